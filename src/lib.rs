@@ -1,0 +1,1 @@
+//! Proves exported Git metadata true or false against a local clone.
