@@ -1,0 +1,86 @@
+//! Why an input could not be read.
+
+use std::io;
+use std::ops::ControlFlow;
+
+/// Why an input, or a member of one, could not be read. Each text is a whole message for users.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InputError {
+    /// The operating system refused, or the path is nothing that can be read.
+    #[error("{0}")]
+    Unreadable(String),
+    /// A container is cut off or damaged.
+    #[error("{0}")]
+    Corrupt(String),
+    /// Reading on would pass a limit, which the text names.
+    #[error("{0}")]
+    Limit(String),
+}
+
+/// What ends the reading of a container early. It crosses `BufRead` inside an `io::Error`.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The named container is whole, but something follows it.
+    #[error("data follows the end of the {0}")]
+    Trailing(&'static str),
+    /// The visitor asked to stop.
+    #[error("reading was stopped")]
+    Stopped,
+}
+
+impl Fault {
+    pub fn corrupt(message: impl Into<String>) -> Self {
+        InputError::Corrupt(message.into()).into()
+    }
+
+    pub fn limit(message: impl Into<String>) -> Self {
+        InputError::Limit(message.into()).into()
+    }
+
+    pub fn cut_off(container: &str) -> Self {
+        Self::corrupt(format!("the {container} is cut off"))
+    }
+
+    pub fn damaged(container: &str, cause: impl std::fmt::Display) -> Self {
+        Self::corrupt(format!("the {container} is damaged: {cause}"))
+    }
+}
+
+/// A visitor's answer, in a form that `?` passes on.
+pub(super) fn proceed(answer: ControlFlow<()>) -> Result<(), Fault> {
+    answer.continue_value().ok_or(Fault::Stopped)
+}
+
+impl InputError {
+    /// The failure of an `action` on the file system, such as "open the file".
+    pub fn from_os(action: &str, error: &io::Error) -> Self {
+        let text = error.to_string().to_lowercase();
+        let cause = text.split(" (os error").next().unwrap_or_default();
+        Self::Unreadable(format!("cannot {action}: {cause}"))
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        error
+            .downcast()
+            .unwrap_or_else(|error| InputError::from_os("read the file", &error).into())
+    }
+}
+
+impl From<Fault> for io::Error {
+    fn from(fault: Fault) -> Self {
+        io::Error::other(fault)
+    }
+}
+
+impl From<Fault> for InputError {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Input(error) => error,
+            other => Self::Corrupt(other.to_string()),
+        }
+    }
+}

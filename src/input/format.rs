@@ -1,0 +1,65 @@
+//! Tells containers apart by their first bytes.
+
+use std::io::{BufRead, Read};
+
+use super::decompress::Compression;
+use super::error::Fault;
+use super::stream::read_fully;
+use super::tar::{self, BLOCK};
+
+/// Containers may nest this deep; a tar.gz is two levels.
+const MAX_DEPTH: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Compressed(Compression),
+    Tar,
+    Zip,
+    /// The resource fork that macOS keeps beside a file on foreign file systems.
+    AppleDouble,
+    /// A block of zeros: an empty tar archive, or a file that a crash left unwritten.
+    Zeros,
+    Other,
+}
+
+impl Format {
+    fn of(head: &[u8]) -> Self {
+        match head.first_chunk::<BLOCK>() {
+            // A tar starts with a file name, which may look like any magic number.
+            Some(block) if tar::is_header(block) => return Self::Tar,
+            Some(block) if *block == [0; BLOCK] => return Self::Zeros,
+            _ => {}
+        }
+        match head {
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5 | 6, 6, ..] => Self::Zip,
+            [0, 5, 0x16, 7, ..] => Self::AppleDouble,
+            _ => Compression::of(head).map_or(Self::Other, Self::Compressed),
+        }
+    }
+
+    /// Refuses a container that lies inside `depth` others, if that is too deep.
+    pub fn check_depth(self, depth: usize) -> Result<(), Fault> {
+        if depth >= MAX_DEPTH && matches!(self, Self::Compressed(_) | Self::Tar | Self::Zip) {
+            return Err(Fault::limit(format!(
+                "containers are nested more than {MAX_DEPTH} levels deep, which is the limit"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Calls `then` with the format of `stream` and all of its content.
+pub(super) fn sniff(
+    stream: &mut dyn BufRead,
+    then: impl FnOnce(Format, &mut dyn BufRead) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let buffered = stream.fill_buf()?;
+    if buffered.len() >= BLOCK {
+        return then(Format::of(buffered), stream);
+    }
+    let mut head = [0; BLOCK];
+    // Our streams repeat a failure, so `then` meets it after the bytes that did arrive.
+    let (len, _) = read_fully(stream, &mut head);
+    let head = &head[..len];
+    then(Format::of(head), &mut head.chain(stream))
+}

@@ -1,0 +1,118 @@
+//! The central directory at the end of a zip.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+
+use super::record::{Fields, IN_ZIP64, NOUN, Record};
+use crate::input::error::Fault;
+use crate::input::stream::read_vec;
+
+const END_LEN: usize = 22;
+const LOCATOR_LEN: u64 = 20;
+const ZIP64_END_LEN: u64 = 56;
+
+pub struct Directory {
+    /// In the order of their local headers.
+    pub records: Vec<Record>,
+    /// Where the entries end and the directory begins.
+    pub start: u64,
+    pub comment: Vec<u8>,
+    /// Whether anything but padding follows the archive.
+    pub has_trailing_data: bool,
+}
+
+/// What an end record says of the directory.
+struct Extent {
+    count: u64,
+    len: u64,
+    start: u64,
+}
+
+impl Directory {
+    pub fn read(mut file: &File) -> Result<Self, Fault> {
+        let file_len = file.seek(SeekFrom::End(0))?;
+        let tail_start = file_len.saturating_sub(END_LEN as u64 + u64::from(u16::MAX));
+        let tail = read_at(file, tail_start, file_len - tail_start)?;
+        let found = memchr::memmem::rfind(&tail, b"PK\x05\x06")
+            .filter(|found| found + END_LEN <= tail.len())
+            .ok_or_else(|| {
+                Fault::corrupt("the zip archive is cut off: it has no central directory")
+            })?;
+        let mut fields = Fields(&tail[found + 10..]);
+        let mut extent = Extent {
+            count: fields.number(2),
+            len: fields.number(4),
+            start: fields.number(4),
+        };
+        let comment_len = fields.number(2) as usize;
+        let comment = fields.bytes(comment_len).to_vec();
+        if comment.len() < comment_len {
+            return Err(Fault::cut_off(NOUN));
+        }
+        let mut end = tail_start + found as u64;
+        if let Some((offset, wide)) = read_zip64_end(file, end)? {
+            let agree = |narrow: u64, wide: u64| narrow == wide || narrow == IN_ZIP64;
+            if !agree(extent.len, wide.len) || !agree(extent.start, wide.start) {
+                return Err(misplaced());
+            }
+            (end, extent) = (offset, wide);
+        }
+        // With any slack here, extractors would find the directory in different places.
+        if extent.start.checked_add(extent.len) != Some(end) {
+            return Err(misplaced());
+        }
+        Ok(Self {
+            records: read_records(file, &extent)?,
+            start: extent.start,
+            comment,
+            has_trailing_data: fields.0.iter().any(|&byte| byte != 0),
+        })
+    }
+}
+
+/// Finds the zip64 end record, if a locator precedes the ordinary one at `end`.
+fn read_zip64_end(file: &File, end: u64) -> Result<Option<(u64, Extent)>, Fault> {
+    let Some(offset) = end.checked_sub(ZIP64_END_LEN + LOCATOR_LEN) else {
+        return Ok(None);
+    };
+    let bytes = read_at(file, offset, ZIP64_END_LEN + LOCATOR_LEN)?;
+    let (record, locator) = bytes.split_at(ZIP64_END_LEN as usize);
+    if !locator.starts_with(b"PK\x06\x07") {
+        return Ok(None);
+    }
+    if !record.starts_with(b"PK\x06\x06") || Fields(&locator[8..]).number(8) != offset {
+        return Err(misplaced());
+    }
+    let mut fields = Fields(&record[32..]);
+    let [count, len, start] = [8; 3].map(|width| fields.number(width));
+    Ok(Some((offset, Extent { count, len, start })))
+}
+
+fn read_records(mut file: &File, extent: &Extent) -> Result<Vec<Record>, Fault> {
+    file.seek(SeekFrom::Start(extent.start))?;
+    let mut stream = BufReader::with_capacity(64 << 10, file).take(extent.len);
+    let mut records = Vec::new();
+    while stream.limit() > 0 {
+        records.push(Record::read_central(&mut stream)?);
+    }
+    if records.len() as u64 != extent.count {
+        return Err(Fault::damaged(
+            NOUN,
+            "its central directory miscounts the entries",
+        ));
+    }
+    records.sort_by_key(|record| record.offset);
+    Ok(records)
+}
+
+fn read_at(mut file: &File, offset: u64, len: u64) -> Result<Vec<u8>, Fault> {
+    file.seek(SeekFrom::Start(offset))?;
+    read_vec(&mut file, len, NOUN)
+}
+
+fn misplaced() -> Fault {
+    Fault::damaged(
+        NOUN,
+        "its central directory is not where its end record says",
+    )
+}

@@ -1,0 +1,255 @@
+//! Reads a zip from front to back, and holds each entry against the central directory.
+//!
+//! Zip libraries trust one of the two descriptions of an entry. A check must see both, and
+//! account for every byte between them.
+
+mod content;
+mod directory;
+mod record;
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{BufRead, Read, Seek, Take, Write};
+
+use self::content::Content;
+use self::directory::Directory;
+use self::record::{Fields, IN_ZIP64, LOCAL_SIGNATURE, NOUN, Record, Totals, read_array};
+use super::budget::Budget;
+use super::decompress::{Compression, decompress};
+use super::error::{Fault, InputError};
+use super::member::{Hazard, Item, Kind, Member, Visit};
+use super::stream::{Raw, Stream, drain};
+
+const DESCRIPTOR_SIGNATURE: &[u8] = b"PK\x07\x08";
+/// No file system takes a longer link target.
+const MAX_LINK: u64 = 64 << 10;
+
+/// Visits the entries of the zip in `stream`, which lies inside `depth` containers.
+pub(super) fn read(
+    stream: &mut dyn BufRead,
+    depth: usize,
+    budget: &Budget,
+    visit: Visit,
+) -> Result<(), Fault> {
+    if depth == 0
+        && let Some((file, _)) = budget.regular_file()
+    {
+        return read_file(file, budget, visit);
+    }
+    // The modes of the entries come last, so a zip that cannot seek is copied first.
+    let unwritable =
+        |error| InputError::from_os("copy the zip archive to a temporary file", &error);
+    let mut spool = tempfile::tempfile().map_err(unwritable)?;
+    let arrival = loop {
+        match stream.fill_buf() {
+            Ok([]) => break Ok(()),
+            Ok(bytes) => {
+                spool.write_all(bytes).map_err(unwritable)?;
+                let len = bytes.len();
+                stream.consume(len);
+            }
+            Err(error) if budget.is_exhausted() => return Err(error.into()),
+            Err(error) => break Err(error.into()),
+        }
+    };
+    match read_file(&spool, budget, visit) {
+        Err(Fault::Stopped) => Err(Fault::Stopped),
+        outcome => arrival.and(outcome),
+    }
+}
+
+fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault> {
+    let directory = Directory::read(file);
+    file.rewind()?;
+    let taken = &Cell::new(0);
+    let mut stream = Stream::new(Raw {
+        reader: file,
+        taken,
+    });
+    match directory {
+        Ok(directory) => read_listed(&mut stream, &directory, budget, visit),
+        Err(fault) => {
+            while read_array(&mut stream).is_ok_and(|signature| signature == LOCAL_SIGNATURE) {
+                let stream: &mut dyn BufRead = &mut stream;
+                match read_entry(&mut stream.take(u64::MAX), None, budget, visit) {
+                    Ok(()) => {}
+                    Err(Fault::Input(InputError::Corrupt(_))) => break,
+                    Err(other) => return Err(other),
+                }
+            }
+            Err(fault)
+        }
+    }
+}
+
+fn read_listed(
+    stream: &mut dyn BufRead,
+    directory: &Directory,
+    budget: &Budget,
+    visit: Visit,
+) -> Result<(), Fault> {
+    let sizes = directory.records.iter().map(|record| record.totals.size);
+    budget.admit(sizes.fold(0, u64::saturating_add))?;
+    if !directory.comment.is_empty() {
+        visit(Item::Comment(&directory.comment))?;
+    }
+    // Each entry gets the bytes up to the next one, so entries cannot overlap.
+    let start_of = |index: usize| match directory.records.get(index) {
+        Some(record) => record.offset.min(directory.start),
+        None => directory.start,
+    };
+    skip_unlisted(&mut stream.take(start_of(0)), visit)?;
+    for (index, central) in directory.records.iter().enumerate() {
+        let stream: &mut dyn BufRead = stream;
+        let mut span = stream.take(start_of(index + 1) - start_of(index));
+        let outcome = if read_array(&mut span).is_ok_and(|found| found == LOCAL_SIGNATURE) {
+            read_entry(&mut span, Some(central), budget, visit)
+        } else {
+            let overlap = Hazard::Ambiguous("it has no local header of its own");
+            visit(Item::Hazard(Some(&central.name), overlap))?;
+            drain(&mut span)
+        };
+        match outcome {
+            Ok(()) => skip_unlisted(&mut span, visit)?,
+            Err(Fault::Trailing(noun)) => {
+                visit(Item::Hazard(Some(&central.name), Hazard::AfterEnd(noun)))?;
+            }
+            Err(Fault::Input(error)) if !budget.is_exhausted() => {
+                visit(Item::Damaged(&central.name, error))?;
+            }
+            Err(fault) => return Err(fault),
+        }
+        drain(&mut span)?;
+    }
+    if directory.has_trailing_data {
+        return Err(Fault::Trailing(NOUN));
+    }
+    Ok(())
+}
+
+/// Reports what is left of `span`, by name if it is an entry.
+fn skip_unlisted(span: &mut dyn BufRead, visit: Visit) -> Result<(), Fault> {
+    if span.fill_buf()?.is_empty() {
+        return Ok(());
+    }
+    let is_entry = read_array(span).is_ok_and(|signature| signature == LOCAL_SIGNATURE);
+    let local = is_entry.then(|| Record::read_local(span).ok()).flatten();
+    let name = local.as_ref().map(|local| local.name.as_slice());
+    visit(Item::Hazard(name, Hazard::Unlisted))?;
+    drain(span)
+}
+
+/// Reads a local header after its signature, the data, and any descriptor.
+fn read_entry(
+    span: &mut Take<&mut dyn BufRead>,
+    central: Option<&Record>,
+    budget: &Budget,
+    visit: Visit,
+) -> Result<(), Fault> {
+    let local = Record::read_local(span)?;
+    let record = central.unwrap_or(&local);
+    if let Some(ambiguity) = central.and_then(|central| local.ambiguity(central)) {
+        visit(Item::Hazard(
+            Some(&record.name),
+            Hazard::Ambiguous(ambiguity),
+        ))?;
+    }
+    let compression = compression_of(record)?;
+    // Only deflate marks its own end; for the others, a streaming writer may know the size.
+    let is_open_ended = central.is_none() && local.has_descriptor();
+    let expected = (!is_open_ended).then_some(record.totals);
+    let stored = match compression {
+        Some(Compression::Deflate) if is_open_ended => u64::MAX,
+        _ => record.totals.compressed,
+    };
+    if is_open_ended && stored == 0 && !span.fill_buf()?.starts_with(DESCRIPTOR_SIGNATURE) {
+        return Err(Fault::cut_off(NOUN));
+    }
+    let mut data = span.take(stored);
+    let (crc, size) = match compression {
+        None => visit_content(&mut data, record, expected, visit)?,
+        Some(compression) => {
+            let mut plain = decompress(compression, &mut data, budget);
+            visit_content(&mut plain, record, expected, visit)?
+        }
+    };
+    let compressed = stored - data.limit();
+    if !is_open_ended && compressed != stored {
+        return Err(Fault::Trailing("compressed content"));
+    }
+    if local.has_descriptor() {
+        let is_wide = match central {
+            Some(_) => matches!(span.limit(), 20 | 24),
+            None => local.is_zip64 || size.max(compressed) >= IN_ZIP64,
+        };
+        let measured = Totals {
+            crc,
+            compressed,
+            size,
+        };
+        if read_descriptor(span, if is_wide { 8 } else { 4 })? != measured {
+            let ambiguity = Hazard::Ambiguous("its data descriptor describes different content");
+            visit(Item::Hazard(Some(&record.name), ambiguity))?;
+        }
+    }
+    Ok(())
+}
+
+fn compression_of(record: &Record) -> Result<Option<Compression>, Fault> {
+    let unreadable = |message: String| Err(InputError::Unreadable(message).into());
+    match record.method {
+        _ if record.is_encrypted() => unreadable("the zip entry is encrypted".into()),
+        0 => Ok(None),
+        8 => Ok(Some(Compression::Deflate)),
+        12 => Ok(Some(Compression::Bzip2)),
+        93 => Ok(Some(Compression::Zstd)),
+        95 => Ok(Some(Compression::Xz)),
+        other => unreadable(format!(
+            "the zip entry uses compression method {other}, not deflate, bzip2, zstd or xz"
+        )),
+    }
+}
+
+/// Hands one entry to the visitor, and returns the checksum and size of its content.
+fn visit_content(
+    plain: &mut dyn BufRead,
+    record: &Record,
+    expected: Option<Totals>,
+    visit: Visit,
+) -> Result<(u64, u64), Fault> {
+    let mut content = Content::new(plain, expected);
+    let mut target = Vec::new();
+    let kind = if record.is_directory() {
+        if !content.fill_buf()?.is_empty() {
+            visit(Item::Hazard(Some(&record.name), Hazard::UnexpectedData))?;
+        }
+        Kind::Directory
+    } else if record.is_symlink() && record.totals.size <= MAX_LINK {
+        content.read_to_end(&mut target)?;
+        Kind::Symlink(&target)
+    } else if record.is_symlink() || record.is_special() {
+        Kind::Special
+    } else {
+        Kind::File
+    };
+    visit(Item::Member(Member {
+        name: &record.name,
+        kind,
+        mode: record.mode.map(|mode| mode & 0o7777),
+        size: expected.map(|totals| totals.size),
+        content: &mut content,
+    }))?;
+    drain(&mut content)?;
+    Ok(content.measured())
+}
+
+/// Reads the totals that follow an entry's data. Their signature is optional.
+fn read_descriptor(span: &mut dyn BufRead, width: usize) -> Result<Totals, Fault> {
+    let mut bytes = read_array::<4>(span)?.to_vec();
+    if bytes == DESCRIPTOR_SIGNATURE {
+        bytes.clear();
+    }
+    let rest = 4 + 2 * width - bytes.len();
+    span.take(rest as u64).read_to_end(&mut bytes)?;
+    Ok(Totals::parse(&mut Fields(&bytes), width))
+}
