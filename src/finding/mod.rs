@@ -1,0 +1,167 @@
+//! What a check found, and where.
+
+mod code;
+mod unavailable;
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::code::{Class, Code};
+pub(crate) use self::unavailable::Lack;
+use crate::repo::ObjectId;
+use crate::text::printable;
+
+/// One false claim, unreadable input, claim that cannot be decided, or warning.
+///
+/// Its strings hold text from the input as it was found. Escape them before you display them.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What kind of finding this is.
+    pub code: Code,
+    /// The code's class, unless it was allowed or denied.
+    pub class: Class,
+    /// The file on disk, or `-` for standard input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<Arc<str>>,
+    /// The name inside an archive. The names in nested archives are joined by `!/`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<Arc<str>>,
+    /// The document's key in a map from URL to response.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Arc<str>>,
+    /// The line in the file or member, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The position in that line, in bytes of UTF-8, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
+    /// The JSON Pointer to the claim, from the top of its document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<String>,
+    /// The id of the commit concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// A path in the commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// What the input says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claimed: Option<Value>,
+    /// What the clone has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actual: Option<Value>,
+    /// The finding in words.
+    pub message: String,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<Arc<str>>,
+    /// A unified diff from the commit's file to the archive's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<Box<Excerpt>>,
+    /// What an accept file records of this finding. Without a pin it cannot be accepted.
+    #[serde(skip)]
+    pub(crate) pin: Option<Box<Pin>>,
+    #[serde(skip)]
+    pub(crate) lacks: Vec<Lack>,
+    /// Of an uncovered commit, so that gaps can be shown as ranges.
+    #[serde(skip)]
+    pub(crate) first_parent: Option<ObjectId>,
+}
+
+/// The offending line. A finding owns it, since a stream cannot be read again.
+#[derive(Clone, Debug)]
+pub(crate) struct Excerpt {
+    pub text: String,
+    pub span: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Pin {
+    /// What the finding is about, for people: a path, or a place in a document.
+    pub subject: String,
+    /// One word without spaces that changes whenever the content at fault does.
+    pub content: String,
+}
+
+impl Finding {
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            class: code.class(),
+            input: None,
+            member: None,
+            key: None,
+            line: None,
+            column: None,
+            pointer: None,
+            commit: None,
+            path: None,
+            claimed: None,
+            actual: None,
+            message: message.into(),
+            hint: None,
+            diff: None,
+            excerpt: None,
+            pin: None,
+            lacks: Vec::new(),
+            first_parent: None,
+        }
+    }
+
+    /// Whether this finding fails the run.
+    pub fn fails(&self) -> bool {
+        self.class != Class::Warning
+    }
+
+    pub(crate) fn at(self, pointer: impl ToString) -> Self {
+        Self { pointer: Some(pointer.to_string()), ..self }
+    }
+
+    pub(crate) fn in_commit(self, id: ObjectId) -> Self {
+        Self { commit: Some(id.to_string()), ..self }
+    }
+
+    pub(crate) fn on_path(self, path: impl Into<String>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    pub(crate) fn claimed(self, value: impl Into<Value>) -> Self {
+        Self { claimed: Some(value.into()).filter(|value| !value.is_null()), ..self }
+    }
+
+    pub(crate) fn actual(self, value: impl Into<Value>) -> Self {
+        Self { actual: Some(value.into()).filter(|value| !value.is_null()), ..self }
+    }
+
+    pub(crate) fn hint(self, hint: impl Into<Arc<str>>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn pinned(self, subject: impl Into<String>, content: impl Into<String>) -> Self {
+        Self {
+            pin: Some(Box::new(Pin { subject: subject.into(), content: content.into() })),
+            ..self
+        }
+    }
+
+    /// `input`, or `input!/member`, safe to display.
+    pub(crate) fn file(&self) -> Option<String> {
+        let input = printable(self.input.as_deref()?);
+        Some(match &self.member {
+            Some(member) => format!("{input}!/{}", printable(member)),
+            None => input.into_owned(),
+        })
+    }
+
+    /// [`Self::file`] with the line and the column, as far as they are known.
+    pub(crate) fn place(&self) -> Option<String> {
+        let position = [self.line, self.column].into_iter().flatten();
+        Some(position.fold(self.file()?, |place, number| format!("{place}:{number}")))
+    }
+}

@@ -1,0 +1,97 @@
+//! Findings for what a clone cannot give. None of them blames the input.
+
+use std::sync::Arc;
+
+use super::{Code, Finding};
+use crate::repo::{Absence, ObjectError, ObjectId, ObjectKind, Origin, RefsError, RevisionError};
+
+/// Something to fetch into a clone.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Lack {
+    pub origin: Arc<Origin>,
+    /// An id or a refspec, as `git fetch` takes it.
+    pub want: String,
+    pub kind: Option<ObjectKind>,
+}
+
+impl Lack {
+    pub fn of(error: &ObjectError) -> Option<Self> {
+        let ObjectError::Missing { id, kind, origin } = error else { return None };
+        Some(Self { origin: origin.clone(), want: id.to_string(), kind: *kind })
+    }
+
+    pub fn of_ref(origin: &Arc<Origin>, refspec: String) -> Self {
+        Self { origin: origin.clone(), want: refspec, kind: None }
+    }
+}
+
+impl Finding {
+    pub(crate) fn lacking(mut self, lacks: impl IntoIterator<Item = Lack>) -> Self {
+        self.lacks.extend(lacks);
+        self
+    }
+
+    /// For a parent that could not be read.
+    pub(crate) fn of_parent(error: &ObjectError, child: ObjectId) -> Self {
+        let ObjectError::Missing { id, origin, .. } = error else { return error.into() };
+        let why =
+            if origin.is_shallow { "the clone is shallow" } else { "its history is incomplete" };
+        let message =
+            format!("the clone lacks {id}, the parent of {}: {why}", child.to_hex_with_len(12));
+        Self::new(Code::MissingParent, message).lacking(Lack::of(error))
+    }
+
+    /// One finding for a walk that met several errors, which remembers all that is lacking.
+    pub(crate) fn of_errors(errors: &[ObjectError]) -> Option<Self> {
+        let (first, rest) = errors.split_first()?;
+        Some(Self::from(first).lacking(rest.iter().filter_map(Lack::of)))
+    }
+}
+
+impl From<&ObjectError> for Finding {
+    fn from(error: &ObjectError) -> Self {
+        match error {
+            ObjectError::Missing { kind, origin, .. } => {
+                let code = match kind {
+                    Some(ObjectKind::Commit) => Code::MissingCommit,
+                    Some(ObjectKind::Tree) => Code::MissingTree,
+                    Some(ObjectKind::Blob) => Code::MissingBlob,
+                    Some(ObjectKind::Tag) | None => Code::MissingObject,
+                };
+                let why = match origin.absence_of(*kind) {
+                    Absence::Partial => "it is a partial clone",
+                    Absence::Shallow => "it is shallow, or this is from another repository",
+                    Absence::NotFetched => "it was not fetched, or is from another repository",
+                };
+                Self::new(code, format!("{error}: {why}")).lacking(Lack::of(error))
+            }
+            ObjectError::Damaged { .. } => Self::new(Code::DamagedObject, error.to_string())
+                .hint("run `git fsck` in the clone, or clone it again"),
+            ObjectError::WrongKind { .. } | ObjectError::Malformed { .. } => {
+                Self::new(Code::MalformedObject, error.to_string())
+            }
+            ObjectError::TooLarge { .. } => Self::new(Code::ObjectTooLarge, error.to_string()),
+        }
+    }
+}
+
+impl From<&RefsError> for Finding {
+    fn from(error: &RefsError) -> Self {
+        Self::new(Code::UnreadableRefs, error.to_string())
+    }
+}
+
+impl From<&RevisionError> for Finding {
+    fn from(error: &RevisionError) -> Self {
+        match error {
+            RevisionError::Object(wrong @ ObjectError::WrongKind { .. }) => {
+                Self::new(Code::BadRevision, wrong.to_string())
+            }
+            RevisionError::Object(error) => error.into(),
+            RevisionError::Refs(error) => error.into(),
+            RevisionError::Unknown(_)
+            | RevisionError::Ambiguous(_)
+            | RevisionError::Unsupported(_) => Self::new(Code::BadRevision, error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Writes JSON with more characters escaped than JSON itself requires.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, PrettyFormatter};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Layout {
+    Indented,
+    OneLine,
+}
+
+/// Writes `value` and a newline, with `\uXXXX` for each character that `must_escape` picks.
+pub(crate) fn write(
+    out: &mut impl Write,
+    value: &impl Serialize,
+    layout: Layout,
+    must_escape: impl Fn(char) -> bool,
+) -> io::Result<()> {
+    match layout {
+        Layout::Indented => write_with(out, value, PrettyFormatter::new(), must_escape)?,
+        Layout::OneLine => write_with(out, value, serde_json::ser::CompactFormatter, must_escape)?,
+    }
+    out.write_all(b"\n")
+}
+
+fn write_with(
+    out: &mut impl Write,
+    value: &impl Serialize,
+    layout: impl Formatter,
+    must_escape: impl Fn(char) -> bool,
+) -> io::Result<()> {
+    let formatter = Escaping { layout, must_escape };
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, formatter))?)
+}
+
+struct Escaping<L, P> {
+    layout: L,
+    must_escape: P,
+}
+
+macro_rules! forward_to_layout {
+    ($($method:ident($($first:ident)?)),*) => {$(
+        fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
+            self.layout.$method(out $(, $first)?)
+        }
+    )*};
+}
+
+impl<L: Formatter, P: Fn(char) -> bool> Formatter for Escaping<L, P> {
+    forward_to_layout!(
+        begin_array(),
+        end_array(),
+        begin_array_value(first),
+        end_array_value(),
+        begin_object(),
+        end_object(),
+        begin_object_key(first),
+        begin_object_value(),
+        end_object_value()
+    );
+
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut written = 0;
+        for (at, escaped) in text.match_indices(&self.must_escape) {
+            out.write_all(&text.as_bytes()[written..at])?;
+            for unit in escaped.encode_utf16() {
+                write!(out, "\\u{unit:04x}")?;
+            }
+            written = at + escaped.len();
+        }
+        out.write_all(&text.as_bytes()[written..])
+    }
+}

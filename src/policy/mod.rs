@@ -1,0 +1,63 @@
+//! What the user has waived or made stricter.
+
+mod accept;
+
+use self::accept::Matcher;
+pub use self::accept::{AcceptError, AcceptList};
+use crate::finding::{Class, Code, Finding};
+
+/// Changes to how findings bear on the verdict.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Policy {
+    /// Codes to lower to warnings, as far as [`Code::can_be_allowed`].
+    pub allow: Vec<Code>,
+    /// Codes of warnings to raise to mismatches. A code in both lists is not allowed.
+    pub deny: Vec<Code>,
+    /// Known findings to pass.
+    pub accept: Option<AcceptList>,
+}
+
+/// A policy at work on one run. It remembers which accept entries were of use.
+pub(crate) struct Judge<'policy> {
+    policy: &'policy Policy,
+    accept: Option<Matcher<'policy>>,
+}
+
+/// Findings with their final classes.
+#[derive(Debug, Default)]
+pub(crate) struct Judged {
+    pub standing: Vec<Finding>,
+    pub accepted: Vec<Finding>,
+}
+
+impl<'policy> Judge<'policy> {
+    pub fn new(policy: &'policy Policy) -> Self {
+        Self { policy, accept: policy.accept.as_ref().map(Matcher::new) }
+    }
+
+    pub fn judge(&self, mut findings: Vec<Finding>) -> Judged {
+        for finding in &mut findings {
+            finding.class = self.class_of(finding.code);
+        }
+        let accepted = match &self.accept {
+            Some(accept) => findings.extract_if(.., |finding| accept.accepts(finding)).collect(),
+            None => Vec::new(),
+        };
+        Judged { standing: findings, accepted }
+    }
+
+    /// A finding for each accept entry that nothing judged so far has matched.
+    pub fn stale_entries(&self) -> Vec<Finding> {
+        self.accept.as_ref().map(Matcher::stale_entries).unwrap_or_default()
+    }
+
+    fn class_of(&self, code: Code) -> Class {
+        match code.class() {
+            Class::Warning if self.policy.deny.contains(&code) => Class::Mismatch,
+            class if self.policy.deny.contains(&code) => class,
+            _ if self.policy.allow.contains(&code) && code.can_be_allowed() => Class::Warning,
+            class => class,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Opens a bundle file: a list of refs, then a pack without an index.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use gix::bstr::ByteSlice;
+
+use super::store::Store;
+use super::{ObjectId, OpenError, Origin, RefTarget, Refs, Repository, refs};
+
+pub(super) fn open(path: &Path) -> Result<Repository, OpenError> {
+    read(path).map_err(|error| OpenError::unreadable(path, error))
+}
+
+fn read(path: &Path) -> io::Result<Repository> {
+    let mut file = BufReader::new(File::open(path)?);
+    if !matches!(read_line(&mut file)?.as_slice(), b"# v2 git bundle" | b"# v3 git bundle") {
+        return Err(io::Error::other("it is a file, but no Git bundle"));
+    }
+    let mut hash_kind = gix::hash::Kind::Sha1;
+    let mut origin =
+        Origin { path: path.into(), remote: None, is_shallow: false, is_partial: false };
+    let mut refs = Refs::default();
+    loop {
+        match read_line(&mut file)?.as_slice() {
+            b"" => break,
+            b"@object-format=sha256" => hash_kind = gix::hash::Kind::Sha256,
+            [b'@', capability @ ..] => origin.is_partial |= capability.starts_with(b"filter="),
+            [b'-', ..] => origin.is_shallow = true,
+            line => {
+                let parsed = line
+                    .split_once_str(" ")
+                    .and_then(|(id, name)| Some((ObjectId::from_hex(id).ok()?, name)));
+                let (id, name) =
+                    parsed.ok_or_else(|| io::Error::other("the bundle's header is damaged"))?;
+                refs.insert(name, RefTarget::Object(id));
+            }
+        }
+    }
+    // gitoxide maps a pack only from the start of a file.
+    let mut pack = tempfile::NamedTempFile::new()?;
+    io::copy(&mut file, &mut pack)?;
+    let store = Store::of_unindexed_pack(pack.path(), hash_kind).map_err(io::Error::other)?;
+    Ok(Repository {
+        origin: Arc::new(origin),
+        common_dir: None,
+        store,
+        ref_storage: refs::Storage::Listed(refs),
+        refs: OnceLock::new(),
+    })
+}
+
+fn read_line(file: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    const LONGEST_LINE: u64 = 1 << 16;
+    let mut line = Vec::new();
+    file.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
+    line.pop();
+    Ok(line)
+}

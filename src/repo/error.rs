@@ -1,0 +1,75 @@
+//! Why a clone cannot be opened, or cannot give an object.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{ObjectId, ObjectKind};
+
+/// A clone could not be opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// There is no repository at the path or above it.
+    #[error("{} is not in a Git repository", path.display())]
+    NotARepository {
+        /// Where the search began.
+        path: PathBuf,
+    },
+    /// There is a repository, but something in it cannot be read.
+    #[error("cannot read {}: {reason}", path.display())]
+    Unreadable {
+        /// The file or directory at fault.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+}
+
+impl OpenError {
+    pub(super) fn unreadable(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
+        Self::Unreadable { path: path.into(), reason: reason.to_string() }
+    }
+}
+
+/// What it takes to tell a user how to fetch into a clone.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Origin {
+    pub path: PathBuf,
+    /// The remote to fetch from. A bundle has none.
+    pub remote: Option<String>,
+    pub is_shallow: bool,
+    pub is_partial: bool,
+}
+
+/// The likeliest reason that an object is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Absence {
+    Shallow,
+    Partial,
+    NotFetched,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum ObjectError {
+    #[error("the clone lacks {} {id}", kind.map_or("object".into(), |kind| kind.to_string()))]
+    Missing { id: ObjectId, kind: Option<ObjectKind>, origin: Arc<Origin> },
+    #[error("the clone's copy of object {id} is damaged: {reason}")]
+    Damaged { id: ObjectId, reason: String },
+    #[error("{id} is a {actual}, not a {expected}")]
+    WrongKind { id: ObjectId, expected: ObjectKind, actual: ObjectKind },
+    /// The object is intact, but Git could not parse it either.
+    #[error("{kind} {id} is malformed")]
+    Malformed { id: ObjectId, kind: ObjectKind },
+    #[error("object {id} is past the limit of {limit}")]
+    TooLarge { id: ObjectId, limit: &'static str },
+}
+
+impl Origin {
+    pub fn absence_of(&self, kind: Option<ObjectKind>) -> Absence {
+        match kind {
+            Some(ObjectKind::Tree | ObjectKind::Blob) if self.is_partial => Absence::Partial,
+            _ if self.is_shallow => Absence::Shallow,
+            _ => Absence::NotFetched,
+        }
+    }
+}

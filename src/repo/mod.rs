@@ -1,0 +1,83 @@
+//! The only code that reads a clone. Every object that leaves it has been hashed.
+//!
+//! Replace refs, grafts, commit-graphs and multi-pack indices are never consulted, and of the
+//! clone's configuration only the storage formats and the names of its remotes are read.
+
+mod bundle;
+mod commit;
+mod error;
+mod open;
+mod range;
+mod reader;
+mod refs;
+mod reftable;
+mod revision;
+mod store;
+mod tree;
+mod walk;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use gix::ObjectId;
+pub(crate) use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
+pub(crate) use gix::objs::Kind as ObjectKind;
+
+pub(crate) use self::commit::Commit;
+pub use self::error::OpenError;
+pub(crate) use self::error::{Absence, ObjectError, Origin};
+pub(crate) use self::range::{History, Range};
+pub(crate) use self::reader::Reader;
+pub(crate) use self::refs::{RefTarget, Refs, RefsError};
+pub(crate) use self::revision::{Revision, RevisionError};
+pub(crate) use self::store::Object;
+pub(crate) use self::tree::{Mode, Node, Tree};
+
+/// A local clone, opened for reading only.
+///
+/// It can be shared between threads and used for any number of checks. Its refs are read once,
+/// when a check first needs one.
+pub struct Repository {
+    origin: Arc<Origin>,
+    /// Where objects and most refs live. A bundle has none.
+    common_dir: Option<PathBuf>,
+    store: store::Store,
+    ref_storage: refs::Storage,
+    refs: OnceLock<Result<Refs, RefsError>>,
+}
+
+impl Repository {
+    /// The path that names this clone to `git -C`, or the bundle file.
+    pub fn path(&self) -> &Path {
+        &self.origin.path
+    }
+
+    /// The Git directory that linked work trees share, which also holds submodules' clones.
+    pub(crate) fn common_dir(&self) -> Option<&Path> {
+        self.common_dir.as_deref()
+    }
+
+    pub(crate) fn hash_kind(&self) -> gix::hash::Kind {
+        self.store.hash_kind()
+    }
+
+    pub(crate) fn origin(&self) -> &Arc<Origin> {
+        &self.origin
+    }
+
+    pub(crate) fn refs(&self) -> Result<&Refs, RefsError> {
+        let refs = self.refs.get_or_init(|| self.ref_storage.read(self.hash_kind()));
+        refs.as_ref().map_err(Clone::clone)
+    }
+
+    /// A reader for one of `threads` threads, which share a fixed budget for their caches.
+    pub(crate) fn reader(&self, threads: usize) -> Reader<'_> {
+        Reader::new(self, threads)
+    }
+}
+
+impl std::fmt::Debug for Repository {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Repository").field(&self.path()).finish()
+    }
+}

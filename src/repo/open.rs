@@ -1,0 +1,113 @@
+//! Finds a clone and reads the little of its configuration that matters.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use gix::bstr::ByteSlice;
+use gix::discover::path::{from_gitdir_file, from_plain_file};
+
+use super::store::Store;
+use super::{OpenError, Origin, Repository, bundle, refs};
+
+impl Repository {
+    /// Opens the clone at or above `path`: a work tree, a Git directory, or a bundle file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
+        let path = path.as_ref();
+        let metadata = path.metadata().map_err(|error| OpenError::unreadable(path, error))?;
+        if metadata.is_file() {
+            return match from_gitdir_file(path) {
+                Ok(git_dir) => Self::at(git_dir.clone(), git_dir),
+                Err(_) => bundle::open(path),
+            };
+        }
+        let not_found = |_| OpenError::NotARepository { path: path.into() };
+        let (found, _trust) = gix::discover::upwards(path).map_err(not_found)?;
+        Self::at(path.into(), found.into_repository_and_work_tree_directories().0)
+    }
+
+    /// Opens the clone that `git` would use: `$GIT_DIR`, or the one around the current directory.
+    pub fn discover() -> Result<Self, OpenError> {
+        let Some(git_dir) = std::env::var_os("GIT_DIR").map(PathBuf::from) else {
+            return Self::open(".");
+        };
+        // Unlike any other path, `$GIT_DIR` is no starting point for a search.
+        if gix::discover::is_git(&git_dir).is_err() {
+            return Err(OpenError::NotARepository { path: git_dir });
+        }
+        Self::open(git_dir)
+    }
+
+    fn at(path: PathBuf, git_dir: PathBuf) -> Result<Self, OpenError> {
+        let common_dir = match from_plain_file(&git_dir.join("commondir")) {
+            Some(dir) => git_dir.join(dir.map_err(|error| OpenError::unreadable(&git_dir, error))?),
+            None => git_dir.clone(),
+        };
+        let config_path = common_dir.join("config");
+        let config = Config::read(&config_path)
+            .map_err(|reason| OpenError::unreadable(config_path, reason))?;
+        let store = Store::open(&common_dir.join("objects"), config.hash_kind);
+        let origin = Origin {
+            path,
+            is_shallow: common_dir.join("shallow").exists(),
+            is_partial: config.promisor.is_some() || store.has_promisor_pack(),
+            remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),
+        };
+        let ref_storage = if config.uses_reftable {
+            refs::Storage::Reftable { git_dir, common_dir: common_dir.clone() }
+        } else {
+            refs::Storage::Files { git_dir, common_dir: common_dir.clone() }
+        };
+        Ok(Self {
+            origin: Arc::new(origin),
+            common_dir: Some(common_dir),
+            store,
+            ref_storage,
+            refs: OnceLock::new(),
+        })
+    }
+}
+
+#[derive(Default)]
+struct Config {
+    hash_kind: gix::hash::Kind,
+    uses_reftable: bool,
+    /// `origin`, or else the first remote.
+    remote: Option<String>,
+    /// The remote that a partial clone was filtered by.
+    promisor: Option<String>,
+}
+
+impl Config {
+    fn read(path: &Path) -> Result<Self, String> {
+        let mut config = Self::default();
+        if !path.exists() {
+            return Ok(config);
+        }
+        let file =
+            gix::config::File::from_path_no_includes(path.into(), gix::config::Source::Local)
+                .map_err(|error| error.to_string())?;
+        let extension =
+            |name: &str| file.string(&*format!("extensions.{name}")).map(|value| value.to_string());
+        if let Some(format) = extension("objectFormat") {
+            config.hash_kind =
+                format.parse().map_err(|_| format!("unknown object format {format}"))?;
+        }
+        config.uses_reftable = match extension("refStorage").as_deref() {
+            None | Some("files") => false,
+            Some("reftable") => true,
+            Some(other) => return Err(format!("unknown ref storage {other}")),
+        };
+        for section in file.sections_by_name("remote").into_iter().flatten() {
+            let name = section.header().subsection_name().and_then(|name| name.to_str().ok());
+            // A name with a leading dash would be an option in the command that we suggest.
+            let Some(name) = name.filter(|name| !name.starts_with('-')) else { continue };
+            if section.value("promisor").is_some_and(|value| value == "true") {
+                config.promisor.get_or_insert_with(|| name.into());
+            }
+            if name == "origin" || config.remote.is_none() {
+                config.remote = Some(name.into());
+            }
+        }
+        Ok(config)
+    }
+}

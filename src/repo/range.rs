@@ -1,0 +1,133 @@
+//! Revision ranges, and the commits in them.
+
+use super::{IdSet, ObjectError, ObjectId, Reader, RevisionError};
+
+/// The commits that are reachable from some tips and not from others, as `git rev-list` has them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Range {
+    included: Vec<ObjectId>,
+    excluded: Vec<ObjectId>,
+    /// The ends of each `A...B`, whose shared history is excluded.
+    diverged: Vec<[ObjectId; 2]>,
+}
+
+/// The commits of a range, as far as the clone has them.
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    /// Each commit with its parents. A run of first parents stays together, newest first.
+    pub commits: Vec<(ObjectId, Vec<ObjectId>)>,
+    /// Where the walk could not go on, so that the range may hold more.
+    pub cut_short: Vec<ObjectError>,
+    /// Where the walk of excluded commits could not go on, if the range may hold less.
+    pub overshot: Vec<ObjectError>,
+}
+
+impl Range {
+    /// Whether `word` is more than the name of one revision.
+    pub fn is_range(word: &str) -> bool {
+        word.contains("..")
+            || word.starts_with(['^', '-'])
+            || ["^!", "^@", "^-"].iter().any(|mark| word.contains(mark))
+    }
+
+    /// Adds one argument as `git rev-list` reads it.
+    pub fn add(&mut self, reader: &mut Reader<'_>, word: &str) -> Result<(), RevisionError> {
+        let mut tip =
+            |name: &str| reader.resolve_commit(if name.is_empty() { "HEAD" } else { name });
+        if let Some((left, right)) = word.split_once("...") {
+            let ends = [tip(left)?, tip(right)?];
+            self.included.extend(ends);
+            self.diverged.push(ends);
+        } else if let Some((from, to)) = word.split_once("..") {
+            let (from, to) = (tip(from)?, tip(to)?);
+            self.excluded.push(from);
+            self.included.push(to);
+        } else if let Some(name) = word.strip_prefix('^') {
+            self.excluded.push(tip(name)?);
+        } else if let Some((name, parent)) = word.split_once("^-") {
+            let (from, to) = (tip(&format!("{name}^{parent}"))?, tip(name)?);
+            self.excluded.push(from);
+            self.included.push(to);
+        } else if let Some(name) = word.strip_suffix("^!") {
+            let id = tip(name)?;
+            self.included.push(id);
+            self.excluded.extend(reader.commit(id)?.parents);
+        } else if let Some(name) = word.strip_suffix("^@") {
+            let id = tip(name)?;
+            self.included.extend(reader.commit(id)?.parents);
+        } else if word.starts_with('-') {
+            self.add_refs(reader, word)?;
+        } else {
+            self.included.push(tip(word)?);
+        }
+        Ok(())
+    }
+
+    fn add_refs(&mut self, reader: &mut Reader<'_>, option: &str) -> Result<(), RevisionError> {
+        let prefixes: &[&str] = match option {
+            "--all" => &["HEAD", "refs/"],
+            "--branches" => &["refs/heads/"],
+            "--remotes" => &["refs/remotes/"],
+            "--tags" => &["refs/tags/"],
+            _ => return Err(RevisionError::Unsupported(option.into())),
+        };
+        let refs = reader.repo().refs()?;
+        // Stashes and replacements are a clone's own scribbles, not history.
+        let is_history = |name: &str| name != "refs/stash" && !name.starts_with("refs/replace/");
+        for (_, id) in prefixes
+            .iter()
+            .flat_map(|prefix| refs.under(prefix))
+            .filter(|(name, _)| is_history(name))
+        {
+            match reader.peel_to_commit(id) {
+                Ok(id) => self.included.push(id),
+                Err(error) if error.is_no_commit() => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists the range. `parents_of` lets a caller answer from commits that it has read already.
+    pub fn history(
+        &self,
+        mut parents_of: impl FnMut(ObjectId) -> Result<Vec<ObjectId>, ObjectError>,
+    ) -> History {
+        let mut ancestry = |tips: &[ObjectId], seen: &mut IdSet| {
+            let mut history = History::default();
+            let mut pending: Vec<_> = tips.iter().rev().copied().collect();
+            while let Some(id) = pending.pop() {
+                if !seen.insert(id) {
+                    continue;
+                }
+                match parents_of(id) {
+                    Ok(parents) => {
+                        pending.extend(parents.iter().rev());
+                        history.commits.push((id, parents));
+                    }
+                    Err(error) => history.cut_short.push(error),
+                }
+            }
+            history
+        };
+
+        let mut seen = IdSet::default();
+        let mut unexplored = ancestry(&self.excluded, &mut seen).cut_short;
+        for ends in &self.diverged {
+            let [left, right] = ends.map(|end| {
+                let mut reachable = IdSet::default();
+                unexplored.extend(ancestry(&[end], &mut reachable).cut_short);
+                reachable
+            });
+            seen.extend(left.intersection(&right));
+        }
+        let mut history = ancestry(&self.included, &mut seen);
+        // A line of commits that ends without meeting an excluded one may lie behind one that we lack.
+        if !history.cut_short.is_empty()
+            || history.commits.iter().any(|(_, parents)| parents.is_empty())
+        {
+            history.overshot = unexplored;
+        }
+        history
+    }
+}

@@ -1,0 +1,159 @@
+//! Hands out objects, each hashed and compared with its id.
+
+use std::sync::Arc;
+
+use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
+use super::{Absence, Commit, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
+
+/// What all threads together may spend on caches for one clone.
+const CACHE_BYTES: usize = 128 << 20;
+const MIN_CACHE_BYTES: usize = 8 << 20;
+
+/// One thread's view of a clone. It is fastest when fed commits in the order of history.
+pub(crate) struct Reader<'repo> {
+    repo: &'repo Repository,
+    /// The pack that last had an object comes first.
+    packs: Vec<Arc<Pack>>,
+    unpacker: Unpacker,
+    hashed: Cache<ObjectId>,
+}
+
+impl<'repo> Reader<'repo> {
+    pub(super) fn new(repo: &'repo Repository, threads: usize) -> Self {
+        let cache_bytes = (CACHE_BYTES / threads.max(1)).max(MIN_CACHE_BYTES);
+        Self {
+            repo,
+            packs: repo.store.packs(),
+            unpacker: Unpacker::new(cache_bytes),
+            hashed: Cache::new(cache_bytes / 4),
+        }
+    }
+
+    pub fn repo(&self) -> &'repo Repository {
+        self.repo
+    }
+
+    pub fn commit(&mut self, id: ObjectId) -> Result<Commit, ObjectError> {
+        let kind = ObjectKind::Commit;
+        Commit::parse(id, self.read_as(id, kind)?).ok_or(ObjectError::Malformed { id, kind })
+    }
+
+    pub fn tree(&mut self, id: ObjectId) -> Result<Tree, ObjectError> {
+        Ok(Tree::new(id, self.read_as(id, ObjectKind::Tree)?))
+    }
+
+    pub fn blob(&mut self, id: ObjectId) -> Result<Arc<Object>, ObjectError> {
+        self.read_as(id, ObjectKind::Blob)
+    }
+
+    pub fn object(&mut self, id: ObjectId) -> Result<Arc<Object>, ObjectError> {
+        self.read(id, None)
+    }
+
+    /// Whether the clone has a copy of the object, even a damaged one.
+    pub fn has(&mut self, id: ObjectId) -> bool {
+        !matches!(self.object(id), Err(ObjectError::Missing { .. }))
+    }
+
+    /// Follows annotated tags to the first object that is not one.
+    pub fn peel(&mut self, mut id: ObjectId) -> Result<(ObjectId, ObjectKind), ObjectError> {
+        loop {
+            let object = self.object(id)?;
+            let kind = object.kind;
+            if kind != ObjectKind::Tag {
+                return Ok((id, kind));
+            }
+            let target = super::commit::read_id_line(&mut &*object.data, "object ", id.kind());
+            id = target.ok_or(ObjectError::Malformed { id, kind })?;
+        }
+    }
+
+    /// The tree that a tag, a commit or a tree stands for.
+    pub fn peel_to_tree(&mut self, id: ObjectId) -> Result<ObjectId, ObjectError> {
+        match self.peel(id)? {
+            (tree, ObjectKind::Tree) => Ok(tree),
+            (id, _) => Ok(self.commit(id)?.tree),
+        }
+    }
+
+    fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Arc<Object>, ObjectError> {
+        let object = self.read(id, Some(expected))?;
+        if object.kind != expected {
+            return Err(ObjectError::WrongKind { id, expected, actual: object.kind });
+        }
+        Ok(object)
+    }
+
+    fn read(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Arc<Object>, ObjectError> {
+        if let Some(object) = self.hashed.get(id) {
+            return Ok(object);
+        }
+        let origin = &self.repo.origin;
+        let missing = || ObjectError::Missing { id, kind, origin: origin.clone() };
+        if id.kind() != self.repo.hash_kind() {
+            return Err(missing());
+        }
+        // Git knows these two without storing them.
+        if id.is_empty_tree() || id.is_empty_blob() {
+            let kind = if id.is_empty_tree() { ObjectKind::Tree } else { ObjectKind::Blob };
+            return Ok(Arc::new(Object { kind, data: Vec::new() }));
+        }
+
+        let mut fault = None;
+        let mut found = self.find_sound_copy(id, &mut fault);
+        if found.is_none() && self.adopt_new_packs() {
+            found = self.find_sound_copy(id, &mut fault);
+        }
+        match (found, fault) {
+            (Some(object), _) => {
+                self.hashed.insert(id, &object);
+                Ok(object)
+            }
+            (None, Some(UnpackError::TooLarge)) => {
+                Err(ObjectError::TooLarge { id, limit: OBJECT_SIZE_LIMIT })
+            }
+            (None, Some(UnpackError::Damaged(reason))) => Err(ObjectError::Damaged { id, reason }),
+            (None, None) if origin.absence_of(kind) == Absence::Partial => Err(missing()),
+            (None, None) => Err(match self.repo.store.hiding_damage() {
+                Some(damage) => {
+                    ObjectError::Damaged { id, reason: format!("it cannot be found, and {damage}") }
+                }
+                None => missing(),
+            }),
+        }
+    }
+
+    /// Tries each copy of an object in turn, and leaves in `fault` why one was no good.
+    fn find_sound_copy(
+        &mut self,
+        id: ObjectId,
+        fault: &mut Option<UnpackError>,
+    ) -> Option<Arc<Object>> {
+        let mut if_sound = |copy: Result<Arc<Object>, UnpackError>| {
+            copy.and_then(|object| verify(id, object)).map_err(|error| *fault = Some(error)).ok()
+        };
+        for (at, pack) in self.packs.iter().enumerate() {
+            if let Some(offset) = pack.offset_of(id)
+                && let Some(object) = if_sound(self.unpacker.unpack(pack, offset))
+            {
+                self.packs[..=at].rotate_right(1);
+                return Some(object);
+            }
+        }
+        self.repo.store.loose(id).find_map(if_sound)
+    }
+
+    fn adopt_new_packs(&mut self) -> bool {
+        self.repo.store.find_new_packs();
+        let known = self.packs.len();
+        self.packs.extend(self.repo.store.packs().drain(known..));
+        self.packs.len() > known
+    }
+}
+
+fn verify(id: ObjectId, object: Arc<Object>) -> Result<Arc<Object>, UnpackError> {
+    match gix::objs::compute_hash(id.kind(), object.kind, &object.data)? {
+        actual if actual == id => Ok(object),
+        actual => Err(UnpackError::Damaged(format!("its content hashes to {actual}"))),
+    }
+}

@@ -1,0 +1,165 @@
+//! Where a clone's objects lie, and how they are unpacked. Nothing here checks a hash.
+//!
+//! This stands on gitoxide's pack and loose-object files rather than on its object database,
+//! which inflates the same delta bases again and again, and reports an unreadable index as a
+//! missing object.
+
+mod cache;
+mod delta;
+mod pack;
+mod unpack;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use gix::hash::Prefix;
+use gix::odb::loose;
+
+pub(super) use self::cache::Cache;
+pub(super) use self::pack::Pack;
+pub(super) use self::unpack::{UnpackError, Unpacker};
+use super::{IdSet, ObjectId, ObjectKind};
+
+/// Objects are held in memory whole.
+const MAX_OBJECT_SIZE: usize = 1 << 30;
+pub(super) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
+
+#[derive(Debug)]
+pub(crate) struct Object {
+    pub kind: ObjectKind,
+    pub data: Vec<u8>,
+}
+
+pub(super) struct Store {
+    hash_kind: gix::hash::Kind,
+    /// The clone's own object directory, then its alternates.
+    directories: Vec<loose::Store>,
+    packs: Mutex<Packs>,
+}
+
+/// Every pack seen so far. A mapped pack stays readable after `git gc` removes its file.
+#[derive(Default)]
+struct Packs {
+    open: Vec<Arc<Pack>>,
+    tried: BTreeSet<PathBuf>,
+    /// Why some files could not be opened. A missing object may be in one of them.
+    faults: Vec<String>,
+}
+
+impl Store {
+    pub fn open(objects_dir: &Path, hash_kind: gix::hash::Kind) -> Self {
+        let mut packs = Packs::default();
+        let options =
+            loose::Options { alloc_limit_bytes: Some(MAX_OBJECT_SIZE), ..Default::default() };
+        let directories = with_alternates(objects_dir, &mut packs.faults)
+            .into_iter()
+            .map(|dir| loose::Store::at_opts(dir, hash_kind, options))
+            .collect();
+        let store = Self { hash_kind, directories, packs: Mutex::new(packs) };
+        store.find_new_packs();
+        store
+    }
+
+    pub fn of_unindexed_pack(path: &Path, hash_kind: gix::hash::Kind) -> Result<Self, String> {
+        let packs =
+            Packs { open: vec![Arc::new(Pack::scan(path, hash_kind)?)], ..Packs::default() };
+        Ok(Self { hash_kind, directories: Vec::new(), packs: Mutex::new(packs) })
+    }
+
+    pub fn hash_kind(&self) -> gix::hash::Kind {
+        self.hash_kind
+    }
+
+    /// The packs found so far. Later calls only add to the end of this list.
+    pub fn packs(&self) -> Vec<Arc<Pack>> {
+        self.lock().open.clone()
+    }
+
+    /// Looks for packs that a concurrent `git gc` or `git fetch` has written.
+    pub fn find_new_packs(&self) {
+        let entries =
+            self.directories.iter().filter_map(|dir| dir.path().join("pack").read_dir().ok());
+        let mut indices: Vec<PathBuf> =
+            entries.flatten().flatten().map(|entry| entry.path()).collect();
+        indices.retain(|path| path.extension().is_some_and(|extension| extension == "idx"));
+        indices.sort();
+
+        let mut packs = self.lock();
+        for index in indices {
+            if packs.tried.contains(&index) {
+                continue;
+            }
+            match Pack::open(&index, self.hash_kind, packs.open.len()) {
+                Ok(pack) => packs.open.push(Arc::new(pack)),
+                // Git is in the middle of writing or removing this one.
+                Err(_) if !index.exists() || !index.with_extension("pack").exists() => continue,
+                Err(reason) => {
+                    packs.faults.push(format!("{} cannot be read: {reason}", index.display()))
+                }
+            }
+            packs.tried.insert(index);
+        }
+    }
+
+    pub fn has_promisor_pack(&self) -> bool {
+        self.lock().tried.iter().any(|index| index.with_extension("promisor").exists())
+    }
+
+    /// Damage that could hide an object which the clone does hold.
+    pub fn hiding_damage(&self) -> Option<String> {
+        let fault = self.lock().faults.first().cloned();
+        fault.or_else(|| self.packs().iter().find_map(|pack| pack.index_damage()))
+    }
+
+    /// Each loose copy of an object.
+    pub fn loose(&self, id: ObjectId) -> impl Iterator<Item = Result<Arc<Object>, UnpackError>> {
+        self.directories.iter().filter_map(move |dir| {
+            let mut data = Vec::new();
+            match dir.try_find(&id, &mut data).map(|found| found.map(|object| object.kind)) {
+                Ok(kind) => Some(Ok(Arc::new(Object { kind: kind?, data }))),
+                Err(error) => Some(Err(match dir.try_header(&id) {
+                    Ok(Some((size, _))) if size > MAX_OBJECT_SIZE as u64 => UnpackError::TooLarge,
+                    _ => UnpackError::Damaged(format!(
+                        "{}: {}",
+                        dir.object_path(&id).display(),
+                        error.probable_cause()
+                    )),
+                })),
+            }
+        })
+    }
+
+    pub fn ids_starting_with(&self, prefix: Prefix) -> IdSet {
+        let mut loose = std::collections::HashSet::new();
+        for dir in &self.directories {
+            // An unreadable directory only means fewer candidates.
+            let _ = dir.lookup_prefix(prefix, Some(&mut loose));
+        }
+        let packs = self.packs();
+        packs.iter().flat_map(|pack| pack.ids_starting_with(prefix)).chain(loose).collect()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Packs> {
+        self.packs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// `objects_dir` and its alternates. As in Git, a relative one starts at the directory that lists it.
+fn with_alternates(objects_dir: &Path, faults: &mut Vec<String>) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut pending = vec![objects_dir.to_owned()];
+    while let Some(dir) = pending.pop() {
+        match dir.canonicalize().and_then(|dir| dir.read_dir().map(|_| dir)) {
+            Ok(dir) if found.contains(&dir) => {}
+            Ok(dir) => {
+                let listed = std::fs::read(dir.join("info/alternates")).unwrap_or_default();
+                let alternates = gix::odb::alternate::parse(&listed).unwrap_or_default();
+                pending.extend(alternates.iter().rev().map(|alternate| dir.join(alternate)));
+                found.push(dir);
+            }
+            Err(error) => faults.push(format!("{} cannot be read: {error}", dir.display())),
+        }
+    }
+    found
+}

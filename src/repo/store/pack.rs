@@ -1,0 +1,95 @@
+//! One pack and the index that finds objects in it.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use gix::hash::Prefix;
+use gix::odb::pack::{data, index};
+
+use super::Unpacker;
+use crate::repo::{IdMap, ObjectId};
+
+pub(crate) struct Pack {
+    /// Tells this pack from the others of its store.
+    pub number: usize,
+    pub data: data::File,
+    index: Index,
+}
+
+enum Index {
+    File { file: Box<index::File>, is_intact: OnceLock<bool> },
+    Scanned(IdMap<ObjectId, data::Offset>),
+}
+
+impl Pack {
+    pub fn open(index: &Path, hash_kind: gix::hash::Kind, number: usize) -> Result<Self, String> {
+        let file = Box::new(index::File::at(index, hash_kind).map_err(reason)?);
+        let data = data::File::at(index.with_extension("pack"), hash_kind).map_err(reason)?;
+        Ok(Self { number, data, index: Index::File { file, is_intact: OnceLock::new() } })
+    }
+
+    /// Opens a pack that has no index, by unpacking and hashing all of it.
+    pub fn scan(path: &Path, hash_kind: gix::hash::Kind) -> Result<Self, String> {
+        const CACHE_BYTES: usize = 256 << 20;
+        const HEADER_BYTES: u64 = 12;
+        let data = data::File::at(path, hash_kind).map_err(reason)?;
+        let mut pack = Self { number: 0, data, index: Index::Scanned(IdMap::default()) };
+        let mut unpacker = Unpacker::new(CACHE_BYTES);
+
+        let mut pending = Vec::new();
+        let mut offset = HEADER_BYTES;
+        for _ in 0..pack.data.num_objects() {
+            pending.push(offset);
+            offset = unpacker.end_of_entry(&pack, offset).map_err(|error| error.to_string())?;
+        }
+        // A delta can name a base that comes later, or one that only the receiver has.
+        loop {
+            let before = pending.len();
+            pending.retain(|&offset| {
+                let object = unpacker.unpack(&pack, offset).ok();
+                let id = object.and_then(|object| {
+                    gix::objs::compute_hash(hash_kind, object.kind, &object.data).ok()
+                });
+                if let (Some(id), Index::Scanned(offsets)) = (id, &mut pack.index) {
+                    offsets.insert(id, offset);
+                }
+                id.is_none()
+            });
+            if pending.len() == before {
+                return Ok(pack);
+            }
+        }
+    }
+
+    pub fn offset_of(&self, id: ObjectId) -> Option<data::Offset> {
+        match &self.index {
+            Index::File { file, .. } => file.lookup(id).map(|at| file.pack_offset_at_index(at)),
+            Index::Scanned(offsets) => offsets.get(&id).copied(),
+        }
+    }
+
+    pub fn ids_starting_with(&self, prefix: Prefix) -> Vec<ObjectId> {
+        match &self.index {
+            Index::File { file, .. } => {
+                let mut candidates = 0..0;
+                file.lookup_prefix(prefix, Some(&mut candidates));
+                candidates.map(|at| file.oid_at_index(at).to_owned()).collect()
+            }
+            Index::Scanned(offsets) => {
+                offsets.keys().filter(|id| prefix.cmp_oid(id).is_eq()).copied().collect()
+            }
+        }
+    }
+
+    /// A flipped byte in an index makes an object look missing; only the checksum shows it.
+    pub fn index_damage(&self) -> Option<String> {
+        let Index::File { file, is_intact } = &self.index else { return None };
+        let verify = || file.verify_checksum(&mut gix::progress::Discard, &false.into()).is_ok();
+        (!is_intact.get_or_init(verify))
+            .then(|| format!("{} fails its checksum", file.path().display()))
+    }
+}
+
+fn reason(error: gix::Error) -> String {
+    error.probable_cause().to_string()
+}

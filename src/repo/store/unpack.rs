@@ -1,0 +1,96 @@
+//! Turns pack entries into objects.
+
+use std::sync::Arc;
+
+use gix::odb::pack::data::{Entry, Offset, entry::Header};
+
+use super::{Cache, MAX_OBJECT_SIZE, Object, Pack, delta};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum UnpackError {
+    #[error("{0}")]
+    Damaged(String),
+    #[error("an object is past the limit of {}", super::OBJECT_SIZE_LIMIT)]
+    TooLarge,
+}
+
+impl From<gix::Error> for UnpackError {
+    fn from(error: gix::Error) -> Self {
+        Self::Damaged(error.probable_cause().to_string())
+    }
+}
+
+/// Keeps every step of each delta chain that it follows, since neighbours in history share them.
+pub(crate) struct Unpacker {
+    steps: Cache<(usize, Offset)>,
+    inflate: gix::zlib::Inflate,
+    instructions: Vec<u8>,
+}
+
+impl Unpacker {
+    pub fn new(cache_bytes: usize) -> Self {
+        Self {
+            steps: Cache::new(cache_bytes),
+            inflate: Default::default(),
+            instructions: Vec::new(),
+        }
+    }
+
+    pub fn unpack(&mut self, pack: &Pack, mut offset: Offset) -> Result<Arc<Object>, UnpackError> {
+        let mut deltas = Vec::new();
+        let mut object = loop {
+            if let Some(object) = self.steps.get((pack.number, offset)) {
+                break object;
+            }
+            let entry = pack.data.entry(offset)?;
+            if let Some(kind) = entry.header.as_kind() {
+                let mut data = Vec::new();
+                inflate(pack, &entry, &mut self.inflate, &mut data)?;
+                break self.keep(pack, offset, Object { kind, data });
+            }
+            let base = match entry.header {
+                Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance),
+                Header::RefDelta { base_id } => pack.offset_of(base_id),
+                _ => None,
+            };
+            // Git writes chains of 4,095 at most, so a far longer one is a cycle.
+            let base = base.filter(|_| deltas.len() < 1 << 16);
+            deltas.push((offset, entry));
+            offset = base.ok_or_else(|| UnpackError::Damaged("a delta has no base".into()))?;
+        };
+        while let Some((offset, entry)) = deltas.pop() {
+            inflate(pack, &entry, &mut self.inflate, &mut self.instructions)?;
+            let data = delta::apply(&object.data, &self.instructions)?;
+            object = self.keep(pack, offset, Object { kind: object.kind, data });
+        }
+        Ok(object)
+    }
+
+    pub fn end_of_entry(&mut self, pack: &Pack, offset: Offset) -> Result<Offset, UnpackError> {
+        let entry = pack.data.entry(offset)?;
+        let stored_bytes = inflate(pack, &entry, &mut self.inflate, &mut self.instructions)?;
+        Ok(entry.data_offset + stored_bytes as u64)
+    }
+
+    fn keep(&mut self, pack: &Pack, offset: Offset, object: Object) -> Arc<Object> {
+        let object = Arc::new(object);
+        self.steps.insert((pack.number, offset), &object);
+        object
+    }
+}
+
+/// Fills `out` with the entry's content and returns how many bytes of the pack that took.
+fn inflate(
+    pack: &Pack,
+    entry: &Entry,
+    inflate: &mut gix::zlib::Inflate,
+    out: &mut Vec<u8>,
+) -> Result<usize, UnpackError> {
+    let size =
+        usize::try_from(entry.decompressed_size).ok().filter(|&size| size <= MAX_OBJECT_SIZE);
+    let size = size.ok_or(UnpackError::TooLarge)?;
+    out.clear();
+    out.try_reserve_exact(size).map_err(|_| UnpackError::TooLarge)?;
+    out.resize(size, 0);
+    Ok(pack.data.decompress_entry(entry, inflate, out)?)
+}

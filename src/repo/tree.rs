@@ -1,0 +1,154 @@
+//! Tree objects, read in stored order and without judging their names.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Object, ObjectError, ObjectId, ObjectKind, Reader};
+
+/// A mode as JGit reports it: one of five values for the known kinds, else as stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Mode(u32);
+
+impl Mode {
+    pub const TREE: Self = Self(0o040000);
+    pub const FILE: Self = Self(0o100644);
+    pub const EXECUTABLE: Self = Self(0o100755);
+    pub const SYMLINK: Self = Self(0o120000);
+    pub const GITLINK: Self = Self(0o160000);
+    const KIND_BITS: u32 = 0o170000;
+
+    fn canonical(stored: u32) -> Self {
+        match Self(stored & Self::KIND_BITS) {
+            Self(0o100000) if stored & 0o111 == 0 => Self::FILE,
+            Self(0o100000) => Self::EXECUTABLE,
+            kind @ (Self::TREE | Self::SYMLINK | Self::GITLINK) => kind,
+            _ => Self(stored),
+        }
+    }
+
+    /// A mode exactly as a document claims it.
+    pub const fn verbatim(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
+    /// The bits that tell files, symlinks, gitlinks and trees apart.
+    pub fn kind(self) -> u32 {
+        self.0 & Self::KIND_BITS
+    }
+
+    pub fn is_regular_file(self) -> bool {
+        self.kind() == Self::FILE.kind()
+    }
+
+    pub fn is_blob(self) -> bool {
+        self.is_regular_file() || self == Self::SYMLINK
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = match *self {
+            Self::TREE => "a directory",
+            Self::FILE => "a regular file",
+            Self::EXECUTABLE => "an executable",
+            Self::SYMLINK => "a symlink",
+            Self::GITLINK => "a gitlink",
+            Self(0) => "no file",
+            _ => "an unknown mode",
+        };
+        write!(f, "{words} ({:06o})", self.0)
+    }
+}
+
+/// What a tree holds under one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Node {
+    pub mode: Mode,
+    pub id: ObjectId,
+}
+
+impl Node {
+    pub fn is_tree(&self) -> bool {
+        self.mode == Mode::TREE
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tree {
+    id: ObjectId,
+    object: Arc<Object>,
+}
+
+pub(crate) struct Entry<'tree> {
+    pub name: &'tree [u8],
+    pub node: Node,
+    /// Where the next entry starts.
+    pub(super) end: usize,
+}
+
+impl Tree {
+    pub fn new(id: ObjectId, object: Arc<Object>) -> Self {
+        Self { id, object }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.object.data
+    }
+
+    /// The entries in stored order. An error ends them.
+    pub fn entries(&self) -> impl Iterator<Item = Result<Entry<'_>, ObjectError>> {
+        std::iter::successors(self.entry_at(0).transpose(), |previous| {
+            self.entry_at(previous.as_ref().ok()?.end).transpose()
+        })
+    }
+
+    pub fn find(&self, name: &[u8]) -> Result<Option<Node>, ObjectError> {
+        let found =
+            self.entries().find(|entry| entry.as_ref().map_or(true, |entry| entry.name == name));
+        Ok(found.transpose()?.map(|entry| entry.node))
+    }
+
+    pub(super) fn entry_at(&self, start: usize) -> Result<Option<Entry<'_>>, ObjectError> {
+        if start == self.bytes().len() {
+            return Ok(None);
+        }
+        let malformed = ObjectError::Malformed { id: self.id, kind: ObjectKind::Tree };
+        self.parse_entry(start).map(Some).ok_or(malformed)
+    }
+
+    /// Where the entry at `start` ends, found without parsing it.
+    pub(super) fn end_of_entry(&self, start: usize) -> Option<usize> {
+        let name_end = start + memchr::memchr(0, self.bytes().get(start..)?)?;
+        Some(name_end + 1 + self.id.kind().len_in_bytes())
+    }
+
+    fn parse_entry(&self, start: usize) -> Option<Entry<'_>> {
+        let end = self.end_of_entry(start)?;
+        let entry = self.bytes().get(start..end)?;
+        let (label, id) = entry.split_at(entry.len() - self.id.kind().len_in_bytes());
+        let space = label.iter().position(|&byte| byte == b' ')?;
+        let stored_mode = label[..space].iter().try_fold(0u32, |mode, &digit| {
+            Some(mode.checked_mul(8)? + char::from(digit).to_digit(8)?)
+        })?;
+        let name = &label[space + 1..label.len() - 1];
+        let node = Node { mode: Mode::canonical(stored_mode), id: ObjectId::try_from(id).ok()? };
+        (stored_mode != 0 && !name.is_empty()).then_some(Entry { name, node, end })
+    }
+}
+
+impl Reader<'_> {
+    /// What `tree` holds at a slash-separated `path`.
+    pub fn node_at(&mut self, tree: ObjectId, path: &[u8]) -> Result<Option<Node>, ObjectError> {
+        let mut node = Node { mode: Mode::TREE, id: tree };
+        for name in path.split(|&byte| byte == b'/') {
+            let child = if node.is_tree() { self.tree(node.id)?.find(name)? } else { None };
+            let Some(child) = child else { return Ok(None) };
+            node = child;
+        }
+        Ok(Some(node))
+    }
+}

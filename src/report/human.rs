@@ -1,0 +1,257 @@
+//! The report for a terminal or a log.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+
+use super::{RepairInfo, Report, SourceInfo, Summary, Verdict};
+use crate::finding::{Class, Code, Finding};
+use crate::text::{counted, grouped, printable};
+
+/// A group of up to this many findings is shown in full.
+const SMALL_GROUP: usize = 3;
+/// In a larger group, this many after the first get one line each.
+const LISTED: usize = 9;
+
+pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    for group in groups(&report.findings) {
+        if matches!(group[0].code, Code::NotCovered | Code::OnlyInLog) {
+            write_gaps(&group, verbose, out)?;
+        } else {
+            write_group(&group, verbose, out)?;
+        }
+    }
+    if let Some(fetch) = &report.fetch {
+        writeln!(out, "To fetch what is missing, run:\n    {}\n", printable(fetch))?;
+    }
+    for line in context_lines(report) {
+        writeln!(out, "{}", printable(&line))?;
+    }
+    let colour = match report.verdict {
+        Verdict::Verified => AnsiColor::Green,
+        Verdict::Mismatch | Verdict::Invalid => AnsiColor::Red,
+        Verdict::Unverifiable => AnsiColor::Magenta,
+    };
+    let style = colour.on_default().bold();
+    writeln!(out, "{style}{}{style:#}: {}", report.verdict, summary_line(report))
+}
+
+/// The findings of each code. The worst class comes last, next to the summary.
+pub(super) fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for finding in findings {
+        groups.entry((std::cmp::Reverse(finding.class), finding.code)).or_default().push(finding);
+    }
+    groups.into_values().collect()
+}
+
+fn write_group(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let first = group[0];
+    // One fetch, or one flag, settles all of these.
+    let has_one_cause =
+        first.code.class() == Class::Unverifiable || first.class != first.code.class();
+    let (in_full, listed) = match group.len() {
+        all if verbose || group.iter().any(|finding| finding.diff.is_some()) => (all, 0),
+        _ if has_one_cause => (1, 0),
+        all @ ..=SMALL_GROUP => (all, 0),
+        all => (1, LISTED.min(all - 1)),
+    };
+    for finding in &group[..in_full] {
+        write_finding(finding, &finding.message, out)?;
+    }
+    for finding in &group[in_full..][..listed] {
+        let place = finding.place().map(|place| place + ": ").unwrap_or_default();
+        writeln!(out, "  also {place}{}", printable(&finding.message))?;
+    }
+    write_rest(first.code, group.len() - in_full - listed, listed > 0, out)
+}
+
+fn write_rest(
+    code: Code,
+    hidden: usize,
+    follows_list: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    if hidden > 0 {
+        writeln!(out, "  ... and {} more {code}; --verbose shows all\n", grouped(hidden))
+    } else if follows_list {
+        writeln!(out)
+    } else {
+        Ok(())
+    }
+}
+
+/// Shows uncovered commits as ranges. Their findings come in runs of first parents, newest first.
+fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let continues = |child: &&Finding, parent: &&Finding| {
+        child.first_parent.map(|id| id.to_string()) == parent.commit
+    };
+    let gaps: Vec<_> = group.chunk_by(continues).collect();
+    let first = group[0];
+    let lack = if first.code == Code::OnlyInLog {
+        "seen only without tree_diff"
+    } else {
+        "without a verified dump"
+    };
+    let title =
+        format!("{} {lack}, in {}", counted(group.len(), "commit"), counted(gaps.len(), "range"));
+    let shown = if verbose { gaps.len() } else { gaps.len().min(2 * LISTED + 2) };
+    let ranges = gaps[..shown].iter().map(|gap| {
+        let (newest, oldest) = (gap[0], gap[gap.len() - 1]);
+        let newest = newest.commit.as_deref().unwrap_or_default();
+        let range = match oldest.first_parent {
+            _ if gap.len() == 1 => newest.to_owned(),
+            Some(parent) => format!("{}..{newest:.12}", parent.to_hex_with_len(12)),
+            None => format!("{newest:.12} and its ancestors"),
+        };
+        Level::NOTE.no_name().message(format!("{range} ({})", counted(gap.len(), "commit")))
+    });
+    render(titled(first, &title).elements(ranges).elements(help(first)), out)?;
+    let hidden = gaps[shown..].iter().map(|gap| gap.len()).sum();
+    write_rest(first.code, hidden, false, out)
+}
+
+pub(super) fn write_finding(
+    finding: &Finding,
+    title: &str,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut group = titled(finding, title);
+    if let (Some(excerpt), Some(line)) = (&finding.excerpt, finding.line) {
+        let [before, marked, after] =
+            [0..excerpt.span.start, excerpt.span.clone(), excerpt.span.end..excerpt.text.len()]
+                .map(|part| {
+                    printable(&excerpt.text.get(part).unwrap_or_default().replace('\t', " "))
+                        .into_owned()
+                });
+        let span = before.len()..before.len() + marked.len();
+        let snippet =
+            Snippet::source(before + &marked + &after).line_start(line).path(finding.file());
+        group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
+    } else if let Some(place) = finding.place() {
+        group = group.element(Origin::path(place));
+    }
+    let notes = [
+        ("key", finding.key.as_deref()),
+        ("commit", finding.commit.as_deref()),
+        ("path", finding.path.as_deref()),
+    ];
+    let notes = notes.into_iter().filter_map(|(name, value)| {
+        let value = value.filter(|value| !title.contains(value))?;
+        Some(Level::NOTE.with_name(name).message(printable(value)))
+    });
+    render(group.elements(notes).elements(help(finding)), out)?;
+    finding.diff.as_deref().map_or(Ok(()), |diff| write_diff(diff, out))
+}
+
+fn titled<'a>(finding: &Finding, title: &'a str) -> Group<'a> {
+    let level = if finding.fails() { Level::ERROR } else { Level::WARNING };
+    Group::with_title(
+        level
+            .with_name(finding.class.to_string())
+            .primary_title(printable(title))
+            .id(finding.code.name()),
+    )
+}
+
+/// The hint, unless it is the fetch command, which stands once at the end.
+fn help(finding: &Finding) -> Option<annotate_snippets::Message<'_>> {
+    let hint = finding.hint.as_deref().filter(|_| finding.lacks.is_empty())?;
+    Some(Level::HELP.message(printable(hint)))
+}
+
+fn render(group: Group<'_>, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}\n", Renderer::styled().render(&[group]))
+}
+
+fn write_diff(diff: &str, out: &mut impl Write) -> io::Result<()> {
+    for line in diff.split_terminator('\n') {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            Some(b'@') => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        let cells: Vec<_> = line.split('\t').map(printable).collect();
+        // The bar keeps a context line such as ` ::error::` from starting a CI command.
+        writeln!(out, "  | {style}{}{style:#}", cells.join("\t"))?;
+    }
+    writeln!(out)
+}
+
+/// What the run was compared with, and what it wrote.
+pub(super) fn context_lines(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(SourceInfo { commit, tags, path, form, .. }) = &report.source {
+        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
+        let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
+        lines.push(format!("compared with {path}commit {commit}{tags}, form {form}"));
+    }
+    if let Some(RepairInfo { directory, mended, added }) = &report.repair {
+        for (verb, files) in [("mended", mended), ("added", added)] {
+            lines.extend(files.iter().take(LISTED + 1).map(|file| format!("{verb} {file}")));
+            lines.extend(
+                files
+                    .get(LISTED + 1..)
+                    .filter(|rest| !rest.is_empty())
+                    .map(|rest| format!("{verb} {} more", grouped(rest.len()))),
+            );
+        }
+        lines.push(format!("checked the copy in {directory}"));
+    }
+    lines
+}
+
+pub(super) fn summary_line(report: &Report) -> String {
+    let Summary {
+        documents,
+        verified,
+        mismatch,
+        invalid,
+        unverifiable,
+        allowed,
+        empty,
+        skipped,
+        accepted,
+        ..
+    } = report.summary;
+    let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
+    let mut parts = Vec::new();
+    if report.source.is_some() {
+        parts.push(counted(report.findings.len() - warnings, "finding") + " in the archive");
+    } else {
+        parts.push(format!("{} of {} verified", grouped(verified), counted(documents, "document")));
+        let others = [
+            (mismatch, "mismatch"),
+            (invalid, "invalid"),
+            (unverifiable, "unverifiable"),
+            (allowed, "allowed"),
+            (empty, "empty"),
+        ];
+        parts.extend(
+            others
+                .into_iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, what)| format!("{} {what}", grouped(count))),
+        );
+    }
+    if let (Some(covered), Some(all)) =
+        (report.summary.commits_covered, report.summary.commits_in_range)
+    {
+        parts.push(format!("{} of {} covered", grouped(covered), counted(all, "commit")));
+    }
+    let extras = [
+        (skipped, "file", " skipped"),
+        (accepted, "finding", " accepted"),
+        (warnings, "warning", ""),
+    ];
+    parts.extend(
+        extras
+            .into_iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, noun, verb)| counted(count, noun) + verb),
+    );
+    parts.join(", ")
+}

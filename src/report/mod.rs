@@ -1,0 +1,185 @@
+//! The result of a run, and its output formats.
+
+mod fetch;
+mod human;
+mod tally;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use self::tally::{Examined, Tally};
+use crate::finding::{Class, Finding};
+use crate::json_style::{self, Layout};
+use crate::policy::AcceptList;
+use crate::text::is_unprintable;
+
+/// The result of a check. It serializes as the JSON report.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format. Later releases may add fields and codes without raising it.
+    pub version: u32,
+    /// The verdict of the whole run.
+    pub verdict: Verdict,
+    /// How many documents had each verdict.
+    pub summary: Summary,
+    /// What a source archive was compared with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceInfo>,
+    /// What a repair changed. The rest of the report is then about the mended copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repair: Option<RepairInfo>,
+    /// One shell command that fetches all that the run lacked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fetch: Option<Arc<str>>,
+    /// Every finding that was not accepted, in the order of the input.
+    pub findings: Vec<Finding>,
+    #[serde(skip)]
+    accepted: Vec<Finding>,
+}
+
+/// The first class that occurs among the findings of a document or a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Something was checked, and every claim is proven or was waived.
+    Verified,
+    /// The clone proves a claim false.
+    Mismatch,
+    /// Some input cannot be read, or nothing was checked.
+    Invalid,
+    /// This clone can neither prove nor refute some claim.
+    Unverifiable,
+}
+
+/// Counts of documents. `documents` is the sum of `verified` to `empty`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Summary {
+    /// All documents, readable or not.
+    pub documents: usize,
+    /// Those whose every claim is proven or was waived.
+    pub verified: usize,
+    /// Those with a false claim.
+    pub mismatch: usize,
+    /// Those that cannot be read.
+    pub invalid: usize,
+    /// Those with a claim that cannot be decided.
+    pub unverifiable: usize,
+    /// Those that were not read or not found, and were waived.
+    pub allowed: usize,
+    /// Empty answers, which prove nothing.
+    pub empty: usize,
+    /// Files that were left out, by a filter or as metadata.
+    pub skipped: usize,
+    /// Findings that the accept file passed.
+    pub accepted: usize,
+    /// The commits in the range that had to be covered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commits_in_range: Option<usize>,
+    /// Those of them that a verified document covers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commits_covered: Option<usize>,
+}
+
+/// What a source archive was compared with.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SourceInfo {
+    /// The commit's id.
+    pub commit: String,
+    /// The clone's tags on that commit.
+    pub tags: Vec<String>,
+    /// The directory of the commit that the archive holds; empty for the root.
+    pub path: String,
+    /// The form of the tree that matched, or came nearest.
+    pub form: String,
+}
+
+/// What a repair changed.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RepairInfo {
+    /// Where the mended copy is.
+    pub directory: String,
+    /// The files in which a dump was written anew.
+    pub mended: Vec<String>,
+    /// The dumps that were added to close gaps.
+    pub added: Vec<String>,
+}
+
+/// A way to write a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// For people, with ANSI colours. Findings with one cause are grouped unless `verbose`.
+    Human {
+        /// Show every finding in full.
+        verbose: bool,
+    },
+    /// The report as JSON.
+    Json,
+}
+
+impl Verdict {
+    pub(crate) fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        match findings.into_iter().map(|finding| finding.class).min() {
+            Some(Class::Mismatch) => Self::Mismatch,
+            Some(Class::Invalid) => Self::Invalid,
+            Some(Class::Unverifiable) => Self::Unverifiable,
+            Some(Class::Warning) | None => Self::Verified,
+        }
+    }
+
+    /// The program's exit status for this verdict.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Verified => 0,
+            Self::Mismatch => 1,
+            Self::Invalid => 2,
+            Self::Unverifiable => 3,
+        }
+    }
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Verified => f.pad("verified"),
+            Self::Mismatch => Class::Mismatch.fmt(f),
+            Self::Invalid => Class::Invalid.fmt(f),
+            Self::Unverifiable => Class::Unverifiable.fmt(f),
+        }
+    }
+}
+
+impl Report {
+    /// Writes the report in `format`.
+    pub fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
+        match format {
+            Format::Human { verbose } => human::write(self, verbose, out),
+            Format::Json => json_style::write(out, self, Layout::Indented, is_unprintable),
+        }
+    }
+
+    /// The ids and refspecs that the run lacked, as `git fetch --stdin` reads them.
+    pub fn missing(&self) -> Vec<&str> {
+        fetch::wants(self.findings.iter().flat_map(|finding| &finding.lacks))
+    }
+
+    /// Suggests to fetch by piping `lister`, a command that prints [`Self::missing`], where that
+    /// list is too long for a command line.
+    pub fn suggest_fetch_through(&mut self, lister: &str) {
+        self.fetch = fetch::suggest(&mut self.findings, Some(lister));
+    }
+
+    /// The text of an accept file that passes this run's failures, and how many it pins.
+    /// The globs and comments of `previous` are kept.
+    pub fn accept_file(&self, previous: &AcceptList) -> (String, usize) {
+        previous
+            .updated(self.findings.iter().chain(&self.accepted).filter(|finding| finding.fails()))
+    }
+}

@@ -1,0 +1,73 @@
+//! Adds up documents and findings into a report.
+
+use super::{Report, Summary, Verdict, fetch};
+use crate::finding::{Code, Finding};
+use crate::policy::{Judge, Judged};
+
+/// How far a document got. Waiving a finding never moves it further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Examined {
+    /// It was compared with objects of the clone.
+    Yes,
+    /// It could not be read, or the clone does not have what it is about.
+    No,
+    /// It claims nothing.
+    Empty,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    pub summary: Summary,
+    findings: Judged,
+}
+
+impl Tally {
+    pub fn add_document(&mut self, findings: Judged, examined: Examined) {
+        let summary = &mut self.summary;
+        summary.documents += 1;
+        *match (Verdict::of(&findings.standing), examined) {
+            (Verdict::Mismatch, _) => &mut summary.mismatch,
+            (Verdict::Invalid, _) => &mut summary.invalid,
+            (Verdict::Unverifiable, _) => &mut summary.unverifiable,
+            (Verdict::Verified, Examined::Yes) => &mut summary.verified,
+            (Verdict::Verified, Examined::No) => &mut summary.allowed,
+            (Verdict::Verified, Examined::Empty) => &mut summary.empty,
+        } += 1;
+        self.add_findings(findings);
+    }
+
+    /// Adds findings about the run as a whole.
+    pub fn add_findings(&mut self, findings: Judged) {
+        self.findings.standing.extend(findings.standing);
+        self.findings.accepted.extend(findings.accepted);
+    }
+
+    pub fn finish(mut self, judge: &Judge<'_>) -> Report {
+        self.add_findings(judge.judge(judge.stale_entries()));
+        let Self { mut summary, findings: Judged { standing: mut findings, accepted } } = self;
+        if summary.verified == 0 && Verdict::of(&findings) == Verdict::Verified {
+            let why = match summary {
+                Summary { documents: 0, skipped: 0, .. } => "the inputs hold no documents",
+                Summary { documents: 0, .. } => "every file was skipped",
+                Summary { allowed: 0, .. } => "the inputs hold only empty answers",
+                _ => {
+                    "no document was both read and found in the clone, and waiving that proves nothing"
+                }
+            };
+            findings
+                .push(Finding::new(Code::NothingChecked, format!("nothing was checked: {why}")));
+        }
+        summary.accepted = accepted.len();
+        let fetch = fetch::suggest(&mut findings, None);
+        Report {
+            version: 1,
+            verdict: Verdict::of(&findings),
+            summary,
+            source: None,
+            repair: None,
+            fetch,
+            findings,
+            accepted,
+        }
+    }
+}

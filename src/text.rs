@@ -1,0 +1,74 @@
+//! Keeps text from a dump, an archive or a repository from acting as anything but text.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// Whether a terminal would act on `c`, or hide it, instead of showing it.
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c,
+            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}'
+            | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Spells out whatever a terminal would act on or hide, so the result is one visible line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) && !text.contains("##[") {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unprintable(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    // CI runners obey `##[command]` anywhere in a line of a log.
+    shown.replace("##[", "##\\[").into()
+}
+
+/// Quotes `text` for a message, shortened if it would not fit a few lines.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 200;
+    let end = text.floor_char_boundary(LONGEST);
+    let ellipsis = if end < text.len() { "…" } else { "" };
+    format!("\"{}{ellipsis}\"", printable(&text[..end]))
+}
+
+/// Quotes `word` so that a POSIX shell reads it as one argument.
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "+,-./:=@_".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into();
+    }
+    if printable(word) == word {
+        return format!("'{}'", word.replace('\'', r"'\''")).into();
+    }
+    let mut escaped = String::from("$'");
+    for byte in word.bytes() {
+        if is_plain(byte.into()) {
+            escaped.push(byte.into());
+        } else {
+            let _ = write!(escaped, "\\{byte:03o}");
+        }
+    }
+    (escaped + "'").into()
+}
+
+/// `1 commit`, `20,387 commits`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
+}
+
+/// `20,387`.
+pub(crate) fn grouped(count: usize) -> String {
+    indicatif::HumanCount(count as u64).to_string()
+}
+
+/// A size as limits are stated: `512 MiB`.
+pub(crate) fn byte_size(bytes: u64) -> String {
+    indicatif::BinaryBytes(bytes).to_string().replace(".00", "")
+}
