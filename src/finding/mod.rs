@@ -1,6 +1,7 @@
 //! What a check found, and where.
 
 mod code;
+mod display;
 mod unavailable;
 
 use std::sync::Arc;
@@ -12,7 +13,6 @@ use serde_json::Value;
 pub use self::code::{Class, Code};
 pub(crate) use self::unavailable::Lack;
 use crate::repo::ObjectId;
-use crate::text::printable;
 
 /// One false claim, unreadable input, claim that cannot be decided, or warning.
 ///
@@ -143,25 +143,12 @@ impl Finding {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    pub(crate) fn pinned(self, subject: impl Into<String>, content: impl Into<String>) -> Self {
-        Self {
-            pin: Some(Box::new(Pin { subject: subject.into(), content: content.into() })),
-            ..self
-        }
+    pub(crate) fn pin(&mut self, subject: impl Into<String>, content: impl Into<String>) {
+        self.pin = Some(Box::new(Pin { subject: subject.into(), content: content.into() }));
     }
 
-    /// `input`, or `input!/member`, safe to display.
-    pub(crate) fn file(&self) -> Option<String> {
-        let input = printable(self.input.as_deref()?);
-        Some(match &self.member {
-            Some(member) => format!("{input}!/{}", printable(member)),
-            None => input.into_owned(),
-        })
-    }
-
-    /// [`Self::file`] with the line and the column, as far as they are known.
-    pub(crate) fn place(&self) -> Option<String> {
-        let position = [self.line, self.column].into_iter().flatten();
-        Some(position.fold(self.file()?, |place, number| format!("{place}:{number}")))
+    pub(crate) fn pinned(mut self, subject: impl Into<String>, content: impl Into<String>) -> Self {
+        self.pin(subject, content);
+        self
     }
 }

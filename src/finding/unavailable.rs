@@ -1,9 +1,13 @@
-//! Findings for what a clone cannot give. None of them blames the input.
+//! Findings for what a clone or an input cannot give. None of them calls a claim false.
 
 use std::sync::Arc;
 
 use super::{Code, Finding};
-use crate::repo::{Absence, ObjectError, ObjectId, ObjectKind, Origin, RefsError, RevisionError};
+use crate::gitiles::{NoteError, UnsupportedEncoding};
+use crate::input::InputError;
+use crate::repo::{
+    Absence, History, ObjectError, ObjectId, ObjectKind, Origin, RefsError, RevisionError,
+};
 
 /// Something to fetch into a clone.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +45,21 @@ impl Finding {
         Self::new(Code::MissingParent, message).lacking(Lack::of(error))
     }
 
+    /// Says that a range could not be listed, if so.
+    pub(crate) fn of_history(history: &History) -> Option<Self> {
+        Self::of_errors(&[&history.cut_short[..], &history.overshot].concat())
+            .map(Self::cutting_range_short)
+    }
+
+    pub(crate) fn cutting_range_short(self) -> Self {
+        let code = if self.lacks.is_empty() { self.code } else { Code::RangeCutShort };
+        Self {
+            code,
+            message: format!("the range cannot be listed to its end, because {}", self.message),
+            ..self
+        }
+    }
+
     /// One finding for a walk that met several errors, which remembers all that is lacking.
     pub(crate) fn of_errors(errors: &[ObjectError]) -> Option<Self> {
         let (first, rest) = errors.split_first()?;
@@ -75,9 +94,34 @@ impl From<&ObjectError> for Finding {
     }
 }
 
+impl From<&InputError> for Finding {
+    fn from(error: &InputError) -> Self {
+        match error {
+            InputError::Unreadable(message) => Self::new(Code::Unreadable, message),
+            InputError::Corrupt(message) => Self::new(Code::CorruptArchive, message),
+            InputError::Limit(message) => Self::new(Code::LimitExceeded, message),
+        }
+    }
+}
+
 impl From<&RefsError> for Finding {
     fn from(error: &RefsError) -> Self {
         Self::new(Code::UnreadableRefs, error.to_string())
+    }
+}
+
+impl From<&NoteError> for Finding {
+    fn from(error: &NoteError) -> Self {
+        match error {
+            NoteError::Refs(error) => error.into(),
+            NoteError::Object(error) => error.into(),
+        }
+    }
+}
+
+impl From<&UnsupportedEncoding> for Finding {
+    fn from(error: &UnsupportedEncoding) -> Self {
+        Self::new(Code::UnsupportedEncoding, error.to_string())
     }
 }
 

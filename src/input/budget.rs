@@ -17,9 +17,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            expanded_size: 8 << 30,
-        }
+        Self { expanded_size: 8 << 30 }
     }
 }
 

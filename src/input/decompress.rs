@@ -80,10 +80,8 @@ struct Step {
 
 impl Decoder {
     fn new(compression: Compression) -> Result<Self, Fault> {
-        let inflate = |format| Self::Inflate {
-            decoder: Box::new(inflate::Decoder::new(format)),
-            dropped: 0,
-        };
+        let inflate =
+            |format| Self::Inflate { decoder: Box::new(inflate::Decoder::new(format)), dropped: 0 };
         Ok(match compression {
             Compression::Deflate => inflate(sirocco::Format::Deflate),
             Compression::Gzip => inflate(sirocco::Format::Gzip),
@@ -94,9 +92,7 @@ impl Decoder {
             }
             Compression::Xz => {
                 let kibibytes = (1 << (MAX_WINDOW_LOG - 10)) + 1024;
-                Self::Xz(Box::new(lzma_rust2::XzStream::new_mem_limit(
-                    true, kibibytes,
-                )))
+                Self::Xz(Box::new(lzma_rust2::XzStream::new_mem_limit(true, kibibytes)))
             }
             Compression::Bzip2 => Self::Bzip2(bzip2::Decompress::new(false)),
         })
@@ -132,10 +128,7 @@ impl Decoder {
                 (result.map_err(|error| error.to_string()), start..end)
             }
             Self::Zstd(decoder) => match decoder.run_on_buffers(before_trailer, buffer) {
-                Ok(run) => (
-                    Ok((run.bytes_read, run.remaining == 0)),
-                    0..run.bytes_written,
-                ),
+                Ok(run) => (Ok((run.bytes_read, run.remaining == 0)), 0..run.bytes_written),
                 Err(error) => (Err(error.to_string()), 0..0),
             },
             Self::Xz(decoder) => {
@@ -184,21 +177,14 @@ pub(super) fn decompress<'a>(
     input: &'a mut dyn BufRead,
     budget: &'a Budget<'a>,
 ) -> Stream<Decompressor<'a>> {
-    Stream::new(Decompressor {
-        compression,
-        decoder: None,
-        input,
-        budget,
-    })
+    Stream::new(Decompressor { compression, decoder: None, input, budget })
 }
 
 impl Decompressor<'_> {
     fn take_decoder(&mut self) -> Result<Decoder, Fault> {
         let spare = || {
             SPARE_DECODERS.with_borrow_mut(|spare| {
-                let index = spare
-                    .iter()
-                    .position(|(kind, _)| *kind == self.compression)?;
+                let index = spare.iter().position(|(kind, _)| *kind == self.compression)?;
                 Some(spare.swap_remove(index).1)
             })
         };
@@ -257,9 +243,6 @@ impl Fill for Decompressor<'_> {
             }
             Some(_) => {}
         }
-        Ok(Filled {
-            bytes: step.output,
-            end,
-        })
+        Ok(Filled { bytes: step.output, end })
     }
 }

@@ -64,9 +64,7 @@ impl InputError {
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        error
-            .downcast()
-            .unwrap_or_else(|error| InputError::from_os("read the file", &error).into())
+        error.downcast().unwrap_or_else(|error| InputError::from_os("read the file", &error).into())
     }
 }
 

@@ -23,10 +23,7 @@ impl Filter {
     /// Selects what matches an `include` glob, if there are any, and no `exclude` glob.
     /// Archives are opened whether or not they match `include`.
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, globset::Error> {
-        Ok(Self {
-            include: compile(include)?,
-            exclude: compile(exclude)?,
-        })
+        Ok(Self { include: compile(include)?, exclude: compile(exclude)? })
     }
 
     /// Whether `path` is excluded or is metadata, so that it is not even opened.
@@ -49,10 +46,7 @@ impl Filter {
 }
 
 fn matches(globs: &GlobSet, path: &Path) -> bool {
-    !globs.is_empty()
-        && path
-            .ancestors()
-            .any(|path| path != "" && globs.is_match(path))
+    !globs.is_empty() && path.ancestors().any(|path| path != "" && globs.is_match(path))
 }
 
 fn compile(patterns: &[String]) -> Result<GlobSet, globset::Error> {
@@ -60,17 +54,10 @@ fn compile(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     for pattern in patterns {
         let pattern = pattern.trim_end_matches('/');
         let anchored = match pattern.contains('/') {
-            true => pattern
-                .trim_start_matches("./")
-                .trim_start_matches('/')
-                .to_owned(),
+            true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),
             false => format!("**/{pattern}"),
         };
-        globs.add(
-            GlobBuilder::new(&anchored)
-                .literal_separator(true)
-                .build()?,
-        );
+        globs.add(GlobBuilder::new(&anchored).literal_separator(true).build()?);
     }
     globs.build()
 }

@@ -40,21 +40,9 @@ pub(super) fn read(
     limits: Limits,
     visit: &mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
 ) {
-    let mut descent = Descent {
-        filter,
-        visit,
-        members: Vec::new(),
-    };
+    let mut descent = Descent { filter, visit, members: Vec::new() };
     let outcome = input.open(limits, |stream, size, budget| {
-        descent.enter(
-            stream,
-            Place {
-                path,
-                size,
-                depth: 0,
-            },
-            budget,
-        )
+        descent.enter(stream, Place { path, size, depth: 0 }, budget)
     });
     if let Err(fault) = outcome {
         let _ = descent.fail(fault);
@@ -90,15 +78,7 @@ impl Descent<'_> {
                 Format::Compressed(compression) => {
                     let mut plain = decompress(compression, stream, budget);
                     let size = plain.short_len();
-                    self.enter(
-                        &mut plain,
-                        Place {
-                            size,
-                            depth,
-                            ..place
-                        },
-                        budget,
-                    )?;
+                    self.enter(&mut plain, Place { size, depth, ..place }, budget)?;
                     plain.check()
                 }
                 Format::Tar => {
@@ -143,11 +123,7 @@ impl Descent<'_> {
             Kind::File if !self.filter.rejects(path) => {}
             _ => return self.skip(),
         }
-        let place = Place {
-            path: Some(path),
-            size: member.size,
-            depth,
-        };
+        let place = Place { path: Some(path), size: member.size, depth };
         self.within(member.name, |this| {
             match this.enter(member.content, place, budget) {
                 Ok(()) => Ok(()),
@@ -165,8 +141,7 @@ impl Descent<'_> {
         name: &[u8],
         then: impl FnOnce(&mut Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        self.members
-            .push(String::from_utf8_lossy(name).into_owned());
+        self.members.push(String::from_utf8_lossy(name).into_owned());
         let outcome = then(self);
         self.members.pop();
         outcome
@@ -179,15 +154,13 @@ impl Descent<'_> {
     fn fail(&mut self, fault: Fault) -> Result<(), Fault> {
         match fault {
             Fault::Stopped => Err(fault),
-            _ => proceed((self.visit)(Event::Failed {
-                members: &self.members,
-                error: fault.into(),
-            })),
+            _ => {
+                proceed((self.visit)(Event::Failed { members: &self.members, error: fault.into() }))
+            }
         }
     }
 }
 
 fn is_named_apple_double(path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
 }

@@ -41,11 +41,7 @@ enum Origin {
 
 impl InputFile {
     fn new(input: Input, origin: Origin) -> Self {
-        Self {
-            name: input.name().into_owned(),
-            input,
-            origin,
-        }
+        Self { name: input.name().into_owned(), input, origin }
     }
 
     /// The path as the user would write it, or `-` for standard input.
@@ -128,11 +124,8 @@ impl Listing {
     fn add_directory(&mut self, root: &Path, filter: &Filter) {
         // Links to links to one directory would multiply its files without bound.
         let mut linked = FxHashSet::default();
-        let mut walk = WalkDir::new(root)
-            .follow_links(true)
-            .min_depth(1)
-            .sort_by_file_name()
-            .into_iter();
+        let mut walk =
+            WalkDir::new(root).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
         let first = self.files.len();
         while let Some(entry) = walk.next() {
             let (path, origin) = match entry {
@@ -140,10 +133,7 @@ impl Listing {
                     let is_directory = entry.file_type().is_dir();
                     let is_repeated = is_directory
                         && entry.path_is_symlink()
-                        && entry
-                            .path()
-                            .canonicalize()
-                            .is_ok_and(|real| !linked.insert(real));
+                        && entry.path().canonicalize().is_ok_and(|real| !linked.insert(real));
                     if is_repeated || filter.rejects(entry.relative_path()) {
                         self.skipped += 1;
                         if is_directory {
@@ -160,10 +150,7 @@ impl Listing {
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(root);
-                    if path
-                        .strip_prefix(root)
-                        .is_ok_and(|relative| filter.rejects(relative))
-                    {
+                    if path.strip_prefix(root).is_ok_and(|relative| filter.rejects(relative)) {
                         self.skipped += 1;
                         continue;
                     }

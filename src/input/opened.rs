@@ -56,9 +56,7 @@ impl Input {
         let mut stream = Stream::new(Raw { reader, taken });
         let size = match self {
             Self::Bytes { content, .. } => Some(content.len() as u64),
-            _ => stream
-                .short_len()
-                .or_else(|| Some(budget.regular_file()?.1)),
+            _ => stream.short_len().or_else(|| Some(budget.regular_file()?.1)),
         };
         read(&mut stream, size, &budget)?;
         stream.check()

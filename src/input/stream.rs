@@ -99,10 +99,7 @@ impl<R: Read> Fill for Raw<'_, R> {
     fn fill(&mut self, buffer: &mut [u8]) -> Result<Filled, Fault> {
         let (len, outcome) = read_fully(&mut self.reader, buffer);
         self.taken.set(self.taken.get() + len as u64);
-        Ok(Filled {
-            bytes: 0..len,
-            end: (len < buffer.len()).then_some(outcome),
-        })
+        Ok(Filled { bytes: 0..len, end: (len < buffer.len()).then_some(outcome) })
     }
 }
 

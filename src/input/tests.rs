@@ -14,10 +14,7 @@ fn workspace(script: &str) -> tempfile::TempDir {
         F='d/a.json d/b.json d/c.json'";
     let mut shell = Command::new("sh");
     shell.arg("-ec").arg(format!("{setup}\n{script}"));
-    assert!(
-        shell.current_dir(&dir).status().unwrap().success(),
-        "{script}"
-    );
+    assert!(shell.current_dir(&dir).status().unwrap().success(), "{script}");
     dir
 }
 
@@ -31,11 +28,7 @@ fn events_with(input: Input, filter: &Filter, limits: Limits) -> Vec<String> {
         let found = file.relative().map_or("".into(), Path::to_string_lossy);
         file.read(filter, limits, &mut |event| {
             match event {
-                Event::Leaf {
-                    members,
-                    size,
-                    content,
-                } => {
+                Event::Leaf { members, size, content } => {
                     if let Ok(len) = std::io::copy(content, &mut std::io::sink()) {
                         assert!(size.is_none_or(|size| size == len));
                         events.push(format!("{found}{}={len}", members.join("!")));
@@ -59,13 +52,7 @@ fn events(script: &str) -> Vec<String> {
     let path = dir.path().join("x");
     let content = std::fs::read(&path).unwrap().into();
     let from_file = read(Input::Path(path));
-    assert_eq!(
-        from_file,
-        read(Input::Bytes {
-            name: "x".into(),
-            content
-        })
-    );
+    assert_eq!(from_file, read(Input::Bytes { name: "x".into(), content }));
     from_file
 }
 
@@ -97,12 +84,7 @@ fn every_container_yields_the_same_leaves() {
 #[test]
 fn long_names_and_sparse_files_are_read_in_every_format() {
     let name = format!("{}/{}\n", "p".repeat(90), "q".repeat(120));
-    for format in [
-        "gnu",
-        "pax --sparse-version=0.0",
-        "pax --sparse-version=0.1",
-        "pax",
-    ] {
+    for format in ["gnu", "pax --sparse-version=0.0", "pax --sparse-version=0.1", "pax"] {
         let dir = workspace(&format!(
             "mkdir {0}; for i in 1 2 3 4 5 6; do echo $i | dd of='{name}' bs=64k seek=$i status=none; done
              truncate -s 1000000 '{name}'; tar cSf x --format={format} {0}/*",
@@ -111,9 +93,7 @@ fn long_names_and_sparse_files_are_read_in_every_format() {
         let mut members = Vec::new();
         let input = Input::Path(dir.path().join("x"));
         read_archive(&input, Limits::default(), &mut |item| {
-            let Item::Member(member) = item else {
-                panic!("{format}")
-            };
+            let Item::Member(member) = item else { panic!("{format}") };
             let mut content = Vec::new();
             member.content.read_to_end(&mut content).unwrap();
             members.push((member.name.to_vec(), content));
@@ -121,91 +101,28 @@ fn long_names_and_sparse_files_are_read_in_every_format() {
         })
         .unwrap();
         let expected = std::fs::read(dir.path().join(&name)).unwrap();
-        assert!(
-            members == [(name.clone().into_bytes(), expected)],
-            "{format}"
-        );
+        assert!(members == [(name.clone().into_bytes(), expected)], "{format}");
     }
 }
 
 #[test]
 fn damage_is_reported_once_after_what_could_be_read() {
     for (script, whole, message) in [
-        (
-            "tar c $F | head -c 2048 >x",
-            2,
-            "the tar archive is cut off",
-        ),
-        (
-            "tar c $F | head -c 9000 >x",
-            2,
-            "the tar archive is cut off",
-        ),
-        (
-            "tar c $F | gzip | head -c 9000 >x",
-            2,
-            "the gzip stream is cut off",
-        ),
-        (
-            "tar c $F | xz -0 | head -c -9 >x",
-            3,
-            "the xz stream is cut off",
-        ),
-        (
-            "tar c $F | zstd | head -c -2 >x",
-            3,
-            "the zstd stream is cut off",
-        ),
-        (
-            "tar c $F | bzip2 | head -c -2 >x",
-            3,
-            "the bzip2 stream is cut off",
-        ),
-        (
-            "tar c d/[ab]* --mtime=@0 | gzip >x; flip x 2",
-            2,
-            "the gzip stream is damaged",
-        ),
-        (
-            "tar c d/[ab]* | zstd >x; flip x 1; flip x 2",
-            2,
-            "the zstd stream is damaged",
-        ),
-        (
-            "tar c d/[ab]* | xz >x; flip x 28; flip x 29",
-            2,
-            "the xz stream is damaged",
-        ),
-        (
-            "tar c d/[ab]* | bzip2 >x; flip x 2; flip x 3",
-            2,
-            "the bzip2 stream is damaged",
-        ),
-        (
-            "tar c $F | gzip >x; echo more >>x",
-            3,
-            "data follows the end of the gzip",
-        ),
-        (
-            "tar c $F >x; echo more >>x",
-            3,
-            "data follows the end of the tar",
-        ),
-        (
-            "zip -q x.zip $F; head -c 9000 x.zip >x",
-            2,
-            "the zip archive is cut off",
-        ),
-        (
-            "zip -q - $F | head -c -30 >x",
-            3,
-            "the zip archive is cut off",
-        ),
-        (
-            "zip -q0 x.zip $F; mv x.zip x; flip x 9000",
-            2,
-            "the zip entry is damaged",
-        ),
+        ("tar c $F | head -c 2048 >x", 2, "the tar archive is cut off"),
+        ("tar c $F | head -c 9000 >x", 2, "the tar archive is cut off"),
+        ("tar c $F | gzip | head -c 9000 >x", 2, "the gzip stream is cut off"),
+        ("tar c $F | xz -0 | head -c -9 >x", 3, "the xz stream is cut off"),
+        ("tar c $F | zstd | head -c -2 >x", 3, "the zstd stream is cut off"),
+        ("tar c $F | bzip2 | head -c -2 >x", 3, "the bzip2 stream is cut off"),
+        ("tar c d/[ab]* --mtime=@0 | gzip >x; flip x 2", 2, "the gzip stream is damaged"),
+        ("tar c d/[ab]* | zstd >x; flip x 1; flip x 2", 2, "the zstd stream is damaged"),
+        ("tar c d/[ab]* | xz >x; flip x 28; flip x 29", 2, "the xz stream is damaged"),
+        ("tar c d/[ab]* | bzip2 >x; flip x 2; flip x 3", 2, "the bzip2 stream is damaged"),
+        ("tar c $F | gzip >x; echo more >>x", 3, "data follows the end of the gzip"),
+        ("tar c $F >x; echo more >>x", 3, "data follows the end of the tar"),
+        ("zip -q x.zip $F; head -c 9000 x.zip >x", 2, "the zip archive is cut off"),
+        ("zip -q - $F | head -c -30 >x", 3, "the zip archive is cut off"),
+        ("zip -q0 x.zip $F; mv x.zip x; flip x 9000", 2, "the zip entry is damaged"),
         ("tar c $F | zstd --long=31 >x", 0, "more than 1024 MiB"),
     ] {
         let mut events = events(script);
@@ -231,16 +148,8 @@ fn nesting_and_expansion_are_limited() {
     assert!(events("gzip <d/a.json | gzip | gzip | gzip | gzip >x")[0].contains("4 levels"));
     assert!(events("truncate -s 9G hole; tar cSf x hole")[0].contains("--max-expanded-size"));
     let dir = workspace("head -c 9000000 /dev/zero | zstd >x; tar cf bombs x x; gzip d/c.json");
-    let limits = Limits {
-        expanded_size: 1000,
-    };
-    let read = |name| {
-        events_with(
-            Input::Path(dir.path().join(name)),
-            &Filter::default(),
-            limits,
-        )
-    };
+    let limits = Limits { expanded_size: 1000 };
+    let read = |name| events_with(Input::Path(dir.path().join(name)), &Filter::default(), limits);
     assert!(matches!(&read("bombs")[..], [only] if only.contains("--max-expanded-size")));
     assert_eq!(read("d/c.json.gz"), ["=588895"]);
 }
@@ -253,11 +162,8 @@ fn filters_and_metadata_apply_alike_in_directories_and_archives() {
     );
     let filter = Filter::new(&["*.json".into()], &["old".into(), "/c.*".into()]).unwrap();
     for (name, prefix) in [("d", ""), ("x", "./")] {
-        let mut events = events_with(
-            Input::Path(dir.path().join(name)),
-            &filter,
-            Limits::default(),
-        );
+        let mut events =
+            events_with(Input::Path(dir.path().join(name)), &filter, Limits::default());
         assert_eq!(events.len(), 9);
         events.retain(|event| event != "skipped");
         let expected = ["._r.json=4", "a.json=1", "b.json.gz=2"];
@@ -269,11 +175,7 @@ fn filters_and_metadata_apply_alike_in_directories_and_archives() {
 fn what_cannot_be_listed_fails_without_blocking() {
     let dir = workspace("mkdir e; mkfifo e/fifo; ln -s . e/loop; ln -s nowhere e/void");
     let read = |name| {
-        events_with(
-            Input::Path(dir.path().join(name)),
-            &Filter::default(),
-            Limits::default(),
-        )
+        events_with(Input::Path(dir.path().join(name)), &Filter::default(), Limits::default())
     };
     assert_eq!(
         read("e"),
@@ -283,10 +185,7 @@ fn what_cannot_be_listed_fails_without_blocking() {
             ": cannot read this path: no such file or directory"
         ]
     );
-    assert_eq!(
-        read("absent"),
-        [": cannot open the file: no such file or directory"]
-    );
+    assert_eq!(read("absent"), [": cannot open the file: no such file or directory"]);
     let twice = ["d", "d/a.json"].map(|name| Input::Path(dir.path().join(name)));
     assert_eq!(list(&twice, &Filter::default()).files.len(), 3);
 }

@@ -28,6 +28,29 @@ pub fn write_file<T>(
     existing: Existing,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<T> {
+    write_whole(path, existing, fill).map_err(at(path))
+}
+
+/// Removes a file, or empties the one that a symlink points at.
+pub fn clear(path: &Path) -> io::Result<()> {
+    if path.is_symlink() { File::create(path).map(drop) } else { fs::remove_file(path) }
+        .map_err(at(path))
+}
+
+pub(crate) fn create_directory(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path).map_err(at(path))
+}
+
+/// Says in an error which file it is about.
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+fn write_whole<T>(
+    path: &Path,
+    existing: Existing,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+) -> io::Result<T> {
     let found = path.metadata().ok();
     if found.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return fill_buffered(File::options().write(true).open(path)?, fill);

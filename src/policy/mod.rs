@@ -31,6 +31,12 @@ pub(crate) struct Judged {
     pub accepted: Vec<Finding>,
 }
 
+impl Judged {
+    pub fn is_empty(&self) -> bool {
+        self.standing.is_empty() && self.accepted.is_empty()
+    }
+}
+
 impl<'policy> Judge<'policy> {
     pub fn new(policy: &'policy Policy) -> Self {
         Self { policy, accept: policy.accept.as_ref().map(Matcher::new) }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
-use super::{Absence, Commit, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
+use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all threads together may spend on caches for one clone.
 const CACHE_BYTES: usize = 128 << 20;
@@ -16,6 +16,7 @@ pub(crate) struct Reader<'repo> {
     packs: Vec<Arc<Pack>>,
     unpacker: Unpacker,
     hashed: Cache<ObjectId>,
+    blob_sizes: IdMap<ObjectId, usize>,
 }
 
 impl<'repo> Reader<'repo> {
@@ -26,6 +27,7 @@ impl<'repo> Reader<'repo> {
             packs: repo.store.packs(),
             unpacker: Unpacker::new(cache_bytes),
             hashed: Cache::new(cache_bytes / 4),
+            blob_sizes: IdMap::default(),
         }
     }
 
@@ -44,6 +46,20 @@ impl<'repo> Reader<'repo> {
 
     pub fn blob(&mut self, id: ObjectId) -> Result<Arc<Object>, ObjectError> {
         self.read_as(id, ObjectKind::Blob)
+    }
+
+    /// The size of a blob that was read and hashed, now or earlier.
+    pub fn blob_size(&mut self, id: ObjectId) -> Result<usize, ObjectError> {
+        const MAX_REMEMBERED: usize = 200_000;
+        if let Some(&size) = self.blob_sizes.get(&id) {
+            return Ok(size);
+        }
+        let size = self.blob(id)?.data.len();
+        if self.blob_sizes.len() == MAX_REMEMBERED {
+            self.blob_sizes.clear();
+        }
+        self.blob_sizes.insert(id, size);
+        Ok(size)
     }
 
     pub fn object(&mut self, id: ObjectId) -> Result<Arc<Object>, ObjectError> {

@@ -15,7 +15,11 @@ const SMALL_GROUP: usize = 3;
 /// In a larger group, this many after the first get one line each.
 const LISTED: usize = 9;
 
-pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write_findings(
+    report: &Report,
+    verbose: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
     for group in groups(&report.findings) {
         if matches!(group[0].code, Code::NotCovered | Code::OnlyInLog) {
             write_gaps(&group, verbose, out)?;
@@ -26,6 +30,11 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
     if let Some(fetch) = &report.fetch {
         writeln!(out, "To fetch what is missing, run:\n    {}\n", printable(fetch))?;
     }
+    Ok(())
+}
+
+pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    write_findings(report, verbose, out)?;
     for line in context_lines(report) {
         writeln!(out, "{}", printable(&line))?;
     }
@@ -36,6 +45,15 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
     };
     let style = colour.on_default().bold();
     writeln!(out, "{style}{}{style:#}: {}", report.verdict, summary_line(report))
+}
+
+/// The end of this report as plain lines, for other formats to quote.
+pub(super) fn closing_lines(report: &Report) -> Vec<String> {
+    let fetch =
+        report.fetch.as_ref().map(|fetch| format!("to fetch what is missing, run: {fetch}"));
+    let summary = format!("{}: {}", report.verdict, summary_line(report));
+    let lines = fetch.into_iter().chain(context_lines(report)).chain([summary]);
+    lines.map(|line| printable(&line).into_owned()).collect()
 }
 
 /// The findings of each code. The worst class comes last, next to the summary.
@@ -59,11 +77,10 @@ fn write_group(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::R
         all => (1, LISTED.min(all - 1)),
     };
     for finding in &group[..in_full] {
-        write_finding(finding, &finding.message, out)?;
+        write_finding(finding, out)?;
     }
     for finding in &group[in_full..][..listed] {
-        let place = finding.place().map(|place| place + ": ").unwrap_or_default();
-        writeln!(out, "  also {place}{}", printable(&finding.message))?;
+        writeln!(out, "  also {}", finding.one_line())?;
     }
     write_rest(first.code, group.len() - in_full - listed, listed > 0, out)
 }
@@ -113,11 +130,8 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
     write_rest(first.code, hidden, false, out)
 }
 
-pub(super) fn write_finding(
-    finding: &Finding,
-    title: &str,
-    out: &mut impl Write,
-) -> io::Result<()> {
+fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
+    let title = &finding.message;
     let mut group = titled(finding, title);
     if let (Some(excerpt), Some(line)) = (&finding.excerpt, finding.line) {
         let [before, marked, after] =
@@ -133,15 +147,7 @@ pub(super) fn write_finding(
     } else if let Some(place) = finding.place() {
         group = group.element(Origin::path(place));
     }
-    let notes = [
-        ("key", finding.key.as_deref()),
-        ("commit", finding.commit.as_deref()),
-        ("path", finding.path.as_deref()),
-    ];
-    let notes = notes.into_iter().filter_map(|(name, value)| {
-        let value = value.filter(|value| !title.contains(value))?;
-        Some(Level::NOTE.with_name(name).message(printable(value)))
-    });
+    let notes = finding.notes().map(|(name, value)| Level::NOTE.with_name(name).message(value));
     render(group.elements(notes).elements(help(finding)), out)?;
     finding.diff.as_deref().map_or(Ok(()), |diff| write_diff(diff, out))
 }
@@ -182,7 +188,7 @@ fn write_diff(diff: &str, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// What the run was compared with, and what it wrote.
-pub(super) fn context_lines(report: &Report) -> Vec<String> {
+fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(SourceInfo { commit, tags, path, form, .. }) = &report.source {
         let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
@@ -204,7 +210,7 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
     lines
 }
 
-pub(super) fn summary_line(report: &Report) -> String {
+fn summary_line(report: &Report) -> String {
     let Summary {
         documents,
         verified,

@@ -1,7 +1,10 @@
 //! The result of a run, and its output formats.
 
 mod fetch;
+mod github;
 mod human;
+mod junit;
+mod sarif;
 mod tally;
 
 use std::io::{self, Write};
@@ -15,6 +18,8 @@ use crate::finding::{Class, Finding};
 use crate::json_style::{self, Layout};
 use crate::policy::AcceptList;
 use crate::text::is_unprintable;
+
+const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
 /// The result of a check. It serializes as the JSON report.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -122,6 +127,14 @@ pub enum Format {
     },
     /// The report as JSON.
     Json,
+    /// JUnit XML.
+    Junit,
+    /// SARIF 2.1.0.
+    Sarif,
+    /// Workflow commands that annotate files on GitHub.
+    Github,
+    /// A job summary, with the first findings of each code.
+    Markdown,
 }
 
 impl Verdict {
@@ -162,7 +175,16 @@ impl Report {
         match format {
             Format::Human { verbose } => human::write(self, verbose, out),
             Format::Json => json_style::write(out, self, Layout::Indented, is_unprintable),
+            Format::Junit => junit::write(self, out),
+            Format::Sarif => sarif::write(self, out),
+            Format::Github => github::write_annotations(self, out),
+            Format::Markdown => github::write_summary(self, out),
         }
+    }
+
+    /// Writes the report for people without its summary.
+    pub(crate) fn write_findings(&self, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+        human::write_findings(self, verbose, out)
     }
 
     /// The ids and refspecs that the run lacked, as `git fetch --stdin` reads them.

@@ -23,11 +23,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn dense(size: u64) -> Self {
-        Self {
-            regions: std::iter::once(0..size).collect(),
-            size,
-            stored: size,
-        }
+        Self { regions: std::iter::once(0..size).collect(), size, stored: size }
     }
 
     /// From a `map` of offsets and lengths in turn.
@@ -51,11 +47,7 @@ impl Layout {
             return Err(bad_map());
         }
         regions.reverse();
-        Ok(Self {
-            regions,
-            size,
-            stored,
-        })
+        Ok(Self { regions, size, stored })
     }
 
     /// GNU's old format: the map is in the header and in further blocks after it.
@@ -87,9 +79,7 @@ impl Layout {
         };
         let count = next()?;
         check_regions(count)?;
-        let map = (0..count * 2)
-            .map(|_| next())
-            .collect::<Result<Vec<_>, _>>()?;
+        let map = (0..count * 2).map(|_| next()).collect::<Result<Vec<_>, _>>()?;
         let padding = padding(stored - data.limit());
         read_vec(&mut data, padding, NOUN)?;
         Self::sparse(&map, size, data.limit())
@@ -122,21 +112,13 @@ pub struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(stream: &'a mut dyn BufRead, layout: Layout) -> Self {
-        Self {
-            stream,
-            regions: layout.regions,
-            position: 0,
-        }
+        Self { stream, regions: layout.regions, position: 0 }
     }
 }
 
 impl BufRead for Body<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        while self
-            .regions
-            .pop_if(|region| region.end <= self.position)
-            .is_some()
-        {}
+        while self.regions.pop_if(|region| region.end <= self.position).is_some() {}
         let (bytes, end) = match self.regions.last() {
             None => return Ok(&[]),
             Some(region) if self.position < region.start => (&ZEROS[..], region.start),
@@ -149,11 +131,7 @@ impl BufRead for Body<'_> {
     }
 
     fn consume(&mut self, amount: usize) {
-        if self
-            .regions
-            .last()
-            .is_some_and(|region| region.contains(&self.position))
-        {
+        if self.regions.last().is_some_and(|region| region.contains(&self.position)) {
             self.stream.consume(amount);
         }
         self.position += amount as u64;

@@ -82,10 +82,7 @@ fn set_once(slot: &mut Option<Vec<u8>>, value: &[u8], ambiguity: &mut Option<&'s
 /// Whether a pax key changes what some extractor writes, or where.
 pub fn renames_or_resizes(key: &[u8]) -> bool {
     key.starts_with(b"GNU.sparse.")
-        || matches!(
-            key,
-            b"path" | b"linkpath" | b"size" | b"SCHILY.realsize" | b"SUN.holesdata"
-        )
+        || matches!(key, b"path" | b"linkpath" | b"size" | b"SCHILY.realsize" | b"SUN.holesdata")
 }
 
 type Record<'a> = (&'a [u8], &'a [u8]);

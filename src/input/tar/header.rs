@@ -75,9 +75,9 @@ pub fn until_nul(field: &[u8]) -> &[u8] {
 /// A numeric field: octal, or GNU's base 256.
 pub fn number(field: &[u8]) -> Result<u64, Fault> {
     match field {
-        [0x80, digits @ ..] => digits.iter().try_fold(0u64, |value, &digit| {
-            value.checked_mul(256)?.checked_add(digit.into())
-        }),
+        [0x80, digits @ ..] => digits
+            .iter()
+            .try_fold(0u64, |value, &digit| value.checked_mul(256)?.checked_add(digit.into())),
         // After a leading NUL, some extractors read on and some do not.
         [0, rest @ ..] => rest.iter().all(|byte| b"\0 0".contains(byte)).then_some(0),
         _ => digits(until_nul(field).trim_ascii(), 8),
@@ -87,9 +87,7 @@ pub fn number(field: &[u8]) -> Result<u64, Fault> {
 
 /// A number of a pax record or a sparse map.
 pub fn decimal(text: &[u8]) -> Result<u64, Fault> {
-    digits(text, 10)
-        .filter(|_| !text.is_empty())
-        .ok_or_else(bad_number)
+    digits(text, 10).filter(|_| !text.is_empty()).ok_or_else(bad_number)
 }
 
 fn digits(text: &[u8], radix: u32) -> Option<u64> {

@@ -61,13 +61,7 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
                 }
                 visit_global(&read_extension(&header, stream)?, visit)?;
             }
-            _ => read_member(
-                &header,
-                std::mem::take(&mut extensions),
-                stream,
-                budget,
-                visit,
-            )?,
+            _ => read_member(&header, std::mem::take(&mut extensions), stream, budget, visit)?,
         }
     }
 }
@@ -108,14 +102,7 @@ fn read_member(
     budget: &Budget,
     visit: Visit,
 ) -> Result<(), Fault> {
-    let Extensions {
-        name,
-        link,
-        size,
-        sparse,
-        mut ambiguity,
-        ..
-    } = extensions;
+    let Extensions { name, link, size, sparse, mut ambiguity, .. } = extensions;
     let flag = header.type_flag();
     let is_sparse = sparse.real_size.is_some();
     let stored = size.map_or_else(|| header.size(), Ok)?;

@@ -18,13 +18,7 @@ pub struct Content<'a> {
 
 impl<'a> Content<'a> {
     pub fn new(stream: &'a mut dyn BufRead, expected: Option<Totals>) -> Self {
-        Self {
-            stream,
-            expected,
-            crc: crc32fast::Hasher::new(),
-            consumed: 0,
-            hashed: 0,
-        }
+        Self { stream, expected, crc: crc32fast::Hasher::new(), consumed: 0, hashed: 0 }
     }
 
     /// The checksum and size of what has been read.
@@ -34,10 +28,7 @@ impl<'a> Content<'a> {
 }
 
 fn mismatch() -> Fault {
-    Fault::damaged(
-        "zip entry",
-        "its content does not match its size and checksum",
-    )
+    Fault::damaged("zip entry", "its content does not match its size and checksum")
 }
 
 impl BufRead for Content<'_> {

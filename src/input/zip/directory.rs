@@ -39,11 +39,8 @@ impl Directory {
                 Fault::corrupt("the zip archive is cut off: it has no central directory")
             })?;
         let mut fields = Fields(&tail[found + 10..]);
-        let mut extent = Extent {
-            count: fields.number(2),
-            len: fields.number(4),
-            start: fields.number(4),
-        };
+        let mut extent =
+            Extent { count: fields.number(2), len: fields.number(4), start: fields.number(4) };
         let comment_len = fields.number(2) as usize;
         let comment = fields.bytes(comment_len).to_vec();
         if comment.len() < comment_len {
@@ -96,10 +93,7 @@ fn read_records(mut file: &File, extent: &Extent) -> Result<Vec<Record>, Fault> 
         records.push(Record::read_central(&mut stream)?);
     }
     if records.len() as u64 != extent.count {
-        return Err(Fault::damaged(
-            NOUN,
-            "its central directory miscounts the entries",
-        ));
+        return Err(Fault::damaged(NOUN, "its central directory miscounts the entries"));
     }
     records.sort_by_key(|record| record.offset);
     Ok(records)
@@ -111,8 +105,5 @@ fn read_at(mut file: &File, offset: u64, len: u64) -> Result<Vec<u8>, Fault> {
 }
 
 fn misplaced() -> Fault {
-    Fault::damaged(
-        NOUN,
-        "its central directory is not where its end record says",
-    )
+    Fault::damaged(NOUN, "its central directory is not where its end record says")
 }

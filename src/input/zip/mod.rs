@@ -62,10 +62,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
     let directory = Directory::read(file);
     file.rewind()?;
     let taken = &Cell::new(0);
-    let mut stream = Stream::new(Raw {
-        reader: file,
-        taken,
-    });
+    let mut stream = Stream::new(Raw { reader: file, taken });
     match directory {
         Ok(directory) => read_listed(&mut stream, &directory, budget, visit),
         Err(fault) => {
@@ -149,10 +146,7 @@ fn read_entry(
     let local = Record::read_local(span)?;
     let record = central.unwrap_or(&local);
     if let Some(ambiguity) = central.and_then(|central| local.ambiguity(central)) {
-        visit(Item::Hazard(
-            Some(&record.name),
-            Hazard::Ambiguous(ambiguity),
-        ))?;
+        visit(Item::Hazard(Some(&record.name), Hazard::Ambiguous(ambiguity)))?;
     }
     let compression = compression_of(record)?;
     // Only deflate marks its own end; for the others, a streaming writer may know the size.
@@ -182,11 +176,7 @@ fn read_entry(
             Some(_) => matches!(span.limit(), 20 | 24),
             None => local.is_zip64 || size.max(compressed) >= IN_ZIP64,
         };
-        let measured = Totals {
-            crc,
-            compressed,
-            size,
-        };
+        let measured = Totals { crc, compressed, size };
         if read_descriptor(span, if is_wide { 8 } else { 4 })? != measured {
             let ambiguity = Hazard::Ambiguous("its data descriptor describes different content");
             visit(Item::Hazard(Some(&record.name), ambiguity))?;

@@ -45,11 +45,7 @@ pub struct Totals {
 
 impl Totals {
     pub fn parse(fields: &mut Fields, width: usize) -> Self {
-        Self {
-            crc: fields.number(4),
-            compressed: fields.number(width),
-            size: fields.number(width),
-        }
+        Self { crc: fields.number(4), compressed: fields.number(width), size: fields.number(width) }
     }
 }
 
@@ -108,12 +104,7 @@ impl Record {
 
     fn parse_shared(fields: &mut Fields) -> Self {
         let [_version, flags, method, _time, _date] = [2; 5].map(|n| fields.number(n));
-        Self {
-            flags,
-            method,
-            totals: Totals::parse(fields, 4),
-            ..Self::default()
-        }
+        Self { flags, method, totals: Totals::parse(fields, 4), ..Self::default() }
     }
 
     fn add_extra(&mut self, extra: &[u8]) {
@@ -129,9 +120,7 @@ impl Record {
                 ZIP64 if self.is_zip64 => self.ambiguity = Some("it has two zip64 fields"),
                 ZIP64 => {
                     self.is_zip64 = true;
-                    let Totals {
-                        size, compressed, ..
-                    } = &mut self.totals;
+                    let Totals { size, compressed, .. } = &mut self.totals;
                     for field in [size, compressed, &mut self.offset] {
                         if *field == IN_ZIP64 {
                             *field = data.number(8);

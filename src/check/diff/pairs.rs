@@ -1,0 +1,165 @@
+//! Whether JGit could have paired two files, and whether it must have.
+
+use rustc_hash::FxHashMap;
+
+use crate::check::Checker;
+use crate::document::Pointer;
+use crate::finding::{Code, Finding};
+use crate::gitiles::{self, BinaryRule, EXACT_SCORE, Entry, EntryKind, Fingerprint, MIN_SCORE};
+use crate::repo::{IdMap, ObjectId};
+use crate::text::{counted, quoted};
+
+/// The files that a commit removes, by id.
+#[derive(Default)]
+pub(super) struct Removals<'a> {
+    path_by_id_and_kind: FxHashMap<(ObjectId, u32), &'a str>,
+    adds_and_deletes: IdMap<ObjectId, (usize, usize)>,
+}
+
+impl<'a> Removals<'a> {
+    pub fn of(changes: &[Entry<'a>]) -> Self {
+        let mut removals = Self::default();
+        for old in changes
+            .iter()
+            .filter(|change| change.kind == EntryKind::Delete)
+            .map(|change| change.old)
+        {
+            removals
+                .path_by_id_and_kind
+                .entry((old.node.id, old.node.mode.kind()))
+                .or_insert(old.path);
+            removals.adds_and_deletes.entry(old.node.id).or_default().1 += 1;
+        }
+        for add in changes.iter().filter(|change| change.kind == EntryKind::Add) {
+            if let Some((adds, _)) = removals.adds_and_deletes.get_mut(&add.new.node.id) {
+                *adds += 1;
+            }
+        }
+        removals
+    }
+}
+
+impl Checker<'_, '_> {
+    /// Checks how `entry` is paired, and fills in its score if that can be known.
+    pub(super) fn check_pairing(
+        &mut self,
+        claim: &Entry<'_>,
+        entry: &mut Entry<'_>,
+        removals: &Removals<'_>,
+        at: Pointer<'_>,
+    ) {
+        let new = entry.new.node;
+        if entry.kind == EntryKind::Add
+            && let Some(source) = removals.path_by_id_and_kind.get(&(new.id, new.mode.kind()))
+        {
+            let message = format!(
+                "the dump says the commit {entry}, but JGit would have paired that with {}, a removed file with the same id",
+                quoted(source)
+            );
+            self.report(
+                Finding::new(Code::UnpairedRename, message)
+                    .at(at.key("type"))
+                    .on_path(entry.path())
+                    .claimed("add")
+                    .actual("rename"),
+            );
+        } else if entry.kind.is_pair() && (claim.kind.is_pair() || entry.old.path != entry.new.path)
+        {
+            let across_kinds = removals
+                .adds_and_deletes
+                .get(&new.id)
+                .is_some_and(|&(adds, deletes)| gitiles::pairs_across_kinds(adds, deletes));
+            entry.score = self.score(entry, claim.score, across_kinds, at);
+        }
+    }
+
+    /// JGit's score for `pair`: the claimed one, if any of its versions gives that.
+    pub(super) fn score(
+        &mut self,
+        pair: &Entry<'_>,
+        claimed: Option<u32>,
+        may_cross_kinds: bool,
+        at: Pointer<'_>,
+    ) -> Option<u32> {
+        let (old, new) = (pair.old.node, pair.new.node);
+        let impossible = |why: String| {
+            let finding = Finding::new(
+                Code::ImpossibleRename,
+                format!("the dump says the commit {pair}, but {why}"),
+            );
+            finding.at(at).on_path(pair.path()).claimed(claimed)
+        };
+        if old.id == new.id && (may_cross_kinds || old.mode.kind() == new.mode.kind()) {
+            return Some(EXACT_SCORE);
+        } else if old.id == new.id || !old.mode.is_regular_file() || !new.mode.is_regular_file() {
+            let unless = if old.mode.kind() == new.mode.kind() { " of another id" } else { "" };
+            self.report(impossible(format!(
+                "JGit does not pair {} with {}{unless}",
+                old.mode, new.mode
+            )));
+            return None;
+        }
+
+        let (old_blob, new_blob) = match [old, new].map(|node| self.reader.blob(node.id)) {
+            [Ok(old), Ok(new)] => (old, new),
+            blobs => {
+                let errors: Vec<_> = blobs.into_iter().filter_map(Result::err).collect();
+                self.findings.extend(
+                    Finding::of_errors(&errors)
+                        .map(|finding| finding.at(at.key("score")).on_path(pair.path())),
+                );
+                self.check_score_range(pair, claimed, at);
+                return None;
+            }
+        };
+        let (old_size, new_size) = (old_blob.data.len(), new_blob.data.len());
+        if !gitiles::sizes_can_pair(old_size, new_size) {
+            self.report(impossible(format!(
+                "JGit does not compare a file of {} with one of {}",
+                counted(old_size, "byte"),
+                counted(new_size, "byte")
+            )));
+            return None;
+        }
+
+        let score_by = |rule| {
+            let [old, new] = [&old_blob, &new_blob].map(|blob| Fingerprint::new(&blob.data, rule));
+            gitiles::score((pair.old.path, &old), (pair.new.path, &new))
+        };
+        let possible = claimed.filter(|&claimed| claimed >= MIN_SCORE);
+        if possible.is_some_and(|claimed| {
+            BinaryRule::ALL.into_iter().any(|rule| score_by(rule) == claimed)
+        }) {
+            return claimed;
+        }
+        let score = score_by(BinaryRule::Current);
+        if score < MIN_SCORE {
+            self.report(
+                impossible(format!("JGit scores that pair {score}, and needs {MIN_SCORE}"))
+                    .actual(score),
+            );
+            return None;
+        }
+        Some(score)
+    }
+
+    /// All that can be said of a score without the files.
+    pub(super) fn check_score_range(
+        &mut self,
+        pair: &Entry<'_>,
+        claimed: Option<u32>,
+        at: Pointer<'_>,
+    ) {
+        if let Some(score) = claimed.filter(|score| !(MIN_SCORE..=EXACT_SCORE).contains(score)) {
+            let message = format!(
+                "the dump says score {score}, but JGit's are from {MIN_SCORE} to {EXACT_SCORE}"
+            );
+            self.report(
+                Finding::new(Code::WrongScore, message)
+                    .at(at.key("score"))
+                    .on_path(pair.path())
+                    .claimed(score),
+            );
+        }
+    }
+}

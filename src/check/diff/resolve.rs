@@ -1,0 +1,175 @@
+//! Works out which change each claimed entry means, using each change once.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use crate::check::matching::{Match, assign, look_up, unclaimed};
+use crate::document::Pointer;
+use crate::finding::{Code, Finding};
+use crate::gitiles::{Entry, EntryKind, Side};
+use crate::text::quoted;
+
+#[derive(Clone, Copy)]
+pub(super) enum Resolution<'a> {
+    /// The true entry. Whether a pair is possible, and its score, are still open.
+    Means(Entry<'a>),
+    Faulty(Fault),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    Invented,
+    /// The entry of this index lists the same change.
+    Repeats(usize),
+    SourceNotRemoved,
+    /// The entry of this index has already deleted or renamed the source.
+    SourceSpent(usize),
+}
+
+impl Fault {
+    pub fn finding(
+        self,
+        claim: &Entry<'_>,
+        is_merge: bool,
+        list: Pointer<'_>,
+        at: Pointer<'_>,
+    ) -> Finding {
+        let source = quoted(claim.old.path);
+        let finding = match self {
+            Self::Invented if is_merge => Finding::new(
+                Code::InventedChange,
+                format!(
+                    "the dump says the commit {claim}, but Gitiles lists no changes for a merge"
+                ),
+            ),
+            Self::Invented => Finding::new(
+                Code::InventedChange,
+                format!("the dump says the commit {claim}, and it does not"),
+            ),
+            Self::Repeats(first) => Finding::new(
+                Code::RepeatedChange,
+                format!("the dump says again that the commit {claim}, after {}", list.index(first)),
+            ),
+            Self::SourceNotRemoved => Finding::new(
+                Code::ImpossibleRename,
+                format!("the dump says the commit {claim}, but it does not remove {source}"),
+            ),
+            Self::SourceSpent(first) => {
+                let message = format!(
+                    "the dump says the commit {claim}, but {} already accounts for the removal of {source}",
+                    list.index(first)
+                );
+                Finding::new(Code::RepeatedChange, message).hint(
+                    "a removed file is deleted or renamed once; only a renamed one is also copied",
+                )
+            }
+        };
+        finding.at(at).on_path(claim.path()).claimed(claim.to_json())
+    }
+}
+
+/// A side is taken for absent by a majority of its fields, so that one wrong field, or a wrong
+/// type, does not change what the entry is about.
+pub(super) fn is_present(side: Side<'_>) -> bool {
+    let marks = [side.path == "/dev/null", side.node.id.is_null(), side.node.mode.bits() == 0];
+    marks.into_iter().filter(|&mark| mark).count() < 2
+}
+
+/// Resolves each claim against `changes`, and returns also the changes that no claim means.
+pub(super) fn resolve<'a>(
+    claims: &[Entry<'_>],
+    changes: &[Entry<'a>],
+) -> (Vec<Resolution<'a>>, Vec<Entry<'a>>) {
+    let mut resolutions = vec![Resolution::Faulty(Fault::Invented); claims.len()];
+    let (removals, arrivals): (Vec<&Entry<'a>>, Vec<_>) =
+        changes.iter().partition(|change| change.kind == EntryKind::Delete);
+    let removed: Vec<_> = removals.iter().map(|change| change.old).collect();
+    let arrived: Vec<_> = arrivals.iter().map(|change| change.new).collect();
+
+    let (with_new, mut users): (Vec<usize>, Vec<usize>) =
+        (0..claims.len()).partition(|&claim| is_present(claims[claim].new));
+    let matches =
+        assign(&with_new.iter().map(|&claim| claims[claim].new).collect::<Vec<_>>(), &arrived);
+    let mut copies = Vec::new();
+    for (&claim, &found) in with_new.iter().zip(&matches) {
+        resolutions[claim] = match found {
+            Match::Found(change) => Resolution::Means(*arrivals[change]),
+            Match::Repeats(first) => Resolution::Faulty(Fault::Repeats(with_new[first])),
+            Match::Nothing => continue,
+        };
+        if matches!(resolutions[claim], Resolution::Means(Entry { kind: EntryKind::Add, .. }))
+            && is_present(claims[claim].old)
+        {
+            if claims[claim].kind == EntryKind::Copy { &mut copies } else { &mut users }
+                .push(claim);
+        }
+    }
+    let mut missing: Vec<_> =
+        unclaimed(&matches, arrived.len()).map(|change| *arrivals[change]).collect();
+
+    // Of two entries that use one removal, the better rename is the likelier to be true.
+    users.sort_by_key(|&claim| {
+        (claims[claim].kind != EntryKind::Rename, Reverse(claims[claim].score), claim)
+    });
+    let matches =
+        assign(&users.iter().map(|&claim| claims[claim].old).collect::<Vec<_>>(), &removed);
+    let mut user_of: FxHashMap<Side<'a>, usize> = FxHashMap::default();
+    for (&claim, &found) in users.iter().zip(&matches) {
+        let is_delete = !is_present(claims[claim].new);
+        resolutions[claim] = match found {
+            Match::Found(source) => {
+                if !copies.is_empty() {
+                    user_of.entry(removed[source]).or_insert(claim);
+                }
+                if is_delete {
+                    Resolution::Means(*removals[source])
+                } else {
+                    paired(resolutions[claim], EntryKind::Rename, removed[source])
+                }
+            }
+            Match::Repeats(first) if is_delete && !is_present(claims[users[first]].new) => {
+                Resolution::Faulty(Fault::Repeats(users[first]))
+            }
+            Match::Repeats(first) if is_delete || claims[claim].kind.is_pair() => {
+                Resolution::Faulty(Fault::SourceSpent(users[first]))
+            }
+            Match::Nothing if !is_delete && claims[claim].kind.is_pair() => {
+                Resolution::Faulty(Fault::SourceNotRemoved)
+            }
+            Match::Repeats(_) | Match::Nothing => continue,
+        };
+    }
+    let mut unused: Vec<_> = unclaimed(&matches, removed.len()).collect();
+
+    let sources =
+        look_up(&copies.iter().map(|&claim| claims[claim].old).collect::<Vec<_>>(), &removed);
+    let mut renamed_by_a_copy = Vec::new();
+    for (&claim, source) in copies.iter().zip(sources) {
+        let Some(source) = source else {
+            resolutions[claim] = Resolution::Faulty(Fault::SourceNotRemoved);
+            continue;
+        };
+        resolutions[claim] = match *user_of.entry(removed[source]).or_insert(claim) {
+            user if user == claim => {
+                renamed_by_a_copy.push(source);
+                paired(resolutions[claim], EntryKind::Rename, removed[source])
+            }
+            user if is_present(claims[user].new) => {
+                paired(resolutions[claim], EntryKind::Copy, removed[source])
+            }
+            user => Resolution::Faulty(Fault::SourceSpent(user)),
+        };
+    }
+    renamed_by_a_copy.sort_unstable();
+    unused.retain(|source| renamed_by_a_copy.binary_search(source).is_err());
+    missing.extend(unused.into_iter().map(|source| *removals[source]));
+    (resolutions, missing)
+}
+
+fn paired<'a>(add: Resolution<'a>, kind: EntryKind, old: Side<'a>) -> Resolution<'a> {
+    match add {
+        Resolution::Means(add) => Resolution::Means(Entry { kind, old, ..add }),
+        faulty => faulty,
+    }
+}

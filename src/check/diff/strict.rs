@@ -1,0 +1,71 @@
+//! Holds true entries to the order and the pairing of a current Gitiles.
+
+use rustc_hash::FxHashSet;
+
+use crate::check::Checker;
+use crate::document::Pointer;
+use crate::finding::{Code, Finding};
+use crate::gitiles::Entry;
+use crate::repo::ObjectError;
+
+impl Checker<'_, '_> {
+    /// `meant` are the dump's entries with any wrong field already reported and put right.
+    pub(super) fn compare_strictly(
+        &mut self,
+        meant: &[Entry<'_>],
+        as_gitiles: Result<Vec<Entry<'_>>, Vec<ObjectError>>,
+        list: Pointer<'_>,
+    ) {
+        let expected = match as_gitiles {
+            Ok(expected) => expected,
+            Err(errors) => {
+                return self
+                    .findings
+                    .extend(Finding::of_errors(&errors).map(|finding| finding.at(list)));
+            }
+        };
+        let [in_dump, in_gitiles] =
+            [meant, &expected].map(|entries| entries.iter().collect::<FxHashSet<_>>());
+        let with_score = |entry: &Entry<'_>| {
+            format!(
+                "{entry}{}",
+                entry.score.map(|score| format!(" (score {score})")).unwrap_or_default()
+            )
+        };
+
+        let finding =
+            if let Some(index) = meant.iter().position(|entry| !in_gitiles.contains(entry)) {
+                let said = &meant[index];
+                let instead = || expected.iter().filter(|entry| !in_dump.contains(entry));
+                let instead = instead()
+                    .find(|entry| entry.path() == said.path() || entry.old.path == said.path())
+                    .or_else(|| instead().next());
+                let message = format!(
+                    "the dump says the commit {}, a current Gitiles says it {}",
+                    with_score(said),
+                    instead.map_or("does not".into(), with_score)
+                );
+                let finding = Finding::new(Code::WrongPairing, message)
+                    .hint("an older server, or another --rename-limit, pairs differently");
+                finding
+                    .at(list.index(index))
+                    .on_path(said.path())
+                    .claimed(said.to_json())
+                    .actual(instead.map(|entry| entry.to_json()))
+            } else if let Some((index, (said, first))) =
+                meant.iter().zip(&expected).enumerate().find(|(_, (said, first))| said != first)
+            {
+                let message = format!(
+                    "the dump says here that the commit {said}, Gitiles first says that it {first}"
+                );
+                Finding::new(Code::WrongOrder, message)
+                    .at(list.index(index))
+                    .on_path(said.path())
+                    .claimed(said.path())
+                    .actual(first.path())
+            } else {
+                return;
+            };
+        self.report(finding);
+    }
+}

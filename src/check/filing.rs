@@ -1,0 +1,84 @@
+//! Whether a commit dump is filed under the id of another commit.
+
+use crate::document::Pointer;
+use crate::finding::{Code, Finding};
+use crate::repo::{ObjectId, Reader};
+
+/// Shorter runs of hex digits are mostly years and counters.
+const SHORTEST_ABBREVIATION: usize = 7;
+
+/// What a document is filed under.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Filing<'a> {
+    /// The path of a file or a member that holds nothing else.
+    Name(&'a str),
+    /// A key in a map from URL to response.
+    Key(&'a str),
+}
+
+impl Filing<'_> {
+    pub(super) fn check(self, reader: &mut Reader<'_>, own: ObjectId) -> Option<Finding> {
+        let (named, is_full) = self.other_commit(reader, Some(own))?;
+        let label = if let Self::Name(_) = self { "file name" } else { "key" };
+        let finding = if is_full {
+            Finding::new(
+                Code::Misfiled,
+                format!("the {label} says commit {named}, the dump is of {own}"),
+            )
+            .hint("the named commit's own dump is probably lost; --repair-to writes it")
+        } else {
+            Finding::new(
+                Code::FiledUnderAbbreviation,
+                format!("the {label} abbreviates commit {named}, the dump is of {own}"),
+            )
+        };
+        Some(
+            finding
+                .at(Pointer::Root.key("commit"))
+                .in_commit(own)
+                .claimed(named.to_string())
+                .actual(own.to_string()),
+        )
+    }
+
+    /// A commit of the clone that this names, and whether in full, unless it also names `own`.
+    fn other_commit(
+        self,
+        reader: &mut Reader<'_>,
+        own: Option<ObjectId>,
+    ) -> Option<(ObjectId, bool)> {
+        let label = match self {
+            Self::Name(path) => path.rsplit(['/', std::path::MAIN_SEPARATOR]).next()?,
+            Self::Key(url) => url,
+        };
+        let label =
+            percent_encoding::percent_decode_str(label).decode_utf8_lossy().to_ascii_lowercase();
+        let mut runs: Vec<_> = hex_runs(&label).collect();
+        if own.is_some_and(|own| {
+            runs.iter().any(|run| own.hex_to_buf(&mut gix::hash::Kind::hex_buf()).starts_with(run))
+        }) {
+            return None;
+        }
+        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+        runs.into_iter().find_map(|run| match reader.commits_starting_with(run)[..] {
+            [commit] => Some((commit, run.len() == commit.kind().len_in_hex())),
+            _ => None,
+        })
+    }
+}
+
+/// The commit whose dump belongs under `filing`.
+pub(crate) fn commit_named_by(reader: &mut Reader<'_>, filing: Filing<'_>) -> Option<ObjectId> {
+    filing.other_commit(reader, None).map(|(commit, _)| commit)
+}
+
+/// The runs of hex digits that name a commit by themselves, unlike those in `abc1234~2`.
+fn hex_runs(label: &str) -> impl Iterator<Item = &str> {
+    label
+        .split_inclusive(|c: char| !c.is_ascii_hexdigit())
+        .filter(|run| !run.ends_with(['^', '~']))
+        .filter_map(|run| {
+            Some(run.trim_end_matches(|c: char| !c.is_ascii_hexdigit()))
+                .filter(|run| run.len() >= SHORTEST_ABBREVIATION)
+        })
+}

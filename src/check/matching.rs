@@ -1,0 +1,164 @@
+//! Matches claimed files with real ones, so that one wrong field is one finding and not two.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use crate::document::Pointer;
+use crate::finding::{Code, Finding};
+use crate::gitiles::Side;
+use crate::text::quoted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Match {
+    /// The real file of this index is the one meant, though it may differ from the claim.
+    Found(usize),
+    /// The claim of this index has already taken the file.
+    Repeats(usize),
+    Nothing,
+}
+
+/// Gives each claim a real file of its own: an equal one, else one at its path, else one with its
+/// id and mode. Two real files can be equal, since two paths can decode alike.
+pub(super) fn assign(claims: &[Side<'_>], files: &[Side<'_>]) -> Vec<Match> {
+    let mut assignment = Assignment {
+        claims,
+        files,
+        matches: vec![Match::Nothing; claims.len()],
+        takers: vec![None; files.len()],
+    };
+    // Claims mostly come in the order of the files, and then nothing needs hashing.
+    let mut next = 0;
+    for (claim, side) in claims.iter().enumerate() {
+        if files.get(next) == Some(side) {
+            assignment.take(claim, next);
+            next += 1;
+        }
+    }
+    assignment.match_by(|side| *side);
+    assignment.mark_repeats();
+    assignment.match_by(|side| side.path);
+    assignment.match_by(|side| side.node);
+    assignment.matches
+}
+
+/// Like [`assign`], but many claims may mean one file.
+pub(super) fn look_up(claims: &[Side<'_>], files: &[Side<'_>]) -> Vec<Option<usize>> {
+    let matches = assign(claims, files);
+    let found =
+        |claim: usize| if let Match::Found(file) = matches[claim] { Some(file) } else { None };
+    (0..claims.len())
+        .map(
+            |claim| {
+                if let Match::Repeats(first) = matches[claim] { found(first) } else { found(claim) }
+            },
+        )
+        .collect()
+}
+
+struct Assignment<'a> {
+    claims: &'a [Side<'a>],
+    files: &'a [Side<'a>],
+    matches: Vec<Match>,
+    /// The claim that has taken each file.
+    takers: Vec<Option<usize>>,
+}
+
+impl<'a> Assignment<'a> {
+    fn take(&mut self, claim: usize, file: usize) {
+        self.matches[claim] = Match::Found(file);
+        self.takers[file] = Some(claim);
+    }
+
+    fn match_by<K: Eq + Hash>(&mut self, key: impl Fn(&Side<'a>) -> K) {
+        if !self.matches.contains(&Match::Nothing) {
+            return;
+        }
+        let mut free: FxHashMap<K, Vec<usize>> = FxHashMap::default();
+        for file in (0..self.files.len()).rev().filter(|&file| self.takers[file].is_none()) {
+            free.entry(key(&self.files[file])).or_default().push(file);
+        }
+        for claim in 0..self.claims.len() {
+            if self.matches[claim] == Match::Nothing
+                && let Some(file) = free.get_mut(&key(&self.claims[claim])).and_then(Vec::pop)
+            {
+                self.take(claim, file);
+            }
+        }
+    }
+
+    fn mark_repeats(&mut self) {
+        if !self.matches.contains(&Match::Nothing) {
+            return;
+        }
+        let taken: FxHashMap<_, _> = self
+            .files
+            .iter()
+            .zip(&self.takers)
+            .filter_map(|(file, taker)| Some((file, (*taker)?)))
+            .collect();
+        for (claim, found) in self.claims.iter().zip(&mut self.matches) {
+            if let (Match::Nothing, Some(&first)) = (*found, taken.get(claim)) {
+                *found = Match::Repeats(first);
+            }
+        }
+    }
+}
+
+/// The files that no claim has taken.
+pub(super) fn unclaimed(matches: &[Match], files: usize) -> impl Iterator<Item = usize> + use<> {
+    let mut is_taken = vec![false; files];
+    for found in matches {
+        if let Match::Found(file) = found {
+            is_taken[*file] = true;
+        }
+    }
+    (0..files).filter(move |&file| !is_taken[file])
+}
+
+/// A finding for each field in which a claimed file differs from the one that `holder` has.
+pub(super) fn differences(
+    claim: Side<'_>,
+    actual: Side<'_>,
+    holder: &str,
+    keys: [&str; 3],
+    at: Pointer<'_>,
+) -> Vec<Finding> {
+    let [id_key, mode_key, path_key] = keys;
+    let (said, is) = (claim.node, actual.node);
+    let mut findings = Vec::new();
+    let mut differs = |code,
+                       key,
+                       said: String,
+                       is: String,
+                       claimed: serde_json::Value,
+                       real: serde_json::Value| {
+        let finding = Finding::new(code, format!("the dump says {said}, {holder} has {is}"));
+        findings.push(finding.at(at.key(key)).on_path(actual.path).claimed(claimed).actual(real));
+    };
+    if said.id != is.id {
+        let (said, is) = (said.id.to_string(), is.id.to_string());
+        differs(Code::WrongId, id_key, said.clone(), is.clone(), said.into(), is.into());
+    }
+    if said.mode != is.mode {
+        differs(
+            Code::WrongMode,
+            mode_key,
+            said.mode.to_string(),
+            is.mode.to_string(),
+            said.mode.bits().into(),
+            is.mode.bits().into(),
+        );
+    }
+    if claim.path != actual.path {
+        differs(
+            Code::WrongPath,
+            path_key,
+            quoted(claim.path),
+            quoted(actual.path),
+            claim.path.into(),
+            actual.path.into(),
+        );
+    }
+    findings
+}

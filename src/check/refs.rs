@@ -1,0 +1,181 @@
+//! A list of refs. Refs move, so only a tag or a peeled value can be proven false.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use crate::document::{Pointer, RefClaim};
+use crate::finding::{Code, Finding, Lack};
+use crate::repo::{ObjectKind, RefTarget, Refs};
+use crate::report::Examined;
+use crate::text::quoted;
+
+pub(super) fn is_tag(full_name: &str) -> bool {
+    full_name.starts_with("refs/tags/")
+}
+
+pub(super) fn ref_not_fetched(name: &str) -> Finding {
+    Finding::new(
+        Code::RefNotFetched,
+        format!("the clone has no {}: it was not fetched, or was deleted", quoted(name)),
+    )
+    .hint("fetch it, or pass --allow ref-not-fetched")
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn refs(&mut self, claims: &[RefClaim<'_>]) {
+        let refs = match self.reader.repo().refs() {
+            Ok(refs) => refs,
+            Err(error) => return self.report((&error).into()),
+        };
+        let prefix = removed_prefix(claims, refs);
+        for claim in claims {
+            let at = Pointer::Key(&Pointer::Root, claim.name);
+            let name = format!("{}{}", prefix.as_deref().unwrap_or_default(), claim.name);
+            let is_confirmed = self.compare_ref(claim, &name, refs, at);
+            self.check_peeled(claim, is_confirmed, at);
+        }
+    }
+
+    /// Returns whether the clone has this ref at the claimed value.
+    fn compare_ref(
+        &mut self,
+        claim: &RefClaim<'_>,
+        name: &str,
+        refs: &Refs,
+        at: Pointer<'_>,
+    ) -> bool {
+        let mut copies = name
+            .strip_prefix("refs/heads/")
+            .or((name == "HEAD").then_some(name))
+            .map(|branch| refs.tracking(branch))
+            .unwrap_or_default();
+        copies.push(name.into());
+        let values = copies.iter().filter_map(|copy| Some((copy, refs.id(copy)?)));
+        let Some((_, first_value)) = values.clone().next() else {
+            let refspec = gix::validate::reference::name(name.into())
+                .ok()
+                .filter(|_| name.starts_with("refs/"))
+                .map(|_| fetch_spec(name, self.reader.repo().origin().remote.as_deref()));
+            let lack = refspec.map(|refspec| Lack::of_ref(self.reader.repo().origin(), refspec));
+            self.report(
+                ref_not_fetched(name).at(at).claimed(claim.value.to_string()).lacking(lack),
+            );
+            return false;
+        };
+        let differs = |key, claimed: String, actual: Option<String>| {
+            let is = actual.as_deref().map_or("no target".into(), quoted);
+            let message = format!(
+                "the dump says {} points to {}, the clone has {is}",
+                quoted(name),
+                quoted(&claimed)
+            );
+            let finding = match is_tag(name) {
+                true => Finding::new(Code::WrongTag, message),
+                false => Finding::new(Code::RefMoved, message)
+                    .hint("fetch if the dump is the newer, else pass --allow ref-moved"),
+            };
+            finding.at(at.key(key)).claimed(claimed).actual(actual)
+        };
+
+        let targets: Vec<_> = values
+            .filter(|&(_, id)| id == claim.value)
+            .map(|(copy, _)| symbolic_target(refs, copy, name))
+            .collect();
+        if targets.is_empty() {
+            self.report(differs("value", claim.value.to_string(), Some(first_value.to_string())));
+        } else if let Some(target) = claim
+            .target
+            .filter(|target| !targets.iter().any(|known| known.as_deref() == Some(target)))
+        {
+            self.report(differs("target", target.into(), targets.iter().flatten().next().cloned()));
+        }
+        !targets.is_empty()
+    }
+
+    fn check_peeled(&mut self, claim: &RefClaim<'_>, is_confirmed: bool, at: Pointer<'_>) {
+        let kind = match self.reader.object(claim.value) {
+            Ok(object) => object.kind,
+            // Otherwise the ref has its finding already.
+            Err(error) => {
+                return self
+                    .findings
+                    .extend(is_confirmed.then(|| Finding::from(&error).at(at.key("value"))));
+            }
+        };
+        self.examined = Examined::Yes;
+        // Gitiles leaves `peeled` out for a loose tag, so its absence claims nothing.
+        let Some(claimed) = claim.peeled else { return };
+        let finding = match self.reader.peel(claim.value) {
+            Ok((actual, _)) if kind == ObjectKind::Tag && actual == claimed => return,
+            Ok((actual, _)) if kind == ObjectKind::Tag => Finding::new(
+                Code::WrongPeeled,
+                format!("the dump says the tag leads to {claimed}, it leads to {actual}"),
+            )
+            .actual(actual.to_string()),
+            Ok(_) => Finding::new(
+                Code::WrongPeeled,
+                format!(
+                    "the dump gives a peeled value, but {} is a {kind}, not a tag",
+                    claim.value
+                ),
+            ),
+            Err(error) => (&error).into(),
+        };
+        self.report(finding.at(at.key("peeled")).claimed(claimed.to_string()));
+    }
+}
+
+/// Fetches a branch to where `git clone` would have put it, and any other ref under its own name.
+fn fetch_spec(name: &str, remote: Option<&str>) -> String {
+    match name.strip_prefix("refs/heads/").zip(remote) {
+        Some((branch, remote)) => format!("{name}:refs/remotes/{remote}/{branch}"),
+        None => format!("{name}:{name}"),
+    }
+}
+
+/// What `copy`, the clone's ref for the server's `name`, is a symbolic ref to, in the server's terms.
+fn symbolic_target(refs: &Refs, copy: &str, name: &str) -> Option<String> {
+    let RefTarget::Symbolic(target) = refs.target(copy)? else { return None };
+    Some(if copy == name { target.clone() } else { name_on_server(target)? })
+}
+
+fn name_on_server(tracking_ref: &str) -> Option<String> {
+    let (_remote, branch) = tracking_ref.strip_prefix("refs/remotes/")?.split_once('/')?;
+    Some(format!("refs/heads/{branch}"))
+}
+
+/// Gitiles takes the requested prefix off each name, and does not say what it was. All names
+/// share it, so this picks the one under which most values, and then most names, are found.
+fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
+    if claims.iter().any(|claim| claim.name.starts_with("refs/"))
+        || matches!(claims, [RefClaim { name: "HEAD", .. }])
+    {
+        return None;
+    }
+    let values: FxHashMap<_, _> = claims.iter().map(|claim| (claim.name, claim.value)).collect();
+    let mut found: BTreeMap<String, FxHashMap<&str, bool>> = BTreeMap::new();
+    for (name, id) in refs.under("refs/") {
+        for name in name_on_server(name).as_deref().into_iter().chain([name]) {
+            for (prefix, rest) in
+                name.match_indices('/').skip(1).map(|(slash, _)| name.split_at(slash + 1))
+            {
+                if let Some((claimed, value)) = values.get_key_value(rest) {
+                    *found.entry(prefix.into()).or_default().entry(claimed).or_default() |=
+                        *value == id;
+                }
+            }
+        }
+    }
+    // In a tie, a reading under which the ref may have moved raises no false alarm.
+    let rank = |(prefix, names): &(String, FxHashMap<&str, bool>)| {
+        (
+            names.values().filter(|&&is_equal| is_equal).count(),
+            names.len(),
+            prefix == "refs/heads/",
+            prefix == "refs/tags/",
+        )
+    };
+    found.into_iter().max_by_key(rank).map(|(prefix, _)| prefix)
+}

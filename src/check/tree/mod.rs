@@ -1,0 +1,260 @@
+//! A tree listing, flat or recursive.
+
+mod directory;
+
+use self::directory::listed_directory;
+use super::Checker;
+use super::commit::text_differs;
+use super::matching::{Match, assign, differences, unclaimed};
+use crate::document::{Pointer, TreeClaim, TreeEntryClaim};
+use crate::finding::{Code, Finding};
+use crate::gitiles::{Side, decode_lossy, decode_path};
+use crate::repo::{Mode, Node, ObjectError, ObjectId};
+use crate::report::Examined;
+use crate::text::{counted, quoted};
+
+const ENTRIES: Pointer<'static> = Pointer::Key(&Pointer::Root, "entries");
+
+/// The names of a listing in one buffer, since there can be a million.
+#[derive(Default)]
+struct Listing {
+    names: String,
+    /// Each with the end of its name.
+    nodes: Vec<(Node, usize)>,
+}
+
+impl Listing {
+    fn sides(&self) -> Vec<Side<'_>> {
+        let mut start = 0;
+        self.nodes
+            .iter()
+            .map(|&(node, end)| Side {
+                path: &self.names[std::mem::replace(&mut start, end)..end],
+                node,
+            })
+            .collect()
+    }
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn tree(&mut self, claim: &TreeClaim<'_>) {
+        if let Err(error) = self.reader.tree(claim.id) {
+            return self.report_subject(&error, Pointer::Root.key("id"));
+        }
+        self.examined = Examined::Yes;
+        let claimed: Vec<_> = claim.entries.iter().map(|entry| entry.file).collect();
+        match self.listing_meant(claim.id, &claimed) {
+            Ok(listing) => self.compare_listing(&claim.entries, &claimed, &listing.sides()),
+            Err(errors) => {
+                self.findings.extend(Finding::of_errors(&errors).map(|finding| finding.at(ENTRIES)))
+            }
+        }
+    }
+
+    /// A document does not say whether it is recursive, nor of which directory.
+    fn listing_meant(
+        &mut self,
+        root: ObjectId,
+        claimed: &[Side<'_>],
+    ) -> Result<Listing, Vec<ObjectError>> {
+        let directories = claimed.iter().filter(|file| file.node.is_tree()).count();
+        let nested = claimed.iter().filter(|file| file.path.contains('/')).count();
+        if nested == 0 || directories >= nested {
+            let flat = self.list(root, false)?;
+            if directories > 0 || flat.sides() == claimed {
+                return Ok(flat);
+            }
+        }
+        let whole = self.list(root, true)?;
+        if whole.sides() == claimed {
+            return Ok(whole);
+        }
+        let Some((path, tree)) = listed_directory(self.reader, root, claimed)? else {
+            return if nested == 0 && whole.nodes.len() != claimed.len() {
+                self.list(root, false)
+            } else {
+                Ok(whole)
+            };
+        };
+        let message = format!(
+            "this is read as the recursive listing of {}, below the tree that it names",
+            quoted(&path)
+        );
+        self.report(
+            Finding::new(Code::SubdirectoryListing, message)
+                .at(Pointer::Root.key("id"))
+                .on_path(path),
+        );
+        self.list(tree, true)
+    }
+
+    fn list(&mut self, tree: ObjectId, recursive: bool) -> Result<Listing, Vec<ObjectError>> {
+        let mut listing = Listing::default();
+        self.reader.walk(tree, |path, node| {
+            if !(recursive && node.is_tree()) {
+                listing.names.push_str(&decode_path(path));
+                listing.nodes.push((node, listing.names.len()));
+            }
+            recursive
+        })?;
+        Ok(listing)
+    }
+
+    fn compare_listing(
+        &mut self,
+        entries: &[TreeEntryClaim<'_>],
+        claimed: &[Side<'_>],
+        files: &[Side<'_>],
+    ) {
+        let matches = assign(claimed, files);
+        let is_long = entries.iter().any(|entry| entry.size.is_some() || entry.target.is_some());
+        for (index, (entry, &found)) in entries.iter().zip(&matches).enumerate() {
+            let at = ENTRIES.index(index);
+            let fault = match found {
+                Match::Found(file) => {
+                    self.compare_tree_entry(entry, files[file], is_long, at);
+                    continue;
+                }
+                Match::Repeats(first) => format!("again, after {}", ENTRIES.index(first)),
+                Match::Nothing => "and the tree does not have it".into(),
+            };
+            let message = format!("the dump lists {} {fault}", quoted(entry.file.path));
+            self.report(
+                Finding::new(Code::InventedEntry, message)
+                    .at(at)
+                    .on_path(entry.file.path)
+                    .claimed(entry.file.path),
+            );
+        }
+        for file in unclaimed(&matches, files.len()).map(|file| files[file]) {
+            let message = format!(
+                "the tree has {} as {}, and the dump does not list it",
+                quoted(file.path),
+                file.node.mode
+            );
+            self.report(
+                Finding::new(Code::MissingEntry, message)
+                    .at(ENTRIES)
+                    .on_path(file.path)
+                    .actual(file.path),
+            );
+        }
+
+        let found = || {
+            matches.iter().enumerate().filter_map(|(index, found)| {
+                if let Match::Found(file) = found { Some((index, *file)) } else { None }
+            })
+        };
+        if self.rigor.strict.is_some()
+            && let Some((_, (index, file))) =
+                found().zip(found().skip(1)).find(|((_, previous), (_, file))| file < previous)
+        {
+            let message =
+                format!("the dump lists {} later than the tree has it", quoted(files[file].path));
+            self.report(
+                Finding::new(Code::WrongOrder, message)
+                    .at(ENTRIES.index(index))
+                    .on_path(files[file].path),
+            );
+        }
+    }
+
+    fn compare_tree_entry(
+        &mut self,
+        claim: &TreeEntryClaim<'_>,
+        file: Side<'_>,
+        is_long: bool,
+        at: Pointer<'_>,
+    ) {
+        let Node { mode, id } = file.node;
+        let first = self.findings.len();
+        if claim.file != file {
+            self.findings.extend(differences(
+                claim.file,
+                file,
+                "the tree",
+                ["id", "mode", "name"],
+                at,
+            ));
+        }
+        let object_type = match mode {
+            Mode::TREE => "tree",
+            Mode::GITLINK => "commit",
+            _ => "blob",
+        };
+        if !claim.object_type.eq_ignore_ascii_case(object_type) {
+            let message = format!(
+                "the dump says type {}, the tree has {mode}, which is a {object_type}",
+                quoted(claim.object_type)
+            );
+            self.report(
+                Finding::new(Code::WrongObjectType, message)
+                    .at(at.key("type"))
+                    .claimed(claim.object_type)
+                    .actual(object_type),
+            );
+        }
+
+        let (has_size, has_target) =
+            (is_long && mode.is_regular_file(), is_long && mode == Mode::SYMLINK);
+        let content = if has_size || has_target || (self.rigor.deep && mode.is_blob()) {
+            let target = has_target
+                .then(|| self.reader.blob(id).map(|blob| decode_lossy(&blob.data)))
+                .transpose();
+            target.and_then(|target| Ok((has_size.then_some(self.reader.blob_size(id)?), target)))
+        } else {
+            Ok((None, None))
+        };
+        match content {
+            Ok((size, target)) => {
+                self.compare_size(claim.size, size, mode, at);
+                self.compare_target(claim.target, target.as_deref(), mode, at);
+            }
+            Err(error) => self.report(Finding::from(&error).at(at.key("id"))),
+        }
+        for finding in &mut self.findings[first..] {
+            finding.path = Some(file.path.into());
+        }
+    }
+
+    fn compare_size(
+        &mut self,
+        claimed: Option<u64>,
+        actual: Option<usize>,
+        mode: Mode,
+        at: Pointer<'_>,
+    ) {
+        if claimed != actual.map(|size| size as u64) {
+            let said = claimed
+                .map_or("no size, unlike for other entries".into(), |size| format!("size {size}"));
+            let is = actual.map_or(format!("{mode}, which has none"), |size| counted(size, "byte"));
+            let finding =
+                Finding::new(Code::WrongSize, format!("the dump says {said}, the tree has {is}"));
+            self.report(finding.at(at.key("size")).claimed(claimed).actual(actual));
+        }
+    }
+
+    fn compare_target(
+        &mut self,
+        claimed: Option<&str>,
+        actual: Option<&str>,
+        mode: Mode,
+        at: Pointer<'_>,
+    ) {
+        let finding = match (claimed, actual) {
+            _ if claimed == actual => return,
+            (Some(claimed), Some(actual)) => {
+                text_differs(Code::WrongTarget, claimed, "the link points to", actual)
+            }
+            (Some(_), None) => Finding::new(
+                Code::WrongTarget,
+                format!("the dump gives a link target, the tree has {mode}"),
+            ),
+            (None, _) => Finding::new(
+                Code::WrongTarget,
+                "the dump gives no target for this symlink, though it is a long listing",
+            ),
+        };
+        self.report(finding.at(at.key("target")).claimed(claimed).actual(actual));
+    }
+}

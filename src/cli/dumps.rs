@@ -1,0 +1,96 @@
+//! `git-crosscheck dumps`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use git_crosscheck::output::Existing;
+use git_crosscheck::{
+    DEFAULT_RENAME_LIMIT, DumpsOptions, Filter, Verdict, check_dumps, repair_dumps,
+};
+use jiff::tz::TimeZone;
+
+use super::reporting::Reporting;
+use super::{Clones, Terminal, input_at, parse_size};
+
+const EXAMPLES: &str = "\
+Examples:
+  git-crosscheck dumps --repo ../clone dumps/
+  git-crosscheck dumps --covers main dumps.tar.zst
+  git-crosscheck dumps --covers main --repair-to mended/ dumps/
+  git-crosscheck dumps --format junit --output report.xml --exclude README.md dumps/";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Dumps {
+    /// Files, directories or archives of responses, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Fail unless every commit in RANGE, such as main, v1..v2 or --all, has a verified dump
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
+    covers: Vec<String>,
+    /// Also read and hash every blob that a document names
+    #[arg(long)]
+    deep: bool,
+    /// Also require the entry order and the rename pairing of a current Gitiles
+    #[arg(long)]
+    strict: bool,
+    /// The server's rename limit, for --strict and --repair-to; 0 is none
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RENAME_LIMIT)]
+    rename_limit: usize,
+    /// The zone of times that have none, such as America/Los_Angeles [default: UTC]
+    #[arg(long, value_name = "NAME", value_parser = parse_zone)]
+    time_zone: Option<TimeZone>,
+    /// Check only files and members that match GLOB
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Skip files and members that match GLOB
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Write a mended copy of the inputs to DIR, and check that
+    #[arg(long, value_name = "DIR")]
+    repair_to: Option<PathBuf>,
+    /// Let --repair-to replace files in DIR that have other content
+    #[arg(long, requires = "repair_to")]
+    force: bool,
+    /// The most that one document may hold, after decompression
+    #[arg(long, value_name = "SIZE", default_value = "512MiB", value_parser = parse_size)]
+    max_document_size: u64,
+    #[command(flatten)]
+    clones: Clones,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+impl Dumps {
+    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+        let mut options = DumpsOptions::default();
+        options.policy = self.reporting.begin(&self.inputs)?;
+        options.deep = self.deep;
+        options.strict = self.strict;
+        options.rename_limit = self.rename_limit;
+        options.time_zone = self.time_zone;
+        options.covers = self.covers;
+        options.filter = Filter::new(&self.include, &self.exclude)?;
+        options.max_document_size = self.max_document_size.try_into().unwrap_or(usize::MAX);
+        options.limits = self.clones.limits();
+        options.jobs = self.clones.jobs;
+
+        let repos = self.clones.open()?;
+        let inputs: Vec<_> = self.inputs.iter().map(|path| input_at(path)).collect();
+        let existing = if self.force { Existing::Replace } else { Existing::Keep };
+        let report = terminal.with_progress(&options.progress, || match &self.repair_to {
+            Some(directory) if !self.reporting.lists_missing() => {
+                repair_dumps(&repos, &inputs, directory, existing, &options)
+                    .context("cannot write the copy")
+            }
+            _ => Ok(check_dumps(&repos, &inputs, &options)?),
+        })?;
+        self.reporting.finish(report, &self.inputs, terminal)
+    }
+}
+
+fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
+    TimeZone::get(name)
+        .map_err(|_| "expected the name of a zone, such as UTC or America/Los_Angeles")
+}

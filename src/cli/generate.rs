@@ -1,0 +1,87 @@
+//! `git-crosscheck generate`: the files that are derived from the program itself.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::{Args, CommandFactory, ValueEnum};
+use clap_complete::{Generator, Shell};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
+use git_crosscheck::{Report, Verdict};
+
+use super::{Cli, Terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  git-crosscheck generate man > ~/.local/share/man/man1/git-crosscheck.1
+  git-crosscheck generate bash > ~/.local/share/bash-completion/completions/git-crosscheck";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Generate {
+    /// What to print
+    what: Generated,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Generated {
+    /// The man page, which `git crosscheck --help` opens
+    Man,
+    /// Completions for Bash
+    Bash,
+    /// Completions for Zsh
+    Zsh,
+    /// Completions for fish
+    Fish,
+    /// Completions for PowerShell
+    Powershell,
+    /// The JSON Schema of --format json
+    Schema,
+    /// The manual's page of codes
+    Codes,
+}
+
+impl Generate {
+    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
+        super::print(terminal, |out| match self.what {
+            Generated::Man => write_man_page(&command, out),
+            Generated::Bash => Shell::Bash.try_generate(&command, out),
+            Generated::Zsh => Shell::Zsh.try_generate(&command, out),
+            Generated::Fish => Shell::Fish.try_generate(&command, out),
+            Generated::Powershell => Shell::PowerShell.try_generate(&command, out),
+            Generated::Schema => {
+                let generator = schemars::generate::SchemaSettings::draft2020_12()
+                    .for_serialize()
+                    .into_generator();
+                writeln!(out, "{:#}", generator.into_root_schema_for::<Report>().as_value())
+            }
+            Generated::Codes => super::explain::write_manual_page(out),
+        })
+    }
+}
+
+/// One page for all commands, so that there is one file to install.
+fn write_man_page(command: &clap::Command, out: &mut dyn Write) -> io::Result<()> {
+    let man = Man::new(command.clone());
+    man.render_title(out)?;
+    man.render_name_section(out)?;
+    man.render_synopsis_section(out)?;
+    for command in [command].into_iter().chain(command.get_subcommands()) {
+        let heading = if command.has_subcommands() {
+            "DESCRIPTION".into()
+        } else {
+            command.get_name().to_uppercase()
+        };
+        let help = command.clone().term_width(72).render_long_help().to_string();
+        let mut section = Roff::new();
+        section
+            .control("SH", [heading.as_str()])
+            .control("nf", [])
+            .text([roman(help.trim_end())])
+            .control("fi", []);
+        section.to_writer(out)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,184 @@
+//! Flags to validated settings, and results to an exit status.
+
+mod dumps;
+mod explain;
+mod export;
+mod generate;
+mod reporting;
+mod terminal;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use git_crosscheck::text::printable;
+use git_crosscheck::{Code, Input, Limits, OpenError, Repository, Verdict};
+
+use self::terminal::Terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  git-crosscheck dumps --repo ../clone dumps/        Check every dump in a directory
+  git-crosscheck source --rev v1.2 app-1.2.tar.gz    Check a source archive
+  git-crosscheck export --output dumps/ v1.1..v1.2   Write dumps as Gitiles would
+  git-crosscheck explain wrong-mode                  Say what a finding means
+
+Exit status:
+  0  verified      Something was checked, and every claim is proven or waived
+  1  mismatch      The clone proves a claim false
+  2  invalid       An input or the command line cannot be read
+  3  unverifiable  This clone can neither prove nor refute a claim";
+
+/// Prove Gitiles JSON dumps and source archives true or false against a local Git clone
+#[derive(Parser)]
+#[command(name = "git-crosscheck", bin_name = "git-crosscheck", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    terminal: Terminal,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check Gitiles ?format=JSON responses against a clone
+    Dumps(Box<dumps::Dumps>),
+    /// Write commit dumps byte for byte as Gitiles would
+    Export(export::Export),
+    /// List the codes of findings, or say what one means
+    Explain(explain::Explain),
+    /// Print shell completions, the man page, or the JSON report's schema
+    Generate(generate::Generate),
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, terminal } = Cli::parse();
+    // Without the handler an interrupt still ends the run; it only leaves a temporary file.
+    let _ = ctrlc::set_handler(|| {
+        git_crosscheck::output::abandon_unfinished();
+        std::process::exit(130);
+    });
+    let result = match command {
+        Command::Dumps(dumps) => dumps.run(&terminal),
+        Command::Export(export) => export.run(&terminal),
+        Command::Explain(explain) => explain.run(&terminal),
+        Command::Generate(generate) => generate.run(&terminal),
+    };
+    match result {
+        Ok(verdict) => verdict.exit_status().into(),
+        // What a shell reports for a program that SIGPIPE has ended.
+        Err(error) if error.downcast_ref().is_some_and(terminal::is_closed_pipe) => 141.into(),
+        Err(error) => {
+            let mut stderr = terminal.stderr();
+            let _ = writeln!(
+                stderr,
+                "{}error{:#}: {}",
+                terminal::ERROR,
+                terminal::ERROR,
+                printable(&format!("{error:#}"))
+            );
+            if let Some(OpenError::NotARepository { .. }) = error.downcast_ref() {
+                let _ = writeln!(
+                    stderr,
+                    "help: run this inside the clone, or name the clone with --repo DIR"
+                );
+            }
+            Verdict::Invalid.exit_status().into()
+        }
+    }
+}
+
+/// The flags of every command that checks inputs against clones.
+#[derive(Args)]
+struct Clones {
+    /// The clone to check against: a work tree, a Git directory or a bundle. Repeat it for several
+    /// [default: the repository around the current directory]
+    #[arg(long = "repo", value_name = "DIR")]
+    repos: Vec<PathBuf>,
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How far one input may expand, if that is also more than 200 times its size
+    #[arg(long, value_name = "SIZE", default_value = "8GiB", value_parser = parse_size)]
+    max_expanded_size: u64,
+}
+
+impl Clones {
+    fn open(&self) -> Result<Vec<Repository>> {
+        if self.repos.is_empty() {
+            return Ok(vec![Repository::discover()?]);
+        }
+        Ok(self.repos.iter().map(Repository::open).collect::<Result<_, _>>()?)
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { expanded_size: self.max_expanded_size }
+    }
+}
+
+fn input_at(path: &std::path::Path) -> Input {
+    if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.into()) }
+}
+
+/// `512MiB`, `2G` or `1000`. Every unit is a power of 1,024.
+fn parse_size(text: &str) -> Result<u64, String> {
+    let (digits, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = unit.trim().to_ascii_lowercase();
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|&prefix| prefix == unit.trim_end_matches('b').trim_end_matches('i'));
+    let size = digits
+        .parse::<u64>()
+        .ok()
+        .zip(power)
+        .and_then(|(count, power)| count.checked_mul(1 << (10 * power)));
+    size.filter(|&size| size > 0).ok_or_else(|| "expected a size such as 900MiB or 2GiB".into())
+}
+
+/// Reads a code, and offers the codes to completions and to clap's "did you mean".
+#[derive(Clone)]
+struct CodeParser;
+
+impl clap::builder::TypedValueParser for CodeParser {
+    type Value = Code;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        _: Option<&clap::Arg>,
+        name: &std::ffi::OsStr,
+    ) -> Result<Code, clap::Error> {
+        let name = name.to_string_lossy();
+        Code::from_name(&name).ok_or_else(|| {
+            let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
+            let similar = similar::get_close_matches(&*name, &names, 1, 0.7);
+            let guess = similar
+                .first()
+                .map(|similar| format!("did you mean `{similar}`? "))
+                .unwrap_or_default();
+            let message = format!(
+                "`{}` is no code; {guess}`git-crosscheck explain` lists them\n",
+                printable(&name)
+            );
+            clap::Error::raw(clap::error::ErrorKind::InvalidValue, message).with_cmd(command)
+        })
+    }
+
+    fn possible_values(
+        &self,
+    ) -> Option<Box<dyn Iterator<Item = clap::builder::PossibleValue> + '_>> {
+        Some(Box::new(Code::ALL.iter().map(|code| code.name().into())))
+    }
+}
+
+fn print(
+    terminal: &Terminal,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Verdict> {
+    terminal.print_plain(write)?;
+    Ok(Verdict::Verified)
+}

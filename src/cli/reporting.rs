@@ -1,0 +1,191 @@
+//! What `dumps` and `source` share: waivers before a run, and reports after it.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum};
+use git_crosscheck::output::{self, Existing};
+use git_crosscheck::text::{counted, shell_word};
+use git_crosscheck::{AcceptList, Code, Format, Policy, Report, Verdict};
+
+use super::{CodeParser, Terminal};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reporting")]
+pub struct Reporting {
+    /// The report's format
+    #[arg(long, value_name = "FORMAT", default_value = "human", ignore_case = true)]
+    format: FormatName,
+    /// Write the report to FILE; the terminal still gets the one for people
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Lower findings with this code to warnings
+    #[arg(long, value_name = "CODE", value_parser = CodeParser, value_delimiter = ',', hide_possible_values = true)]
+    allow: Vec<Code>,
+    /// Make warnings with this code fail
+    #[arg(long, value_name = "CODE", value_parser = CodeParser, value_delimiter = ',', hide_possible_values = true)]
+    deny: Vec<Code>,
+    /// Pass the findings that FILE records
+    #[arg(long, value_name = "FILE")]
+    accept: Option<PathBuf>,
+    /// Record this run's failures in FILE, for --accept
+    #[arg(long, value_name = "FILE")]
+    write_accept: Option<PathBuf>,
+    /// Print only what the clone lacks, for `git fetch --stdin`, and write no file
+    #[arg(long)]
+    list_missing: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum FormatName {
+    Human,
+    Json,
+    Junit,
+    Sarif,
+    Github,
+}
+
+impl Reporting {
+    pub fn lists_missing(&self) -> bool {
+        self.list_missing
+    }
+
+    /// Validates the flags, and removes any earlier report, so that it cannot pass for this run's.
+    pub fn begin(&self, inputs: &[PathBuf]) -> Result<Policy> {
+        if let Some(output) =
+            self.output_file().filter(|output| output.is_file() && !self.list_missing)
+        {
+            let real = output.canonicalize()?;
+            let mut needed = inputs.iter().chain(&self.accept).chain(&self.write_accept);
+            if needed.any(|path| {
+                path.canonicalize().is_ok_and(|path| {
+                    path == real || (real.starts_with(&path) && !is_report(output))
+                })
+            }) {
+                bail!("--output {} would overwrite an input", output.display());
+            }
+            output::clear(output)?;
+        }
+        if let Some(code) = self.allow.iter().find(|code| !code.can_be_allowed()) {
+            bail!("{code} cannot be allowed: a pass would then prove nothing");
+        }
+        if let Some(code) = self.allow.iter().find(|code| self.deny.contains(code)) {
+            bail!("{code} is both allowed and denied");
+        }
+        let mut policy = Policy::default();
+        policy.allow.clone_from(&self.allow);
+        policy.deny.clone_from(&self.deny);
+        policy.accept = self.accept.as_ref().map(AcceptList::read).transpose()?;
+        Ok(policy)
+    }
+
+    /// Writes the report wherever it was asked for.
+    pub fn finish(
+        &self,
+        mut report: Report,
+        inputs: &[PathBuf],
+        terminal: &Terminal,
+    ) -> Result<Verdict> {
+        if self.list_missing {
+            terminal.print_plain(|out| {
+                report.missing().iter().try_for_each(|want| writeln!(out, "{want}"))
+            })?;
+            return Ok(report.verdict);
+        }
+        // A pipe could not be read a second time.
+        if report.fetch.is_some() && inputs.iter().all(|input| input.is_file() || input.is_dir()) {
+            report.suggest_fetch_through(&this_command_listing_missing());
+        }
+        if let Some(path) = &self.write_accept {
+            self.record(&report, path, terminal)?;
+        }
+        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY")
+            .filter(|path| self.format == FormatName::Github && !path.is_empty())
+        {
+            let append = |file| {
+                let mut out = BufWriter::new(file);
+                report.write(Format::Markdown, &mut out).and_then(|()| out.flush())
+            };
+            File::options()
+                .append(true)
+                .create(true)
+                .open(path)
+                .and_then(append)
+                .context("cannot write the job summary")?;
+        }
+
+        let format = match self.format {
+            FormatName::Human => terminal.human_format(),
+            FormatName::Json => Format::Json,
+            FormatName::Junit => Format::Junit,
+            FormatName::Sarif => Format::Sarif,
+            FormatName::Github => Format::Github,
+        };
+        match (self.output_file(), self.format) {
+            (None, FormatName::Human) => terminal.print_human(&report)?,
+            (None, _) => terminal.print_plain(|mut out| report.write(format, &mut out))?,
+            (Some(path), name) => {
+                let write = |mut out: &mut dyn Write| match name {
+                    FormatName::Human => {
+                        let mut coloured = Vec::new();
+                        report.write(format, &mut coloured)?;
+                        anstream::adapter::strip_bytes(&coloured)
+                            .try_for_each(|text| out.write_all(text))
+                    }
+                    _ => report.write(format, &mut out),
+                };
+                output::write_file(path, Existing::Replace, write)
+                    .context("cannot write the report")?;
+                terminal.print_human(&report)?;
+            }
+        }
+        let verdict = report.verdict;
+        // The process is about to end, and freeing a million findings takes long.
+        std::mem::forget(report);
+        Ok(verdict)
+    }
+
+    fn output_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+
+    fn record(&self, report: &Report, path: &Path, terminal: &Terminal) -> Result<()> {
+        let previous = Some(path).filter(|path| path.is_file()).or(self.accept.as_deref());
+        let previous = previous
+            .map(AcceptList::read)
+            .transpose()
+            .context("--write-accept replaces only an accept file")?;
+        let (text, pinned) = report.accept_file(&previous.unwrap_or_default());
+        output::write_file(path, Existing::Replace, |out| out.write_all(text.as_bytes()))
+            .context("cannot write the accept file")?;
+        let path = path.to_string_lossy();
+        terminal.note(&format!(
+            "recorded {} in {path}; review it, then pass --accept {}",
+            counted(pinned, "finding"),
+            shell_word(&path)
+        ));
+        Ok(())
+    }
+}
+
+/// Whether a file among the inputs is the report of an earlier run, and not one of them.
+fn is_report(path: &Path) -> bool {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let last_line = text.lines().last().unwrap_or_default();
+    ["{\n  \"version\": 1,\n  \"verdict\"", "{\n  \"$schema\"", "<?xml"]
+        .iter()
+        .any(|start| text.starts_with(start))
+        || ["verified: ", "mismatch: ", "invalid: ", "unverifiable: "]
+            .iter()
+            .any(|verdict| last_line.starts_with(verdict))
+}
+
+fn this_command_listing_missing() -> String {
+    let mut words: Vec<_> =
+        std::env::args_os().map(|word| shell_word(&word.to_string_lossy()).into_owned()).collect();
+    let subcommand = words.iter().position(|word| word == "dumps" || word == "source");
+    words.insert(subcommand.map_or(words.len(), |at| at + 1), "--list-missing".into());
+    words.join(" ")
+}

@@ -1,0 +1,56 @@
+//! A name for a document's content that survives re-indenting, CRLF and a new key order.
+
+use gix::hash::Hasher;
+
+use super::Json;
+use super::json::fold_case;
+
+/// The digest of `json`, or of `text` without its white space if it could not be parsed.
+///
+/// Accept files store this, so it must never change.
+pub(crate) fn digest(json: Option<&Json<'_>>, text: &[u8]) -> String {
+    const HEX_DIGITS: usize = 32;
+    let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha256);
+    match json {
+        Some(json) => feed(&mut hasher, json),
+        None => text.split(u8::is_ascii_whitespace).for_each(|word| hasher.update(word)),
+    }
+    // Only SHA-1 can fail, on a collision.
+    hasher.try_finalize().map(|id| id.to_hex_with_len(HEX_DIGITS).to_string()).unwrap_or_default()
+}
+
+fn feed(hasher: &mut Hasher, json: &Json<'_>) {
+    let mut tagged = |tag: u8, value: u64| {
+        hasher.update(&[tag]);
+        hasher.update(&value.to_be_bytes());
+    };
+    match json {
+        Json::Null => tagged(b'0', 0),
+        Json::Bool(value) => tagged(b'b', (*value).into()),
+        Json::Number(value) => tagged(b'n', value.to_bits()),
+        Json::String(text) => {
+            tagged(b's', text.len() as u64);
+            let is_id =
+                matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+            if is_id {
+                hasher.update(text.to_ascii_lowercase().as_bytes())
+            } else {
+                hasher.update(text.as_bytes())
+            }
+        }
+        Json::Array(elements) => {
+            tagged(b'a', elements.len() as u64);
+            elements.iter().for_each(|element| feed(hasher, element));
+        }
+        Json::Object(members) => {
+            tagged(b'o', members.len() as u64);
+            let mut sorted: Vec<_> =
+                members.iter().map(|(key, value)| (fold_case(key), value)).collect();
+            sorted.sort_by(|a, b| a.0.cmp(&b.0));
+            for (key, value) in sorted {
+                feed(hasher, &Json::String(key.into()));
+                feed(hasher, value);
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Names what a scraper saved by mistake.
+
+use gix::bstr::ByteSlice;
+
+use super::Json;
+use crate::finding::{Code, Finding};
+use crate::text::quoted;
+
+const REFETCH: &str =
+    "fetch it again with ?format=JSON, or let --repair-to write it from the clone";
+const EXCLUDE: &str = "if it is not meant to be checked, leave it out with --exclude";
+
+pub(super) fn cut_off() -> Finding {
+    Finding::new(Code::CutOff, "the document ends before it is complete, like a cut-off download")
+        .hint(REFETCH)
+}
+
+pub(super) fn empty() -> Finding {
+    Finding::new(Code::EmptyFile, "this is empty: it holds no document").hint(REFETCH)
+}
+
+/// Says what `text` is, unless it starts like JSON.
+pub(super) fn recognize_text(text: &[u8]) -> Option<Finding> {
+    let starts_like_json = match text {
+        [] => return Some(empty()),
+        [b'{', 0, ..] => false,
+        [b'[', rest @ ..] => {
+            !rest.first().is_some_and(|&next| next.is_ascii_uppercase() || next == b'!')
+        }
+        [b'{' | b'"', ..] | b"null" => true,
+        _ => false,
+    };
+    (!starts_like_json).then(|| describe(&text[..text.len().min(64 << 10)]))
+}
+
+fn describe(text: &[u8]) -> Finding {
+    let lower = text.to_ascii_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains_str(phrase));
+    let refusal = if says(&[
+        "too many requests",
+        "rate limit",
+        "rate-limit",
+        "resource_exhausted",
+        "quota",
+    ]) {
+        Some("rate-limit")
+    } else if says(&["not found", "not_found", "cannot parse url"]) {
+        Some("not-found")
+    } else if says(&[
+        "sign in",
+        "sign-in",
+        "signin",
+        "log in",
+        "login",
+        "unauthorized",
+        "unauthenticated",
+        "forbidden",
+        "permission_denied",
+    ]) {
+        Some("login")
+    } else if says(&[
+        "server error",
+        "bad gateway",
+        "unavailable",
+        "timeout",
+        "timed out",
+        "deadline_exceeded",
+        "bad request",
+    ]) {
+        Some("server-error")
+    } else {
+        None
+    };
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(byte);
+    let is_ref_line = |line: &[u8]| {
+        line.split_once_str(" ").is_some_and(|(id, name)| {
+            id.iter().all(u8::is_ascii_hexdigit) && (name == b"HEAD" || name.starts_with(b"refs/"))
+        })
+    };
+    let first_line = text.lines().next().unwrap_or_default();
+    let unknown = |message: &str| Finding::new(Code::UnknownDocument, message);
+
+    if text.starts_with(b"<")
+        && says(&["<html", "<!doctype html", "<body", "<head", "<h1", "<title"])
+    {
+        let kind = refusal.map(|kind| format!(" {kind}")).unwrap_or_default();
+        Finding::new(Code::HtmlPage, format!("this is an HTML{kind} page, not a JSON response"))
+            .hint(REFETCH)
+    } else if let Some(kind) = refusal.filter(|_| text.len() < 2048 && !text.starts_with(b"#")) {
+        let message = format!(
+            "this is a {kind} answer, not a JSON response: {}",
+            quoted(&first_line.to_str_lossy())
+        );
+        Finding::new(Code::ServerError, message).hint(REFETCH)
+    } else if first_line.len().is_multiple_of(4)
+        && text.iter().all(is_base64)
+        && text.iter().any(u8::is_ascii_uppercase)
+    {
+        Finding::new(Code::TextFormat, "this is base64, like the body of a format=TEXT response")
+            .hint(REFETCH)
+    } else if is_ref_line(first_line) {
+        Finding::new(Code::TextFormat, "this is a list of refs as format=TEXT gives it")
+            .hint(REFETCH)
+    } else if b")]}'".starts_with(text) {
+        cut_off()
+    } else if text.starts_with(b"HTTP/") {
+        unknown("these are HTTP headers, not a JSON response")
+            .hint("save only the body: use curl without -i")
+    } else if matches!(text, [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]) {
+        unknown("this looks like UTF-16 without a byte order mark").hint("save it as UTF-8")
+    } else if text.contains(&0) {
+        unknown("this is binary data, not a JSON response or a known archive").hint(EXCLUDE)
+    } else {
+        unknown("this is text, not a JSON response").hint(EXCLUDE)
+    }
+}
+
+/// Recognizes the JSON of other servers, some of whose keys are also Gitiles'.
+pub(super) fn recognize_json(json: &Json<'_>) -> Option<Finding> {
+    let has = |key| json.get(key).is_some_and(|value| value.as_str().is_some());
+    let from_github = (has("sha") && json.get("commit").and_then(Json::as_str).is_none())
+        || has("node_id")
+        || has("documentation_url");
+    if from_github && json.get("tree_diff").is_none() {
+        return Some(
+            Finding::new(
+                Code::GithubResponse,
+                "this is a response of the GitHub API, not of Gitiles",
+            )
+            .hint(EXCLUDE),
+        );
+    }
+    let error = json
+        .get("error")
+        .filter(|error| error.get("value").is_none() && json.get("commit").is_none())?;
+    let reason = error
+        .as_str()
+        .or_else(|| error.get("message")?.as_str())
+        .map(|reason| format!(": {}", quoted(reason)));
+    Some(
+        Finding::new(
+            Code::ServerError,
+            format!("this is a server's error answer{}", reason.unwrap_or_default()),
+        )
+        .hint(REFETCH),
+    )
+}
+
+pub(super) fn unknown_json(json: &Json<'_>) -> Finding {
+    let what = if json.members().is_empty() { json.type_name() } else { "some other JSON" };
+    Finding::new(Code::UnknownDocument, format!("this is {what}, not a Gitiles document"))
+        .hint(EXCLUDE)
+}

@@ -1,0 +1,26 @@
+//! Bytes to typed claims, with positions on demand.
+
+mod claims;
+mod digest;
+mod fields;
+mod json;
+mod junk;
+mod locate;
+mod pointer;
+mod scan;
+mod split;
+mod time;
+
+pub(crate) use self::claims::{
+    CommitClaim, Document, FileClaim, PersonClaim, RefClaim, TreeClaim, TreeEntryClaim,
+};
+pub(crate) use self::digest::digest;
+pub(crate) use self::json::{Json, SyntaxError};
+pub(crate) use self::locate::{Position, locate};
+pub(crate) use self::pointer::Pointer;
+pub(crate) use self::scan::{first_string_after, opens_collection, strip_envelope};
+pub(crate) use self::split::{Fragment, decoded, split};
+pub(crate) use self::time::{TimeClaim, ZoneClaim};
+
+/// The most levels of arrays and objects in one document.
+const MAX_DEPTH: usize = 128;

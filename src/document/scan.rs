@@ -1,0 +1,144 @@
+//! Finds where values start and end without parsing them.
+
+use gix::bstr::ByteSlice;
+use memchr::{memchr3, memmem};
+
+use super::MAX_DEPTH;
+use crate::gitiles::RESPONSE_PREFIX;
+
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Splits a response into the `)]}'` line with any white space, and the text after that.
+pub(crate) fn strip_envelope(text: &[u8]) -> (&[u8], &[u8]) {
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let rest = text.trim_ascii_start();
+    let body = rest.strip_prefix(RESPONSE_PREFIX.as_bytes()).map(<[u8]>::trim_ascii_start);
+    let body = body.filter(|body| !body.is_empty()).unwrap_or(rest);
+    (&text[..text.len() - body.len()], body.trim_ascii_end())
+}
+
+/// The first string after `"key":`, by a plain search. It is a guess, good for text that is broken.
+pub(crate) fn first_string_after<'a>(text: &'a [u8], quoted_key: &str) -> Option<&'a [u8]> {
+    let rest = &text[memmem::find(text, quoted_key.as_bytes())? + quoted_key.len()..];
+    Some(leading_string(rest.trim_ascii_start().strip_prefix(b":")?)?.0)
+}
+
+/// The content of the string at the start of `text`, and what follows it.
+fn leading_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    text.trim_ascii_start().strip_prefix(b"\"")?.split_once_str("\"")
+}
+
+/// Whether `text` starts an array of responses or a map from URL to response, and not one document.
+pub(crate) fn opens_collection(text: &[u8]) -> bool {
+    match text {
+        [b'[', rest @ ..] => matches!(
+            rest.trim_ascii_start(),
+            [] | [b'{' | b'"' | b']', ..] | [b'n', b'u', b'l', b'l', ..]
+        ),
+        [b'{', rest @ ..] => opens_map(rest).unwrap_or(false),
+        _ => false,
+    }
+}
+
+fn opens_map(members: &[u8]) -> Option<bool> {
+    const KEYS_OF_DOCUMENTS: [&str; 6] =
+        ["commit", "author", "log", "entries", "regions", "tree_diff"];
+    let (key, rest) = leading_string(members)?;
+    // Neither a ref nor a key of Gitiles can look like this.
+    if key.contains(&b':')
+        || key.contains(&b'?')
+        || key.starts_with(b"/")
+        || key.starts_with(b"\\/")
+    {
+        return Some(true);
+    }
+    let value = rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
+    let is_key_of_document = |key: &[u8]| {
+        KEYS_OF_DOCUMENTS.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    Some(match value {
+        _ if is_key_of_document(key) || key.eq_ignore_ascii_case(b"message") || key == b"sha" => {
+            false
+        }
+        [b'"', b')', b']', b'}', ..] => true,
+        [b'"', b'{', ..] => key.contains_str("+/") || key.iter().all(u8::is_ascii_hexdigit),
+        [b'{', inner @ ..] => {
+            is_key_of_document(leading_string(inner)?.0)
+                || key.starts_with(b"+")
+                || key.contains_str("/+/")
+        }
+        _ => false,
+    })
+}
+
+pub(super) enum Extent {
+    /// Its brackets and quotes close after this many bytes.
+    Closed(usize),
+    /// It goes wrong before it closes.
+    Broken,
+    /// The text ends first.
+    Open,
+}
+
+/// How far the object, array or string at the start of `text` reaches.
+pub(super) fn extent(text: &[u8]) -> Extent {
+    let (mut at, mut depth, mut previous) = (0, 0, b':');
+    while let Some(&byte) = text.get(at) {
+        at += 1;
+        match byte {
+            b' ' | b'\n' | b'\r' | b'\t' => continue,
+            b'"' => loop {
+                let Some(special) =
+                    text.get(at..).and_then(|rest| memchr3(b'"', b'\\', b'\n', rest))
+                else {
+                    return Extent::Open;
+                };
+                at += special + 1;
+                match text[at - 1] {
+                    b'"' => break,
+                    b'\\' if text.get(at) != Some(&b'\n') => at += 1,
+                    _ => return Extent::Broken,
+                }
+            },
+            b'{' | b'[' if depth < MAX_DEPTH && matches!(previous, b':' | b',' | b'[') => {
+                depth += 1
+            }
+            b'}' | b']' if depth > 0 => depth -= 1,
+            b'{' | b'[' | b')' | b'<' => return Extent::Broken,
+            _ if depth == 0 => return Extent::Broken,
+            _ => {}
+        }
+        if depth == 0 {
+            return Extent::Closed(at);
+        }
+        previous = byte;
+    }
+    Extent::Open
+}
+
+/// The start of the first later line that begins with `is_start`, indented by `indent` at most.
+pub(super) fn next_start(
+    text: &[u8],
+    indent: usize,
+    is_start: impl Fn(&[u8]) -> bool,
+) -> Option<usize> {
+    memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).find(|&line| {
+        let blanks = text[line..]
+            .iter()
+            .take(indent)
+            .take_while(|byte| matches!(byte, b' ' | b'\t'))
+            .count();
+        is_start(&text[line + blanks..])
+    })
+}
+
+/// Whether a response can start here.
+pub(super) fn starts_response(text: &[u8]) -> bool {
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    match text {
+        [b'{', rest @ ..] => {
+            rest.iter().take(64).find(|byte| !byte.is_ascii_whitespace()) == Some(&b'"')
+        }
+        _ => text.strip_prefix(b"\"").unwrap_or(text).starts_with(b")]}"),
+    }
+}

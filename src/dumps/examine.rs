@@ -1,0 +1,262 @@
+//! Takes one piece of input through parsing, checking, locating and judging.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rustc_hash::FxHashSet;
+
+use super::coverage::Sighting;
+use super::feed::{Body, Leaf, LeafId, Piece};
+use super::repair::{Damage, Spot};
+use crate::check::{self, Checked, Filing, Rigor};
+use crate::document::{self, Document, Fragment, Json, Position, SyntaxError};
+use crate::finding::{Code, Finding};
+use crate::policy::{Judge, Judged};
+use crate::repo::Reader;
+use crate::report::Examined;
+
+/// Findings are held until the report is written, so junk without end must not make them without end.
+pub(super) const MAX_FINDINGS: usize = 1_500_000;
+
+/// All that is kept of a document.
+pub(super) struct Outcome {
+    pub order: (LeafId, u64),
+    pub findings: Judged,
+    pub examined: Examined,
+    pub commits: Vec<Sighting>,
+    pub damage: Option<Box<Damage>>,
+}
+
+pub(super) struct Examiner<'a> {
+    rigor: Rigor,
+    judge: &'a Judge<'a>,
+    max_document_size: usize,
+    notes_damage: bool,
+    findings_so_far: AtomicUsize,
+}
+
+/// Where a document stands.
+struct Place<'a> {
+    leaf: &'a Leaf,
+    key: Option<&'a str>,
+    start: Position,
+    is_alone: bool,
+    /// The length of the JSON string that holds the document, if one does.
+    wrapper_len: Option<usize>,
+}
+
+impl Place<'_> {
+    fn filing(&self) -> Option<Filing<'_>> {
+        let name = self.leaf.member.as_deref().unwrap_or(&self.leaf.input);
+        self.key.map(Filing::Key).or(self.is_alone.then_some(Filing::Name(name)))
+    }
+}
+
+type Parsed<'text> = Result<Json<'text>, Box<SyntaxError>>;
+
+impl<'a> Examiner<'a> {
+    pub fn new(
+        rigor: Rigor,
+        judge: &'a Judge<'a>,
+        max_document_size: usize,
+        notes_damage: bool,
+    ) -> Self {
+        Self { rigor, judge, max_document_size, notes_damage, findings_so_far: AtomicUsize::new(0) }
+    }
+
+    pub fn may_go_on(&self) -> ControlFlow<()> {
+        if self.findings_so_far.load(Relaxed) > MAX_FINDINGS {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    pub fn examine(&self, readers: &mut [Reader<'_>], piece: Piece, outcomes: &mut Vec<Outcome>) {
+        if self.may_go_on().is_break() {
+            return;
+        }
+        let leaf = &piece.leaf;
+        let whole_file =
+            |start| Place { leaf, key: None, start, is_alone: true, wrapper_len: None };
+        match piece.body {
+            Body::Failure(finding) => outcomes.push(self.conclude(
+                readers,
+                &whole_file(Position::START),
+                &[],
+                None,
+                unread(*finding),
+            )),
+            Body::Part(fragment) => outcomes.push(self.fragment(readers, leaf, *fragment)),
+            Body::Whole(file) => {
+                // One clean document is the usual case, and needs no splitting.
+                let (envelope, text) = document::strip_envelope(&file);
+                if text.starts_with(b"{")
+                    && !document::opens_collection(text)
+                    && let parsed @ Ok(_) = Json::parse(text, self.max_document_size)
+                {
+                    return outcomes.push(self.document(
+                        readers,
+                        &whole_file(Position::START.after(envelope)),
+                        text,
+                        parsed,
+                    ));
+                }
+                document::split(
+                    document::decoded(file.as_slice()),
+                    self.max_document_size,
+                    |fragment| {
+                        outcomes.push(self.fragment(readers, leaf, fragment));
+                        self.may_go_on()
+                    },
+                );
+            }
+        }
+    }
+
+    fn fragment(&self, readers: &mut [Reader<'_>], leaf: &Leaf, fragment: Fragment) -> Outcome {
+        let Fragment { start, key, is_alone, text } = fragment;
+        let mut place = Place { leaf, key: key.as_deref(), start, is_alone, wrapper_len: None };
+        let text = match text {
+            Ok(text) => text,
+            Err(finding) => {
+                let finding =
+                    Finding { line: Some(start.line), column: Some(start.column), ..*finding };
+                return self.conclude(readers, &place, &[], None, unread(finding));
+            }
+        };
+        match Json::parse(&text, self.max_document_size) {
+            Ok(Json::String(response)) => {
+                place.wrapper_len = Some(text.len());
+                let (_, text) = document::strip_envelope(response.as_bytes());
+                self.document(readers, &place, text, Json::parse(text, self.max_document_size))
+            }
+            parsed => self.document(readers, &place, &text, parsed),
+        }
+    }
+
+    fn document(
+        &self,
+        readers: &mut [Reader<'_>],
+        place: &Place<'_>,
+        text: &[u8],
+        parsed: Parsed<'_>,
+    ) -> Outcome {
+        let (mut checked, fallback) = match parsed.as_ref().map(Document::read) {
+            Err(error) => (unread(error.finding.clone()), error.offset),
+            Ok(Err(finding)) => (unread(*finding), 0),
+            Ok(Ok((document, warnings))) => {
+                let mut checked = self.check_in_best_clone(readers, &document, place.filing());
+                checked.findings.extend(warnings);
+                (checked, 0)
+            }
+        };
+        document::locate(&mut checked.findings, text, place.start, fallback);
+        self.conclude(readers, place, text, parsed.as_ref().ok(), checked)
+    }
+
+    /// The first clone that proves the document, or else the one that knows most about it.
+    fn check_in_best_clone(
+        &self,
+        readers: &mut [Reader<'_>],
+        document: &Document<'_>,
+        filing: Option<Filing<'_>>,
+    ) -> Checked {
+        let rank = |checked: &Checked| {
+            (
+                checked.examined == Examined::No,
+                checked.findings.iter().map(|finding| finding.class).min(),
+                checked.findings.len(),
+            )
+        };
+        let mut best: Option<Checked> = None;
+        for reader in readers {
+            let checked = check::check(reader, &self.rigor, document, filing);
+            if !checked.findings.iter().any(Finding::fails) {
+                return checked;
+            }
+            best = best.filter(|best| rank(best) <= rank(&checked)).or(Some(checked));
+        }
+        best.unwrap_or_else(|| {
+            unread(Finding::new(Code::NothingChecked, "nothing was checked: there is no clone"))
+        })
+    }
+
+    fn conclude(
+        &self,
+        readers: &mut [Reader<'_>],
+        place: &Place<'_>,
+        text: &[u8],
+        json: Option<&Json<'_>>,
+        checked: Checked,
+    ) -> Outcome {
+        let Checked { mut findings, examined, commits } = checked;
+        if !findings.is_empty() {
+            self.findings_so_far.fetch_add(findings.len(), Relaxed);
+            stamp(&mut findings, place, text, json);
+        }
+        let findings = self.judge.judge(findings);
+
+        let failing = || findings.standing.iter().filter(|finding| finding.fails());
+        let failed_commits: FxHashSet<_> =
+            failing().map(|finding| finding.commit.as_deref()).collect();
+        let has_failed =
+            |id: String| failed_commits.contains(&None) || failed_commits.contains(&Some(&id));
+        let commits = commits
+            .into_iter()
+            .map(|commit| Sighting {
+                is_verified: failed_commits.is_empty() || !has_failed(commit.id.to_string()),
+                commit,
+            })
+            .collect();
+
+        let damage = (self.notes_damage && !failed_commits.is_empty()).then(|| {
+            let spot = Spot {
+                leaf: place.leaf.id,
+                range: place.start.offset
+                    ..place.start.offset + place.wrapper_len.unwrap_or(text.len()) as u64,
+                is_whole_file: place.is_alone && place.key.is_none(),
+                is_wrapped: place.wrapper_len.is_some(),
+                is_indented: text.contains(&b'\n'),
+            };
+            Damage::assess(readers, spot, place.filing(), text, json, failing()).map(Box::new)
+        });
+        Outcome {
+            order: (place.leaf.id, place.start.offset),
+            damage: damage.flatten(),
+            findings,
+            examined,
+            commits,
+        }
+    }
+}
+
+fn unread(finding: Finding) -> Checked {
+    Checked { findings: vec![finding], examined: Examined::No, commits: Vec::new() }
+}
+
+/// Says on each finding which file it is in, and pins it to the document's content.
+fn stamp(findings: &mut [Finding], place: &Place<'_>, text: &[u8], json: Option<&Json<'_>>) {
+    let key: Option<Arc<str>> = place.key.map(Arc::from);
+    // A file that was not read has no content to pin, but an empty one does.
+    let digest = (!text.is_empty() || findings[0].code == Code::EmptyFile)
+        .then(|| document::digest(json, text));
+    for finding in findings {
+        (finding.input, finding.member, finding.key) =
+            (Some(place.leaf.input.clone()), place.leaf.member.clone(), key.clone());
+        if place.wrapper_len.is_some() {
+            (finding.line, finding.column) = (Some(place.start.line), Some(place.start.column));
+        }
+        if let Some(digest) = &digest {
+            let commit = finding.commit.as_deref().map(|id| format!("{id:.12}"));
+            let place = commit.unwrap_or_default() + finding.pointer.as_deref().unwrap_or_default();
+            let subject = match (place.is_empty(), &finding.path) {
+                (true, _) => "document".into(),
+                (false, None) => place,
+                (false, Some(path)) => format!("{place}:{path}"),
+            };
+            finding.pin(subject, digest);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Reads inputs on several threads, and hands their documents over in windows sorted by time.
+//!
+//! Neighbours in history share most of their trees, and archives are usually sorted by id.
+
+use std::io::{BufRead, Read};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+use super::DumpsOptions;
+use crate::document::{self, Fragment, TimeClaim};
+use crate::finding::Finding;
+use crate::input::{Event, InputFile};
+
+/// The most text that waits to be checked, beyond one last batch.
+const WINDOW_BYTES: usize = 160 << 20;
+const BATCH_BYTES: usize = 512 << 10;
+/// A file up to this size is passed on whole, since it is nearly always one document.
+const SMALL_FILE_BYTES: usize = 256 << 10;
+
+/// A file or a member that is no container.
+#[derive(Debug)]
+pub(super) struct Leaf {
+    pub id: LeafId,
+    pub input: Arc<str>,
+    pub member: Option<Arc<str>>,
+}
+
+/// Sorts in the order of the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct LeafId {
+    pub file: usize,
+    /// Counts the leaves and the failures of its file.
+    pub event: usize,
+}
+
+pub(super) struct Piece {
+    pub leaf: Arc<Leaf>,
+    pub body: Body,
+    /// Only a hint for the order of work.
+    commit_time: i64,
+}
+
+pub(super) enum Body {
+    /// All of a small file, not yet decoded or split.
+    Whole(Vec<u8>),
+    Part(Box<Fragment>),
+    /// The file or the container around it could not be read.
+    Failure(Box<Finding>),
+}
+
+/// Calls `check` on each window until it breaks, and returns how many members were skipped.
+pub(super) fn windows(
+    files: &[InputFile],
+    options: &DumpsOptions,
+    threads: usize,
+    mut check: impl FnMut(Vec<Option<Piece>>) -> ControlFlow<()>,
+) -> usize {
+    let (next_file, skipped) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let (sender, batches) = sync_channel(1);
+    std::thread::scope(|scope| {
+        for sender in std::iter::repeat_n(sender, threads.min(files.len())) {
+            let mut feeder = Feeder { options, sender, batch: Batch::default(), skipped: &skipped };
+            let claim_file =
+                || Some(next_file.fetch_add(1, Relaxed)).filter(|&file| file < files.len());
+            scope.spawn(move || {
+                std::iter::from_fn(claim_file)
+                    .try_for_each(|file| feeder.read_file(file, &files[file]))?;
+                feeder.flush()
+            });
+        }
+        let mut batches = batches.into_iter().peekable();
+        while batches.peek().is_some() {
+            let (mut window, mut bytes) = (Vec::new(), 0);
+            while bytes < WINDOW_BYTES
+                && let Some(batch) = batches.next()
+            {
+                bytes += batch.bytes;
+                window.extend(batch.pieces.into_iter().map(Some));
+            }
+            // Newest first, as packs are built: their older objects are deltas of newer ones.
+            window.sort_by_cached_key(|piece| {
+                piece.as_ref().map(|piece| std::cmp::Reverse(piece.commit_time))
+            });
+            if check(window).is_break() {
+                break;
+            }
+        }
+    });
+    skipped.into_inner()
+}
+
+#[derive(Default)]
+struct Batch {
+    pieces: Vec<Piece>,
+    bytes: usize,
+}
+
+struct Feeder<'a> {
+    options: &'a DumpsOptions,
+    sender: SyncSender<Batch>,
+    batch: Batch,
+    skipped: &'a AtomicUsize,
+}
+
+impl Feeder<'_> {
+    fn read_file(&mut self, index: usize, file: &InputFile) -> ControlFlow<()> {
+        let input: Arc<str> = file.name().into();
+        let mut id = LeafId { file: index, event: 0 };
+        let mut leaf = |members: &[String]| {
+            id.event += 1;
+            Arc::new(Leaf {
+                id,
+                input: input.clone(),
+                member: (!members.is_empty()).then(|| members.join("!/").into()),
+            })
+        };
+        let mut flow = ControlFlow::Continue(());
+        file.read(&self.options.filter, self.options.limits, &mut |event| {
+            match event {
+                Event::Leaf { members, size, content } => {
+                    flow = self.read_leaf(leaf(members), size, content)
+                }
+                Event::Failed { members, error } => {
+                    flow = self.push(leaf(members), Body::Failure(Box::new((&error).into())))
+                }
+                Event::Skipped => drop(self.skipped.fetch_add(1, Relaxed)),
+            }
+            flow
+        });
+        flow
+    }
+
+    fn read_leaf(
+        &mut self,
+        leaf: Arc<Leaf>,
+        size: Option<u64>,
+        content: &mut dyn BufRead,
+    ) -> ControlFlow<()> {
+        let small = SMALL_FILE_BYTES.min(self.options.max_document_size);
+        let mut head =
+            Vec::with_capacity(size.map_or(0, |size| size.min(small as u64) as usize + 1));
+        if content.take(small as u64 + 1).read_to_end(&mut head).is_ok() && head.len() <= small {
+            head.shrink_to_fit();
+            return self.push(leaf, Body::Whole(head));
+        }
+        // After an error this delivers the documents before it, and the input reports the error.
+        let mut flow = ControlFlow::Continue(());
+        document::split(
+            document::decoded(head.chain(content)),
+            self.options.max_document_size,
+            |fragment| {
+                flow = self.push(leaf.clone(), Body::Part(Box::new(fragment)));
+                flow
+            },
+        );
+        flow
+    }
+
+    fn push(&mut self, leaf: Arc<Leaf>, body: Body) -> ControlFlow<()> {
+        const BOOKKEEPING_BYTES: usize = 512;
+        let text = match &body {
+            Body::Whole(text) => text.as_slice(),
+            Body::Part(fragment) => fragment.text.as_deref().unwrap_or_default(),
+            Body::Failure(_) => &[],
+        };
+        self.batch.bytes += text.len() + BOOKKEEPING_BYTES;
+        self.batch.pieces.push(Piece {
+            leaf,
+            commit_time: guess_commit_time(text).unwrap_or(0),
+            body,
+        });
+        if self.batch.bytes < BATCH_BYTES { ControlFlow::Continue(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> ControlFlow<()> {
+        self.options.progress.add_found(self.batch.pieces.len());
+        let sent = self.sender.send(std::mem::take(&mut self.batch));
+        if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+}
+
+fn guess_commit_time(text: &[u8]) -> Option<i64> {
+    let head = &text[..text.len().min(16 << 10)];
+    let committer = &head[memchr::memmem::find(head, b"\"committer\"")?..];
+    Some(
+        TimeClaim::parse(
+            str::from_utf8(document::first_string_after(committer, "\"time\"")?).ok()?,
+        )?
+        .rough_instant(),
+    )
+}

@@ -1,0 +1,162 @@
+//! The `dumps` command: inputs to documents, documents to findings, findings to a report.
+
+mod coverage;
+mod examine;
+mod feed;
+mod repair;
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use rayon::prelude::*;
+
+use self::coverage::Coverage;
+use self::examine::{Examiner, Outcome};
+pub use self::repair::repair_dumps;
+use crate::check::Rigor;
+use crate::finding::{Code, Finding};
+use crate::gitiles::DEFAULT_RENAME_LIMIT;
+use crate::input::{self, Filter, Input, Limits, Listing};
+use crate::policy::{Judge, Policy};
+use crate::repo::Repository;
+use crate::report::{Report, Tally};
+use crate::text::grouped;
+use crate::workers::{Progress, Workers};
+
+/// How to check dumps. The default is what the program does without flags.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DumpsOptions {
+    /// Also read and hash every blob that a document names.
+    pub deep: bool,
+    /// Also require the order and the pairing of a current Gitiles.
+    pub strict: bool,
+    /// The server's rename limit, for `strict` and for repairs. 0 is none.
+    pub rename_limit: usize,
+    /// The zone of times that have none. Without it, they are read as UTC.
+    pub time_zone: Option<TimeZone>,
+    /// Revision ranges, as `git rev-list` takes them, whose every commit needs a verified dump.
+    pub covers: Vec<String>,
+    /// Which files and members to read.
+    pub filter: Filter,
+    /// The most bytes in one document, after decompression.
+    pub max_document_size: usize,
+    /// How far an input may expand.
+    pub limits: Limits,
+    /// What to waive, and what to make fail.
+    pub policy: Policy,
+    /// How many threads to use. The default is one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Where the run says how far it has got.
+    pub progress: Arc<Progress>,
+}
+
+impl Default for DumpsOptions {
+    fn default() -> Self {
+        Self {
+            deep: false,
+            strict: false,
+            rename_limit: DEFAULT_RENAME_LIMIT,
+            time_zone: None,
+            covers: Vec::new(),
+            filter: Filter::default(),
+            max_document_size: 512 << 20,
+            limits: Limits::default(),
+            policy: Policy::default(),
+            jobs: None,
+            progress: Arc::default(),
+        }
+    }
+}
+
+/// Checks every Gitiles document in `inputs` against whichever of `repos` has its objects.
+///
+/// A false or unreadable document is a finding in the report, not an error.
+///
+/// # Errors
+///
+/// If threads cannot be started.
+pub fn check_dumps(
+    repos: &[Repository],
+    inputs: &[Input],
+    options: &DumpsOptions,
+) -> io::Result<Report> {
+    let workers = Workers::new(repos, options.jobs)?;
+    let listing = input::list(inputs, &options.filter);
+    Ok(run(&workers, &listing, options, None))
+}
+
+/// With `to_mend`, also collects what a repair would write anew.
+fn run(
+    workers: &Workers<'_>,
+    listing: &Listing,
+    options: &DumpsOptions,
+    mut to_mend: Option<&mut Vec<repair::Damage>>,
+) -> Report {
+    const PIECES_PER_TASK: usize = 16;
+    let judge = Judge::new(&options.policy);
+    let mut tally = Tally::default();
+    let mut coverage = match workers.with_readers(|readers| Coverage::new(readers, &options.covers))
+    {
+        Ok(coverage) => coverage,
+        Err(finding) => {
+            tally.add_findings(judge.judge(vec![*finding]));
+            return tally.finish(&judge);
+        }
+    };
+    let rigor = Rigor {
+        deep: options.deep,
+        strict: options.strict.then_some(options.rename_limit),
+        time_zone: options.time_zone.clone(),
+    };
+    let examiner = Examiner::new(rigor, &judge, options.max_document_size, to_mend.is_some());
+
+    // Only documents with findings are kept, to be put back in the order of the input.
+    let mut with_findings: Vec<Outcome> = Vec::new();
+    let skipped = feed::windows(&listing.files, options, workers.threads(), |mut window| {
+        let outcomes = workers.map(window.par_chunks_mut(PIECES_PER_TASK), |readers, pieces| {
+            let mut outcomes = Vec::with_capacity(pieces.len());
+            for piece in pieces.iter_mut().filter_map(Option::take) {
+                examiner.examine(readers, piece, &mut outcomes);
+            }
+            options.progress.add_done(pieces.len());
+            outcomes
+        });
+        for mut outcome in outcomes.into_iter().flatten() {
+            coverage.record(std::mem::take(&mut outcome.commits));
+            if outcome.findings.is_empty() {
+                tally.add_document(outcome.findings, outcome.examined);
+            } else {
+                with_findings.push(outcome);
+            }
+        }
+        examiner.may_go_on()
+    });
+
+    with_findings.sort_by_key(|outcome| outcome.order);
+    let mut warned_of = rustc_hash::FxHashSet::default();
+    for mut outcome in with_findings {
+        let is_repeat = |finding: &mut Finding| {
+            finding.code == Code::UnknownKey
+                && !finding.fails()
+                && !warned_of.insert(finding.message.clone())
+        };
+        outcome.findings.standing.extract_if(.., is_repeat).for_each(drop);
+        tally.add_document(outcome.findings, outcome.examined);
+        if let Some(to_mend) = &mut to_mend {
+            to_mend.extend(outcome.damage.map(|damage| *damage));
+        }
+    }
+    tally.summary.skipped = listing.skipped + skipped;
+    let about_the_run = if examiner.may_go_on().is_break() {
+        let message =
+            format!("the run stopped at the limit of {} findings", grouped(examine::MAX_FINDINGS));
+        vec![Finding::new(Code::TooManyFindings, message)]
+    } else {
+        workers.with_readers(|readers| coverage.gaps(readers, &mut tally.summary))
+    };
+    tally.add_findings(judge.judge(about_the_run));
+    tally.finish(&judge)
+}

@@ -1,0 +1,75 @@
+//! Tar archives that are the same on every run, and are compressed in independent parts so that
+//! every thread can make its own.
+
+use std::io;
+use std::path::Path;
+
+const BLOCK: usize = 512;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Archive {
+    Tar,
+    Gzip,
+    Zstd,
+}
+
+impl Archive {
+    /// The kind of archive that a file name asks for. One that we do not write is an error, rather
+    /// than the name of a directory.
+    pub fn named(path: &Path) -> io::Result<Option<Self>> {
+        let name = path.as_os_str().to_string_lossy().to_ascii_lowercase();
+        let ends_with = |suffixes: &[&str]| {
+            !path.is_dir() && suffixes.iter().any(|suffix| name.ends_with(suffix))
+        };
+        if ends_with(&[".tar"]) {
+            Ok(Some(Self::Tar))
+        } else if ends_with(&[".tar.gz", ".tgz"]) {
+            Ok(Some(Self::Gzip))
+        } else if ends_with(&[".tar.zst", ".tzst"]) {
+            Ok(Some(Self::Zstd))
+        } else if ends_with(&[".zip", ".gz", ".zst", ".xz", ".bz2", ".json", ".jsonl"]) {
+            let reason =
+                "the output is a directory, a .tar, .tar.gz or .tar.zst file, or - for JSON Lines";
+            Err(io::Error::new(io::ErrorKind::InvalidInput, reason))
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub fn append(part: &mut Vec<u8>, name: &str, content: &[u8]) -> io::Result<()> {
+        // Not the epoch, at which GNU tar warns.
+        const YEAR_2000: u64 = 946_684_800;
+        let mut header = tar::Header::new_ustar();
+        header.set_path(name)?;
+        header.set_size(content.len() as u64);
+        header.set_mode(0o644);
+        header.set_uid(0);
+        header.set_gid(0);
+        header.set_mtime(YEAR_2000);
+        header.set_cksum();
+        part.extend_from_slice(header.as_bytes());
+        part.extend_from_slice(content);
+        part.resize(part.len().next_multiple_of(BLOCK), 0);
+        Ok(())
+    }
+
+    pub fn compress(self, part: Vec<u8>) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Tar => Ok(part),
+            Self::Gzip => Ok(sirocco::compress(
+                sirocco::Format::Gzip,
+                sirocco::deflate::Level::DEFAULT,
+                &part,
+            )),
+            Self::Zstd => {
+                let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                compressor.include_checksum(true)?;
+                compressor.compress(&part)
+            }
+        }
+    }
+
+    pub fn last_part(self) -> io::Result<Vec<u8>> {
+        self.compress(vec![0; 2 * BLOCK])
+    }
+}

@@ -1,0 +1,202 @@
+//! The `export` command: commits to the dumps that Gitiles would write of them.
+
+mod archive;
+mod dump;
+mod select;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use self::archive::Archive;
+pub(crate) use self::dump::{Style, dump};
+use crate::finding::Finding;
+use crate::gitiles::DEFAULT_RENAME_LIMIT;
+use crate::output::{self, Existing};
+use crate::policy::{Judge, Policy};
+use crate::repo::{ObjectError, ObjectId, Reader, Repository};
+use crate::report::{Examined, Report, Tally, Verdict};
+use crate::workers::{Progress, Workers};
+
+/// Fixed, so that an archive's bytes do not depend on the number of threads.
+const COMMITS_PER_PART: usize = 128;
+const PARTS_PER_THREAD: usize = 96;
+
+/// How to export.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// Also export every ancestor of each revision.
+    pub history: bool,
+    /// The most adds or deletes that are compared by content. 0 is no limit.
+    pub rename_limit: usize,
+    /// What to do about a file that exists with other content.
+    pub existing: Existing,
+    /// How many threads to use. The default is one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Where the run says how far it has got.
+    pub progress: Arc<Progress>,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        Self {
+            history: false,
+            rename_limit: DEFAULT_RENAME_LIMIT,
+            existing: Existing::Keep,
+            jobs: None,
+            progress: Arc::default(),
+        }
+    }
+}
+
+/// Where dumps go.
+pub enum Destination<'a> {
+    /// A `.tar`, `.tar.gz` or `.tar.zst` file, or else a directory, of files named `<id>.json`.
+    Path(&'a Path),
+    /// One dump on each line.
+    JsonLines(&'a mut dyn Write),
+}
+
+/// What an export wrote, and what it could not.
+#[derive(Debug)]
+pub struct Exported(Report);
+
+impl Exported {
+    /// How many dumps were written.
+    pub fn written(&self) -> usize {
+        self.0.summary.verified
+    }
+
+    /// How many commits the clone could not describe exactly.
+    pub fn left_out(&self) -> usize {
+        self.0.summary.documents - self.written()
+    }
+
+    /// Why something was not written.
+    pub fn findings(&self) -> &[Finding] {
+        &self.0.findings
+    }
+
+    /// [`Verdict::Verified`] if all that was asked for was written.
+    pub fn verdict(&self) -> Verdict {
+        self.0.verdict
+    }
+
+    /// Writes the findings for people, as [`Format::Human`](crate::Format::Human) does.
+    pub fn write_findings(&self, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+        self.0.write_findings(verbose, out)
+    }
+}
+
+/// Writes the dumps of `revisions`, each one commit or a range such as `A..B`.
+///
+/// A commit that the clone cannot describe exactly is left out, and has a finding.
+///
+/// # Errors
+///
+/// If the destination cannot be written. What was written before stays, and is whole.
+pub fn export(
+    repo: &Repository,
+    revisions: &[String],
+    destination: Destination<'_>,
+    options: &ExportOptions,
+) -> io::Result<Exported> {
+    let workers = Workers::new(std::slice::from_ref(repo), options.jobs)?;
+    let policy = Policy::default();
+    let judge = Judge::new(&policy);
+    let mut tally = Tally::default();
+    let selection =
+        workers.with_readers(|readers| select::select(&mut readers[0], revisions, options.history));
+    let selection = selection.unwrap_or_else(|finding| select::Selection {
+        commits: Vec::new(),
+        findings: vec![*finding],
+    });
+    tally.add_findings(judge.judge(selection.findings));
+    if selection.commits.is_empty() {
+        return Ok(Exported(tally.finish(&judge)));
+    }
+
+    options.progress.add_found(selection.commits.len());
+    let exporter = Exporter { workers, commits: &selection.commits, options };
+    let outcomes = match destination {
+        Destination::JsonLines(out) => {
+            exporter.write_parts(Style::OneLine, out, |part, _, dump| part.write_all(dump), Ok)?
+        }
+        Destination::Path(path) => match Archive::named(path).map_err(output::at(path))? {
+            Some(archive) => output::write_file(path, options.existing, |out| {
+                let outcomes =
+                    exporter.write_parts(Style::Response, out, Archive::append, |part| {
+                        archive.compress(part)
+                    })?;
+                out.write_all(&archive.last_part()?)?;
+                Ok(outcomes)
+            })?,
+            None => {
+                output::create_directory(path)?;
+                let write = |_: &mut Vec<u8>, name: &str, dump: &[u8]| {
+                    output::write_file(&path.join(name), options.existing, |out| {
+                        out.write_all(dump)
+                    })
+                };
+                exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?
+            }
+        },
+    };
+    for finding in outcomes {
+        tally.add_document(
+            judge.judge(finding.map(|finding| *finding).into_iter().collect()),
+            Examined::Yes,
+        );
+    }
+    Ok(Exported(tally.finish(&judge)))
+}
+
+/// For each commit, why it was left out, if it was.
+type Outcomes = Vec<Option<Box<Finding>>>;
+
+struct Exporter<'a> {
+    workers: Workers<'a>,
+    commits: &'a [ObjectId],
+    options: &'a ExportOptions,
+}
+
+impl Exporter<'_> {
+    /// Builds parts in parallel, with `add` for each dump and then `finish`, and writes them in order.
+    fn write_parts(
+        &self,
+        style: Style,
+        out: &mut dyn Write,
+        add: impl Fn(&mut Vec<u8>, &str, &[u8]) -> io::Result<()> + Sync,
+        finish: impl Fn(Vec<u8>) -> io::Result<Vec<u8>> + Sync,
+    ) -> io::Result<Outcomes> {
+        let build_part = |readers: &mut [Reader<'_>], commits: &[ObjectId]| {
+            let (reader, mut part, mut outcomes) = (&mut readers[0], Vec::new(), Outcomes::new());
+            for &id in commits {
+                let id = match reader.commit(id) {
+                    Err(ObjectError::WrongKind { .. }) => reader.peel_to_commit(id).unwrap_or(id),
+                    _ => id,
+                };
+                let dump = dump(reader, id, None, self.options.rename_limit, style);
+                dump.as_ref().map_or(Ok(()), |dump| add(&mut part, &format!("{id}.json"), dump))?;
+                outcomes.push(dump.err());
+            }
+            self.options.progress.add_done(commits.len());
+            io::Result::Ok((finish(part)?, outcomes))
+        };
+        let mut all_outcomes = Outcomes::new();
+        for wave in
+            self.commits.chunks(COMMITS_PER_PART * PARTS_PER_THREAD * self.workers.threads())
+        {
+            for built in self.workers.map(wave.par_chunks(COMMITS_PER_PART), build_part) {
+                let (part, outcomes) = built?;
+                out.write_all(&part)?;
+                all_outcomes.extend(outcomes);
+            }
+        }
+        Ok(all_outcomes)
+    }
+}

@@ -1,0 +1,71 @@
+//! Which commits to export, and in which order.
+
+use std::cmp::Reverse;
+
+use crate::finding::{Code, Finding};
+use crate::gitiles::CommitText;
+use crate::repo::{IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
+
+#[derive(Default)]
+pub(super) struct Selection {
+    /// Single commits as they were given, then those of ranges, newest first.
+    pub commits: Vec<ObjectId>,
+    /// Why there may be more.
+    pub findings: Vec<Finding>,
+}
+
+/// It is an error if a revision means nothing in this clone.
+pub(super) fn select(
+    reader: &mut Reader<'_>,
+    revisions: &[String],
+    with_history: bool,
+) -> Result<Selection, Box<Finding>> {
+    let mut selection = Selection::default();
+    // As in `git rev-list`, `^A` makes a range of all that stands beside it. Each `A..B` is its own.
+    let walks_all = with_history || revisions.iter().any(|revision| revision.starts_with('^'));
+    let mut ranges = vec![Range::default()];
+    for revision in revisions {
+        let added = match ObjectId::from_hex(revision.as_bytes()) {
+            _ if walks_all && !revision.contains("..") => ranges[0].add(reader, revision),
+            _ if Range::is_range(revision) => {
+                ranges.push_mut(Range::default()).add(reader, revision)
+            }
+            // A long list of ids is read later, in parallel.
+            Ok(id) => {
+                selection.commits.push(id);
+                continue;
+            }
+            Err(_) => reader.resolve_commit(revision).map(|id| selection.commits.push(id)),
+        };
+        match added.as_ref().map_err(|error: &RevisionError| Finding::from(error)) {
+            Err(finding) if finding.code == Code::BadRevision => return Err(Box::new(finding)),
+            added => selection.findings.extend(added.err()),
+        }
+    }
+
+    let mut times = IdMap::default();
+    let mut in_ranges = Vec::new();
+    for range in &ranges {
+        let history = range.history(|id| {
+            let commit = reader.commit(id)?;
+            times.insert(
+                id,
+                CommitText::of(&commit).committer.map(|committer| committer.time.seconds),
+            );
+            Ok(commit.parents)
+        });
+        selection.findings.extend(Finding::of_history(&history));
+        in_ranges.extend(history.commits.into_iter().map(|(id, _)| id));
+    }
+    in_ranges.sort_by_cached_key(|id| Reverse(times.get(id).copied()));
+    selection.commits.extend(in_ranges);
+    let mut seen = IdSet::default();
+    selection.commits.retain(|&id| seen.insert(id));
+    if selection.commits.is_empty() && selection.findings.is_empty() {
+        return Err(Box::new(Finding::new(
+            Code::NothingChecked,
+            "nothing was exported: the range holds no commits",
+        )));
+    }
+    Ok(selection)
+}

@@ -1,0 +1,63 @@
+//! A finding in words that are safe to display, for every format to arrange.
+
+use std::borrow::Cow;
+
+use super::Finding;
+use crate::text::printable;
+
+impl Finding {
+    /// `input`, or `input!/member`, safe to display.
+    pub(crate) fn file(&self) -> Option<String> {
+        let input = printable(self.input.as_deref()?);
+        Some(match &self.member {
+            Some(member) => format!("{input}!/{}", printable(member)),
+            None => input.into_owned(),
+        })
+    }
+
+    /// [`Self::file`] with the line and the column, as far as they are known.
+    pub(crate) fn place(&self) -> Option<String> {
+        let position = [self.line, self.column].into_iter().flatten();
+        Some(position.fold(self.file()?, |place, number| format!("{place}:{number}")))
+    }
+
+    /// The line, unless it is one of a member rather than of the file on disk.
+    pub(crate) fn line_in_input(&self) -> Option<usize> {
+        self.line.filter(|_| self.member.is_none())
+    }
+
+    /// What the finding is about, by name, as far as its message does not say.
+    pub(crate) fn notes(&self) -> impl Iterator<Item = (&'static str, Cow<'_, str>)> {
+        let is_quoted = |path: &&str| self.message.contains(&format!("\"{path}\""));
+        let commit = self.commit.as_deref().filter(|commit| !self.message.contains(commit));
+        let notes = [
+            ("key", self.key.as_deref()),
+            ("commit", commit),
+            ("path", self.path.as_deref().filter(|path| !is_quoted(path))),
+        ];
+        notes.into_iter().filter_map(|(name, value)| Some((name, printable(value?))))
+    }
+
+    /// The place and the message.
+    pub(crate) fn one_line(&self) -> String {
+        let place = self.place().map(|place| place + ": ").unwrap_or_default();
+        place + &printable(&self.message)
+    }
+
+    /// All that a terminal shows but the excerpt.
+    pub(crate) fn plain_lines(&self) -> Vec<String> {
+        let place = self.place().map(|place| ("at", place.into()));
+        let hint = self.hint.as_deref().map(|hint| ("help", printable(hint)));
+        let notes = place
+            .into_iter()
+            .chain(self.notes())
+            .chain(hint)
+            .map(|(name, value)| format!("{name}: {value}"));
+        let diff = self
+            .diff
+            .iter()
+            .flat_map(|diff| diff.split_terminator('\n'))
+            .map(|line| format!("| {}", printable(line)));
+        [printable(&self.message).into_owned()].into_iter().chain(notes).chain(diff).collect()
+    }
+}

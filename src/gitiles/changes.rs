@@ -1,0 +1,74 @@
+//! What differs between two trees, before any renames are paired.
+
+use super::{Entry, EntryKind, Side, decode_path};
+use crate::repo::{Commit, Node, ObjectError, ObjectId, Reader};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    path: Box<str>,
+    nodes: Nodes,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Nodes {
+    Added(Node),
+    Deleted(Node),
+    Modified { old: Node, new: Node },
+}
+
+impl Change {
+    /// The change as an add, a delete or a modify.
+    pub fn entry(&self) -> Entry<'_> {
+        let side = |node| Side { path: &self.path, node };
+        match self.nodes {
+            Nodes::Added(node) => Entry::add(side(node)),
+            Nodes::Deleted(node) => Entry::delete(side(node)),
+            Nodes::Modified { old, new } => {
+                Entry { kind: EntryKind::Modify, old: side(old), new: side(new), score: None }
+            }
+        }
+    }
+}
+
+/// The tree that Gitiles compares a commit with. For a merge that is its own, so nothing differs.
+pub(crate) fn diff_base(reader: &mut Reader<'_>, commit: &Commit) -> Result<ObjectId, ObjectError> {
+    match commit.parents[..] {
+        [] => Ok(ObjectId::empty_tree(commit.id.kind())),
+        [parent] => Ok(reader.commit(parent)?.tree),
+        _ => Ok(commit.tree),
+    }
+}
+
+/// The changes from `old` to `new`, in the order of the trees.
+pub(crate) fn changes(
+    reader: &mut Reader<'_>,
+    old: ObjectId,
+    new: ObjectId,
+) -> Result<Vec<Change>, Vec<ObjectError>> {
+    let mut changes = Vec::new();
+    reader.walk_differences(old, new, |difference| {
+        if difference.is_tree() {
+            return true;
+        }
+        let mut record =
+            |nodes| changes.push(Change { path: decode_path(difference.path).into(), nodes });
+        match (difference.old, difference.new) {
+            (Some(old), Some(new)) if old.mode.kind() == new.mode.kind() => {
+                record(Nodes::Modified { old, new })
+            }
+            (old, new) => {
+                old.map(Nodes::Deleted).into_iter().chain(new.map(Nodes::Added)).for_each(record)
+            }
+        }
+        false
+    })?;
+    Ok(changes)
+}
+
+/// Everything under `tree` but its directories, each as an add.
+pub(crate) fn files(
+    reader: &mut Reader<'_>,
+    tree: ObjectId,
+) -> Result<Vec<Change>, Vec<ObjectError>> {
+    changes(reader, ObjectId::empty_tree(tree.kind()), tree)
+}

@@ -1,0 +1,96 @@
+//! A commit's people and message as JGit reads them, also where the commit is malformed.
+
+use std::borrow::Cow;
+
+use gix::bstr::ByteSlice;
+use memchr::{memchr, memchr2};
+
+use super::text::{UnsupportedEncoding, decode_field};
+use super::{Time, Zone};
+use crate::repo::Commit;
+
+pub(crate) type TextField<'a> = Result<Cow<'a, str>, UnsupportedEncoding>;
+
+pub(crate) struct CommitText<'a> {
+    pub author: Option<Person<'a>>,
+    pub committer: Option<Person<'a>>,
+    pub message: TextField<'a>,
+}
+
+pub(crate) struct Person<'a> {
+    pub name: TextField<'a>,
+    pub email: TextField<'a>,
+    pub time: Time,
+}
+
+impl<'a> CommitText<'a> {
+    pub fn of(commit: &'a Commit) -> Self {
+        let rest = commit.rest();
+        let (headers, message) = match rest.strip_prefix(b"\n") {
+            Some(message) => (&[][..], message),
+            None => rest.split_once_str("\n\n").unwrap_or((rest, &[])),
+        };
+        // JGit gives up at the first header that starts with `e`, whichever it is.
+        let encoding = headers.split_str("\n").find(|line| line.starts_with(b"e"));
+        let encoding = encoding
+            .and_then(|line| line.strip_prefix(b"encoding "))
+            .map(|name| name.to_str_lossy());
+        let encoding = encoding.as_deref().map(|name| name.trim_matches(|c| c <= ' '));
+
+        let after_author = match rest.first() {
+            Some(b'a') => &rest[memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)..],
+            _ => rest,
+        };
+        let person = |text: &'a [u8], label: &str| {
+            Person::parse(text.strip_prefix(label.as_bytes())?, encoding)
+        };
+        Self {
+            author: person(rest, "author "),
+            committer: person(after_author, "committer "),
+            message: decode_field(message, encoding),
+        }
+    }
+}
+
+impl<'a> Person<'a> {
+    /// Reads the person at the start of `text`. Without a `<`, this runs on into the next line.
+    fn parse(text: &'a [u8], encoding: Option<&str>) -> Option<Self> {
+        let name_end = memchr2(b'<', b'\n', text)?;
+        let (name, from_email) = (&text[..name_end], &text[name_end + 1..]);
+        let email_end = memchr2(b'>', b'\n', from_email)?;
+        let (email, from_bracket) = from_email.split_at(email_end);
+        let after_email = from_bracket.strip_prefix(b">");
+        if from_email.starts_with(b"\n") || (after_email.is_none() && from_bracket.len() <= 2) {
+            return None;
+        }
+        Some(Self {
+            name: decode_field(name.strip_suffix(b" ").unwrap_or(name), encoding),
+            email: decode_field(email, encoding),
+            time: after_email.and_then(parse_time).unwrap_or_default(),
+        })
+    }
+}
+
+/// The last two words of the line are the time and the zone.
+fn parse_time(text: &[u8]) -> Option<Time> {
+    // JGit looks for words before the line's last byte, be that a newline or not.
+    let line = &text[..memchr(b'\n', text).unwrap_or(text.len().checked_sub(1)?)];
+    let start_of_last_word =
+        |text: &[u8]| text[..text.rfind_not_byteset(" ")?].rfind_byte(b' ').map(|space| space + 1);
+    let zone_start = start_of_last_word(line)?;
+    let seconds_start = start_of_last_word(&line[..zone_start]).unwrap_or(0);
+    (seconds_start + 1 < zone_start).then(|| Time {
+        seconds: leading_number(&text[seconds_start..]),
+        zone: Zone(leading_number(&text[zone_start..]) as i32),
+    })
+}
+
+/// An optional sign and the digits after it, overflowing as in Java.
+fn leading_number(text: &[u8]) -> i64 {
+    let text = &text[text.find_not_byteset(" ").unwrap_or(text.len())..];
+    let digits = text.strip_prefix(b"-").or_else(|| text.strip_prefix(b"+")).unwrap_or(text);
+    let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
+    let magnitude = digits
+        .fold(0i64, |number, digit| number.wrapping_mul(10).wrapping_add((digit - b'0').into()));
+    if text.starts_with(b"-") { magnitude.wrapping_neg() } else { magnitude }
+}

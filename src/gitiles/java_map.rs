@@ -1,0 +1,40 @@
+//! The order of a Java `HashMap` keyed by object id, which settles JGit's ties.
+
+use super::Side;
+use crate::repo::{IdMap, ObjectId};
+
+/// Groups files by id. The groups come as Java yields them, and each keeps its own order.
+pub(super) fn group_by_id<'a>(files: impl Iterator<Item = Side<'a>>) -> Vec<Vec<Side<'a>>> {
+    const SMALL_TABLE: usize = 64;
+    const CROWDED_BUCKET: usize = 8;
+
+    let mut groups: Vec<Vec<Side<'a>>> = Vec::new();
+    let mut group_of = IdMap::default();
+    let mut table_size = 16;
+    for file in files {
+        let id = file.node.id;
+        let at = *group_of.entry(id).or_insert(groups.len());
+        if let Some(group) = groups.get_mut(at) {
+            group.push(file);
+            continue;
+        }
+        groups.push(vec![file]);
+        let sharing_its_bucket =
+            |other: &&ObjectId| bucket(**other, table_size) == bucket(id, table_size);
+        if table_size < SMALL_TABLE
+            && group_of.keys().filter(sharing_its_bucket).count() > CROWDED_BUCKET
+        {
+            table_size *= 2;
+        }
+        if groups.len() > table_size / 4 * 3 {
+            table_size *= 2;
+        }
+    }
+    groups.sort_by_key(|group| bucket(group[0].node.id, table_size));
+    groups
+}
+
+fn bucket(id: ObjectId, table_size: usize) -> usize {
+    let hash = id.as_slice().first_chunk().map_or(0, |&first| u32::from_be_bytes(first));
+    (hash ^ (hash >> 16)) as usize & (table_size - 1)
+}

@@ -1,0 +1,67 @@
+//! GitHub Actions: workflow commands that annotate files, and Markdown for the job summary.
+
+use std::io::{self, Write};
+
+use super::{Report, human};
+use crate::finding::Finding;
+use crate::text::{grouped, printable};
+
+pub(super) fn write_annotations(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    for finding in &report.findings {
+        let level = if finding.fails() { "error" } else { "warning" };
+        let file = finding.input.as_deref().filter(|&input| input != "-");
+        let properties = [
+            ("file", file.map(|file| printable(file.trim_start_matches("./")).into_owned())),
+            ("line", file.and(finding.line_in_input()).map(|line| line.to_string())),
+            ("title", Some(format!("{}[{}]", finding.class, finding.code))),
+        ];
+        let property = |(name, value): (&str, Option<String>)| {
+            Some(format!("{name}={}", escape(&value?).replace(':', "%3A").replace(',', "%2C")))
+        };
+        let properties: Vec<_> = properties.into_iter().filter_map(property).collect();
+        writeln!(
+            out,
+            "::{level} {}::{}",
+            properties.join(","),
+            escape(&finding.plain_lines().join("\n"))
+        )?;
+    }
+    human::closing_lines(report).iter().try_for_each(|line| writeln!(out, "{line}"))
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}
+
+/// GitHub drops a summary of more than 1 MiB, so this shows only the first findings of each code.
+pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    const SHOWN: usize = 10;
+    writeln!(out, "## {}: {}\n", super::PROGRAM, report.verdict)?;
+    write_block(&human::closing_lines(report), out)?;
+    for group in human::groups(&report.findings).iter().rev() {
+        let Finding { class, code, .. } = group[0];
+        writeln!(
+            out,
+            "### {class}: `{code}` ({})\n\n{} {}\n",
+            grouped(group.len()),
+            code.meaning(),
+            code.remedy()
+        )?;
+        let mut lines: Vec<_> =
+            group.iter().take(SHOWN).map(|finding| finding.one_line()).collect();
+        lines.extend(
+            (group.len() > SHOWN).then(|| format!("... and {} more", grouped(group.len() - SHOWN))),
+        );
+        write_block(&lines, out)?;
+    }
+    Ok(())
+}
+
+/// An indented code block, which no text on its lines can end.
+fn write_block(lines: &[String], out: &mut impl Write) -> io::Result<()> {
+    const LONGEST_LINE: usize = 1000;
+    lines.iter().try_for_each(|line| {
+        writeln!(out, "    {}", &line[..line.floor_char_boundary(LONGEST_LINE)])
+    })?;
+    writeln!(out)
+}
