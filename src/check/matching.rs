@@ -44,16 +44,25 @@ pub(super) fn assign(claims: &[Side<'_>], files: &[Side<'_>]) -> Vec<Match> {
 
 /// Like [`assign`], but many claims may mean one file.
 pub(super) fn look_up(claims: &[Side<'_>], files: &[Side<'_>]) -> Vec<Option<usize>> {
-    let matches = assign(claims, files);
-    let found =
-        |claim: usize| if let Match::Found(file) = matches[claim] { Some(file) } else { None };
-    (0..claims.len())
-        .map(
-            |claim| {
-                if let Match::Repeats(first) = matches[claim] { found(first) } else { found(claim) }
-            },
-        )
-        .collect()
+    let mut found = vec![None; claims.len()];
+    look_up_by(|side| *side, claims, files, &mut found);
+    look_up_by(|side| side.path, claims, files, &mut found);
+    look_up_by(|side| side.node, claims, files, &mut found);
+    found
+}
+
+fn look_up_by<'a, K: Eq + Hash>(
+    key: impl Fn(&Side<'a>) -> K,
+    claims: &[Side<'a>],
+    files: &[Side<'a>],
+    found: &mut [Option<usize>],
+) {
+    if found.contains(&None) {
+        let index: FxHashMap<K, usize> = files.iter().map(&key).zip(0..).collect();
+        for (claim, found) in claims.iter().zip(found) {
+            *found = found.or_else(|| index.get(&key(claim)).copied());
+        }
+    }
 }
 
 struct Assignment<'a> {
@@ -91,15 +100,16 @@ impl<'a> Assignment<'a> {
         if !self.matches.contains(&Match::Nothing) {
             return;
         }
-        let taken: FxHashMap<_, _> = self
-            .files
-            .iter()
-            .zip(&self.takers)
-            .filter_map(|(file, taker)| Some((file, (*taker)?)))
-            .collect();
-        for (claim, found) in self.claims.iter().zip(&mut self.matches) {
-            if let (Match::Nothing, Some(&first)) = (*found, taken.get(claim)) {
-                *found = Match::Repeats(first);
+        let taken: FxHashMap<_, _> =
+            self.files.iter().zip(0..).filter(|&(_, file)| self.takers[file].is_some()).collect();
+        for (claim, side) in self.claims.iter().enumerate() {
+            if self.matches[claim] == Match::Nothing
+                && let Some(&file) = taken.get(side)
+                && let Some(taker) = self.takers[file]
+            {
+                // The later of the two is the repeat.
+                self.take(claim.min(taker), file);
+                self.matches[claim.max(taker)] = Match::Repeats(claim.min(taker));
             }
         }
     }

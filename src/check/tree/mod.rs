@@ -34,6 +34,15 @@ impl Listing {
             })
             .collect()
     }
+
+    /// How many entries differ between this listing and a claimed one.
+    fn distance(&self, claimed: &[Side<'_>]) -> usize {
+        let files = self.sides();
+        let matches = assign(claimed, &files);
+        let is_true = |(claim, found): &(&Side<'_>, &Match)| matches!(found, Match::Found(file) if files[*file] == **claim);
+        claimed.len() - claimed.iter().zip(&matches).filter(is_true).count()
+            + unclaimed(&matches, files.len()).count()
+    }
 }
 
 impl Checker<'_, '_> {
@@ -43,7 +52,14 @@ impl Checker<'_, '_> {
         }
         self.examined = Examined::Yes;
         let claimed: Vec<_> = claim.entries.iter().map(|entry| entry.file).collect();
-        match self.listing_meant(claim.id, &claimed) {
+        let directories = claim
+            .entries
+            .iter()
+            .filter(|entry| {
+                entry.file.node.is_tree() && entry.object_type.eq_ignore_ascii_case("tree")
+            })
+            .count();
+        match self.listing_meant(claim.id, &claimed, directories) {
             Ok(listing) => self.compare_listing(&claim.entries, &claimed, &listing.sides()),
             Err(errors) => {
                 self.findings.extend(Finding::of_errors(&errors).map(|finding| finding.at(ENTRIES)))
@@ -56,26 +72,25 @@ impl Checker<'_, '_> {
         &mut self,
         root: ObjectId,
         claimed: &[Side<'_>],
+        directories: usize,
     ) -> Result<Listing, Vec<ObjectError>> {
-        let directories = claimed.iter().filter(|file| file.node.is_tree()).count();
         let nested = claimed.iter().filter(|file| file.path.contains('/')).count();
-        if nested == 0 || directories >= nested {
-            let flat = self.list(root, false)?;
-            if directories > 0 || flat.sides() == claimed {
-                return Ok(flat);
-            }
+        let flat = self.list(root, false)?;
+        if directories > nested || flat.sides() == claimed {
+            return Ok(flat);
         }
         let whole = self.list(root, true)?;
         if whole.sides() == claimed {
             return Ok(whole);
         }
+        let of_root = std::cmp::min_by_key(whole, flat, |listing| listing.distance(claimed));
         let Some((path, tree)) = listed_directory(self.reader, root, claimed)? else {
-            return if nested == 0 && whole.nodes.len() != claimed.len() {
-                self.list(root, false)
-            } else {
-                Ok(whole)
-            };
+            return Ok(of_root);
         };
+        let below = self.list(tree, true)?;
+        if of_root.distance(claimed) <= below.distance(claimed) {
+            return Ok(of_root);
+        }
         let message = format!(
             "this is read as the recursive listing of {}, below the tree that it names",
             quoted(&path)
@@ -85,7 +100,7 @@ impl Checker<'_, '_> {
                 .at(Pointer::Root.key("id"))
                 .on_path(path),
         );
-        self.list(tree, true)
+        Ok(below)
     }
 
     fn list(&mut self, tree: ObjectId, recursive: bool) -> Result<Listing, Vec<ObjectError>> {

@@ -1,0 +1,5 @@
+//! Tests of the program and the library as users call them, in one binary to keep linking quick.
+
+mod edge;
+mod mutations;
+mod support;
