@@ -14,6 +14,7 @@ pub mod output;
 mod policy;
 mod repo;
 mod report;
+mod source;
 #[doc(hidden)]
 pub mod text;
 mod workers;
@@ -26,4 +27,5 @@ pub use input::{Filter, Input, Limits};
 pub use policy::{AcceptError, AcceptList, Policy};
 pub use repo::{OpenError, Repository};
 pub use report::{Format, RepairInfo, Report, SourceInfo, Summary, Verdict};
+pub use source::{SourceOptions, check_source};
 pub use workers::Progress;

@@ -5,6 +5,7 @@ mod explain;
 mod export;
 mod generate;
 mod reporting;
+mod source;
 mod terminal;
 
 use std::io::{self, Write};
@@ -46,6 +47,8 @@ struct Cli {
 enum Command {
     /// Check Gitiles ?format=JSON responses against a clone
     Dumps(Box<dumps::Dumps>),
+    /// Check a source archive against a commit, path by path
+    Source(Box<source::Source>),
     /// Write commit dumps byte for byte as Gitiles would
     Export(export::Export),
     /// List the codes of findings, or say what one means
@@ -63,6 +66,7 @@ pub fn main() -> ExitCode {
     });
     let result = match command {
         Command::Dumps(dumps) => dumps.run(&terminal),
+        Command::Source(source) => source.run(&terminal),
         Command::Export(export) => export.run(&terminal),
         Command::Explain(explain) => explain.run(&terminal),
         Command::Generate(generate) => generate.run(&terminal),

@@ -80,6 +80,22 @@ impl Code {
     /// Whether `--allow` may lower this code to a warning.
     pub fn can_be_allowed(self) -> bool {
         !matches!(self, Self::NothingChecked | Self::BadRevision | Self::TooManyFindings)
+            && !self.is_hazard()
+    }
+
+    /// Whether it says that an archive could extract differently from how it reads.
+    fn is_hazard(self) -> bool {
+        matches!(
+            self,
+            Self::UnsafePath
+                | Self::RepeatedName
+                | Self::OutsideTopDirectory
+                | Self::SpecialFile
+                | Self::SetuidBit
+                | Self::HiddenData
+                | Self::AmbiguousMember
+                | Self::HashCollision
+        )
     }
 }
 
@@ -218,6 +234,66 @@ codes! {
         "With `--covers`: a commit was seen only without its `tree_diff`."
         "The log was fetched without `name-status=1`."
         "Add the dump with `--repair-to`, or pass `--allow only-in-log` if you do not need the changes."
+    Mismatch ExtraFile "extra-file"
+        "A source archive has a file that the commit does not, or that `git archive` leaves out."
+        "A build generated it, as it does `configure` or `PKG-INFO`, or someone added it."
+        "Read the file. If it is meant, record it with `--write-accept`."
+    Mismatch MissingFile "missing-file"
+        "The commit has a file that a source archive does not."
+        "The packaging tool leaves it out, or `--rev` or `--path` is wrong."
+        "Record it with `--write-accept`, or add a line such as `missing-file .github/` to the accept file."
+    Mismatch ChangedContent "changed-content"
+        "A file of a source archive has other content than in the commit."
+        "The packaging tool rewrote it, the work tree was dirty, `--rev` is wrong, or someone tampered with it."
+        "Read the change with `--diff`. If it is meant, record it with `--write-accept`."
+    Mismatch WrongExecutableBit "wrong-executable-bit"
+        "A file is executable in a source archive and not in the commit, or the reverse."
+        "The archive was made on Windows, or by a tool that sets its own modes."
+        "Accept it, or pass `--allow wrong-executable-bit`."
+    Mismatch WrongKind "wrong-kind"
+        "A path is a file, a symlink or a directory in a source archive, and another of these in the commit."
+        "The packaging tool followed a symlink, or someone replaced a file."
+        "Look at the member. If it is meant, record it with `--write-accept`."
+    Mismatch WrongLinkTarget "wrong-link-target"
+        "A symlink of a source archive points elsewhere than in the commit."
+        "The work tree was dirty, or someone tampered with it."
+        "Check where it leads. If it is meant, record it with `--write-accept`."
+    Mismatch WrongEmbeddedCommit "wrong-embedded-commit"
+        "A source archive names another commit than the one it is compared with."
+        "The tag was moved or set after the release was made, or `--rev` is wrong."
+        "Run without `--rev` to compare with the commit that the archive names."
+    Mismatch UnsafePath "unsafe-path"
+        "A member could be written outside the archive's directory."
+        "Its name is absolute, has `..` or leads through a symlink or a file, or it is a hard link to no earlier member."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
+    Mismatch RepeatedName "repeated-name"
+        "An archive has one name twice, so one member would overwrite the other."
+        "A member was appended to hide another, or Gitiles gave two paths one name by reading one as Latin-1."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
+    Mismatch OutsideTopDirectory "outside-top-directory"
+        "A member lies outside the directory that holds the tree."
+        "It was added after the archive was made, or `--path` names less than the archive holds."
+        "Check `--path`. This finding cannot be accepted or allowed."
+    Mismatch SpecialFile "special-file"
+        "A member is a device, a FIFO or of an unknown type."
+        "No Git tree can hold one, so it comes from elsewhere."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
+    Mismatch SetuidBit "setuid-bit"
+        "A file has the setuid or the setgid bit."
+        "Git does not record these bits, so they come from elsewhere."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
+    Mismatch HiddenData "hidden-data"
+        "An archive holds data that only some extractors see."
+        "It follows the end of the archive, belongs to a directory or a link, or is not in a zip's central directory."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
+    Mismatch AmbiguousMember "ambiguous-member"
+        "Extractors would disagree about a member's name, size, mode or content."
+        "Two headers describe it differently, or a global pax header renames or resizes it."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
+    Mismatch HashCollision "hash-collision"
+        "A file bears the marks of a SHA-1 collision attack, so its id proves nothing."
+        "It was built to have the id of another file."
+        "Do not extract the archive. This finding cannot be accepted or allowed."
 
     Invalid Unreadable "unreadable"
         "An input cannot be read."
@@ -283,6 +359,14 @@ codes! {
         "A revision on the command line names no commit in the clone."
         "It is misspelled or ambiguous, or the clone has not fetched that branch or tag."
         "Check it with `git rev-parse`, and fetch it if need be."
+    Invalid NoRevision "no-revision"
+        "A source archive does not say which commit it is from."
+        "Only `git archive` of a commit and `cargo package` record one."
+        "Name the tag or the commit with `--rev`."
+    Invalid NoSuchDirectory "no-such-directory"
+        "The commit has no directory at the path that the archive should hold."
+        "`--path` is misspelled, or the directory has another name in that commit."
+        "Give the path from the root of the repository with `--path`."
     Invalid NothingChecked "nothing-checked"
         "The run proved nothing."
         "The inputs are empty, everything in them was skipped or allowed, or they hold only empty answers."
@@ -360,6 +444,18 @@ codes! {
         "The clone lacks part of a revision range, so its commits cannot be listed."
         "The clone is shallow."
         "Run the suggested `git fetch --unshallow`, or give a shorter range."
+    Unverifiable UnreachableCommit "unreachable-commit"
+        "A source archive names a commit that no branch or tag of the clone leads to."
+        "It is from a fork or a pull request, its branch was deleted, or the clone has not fetched it."
+        "Run `git fetch --tags`, or name the commit that you trust with `--rev`."
+    Unverifiable UnprovenExpansion "unproven-expansion"
+        "An `export-subst` or `working-tree-encoding` expansion holds text that cannot be proven."
+        "It names a tag that the clone lacks or a branch with odd characters, or uses a placeholder or an encoding that cannot be reproduced."
+        "Run `git fetch --tags`, or read the text with `--diff` and accept it."
+    Unverifiable SubmoduleNotChecked "submodule-not-checked"
+        "A source archive has files in a submodule whose commit no clone has."
+        "The submodule was never initialized in the clone."
+        "Run `git submodule update --init --recursive`, or add its clone with `--repo`."
 
     Warning UnknownKey "unknown-key"
         "Documents have a key that Gitiles does not write. Its value is not checked."
@@ -377,6 +473,10 @@ codes! {
         "A commit dump is filed under what looks like another commit's abbreviated id."
         "It was saved under the wrong name, or the digits mean something else."
         "Rename the file if it is misfiled."
+    Warning UntaggedCommit "untagged-commit"
+        "No tag of the clone is on the commit that a source archive was compared with."
+        "The archive is a snapshot, or the clone has not fetched its tags."
+        "Nothing, unless you expected a release. `--deny untagged-commit` makes it fail."
     Warning StaleAccept "stale-accept"
         "An entry of the accept file matches no finding."
         "The difference is gone, or its content has changed."

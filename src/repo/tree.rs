@@ -86,6 +86,8 @@ pub(crate) struct Tree {
 pub(crate) struct Entry<'tree> {
     pub name: &'tree [u8],
     pub node: Node,
+    /// The mode before it was made canonical.
+    pub stored_mode: u32,
     /// Where the next entry starts.
     pub(super) end: usize,
 }
@@ -136,7 +138,7 @@ impl Tree {
         })?;
         let name = &label[space + 1..label.len() - 1];
         let node = Node { mode: Mode::canonical(stored_mode), id: ObjectId::try_from(id).ok()? };
-        (stored_mode != 0 && !name.is_empty()).then_some(Entry { name, node, end })
+        (stored_mode != 0 && !name.is_empty()).then_some(Entry { name, node, stored_mode, end })
     }
 }
 

@@ -190,10 +190,19 @@ fn write_diff(diff: &str, out: &mut impl Write) -> io::Result<()> {
 /// What the run was compared with, and what it wrote.
 fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
-    if let Some(SourceInfo { commit, tags, path, form, .. }) = &report.source {
+    if let Some(SourceInfo { commit, tags, path, form, explained }) = &report.source {
         let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
         lines.push(format!("compared with {path}commit {commit}{tags}, form {form}"));
+        for (reason, paths) in explained {
+            let (named, rest) = paths.split_at(paths.len().min(SMALL_GROUP));
+            let more = if rest.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", grouped(rest.len()))
+            };
+            lines.push(format!("{reason} explains {}{more}", named.join(", ")));
+        }
     }
     if let Some(RepairInfo { directory, mended, added }) = &report.repair {
         for (verb, files) in [("mended", mended), ("added", added)] {

@@ -7,6 +7,7 @@ mod junit;
 mod sarif;
 mod tally;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -102,6 +103,8 @@ pub struct SourceInfo {
     pub path: String,
     /// The form of the tree that matched, or came nearest.
     pub form: String,
+    /// The paths that differ from the commit's for a good reason, such as `export-ignore`, by reason.
+    pub explained: BTreeMap<String, Vec<String>>,
 }
 
 /// What a repair changed.

@@ -3,3 +3,6 @@
 mod edge;
 mod mutations;
 mod support;
+//! Whole runs of the program.
+
+mod source;

@@ -1,0 +1,156 @@
+//! Whatever could extract differently from how it reads. None of these findings has a pin, so
+//! none can be accepted.
+
+use rustc_hash::FxHashMap;
+
+use super::entry::{Body, Entry};
+use super::members::Members;
+use crate::finding::{Code, Finding};
+use crate::input::{Hazard, Kind};
+use crate::source::listing::display;
+use crate::text::quoted;
+
+/// A member as the archive has it.
+pub struct RawMember {
+    pub name: Vec<u8>,
+    pub body: Body,
+    pub executable: bool,
+    /// The earlier member of which this is a hard link.
+    pub linked_to: Option<Vec<u8>>,
+}
+
+pub fn about(name: &[u8], finding: Finding) -> Finding {
+    Finding { member: Some(display(name).into()), ..finding }
+}
+
+pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
+    about(name, Finding::new(code, format!("{} {what}", quoted(&display(name)))))
+}
+
+pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
+    let code = match hazard {
+        Hazard::AfterEnd(_) | Hazard::UnexpectedData | Hazard::Unlisted => Code::HiddenData,
+        Hazard::GlobalOverride(_) | Hazard::Ambiguous(_) => Code::AmbiguousMember,
+    };
+    Finding {
+        member: name.map(|name| display(name).into()),
+        ..Finding::new(code, hazard.to_string())
+    }
+}
+
+pub fn of_kind_and_mode(name: &[u8], kind: Kind, mode: Option<u32>) -> Option<Finding> {
+    match kind {
+        Kind::Special => {
+            Some(hazard(Code::SpecialFile, name, "is a device, a FIFO or of an unknown type"))
+        }
+        // On a directory, setgid only hands down the group.
+        Kind::File | Kind::HardLink(_) if mode? & 0o6000 != 0 => {
+            Some(hazard(Code::SetuidBit, name, "has the setuid or the setgid bit"))
+        }
+        _ => None,
+    }
+}
+
+pub fn collision(name: &[u8]) -> Finding {
+    hazard(Code::HashCollision, name, "bears the marks of a SHA-1 collision attack")
+}
+
+/// Turns members into sorted entries with one name each, and reports what stands in the way.
+pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
+    let mut entries = resolve(members, findings);
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    entries.dedup_by(|again, first| {
+        let is_repeated = again.name == first.name;
+        if is_repeated && !matches!((&first.body, &again.body), (Body::Directory, Body::Directory))
+        {
+            let what = "is in the archive more than once, so one copy would overwrite the other";
+            let finding = hazard(Code::RepeatedName, &first.name, what);
+            if findings.last().is_none_or(|last| last.message != finding.message) {
+                findings.push(finding);
+            }
+            first.body = Body::Reported;
+        }
+        is_repeated
+    });
+    for at in 0..entries.len() {
+        let parent = &entries[at];
+        let obstacle = match parent.body {
+            Body::Symlink(_) => "symlink",
+            Body::File { .. } => "file",
+            _ => continue,
+        };
+        let beyond = Members::range_under(&entries, 0, &parent.name);
+        if beyond.is_empty() {
+            continue;
+        }
+        let what = format!("lies beyond the {obstacle} {}", quoted(&display(&parent.name)));
+        for entry in &mut entries[beyond] {
+            if !matches!(std::mem::replace(&mut entry.body, Body::Reported), Body::Reported) {
+                findings.push(hazard(Code::UnsafePath, &entry.name, &what));
+            }
+        }
+    }
+    entries
+}
+
+/// Cleans names, drops members with unsafe ones, and gives hard links their content.
+fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
+    let has_hard_links = members.iter().any(|member| member.linked_to.is_some());
+    let mut earlier = FxHashMap::default();
+    let mut entries = Vec::with_capacity(members.len());
+    for RawMember { name: raw_name, mut body, executable, linked_to } in members {
+        let name = match clean(&raw_name) {
+            Ok(name) if name.is_empty() && matches!(body, Body::Directory) => continue,
+            Ok(name) if !name.is_empty() => name,
+            outcome => {
+                findings.push(hazard(
+                    Code::UnsafePath,
+                    &raw_name,
+                    outcome.err().unwrap_or("names no file"),
+                ));
+                continue;
+            }
+        };
+        if let Some(target) = linked_to {
+            match clean(&target).ok().and_then(|target| earlier.get(&target)) {
+                Some(Body::File { executable: other, .. }) if *other != executable => {
+                    findings.push(hazard(
+                        Code::AmbiguousMember,
+                        &name,
+                        "is a hard link with another mode than its target",
+                    ));
+                }
+                Some(found @ (Body::File { .. } | Body::Symlink(_) | Body::Reported)) => {
+                    body = found.clone()
+                }
+                _ => {
+                    let what = format!(
+                        "is a hard link to {}, which is no earlier file",
+                        quoted(&display(&target))
+                    );
+                    findings.push(hazard(Code::UnsafePath, &name, &what));
+                }
+            }
+        }
+        if has_hard_links {
+            earlier.insert(name.clone(), body.clone());
+        }
+        entries.push(Entry { name, body });
+    }
+    entries
+}
+
+/// Drops `.` and empty components, or says why `name` could lead out of the archive on some system.
+fn clean(name: &[u8]) -> Result<Vec<u8>, &'static str> {
+    if matches!(name, [b'/' | b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..]) {
+        return Err("is an absolute path");
+    }
+    if name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..") {
+        return Err("has a `..` component");
+    }
+    if name.contains(&0) {
+        return Err("has a NUL in its name");
+    }
+    let parts = name.split(|&byte| byte == b'/').filter(|part| !matches!(part, [] | [b'.']));
+    Ok(parts.collect::<Vec<_>>().join(&b'/'))
+}

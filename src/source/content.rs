@@ -1,0 +1,182 @@
+//! Whether a file's content is what a form makes of a blob.
+
+use std::sync::Arc;
+
+use gix::bstr::ByteSlice;
+
+use super::archive::{Digest, blob_id, sha256};
+use super::export::{Attributes, Expansion, Substitution, encode, expand_ident, lfs, to_crlf};
+use super::form::Form;
+use crate::finding::{Code, Finding};
+use crate::repo::{Object, ObjectError, ObjectId, ObjectKind, Reader};
+use crate::text::quoted;
+
+pub enum Content {
+    /// With the conversions that make it differ from the blob.
+    Same(Vec<&'static str>),
+    Changed,
+    Undecided(Box<Finding>),
+}
+
+/// A blob of the tree, and the archive's file at its path.
+pub struct Pair<'a> {
+    pub blob: ObjectId,
+    pub attributes: &'a Attributes,
+    pub file: &'a Digest,
+    pub form: Form,
+}
+
+/// A blob after every conversion but `export-subst`.
+struct Converted {
+    /// Any one of these is genuine.
+    variants: Vec<Vec<u8>>,
+    by: Vec<&'static str>,
+}
+
+type Undecided = Box<Finding>;
+
+impl Pair<'_> {
+    pub fn compare(&self, reader: &mut Reader, substitution: &mut Substitution) -> Content {
+        self.decide(reader, substitution).unwrap_or_else(Content::Undecided)
+    }
+
+    fn decide(
+        &self,
+        reader: &mut Reader,
+        substitution: &mut Substitution,
+    ) -> Result<Content, Undecided> {
+        let is_blob = self.file.id == self.blob;
+        if self.attributes.lfs && !is_blob && self.is_lfs_content(reader)? {
+            return Ok(Content::Same(vec!["lfs"]));
+        }
+        if !self.may_be_converted() {
+            return Ok(if is_blob { Content::Same(Vec::new()) } else { Content::Changed });
+        }
+        let Converted { variants, mut by } = self.convert(reader)?;
+        for variant in variants {
+            if !(self.is_substituted() && Substitution::has_placeholders(&variant)) {
+                if blob_id(self.blob.kind(), &variant) == Some(self.file.id) {
+                    return Ok(Content::Same(by));
+                }
+                continue;
+            }
+            let actual = self.actual(reader)?;
+            match substitution.check(reader, &variant, &actual.data) {
+                Expansion::Genuine => {
+                    by.push("export-subst");
+                    return Ok(Content::Same(by));
+                }
+                // A file that was never expanded is no doubtful expansion.
+                Expansion::Unproven(_) if is_blob => {}
+                Expansion::Unproven(placeholder) => {
+                    let message = format!(
+                        "the expansion of {} cannot be proven from this clone",
+                        quoted(&placeholder)
+                    );
+                    let hint = "fetch the tags, or read the text with --diff and accept it";
+                    return Err(Finding::new(Code::UnprovenExpansion, message).hint(hint).into());
+                }
+                Expansion::Changed => {}
+            }
+        }
+        Ok(Content::Changed)
+    }
+
+    fn is_substituted(&self) -> bool {
+        self.attributes.subst && matches!(self.form, Form::Commit(_))
+    }
+
+    /// Whether the ids alone leave it open.
+    fn may_be_converted(&self) -> bool {
+        let Some(settings) = self.form.line_ends() else { return false };
+        let Attributes { ident, encoding, text, .. } = self.attributes;
+        let could_have_crlf = self.file.id == self.blob
+            || self.file.content.as_ref().is_none_or(|content| content.contains(&b'\r'));
+        *ident
+            || encoding.is_some()
+            || self.is_substituted()
+            || text.may_get_crlf(settings) && could_have_crlf
+    }
+
+    fn convert(&self, reader: &mut Reader) -> Result<Converted, Undecided> {
+        let mut content = self.original(reader)?;
+        let mut by = Vec::new();
+        let Some(settings) = self.form.line_ends() else {
+            return Ok(Converted { variants: vec![content], by });
+        };
+        if let Some(expanded) =
+            self.attributes.ident.then(|| expand_ident(&content, self.blob)).flatten()
+        {
+            content = expanded;
+            by.push("ident");
+        }
+        if let Some(converted) = to_crlf(&content, self.attributes.text, settings) {
+            content = converted;
+            by.push("eol");
+        }
+        let Some(name) = &self.attributes.encoding else {
+            return Ok(Converted { variants: vec![content], by });
+        };
+        let variants = encode(&content, name).ok_or_else(|| {
+            let message = format!(
+                "its working-tree-encoding, {}, cannot be reproduced exactly",
+                quoted(name)
+            );
+            Finding::new(Code::UnprovenExpansion, message)
+        })?;
+        by.extend((variants != [content]).then_some("working-tree-encoding"));
+        Ok(Converted { variants, by })
+    }
+
+    /// The blob, from the clone or else by undoing the archive's line ends, as its id confirms.
+    fn original(&self, reader: &mut Reader) -> Result<Vec<u8>, Undecided> {
+        reader.blob(self.blob).map(|blob| blob.data.clone()).or_else(|error| {
+            let undone = self.file.content.as_ref().map(|content| content.replace("\r\n", "\n"));
+            let is_blob = |content: &Vec<u8>| blob_id(self.blob.kind(), content) == Some(self.blob);
+            undone.filter(is_blob).ok_or_else(|| unavailable(error))
+        })
+    }
+
+    /// The file's own bytes: those that were kept, or the clone's copy.
+    fn actual(&self, reader: &mut Reader) -> Result<Arc<Object>, Undecided> {
+        if let Some(content) = &self.file.content {
+            return Ok(Arc::new(Object { kind: ObjectKind::Blob, data: content.clone() }));
+        }
+        if self.file.is_known {
+            return reader.blob(self.file.id).map_err(unavailable);
+        }
+        let message = "its expansion cannot be checked: the limits are 8 MiB for one file, and 256 MiB for all that differ from their blobs";
+        Err(Finding::new(Code::UnprovenExpansion, message).into())
+    }
+
+    fn is_lfs_content(&self, reader: &mut Reader) -> Result<bool, Undecided> {
+        let hash = match self.file.sha256 {
+            Some(hash) => Some(hash),
+            None => sha256(&self.actual(reader)?.data),
+        };
+        let Some(hash) = hash else { return Ok(false) };
+        Ok(blob_id(self.blob.kind(), &lfs::pointer(hash, self.file.size)) == Some(self.blob)
+            || lfs::points_to(
+                &reader.blob(self.blob).map_err(unavailable)?.data,
+                hash,
+                self.file.size,
+            ))
+    }
+
+    /// A unified diff from what the form makes of the blob, if both sides are text at hand.
+    pub fn diff(&self, reader: &mut Reader, path: &str) -> Option<String> {
+        let actual = self.actual(reader).ok()?;
+        let expected = self.convert(reader).ok()?.variants.swap_remove(0);
+        let [old, new] = [&expected, &actual.data]
+            .map(|bytes| (!bytes.contains(&0)).then(|| bytes.to_str_lossy()));
+        let (old, new) = (old?, new?);
+        let diff = similar::TextDiff::configure()
+            .timeout(std::time::Duration::from_secs(1))
+            .diff_lines(&*old, &*new);
+        Some(diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string())
+    }
+}
+
+fn unavailable(error: ObjectError) -> Undecided {
+    Finding::from(&error).into()
+}

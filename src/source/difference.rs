@@ -1,0 +1,109 @@
+//! One path at which an archive is not the tree, and the finding that says so.
+
+use super::archive::{Body, Entry, blob_id};
+use super::listing::{Listing, display};
+use crate::finding::{Code, Finding};
+use crate::repo::{Mode, Node, ObjectId};
+use crate::text::{printable, quoted};
+
+pub struct Difference<'a> {
+    /// From the listed directory.
+    pub path: &'a [u8],
+    /// Its place in the listing, unless the tree has nothing at the path.
+    pub listed: Option<usize>,
+    pub member: Option<&'a Entry>,
+    pub how: How,
+}
+
+pub enum How {
+    Extra,
+    /// The tree has it, but the form leaves it out.
+    NotIgnored,
+    Missing,
+    Kind,
+    Content,
+    Executable,
+    /// With the target that the tree has, if the clone can tell.
+    Target(Option<Vec<u8>>),
+    Undecided(Box<Finding>),
+}
+
+impl Difference<'_> {
+    pub fn into_finding(self, listing: &Listing) -> Finding {
+        let path = listing.shown(self.path);
+        let name = quoted(&path);
+        let ours = self.listed.map(|at| listing.files[at].node);
+        let theirs = self.member.and_then(|entry| node_of(&entry.body, listing.commit.id.kind()));
+        let [our_mode, their_mode] =
+            [ours, theirs].map(|node| node.map_or(Mode::TREE, |node| node.mode));
+        let ids = |finding: Finding| {
+            let [claimed, actual] = [theirs, ours].map(|node| node.map(|node| node.id.to_string()));
+            finding.claimed(claimed).actual(actual)
+        };
+        let modes = |code| {
+            let message =
+                format!("{name} is {their_mode} in the archive and {our_mode} in the commit");
+            Finding::new(code, message).claimed(their_mode.bits()).actual(our_mode.bits())
+        };
+        let finding = match self.how {
+            How::Extra => ids(Finding::new(
+                Code::ExtraFile,
+                format!("{name} is in the archive but not in the commit"),
+            )),
+            How::NotIgnored => ids(Finding::new(
+                Code::ExtraFile,
+                format!("{name} is in the archive, though it has export-ignore"),
+            )),
+            How::Missing => ids(Finding::new(
+                Code::MissingFile,
+                format!("{name} is in the commit but not in the archive"),
+            )),
+            How::Content => ids(Finding::new(
+                Code::ChangedContent,
+                format!("{name} has other content than in the commit"),
+            )),
+            How::Kind => modes(Code::WrongKind),
+            How::Executable => modes(Code::WrongExecutableBit),
+            How::Target(actual) => {
+                let claimed = match self.member.map(|entry| &entry.body) {
+                    Some(Body::Symlink(target)) => display(target),
+                    _ => String::new(),
+                };
+                let actual = actual.as_deref().map(display);
+                let other = actual
+                    .as_deref()
+                    .map_or("elsewhere".into(), |target| format!("to {}", quoted(target)));
+                let message = format!(
+                    "{name} points to {} in the archive and {other} in the commit",
+                    quoted(&claimed)
+                );
+                Finding::new(Code::WrongLinkTarget, message).claimed(claimed).actual(actual)
+            }
+            How::Undecided(finding) => Finding {
+                message: format!("{}: {}", printable(&path), finding.message),
+                ..*finding
+            },
+        };
+        let pin = format!("{}..{}", pin(ours), pin(theirs));
+        Finding {
+            member: self.member.map(|entry| display(&entry.name).into()),
+            ..finding.pinned(&path, pin).on_path(path)
+        }
+    }
+}
+
+/// What a tree would hold for `body`.
+pub fn node_of(body: &Body, hash_kind: gix::hash::Kind) -> Option<Node> {
+    Some(match body {
+        Body::File { executable: false, digest } => Node { mode: Mode::FILE, id: digest.id },
+        Body::File { executable: true, digest } => Node { mode: Mode::EXECUTABLE, id: digest.id },
+        Body::Symlink(target) => Node { mode: Mode::SYMLINK, id: blob_id(hash_kind, target)? },
+        Body::Directory => Node { mode: Mode::TREE, id: ObjectId::empty_tree(hash_kind) },
+        Body::GitData | Body::Reported => return None,
+    })
+}
+
+/// One side of a pin.
+pub fn pin(node: Option<Node>) -> String {
+    node.map_or("none".into(), |node| format!("{:06o}:{}", node.mode.bits(), node.id))
+}

@@ -1,0 +1,118 @@
+//! The attributes of every file of a listing.
+
+use std::rc::Rc;
+
+use gix::attrs::search::{MetadataCollection, Outcome};
+use gix::attrs::{Search, StateRef};
+use gix::bstr::ByteSlice;
+use gix::glob::pattern::Case;
+use rustc_hash::FxHashMap;
+
+use super::convert::Text;
+use crate::source::listing::Listing;
+
+const NAMES: [&str; 8] = [
+    "export-ignore",
+    "export-subst",
+    "ident",
+    "filter",
+    "working-tree-encoding",
+    "text",
+    "crlf",
+    "eol",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    /// The file, or a directory above it, has `export-ignore`.
+    pub ignore: bool,
+    pub subst: bool,
+    pub ident: bool,
+    pub lfs: bool,
+    pub encoding: Option<Rc<str>>,
+    pub text: Text,
+    /// A `.gitattributes` that bears on the file could not be read.
+    pub are_unknown: bool,
+}
+
+/// The attributes of each of `listing.files`, as seen from `root`: the listed directory, or the
+/// root of the commit if it is empty. `sources` has the content of the listing's attribute files.
+pub fn resolve(
+    listing: &Listing,
+    root: &[u8],
+    sources: &FxHashMap<&[u8], Option<Vec<u8>>>,
+) -> Vec<Attributes> {
+    let mut names = MetadataCollection::default();
+    let mut searches = FxHashMap::default();
+    let mut add = |search: &mut Search, text: &[u8], is_root| {
+        // This fails only on a base directory, and we give none.
+        let _ = search.add_patterns_buffer(text, "".into(), None, &mut names, is_root);
+    };
+    add(&mut Search::default(), b"[attr]binary -diff -merge -text", true);
+    for (&directory, text) in sources.iter().filter(|(directory, _)| directory.starts_with(root)) {
+        let mut search = Search::default();
+        add(&mut search, text.as_deref().unwrap_or_default(), directory == root);
+        searches.insert(directory, (search, text.is_none()));
+    }
+    let mut outcome = Outcome::default();
+    outcome.initialize_with_selection(&names, NAMES);
+
+    let directory = listing.directory.as_slice();
+    let above = memchr::memchr_iter(b'/', directory).filter(|&end| end > root.len());
+    let above = above.map(|end| (directory[..end].to_vec(), true, false));
+    let listed = listing
+        .files
+        .iter()
+        .map(|file| (listing.full_path(&file.path), !file.node.mode.is_blob(), true));
+
+    // The attribute files and the ignored directory that lie above the current path.
+    let mut stack = Vec::from_iter(searches.get_key_value(root));
+    let mut ignored: Option<Vec<u8>> = None;
+    let mut all = Vec::with_capacity(listing.files.len());
+    for (mut path, is_directory, is_listed) in above.chain(listed) {
+        while stack.pop_if(|(base, _)| !path.starts_with(base)).is_some() {}
+        ignored.take_if(|base| !path.starts_with(base));
+        outcome.reset();
+        for (base, (search, _)) in stack.iter().rev() {
+            let relative = path[base.len()..].as_bstr();
+            search.pattern_matching_relative_path(
+                relative,
+                Case::Sensitive,
+                Some(is_directory),
+                &mut outcome,
+            );
+        }
+        let mut attributes = Attributes::of(&outcome);
+        attributes.ignore |= ignored.is_some();
+        attributes.are_unknown = stack.iter().any(|(_, (_, is_unread))| *is_unread);
+        if is_directory {
+            path.push(b'/');
+            stack.extend(searches.get_key_value(path.as_slice()));
+            if attributes.ignore {
+                ignored.get_or_insert(path);
+            }
+        }
+        all.extend(is_listed.then_some(attributes));
+    }
+    all
+}
+
+impl Attributes {
+    fn of(outcome: &Outcome) -> Self {
+        let mut states = outcome.iter_selected().map(|found| found.assignment.state);
+        let [ignore, subst, ident, filter, encoding, text, crlf, eol] =
+            NAMES.map(|_| states.next().unwrap_or(StateRef::Unspecified));
+        let is_utf8 =
+            |name: &[u8]| name.eq_ignore_ascii_case(b"UTF-8") || name.eq_ignore_ascii_case(b"UTF8");
+        let encoding = encoding.as_bstr().filter(|name| !name.is_empty() && !is_utf8(name));
+        Self {
+            ignore: ignore == StateRef::Set,
+            subst: subst == StateRef::Set,
+            ident: ident == StateRef::Set,
+            lfs: filter.as_bstr().is_some_and(|name| name == "lfs"),
+            encoding: encoding.map(|name| name.to_str_lossy().into()),
+            text: Text::of(text, crlf, eol),
+            are_unknown: false,
+        }
+    }
+}

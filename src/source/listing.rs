@@ -1,0 +1,92 @@
+//! The files of a commit, or of one directory in it.
+
+use rustc_hash::FxHashMap;
+
+use crate::finding::{Code, Finding};
+use crate::repo::{Commit, Mode, Node, ObjectId, Reader};
+use crate::text::quoted;
+
+const ATTRIBUTES: &[u8] = b".gitattributes";
+
+pub struct Listing {
+    pub commit: Commit,
+    /// Empty for the root, else with a final slash.
+    pub directory: Vec<u8>,
+    /// Where the commit lies in the one around it, if it is a submodule's; with a final slash.
+    pub mount: Vec<u8>,
+    /// Everything under `directory`, each directory just before what it holds.
+    pub files: Vec<TreeFile>,
+    /// The `.gitattributes` blobs in, under and above `directory`, by the path of their own
+    /// directory from the root, with a final slash.
+    pub attribute_files: FxHashMap<Vec<u8>, ObjectId>,
+}
+
+pub struct TreeFile {
+    /// From the listed directory.
+    pub path: Vec<u8>,
+    pub node: Node,
+}
+
+impl TreeFile {
+    /// Git takes any mode that it does not know for a gitlink.
+    pub fn is_gitlink(&self) -> bool {
+        !self.node.is_tree() && !self.node.mode.is_blob()
+    }
+}
+
+/// A path as people type it, in the form of [`Listing::directory`].
+pub fn directory_of(path: Option<&str>) -> Vec<u8> {
+    let names = path.unwrap_or_default().split('/').filter(|name| !matches!(*name, "" | "."));
+    names.flat_map(|name| name.bytes().chain(*b"/")).collect()
+}
+
+impl Listing {
+    pub fn read(
+        reader: &mut Reader,
+        commit: Commit,
+        directory: Vec<u8>,
+    ) -> Result<Self, Vec<Finding>> {
+        let (mut files, mut attribute_files) = (Vec::new(), FxHashMap::default());
+        let mut exists = directory.is_empty();
+        let walk = reader.walk(commit.tree, |path, node: Node| {
+            if let Some(parent) = path.strip_suffix(ATTRIBUTES)
+                && matches!(parent, [] | [.., b'/'])
+                && node.mode.is_blob()
+            {
+                attribute_files.insert(parent.to_vec(), node.id);
+            }
+            if let Some(below) = path.strip_prefix(directory.as_slice()) {
+                files.push(TreeFile { path: below.to_vec(), node });
+                return true;
+            }
+            let rest = directory.strip_prefix(path).filter(|_| node.mode == Mode::TREE);
+            exists |= rest == Some(b"/");
+            rest.is_some_and(|rest| rest.starts_with(b"/"))
+        });
+        walk.map_err(|errors| Vec::from_iter(Finding::of_errors(&errors)))?;
+        if !exists {
+            let name = quoted(&String::from_utf8_lossy(&directory));
+            let finding =
+                Finding::new(Code::NoSuchDirectory, format!("the commit has no directory {name}"));
+            return Err(vec![finding.in_commit(commit.id).hint("give the right one with --path")]);
+        }
+        Ok(Self { commit, directory, mount: Vec::new(), files, attribute_files })
+    }
+
+    /// The path from the root of the commit to `path` in the listed directory.
+    pub fn full_path(&self, path: &[u8]) -> Vec<u8> {
+        [&self.directory, path].concat()
+    }
+
+    /// What a report calls `path` in the listed directory.
+    pub fn shown(&self, path: &[u8]) -> String {
+        display(&[&self.mount, &self.directory, path].concat())
+    }
+}
+
+/// A name as text. Bytes that are not UTF-8 are spelled out, so that names stay apart.
+pub fn display(name: &[u8]) -> String {
+    name.utf8_chunks().fold(String::new(), |text, chunk| {
+        text + chunk.valid() + &chunk.invalid().escape_ascii().to_string()
+    })
+}
