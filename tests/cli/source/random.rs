@@ -119,8 +119,9 @@ fn repository(trees: &[Files]) -> Scene {
     let mut stream = Vec::new();
     for (at, files) in trees.iter().enumerate() {
         stream.extend(
-            b"commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0545\ndata 3\nHi\n",
-        );
+            b"commit refs/heads/main\ncommitter T\xe9 <t@example.com> 1700000000 +0545\n");
+        stream.extend(if at == 1 { &b"encoding ISO-8859-1\n"[..] } else { b"" });
+        stream.extend(b"data 3\nHi\n");
         for (path, (mode, text)) in files {
             let quoted: String = path.iter().map(|byte| format!("\\{byte:03o}")).collect();
             let text = if *mode == "120000" {
