@@ -2,7 +2,5 @@
 
 mod edge;
 mod mutations;
-mod support;
-//! Whole runs of the program.
-
 mod source;
+mod support;

@@ -118,8 +118,8 @@ fn attribute_files() -> impl Strategy<Value = Files> {
 fn repository(trees: &[Files]) -> Scene {
     let mut stream = Vec::new();
     for (at, files) in trees.iter().enumerate() {
-        stream.extend(
-            b"commit refs/heads/main\ncommitter T\xe9 <t@example.com> 1700000000 +0545\n");
+        stream
+            .extend(b"commit refs/heads/main\ncommitter T\xe9 <t@example.com> 1700000000 +0545\n");
         stream.extend(if at == 1 { &b"encoding ISO-8859-1\n"[..] } else { b"" });
         stream.extend(b"data 3\nHi\n");
         for (path, (mode, text)) in files {
