@@ -69,7 +69,8 @@ pub fn parse<'a>(
         && let Some((format, after)) = rest.split_once_str("$")
     {
         parser.text(before);
-        parser.format(format);
+        // To Git, a format is a C string.
+        parser.format(format.split_once_str("\0").map_or(format, |(format, _)| format));
         template = after;
         if parser.pieces.len() > MAX_PIECES {
             parser.open(Value::Unknown, std::mem::take(&mut template));
