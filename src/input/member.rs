@@ -52,6 +52,9 @@ pub enum Hazard {
     /// Two records describe one member, and the text says how they differ.
     #[error("{0}, so extractors disagree about this member")]
     Ambiguous(&'static str),
+    /// The content is not in doubt, but where it goes is.
+    #[error("{0}, so extractors disagree about its name")]
+    SecondName(&'static str),
     #[error("the zip archive holds data that its central directory does not list")]
     Unlisted,
 }

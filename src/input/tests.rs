@@ -62,7 +62,8 @@ fn every_container_yields_the_same_leaves() {
         "tar cf x --format=v7 $F",
         "tar cf x --format=ustar $F",
         "tar cf x --format=pax $F",
-        "tar cf x --format=gnu --label=L $F",
+        "tar cf x --format=gnu $F",
+        "tar cf x --incremental $F",
         "tar c d/a.json >x; tar c d/b.json d/c.json >>x",
         "tar c $F | gzip >x; head -c 100 /dev/zero >>x",
         "tar c $F | zstd --long=30 >x",
@@ -188,4 +189,44 @@ fn what_cannot_be_listed_fails_without_blocking() {
     assert_eq!(read("absent"), [": cannot open the file: no such file or directory"]);
     let twice = ["d", "d/a.json"].map(|name| Input::Path(dir.path().join(name)));
     assert_eq!(list(&twice, &Filter::default()).files.len(), 3);
+}
+
+/// The members of an archive, if it is whole and free of hazards.
+fn sound_members(bytes: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let input = Input::Bytes { name: "x".into(), content: bytes.into() };
+    let mut contents = Some(Vec::new());
+    let outcome = read_archive(&input, Limits { expanded_size: 1 << 20 }, &mut |item| {
+        match (item, &mut contents) {
+            (Item::Member(member), Some(contents)) => {
+                let _ = member.content.read_to_end(contents.push_mut(Vec::new()));
+            }
+            (Item::Hazard(..) | Item::Damaged(..), _) => contents = None,
+            _ => {}
+        }
+        ControlFlow::Continue(())
+    });
+    outcome.ok().and(contents)
+}
+
+#[test]
+fn no_changed_byte_or_cut_alters_checksummed_content_unnoticed() {
+    let dir = workspace(
+        "F='d/a.json d/b.json'; seq 99 >d/a.json; zip -q 1.zip $F; zip -q -fz 2.zip $F; zip -q - $F | cat >3
+         for tool in gzip zstd 'xz -0' 'bzip2 -1'; do tar -c -b1 $F | $tool >${tool% *}; done",
+    );
+    for name in ["1.zip", "2.zip", "3", "gzip", "zstd", "xz", "bzip2"] {
+        let bytes = std::fs::read(dir.path().join(name)).unwrap();
+        let genuine = sound_members(&bytes).unwrap();
+        for at in 0..bytes.len() {
+            assert_eq!(sound_members(&bytes[..at]), None, "{name} cut at {at}");
+            for change in [1, 0xff] {
+                let mut changed = bytes.clone();
+                changed[at] ^= change;
+                assert!(
+                    sound_members(&changed).is_none_or(|read| read == genuine),
+                    "{name} at {at}"
+                );
+            }
+        }
+    }
 }

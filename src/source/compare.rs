@@ -124,7 +124,7 @@ pub fn compare(
             }
             _ => None,
         };
-        findings.push(Finding { diff, ..difference.into_finding(listing) });
+        findings.push(difference.into_finding(listing, diff));
     }
     let mut explained: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (reason, path) in best.explained {

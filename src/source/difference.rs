@@ -29,7 +29,7 @@ pub enum How {
 }
 
 impl Difference<'_> {
-    pub fn into_finding(self, listing: &Listing) -> Finding {
+    pub fn into_finding(self, listing: &Listing, diff: Option<String>) -> Finding {
         let path = listing.shown(self.path);
         let name = quoted(&path);
         let ours = self.listed.map(|at| listing.files[at].node);
@@ -45,7 +45,14 @@ impl Difference<'_> {
                 format!("{name} is {their_mode} in the archive and {our_mode} in the commit");
             Finding::new(code, message).claimed(their_mode.bits()).actual(our_mode.bits())
         };
-        let finding = match self.how {
+        let hint = match self.how {
+            How::Undecided(_) => None,
+            How::Content if diff.is_none() => Some(
+                "--diff shows changed text, and --write-accept FILE records a change that is meant",
+            ),
+            _ => Some("if this is meant, record it with --write-accept FILE"),
+        };
+        let mut finding = match self.how {
             How::Extra => ids(Finding::new(
                 Code::ExtraFile,
                 format!("{name} is in the archive but not in the commit"),
@@ -84,6 +91,8 @@ impl Difference<'_> {
                 ..*finding
             },
         };
+        finding.hint = finding.hint.or(hint.map(Into::into));
+        finding.diff = diff;
         let pin = format!("{}..{}", pin(ours), pin(theirs));
         Finding {
             member: self.member.map(|entry| display(&entry.name).into()),

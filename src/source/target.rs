@@ -49,7 +49,9 @@ impl<'repo> Target<'repo> {
         let Some((id, _)) = archive.stated_commits().next() else {
             let finding =
                 Finding::new(Code::NoRevision, "the archive does not say which commit it is from");
-            return Err(vec![finding.hint("name the tag or the commit with --rev")]);
+            let finding = finding.hint("name the tag or the commit with --rev");
+            // The part that could not be read may have said it.
+            return Err(Vec::from_iter(archive.is_whole.then_some(finding)));
         };
         Self::stated(repos, id)
     }

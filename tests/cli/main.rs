@@ -1,5 +1,6 @@
 //! Tests of the program and the library as users call them, in one binary to keep linking quick.
 
+mod containers;
 mod edge;
 mod mutations;
 mod source;

@@ -43,6 +43,7 @@ impl Extensions {
     pub fn add_pax(&mut self, data: &[u8]) -> Result<(), Fault> {
         if std::mem::replace(&mut self.has_pax, true) {
             self.ambiguity = Some("it has two pax headers");
+            self.sparse = PaxSparse::default();
         }
         for (key, value) in records(data)? {
             match key {

@@ -59,7 +59,7 @@ impl Header {
         &self.0[257..265] == b"ustar  \0"
     }
 
-    fn is_ustar(&self) -> bool {
+    pub fn is_ustar(&self) -> bool {
         &self.0[257..265] == b"ustar\x0000"
     }
 

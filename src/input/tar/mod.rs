@@ -51,6 +51,9 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
         if std::mem::take(&mut ended) {
             visit(Item::Hazard(None, Hazard::AfterEnd(NOUN)))?;
         }
+        if b"LKxX".contains(&header.type_flag()) && !header.is_gnu() && !header.is_ustar() {
+            extensions.ambiguity = Some("an extension header of it is not marked as ustar or GNU");
+        }
         match header.type_flag() {
             b'L' => extensions.add_long_name(&read_extension(&header, stream)?),
             b'K' => extensions.add_long_link(&read_extension(&header, stream)?),
@@ -112,12 +115,12 @@ fn read_member(
     if !is_sparse && (sparse.name.is_some() || sparse.map_in_data || !sparse.map.is_empty()) {
         ambiguity = Some("its pax header describes a sparse file without a size");
     }
-    let name = sparse.name.or(name).unwrap_or_else(|| {
-        if header.has_doubtful_prefix() {
-            ambiguity = Some("its header has a name prefix but is not marked as ustar");
-        }
-        header.name()
-    });
+    let long_name = sparse.name.or(name);
+    if long_name.is_none() && header.has_doubtful_prefix() {
+        let doubt = Hazard::SecondName("its header has a name prefix but is not marked as ustar");
+        visit(Item::Hazard(Some(&header.name()), doubt))?;
+    }
+    let name = long_name.unwrap_or_else(|| header.name());
     let link = link.as_deref().unwrap_or(header.link());
     let kind = match flag {
         // V7 has no type for directories.
@@ -126,7 +129,8 @@ fn read_member(
         b'S' if header.is_gnu() && !is_sparse => Kind::File,
         b'1' => Kind::HardLink(link),
         b'2' => Kind::Symlink(link),
-        b'5' | b'D' => Kind::Directory,
+        b'5' => Kind::Directory,
+        // Also GNU's volume labels and directory dumps, which other extractors write as files.
         _ => Kind::Special,
     };
     if let Some(ambiguity) = ambiguity {
@@ -147,16 +151,8 @@ fn read_member(
     budget.announce(size)?;
     budget.spend(size - stored)?;
     let mut body = Body::new(stream, layout);
-    // A volume label names the archive, not a file.
-    if flag != b'V' {
-        visit(Item::Member(Member {
-            name: &name,
-            kind,
-            mode: Some(header.mode()?),
-            size: Some(size),
-            content: &mut body,
-        }))?;
-    }
+    let mode = Some(header.mode()?);
+    visit(Item::Member(Member { name: &name, kind, mode, size: Some(size), content: &mut body }))?;
     drain(&mut body)?;
     skip_padding(stream, stored)
 }

@@ -10,6 +10,9 @@ use crate::input::stream::read_vec;
 const END_LEN: usize = 22;
 const LOCATOR_LEN: u64 = 20;
 const ZIP64_END_LEN: u64 = 56;
+/// The directory is held in memory.
+const MAX_ENTRIES: u64 = 4_000_000;
+const MAX_LEN: u64 = 512 << 20;
 
 pub struct Directory {
     /// In the order of their local headers.
@@ -86,10 +89,15 @@ fn read_zip64_end(file: &File, end: u64) -> Result<Option<(u64, Extent)>, Fault>
 }
 
 fn read_records(mut file: &File, extent: &Extent) -> Result<Vec<Record>, Fault> {
+    if extent.count > MAX_ENTRIES || extent.len > MAX_LEN {
+        return Err(Fault::limit(
+            "the zip archive lists more than 4,000,000 entries or 512 MiB of them, which is the limit",
+        ));
+    }
     file.seek(SeekFrom::Start(extent.start))?;
     let mut stream = BufReader::with_capacity(64 << 10, file).take(extent.len);
     let mut records = Vec::new();
-    while stream.limit() > 0 {
+    while stream.limit() > 0 && records.len() as u64 <= extent.count {
         records.push(Record::read_central(&mut stream)?);
     }
     if records.len() as u64 != extent.count {

@@ -65,6 +65,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
     let mut stream = Stream::new(Raw { reader: file, taken });
     match directory {
         Ok(directory) => read_listed(&mut stream, &directory, budget, visit),
+        Err(fault @ Fault::Input(InputError::Limit(_))) => Err(fault),
         Err(fault) => {
             while read_array(&mut stream).is_ok_and(|signature| signature == LOCAL_SIGNATURE) {
                 let stream: &mut dyn BufRead = &mut stream;
@@ -147,6 +148,10 @@ fn read_entry(
     let record = central.unwrap_or(&local);
     if let Some(ambiguity) = central.and_then(|central| local.ambiguity(central)) {
         visit(Item::Hazard(Some(&record.name), Hazard::Ambiguous(ambiguity)))?;
+    }
+    if local.has_second_name || record.has_second_name {
+        let doubt = Hazard::SecondName("its Unicode name differs from its name");
+        visit(Item::Hazard(Some(&record.name), doubt))?;
     }
     let compression = compression_of(record)?;
     // Only deflate marks its own end; for the others, a streaming writer may know the size.

@@ -56,6 +56,8 @@ pub struct Record {
     pub method: u64,
     pub totals: Totals,
     pub is_zip64: bool,
+    /// Whether an extra field gives it a Unicode name that is not `name`.
+    pub has_second_name: bool,
     /// Why extractors would not all read this record alike.
     ambiguity: Option<&'static str>,
     /// Where the local header is. Only a central record has this field and the next.
@@ -129,7 +131,7 @@ impl Record {
                 }
                 // A version and a checksum precede the name, which is empty if it is the same.
                 UNICODE_PATH if data.0.len() > 5 && data.0[5..] != self.name => {
-                    self.ambiguity = Some("its Unicode name differs from its name");
+                    self.has_second_name = true;
                 }
                 LIBARCHIVE_ATTRIBUTES | ASI_UNIX => {
                     self.ambiguity = Some("an extra field gives it a second type and mode");

@@ -10,6 +10,9 @@ use crate::input::{Hazard, Kind};
 use crate::source::listing::display;
 use crate::text::quoted;
 
+/// A report lists at most this many hazards of one sort.
+pub const MAX_HAZARDS: usize = 100_000;
+
 /// A member as the archive has it.
 pub struct RawMember {
     pub name: Vec<u8>,
@@ -30,7 +33,9 @@ pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
 pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
     let code = match hazard {
         Hazard::AfterEnd(_) | Hazard::UnexpectedData | Hazard::Unlisted => Code::HiddenData,
-        Hazard::GlobalOverride(_) | Hazard::Ambiguous(_) => Code::AmbiguousMember,
+        Hazard::GlobalOverride(_) | Hazard::Ambiguous(_) | Hazard::SecondName(_) => {
+            Code::AmbiguousMember
+        }
     };
     Finding {
         member: name.map(|name| display(name).into()),
@@ -55,6 +60,10 @@ pub fn collision(name: &[u8]) -> Finding {
     hazard(Code::HashCollision, name, "bears the marks of a SHA-1 collision attack")
 }
 
+fn list(findings: &mut Vec<Finding>, finding: Finding) {
+    findings.extend((findings.len() < MAX_HAZARDS).then_some(finding));
+}
+
 /// Turns members into sorted entries with one name each, and reports what stands in the way.
 pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
     let mut entries = resolve(members, findings);
@@ -66,7 +75,7 @@ pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry
             let what = "is in the archive more than once, so one copy would overwrite the other";
             let finding = hazard(Code::RepeatedName, &first.name, what);
             if findings.last().is_none_or(|last| last.message != finding.message) {
-                findings.push(finding);
+                list(findings, finding);
             }
             first.body = Body::Reported;
         }
@@ -86,7 +95,7 @@ pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry
         let what = format!("lies beyond the {obstacle} {}", quoted(&display(&parent.name)));
         for entry in &mut entries[beyond] {
             if !matches!(std::mem::replace(&mut entry.body, Body::Reported), Body::Reported) {
-                findings.push(hazard(Code::UnsafePath, &entry.name, &what));
+                list(findings, hazard(Code::UnsafePath, &entry.name, &what));
             }
         }
     }
@@ -99,26 +108,34 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
     let mut earlier = FxHashMap::default();
     let mut entries = Vec::with_capacity(members.len());
     for RawMember { name: raw_name, mut body, executable, linked_to } in members {
+        let is_directory = matches!(body, Body::Directory);
+        let names_directory = matches!(raw_name[..], [] | [b'.'] | [.., b'/'] | [.., b'/', b'.']);
         let name = match clean(&raw_name) {
-            Ok(name) if name.is_empty() && matches!(body, Body::Directory) => continue,
-            Ok(name) if !name.is_empty() => name,
+            Ok(name) if name.is_empty() && is_directory => continue,
+            Ok(name) if is_directory || !names_directory => name,
             outcome => {
-                findings.push(hazard(
-                    Code::UnsafePath,
-                    &raw_name,
-                    outcome.err().unwrap_or("names no file"),
-                ));
+                list(
+                    findings,
+                    hazard(
+                        Code::UnsafePath,
+                        &raw_name,
+                        outcome.err().unwrap_or("is named like a directory, and is none"),
+                    ),
+                );
                 continue;
             }
         };
         if let Some(target) = linked_to {
             match clean(&target).ok().and_then(|target| earlier.get(&target)) {
                 Some(Body::File { executable: other, .. }) if *other != executable => {
-                    findings.push(hazard(
-                        Code::AmbiguousMember,
-                        &name,
-                        "is a hard link with another mode than its target",
-                    ));
+                    list(
+                        findings,
+                        hazard(
+                            Code::AmbiguousMember,
+                            &name,
+                            "is a hard link with another mode than its target",
+                        ),
+                    );
                 }
                 Some(found @ (Body::File { .. } | Body::Symlink(_) | Body::Reported)) => {
                     body = found.clone()
@@ -128,7 +145,7 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
                         "is a hard link to {}, which is no earlier file",
                         quoted(&display(&target))
                     );
-                    findings.push(hazard(Code::UnsafePath, &name, &what));
+                    list(findings, hazard(Code::UnsafePath, &name, &what));
                 }
             }
         }

@@ -7,14 +7,13 @@ use std::sync::Arc;
 use super::digest::Plan;
 use super::entry::Body;
 use super::hashing::Hasher;
-use super::hazards::{self, RawMember, about};
+use super::hazards::{self, MAX_HAZARDS, RawMember, about};
 use crate::finding::{Code, Finding};
 use crate::input::{InputError, Item, Kind, Member};
 use crate::repo::ObjectId;
 
 const MAX_MEMBERS: usize = 2_000_000;
 const MAX_NAME_BYTES: usize = 256 << 20;
-const MAX_FINDINGS: usize = 100_000;
 
 #[derive(Default)]
 pub struct Scan {
@@ -122,7 +121,7 @@ impl<'a> Scanner<'a> {
         let limit = match () {
             () if self.scan.members.len() > MAX_MEMBERS => "2,000,000 members",
             () if self.name_bytes > MAX_NAME_BYTES => "256 MiB of names",
-            () if self.scan.findings.len() > MAX_FINDINGS => "100,000 hazards",
+            () if self.scan.findings.len() > MAX_HAZARDS => "100,000 hazards",
             () => return ControlFlow::Continue(()),
         };
         self.scan.is_whole = false;

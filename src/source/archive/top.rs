@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::entry::{Body, Entry};
-use super::hazards::hazard;
+use super::hazards::{MAX_HAZARDS, hazard};
 use crate::finding::{Code, Finding};
 use crate::source::listing::{Listing, display};
 use crate::text::quoted;
@@ -57,6 +57,6 @@ fn is_stray(entry: &Entry, top: &[u8]) -> bool {
 
 pub fn strays(entries: &[Entry], top: &[u8]) -> Vec<Finding> {
     let what = format!("is outside the top directory, {}", quoted(&display(top)));
-    let strays = entries.iter().filter(|entry| is_stray(entry, top));
+    let strays = entries.iter().filter(|entry| is_stray(entry, top)).take(MAX_HAZARDS);
     strays.map(|entry| hazard(Code::OutsideTopDirectory, &entry.name, &what)).collect()
 }

@@ -31,8 +31,5 @@ fn a_hazard_cannot_be_waived() {
     scene.check("--rev v1 p --write-accept known");
     scene.sh("echo 'setuid-bit **' >>known");
     scene.check("--rev v1 p --accept known").fails(1, &["setuid-bit run"]);
-    assert_eq!(
-        scene.run("$CROSSCHECK source --repo r --rev v1 --allow setuid-bit p").status.code(),
-        Some(2)
-    );
+    scene.0.try_sh("git-crosscheck source --repo r --rev v1 --allow setuid-bit p").exits(2);
 }

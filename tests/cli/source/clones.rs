@@ -83,7 +83,7 @@ fn a_filled_submodule_is_checked_against_its_own_clone() {
 #[test]
 fn a_tree_of_billions_of_paths_is_refused() {
     let scene = Scene::new(
-        r#"repo; unpack; cd r; tree=$(git rev-parse v1:src); name=$(printf %0200d 0)
+        r#"repo; unpack; cd r; tree=$(git rev-parse v1:src); name=$(printf %04000d 0)
            for level in {1..32}; do tree=$(printf "040000 tree $tree\t$name%s\n" a b | git mktree); done
            git tag bomb $(git commit-tree -m bomb $tree)"#,
     );

@@ -52,6 +52,8 @@ fn tar_hazards_are_mismatches() {
         (vec![member(b'0', "./p//README", "", b"readme\n")], &["repeated-name README"]),
         (vec![member(b'5', "p/link/", "", b"")], &["repeated-name link"]),
         (vec![file("q/README")], &["outside-top-directory q/README"]),
+        (vec![file("p/x/.")], &["unsafe-path x/."]),
+        (vec![member(b'V', "p/x", "", b"label")], &["special-file x"]),
         (vec![member(b'3', "p/tty", "", b"")], &["special-file tty"]),
         (vec![member(b'5', "p/d/", "", &file("p/x"))], &["hidden-data d", "extra-file x"]),
         (vec![member(b'2', "p/l", "run", b"data")], &["hidden-data l", "extra-file l"]),

@@ -8,13 +8,16 @@ mod forms;
 mod hazards;
 mod random;
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
-/// Commits a few files as `v1` in `r`, after whatever `$1` does there.
+use crate::support::Scratch;
+
+/// `repo` commits a few files as `v1` in `r`, after whatever `$1` does there. `pack` archives them
+/// under `p/`, and `unpack` extracts that.
 const PRELUDE: &str = r#"
+    export GIT_AUTHOR_NAME='Test Ü' GIT_COMMITTER_DATE='1700000000 -0330'
     repo() {
         git init -q -b main r; cd r; mkdir src
         echo readme >README; echo 'int main;' >src/main.c; echo : >run; chmod +x run; ln -s README link
@@ -25,52 +28,33 @@ const PRELUDE: &str = r#"
     unpack() { pack "$@" | tar x; }
 "#;
 
-/// A directory in which shell commands and the program run, untouched by the user's settings.
-struct Scene(tempfile::TempDir);
+/// A scratch directory whose scripts have the prelude.
+struct Scene(Scratch);
 
 impl Scene {
     fn new(script: &str) -> Self {
-        let scene = Self(tempfile::tempdir().unwrap());
+        let scene = Self(Scratch::new());
         scene.sh(script);
         scene
     }
 
-    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn run(&self, script: &str) -> Output {
-        let mut shell = Command::new("bash");
-        shell.arg("-ec").arg(format!("{PRELUDE}\n{script}")).current_dir(&self.0).env_clear();
-        for role in ["AUTHOR", "COMMITTER"] {
-            shell
-                .env(format!("GIT_{role}_NAME"), "Test Ü")
-                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
-            shell.env(format!("GIT_{role}_DATE"), "1700000000 -0330");
-        }
-        shell.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
-        shell
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env("CROSSCHECK", env!("CARGO_BIN_EXE_git-crosscheck"));
-        shell.env("EDGE", concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/edge")).output().unwrap()
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path(name)
     }
 
     #[track_caller]
     fn sh(&self, script: &str) -> String {
-        let output = self.run(script);
-        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        self.0.sh(&format!("{PRELUDE}\n{script}"))
     }
 
     /// Runs `source` with `arguments`, against `r` unless they name a clone.
     #[track_caller]
     fn check(&self, arguments: &str) -> Checked {
         let repo = if arguments.contains("--repo") { "" } else { "--repo r" };
-        let output = self.run(&format!("\"$CROSSCHECK\" source --format json {repo} {arguments}"));
-        let report = serde_json::from_slice(&output.stdout);
-        let report = report
-            .unwrap_or_else(|_| panic!("{arguments}: {}", String::from_utf8_lossy(&output.stderr)));
-        Checked { status: output.status.code().unwrap(), report }
+        let run = self
+            .0
+            .try_sh(&format!("{PRELUDE}\ngit-crosscheck source --format json {repo} {arguments}"));
+        Checked { status: run.status, report: run.json() }
     }
 }
 

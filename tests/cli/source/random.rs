@@ -6,9 +6,9 @@ use std::io::Read;
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 
 use super::Scene;
+use crate::support::seeded;
 
 const DIRECTORIES: &[&[u8]] =
     &[b"", b"", b"d/", b"d/e/", b"d.x/", b"s p/", b"caf\xe9/", "ü/".as_bytes()];
@@ -150,15 +150,8 @@ fn repository(trees: &[Files]) -> Scene {
     scene
 }
 
-/// `PROPTEST_CASES` asks for more.
-fn config(cases: u32) -> Config {
-    let cases =
-        if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { cases };
-    Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
-}
-
 proptest! {
-    #![proptest_config(config(24))]
+    #![proptest_config(seeded(32))]
 
     #[test]
     fn whatever_git_archive_writes_passes(

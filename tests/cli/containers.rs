@@ -1,0 +1,56 @@
+//! `dumps` on the containers in which people keep them.
+
+use crate::support::Scratch;
+
+fn with_dumps() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.sh("mkdir d; cp $EDGE/commits/{add,delete,exact-copy}.json d; gzip d/delete.json");
+    scratch
+}
+
+#[test]
+fn every_container_gives_the_summary_of_the_directory() {
+    let scratch = with_dumps();
+    let expected = scratch.dumps("d").exits(0);
+    assert_eq!(expected.count("verified"), 3);
+    scratch.sh("tar czf a d; zip -qr b.zip d");
+    for input in [
+        "a",
+        "b.zip",
+        "- <b.zip",
+        "<(tar c --format=v7 d | zstd)",
+        "<(tar cJ b.zip)",
+        "- < <(tar cj d)",
+    ] {
+        assert_eq!(
+            scratch.dumps(input).exits(0).json()["summary"],
+            expected.json()["summary"],
+            "{input}"
+        );
+    }
+}
+
+#[test]
+fn a_finding_names_the_member_through_every_archive() {
+    let scratch = with_dumps();
+    scratch.sh("sed -i s/33188/33261/ d/add.json; zip -q in.zip d/add.json; tar czf out in.zip");
+    let run = scratch.dumps("out").exits(1);
+    assert_eq!((&*run.each("input")[0], &*run.each("member")[0]), ("out", "in.zip!/d/add.json"));
+}
+
+#[test]
+fn a_cut_off_archive_is_invalid_and_its_whole_members_are_checked() {
+    let scratch = with_dumps();
+    for input in [
+        "<(tar cz d | head -c -4)",
+        "<(tar -c -b1 d | head -c -1024)",
+        "<(zip -qr - d | head -c -22)",
+    ] {
+        let run = scratch.dumps(input).exits(2);
+        assert_eq!(
+            (run.codes(), run.count("verified")),
+            (vec!["corrupt-archive".into()], 3),
+            "{input}"
+        );
+    }
+}
