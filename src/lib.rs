@@ -1,4 +1,35 @@
 //! Proves exported Git metadata true or false against a local clone.
+//!
+//! Open a [`Repository`] once, then call one of these as often as you like:
+//!
+//! | function | job |
+//! | --- | --- |
+//! | [`check_dumps`] | checks Gitiles `?format=JSON` responses |
+//! | [`check_source`] | compares a source archive with a commit |
+//! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
+//! | [`export()`] | writes commit dumps as Gitiles would |
+//!
+//! A false claim or an unreadable input is no error but a [`Finding`] in the [`Report`], with a
+//! [`Code`] to match on. Only [`Verdict::Verified`] is a pass.
+//!
+//! ```
+//! use git_crosscheck::{Code, DumpsOptions, Input, Repository, Verdict, check_dumps};
+//!
+//! let clones = [Repository::open("fixtures/edge/repo.git")?];
+//! let genuine = std::fs::read_to_string("fixtures/edge/commits/modify.json")?;
+//! let doctored = genuine.replace(r#""new_mode": 33188"#, r#""new_mode": 33261"#);
+//!
+//! let input = Input::Bytes { name: "modify.json".into(), content: doctored.as_bytes().into() };
+//! let report = check_dumps(&clones, &[input], &DumpsOptions::default())?;
+//!
+//! assert_eq!(report.verdict, Verdict::Mismatch);
+//! assert_eq!(report.findings[0].code, Code::WrongMode);
+//! assert_eq!(report.findings[0].path.as_deref(), Some("src/lantern.c"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The library never prints, exits, uses the network, starts a program or writes to a clone.
+//! Options may gain fields, so start from their `default()` and assign those that you need.
 
 #![warn(missing_docs)]
 
@@ -10,6 +41,7 @@ mod finding;
 mod gitiles;
 mod input;
 mod json_style;
+#[doc(hidden)]
 pub mod output;
 mod policy;
 mod repo;
@@ -24,7 +56,9 @@ pub use export::{Destination, ExportOptions, Exported, export};
 pub use finding::{Class, Code, Finding};
 pub use gitiles::DEFAULT_RENAME_LIMIT;
 pub use input::{Filter, Input, Limits};
-pub use policy::{AcceptError, AcceptList, Policy};
+pub use jiff::tz::TimeZone;
+pub use output::Existing;
+pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repo::{OpenError, Repository};
 pub use report::{Format, RepairInfo, Report, SourceInfo, Summary, Verdict};
 pub use source::{SourceOptions, check_source};

@@ -12,21 +12,29 @@ pub(crate) fn is_unprintable(c: char) -> bool {
             | '\u{e0000}'..='\u{e007f}')
 }
 
+/// Whether a JSON report spells `c` as `\uXXXX`, so that it is as harmless in a log as [`printable`] text.
+pub(crate) fn is_escaped_in_json(c: char) -> bool {
+    c == '#' || is_unprintable(c)
+}
+
 /// Spells out whatever a terminal would act on or hide, so the result is one visible line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) && !text.contains("##[") {
+    if !text.contains(is_unprintable) && !text.contains("##") {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
+        // CI runners obey `##[command]` or `##vso[command]` anywhere in a line of a log.
+        if c == '[' && shown.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##") {
+            shown.push('\\');
+        }
         if is_unprintable(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
-    // CI runners obey `##[command]` anywhere in a line of a log.
-    shown.replace("##[", "##\\[").into()
+    shown.into()
 }
 
 /// Quotes `text` for a message, shortened if it would not fit a few lines.

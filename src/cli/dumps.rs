@@ -65,7 +65,7 @@ pub struct Dumps {
 impl Dumps {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         let mut options = DumpsOptions::default();
-        options.policy = self.reporting.begin(&self.inputs)?;
+        options.policy = self.reporting.begin(&self.inputs, &self.clones.repos)?;
         options.deep = self.deep;
         options.strict = self.strict;
         options.rename_limit = self.rename_limit;

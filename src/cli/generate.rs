@@ -13,8 +13,9 @@ use super::{Cli, Terminal};
 
 const EXAMPLES: &str = "\
 Examples:
-  git-crosscheck generate man > ~/.local/share/man/man1/git-crosscheck.1
-  git-crosscheck generate bash > ~/.local/share/bash-completion/completions/git-crosscheck";
+  mkdir -p ~/.cargo/share/man/man1
+  git-crosscheck generate man > ~/.cargo/share/man/man1/git-crosscheck.1
+  source <(git-crosscheck generate bash)";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -47,7 +48,7 @@ impl Generate {
         command.build();
         super::print(terminal, |out| match self.what {
             Generated::Man => write_man_page(&command, out),
-            Generated::Bash => Shell::Bash.try_generate(&command, out),
+            Generated::Bash => write_bash_completions(&command, out),
             Generated::Zsh => Shell::Zsh.try_generate(&command, out),
             Generated::Fish => Shell::Fish.try_generate(&command, out),
             Generated::Powershell => Shell::PowerShell.try_generate(&command, out),
@@ -62,6 +63,19 @@ impl Generate {
     }
 }
 
+fn write_bash_completions(command: &clap::Command, out: &mut dyn Write) -> io::Result<()> {
+    let mut script = Vec::new();
+    Shell::Bash.try_generate(command, &mut script)?;
+    // clap spells the hyphen in the program's name in two ways, and then finds no subcommand.
+    let script =
+        String::from_utf8_lossy(&script).replace("git__subcmd__crosscheck", "git__crosscheck");
+    // Git's own completion calls the second function for `git crosscheck`.
+    writeln!(
+        out,
+        "{script}\n_git_crosscheck() {{ _git__crosscheck crosscheck \"$cur\" \"$prev\"; }}"
+    )
+}
+
 /// One page for all commands, so that there is one file to install.
 fn write_man_page(command: &clap::Command, out: &mut dyn Write) -> io::Result<()> {
     let man = Man::new(command.clone());
@@ -74,7 +88,9 @@ fn write_man_page(command: &clap::Command, out: &mut dyn Write) -> io::Result<()
         } else {
             command.get_name().to_uppercase()
         };
-        let help = command.clone().term_width(72).render_long_help().to_string();
+        // Examples are not wrapped, so that they can be copied.
+        let flags = command.clone().term_width(72).after_help(None).render_long_help();
+        let help = format!("{flags}\n{}", command.get_after_help().cloned().unwrap_or_default());
         let mut section = Roff::new();
         section
             .control("SH", [heading.as_str()])

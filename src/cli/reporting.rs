@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use git_crosscheck::output::{self, Existing};
 use git_crosscheck::text::{counted, shell_word};
-use git_crosscheck::{AcceptList, Code, Format, Policy, Report, Verdict};
+use git_crosscheck::{AcceptFile, AcceptList, Code, Format, Policy, Report, Verdict};
 
 use super::{CodeParser, Terminal};
 
@@ -53,20 +53,16 @@ impl Reporting {
     }
 
     /// Validates the flags, and removes any earlier report, so that it cannot pass for this run's.
-    pub fn begin(&self, inputs: &[PathBuf]) -> Result<Policy> {
-        if let Some(output) =
-            self.output_file().filter(|output| output.is_file() && !self.list_missing)
-        {
-            let real = output.canonicalize()?;
-            let mut needed = inputs.iter().chain(&self.accept).chain(&self.write_accept);
-            if needed.any(|path| {
-                path.canonicalize().is_ok_and(|path| {
-                    path == real || (real.starts_with(&path) && !is_report(output))
-                })
-            }) {
+    pub fn begin(&self, inputs: &[PathBuf], repos: &[PathBuf]) -> Result<Policy> {
+        if let Some(output) = self.output_file().filter(|_| !self.list_missing) {
+            let bundles = repos.iter().filter(|repo| repo.is_file());
+            let others = self.accept.iter().chain(&self.write_accept).chain(bundles);
+            if would_overwrite(output, inputs.iter().chain(others)) {
                 bail!("--output {} would overwrite an input", output.display());
             }
-            output::clear(output)?;
+            if output.is_file() {
+                output::clear(output)?;
+            }
         }
         if let Some(code) = self.allow.iter().find(|code| !code.can_be_allowed()) {
             bail!("{code} cannot be allowed: a pass would then prove nothing");
@@ -148,7 +144,7 @@ impl Reporting {
     }
 
     fn output_file(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| path.as_os_str() != "-")
+        self.output.as_deref().filter(|&path| path != "-" && path != "/dev/stdout")
     }
 
     fn record(&self, report: &Report, path: &Path, terminal: &Terminal) -> Result<()> {
@@ -157,7 +153,8 @@ impl Reporting {
             .map(AcceptList::read)
             .transpose()
             .context("--write-accept replaces only an accept file")?;
-        let (text, pinned) = report.accept_file(&previous.unwrap_or_default());
+        let AcceptFile { text, pinned, refused, .. } =
+            report.accept_file(&previous.unwrap_or_default());
         output::write_file(path, Existing::Replace, |out| out.write_all(text.as_bytes()))
             .context("cannot write the accept file")?;
         let path = path.to_string_lossy();
@@ -166,20 +163,38 @@ impl Reporting {
             counted(pinned, "finding"),
             shell_word(&path)
         ));
+        if refused > 0 {
+            terminal.note(&format!("{} cannot be accepted", counted(refused, "finding")));
+        }
         Ok(())
     }
 }
 
-/// Whether a file among the inputs is the report of an earlier run, and not one of them.
+/// Whether `output` is one of `inputs`, or a file under one of them that is no earlier report.
+fn would_overwrite<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> bool {
+    if output.exists() && !output.is_file() {
+        return false;
+    }
+    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path));
+    let Ok(output) = resolve(output) else { return false };
+    inputs.any(|input| {
+        resolve(if input == "-" { Path::new("/dev/stdin") } else { input }).is_ok_and(|input| {
+            input == output || (output.starts_with(input) && output.exists() && !is_report(&output))
+        })
+    })
+}
+
 fn is_report(path: &Path) -> bool {
     let text = std::fs::read_to_string(path).unwrap_or_default();
     let last_line = text.lines().last().unwrap_or_default();
-    ["{\n  \"version\": 1,\n  \"verdict\"", "{\n  \"$schema\"", "<?xml"]
+    let is_json = text.starts_with("{\n  \"version\": 1,\n  \"verdict\"");
+    let is_junit =
+        text.contains("<testsuites name=\"git-crosscheck\"") && text.starts_with("<?xml");
+    let is_sarif = text.contains("\"name\": \"git-crosscheck\"") && text.contains("sarif-2.1.0");
+    let ends_in_verdict = ["verified: ", "mismatch: ", "invalid: ", "unverifiable: "]
         .iter()
-        .any(|start| text.starts_with(start))
-        || ["verified: ", "mismatch: ", "invalid: ", "unverifiable: "]
-            .iter()
-            .any(|verdict| last_line.starts_with(verdict))
+        .any(|verdict| last_line.starts_with(verdict));
+    is_json || is_junit || is_sarif || ends_in_verdict
 }
 
 fn this_command_listing_missing() -> String {

@@ -41,7 +41,7 @@ impl Source {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         let inputs = std::slice::from_ref(&self.archive);
         let mut options = SourceOptions::default();
-        options.policy = self.reporting.begin(inputs)?;
+        options.policy = self.reporting.begin(inputs, &self.clones.repos)?;
         options.revision = self.rev;
         options.path = self.path;
         options.diff = self.diff;

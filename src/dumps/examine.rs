@@ -236,12 +236,21 @@ fn unread(finding: Finding) -> Checked {
     Checked { findings: vec![finding], examined: Examined::No, commits: Vec::new() }
 }
 
+/// Whether tomorrow's failed download could have the very content of today's. Only its name
+/// then keeps an accept file from passing both.
+fn is_alike_everywhere(code: Code) -> bool {
+    use Code::{CutOff, EmptyAnswer, EmptyFile, HtmlPage, ServerError, UnknownDocument};
+    matches!(code, EmptyFile | CutOff | HtmlPage | ServerError | UnknownDocument | EmptyAnswer)
+}
+
 /// Says on each finding which file it is in, and pins it to the document's content.
 fn stamp(findings: &mut [Finding], place: &Place<'_>, text: &[u8], json: Option<&Json<'_>>) {
     let key: Option<Arc<str>> = place.key.map(Arc::from);
     // A file that was not read has no content to pin, but an empty one does.
     let digest = (!text.is_empty() || findings[0].code == Code::EmptyFile)
         .then(|| document::digest(json, text));
+    let file = place.leaf.member.as_deref().unwrap_or(&place.leaf.input);
+    let name = place.key.or(file.rsplit(std::path::is_separator).next()).unwrap_or(file);
     for finding in findings {
         (finding.input, finding.member, finding.key) =
             (Some(place.leaf.input.clone()), place.leaf.member.clone(), key.clone());
@@ -252,6 +261,7 @@ fn stamp(findings: &mut [Finding], place: &Place<'_>, text: &[u8], json: Option<
             let commit = finding.commit.as_deref().map(|id| format!("{id:.12}"));
             let place = commit.unwrap_or_default() + finding.pointer.as_deref().unwrap_or_default();
             let subject = match (place.is_empty(), &finding.path) {
+                (true, _) if is_alike_everywhere(finding.code) => name.into(),
                 (true, _) => "document".into(),
                 (false, None) => place,
                 (false, Some(path)) => format!("{place}:{path}"),

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use globset::{GlobBuilder, GlobMatcher};
 use rustc_hash::FxHashMap;
 
-use crate::finding::{Code, Finding, Pin};
+use crate::finding::{Class, Code, Finding, Pin};
 use crate::json_style::{self, Layout};
 use crate::text::{is_unprintable, printable, quoted};
 
@@ -27,6 +27,20 @@ const GUIDE: &str = "\
 pub struct AcceptList {
     name: Arc<str>,
     entries: Vec<Entry>,
+    /// The comments after the last entry.
+    closing_comments: String,
+}
+
+/// An accept file to be written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AcceptFile {
+    /// Its content.
+    pub text: String,
+    /// How many of the run's failures it pins.
+    pub pinned: usize,
+    /// How many of them cannot be accepted.
+    pub refused: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -88,34 +102,38 @@ impl AcceptList {
                 )));
             }
         }
-        Ok(Self { name: name.into(), entries })
+        Ok(Self { name: name.into(), entries, closing_comments: comments })
     }
 
-    /// The text of a file that passes `findings`, and how many it pins. This list's globs stay
-    /// in it, as do the comments on its lines.
-    pub(crate) fn updated<'a>(
-        &self,
-        findings: impl Iterator<Item = &'a Finding>,
-    ) -> (String, usize) {
+    /// A file that passes `failures`. This list's globs stay in it, as do the comments on its lines.
+    pub(crate) fn updated<'a>(&self, failures: impl Iterator<Item = &'a Finding>) -> AcceptFile {
         let matcher = Matcher::new(self);
-        let pins: BTreeSet<_> = findings
+        let (pinnable, refused): (Vec<_>, Vec<_>) =
+            failures.partition(|finding| finding.pin.is_some());
+        let mut pins: BTreeSet<_> = pinnable
+            .into_iter()
             .filter(|finding| matcher.matching_globs(finding).next().is_none())
             .filter_map(|finding| {
                 Some((finding.code.name(), finding.pin.as_deref()?, finding.code))
             })
             .collect();
+        let pinned = pins.len();
+        // A run that could not see everything, as after a typo in a path, shows no line to be stale.
+        if refused.iter().any(|finding| finding.class != Class::Mismatch) {
+            pins.extend(matcher.pinned.keys().map(|&(code, pin)| (code.name(), pin, code)));
+        }
 
         let mut text = format!("{HEADER}\n{GUIDE}");
         for &at in &matcher.globs {
             let _ = writeln!(text, "{}", self.entries[at].text);
         }
-        for &(_, pin, code) in &pins {
+        for (_, pin, code) in pins {
             let _ = match matcher.pinned.get(&(code, pin)) {
                 Some(&at) => writeln!(text, "{}", self.entries[at].text),
                 None => writeln!(text, "{code} {} {}", word(&pin.subject), word(&pin.content)),
             };
         }
-        (text, pins.len())
+        AcceptFile { text: text + &self.closing_comments, pinned, refused: refused.len() }
     }
 }
 

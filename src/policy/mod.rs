@@ -3,7 +3,7 @@
 mod accept;
 
 use self::accept::Matcher;
-pub use self::accept::{AcceptError, AcceptList};
+pub use self::accept::{AcceptError, AcceptFile, AcceptList};
 use crate::finding::{Class, Code, Finding};
 
 /// Changes to how findings bear on the verdict.

@@ -59,9 +59,10 @@ pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result
 
 /// An indented code block, which no text on its lines can end.
 fn write_block(lines: &[String], out: &mut impl Write) -> io::Result<()> {
-    const LONGEST_LINE: usize = 1000;
+    const LONGEST_LINE: usize = 800;
     lines.iter().try_for_each(|line| {
-        writeln!(out, "    {}", &line[..line.floor_char_boundary(LONGEST_LINE)])
+        let (shown, rest) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
+        writeln!(out, "    {shown}{}", if rest.is_empty() { "" } else { "…" })
     })?;
     writeln!(out)
 }

@@ -123,7 +123,8 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
             Some(parent) => format!("{}..{newest:.12}", parent.to_hex_with_len(12)),
             None => format!("{newest:.12} and its ancestors"),
         };
-        Level::NOTE.no_name().message(format!("{range} ({})", counted(gap.len(), "commit")))
+        let size = (gap.len() > 1).then(|| format!(" ({})", counted(gap.len(), "commit")));
+        Level::NOTE.no_name().message(range + &size.unwrap_or_default())
     });
     render(titled(first, &title).elements(ranges).elements(help(first)), out)?;
     let hidden = gaps[shown..].iter().map(|gap| gap.len()).sum();
@@ -134,15 +135,12 @@ fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
     let title = &finding.message;
     let mut group = titled(finding, title);
     if let (Some(excerpt), Some(line)) = (&finding.excerpt, finding.line) {
-        let [before, marked, after] =
-            [0..excerpt.span.start, excerpt.span.clone(), excerpt.span.end..excerpt.text.len()]
-                .map(|part| {
-                    printable(&excerpt.text.get(part).unwrap_or_default().replace('\t', " "))
-                        .into_owned()
-                });
-        let span = before.len()..before.len() + marked.len();
+        // The line is escaped as a whole, or a CI command could form across the marked part.
+        let text = excerpt.text.replace('\t', " ");
+        let shown_at = |offset| printable(&text[..text.floor_char_boundary(offset)]).len();
+        let span = shown_at(excerpt.span.start)..shown_at(excerpt.span.end);
         let snippet =
-            Snippet::source(before + &marked + &after).line_start(line).path(finding.file());
+            Snippet::source(printable(&text).into_owned()).line_start(line).path(finding.file());
         group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
     } else if let Some(place) = finding.place() {
         group = group.element(Origin::path(place));

@@ -21,9 +21,13 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         suite.add_test_case(case);
     }
     suite.add_test_cases(report.findings.iter().map(test_case));
+    let skipped = format!(" skipped=\"{}\"", suite.skipped);
     let mut xml = quick_junit::Report::new(super::PROGRAM);
     xml.add_test_suite(suite);
-    xml.serialize(out).map_err(io::Error::other)
+    let xml = xml.to_string().map_err(io::Error::other)?;
+    // The schema that Jenkins validates against allows this count on a suite, but not on the root.
+    let (before, after) = xml.split_once(&skipped).unwrap_or((&xml, ""));
+    write!(out, "{before}{after}")
 }
 
 fn test_case(finding: &Finding) -> TestCase {

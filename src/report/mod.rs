@@ -17,8 +17,8 @@ use serde::Serialize;
 pub(crate) use self::tally::{Examined, Tally};
 use crate::finding::{Class, Finding};
 use crate::json_style::{self, Layout};
-use crate::policy::AcceptList;
-use crate::text::is_unprintable;
+use crate::policy::{AcceptFile, AcceptList};
+use crate::text::is_escaped_in_json;
 
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
@@ -177,7 +177,7 @@ impl Report {
     pub fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
         match format {
             Format::Human { verbose } => human::write(self, verbose, out),
-            Format::Json => json_style::write(out, self, Layout::Indented, is_unprintable),
+            Format::Json => json_style::write(out, self, Layout::Indented, is_escaped_in_json),
             Format::Junit => junit::write(self, out),
             Format::Sarif => sarif::write(self, out),
             Format::Github => github::write_annotations(self, out),
@@ -197,13 +197,17 @@ impl Report {
 
     /// Suggests to fetch by piping `lister`, a command that prints [`Self::missing`], where that
     /// list is too long for a command line.
+    #[doc(hidden)]
     pub fn suggest_fetch_through(&mut self, lister: &str) {
-        self.fetch = fetch::suggest(&mut self.findings, Some(lister));
+        // Each finding repeats the command, so one that names every input would square the report.
+        const LONGEST_LISTER: usize = 500;
+        if lister.len() <= LONGEST_LISTER {
+            self.fetch = fetch::suggest(&mut self.findings, Some(lister));
+        }
     }
 
-    /// The text of an accept file that passes this run's failures, and how many it pins.
-    /// The globs and comments of `previous` are kept.
-    pub fn accept_file(&self, previous: &AcceptList) -> (String, usize) {
+    /// `previous`, brought up to date with this run's failures.
+    pub fn accept_file(&self, previous: &AcceptList) -> AcceptFile {
         previous
             .updated(self.findings.iter().chain(&self.accepted).filter(|finding| finding.fails()))
     }

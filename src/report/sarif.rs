@@ -66,13 +66,15 @@ fn result(finding: &Finding) -> Value {
     if let Some(line) = finding.line_in_input() {
         location["region"] = json!({ "startLine": line });
     }
-    // Even in plain text, SARIF reads square brackets as a link.
+    // Even in plain text, SARIF reads square brackets as a link, and braces as a placeholder.
     let text = finding
         .plain_lines()
         .join("\n")
         .replace('\\', r"\\")
         .replace('[', r"\[")
-        .replace(']', r"\]");
+        .replace(']', r"\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
     json!({
         "ruleId": finding.code,
         "level": level(finding.class),

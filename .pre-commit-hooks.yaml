@@ -1,0 +1,15 @@
+- id: git-crosscheck-dumps
+  name: Check Gitiles dumps against the clone
+  entry: git-crosscheck dumps
+  language: rust
+  files: ^dumps/
+  # One process uses every core, and reports each cause once.
+  require_serial: true
+
+- id: git-crosscheck-source
+  name: Check a source archive against its commit
+  entry: git-crosscheck source
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-push, manual]
