@@ -26,9 +26,11 @@ pub(crate) struct Person<'a> {
 impl<'a> CommitText<'a> {
     pub fn of(commit: &'a Commit) -> Self {
         let rest = commit.rest();
+        // JGit takes the last byte of a commit without a message for a newline.
+        let without_last_byte = &rest[..rest.len().saturating_sub(1)];
         let (headers, message) = match rest.strip_prefix(b"\n") {
             Some(message) => (&[][..], message),
-            None => rest.split_once_str("\n\n").unwrap_or((rest, &[])),
+            None => rest.split_once_str("\n\n").unwrap_or((without_last_byte, &[])),
         };
         // JGit gives up at the first header that starts with `e`, whichever it is.
         let encoding = headers.split_str("\n").find(|line| line.starts_with(b"e"));

@@ -1,7 +1,9 @@
 //! The note that Gitiles shows with a commit.
 
+use std::cmp::Ordering;
+
 use super::decode_lossy;
-use crate::repo::{ObjectError, ObjectId, Reader, RefsError};
+use crate::repo::{ObjectError, ObjectId, ObjectKind, Reader, RefsError};
 
 pub(crate) const NOTES_REF: &str = "refs/notes/commits";
 
@@ -21,18 +23,61 @@ pub(crate) enum NoteError {
 }
 
 pub(crate) fn note(reader: &mut Reader<'_>, commit: ObjectId) -> Result<Note, NoteError> {
+    // JGit streams an object of this size, and Gitiles then gives up on the note.
+    const TOO_LARGE: usize = 50 << 20;
+
     let Some(notes) = reader.repo().refs()?.id(NOTES_REF) else { return Ok(Note::NotFetched) };
-    let mut tree = reader.peel_to_tree(notes)?;
-    let hex = commit.to_string();
-    let mut rest = hex.as_bytes();
-    // Notes fan out into directories of two digits, to any depth.
-    while let Some((directory, deeper)) = rest.split_at_checked(2) {
+    let (notes, ObjectKind::Commit) = reader.peel(notes)? else {
+        return Ok(Note::Text(String::new()));
+    };
+    let tree = reader.commit(notes)?.tree;
+    let note = find(reader, tree, commit.to_string().as_bytes())?;
+    let note = note.map(|id| reader.object(id)).transpose()?;
+    let note = note.filter(|note| note.data.len() < TOO_LARGE);
+    Ok(Note::Text(note.map(|note| decode_lossy(&note.data)).unwrap_or_default()))
+}
+
+/// Notes fan out into directories of two digits, to any depth. Git finds them in a tree that has
+/// both notes and such directories. JGit sees only the kind that comes first.
+fn find(
+    reader: &mut Reader<'_>,
+    mut tree: ObjectId,
+    mut hex: &[u8],
+) -> Result<Option<ObjectId>, ObjectError> {
+    while let Some((digits, deeper)) = hex.split_at_checked(2) {
         let level = reader.tree(tree)?;
-        if let Some(file) = level.find(rest)?.filter(|node| node.mode.is_blob()) {
-            return Ok(Note::Text(decode_lossy(&reader.blob(file.id)?.data)));
+        let (mut notes, mut has_fanned_out, mut directory) = (Vec::new(), false, None);
+        for entry in level.entries() {
+            let entry = entry?;
+            let is_hex_of =
+                |len| entry.name.len() == len && entry.name.iter().all(u8::is_ascii_hexdigit);
+            if !has_fanned_out && is_hex_of(hex.len()) {
+                notes.push((entry.name, entry.node.id));
+            } else if !notes.is_empty() && entry.name.len() == hex.len() {
+                // JGit fails to read this name as an id, and Gitiles then shows no note.
+                return Ok(None);
+            } else if notes.is_empty() && is_hex_of(2) && entry.node.is_tree() {
+                has_fanned_out = true;
+                if entry.name.eq_ignore_ascii_case(digits) {
+                    directory = Some(entry.node.id);
+                }
+            }
         }
-        let Some(subtree) = level.find(directory)?.filter(|node| node.is_tree()) else { break };
-        (tree, rest) = (subtree.id, deeper);
+        let Some(directory) = directory else { return Ok(search(&notes, hex)) };
+        (tree, hex) = (directory, deeper);
     }
-    Ok(Note::Text(String::new()))
+    Ok(None)
+}
+
+/// A binary search with JGit's very steps, which decide what an unsorted tree shows.
+fn search(mut notes: &[(&[u8], ObjectId)], hex: &[u8]) -> Option<ObjectId> {
+    loop {
+        let (before, rest) = notes.split_at(notes.len() / 2);
+        let (&(name, id), after) = rest.split_first()?;
+        notes = match hex.iter().copied().cmp(name.iter().map(u8::to_ascii_lowercase)) {
+            Ordering::Less => before,
+            Ordering::Equal => return Some(id),
+            Ordering::Greater => after,
+        };
+    }
 }

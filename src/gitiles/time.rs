@@ -52,7 +52,7 @@ impl Zone {
 impl Time {
     /// Java counts milliseconds in 64 bits, and Gitiles fails on a time beyond that.
     pub fn is_printable(self) -> bool {
-        self.seconds.saturating_abs().saturating_add(SECONDS_PER_DAY).checked_mul(1000).is_some()
+        self.seconds.checked_mul(1000).is_some()
     }
 }
 
