@@ -2,94 +2,109 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
-use std::io::{self, Read, Write};
-use std::ops::{ControlFlow, Range};
-use std::path::{Component, Path, PathBuf};
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
-use crate::document;
+use super::directory::{Directory, confined};
+use super::mend::Mend;
 use crate::dumps::DumpsOptions;
 use crate::dumps::feed::LeafId;
 use crate::input::{Event, Filter, InputFile};
-use crate::output::{self, Existing};
-
-/// New text for one file or member.
-pub(super) enum Mend {
-    Whole(Vec<u8>),
-    /// Stretches of its text, in order, each with what replaces it.
-    Parts(Vec<(Range<u64>, Vec<u8>)>),
-}
+use crate::output;
 
 pub(super) struct Copier<'a> {
-    pub directory: &'a Path,
-    pub existing: Existing,
+    pub directory: &'a mut Directory,
+    /// The inputs as they were named.
+    pub roots: &'a [PathBuf],
     pub options: &'a DumpsOptions,
     pub mends: BTreeMap<LeafId, Mend>,
-    pub written: HashSet<PathBuf>,
-    pub mended: Vec<String>,
+    pub mended: Vec<PathBuf>,
+}
+
+/// Where the content of one input file goes in the copy.
+struct Place {
+    /// The file itself.
+    name: PathBuf,
+    /// Its members, if it is unpacked.
+    members: PathBuf,
 }
 
 impl Copier<'_> {
-    /// Copies a file as it is, under `name`.
-    pub fn copy(&mut self, source: &Path, name: &Path) -> io::Result<()> {
-        let mut source = File::open(source).map_err(output::at(source))?;
-        self.write(name, |out| io::copy(&mut source, out).map(drop)).map(drop)
-    }
-
-    /// Whether the file of this index has a document to replace.
-    pub fn has_mends(&self, file: usize) -> bool {
-        self.mends
-            .range(LeafId { file, event: 0 }..)
-            .next()
-            .is_some_and(|(leaf, _)| leaf.file == file)
-    }
-
-    /// Writes what is in `file`, decompressed and mended: its members under `members_at`, or itself
-    /// as `name`. Returns whether nothing of it was lost on the way.
-    pub fn unpack(
-        &mut self,
-        index: usize,
-        file: &InputFile,
-        name: &Path,
-        members_at: &Path,
-    ) -> io::Result<bool> {
-        let path_of = |members: &[String]| {
-            let path = if members.is_empty() {
-                name.to_owned()
-            } else {
-                members
-                    .iter()
-                    .fold(members_at.to_owned(), |path, member| path.join(confined(member)))
-            };
-            let is_compressed = path.extension().is_some_and(|extension| {
-                ["gz", "zst", "xz", "bz2"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-            });
-            if is_compressed { path.with_extension("") } else { path }
+    /// Copies `file`, which is at `path`, and has this index in the listing if it was checked.
+    ///
+    /// A file is unpacked if it needs mending, or if it is an archive that was named as an input.
+    pub fn copy(&mut self, index: Option<usize>, file: &InputFile, path: &Path) -> io::Result<()> {
+        let place = self.place_of(file, path);
+        let is_named_archive = || file.relative().is_none() && self.is_archive(file);
+        let name = match index.filter(|&index| self.has_mends(index) || is_named_archive()) {
+            None => place.name,
+            Some(index) if self.unpack(index, file, &place)? => return Ok(()),
+            Some(_) => place.name.with_added_extension("damaged"),
         };
+        let mut source = File::open(path).map_err(output::at(path))?;
+        self.directory.write(&name, |out| io::copy(&mut source, out).map(drop)).map(drop)
+    }
+
+    /// A directory or an archive that is the only input becomes the copy's top level. One of
+    /// several keeps its name.
+    fn place_of(&self, file: &InputFile, path: &Path) -> Place {
+        let name_of = |path: &Path| -> PathBuf {
+            let real_name = || Some(path.canonicalize().ok()?.file_name()?.to_owned());
+            path.file_name().map(Into::into).or_else(real_name).unwrap_or_default().into()
+        };
+        let top = |root| if self.roots.len() > 1 { name_of(root) } else { PathBuf::new() };
+        let Some(relative) = file.relative() else {
+            return Place { name: name_of(path), members: top(path) };
+        };
+        let root = path.ancestors().nth(relative.components().count()).unwrap_or(path);
+        Place { name: top(root).join(relative), members: top(root).join(relative) }
+    }
+
+    fn has_mends(&self, file: usize) -> bool {
+        let next = self.mends.range(LeafId { file, event: 0 }..).next();
+        next.is_some_and(|(leaf, _)| leaf.file == file)
+    }
+
+    fn is_archive(&self, file: &InputFile) -> bool {
+        let mut has_members = false;
+        file.read(&Filter::default(), self.options.limits, &mut |event| match event {
+            Event::Skipped => ControlFlow::Continue(()),
+            Event::Leaf { members, .. } | Event::Failed { members, .. } => {
+                has_members = !members.is_empty();
+                ControlFlow::Break(())
+            }
+        });
+        has_members
+    }
+
+    /// Writes what is in `file`, decompressed and mended. Returns whether all of it could be read.
+    fn unpack(&mut self, index: usize, file: &InputFile, place: &Place) -> io::Result<bool> {
         let mut id = LeafId { file: index, event: 0 };
         let (mut is_complete, mut has_skipped, mut checked) = (true, false, HashSet::new());
         read(file, &self.options.filter, self.options, |event| {
             id.event += usize::from(!matches!(event, Event::Skipped));
-            match (event, self.mends.remove(&id)) {
-                (Event::Skipped, _) => has_skipped = true,
-                (Event::Leaf { members, content, .. }, mend) => {
+            match event {
+                Event::Skipped => has_skipped = true,
+                Event::Failed { .. } => is_complete = false,
+                Event::Leaf { members, content, .. } => {
                     checked.insert(members.to_vec());
-                    self.write_leaf(&path_of(members), content, mend)?;
+                    let mend = self.mends.remove(&id);
+                    self.write_leaf(&place.of(members), content, mend)?;
                 }
-                (Event::Failed { members: [], .. }, Some(mend))
-                    if checked.iter().all(Vec::is_empty) =>
-                {
-                    self.write_leaf(&path_of(&[]), &mut io::empty(), Some(mend))?
-                }
-                (Event::Failed { .. }, _) => is_complete = false,
             }
             Ok(())
         })?;
         if has_skipped {
-            read(file, &Filter::default(), self.options, |event| match event {
-                Event::Leaf { members, content, .. } if !checked.contains(members) => {
-                    self.write_leaf(&path_of(members), content, None)
+            // What the user left out of the check still belongs in the copy.
+            read(file, &Filter::default(), self.options, |event| {
+                is_complete &= !matches!(event, Event::Failed { .. });
+                match event {
+                    Event::Leaf { members, content, .. } if !checked.contains(members) => {
+                        self.write_leaf(&place.of(members), content, None)
+                    }
+                    _ => Ok(()),
                 }
-                _ => Ok(()),
             })?;
         }
         Ok(is_complete)
@@ -102,10 +117,9 @@ impl Copier<'_> {
         mend: Option<Mend>,
     ) -> io::Result<()> {
         let mut content = NotingFailure { content, has_failed: false };
-        let written = self.write(name, |out| match &mend {
+        let written = self.directory.write(name, |out| match &mend {
             None => io::copy(&mut content, out).map(drop),
-            Some(Mend::Whole(text)) => out.write_all(text),
-            Some(Mend::Parts(parts)) => splice(document::decoded(&mut content), parts, out),
+            Some(mend) => mend.apply(&mut content, out),
         });
         match written {
             // The input reports this itself, and the file is then copied as it is.
@@ -114,33 +128,20 @@ impl Copier<'_> {
         }
         Ok(())
     }
+}
 
-    /// Writes a file under `name`, or beside it if this run has used that name. Returns its path.
-    pub fn write(
-        &mut self,
-        name: &Path,
-        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<String> {
-        let mut path = self.directory.join(name);
-        let (stem, extension) = (
-            path.file_stem().unwrap_or_default().to_owned(),
-            path.extension().map(ToOwned::to_owned),
-        );
-        for repeat in 2.. {
-            if !self.written.contains(&path) {
-                break;
-            }
-            let mut name = stem.clone();
-            name.push(format!(" ({repeat})"));
-            path = path
-                .with_file_name(name)
-                .with_added_extension(extension.as_deref().unwrap_or_default());
-        }
-        output::create_directory(path.parent().unwrap_or(self.directory))?;
-        output::write_file(&path, self.existing, fill)?;
-        let shown = path.display().to_string();
-        self.written.insert(path);
-        Ok(shown)
+impl Place {
+    /// The name of a leaf once it is decompressed.
+    fn of(&self, members: &[String]) -> PathBuf {
+        let path = match members {
+            [] => self.name.clone(),
+            _ => members.iter().fold(self.members.clone(), |path, name| path.join(confined(name))),
+        };
+        let is_compressed = path.extension().is_some_and(|extension| {
+            let known = ["gz", "gzip", "zst", "zstd", "xz", "bz2"];
+            known.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        });
+        if is_compressed { path.with_extension("") } else { path }
     }
 }
 
@@ -156,30 +157,6 @@ fn read(
         if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     result
-}
-
-/// A member's name without whatever would lead out of the directory.
-fn confined(member: &str) -> PathBuf {
-    let path: PathBuf = Path::new(member)
-        .components()
-        .filter(|part| matches!(part, Component::Normal(_)))
-        .collect();
-    if path.as_os_str().is_empty() { "unnamed".into() } else { path }
-}
-
-fn splice(
-    mut text: impl Read,
-    parts: &[(Range<u64>, Vec<u8>)],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let mut done = 0;
-    for (range, replacement) in parts {
-        io::copy(&mut (&mut text).take(range.start.saturating_sub(done)), out)?;
-        io::copy(&mut (&mut text).take(range.end - range.start), &mut io::sink())?;
-        out.write_all(replacement)?;
-        done = range.end;
-    }
-    io::copy(&mut text, out).map(drop)
 }
 
 /// Tells a failure to read from a failure to write.
