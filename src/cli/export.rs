@@ -82,6 +82,9 @@ impl Export {
         if !terminal.is_quiet() {
             exported.write_findings(terminal.is_verbose(), &mut terminal.stderr())?;
         }
+        if exported.verdict() == Verdict::Invalid && exported.written() == 0 {
+            return Ok(Verdict::Invalid);
+        }
         let left_out = Some(exported.left_out())
             .filter(|&count| count > 0)
             .map(|count| format!(", and left out {}", counted(count, "commit")));

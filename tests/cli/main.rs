@@ -2,6 +2,9 @@
 
 mod containers;
 mod edge;
+mod encodings;
+mod export;
 mod mutations;
+mod repair;
 mod source;
 mod support;
