@@ -42,7 +42,7 @@ pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result
         let Finding { class, code, .. } = group[0];
         writeln!(
             out,
-            "### {class}: `{code}` ({})\n\n{} {}\n",
+            "### {class}: `{code}` ({})\n\n{} What to do: {}\n",
             grouped(group.len()),
             code.meaning(),
             code.remedy()
