@@ -15,6 +15,13 @@ impl Checker<'_, '_> {
             Ok(commit) => self.compare_commit(claim, &commit, at),
             Err(error) => self.report_subject(&error, at.key("commit")),
         }
+        // A commit that is new to the clone brings no note with it.
+        if let Some(finding) = self.findings.get_mut(first)
+            && finding.code == Code::MissingCommit
+            && claim.notes.is_some_and(|note| !note.is_empty())
+        {
+            finding.lacks.extend(Lack::of_ref(self.reader.repo().origin(), NOTES_REF));
+        }
         for finding in &mut self.findings[first..] {
             finding.commit = Some(claim.id.to_string());
         }
@@ -174,6 +181,7 @@ impl Checker<'_, '_> {
     }
 
     fn note(&mut self, commit: ObjectId, claimed: &str, at: Pointer<'_>) {
+        let notes = Lack::of_ref(self.reader.repo().origin(), NOTES_REF);
         let finding = match gitiles::note(self.reader, commit) {
             Ok(Note::Text(actual)) if actual == claimed => return,
             Ok(Note::Text(actual)) => text_differs(
@@ -182,16 +190,14 @@ impl Checker<'_, '_> {
                 "the clone's note is",
                 &actual,
             )
-            .hint("notes change over time; fetch refs/notes/commits, or pass --allow note-differs"),
+            .hint("notes change over time; fetch refs/notes/commits, or pass --allow note-differs")
+            .lacking(notes.filter(|_| actual.is_empty())),
             Ok(Note::NotFetched) => Finding::new(
                 Code::NoteNotFetched,
                 format!("the dump has a note, and the clone has not fetched {NOTES_REF}"),
             )
             .claimed(claimed)
-            .lacking([Lack::of_ref(
-                self.reader.repo().origin(),
-                format!("{NOTES_REF}:{NOTES_REF}"),
-            )]),
+            .lacking(notes),
             Err(error) => (&error).into(),
         };
         self.report(finding.at(at));

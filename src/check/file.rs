@@ -3,7 +3,7 @@
 use super::Checker;
 use super::refs::{is_tag, ref_not_fetched};
 use crate::document::{FileClaim, Pointer};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Lack};
 use crate::repo::{ObjectError, ObjectId, Revision, RevisionError};
 use crate::report::Examined;
 use crate::text::quoted;
@@ -32,7 +32,10 @@ impl Checker<'_, '_> {
         };
         let faults: Option<Vec<_>> =
             attempts.into_iter().map(|resolved| self.fault_in_file(claim, resolved)).collect();
-        let Some(mut fault) = faults.and_then(|faults| faults.into_iter().next()) else {
+        // A copy that cannot be read may be the one that has the file.
+        let first =
+            |faults: Vec<Finding>| faults.into_iter().min_by_key(|fault| fault.lacks.is_empty());
+        let Some(mut fault) = faults.and_then(first) else {
             self.examined = Examined::Yes;
             if self.rigor.deep
                 && let Err(error) = self.reader.blob_size(claim.id)
@@ -50,8 +53,20 @@ impl Checker<'_, '_> {
                 format!("{}; but {} may have moved since", fault.message, quoted(revision.name));
             fault = Finding { code, class: code.class(), message, ..fault }
                 .hint("fetch, or pass --allow ref-moved");
+            if !self.reader.has(claim.id) {
+                fault = fault.lacking(self.lacks_for(revision.name));
+            }
         }
         self.report(fault.on_path(claim.path));
+    }
+
+    /// What to fetch for a name in a revision. A short one may be a branch, a tag or an id.
+    fn lacks_for(&self, name: &str) -> Vec<Lack> {
+        let origin = self.reader.repo().origin();
+        match Lack::of_ref(origin, name) {
+            Some(lack) => vec![lack],
+            None => Lack::of_branches_and_tags(origin).collect(),
+        }
     }
 
     fn fault_in_file(
@@ -89,7 +104,10 @@ impl Checker<'_, '_> {
             Err(RevisionError::Object(wrong @ ObjectError::WrongKind { .. })) => {
                 Finding::new(Code::WrongObjectType, wrong.to_string()).at(REVISION)
             }
-            Err(RevisionError::Unknown(name)) => ref_not_fetched(&name).at(REVISION),
+            Err(RevisionError::Unknown(name)) => {
+                let lacks = self.lacks_for(Revision::new(&name).name);
+                ref_not_fetched(&name).at(REVISION).lacking(lacks)
+            }
             Err(error @ (RevisionError::Ambiguous(_) | RevisionError::Unsupported(_))) => {
                 Finding::new(Code::RefNotFetched, error.to_string()).at(REVISION)
             }

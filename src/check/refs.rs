@@ -46,36 +46,29 @@ impl Checker<'_, '_> {
         refs: &Refs,
         at: Pointer<'_>,
     ) -> bool {
-        let mut copies = name
-            .strip_prefix("refs/heads/")
-            .or((name == "HEAD").then_some(name))
-            .map(|branch| refs.tracking(branch))
-            .unwrap_or_default();
-        copies.push(name.into());
+        let copies = copies_of(name, refs);
+        let origin = self.reader.repo().origin();
         let values = copies.iter().filter_map(|copy| Some((copy, refs.id(copy)?)));
         let Some((_, first_value)) = values.clone().next() else {
-            let refspec = gix::validate::reference::name(name.into())
-                .ok()
-                .filter(|_| name.starts_with("refs/"))
-                .map(|_| fetch_spec(name, self.reader.repo().origin().remote.as_deref()));
-            let lack = refspec.map(|refspec| Lack::of_ref(self.reader.repo().origin(), refspec));
-            self.report(
-                ref_not_fetched(name).at(at).claimed(claim.value.to_string()).lacking(lack),
-            );
+            let finding = ref_not_fetched(name).at(at).claimed(claim.value.to_string());
+            self.report(match name.starts_with("refs/") {
+                true => finding.lacking(Lack::of_ref(origin, name)),
+                false => finding.lacking(Lack::of_branches_and_tags(origin)),
+            });
             return false;
         };
-        let differs = |key, claimed: String, actual: Option<String>| {
+        let differs = |code, key, claimed: String, actual: Option<String>| {
             let is = actual.as_deref().map_or("no target".into(), quoted);
             let message = format!(
                 "the dump says {} points to {}, the clone has {is}",
                 quoted(name),
                 quoted(&claimed)
             );
-            let finding = match is_tag(name) {
-                true => Finding::new(Code::WrongTag, message),
-                false => Finding::new(Code::RefMoved, message)
-                    .hint("fetch if the dump is the newer, else pass --allow ref-moved"),
-            };
+            let mut finding = Finding::new(code, message);
+            if code == Code::RefMoved {
+                finding =
+                    finding.hint("fetch if the dump is the newer, else pass --allow ref-moved");
+            }
             finding.at(at.key(key)).claimed(claimed).actual(actual)
         };
 
@@ -84,12 +77,27 @@ impl Checker<'_, '_> {
             .map(|(copy, _)| symbolic_target(refs, copy, name))
             .collect();
         if targets.is_empty() {
-            self.report(differs("value", claim.value.to_string(), Some(first_value.to_string())));
+            let differs = |code| {
+                differs(code, "value", claim.value.to_string(), Some(first_value.to_string()))
+            };
+            let finding = if !is_tag(name) {
+                // A dump whose commit is new to the clone is the newer of the two.
+                let lack = Lack::of_ref(origin, claim.target.unwrap_or(name));
+                differs(Code::RefMoved).lacking(lack.filter(|_| !self.reader.has(claim.value)))
+            } else if let Err(error) = self.reader.object(first_value) {
+                // No hash covers a ref, and one that leads nowhere is damaged.
+                Finding::from(&error).at(at.key("value"))
+            } else {
+                differs(Code::WrongTag)
+            };
+            self.report(finding);
         } else if let Some(target) = claim
             .target
             .filter(|target| !targets.iter().any(|known| known.as_deref() == Some(target)))
         {
-            self.report(differs("target", target.into(), targets.iter().flatten().next().cloned()));
+            // Not even for a tag is this a mismatch: a fetch makes a plain ref of a symbolic one.
+            let known = targets.iter().flatten().next().cloned();
+            self.report(differs(Code::RefMoved, "target", target.into(), known));
         }
         !targets.is_empty()
     }
@@ -127,23 +135,38 @@ impl Checker<'_, '_> {
     }
 }
 
-/// Fetches a branch to where `git clone` would have put it, and any other ref under its own name.
-fn fetch_spec(name: &str, remote: Option<&str>) -> String {
-    match name.strip_prefix("refs/heads/").zip(remote) {
-        Some((branch, remote)) => format!("{name}:refs/remotes/{remote}/{branch}"),
-        None => format!("{name}:{name}"),
+/// The refs of the clone that may stand for the server's `name`, the likeliest first.
+fn copies_of(name: &str, refs: &Refs) -> Vec<String> {
+    let mut copies = match name.strip_prefix("refs/heads/") {
+        Some("HEAD") => Vec::new(),
+        Some(branch) => refs.tracking(branch),
+        None if name == "HEAD" => refs.tracking(name),
+        None => Vec::new(),
+    };
+    copies.push(name.into());
+    // A fetch moves neither the local `HEAD` nor its branch.
+    if name == "HEAD"
+        && let Some(RefTarget::Symbolic(target)) = refs.target(name)
+        && let Some(branch) = target.strip_prefix("refs/heads/")
+    {
+        copies.extend(refs.tracking(branch));
     }
+    copies
 }
 
 /// What `copy`, the clone's ref for the server's `name`, is a symbolic ref to, in the server's terms.
 fn symbolic_target(refs: &Refs, copy: &str, name: &str) -> Option<String> {
-    let RefTarget::Symbolic(target) = refs.target(copy)? else { return None };
-    Some(if copy == name { target.clone() } else { name_on_server(target)? })
+    match refs.target(copy)? {
+        RefTarget::Symbolic(target) if copy == name => Some(target.clone()),
+        RefTarget::Symbolic(target) => name_on_server(target),
+        RefTarget::Object(_) if name == "HEAD" && !copy.ends_with("HEAD") => name_on_server(copy),
+        RefTarget::Object(_) => None,
+    }
 }
 
 fn name_on_server(tracking_ref: &str) -> Option<String> {
     let (_remote, branch) = tracking_ref.strip_prefix("refs/remotes/")?.split_once('/')?;
-    Some(format!("refs/heads/{branch}"))
+    (branch != "HEAD").then(|| format!("refs/heads/{branch}"))
 }
 
 /// Gitiles takes the requested prefix off each name, and does not say what it was. All names

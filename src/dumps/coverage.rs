@@ -1,14 +1,15 @@
 //! Whether an archive has a verified dump of every commit in a range.
 
 use crate::check::SeenCommit;
-use crate::finding::{Code, Finding};
-use crate::repo::{IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
+use crate::finding::{Class, Code, Finding};
+use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Range, Reader, RevisionError};
 use crate::report::Summary;
 
 /// A commit as one document shows it.
 pub(super) struct Sighting {
     pub commit: SeenCommit,
-    pub is_verified: bool,
+    /// The worst class among the findings that fail it.
+    pub failure: Option<Class>,
 }
 
 /// The best that any document has done for a commit.
@@ -16,6 +17,8 @@ pub(super) struct Sighting {
 enum Cover {
     Failed,
     WithoutDiff,
+    /// It has a whole dump, which the clone can neither prove nor refute.
+    Undecided,
     Full,
 }
 
@@ -36,9 +39,8 @@ impl Coverage {
         for text in ranges {
             let mut errors = Vec::new();
             for (clone, reader) in readers.iter_mut().enumerate() {
-                let mut range = Range::default();
-                match text.split_whitespace().try_for_each(|word| range.add(reader, word)) {
-                    Ok(()) => coverage.ranges.push((clone, range)),
+                match Range::parse(reader, text) {
+                    Ok(range) => coverage.ranges.push((clone, range)),
                     Err(error) => errors.push(error),
                 }
             }
@@ -49,8 +51,14 @@ impl Coverage {
                     "the range to cover is empty",
                 )));
             } else if errors.len() < readers.len() {
-                // Another project's commit is no fault of this clone, but a damaged one of its own is.
-                errors.retain(|error| !is_unknown(error) && Finding::from(error).lacks.is_empty());
+                // Another project's commit is no fault of this clone, but a lack of its own is.
+                let text = text.to_ascii_lowercase();
+                errors.retain(|error| match error {
+                    RevisionError::Object(ObjectError::Missing { id, .. }) => {
+                        !text.contains(&id.to_string())
+                    }
+                    _ => !is_unknown(error),
+                });
             } else if let Some(error) = errors.first().filter(|_| errors.iter().all(is_unknown)) {
                 return Err(Box::new(error.into()));
             }
@@ -66,11 +74,12 @@ impl Coverage {
         if self.ranges.is_empty() {
             return;
         }
-        for Sighting { commit, is_verified } in sightings {
-            let cover = match (is_verified, commit.with_diff) {
-                (false, _) => Cover::Failed,
-                (true, false) => Cover::WithoutDiff,
-                (true, true) => Cover::Full,
+        for Sighting { commit, failure } in sightings {
+            let cover = match (failure, commit.with_diff) {
+                (None, true) => Cover::Full,
+                (None, false) => Cover::WithoutDiff,
+                (Some(Class::Unverifiable), true) => Cover::Undecided,
+                (Some(_), _) => Cover::Failed,
             };
             let (best, _) = self.seen.entry(commit.id).or_insert((cover, commit.parents));
             *best = cover.max(*best);
@@ -82,10 +91,18 @@ impl Coverage {
         let mut findings = self.unresolved;
         let (mut in_range, mut covered) = (IdSet::default(), 0);
         for (clone, range) in &self.ranges {
-            let history = range.history(|id| match self.seen.get(&id) {
+            let mut history = range.history(|id| match self.seen.get(&id) {
                 Some((_, parents)) => Ok(parents.clone()),
-                None => readers[*clone].commit(id).map(|commit| commit.parents),
+                // A hashed commit is the same in any clone.
+                None => readers[*clone]
+                    .commit(id)
+                    .or_else(|error| {
+                        readers.iter_mut().find_map(|other| other.commit(id).ok()).ok_or(error)
+                    })
+                    .map(|commit| commit.parents),
             });
+            // Whether a covered commit is in the range makes no difference.
+            history.doubtful.retain(|id| !matches!(self.seen.get(id), Some((Cover::Full, _))));
             findings.extend(Finding::of_history(&history));
             for (id, parents) in history.commits.into_iter().filter(|(id, _)| in_range.insert(*id))
             {
@@ -94,8 +111,10 @@ impl Coverage {
                         covered += 1;
                         continue;
                     }
+                    // That dump fails the run already, and is not to blame.
+                    Some(Cover::Undecided) => continue,
                     // The commit may not be in the range at all.
-                    _ if !history.overshot.is_empty() => continue,
+                    _ if history.doubtful.contains(&id) => continue,
                     Some(Cover::WithoutDiff) => {
                         (Code::OnlyInLog, "was seen only without its tree_diff")
                     }
@@ -106,6 +125,7 @@ impl Coverage {
                     .in_commit(id)
                     .hint("--repair-to DIR writes a copy with the missing dumps added");
                 finding.first_parent = parents.first().copied();
+                finding.is_merge = parents.len() > 1;
                 finding.pin("commit", id.to_string());
                 findings.push(finding);
             }

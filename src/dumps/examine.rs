@@ -4,14 +4,14 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::coverage::Sighting;
 use super::feed::{Body, Leaf, LeafId, Piece};
 use super::repair::{Damage, Spot};
 use crate::check::{self, Checked, Filing, Rigor};
 use crate::document::{self, Document, Fragment, Json, Position, SyntaxError};
-use crate::finding::{Code, Finding};
+use crate::finding::{Class, Code, Finding};
 use crate::policy::{Judge, Judged};
 use crate::repo::Reader;
 use crate::report::Examined;
@@ -163,20 +163,31 @@ impl<'a> Examiner<'a> {
         document: &Document<'_>,
         filing: Option<Filing<'_>>,
     ) -> Checked {
+        let goes_by_names = matches!(document, Document::Refs(_) | Document::File(_));
         let rank = |checked: &Checked| {
-            (
-                checked.examined == Examined::No,
-                checked.findings.iter().map(|finding| finding.class).min(),
-                checked.findings.len(),
-            )
+            let is_unknown = checked.examined == Examined::No;
+            let worst = checked.findings.iter().map(|finding| finding.class).min();
+            // Another project's tag of the same name refutes nothing.
+            let is_namesake = goes_by_names && is_unknown && worst == Some(Class::Mismatch);
+            (is_unknown, is_namesake, worst, checked.findings.len())
         };
         let mut best: Option<Checked> = None;
+        let mut lacks = Vec::new();
         for reader in readers {
             let checked = check::check(reader, &self.rigor, document, filing);
             if !checked.findings.iter().any(Finding::fails) {
                 return checked;
             }
+            if checked.examined == Examined::No {
+                lacks.extend(checked.findings.iter().flat_map(|finding| finding.lacks.clone()));
+            }
             best = best.filter(|best| rank(best) <= rank(&checked)).or(Some(checked));
+        }
+        // A document that no clone knows may be any one's to fetch.
+        if let Some(Checked { findings, examined: Examined::No, .. }) = &mut best
+            && let Some(finding) = findings.iter_mut().find(|finding| !finding.lacks.is_empty())
+        {
+            finding.lacks = lacks;
         }
         best.unwrap_or_else(|| {
             unread(Finding::new(Code::NothingChecked, "nothing was checked: there is no clone"))
@@ -199,19 +210,23 @@ impl<'a> Examiner<'a> {
         let findings = self.judge.judge(findings);
 
         let failing = || findings.standing.iter().filter(|finding| finding.fails());
-        let failed_commits: FxHashSet<_> =
-            failing().map(|finding| finding.commit.as_deref()).collect();
-        let has_failed =
-            |id: String| failed_commits.contains(&None) || failed_commits.contains(&Some(&id));
+        let mut failures: FxHashMap<Option<&str>, Class> = FxHashMap::default();
+        for finding in failing() {
+            let worst = failures.entry(finding.commit.as_deref()).or_insert(finding.class);
+            *worst = finding.class.min(*worst);
+        }
+        let failure_of = |id: String| {
+            [None, Some(&*id)].iter().filter_map(|commit| failures.get(commit).copied()).min()
+        };
         let commits = commits
             .into_iter()
             .map(|commit| Sighting {
-                is_verified: failed_commits.is_empty() || !has_failed(commit.id.to_string()),
+                failure: if failures.is_empty() { None } else { failure_of(commit.id.to_string()) },
                 commit,
             })
             .collect();
 
-        let damage = (self.notes_damage && !failed_commits.is_empty()).then(|| {
+        let damage = (self.notes_damage && !failures.is_empty()).then(|| {
             let spot = Spot {
                 leaf: place.leaf.id,
                 range: place.start.offset

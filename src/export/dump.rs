@@ -56,9 +56,10 @@ pub(crate) fn dump(
     };
     let mut describe = || -> Result<Vec<u8>, Box<Finding>> {
         let commit = reader.commit(id).map_err(|error| Finding::from(&error))?;
-        let base =
-            gitiles::diff_base(reader, &commit).map_err(|error| Finding::of_parent(&error, id))?;
-        let changes = gitiles::changes(reader, base, commit.tree).map_err(first_of)?;
+        let base = gitiles::diff_base(reader, &commit)
+            .map_err(|error| Finding::of_parent(&error, id).lacking_all_under(&[commit.tree]))?;
+        let changes = gitiles::changes(reader, base, commit.tree)
+            .map_err(|errors| first_of(errors).lacking_all_under(&[base, commit.tree]))?;
         let changes: Vec<_> = changes.iter().map(Change::entry).collect();
         let notes = match note
             .map_or_else(|| gitiles::note(reader, id), |note| Ok(Note::Text(note.into())))

@@ -72,6 +72,8 @@ pub struct Finding {
     /// Of an uncovered commit, so that gaps can be shown as ranges.
     #[serde(skip)]
     pub(crate) first_parent: Option<ObjectId>,
+    #[serde(skip)]
+    pub(crate) is_merge: bool,
 }
 
 /// The offending line. A finding owns it, since a stream cannot be read again.
@@ -111,6 +113,7 @@ impl Finding {
             pin: None,
             lacks: Vec::new(),
             first_parent: None,
+            is_merge: false,
         }
     }
 

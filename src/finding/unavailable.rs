@@ -24,8 +24,20 @@ impl Lack {
         Some(Self { origin: origin.clone(), want: id.to_string(), kind: *kind })
     }
 
-    pub fn of_ref(origin: &Arc<Origin>, refspec: String) -> Self {
-        Self { origin: origin.clone(), want: refspec, kind: None }
+    /// The server's ref of this full name, which may end in `*`. A branch goes to where
+    /// `git clone` would have put it, and any other ref under its own name, if Git finds that safe.
+    pub fn of_ref(origin: &Arc<Origin>, name: &str) -> Option<Self> {
+        gix::validate::reference::name(name.trim_end_matches("/*").into()).ok()?;
+        let want = match name.strip_prefix("refs/")?.strip_prefix("heads/") {
+            Some(branch) => format!("+{name}:refs/remotes/{}/{branch}", origin.remote.as_ref()?),
+            None => format!("{name}:{name}"),
+        };
+        Some(Self { origin: origin.clone(), want, kind: None })
+    }
+
+    /// Every branch and tag, for when there is no telling which one is meant.
+    pub fn of_branches_and_tags(origin: &Arc<Origin>) -> impl Iterator<Item = Self> {
+        ["refs/heads/*", "refs/tags/*"].into_iter().filter_map(|name| Self::of_ref(origin, name))
     }
 }
 
@@ -35,11 +47,26 @@ impl Finding {
         self
     }
 
+    /// For a check that a partial clone stopped before it knew which blobs it needs. Fetching only
+    /// the missing trees would leave out the blobs under those that the clone has.
+    pub(crate) fn lacking_all_under(self, trees: &[ObjectId]) -> Self {
+        let origin = self.lacks.first().map(|lack| lack.origin.clone());
+        let Some(origin) = origin.filter(|origin| origin.is_partial) else { return self };
+        self.lacking(trees.iter().filter(|tree| !tree.is_empty_tree()).map(|tree| Lack {
+            origin: origin.clone(),
+            want: tree.to_string(),
+            kind: Some(ObjectKind::Tree),
+        }))
+    }
+
     /// For a parent that could not be read.
     pub(crate) fn of_parent(error: &ObjectError, child: ObjectId) -> Self {
         let ObjectError::Missing { id, origin, .. } = error else { return error.into() };
-        let why =
-            if origin.is_shallow { "the clone is shallow" } else { "its history is incomplete" };
+        let why = match origin.is_shallow {
+            true if origin.remote.is_none() => "the bundle is incremental",
+            true => "the clone is shallow",
+            false => "its history is incomplete",
+        };
         let message =
             format!("the clone lacks {id}, the parent of {}: {why}", child.to_hex_with_len(12));
         Self::new(Code::MissingParent, message).lacking(Lack::of(error))
@@ -47,8 +74,8 @@ impl Finding {
 
     /// Says that a range could not be listed, if so.
     pub(crate) fn of_history(history: &History) -> Option<Self> {
-        Self::of_errors(&[&history.cut_short[..], &history.overshot].concat())
-            .map(Self::cutting_range_short)
+        let unexplored = if history.doubtful.is_empty() { &[] } else { &history.unexplored[..] };
+        Self::of_errors(&[&history.cut_short, unexplored].concat()).map(Self::cutting_range_short)
     }
 
     pub(crate) fn cutting_range_short(self) -> Self {
@@ -79,6 +106,9 @@ impl From<&ObjectError> for Finding {
                 };
                 let why = match origin.absence_of(*kind) {
                     Absence::Partial => "it is a partial clone",
+                    Absence::Shallow if origin.remote.is_none() => {
+                        "it is an incremental bundle, or this is from another repository"
+                    }
                     Absence::Shallow => "it is shallow, or this is from another repository",
                     Absence::NotFetched => "it was not fetched, or is from another repository",
                 };

@@ -45,8 +45,18 @@ pub(crate) fn changes(
     old: ObjectId,
     new: ObjectId,
 ) -> Result<Vec<Change>, Vec<ObjectError>> {
+    let (changes, errors) = readable_changes(reader, old, new);
+    if errors.is_empty() { Ok(changes) } else { Err(errors) }
+}
+
+/// The changes outside the trees that cannot be read, and why those cannot.
+pub(crate) fn readable_changes(
+    reader: &mut Reader<'_>,
+    old: ObjectId,
+    new: ObjectId,
+) -> (Vec<Change>, Vec<ObjectError>) {
     let mut changes = Vec::new();
-    reader.walk_differences(old, new, |difference| {
+    let walked = reader.walk_differences(old, new, |difference| {
         if difference.is_tree() {
             return true;
         }
@@ -61,14 +71,6 @@ pub(crate) fn changes(
             }
         }
         false
-    })?;
-    Ok(changes)
-}
-
-/// Everything under `tree` but its directories, each as an add.
-pub(crate) fn files(
-    reader: &mut Reader<'_>,
-    tree: ObjectId,
-) -> Result<Vec<Change>, Vec<ObjectError>> {
-    changes(reader, ObjectId::empty_tree(tree.kind()), tree)
+    });
+    (changes, walked.err().unwrap_or_default())
 }

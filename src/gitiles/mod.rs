@@ -15,7 +15,7 @@ mod similarity;
 mod text;
 mod time;
 
-pub(crate) use self::changes::{Change, changes, diff_base, files};
+pub(crate) use self::changes::{Change, changes, diff_base, readable_changes};
 pub(crate) use self::commit::{CommitText, Person, TextField};
 pub(crate) use self::entry::{Entry, EntryKind, Side};
 pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};

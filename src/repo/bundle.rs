@@ -20,8 +20,13 @@ fn read(path: &Path) -> io::Result<Repository> {
         return Err(io::Error::other("it is a file, but no Git bundle"));
     }
     let mut hash_kind = gix::hash::Kind::Sha1;
-    let mut origin =
-        Origin { path: path.into(), remote: None, is_shallow: false, is_partial: false };
+    let mut origin = Origin {
+        path: path.into(),
+        is_from_environment: false,
+        remote: None,
+        is_shallow: false,
+        is_partial: false,
+    };
     let mut refs = Refs::default();
     loop {
         match read_line(&mut file)?.as_slice() {

@@ -35,6 +35,8 @@ impl OpenError {
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Origin {
     pub path: PathBuf,
+    /// Whether `$GIT_DIR` named the path. `git -C` would then look for it from the wrong place.
+    pub is_from_environment: bool,
     /// The remote to fetch from. A bundle has none.
     pub remote: Option<String>,
     pub is_shallow: bool,
@@ -62,6 +64,18 @@ pub(crate) enum ObjectError {
     Malformed { id: ObjectId, kind: ObjectKind },
     #[error("object {id} is past the limit of {limit}")]
     TooLarge { id: ObjectId, limit: &'static str },
+}
+
+impl ObjectError {
+    /// The object at fault.
+    pub fn id(&self) -> ObjectId {
+        let (Self::Missing { id, .. }
+        | Self::Damaged { id, .. }
+        | Self::WrongKind { id, .. }
+        | Self::Malformed { id, .. }
+        | Self::TooLarge { id, .. }) = self;
+        *id
+    }
 }
 
 impl Origin {

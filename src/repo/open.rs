@@ -16,13 +16,13 @@ impl Repository {
         let metadata = path.metadata().map_err(|error| OpenError::unreadable(path, error))?;
         if metadata.is_file() {
             return match from_gitdir_file(path) {
-                Ok(git_dir) => Self::at(git_dir.clone(), git_dir),
+                Ok(git_dir) => Self::at(git_dir.clone(), git_dir, false),
                 Err(_) => bundle::open(path),
             };
         }
         let not_found = |_| OpenError::NotARepository { path: path.into() };
         let (found, _trust) = gix::discover::upwards(path).map_err(not_found)?;
-        Self::at(path.into(), found.into_repository_and_work_tree_directories().0)
+        Self::at(path.into(), found.into_repository_and_work_tree_directories().0, false)
     }
 
     /// Opens the clone that `git` would use: `$GIT_DIR`, or the one around the current directory.
@@ -34,10 +34,11 @@ impl Repository {
         if gix::discover::is_git(&git_dir).is_err() {
             return Err(OpenError::NotARepository { path: git_dir });
         }
-        Self::open(git_dir)
+        let linked = from_gitdir_file(&git_dir).ok();
+        Self::at(git_dir.clone(), linked.unwrap_or(git_dir), true)
     }
 
-    fn at(path: PathBuf, git_dir: PathBuf) -> Result<Self, OpenError> {
+    fn at(path: PathBuf, git_dir: PathBuf, is_from_environment: bool) -> Result<Self, OpenError> {
         let common_dir = match from_plain_file(&git_dir.join("commondir")) {
             Some(dir) => git_dir.join(dir.map_err(|error| OpenError::unreadable(&git_dir, error))?),
             None => git_dir.clone(),
@@ -48,6 +49,7 @@ impl Repository {
         let store = Store::open(&common_dir.join("objects"), config.hash_kind);
         let origin = Origin {
             path,
+            is_from_environment,
             is_shallow: common_dir.join("shallow").exists(),
             is_partial: config.promisor.is_some() || store.has_promisor_pack(),
             remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),

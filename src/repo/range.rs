@@ -1,6 +1,6 @@
 //! Revision ranges, and the commits in them.
 
-use super::{IdSet, ObjectError, ObjectId, Reader, RevisionError};
+use super::{IdMap, IdSet, ObjectError, ObjectId, Reader, RevisionError};
 
 /// The commits that are reachable from some tips and not from others, as `git rev-list` has them.
 #[derive(Clone, Debug, Default)]
@@ -9,6 +9,7 @@ pub(crate) struct Range {
     excluded: Vec<ObjectId>,
     /// The ends of each `A...B`, whose shared history is excluded.
     diverged: Vec<[ObjectId; 2]>,
+    first_parent_only: bool,
 }
 
 /// The commits of a range, as far as the clone has them.
@@ -18,8 +19,10 @@ pub(crate) struct History {
     pub commits: Vec<(ObjectId, Vec<ObjectId>)>,
     /// Where the walk could not go on, so that the range may hold more.
     pub cut_short: Vec<ObjectError>,
-    /// Where the walk of excluded commits could not go on, if the range may hold less.
-    pub overshot: Vec<ObjectError>,
+    /// Where the walk of excluded commits could not go on, so that the range may hold less.
+    pub unexplored: Vec<ObjectError>,
+    /// The commits that may lie behind an unexplored one, and so outside the range.
+    pub doubtful: IdSet,
 }
 
 impl Range {
@@ -28,6 +31,24 @@ impl Range {
         word.contains("..")
             || word.starts_with(['^', '-'])
             || ["^!", "^@", "^-"].iter().any(|mark| word.contains(mark))
+    }
+
+    /// Reads several arguments of `git rev-list`, with white space between them.
+    pub fn parse(reader: &mut Reader<'_>, text: &str) -> Result<Self, RevisionError> {
+        let [mut range, mut negated] = [Self::default(), Self::default()];
+        let mut is_negated = false;
+        for word in text.split_whitespace() {
+            match word {
+                "--not" => is_negated = !is_negated,
+                "--first-parent" => range.first_parent_only = true,
+                _ if !is_negated => range.add(reader, word)?,
+                _ if word.contains("...") => return Err(RevisionError::Unsupported(text.into())),
+                _ => negated.add(reader, word)?,
+            }
+        }
+        range.included.extend(negated.excluded);
+        range.excluded.extend(negated.included);
+        Ok(range)
     }
 
     /// Adds one argument as `git rev-list` reads it.
@@ -93,7 +114,7 @@ impl Range {
         &self,
         mut parents_of: impl FnMut(ObjectId) -> Result<Vec<ObjectId>, ObjectError>,
     ) -> History {
-        let mut ancestry = |tips: &[ObjectId], seen: &mut IdSet| {
+        let mut ancestry = |tips: &[ObjectId], most_parents: usize, seen: &mut IdSet| {
             let mut history = History::default();
             let mut pending: Vec<_> = tips.iter().rev().copied().collect();
             while let Some(id) = pending.pop() {
@@ -102,7 +123,7 @@ impl Range {
                 }
                 match parents_of(id) {
                     Ok(parents) => {
-                        pending.extend(parents.iter().rev());
+                        pending.extend(parents.iter().take(most_parents).rev());
                         history.commits.push((id, parents));
                     }
                     Err(error) => history.cut_short.push(error),
@@ -112,22 +133,45 @@ impl Range {
         };
 
         let mut seen = IdSet::default();
-        let mut unexplored = ancestry(&self.excluded, &mut seen).cut_short;
+        let mut excluded = vec![ancestry(&self.excluded, usize::MAX, &mut seen)];
         for ends in &self.diverged {
             let [left, right] = ends.map(|end| {
                 let mut reachable = IdSet::default();
-                unexplored.extend(ancestry(&[end], &mut reachable).cut_short);
+                excluded.push(ancestry(&[end], usize::MAX, &mut reachable));
                 reachable
             });
             seen.extend(left.intersection(&right));
         }
-        let mut history = ancestry(&self.included, &mut seen);
-        // A line of commits that ends without meeting an excluded one may lie behind one that we lack.
-        if !history.cut_short.is_empty()
-            || history.commits.iter().any(|(_, parents)| parents.is_empty())
-        {
-            history.overshot = unexplored;
+        let most_parents = if self.first_parent_only { 1 } else { usize::MAX };
+        let mut history = ancestry(&self.included, most_parents, &mut seen);
+        history.unexplored = excluded.iter().flat_map(|walk| walk.cut_short.clone()).collect();
+        if !history.unexplored.is_empty() {
+            history.doubtful = history.doubtful_given(&excluded);
         }
         history
+    }
+}
+
+impl History {
+    /// Only a commit that descends from an unexplored one is sure not to be its ancestor.
+    fn doubtful_given(&self, excluded: &[Self]) -> IdSet {
+        let mut children: IdMap<ObjectId, Vec<ObjectId>> = IdMap::default();
+        for (id, parents) in excluded.iter().chain([self]).flat_map(|walk| &walk.commits) {
+            parents.iter().for_each(|&parent| children.entry(parent).or_default().push(*id));
+        }
+        let ids = || self.commits.iter().map(|(id, _)| *id);
+        let mut doubtful = IdSet::default();
+        for error in &self.unexplored {
+            let (mut descendants, mut pending) = (IdSet::default(), vec![error.id()]);
+            while let Some(id) = pending.pop() {
+                let children = children.get(&id).into_iter().flatten();
+                pending.extend(children.filter(|&&child| descendants.insert(child)));
+            }
+            doubtful.extend(ids().filter(|id| !descendants.contains(id)));
+            if doubtful.len() == self.commits.len() {
+                break;
+            }
+        }
+        doubtful
     }
 }

@@ -79,7 +79,13 @@ impl Reader<'_> {
         let Some(prefix) = Prefix::from_hex(abbreviation).ok().filter(fits) else {
             return Vec::new();
         };
-        let mut ids: Vec<_> = self.repo().store.ids_starting_with(prefix).into_iter().collect();
+        let store = &self.repo().store;
+        let mut ids: Vec<_> = store.ids_starting_with(prefix).into_iter().collect();
+        if ids.is_empty() {
+            // `git gc` may have packed it since the clone was opened.
+            store.find_new_packs();
+            ids.extend(store.ids_starting_with(prefix));
+        }
         ids.sort();
         ids
     }
@@ -136,8 +142,8 @@ impl Reader<'_> {
                     id = self.peel_to_tree(id)?;
                     continue;
                 }
-                ("^", "{commit}" | "0") => (0, 0),
-                ("^", _) => (1, number()?.saturating_sub(1)),
+                ("^", "{commit}") => (0, 0),
+                ("^", _) => number()?.checked_sub(1).map_or((0, 0), |parent| (1, parent)),
                 _ => (number()?, 0),
             };
             id = self.peel_to_commit(id)?;

@@ -17,50 +17,80 @@ pub(super) fn wants<'a>(lacks: impl IntoIterator<Item = &'a Lack>) -> Vec<&'a st
 
 /// Builds the command, and makes it the hint of each finding that it would settle.
 pub(super) fn suggest(findings: &mut [Finding], lister: Option<&str>) -> Option<Arc<str>> {
-    let mut by_clone: BTreeMap<&Origin, Vec<&Lack>> = BTreeMap::new();
+    let mut by_clone: BTreeMap<&Arc<Origin>, Vec<&Lack>> = BTreeMap::new();
     for lack in findings.iter().flat_map(|finding| &finding.lacks) {
         by_clone.entry(&lack.origin).or_default().push(lack);
     }
-    // The lister prints what all clones lack, and one clone's remote would refuse another's ids.
+    // One clone's remote would refuse another's ids, and the lister prints those of all.
     let lister = lister.filter(|_| by_clone.len() == 1);
-    let commands: Vec<_> =
-        by_clone.iter().filter_map(|(origin, lacks)| command(origin, lacks, lister)).collect();
+    let wanted_by_each = by_clone.values().map(|lacks| wants(lacks.iter().copied()).len());
+    let can_name_ids =
+        wanted_by_each.sum::<usize>() == wants(by_clone.values().flatten().copied()).len();
+    let commands: Vec<_> = by_clone
+        .iter()
+        .filter_map(|(origin, lacks)| command(origin, lacks, lister, can_name_ids))
+        .collect();
     if commands.is_empty() {
         return None;
     }
     let command = commands.join(" && ");
     let hint: Arc<str> = format!("fetch what is missing: {command}").into();
-    for finding in findings.iter_mut().filter(|finding| !finding.lacks.is_empty()) {
-        finding.hint = Some(hint.clone());
+    for finding in findings {
+        if finding.lacks.iter().any(|lack| lack.origin.remote.is_some()) {
+            finding.hint = Some(hint.clone());
+        }
     }
     Some(command.into())
 }
 
-fn command(origin: &Origin, lacks: &[&Lack], lister: Option<&str>) -> Option<String> {
+fn command(
+    origin: &Arc<Origin>,
+    lacks: &[&Lack],
+    lister: Option<&str>,
+    can_name_ids: bool,
+) -> Option<String> {
     let remote = shell_word(origin.remote.as_deref()?);
+    let place = if origin.is_from_environment { "--git-dir" } else { "-C" };
+    let git = format!("git {place} {}", shell_word(&origin.path.to_string_lossy()));
     let only_blobs = lacks.iter().all(|lack| lack.kind == Some(ObjectKind::Blob));
-    let mut git = format!("git -C {}", shell_word(&origin.path.to_string_lossy()));
-    if origin.is_partial {
-        // Otherwise the server leaves out whatever the commits that we have lead to.
-        git += " -c fetch.negotiationAlgorithm=noop";
-    }
-    git += " fetch";
-    if origin.is_shallow && !only_blobs {
-        git += " --unshallow";
-    }
+    let needs_history = origin.is_shallow && !only_blobs;
+
     let wants = wants(lacks.iter().copied());
-    let fits_a_line = wants.len() <= MAX_WANTS_ON_A_LINE;
-    if !fits_a_line && lister.is_none() {
-        let unfiltered = if origin.is_partial { " --refetch --no-filter" } else { "" };
-        return Some(format!("{git}{unfiltered} --tags {remote}"));
-    }
-    if origin.is_partial && !only_blobs {
-        git += " --no-filter";
-    }
-    Some(match lister {
-        Some(lister) if !fits_a_line => format!("{lister} | {git} --stdin {remote}"),
-        _ => wants
-            .into_iter()
-            .fold(format!("{git} {remote}"), |command, want| command + " " + &shell_word(want)),
+    let fits_a_line = can_name_ids && wants.len() <= MAX_WANTS_ON_A_LINE;
+    let lister = lister.filter(|_| !fits_a_line);
+    let names_wants = fits_a_line || lister.is_some();
+    // Plain negotiation leaves out whatever the commits that a partial clone has lead to.
+    let fetch = match origin.is_partial {
+        true if only_blobs && names_wants => "-c fetch.negotiationAlgorithm=noop fetch",
+        true => "fetch --refetch --no-filter",
+        false if needs_history => "fetch --unshallow",
+        false => "fetch",
+    };
+    let naming = |wants: &[&str]| {
+        let words: Vec<_> = wants.iter().map(|want| shell_word(want)).collect();
+        format!("{git} {fetch} {remote} {}", words.join(" "))
+    };
+    let fetch = match lister {
+        Some(lister) => format!("{lister} | {git} {fetch} --stdin {remote}"),
+        None if fits_a_line => naming(&wants),
+        None => naming(&self::wants(&whole_namespaces(origin, &wants))),
+    };
+    // This is a step of its own, since it makes the server leave out the oldest commits' files.
+    let unshallow = format!("{git} fetch --unshallow {remote}");
+    Some(match (origin.is_partial && needs_history, names_wants) {
+        (false, _) => fetch,
+        (true, true) => format!("{fetch} && {unshallow}"),
+        (true, false) => format!("{unshallow} && {fetch}"),
     })
+}
+
+/// What stands in for too many wants. A bare or single-branch clone would not fetch it by itself.
+fn whole_namespaces(origin: &Arc<Origin>, wants: &[&str]) -> Vec<Lack> {
+    let namespaces: BTreeSet<_> = wants
+        .iter()
+        .filter_map(|want| Some(want.strip_prefix("refs/")?.split_once('/')?.0))
+        .collect();
+    let others =
+        namespaces.iter().filter_map(|name| Lack::of_ref(origin, &format!("refs/{name}/*")));
+    Lack::of_branches_and_tags(origin).chain(others).collect()
 }

@@ -118,10 +118,12 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
     let ranges = gaps[..shown].iter().map(|gap| {
         let (newest, oldest) = (gap[0], gap[gap.len() - 1]);
         let newest = newest.commit.as_deref().unwrap_or_default();
+        // Otherwise the range would also hold what its merges bring in.
+        let only = if gap.iter().any(|commit| commit.is_merge) { "--first-parent " } else { "" };
         let range = match oldest.first_parent {
             _ if gap.len() == 1 => newest.to_owned(),
-            Some(parent) => format!("{}..{newest:.12}", parent.to_hex_with_len(12)),
-            None => format!("{newest:.12} and its ancestors"),
+            Some(parent) => format!("{only}{}..{newest:.12}", parent.to_hex_with_len(12)),
+            None => format!("{only}{newest:.12} and its ancestors"),
         };
         let size = (gap.len() > 1).then(|| format!(" ({})", counted(gap.len(), "commit")));
         Level::NOTE.no_name().message(range + &size.unwrap_or_default())

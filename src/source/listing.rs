@@ -63,7 +63,10 @@ impl Listing {
             exists |= rest == Some(b"/");
             rest.is_some_and(|rest| rest.starts_with(b"/"))
         });
-        walk.map_err(|errors| Vec::from_iter(Finding::of_errors(&errors)))?;
+        walk.map_err(|errors| {
+            let finding = Finding::of_errors(&errors);
+            Vec::from_iter(finding.map(|finding| finding.lacking_all_under(&[commit.tree])))
+        })?;
         if !exists {
             let name = quoted(&String::from_utf8_lossy(&directory));
             let finding =

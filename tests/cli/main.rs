@@ -1,15 +1,21 @@
 //! Tests of the program and the library as users call them, in one binary to keep linking quick.
 
 mod accept;
+mod clones;
 mod containers;
+mod covers;
+mod damage;
 mod edge;
 mod encodings;
 mod export;
 mod library;
 mod mutations;
+mod partial;
 mod recipes;
+mod refs;
 mod repair;
 mod reports;
+mod revisions;
 mod source;
 mod support;
 mod terminal;

@@ -112,11 +112,8 @@ fn the_hooks_say_how_to_complete_a_shallow_clone() {
     let entries: Vec<_> = HOOKS.lines().filter_map(|line| line.strip_prefix("  entry: ")).collect();
     let [dumps, source] = entries[..] else { panic!("{entries:?}") };
     let dumps = format!("{dumps} dumps/*");
-    // Notes are found missing only once the commits are there.
-    for _ in 0..2 {
-        let report = scratch.try_sh(&dumps).exits(3).stdout;
-        scratch.sh(report.split_once("run:\n").unwrap().1.lines().next().unwrap());
-    }
+    let report = scratch.try_sh(&dumps).exits(3).stdout;
+    scratch.sh(report.split_once("run:\n").unwrap().1.lines().next().unwrap());
     scratch.sh(&dumps);
     scratch.sh(&format!("git fetch -q --tags --force; {source} --rev HEAD app-1.tar.gz"));
 }

@@ -3,15 +3,71 @@
 use rustc_hash::FxHashSet;
 
 use super::resolve::{Fault, is_present};
+use crate::Class;
 use crate::check::Checker;
 use crate::check::matching::{Match, assign, look_up};
 use crate::document::Pointer;
 use crate::finding::Lack;
-use crate::gitiles::{self, Change, EXACT_SCORE, Entry, EntryKind, Side};
-use crate::repo::ObjectId;
+use crate::gitiles::{self, EXACT_SCORE, Entry, EntryKind, Side, decode_path};
+use crate::repo::{IdMap, Node, ObjectError, ObjectId, Reader};
+
+/// As much of a tree as the clone has, in the directories that a dump mentions.
+#[derive(Default)]
+struct View {
+    files: Vec<(String, Node)>,
+    /// The directories that cannot be read, each with its final slash. The root's is empty.
+    blind: FxHashSet<String>,
+    lacks: Vec<Lack>,
+}
+
+impl View {
+    fn of(reader: &mut Reader<'_>, tree: Option<ObjectId>, mentioned: &FxHashSet<&str>) -> Self {
+        let Some(tree) = tree else { return Self::nothing() };
+        let mut view = Self::default();
+        let mut directories = vec![(String::new(), tree)];
+        let walked = reader.walk(tree, |path, node| {
+            let mut path = decode_path(path).into_owned();
+            if !node.is_tree() {
+                view.files.push((path, node));
+                return false;
+            }
+            path.push('/');
+            // How a name outside ASCII is decoded depends on the rest of its path.
+            let is_entered = !path.is_ascii() || mentioned.contains(&*path);
+            directories.extend(is_entered.then_some((path, node.id)));
+            is_entered
+        });
+        let errors = walked.err().unwrap_or_default();
+        if errors.iter().any(|error| matches!(error, ObjectError::TooLarge { .. })) {
+            return Self::nothing();
+        }
+        let errors: IdMap<_, _> = errors.iter().map(|error| (error.id(), error)).collect();
+        for (mut path, id) in directories {
+            let Some(error) = errors.get(&id) else { continue };
+            while !path.is_ascii() {
+                path.truncate(path[..path.len() - 1].rfind('/').map_or(0, |slash| slash + 1));
+            }
+            view.blind.insert(path);
+            view.lacks.extend(Lack::of(error));
+        }
+        view
+    }
+
+    fn nothing() -> Self {
+        Self { blind: FxHashSet::from_iter([String::new()]), ..Self::default() }
+    }
+
+    fn sees(&self, path: &str) -> bool {
+        !directories_of(path).any(|directory| self.blind.contains(directory))
+    }
+
+    fn sides(&self) -> Vec<Side<'_>> {
+        self.files.iter().map(|(path, node)| Side { path, node: *node }).collect()
+    }
+}
 
 impl Checker<'_, '_> {
-    /// Holds each entry against itself, and against whichever of the two trees is whole. The last
+    /// Holds each entry against itself, and against whatever can be read of the two trees. The last
     /// finding must be the one that says why this is all.
     pub(super) fn partial_diff(
         &mut self,
@@ -21,35 +77,40 @@ impl Checker<'_, '_> {
         list: Pointer<'_>,
     ) {
         let cause = self.findings.len().saturating_sub(1);
-        let [old_files, new_files] =
-            [old_tree, Some(new_tree)].map(|tree| gitiles::files(self.reader, tree?).ok());
-        let [old_files, new_files] =
-            [&old_files, &new_files].map(|files| Some(sides(files.as_ref()?)));
-        let olds = old_files
-            .as_ref()
-            .map(|files| look_up(&claims.iter().map(|claim| claim.old).collect::<Vec<_>>(), files));
-        let news = new_files
-            .as_ref()
-            .map(|files| assign(&claims.iter().map(|claim| claim.new).collect::<Vec<_>>(), files));
-        let kept_paths = kept_paths(claims, new_files.as_deref().unwrap_or_default());
+        let paths: FxHashSet<_> = claims
+            .iter()
+            .flat_map(|claim| [claim.old, claim.new])
+            .filter_map(|side| is_present(side).then_some(side.path))
+            .collect();
+        let mentioned = paths.iter().flat_map(|path| directories_of(path)).collect();
+        let [old_view, new_view] =
+            [old_tree, Some(new_tree)].map(|tree| View::of(self.reader, tree, &mentioned));
+        let (old_files, new_files) = (old_view.sides(), new_view.sides());
+
+        let absent = Side::placeholder(new_tree.kind());
+        let olds = look_up(&claims.iter().map(|claim| claim.old).collect::<Vec<_>>(), &old_files);
+        // A claim that cannot be seen must not take the file of one that can.
+        let seen = |claim: &Entry<'_>| new_view.sees(claim.new.path);
+        let news: Vec<_> =
+            claims.iter().map(|claim| if seen(claim) { claim.new } else { absent }).collect();
+        let news = assign(&news, &new_files);
+        let kept_paths = kept_paths(claims, &new_files);
+        let mut lacks = [&old_view.lacks[..], &new_view.lacks].concat();
 
         for (index, claim) in claims.iter().enumerate() {
             let at = list.index(index);
-            let new = match news
-                .as_ref()
-                .zip(new_files.as_ref())
-                .map(|(found, files)| (found[index], files))
-            {
-                _ if claim.kind == EntryKind::Delete => Ok(Side::placeholder(new_tree.kind())),
-                None => Ok(claim.new),
-                Some((Match::Found(file), files)) => Ok(files[file]),
-                Some((Match::Repeats(first), _)) => Err(Fault::Repeats(first)),
-                Some((Match::Nothing, _)) => Err(Fault::Invented),
+            let (sees_old, sees_new) = (old_view.sees(claim.old.path), seen(claim));
+            let new = match news[index] {
+                _ if claim.kind == EntryKind::Delete => Ok(absent),
+                _ if !sees_new => Ok(claim.new),
+                Match::Found(file) => Ok(new_files[file]),
+                Match::Repeats(first) => Err(Fault::Repeats(first)),
+                Match::Nothing => Err(Fault::Invented),
             };
-            let old = match olds.as_ref().zip(old_files.as_ref()) {
-                _ if claim.kind == EntryKind::Add => Ok(Side::placeholder(new_tree.kind())),
-                None => Ok(claim.old),
-                Some((found, files)) => found[index].map(|file| files[file]).ok_or(Fault::Invented),
+            let old = match olds[index] {
+                _ if claim.kind == EntryKind::Add => Ok(absent),
+                _ if !sees_old => Ok(claim.old),
+                found => found.map(|file| old_files[file]).ok_or(Fault::Invented),
             };
             let entry = new.and_then(|new| consistent(claim.kind, old?, new, &kept_paths));
             let mut entry = match entry {
@@ -67,21 +128,46 @@ impl Checker<'_, '_> {
             self.compare_entry(claim, &entry, at);
 
             // The fetch that brings the rest leaves out blobs under trees that the clone has.
-            let needs_content = self.rigor.deep || (entry.kind.is_pair() && entry.score.is_none());
-            let confirmed = [(entry.old, olds.is_some()), (entry.new, news.is_some())];
-            for (side, _) in confirmed.into_iter().filter(|(side, is_confirmed)| {
-                needs_content && *is_confirmed && side.node.mode.is_blob()
-            }) {
-                let lack =
-                    self.reader.blob_size(side.node.id).err().and_then(|error| Lack::of(&error));
-                self.findings[cause].lacks.extend(lack);
+            let needs_content = match entry.kind {
+                _ if self.rigor.deep => true,
+                EntryKind::Modify => false,
+                kind => self.rigor.strict.is_some() || (kind.is_pair() && entry.score.is_none()),
+            };
+            for (side, is_seen) in [(entry.old, sees_old), (entry.new, sees_new)] {
+                if needs_content && is_seen && side.node.mode.is_blob() {
+                    let error = self.reader.blob_size(side.node.id).err();
+                    lacks.extend(error.as_ref().and_then(Lack::of));
+                }
             }
         }
+        // A wrong path has its finding already.
+        if let Some(old_tree) = old_tree
+            && self.findings[cause..].iter().all(|finding| finding.class != Class::Mismatch)
+        {
+            self.find_unmentioned_changes(old_tree, new_tree, &paths, list);
+        }
+        self.findings[cause].lacks.extend(lacks);
+    }
+
+    fn find_unmentioned_changes(
+        &mut self,
+        old_tree: ObjectId,
+        new_tree: ObjectId,
+        mentioned: &FxHashSet<&str>,
+        list: Pointer<'_>,
+    ) {
+        let (changes, _) = gitiles::readable_changes(self.reader, old_tree, new_tree);
+        let changes = changes.iter().map(|change| change.entry());
+        self.report_missing(
+            changes.filter(|change| !mentioned.contains(change.path())).collect(),
+            list,
+        );
     }
 }
 
-fn sides(files: &[Change]) -> Vec<Side<'_>> {
-    files.iter().map(|file| file.entry().new).collect()
+/// The directories above `path`, each with its final slash, from the root's empty name down.
+fn directories_of(path: &str) -> impl Iterator<Item = &str> {
+    [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..=slash]))
 }
 
 /// The paths that the commit has and that no entry says it put there. Only an ASCII path is sure

@@ -62,7 +62,8 @@ impl Checker<'_, '_> {
         match self.listing_meant(claim.id, &claimed, directories) {
             Ok(listing) => self.compare_listing(&claim.entries, &claimed, &listing.sides()),
             Err(errors) => {
-                self.findings.extend(Finding::of_errors(&errors).map(|finding| finding.at(ENTRIES)))
+                let finding = Finding::of_errors(&errors).map(|finding| finding.at(ENTRIES));
+                self.findings.extend(finding.map(|finding| finding.lacking_all_under(&[claim.id])));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Runs the program and real `git` in a scratch directory with a cleared environment.
 
 pub mod history;
+pub mod project;
 
 use std::ffi::OsStr;
 use std::io::Write;
