@@ -12,9 +12,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use globset::{GlobBuilder, GlobMatcher};
 use rustc_hash::FxHashMap;
 
+use super::words::{split_words, word};
 use crate::finding::{Class, Code, Finding, Pin};
-use crate::json_style::{self, Layout};
-use crate::text::{is_unprintable, printable, quoted};
+use crate::text::{printable, quoted};
 
 const HEADER: &str = "git-crosscheck accept 1";
 const GUIDE: &str = "\
@@ -163,35 +163,6 @@ fn parse_entry(line: &str) -> Result<(Code, Rule), String> {
                 .into(),
         ),
     }
-}
-
-fn split_words(mut line: &str) -> Option<Vec<String>> {
-    let mut words = Vec::new();
-    while !line.is_empty() && !line.starts_with('#') {
-        let end = if line.starts_with('"') {
-            let mut strings = serde_json::Deserializer::from_str(line).into_iter();
-            words.push(strings.next()?.ok()?);
-            strings.byte_offset()
-        } else {
-            let word = line.split(char::is_whitespace).next()?;
-            words.push(word.to_owned());
-            word.len()
-        };
-        line = line[end..].trim_start();
-    }
-    Some(words)
-}
-
-fn word(text: &str) -> String {
-    if !text.is_empty()
-        && !text.starts_with(['"', '#'])
-        && !text.contains(|c: char| c.is_whitespace() || is_unprintable(c))
-    {
-        return text.into();
-    }
-    let mut string = Vec::new();
-    let _ = json_style::write(&mut string, &text, Layout::OneLine, is_unprintable);
-    String::from_utf8_lossy(string.trim_ascii_end()).into_owned()
 }
 
 /// An accept list at work on one run.

@@ -1,6 +1,7 @@
 //! What the user has waived or made stricter.
 
 mod accept;
+mod words;
 
 use self::accept::Matcher;
 pub use self::accept::{AcceptError, AcceptFile, AcceptList};

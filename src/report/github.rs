@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Report, human};
+use super::{Report, closing, human};
 use crate::finding::Finding;
 use crate::text::{grouped, printable};
 
@@ -26,7 +26,7 @@ pub(super) fn write_annotations(report: &Report, out: &mut impl Write) -> io::Re
             escape(&finding.plain_lines().join("\n"))
         )?;
     }
-    human::closing_lines(report).iter().try_for_each(|line| writeln!(out, "{line}"))
+    closing::lines(report).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn escape(text: &str) -> String {
@@ -37,7 +37,7 @@ fn escape(text: &str) -> String {
 pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result<()> {
     const SHOWN: usize = 10;
     writeln!(out, "## {}: {}\n", super::PROGRAM, report.verdict)?;
-    write_block(&human::closing_lines(report), out)?;
+    write_block(&closing::lines(report), out)?;
     for group in human::groups(&report.findings).iter().rev() {
         let Finding { class, code, .. } = group[0];
         writeln!(

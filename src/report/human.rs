@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::{RepairInfo, Report, SourceInfo, Summary, Verdict};
+use super::closing::{context_lines, summary_line};
+use super::{Report, Verdict};
 use crate::finding::{Class, Code, Finding};
 use crate::text::{counted, grouped, printable};
 
@@ -45,15 +46,6 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
     };
     let style = colour.on_default().bold();
     writeln!(out, "{style}{}{style:#}: {}", report.verdict, summary_line(report))
-}
-
-/// The end of this report as plain lines, for other formats to quote.
-pub(super) fn closing_lines(report: &Report) -> Vec<String> {
-    let fetch =
-        report.fetch.as_ref().map(|fetch| format!("to fetch what is missing, run: {fetch}"));
-    let summary = format!("{}: {}", report.verdict, summary_line(report));
-    let lines = fetch.into_iter().chain(context_lines(report)).chain([summary]);
-    lines.map(|line| printable(&line).into_owned()).collect()
 }
 
 /// The findings of each code. The worst class comes last, next to the summary.
@@ -185,88 +177,4 @@ fn write_diff(diff: &str, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "  | {style}{}{style:#}", cells.join("\t"))?;
     }
     writeln!(out)
-}
-
-/// What the run was compared with, and what it wrote.
-fn context_lines(report: &Report) -> Vec<String> {
-    let mut lines = Vec::new();
-    if let Some(SourceInfo { commit, tags, path, form, explained }) = &report.source {
-        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
-        let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
-        lines.push(format!("compared with {path}commit {commit}{tags}, form {form}"));
-        for (reason, paths) in explained {
-            let (named, rest) = paths.split_at(paths.len().min(SMALL_GROUP));
-            let more = if rest.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", grouped(rest.len()))
-            };
-            lines.push(format!("{reason} explains {}{more}", named.join(", ")));
-        }
-    }
-    if let Some(RepairInfo { directory, mended, added }) = &report.repair {
-        for (verb, files) in [("mended", mended), ("added", added)] {
-            lines.extend(files.iter().take(LISTED + 1).map(|file| format!("{verb} {file}")));
-            lines.extend(
-                files
-                    .get(LISTED + 1..)
-                    .filter(|rest| !rest.is_empty())
-                    .map(|rest| format!("{verb} {} more", grouped(rest.len()))),
-            );
-        }
-        lines.push(format!("checked the copy in {directory}"));
-    }
-    lines
-}
-
-fn summary_line(report: &Report) -> String {
-    let Summary {
-        documents,
-        verified,
-        mismatch,
-        invalid,
-        unverifiable,
-        allowed,
-        empty,
-        skipped,
-        accepted,
-        ..
-    } = report.summary;
-    let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
-    let mut parts = Vec::new();
-    if report.source.is_some() {
-        parts.push(counted(report.findings.len() - warnings, "finding") + " in the archive");
-    } else {
-        parts.push(format!("{} of {} verified", grouped(verified), counted(documents, "document")));
-        let others = [
-            (mismatch, "mismatch"),
-            (invalid, "invalid"),
-            (unverifiable, "unverifiable"),
-            (allowed, "allowed"),
-            (empty, "empty"),
-        ];
-        parts.extend(
-            others
-                .into_iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{} {what}", grouped(count))),
-        );
-    }
-    if let (Some(covered), Some(all)) =
-        (report.summary.commits_covered, report.summary.commits_in_range)
-    {
-        parts.push(format!("{} of {} covered", grouped(covered), counted(all, "commit")));
-    }
-    let extras = [
-        (skipped, "file", " skipped"),
-        (accepted, "finding", " accepted"),
-        (warnings, "warning", ""),
-    ];
-    parts.extend(
-        extras
-            .into_iter()
-            .filter(|(count, ..)| *count > 0)
-            .map(|(count, noun, verb)| counted(count, noun) + verb),
-    );
-    parts.join(", ")
 }

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Report, human};
+use super::{Report, closing};
 use crate::finding::{Class, Finding};
 use crate::text::{counted, printable};
 
 pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let mut suite = TestSuite::new(super::PROGRAM);
     suite.add_property(("verdict", &*report.verdict.to_string()));
-    suite.set_system_out(human::closing_lines(report).join("\n"));
+    suite.set_system_out(closing::lines(report).join("\n"));
     if report.summary.verified > 0 {
         let mut case = TestCase::new(
             counted(report.summary.verified, "document") + " verified",

@@ -1,5 +1,6 @@
 //! The result of a run, and its output formats.
 
+mod closing;
 mod fetch;
 mod github;
 mod human;

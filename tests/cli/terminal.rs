@@ -83,7 +83,7 @@ fn with_output_the_terminal_still_gets_the_report_for_people() {
     }
     dumps(&scratch, "--color always --output report d");
     assert_eq!(scratch.read("report"), human);
-    dumps(&scratch.write("log", "earlier\n"), "--output /dev/stdout d >>log");
+    dumps(scratch.write("log", "earlier\n"), "--output /dev/stdout d >>log");
     assert_eq!(scratch.read("log"), format!("earlier\n{human}"));
 }
 

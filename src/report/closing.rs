@@ -1,0 +1,102 @@
+//! The lines that end a report: what the run was compared with, and its summary.
+
+use super::{RepairInfo, Report, SourceInfo, Summary};
+use crate::text::{counted, grouped, printable};
+
+/// How many of the paths that one attribute explains are named.
+const NAMED_PATHS: usize = 3;
+/// How many of the files that a repair mended, or added, are named.
+const NAMED_FILES: usize = 10;
+
+/// All of them, safe to display and without colour.
+pub(super) fn lines(report: &Report) -> Vec<String> {
+    let fetch =
+        report.fetch.as_ref().map(|fetch| format!("to fetch what is missing, run: {fetch}"));
+    let summary = format!("{}: {}", report.verdict, summary_line(report));
+    let lines = fetch.into_iter().chain(context_lines(report)).chain([summary]);
+    lines.map(|line| printable(&line).into_owned()).collect()
+}
+
+/// What the run was compared with, and what it wrote.
+pub(super) fn context_lines(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(SourceInfo { commit, tags, path, form, explained }) = &report.source {
+        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
+        let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
+        lines.push(format!("compared with {path}commit {commit}{tags}, form {form}"));
+        for (reason, paths) in explained {
+            let (named, rest) = paths.split_at(paths.len().min(NAMED_PATHS));
+            let more = if rest.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", grouped(rest.len()))
+            };
+            lines.push(format!("{reason} explains {}{more}", named.join(", ")));
+        }
+    }
+    if let Some(RepairInfo { directory, mended, added }) = &report.repair {
+        for (verb, files) in [("mended", mended), ("added", added)] {
+            lines.extend(files.iter().take(NAMED_FILES).map(|file| format!("{verb} {file}")));
+            lines.extend(
+                files
+                    .get(NAMED_FILES..)
+                    .filter(|rest| !rest.is_empty())
+                    .map(|rest| format!("{verb} {} more", grouped(rest.len()))),
+            );
+        }
+        lines.push(format!("checked the copy in {directory}"));
+    }
+    lines
+}
+
+pub(super) fn summary_line(report: &Report) -> String {
+    let Summary {
+        documents,
+        verified,
+        mismatch,
+        invalid,
+        unverifiable,
+        allowed,
+        empty,
+        skipped,
+        accepted,
+        ..
+    } = report.summary;
+    let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
+    let mut parts = Vec::new();
+    if report.source.is_some() {
+        parts.push(counted(report.findings.len() - warnings, "finding") + " in the archive");
+    } else {
+        parts.push(format!("{} of {} verified", grouped(verified), counted(documents, "document")));
+        let others = [
+            (mismatch, "mismatch"),
+            (invalid, "invalid"),
+            (unverifiable, "unverifiable"),
+            (allowed, "allowed"),
+            (empty, "empty"),
+        ];
+        parts.extend(
+            others
+                .into_iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, what)| format!("{} {what}", grouped(count))),
+        );
+    }
+    if let (Some(covered), Some(all)) =
+        (report.summary.commits_covered, report.summary.commits_in_range)
+    {
+        parts.push(format!("{} of {} covered", grouped(covered), counted(all, "commit")));
+    }
+    let extras = [
+        (skipped, "file", " skipped"),
+        (accepted, "finding", " accepted"),
+        (warnings, "warning", ""),
+    ];
+    parts.extend(
+        extras
+            .into_iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, noun, verb)| counted(count, noun) + verb),
+    );
+    parts.join(", ")
+}
