@@ -24,18 +24,21 @@ pub(super) fn select(
     // As in `git rev-list`, `^A` makes a range of all that stands beside it. Each `A..B` is its own.
     let walks_all = with_history || revisions.iter().any(|revision| revision.starts_with('^'));
     let mut ranges = vec![Range::default()];
+    let refs = reader.repo().refs().ok();
+    let tags: IdSet =
+        refs.iter().flat_map(|refs| refs.under("refs/tags/")).map(|(_, id)| id).collect();
     for revision in revisions {
         let added = match ObjectId::from_hex(revision.as_bytes()) {
             _ if walks_all && !revision.contains("..") => ranges[0].add(reader, revision),
             _ if Range::is_range(revision) => {
                 ranges.push_mut(Range::default()).add(reader, revision)
             }
-            // A long list of ids is read later, in parallel.
-            Ok(id) => {
+            // A long list of ids is read later, in parallel. A tag may repeat a commit in it.
+            Ok(id) if !tags.contains(&id) => {
                 selection.commits.push(id);
                 continue;
             }
-            Err(_) => reader.resolve_commit(revision).map(|id| selection.commits.push(id)),
+            _ => reader.resolve_commit(revision).map(|id| selection.commits.push(id)),
         };
         match added.as_ref().map_err(|error: &RevisionError| Finding::from(error)) {
             Err(finding) if finding.code == Code::BadRevision => return Err(Box::new(finding)),

@@ -131,6 +131,9 @@ impl fmt::Display for WallClock {
 }
 
 /// The seconds east of UTC at which a server fixed to `zone` prints an instant.
+///
+/// Before 1970 Java gives many smaller places the history of a neighbour, such as Brussels' to
+/// Amsterdam, where our database keeps their own. Naming that neighbour gives Java's answer.
 pub(crate) fn fixed_zone_offset(zone: &TimeZone, seconds: i64) -> i64 {
     const YEAR_1900: i64 = -2_208_988_800;
     const JANUARY_2036: i64 = 2_083_968_000;

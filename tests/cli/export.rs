@@ -79,7 +79,7 @@ fn revisions_select_what_git_rev_list_does() {
         (format!("{octopus} ^{merge}"), format!("{octopus} ^{merge}")),
         (format!("{merge}^1...{merge}^2"), format!("{merge}^1...{merge}^2")),
         (format!("--history {octopus}"), octopus.clone()),
-        (format!("$({GIT} rev-parse v1)"), "--no-walk v1".into()),
+        (format!("v1 $({GIT} rev-parse v1)"), "--no-walk v1".into()),
     ] {
         let mut ids = ids_in(&scratch.sh(&format!("{EXPORT} --output - {ours}")));
         ids.sort();
