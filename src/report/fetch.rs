@@ -75,12 +75,10 @@ fn command(
         None if fits_a_line => naming(&wants),
         None => naming(&self::wants(&whole_namespaces(origin, &wants))),
     };
-    // This is a step of its own, since it makes the server leave out the oldest commits' files.
-    let unshallow = format!("{git} fetch --unshallow {remote}");
-    Some(match (origin.is_partial && needs_history, names_wants) {
-        (false, _) => fetch,
-        (true, true) => format!("{fetch} && {unshallow}"),
-        (true, false) => format!("{unshallow} && {fetch}"),
+    // As part of the other fetch, this would make the server leave out the oldest commits' files.
+    Some(match origin.is_partial && needs_history {
+        true => format!("{git} fetch --unshallow {remote} && {fetch}"),
+        false => fetch,
     })
 }
 

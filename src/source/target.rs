@@ -42,7 +42,15 @@ impl<'repo> Target<'repo> {
     }
 
     pub fn stated(repos: &'repo [Repository], id: ObjectId) -> Result<Self, Vec<Finding>> {
-        Ok(Self { is_stated: true, ..Self::named(repos, &id.to_string())? })
+        let target = Self::named(repos, &id.to_string()).map_err(|mut findings| {
+            // The commit alone would not do: a branch or a tag has to lead to it.
+            for finding in findings.iter_mut().filter(|finding| !finding.lacks.is_empty()) {
+                let refs = repos.iter().flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
+                finding.lacks.extend(refs);
+            }
+            findings
+        })?;
+        Ok(Self { is_stated: true, ..target })
     }
 
     pub fn stated_by(repos: &'repo [Repository], archive: &Archive) -> Result<Self, Vec<Finding>> {

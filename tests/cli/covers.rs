@@ -164,6 +164,22 @@ fn a_range_that_a_shallow_clone_cuts_short_is_unverifiable() {
 }
 
 #[test]
+fn a_dump_that_cannot_be_decided_is_no_gap_but_one_without_its_diff_is() {
+    let scratch = project();
+    scratch.clone_up("--bare --filter=blob:none");
+    let check = |input: &str| scratch.report(&format!("dumps --repo c --covers 'tip^!' {input}"));
+    let run = check(&scratch.dump_of("tip")).exits(3);
+    assert_eq!((run.codes(), run.count("commits_covered")), (vec!["missing-blob".into()], 0));
+    scratch.falsify("tip", |dump| dump["message"] = "evil".into());
+    assert_eq!(
+        check("false.json").exits(1).codes(),
+        ["wrong-message", "missing-blob", "not-covered"]
+    );
+    scratch.falsify("tip", |dump| drop(dump.as_object_mut().unwrap().remove("tree_diff")));
+    assert_eq!(check("false.json").exits(1).codes(), ["no-tree-diff", "not-covered"]);
+}
+
+#[test]
 fn a_range_that_is_whole_inside_a_shallow_clone_is_decided() {
     let scratch = project();
     scratch.clone_up("--depth 4");

@@ -30,11 +30,12 @@ fn one_fetch_is_enough(flags: &str, codes: &[&str]) {
     ] {
         renew();
         let args = format!("dumps --repo c {args}");
-        if scratch.report(&args).status != 0 {
-            scratch.passes_after_fetch(&args);
-            scratch.sh("git -C c fsck --connectivity-only");
+        let run = scratch.report(&args);
+        if run.status != 0 {
+            scratch.fetch_and_pass(&run.exits(3), &args);
         }
     }
+    scratch.sh("git -C c fsck --connectivity-only");
     for command in
         ["export --repo c --output - --history main", "source --repo c --rev main v1.tar"]
     {
@@ -45,7 +46,6 @@ fn one_fetch_is_enough(flags: &str, codes: &[&str]) {
             let fetch =
                 run.stdout.split_once("is missing, run:\n").unwrap().1.lines().next().unwrap();
             scratch.sh(fetch);
-            println!("{fetch}");
             scratch.sh(&format!("git-crosscheck {command}"));
         }
     }
@@ -149,6 +149,23 @@ fn an_out_of_date_clone_gets_commits_and_their_notes_at_once() {
 }
 
 #[test]
+fn the_commit_that_an_archive_names_is_fetched_with_the_refs_that_vouch_for_it() {
+    let scratch = project();
+    scratch.sh("git -C up archive c2 >c2.tar");
+    for flags in [
+        "--no-tags --branch sink",
+        "--depth 1 --branch root",
+        "--bare --depth 1 --branch side --filter=blob:none",
+    ] {
+        for archive in ["v1.tar", "c2.tar"] {
+            scratch.clone_up(&format!("--single-branch {flags}"));
+            let run = scratch.passes_after_fetch(&format!("source --repo c {archive}"));
+            assert_eq!(run.codes(), ["missing-commit"]);
+        }
+    }
+}
+
+#[test]
 fn the_fetch_works_where_git_dir_names_the_clone() {
     let scratch = project();
     scratch.clone_up("--bare --depth 1");
@@ -189,7 +206,7 @@ fn what_can_still_be_refuted_is_a_mismatch() {
     let (shallow, blobless, roots, treeless) =
         ("--depth=1", "--filter=blob:none", "--filter=tree:1", "--filter=tree:0");
     let all = [shallow, blobless, roots, treeless];
-    let cases: [(_, &str, &[&str]); 12] = [
+    let cases: [(_, &str, &[&str]); 11] = [
         (set("/message", "evil".into()), "wrong-message /message", &all),
         (set("/parents/0", scratch.id("root").into()), "wrong-parents /parents/0", &all),
         (set("/tree_diff/1/score", 59.into()), "wrong-score /tree_diff/1/score", &all),
@@ -198,8 +215,11 @@ fn what_can_still_be_refuted_is_a_mismatch() {
         (set("/tree_diff/0/new_mode", 33261.into()), "wrong-mode /tree_diff/0/new_mode", &all[..3]),
         (set("/tree_diff/0/old_id", other.clone()), "wrong-id /tree_diff/0/old_id", &all[1..3]),
         (set("/tree_diff/1/new_id", other.clone()), "wrong-id /tree_diff/1/new_id", &all[..2]),
-        (set("/tree_diff/1/new_path", "last".into()), "", &all[..3]),
-        (set("/tree_diff/1/old_path", "manual".into()), "", &all[..3]),
+        (
+            set("/tree_diff/1/new_path", "src/lost".into()),
+            "wrong-path /tree_diff/1/new_path",
+            &all[..2],
+        ),
         (entries(|list| drop(list.remove(0))), "missing-change /tree_diff", &all[1..3]),
         (entries(|list| list.push(list[0].clone())), "repeated-change /tree_diff/2", &all[..3]),
     ];
@@ -216,8 +236,44 @@ fn what_can_still_be_refuted_is_a_mismatch() {
                 .zip(run.each("class"))
                 .filter(|(_, class)| class == "mismatch");
             let found: Vec<_> = found.map(|(finding, _)| finding).collect();
-            assert!(expected.is_empty() || run.status == 3 || found == [*expected], "{found:?}");
+            assert!(run.status == 3 || found == [*expected], "{found:?}");
         }
+    }
+}
+
+#[test]
+fn without_the_parent_an_entry_is_held_against_the_commit_and_itself() {
+    let scratch = project();
+    scratch.clone_up("--bare --depth 1");
+    let side = |path: &str| (path.to_owned(), scratch.id(&format!("tip:{path}")), 33188);
+    let (manual, count) = (side("manual"), side("count"));
+    let absent = ("/dev/null".to_owned(), "0".repeat(40), 0);
+    let (gone, twin) =
+        (("gone".to_owned(), count.1.clone(), 33188), ("twin".to_owned(), manual.1.clone(), 33188));
+    let nowhere = ("nowhere".to_owned(), "1".repeat(40), 33188);
+    for (kind, old, new, score, expected) in [
+        ("delete", &gone, &absent, None, None),
+        ("rename", &twin, &manual, Some(100), None),
+        ("delete", &manual, &absent, None, Some("invented-change /tree_diff/0")),
+        ("add", &absent, &nowhere, None, Some("invented-change /tree_diff/0")),
+        ("modify", &manual, &manual, None, Some("invented-change /tree_diff/0")),
+        ("modify", &absent, &manual, None, Some("invented-change /tree_diff/0")),
+        ("rename", &gone, &absent, Some(100), Some("invented-change /tree_diff/0")),
+        ("rename", &manual, &count, Some(70), Some("impossible-rename /tree_diff/0")),
+        ("rename", &twin, &manual, Some(99), Some("wrong-score /tree_diff/0/score")),
+        ("modify", &gone, &manual, None, Some("wrong-path /tree_diff/0/old_path")),
+    ] {
+        let mut entry = json!({
+            "type": kind, "old_path": old.0, "old_id": old.1, "old_mode": old.2,
+            "new_path": new.0, "new_id": new.1, "new_mode": new.2,
+        });
+        if let Some(score) = score {
+            entry["score"] = score.into();
+        }
+        scratch.falsify("tip", |dump| dump["tree_diff"] = json!([entry]));
+        let mut found = scratch.report("dumps --repo c false.json").brief();
+        found.retain(|finding| finding != "missing-parent /parents/0");
+        assert_eq!(found, Vec::from_iter(expected), "{entry}");
     }
 }
 

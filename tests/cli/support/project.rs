@@ -84,11 +84,16 @@ impl Scratch {
     #[track_caller]
     pub fn passes_after_fetch(&self, args: &str) -> Run {
         let before = self.report(args).exits(3);
+        self.fetch_and_pass(&before, args);
+        before
+    }
+
+    #[track_caller]
+    pub fn fetch_and_pass(&self, before: &Run, args: &str) {
         self.sh(&before.fetch());
         let after = self.report(args);
         assert_eq!(after.codes(), [""; 0], "{args}\nafter {}\n{}", before.fetch(), after.stdout);
         after.exits(0);
-        before
     }
 }
 
