@@ -8,6 +8,7 @@ mod damage;
 mod edge;
 mod encodings;
 mod export;
+mod fetch;
 mod library;
 mod mutations;
 mod partial;
