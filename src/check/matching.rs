@@ -170,5 +170,12 @@ pub(super) fn differences(
             actual.path.into(),
         );
     }
+    if said.mode != is.mode && said.mode.bits().to_string() == format!("{:o}", is.mode.bits()) {
+        let hint = format!("Gitiles writes modes in decimal, this one as {}", is.mode.bits());
+        findings
+            .iter_mut()
+            .filter(|finding| finding.code == Code::WrongMode)
+            .for_each(|finding| finding.hint = Some(hint.as_str().into()));
+    }
     findings
 }
