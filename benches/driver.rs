@@ -1,0 +1,51 @@
+//! The rows of `benches/run.py` that the program itself cannot run.
+
+use std::hint::black_box;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use git_crosscheck::{DumpsOptions, Input, Repository, Verdict, check_dumps};
+use rayon::prelude::*;
+
+fn main() -> Result<()> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["library", repo, dumps] => library(repo.as_ref(), dumps.as_ref()),
+        ["floor", dumps, sizes] => floor(dumps.as_ref(), sizes.as_ref()),
+        _ => {
+            println!("Run benches/run.py, which calls this.");
+            Ok(())
+        }
+    }
+}
+
+/// Checks as a caller of the library would, with the system's allocator.
+fn library(repo: &Path, dumps: &Path) -> Result<()> {
+    let report = check_dumps(
+        &[Repository::open(repo)?],
+        &[Input::Path(dumps.into())],
+        &DumpsOptions::default(),
+    )?;
+    ensure!(report.verdict == Verdict::Verified, "the dumps did not verify");
+    Ok(())
+}
+
+/// What any proof must do, on all cores: read each dump, and hash objects of the listed sizes.
+fn floor(dumps: &Path, sizes: &Path) -> Result<()> {
+    let files = dumps.read_dir()?.collect::<Result<Vec<_>, _>>()?;
+    files
+        .par_iter()
+        .try_for_each(|file| std::fs::read(file.path()).map(|text| drop(black_box(text))))?;
+
+    let listed = std::fs::read_to_string(sizes)?;
+    let sizes = listed.lines().map(str::parse).collect::<Result<Vec<usize>, _>>()?;
+    let content: Vec<u8> =
+        listed.bytes().cycle().take(sizes.iter().copied().max().unwrap_or(0)).collect();
+    sizes.par_iter().for_each(|&size| {
+        black_box(
+            gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Tree, &content[..size])
+                .ok(),
+        );
+    });
+    Ok(())
+}

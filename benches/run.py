@@ -1,0 +1,177 @@
+#!/usr/bin/env python3
+"""Times git-crosscheck against git on any clones, and prints one table of ratios.
+
+All commands for one clone are timed in one hyperfine run. Needs hyperfine, git, tar, zip, zstd,
+xz and bzip2.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from inputs import Inputs
+
+ROOT = Path(__file__).resolve().parent.parent
+DIFF_TREE = "git -C repo diff-tree --stdin -r --root --raw -M60% -l400 --pretty=raw"
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    command: str
+    baseline_label: str = "diff-tree"
+    baseline: str = f"{DIFF_TREE} < all.ids"
+    # A row that fails for another reason would look fast.
+    statuses: tuple[int, ...] = (0,)
+
+
+def dumps_rows(tip: str) -> list[Row]:
+    dumps = "git-crosscheck dumps --repo repo"
+
+    def on(name: str, label: str) -> Row:
+        return Row(f"dumps, {label}", f"{dumps} {name}", baseline=f"{DIFF_TREE} < {name}.ids")
+
+    return [
+        on("all", "whole history, shuffled, from a directory"),
+        Row("floor: reading those dumps and hashing their objects", "driver floor all proof.sizes"),
+        Row("dumps, all threads", f"{dumps} all", "`--jobs 1`", f"{dumps} --jobs 1 all"),
+        on("one", "one dump"),
+        on("hundred", "the newest 100"),
+        on("sample", "a random 5%"),
+        on("tenfold", "ten times the history"),
+        Row("dumps, JSON Lines", f"{dumps} all.jsonl"),
+        Row("dumps, JSON Lines through a pipe", f"cat all.jsonl | {dumps} -"),
+        *(Row(f"dumps, {kind}", f"{dumps} all.{kind}") for kind in ("tar.gz", "tar.zst", "zip")),
+        Row("dumps, log pages", f"{dumps} logs"),
+        Row(
+            "dumps, 50 recursive trees",
+            f"{dumps} trees",
+            "`ls-tree -r`",
+            "xargs -n1 git -C repo ls-tree -r < trees.ids",
+        ),
+        Row(
+            "dumps --deep",
+            f"{dumps} --deep all",
+            "`cat-file --batch`",
+            "git -C repo cat-file --batch < blobs.ids",
+        ),
+        Row("dumps --strict", f"{dumps} --strict all"),
+        Row("dumps --covers", f"{dumps} --covers {tip} all"),
+        *(
+            Row(f"dumps, all wrong, {name}", f"{dumps} --format {name} wrong", statuses=(1,))
+            for name in ("human", "json", "junit", "sarif", "github")
+        ),
+        Row("dumps, through the library", "driver library repo all"),
+        Row("dumps, blobless clone", "git-crosscheck dumps --repo blobless all", statuses=(0, 3)),
+        Row("dumps, loose objects", "git-crosscheck dumps --repo loose all"),
+    ]
+
+
+def export_rows(tip: str) -> list[Row]:
+    export = f"git-crosscheck export --repo repo --history {tip} --output"
+    return [
+        *(
+            Row(f"export, {kind}", f"{export} out/x.{kind}")
+            for kind in ("tar.zst", "tar.gz", "tar")
+        ),
+        Row("export, JSON Lines", f"{export} -"),
+        Row("export, directory", f"{export} out/$$"),
+    ]
+
+
+def source_rows(tip: str) -> list[Row]:
+    source = f"git-crosscheck source --repo repo --rev {tip}"
+    gunzip = ("`gzip -dc`", "gzip -dc source.tar.gz")
+    extract = (
+        "mkdir out/$$ && tar -C out/$$ -xf source.tar.gz && export GIT_INDEX_FILE=$PWD/out/$$.index"
+        f" && git -C repo read-tree {tip}"
+        " && git --git-dir=repo --work-tree=out/$$/source diff --name-status"
+    )
+
+    def against_decompression(kind: str) -> Row:
+        skipping_all = f"git-crosscheck dumps --repo repo --exclude '*' source.{kind}; test $? = 2"
+        return Row(f"source, {kind}", f"{source} source.{kind}", "our decompression", skipping_all)
+
+    return [
+        Row("source, tar.gz", f"{source} source.tar.gz", *gunzip),
+        Row("source, tar.gz", f"{source} source.tar.gz", "`tar -x`, `git diff`", extract),
+        *map(against_decompression, ("tar.gz", "tar.xz", "tar.bz2")),
+        *(Row(f"source, {k}", f"{source} source.{k}", *gunzip) for k in ("tar.zst", "zip", "tar")),
+        Row("source, directory", f"{source} source", *gunzip),
+    ]
+
+
+def build(bin_dir: Path) -> None:
+    """Builds the program and the driver, and links them into `bin_dir`."""
+    command = "cargo build --release --locked --bins --bench driver --message-format json"
+    output = subprocess.run(command.split(), cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+    for message in map(json.loads, output.splitlines()):
+        if message.get("executable"):
+            (bin_dir / message["target"]["name"]).symlink_to(message["executable"])
+
+
+def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, float]:
+    """The best time of each command. Noise only ever adds time."""
+    statuses = {row.baseline: (0,) for row in rows} | {row.command: row.statuses for row in rows}
+    commands = list(dict.fromkeys(c for row in rows for c in (row.baseline, row.command)))
+    for word in sorted({word for command in commands for word in re.findall(r"[\w./-]+", command)}):
+        if word in inputs.recipes and any(re.search(rf" {word}(;| |$)", c) for c in commands):
+            print(f"making {word}", file=sys.stderr)
+            inputs.make(word)
+    results = inputs.work / "results.json"
+    hyperfine = ["hyperfine", "--shell=bash", "--ignore-failure", "--export-json", str(results)]
+    hyperfine += ["--warmup=1", f"--min-runs={runs}", "--max-runs=40", "--output=pipe"]
+    hyperfine += ["--prepare", "rm -rf out; mkdir out"]
+    subprocess.run([*hyperfine, *commands], cwd=inputs.work, check=True, stdout=sys.stderr)
+
+    best: dict[str, float] = {}
+    for command, result in zip(commands, json.loads(results.read_text())["results"], strict=True):
+        if not set(result["exit_codes"]) <= set(statuses[command]):
+            sys.exit(f"`{command}` ended with status {result['exit_codes']}")
+        best[command] = result["min"]
+    return best
+
+
+def column(clone: Path, work: Path, args: argparse.Namespace) -> dict[tuple[str, str], str]:
+    inputs = Inputs(work / clone.name, clone, args.rev)
+    rows = dumps_rows(inputs.tip) + export_rows(inputs.tip) + source_rows(inputs.tip)
+    rows = [row for row in rows if re.search(args.rows, row.label)]
+    best = measure(inputs, rows, args.runs)
+    return {
+        (row.label, row.baseline_label): f"{best[row.baseline] / best[row.command]:.2f}x"
+        f" ({best[row.command] * 1000:,.{0 if best[row.command] > 0.01 else 1}f} ms)"
+        for row in rows
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clones", metavar="CLONE", nargs="+", type=Path, help="a full clone")
+    parser.add_argument("--rev", default="HEAD", help="the tip of the history (default: HEAD)")
+    parser.add_argument("--rows", default="", help="time only rows that match this regex")
+    parser.add_argument("--runs", default=3, type=int, help="the fewest runs of each command")
+    parser.add_argument("--work", type=Path, help="keep the derived inputs here for the next run")
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        build(Path(scratch))
+        os.environ["PATH"] = scratch + os.pathsep + os.environ["PATH"]
+        work = (args.work or Path(scratch) / "work").resolve()
+        columns = [column(clone.resolve(), work, args) for clone in args.clones]
+
+    names = [clone.resolve().name.removesuffix(".git") for clone in args.clones]
+    table = [["row", "against", *names], ["---", "---", *["---:"] * len(names)]]
+    table += [[*key, *(cells[key] for cells in columns)] for key in columns[0]]
+    print("\n".join(f"| {' | '.join(cells)} |" for cells in table))
+
+
+if __name__ == "__main__":
+    main()
