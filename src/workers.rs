@@ -68,12 +68,17 @@ impl<'repo> Workers<'repo> {
         items: I,
         work: impl Fn(&mut [Reader<'repo>], I::Item) -> T + Sync,
     ) -> Vec<T> {
-        self.pool.install(|| {
+        self.run(|| {
             items
                 .with_max_len(1)
                 .map(|item| self.with_readers(|readers| work(readers, item)))
                 .collect()
         })
+    }
+
+    /// Runs `work` where its parallel iterators use these threads.
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
     }
 
     pub fn with_readers<T>(&self, work: impl FnOnce(&mut [Reader<'repo>]) -> T) -> T {

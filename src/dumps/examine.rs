@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
+use super::DumpsOptions;
 use super::coverage::Sighting;
 use super::feed::{Body, Leaf, LeafId, Piece};
 use super::repair::{Damage, Spot};
@@ -31,7 +32,7 @@ pub(super) struct Outcome {
 pub(super) struct Examiner<'a> {
     rigor: Rigor,
     judge: &'a Judge<'a>,
-    max_document_size: usize,
+    options: &'a DumpsOptions,
     notes_damage: bool,
     findings_so_far: AtomicUsize,
 }
@@ -56,13 +57,13 @@ impl Place<'_> {
 type Parsed<'text> = Result<Json<'text>, Box<SyntaxError>>;
 
 impl<'a> Examiner<'a> {
-    pub fn new(
-        rigor: Rigor,
-        judge: &'a Judge<'a>,
-        max_document_size: usize,
-        notes_damage: bool,
-    ) -> Self {
-        Self { rigor, judge, max_document_size, notes_damage, findings_so_far: AtomicUsize::new(0) }
+    pub fn new(options: &'a DumpsOptions, judge: &'a Judge<'a>, notes_damage: bool) -> Self {
+        let rigor = Rigor {
+            deep: options.deep,
+            strict: options.strict.then_some(options.rename_limit),
+            time_zone: options.time_zone.clone(),
+        };
+        Self { rigor, options, judge, notes_damage, findings_so_far: AtomicUsize::new(0) }
     }
 
     pub fn may_go_on(&self) -> ControlFlow<()> {
@@ -73,28 +74,28 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    pub fn examine(&self, readers: &mut [Reader<'_>], piece: Piece, outcomes: &mut Vec<Outcome>) {
+    pub fn examine(&self, readers: &mut [Reader<'_>], piece: &Piece, outcomes: &mut Vec<Outcome>) {
         if self.may_go_on().is_break() {
             return;
         }
         let leaf = &piece.leaf;
         let whole_file =
             |start| Place { leaf, key: None, start, is_alone: true, wrapper_len: None };
-        match piece.body {
+        match &piece.body {
             Body::Failure(finding) => outcomes.push(self.conclude(
                 readers,
                 &whole_file(Position::START),
                 &[],
                 None,
-                unread(*finding),
+                unread((**finding).clone()),
             )),
-            Body::Part(fragment) => outcomes.push(self.fragment(readers, leaf, *fragment)),
+            Body::Part(fragment) => outcomes.push(self.fragment(readers, leaf, fragment)),
             Body::Whole(file) => {
                 // One clean document is the usual case, and needs no splitting.
-                let (envelope, text) = document::strip_envelope(&file);
+                let (envelope, text) = document::strip_envelope(file);
                 if text.starts_with(b"{")
                     && !document::opens_collection(text)
-                    && let parsed @ Ok(_) = Json::parse(text, self.max_document_size)
+                    && let parsed @ Ok(_) = Json::parse(text, self.options.max_document_size)
                 {
                     return outcomes.push(self.document(
                         readers,
@@ -105,9 +106,9 @@ impl<'a> Examiner<'a> {
                 }
                 document::split(
                     document::decoded(file.as_slice()),
-                    self.max_document_size,
+                    self.options.max_document_size,
                     |fragment| {
-                        outcomes.push(self.fragment(readers, leaf, fragment));
+                        outcomes.push(self.fragment(readers, leaf, &fragment));
                         self.may_go_on()
                     },
                 );
@@ -115,24 +116,32 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    fn fragment(&self, readers: &mut [Reader<'_>], leaf: &Leaf, fragment: Fragment) -> Outcome {
-        let Fragment { start, key, is_alone, text } = fragment;
+    fn fragment(&self, readers: &mut [Reader<'_>], leaf: &Leaf, fragment: &Fragment) -> Outcome {
+        let &Fragment { start, ref key, is_alone, ref text } = fragment;
         let mut place = Place { leaf, key: key.as_deref(), start, is_alone, wrapper_len: None };
         let text = match text {
             Ok(text) => text,
             Err(finding) => {
-                let finding =
-                    Finding { line: Some(start.line), column: Some(start.column), ..*finding };
+                let finding = Finding {
+                    line: Some(start.line),
+                    column: Some(start.column),
+                    ..(**finding).clone()
+                };
                 return self.conclude(readers, &place, &[], None, unread(finding));
             }
         };
-        match Json::parse(&text, self.max_document_size) {
+        match Json::parse(text, self.options.max_document_size) {
             Ok(Json::String(response)) => {
                 place.wrapper_len = Some(text.len());
                 let (_, text) = document::strip_envelope(response.as_bytes());
-                self.document(readers, &place, text, Json::parse(text, self.max_document_size))
+                self.document(
+                    readers,
+                    &place,
+                    text,
+                    Json::parse(text, self.options.max_document_size),
+                )
             }
-            parsed => self.document(readers, &place, &text, parsed),
+            parsed => self.document(readers, &place, text, parsed),
         }
     }
 
@@ -220,6 +229,7 @@ impl<'a> Examiner<'a> {
         };
         let commits = commits
             .into_iter()
+            .filter(|_| !self.options.covers.is_empty())
             .map(|commit| Sighting {
                 failure: if failures.is_empty() { None } else { failure_of(commit.id.to_string()) },
                 commit,

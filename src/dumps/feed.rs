@@ -8,6 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
+use rayon::prelude::*;
+
 use super::DumpsOptions;
 use crate::document::{self, Fragment, TimeClaim};
 use crate::finding::Finding;
@@ -39,7 +41,7 @@ pub(super) struct Piece {
     pub leaf: Arc<Leaf>,
     pub body: Body,
     /// Only a hint for the order of work.
-    commit_time: i64,
+    times: [i64; 2],
 }
 
 pub(super) enum Body {
@@ -50,12 +52,30 @@ pub(super) enum Body {
     Failure(Box<Finding>),
 }
 
+#[derive(Default)]
+pub(super) struct Window(Vec<Vec<Piece>>);
+
+impl Window {
+    /// Oldest first, so that each commit's trees follow from its parent's.
+    pub fn in_order_of_history(&self) -> Vec<&Piece> {
+        let mut pieces: Vec<_> =
+            self.0.iter().flatten().map(|piece| (piece.times, piece)).collect();
+        pieces.par_sort_by_key(|(times, _)| *times);
+        pieces.into_iter().map(|(_, piece)| piece).collect()
+    }
+
+    /// Memory that is freed piece by piece during the checks would be handed out again cold.
+    pub fn free(self) {
+        self.0.into_par_iter().for_each(drop);
+    }
+}
+
 /// Calls `check` on each window until it breaks, and returns how many members were skipped.
 pub(super) fn windows(
     files: &[InputFile],
     options: &DumpsOptions,
     threads: usize,
-    mut check: impl FnMut(Vec<Option<Piece>>) -> ControlFlow<()>,
+    mut check: impl FnMut(Window) -> ControlFlow<()>,
 ) -> usize {
     let (next_file, skipped) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let (sender, batches) = sync_channel(1);
@@ -72,17 +92,13 @@ pub(super) fn windows(
         }
         let mut batches = batches.into_iter().peekable();
         while batches.peek().is_some() {
-            let (mut window, mut bytes) = (Vec::new(), 0);
+            let (mut window, mut bytes) = (Window::default(), 0);
             while bytes < WINDOW_BYTES
                 && let Some(batch) = batches.next()
             {
                 bytes += batch.bytes;
-                window.extend(batch.pieces.into_iter().map(Some));
+                window.0.push(batch.pieces);
             }
-            // Newest first, as packs are built: their older objects are deltas of newer ones.
-            window.sort_by_cached_key(|piece| {
-                piece.as_ref().map(|piece| std::cmp::Reverse(piece.commit_time))
-            });
             if check(window).is_break() {
                 break;
             }
@@ -165,12 +181,11 @@ impl Feeder<'_> {
             Body::Part(fragment) => fragment.text.as_deref().unwrap_or_default(),
             Body::Failure(_) => &[],
         };
+        // The commits of a rebase or a patch series share the first, and are in the order of the second.
+        let times =
+            ["\"committer\"", "\"author\""].map(|person| guess_time(text, person).unwrap_or(0));
         self.batch.bytes += text.len() + BOOKKEEPING_BYTES;
-        self.batch.pieces.push(Piece {
-            leaf,
-            commit_time: guess_commit_time(text).unwrap_or(0),
-            body,
-        });
+        self.batch.pieces.push(Piece { leaf, times, body });
         if self.batch.bytes < BATCH_BYTES { ControlFlow::Continue(()) } else { self.flush() }
     }
 
@@ -181,13 +196,11 @@ impl Feeder<'_> {
     }
 }
 
-fn guess_commit_time(text: &[u8]) -> Option<i64> {
+fn guess_time(text: &[u8], person: &str) -> Option<i64> {
     let head = &text[..text.len().min(16 << 10)];
-    let committer = &head[memchr::memmem::find(head, b"\"committer\"")?..];
+    let person = &head[memchr::memmem::find(head, person.as_bytes())?..];
     Some(
-        TimeClaim::parse(
-            str::from_utf8(document::first_string_after(committer, "\"time\"")?).ok()?,
-        )?
-        .rough_instant(),
+        TimeClaim::parse(str::from_utf8(document::first_string_after(person, "\"time\"")?).ok()?)?
+            .rough_instant(),
     )
 }

@@ -15,7 +15,6 @@ use rayon::prelude::*;
 use self::coverage::Coverage;
 use self::examine::{Examiner, Outcome};
 pub use self::repair::repair_dumps;
-use crate::check::Rigor;
 use crate::finding::{Code, Finding};
 use crate::gitiles::DEFAULT_RENAME_LIMIT;
 use crate::input::{self, Filter, Input, Limits, Listing};
@@ -106,24 +105,21 @@ fn run(
             return tally.finish(&judge);
         }
     };
-    let rigor = Rigor {
-        deep: options.deep,
-        strict: options.strict.then_some(options.rename_limit),
-        time_zone: options.time_zone.clone(),
-    };
-    let examiner = Examiner::new(rigor, &judge, options.max_document_size, to_mend.is_some());
+    let examiner = Examiner::new(options, &judge, to_mend.is_some());
 
     // Only documents with findings are kept, to be put back in the order of the input.
     let mut with_findings: Vec<Outcome> = Vec::new();
-    let skipped = feed::windows(&listing.files, options, workers.threads(), |mut window| {
-        let outcomes = workers.map(window.par_chunks_mut(PIECES_PER_TASK), |readers, pieces| {
+    let skipped = feed::windows(&listing.files, options, workers.threads(), |window| {
+        let pieces = workers.run(|| window.in_order_of_history());
+        let outcomes = workers.map(pieces.par_chunks(PIECES_PER_TASK), |readers, pieces| {
             let mut outcomes = Vec::with_capacity(pieces.len());
-            for piece in pieces.iter_mut().filter_map(Option::take) {
+            for piece in pieces {
                 examiner.examine(readers, piece, &mut outcomes);
             }
             options.progress.add_done(pieces.len());
             outcomes
         });
+        workers.run(|| window.free());
         for mut outcome in outcomes.into_iter().flatten() {
             coverage.record(std::mem::take(&mut outcome.commits));
             if outcome.findings.is_empty() {

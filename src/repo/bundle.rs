@@ -24,6 +24,7 @@ fn read(path: &Path) -> io::Result<Repository> {
         path: path.into(),
         is_from_environment: false,
         remote: None,
+        may_lack_subtrees: true,
         is_shallow: false,
         is_partial: false,
     };

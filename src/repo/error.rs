@@ -41,6 +41,8 @@ pub(crate) struct Origin {
     pub remote: Option<String>,
     pub is_shallow: bool,
     pub is_partial: bool,
+    /// Whether the clone can have a tree and lack some of those below it.
+    pub may_lack_subtrees: bool,
 }
 
 /// The likeliest reason that an object is missing.

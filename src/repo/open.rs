@@ -52,6 +52,7 @@ impl Repository {
             is_from_environment,
             is_shallow: common_dir.join("shallow").exists(),
             is_partial: config.promisor.is_some() || store.has_promisor_pack(),
+            may_lack_subtrees: config.filters_trees,
             remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),
         };
         let ref_storage = if config.uses_reftable {
@@ -77,6 +78,7 @@ struct Config {
     remote: Option<String>,
     /// The remote that a partial clone was filtered by.
     promisor: Option<String>,
+    filters_trees: bool,
 }
 
 impl Config {
@@ -106,6 +108,9 @@ impl Config {
             if section.value("promisor").is_some_and(|value| value == "true") {
                 config.promisor.get_or_insert_with(|| name.into());
             }
+            config.filters_trees |= section
+                .value("partialclonefilter")
+                .is_some_and(|filter| !filter.starts_with(b"blob:"));
             if name == "origin" || config.remote.is_none() {
                 config.remote = Some(name.into());
             }

@@ -7,6 +7,8 @@ use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, R
 
 /// What all threads together may spend on caches for one clone.
 const CACHE_BYTES: usize = 128 << 20;
+/// Larger only means colder: the trees of one commit are nearly all that the next one needs.
+const HASHED_BYTES: usize = 8 << 20;
 const MIN_CACHE_BYTES: usize = 8 << 20;
 
 /// One thread's view of a clone. It is fastest when fed commits in the order of history.
@@ -17,6 +19,7 @@ pub(crate) struct Reader<'repo> {
     unpacker: Unpacker,
     hashed: Cache<ObjectId>,
     blob_sizes: IdMap<ObjectId, usize>,
+    pub(super) walks: usize,
 }
 
 impl<'repo> Reader<'repo> {
@@ -26,8 +29,9 @@ impl<'repo> Reader<'repo> {
             repo,
             packs: repo.store.packs(),
             unpacker: Unpacker::new(cache_bytes),
-            hashed: Cache::new(cache_bytes / 4),
+            hashed: Cache::new(HASHED_BYTES),
             blob_sizes: IdMap::default(),
+            walks: 0,
         }
     }
 
@@ -89,6 +93,23 @@ impl<'repo> Reader<'repo> {
         match self.peel(id)? {
             (tree, ObjectKind::Tree) => Ok(tree),
             (id, _) => Ok(self.commit(id)?.tree),
+        }
+    }
+
+    pub(super) fn is_cached(&mut self, id: ObjectId) -> bool {
+        id.is_empty_tree() || self.hashed.get(id).is_some()
+    }
+
+    /// Takes in trees that were built and hashed elsewhere, the root last. Those that the clone
+    /// lacks are left out, or a partial clone's verdicts would depend on the order of work.
+    pub(super) fn adopt(&mut self, trees: &[(ObjectId, Arc<Object>)]) {
+        let is_listed = |&id: &ObjectId| {
+            self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id)
+        };
+        let has_all = !self.repo.origin.may_lack_subtrees
+            && trees.last().is_some_and(|(root, _)| is_listed(root));
+        for (id, tree) in trees.iter().filter(|(id, _)| has_all || is_listed(id)) {
+            self.hashed.insert(*id, tree);
         }
     }
 

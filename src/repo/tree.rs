@@ -1,5 +1,6 @@
 //! Tree objects, read in stored order and without judging their names.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
@@ -92,6 +93,33 @@ pub(crate) struct Entry<'tree> {
     pub(super) end: usize,
 }
 
+impl<'tree> Entry<'tree> {
+    pub(super) fn key(&self) -> Key<'tree> {
+        Key { name: self.name, is_tree: self.node.is_tree() }
+    }
+}
+
+/// What entries sort by: their names, with a slash after that of a directory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Key<'a> {
+    pub name: &'a [u8],
+    pub is_tree: bool,
+}
+
+impl Ord for Key<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let common = self.name.iter().zip(other.name).take_while(|(a, b)| a == b).count();
+        let next = |key: &Self| key.name.get(common).copied().or(key.is_tree.then_some(b'/'));
+        next(self).cmp(&next(other)).then(self.name.len().cmp(&other.name.len()))
+    }
+}
+
+impl PartialOrd for Key<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl Tree {
     pub fn new(id: ObjectId, object: Arc<Object>) -> Self {
         Self { id, object }
@@ -122,9 +150,30 @@ impl Tree {
         self.parse_entry(start).map(Some).ok_or(malformed)
     }
 
+    /// Where `key` is or belongs, from `start` on. It is only right of a sorted tree with the
+    /// usual spelling of modes.
+    pub(super) fn seek(
+        &self,
+        mut start: usize,
+        key: Key<'_>,
+    ) -> Option<(usize, Option<Entry<'_>>)> {
+        let id_len = self.id.kind().len_in_bytes();
+        while let Some(end) = self.end_of_entry(start) {
+            let label = &self.bytes()[start..end - id_len - 1];
+            let is_tree = label.starts_with(b"4");
+            let name = label.get(if is_tree { "40000 ".len() } else { "100644 ".len() }..)?;
+            match key.cmp(&Key { name, is_tree }) {
+                Ordering::Greater => start = end,
+                Ordering::Equal => return Some((start, Some(self.parse_entry(start)?))),
+                Ordering::Less => break,
+            }
+        }
+        (start <= self.bytes().len()).then_some((start, None))
+    }
+
     /// Where the entry at `start` ends, found without parsing it.
     pub(super) fn end_of_entry(&self, start: usize) -> Option<usize> {
-        let name_end = start + memchr::memchr(0, self.bytes().get(start..)?)?;
+        let name_end = start + first_nul(self.bytes().get(start..)?)?;
         Some(name_end + 1 + self.id.kind().len_in_bytes())
     }
 
@@ -140,6 +189,21 @@ impl Tree {
         let node = Node { mode: Mode::canonical(stored_mode), id: ObjectId::try_from(id).ok()? };
         (stored_mode != 0 && !name.is_empty()).then_some(Entry { name, node, stored_mode, end })
     }
+}
+
+/// Names are short, so a word at a time beats the call of a vector routine.
+#[inline]
+fn first_nul(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let (words, tail) = bytes.as_chunks::<16>();
+    for (at, word) in words.iter().enumerate() {
+        let word = u128::from_le_bytes(*word);
+        let nuls = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        if nuls != 0 {
+            return Some(16 * at + nuls.trailing_zeros() as usize / 8);
+        }
+    }
+    Some(16 * words.len() + tail.iter().position(|&byte| byte == 0)?)
 }
 
 impl Reader<'_> {

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use super::tree::Entry;
 use super::{Node, ObjectError, ObjectId, Reader, Tree};
 
 // A few small trees that name each other many times can stand for billions of paths.
@@ -115,7 +114,7 @@ impl Level {
             self.skip_identical_entries();
             let (old, new) =
                 match (self.old.entry_at(self.old_at)?, self.new.entry_at(self.new_at)?) {
-                    (Some(old), Some(new)) => match tree_order(&old, &new) {
+                    (Some(old), Some(new)) => match old.key().cmp(&new.key()) {
                         Ordering::Less => (Some(old), None),
                         Ordering::Equal => (Some(old), Some(new)),
                         Ordering::Greater => (None, Some(new)),
@@ -161,16 +160,4 @@ fn common_prefix_len(a: &[u8], b: &[u8]) -> usize {
     let strides = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks::<STRIDE>().0);
     let whole = strides.take_while(|(a, b)| a == b).count() * STRIDE;
     whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
-}
-
-/// Byte order, with a slash after a directory's name.
-fn tree_order(a: &Entry<'_>, b: &Entry<'_>) -> Ordering {
-    let shared = a.name.len().min(b.name.len());
-    let tail = |entry: &Entry<'_>| {
-        entry.name.get(shared).copied().or(entry.node.is_tree().then_some(b'/'))
-    };
-    a.name[..shared]
-        .cmp(&b.name[..shared])
-        .then_with(|| tail(a).cmp(&tail(b)))
-        .then_with(|| a.name.len().cmp(&b.name.len()))
 }

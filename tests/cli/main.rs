@@ -1,10 +1,12 @@
 //! Tests of the program and the library as users call them, in one binary to keep linking quick.
 
 mod accept;
+mod claims;
 mod clones;
 mod containers;
 mod covers;
 mod damage;
+mod edge;
 mod edge;
 mod encodings;
 mod export;
@@ -13,6 +15,7 @@ mod library;
 mod claims;
 mod edge;
 mod forms;
+mod library;
 mod mutations;
 mod partial;
 mod recipes;

@@ -112,6 +112,10 @@ impl Store {
         fault.or_else(|| self.packs().iter().find_map(|pack| pack.index_damage()))
     }
 
+    pub fn lists_loose(&self, id: ObjectId) -> bool {
+        self.directories.iter().any(|dir| dir.contains(&id))
+    }
+
     /// Each loose copy of an object.
     pub fn loose(&self, id: ObjectId) -> impl Iterator<Item = Result<Arc<Object>, UnpackError>> {
         self.directories.iter().filter_map(move |dir| {
