@@ -23,7 +23,7 @@ fn told(report: &Report) -> String {
             finding.class, finding.code, finding.message
         )
     });
-    findings.collect()
+    findings.collect::<String>().replace(EDGE_REPO, "CLONE")
 }
 
 /// A response with each pointer set to a value; `null` removes it.
