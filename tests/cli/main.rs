@@ -3,6 +3,7 @@
 mod accept;
 mod claims;
 mod clones;
+mod codes;
 mod containers;
 mod covers;
 mod damage;

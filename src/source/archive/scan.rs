@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::digest::Plan;
+use super::digest::{Digest, Plan};
 use super::entry::Body;
 use super::hashing::Hasher;
 use super::hazards::{self, MAX_HAZARDS, RawMember, about};
@@ -22,6 +22,19 @@ pub struct Scan {
     pub findings: Vec<Finding>,
     pub comments: Vec<ObjectId>,
     pub is_whole: bool,
+}
+
+impl Scan {
+    /// Gives a file its digest. It has none if the hasher saw a collision attack in it.
+    fn record(&mut self, number: usize, digest: Option<Digest>) {
+        let member = &mut self.members[number];
+        match digest {
+            Some(digest) => {
+                member.body = Body::File { executable: member.executable, digest: Arc::new(digest) }
+            }
+            None => self.findings.push(hazards::collision(&member.name)),
+        }
+    }
 }
 
 pub struct Scanner<'a> {
@@ -133,14 +146,8 @@ impl<'a> Scanner<'a> {
     pub fn finish(self, outcome: Result<(), InputError>) -> Scan {
         let mut scan = self.scan;
         for (number, digest) in self.hasher.map(Hasher::finish).unwrap_or_default() {
-            let member = &mut scan.members[number];
-            match digest {
-                _ if self.unread.binary_search(&number).is_ok() => {}
-                Some(digest) => {
-                    member.body =
-                        Body::File { executable: member.executable, digest: Arc::new(digest) }
-                }
-                None => scan.findings.push(hazards::collision(&member.name)),
+            if self.unread.binary_search(&number).is_err() {
+                scan.record(number, digest);
             }
         }
         // Whatever its reader says, a file that was not hashed must not pass.
@@ -150,5 +157,24 @@ impl<'a> Scanner<'a> {
             scan.findings.push(Finding::from(&error));
         }
         scan
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Class;
+
+    #[test]
+    fn a_file_that_the_hasher_refuses_is_a_mismatch_that_cannot_be_waived() {
+        let mut plan = |_| Plan::blind(gix::hash::Kind::Sha1);
+        let mut scanner = Scanner::new(1, &mut plan);
+        scanner.add_bare(b"p/twin", Body::Reported);
+        scanner.scan.record(0, None);
+        let scan = scanner.finish(Ok(()));
+        let [finding] = &scan.findings[..] else { panic!("{:?}", scan.findings) };
+        assert_eq!((finding.code, finding.class), (Code::HashCollision, Class::Mismatch));
+        assert_eq!(finding.member.as_deref(), Some("p/twin"));
+        assert!(finding.pin.is_none() && !finding.code.can_be_allowed());
     }
 }
