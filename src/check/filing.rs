@@ -48,15 +48,19 @@ impl Filing<'_> {
         own: Option<ObjectId>,
     ) -> Option<(ObjectId, bool)> {
         let label = match self {
-            Self::Name(path) => path.rsplit(['/', std::path::MAIN_SEPARATOR]).next()?,
+            Self::Name(path) => std::path::Path::new(path).file_name()?.to_str()?,
             Self::Key(url) => url,
         };
+        let mut hex = gix::hash::Kind::hex_buf();
+        let own = own.map(|own| &*own.hex_to_buf(&mut hex));
+        // The usual name needs no closer look.
+        if own.is_some_and(|own| label.strip_suffix(".json") == Some(own)) {
+            return None;
+        }
         let label =
             percent_encoding::percent_decode_str(label).decode_utf8_lossy().to_ascii_lowercase();
         let mut runs: Vec<_> = hex_runs(&label).collect();
-        if own.is_some_and(|own| {
-            runs.iter().any(|run| own.hex_to_buf(&mut gix::hash::Kind::hex_buf()).starts_with(run))
-        }) {
+        if own.is_some_and(|own| runs.iter().any(|run| own.starts_with(run))) {
             return None;
         }
         runs.sort_by_key(|run| std::cmp::Reverse(run.len()));

@@ -1,7 +1,5 @@
 //! The part of a commit on which Git and JGit agree: its tree and its parents.
 
-use std::sync::Arc;
-
 use super::{Object, ObjectId};
 
 #[derive(Clone, Debug)]
@@ -9,13 +7,13 @@ pub(crate) struct Commit {
     pub id: ObjectId,
     pub tree: ObjectId,
     pub parents: Vec<ObjectId>,
-    object: Arc<Object>,
+    object: Object,
     rest_start: usize,
 }
 
 impl Commit {
-    pub fn parse(id: ObjectId, object: Arc<Object>) -> Option<Self> {
-        let mut rest = object.data.as_slice();
+    pub fn parse(id: ObjectId, object: Object) -> Option<Self> {
+        let mut rest = &object.data[..];
         let tree = read_id_line(&mut rest, "tree ", id.kind())?;
         let mut parents = Vec::new();
         // JGit takes any line that starts with `p` for a parent, and fails if it is none.

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::replay::Replays;
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all threads together may spend on caches for one clone.
 const CACHE_BYTES: usize = 128 << 20;
 /// Larger only means colder: the trees of one commit are nearly all that the next one needs.
-const HASHED_BYTES: usize = 8 << 20;
+const HASHED_BYTES: usize = 16 << 20;
 const MIN_CACHE_BYTES: usize = 8 << 20;
 
 /// One thread's view of a clone. It is fastest when fed commits in the order of history.
@@ -19,7 +20,7 @@ pub(crate) struct Reader<'repo> {
     unpacker: Unpacker,
     hashed: Cache<ObjectId>,
     blob_sizes: IdMap<ObjectId, usize>,
-    pub(super) walks: usize,
+    pub(super) replays: Replays,
 }
 
 impl<'repo> Reader<'repo> {
@@ -31,7 +32,7 @@ impl<'repo> Reader<'repo> {
             unpacker: Unpacker::new(cache_bytes),
             hashed: Cache::new(HASHED_BYTES),
             blob_sizes: IdMap::default(),
-            walks: 0,
+            replays: Replays::default(),
         }
     }
 
@@ -48,7 +49,7 @@ impl<'repo> Reader<'repo> {
         Ok(Tree::new(id, self.read_as(id, ObjectKind::Tree)?))
     }
 
-    pub fn blob(&mut self, id: ObjectId) -> Result<Arc<Object>, ObjectError> {
+    pub fn blob(&mut self, id: ObjectId) -> Result<Object, ObjectError> {
         self.read_as(id, ObjectKind::Blob)
     }
 
@@ -66,7 +67,7 @@ impl<'repo> Reader<'repo> {
         Ok(size)
     }
 
-    pub fn object(&mut self, id: ObjectId) -> Result<Arc<Object>, ObjectError> {
+    pub fn object(&mut self, id: ObjectId) -> Result<Object, ObjectError> {
         self.read(id, None)
     }
 
@@ -100,20 +101,22 @@ impl<'repo> Reader<'repo> {
         id.is_empty_tree() || self.hashed.get(id).is_some()
     }
 
-    /// Takes in trees that were built and hashed elsewhere, the root last. Those that the clone
-    /// lacks are left out, or a partial clone's verdicts would depend on the order of work.
-    pub(super) fn adopt(&mut self, trees: &[(ObjectId, Arc<Object>)]) {
-        let is_listed = |&id: &ObjectId| {
-            self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id)
-        };
-        let has_all = !self.repo.origin.may_lack_subtrees
-            && trees.last().is_some_and(|(root, _)| is_listed(root));
-        for (id, tree) in trees.iter().filter(|(id, _)| has_all || is_listed(id)) {
-            self.hashed.insert(*id, tree);
+    /// Takes in trees that were built and hashed elsewhere, if they led to `root`. Those that the
+    /// clone lacks are left out, or a partial clone's verdicts would depend on the order of work.
+    pub(super) fn adopt(&mut self, trees: impl Iterator<Item = Tree>, root: Option<ObjectId>) {
+        let is_listed =
+            |id| self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id);
+        let has_all = !self.repo.origin.may_lack_subtrees && root.is_some_and(is_listed);
+        for tree in trees {
+            if has_all || (root.is_some() && is_listed(tree.id())) {
+                self.hashed.insert(tree.id(), tree.into_object());
+            } else {
+                self.hashed.spend(tree.bytes().len());
+            }
         }
     }
 
-    fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Arc<Object>, ObjectError> {
+    fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Object, ObjectError> {
         let object = self.read(id, Some(expected))?;
         if object.kind != expected {
             return Err(ObjectError::WrongKind { id, expected, actual: object.kind });
@@ -121,7 +124,7 @@ impl<'repo> Reader<'repo> {
         Ok(object)
     }
 
-    fn read(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Arc<Object>, ObjectError> {
+    fn read(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Object, ObjectError> {
         if let Some(object) = self.hashed.get(id) {
             return Ok(object);
         }
@@ -133,7 +136,7 @@ impl<'repo> Reader<'repo> {
         // Git knows these two without storing them.
         if id.is_empty_tree() || id.is_empty_blob() {
             let kind = if id.is_empty_tree() { ObjectKind::Tree } else { ObjectKind::Blob };
-            return Ok(Arc::new(Object { kind, data: Vec::new() }));
+            return Ok(Object::new(kind, Vec::new()));
         }
 
         let mut fault = None;
@@ -143,7 +146,7 @@ impl<'repo> Reader<'repo> {
         }
         match (found, fault) {
             (Some(object), _) => {
-                self.hashed.insert(id, &object);
+                self.hashed.insert(id, object.clone());
                 Ok(object)
             }
             (None, Some(UnpackError::TooLarge)) => {
@@ -161,12 +164,8 @@ impl<'repo> Reader<'repo> {
     }
 
     /// Tries each copy of an object in turn, and leaves in `fault` why one was no good.
-    fn find_sound_copy(
-        &mut self,
-        id: ObjectId,
-        fault: &mut Option<UnpackError>,
-    ) -> Option<Arc<Object>> {
-        let mut if_sound = |copy: Result<Arc<Object>, UnpackError>| {
+    fn find_sound_copy(&mut self, id: ObjectId, fault: &mut Option<UnpackError>) -> Option<Object> {
+        let mut if_sound = |copy: Result<Object, UnpackError>| {
             copy.and_then(|object| verify(id, object)).map_err(|error| *fault = Some(error)).ok()
         };
         for (at, pack) in self.packs.iter().enumerate() {
@@ -188,7 +187,7 @@ impl<'repo> Reader<'repo> {
     }
 }
 
-fn verify(id: ObjectId, object: Arc<Object>) -> Result<Arc<Object>, UnpackError> {
+fn verify(id: ObjectId, object: Object) -> Result<Object, UnpackError> {
     match gix::objs::compute_hash(id.kind(), object.kind, &object.data)? {
         actual if actual == id => Ok(object),
         actual => Err(UnpackError::Damaged(format!("its content hashes to {actual}"))),

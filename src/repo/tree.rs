@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::sync::Arc;
+use std::ops::Range;
 
+use super::store::Landmark;
 use super::{Object, ObjectError, ObjectId, ObjectKind, Reader};
 
 /// A mode as JGit reports it: one of five values for the known kinds, else as stored.
@@ -81,7 +82,7 @@ impl Node {
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
     id: ObjectId,
-    object: Arc<Object>,
+    object: Object,
 }
 
 pub(crate) struct Entry<'tree> {
@@ -107,6 +108,7 @@ pub(super) struct Key<'a> {
 }
 
 impl Ord for Key<'_> {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         let common = self.name.iter().zip(other.name).take_while(|(a, b)| a == b).count();
         let next = |key: &Self| key.name.get(common).copied().or(key.is_tree.then_some(b'/'));
@@ -121,8 +123,16 @@ impl PartialOrd for Key<'_> {
 }
 
 impl Tree {
-    pub fn new(id: ObjectId, object: Arc<Object>) -> Self {
+    pub fn new(id: ObjectId, object: Object) -> Self {
         Self { id, object }
+    }
+
+    pub(super) fn id(&self) -> ObjectId {
+        self.id
+    }
+
+    pub(super) fn into_object(self) -> Object {
+        self.object
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
@@ -146,32 +156,58 @@ impl Tree {
         if start == self.bytes().len() {
             return Ok(None);
         }
-        let malformed = ObjectError::Malformed { id: self.id, kind: ObjectKind::Tree };
-        self.parse_entry(start).map(Some).ok_or(malformed)
+        match self.parse_entry(start) {
+            None => Err(ObjectError::Malformed { id: self.id, kind: ObjectKind::Tree }),
+            entry => Ok(entry),
+        }
     }
 
-    /// Where `key` is or belongs, from `start` on. It is only right of a sorted tree with the
-    /// usual spelling of modes.
+    /// The bytes of the entry of `key`, from `start` on, and its id; or else where it belongs.
+    /// This is only right of a sorted tree with the usual spelling of modes.
     pub(super) fn seek(
         &self,
-        mut start: usize,
+        start: usize,
         key: Key<'_>,
-    ) -> Option<(usize, Option<Entry<'_>>)> {
+    ) -> Option<(Range<usize>, Option<ObjectId>)> {
         let id_len = self.id.kind().len_in_bytes();
-        while let Some(end) = self.end_of_entry(start) {
+        let compare = |start: usize| {
+            let end = self.end_of_entry(start).filter(|&end| end <= self.bytes().len())?;
             let label = &self.bytes()[start..end - id_len - 1];
             let is_tree = label.starts_with(b"4");
             let name = label.get(if is_tree { "40000 ".len() } else { "100644 ".len() }..)?;
-            match key.cmp(&Key { name, is_tree }) {
-                Ordering::Greater => start = end,
-                Ordering::Equal => return Some((start, Some(self.parse_entry(start)?))),
-                Ordering::Less => break,
+            Some((Key { name, is_tree }.cmp(&key), end))
+        };
+        let mut start = start
+            .max(self.last_landmark(|offset| matches!(compare(offset), Some((Ordering::Less, _)))));
+        while start < self.bytes().len() {
+            match compare(start)? {
+                (Ordering::Less, end) => start = end,
+                (Ordering::Equal, end) => {
+                    return Some((
+                        start..end,
+                        ObjectId::try_from(&self.bytes()[end - id_len..end]).ok(),
+                    ));
+                }
+                (Ordering::Greater, _) => break,
             }
         }
-        (start <= self.bytes().len()).then_some((start, None))
+        Some((start..start, None))
+    }
+
+    pub(super) fn landmarks(&self) -> &[Landmark] {
+        self.object.landmarks.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// The start of some entry that `is_early`, as late a one as is known without a scan.
+    pub(super) fn last_landmark(&self, is_early: impl Fn(usize) -> bool) -> usize {
+        let landmarks = self.landmarks();
+        landmarks[..landmarks.partition_point(|landmark| is_early(landmark.offset))]
+            .last()
+            .map_or(0, |landmark| landmark.offset)
     }
 
     /// Where the entry at `start` ends, found without parsing it.
+    #[inline]
     pub(super) fn end_of_entry(&self, start: usize) -> Option<usize> {
         let name_end = start + first_nul(self.bytes().get(start..)?)?;
         Some(name_end + 1 + self.id.kind().len_in_bytes())
@@ -181,14 +217,19 @@ impl Tree {
         let end = self.end_of_entry(start)?;
         let entry = self.bytes().get(start..end)?;
         let (label, id) = entry.split_at(entry.len() - self.id.kind().len_in_bytes());
-        let space = label.iter().position(|&byte| byte == b' ')?;
-        let stored_mode = label[..space].iter().try_fold(0u32, |mode, &digit| {
-            Some(mode.checked_mul(8)? + char::from(digit).to_digit(8)?)
-        })?;
-        let name = &label[space + 1..label.len() - 1];
+        let (stored_mode, name) = split_mode(&label[..label.len() - 1])?;
         let node = Node { mode: Mode::canonical(stored_mode), id: ObjectId::try_from(id).ok()? };
         (stored_mode != 0 && !name.is_empty()).then_some(Entry { name, node, stored_mode, end })
     }
+}
+
+fn split_mode(label: &[u8]) -> Option<(u32, &[u8])> {
+    if let Some(name) = label.strip_prefix(b"100644 ") {
+        return Some((Mode::FILE.0, name));
+    }
+    let space = label.iter().position(|&byte| byte == b' ')?;
+    let add_digit = |mode: u32, &digit| Some(mode.checked_mul(8)? + char::from(digit).to_digit(8)?);
+    Some((label[..space].iter().try_fold(0, add_digit)?, &label[space + 1..]))
 }
 
 /// Names are short, so a word at a time beats the call of a vector routine.

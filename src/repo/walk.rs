@@ -144,6 +144,7 @@ impl Level {
         if common == old.len() && common == new.len() {
             next += common;
         } else {
+            next = next.max(self.old.last_landmark(|offset| offset <= self.old_at + common));
             while let Some(end) =
                 self.old.end_of_entry(next).filter(|&end| end <= self.old_at + common)
             {

@@ -204,7 +204,7 @@ impl<'a> Comparer<'a, '_, '_> {
         match self.reader.blob(file.node.id) {
             Ok(blob) if may_be_mangled && blob.data.to_str_lossy().as_bytes() == target => None,
             Err(error) if may_be_mangled => Some(How::Undecided(Finding::from(&error).into())),
-            blob => Some(How::Target(blob.ok().map(|blob| blob.data.clone()))),
+            blob => Some(How::Target(blob.ok().map(|blob| blob.data.to_vec()))),
         }
     }
 }

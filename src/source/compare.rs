@@ -59,7 +59,7 @@ impl Views {
             let in_clone = || {
                 reader
                     .blob(id)
-                    .map(|blob| blob.data.clone())
+                    .map(|blob| blob.data.to_vec())
                     .map_err(|error| errors.push(error))
                     .ok()
             };

@@ -1,7 +1,5 @@
 //! Whether a file's content is what a form makes of a blob.
 
-use std::sync::Arc;
-
 use gix::bstr::ByteSlice;
 
 use super::archive::{Digest, blob_id, sha256};
@@ -130,7 +128,7 @@ impl Pair<'_> {
 
     /// The blob, from the clone or else by undoing the archive's line ends, as its id confirms.
     fn original(&self, reader: &mut Reader) -> Result<Vec<u8>, Undecided> {
-        reader.blob(self.blob).map(|blob| blob.data.clone()).or_else(|error| {
+        reader.blob(self.blob).map(|blob| blob.data.to_vec()).or_else(|error| {
             let undone = self.file.content.as_ref().map(|content| content.replace("\r\n", "\n"));
             let is_blob = |content: &Vec<u8>| blob_id(self.blob.kind(), content) == Some(self.blob);
             undone.filter(is_blob).ok_or_else(|| unavailable(error))
@@ -138,9 +136,9 @@ impl Pair<'_> {
     }
 
     /// The file's own bytes: those that were kept, or the clone's copy.
-    fn actual(&self, reader: &mut Reader) -> Result<Arc<Object>, Undecided> {
+    fn actual(&self, reader: &mut Reader) -> Result<Object, Undecided> {
         if let Some(content) = &self.file.content {
-            return Ok(Arc::new(Object { kind: ObjectKind::Blob, data: content.clone() }));
+            return Ok(Object::new(ObjectKind::Blob, content.clone()));
         }
         if self.file.is_known {
             return reader.blob(self.file.id).map_err(unavailable);
@@ -167,7 +165,7 @@ impl Pair<'_> {
     pub fn diff(&self, reader: &mut Reader, path: &str) -> Option<String> {
         let actual = self.actual(reader).ok()?;
         let expected = self.convert(reader).ok()?.variants.swap_remove(0);
-        let [old, new] = [&expected, &actual.data]
+        let [old, new] = [&expected[..], &actual.data]
             .map(|bytes| (!bytes.contains(&0)).then(|| bytes.to_str_lossy()));
         let (old, new) = (old?, new?);
         let diff = similar::TextDiff::configure()

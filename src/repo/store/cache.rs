@@ -1,16 +1,16 @@
 //! A cache of objects that forgets what was not used lately.
 
 use std::hash::Hash;
-use std::sync::Arc;
 
+use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
 use super::Object;
 
 /// Two generations approximate least-recently-used order at the cost of a plain map.
 pub(crate) struct Cache<K> {
-    young: FxHashMap<K, Arc<Object>>,
-    old: FxHashMap<K, Arc<Object>>,
+    young: FxHashMap<K, Object>,
+    old: FxHashMap<K, Object>,
     young_bytes: usize,
     generation_bytes: usize,
 }
@@ -25,27 +25,35 @@ impl<K: Copy + Eq + Hash> Cache<K> {
         }
     }
 
-    pub fn get(&mut self, key: K) -> Option<Arc<Object>> {
+    pub fn get(&mut self, key: K) -> Option<Object> {
         if let Some(object) = self.young.get(&key) {
             return Some(object.clone());
         }
-        let object = self.old.remove(&key)?;
-        self.insert(key, &object);
+        let mut object = self.old.remove(&key)?;
+        // A slice of a larger buffer would keep all of that alive.
+        if !object.data.is_unique() {
+            object.data = Bytes::copy_from_slice(&object.data);
+        }
+        self.insert(key, object.clone());
         Some(object)
     }
 
-    pub fn insert(&mut self, key: K, object: &Arc<Object>) {
-        const BOOKKEEPING_BYTES: usize = 128;
-        let bytes = object.data.len() + BOOKKEEPING_BYTES;
-        if bytes > self.generation_bytes {
-            return;
+    pub fn insert(&mut self, key: K, object: Object) {
+        if object.data.len() <= self.generation_bytes {
+            self.spend(object.data.len());
+            self.young.insert(key, object);
         }
+    }
+
+    /// Counts memory that the cached objects keep alive.
+    pub fn spend(&mut self, bytes: usize) {
+        // Far more than a slot takes, so that the maps stay in the processor's cache.
+        const BOOKKEEPING_BYTES: usize = 1024;
         if self.young_bytes + bytes > self.generation_bytes {
             std::mem::swap(&mut self.young, &mut self.old);
             self.young.clear();
             self.young_bytes = 0;
         }
-        self.young_bytes += bytes;
-        self.young.insert(key, object.clone());
+        self.young_bytes += bytes + BOOKKEEPING_BYTES;
     }
 }

@@ -6,6 +6,7 @@
 
 mod cache;
 mod delta;
+mod object;
 mod pack;
 mod unpack;
 
@@ -17,19 +18,15 @@ use gix::hash::Prefix;
 use gix::odb::loose;
 
 pub(super) use self::cache::Cache;
+pub(super) use self::object::Landmark;
+pub(crate) use self::object::Object;
 pub(super) use self::pack::Pack;
 pub(super) use self::unpack::{UnpackError, Unpacker};
-use super::{IdSet, ObjectId, ObjectKind};
+use super::{IdSet, ObjectId};
 
 /// Objects are held in memory whole.
 const MAX_OBJECT_SIZE: usize = 1 << 30;
 pub(super) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
-
-#[derive(Debug)]
-pub(crate) struct Object {
-    pub kind: ObjectKind,
-    pub data: Vec<u8>,
-}
 
 pub(super) struct Store {
     hash_kind: gix::hash::Kind,
@@ -117,11 +114,11 @@ impl Store {
     }
 
     /// Each loose copy of an object.
-    pub fn loose(&self, id: ObjectId) -> impl Iterator<Item = Result<Arc<Object>, UnpackError>> {
+    pub fn loose(&self, id: ObjectId) -> impl Iterator<Item = Result<Object, UnpackError>> {
         self.directories.iter().filter_map(move |dir| {
             let mut data = Vec::new();
             match dir.try_find(&id, &mut data).map(|found| found.map(|object| object.kind)) {
-                Ok(kind) => Some(Ok(Arc::new(Object { kind: kind?, data }))),
+                Ok(kind) => Some(Ok(Object::new(kind?, data))),
                 Err(error) => Some(Err(match dir.try_header(&id) {
                     Ok(Some((size, _))) if size > MAX_OBJECT_SIZE as u64 => UnpackError::TooLarge,
                     _ => UnpackError::Damaged(format!(

@@ -1,7 +1,5 @@
 //! Turns pack entries into objects.
 
-use std::sync::Arc;
-
 use gix::odb::pack::data::{Entry, Offset, entry::Header};
 
 use super::{Cache, MAX_OBJECT_SIZE, Object, Pack, delta};
@@ -36,7 +34,7 @@ impl Unpacker {
         }
     }
 
-    pub fn unpack(&mut self, pack: &Pack, mut offset: Offset) -> Result<Arc<Object>, UnpackError> {
+    pub fn unpack(&mut self, pack: &Pack, mut offset: Offset) -> Result<Object, UnpackError> {
         let mut deltas = Vec::new();
         let mut object = loop {
             if let Some(object) = self.steps.get((pack.number, offset)) {
@@ -46,7 +44,7 @@ impl Unpacker {
             if let Some(kind) = entry.header.as_kind() {
                 let mut data = Vec::new();
                 inflate(pack, &entry, &mut self.inflate, &mut data)?;
-                break self.keep(pack, offset, Object { kind, data });
+                break self.keep(pack, offset, Object::new(kind, data));
             }
             let base = match entry.header {
                 Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance),
@@ -61,7 +59,7 @@ impl Unpacker {
         while let Some((offset, entry)) = deltas.pop() {
             inflate(pack, &entry, &mut self.inflate, &mut self.instructions)?;
             let data = delta::apply(&object.data, &self.instructions)?;
-            object = self.keep(pack, offset, Object { kind: object.kind, data });
+            object = self.keep(pack, offset, Object::new(object.kind, data));
         }
         Ok(object)
     }
@@ -72,9 +70,8 @@ impl Unpacker {
         Ok(entry.data_offset + stored_bytes as u64)
     }
 
-    fn keep(&mut self, pack: &Pack, offset: Offset, object: Object) -> Arc<Object> {
-        let object = Arc::new(object);
-        self.steps.insert((pack.number, offset), &object);
+    fn keep(&mut self, pack: &Pack, offset: Offset, object: Object) -> Object {
+        self.steps.insert((pack.number, offset), object.clone());
         object
     }
 }
