@@ -8,10 +8,17 @@ const COMMITS: usize = 120;
 
 /// `repo.git` in loose objects, and its dumps in `dumps.jsonl`, newest first.
 fn wide_history() -> Scratch {
-    let name = |n: usize| format!("wide/{n:04}{}", ["", ".c", "/inner", "-with-a-rather-long-name"][n % 4]);
+    let name = |n: usize| {
+        format!("wide/{n:04}{}", ["", ".c", "/inner", "-with-a-rather-long-name"][n % 4])
+    };
     let mut stream = String::new();
     for commit in 0..COMMITS {
-        writeln!(stream, "commit refs/heads/main\ncommitter T <t@example.com> {} +0000\ndata 0", 1_700_000_000 + commit).unwrap();
+        writeln!(
+            stream,
+            "commit refs/heads/main\ncommitter T <t@example.com> {} +0000\ndata 0",
+            1_700_000_000 + commit
+        )
+        .unwrap();
         let scattered = |count: usize| (0..count).map(move |n| (commit * 131 + n * 197) % 900);
         let written: Vec<_> = match commit % 4 {
             _ if commit == 0 => (0..900).step_by(2).collect(),
@@ -50,7 +57,10 @@ fn later_trees_are_proven_without_being_read() {
             file=objects/${id:0:2}/${id:2}; rm $file; echo junk > $file
         done",
     );
-    assert_eq!(check_in(&scratch, "--repo repo.git dumps.jsonl").exits(0).count("verified"), COMMITS as u64);
+    assert_eq!(
+        check_in(&scratch, "--repo repo.git dumps.jsonl").exits(0).count("verified"),
+        COMMITS as u64
+    );
     scratch.sh("head -1 dumps.jsonl > newest");
     assert_eq!(check_in(&scratch, "--repo repo.git newest").exits(3).codes(), ["damaged-object"]);
 }
@@ -64,11 +74,21 @@ fn a_change_left_out_is_found_among_true_dumps() {
         let entries = dump["tree_diff"].as_array_mut().unwrap();
         if number % 3 == 0 {
             let entry = entries.remove(number % entries.len());
-            dropped.push(entry[if entry["type"] == "delete" { "old_path" } else { "new_path" }].as_str().unwrap().to_owned());
+            dropped.push(
+                entry[if entry["type"] == "delete" { "old_path" } else { "new_path" }]
+                    .as_str()
+                    .unwrap()
+                    .to_owned(),
+            );
         }
         writeln!(doctored, "{dump}").unwrap();
     }
-    assert_eq!(check_in(scratch.write("doctored", doctored), "--repo repo.git doctored").exits(1).each("path"), dropped);
+    assert_eq!(
+        check_in(scratch.write("doctored", doctored), "--repo repo.git doctored")
+            .exits(1)
+            .each("path"),
+        dropped
+    );
 }
 
 #[test]
@@ -84,7 +104,8 @@ fn a_tree_that_the_clone_lacks_is_not_made_up() {
         done",
     );
     for clone in ["0.git", "1.git"] {
-        let run = check_in(&scratch, &format!("--repo {clone} --allow missing-blob dumps.jsonl")).exits(3);
+        let run = check_in(&scratch, &format!("--repo {clone} --allow missing-blob dumps.jsonl"))
+            .exits(3);
         assert_eq!((run.count("verified"), run.count("unverifiable")), (60, 60), "{clone}");
     }
 }
