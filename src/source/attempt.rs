@@ -162,7 +162,7 @@ impl<'a> Comparer<'a, '_, '_> {
     ) -> Option<How> {
         if attributes.are_unknown {
             // In any form, it could be a file of Git LFS.
-            attempt.lacks_attributes |= digest.id != file.node.id;
+            attempt.lacks_attributes |= !digest.is(file.node.id);
             return None;
         }
         let pair = Pair { blob: file.node.id, attributes, file: digest, form: attempt.form };

@@ -52,7 +52,7 @@ impl Views {
                     [directory.strip_prefix(listing.directory.as_slice())?, b".gitattributes"]
                         .concat();
                 match &members.find(&path)?.1.body {
-                    Body::File { digest, .. } if digest.id == id => digest.content.clone(),
+                    Body::File { digest, .. } if digest.is(id) => digest.content.clone(),
                     _ => None,
                 }
             };

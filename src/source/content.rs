@@ -43,7 +43,7 @@ impl Pair<'_> {
         reader: &mut Reader,
         substitution: &mut Substitution,
     ) -> Result<Content, Undecided> {
-        let is_blob = self.file.id == self.blob;
+        let is_blob = self.file.is(self.blob);
         if self.attributes.lfs && !is_blob && self.is_lfs_content(reader)? {
             return Ok(Content::Same(vec!["lfs"]));
         }
@@ -53,7 +53,7 @@ impl Pair<'_> {
         let Converted { variants, mut by } = self.convert(reader)?;
         for variant in variants {
             if !(self.is_substituted() && Substitution::has_placeholders(&variant)) {
-                if blob_id(self.blob.kind(), &variant) == Some(self.file.id) {
+                if blob_id(self.blob.kind(), &variant).is_some_and(|id| self.file.is(id)) {
                     return Ok(Content::Same(by));
                 }
                 continue;
@@ -88,7 +88,7 @@ impl Pair<'_> {
     fn may_be_converted(&self) -> bool {
         let Some(settings) = self.form.line_ends() else { return false };
         let Attributes { ident, encoding, text, .. } = self.attributes;
-        let could_have_crlf = self.file.id == self.blob
+        let could_have_crlf = self.file.is(self.blob)
             || self.file.content.as_ref().is_none_or(|content| content.contains(&b'\r'));
         *ident
             || encoding.is_some()
@@ -141,7 +141,7 @@ impl Pair<'_> {
             return Ok(Object::new(ObjectKind::Blob, content.clone()));
         }
         if self.file.is_known {
-            return reader.blob(self.file.id).map_err(unavailable);
+            return reader.blob(self.file.id(self.blob.kind())).map_err(unavailable);
         }
         let message = "its expansion cannot be checked: the limits are 8 MiB for one file, and 256 MiB for all that differ from their blobs";
         Err(Finding::new(Code::UnprovenExpansion, message).into())

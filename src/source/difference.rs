@@ -104,8 +104,12 @@ impl Difference<'_> {
 /// What a tree would hold for `body`.
 pub fn node_of(body: &Body, hash_kind: gix::hash::Kind) -> Option<Node> {
     Some(match body {
-        Body::File { executable: false, digest } => Node { mode: Mode::FILE, id: digest.id },
-        Body::File { executable: true, digest } => Node { mode: Mode::EXECUTABLE, id: digest.id },
+        Body::File { executable: false, digest } => {
+            Node { mode: Mode::FILE, id: digest.id(hash_kind) }
+        }
+        Body::File { executable: true, digest } => {
+            Node { mode: Mode::EXECUTABLE, id: digest.id(hash_kind) }
+        }
         Body::Symlink(target) => Node { mode: Mode::SYMLINK, id: blob_id(hash_kind, target)? },
         Body::Directory => Node { mode: Mode::TREE, id: ObjectId::empty_tree(hash_kind) },
         Body::GitData | Body::Reported => return None,

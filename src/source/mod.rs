@@ -92,7 +92,7 @@ fn examine(
             }
             match &mut target {
                 Some(target) => target.plan(path),
-                None => Plan::blind(repos.first().map(Repository::hash_kind).unwrap_or_default()),
+                None => Plan::blind(repos.iter().map(Repository::hash_kind)),
             }
         });
     outcome.findings.append(&mut archive.findings);

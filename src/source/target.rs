@@ -77,7 +77,7 @@ impl<'repo> Target<'repo> {
     /// What the reading of the archive can spare itself, knowing this commit.
     pub fn plan(&mut self, path: Option<&str>) -> Plan {
         let hash_kind = self.commit.id.kind();
-        let Ok(listing) = self.listing(path) else { return Plan::blind(hash_kind) };
+        let Ok(listing) = self.listing(path) else { return Plan::blind([hash_kind]) };
         let may_name_lfs = |&id| {
             self.reader
                 .blob(id)
@@ -85,6 +85,7 @@ impl<'repo> Target<'repo> {
         };
         Plan {
             hash_kind,
+            other_hash_kind: None,
             known: listing.files.iter().map(|file| file.node.id).collect(),
             may_use_lfs: listing.attribute_files.values().any(may_name_lfs)
                 || listing.files.iter().any(|file| file.is_gitlink()),

@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn a_file_that_the_hasher_refuses_is_a_mismatch_that_cannot_be_waived() {
-        let mut plan = |_| Plan::blind(gix::hash::Kind::Sha1);
+        let mut plan = |_| Plan::blind([gix::hash::Kind::Sha1]);
         let mut scanner = Scanner::new(1, &mut plan);
         scanner.add_bare(b"p/twin", Body::Reported);
         scanner.scan.record(0, None);

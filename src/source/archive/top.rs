@@ -22,7 +22,7 @@ pub fn find<'a>(entries: &'a [Entry], listing: &Listing) -> &'a [u8] {
     for entry in entries.iter().filter(|entry| !matches!(entry.body, Body::Directory)) {
         for top in prefixes(&entry.name) {
             if let Some(&id) = tree.get(&entry.name[top.len()..]) {
-                let is_same = matches!(&entry.body, Body::File { digest, .. } if digest.id == id);
+                let is_same = matches!(&entry.body, Body::File { digest, .. } if digest.is(id));
                 *votes.entry(top).or_default() += 1 + usize::from(is_same);
             }
         }

@@ -1,6 +1,7 @@
 //! What the clone is like must not change a verdict, beyond what it lacks.
 
 use super::Scene;
+use crate::support::Scratch;
 
 const BLOBLESS: &str = "git -C r config uploadpack.allowFilter true; git clone -q --bare --filter=blob:none file://$PWD/r b";
 
@@ -88,4 +89,21 @@ fn a_tree_of_billions_of_paths_is_refused() {
            git tag bomb $(git commit-tree -m bomb $tree)"#,
     );
     scene.check("--rev bomb p").fails(3, &["object-too-large"]);
+}
+
+#[test]
+fn a_crate_is_hashed_as_the_clone_that_has_its_commit() {
+    let scratch = Scratch::new();
+    scratch.sh(r#"for kind in sha1 sha256; do
+            git init -q --object-format=$kind $kind; mkdir c-$kind
+            echo small >$kind/a; head -c 9M /dev/zero >$kind/large; cp $kind/* c-$kind
+            git -C $kind add .; git -C $kind commit -qm one; git -C $kind tag v1
+            echo "{\"git\": {\"sha1\": \"$(git -C $kind rev-parse HEAD)\"}}" >c-$kind/.cargo_vcs_info.json
+        done"#);
+    for kind in ["sha1", "sha256"] {
+        let run = scratch.try_sh(&format!(
+            "tar c c-{kind} | git-crosscheck source --format json --repo sha1 --repo sha256 -"
+        ));
+        assert_eq!(run.exits(1).each("path"), [".cargo_vcs_info.json"], "{kind}");
+    }
 }
