@@ -1,6 +1,6 @@
 //! Which files and members are looked at.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 
@@ -17,13 +17,24 @@ const METADATA_NAMES: [&str; 5] = [".git", ".DS_Store", "__MACOSX", "Thumbs.db",
 pub struct Filter {
     include: GlobSet,
     exclude: GlobSet,
+    /// Files that were saved from pipes, whose names mean nothing.
+    unnamed: Vec<PathBuf>,
 }
 
 impl Filter {
     /// Selects what matches an `include` glob, if there are any, and no `exclude` glob.
     /// Archives are opened whether or not they match `include`.
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, globset::Error> {
-        Ok(Self { include: compile(include)?, exclude: compile(exclude)? })
+        Ok(Self { include: compile(include)?, exclude: compile(exclude)?, unnamed: Vec::new() })
+    }
+
+    /// Lets the file `name` through, as the pipe that it was saved from would be.
+    pub(crate) fn let_through(&mut self, name: &Path) {
+        self.unnamed.push(name.to_owned());
+    }
+
+    fn is_unnamed(&self, path: &Path) -> bool {
+        self.unnamed.iter().any(|name| name == path)
     }
 
     /// Whether `path` is excluded or is metadata, so that it is not even opened.
@@ -32,13 +43,15 @@ impl Filter {
             let is = |known: &&str| name.eq_ignore_ascii_case(known.as_bytes());
             METADATA_NAMES.iter().any(is) || name.ends_with(b":Zone.Identifier")
         };
-        path.iter().any(|name| is_metadata(name.as_encoded_bytes())) || matches(&self.exclude, path)
+        path.iter().any(|name| is_metadata(name.as_encoded_bytes()))
+            || matches(&self.exclude, path) && !self.is_unnamed(path)
     }
 
     /// Whether the leaf at `path` is included.
     pub(super) fn selects(&self, path: &Path) -> bool {
         let is_compressed = |suffix| COMPRESSION_SUFFIXES.iter().any(|known| suffix == *known);
         self.include.is_empty()
+            || self.is_unnamed(path)
             || matches(&self.include, path)
             || path.extension().is_some_and(is_compressed)
                 && matches(&self.include, &path.with_extension(""))

@@ -45,6 +45,11 @@ pub fn repair_dumps(
         .enumerate()
         .map(|(index, input)| on_disk(input, &spool.path().join(index.to_string())))
         .collect::<io::Result<Vec<_>>>()?;
+    let mut options = options.clone();
+    for saved in roots.iter().filter(|root| root.starts_with(&spool)) {
+        options.filter.let_through(saved.file_name().unwrap_or_default().as_ref());
+    }
+    let options = &options;
     let inputs: Vec<_> = roots.iter().cloned().map(Input::Path).collect();
     let everything = input::list(&inputs, &Filter::default());
     let mut copy = Directory::new(directory, existing)?;

@@ -104,3 +104,13 @@ fn archives_are_unpacked_with_what_the_check_leaves_out() {
         );
     }
 }
+
+#[test]
+fn a_piped_document_is_mended_whatever_the_globs_say() {
+    let scratch = Scratch::new();
+    let doctored = "<(sed s/33188/33261/ $EDGE/commits/add.json)";
+    let run =
+        scratch.dumps(&format!("--include '*.json' --exclude 's*' --repair-to out - < {doctored}"));
+    assert_eq!(run.exits(0).count("verified"), 1);
+    scratch.sh("cmp out/stdin $EDGE/commits/add.json");
+}
