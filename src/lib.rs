@@ -38,6 +38,9 @@ mod document;
 mod dumps;
 mod export;
 mod finding;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod gitiles;
 mod input;
 mod json_style;

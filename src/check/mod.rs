@@ -5,6 +5,7 @@ mod diff;
 mod file;
 mod filing;
 mod matching;
+mod quota;
 mod refs;
 mod time;
 mod tree;
@@ -12,6 +13,7 @@ mod tree;
 use jiff::tz::TimeZone;
 
 pub(crate) use self::filing::{Filing, commit_named_by};
+pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 use crate::document::{CommitClaim, Document, Pointer};
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectError, ObjectId, Reader};
@@ -45,12 +47,15 @@ pub(crate) struct SeenCommit {
 pub(crate) fn check(
     reader: &mut Reader<'_>,
     rigor: &Rigor,
+    quota: &Quota,
     document: &Document<'_>,
     filing: Option<Filing<'_>>,
 ) -> Checked {
     let mut checker = Checker {
         reader,
         rigor,
+        quota,
+        reported: 0,
         findings: Vec::new(),
         examined: Examined::No,
         commits: Vec::new(),
@@ -71,13 +76,17 @@ pub(crate) fn check(
             .hint("pass --allow unsupported-document, or leave it out with --exclude"),
         ),
     }
-    let Checker { findings, examined, commits, .. } = checker;
+    let Checker { findings, examined, commits, reported, .. } = checker;
+    // The caller may yet prefer what another clone says.
+    quota.give_back(reported);
     Checked { findings, examined, commits }
 }
 
 struct Checker<'a, 'repo> {
     reader: &'a mut Reader<'repo>,
     rigor: &'a Rigor,
+    quota: &'a Quota,
+    reported: usize,
     findings: Vec<Finding>,
     examined: Examined,
     commits: Vec<SeenCommit>,
@@ -85,7 +94,12 @@ struct Checker<'a, 'repo> {
 
 impl Checker<'_, '_> {
     fn report(&mut self, finding: Finding) {
-        self.findings.push(finding);
+        self.reported += 1;
+        self.findings.extend(self.quota.take(1).then_some(finding));
+    }
+
+    fn report_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        findings.into_iter().for_each(|finding| self.report(finding));
     }
 
     /// Reports that the object which a document is about could not be read.
@@ -119,7 +133,8 @@ impl Checker<'_, '_> {
                     .hint("--repair-to adds it; --allow no-tree-diff does without"),
             );
         }
-        self.findings.extend(filing.and_then(|filing| filing.check(self.reader, claim.id)));
+        let misfiled = filing.and_then(|filing| filing.check(self.reader, claim.id));
+        self.report_all(misfiled);
     }
 
     fn log(&mut self, commits: &[CommitClaim<'_>]) {

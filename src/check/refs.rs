@@ -108,8 +108,7 @@ impl Checker<'_, '_> {
             // Otherwise the ref has its finding already.
             Err(error) => {
                 return self
-                    .findings
-                    .extend(is_confirmed.then(|| Finding::from(&error).at(at.key("value"))));
+                    .report_all(is_confirmed.then(|| Finding::from(&error).at(at.key("value"))));
             }
         };
         self.examined = Examined::Yes;

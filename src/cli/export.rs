@@ -54,10 +54,7 @@ impl Export {
     pub fn run(mut self, terminal: &Terminal) -> Result<Verdict> {
         let repo = self.repo.map_or_else(Repository::discover, Repository::open)?;
         if self.stdin {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-            self.revisions
-                .extend(encoding_rs::UTF_8.decode(&bytes).0.split_whitespace().map(String::from));
+            self.revisions.extend(read_revisions()?);
             ensure!(!self.revisions.is_empty(), "standard input holds no revisions");
         }
         let mut options = ExportOptions::default();
@@ -95,4 +92,20 @@ impl Export {
         ));
         Ok(exported.verdict())
     }
+}
+
+fn read_revisions() -> Result<Vec<String>> {
+    const MAX_BYTES: u64 = 256 << 20;
+    const MAX_REVISIONS: usize = 4_000_000;
+    let mut bytes = Vec::new();
+    let len = io::stdin()
+        .take(MAX_BYTES)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(
+        (len as u64) < MAX_BYTES && text.split_whitespace().nth(MAX_REVISIONS).is_none(),
+        "standard input is past the limit of 4,000,000 revisions or 256 MiB"
+    );
+    Ok(text.split_whitespace().map(String::from).collect())
 }

@@ -8,6 +8,9 @@ use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::text::quoted;
 
+/// A document is warned of this many unknown keys at most.
+const MAX_UNKNOWN_KEYS: usize = 100;
+
 pub(super) type Parsed<T> = Result<T, Box<Finding>>;
 
 /// A place in a document, and the value there. `null` counts as none, since Gitiles leaves those out.
@@ -54,7 +57,8 @@ impl<'json, 'at> Field<'json, 'at> {
             if !is_first {
                 return Err(repeated_key(key, self.at));
             }
-            if known.is_none() && unknown.seen.insert(key.to_string()) {
+            let is_listed = known.is_none() && unknown.seen.len() < MAX_UNKNOWN_KEYS;
+            if is_listed && unknown.seen.insert(key.to_string()) {
                 let message =
                     format!("Gitiles writes no key {}; its value is not checked", quoted(key));
                 unknown.warnings.push(Finding::new(Code::UnknownKey, message).at(self.at.key(key)));

@@ -1,14 +1,13 @@
 //! A JSON tree that borrows its text and keeps repeated keys, which `serde_json::Value` would drop.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
+use super::room::Room;
 use super::{MAX_DEPTH, Position, junk};
 use crate::finding::{Code, Finding};
-use crate::text::grouped;
 
 #[derive(Debug)]
 pub(crate) enum Json<'a> {
@@ -34,11 +33,8 @@ pub(crate) struct SyntaxError {
 }
 
 impl<'a> Json<'a> {
-    /// Parses one value. `max_size` is the limit on a document, which also bounds its values:
-    /// each takes far more memory than the two bytes that can spell it.
+    /// Parses one value. `max_size` is the limit on a document, which also bounds its [`Room`].
     pub fn parse(text: &'a [u8], max_size: usize) -> Result<Self, Box<SyntaxError>> {
-        const BYTES_PER_VALUE: usize = 32;
-        let max_values = (max_size / BYTES_PER_VALUE).max(1 << 20);
         let error = |finding, offset| Box::new(SyntaxError { finding, offset });
         if let Some(finding) = junk::recognize_text(text) {
             return Err(error(finding, 0));
@@ -52,10 +48,11 @@ impl<'a> Json<'a> {
             error(finding, bad.valid_up_to())
         })?;
 
-        let values_left = Cell::new(max_values);
+        Room::admit_strings(text, max_size).map_err(|finding| error(*finding, 0))?;
+        let room = Room::new(text.len(), max_size);
         let mut parser = serde_json::Deserializer::from_str(text);
         parser.disable_recursion_limit();
-        let parsed = Seed { depth: 0, values_left: &values_left }.deserialize(&mut parser);
+        let parsed = Seed { depth: 0, room: &room }.deserialize(&mut parser);
         parsed.and_then(|json| parser.end().map(|()| json)).map_err(|broken| {
             let finding = if broken.is_eof() {
                 junk::cut_off()
@@ -68,15 +65,8 @@ impl<'a> Json<'a> {
                         reason.split(" at line ").next().unwrap_or_default()
                     ),
                 )
-            } else if values_left.get() == 0 {
-                let message =
-                    format!("the document is past the limit of {} values", grouped(max_values));
-                Finding::new(Code::LimitExceeded, message).hint("--max-document-size raises it")
             } else {
-                Finding::new(
-                    Code::LimitExceeded,
-                    format!("the document is past the limit of {MAX_DEPTH} levels of JSON"),
-                )
+                room.refusal()
             };
             error(finding, Position::offset_of(text.as_bytes(), broken.line(), broken.column()))
         })
@@ -113,7 +103,7 @@ impl<'a> Json<'a> {
 #[derive(Clone, Copy)]
 struct Seed<'budget> {
     depth: usize,
-    values_left: &'budget Cell<usize>,
+    room: &'budget Room,
 }
 
 impl Seed<'_> {
@@ -130,12 +120,7 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = Json<'de>;
 
     fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Json<'de>, D::Error> {
-        self.values_left.set(
-            self.values_left
-                .get()
-                .checked_sub(1)
-                .ok_or_else(|| de::Error::custom("too many values"))?,
-        );
+        self.room.take(1)?;
         parser.deserialize_any(self)
     }
 }
@@ -183,8 +168,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let seed = self.deeper()?;
         let mut elements = Vec::new();
         while let Some(element) = source.next_element_seed(seed)? {
+            self.room.admit_member(elements.len(), "")?;
             elements.push(element);
         }
+        self.room.settle(&mut elements)?;
         Ok(Json::Array(elements))
     }
 
@@ -194,13 +181,12 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let mut members = Vec::new();
         while let Some(Key(key)) = source.next_key()? {
             if members.is_empty() {
-                // The room is paid for whether or not it is used.
                 members.reserve_exact(KEYS_OF_AN_ENTRY);
             }
+            self.room.admit_member(members.len(), &key)?;
             members.push((key, source.next_value_seed(seed)?));
         }
-        let unused_room = members.capacity() - members.len();
-        self.values_left.set(self.values_left.get().saturating_sub(unused_room));
+        self.room.settle(&mut members)?;
         Ok(Json::Object(members))
     }
 }

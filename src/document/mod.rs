@@ -7,6 +7,7 @@ mod json;
 mod junk;
 mod locate;
 mod pointer;
+mod room;
 mod scan;
 mod split;
 mod time;

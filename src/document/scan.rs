@@ -63,9 +63,14 @@ fn opens_map(members: &[u8]) -> Option<bool> {
         [b'"', b')', b']', b'}', ..] => true,
         [b'"', b'{', ..] => key.contains_str("+/") || key.iter().all(u8::is_ascii_hexdigit),
         [b'{', inner @ ..] => {
-            is_key_of_document(leading_string(inner)?.0)
-                || key.starts_with(b"+")
-                || key.contains_str("/+/")
+            let first = leading_string(inner)?.0;
+            // A branch may be named `+x` or `c/+/x`.
+            let is_ref = ["value", "peeled", "target"]
+                .iter()
+                .any(|key| first.eq_ignore_ascii_case(key.as_bytes()));
+            let is_id = matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit);
+            is_key_of_document(first)
+                || !is_ref && (is_id || key.starts_with(b"+") || key.contains_str("/+/"))
         }
         _ => false,
     })
@@ -74,8 +79,8 @@ fn opens_map(members: &[u8]) -> Option<bool> {
 pub(super) enum Extent {
     /// Its brackets and quotes close after this many bytes.
     Closed(usize),
-    /// It goes wrong before it closes.
-    Broken,
+    /// It goes wrong after this many bytes.
+    Broken(usize),
     /// The text ends first.
     Open,
 }
@@ -97,15 +102,15 @@ pub(super) fn extent(text: &[u8]) -> Extent {
                 match text[at - 1] {
                     b'"' => break,
                     b'\\' if text.get(at) != Some(&b'\n') => at += 1,
-                    _ => return Extent::Broken,
+                    _ => return Extent::Broken(at),
                 }
             },
             b'{' | b'[' if depth < MAX_DEPTH && matches!(previous, b':' | b',' | b'[') => {
                 depth += 1
             }
             b'}' | b']' if depth > 0 => depth -= 1,
-            b'{' | b'[' | b')' | b'<' => return Extent::Broken,
-            _ if depth == 0 => return Extent::Broken,
+            b'{' | b'[' | b')' | b'<' => return Extent::Broken(at),
+            _ if depth == 0 => return Extent::Broken(at),
             _ => {}
         }
         if depth == 0 {
@@ -141,4 +146,24 @@ pub(super) fn starts_response(text: &[u8]) -> bool {
         }
         _ => text.strip_prefix(b"\"").unwrap_or(text).starts_with(b")]}"),
     }
+}
+
+/// Whether a response or an array of them can start here.
+pub(super) fn starts_responses(text: &[u8]) -> bool {
+    let head = &text[..text.len().min(256)];
+    starts_response(head.strip_prefix(b"[").map_or(head, <[u8]>::trim_ascii_start))
+}
+
+/// The length of the longest string in `text` as it is spelled, also of one that never ends.
+pub(super) fn longest_string(text: &[u8]) -> usize {
+    let (mut longest, mut start, mut escaped) = (0, None, None);
+    for at in memchr::memchr2_iter(b'"', b'\\', text) {
+        match start {
+            _ if escaped == Some(at) => {}
+            _ if text[at] == b'\\' => escaped = Some(at + 1),
+            None => start = Some(at),
+            Some(opened) => (longest, start) = (longest.max(at - opened), None),
+        }
+    }
+    longest.max(start.map_or(0, |opened| text.len() - opened))
 }

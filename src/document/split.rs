@@ -5,7 +5,10 @@ use std::ops::ControlFlow;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::scan::{BYTE_ORDER_MARK, Extent, extent, next_start, opens_collection, starts_response};
+use super::scan::{
+    BYTE_ORDER_MARK, Extent, extent, next_start, opens_collection, starts_response,
+    starts_responses,
+};
 use super::{Position, junk};
 use crate::finding::{Code, Finding};
 use crate::gitiles::RESPONSE_PREFIX;
@@ -14,6 +17,7 @@ use crate::text::byte_size;
 /// Enough to tell what starts at a position.
 const LOOKAHEAD: usize = 4 << 10;
 const CHUNK: usize = 256 << 10;
+const FREE_RESCANS: u64 = 64 << 20;
 
 /// One document of a file, or a stretch that should have been one.
 #[derive(Debug)]
@@ -45,6 +49,7 @@ pub(crate) fn split(
         is_at_end: false,
         position: Position::START,
         max_size,
+        rescanned: 0,
         held: None,
         count: 0,
         emit,
@@ -86,6 +91,8 @@ struct Splitter<R, F> {
     is_at_end: bool,
     position: Position,
     max_size: usize,
+    /// How much was scanned beyond the ends of broken values.
+    rescanned: u64,
     /// The first fragment waits until we know whether it is the only one.
     held: Option<Fragment>,
     count: usize,
@@ -106,7 +113,7 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
                 [] => return Ok(()),
                 _ if has_prefix => self.advance(RESPONSE_PREFIX.len()),
                 text if opens_collection(text) => self.collection()?,
-                _ => drop(self.value(None, starts_response)?),
+                _ => drop(self.value(None, starts_responses)?),
             }
         }
     }
@@ -179,18 +186,15 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
         indent: usize,
         is_start: impl Fn(&[u8]) -> bool,
     ) -> Result<bool, Stop> {
+        self.release_first()?;
         let closed = self.search(|text| match extent(text) {
-            _ if text.starts_with(b"null") => Some(Some(4)),
-            Extent::Closed(len) if !text.starts_with(b"{\0") => Some(Some(len)),
+            _ if text.starts_with(b"null") => Some(Ok(4)),
+            Extent::Closed(len) if !text.starts_with(b"{\0") => Some(Ok(len)),
+            Extent::Closed(scanned) | Extent::Broken(scanned) => Some(Err(scanned)),
             Extent::Open => None,
-            _ => Some(None),
         })?;
-        let len = match closed.flatten() {
-            Some(len) => len,
-            None => self
-                .search(|text| next_start(text, indent, &is_start))?
-                .unwrap_or(self.unread().len()),
-        };
+        let closed = closed.unwrap_or(Err(self.unread().len()));
+        let len = closed.or_else(|scanned| self.broken_len(scanned, indent, is_start))?;
         if len > self.max_size {
             return Err(Stop::TooLarge);
         }
@@ -208,7 +212,23 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
         };
         text.truncate(text.trim_ascii_end().len());
         self.push(Fragment { start, key, is_alone: false, text: Ok(text) })?;
-        Ok(closed.flatten().is_some())
+        Ok(closed.is_ok())
+    }
+
+    /// How far a value reaches that proved broken after `scanned` bytes.
+    fn broken_len(
+        &mut self,
+        scanned: usize,
+        indent: usize,
+        is_start: impl Fn(&[u8]) -> bool,
+    ) -> Result<usize, Stop> {
+        // Lines that each open a bracket would have the text after them scanned again and again.
+        let may_go_back = self.rescanned <= self.position.offset.saturating_add(FREE_RESCANS);
+        let from = if may_go_back { 0 } else { scanned.saturating_sub(indent.saturating_add(2)) };
+        let next = self.search(|text| next_start(&text[from..], indent, &is_start))?;
+        let len = next.map_or(self.unread().len(), |next| from + next);
+        self.rescanned += scanned.saturating_sub(len) as u64;
+        Ok(len)
     }
 
     /// Reads on until `find` succeeds or the text ends. Doubling keeps the repeated scans linear.
@@ -284,7 +304,16 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
             self.held = Some(fragment);
             return Ok(());
         }
-        let flow = self.held.take().into_iter().chain([fragment]).try_for_each(&mut self.emit);
-        if flow.is_break() { Err(Stop::Abandoned) } else { Ok(()) }
+        self.release_first()?;
+        self.send(fragment)
+    }
+
+    /// Hands on the first fragment, now that another is sure to follow.
+    fn release_first(&mut self) -> Result<(), Stop> {
+        self.held.take().map_or(Ok(()), |first| self.send(first))
+    }
+
+    fn send(&mut self, fragment: Fragment) -> Result<(), Stop> {
+        (self.emit)(fragment).continue_value().ok_or(Stop::Abandoned)
     }
 }

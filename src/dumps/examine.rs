@@ -1,8 +1,7 @@
 //! Takes one piece of input through parsing, checking, locating and judging.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -10,19 +9,20 @@ use super::DumpsOptions;
 use super::coverage::Sighting;
 use super::feed::{Body, Leaf, LeafId, Piece};
 use super::repair::{Damage, Spot};
-use crate::check::{self, Checked, Filing, Rigor};
+use crate::check::{self, Checked, Filing, MAX_FINDINGS, Quota, Rigor};
 use crate::document::{self, Document, Fragment, Json, Position, SyntaxError};
 use crate::finding::{Class, Code, Finding};
 use crate::policy::{Judge, Judged};
 use crate::repo::Reader;
 use crate::report::Examined;
+use crate::text::grouped;
 
-/// Findings are held until the report is written, so junk without end must not make them without end.
-pub(super) const MAX_FINDINGS: usize = 1_500_000;
+/// Where a document stands among all of the input.
+type Order = (LeafId, u64);
 
 /// All that is kept of a document.
 pub(super) struct Outcome {
-    pub order: (LeafId, u64),
+    pub order: Order,
     pub findings: Judged,
     pub examined: Examined,
     pub commits: Vec<Sighting>,
@@ -34,7 +34,9 @@ pub(super) struct Examiner<'a> {
     judge: &'a Judge<'a>,
     options: &'a DumpsOptions,
     notes_damage: bool,
-    findings_so_far: AtomicUsize,
+    quota: Quota,
+    /// The first document so far with each warning of an unknown key.
+    warned_at: Mutex<FxHashMap<String, Order>>,
 }
 
 /// Where a document stands.
@@ -63,15 +65,30 @@ impl<'a> Examiner<'a> {
             strict: options.strict.then_some(options.rename_limit),
             time_zone: options.time_zone.clone(),
         };
-        Self { rigor, options, judge, notes_damage, findings_so_far: AtomicUsize::new(0) }
+        Self {
+            rigor,
+            options,
+            judge,
+            notes_damage,
+            quota: Quota::default(),
+            warned_at: Mutex::default(),
+        }
     }
 
     pub fn may_go_on(&self) -> ControlFlow<()> {
-        if self.findings_so_far.load(Relaxed) > MAX_FINDINGS {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+        if self.quota.is_spent() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Whether an earlier document has this warning, which a run gives once. Documents are checked
+    /// out of order, so a `false` is final only after the last of them.
+    pub fn is_repeated_warning(&self, finding: &Finding, order: Order) -> bool {
+        if finding.code != Code::UnknownKey || finding.fails() {
+            return false;
         }
+        let mut warned_at = self.warned_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = warned_at.entry(finding.message.clone()).or_insert(order);
+        *first = order.min(*first);
+        *first < order
     }
 
     pub fn examine(&self, readers: &mut [Reader<'_>], piece: &Piece, outcomes: &mut Vec<Outcome>) {
@@ -183,7 +200,11 @@ impl<'a> Examiner<'a> {
         let mut best: Option<Checked> = None;
         let mut lacks = Vec::new();
         for reader in readers {
-            let checked = check::check(reader, &self.rigor, document, filing);
+            let checked = check::check(reader, &self.rigor, &self.quota, document, filing);
+            if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
+                // Its findings may have been dropped, so it must not count as verified.
+                return unread(too_many_findings());
+            }
             if !checked.findings.iter().any(Finding::fails) {
                 return checked;
             }
@@ -213,10 +234,15 @@ impl<'a> Examiner<'a> {
     ) -> Outcome {
         let Checked { mut findings, examined, commits } = checked;
         if !findings.is_empty() {
-            self.findings_so_far.fetch_add(findings.len(), Relaxed);
             stamp(&mut findings, place, text, json);
         }
-        let findings = self.judge.judge(findings);
+        let order = (place.leaf.id, place.start.offset);
+        let mut findings = self.judge.judge(findings);
+        if !findings.is_empty() {
+            findings.standing.retain(|finding| !self.is_repeated_warning(finding, order));
+            findings.standing.shrink_to_fit();
+            self.quota.hold(findings.standing.iter().chain(&findings.accepted));
+        }
 
         let failing = || findings.standing.iter().filter(|finding| finding.fails());
         let mut failures: FxHashMap<Option<&str>, Class> = FxHashMap::default();
@@ -247,14 +273,13 @@ impl<'a> Examiner<'a> {
             };
             Damage::assess(readers, spot, place.filing(), text, json, failing()).map(Box::new)
         });
-        Outcome {
-            order: (place.leaf.id, place.start.offset),
-            damage: damage.flatten(),
-            findings,
-            examined,
-            commits,
-        }
+        Outcome { order, damage: damage.flatten(), findings, examined, commits }
     }
+}
+
+pub(super) fn too_many_findings() -> Finding {
+    let message = format!("the run stopped at the limit of {} findings", grouped(MAX_FINDINGS));
+    Finding::new(Code::TooManyFindings, message)
 }
 
 fn unread(finding: Finding) -> Checked {

@@ -4,13 +4,14 @@
 
 use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Sender, SyncSender, channel, sync_channel};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use super::DumpsOptions;
+use super::turn::Turn;
 use crate::document::{self, Fragment, TimeClaim};
 use crate::finding::Finding;
 use crate::input::{Event, InputFile};
@@ -18,6 +19,8 @@ use crate::input::{Event, InputFile};
 /// The most text that waits to be checked, beyond one last batch.
 const WINDOW_BYTES: usize = 160 << 20;
 const BATCH_BYTES: usize = 512 << 10;
+/// Nothing large is read while a batch of this size waits or is being checked.
+const HUGE_BATCH_BYTES: usize = 64 << 20;
 /// A file up to this size is passed on whole, since it is nearly always one document.
 const SMALL_FILE_BYTES: usize = 256 << 10;
 
@@ -79,9 +82,11 @@ pub(super) fn windows(
 ) -> usize {
     let (next_file, skipped) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let (sender, batches) = sync_channel(1);
+    let turn = &Mutex::new(());
     std::thread::scope(|scope| {
         for sender in std::iter::repeat_n(sender, threads.min(files.len())) {
-            let mut feeder = Feeder { options, sender, batch: Batch::default(), skipped: &skipped };
+            let mut feeder =
+                Feeder { options, sender, batch: Batch::default(), skipped: &skipped, turn };
             let claim_file =
                 || Some(next_file.fetch_add(1, Relaxed)).filter(|&file| file < files.len());
             scope.spawn(move || {
@@ -92,12 +97,14 @@ pub(super) fn windows(
         }
         let mut batches = batches.into_iter().peekable();
         while batches.peek().is_some() {
-            let (mut window, mut bytes) = (Window::default(), 0);
+            let (mut window, mut bytes, mut waiting) = (Window::default(), 0, None);
             while bytes < WINDOW_BYTES
+                && waiting.is_none()
                 && let Some(batch) = batches.next()
             {
                 bytes += batch.bytes;
                 window.0.push(batch.pieces);
+                waiting = batch.waiting;
             }
             if check(window).is_break() {
                 break;
@@ -111,6 +118,8 @@ pub(super) fn windows(
 struct Batch {
     pieces: Vec<Piece>,
     bytes: usize,
+    /// Its feeder waits until this is dropped.
+    waiting: Option<Sender<()>>,
 }
 
 struct Feeder<'a> {
@@ -118,6 +127,7 @@ struct Feeder<'a> {
     sender: SyncSender<Batch>,
     batch: Batch,
     skipped: &'a AtomicUsize,
+    turn: &'a Mutex<()>,
 }
 
 impl Feeder<'_> {
@@ -163,11 +173,13 @@ impl Feeder<'_> {
         }
         // After an error this delivers the documents before it, and the input reports the error.
         let mut flow = ControlFlow::Continue(());
+        let turn = Turn::new(self.turn);
         document::split(
-            document::decoded(head.chain(content)),
+            document::decoded(turn.pace(head.chain(content))),
             self.options.max_document_size,
             |fragment| {
                 flow = self.push(leaf.clone(), Body::Part(Box::new(fragment)));
+                turn.end();
                 flow
             },
         );
@@ -184,14 +196,19 @@ impl Feeder<'_> {
         // The commits of a rebase or a patch series share the first, and are in the order of the second.
         let times =
             ["\"committer\"", "\"author\""].map(|person| guess_time(text, person).unwrap_or(0));
-        self.batch.bytes += text.len() + BOOKKEEPING_BYTES;
+        let key = if let Body::Part(fragment) = &body { fragment.key.as_deref() } else { None };
+        let names: usize = leaf.member.as_deref().into_iter().chain(key).map(str::len).sum();
+        self.batch.bytes += text.len() + names + BOOKKEEPING_BYTES;
         self.batch.pieces.push(Piece { leaf, times, body });
         if self.batch.bytes < BATCH_BYTES { ControlFlow::Continue(()) } else { self.flush() }
     }
 
     fn flush(&mut self) -> ControlFlow<()> {
         self.options.progress.add_found(self.batch.pieces.len());
-        let sent = self.sender.send(std::mem::take(&mut self.batch));
+        let (waiting, checked) = (self.batch.bytes >= HUGE_BATCH_BYTES).then(channel).unzip();
+        let sent =
+            self.sender.send(Batch { waiting, ..std::mem::take(&mut self.batch) }).map_err(drop);
+        let _ = checked.map(|checked| checked.recv());
         if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }

@@ -4,6 +4,7 @@ mod coverage;
 mod examine;
 mod feed;
 mod repair;
+mod turn;
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -15,13 +16,11 @@ use rayon::prelude::*;
 use self::coverage::Coverage;
 use self::examine::{Examiner, Outcome};
 pub use self::repair::repair_dumps;
-use crate::finding::{Code, Finding};
 use crate::gitiles::DEFAULT_RENAME_LIMIT;
 use crate::input::{self, Filter, Input, Limits, Listing};
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
 use crate::report::{Report, Tally};
-use crate::text::grouped;
 use crate::workers::{Progress, Workers};
 
 /// How to check dumps. The default is what the program does without flags.
@@ -132,14 +131,10 @@ fn run(
     });
 
     with_findings.sort_by_key(|outcome| outcome.order);
-    let mut warned_of = rustc_hash::FxHashSet::default();
+    tally.reserve(with_findings.iter().map(|outcome| &outcome.findings));
     for mut outcome in with_findings {
-        let is_repeat = |finding: &mut Finding| {
-            finding.code == Code::UnknownKey
-                && !finding.fails()
-                && !warned_of.insert(finding.message.clone())
-        };
-        outcome.findings.standing.extract_if(.., is_repeat).for_each(drop);
+        let order = outcome.order;
+        outcome.findings.standing.retain(|finding| !examiner.is_repeated_warning(finding, order));
         tally.add_document(outcome.findings, outcome.examined);
         if let Some(to_mend) = &mut to_mend {
             to_mend.extend(outcome.damage.map(|damage| *damage));
@@ -147,9 +142,7 @@ fn run(
     }
     tally.summary.skipped = listing.skipped + skipped;
     let about_the_run = if examiner.may_go_on().is_break() {
-        let message =
-            format!("the run stopped at the limit of {} findings", grouped(examine::MAX_FINDINGS));
-        vec![Finding::new(Code::TooManyFindings, message)]
+        vec![examine::too_many_findings()]
     } else {
         workers.with_readers(|readers| coverage.gaps(readers, &mut tally.summary))
     };

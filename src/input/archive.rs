@@ -31,7 +31,7 @@ pub fn read_archive(
     }
 }
 
-fn unwrap(
+pub(super) fn unwrap(
     stream: &mut dyn BufRead,
     depth: usize,
     budget: &Budget,

@@ -10,6 +10,7 @@ mod error;
 mod filter;
 mod format;
 mod leaves;
+mod links;
 mod listing;
 mod member;
 mod opened;

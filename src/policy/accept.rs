@@ -80,7 +80,8 @@ impl AcceptList {
         let mut entries = Vec::new();
         let mut has_header = false;
         let mut comments = String::new();
-        for (line, text) in (1..).zip(text.lines().map(str::trim)) {
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        for (line, text) in (1..).zip(lines.map(str::trim)) {
             let error = |reason| AcceptError { place: format!("{name}:{line}"), reason };
             if text.is_empty() || GUIDE.lines().any(|guide| guide == text) {
                 continue;

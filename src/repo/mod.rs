@@ -33,6 +33,8 @@ pub(crate) use self::refs::{RefTarget, Refs, RefsError};
 pub(crate) use self::replay::Edit;
 pub(crate) use self::revision::{Revision, RevisionError};
 pub(crate) use self::store::Object;
+#[cfg(any(fuzzing, test))]
+pub(crate) use self::store::try_delta;
 pub(crate) use self::tree::{Mode, Node, Tree};
 
 /// A local clone, opened for reading only.

@@ -116,6 +116,14 @@ impl<'repo> Reader<'repo> {
         }
     }
 
+    /// Makes up an object that only this reader has.
+    #[cfg(any(fuzzing, test))]
+    pub fn plant(&mut self, kind: ObjectKind, data: Vec<u8>) -> ObjectId {
+        let id = gix::objs::compute_hash(self.repo.hash_kind(), kind, &data).expect("no collision");
+        self.hashed.insert(id, Object::new(kind, data));
+        id
+    }
+
     fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Object, ObjectError> {
         let object = self.read(id, Some(expected))?;
         if object.kind != expected {

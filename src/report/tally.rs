@@ -42,6 +42,13 @@ impl Tally {
         self.findings.accepted.extend(findings.accepted);
     }
 
+    /// Makes room for all of `coming` at once, since growing would hold a million findings twice.
+    pub fn reserve<'a>(&mut self, coming: impl Iterator<Item = &'a Judged>) {
+        const ABOUT_THE_RUN: usize = 16;
+        let count: usize = coming.map(|judged| judged.standing.len()).sum();
+        self.findings.standing.reserve_exact(count + ABOUT_THE_RUN);
+    }
+
     pub fn finish(mut self, judge: &Judge<'_>) -> Report {
         self.add_findings(judge.judge(judge.stale_entries()));
         let Self { mut summary, findings: Judged { standing: mut findings, accepted } } = self;

@@ -171,9 +171,9 @@ fn every_code_is_produced() {
 }
 
 #[test]
-#[ignore = "slow: makes 1.5 million findings"]
+#[ignore = "slow: makes 1.1 million findings"]
 fn too_many_findings_is_produced() {
-    let junk = "{}\n".repeat(1_500_001);
+    let junk = "{}\n".repeat(1_100_001);
     let report = check_bytes(EDGE_REPO, junk, |_| {});
     assert_eq!(report.findings.last().unwrap().code, Code::TooManyFindings);
     assert_eq!(report.verdict, git_crosscheck::Verdict::Invalid);

@@ -54,3 +54,19 @@ fn a_cut_off_archive_is_invalid_and_its_whole_members_are_checked() {
         );
     }
 }
+
+#[test]
+fn a_member_of_an_unknown_type_is_checked_as_the_file_that_it_extracts_to() {
+    let scratch = with_dumps();
+    let doctored = scratch.read("d/add.json").replace("33188", "33261");
+    let mut header = tar::Header::new_ustar();
+    header.set_entry_type(tar::EntryType::new(b'Q'));
+    header.set_size(doctored.len() as u64);
+    header.set_mode(0o644);
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_data(&mut header, "odd.json", doctored.as_bytes()).unwrap();
+    scratch.write("a", archive.into_inner().unwrap());
+    assert_eq!(scratch.dumps("a d").exits(1).each("member")[0], "odd.json");
+    // GNU tar's own types hold no documents.
+    assert_eq!(scratch.dumps("<(tar -c --label=x -g snapshot d)").exits(0).count("verified"), 3);
+}

@@ -384,3 +384,28 @@ fn the_report_is_the_same_for_any_number_of_threads() {
     });
     assert!(one == many);
 }
+
+#[test]
+fn a_bad_line_does_not_hide_the_array_after_it() {
+    let array = serde_json::json!([case("add"), case("delete")]);
+    let report = check_bytes(EDGE_REPO, format!("// saved today\n{array:#}"), |_| {});
+    assert_eq!((report.summary.verified, report.summary.invalid), (2, 1));
+}
+
+#[test]
+fn a_map_from_ids_is_known_in_any_key_order() {
+    let mut dump = case("add");
+    let message = dump.as_object_mut().unwrap().remove("message").unwrap();
+    let map =
+        format!(r#"{{{}: {{"message": {message}, {}}}"#, dump["commit"], &dump.to_string()[1..]);
+    assert_eq!(check_bytes(EDGE_REPO, map, |_| {}).summary.verified, 1);
+}
+
+#[test]
+fn a_branch_whose_name_starts_with_a_plus_is_no_url() {
+    let refs = serde_json::json!({"+x": {"value": case("add")["commit"]}});
+    assert_eq!(
+        check_bytes(EDGE_REPO, refs.to_string(), |_| {}).findings[0].code.name(),
+        "ref-not-fetched"
+    );
+}

@@ -14,6 +14,8 @@ mod export;
 mod fetch;
 mod forms;
 mod library;
+mod limits;
+mod links;
 mod mutations;
 mod partial;
 mod recipes;

@@ -50,7 +50,7 @@ impl Checker<'_, '_> {
                 }
             }
             Err(errors) => {
-                self.findings.extend(Finding::of_errors(&errors).map(|finding| finding.at(list)));
+                self.report_all(Finding::of_errors(&errors).map(|finding| finding.at(list)));
                 self.partial_diff(Some(base), commit.tree, claims, list);
             }
         }
@@ -91,6 +91,9 @@ impl Checker<'_, '_> {
     }
 
     fn report_missing(&mut self, missing: Vec<Entry<'_>>, list: Pointer<'_>) {
+        // An entry as JSON takes more memory than all the rest of its finding.
+        const MAX_SPELLED_OUT: usize = 10_000;
+        let is_spelled_out = missing.len() <= MAX_SPELLED_OUT;
         // A dropped rename is one finding, not a delete and an add.
         for entry in
             gitiles::pair(self.reader, &missing, gitiles::DEFAULT_RENAME_LIMIT).unwrap_or(missing)
@@ -99,7 +102,12 @@ impl Checker<'_, '_> {
                 Code::MissingChange,
                 format!("the commit {entry}, and the dump does not say so"),
             );
-            self.report(finding.at(list).on_path(entry.path()).actual(entry.to_json()));
+            self.report(
+                finding
+                    .at(list)
+                    .on_path(entry.path())
+                    .actual(is_spelled_out.then(|| entry.to_json())),
+            );
         }
     }
 
@@ -144,11 +152,11 @@ impl Checker<'_, '_> {
                     if actual.kind == EntryKind::Add { "an add" } else { "a delete" }
                 );
                 let findings = differences(said, placeholder, &holder, keys, at).into_iter();
-                self.findings.extend(findings.map(|finding| {
+                self.report_all(findings.map(|finding| {
                     Finding { code: Code::WrongPlaceholder, ..finding }.on_path(actual.path())
                 }));
             } else {
-                self.findings.extend(differences(said, is, holder, keys, at));
+                self.report_all(differences(said, is, holder, keys, at));
             }
         }
 

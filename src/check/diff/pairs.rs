@@ -104,7 +104,7 @@ impl Checker<'_, '_> {
             [Ok(old), Ok(new)] => (old, new),
             blobs => {
                 let errors: Vec<_> = blobs.into_iter().filter_map(Result::err).collect();
-                self.findings.extend(
+                self.report_all(
                     Finding::of_errors(&errors)
                         .map(|finding| finding.at(at.key("score")).on_path(pair.path())),
                 );

@@ -146,7 +146,9 @@ impl Checker<'_, '_> {
         {
             self.find_unmentioned_changes(old_tree, new_tree, &paths, list);
         }
-        self.findings[cause].lacks.extend(lacks);
+        if let Some(cause) = self.findings.get_mut(cause) {
+            cause.lacks.extend(lacks);
+        }
     }
 
     fn find_unmentioned_changes(

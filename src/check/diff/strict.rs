@@ -20,8 +20,7 @@ impl Checker<'_, '_> {
             Ok(expected) => expected,
             Err(errors) => {
                 return self
-                    .findings
-                    .extend(Finding::of_errors(&errors).map(|finding| finding.at(list)));
+                    .report_all(Finding::of_errors(&errors).map(|finding| finding.at(list)));
             }
         };
         let [in_dump, in_gitiles] =

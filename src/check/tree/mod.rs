@@ -63,7 +63,7 @@ impl Checker<'_, '_> {
             Ok(listing) => self.compare_listing(&claim.entries, &claimed, &listing.sides()),
             Err(errors) => {
                 let finding = Finding::of_errors(&errors).map(|finding| finding.at(ENTRIES));
-                self.findings.extend(finding.map(|finding| finding.lacking_all_under(&[claim.id])));
+                self.report_all(finding.map(|finding| finding.lacking_all_under(&[claim.id])));
             }
         }
     }
@@ -185,13 +185,7 @@ impl Checker<'_, '_> {
         let Node { mode, id } = file.node;
         let first = self.findings.len();
         if claim.file != file {
-            self.findings.extend(differences(
-                claim.file,
-                file,
-                "the tree",
-                ["id", "mode", "name"],
-                at,
-            ));
+            self.report_all(differences(claim.file, file, "the tree", ["id", "mode", "name"], at));
         }
         let object_type = match mode {
             Mode::TREE => "tree",

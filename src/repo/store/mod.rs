@@ -164,3 +164,8 @@ fn with_alternates(objects_dir: &Path, faults: &mut Vec<String>) -> Vec<PathBuf>
     }
     found
 }
+
+#[cfg(any(fuzzing, test))]
+pub(crate) fn try_delta(base: &[u8], delta: &[u8]) {
+    drop(delta::apply(base, delta));
+}

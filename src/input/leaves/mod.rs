@@ -1,5 +1,7 @@
 //! Descends through nested containers to the content in them.
 
+mod linked;
+
 use std::io::BufRead;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -9,6 +11,7 @@ use super::decompress::decompress;
 use super::error::{Fault, InputError, proceed};
 use super::filter::Filter;
 use super::format::{Format, sniff};
+use super::links::Links;
 use super::member::{Hazard, Item, Kind, Member};
 use super::opened::Input;
 use super::stream::drain;
@@ -24,7 +27,7 @@ pub enum Event<'a> {
         size: Option<u64>,
         content: &'a mut dyn BufRead,
     },
-    /// A link, metadata, or something that the filter does not select.
+    /// Metadata, a device, or something that the filter does not select.
     Skipped,
     Failed {
         members: &'a [String],
@@ -40,12 +43,18 @@ pub(super) fn read(
     limits: Limits,
     visit: &mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
 ) {
-    let mut descent = Descent { filter, visit, members: Vec::new() };
+    let can_be_read_again = path.is_some() || matches!(input, Input::Bytes { .. });
+    let links = can_be_read_again.then(Links::default);
+    let mut descent = Descent { filter, visit, members: Vec::new(), links };
     let outcome = input.open(limits, |stream, size, budget| {
         descent.enter(stream, Place { path, size, depth: 0 }, budget)
     });
-    if let Err(fault) = outcome {
-        let _ = descent.fail(fault);
+    let has_given_up = matches!(outcome, Err(Fault::Input(InputError::Limit(_))));
+    if outcome.or_else(|fault| descent.fail(fault)).is_ok()
+        && !has_given_up
+        && let Some(links) = descent.links.take().filter(|links| !links.is_empty())
+    {
+        let _ = descent.follow(links, input, limits);
     }
 }
 
@@ -53,6 +62,8 @@ struct Descent<'a> {
     filter: &'a Filter,
     visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
     members: Vec<String>,
+    /// Absent where no further reading can follow them.
+    links: Option<Links>,
 }
 
 /// What is known of a stream before it is read.
@@ -120,10 +131,16 @@ impl Descent<'_> {
     fn member(&mut self, member: Member<'_>, depth: usize, budget: &Budget) -> Result<(), Fault> {
         let name = String::from_utf8_lossy(member.name);
         let path = Path::new(name.trim_start_matches("./"));
-        match member.kind {
-            Kind::Directory => return Ok(()),
-            Kind::File if !self.filter.rejects(path) => {}
-            _ => return self.skip(),
+        match (member.kind, &mut self.links) {
+            (Kind::Directory, _) => return Ok(()),
+            _ if self.filter.rejects(path) => return self.skip(),
+            (Kind::File, _) => {}
+            // Extractors write a member of an unknown type as a file.
+            (Kind::Special, _) if member.size != Some(0) && !name.ends_with('/') => {}
+            (Kind::Special, _) => return self.skip(),
+            (link, Some(links)) => return links.note(&self.members, depth, &name, link),
+            _ if !self.filter.selects(path) => return self.skip(),
+            _ => return self.within(member.name, |this| this.fail(linked::not_followed())),
         }
         let place = Place { path: Some(path), size: member.size, depth };
         self.within(member.name, |this| {

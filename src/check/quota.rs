@@ -1,0 +1,63 @@
+//! The limit on the findings of a run, which are all held until the report is written.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use serde_json::Value;
+
+use crate::finding::Finding;
+
+pub(crate) const MAX_FINDINGS: usize = 1_100_000;
+/// A finding counts once more for each stretch of this much text that it holds.
+const BYTES_PER_FINDING: usize = 1024;
+
+/// Shared by all threads, since one short document can have a million findings.
+#[derive(Debug, Default)]
+pub(crate) struct Quota {
+    taken: AtomicUsize,
+    is_spent: AtomicBool,
+}
+
+impl Quota {
+    /// Whether there is room for `count` more findings. Once there was not, the run must fail.
+    pub fn take(&self, count: usize) -> bool {
+        let has_room = self.taken.fetch_add(count, Relaxed) + count <= MAX_FINDINGS;
+        if !has_room {
+            self.is_spent.store(true, Relaxed);
+        }
+        has_room
+    }
+
+    /// Accounts for the findings of one document, which share its member's name and its key.
+    pub fn hold<'a>(&self, findings: impl Iterator<Item = &'a Finding>) {
+        let weights = findings.enumerate().map(|(at, finding)| {
+            let shared = [&finding.member, &finding.key].into_iter().flatten().filter(|_| at == 0);
+            let own = [&finding.path, &finding.pointer].into_iter().flatten().map(String::len);
+            let values = [&finding.claimed, &finding.actual].into_iter().flatten().map(bytes_in);
+            // A pin repeats a name or a path.
+            let names: usize = shared.map(|name| name.len()).chain(own).sum();
+            1 + (2 * names + values.sum::<usize>()) / BYTES_PER_FINDING
+        });
+        self.take(weights.sum());
+    }
+
+    pub(super) fn give_back(&self, count: usize) {
+        if count > 0 {
+            self.taken.fetch_sub(count, Relaxed);
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.is_spent.load(Relaxed)
+    }
+}
+
+fn bytes_in(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(values) => {
+            values.iter().map(|value| size_of::<Value>() + bytes_in(value)).sum()
+        }
+        Value::Object(members) => members.values().map(bytes_in).sum(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => 0,
+    }
+}
