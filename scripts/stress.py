@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Runs hostile and very large inputs under a 2 GiB cap on data memory. Needs Linux, git and zstd.
+
+A case fails if its exit status or its output is not the expected one, or if it takes more than a
+minute of CPU time. It is judged by CPU time so that a busy machine does not matter.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from stress_inputs import EDGE, MAKERS
+
+CAPS = "ulimit -d $((2 << 20)) -t 60; set -o pipefail"
+DUMPS = f"crosscheck dumps --repo '{EDGE}/repo.git'"
+SOURCE = f"crosscheck source --repo '{EDGE}/repo.git' --rev v1"
+MISMATCH, INVALID, UNVERIFIABLE = 1, 2, 3
+
+
+class Case(NamedTuple):
+    input: str
+    """Its name is `$in` in the command."""
+    command: str
+    status: int
+    says: str
+
+
+def hostile() -> Iterator[Case]:
+    refused = ["zeros", "blanks", "deep_json", "tiny_values", "tiny_arrays", "tiny_objects"]
+    refused += ["tiny_escapes", "repeated_keys", "tiny_documents", "tiny_strings", "open_lines"]
+    refused += ["prefixes", "tiny_members", "tiny_links", "tar_bomb", "sparse_bomb", "long_url"]
+    refused += ["unknown_keys", "long_key", "long_names", "link_bomb", "long_value", "wrapped"]
+    for name in refused:
+        yield Case(name, f"{DUMPS} $in", INVALID, "limit")
+    for name in "open_arrays", "junk_on_one_line":
+        yield Case(name, f"{DUMPS} $in", INVALID, "invalid")
+    for name in "endless_lines", "wide_windows":
+        yield Case(name, f"{DUMPS} --jobs 16 $in", INVALID, "limit")
+    yield Case("dense_documents", f"{DUMPS} --jobs 16 $in", INVALID, "32 invalid")
+    for name in "zeros", "tar_bomb", "sparse_bomb":
+        yield Case(name, f"{SOURCE} $in", INVALID, "limit")
+    for name in "tiny_members", "tiny_links", "long_names":
+        yield Case(name, f"{SOURCE} $in", MISMATCH, "limit")
+    yield Case("wide_dictionaries", f"{DUMPS} --jobs 16 $in", INVALID, "limit")
+    yield Case("odd_directory", f"{DUMPS} $in", INVALID, "FIFO")
+    yield Case("odd_directory", f"{SOURCE} $in", MISMATCH, "FIFO")
+    yield Case("", f"{DUMPS} /dev/zero", INVALID, "limit")
+    yield Case("", f"{SOURCE} /dev/zero", INVALID, "limit")
+    yield Case(
+        "", f"crosscheck export --repo '{EDGE}/repo.git' -o - --stdin </dev/zero", INVALID, "limit"
+    )
+    for name in "deep_tree", "tree_bomb":
+        for command in "dumps $in/dump.json", "dumps $in/tree.json", "export -o - main":
+            yield Case(name, f"crosscheck {command} --repo $in", UNVERIFIABLE, "limit")
+        yield Case(
+            name, "crosscheck source --repo $in --rev main $in/empty.tar", UNVERIFIABLE, "limit"
+        )
+    for command in "dumps $in/dump.json", "source --rev main $in/empty.tar":
+        yield Case("two_million_paths", f"crosscheck {command} --repo $in", MISMATCH, "too-many")
+    copies = "<(for _ in {1..64}; do cat $in/dump.json; done)"
+    yield Case(
+        "two_million_paths", f"crosscheck dumps --repo $in -j 4 {copies}", MISMATCH, "too-many"
+    )
+
+
+def ordinary() -> Iterator[Case]:
+    for name in "large_root", "renames", "empty_files", "long_message":
+        yield Case(name, "crosscheck export --repo $in --force -o $in/dumps main", 0, "wrote 1")
+        for flags in "", "--strict --deep":
+            yield Case(name, f"crosscheck dumps --repo $in {flags} $in/dumps", 0, "verified")
+    archive = "<(git -C $in archive main)"
+    yield Case("large_root", f"crosscheck source --repo $in {archive}", 0, "verified")
+    for name in "many_refs", "odd_case_refs":
+        yield Case(name, f"{DUMPS} $in", UNVERIFIABLE, "ref-not-fetched")
+    for form in "human", "human --verbose", "json", "junit", "sarif", "github":
+        command = f"crosscheck dumps --repo $in --format {form} $in/dump.json | tail"
+        yield Case("million_paths", command, MISMATCH, ".")
+
+
+def passes(case: Case, program: Path, work: Path) -> bool:
+    if case.input and not (work / case.input).exists():
+        MAKERS[case.input](work / case.input)
+    script = f'{CAPS}; in={case.input}; crosscheck() {{ "$0" "$@"; }}; {case.command}'
+    with open(work / "output", "w+", errors="replace") as output:
+        child = subprocess.Popen(
+            ["bash", "-c", script, program], cwd=work, stdout=output, stderr=output
+        )
+        _, wait_status, usage = os.wait4(child.pid, 0)
+        output.seek(0)
+        said = output.read(1 << 20)
+    status = os.waitstatus_to_exitcode(wait_status)
+    is_good = status == case.status and re.search(case.says, said) is not None
+    cost = f"{usage.ru_utime + usage.ru_stime:5.1f} s {usage.ru_maxrss >> 10:5} MiB"
+    command = re.sub(r"crosscheck | --repo \S+", "", case.command)
+    print("ok  " if is_good else "FAIL", cost, f"{case.input:18}", command, flush=True)
+    if not is_good:
+        print(f"     status {status}: {said[:400]!r}", flush=True)
+    return is_good
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path, help="a release build of git-crosscheck")
+    parser.add_argument("work", type=Path, help="where the inputs are made and kept")
+    parser.add_argument("--only", default="", metavar="REGEX", help="of an input or a command")
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    cases = [c for c in [*hostile(), *ordinary()] if re.search(args.only, f"{c.input} {c.command}")]
+    results = [passes(case, args.program.resolve(), args.work.resolve()) for case in cases]
+    print(f"{sum(results)} of {len(results)} cases pass")
+    sys.exit(not results or not all(results))
+
+
+if __name__ == "__main__":
+    main()
