@@ -196,6 +196,8 @@ fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
             names.values().filter(|&&is_equal| is_equal).count(),
             names.len(),
             prefix == "refs/heads/",
+            prefix.starts_with("refs/heads/"),
+            !is_tag(prefix),
             prefix == "refs/tags/",
         )
     };
