@@ -17,6 +17,7 @@ mod library;
 mod limits;
 mod links;
 mod mutations;
+mod near_misses;
 mod partial;
 mod recipes;
 mod refs;

@@ -6,6 +6,7 @@ mod differences;
 mod expansions;
 mod forms;
 mod hazards;
+mod near_misses;
 mod random;
 
 use std::path::PathBuf;

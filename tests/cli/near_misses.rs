@@ -1,0 +1,155 @@
+//! Documents that lie just on either side of a rule.
+
+use git_crosscheck::{Code, TimeZone, Verdict};
+use serde_json::{Value, json};
+
+use crate::support::project::*;
+use crate::support::*;
+
+fn check_in_c(scratch: &Scratch, document: Value) -> Run {
+    scratch.write("doc.json", document.to_string()).report("dumps --repo c doc.json")
+}
+
+#[test]
+fn only_head_may_stand_for_a_tracking_branch() {
+    let scratch = project();
+    scratch.sh("git -C up branch refs/changes/1");
+    scratch.clone_up("");
+    let tip = scratch.id("tip");
+    let symbolic = json!({"refs/heads/main": {"value": tip, "target": "refs/heads/main"}});
+    assert_eq!(check_in_c(&scratch, symbolic).exits(3).codes(), ["ref-moved"]);
+    let hidden = json!({"refs/changes/1": {"value": tip}});
+    assert_eq!(check_in_c(&scratch, hidden).exits(3).codes(), ["ref-not-fetched"]);
+
+    scratch.sh(
+        "git -C up commit -qm new --allow-empty; cd c; git fetch -q; git remote set-head origin -d",
+    );
+    let head = json!({"HEAD": {"value": scratch.id("main"), "target": "refs/heads/main"}});
+    check_in_c(&scratch, head).exits(0);
+}
+
+#[test]
+fn a_moved_branch_under_a_prefix_is_not_taken_for_the_tag_of_its_name() {
+    let scratch = project();
+    // What `+refs/heads/release` said before the branch moved on.
+    scratch.sh("git -C up branch release/c1 c3");
+    scratch.clone_up("");
+    let run = check_in_c(&scratch, json!({"c1": {"value": scratch.id("c2")}})).exits(3);
+    assert_eq!(run.says("refs/heads/release/c1").codes(), ["ref-moved"]);
+}
+
+#[test]
+fn a_flat_listing_needs_no_subtree() {
+    let scratch = Scratch::new();
+    let listing = parse_response(&edge_text("tree/root.json"));
+    let id = listing["id"].as_str().unwrap();
+    scratch.sh(&format!(
+        "git init -q c; git -C $EDGE/repo.git cat-file tree {id} | git -C c hash-object -wt tree --stdin"
+    ));
+    check_in_c(&scratch, listing).exits(0);
+}
+
+#[test]
+fn of_directories_with_the_same_names_the_listed_one_is_found() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q c; cd c; mkdir -p a/sub b/sub c/sub; touch {a,b,c}/{x,sub/y}
+                echo 1 >a/x; echo 2 >b/x; cp b/x c; touch c/sub/z; git add .; git commit -qm one");
+    for directory in ["a", "b", "c"] {
+        let format = r#"{"mode":33188,"type":"blob","id":"%(objectname)","name":"%(path)"}"#;
+        let entries = scratch.sh(&format!("git -C c ls-tree -r --format='{format}' @:{directory}"));
+        let entries: Vec<_> = entries.lines().map(parse_response).collect();
+        let id = scratch.sh("git -C c rev-parse @:");
+        let run = check_in_c(&scratch, json!({"id": id, "entries": entries})).exits(0);
+        assert_eq!(run.each("path"), [directory]);
+    }
+}
+
+#[test]
+fn a_symlink_is_not_renamed_to_a_similar_file() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q c; cd c; ln -s \"$(seq 100)\" a; git add .; git commit -qm one
+                rm a; seq 100 >b; git add .; git commit -qm two");
+    let mut dump = parse_response(&scratch.sh("git-crosscheck export --repo c --output - main"));
+    let entries = dump["tree_diff"].as_array_mut().unwrap();
+    let delete = entries.remove(0);
+    for key in ["old_id", "old_mode", "old_path"] {
+        entries[0][key] = delete[key].clone();
+    }
+    (entries[0]["type"], entries[0]["score"]) = ("rename".into(), 98.into());
+    assert_eq!(check_in_c(&scratch, dump).exits(1).codes(), ["impossible-rename"]);
+}
+
+#[test]
+fn a_lost_tree_outside_ascii_hides_only_its_own_directory() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q c; cd c; mkdir -p d/é; echo 1 >d/é/f; echo 2 >top; git add .; git commit -qm one
+                git-crosscheck export --output - main >../dump
+                rm -f .git/objects/$(git rev-parse @:d/é | sed 's,..,&/,')");
+    let mut dump = parse_response(&scratch.read("dump"));
+    assert_eq!(check_in_c(&scratch, dump.clone()).exits(3).codes(), ["missing-tree"]);
+    dump["tree_diff"][1]["new_mode"] = 33261.into();
+    check_in_c(&scratch, dump).exits(1);
+}
+
+#[test]
+fn without_the_parent_a_change_of_kind_is_not_blamed() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q c; cd c; touch a; git add .; git commit -qm one
+                ln -sf b a; git commit -qam two; git-crosscheck export --output - main >../dump
+                rm -f .git/objects/$(git rev-parse @~ | sed 's,..,&/,')");
+    assert_eq!(scratch.report("dumps --repo c dump").exits(3).codes(), ["missing-parent"]);
+}
+
+#[test]
+fn times_at_the_edges_of_calendars_and_zones() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q --bare --template= .");
+    let (west, south) = ("America/Los_Angeles", "Australia/Sydney");
+    // The times without a zone are what Java 17's `SimpleDateFormat` prints.
+    for (stored, zone, claimed, is_true) in [
+        ("2224713600 +0000", west, "Sat Jun 30 17:00:00 2040", true),
+        ("2214129600 +0000", west, "Wed Feb 29 04:00:00 2040", true),
+        ("2216160000 +0000", west, "Fri Mar 23 17:00:00 2040", true),
+        ("253418025600 +0000", west, "Fri Jun 30 17:00:00 10000", true),
+        ("-2524521600 +0000", south, "Wed Jan 01 10:00:00 1890", true),
+        ("-62126956800 +0000", "UTC", "Wed Apr 13 00:00:00 0001", true),
+        ("0 +0530", "UTC", "1970-01-01T05:30:00+05:30", true),
+        ("0 +2400", "UTC", "Fri Jan 02 00:00:00 1970 +2400", false),
+    ] {
+        let tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+        scratch.write("raw", format!("tree {tree}\nauthor A <a> {stored}\n\nm"));
+        let dump = json!({
+            "commit": scratch.sh("git hash-object -wt commit --literally raw"), "tree": tree,
+            "parents": [], "author": {"name": "A", "email": "a", "time": claimed},
+            "message": "m", "tree_diff": [],
+        });
+        let report = check_bytes(scratch.path(""), dump.to_string(), |options| {
+            options.time_zone = TimeZone::get(zone).ok()
+        });
+        let expected = if is_true { Verdict::Verified } else { Verdict::Mismatch };
+        assert_eq!(report.verdict, expected, "{claimed}: {:?}", report.findings);
+    }
+}
+
+#[test]
+fn a_code_that_is_both_allowed_and_denied_fails() {
+    let mut dump = case("modify");
+    dump["message"] = "other".into();
+    let report = check_bytes(EDGE_REPO, dump.to_string(), |options| {
+        options.policy.allow = vec![Code::WrongMessage];
+        options.policy.deny = vec![Code::WrongMessage];
+    });
+    assert_eq!(report.verdict, Verdict::Mismatch);
+}
+
+#[test]
+fn a_kind_of_document_is_told_by_few_keys_but_not_by_any() {
+    for (document, code) in [
+        (json!({"commit": case_id("root")}), Code::MissingKey),
+        (json!({"main": "v1"}), Code::UnsupportedDocument),
+        (json!({"refs/heads/a": "v1"}), Code::UnsupportedDocument),
+        (json!({"title": "v1"}), Code::UnknownDocument),
+    ] {
+        assert_eq!(check(&document).findings[0].code, code, "{document}");
+    }
+}
