@@ -41,19 +41,21 @@ fn a_moved_branch_under_a_prefix_is_not_taken_for_the_tag_of_its_name() {
 #[test]
 fn a_flat_listing_needs_no_subtree() {
     let scratch = Scratch::new();
-    let listing = parse_response(&edge_text("tree/root.json"));
+    let mut listing = parse_response(&edge_text("tree/root.json"));
     let id = listing["id"].as_str().unwrap();
     scratch.sh(&format!(
         "git init -q c; git -C $EDGE/repo.git cat-file tree {id} | git -C c hash-object -wt tree --stdin"
     ));
-    check_in_c(&scratch, listing).exits(0);
+    check_in_c(&scratch, listing.clone()).exits(0);
+    listing["entries"][0]["id"] = "1".repeat(40).into();
+    assert_eq!(check_in_c(&scratch, listing).exits(1).codes(), ["wrong-id"]);
 }
 
 #[test]
 fn of_directories_with_the_same_names_the_listed_one_is_found() {
     let scratch = Scratch::new();
     scratch.sh("git init -q c; cd c; mkdir -p a/sub b/sub c/sub; touch {a,b,c}/{x,sub/y}
-                echo 1 >a/x; echo 2 >b/x; cp b/x c; touch c/sub/z; git add .; git commit -qm one");
+                echo 1 >c/x; echo 2 >b/x; cp b/x a; touch a/sub/z; git add .; git commit -qm one");
     for directory in ["a", "b", "c"] {
         let format = r#"{"mode":33188,"type":"blob","id":"%(objectname)","name":"%(path)"}"#;
         let entries = scratch.sh(&format!("git -C c ls-tree -r --format='{format}' @:{directory}"));
@@ -92,10 +94,11 @@ fn a_lost_tree_outside_ascii_hides_only_its_own_directory() {
 }
 
 #[test]
-fn without_the_parent_a_change_of_kind_is_not_blamed() {
+fn without_the_parent_a_change_of_kind_or_a_latin_1_path_is_not_blamed() {
     let scratch = Scratch::new();
     scratch.sh("git init -q c; cd c; touch a; git add .; git commit -qm one
-                ln -sf b a; git commit -qam two; git-crosscheck export --output - main >../dump
+                ln -sf b a; mkdir é; touch é/$'\\377'; git add .; git commit -qm two
+                git-crosscheck export --output - main >../dump
                 rm -f .git/objects/$(git rev-parse @~ | sed 's,..,&/,')");
     assert_eq!(scratch.report("dumps --repo c dump").exits(3).codes(), ["missing-parent"]);
 }
@@ -105,7 +108,8 @@ fn times_at_the_edges_of_calendars_and_zones() {
     let scratch = Scratch::new();
     scratch.sh("git init -q --bare --template= .");
     let (west, south) = ("America/Los_Angeles", "Australia/Sydney");
-    // The times without a zone are what Java 17's `SimpleDateFormat` prints.
+    // The times without a zone are what Java 17's `SimpleDateFormat` prints. JGit needs no space
+    // after the email.
     for (stored, zone, claimed, is_true) in [
         ("2224713600 +0000", west, "Sat Jun 30 17:00:00 2040", true),
         ("2214129600 +0000", west, "Wed Feb 29 04:00:00 2040", true),
@@ -113,11 +117,12 @@ fn times_at_the_edges_of_calendars_and_zones() {
         ("253418025600 +0000", west, "Fri Jun 30 17:00:00 10000", true),
         ("-2524521600 +0000", south, "Wed Jan 01 10:00:00 1890", true),
         ("-62126956800 +0000", "UTC", "Wed Apr 13 00:00:00 0001", true),
+        ("1 +0000", "UTC", "Thu Jan 01 00:00:01 1970 +0000", true),
         ("0 +0530", "UTC", "1970-01-01T05:30:00+05:30", true),
         ("0 +2400", "UTC", "Fri Jan 02 00:00:00 1970 +2400", false),
     ] {
         let tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-        scratch.write("raw", format!("tree {tree}\nauthor A <a> {stored}\n\nm"));
+        scratch.write("raw", format!("tree {tree}\nauthor A <a>{stored}\n\nm"));
         let dump = json!({
             "commit": scratch.sh("git hash-object -wt commit --literally raw"), "tree": tree,
             "parents": [], "author": {"name": "A", "email": "a", "time": claimed},
@@ -152,4 +157,35 @@ fn a_kind_of_document_is_told_by_few_keys_but_not_by_any() {
     ] {
         assert_eq!(check(&document).findings[0].code, code, "{document}");
     }
+}
+
+#[test]
+fn the_values_tell_a_list_of_tags_from_one_of_branches() {
+    let scratch = project();
+    scratch.sh("cd up; git branch c1 c3; git branch c2 c3");
+    scratch.clone_up("");
+    let tags = json!({"c1": {"value": scratch.id("refs/tags/c1")}});
+    check_in_c(&scratch, tags).exits(0);
+}
+
+#[test]
+fn half_a_surrogate_in_a_link_target_is_one_bad_character() {
+    let scratch = Scratch::new();
+    scratch.sh(r"git init -q c; cd c; ln -s $'\xed\xa0x' l; git add .; git commit -qm one");
+    let [tree, link] = ["@:", "@:l"].map(|name| scratch.sh(&format!("git -C c rev-parse {name}")));
+    // As Java 17 decodes it.
+    let entry =
+        json!({"mode": 40960, "type": "blob", "id": link, "name": "l", "target": "\u{fffd}x"});
+    check_in_c(&scratch, json!({"id": tree, "entries": [entry]})).exits(0);
+}
+
+#[test]
+fn a_tie_among_many_sources_falls_as_in_a_hash_map_that_has_grown_twice() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q c; cd c; for i in {10..49}; do { seq 100; echo $i; } >old$i; done
+                git add .; git commit -qm one; rm old*; { seq 100; echo xx; } >new
+                git add .; git commit -qm two");
+    let dump = parse_response(&scratch.sh("git-crosscheck export --repo c --output - main"));
+    // As JGit pairs them.
+    assert_eq!(dump["tree_diff"][0]["old_path"], "old20");
 }

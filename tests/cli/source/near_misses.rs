@@ -49,7 +49,7 @@ fn attributes_that_cannot_be_read_prove_nothing() {
     );
     scene.check("--repo b --rev v1 p").passes_as("plain");
     scene.check("--repo b <(pack)").fails(3, &["missing-blob"]);
-    scene.sh("echo >>p/.gitattributes");
+    scene.sh("echo | tee -a p/{.gitattributes,README,run,src/main.c}");
     scene.check("--repo b --rev v1 p").fails(3, &["missing-blob"]);
 }
 
@@ -127,4 +127,24 @@ fn an_archives_own_choice_of_commit_needs_readable_refs() {
         Scene::new("repo; pack >x.tar; git -C r rev-parse main >id; : >r/.git/refs/tags/v1");
     scene.check("x.tar").fails(3, &["unreadable-refs"]);
     scene.check("x.tar --rev $(cat id)").passes_as("plain");
+}
+
+#[test]
+fn a_file_left_unexpanded_is_changed_and_an_unknown_expansion_may_have_lines() {
+    let scene = Scene::new(
+        r#"repo 'printf "v export-subst\n[ab] export-ignore\n" >.gitattributes; touch a b
+                 echo "\$Format:%<(20)%s%n%s\$" >v'; unpack"#,
+    );
+    scene.check("--rev v1 p").fails(3, &["unproven-expansion v"]);
+    scene.sh("cp r/v p; cd r; echo '$Format:%h$' | tee w >x
+              echo '[wx] export-subst' >>.gitattributes; git add .; git commit -qm more; cd ..
+              git -C r archive main | tar x -C p; cp r/v p");
+    scene.check("--rev main p").fails(1, &["changed-content v"]);
+}
+
+#[test]
+fn a_path_that_looks_like_a_comment_or_a_quote_can_be_accepted() {
+    let scene = Scene::new(r#"repo; unpack; touch 'p/#a' 'p/"b'"#);
+    assert_eq!(scene.check("--rev v1 p --write-accept known").failures().len(), 2);
+    scene.check("--rev v1 p --accept known").passes_as("plain");
 }
