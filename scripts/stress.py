@@ -55,7 +55,9 @@ def hostile() -> Iterator[Case]:
         "", f"crosscheck export --repo '{EDGE}/repo.git' -o - --stdin </dev/zero", INVALID, "limit"
     )
     for name in "deep_tree", "tree_bomb":
-        for command in "dumps $in/dump.json", "dumps $in/tree.json", "export -o - main":
+        status = MISMATCH if name == "tree_bomb" else UNVERIFIABLE
+        yield Case(name, "crosscheck dumps --repo $in $in/dump.json", status, "limit")
+        for command in "dumps $in/tree.json", "export -o - main":
             yield Case(name, f"crosscheck {command} --repo $in", UNVERIFIABLE, "limit")
         yield Case(
             name, "crosscheck source --repo $in --rev main $in/empty.tar", UNVERIFIABLE, "limit"

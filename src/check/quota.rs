@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::finding::Finding;
 
-pub(crate) const MAX_FINDINGS: usize = 1_100_000;
+/// Just short of the length at which a list of them would double once more.
+pub(crate) const MAX_FINDINGS: usize = 1_040_000;
 /// A finding counts once more for each stretch of this much text that it holds.
 const BYTES_PER_FINDING: usize = 1024;
 

@@ -63,6 +63,9 @@ pub(crate) fn split(
         let _ = splitter.fault(
             Finding::new(Code::LimitExceeded, message).hint("--max-document-size raises the limit"),
         );
+    } else if let Some(Stop::OutOfMemory) = stop {
+        let message = "a document is past the limit on memory; the rest of its file was not read";
+        let _ = splitter.fault(Finding::new(Code::LimitExceeded, message));
     } else if stop.is_none() && splitter.count == 0 {
         let _ = splitter.fault(junk::empty());
     }
@@ -73,6 +76,7 @@ pub(crate) fn split(
 
 enum Stop {
     TooLarge,
+    OutOfMemory,
     /// The reader failed, or the caller has had enough.
     Abandoned,
 }
@@ -271,10 +275,10 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
         }
     }
 
-    fn read_more(&mut self, wanted: usize) -> io::Result<()> {
+    fn read_more(&mut self, wanted: usize) -> Result<(), Stop> {
         let wanted = wanted.max(CHUNK);
         self.buffer.drain(..std::mem::take(&mut self.at));
-        self.buffer.reserve_exact(wanted);
+        self.buffer.try_reserve_exact(wanted).map_err(|_| Stop::OutOfMemory)?;
         self.is_at_end =
             (&mut self.text).take(wanted as u64).read_to_end(&mut self.buffer)? < wanted;
         Ok(())

@@ -205,7 +205,9 @@ impl Decompressor<'_> {
 
     fn explain(&self, complaint: &str) -> Fault {
         let (noun, complaint) = (self.compression.noun(), complaint.to_lowercase());
-        if complaint.contains("memory") {
+        if complaint.contains("alloc") {
+            return Fault::limit(format!("the window of the {noun} is past the limit on memory"));
+        } else if complaint.contains("memory") {
             return Fault::limit(format!(
                 "the {noun} needs a window of more than {} MiB, which is the limit; \
                  decompress it into a pipe",

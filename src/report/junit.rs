@@ -20,14 +20,37 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         case.set_classname("verified");
         suite.add_test_case(case);
     }
-    suite.add_test_cases(report.findings.iter().map(test_case));
+    let count = |class| report.findings.iter().filter(|finding| finding.class == class).count();
+    suite.tests += report.findings.len();
+    suite.failures = count(Class::Mismatch);
+    suite.errors = count(Class::Invalid) + count(Class::Unverifiable);
+    suite.skipped = count(Class::Warning);
     let skipped = format!(" skipped=\"{}\"", suite.skipped);
+    // The schema that Jenkins validates against allows this count on a suite, but not on the root.
+    let frame = to_xml(suite)?.replacen(&skipped, "", 1);
+    let (start, end) = frame.split_at(start_of_line_with(&frame, "<system-out>"));
+
+    out.write_all(start.as_bytes())?;
+    // The library builds a whole report in memory, so it gets the cases a few at a time.
+    for findings in report.findings.chunks(1024) {
+        let mut suite = TestSuite::new("");
+        suite.add_test_cases(findings.iter().map(test_case));
+        let xml = to_xml(suite)?;
+        let [from, to] = ["<testcase ", "</testsuite>"].map(|tag| start_of_line_with(&xml, tag));
+        out.write_all(&xml.as_bytes()[from..to])?;
+    }
+    out.write_all(end.as_bytes())
+}
+
+fn to_xml(suite: TestSuite) -> io::Result<String> {
     let mut xml = quick_junit::Report::new(super::PROGRAM);
     xml.add_test_suite(suite);
-    let xml = xml.to_string().map_err(io::Error::other)?;
-    // The schema that Jenkins validates against allows this count on a suite, but not on the root.
-    let (before, after) = xml.split_once(&skipped).unwrap_or((&xml, ""));
-    write!(out, "{before}{after}")
+    xml.to_string().map_err(io::Error::other)
+}
+
+/// Text cannot pass for a tag, since its brackets are escaped.
+fn start_of_line_with(xml: &str, tag: &str) -> usize {
+    xml[..xml.find(tag).unwrap_or(xml.len())].trim_end_matches(' ').len()
 }
 
 fn test_case(finding: &Finding) -> TestCase {

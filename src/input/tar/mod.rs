@@ -21,6 +21,8 @@ use super::stream::{drain, read_fully, read_vec};
 
 /// The most that a long name or a pax header may take.
 const MAX_EXTENSION: u64 = 1 << 20;
+/// A device can yield zeros without end.
+const MAX_PADDING: u64 = 1 << 30;
 /// The largest size that fits a header in octal.
 const MAX_OCTAL_SIZE: u64 = 0o77_777_777_777;
 
@@ -28,12 +30,19 @@ const MAX_OCTAL_SIZE: u64 = 0o77_777_777_777;
 pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> Result<(), Fault> {
     let mut extensions = Extensions::default();
     let mut ended = false;
+    let mut zeros = 0;
     loop {
         let mut header = Header([0; BLOCK]);
         let (len, outcome) = read_fully(stream, &mut header.0);
         outcome?;
         if header.0 == [0; BLOCK] {
+            zeros += BLOCK as u64;
             match len {
+                _ if zeros > MAX_PADDING => {
+                    return Err(Fault::limit(
+                        "the tar archive is padded with more than 1 GiB of zeros, which is the limit",
+                    ));
+                }
                 _ if extensions.are_pending() => return Err(Fault::cut_off(NOUN)),
                 BLOCK => ended = true,
                 _ if ended => return Ok(()),
@@ -41,6 +50,7 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
             }
             continue;
         }
+        zeros = 0;
         if len < BLOCK || !is_header(&header.0) {
             return Err(match len {
                 _ if ended => Fault::Trailing(NOUN),
