@@ -180,12 +180,12 @@ fn half_a_surrogate_in_a_link_target_is_one_bad_character() {
 }
 
 #[test]
-fn a_tie_among_many_sources_falls_as_in_a_hash_map_that_has_grown_twice() {
+fn a_tie_among_many_sources_falls_as_in_a_hash_map_that_has_grown() {
     let scratch = Scratch::new();
-    scratch.sh("git init -q c; cd c; for i in {10..49}; do { seq 100; echo $i; } >old$i; done
+    scratch.sh("git init -q c; cd c; for i in {100..299}; do { seq 100; echo $i; } >old$i; done
                 git add .; git commit -qm one; rm old*; { seq 100; echo xx; } >new
                 git add .; git commit -qm two");
     let dump = parse_response(&scratch.sh("git-crosscheck export --repo c --output - main"));
     // As JGit pairs them.
-    assert_eq!(dump["tree_diff"][0]["old_path"], "old20");
+    assert_eq!(dump["tree_diff"][0]["old_path"], "old151");
 }

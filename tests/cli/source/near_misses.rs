@@ -148,3 +148,14 @@ fn a_path_that_looks_like_a_comment_or_a_quote_can_be_accepted() {
     assert_eq!(scene.check("--rev v1 p --write-accept known").failures().len(), 2);
     scene.check("--rev v1 p --accept known").passes_as("plain");
 }
+
+#[test]
+fn a_glob_accepts_only_its_own_code_on_its_own_paths() {
+    let scene = Scene::new(
+        r"repo; unpack; touch p/new p/src/new; echo >>p/src/main.c
+          printf 'git-crosscheck accept 1\nextra-file src/\n' >known",
+    );
+    scene
+        .check("--rev v1 p --accept known")
+        .fails(1, &["extra-file new", "changed-content src/main.c"]);
+}
