@@ -19,7 +19,7 @@ pub(crate) use self::changes::{Change, changes, diff_base, readable_changes};
 pub(crate) use self::commit::{CommitText, Person, TextField};
 pub(crate) use self::entry::{Entry, EntryKind, Side};
 pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};
-pub(crate) use self::pairing::{pair, pairs_across_kinds};
+pub(crate) use self::pairing::{can_pair, pair, pairs_across_kinds};
 pub(crate) use self::similarity::{
     BinaryRule, EXACT_SCORE, Fingerprint, MIN_SCORE, score, sizes_can_pair,
 };

@@ -20,6 +20,11 @@ pub(crate) fn pairs_across_kinds(adds_of_id: usize, deletes_of_id: usize) -> boo
     adds_of_id > 1 && deletes_of_id > 1
 }
 
+/// Whether there is both an add and a delete.
+pub(crate) fn can_pair(changes: &[Entry<'_>]) -> bool {
+    [EntryKind::Delete, EntryKind::Add].iter().all(|&kind| changes.iter().any(|change| change.kind == kind))
+}
+
 /// Turns adds, deletes and modifies in tree order into the `tree_diff` that Gitiles writes.
 /// A `rename_limit` of 0 is none.
 pub(crate) fn pair<'a>(
@@ -27,10 +32,10 @@ pub(crate) fn pair<'a>(
     changes: &[Entry<'a>],
     rename_limit: usize,
 ) -> Result<Vec<Entry<'a>>, Vec<ObjectError>> {
-    let of_kind = |kind| changes.iter().copied().filter(move |change| change.kind == kind);
-    if of_kind(EntryKind::Add).next().is_none() || of_kind(EntryKind::Delete).next().is_none() {
+    if !can_pair(changes) {
         return Ok(sorted(changes.to_vec()));
     }
+    let of_kind = |kind| changes.iter().copied().filter(move |change| change.kind == kind);
     let mut entries: Vec<_> = of_kind(EntryKind::Modify).collect();
     let mut add_groups = group_by_id(of_kind(EntryKind::Add).map(|add| add.new));
     add_groups.sort_by_key(|group| group.len() > 1);

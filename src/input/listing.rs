@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::budget::Limits;
 use super::error::InputError;
@@ -124,8 +124,9 @@ impl Listing {
     fn add_directory(&mut self, root: &Path, filter: &Filter) {
         // Links to links to one directory would multiply its files without bound.
         let mut linked = FxHashSet::default();
-        let mut walk =
-            WalkDir::new(root).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
+        // Siblings sort by name this way too, without a search for the name in each comparison.
+        let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
+        let mut walk = WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
         let first = self.files.len();
         while let Some(entry) = walk.next() {
             let (path, origin) = match entry {

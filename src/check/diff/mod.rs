@@ -65,7 +65,12 @@ impl Checker<'_, '_> {
     ) {
         let as_gitiles =
             self.rigor.strict.map(|rename_limit| gitiles::pair(self.reader, changes, rename_limit));
-        if as_gitiles.as_ref().is_some_and(|entries| entries.as_deref().ok() == Some(claims)) {
+        // Most commits leave nothing to pair, and most dumps are as Gitiles wrote them.
+        let expected = match &as_gitiles {
+            Some(entries) => entries.as_deref().ok(),
+            None => Some(changes).filter(|changes| !gitiles::can_pair(changes)),
+        };
+        if expected == Some(claims) {
             return;
         }
 
