@@ -97,7 +97,7 @@ def source_rows(tip: str) -> list[Row]:
     )
 
     def against_decompression(kind: str) -> Row:
-        skipping_all = f"git-crosscheck dumps --repo repo --exclude '*' source.{kind}; test $? = 2"
+        skipping_all = f"git-crosscheck dumps --repo repo --include nothing source.{kind}; test $? = 2"
         return Row(f"source, {kind}", f"{source} source.{kind}", "our decompression", skipping_all)
 
     return [

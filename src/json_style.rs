@@ -66,6 +66,11 @@ impl<L: Formatter, P: Fn(char) -> bool> Formatter for Escaping<L, P> {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
+        // Without an early exit this compiles to vector code, and most text needs nothing more.
+        let needs_a_look = |byte: u8| !byte.is_ascii() | (self.must_escape)(byte.into());
+        if !text.bytes().fold(false, |any, byte| any | needs_a_look(byte)) {
+            return out.write_all(text.as_bytes());
+        }
         let mut written = 0;
         for (at, escaped) in text.match_indices(&self.must_escape) {
             out.write_all(&text.as_bytes()[written..at])?;

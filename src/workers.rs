@@ -81,6 +81,10 @@ impl<'repo> Workers<'repo> {
         self.pool.install(work)
     }
 
+    pub fn for_each_thread(&self, work: impl Fn(&mut [Reader<'repo>]) + Sync) {
+        self.pool.broadcast(|_| self.with_readers(&work));
+    }
+
     pub fn with_readers<T>(&self, work: impl FnOnce(&mut [Reader<'repo>]) -> T) -> T {
         let thread = self.pool.current_thread_index().unwrap_or(0);
         work(&mut self.readers[thread].lock().unwrap_or_else(PoisonError::into_inner))

@@ -55,6 +55,16 @@ pub(super) enum Body {
     Failure(Box<Finding>),
 }
 
+impl Body {
+    pub fn text(&self) -> &[u8] {
+        match self {
+            Self::Whole(text) => text.as_slice(),
+            Self::Part(fragment) => fragment.text.as_deref().unwrap_or_default(),
+            Self::Failure(_) => &[],
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Window(Vec<Vec<Piece>>);
 
@@ -188,11 +198,7 @@ impl Feeder<'_> {
 
     fn push(&mut self, leaf: Arc<Leaf>, body: Body) -> ControlFlow<()> {
         const BOOKKEEPING_BYTES: usize = 512;
-        let text = match &body {
-            Body::Whole(text) => text.as_slice(),
-            Body::Part(fragment) => fragment.text.as_deref().unwrap_or_default(),
-            Body::Failure(_) => &[],
-        };
+        let text = body.text();
         // The commits of a rebase or a patch series share the first, and are in the order of the second.
         let times =
             ["\"committer\"", "\"author\""].map(|person| guess_time(text, person).unwrap_or(0));

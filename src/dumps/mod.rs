@@ -1,6 +1,7 @@
 //! The `dumps` command: inputs to documents, documents to findings, findings to a report.
 
 mod coverage;
+mod deep;
 mod examine;
 mod feed;
 mod repair;
@@ -110,6 +111,9 @@ fn run(
     let mut with_findings: Vec<Outcome> = Vec::new();
     let skipped = feed::windows(&listing.files, options, workers.threads(), |window| {
         let pieces = workers.run(|| window.in_order_of_history());
+        if options.deep {
+            deep::hash_blobs_ahead(workers, &pieces);
+        }
         let outcomes = workers.map(pieces.par_chunks(PIECES_PER_TASK), |readers, pieces| {
             let mut outcomes = Vec::with_capacity(pieces.len());
             for piece in pieces {

@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 
 const BLOCK: usize = 512;
+/// Most of a compressed dump is its ids, which no higher level can shrink.
+const ZSTD_LEVEL: i32 = 1;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Archive {
@@ -62,7 +64,7 @@ impl Archive {
                 &part,
             )),
             Self::Zstd => {
-                let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
                 compressor.include_checksum(true)?;
                 compressor.compress(&part)
             }

@@ -17,12 +17,13 @@ use crate::finding::Finding;
 use crate::gitiles::DEFAULT_RENAME_LIMIT;
 use crate::output::{self, Existing};
 use crate::policy::{Judge, Policy};
-use crate::repo::{ObjectError, ObjectId, Reader, Repository};
+use crate::repo::{Commit, IdMap, ObjectError, ObjectId, Reader, Repository};
 use crate::report::{Examined, Report, Tally, Verdict};
 use crate::workers::{Progress, Workers};
 
 /// Fixed, so that an archive's bytes do not depend on the number of threads.
 const COMMITS_PER_PART: usize = 128;
+const USUAL_PART_BYTES: usize = 1 << 20;
 const PARTS_PER_THREAD: usize = 96;
 
 /// How to export.
@@ -112,8 +113,8 @@ pub fn export(
     let selection =
         workers.with_readers(|readers| select::select(&mut readers[0], revisions, options.history));
     let selection = selection.unwrap_or_else(|finding| select::Selection {
-        commits: Vec::new(),
         findings: vec![*finding],
+        ..Default::default()
     });
     tally.add_findings(judge.judge(selection.findings));
     if selection.commits.is_empty() {
@@ -121,7 +122,8 @@ pub fn export(
     }
 
     options.progress.add_found(selection.commits.len());
-    let exporter = Exporter { workers, commits: &selection.commits, options };
+    let exporter =
+        Exporter { workers, commits: &selection.commits, read: &selection.read, options };
     let outcomes = match destination {
         Destination::JsonLines(out) => {
             exporter.write_parts(Style::OneLine, out, |part, _, dump| part.write_all(dump), Ok)?
@@ -161,6 +163,7 @@ type Outcomes = Vec<Option<Box<Finding>>>;
 struct Exporter<'a> {
     workers: Workers<'a>,
     commits: &'a [ObjectId],
+    read: &'a IdMap<ObjectId, Commit>,
     options: &'a ExportOptions,
 }
 
@@ -174,7 +177,12 @@ impl Exporter<'_> {
         finish: impl Fn(Vec<u8>) -> io::Result<Vec<u8>> + Sync,
     ) -> io::Result<Outcomes> {
         let build_part = |readers: &mut [Reader<'_>], commits: &[ObjectId]| {
-            let (reader, mut part, mut outcomes) = (&mut readers[0], Vec::new(), Outcomes::new());
+            let (reader, mut part, mut outcomes) =
+                (&mut readers[0], Vec::with_capacity(USUAL_PART_BYTES), Outcomes::new());
+            commits
+                .iter()
+                .filter_map(|id| self.read.get(id))
+                .for_each(|commit| reader.know_commit(commit));
             for &id in commits {
                 let id = match reader.commit(id) {
                     Err(ObjectError::WrongKind { .. }) => reader.peel_to_commit(id).unwrap_or(id),
@@ -185,7 +193,9 @@ impl Exporter<'_> {
                 outcomes.push(dump.err());
             }
             self.options.progress.add_done(commits.len());
-            io::Result::Ok((finish(part)?, outcomes))
+            let mut part = finish(part)?;
+            part.shrink_to_fit();
+            io::Result::Ok((part, outcomes))
         };
         let mut all_outcomes = Outcomes::new();
         for wave in

@@ -4,12 +4,17 @@ use std::cmp::Reverse;
 
 use crate::finding::{Code, Finding};
 use crate::gitiles::CommitText;
-use crate::repo::{IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
+use crate::repo::{Commit, IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
+
+const MAX_KEPT_COMMITS: usize = 100_000;
+const MAX_KEPT_COMMIT_BYTES: usize = 4 << 10;
 
 #[derive(Default)]
 pub(super) struct Selection {
     /// Single commits as they were given, then those of ranges, newest first.
     pub commits: Vec<ObjectId>,
+    /// The first of those that had to be read to list a range.
+    pub read: IdMap<ObjectId, Commit>,
     /// Why there may be more.
     pub findings: Vec<Finding>,
 }
@@ -55,7 +60,13 @@ pub(super) fn select(
                 id,
                 CommitText::of(&commit).committer.map(|committer| committer.time.seconds),
             );
-            Ok(commit.parents)
+            let parents = commit.parents.clone();
+            if selection.read.len() < MAX_KEPT_COMMITS
+                && commit.rest().len() < MAX_KEPT_COMMIT_BYTES
+            {
+                selection.read.insert(id, commit);
+            }
+            Ok(parents)
         });
         selection.findings.extend(Finding::of_history(&history));
         in_ranges.extend(history.commits.into_iter().map(|(id, _)| id));

@@ -22,7 +22,9 @@ pub(crate) fn pairs_across_kinds(adds_of_id: usize, deletes_of_id: usize) -> boo
 
 /// Whether there is both an add and a delete.
 pub(crate) fn can_pair(changes: &[Entry<'_>]) -> bool {
-    [EntryKind::Delete, EntryKind::Add].iter().all(|&kind| changes.iter().any(|change| change.kind == kind))
+    [EntryKind::Delete, EntryKind::Add]
+        .iter()
+        .all(|&kind| changes.iter().any(|change| change.kind == kind))
 }
 
 /// Turns adds, deletes and modifies in tree order into the `tree_diff` that Gitiles writes.

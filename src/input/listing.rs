@@ -126,7 +126,8 @@ impl Listing {
         let mut linked = FxHashSet::default();
         // Siblings sort by name this way too, without a search for the name in each comparison.
         let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
-        let mut walk = WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
+        let mut walk =
+            WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
         let first = self.files.len();
         while let Some(entry) = walk.next() {
             let (path, origin) = match entry {

@@ -24,6 +24,10 @@ impl Commit {
         Some(Self { id, tree, parents, object, rest_start })
     }
 
+    pub(super) fn object(&self) -> &Object {
+        &self.object
+    }
+
     /// The headers after the parents, and the message.
     pub fn rest(&self) -> &[u8] {
         &self.object.data[self.rest_start..]

@@ -7,7 +7,7 @@ use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all threads together may spend on caches for one clone.
-const CACHE_BYTES: usize = 128 << 20;
+const CACHE_BYTES: usize = 64 << 20;
 /// Larger only means colder: the trees of one commit are nearly all that the next one needs.
 const HASHED_BYTES: usize = 16 << 20;
 const MIN_CACHE_BYTES: usize = 8 << 20;
@@ -20,6 +20,7 @@ pub(crate) struct Reader<'repo> {
     unpacker: Unpacker,
     hashed: Cache<ObjectId>,
     blob_sizes: IdMap<ObjectId, usize>,
+    shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
     pub(super) replays: Replays,
 }
 
@@ -32,6 +33,7 @@ impl<'repo> Reader<'repo> {
             unpacker: Unpacker::new(cache_bytes),
             hashed: Cache::new(HASHED_BYTES),
             blob_sizes: IdMap::default(),
+            shared_blob_sizes: Arc::default(),
             replays: Replays::default(),
         }
     }
@@ -56,7 +58,7 @@ impl<'repo> Reader<'repo> {
     /// The size of a blob that was read and hashed, now or earlier.
     pub fn blob_size(&mut self, id: ObjectId) -> Result<usize, ObjectError> {
         const MAX_REMEMBERED: usize = 200_000;
-        if let Some(&size) = self.blob_sizes.get(&id) {
+        if let Some(&size) = self.shared_blob_sizes.get(&id).or_else(|| self.blob_sizes.get(&id)) {
             return Ok(size);
         }
         let size = self.blob(id)?.data.len();
@@ -65,6 +67,16 @@ impl<'repo> Reader<'repo> {
         }
         self.blob_sizes.insert(id, size);
         Ok(size)
+    }
+
+    /// Spares this reader the blobs that other readers of the same clone have hashed.
+    pub fn know_hashed_blobs(&mut self, sizes: Arc<IdMap<ObjectId, usize>>) {
+        self.shared_blob_sizes = sizes;
+    }
+
+    /// Spares this reader a commit that another reader of the same clone has hashed.
+    pub fn know_commit(&mut self, commit: &Commit) {
+        self.hashed.insert(commit.id, commit.object().clone());
     }
 
     pub fn object(&mut self, id: ObjectId) -> Result<Object, ObjectError> {

@@ -6,6 +6,7 @@
 
 mod cache;
 mod delta;
+mod index;
 mod object;
 mod pack;
 mod unpack;

@@ -1,6 +1,5 @@
 //! One pack and the index that finds objects in it.
 
-use std::cmp::Ordering;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -8,6 +7,7 @@ use gix::hash::Prefix;
 use gix::odb::pack::{data, index};
 
 use super::Unpacker;
+use super::index::IndexFile;
 use crate::repo::{IdMap, ObjectId};
 
 pub(crate) struct Pack {
@@ -18,13 +18,13 @@ pub(crate) struct Pack {
 }
 
 enum Index {
-    File { file: Box<index::File>, is_intact: OnceLock<bool> },
+    File { file: Box<IndexFile>, is_intact: OnceLock<bool> },
     Scanned(IdMap<ObjectId, data::Offset>),
 }
 
 impl Pack {
     pub fn open(index: &Path, hash_kind: gix::hash::Kind, number: usize) -> Result<Self, String> {
-        let file = Box::new(index::File::at(index, hash_kind).map_err(reason)?);
+        let file = Box::new(IndexFile::new(index::File::at(index, hash_kind).map_err(reason)?));
         let data = data::File::at(index.with_extension("pack"), hash_kind).map_err(reason)?;
         Ok(Self { number, data, index: Index::File { file, is_intact: OnceLock::new() } })
     }
@@ -64,14 +64,14 @@ impl Pack {
 
     pub fn offset_of(&self, id: ObjectId) -> Option<data::Offset> {
         match &self.index {
-            Index::File { file, .. } => position(file, id).map(|at| file.pack_offset_at_index(at)),
+            Index::File { file, .. } => file.position(id).map(|at| file.pack_offset_at_index(at)),
             Index::Scanned(offsets) => offsets.get(&id).copied(),
         }
     }
 
     pub fn lists(&self, id: ObjectId) -> bool {
         match &self.index {
-            Index::File { file, .. } => position(file, id).is_some(),
+            Index::File { file, .. } => file.position(id).is_some(),
             Index::Scanned(offsets) => offsets.contains_key(&id),
         }
     }
@@ -96,32 +96,6 @@ impl Pack {
         (!is_intact.get_or_init(verify))
             .then(|| format!("{} fails its checksum", file.path().display()))
     }
-}
-
-/// Ids are spread evenly, so a few estimates land where bisection takes a dozen cache misses.
-fn position(index: &index::File, id: ObjectId) -> Option<u32> {
-    const ESTIMATES: usize = 8;
-    let leading = |id: &gix::oid| {
-        id.as_bytes().first_chunk().map_or(0, |&bytes| i64::from(u32::from_be_bytes(bytes)))
-    };
-    let count = i64::from(index.num_objects());
-    let (mut low, mut high) = (0, count);
-    let mut guess = ((leading(&id) >> 1) * count) >> 31;
-    for _ in 0..ESTIMATES {
-        if low >= high {
-            return None;
-        }
-        let at = guess.clamp(low, high - 1);
-        let found = index.oid_at_index(at as u32);
-        let gap = leading(&id) - leading(found);
-        match gap.cmp(&0).then_with(|| id.as_slice().cmp(found.as_bytes())) {
-            Ordering::Less => high = at,
-            Ordering::Equal => return Some(at as u32),
-            Ordering::Greater => low = at + 1,
-        }
-        guess = at + (((gap >> 1) * count) >> 31);
-    }
-    index.lookup(id)
 }
 
 fn reason(error: gix::Error) -> String {
