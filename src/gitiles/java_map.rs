@@ -38,3 +38,33 @@ fn bucket(id: ObjectId, table_size: usize) -> usize {
     let hash = id.as_slice().first_chunk().map_or(0, |&first| u32::from_be_bytes(first));
     (hash ^ (hash >> 16)) as usize & (table_size - 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repo::{Mode, Node};
+
+    /// The order of four hashes, which shows the table's size, once `crowd` more share one bucket.
+    fn order_beside(crowd: u32) -> Vec<u8> {
+        let hashes = [5, 20, 35, 66].into_iter().chain((1..=crowd).map(|n| n << 8));
+        let groups = group_by_id(hashes.map(|hash| {
+            let mut id = [0; 20];
+            id[..4].copy_from_slice(&hash.to_be_bytes());
+            Side { path: "", node: Node { mode: Mode::FILE, id: id.into() } }
+        }));
+        groups.iter().map(|group| group[0].node.id.as_slice()[3]).filter(|&low| low != 0).collect()
+    }
+
+    // The orders are those of Java 17's `HashMap`.
+    #[test]
+    fn each_id_past_the_eighth_in_a_bucket_doubles_a_small_table() {
+        assert_eq!(order_beside(8), [66, 35, 20, 5]);
+        assert_eq!(order_beside(9), [66, 35, 5, 20]);
+        assert_eq!(order_beside(10), [66, 5, 20, 35]);
+    }
+
+    #[test]
+    fn a_crowded_bucket_leaves_a_table_of_64_as_it_is() {
+        assert_eq!(order_beside(11), [66, 5, 20, 35]);
+    }
+}

@@ -116,6 +116,8 @@ fn times_at_the_edges_of_calendars_and_zones() {
         ("2216160000 +0000", west, "Fri Mar 23 17:00:00 2040", true),
         ("253418025600 +0000", west, "Fri Jun 30 17:00:00 10000", true),
         ("-2524521600 +0000", south, "Wed Jan 01 10:00:00 1890", true),
+        ("-2208988801 +0000", "Europe/Paris", "Mon Jan 01 00:59:59 1900", true),
+        ("-2208988800 +0000", "Europe/Paris", "Mon Jan 01 00:09:21 1900", true),
         ("-62126956800 +0000", "UTC", "Wed Apr 13 00:00:00 0001", true),
         ("1 +0000", "UTC", "Thu Jan 01 00:00:01 1970 +0000", true),
         ("0 +0530", "UTC", "1970-01-01T05:30:00+05:30", true),
@@ -188,4 +190,47 @@ fn a_tie_among_many_sources_falls_as_in_a_hash_map_that_has_grown() {
     let dump = parse_response(&scratch.sh("git-crosscheck export --repo c --output - main"));
     // As JGit pairs them.
     assert_eq!(dump["tree_diff"][0]["old_path"], "old151");
+}
+
+#[test]
+fn export_writes_the_last_times_that_java_can_print_and_none_beyond() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q --bare --template= .");
+    let export = |seconds: i64| {
+        let tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+        scratch.write("raw", format!("tree {tree}\nauthor A <a> {seconds} +0000\n\nm"));
+        let id = scratch.sh("git hash-object -wt commit --literally raw");
+        scratch.run(&["export", "--output", "-", &id])
+    };
+    // As Java 17's `SimpleDateFormat` prints them. A second further, `Date.from` throws.
+    for (last, printed) in [
+        (9_223_372_036_854_775, "Sun Aug 17 07:12:55 292278994 +0000"),
+        (-9_223_372_036_854_775, "Sun Dec 02 16:47:05 292269055 +0000"),
+    ] {
+        assert_eq!(parse_response(&export(last).exits(0).stdout)["author"]["time"], printed);
+        let refused = export(last + last.signum()).exits(3);
+        assert!(refused.stderr.contains("Gitiles cannot print"), "{refused:#?}");
+        assert_eq!(refused.stdout, "");
+    }
+}
+
+#[test]
+fn files_of_50_mib_are_not_compared() {
+    // JGit skips a pair if the larger size plus one is over its threshold of 50 MiB.
+    let scratch = Scratch::new();
+    scratch.sh("git init -q; git config core.compression 0
+                echo 1 >a; truncate -s 50M a; git add a; git commit -qm one
+                rm a; echo 2 >b; truncate -s 50M b; git add a b; git commit -qm two");
+    let dump = parse_response(&scratch.sh("git-crosscheck export --output - main"));
+    assert_eq!([0, 1].map(|at| &dump["tree_diff"][at]["type"]), ["delete", "add"]);
+}
+
+#[test]
+fn export_refuses_more_pairs_of_one_id_than_the_limit() {
+    let scratch = Scratch::new();
+    let id = scratch.sh(r#"git init -q --bare --template= .; blob=$(git hash-object -w /dev/null)
+        tree() { seq -f "100644 blob $blob"$'\t'"$1%g" $2 | git mktree; }
+        git commit-tree -m two -p $(git commit-tree -m one $(tree a 10000)) $(tree b 10001)"#);
+    let refused = scratch.run(&["export", "--output", "-", &id]).exits(3);
+    assert!(refused.stderr.contains("10,000 adds by 10,000 deletes"), "{refused:#?}");
 }

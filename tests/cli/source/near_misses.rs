@@ -159,3 +159,29 @@ fn a_glob_accepts_only_its_own_code_on_its_own_paths() {
         .check("--rev v1 p --accept known")
         .fails(1, &["extra-file new", "changed-content src/main.c"]);
 }
+
+#[test]
+fn a_list_of_refs_holds_no_empty_name() {
+    let scene = Scene::new(
+        r#"repo 'echo v export-subst >.gitattributes; echo "<\$Format:%d\$>" >v'; unpack"#,
+    );
+    assert_eq!(scene.sh("cat p/v"), "< (HEAD -> main, tag: v1)>");
+    scene.check("--rev v1 p").passes_as("git-archive");
+    for list in ["", "HEAD -> , tag: v1", "main, "] {
+        scene.sh(&format!("echo '< ({list})>' >p/v"));
+        scene.check("--rev v1 p").fails(3, &["unproven-expansion v"]);
+    }
+}
+
+#[test]
+fn the_newline_that_leads_a_list_of_refs_is_not_taken_for_fixed_text() {
+    let scene = Scene::new(
+        r#"repo 'echo v export-subst >.gitattributes; echo "<\$Format:%+d\$>" >v'
+           git -C r commit-tree -m unnamed v1: >id; git -C r archive --prefix=p/ $(cat id) | tar x"#,
+    );
+    // With no ref at the commit, Git writes no newline either.
+    assert_eq!(scene.sh("cat p/v"), "<>");
+    scene.check("--rev $(cat id) p").fails(3, &["unproven-expansion v"]);
+    scene.sh(r"printf '<\n>\n' >p/v");
+    scene.check("--rev $(cat id) p").fails(3, &["unproven-expansion v"]);
+}
