@@ -1,6 +1,8 @@
 //! The rows of `benches/run.py` that the program itself cannot run.
 
+use std::fs::File;
 use std::hint::black_box;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -12,6 +14,7 @@ fn main() -> Result<()> {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["library", repo, dumps] => library(repo.as_ref(), dumps.as_ref()),
         ["floor", dumps, sizes] => floor(dumps.as_ref(), sizes.as_ref()),
+        ["decompress", archive] => decompress(archive),
         _ => {
             println!("Run benches/run.py, which calls this.");
             Ok(())
@@ -27,6 +30,19 @@ fn library(repo: &Path, dumps: &Path) -> Result<()> {
         &DumpsOptions::default(),
     )?;
     ensure!(report.verdict == Verdict::Verified, "the dumps did not verify");
+    Ok(())
+}
+
+/// Only the decompressor that `source` would use.
+fn decompress(archive: &str) -> Result<()> {
+    let file = BufReader::new(File::open(archive)?);
+    let mut plain: Box<dyn Read> = match archive.rsplit('.').next() {
+        Some("xz") => Box::new(lzma_rust2::XzReader::new(file, true)),
+        Some("bz2") => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
+        _ => Box::new(sirocco::inflate::Reader::new(sirocco::Format::Gzip, file)),
+    };
+    let mut buffer = vec![0; 256 << 10];
+    while plain.read(&mut buffer)? > 0 {}
     Ok(())
 }
 

@@ -97,8 +97,8 @@ def source_rows(tip: str) -> list[Row]:
     )
 
     def against_decompression(kind: str) -> Row:
-        skipping_all = f"git-crosscheck dumps --repo repo --include nothing source.{kind}; test $? = 2"
-        return Row(f"source, {kind}", f"{source} source.{kind}", "our decompression", skipping_all)
+        alone = f"driver decompress source.{kind}"
+        return Row(f"source, {kind}", f"{source} source.{kind}", "our decompression", alone)
 
     return [
         Row("source, tar.gz", f"{source} source.tar.gz", *gunzip),
