@@ -21,7 +21,9 @@ impl Repository {
             };
         }
         let not_found = |_| OpenError::NotARepository { path: path.into() };
-        let (found, _trust) = gix::discover::upwards(path).map_err(not_found)?;
+        // From a relative path, gitoxide can take a bare repository for the `.git` beside it.
+        let real = path.canonicalize().map_err(|error| OpenError::unreadable(path, error))?;
+        let (found, _trust) = gix::discover::upwards(&real).map_err(not_found)?;
         Self::at(path.into(), found.into_repository_and_work_tree_directories().0, false)
     }
 

@@ -287,3 +287,13 @@ fn stray_files_among_the_refs_are_passed_over_and_a_broken_ref_is_named() {
     assert_eq!(run.says("refs/heads/topic").codes(), ["unreadable-refs"]);
     assert_eq!(run.count("verified"), COMMITS);
 }
+
+#[test]
+fn a_bare_clone_by_a_relative_path_through_links_and_parents() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q; mkdir -p a/b/c; ln -s $EDGE link; cp -r $EDGE/repo.git .; cd a/b/c
+        for repo in ../../../link/repo.git ../../../repo.git ../../../repo.git/refs/heads; do
+            git-crosscheck dumps --repo $repo $EDGE/commits/modify.json
+        done
+        cd ../../../repo.git/refs/heads; git-crosscheck dumps $EDGE/commits/modify.json");
+}
