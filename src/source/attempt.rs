@@ -1,6 +1,7 @@
 //! Compares the members of an archive with one form of a listing.
 
 use gix::bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::archive::{Body, Digest, Entry, Members, blob_id};
 use super::content::{Content, Pair};
@@ -18,6 +19,8 @@ pub struct Comparer<'a, 'reader, 'repo> {
     pub substitution: Substitution,
     /// Nothing counts as missing from an archive that was cut off.
     pub is_whole: bool,
+    /// By directory, so that a wide one is read once: the files that only JGit calls executable.
+    pub odd_executables: FxHashMap<Vec<u8>, FxHashSet<Vec<u8>>>,
 }
 
 pub struct Attempt<'a> {
@@ -180,19 +183,27 @@ impl<'a> Comparer<'a, '_, '_> {
 
     fn compare_mode(&mut self, file: &TreeFile, executable: bool) -> Option<How> {
         let is_right = executable == (file.node.mode == Mode::EXECUTABLE)
-            || !executable && self.stored_mode(file).is_some_and(|mode| mode & 0o100 == 0);
+            || !executable && self.is_executable_only_to_jgit(file);
         (!is_right).then_some(How::Executable)
     }
 
     /// JGit calls a mode such as 100654 executable, and Git does not.
-    fn stored_mode(&mut self, file: &TreeFile) -> Option<u32> {
+    fn is_executable_only_to_jgit(&mut self, file: &TreeFile) -> bool {
         let (path, root) = (self.listing.full_path(&file.path), self.listing.commit.tree);
-        let (parent, name) = match path.rsplit_once_str("/") {
-            Some((parent, name)) => (self.reader.node_at(root, parent).ok()??.id, name),
-            None => (root, path.as_slice()),
+        let (parent, name) = path.rsplit_once_str("/").unwrap_or((b"", &path));
+        let mut read = || {
+            let id =
+                if parent.is_empty() { root } else { self.reader.node_at(root, parent).ok()??.id };
+            let tree = self.reader.tree(id).ok()?;
+            let odd = tree.entries().flatten().filter(|entry| {
+                entry.node.mode == Mode::EXECUTABLE && entry.stored_mode & 0o100 == 0
+            });
+            Some(odd.map(|entry| entry.name.to_vec()).collect())
         };
-        let tree = self.reader.tree(parent).ok()?;
-        tree.entries().flatten().find(|entry| entry.name == name).map(|entry| entry.stored_mode)
+        self.odd_executables
+            .entry(parent.to_vec())
+            .or_insert_with(|| read().unwrap_or_default())
+            .contains(name)
     }
 
     fn compare_target(&mut self, file: &TreeFile, target: &[u8], form: Form) -> Option<How> {

@@ -90,8 +90,14 @@ pub fn compare(
 ) -> Compared {
     let views = Views::read(reader, listing, members);
     let substitution = Substitution::new(&listing.commit);
-    let mut comparer =
-        Comparer { reader, listing, members, substitution, is_whole: context.archive.is_whole };
+    let mut comparer = Comparer {
+        reader,
+        listing,
+        members,
+        substitution,
+        is_whole: context.archive.is_whole,
+        odd_executables: Default::default(),
+    };
     let mut best = nearest(&mut comparer, &views, !context.archive.comments.is_empty());
     best.differences.sort_by_key(|difference| difference.path);
 
