@@ -36,6 +36,13 @@ impl Progress {
     }
 }
 
+/// How many threads `--jobs` stands for. The default is one for each core.
+pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
+    const MAX_THREADS: usize = 256;
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
+    jobs.map_or(1, usize::from).min(MAX_THREADS)
+}
+
 pub(crate) struct Workers<'repo> {
     pool: rayon::ThreadPool,
     /// For each thread, a reader of each clone. No two threads ever want the same lock.
@@ -44,11 +51,7 @@ pub(crate) struct Workers<'repo> {
 
 impl<'repo> Workers<'repo> {
     pub fn new(repos: &'repo [Repository], jobs: Option<NonZeroUsize>) -> io::Result<Self> {
-        const MAX_THREADS: usize = 256;
-        let threads = jobs
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, usize::from)
-            .min(MAX_THREADS);
+        let threads = thread_count(jobs);
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()

@@ -50,9 +50,13 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
+    /// The path of the member, or else of the file on disk.
+    fn file(&self) -> &str {
+        self.leaf.member.as_deref().unwrap_or(&self.leaf.input)
+    }
+
     fn filing(&self) -> Option<Filing<'_>> {
-        let name = self.leaf.member.as_deref().unwrap_or(&self.leaf.input);
-        self.key.map(Filing::Key).or(self.is_alone.then_some(Filing::Name(name)))
+        self.key.map(Filing::Key).or(self.is_alone.then_some(Filing::Name(self.file())))
     }
 }
 
@@ -299,7 +303,7 @@ fn stamp(findings: &mut [Finding], place: &Place<'_>, text: &[u8], json: Option<
     // A file that was not read has no content to pin, but an empty one does.
     let digest = (!text.is_empty() || findings[0].code == Code::EmptyFile)
         .then(|| document::digest(json, text));
-    let file = place.leaf.member.as_deref().unwrap_or(&place.leaf.input);
+    let file = place.file();
     let name = place.key.or(file.rsplit(std::path::is_separator).next()).unwrap_or(file);
     for finding in findings {
         (finding.input, finding.member, finding.key) =

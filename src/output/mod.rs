@@ -6,8 +6,6 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::TempPath;
-
 /// Temporary files that an interrupt must remove.
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
@@ -101,7 +99,8 @@ fn same_content(a: &Path, b: &Path) -> io::Result<bool> {
     }
 }
 
-struct Draft(TempPath);
+/// A temporary file that is removed when it is dropped, unless it has been renamed by then.
+struct Draft(PathBuf);
 
 impl Draft {
     fn beside(path: &Path) -> io::Result<(File, Self)> {
@@ -110,11 +109,9 @@ impl Draft {
         let mut unfinished = unfinished();
         // Unlike a usual temporary file, this one gets the permissions of any new file.
         let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let (file, path) = tempfile::Builder::new()
-            .prefix(".unfinished-")
-            .make_in(directory, create)?
-            .into_parts();
-        unfinished.insert(path.to_path_buf());
+        let (file, path) =
+            tempfile::Builder::new().prefix(".unfinished-").make_in(directory, create)?.keep()?;
+        unfinished.insert(path.clone());
         Ok((file, Self(path)))
     }
 }
@@ -122,8 +119,7 @@ impl Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
-        self.0.disable_cleanup(true);
-        unfinished().remove(&*self.0);
+        unfinished().remove(&self.0);
     }
 }
 

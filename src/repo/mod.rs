@@ -1,7 +1,7 @@
 //! The only code that reads a clone. Every object that leaves it has been hashed.
 //!
 //! Replace refs, grafts, commit-graphs and multi-pack indices are never consulted, and of the
-//! clone's configuration only the storage formats and the names of its remotes are read.
+//! clone's configuration only the storage formats and its remotes' names and filters are read.
 
 mod bundle;
 mod commit;
@@ -74,7 +74,7 @@ impl Repository {
         refs.as_ref().map_err(Clone::clone)
     }
 
-    /// A reader for one of `threads` threads, which share a fixed budget for their caches.
+    /// A reader for one of `threads` threads, which share a fixed budget for delta chains.
     pub(crate) fn reader(&self, threads: usize) -> Reader<'_> {
         Reader::new(self, threads)
     }

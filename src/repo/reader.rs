@@ -6,9 +6,10 @@ use super::replay::Replays;
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
-/// What all threads together may spend on caches for one clone.
+/// What all threads together may spend on the steps of one clone's delta chains.
 const CACHE_BYTES: usize = 64 << 20;
-/// Larger only means colder: the trees of one commit are nearly all that the next one needs.
+/// For each reader. More would only be colder: the trees of one commit are nearly all that the
+/// next one needs.
 const HASHED_BYTES: usize = 16 << 20;
 const MIN_CACHE_BYTES: usize = 8 << 20;
 

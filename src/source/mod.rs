@@ -23,6 +23,7 @@ use crate::input::{Input, Limits};
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
 use crate::report::{Examined, Report, SourceInfo, Tally};
+use crate::workers::thread_count;
 
 /// How [`check_source`] compares an archive.
 #[derive(Clone, Debug, Default)]
@@ -83,18 +84,17 @@ fn examine(
     // A mistyped revision should not wait for the archive.
     let mut target =
         options.revision.as_deref().map(|name| Target::named(repos, name)).transpose()?;
-    let jobs = options.jobs.or_else(|| std::thread::available_parallelism().ok());
+    let jobs = thread_count(options.jobs);
     let path = options.path.as_deref();
-    let mut archive =
-        Archive::read(input, options.limits, jobs.map_or(1, usize::from), &mut |stated| {
-            if target.is_none() {
-                target = stated.and_then(|id| Target::stated(repos, id).ok());
-            }
-            match &mut target {
-                Some(target) => target.plan(path),
-                None => Plan::blind(repos.iter().map(Repository::hash_kind)),
-            }
-        });
+    let mut archive = Archive::read(input, options.limits, jobs, &mut |stated| {
+        if target.is_none() {
+            target = stated.and_then(|id| Target::stated(repos, id).ok());
+        }
+        match &mut target {
+            Some(target) => target.plan(path),
+            None => Plan::blind(repos.iter().map(Repository::hash_kind)),
+        }
+    });
     outcome.findings.append(&mut archive.findings);
     if archive.entries.is_empty() && !archive.is_whole {
         return Ok(());
