@@ -14,6 +14,7 @@ fn main() -> Result<()> {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["library", repo, dumps] => library(repo.as_ref(), dumps.as_ref()),
         ["floor", dumps, sizes] => floor(dumps.as_ref(), sizes.as_ref()),
+        ["create", sizes, directory] => create(sizes.as_ref(), directory.as_ref()),
         ["decompress", archive] => decompress(archive),
         _ => {
             println!("Run benches/run.py, which calls this.");
@@ -28,7 +29,7 @@ fn library(repo: &Path, dumps: &Path) -> Result<()> {
         &[Repository::open(repo)?],
         &[Input::Path(dumps.into())],
         &DumpsOptions::default(),
-    )?;
+    );
     ensure!(report.verdict == Verdict::Verified, "the dumps did not verify");
     Ok(())
 }
@@ -53,10 +54,7 @@ fn floor(dumps: &Path, sizes: &Path) -> Result<()> {
         .par_iter()
         .try_for_each(|file| std::fs::read(file.path()).map(|text| drop(black_box(text))))?;
 
-    let listed = std::fs::read_to_string(sizes)?;
-    let sizes = listed.lines().map(str::parse).collect::<Result<Vec<usize>, _>>()?;
-    let content: Vec<u8> =
-        listed.bytes().cycle().take(sizes.iter().copied().max().unwrap_or(0)).collect();
+    let (sizes, content) = read_sizes(sizes)?;
     sizes.par_iter().for_each(|&size| {
         black_box(
             gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Tree, &content[..size])
@@ -64,4 +62,22 @@ fn floor(dumps: &Path, sizes: &Path) -> Result<()> {
         );
     });
     Ok(())
+}
+
+/// What any export to a directory must do, on all cores: create files of the listed sizes.
+fn create(sizes: &Path, directory: &Path) -> Result<()> {
+    let (sizes, content) = read_sizes(sizes)?;
+    std::fs::create_dir(directory)?;
+    let write = |(number, &size)| {
+        std::fs::write(directory.join(format!("{number:040}.json")), &content[..size])
+    };
+    Ok(sizes.par_iter().enumerate().try_for_each(write)?)
+}
+
+/// The number on each line of a file, and text as long as the largest.
+fn read_sizes(path: &Path) -> Result<(Vec<usize>, Vec<u8>)> {
+    let listed = std::fs::read_to_string(path)?;
+    let sizes = listed.lines().map(str::parse).collect::<Result<Vec<usize>, _>>()?;
+    let content = listed.bytes().cycle().take(sizes.iter().copied().max().unwrap_or(0)).collect();
+    Ok((sizes, content))
 }

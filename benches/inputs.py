@@ -39,6 +39,7 @@ class Inputs:
             },
             # Names are ids, so the order of names is a shuffled history.
             "all.jsonl": ("all.ids", f"sort all.ids | {export} --stdin --output - > all.jsonl"),
+            "all.sizes": ("all", "find all -type f -printf '%s\\n' > all.sizes"),
             "all.tar.gz": ("all", "tar --sort=name -czf all.tar.gz all"),
             "all.tar.zst": ("all", "tar --sort=name --zstd -cf all.tar.zst all"),
             "all.zip": ("all", "zip -qr all.zip all"),

@@ -44,6 +44,11 @@ def dumps_rows(tip: str) -> list[Row]:
         Row("floor: reading those dumps and hashing their objects", "driver floor all proof.sizes"),
         Row("dumps, all threads", f"{dumps} all", "`--jobs 1`", f"{dumps} --jobs 1 all"),
         on("one", "one dump"),
+        Row(
+            "floor: starting the program",
+            "git-crosscheck --version",
+            baseline=f"{DIFF_TREE} < one.ids",
+        ),
         on("hundred", "the newest 100"),
         on("sample", "a random 5%"),
         on("tenfold", "ten times the history"),
@@ -84,6 +89,7 @@ def export_rows(tip: str) -> list[Row]:
         ),
         Row("export, JSON Lines", f"{export} -"),
         Row("export, directory", f"{export} out/$$"),
+        Row("floor: creating those files", "driver create all.sizes out/$$"),
     ]
 
 

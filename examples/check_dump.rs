@@ -17,7 +17,7 @@ fn main() -> Result<ExitCode> {
     std::io::stdin().read_to_end(&mut response)?;
 
     let input = Input::Bytes { name: "response".into(), content: response.into() };
-    let report = check_dumps(&clones, &[input], &DumpsOptions::default())?;
+    let report = check_dumps(&clones, &[input], &DumpsOptions::default());
 
     for finding in &report.findings {
         let advice = match finding.class {

@@ -20,7 +20,7 @@
 //! let doctored = genuine.replace(r#""new_mode": 33188"#, r#""new_mode": 33261"#);
 //!
 //! let input = Input::Bytes { name: "modify.json".into(), content: doctored.as_bytes().into() };
-//! let report = check_dumps(&clones, &[input], &DumpsOptions::default())?;
+//! let report = check_dumps(&clones, &[input], &DumpsOptions::default());
 //!
 //! assert_eq!(report.verdict, Verdict::Mismatch);
 //! assert_eq!(report.findings[0].code, Code::WrongMode);
@@ -50,6 +50,7 @@ mod policy;
 mod repo;
 mod report;
 mod source;
+mod sync;
 #[doc(hidden)]
 pub mod text;
 mod workers;

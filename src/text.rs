@@ -19,7 +19,9 @@ pub(crate) fn is_escaped_in_json(c: char) -> bool {
 
 /// Spells out whatever a terminal would act on or hide, so the result is one visible line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) && !text.contains("##") {
+    // Without an early exit this compiles to vector code.
+    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if (is_plain || !text.contains(is_unprintable)) && !text.contains("##") {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());

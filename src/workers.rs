@@ -1,13 +1,14 @@
 //! The threads of a run, each with its own readers, and how far they have got.
 
-use std::io;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use crate::repo::{Reader, Repository};
+use crate::sync::lock;
 
 /// How far a run has got. Another thread may read it at any time.
 #[derive(Debug, Default)]
@@ -43,22 +44,20 @@ pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
     jobs.map_or(1, usize::from).min(MAX_THREADS)
 }
 
+/// The calling thread does the work alone until there is some to share, or if no other can start.
 pub(crate) struct Workers<'repo> {
-    pool: rayon::ThreadPool,
+    pool: OnceLock<Option<ThreadPool>>,
     /// For each thread, a reader of each clone. No two threads ever want the same lock.
     readers: Vec<Mutex<Vec<Reader<'repo>>>>,
 }
 
 impl<'repo> Workers<'repo> {
-    pub fn new(repos: &'repo [Repository], jobs: Option<NonZeroUsize>) -> io::Result<Self> {
+    pub fn new(repos: &'repo [Repository], jobs: Option<NonZeroUsize>) -> Self {
         let threads = thread_count(jobs);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map_err(io::Error::other)?;
         let readers =
             || Mutex::new(repos.iter().map(|repo| repo.reader(threads * repos.len())).collect());
-        Ok(Self { pool, readers: std::iter::repeat_with(readers).take(threads).collect() })
+        let readers = std::iter::repeat_with(readers).take(threads).collect();
+        Self { pool: OnceLock::new(), readers }
     }
 
     pub fn threads(&self) -> usize {
@@ -66,30 +65,58 @@ impl<'repo> Workers<'repo> {
     }
 
     /// Maps `items` in parallel. Each thread takes long runs of neighbours, which keeps its caches warm.
-    pub fn map<I: IndexedParallelIterator, T: Send>(
+    pub fn map<I: Send, T: Send>(
         &self,
-        items: I,
-        work: impl Fn(&mut [Reader<'repo>], I::Item) -> T + Sync,
+        items: impl IntoIterator<Item = I>,
+        work: impl Fn(&mut [Reader<'repo>], I) -> T + Sync,
     ) -> Vec<T> {
-        self.run(|| {
-            items
-                .with_max_len(1)
-                .map(|item| self.with_readers(|readers| work(readers, item)))
-                .collect()
-        })
+        let items = Vec::from_iter(items);
+        let work = |item| self.with_readers(|readers| work(readers, item));
+        match self.pool_for(items.len()) {
+            Some(pool) => {
+                pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
+            }
+            None => items.into_iter().map(work).collect(),
+        }
     }
 
-    /// Runs `work` where its parallel iterators use these threads.
-    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(work)
+    /// A stable sort.
+    pub fn sort_by_key<T: Send, K: Ord>(
+        &self,
+        items: &mut [T],
+        key: impl Fn(&T) -> K + Sync + Send,
+    ) {
+        const ITEMS_PER_TASK: usize = 2048;
+        match self.pool_for(items.len() / ITEMS_PER_TASK) {
+            Some(pool) => pool.install(|| items.par_sort_by_key(key)),
+            None => items.sort_by_key(key),
+        }
     }
 
-    pub fn for_each_thread(&self, work: impl Fn(&mut [Reader<'repo>]) + Sync) {
-        self.pool.broadcast(|_| self.with_readers(&work));
+    pub fn for_each_thread(&self, work: impl Fn(&mut [Reader<'repo>])) {
+        self.readers.iter().for_each(|readers| work(&mut lock(readers)));
     }
 
     pub fn with_readers<T>(&self, work: impl FnOnce(&mut [Reader<'repo>]) -> T) -> T {
-        let thread = self.pool.current_thread_index().unwrap_or(0);
-        work(&mut self.readers[thread].lock().unwrap_or_else(PoisonError::into_inner))
+        let thread = self.started_pool().and_then(ThreadPool::current_thread_index);
+        work(&mut lock(&self.readers[thread.unwrap_or(0)]))
+    }
+
+    fn pool_for(&self, tasks: usize) -> Option<&ThreadPool> {
+        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build().ok();
+        (tasks.min(self.threads()) > 1).then(|| self.pool.get_or_init(start))?.as_ref()
+    }
+
+    fn started_pool(&self) -> Option<&ThreadPool> {
+        self.pool.get()?.as_ref()
+    }
+}
+
+/// Each thread frees its own caches, which would otherwise be serial work that grows with them.
+impl Drop for Workers<'_> {
+    fn drop(&mut self) {
+        if let Some(pool) = self.started_pool() {
+            pool.broadcast(|thread| lock(&self.readers[thread.index()]).clear());
+        }
     }
 }

@@ -19,8 +19,7 @@ pub fn check_dumps(content: &[u8], configure: impl FnOnce(&mut DumpsOptions)) {
     let mut options = DumpsOptions::default();
     (options.jobs, options.limits) = (1.try_into().ok(), LIMITS);
     configure(&mut options);
-    let report = git_crosscheck::check_dumps(&*EDGE, &[input(content)], &options);
-    inspect(&report.expect("a thread starts"));
+    inspect(&git_crosscheck::check_dumps(&*EDGE, &[input(content)], &options));
 }
 
 /// Asserts what holds of every report.

@@ -4,6 +4,7 @@ mod commit;
 mod diff;
 mod file;
 mod filing;
+mod guess;
 mod matching;
 mod quota;
 mod refs;

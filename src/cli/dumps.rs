@@ -84,7 +84,7 @@ impl Dumps {
                 repair_dumps(&repos, &inputs, directory, existing, &options)
                     .context("cannot write the copy")
             }
-            _ => Ok(check_dumps(&repos, &inputs, &options)?),
+            _ => Ok(check_dumps(&repos, &inputs, &options)),
         })?;
         self.reporting.finish(report, &self.inputs, terminal)
     }

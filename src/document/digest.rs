@@ -21,8 +21,9 @@ pub(crate) fn digest(json: Option<&Json<'_>>, text: &[u8]) -> String {
 
 fn feed(hasher: &mut Hasher, json: &Json<'_>) {
     let mut tagged = |tag: u8, value: u64| {
-        hasher.update(&[tag]);
-        hasher.update(&value.to_be_bytes());
+        let mut head = [tag; 9];
+        head[1..].copy_from_slice(&value.to_be_bytes());
+        hasher.update(&head);
     };
     match json {
         Json::Null => tagged(b'0', 0),
@@ -48,7 +49,7 @@ fn feed(hasher: &mut Hasher, json: &Json<'_>) {
                 members.iter().map(|(key, value)| (fold_case(key), value)).collect();
             sorted.sort_by(|a, b| a.0.cmp(&b.0));
             for (key, value) in sorted {
-                feed(hasher, &Json::String(key.into()));
+                feed(hasher, &Json::String(key));
                 feed(hasher, value);
             }
         }

@@ -22,8 +22,9 @@ pub(crate) enum Json<'a> {
 pub(crate) type Member<'a> = (Cow<'a, str>, Json<'a>);
 
 /// Keys match in any letter case, also in the wide sense of Go's decoder, where `ſ` is an `s`.
-pub(super) fn fold_case(key: &str) -> String {
-    key.to_uppercase().to_lowercase()
+pub(super) fn fold_case(key: &str) -> Cow<'_, str> {
+    let is_folded = key.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_folded { key.into() } else { key.to_uppercase().to_lowercase().into() }
 }
 
 /// A finding about text that is no JSON, at an offset into it.

@@ -19,7 +19,7 @@ pub(crate) use self::digest::digest;
 pub(crate) use self::json::{Json, SyntaxError};
 pub(crate) use self::locate::{Position, locate};
 pub(crate) use self::pointer::Pointer;
-pub(crate) use self::scan::{first_string_after, opens_collection, strip_envelope};
+pub(crate) use self::scan::{opens_collection, strings_after, strip_envelope};
 pub(crate) use self::split::{Fragment, decoded, split};
 pub(crate) use self::time::{TimeClaim, ZoneClaim};
 

@@ -1,7 +1,8 @@
 //! Finds where values start and end without parsing them.
 
 use gix::bstr::ByteSlice;
-use memchr::{memchr3, memmem};
+use memchr::memchr3;
+use memchr::memmem::Finder;
 
 use super::MAX_DEPTH;
 use crate::gitiles::RESPONSE_PREFIX;
@@ -17,15 +18,21 @@ pub(crate) fn strip_envelope(text: &[u8]) -> (&[u8], &[u8]) {
     (&text[..text.len() - body.len()], body.trim_ascii_end())
 }
 
-/// The first string after `"key":`, by a plain search. It is a guess, good for text that is broken.
-pub(crate) fn first_string_after<'a>(text: &'a [u8], quoted_key: &str) -> Option<&'a [u8]> {
-    let rest = &text[memmem::find(text, quoted_key.as_bytes())? + quoted_key.len()..];
-    Some(leading_string(rest.trim_ascii_start().strip_prefix(b":")?)?.0)
+/// Each string after `"key":`, by a plain search. It is a guess, good for text that is broken.
+pub(crate) fn strings_after<'a>(
+    text: &'a [u8],
+    quoted_key: &Finder<'_>,
+) -> impl Iterator<Item = &'a [u8]> {
+    quoted_key.find_iter(text).filter_map(|at| {
+        let rest = text[at + quoted_key.needle().len()..].trim_ascii_start();
+        Some(leading_string(rest.strip_prefix(b":")?)?.0)
+    })
 }
 
 /// The content of the string at the start of `text`, and what follows it.
 fn leading_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    text.trim_ascii_start().strip_prefix(b"\"")?.split_once_str("\"")
+    let rest = text.trim_ascii_start().strip_prefix(b"\"")?;
+    rest.find_byte(b'"').map(|end| (&rest[..end], &rest[end + 1..]))
 }
 
 /// Whether `text` starts an array of responses or a map from URL to response, and not one document.

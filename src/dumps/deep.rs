@@ -3,25 +3,25 @@
 //! The versions of a file are deltas of each other. In the order of history, the base of each has
 //! long left the cache.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use rayon::prelude::*;
+use memchr::memmem::Finder;
 
 use super::feed::Piece;
-use crate::document::first_string_after;
+use crate::document::strings_after;
 use crate::repo::{IdMap, ObjectId, Reader};
 use crate::workers::Workers;
 
+const PIECES_PER_TASK: usize = 256;
 const BLOBS_PER_TASK: usize = 256;
 
 /// A blob that this misses, or cannot read, is simply read by the check that needs it.
-pub(super) fn hash_blobs_ahead(workers: &Workers<'_>, pieces: &[&Piece]) {
-    let files = workers.run(|| {
-        let mut files: Vec<_> =
-            pieces.par_iter().flat_map_iter(|piece| new_files(piece.body.text())).collect();
-        files.par_sort_by_key(|&(name, _)| name);
-        files
-    });
+pub(super) fn hash_blobs_ahead<'a>(workers: &Workers<'_>, pieces: &[&'a Piece]) {
+    let list = |_: &mut [Reader<'_>], pieces: &[&'a Piece]| -> Vec<_> {
+        pieces.iter().flat_map(|piece| new_files(piece.body.text())).collect()
+    };
+    let mut files = workers.map(pieces.chunks(PIECES_PER_TASK), list).concat();
+    workers.sort_by_key(&mut files, |&(name, _)| name);
     for clone in 0..workers.with_readers(|readers| readers.len()) {
         let hash = |readers: &mut [Reader<'_>], files: &[(&[u8], ObjectId)]| -> Vec<_> {
             files
@@ -29,7 +29,7 @@ pub(super) fn hash_blobs_ahead(workers: &Workers<'_>, pieces: &[&Piece]) {
                 .filter_map(|&(_, id)| Some((id, readers[clone].blob_size(id).ok()?)))
                 .collect()
         };
-        let sizes = workers.map(files.par_chunks(BLOBS_PER_TASK), hash);
+        let sizes = workers.map(files.chunks(BLOBS_PER_TASK), hash);
         let sizes: Arc<IdMap<_, _>> = Arc::new(sizes.into_iter().flatten().collect());
         workers.for_each_thread(|readers| readers[clone].know_hashed_blobs(sizes.clone()));
     }
@@ -37,15 +37,11 @@ pub(super) fn hash_blobs_ahead(workers: &Workers<'_>, pieces: &[&Piece]) {
 
 /// The last name and the id of each file that `text` seems to add or change.
 fn new_files(text: &[u8]) -> impl Iterator<Item = (&[u8], ObjectId)> {
-    const ID: &str = "\"new_id\"";
-    const ENTRY_BYTES: usize = 1 << 10;
-    memchr::memmem::find_iter(text, ID).filter_map(|at| {
-        let entry = &text[at..text.len().min(at + ENTRY_BYTES)];
-        let name =
-            first_string_after(entry, "\"new_path\"")?.rsplit(|&byte| byte == b'/').next()?;
-        Some((
-            name,
-            ObjectId::from_hex(first_string_after(entry, ID)?).ok().filter(|id| !id.is_null())?,
-        ))
+    static KEYS: LazyLock<[Finder<'_>; 2]> =
+        LazyLock::new(|| ["\"new_path\"", "\"new_id\""].map(Finder::new));
+    let [paths, ids] = KEYS.each_ref().map(|key| strings_after(text, key));
+    paths.zip(ids).filter_map(|(path, id)| {
+        let name = path.rsplit(|&byte| byte == b'/').next()?;
+        Some((name, ObjectId::from_hex(id).ok().filter(|id| !id.is_null())?))
     })
 }

@@ -1,7 +1,7 @@
 //! Takes one piece of input through parsing, checking, locating and judging.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,7 @@ use crate::finding::{Class, Code, Finding};
 use crate::policy::{Judge, Judged};
 use crate::repo::Reader;
 use crate::report::Examined;
+use crate::sync::lock;
 use crate::text::grouped;
 
 /// Where a document stands among all of the input.
@@ -89,7 +90,7 @@ impl<'a> Examiner<'a> {
         if finding.code != Code::UnknownKey || finding.fails() {
             return false;
         }
-        let mut warned_at = self.warned_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warned_at = lock(&self.warned_at);
         let first = warned_at.entry(finding.message.clone()).or_insert(order);
         *first = order.min(*first);
         *first < order

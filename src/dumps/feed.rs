@@ -5,21 +5,22 @@
 use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{Sender, SyncSender, channel, sync_channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use rayon::prelude::*;
+use memchr::memmem::Finder;
 
 use super::DumpsOptions;
 use super::turn::Turn;
 use crate::document::{self, Fragment, TimeClaim};
 use crate::finding::Finding;
 use crate::input::{Event, InputFile};
+use crate::sync::lock;
+use crate::workers::Workers;
 
 /// The most text that waits to be checked, beyond one last batch.
 const WINDOW_BYTES: usize = 160 << 20;
 const BATCH_BYTES: usize = 512 << 10;
-/// Nothing large is read while a batch of this size waits or is being checked.
+/// A batch of this size is checked at once, and nothing large is read meanwhile.
 const HUGE_BATCH_BYTES: usize = 64 << 20;
 /// A file up to this size is passed on whole, since it is nearly always one document.
 const SMALL_FILE_BYTES: usize = 256 << 10;
@@ -66,20 +67,23 @@ impl Body {
 }
 
 #[derive(Default)]
-pub(super) struct Window(Vec<Vec<Piece>>);
+pub(super) struct Window {
+    batches: Vec<Vec<Piece>>,
+    bytes: usize,
+}
 
 impl Window {
     /// Oldest first, so that each commit's trees follow from its parent's.
-    pub fn in_order_of_history(&self) -> Vec<&Piece> {
+    pub fn in_order_of_history(&self, workers: &Workers<'_>) -> Vec<&Piece> {
         let mut pieces: Vec<_> =
-            self.0.iter().flatten().map(|piece| (piece.times, piece)).collect();
-        pieces.par_sort_by_key(|(times, _)| *times);
+            self.batches.iter().flatten().map(|piece| (piece.times, piece)).collect();
+        workers.sort_by_key(&mut pieces, |(times, _)| *times);
         pieces.into_iter().map(|(_, piece)| piece).collect()
     }
 
     /// Memory that is freed piece by piece during the checks would be handed out again cold.
-    pub fn free(self) {
-        self.0.into_par_iter().for_each(drop);
+    pub fn free(self, workers: &Workers<'_>) {
+        workers.map(self.batches, |_, batch| drop(batch));
     }
 }
 
@@ -88,39 +92,39 @@ pub(super) fn windows(
     files: &[InputFile],
     options: &DumpsOptions,
     threads: usize,
-    mut check: impl FnMut(Window) -> ControlFlow<()>,
+    mut check: impl FnMut(Window) -> ControlFlow<()> + Send,
 ) -> usize {
-    let (next_file, skipped) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let (sender, batches) = sync_channel(1);
-    let turn = &Mutex::new(());
+    let (next_file, skipped, turn) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(()));
+    // Whichever thread fills the window checks it, and the others wait here with their next batch.
+    let waiting = Mutex::new(Some(Window::default()));
+    let shared_check = Mutex::new(&mut check);
+    let hand_over = |batch: Batch| {
+        let mut waiting = lock(&waiting);
+        let Some(mut window) = waiting.take() else { return ControlFlow::Break(()) };
+        window.batches.push(batch.pieces);
+        window.bytes += batch.bytes;
+        if window.bytes >= WINDOW_BYTES || batch.bytes >= HUGE_BATCH_BYTES {
+            lock(&shared_check)(std::mem::take(&mut window))?;
+        }
+        *waiting = Some(window);
+        ControlFlow::Continue(())
+    };
+    let feed = || {
+        let (batch, skipped, turn) = (Batch::default(), &skipped, &turn);
+        let mut feeder = Feeder { options, hand_over: &hand_over, batch, skipped, turn };
+        let claim_file =
+            || Some(next_file.fetch_add(1, Relaxed)).filter(|&file| file < files.len());
+        std::iter::from_fn(claim_file).try_for_each(|file| feeder.read_file(file, &files[file]))?;
+        feeder.flush()
+    };
     std::thread::scope(|scope| {
-        for sender in std::iter::repeat_n(sender, threads.min(files.len())) {
-            let mut feeder =
-                Feeder { options, sender, batch: Batch::default(), skipped: &skipped, turn };
-            let claim_file =
-                || Some(next_file.fetch_add(1, Relaxed)).filter(|&file| file < files.len());
-            scope.spawn(move || {
-                std::iter::from_fn(claim_file)
-                    .try_for_each(|file| feeder.read_file(file, &files[file]))?;
-                feeder.flush()
-            });
+        for _ in 1..threads.min(files.len()) {
+            // If a thread cannot start, the others read its share.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, feed);
         }
-        let mut batches = batches.into_iter().peekable();
-        while batches.peek().is_some() {
-            let (mut window, mut bytes, mut waiting) = (Window::default(), 0, None);
-            while bytes < WINDOW_BYTES
-                && waiting.is_none()
-                && let Some(batch) = batches.next()
-            {
-                bytes += batch.bytes;
-                window.0.push(batch.pieces);
-                waiting = batch.waiting;
-            }
-            if check(window).is_break() {
-                break;
-            }
-        }
+        let _ = feed();
     });
+    let _ = lock(&waiting).take().map(check);
     skipped.into_inner()
 }
 
@@ -128,13 +132,11 @@ pub(super) fn windows(
 struct Batch {
     pieces: Vec<Piece>,
     bytes: usize,
-    /// Its feeder waits until this is dropped.
-    waiting: Option<Sender<()>>,
 }
 
 struct Feeder<'a> {
     options: &'a DumpsOptions,
-    sender: SyncSender<Batch>,
+    hand_over: &'a dyn Fn(Batch) -> ControlFlow<()>,
     batch: Batch,
     skipped: &'a AtomicUsize,
     turn: &'a Mutex<()>,
@@ -199,9 +201,7 @@ impl Feeder<'_> {
     fn push(&mut self, leaf: Arc<Leaf>, body: Body) -> ControlFlow<()> {
         const BOOKKEEPING_BYTES: usize = 512;
         let text = body.text();
-        // The commits of a rebase or a patch series share the first, and are in the order of the second.
-        let times =
-            ["\"committer\"", "\"author\""].map(|person| guess_time(text, person).unwrap_or(0));
+        let times = guess_times(text);
         let key = if let Body::Part(fragment) = &body { fragment.key.as_deref() } else { None };
         let names: usize = leaf.member.as_deref().into_iter().chain(key).map(str::len).sum();
         self.batch.bytes += text.len() + names + BOOKKEEPING_BYTES;
@@ -211,19 +211,16 @@ impl Feeder<'_> {
 
     fn flush(&mut self) -> ControlFlow<()> {
         self.options.progress.add_found(self.batch.pieces.len());
-        let (waiting, checked) = (self.batch.bytes >= HUGE_BATCH_BYTES).then(channel).unzip();
-        let sent =
-            self.sender.send(Batch { waiting, ..std::mem::take(&mut self.batch) }).map_err(drop);
-        let _ = checked.map(|checked| checked.recv());
-        if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        (self.hand_over)(std::mem::take(&mut self.batch))
     }
 }
 
-fn guess_time(text: &[u8], person: &str) -> Option<i64> {
-    let head = &text[..text.len().min(16 << 10)];
-    let person = &head[memchr::memmem::find(head, person.as_bytes())?..];
-    Some(
-        TimeClaim::parse(str::from_utf8(document::first_string_after(person, "\"time\"")?).ok()?)?
-            .rough_instant(),
-    )
+/// The first two times in `text`, the later one first. That is the committer's, which the commits
+/// of a rebase share. They are then in the order of the author's.
+fn guess_times(text: &[u8]) -> [i64; 2] {
+    static TIME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"time\""));
+    let mut times = document::strings_after(&text[..text.len().min(16 << 10)], &TIME)
+        .filter_map(|time| TimeClaim::parse(str::from_utf8(time).ok()?)?.guess());
+    let [one, other] = [times.next(), times.next()].map(|time| time.map_or(0, |time| time.seconds));
+    [one.max(other), one.min(other)]
 }

@@ -7,12 +7,10 @@ mod feed;
 mod repair;
 mod turn;
 
-use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use rayon::prelude::*;
 
 use self::coverage::Coverage;
 use self::examine::{Examiner, Outcome};
@@ -73,18 +71,9 @@ impl Default for DumpsOptions {
 /// Checks every Gitiles document in `inputs` against whichever of `repos` has its objects.
 ///
 /// A false or unreadable document is a finding in the report, not an error.
-///
-/// # Errors
-///
-/// If threads cannot be started.
-pub fn check_dumps(
-    repos: &[Repository],
-    inputs: &[Input],
-    options: &DumpsOptions,
-) -> io::Result<Report> {
-    let workers = Workers::new(repos, options.jobs)?;
-    let listing = input::list(inputs, &options.filter);
-    Ok(run(&workers, &listing, options, None))
+pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOptions) -> Report {
+    let workers = Workers::new(repos, options.jobs);
+    run(&workers, &input::list(inputs, &options.filter), options, None)
 }
 
 /// With `to_mend`, also collects what a repair would write anew.
@@ -110,11 +99,11 @@ fn run(
     // Only documents with findings are kept, to be put back in the order of the input.
     let mut with_findings: Vec<Outcome> = Vec::new();
     let skipped = feed::windows(&listing.files, options, workers.threads(), |window| {
-        let pieces = workers.run(|| window.in_order_of_history());
+        let pieces = window.in_order_of_history(workers);
         if options.deep {
             deep::hash_blobs_ahead(workers, &pieces);
         }
-        let outcomes = workers.map(pieces.par_chunks(PIECES_PER_TASK), |readers, pieces| {
+        let outcomes = workers.map(pieces.chunks(PIECES_PER_TASK), |readers, pieces| {
             let mut outcomes = Vec::with_capacity(pieces.len());
             for piece in pieces {
                 examiner.examine(readers, piece, &mut outcomes);
@@ -122,7 +111,7 @@ fn run(
             options.progress.add_done(pieces.len());
             outcomes
         });
-        workers.run(|| window.free());
+        window.free(workers);
         for mut outcome in outcomes.into_iter().flatten() {
             coverage.record(std::mem::take(&mut outcome.commits));
             if outcome.findings.is_empty() {

@@ -2,7 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 use std::io::{self, Read};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
+
+use crate::sync::lock;
 
 /// So much of a document may be read without waiting.
 const FREE_BYTES: usize = 4 << 20;
@@ -40,8 +42,7 @@ impl<R: Read> Read for Paced<'_, '_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Turn { shared, held, bytes } = self.turn;
         if bytes.get() > FREE_BYTES {
-            let wait = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-            held.borrow_mut().get_or_insert_with(wait);
+            held.borrow_mut().get_or_insert_with(|| lock(shared));
         }
         self.content.read(buffer).inspect(|len| bytes.set(bytes.get().saturating_add(*len)))
     }

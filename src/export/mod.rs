@@ -9,8 +9,6 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use self::archive::Archive;
 pub(crate) use self::dump::{Style, dump};
 use crate::finding::Finding;
@@ -99,14 +97,15 @@ impl Exported {
 ///
 /// # Errors
 ///
-/// If the destination cannot be written. What was written before stays, and is whole.
+/// If the destination cannot be written. A new file or directory then does not appear. In a
+/// directory that exists, what was written before stays, and is whole.
 pub fn export(
     repo: &Repository,
     revisions: &[String],
     destination: Destination<'_>,
     options: &ExportOptions,
 ) -> io::Result<Exported> {
-    let workers = Workers::new(std::slice::from_ref(repo), options.jobs)?;
+    let workers = Workers::new(std::slice::from_ref(repo), options.jobs);
     let policy = Policy::default();
     let judge = Judge::new(&policy);
     let mut tally = Tally::default();
@@ -123,7 +122,7 @@ pub fn export(
 
     options.progress.add_found(selection.commits.len());
     let exporter =
-        Exporter { workers, commits: &selection.commits, read: &selection.read, options };
+        Exporter { workers: &workers, commits: &selection.commits, read: &selection.read, options };
     let outcomes = match destination {
         Destination::JsonLines(out) => {
             exporter.write_parts(Style::OneLine, out, |part, _, dump| part.write_all(dump), Ok)?
@@ -138,13 +137,11 @@ pub fn export(
                 Ok(outcomes)
             })?,
             None => {
-                output::create_directory(path)?;
-                let write = |_: &mut Vec<u8>, name: &str, dump: &[u8]| {
-                    output::write_file(&path.join(name), options.existing, |out| {
-                        out.write_all(dump)
-                    })
-                };
-                exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?
+                let directory = output::Directory::open(path, options.existing)?;
+                let write = |_: &mut Vec<u8>, name: &str, dump: &[u8]| directory.write(name, dump);
+                let outcomes = exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?;
+                directory.finish()?;
+                outcomes
             }
         },
     };
@@ -160,14 +157,14 @@ pub fn export(
 /// For each commit, why it was left out, if it was.
 type Outcomes = Vec<Option<Box<Finding>>>;
 
-struct Exporter<'a> {
-    workers: Workers<'a>,
+struct Exporter<'a, 'repo> {
+    workers: &'a Workers<'repo>,
     commits: &'a [ObjectId],
     read: &'a IdMap<ObjectId, Commit>,
     options: &'a ExportOptions,
 }
 
-impl Exporter<'_> {
+impl Exporter<'_, '_> {
     /// Builds parts in parallel, with `add` for each dump and then `finish`, and writes them in order.
     fn write_parts(
         &self,
@@ -201,7 +198,7 @@ impl Exporter<'_> {
         for wave in
             self.commits.chunks(COMMITS_PER_PART * PARTS_PER_THREAD * self.workers.threads())
         {
-            for built in self.workers.map(wave.par_chunks(COMMITS_PER_PART), build_part) {
+            for built in self.workers.map(wave.chunks(COMMITS_PER_PART), build_part) {
                 let (part, outcomes) = built?;
                 out.write_all(&part)?;
                 all_outcomes.extend(outcomes);

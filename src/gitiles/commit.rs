@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gix::bstr::ByteSlice;
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr_iter, memchr2};
 
 use super::text::{UnsupportedEncoding, decode_field};
 use super::{Time, Zone};
@@ -26,14 +26,19 @@ pub(crate) struct Person<'a> {
 impl<'a> CommitText<'a> {
     pub fn of(commit: &'a Commit) -> Self {
         let rest = commit.rest();
+        let mut line_starts = [0].into_iter().chain(memchr_iter(b'\n', rest).map(|end| end + 1));
+        let mut encoding = None;
+        let blank = line_starts.find(|&start| {
+            // JGit gives up at the first header that starts with `e`, whichever it is.
+            encoding = encoding.or((rest.get(start) == Some(&b'e')).then_some(start));
+            rest.get(start) == Some(&b'\n')
+        });
         // JGit takes the last byte of a commit without a message for a newline.
-        let without_last_byte = &rest[..rest.len().saturating_sub(1)];
-        let (headers, message) = match rest.strip_prefix(b"\n") {
-            Some(message) => (&[][..], message),
-            None => rest.split_once_str("\n\n").unwrap_or((without_last_byte, &[])),
+        let (headers, message) = match blank {
+            Some(blank) => (&rest[..blank], &rest[blank + 1..]),
+            None => (&rest[..rest.len().saturating_sub(1)], &[][..]),
         };
-        // JGit gives up at the first header that starts with `e`, whichever it is.
-        let encoding = headers.split_str("\n").find(|line| line.starts_with(b"e"));
+        let encoding = encoding.and_then(|start| headers[start..].split_str("\n").next());
         let encoding = encoding
             .and_then(|line| line.strip_prefix(b"encoding "))
             .map(|name| name.to_str_lossy());
@@ -77,8 +82,10 @@ impl<'a> Person<'a> {
 fn parse_time(text: &[u8]) -> Option<Time> {
     // JGit looks for words before the line's last byte, be that a newline or not.
     let line = &text[..memchr(b'\n', text).unwrap_or(text.len().checked_sub(1)?)];
-    let start_of_last_word =
-        |text: &[u8]| text[..text.rfind_not_byteset(" ")?].rfind_byte(b' ').map(|space| space + 1);
+    let start_of_last_word = |text: &[u8]| {
+        let last = text.iter().rposition(|&byte| byte != b' ')?;
+        Some(text[..last].iter().rposition(|&byte| byte == b' ')? + 1)
+    };
     let zone_start = start_of_last_word(line)?;
     let seconds_start = start_of_last_word(&line[..zone_start]).unwrap_or(0);
     (seconds_start + 1 < zone_start).then(|| Time {
@@ -89,7 +96,7 @@ fn parse_time(text: &[u8]) -> Option<Time> {
 
 /// An optional sign and the digits after it, overflowing as in Java.
 fn leading_number(text: &[u8]) -> i64 {
-    let text = &text[text.find_not_byteset(" ").unwrap_or(text.len())..];
+    let text = &text[text.iter().take_while(|&&byte| byte == b' ').count()..];
     let digits = text.strip_prefix(b"-").or_else(|| text.strip_prefix(b"+")).unwrap_or(text);
     let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
     let magnitude = digits

@@ -1,7 +1,9 @@
 //! Turns the inputs that a user names into the files to read.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
@@ -24,7 +26,6 @@ pub struct Listing {
 #[derive(Debug)]
 pub struct InputFile {
     input: Input,
-    name: String,
     origin: Origin,
 }
 
@@ -34,19 +35,19 @@ enum Origin {
     Named,
     /// A pipe or a buffer, whose name means nothing to a filter.
     Stream,
-    /// A file at this path below an input directory.
-    Found(PathBuf),
+    /// A file below this input directory.
+    Found(Arc<Path>),
     Unreadable(InputError),
 }
 
 impl InputFile {
     fn new(input: Input, origin: Origin) -> Self {
-        Self { name: input.name().into_owned(), input, origin }
+        Self { input, origin }
     }
 
     /// The path as the user would write it, or `-` for standard input.
-    pub fn name(&self) -> &str {
-        &self.name
+    pub fn name(&self) -> Cow<'_, str> {
+        self.input.name()
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -59,7 +60,7 @@ impl InputFile {
     /// The path below the input directory, unless the file was named directly.
     pub fn relative(&self) -> Option<&Path> {
         match &self.origin {
-            Origin::Found(relative) => Some(relative),
+            Origin::Found(root) => Some(below(root, self.path()?)),
             _ => None,
         }
     }
@@ -74,7 +75,7 @@ impl InputFile {
         let filtered_as = match &self.origin {
             Origin::Named => self.path().map(base_name),
             Origin::Stream => None,
-            Origin::Found(relative) => Some(relative.as_path()),
+            Origin::Found(_) => self.relative(),
             Origin::Unreadable(error) => {
                 let (members, error) = (&[], error.clone());
                 let _ = visit(Event::Failed { members, error });
@@ -124,11 +125,12 @@ impl Listing {
     fn add_directory(&mut self, root: &Path, filter: &Filter) {
         // Links to links to one directory would multiply its files without bound.
         let mut linked = FxHashSet::default();
-        // Siblings sort by name this way too, without a search for the name in each comparison.
-        let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
+        // Which of them is followed must not depend on the file system. Files are sorted later.
+        let rank =
+            |entry: &DirEntry| (!entry.file_type().is_file()).then(|| entry.path().to_owned());
         let mut walk =
-            WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
-        let first = self.files.len();
+            WalkDir::new(root).follow_links(true).min_depth(1).sort_by_key(rank).into_iter();
+        let (first, shared_root) = (self.files.len(), Arc::<Path>::from(root));
         while let Some(entry) = walk.next() {
             let (path, origin) = match entry {
                 Ok(entry) => {
@@ -136,7 +138,7 @@ impl Listing {
                     let is_repeated = is_directory
                         && entry.path_is_symlink()
                         && entry.path().canonicalize().is_ok_and(|real| !linked.insert(real));
-                    if is_repeated || filter.rejects(entry.relative_path()) {
+                    if is_repeated || filter.rejects(below(root, entry.path())) {
                         self.skipped += 1;
                         if is_directory {
                             walk.skip_current_dir();
@@ -145,14 +147,14 @@ impl Listing {
                     }
                     let origin = match entry.file_type() {
                         _ if is_directory => continue,
-                        kind if kind.is_file() => Origin::Found(entry.relative_path().to_owned()),
+                        kind if kind.is_file() => Origin::Found(shared_root.clone()),
                         _ => unreadable("this is a FIFO, socket or device, not a regular file"),
                     };
                     (entry.into_path(), origin)
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(root);
-                    if path.strip_prefix(root).is_ok_and(|relative| filter.rejects(relative)) {
+                    if filter.rejects(below(root, path)) {
                         self.skipped += 1;
                         continue;
                     }
@@ -169,8 +171,17 @@ impl Listing {
             };
             self.files.push(InputFile::new(Input::Path(path), origin));
         }
-        // The walk leaves its errors in the order of the file system.
-        self.files[first..].sort_by(|a, b| a.path().cmp(&b.path()));
+        self.files[first..].sort_unstable_by(|a, b| {
+            a.path().map(Path::as_os_str).cmp(&b.path().map(Path::as_os_str))
+        });
+    }
+}
+
+/// What a walk has added to `root`. Parsing the paths would take longer than the walk.
+fn below<'a>(root: &Path, path: &'a Path) -> &'a Path {
+    match path.to_str().and_then(|path| path.get(root.as_os_str().len()..)) {
+        Some(rest) => rest.trim_start_matches(std::path::is_separator).as_ref(),
+        None => path.strip_prefix(root).unwrap_or(path),
     }
 }
 

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
-/// Temporary files that an interrupt must remove.
+use crate::sync::lock;
+
+/// Temporary files and directories that an interrupt must remove.
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// What to do about a file that exists with other content.
@@ -27,6 +29,48 @@ pub fn write_file<T>(
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<T> {
     write_whole(path, existing, fill).map_err(at(path))
+}
+
+/// A directory that files are written to, from any number of threads.
+pub(crate) struct Directory<'a> {
+    path: &'a Path,
+    existing: Existing,
+    /// A new directory is filled under a temporary name, which spares each file one of its own.
+    draft: Option<Draft>,
+}
+
+impl<'a> Directory<'a> {
+    pub fn open(path: &'a Path, existing: Existing) -> io::Result<Self> {
+        let is_new = path.file_name().is_some() && path.symlink_metadata().is_err();
+        let draft = match path.parent().filter(|_| is_new) {
+            Some(parent) => fs::create_dir_all(parent)
+                .and_then(|()| Draft::beside(path, |path| fs::create_dir(path)))
+                .map(|((), draft)| Some(draft)),
+            None => fs::create_dir_all(path).map(|()| None),
+        };
+        Ok(Self { path, existing, draft: draft.map_err(at(path))? })
+    }
+
+    pub fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        let path = self.path.join(name);
+        match &self.draft {
+            Some(draft) => fs::write(draft.path.join(name), content).map_err(at(&path)),
+            None => write_file(&path, self.existing, |out| out.write_all(content)),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        let Some(draft) = self.draft else { return Ok(()) };
+        match draft.publish(self.path) {
+            // Another run has made the directory meanwhile, as parallel jobs of one pipeline do.
+            Err(_) if self.path.is_dir() => draft.path.read_dir()?.try_for_each(|entry| {
+                let entry = entry?;
+                let copy = |out: &mut dyn Write| io::copy(&mut File::open(entry.path())?, out);
+                write_file(&self.path.join(entry.file_name()), self.existing, copy).map(drop)
+            }),
+            published => published.map_err(at(self.path)),
+        }
+    }
 }
 
 /// Removes a file, or empties the one that a symlink points at.
@@ -55,11 +99,11 @@ fn write_whole<T>(
     }
     // A symlink keeps pointing at the file.
     let path = if found.is_some() { path.canonicalize()? } else { path.to_owned() };
-    let (file, draft) = Draft::beside(&path)?;
+    let (file, draft) = Draft::beside(&path, |path| File::create_new(path))?;
     let result = fill_buffered(file, fill)?;
     if found.is_none() || existing == Existing::Replace {
-        fs::rename(&draft.0, &path)?;
-    } else if !same_content(&draft.0, &path)? {
+        draft.publish(&path)?;
+    } else if !same_content(&draft.path, &path)? {
         let reason = "it exists with other content; --force replaces it";
         return Err(io::Error::new(io::ErrorKind::AlreadyExists, reason));
     }
@@ -70,9 +114,7 @@ fn write_whole<T>(
 /// on a signal.
 pub fn abandon_unfinished() {
     let unfinished = unfinished();
-    for path in unfinished.iter() {
-        let _ = fs::remove_file(path);
-    }
+    unfinished.iter().for_each(|path| discard(path));
     std::mem::forget(unfinished);
 }
 
@@ -99,30 +141,48 @@ fn same_content(a: &Path, b: &Path) -> io::Result<bool> {
     }
 }
 
-/// A temporary file that is removed when it is dropped, unless it has been renamed by then.
-struct Draft(PathBuf);
+/// A temporary file or directory that is removed when it is dropped, unless it was published.
+struct Draft {
+    path: PathBuf,
+}
 
 impl Draft {
-    fn beside(path: &Path) -> io::Result<(File, Self)> {
+    /// Unlike a usual temporary file, what `create` makes has the permissions of any new one.
+    fn beside<T>(path: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, Self)> {
         let directory =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut unfinished = unfinished();
-        // Unlike a usual temporary file, this one gets the permissions of any new file.
-        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let (file, path) =
+        let (created, path) =
             tempfile::Builder::new().prefix(".unfinished-").make_in(directory, create)?.keep()?;
         unfinished.insert(path.clone());
-        Ok((file, Self(path)))
+        Ok((created, Self { path }))
+    }
+
+    fn publish(&self, path: &Path) -> io::Result<()> {
+        let mut unfinished = unfinished();
+        fs::rename(&self.path, path)?;
+        unfinished.remove(&self.path);
+        Ok(())
     }
 }
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
-        unfinished().remove(&self.0);
+        let mut unfinished = unfinished();
+        if unfinished.remove(&self.path) {
+            discard(&self.path);
+        }
+    }
+}
+
+fn discard(draft: &Path) {
+    if fs::remove_file(draft).is_err() {
+        // Under another name, it gets no more files from threads that are still writing.
+        let doomed = draft.with_added_extension("discarded");
+        let _ = fs::rename(draft, &doomed).and_then(|()| fs::remove_dir_all(doomed));
     }
 }
 
 fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&UNFINISHED)
 }

@@ -177,8 +177,8 @@ impl Tree {
             let name = label.get(if is_tree { "40000 ".len() } else { "100644 ".len() }..)?;
             Some((Key { name, is_tree }.cmp(&key), end))
         };
-        let mut start = start
-            .max(self.last_landmark(|offset| matches!(compare(offset), Some((Ordering::Less, _)))));
+        let is_early = |offset| compare(offset).is_some_and(|(order, _)| order.is_le());
+        let mut start = start.max(self.last_known_entry(is_early));
         while start < self.bytes().len() {
             match compare(start)? {
                 (Ordering::Less, end) => start = end,
@@ -199,11 +199,12 @@ impl Tree {
     }
 
     /// The start of some entry that `is_early`, as late a one as is known without a scan.
-    pub(super) fn last_landmark(&self, is_early: impl Fn(usize) -> bool) -> usize {
+    pub(super) fn last_known_entry(&self, is_early: impl Fn(usize) -> bool) -> usize {
         let landmarks = self.landmarks();
-        landmarks[..landmarks.partition_point(|landmark| is_early(landmark.offset))]
-            .last()
-            .map_or(0, |landmark| landmark.offset)
+        let early = &landmarks[..landmarks.partition_point(|landmark| is_early(landmark.offset))];
+        let (landmark, bookmark) =
+            (early.last().map_or(0, |last| last.offset), self.object.bookmark);
+        if bookmark > landmark && is_early(bookmark) { bookmark } else { landmark }
     }
 
     /// Where the entry at `start` ends, found without parsing it.

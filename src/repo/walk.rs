@@ -37,9 +37,9 @@ impl Reader<'_> {
         let too_large = |limit| vec![ObjectError::TooLarge { id: new, limit }];
         let empty = ObjectId::empty_tree(new.kind());
         let mut errors = Vec::new();
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(128);
         let (mut paths, mut path_bytes) = (0, 0);
-        let mut levels = Vec::new();
+        let mut levels = Vec::with_capacity(8);
         if old != new {
             levels.extend(self.open_level(old, new, 0, &mut errors));
         }
@@ -144,7 +144,12 @@ impl Level {
         if common == old.len() && common == new.len() {
             next += common;
         } else {
-            next = next.max(self.old.last_landmark(|offset| offset <= self.old_at + common));
+            // The same bytes are the same entries, so either side can say where one starts.
+            let [old, new] =
+                [(&self.old, self.old_at), (&self.new, self.new_at)].map(|(tree, at)| {
+                    tree.last_known_entry(|offset| offset <= at + common).saturating_sub(at)
+                });
+            next += old.max(new);
             while let Some(end) =
                 self.old.end_of_entry(next).filter(|&end| end <= self.old_at + common)
             {

@@ -1,78 +1,73 @@
 //! JUnit XML: a test case for each finding, and one for all that verified.
+//!
+//! All text passes through [`printable`], which leaves no character that XML forbids.
 
 use std::io::{self, Write};
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Report, closing};
 use crate::finding::{Class, Finding};
 use crate::text::{counted, printable};
 
 pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let mut suite = TestSuite::new(super::PROGRAM);
-    suite.add_property(("verdict", &*report.verdict.to_string()));
-    suite.set_system_out(closing::lines(report).join("\n"));
-    if report.summary.verified > 0 {
-        let mut case = TestCase::new(
-            counted(report.summary.verified, "document") + " verified",
-            TestCaseStatus::success(),
-        );
-        case.set_classname("verified");
-        suite.add_test_case(case);
-    }
     let count = |class| report.findings.iter().filter(|finding| finding.class == class).count();
-    suite.tests += report.findings.len();
-    suite.failures = count(Class::Mismatch);
-    suite.errors = count(Class::Invalid) + count(Class::Unverifiable);
-    suite.skipped = count(Class::Warning);
-    let skipped = format!(" skipped=\"{}\"", suite.skipped);
-    // The schema that Jenkins validates against allows this count on a suite, but not on the root.
-    let frame = to_xml(suite)?.replacen(&skipped, "", 1);
-    let (start, end) = frame.split_at(start_of_line_with(&frame, "<system-out>"));
+    let [tests, failures, errors, skipped] = [
+        report.findings.len() + usize::from(report.summary.verified > 0),
+        count(Class::Mismatch),
+        count(Class::Invalid) + count(Class::Unverifiable),
+        count(Class::Warning),
+    ]
+    .map(|count| count.to_string());
+    let totals =
+        [("name", super::PROGRAM), ("tests", &tests), ("failures", &failures), ("errors", &errors)];
 
-    out.write_all(start.as_bytes())?;
-    // The library builds a whole report in memory, so it gets the cases a few at a time.
-    for findings in report.findings.chunks(1024) {
-        let mut suite = TestSuite::new("");
-        suite.add_test_cases(findings.iter().map(test_case));
-        let xml = to_xml(suite)?;
-        let [from, to] = ["<testcase ", "</testsuite>"].map(|tag| start_of_line_with(&xml, tag));
-        out.write_all(&xml.as_bytes()[from..to])?;
+    let mut xml = Writer::new_with_indent(&mut *out, b' ', 4);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
+        // The schema that Jenkins validates against allows this count on a suite, but not on the root.
+        let suite = xml.create_element("testsuite").with_attributes(totals);
+        let suite = suite.with_attribute(("skipped", &*skipped));
+        suite.write_inner_content(|xml| write_suite(report, xml)).map(drop)
+    })?;
+    writeln!(out)
+}
+
+fn write_suite(report: &Report, xml: &mut Writer<impl Write>) -> io::Result<()> {
+    xml.create_element("properties").write_inner_content(|xml| {
+        let verdict = report.verdict.to_string();
+        let verdict = [("name", "verdict"), ("value", &*verdict)];
+        xml.create_element("property").with_attributes(verdict).write_empty().map(drop)
+    })?;
+    if report.summary.verified > 0 {
+        let name = counted(report.summary.verified, "document") + " verified";
+        let case = [("name", &*name), ("classname", "verified")];
+        xml.create_element("testcase").with_attributes(case).write_empty()?;
     }
-    out.write_all(end.as_bytes())
+    report.findings.iter().try_for_each(|finding| write_case(finding, xml))?;
+    let closing = closing::lines(report).join("\n");
+    xml.create_element("system-out").write_text_content(BytesText::new(&closing)).map(drop)
 }
 
-fn to_xml(suite: TestSuite) -> io::Result<String> {
-    let mut xml = quick_junit::Report::new(super::PROGRAM);
-    xml.add_test_suite(suite);
-    xml.to_string().map_err(io::Error::other)
-}
-
-/// Text cannot pass for a tag, since its brackets are escaped.
-fn start_of_line_with(xml: &str, tag: &str) -> usize {
-    xml[..xml.find(tag).unwrap_or(xml.len())].trim_end_matches(' ').len()
-}
-
-fn test_case(finding: &Finding) -> TestCase {
-    let mut status = match finding.class {
-        Class::Mismatch => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Class::Invalid | Class::Unverifiable => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Class::Warning => TestCaseStatus::skipped(),
-    };
-    let text = finding.plain_lines().join("\n");
-    status
-        .set_type(finding.class.to_string())
-        .set_message(&*printable(&finding.message))
-        .set_description(text);
+fn write_case(finding: &Finding, xml: &mut Writer<impl Write>) -> io::Result<()> {
     // CI systems merge cases of one name, so it says as much as is known of the place.
-    let subject = finding
-        .path
-        .as_deref()
-        .or(finding.commit.as_deref())
-        .map(|subject| printable(subject).into_owned());
+    let subject = finding.path.as_deref().or(finding.commit.as_deref());
+    let subject = subject.map(|subject| printable(subject).into_owned());
     let name: Vec<_> = [finding.place(), subject].into_iter().flatten().collect();
-    let mut case =
-        TestCase::new(if name.is_empty() { "the run".into() } else { name.join(" ") }, status);
-    case.set_classname(finding.code.name());
-    case
+    let name = if name.is_empty() { "the run".into() } else { name.join(" ") };
+    let status = match finding.class {
+        Class::Mismatch => "failure",
+        Class::Invalid | Class::Unverifiable => "error",
+        Class::Warning => "skipped",
+    };
+    let (message, class) = (printable(&finding.message), finding.class.to_string());
+    let case = [("name", &*name), ("classname", finding.code.name())];
+    xml.create_element("testcase").with_attributes(case).write_inner_content(|xml| {
+        xml.create_element(status)
+            .with_attributes([("message", &*message), ("type", &*class)])
+            .write_text_content(BytesText::new(&finding.plain_lines().join("\n")))
+            .map(drop)
+    })?;
+    Ok(())
 }

@@ -164,6 +164,6 @@ fn an_open_clone_finds_what_upkeep_has_moved() {
     let mut options = DumpsOptions::default();
     options.covers = vec![format!("{:.8}..v1", scratch.id("c4"))];
     scratch.sh("git -C up gc -q --prune=now");
-    let report = check_dumps(&repos, &[Input::Path(scratch.path("dumps"))], &options).unwrap();
+    let report = check_dumps(&repos, &[Input::Path(scratch.path("dumps"))], &options);
     assert_eq!((brief(&report), report.summary.commits_covered), (vec![], Some(3)));
 }

@@ -13,7 +13,7 @@ fn one_clone_serves_many_checks_on_many_threads() {
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let input = Input::Path(edge("commits/modify.json").into());
-            let report = check_dumps(&clones, &[input], &DumpsOptions::default()).unwrap();
+            let report = check_dumps(&clones, &[input], &DumpsOptions::default());
             assert_eq!(report.verdict, Verdict::Verified);
         });
         scope.spawn(|| {
@@ -29,7 +29,7 @@ fn one_clone_serves_many_checks_on_many_threads() {
 #[test]
 fn no_clone_is_no_pass() {
     let input = Input::Path(edge("commits/modify.json").into());
-    let report = check_dumps(&[], &[input], &DumpsOptions::default()).unwrap();
+    let report = check_dumps(&[], &[input], &DumpsOptions::default());
     assert_eq!(report.verdict, Verdict::Invalid);
     let input = Input::Path(edge("archive/git-archive-v1.zip").into());
     assert_eq!(check_source(&[], &input, &SourceOptions::default()).verdict, Verdict::Invalid);

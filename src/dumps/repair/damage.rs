@@ -95,9 +95,7 @@ impl Damage {
             Some(json) => {
                 Vec::from_iter(json.get("commit").and_then(Json::as_str).map(str::as_bytes))
             }
-            None => memmem::find_iter(text, COMMIT_KEY)
-                .filter_map(|at| document::first_string_after(&text[at..], COMMIT_KEY))
-                .collect(),
+            None => document::strings_after(text, &memmem::Finder::new(COMMIT_KEY)).collect(),
         };
         let mut claimed = claimed.into_iter().filter_map(|hex| ObjectId::from_hex(hex).ok());
         let own = claimed.next();

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::damage::{Damage, Subject};
 use crate::document;
 use crate::dumps::feed::LeafId;
@@ -52,7 +50,7 @@ pub(super) fn plan(
     findings: &[Finding],
     rename_limit: usize,
 ) -> (BTreeMap<LeafId, Mend>, Vec<Subject>) {
-    let texts = workers.map(damages.par_iter(), |readers, damage| {
+    let texts = workers.map(&damages, |readers, damage| {
         let whole = damage
             .whole_file_style
             .and_then(|style| damage.subject.dump(readers, rename_limit, style));

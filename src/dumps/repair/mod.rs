@@ -11,8 +11,6 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use self::copy::Copier;
 use self::damage::Subject;
 pub(super) use self::damage::{Damage, Spot};
@@ -61,7 +59,7 @@ pub fn repair_dumps(
         .chain(files)
         .try_for_each(|path| copy.refuse_overlap(path))?;
 
-    let workers = Workers::new(repos, options.jobs)?;
+    let workers = Workers::new(repos, options.jobs);
     let listing = input::list(&inputs, &options.filter);
     let mut damages = Vec::new();
     let before = run(&workers, &listing, options, Some(&mut damages));
@@ -144,7 +142,7 @@ fn add(
 ) -> io::Result<Vec<PathBuf>> {
     let mut added = Vec::new();
     for subjects in subjects.chunks(4096) {
-        let dumps = workers.map(subjects.par_iter(), |readers, subject| {
+        let dumps = workers.map(subjects, |readers, subject| {
             subject
                 .dump(readers, rename_limit, Style::Response)
                 .or_else(|| subject.original.clone())

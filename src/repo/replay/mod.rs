@@ -1,4 +1,5 @@
-//! Builds a tree from its neighbour and a guess at what differs, which is cheaper than unpacking it.
+//! Builds objects from guesses, which is cheaper than unpacking them: a commit from its fields, and
+//! a tree from its neighbour and what differs.
 //!
 //! The results enter the cache under their own hashes, and only if the clone lists those. So a
 //! wrong guess costs time and can change nothing else.
@@ -9,11 +10,11 @@ use bytes::BytesMut;
 
 use self::splice::{Splice, spliced};
 use super::tree::Key;
-use super::{Mode, Node, ObjectId, Reader, Tree};
+use super::{Mode, Node, Object, ObjectId, ObjectKind, Reader, Tree};
 
 /// Deeper paths are left to the ordinary walk, which does not recurse.
 const MAX_DEPTH: usize = 64;
-const WALKS_BEFORE_REPLAY: usize = 32;
+const GUESSES_TO_DECLINE: usize = 64;
 
 /// A file that one of two trees has and the other may not.
 pub(crate) struct Edit<'a> {
@@ -25,14 +26,38 @@ pub(crate) struct Edit<'a> {
 /// What a reader keeps between replays.
 #[derive(Default)]
 pub(super) struct Replays {
-    declined: usize,
+    offered: usize,
+    commit: Vec<u8>,
     /// Trees are written one after another, which spares the allocator its cold free lists.
     spare_room: BytesMut,
     /// The trees of the current replay, the root last.
     built: Vec<Tree>,
 }
 
+impl Replays {
+    /// A short run has no time to save, and reading everything shows any damage in the clone.
+    fn declines(&mut self) -> bool {
+        self.offered += 1;
+        self.offered <= GUESSES_TO_DECLINE
+    }
+}
+
 impl Reader<'_> {
+    /// Prepares for a read of commit `id`, which is thought to be what `guess` writes.
+    pub fn replay_commit(&mut self, id: ObjectId, guess: impl FnOnce(&mut Vec<u8>) -> Option<()>) {
+        if self.replays.declines() || self.is_cached(id) {
+            return;
+        }
+        let text = &mut self.replays.commit;
+        text.clear();
+        let hash =
+            guess(text).map(|()| gix::objs::compute_hash(id.kind(), ObjectKind::Commit, text));
+        if matches!(hash, Some(Ok(hash)) if hash == id) {
+            let commit = Object::new(ObjectKind::Commit, text.clone());
+            self.adopt_one(id, commit);
+        }
+    }
+
     /// Prepares for a walk of `old` and `new`, which are thought to differ by `edits`.
     pub fn replay<'a>(
         &mut self,
@@ -40,9 +65,7 @@ impl Reader<'_> {
         new: ObjectId,
         edits: impl Iterator<Item = Edit<'a>>,
     ) {
-        // A short run has no time to save, and reading everything shows any damage in the clone.
-        if self.replays.declined < WALKS_BEFORE_REPLAY {
-            self.replays.declined += 1;
+        if self.replays.declines() {
             return;
         }
         let (from, to, is_forward) = match self.is_cached(new) {
@@ -55,13 +78,14 @@ impl Reader<'_> {
             path: edit.path,
             node: (edit.is_in_new == is_forward).then_some(edit.node),
         };
-        let mut steps: Vec<_> = edits.map(step).collect();
+        let mut steps = Vec::with_capacity(16);
+        steps.extend(edits.map(step));
         // Byte order of whole paths is the order of trees. At one path, what is put there comes last.
         steps.sort_by(|a, b| a.path.cmp(b.path).then(a.node.is_some().cmp(&b.node.is_some())));
 
         let is_right = self.rebuild(from, &mut steps, 0, &mut Vec::with_capacity(16)) == Some(to);
         let mut built = std::mem::take(&mut self.replays.built);
-        self.adopt(built.drain(..), is_right.then_some(to));
+        self.adopt_trees(built.drain(..), is_right.then_some(to));
         self.replays.built = built;
     }
 

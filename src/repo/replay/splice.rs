@@ -61,6 +61,7 @@ pub(super) fn spliced(old: &Tree, splices: &[Splice<'_>], room: &mut BytesMut) -
     room.extend_from_slice(&old.bytes()[copied..]);
 
     let mut new = Object::new(ObjectKind::Tree, room.split().freeze());
+    new.bookmark = splices.first().map_or(0, |first| first.replaced.start);
     let mut hasher = gix::hash::hasher(hash_kind);
     hasher.update(&gix::objs::encode::loose_header(ObjectKind::Tree, len as u64));
     let mut hashed = 0;

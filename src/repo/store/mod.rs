@@ -7,16 +7,17 @@
 mod cache;
 mod delta;
 mod index;
+mod loose;
 mod object;
 mod pack;
 mod unpack;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use gix::hash::Prefix;
-use gix::odb::loose;
+use gix::odb::loose::{Options as LooseOptions, Store as Directory};
 
 pub(super) use self::cache::Cache;
 pub(super) use self::object::Landmark;
@@ -32,7 +33,7 @@ pub(super) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
 pub(super) struct Store {
     hash_kind: gix::hash::Kind,
     /// The clone's own object directory, then its alternates.
-    directories: Vec<loose::Store>,
+    directories: Vec<Directory>,
     packs: Mutex<Packs>,
 }
 
@@ -49,10 +50,10 @@ impl Store {
     pub fn open(objects_dir: &Path, hash_kind: gix::hash::Kind) -> Self {
         let mut packs = Packs::default();
         let options =
-            loose::Options { alloc_limit_bytes: Some(MAX_OBJECT_SIZE), ..Default::default() };
+            LooseOptions { alloc_limit_bytes: Some(MAX_OBJECT_SIZE), ..Default::default() };
         let directories = with_alternates(objects_dir, &mut packs.faults)
             .into_iter()
-            .map(|dir| loose::Store::at_opts(dir, hash_kind, options))
+            .map(|dir| Directory::at_opts(dir, hash_kind, options))
             .collect();
         let store = Self { hash_kind, directories, packs: Mutex::new(packs) };
         store.find_new_packs();
@@ -116,20 +117,7 @@ impl Store {
 
     /// Each loose copy of an object.
     pub fn loose(&self, id: ObjectId) -> impl Iterator<Item = Result<Object, UnpackError>> {
-        self.directories.iter().filter_map(move |dir| {
-            let mut data = Vec::new();
-            match dir.try_find(&id, &mut data).map(|found| found.map(|object| object.kind)) {
-                Ok(kind) => Some(Ok(Object::new(kind?, data))),
-                Err(error) => Some(Err(match dir.try_header(&id) {
-                    Ok(Some((size, _))) if size > MAX_OBJECT_SIZE as u64 => UnpackError::TooLarge,
-                    _ => UnpackError::Damaged(format!(
-                        "{}: {}",
-                        dir.object_path(&id).display(),
-                        error.probable_cause()
-                    )),
-                })),
-            }
-        })
+        self.directories.iter().filter_map(move |dir| loose::read(dir, id))
     }
 
     pub fn ids_starting_with(&self, prefix: Prefix) -> IdSet {
@@ -143,7 +131,7 @@ impl Store {
     }
 
     fn lock(&self) -> MutexGuard<'_, Packs> {
-        self.packs.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::sync::lock(&self.packs)
     }
 }
 

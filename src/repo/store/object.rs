@@ -10,6 +10,9 @@ use crate::repo::ObjectKind;
 pub(crate) struct Object {
     pub kind: ObjectKind,
     pub data: Bytes,
+    /// The start of some entry of a tree: if it was built from its neighbour, of the first that
+    /// differs. The walk that follows needs that one, and the next commit is often near it.
+    pub(in crate::repo) bookmark: usize,
     /// Only a wide tree that was built from its neighbour has these.
     pub(in crate::repo) landmarks: Option<Arc<Vec<Landmark>>>,
 }
@@ -23,7 +26,7 @@ pub(in crate::repo) struct Landmark {
 
 impl Object {
     pub fn new(kind: ObjectKind, data: impl Into<Bytes>) -> Self {
-        Self { kind, data: data.into(), landmarks: None }
+        Self { kind, data: data.into(), bookmark: 0, landmarks: None }
     }
 }
 

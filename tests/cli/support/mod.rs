@@ -67,7 +67,7 @@ pub fn check_bytes(
     options.jobs = 1.try_into().ok();
     configure(&mut options);
     let input = Input::Bytes { name: "dump.json".into(), content: content.as_ref().into() };
-    check_dumps(&[Repository::open(repo).unwrap()], &[input], &options).unwrap()
+    check_dumps(&[Repository::open(repo).unwrap()], &[input], &options)
 }
 
 /// Checks one document against [`EDGE_REPO`].
