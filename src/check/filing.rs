@@ -48,7 +48,7 @@ impl Filing<'_> {
         own: Option<ObjectId>,
     ) -> Option<(ObjectId, bool)> {
         let label = match self {
-            Self::Name(path) => path.rsplit(std::path::is_separator).next()?,
+            Self::Name(path) => std::path::Path::new(path).file_name()?.to_str()?,
             Self::Key(url) => url,
         };
         let mut hex = gix::hash::Kind::hex_buf();

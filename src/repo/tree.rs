@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::Range;
 
-use super::store::Landmark;
+use super::store::Outline;
 use super::{Object, ObjectError, ObjectId, ObjectKind, Reader};
 
 /// A mode as JGit reports it: one of five values for the known kinds, else as stored.
@@ -162,49 +161,14 @@ impl Tree {
         }
     }
 
-    /// The bytes of the entry of `key`, from `start` on, and its id; or else where it belongs.
-    /// This is only right of a sorted tree with the usual spelling of modes.
-    pub(super) fn seek(
-        &self,
-        start: usize,
-        key: Key<'_>,
-    ) -> Option<(Range<usize>, Option<ObjectId>)> {
-        let id_len = self.id.kind().len_in_bytes();
-        let compare = |start: usize| {
-            let end = self.end_of_entry(start).filter(|&end| end <= self.bytes().len())?;
-            let label = &self.bytes()[start..end - id_len - 1];
-            let is_tree = label.starts_with(b"4");
-            let name = label.get(if is_tree { "40000 ".len() } else { "100644 ".len() }..)?;
-            Some((Key { name, is_tree }.cmp(&key), end))
-        };
-        let is_early = |offset| compare(offset).is_some_and(|(order, _)| order.is_le());
-        let mut start = start.max(self.last_known_entry(is_early));
-        while start < self.bytes().len() {
-            match compare(start)? {
-                (Ordering::Less, end) => start = end,
-                (Ordering::Equal, end) => {
-                    return Some((
-                        start..end,
-                        ObjectId::try_from(&self.bytes()[end - id_len..end]).ok(),
-                    ));
-                }
-                (Ordering::Greater, _) => break,
-            }
-        }
-        Some((start..start, None))
+    pub(super) fn outline(&self) -> Option<&Outline> {
+        self.object.outline.as_ref()
     }
 
-    pub(super) fn landmarks(&self) -> &[Landmark] {
-        self.object.landmarks.as_deref().map_or(&[], Vec::as_slice)
-    }
-
-    /// The start of some entry that `is_early`, as late a one as is known without a scan.
-    pub(super) fn last_known_entry(&self, is_early: impl Fn(usize) -> bool) -> usize {
-        let landmarks = self.landmarks();
-        let early = &landmarks[..landmarks.partition_point(|landmark| is_early(landmark.offset))];
-        let (landmark, bookmark) =
-            (early.last().map_or(0, |last| last.offset), self.object.bookmark);
-        if bookmark > landmark && is_early(bookmark) { bookmark } else { landmark }
+    /// The start of the last entry up to `offset`, if that is known without a scan.
+    pub(super) fn known_start_before(&self, offset: usize) -> Option<usize> {
+        let starts = &self.outline()?.starts;
+        Some(*starts[..starts.partition_point(|&start| start as usize <= offset)].last()? as usize)
     }
 
     /// Where the entry at `start` ends, found without parsing it.

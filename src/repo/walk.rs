@@ -1,6 +1,7 @@
 //! Walks two trees side by side in stored order, as JGit does.
 
 use std::cmp::Ordering;
+use std::iter::successors;
 
 use super::{Node, ObjectError, ObjectId, Reader, Tree};
 
@@ -140,24 +141,20 @@ impl Level {
     fn skip_identical_entries(&mut self) {
         let (old, new) = (&self.old.bytes()[self.old_at..], &self.new.bytes()[self.new_at..]);
         let common = common_prefix_len(old, new);
-        let mut next = self.old_at;
-        if common == old.len() && common == new.len() {
-            next += common;
-        } else {
-            // The same bytes are the same entries, so either side can say where one starts.
-            let [old, new] =
-                [(&self.old, self.old_at), (&self.new, self.new_at)].map(|(tree, at)| {
-                    tree.last_known_entry(|offset| offset <= at + common).saturating_sub(at)
-                });
-            next += old.max(new);
-            while let Some(end) =
-                self.old.end_of_entry(next).filter(|&end| end <= self.old_at + common)
-            {
-                next = end;
-            }
-        }
-        self.new_at += next - self.old_at;
-        self.old_at = next;
+        // The same bytes are the same entries, so either side can say where one starts.
+        let by_outline = |tree: &Tree, at| tree.known_start_before(at + common)?.checked_sub(at);
+        let by_scan = || {
+            let starts = successors(Some(self.old_at), |&start| self.old.end_of_entry(start));
+            let lengths = starts.map(|start| start - self.old_at);
+            lengths.take_while(|&length| length <= common).last().unwrap_or(0)
+        };
+        let skipped = (common == old.len() && common == new.len())
+            .then_some(common)
+            .or_else(|| by_outline(&self.new, self.new_at))
+            .or_else(|| by_outline(&self.old, self.old_at))
+            .unwrap_or_else(by_scan);
+        self.old_at += skipped;
+        self.new_at += skipped;
     }
 }
 

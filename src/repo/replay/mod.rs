@@ -8,7 +8,7 @@ mod splice;
 
 use bytes::BytesMut;
 
-use self::splice::{Splice, spliced};
+use self::splice::{Base, Splice};
 use super::tree::Key;
 use super::{Mode, Node, Object, ObjectId, ObjectKind, Reader, Tree};
 
@@ -97,7 +97,7 @@ impl Reader<'_> {
         depth: usize,
         splices: &mut Vec<Splice<'a>>,
     ) -> Option<ObjectId> {
-        let tree = self.tree(id).ok().filter(|_| depth < MAX_DEPTH)?;
+        let base = Base::new(self.tree(id).ok().filter(|_| depth < MAX_DEPTH)?)?;
         let first_splice = splices.len();
         let mut done = 0;
         while let Some(&Step { path, .. }) = steps.first() {
@@ -110,7 +110,7 @@ impl Reader<'_> {
             let group = steps.split_off_mut(..group_len)?;
 
             let key = Key { name: &path[..slash.unwrap_or(path.len())], is_tree: slash.is_some() };
-            let (replaced, existing) = tree.seek(done, key)?;
+            let (replaced, existing) = base.seek(done, key);
             let node = if key.is_tree {
                 group.iter_mut().for_each(|step| step.path = &step.path[prefix.len()..]);
                 let before = existing.unwrap_or_else(|| ObjectId::empty_tree(id.kind()));
@@ -122,7 +122,7 @@ impl Reader<'_> {
             done = replaced.end;
             splices.push(Splice { replaced, name: key.name, node });
         }
-        let rebuilt = spliced(&tree, &splices[first_splice..], &mut self.replays.spare_room)?;
+        let rebuilt = base.spliced(&splices[first_splice..], &mut self.replays.spare_room)?;
         splices.truncate(first_splice);
         Some(self.replays.built.push_mut(rebuilt).id())
     }

@@ -1,27 +1,30 @@
 //! Writes and hashes a tree that differs from another in a few entries.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::BytesMut;
 use gix::hash::Hasher;
 
-use crate::repo::store::Landmark;
-use crate::repo::{Mode, Node, Object, ObjectKind, Tree};
+use crate::repo::store::Outline;
+use crate::repo::tree::Key;
+use crate::repo::{Mode, Node, Object, ObjectId, ObjectKind, Tree};
 
-const LANDMARK_SPACING: usize = 2 << 10;
+const CHECKPOINT_SPACING: usize = 2 << 10;
 const ROOM_BYTES: usize = 256 << 10;
 
-/// Whole entries of a tree, perhaps none, and the entry that replaces them, if any.
+/// The entry that replaces another, is inserted, or is removed.
 pub(super) struct Splice<'a> {
+    /// The numbers of the old entries, one or none.
     pub replaced: Range<usize>,
     pub name: &'a [u8],
     pub node: Option<Node>,
 }
 
 impl Splice<'_> {
-    /// The entry's bytes. `None` if they would not read back as one entry.
-    fn parts(&self) -> Option<[&[u8]; 4]> {
+    /// The entry's bytes. `None` if they would not read back as one entry, as an outline needs.
+    fn parts(&self, hash_kind: gix::hash::Kind) -> Option<[&[u8]; 4]> {
         let Some(node) = &self.node else { return Some([&[]; 4]) };
         let mode: &[u8] = match node.mode {
             Mode::TREE => b"40000 ",
@@ -31,88 +34,126 @@ impl Splice<'_> {
             Mode::GITLINK => b"160000 ",
             _ => return None,
         };
-        Some([mode, self.name, b"\0", node.id.as_slice()])
-    }
-
-    fn growth(&self) -> isize {
-        let written: usize = self.parts().iter().flatten().map(|part| part.len()).sum();
-        written as isize - self.replaced.len() as isize
+        let is_one_entry = !self.name.contains(&0) && node.id.kind() == hash_kind;
+        is_one_entry.then_some([mode, self.name, b"\0", node.id.as_slice()])
     }
 }
 
-/// `old` with `splices` applied, which are in order. It is written into `room` if that has any.
-pub(super) fn spliced(old: &Tree, splices: &[Splice<'_>], room: &mut BytesMut) -> Option<Tree> {
-    let hash_kind = old.id().kind();
-    let len = old.bytes().len().checked_add_signed(splices.iter().map(Splice::growth).sum())?;
-    if room.capacity() < len {
-        *room = BytesMut::with_capacity(len.max(ROOM_BYTES));
-    }
-    room.clear();
-    let mut copied = 0;
-    for splice in splices {
-        // Landmarks are only right if each entry has one NUL before an id of the usual length.
-        if splice.name.contains(&0) || splice.node.is_some_and(|node| node.id.kind() != hash_kind) {
-            return None;
-        }
-        room.extend_from_slice(&old.bytes()[copied..splice.replaced.start]);
-        splice.parts()?.iter().for_each(|part| room.extend_from_slice(part));
-        copied = splice.replaced.end;
-    }
-    room.extend_from_slice(&old.bytes()[copied..]);
-
-    let mut new = Object::new(ObjectKind::Tree, room.split().freeze());
-    new.bookmark = splices.first().map_or(0, |first| first.replaced.start);
-    let mut hasher = gix::hash::hasher(hash_kind);
-    hasher.update(&gix::objs::encode::loose_header(ObjectKind::Tree, len as u64));
-    let mut hashed = 0;
-    if len > 2 * LANDMARK_SPACING {
-        let landmarks = landmarks(old, splices, &Tree::new(old.id(), new.clone()), hasher.clone());
-        if let Some(last) = landmarks.last() {
-            (hasher, hashed) = (last.hashed.clone(), last.offset);
-        }
-        new.landmarks = Some(Arc::new(landmarks));
-    }
-    hasher.update(&new.data[hashed..]);
-    Some(Tree::new(hasher.try_finalize().ok()?, new))
+/// A tree that another is built from.
+pub(super) struct Base {
+    tree: Tree,
+    starts: Arc<Vec<u32>>,
 }
 
-/// The landmarks of `new`, from those of `old` where it has any. `hasher` has read the header.
-fn landmarks(old: &Tree, splices: &[Splice<'_>], new: &Tree, hasher: Hasher) -> Vec<Landmark> {
-    let bytes = new.bytes();
-    // The header holds the length. If that is the same, so is the hash up to the first splice.
-    let unchanged = splices
-        .first()
-        .filter(|_| bytes.len() == old.bytes().len())
-        .map_or(0, |first| first.replaced.start);
-    let (kept, moved) = old
-        .landmarks()
-        .split_at(old.landmarks().partition_point(|landmark| landmark.offset <= unchanged));
-    let mut landmarks = Vec::with_capacity(old.landmarks().len() + 1);
-    landmarks.extend_from_slice(kept);
-
-    let mut last = kept.last().cloned().unwrap_or(Landmark { offset: 0, hashed: hasher });
-    let (mut splices, mut growth) = (splices.iter().peekable(), 0);
-    let moved = moved.iter().map(|landmark| {
-        while let Some(splice) = splices.next_if(|splice| splice.replaced.end <= landmark.offset) {
-            growth += splice.growth();
-        }
-        landmark.offset.saturating_add_signed(growth)
-    });
-    for known in moved.chain([bytes.len()]) {
-        while last.offset + LANDMARK_SPACING / 2 < known {
-            let is_far = known - last.offset > 2 * LANDMARK_SPACING;
-            let mut entries =
-                std::iter::successors(Some(last.offset), |&start| new.end_of_entry(start));
-            let next = if is_far {
-                entries.find(|&start| start >= last.offset + LANDMARK_SPACING)
-            } else {
-                Some(known)
-            };
-            let Some(next) = next.filter(|&next| next < bytes.len()) else { return landmarks };
-            last.hashed.update(&bytes[last.offset..next]);
-            last.offset = next;
-            landmarks.push(last.clone());
-        }
+impl Base {
+    /// `None` if the last entry is cut off.
+    pub fn new(tree: Tree) -> Option<Self> {
+        let scan = || {
+            let starts = std::iter::successors(Some(0), |&start| tree.end_of_entry(start));
+            let starts: Vec<_> = starts.map_while(|start| u32::try_from(start).ok()).collect();
+            (*starts.last()? as usize == tree.bytes().len()).then(|| Arc::new(starts))
+        };
+        let starts = tree.outline().map(|outline| outline.starts.clone()).or_else(scan)?;
+        Some(Self { tree, starts })
     }
-    landmarks
+
+    /// The entry of `key`, from number `first` on, and its id; or else where it belongs.
+    /// This is only right of a sorted tree with the usual spelling of modes.
+    pub fn seek(&self, first: usize, key: Key<'_>) -> (Range<usize>, Option<ObjectId>) {
+        let id_len = self.tree.id().kind().len_in_bytes();
+        let split = |number: usize| {
+            let entry = &self.tree.bytes()[self.start(number)..self.start(number + 1)];
+            let (label, id) = entry.split_at(entry.len() - id_len);
+            let is_tree = label.starts_with(b"4");
+            let mode_len = if is_tree { "40000 ".len() } else { "100644 ".len() };
+            (Key { name: label.get(mode_len..label.len() - 1).unwrap_or_default(), is_tree }, id)
+        };
+        let (mut low, mut high) = (first, self.starts.len() - 1);
+        while low < high {
+            let middle = low.midpoint(high);
+            let (found, id) = split(middle);
+            match found.cmp(&key) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return (middle..middle + 1, ObjectId::try_from(id).ok()),
+                Ordering::Greater => high = middle,
+            }
+        }
+        (low..low, None)
+    }
+
+    /// The tree with `splices` applied, which are in order. It is written into `room` if it fits.
+    pub fn spliced(&self, splices: &[Splice<'_>], room: &mut BytesMut) -> Option<Tree> {
+        const LONGEST_WITHOUT_NAME: usize = "100644 \0".len() + 32;
+        let (old, hash_kind) = (self.tree.bytes(), self.tree.id().kind());
+        let added: usize = splices.iter().map(|it| it.name.len() + LONGEST_WITHOUT_NAME).sum();
+        let longest = u32::try_from(old.len() + added).ok()? as usize;
+        if room.capacity() < longest {
+            *room = BytesMut::with_capacity(longest.max(ROOM_BYTES));
+        }
+        room.clear();
+        let (mut copied, mut has_moved) = (0, false);
+        for splice in splices {
+            room.extend_from_slice(&old[copied..self.start(splice.replaced.start)]);
+            splice.parts(hash_kind)?.iter().for_each(|part| room.extend_from_slice(part));
+            copied = self.start(splice.replaced.end);
+            has_moved |= room.len() != copied;
+        }
+        room.extend_from_slice(&old[copied..]);
+
+        let mut new = Object::new(ObjectKind::Tree, room.split().freeze());
+        let starts =
+            if has_moved { Arc::new(self.moved_starts(splices)?) } else { self.starts.clone() };
+        let unchanged = splices.first().map_or(0, |first| self.start(first.replaced.start));
+        let (id, checkpoints) = self.hash(&new.data, unchanged)?;
+        new.outline = Some(Outline { starts, checkpoints });
+        Some(Tree::new(id, new))
+    }
+
+    fn start(&self, entry: usize) -> usize {
+        self.starts[entry] as usize
+    }
+
+    fn moved_starts(&self, splices: &[Splice<'_>]) -> Option<Vec<u32>> {
+        let mut starts = Vec::with_capacity(self.starts.len() + splices.len());
+        let mut copy = |old: &[u32], growth: u32| {
+            starts.extend(old.iter().map(|start| start.wrapping_add(growth)))
+        };
+        let (mut copied, mut growth) = (0, 0u32);
+        for splice @ Splice { replaced, node, .. } in splices {
+            // A new entry starts where the old one at its place did.
+            copy(&self.starts[copied..replaced.start + usize::from(node.is_some())], growth);
+            let added: usize = splice.parts(self.tree.id().kind())?.map(<[u8]>::len).iter().sum();
+            let removed = self.starts[replaced.end] - self.starts[replaced.start];
+            growth = growth.wrapping_add(added as u32).wrapping_sub(removed);
+            copied = replaced.end;
+        }
+        copy(&self.starts[copied..], growth);
+        Some(starts)
+    }
+
+    /// Hashes a tree whose first `unchanged` bytes are those of this one.
+    fn hash(&self, new: &[u8], unchanged: usize) -> Option<(ObjectId, Option<Arc<Vec<Hasher>>>)> {
+        // The header holds the length. Only if that is the same, so is the start of the hash.
+        let same_length = self.tree.outline().filter(|_| new.len() == self.tree.bytes().len());
+        let old = same_length.and_then(|outline| outline.checkpoints.as_deref());
+        let kept = old.map_or(&[][..], |old| &old[..unchanged / CHECKPOINT_SPACING]);
+        let mut hasher = kept.last().cloned().unwrap_or_else(|| {
+            let mut hasher = gix::hash::hasher(self.tree.id().kind());
+            hasher.update(&gix::objs::encode::loose_header(ObjectKind::Tree, new.len() as u64));
+            hasher
+        });
+
+        let mut rest = &new[kept.len() * CHECKPOINT_SPACING..];
+        let checkpoints = (new.len() > 2 * CHECKPOINT_SPACING).then(|| {
+            let (steps, tail) = rest.as_chunks::<CHECKPOINT_SPACING>();
+            rest = tail;
+            let later = steps.iter().map(|step| {
+                hasher.update(step);
+                hasher.clone()
+            });
+            Arc::new(kept.iter().cloned().chain(later).collect())
+        });
+        hasher.update(rest);
+        Some((hasher.try_finalize().ok()?, checkpoints))
+    }
 }

@@ -20,8 +20,8 @@ use gix::hash::Prefix;
 use gix::odb::loose::{Options as LooseOptions, Store as Directory};
 
 pub(super) use self::cache::Cache;
-pub(super) use self::object::Landmark;
 pub(crate) use self::object::Object;
+pub(super) use self::object::Outline;
 pub(super) use self::pack::Pack;
 pub(super) use self::unpack::{UnpackError, Unpacker};
 use super::{IdSet, ObjectId};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use gix::hash::Hasher;
 
 use crate::repo::ObjectKind;
 
@@ -10,23 +11,22 @@ use crate::repo::ObjectKind;
 pub(crate) struct Object {
     pub kind: ObjectKind,
     pub data: Bytes,
-    /// The start of some entry of a tree: if it was built from its neighbour, of the first that
-    /// differs. The walk that follows needs that one, and the next commit is often near it.
-    pub(in crate::repo) bookmark: usize,
-    /// Only a wide tree that was built from its neighbour has these.
-    pub(in crate::repo) landmarks: Option<Arc<Vec<Landmark>>>,
+    /// Only a tree that was built from its neighbour has one.
+    pub(in crate::repo) outline: Option<Outline>,
 }
 
-/// The start of a tree's entry, from which a scan or a hash can go on without reading all before it.
+/// What spares a tree's readers, and the next tree that is built from it, a pass over its bytes.
 #[derive(Clone)]
-pub(in crate::repo) struct Landmark {
-    pub offset: usize,
-    pub hashed: gix::hash::Hasher,
+pub(in crate::repo) struct Outline {
+    /// Where each entry starts, and then where the last one ends.
+    pub starts: Arc<Vec<u32>>,
+    /// The state of its hash at even steps, if it is long.
+    pub checkpoints: Option<Arc<Vec<Hasher>>>,
 }
 
 impl Object {
     pub fn new(kind: ObjectKind, data: impl Into<Bytes>) -> Self {
-        Self { kind, data: data.into(), bookmark: 0, landmarks: None }
+        Self { kind, data: data.into(), outline: None }
     }
 }
 
