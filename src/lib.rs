@@ -34,6 +34,7 @@
 #![warn(missing_docs)]
 
 mod check;
+mod common_ends;
 mod document;
 mod dumps;
 mod export;

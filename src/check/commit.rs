@@ -1,6 +1,6 @@
 //! A commit's own fields, in a dump or in a log.
 
-use super::{Checker, SeenCommit, guess};
+use super::{Checker, SeenCommit};
 use crate::document::{CommitClaim, PersonClaim, Pointer};
 use crate::finding::{Code, Finding, Lack};
 use crate::gitiles::{self, CommitText, EntryKind, NOTES_REF, Note, Person, TextField};
@@ -11,7 +11,6 @@ use crate::text::quoted;
 impl Checker<'_, '_> {
     pub(super) fn commit(&mut self, claim: &CommitClaim<'_>, at: Pointer<'_>) {
         let first = self.findings.len();
-        self.reader.replay_commit(claim.id, |out| guess::commit(claim, out));
         match self.reader.commit(claim.id) {
             Ok(commit) => self.compare_commit(claim, &commit, at),
             Err(error) => self.report_subject(&error, at.key("commit")),

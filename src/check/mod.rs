@@ -4,7 +4,6 @@ mod commit;
 mod diff;
 mod file;
 mod filing;
-mod guess;
 mod matching;
 mod quota;
 mod refs;

@@ -1,9 +1,8 @@
 //! Times in Gitiles' spelling, and in those that scripts convert it to.
 
-use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 
-use crate::gitiles::{Calendar, Time, WallClock, Zone};
+use crate::gitiles::{Calendar, WallClock, Zone};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TimeClaim<'a> {
@@ -44,16 +43,14 @@ impl<'a> TimeClaim<'a> {
                 .is_some_and(|local| WallClock::at(local, self.calendar) == self.clock)
     }
 
-    /// What a commit most likely stores if this is true. Only [`Self::shows`] can say that it is.
-    pub fn guess(&self) -> Option<Time> {
-        const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+    /// A number that sorts times, in months of 31 days each.
+    pub fn rough_instant(&self) -> i64 {
         let WallClock { year, month, day, hms: [hour, minute, second], .. } = self.clock;
-        let [month, day, hour, minute, second] =
-            [month, day, hour, minute, second].map(|n| n as i8);
-        let local =
-            DateTime::new(year.try_into().ok()?, month, day, hour, minute, second, 0).ok()?;
-        let zone = if let ZoneClaim::Own(zone) = self.zone { zone } else { Zone(0) };
-        Some(Time { seconds: local.duration_since(EPOCH).as_secs() - zone.seconds(), zone })
+        let places = [(12, month), (31, day), (24, hour), (60, minute), (60, second)];
+        let local = places
+            .into_iter()
+            .fold(year, |sum, (base, digit)| sum.wrapping_mul(base).wrapping_add(digit.into()));
+        local.wrapping_sub(if let ZoneClaim::Own(zone) = self.zone { zone.seconds() } else { 0 })
     }
 
     /// `Sun Oct 15 18:21:47 2023 -0700`, or RFC 2822's `Sun, 15 Oct 2023 18:21:47 -0700`.

@@ -220,7 +220,8 @@ impl Feeder<'_> {
 fn guess_times(text: &[u8]) -> [i64; 2] {
     static TIME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"time\""));
     let mut times = document::strings_after(&text[..text.len().min(16 << 10)], &TIME)
-        .filter_map(|time| TimeClaim::parse(str::from_utf8(time).ok()?)?.guess());
-    let [one, other] = [times.next(), times.next()].map(|time| time.map_or(0, |time| time.seconds));
+        .filter_map(|time| TimeClaim::parse(str::from_utf8(time).ok()?))
+        .map(|time| time.rough_instant());
+    let [one, other] = [times.next(), times.next()].map(Option::unwrap_or_default);
     [one.max(other), one.min(other)]
 }

@@ -20,9 +20,7 @@ pub(crate) use self::commit::{CommitText, Person, TextField};
 pub(crate) use self::entry::{Entry, EntryKind, Side};
 pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};
 pub(crate) use self::pairing::{can_pair, pair, pairs_across_kinds};
-pub(crate) use self::similarity::{
-    BinaryRule, EXACT_SCORE, Fingerprint, MIN_SCORE, score, sizes_can_pair,
-};
+pub(crate) use self::similarity::{BinaryRule, EXACT_SCORE, MIN_SCORE, score, sizes_can_pair};
 pub(crate) use self::text::{UnsupportedEncoding, decode_lossy, decode_path};
 pub(crate) use self::time::{Calendar, Time, WallClock, Zone, fixed_zone_offset};
 

@@ -4,10 +4,8 @@ use std::cmp::Reverse;
 
 use super::java_map::group_by_id;
 use super::name_score::Name;
-use super::similarity::weigh;
-use super::{
-    BinaryRule, EXACT_SCORE, Entry, EntryKind, Fingerprint, MIN_SCORE, Side, sizes_can_pair,
-};
+use super::similarity::{Fingerprint, weigh};
+use super::{BinaryRule, EXACT_SCORE, Entry, EntryKind, MIN_SCORE, Side, sizes_can_pair};
 use crate::repo::{IdMap, ObjectError, Reader};
 
 /// JGit compares no file of this size or more.

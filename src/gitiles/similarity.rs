@@ -1,6 +1,9 @@
 //! How alike JGit finds two files.
 
+use memchr::{memchr, memrchr};
+
 use super::name_score::Name;
+use crate::common_ends::{common_prefix_len, common_suffix_len};
 
 pub(crate) const MIN_SCORE: u32 = 60;
 pub(crate) const EXACT_SCORE: u32 = 100;
@@ -43,7 +46,7 @@ pub(crate) fn sizes_can_pair(a: usize, b: usize) -> bool {
 }
 
 /// A file as counts of bytes in hashed blocks, without their order.
-pub(crate) struct Fingerprint {
+pub(super) struct Fingerprint {
     /// Sorted by key, each key once.
     blocks: Vec<Block>,
     total: u64,
@@ -55,15 +58,37 @@ struct Block {
     count: u32,
 }
 
+impl Block {
+    /// Hashes have 31 bits, so this sorts after them all.
+    const NO_HASH: u32 = u32::MAX;
+}
+
 impl Fingerprint {
     pub fn new(content: &[u8], rule: BinaryRule) -> Self {
+        Self::of_lines(content, !rule.is_binary(content))
+    }
+
+    /// Two fingerprints that are only good for each other. The lines that both files start or end
+    /// with, which is most of a renamed file, are counted as one block without being hashed.
+    fn of_pair(old: &[u8], new: &[u8], rule: BinaryRule) -> [Self; 2] {
+        // Whether a CR counts can differ between the two.
+        let (head, tail) =
+            if memchr(b'\r', old).is_some() { (0, 0) } else { common_lines(old, new) };
+        [old, new].map(|file| {
+            let mut print = Self::of_lines(&file[head..file.len() - tail], !rule.is_binary(file));
+            print.blocks.push(Block { key: Block::NO_HASH, count: (head + tail) as u32 });
+            print.total += (head + tail) as u64;
+            print
+        })
+    }
+
+    fn of_lines(content: &[u8], is_text: bool) -> Self {
         const BLOCK_LEN: usize = 64;
-        let is_text = !rule.is_binary(content);
-        let mut blocks = Vec::with_capacity(content.len() / 32);
+        let mut blocks = Vec::with_capacity(content.len() / 32 + 1);
         let mut rest = content;
         while !rest.is_empty() {
             let window = &rest[..rest.len().min(BLOCK_LEN)];
-            let newline = memchr::memchr(b'\n', window);
+            let newline = memchr(b'\n', window);
             let (mut hashed, after) = rest.split_at(newline.unwrap_or(window.len()));
             if is_text && after.starts_with(b"\n") {
                 hashed = hashed.strip_suffix(b"\r").unwrap_or(hashed);
@@ -96,6 +121,13 @@ impl Fingerprint {
     }
 }
 
+/// The bytes in the whole lines that both files start with, and in those that they then end with.
+fn common_lines(a: &[u8], b: &[u8]) -> (usize, usize) {
+    let head = memrchr(b'\n', &a[..common_prefix_len(a, b)]).map_or(0, |newline| newline + 1);
+    let end = &a[a.len() - common_suffix_len(&a[head..], &b[head..])..];
+    (head, memchr(b'\n', end).map_or(0, |newline| end.len() - newline - 1))
+}
+
 fn key_of(block: &[u8]) -> u32 {
     let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add((*byte).into());
     // Eight steps at a time, so that the multiplications do not wait for each other.
@@ -107,11 +139,44 @@ fn key_of(block: &[u8]) -> u32 {
 }
 
 /// The score of two files with different ids, from 0 to 100.
-pub(crate) fn score(old: (&str, &Fingerprint), new: (&str, &Fingerprint)) -> u32 {
-    weigh(old.1.likeness(new.1), Name::new(old.0).score(&Name::new(new.0)))
+pub(crate) fn score(old: (&str, &[u8]), new: (&str, &[u8]), rule: BinaryRule) -> u32 {
+    let [old_print, new_print] = Fingerprint::of_pair(old.1, new.1, rule);
+    weigh(old_print.likeness(&new_print), Name::new(old.0).score(&Name::new(new.0)))
 }
 
 /// The content makes 99% of a score, and the name the rest.
 pub(super) fn weigh(likeness: u32, name_score: u32) -> u32 {
     (likeness * 99 + name_score * 100) / 10_000
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn text() -> impl Strategy<Value = Vec<u8>> {
+        let piece = prop_oneof![
+            8 => prop::sample::select(vec!["\n", "a", "b\n"]).prop_map(String::from),
+            4 => (60..70usize).prop_map(|len| "x".repeat(len)),
+            1 => prop::sample::select(vec!["\r\n", "\r", "\0"]).prop_map(String::from),
+        ];
+        prop::collection::vec(piece, 0..8).prop_map(|pieces| pieces.concat().into_bytes())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn skipping_common_lines_changes_no_likeness(parts in [text(), text(), text(), text()]) {
+            let [head, old, new, tail] = parts;
+            let [old, new] = [old, new].map(|middle| [&head[..], &middle, &tail].concat());
+            for rule in BinaryRule::ALL {
+                let [short_old, short_new] = Fingerprint::of_pair(&old, &new, rule);
+                let [whole_old, whole_new] = [&old, &new].map(|file| Fingerprint::new(file, rule));
+                prop_assert_eq!(short_old.likeness(&short_new), whole_old.likeness(&whole_new));
+            }
+        }
+    }
 }

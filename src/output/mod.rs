@@ -186,3 +186,25 @@ fn discard(draft: &Path) {
 fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     lock(&UNFINISHED)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_that_all_found_no_directory_share_it_and_replace_nothing() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("new");
+        let [first, second, third] = [("a", "1"), ("b", "2"), ("a", "3")].map(|(name, content)| {
+            let directory = Directory::open(&path, Existing::Keep).unwrap();
+            directory.write(name, content.as_bytes()).unwrap();
+            directory
+        });
+        assert!(!path.exists());
+        first.finish().unwrap();
+        second.finish().unwrap();
+        assert_eq!(third.finish().unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+        assert_eq!(["a", "b"].map(|name| fs::read_to_string(path.join(name)).unwrap()), ["1", "2"]);
+        assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
+    }
+}

@@ -114,34 +114,19 @@ impl<'repo> Reader<'repo> {
         id.is_empty_tree() || self.hashed.get(id).is_some()
     }
 
-    /// Takes in an object that was built and hashed elsewhere, unless the clone lacks it. Otherwise
-    /// a partial clone's verdicts would depend on the order of work.
-    pub(super) fn adopt_one(&mut self, id: ObjectId, object: Object) {
-        if self.is_listed(id) {
-            self.hashed.insert(id, object);
-        }
-    }
-
-    /// The same for trees, if they led to `root`. Most clones have all that is under a root.
-    pub(super) fn adopt_trees(
-        &mut self,
-        trees: impl Iterator<Item = Tree>,
-        root: Option<ObjectId>,
-    ) {
-        let has_all =
-            !self.repo.origin.may_lack_subtrees && root.is_some_and(|root| self.is_listed(root));
+    /// Takes in trees that were built and hashed elsewhere, if they led to `root`. Those that the
+    /// clone lacks are left out, or a partial clone's verdicts would depend on the order of work.
+    pub(super) fn adopt(&mut self, trees: impl Iterator<Item = Tree>, root: Option<ObjectId>) {
+        let is_listed =
+            |id| self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id);
+        let has_all = !self.repo.origin.may_lack_subtrees && root.is_some_and(is_listed);
         for tree in trees {
-            if has_all || (root.is_some() && self.is_listed(tree.id())) {
+            if has_all || (root.is_some() && is_listed(tree.id())) {
                 self.hashed.insert(tree.id(), tree.into_object());
             } else {
                 self.hashed.spend(tree.bytes().len());
             }
         }
-    }
-
-    fn is_listed(&self, id: ObjectId) -> bool {
-        id.kind() == self.repo.hash_kind()
-            && (self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id))
     }
 
     /// Makes up an object that only this reader has.

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::iter::successors;
 
 use super::{Node, ObjectError, ObjectId, Reader, Tree};
+use crate::common_ends::common_prefix_len;
 
 // A few small trees that name each other many times can stand for billions of paths.
 const MAX_DEPTH: usize = 4096;
@@ -156,11 +157,4 @@ impl Level {
         self.old_at += skipped;
         self.new_at += skipped;
     }
-}
-
-fn common_prefix_len(a: &[u8], b: &[u8]) -> usize {
-    const STRIDE: usize = 32;
-    let strides = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks::<STRIDE>().0);
-    let whole = strides.take_while(|(a, b)| a == b).count() * STRIDE;
-    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
 }

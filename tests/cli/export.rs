@@ -176,18 +176,20 @@ fn a_full_disk_leaves_no_part_of_a_file() {
 #[test]
 fn an_interrupt_leaves_no_part_of_a_file() {
     let scratch = Scratch::new();
-    // The export stops at a tree that is a pipe, with its archive begun.
+    // The export stops at a tree that is a pipe, with its output begun.
     scratch.sh("git init -q repo; cd repo; touch a; git add a; git commit -qm a; mkdir ../out
         tree=.git/objects/$(git rev-parse 'main^{tree}' | sed 's|..|&/|'); rm -f $tree; mkfifo $tree");
-    let mut export = scratch.command(PROGRAM);
-    export.args(["export", "--repo", "repo", "--output", "out/dumps.tar", "main"]);
-    let mut export = export.stderr(Stdio::null()).spawn().unwrap();
-    while scratch.sh("ls -A out").is_empty() {
-        assert_eq!(export.try_wait().unwrap(), None);
+    for output in ["out/dumps.tar", "out/dumps"] {
+        let mut export = scratch.command(PROGRAM);
+        export.args(["export", "--repo", "repo", "--output", output, "main"]);
+        let mut export = export.stderr(Stdio::null()).spawn().unwrap();
+        while scratch.sh("ls -A out").is_empty() {
+            assert_eq!(export.try_wait().unwrap(), None);
+        }
+        scratch.sh(&format!("kill -INT {}", export.id()));
+        assert_eq!(export.wait().unwrap().code(), Some(130));
+        assert_eq!(scratch.sh("ls -A out"), "");
     }
-    scratch.sh(&format!("kill -INT {}", export.id()));
-    assert_eq!(export.wait().unwrap().code(), Some(130));
-    assert_eq!(scratch.sh("ls -A out"), "");
 }
 
 /// A file before (`-`) or after (`+`) a commit, with its mode, id and path.

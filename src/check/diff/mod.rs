@@ -10,12 +10,12 @@ mod resolve;
 mod strict;
 
 use self::resolve::{Resolution, resolve};
+use super::Checker;
 use super::matching::differences;
-use super::{Checker, guess};
 use crate::document::Pointer;
 use crate::finding::{Code, Finding};
 use crate::gitiles::{self, Change, Entry, EntryKind, Side};
-use crate::repo::{Commit, IdSet, ObjectId};
+use crate::repo::{Commit, Edit, IdSet, ObjectId};
 use crate::text::quoted;
 
 impl Checker<'_, '_> {
@@ -40,7 +40,7 @@ impl Checker<'_, '_> {
                 return self.partial_diff(None, commit.tree, claims, list);
             }
         };
-        self.reader.replay(base, commit.tree, claims.iter().flat_map(guess::edits));
+        self.reader.replay(base, commit.tree, claims.iter().flat_map(edits));
         match gitiles::changes(self.reader, base, commit.tree) {
             Ok(changes) => {
                 let changes: Vec<_> = changes.iter().map(Change::entry).collect();
@@ -203,4 +203,12 @@ impl Checker<'_, '_> {
             }
         }
     }
+}
+
+fn edits<'a>(claim: &Entry<'a>) -> impl Iterator<Item = Edit<'a>> + use<'a> {
+    let edit =
+        |side: Side<'a>, is_in_new| Edit { path: side.path.as_bytes(), node: side.node, is_in_new };
+    let old =
+        (!matches!(claim.kind, EntryKind::Add | EntryKind::Copy)).then(|| edit(claim.old, false));
+    old.into_iter().chain((claim.kind != EntryKind::Delete).then(|| edit(claim.new, true)))
 }

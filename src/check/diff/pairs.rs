@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::check::Checker;
 use crate::document::Pointer;
 use crate::finding::{Code, Finding};
-use crate::gitiles::{self, BinaryRule, EXACT_SCORE, Entry, EntryKind, Fingerprint, MIN_SCORE};
+use crate::gitiles::{self, BinaryRule, EXACT_SCORE, Entry, EntryKind, MIN_SCORE};
 use crate::repo::{IdMap, ObjectId};
 use crate::text::{counted, quoted};
 
@@ -123,8 +123,7 @@ impl Checker<'_, '_> {
         }
 
         let score_by = |rule| {
-            let [old, new] = [&old_blob, &new_blob].map(|blob| Fingerprint::new(&blob.data, rule));
-            gitiles::score((pair.old.path, &old), (pair.new.path, &new))
+            gitiles::score((pair.old.path, &old_blob.data), (pair.new.path, &new_blob.data), rule)
         };
         let possible = claimed.filter(|&claimed| claimed >= MIN_SCORE);
         if possible.is_some_and(|claimed| {

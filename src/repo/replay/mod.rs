@@ -1,5 +1,4 @@
-//! Builds objects from guesses, which is cheaper than unpacking them: a commit from its fields, and
-//! a tree from its neighbour and what differs.
+//! Builds a tree from its neighbour and a guess at what differs, which is cheaper than unpacking it.
 //!
 //! The results enter the cache under their own hashes, and only if the clone lists those. So a
 //! wrong guess costs time and can change nothing else.
@@ -10,11 +9,11 @@ use bytes::BytesMut;
 
 use self::splice::{Base, Splice};
 use super::tree::Key;
-use super::{Mode, Node, Object, ObjectId, ObjectKind, Reader, Tree};
+use super::{Mode, Node, ObjectId, Reader, Tree};
 
 /// Deeper paths are left to the ordinary walk, which does not recurse.
 const MAX_DEPTH: usize = 64;
-const GUESSES_TO_DECLINE: usize = 64;
+const WALKS_BEFORE_REPLAY: usize = 32;
 
 /// A file that one of two trees has and the other may not.
 pub(crate) struct Edit<'a> {
@@ -26,38 +25,14 @@ pub(crate) struct Edit<'a> {
 /// What a reader keeps between replays.
 #[derive(Default)]
 pub(super) struct Replays {
-    offered: usize,
-    commit: Vec<u8>,
+    declined: usize,
     /// Trees are written one after another, which spares the allocator its cold free lists.
     spare_room: BytesMut,
     /// The trees of the current replay, the root last.
     built: Vec<Tree>,
 }
 
-impl Replays {
-    /// A short run has no time to save, and reading everything shows any damage in the clone.
-    fn declines(&mut self) -> bool {
-        self.offered += 1;
-        self.offered <= GUESSES_TO_DECLINE
-    }
-}
-
 impl Reader<'_> {
-    /// Prepares for a read of commit `id`, which is thought to be what `guess` writes.
-    pub fn replay_commit(&mut self, id: ObjectId, guess: impl FnOnce(&mut Vec<u8>) -> Option<()>) {
-        if self.replays.declines() || self.is_cached(id) {
-            return;
-        }
-        let text = &mut self.replays.commit;
-        text.clear();
-        let hash =
-            guess(text).map(|()| gix::objs::compute_hash(id.kind(), ObjectKind::Commit, text));
-        if matches!(hash, Some(Ok(hash)) if hash == id) {
-            let commit = Object::new(ObjectKind::Commit, text.clone());
-            self.adopt_one(id, commit);
-        }
-    }
-
     /// Prepares for a walk of `old` and `new`, which are thought to differ by `edits`.
     pub fn replay<'a>(
         &mut self,
@@ -65,7 +40,9 @@ impl Reader<'_> {
         new: ObjectId,
         edits: impl Iterator<Item = Edit<'a>>,
     ) {
-        if self.replays.declines() {
+        // A short run has no time to save, and reading everything shows any damage in the clone.
+        if self.replays.declined < WALKS_BEFORE_REPLAY {
+            self.replays.declined += 1;
             return;
         }
         let (from, to, is_forward) = match self.is_cached(new) {
@@ -85,7 +62,7 @@ impl Reader<'_> {
 
         let is_right = self.rebuild(from, &mut steps, 0, &mut Vec::with_capacity(16)) == Some(to);
         let mut built = std::mem::take(&mut self.replays.built);
-        self.adopt_trees(built.drain(..), is_right.then_some(to));
+        self.adopt(built.drain(..), is_right.then_some(to));
         self.replays.built = built;
     }
 
