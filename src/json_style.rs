@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter};
 
+use crate::text::has_any;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
     Indented,
@@ -66,9 +68,7 @@ impl<L: Formatter, P: Fn(char) -> bool> Formatter for Escaping<L, P> {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
-        // Without an early exit this compiles to vector code, and most text needs nothing more.
-        let needs_a_look = |byte: u8| !byte.is_ascii() | (self.must_escape)(byte.into());
-        if !text.bytes().fold(false, |any, byte| any | needs_a_look(byte)) {
+        if !has_any(text, &self.must_escape) {
             return out.write_all(text.as_bytes());
         }
         let mut written = 0;

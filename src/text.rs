@@ -4,7 +4,12 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 /// Whether a terminal would act on `c`, or hide it, instead of showing it.
+#[inline]
 pub(crate) fn is_unprintable(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_control() } else { is_unprintable_beyond_ascii(c) }
+}
+
+fn is_unprintable_beyond_ascii(c: char) -> bool {
     c.is_control()
         || matches!(c,
             '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
@@ -12,16 +17,23 @@ pub(crate) fn is_unprintable(c: char) -> bool {
             | '\u{e0000}'..='\u{e007f}')
 }
 
+/// Whether `text` has a character that `is_picked`. Text that is all ASCII takes a quick look.
+#[inline]
+pub(crate) fn has_any(text: &str, is_picked: impl Fn(char) -> bool) -> bool {
+    // Without an early exit this compiles to vector code.
+    let needs_a_look = |byte: u8| !byte.is_ascii() | is_picked((byte & 0x7f).into());
+    text.bytes().fold(false, |any, byte| any | needs_a_look(byte)) && text.contains(is_picked)
+}
+
 /// Whether a JSON report spells `c` as `\uXXXX`, so that it is as harmless in a log as [`printable`] text.
+#[inline]
 pub(crate) fn is_escaped_in_json(c: char) -> bool {
     c == '#' || is_unprintable(c)
 }
 
 /// Spells out whatever a terminal would act on or hide, so the result is one visible line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // Without an early exit this compiles to vector code.
-    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if (is_plain || !text.contains(is_unprintable)) && !text.contains("##") {
+    if !has_any(text, is_unprintable) && !text.contains("##") {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());

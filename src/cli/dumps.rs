@@ -81,6 +81,7 @@ impl Dumps {
         let existing = if self.force { Existing::Replace } else { Existing::Keep };
         let report = terminal.with_progress(&options.progress, || match &self.repair_to {
             Some(directory) if !self.reporting.lists_missing() => {
+                super::clean_up_on_interrupt();
                 repair_dumps(&repos, &inputs, directory, existing, &options)
                     .context("cannot write the copy")
             }

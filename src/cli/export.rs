@@ -70,6 +70,7 @@ impl Export {
             out.flush()?;
             (exported, "standard output".into())
         } else {
+            super::clean_up_on_interrupt();
             let run = || export(&repo, &self.revisions, Destination::Path(&self.output), &options);
             (
                 terminal.with_progress(&options.progress, run).context("cannot export")?,

@@ -59,11 +59,6 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Cli { command, terminal } = Cli::parse();
-    // Without the handler an interrupt still ends the run; it only leaves a temporary file.
-    let _ = ctrlc::set_handler(|| {
-        git_crosscheck::output::abandon_unfinished();
-        std::process::exit(130);
-    });
     let result = match command {
         Command::Dumps(dumps) => dumps.run(&terminal),
         Command::Source(source) => source.run(&terminal),
@@ -93,6 +88,15 @@ pub fn main() -> ExitCode {
             Verdict::Invalid.exit_status().into()
         }
     }
+}
+
+/// For runs that write files. It takes a thread, which a short check would notice.
+fn clean_up_on_interrupt() {
+    // Without the handler an interrupt still ends the run; it only leaves a temporary file.
+    let _ = ctrlc::set_handler(|| {
+        git_crosscheck::output::abandon_unfinished();
+        std::process::exit(130);
+    });
 }
 
 /// The flags of every command that checks inputs against clones.

@@ -54,6 +54,9 @@ impl Reporting {
 
     /// Validates the flags, and removes any earlier report, so that it cannot pass for this run's.
     pub fn begin(&self, inputs: &[PathBuf], repos: &[PathBuf]) -> Result<Policy> {
+        if self.output.is_some() || self.write_accept.is_some() {
+            super::clean_up_on_interrupt();
+        }
         if let Some(output) = self.output_file().filter(|_| !self.list_missing) {
             let bundles = repos.iter().filter(|repo| repo.is_file());
             let others = self.accept.iter().chain(&self.write_accept).chain(bundles);

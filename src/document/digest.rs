@@ -31,8 +31,9 @@ fn feed(hasher: &mut Hasher, json: &Json<'_>) {
         Json::Number(value) => tagged(b'n', value.to_bits()),
         Json::String(text) => {
             tagged(b's', text.len() as u64);
-            let is_id =
-                matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+            // An early exit would cost a mispredicted branch for every few digits.
+            let is_hex = || text.bytes().fold(true, |all, byte| all & byte.is_ascii_hexdigit());
+            let is_id = matches!(text.len(), 40 | 64) && is_hex();
             if is_id {
                 hasher.update(text.to_ascii_lowercase().as_bytes())
             } else {

@@ -12,7 +12,7 @@ use crate::repo::tree::Key;
 use crate::repo::{Mode, Node, Object, ObjectId, ObjectKind, Tree};
 
 const CHECKPOINT_SPACING: usize = 2 << 10;
-const ROOM_BYTES: usize = 256 << 10;
+const ROOM_BYTES: usize = 64 << 10;
 
 /// The entry that replaces another, is inserted, or is removed.
 pub(super) struct Splice<'a> {
