@@ -7,7 +7,7 @@ use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all threads together may spend on the steps of one clone's delta chains.
-const CACHE_BYTES: usize = 64 << 20;
+const CACHE_BYTES: usize = 32 << 20;
 /// For each reader. More would only be colder: the trees of one commit are nearly all that the
 /// next one needs.
 const HASHED_BYTES: usize = 16 << 20;
