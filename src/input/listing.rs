@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::ControlFlow;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
@@ -35,8 +34,8 @@ enum Origin {
     Named,
     /// A pipe or a buffer, whose name means nothing to a filter.
     Stream,
-    /// A file below this input directory.
-    Found(Arc<Path>),
+    /// A file at this path below an input directory.
+    Found(PathBuf),
     Unreadable(InputError),
 }
 
@@ -60,7 +59,7 @@ impl InputFile {
     /// The path below the input directory, unless the file was named directly.
     pub fn relative(&self) -> Option<&Path> {
         match &self.origin {
-            Origin::Found(root) => Some(below(root, self.path()?)),
+            Origin::Found(relative) => Some(relative),
             _ => None,
         }
     }
@@ -75,7 +74,7 @@ impl InputFile {
         let filtered_as = match &self.origin {
             Origin::Named => self.path().map(base_name),
             Origin::Stream => None,
-            Origin::Found(_) => self.relative(),
+            Origin::Found(relative) => Some(relative.as_path()),
             Origin::Unreadable(error) => {
                 let (members, error) = (&[], error.clone());
                 let _ = visit(Event::Failed { members, error });
@@ -125,12 +124,11 @@ impl Listing {
     fn add_directory(&mut self, root: &Path, filter: &Filter) {
         // Links to links to one directory would multiply its files without bound.
         let mut linked = FxHashSet::default();
-        // Which of them is followed must not depend on the file system. Files are sorted later.
-        let rank =
-            |entry: &DirEntry| (!entry.file_type().is_file()).then(|| entry.path().to_owned());
+        // Siblings sort by name this way too, without a search for the name in each comparison.
+        let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
         let mut walk =
-            WalkDir::new(root).follow_links(true).min_depth(1).sort_by_key(rank).into_iter();
-        let (first, shared_root) = (self.files.len(), Arc::<Path>::from(root));
+            WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
+        let first = self.files.len();
         while let Some(entry) = walk.next() {
             let (path, origin) = match entry {
                 Ok(entry) => {
@@ -138,7 +136,12 @@ impl Listing {
                     let is_repeated = is_directory
                         && entry.path_is_symlink()
                         && entry.path().canonicalize().is_ok_and(|real| !linked.insert(real));
-                    if is_repeated || filter.rejects(below(root, entry.path())) {
+                    // Parsing a path takes longer than listing it, and no other thread is at work yet.
+                    let relative = match entry.depth() {
+                        1 => Path::new(entry.file_name()),
+                        _ => entry.relative_path(),
+                    };
+                    if is_repeated || filter.rejects(relative) {
                         self.skipped += 1;
                         if is_directory {
                             walk.skip_current_dir();
@@ -147,14 +150,14 @@ impl Listing {
                     }
                     let origin = match entry.file_type() {
                         _ if is_directory => continue,
-                        kind if kind.is_file() => Origin::Found(shared_root.clone()),
+                        kind if kind.is_file() => Origin::Found(relative.to_owned()),
                         _ => unreadable("this is a FIFO, socket or device, not a regular file"),
                     };
                     (entry.into_path(), origin)
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(root);
-                    if filter.rejects(below(root, path)) {
+                    if path.strip_prefix(root).is_ok_and(|relative| filter.rejects(relative)) {
                         self.skipped += 1;
                         continue;
                     }
@@ -171,17 +174,8 @@ impl Listing {
             };
             self.files.push(InputFile::new(Input::Path(path), origin));
         }
-        self.files[first..].sort_unstable_by(|a, b| {
-            a.path().map(Path::as_os_str).cmp(&b.path().map(Path::as_os_str))
-        });
-    }
-}
-
-/// What a walk has added to `root`. Parsing the paths would take longer than the walk.
-fn below<'a>(root: &Path, path: &'a Path) -> &'a Path {
-    match path.to_str().and_then(|path| path.get(root.as_os_str().len()..)) {
-        Some(rest) => rest.trim_start_matches(std::path::is_separator).as_ref(),
-        None => path.strip_prefix(root).unwrap_or(path),
+        // The walk leaves its errors in the order of the file system.
+        self.files[first..].sort_by(|a, b| a.path().cmp(&b.path()));
     }
 }
 

@@ -173,6 +173,17 @@ fn filters_and_metadata_apply_alike_in_directories_and_archives() {
 }
 
 #[test]
+fn a_filter_sees_the_same_paths_however_the_directory_is_spelled() {
+    let dir =
+        workspace("mkdir -p e/sub e/x.git; cd e; echo >sub/a; echo >x.git/b; echo >c; echo >sub-d");
+    for spelling in ["e", "e/", "e//", "e/.", "./e/./", "e/sub/.."] {
+        let listing = list(&[Input::Path(dir.path().join(spelling))], &Filter::default());
+        let paths: Vec<_> = listing.files.iter().map(|file| file.relative().unwrap()).collect();
+        assert_eq!(paths, ["c", "sub/a", "sub-d", "x.git/b"].map(Path::new), "{spelling}");
+    }
+}
+
+#[test]
 fn what_cannot_be_listed_fails_without_blocking() {
     let dir = workspace("mkdir e; mkfifo e/fifo; ln -s . e/loop; ln -s nowhere e/void");
     let read = |name| {
