@@ -179,7 +179,11 @@ fn discard(draft: &Path) {
     if fs::remove_file(draft).is_err() {
         // Under another name, it gets no more files from threads that are still writing.
         let doomed = draft.with_added_extension("discarded");
-        let _ = fs::rename(draft, &doomed).and_then(|()| fs::remove_dir_all(doomed));
+        let _ = fs::rename(draft, &doomed);
+        // One that was being created can still arrive.
+        let has_more = |error: io::Error| error.kind() == io::ErrorKind::DirectoryNotEmpty;
+        const ATTEMPTS: usize = 1000;
+        (0..ATTEMPTS).find(|_| !fs::remove_dir_all(&doomed).is_err_and(has_more));
     }
 }
 
