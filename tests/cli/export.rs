@@ -174,6 +174,25 @@ fn a_full_disk_leaves_no_part_of_a_file() {
 }
 
 #[test]
+fn an_add_and_a_modify_whose_paths_decode_alike_verify() {
+    let scratch = Scratch::new();
+    scratch.sh(r"git init -q repo; cd repo
+        old=$(echo old | git hash-object -w --stdin); new=$(echo new | git hash-object -w --stdin)
+        commit() { git commit-tree -m x ${2-} $(printf $1 | git mktree -z); }
+        parent=$(commit '100644\040blob\040'$old'\t\303\251\000')
+        entry='100644\040blob\040'$new
+        git branch both $(commit $entry'\t\303\251\000'$entry'\t\351\0' -p\ $parent)");
+    let dump = scratch.sh(&format!("{PROGRAM} export -q --repo repo --output - both"));
+    let check = |dump: &str| {
+        scratch.write("dump", dump).try_sh(&format!("{PROGRAM} dumps --repo repo dump"))
+    };
+    assert_eq!(scratch.sh("git -C repo diff --name-status both~ both | cut -c1"), "M\nA");
+    check(&dump).exits(0);
+    check(&dump.replace("\"add\"", "\"modify\"")).exits(1);
+    check(&dump.replace("\"modify\"", "\"add\"")).exits(1);
+}
+
+#[test]
 fn an_interrupt_leaves_no_part_of_a_file() {
     let scratch = Scratch::new();
     // The export stops at a tree that is a pipe, with its output begun.

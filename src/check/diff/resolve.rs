@@ -89,8 +89,9 @@ pub(super) fn resolve<'a>(
 
     let (with_new, mut users): (Vec<usize>, Vec<usize>) =
         (0..claims.len()).partition(|&claim| is_present(claims[claim].new));
-    let matches =
+    let mut matches =
         assign(&with_new.iter().map(|&claim| claims[claim].new).collect::<Vec<_>>(), &arrived);
+    uncross(&mut matches, with_new.iter().map(|&claim| claims[claim].kind), &arrivals);
     let mut copies = Vec::new();
     for (&claim, &found) in with_new.iter().zip(&matches) {
         resolutions[claim] = match found {
@@ -165,6 +166,22 @@ pub(super) fn resolve<'a>(
     unused.retain(|source| renamed_by_a_copy.binary_search(source).is_err());
     missing.extend(unused.into_iter().map(|source| *removals[source]));
     (resolutions, missing)
+}
+
+/// A modify and an add can have equal new sides, since two paths can decode alike. Two claims that
+/// have each taken the other's change swap them.
+fn uncross(matches: &mut [Match], kinds: impl Iterator<Item = EntryKind>, arrivals: &[&Entry<'_>]) {
+    let mut crossed: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    for (claim, kind) in kinds.enumerate() {
+        let Match::Found(change) = matches[claim] else { continue };
+        let (side, is_modify) = (arrivals[change].new, arrivals[change].kind == EntryKind::Modify);
+        if is_modify != (kind == EntryKind::Modify) {
+            match crossed.get_mut(&(side, !is_modify)).and_then(Vec::pop) {
+                Some(other) => matches.swap(claim, other),
+                None => crossed.entry((side, is_modify)).or_default().push(claim),
+            }
+        }
+    }
 }
 
 fn paired<'a>(add: Resolution<'a>, kind: EntryKind, old: Side<'a>) -> Resolution<'a> {
