@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
@@ -21,6 +22,9 @@ from inputs import Inputs
 
 ROOT = Path(__file__).resolve().parent.parent
 DIFF_TREE = "git -C repo diff-tree --stdin -r --root --raw -M60% -l400 --pretty=raw"
+DUMPS = "git-crosscheck dumps --repo repo"
+WHOLE_HISTORY = f"{DUMPS} all"
+ONE_THREAD = f"{DUMPS} --jobs 1 all"
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,13 @@ class Row:
 
 
 def dumps_rows(tip: str) -> list[Row]:
-    dumps = "git-crosscheck dumps --repo repo"
-
     def on(name: str, label: str) -> Row:
-        return Row(f"dumps, {label}", f"{dumps} {name}", baseline=f"{DIFF_TREE} < {name}.ids")
+        return Row(f"dumps, {label}", f"{DUMPS} {name}", baseline=f"{DIFF_TREE} < {name}.ids")
 
     return [
         on("all", "whole history, shuffled, from a directory"),
         Row("floor: reading those dumps and hashing their objects", "driver floor all proof.sizes"),
-        Row("dumps, all threads", f"{dumps} all", "`--jobs 1`", f"{dumps} --jobs 1 all"),
+        Row("dumps, all threads", WHOLE_HISTORY, "`--jobs 1`", ONE_THREAD),
         on("one", "one dump"),
         Row(
             "floor: starting the program",
@@ -52,26 +54,26 @@ def dumps_rows(tip: str) -> list[Row]:
         on("hundred", "the newest 100"),
         on("sample", "a random 5%"),
         on("tenfold", "ten times the history"),
-        Row("dumps, JSON Lines", f"{dumps} all.jsonl"),
-        Row("dumps, JSON Lines through a pipe", f"cat all.jsonl | {dumps} -"),
-        *(Row(f"dumps, {kind}", f"{dumps} all.{kind}") for kind in ("tar.gz", "tar.zst", "zip")),
-        Row("dumps, log pages", f"{dumps} logs"),
+        Row("dumps, JSON Lines", f"{DUMPS} all.jsonl"),
+        Row("dumps, JSON Lines through a pipe", f"cat all.jsonl | {DUMPS} -"),
+        *(Row(f"dumps, {kind}", f"{DUMPS} all.{kind}") for kind in ("tar.gz", "tar.zst", "zip")),
+        Row("dumps, log pages", f"{DUMPS} logs"),
         Row(
             "dumps, 50 recursive trees",
-            f"{dumps} trees",
+            f"{DUMPS} trees",
             "`ls-tree -r`",
             "xargs -n1 git -C repo ls-tree -r < trees.ids",
         ),
         Row(
             "dumps --deep",
-            f"{dumps} --deep all",
+            f"{DUMPS} --deep all",
             "`cat-file --batch`",
             "git -C repo cat-file --batch < blobs.ids",
         ),
-        Row("dumps --strict", f"{dumps} --strict all"),
-        Row("dumps --covers", f"{dumps} --covers {tip} all"),
+        Row("dumps --strict", f"{DUMPS} --strict all"),
+        Row("dumps --covers", f"{DUMPS} --covers {tip} all"),
         *(
-            Row(f"dumps, all wrong, {name}", f"{dumps} --format {name} wrong", statuses=(1,))
+            Row(f"dumps, all wrong, {name}", f"{DUMPS} --format {name} wrong", statuses=(1,))
             for name in ("human", "json", "junit", "sarif", "github")
         ),
         Row("dumps, through the library", "driver library repo all"),
@@ -132,6 +134,11 @@ def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, float]:
         if word in inputs.recipes and any(re.search(rf" {word}(;| |$)", c) for c in commands):
             print(f"making {word}", file=sys.stderr)
             inputs.make(word)
+    # Noise comes in spells, so the main commands are timed before, amid and after the rest.
+    headline = [c for c in (Row.baseline, WHOLE_HISTORY, ONE_THREAD) if c in commands]
+    rest = [command for command in commands if command not in headline]
+    middle = len(rest) // 2
+    commands = [*headline, *rest[:middle], *headline, *rest[middle:], *headline]
     results = inputs.work / "results.json"
     hyperfine = ["hyperfine", "--shell=bash", "--ignore-failure", "--export-json", str(results)]
     hyperfine += ["--warmup=1", f"--min-runs={runs}", "--max-runs=40", "--output=pipe"]
@@ -142,7 +149,7 @@ def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, float]:
     for command, result in zip(commands, json.loads(results.read_text())["results"], strict=True):
         if not set(result["exit_codes"]) <= set(statuses[command]):
             sys.exit(f"`{command}` ended with status {result['exit_codes']}")
-        best[command] = result["min"]
+        best[command] = min(result["min"], best.get(command, math.inf))
     return best
 
 
