@@ -75,6 +75,26 @@ fn flipped_bytes_in_loose_objects() {
 }
 
 #[test]
+fn a_loose_object_with_an_overlong_header_is_damaged() {
+    let scratch = project();
+    let id = scratch.id("rise");
+    let dump = scratch.sh("git-crosscheck export --repo up --output - rise");
+    let content = scratch.sh("git -C up cat-file commit rise") + "\n";
+    let path = scratch.path(format!("up/.git/objects/{}/{}", &id[..2], &id[2..]));
+    for (zeros, verdict) in [(0, Verdict::Verified), (80, Verdict::Unverifiable)] {
+        let plain = format!("commit {}{}\0{content}", "0".repeat(zeros), content.len());
+        let level = sirocco::deflate::Level::DEFAULT;
+        overwrite(&path, &sirocco::compress(sirocco::Format::Zlib, level, plain.as_bytes()));
+        scratch.try_sh(&format!("git -C up cat-file -t {id}")).exits(if zeros == 0 {
+            0
+        } else {
+            128
+        });
+        assert_eq!(check_bytes(scratch.path("up"), &dump, |_| {}).verdict, verdict);
+    }
+}
+
+#[test]
 fn flipped_bytes_in_refs() {
     let only_v1 = "cd up; git tag -d $(git tag | grep -vx -e v1 -e root -e sink -e rise -e tip)";
     let scratch = project();

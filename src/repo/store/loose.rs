@@ -1,8 +1,7 @@
 //! Objects in files of their own.
 
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::io::{ErrorKind, Read};
 
 use bytes::Bytes;
 use gix::odb::loose;
@@ -13,8 +12,10 @@ use crate::repo::ObjectId;
 /// The copy of an object that `directory` has, if any.
 pub(super) fn read(directory: &loose::Store, id: ObjectId) -> Option<Result<Object, UnpackError>> {
     let path = directory.object_path(&id);
-    if let Some(object) = read_small(&path) {
-        return Some(Ok(object));
+    match File::open(&path).map(read_small) {
+        Ok(Some(object)) => return Some(Ok(object)),
+        Err(error) if error.kind() == ErrorKind::NotFound => return None,
+        _ => {}
     }
     let mut data = Vec::new();
     match directory.try_find(&id, &mut data).map(|found| found.map(|object| object.kind)) {
@@ -28,11 +29,14 @@ pub(super) fn read(directory: &loose::Store, id: ObjectId) -> Option<Result<Obje
 
 /// gitoxide maps each file, which for a commit or a tree costs more than all else, and stalls the
 /// other threads. `None` for a large or a damaged object.
-fn read_small(path: &Path) -> Option<Object> {
+fn read_small(mut file: File) -> Option<Object> {
+    // As in gitoxide, so that both ways of reading refuse a padded size.
+    const MAX_HEADER_LEN: usize = 64;
     let mut stored = [0; 16 << 10];
-    let len = File::open(path).ok()?.read(&mut stored).ok().filter(|&len| len < stored.len())?;
+    let len = file.read(&mut stored).ok().filter(|&len| len < stored.len())?;
     let plain = sirocco::decompress(sirocco::Format::Zlib, &stored[..len], MAX_OBJECT_SIZE).ok()?;
-    let (kind, size, header_len) = gix::objs::decode::loose_header(&plain).ok()?;
+    let head = &plain[..plain.len().min(MAX_HEADER_LEN)];
+    let (kind, size, header_len) = gix::objs::decode::loose_header(head).ok()?;
     let data = plain.get(header_len..).filter(|data| data.len() as u64 == size)?;
     Some(Object::new(kind, Bytes::copy_from_slice(data)))
 }
