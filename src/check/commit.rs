@@ -1,6 +1,7 @@
 //! A commit's own fields, in a dump or in a log.
 
 use super::{Checker, SeenCommit};
+use crate::common_ends::common_prefix_len;
 use crate::document::{CommitClaim, PersonClaim, Pointer};
 use crate::finding::{Code, Finding, Lack};
 use crate::gitiles::{self, CommitText, EntryKind, NOTES_REF, Note, Person, TextField};
@@ -213,7 +214,7 @@ pub(super) fn text_differs(
 ) -> Finding {
     const SHOWN_BEFORE: usize = 24;
     const SHOWN: usize = 72;
-    let common = claimed.bytes().zip(actual.bytes()).take_while(|(a, b)| a == b).count();
+    let common = common_prefix_len(claimed.as_bytes(), actual.as_bytes());
     let is_short = claimed.len().max(actual.len()) <= SHOWN;
     let start =
         if is_short { 0 } else { claimed.floor_char_boundary(common.saturating_sub(SHOWN_BEFORE)) };

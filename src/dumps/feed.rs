@@ -92,19 +92,19 @@ pub(super) fn windows(
     files: &[InputFile],
     options: &DumpsOptions,
     threads: usize,
-    mut check: impl FnMut(Window) -> ControlFlow<()> + Send,
+    check: impl FnMut(Window) -> ControlFlow<()> + Send,
 ) -> usize {
     let (next_file, skipped, turn) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(()));
     // Whichever thread fills the window checks it, and the others wait here with their next batch.
-    let waiting = Mutex::new(Some(Window::default()));
-    let shared_check = Mutex::new(&mut check);
+    // There is no window once a check has ended the run.
+    let shared = Mutex::new((Some(Window::default()), check));
     let hand_over = |batch: Batch| {
-        let mut waiting = lock(&waiting);
+        let (waiting, check) = &mut *lock(&shared);
         let Some(mut window) = waiting.take() else { return ControlFlow::Break(()) };
         window.batches.push(batch.pieces);
         window.bytes += batch.bytes;
         if window.bytes >= WINDOW_BYTES || batch.bytes >= HUGE_BATCH_BYTES {
-            lock(&shared_check)(std::mem::take(&mut window))?;
+            check(std::mem::take(&mut window))?;
         }
         *waiting = Some(window);
         ControlFlow::Continue(())
@@ -124,7 +124,8 @@ pub(super) fn windows(
         }
         let _ = feed();
     });
-    let _ = lock(&waiting).take().map(check);
+    let (last, check) = &mut *lock(&shared);
+    let _ = last.take().map(check);
     skipped.into_inner()
 }
 

@@ -42,13 +42,14 @@ pub(crate) struct Directory<'a> {
 impl<'a> Directory<'a> {
     pub fn open(path: &'a Path, existing: Existing) -> io::Result<Self> {
         let is_new = path.file_name().is_some() && path.symlink_metadata().is_err();
-        let draft = match path.parent().filter(|_| is_new) {
-            Some(parent) => fs::create_dir_all(parent)
-                .and_then(|()| Draft::beside(path, |path| fs::create_dir(path)))
-                .map(|((), draft)| Some(draft)),
-            None => fs::create_dir_all(path).map(|()| None),
+        let Some(parent) = path.parent().filter(|_| is_new) else {
+            create_directory(path)?;
+            return Ok(Self { path, existing, draft: None });
         };
-        Ok(Self { path, existing, draft: draft.map_err(at(path))? })
+        let ((), draft) = fs::create_dir_all(parent)
+            .and_then(|()| Draft::beside(path, |path| fs::create_dir(path)))
+            .map_err(at(path))?;
+        Ok(Self { path, existing, draft: Some(draft) })
     }
 
     pub fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {

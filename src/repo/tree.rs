@@ -171,9 +171,14 @@ impl Tree {
         Some(*starts[..starts.partition_point(|&start| start as usize <= offset)].last()? as usize)
     }
 
+    /// `start`, and then the end of each entry from there on. That of a cut-off one is past the end.
+    pub(super) fn scan_starts(&self, start: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(start), |&start| self.end_of_entry(start))
+    }
+
     /// Where the entry at `start` ends, found without parsing it.
     #[inline]
-    pub(super) fn end_of_entry(&self, start: usize) -> Option<usize> {
+    fn end_of_entry(&self, start: usize) -> Option<usize> {
         let name_end = start + first_nul(self.bytes().get(start..)?)?;
         Some(name_end + 1 + self.id.kind().len_in_bytes())
     }

@@ -1,7 +1,6 @@
 //! Walks two trees side by side in stored order, as JGit does.
 
 use std::cmp::Ordering;
-use std::iter::successors;
 
 use super::{Node, ObjectError, ObjectId, Reader, Tree};
 use crate::common_ends::common_prefix_len;
@@ -145,8 +144,7 @@ impl Level {
         // The same bytes are the same entries, so either side can say where one starts.
         let by_outline = |tree: &Tree, at| tree.known_start_before(at + common)?.checked_sub(at);
         let by_scan = || {
-            let starts = successors(Some(self.old_at), |&start| self.old.end_of_entry(start));
-            let lengths = starts.map(|start| start - self.old_at);
+            let lengths = self.old.scan_starts(self.old_at).map(|start| start - self.old_at);
             lengths.take_while(|&length| length <= common).last().unwrap_or(0)
         };
         let skipped = (common == old.len() && common == new.len())

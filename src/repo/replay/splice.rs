@@ -49,8 +49,8 @@ impl Base {
     /// `None` if the last entry is cut off.
     pub fn new(tree: Tree) -> Option<Self> {
         let scan = || {
-            let starts = std::iter::successors(Some(0), |&start| tree.end_of_entry(start));
-            let starts: Vec<_> = starts.map_while(|start| u32::try_from(start).ok()).collect();
+            let starts: Vec<_> =
+                tree.scan_starts(0).map_while(|start| u32::try_from(start).ok()).collect();
             (*starts.last()? as usize == tree.bytes().len()).then(|| Arc::new(starts))
         };
         let starts = tree.outline().map(|outline| outline.starts.clone()).or_else(scan)?;
