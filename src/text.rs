@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Whether a terminal would act on `c`, or hide it, instead of showing it.
 #[inline]
 pub(crate) fn is_unprintable(c: char) -> bool {
@@ -57,6 +59,41 @@ pub(crate) fn quoted(text: &str) -> String {
     let end = text.floor_char_boundary(LONGEST);
     let ellipsis = if end < text.len() { "…" } else { "" };
     format!("\"{}{ellipsis}\"", printable(&text[..end]))
+}
+
+/// What `name` looks like. Names with equal keys are easily taken for each other.
+pub(crate) fn look_alike_key(name: &str) -> String {
+    let visible: String = name.chars().filter(|&c| !is_invisible(c)).collect();
+    let parts: Vec<_> = visible.split('/').map(str::trim).collect();
+    // Some letters look alike only as capitals, and others only in lower case.
+    let shape: String = unicode_security::skeleton(&parts.join("/")).nfkd().collect();
+    unicode_security::skeleton(&shape.to_lowercase()).collect()
+}
+
+fn is_invisible(c: char) -> bool {
+    is_unprintable(c) || matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}')
+}
+
+/// Says how two names differ, if that is hard to see.
+pub(crate) fn look_alike(a: &str, b: &str) -> Option<String> {
+    let agree = |reduce: fn(&str) -> String| reduce(a) == reduce(b);
+    let cause = if a == b {
+        return None;
+    } else if agree(|name| name.nfc().collect()) {
+        "Unicode normalization"
+    } else if agree(|name| name.replace(is_invisible, "")) {
+        "invisible characters"
+    } else if agree(|name| name.replace(char::is_whitespace, "")) {
+        "white space"
+    } else if agree(str::to_lowercase) {
+        "letter case"
+    } else if agree(look_alike_key) {
+        "characters that look alike"
+    } else {
+        return None;
+    };
+    let [a, b] = [a, b].map(|name| quoted(&name.escape_default().to_string()));
+    Some(format!("they differ only in {cause}: {a} and {b}"))
 }
 
 /// Quotes `word` so that a POSIX shell reads it as one argument.

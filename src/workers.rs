@@ -54,8 +54,8 @@ pub(crate) struct Workers<'repo> {
 impl<'repo> Workers<'repo> {
     pub fn new(repos: &'repo [Repository], jobs: Option<NonZeroUsize>) -> Self {
         let threads = thread_count(jobs);
-        let readers =
-            || Mutex::new(repos.iter().map(|repo| repo.reader(threads * repos.len())).collect());
+        let reader = |repo: &'repo Repository| repo.reader(threads * repos.len()).backed_by(repos);
+        let readers = || Mutex::new(repos.iter().map(reader).collect());
         let readers = std::iter::repeat_with(readers).take(threads).collect();
         Self { pool: OnceLock::new(), readers }
     }

@@ -7,7 +7,7 @@ use crate::finding::{Code, Finding, Lack};
 use crate::gitiles::{self, CommitText, EntryKind, NOTES_REF, Note, Person, TextField};
 use crate::repo::{Commit, ObjectId};
 use crate::report::Examined;
-use crate::text::quoted;
+use crate::text::{look_alike, quoted};
 
 impl Checker<'_, '_> {
     pub(super) fn commit(&mut self, claim: &CommitClaim<'_>, at: Pointer<'_>) {
@@ -234,6 +234,8 @@ pub(super) fn text_differs(
         |text: &str| text.chars().filter(|&c| c.is_ascii() && c != '?').collect::<String>();
     if claimed.split_whitespace().eq(actual.split_whitespace()) {
         finding.hint("they differ only in white space, which Gitiles keeps as it is")
+    } else if let Some(cause) = is_short.then(|| look_alike(claimed, actual)).flatten() {
+        finding.hint(cause)
     } else if !actual.is_ascii() && ascii_only(claimed) == ascii_only(actual) {
         finding.hint(
             "they differ only outside ASCII; the file was probably saved in the wrong encoding",

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::document::Pointer;
 use crate::finding::{Code, Finding};
 use crate::gitiles::Side;
-use crate::text::quoted;
+use crate::text::{look_alike, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Match {
@@ -169,6 +169,9 @@ pub(super) fn differences(
             claim.path.into(),
             actual.path.into(),
         );
+    }
+    if let Some(finding) = findings.last_mut().filter(|finding| finding.code == Code::WrongPath) {
+        finding.hint = look_alike(claim.path, actual.path).map(Into::into);
     }
     if said.mode != is.mode && said.mode.bits().to_string() == format!("{:o}", is.mode.bits()) {
         let hint = format!("Gitiles writes modes in decimal, this one as {}", is.mode.bits());

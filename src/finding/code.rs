@@ -79,7 +79,8 @@ impl Code {
 
     /// Whether `--allow` may lower this code to a warning.
     pub fn can_be_allowed(self) -> bool {
-        !matches!(self, Self::NothingChecked | Self::BadRevision | Self::TooManyFindings)
+        use Code::{BadRevision, NothingChecked, TooManyFindings, UnreadRemainder};
+        !matches!(self, NothingChecked | BadRevision | TooManyFindings | UnreadRemainder)
             && !self.is_hazard()
     }
 
@@ -323,6 +324,10 @@ codes! {
         "A document ends before it is complete."
         "A download was interrupted, or the disk was full."
         "Fetch it again, or mend it with `--repair-to`."
+    Invalid UnreadRemainder "unread-remainder"
+        "Part of a file could hold documents, and could not be read."
+        "After damaged text there is no telling where the next document starts."
+        "Fetch the file again, or remove the damaged text. This finding cannot be allowed."
     Invalid HtmlPage "html-page"
         "A web page stands where a JSON response belongs."
         "The URL lacked `?format=JSON`, or the server answered with a login or an error page."

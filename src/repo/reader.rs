@@ -23,6 +23,9 @@ pub(crate) struct Reader<'repo> {
     blob_sizes: IdMap<ObjectId, usize>,
     shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
     pub(super) replays: Replays,
+    /// The other clones, each with its reader once an object was sought there.
+    others: Vec<(&'repo Repository, Option<Reader<'repo>>)>,
+    threads: usize,
 }
 
 impl<'repo> Reader<'repo> {
@@ -36,7 +39,23 @@ impl<'repo> Reader<'repo> {
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
             replays: Replays::default(),
+            others: Vec::new(),
+            threads,
         }
+    }
+
+    /// Takes the objects that this clone cannot give from any of `clones`. They are hashed, so
+    /// one copy is as good as another. Refs stay this clone's own.
+    pub fn backed_by(mut self, clones: impl IntoIterator<Item = &'repo Repository>) -> Self {
+        let others = clones.into_iter().filter(|&other| !std::ptr::eq(other, self.repo));
+        self.others = others.map(|other| (other, None)).collect();
+        self
+    }
+
+    /// Whether this clone itself lists the object.
+    pub fn holds(&self, id: ObjectId) -> bool {
+        id.kind() == self.repo.hash_kind()
+            && (self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id))
     }
 
     pub fn repo(&self) -> &'repo Repository {
@@ -84,7 +103,7 @@ impl<'repo> Reader<'repo> {
         self.read(id, None)
     }
 
-    /// Whether the clone has a copy of the object, even a damaged one.
+    /// Whether any clone has a copy of the object, even a damaged one.
     pub fn has(&mut self, id: ObjectId) -> bool {
         !matches!(self.object(id), Err(ObjectError::Missing { .. }))
     }
@@ -117,11 +136,9 @@ impl<'repo> Reader<'repo> {
     /// Takes in trees that were built and hashed elsewhere, if they led to `root`. Those that the
     /// clone lacks are left out, or a partial clone's verdicts would depend on the order of work.
     pub(super) fn adopt(&mut self, trees: impl Iterator<Item = Tree>, root: Option<ObjectId>) {
-        let is_listed =
-            |id| self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id);
-        let has_all = !self.repo.origin.may_lack_subtrees && root.is_some_and(is_listed);
+        let has_all = !self.repo.origin.may_lack_subtrees && root.is_some_and(|id| self.holds(id));
         for tree in trees {
-            if has_all || (root.is_some() && is_listed(tree.id())) {
+            if has_all || (root.is_some() && self.holds(tree.id())) {
                 self.hashed.insert(tree.id(), tree.into_object());
             } else {
                 self.hashed.spend(tree.bytes().len());
@@ -146,6 +163,15 @@ impl<'repo> Reader<'repo> {
     }
 
     fn read(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Object, ObjectError> {
+        self.read_own(id, kind).or_else(|error| {
+            let found = self.others.iter_mut().find_map(|(repo, reader)| {
+                reader.get_or_insert_with(|| repo.reader(self.threads)).read_own(id, kind).ok()
+            });
+            found.ok_or(error)
+        })
+    }
+
+    fn read_own(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Object, ObjectError> {
         if let Some(object) = self.hashed.get(id) {
             return Ok(object);
         }

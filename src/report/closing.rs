@@ -20,7 +20,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
 /// What the run was compared with, and what it wrote.
 pub(super) fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
-    if let Some(SourceInfo { commit, tags, path, form, explained }) = &report.source {
+    if let Some(SourceInfo { commit, tags, path, form, explained, .. }) = &report.source {
         let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
         lines.push(format!("compared with {path}commit {commit}{tags}, form {form}"));

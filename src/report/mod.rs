@@ -98,6 +98,8 @@ pub struct Summary {
 pub struct SourceInfo {
     /// The commit's id.
     pub commit: String,
+    /// The clone that was used.
+    pub clone: String,
     /// The clone's tags on that commit.
     pub tags: Vec<String>,
     /// The directory of the commit that the archive holds; empty for the root.

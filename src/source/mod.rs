@@ -117,6 +117,7 @@ fn examine(
     outcome.is_complete = archive.is_whole;
     outcome.source = Some(SourceInfo {
         commit: listing.commit.id.to_string(),
+        clone: target.reader.repo().path().display().to_string(),
         tags: target.tags,
         path: listing::display(listing.directory.strip_suffix(b"/").unwrap_or_default()),
         form: compared.form.to_string(),

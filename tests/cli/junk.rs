@@ -1,0 +1,1 @@
+//! Junk among documents hides none of them.

@@ -1,0 +1,1 @@
+//! One false claim fails a run, whatever else varies.
