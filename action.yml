@@ -99,6 +99,10 @@ runs:
         # shellcheck disable=SC2206 # Split at white space, without globbing.
         flags+=($ARGS)
         set +f
+        # Otherwise ** is read as *, which skips the deeper files. The Bash 3 of macOS cannot do better.
+        if [[ $PATHS == *'**'* ]] && ! shopt -s globstar dotglob; then
+          echo "::error::** needs Bash 4; name the directory, and select files with --include"; exit 2
+        fi
         IFS=$'\n'
         # shellcheck disable=SC2206 # Split at line ends, with globbing.
         paths=($PATHS)

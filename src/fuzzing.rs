@@ -48,7 +48,9 @@ pub fn objects(data: &[u8]) -> bool {
     let json = Json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
     let (document, _) = Document::read(&json).expect("an export is a document");
     let rigor = Rigor { deep: false, strict: Some(DEFAULT_RENAME_LIMIT), time_zone: None };
-    let findings = check::check(&mut reader, &rigor, &Quota::default(), &document, None).findings;
+    let findings =
+        check::check(std::slice::from_mut(&mut reader), &rigor, &Quota::default(), &document, None)
+            .findings;
     let is_refuted = findings.iter().any(|finding| finding.class == crate::Class::Mismatch);
     assert!(!is_refuted, "{}\n{findings:#?}", dump.as_bstr());
     true

@@ -44,7 +44,7 @@ impl Checker<'_, '_> {
             }
             return;
         };
-        if fault.class == crate::Class::Mismatch && (is_full_id || self.reader.has(claim.id)) {
+        if fault.class == crate::Class::Mismatch && (is_full_id || self.reader.holds(claim.id)) {
             self.examined = Examined::Yes;
         }
         if can_move && fault.class == crate::Class::Mismatch {

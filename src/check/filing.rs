@@ -17,8 +17,8 @@ pub(crate) enum Filing<'a> {
 }
 
 impl Filing<'_> {
-    pub(super) fn check(self, reader: &mut Reader<'_>, own: ObjectId) -> Option<Finding> {
-        let (named, is_full) = self.other_commit(reader, Some(own))?;
+    pub(super) fn check(self, readers: &mut [Reader<'_>], own: ObjectId) -> Option<Finding> {
+        let (named, is_full) = self.other_commit(readers, Some(own))?;
         let label = if let Self::Name(_) = self { "file name" } else { "key" };
         let finding = if is_full {
             Finding::new(
@@ -41,10 +41,20 @@ impl Filing<'_> {
         )
     }
 
-    /// A commit of the clone that this names, and whether in full, unless it also names `own`.
-    fn other_commit(
+    /// Like [`Self::other_commit`], but also a full id that no clone has, or that names a directory.
+    pub fn any_other_id(self, readers: &mut [Reader<'_>], own: Option<ObjectId>) -> Option<String> {
+        if let Some((commit, _)) = self.other_commit(readers, own) {
+            return Some(commit.to_string());
+        }
+        let (Self::Name(label) | Self::Key(label)) = self;
+        let last = hex_runs(label).filter_map(|run| ObjectId::from_hex(run.as_bytes()).ok()).last();
+        last.filter(|&id| Some(id) != own).map(|id| id.to_string())
+    }
+
+    /// A commit of any clone that this names, and whether in full, unless it also names `own`.
+    pub fn other_commit(
         self,
-        reader: &mut Reader<'_>,
+        readers: &mut [Reader<'_>],
         own: Option<ObjectId>,
     ) -> Option<(ObjectId, bool)> {
         let label = match self {
@@ -64,16 +74,18 @@ impl Filing<'_> {
             return None;
         }
         runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
-        runs.into_iter().find_map(|run| match reader.commits_starting_with(run)[..] {
-            [commit] => Some((commit, run.len() == commit.kind().len_in_hex())),
-            _ => None,
+        runs.into_iter().find_map(|run| {
+            readers.iter_mut().find_map(|reader| match reader.commits_starting_with(run)[..] {
+                [commit] => Some((commit, run.len() == commit.kind().len_in_hex())),
+                _ => None,
+            })
         })
     }
 }
 
 /// The commit whose dump belongs under `filing`.
 pub(crate) fn commit_named_by(reader: &mut Reader<'_>, filing: Filing<'_>) -> Option<ObjectId> {
-    filing.other_commit(reader, None).map(|(commit, _)| commit)
+    filing.other_commit(std::slice::from_mut(reader), None).map(|(commit, _)| commit)
 }
 
 /// The runs of hex digits that name a commit by themselves, unlike those in `abc1234~2`.

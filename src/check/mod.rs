@@ -1,5 +1,6 @@
 //! Claims and facts to findings, one file for each kind of claim.
 
+mod clones;
 mod commit;
 mod diff;
 mod file;
@@ -12,6 +13,7 @@ mod tree;
 
 use jiff::tz::TimeZone;
 
+pub(crate) use self::clones::check;
 pub(crate) use self::filing::{Filing, commit_named_by};
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 use crate::document::{CommitClaim, Document, Pointer};
@@ -28,11 +30,13 @@ pub(crate) struct Rigor {
     pub time_zone: Option<TimeZone>,
 }
 
-/// What one clone says of one document.
+/// What the clones say of one document.
 #[derive(Debug)]
 pub(crate) struct Checked {
     pub findings: Vec<Finding>,
     pub examined: Examined,
+    /// The commit that the document is a dump of.
+    pub subject: Option<ObjectId>,
     pub commits: Vec<SeenCommit>,
 }
 
@@ -44,12 +48,12 @@ pub(crate) struct SeenCommit {
     pub with_diff: bool,
 }
 
-pub(crate) fn check(
+/// Checks `document` against the refs and notes of one clone, and the objects of all.
+fn check_in(
     reader: &mut Reader<'_>,
     rigor: &Rigor,
     quota: &Quota,
     document: &Document<'_>,
-    filing: Option<Filing<'_>>,
 ) -> Checked {
     let mut checker = Checker {
         reader,
@@ -61,7 +65,7 @@ pub(crate) fn check(
         commits: Vec::new(),
     };
     match document {
-        Document::Commit(claim) => checker.commit_dump(claim, filing),
+        Document::Commit(claim) => checker.commit_dump(claim),
         Document::Log(commits) if commits.is_empty() => checker.empty("this log has no entries"),
         Document::Log(commits) => checker.log(commits),
         Document::Tree(claim) => checker.tree(claim),
@@ -79,7 +83,8 @@ pub(crate) fn check(
     let Checker { findings, examined, commits, reported, .. } = checker;
     // The caller may yet prefer what another clone says.
     quota.give_back(reported);
-    Checked { findings, examined, commits }
+    let subject = if let Document::Commit(claim) = document { Some(claim.id) } else { None };
+    Checked { findings, examined, subject, commits }
 }
 
 struct Checker<'a, 'repo> {
@@ -120,7 +125,7 @@ impl Checker<'_, '_> {
         self.report(Finding::new(Code::EmptyAnswer, format!("{what}, so it proves nothing")));
     }
 
-    fn commit_dump(&mut self, claim: &CommitClaim<'_>, filing: Option<Filing<'_>>) {
+    fn commit_dump(&mut self, claim: &CommitClaim<'_>) {
         self.commit(claim, Pointer::Root);
         if claim.tree_diff.is_none() {
             let finding = Finding::new(
@@ -133,8 +138,6 @@ impl Checker<'_, '_> {
                     .hint("--repair-to adds it; --allow no-tree-diff does without"),
             );
         }
-        let misfiled = filing.and_then(|filing| filing.check(self.reader, claim.id));
-        self.report_all(misfiled);
     }
 
     fn log(&mut self, commits: &[CommitClaim<'_>]) {

@@ -111,7 +111,10 @@ impl Checker<'_, '_> {
                     .report_all(is_confirmed.then(|| Finding::from(&error).at(at.key("value"))));
             }
         };
-        self.examined = Examined::Yes;
+        // What only another clone has says nothing of whose refs these are.
+        if is_confirmed || self.reader.holds(claim.value) {
+            self.examined = Examined::Yes;
+        }
         // Gitiles leaves `peeled` out for a loose tag, so its absence claims nothing.
         let Some(claimed) = claim.peeled else { return };
         let finding = match self.reader.peel(claim.value) {

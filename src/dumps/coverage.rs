@@ -1,9 +1,11 @@
 //! Whether an archive has a verified dump of every commit in a range.
 
 use crate::check::SeenCommit;
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code, Finding, Pin};
+use crate::policy::Judge;
 use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Range, Reader, RevisionError};
 use crate::report::Summary;
+use crate::text::quoted;
 
 /// A commit as one document shows it.
 pub(super) struct Sighting {
@@ -15,32 +17,39 @@ pub(super) struct Sighting {
 /// The best that any document has done for a commit.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cover {
-    Failed,
     WithoutDiff,
+    /// It has a whole dump with a fault.
+    Failed,
     /// It has a whole dump, which the clone can neither prove nor refute.
     Undecided,
     Full,
 }
 
+/// One `--covers` argument.
+struct Wanted {
+    text: String,
+    /// What it means in each clone that can resolve it, with that clone's index.
+    ranges: Vec<(usize, Range)>,
+    /// Why some clone cannot resolve it.
+    unresolved: Option<Finding>,
+}
+
 #[derive(Default)]
 pub(super) struct Coverage {
-    /// Each range, with the index of a clone that can resolve it.
-    ranges: Vec<(usize, Range)>,
-    /// Ranges that a clone lacks the commits to resolve.
-    unresolved: Vec<Finding>,
+    wanted: Vec<Wanted>,
     /// With the parents, so that walking a range does not read these commits again.
     seen: IdMap<ObjectId, (Cover, Vec<ObjectId>)>,
 }
 
 impl Coverage {
     /// Resolves each range in each clone. It is an error if one means nothing in all of them.
-    pub fn new(readers: &mut [Reader<'_>], ranges: &[String]) -> Result<Self, Box<Finding>> {
+    pub fn new(readers: &mut [Reader<'_>], texts: &[String]) -> Result<Self, Box<Finding>> {
         let mut coverage = Self::default();
-        for text in ranges {
-            let mut errors = Vec::new();
+        for text in texts {
+            let (mut ranges, mut errors) = (Vec::new(), Vec::new());
             for (clone, reader) in readers.iter_mut().enumerate() {
                 match Range::parse(reader, text) {
-                    Ok(range) => coverage.ranges.push((clone, range)),
+                    Ok(range) => ranges.push((clone, range)),
                     Err(error) => errors.push(error),
                 }
             }
@@ -63,23 +72,22 @@ impl Coverage {
                 return Err(Box::new(error.into()));
             }
             let cause = errors.iter().find(|error| !is_unknown(error));
-            coverage
-                .unresolved
-                .extend(cause.map(|error| Finding::from(error).cutting_range_short()));
+            let unresolved = cause.map(|error| Finding::from(error).cutting_range_short());
+            coverage.wanted.push(Wanted { text: text.clone(), ranges, unresolved });
         }
         Ok(coverage)
     }
 
     pub fn record(&mut self, sightings: Vec<Sighting>) {
-        if self.ranges.is_empty() {
+        if self.wanted.is_empty() {
             return;
         }
         for Sighting { commit, failure } in sightings {
             let cover = match (failure, commit.with_diff) {
                 (None, true) => Cover::Full,
-                (None, false) => Cover::WithoutDiff,
+                (_, false) => Cover::WithoutDiff,
                 (Some(Class::Unverifiable), true) => Cover::Undecided,
-                (Some(_), _) => Cover::Failed,
+                (Some(_), true) => Cover::Failed,
             };
             let (best, _) = self.seen.entry(commit.id).or_insert((cover, commit.parents));
             *best = cover.max(*best);
@@ -87,53 +95,73 @@ impl Coverage {
     }
 
     /// A finding for each commit that is not covered. Also fills in the summary's counts.
-    pub fn gaps(self, readers: &mut [Reader<'_>], summary: &mut Summary) -> Vec<Finding> {
-        let mut findings = self.unresolved;
-        let (mut in_range, mut covered) = (IdSet::default(), 0);
-        for (clone, range) in &self.ranges {
-            let mut history = range.history(|id| match self.seen.get(&id) {
-                Some((_, parents)) => Ok(parents.clone()),
-                // A hashed commit is the same in any clone.
-                None => readers[*clone]
-                    .commit(id)
-                    .or_else(|error| {
-                        readers.iter_mut().find_map(|other| other.commit(id).ok()).ok_or(error)
-                    })
-                    .map(|commit| commit.parents),
-            });
-            // Whether a covered commit is in the range makes no difference.
-            history.doubtful.retain(|id| !matches!(self.seen.get(id), Some((Cover::Full, _))));
-            findings.extend(Finding::of_history(&history));
-            for (id, parents) in history.commits.into_iter().filter(|(id, _)| in_range.insert(*id))
-            {
-                let (code, why) = match self.seen.get(&id).map(|(cover, _)| cover) {
-                    Some(Cover::Full) => {
-                        covered += 1;
-                        continue;
+    pub fn gaps(
+        self,
+        readers: &mut [Reader<'_>],
+        judge: &Judge<'_>,
+        summary: &mut Summary,
+    ) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let mut in_range = IdSet::default();
+        for Wanted { text, ranges, unresolved } in &self.wanted {
+            let first = findings.len();
+            findings.extend(unresolved.clone());
+            let mut is_empty = true;
+            for (clone, range) in ranges {
+                let mut history = range.history(|id| match self.seen.get(&id) {
+                    Some((_, parents)) => Ok(parents.clone()),
+                    None => readers[*clone].commit(id).map(|commit| commit.parents),
+                });
+                // Whether a covered commit is in the range makes no difference.
+                history.doubtful.retain(|id| self.cover_of(id) != Some(Cover::Full));
+                findings.extend(Finding::of_history(&history));
+                is_empty &= history.commits.is_empty();
+                for (id, parents) in history.commits {
+                    // A doubtful commit may not be in the range at all.
+                    if in_range.insert(id) && !history.doubtful.contains(&id) {
+                        findings.extend(self.gap(id, &parents));
                     }
-                    // That dump fails the run already, and is not to blame.
-                    Some(Cover::Undecided) => continue,
-                    // The commit may not be in the range at all.
-                    _ if history.doubtful.contains(&id) => continue,
-                    Some(Cover::WithoutDiff) => {
-                        (Code::OnlyInLog, "was seen only without its tree_diff")
-                    }
-                    Some(Cover::Failed) => (Code::NotCovered, "has no dump that verified"),
-                    None => (Code::NotCovered, "has no dump"),
-                };
-                let mut finding = Finding::new(code, format!("commit {id} {why}"))
-                    .in_commit(id)
-                    .hint("--repair-to DIR writes a copy with the missing dumps added");
-                finding.first_parent = parents.first().copied();
-                finding.is_merge = parents.len() > 1;
-                finding.pin("commit", id.to_string());
-                findings.push(finding);
+                }
+            }
+            if is_empty && findings[first..].iter().all(|it| judge.class_of(it) == Class::Warning) {
+                let message =
+                    format!("nothing was checked: the range {} holds no commits", quoted(text));
+                let hint =
+                    "A..B holds what B has and A lacks; in a CI checkout, branches are origin/NAME";
+                findings.push(Finding::new(Code::NothingChecked, message).hint(hint));
             }
         }
-        if !self.ranges.is_empty() {
-            (summary.commits_in_range, summary.commits_covered) =
-                (Some(in_range.len()), Some(covered));
+        if self.wanted.iter().any(|wanted| !wanted.ranges.is_empty()) {
+            let covered = in_range.iter().filter(|id| self.cover_of(id) == Some(Cover::Full));
+            summary.commits_covered = Some(covered.count());
+            summary.commits_in_range = Some(in_range.len());
         }
         findings
+    }
+
+    fn cover_of(&self, id: &ObjectId) -> Option<Cover> {
+        self.seen.get(id).map(|&(cover, _)| cover)
+    }
+
+    fn gap(&self, id: ObjectId, parents: &[ObjectId]) -> Option<Finding> {
+        let cover = self.cover_of(&id);
+        let (code, why) = match cover {
+            // An undecided dump fails the run already, and is not to blame.
+            Some(Cover::Full | Cover::Undecided) => return None,
+            Some(Cover::WithoutDiff) => (Code::OnlyInLog, "was seen only without its tree_diff"),
+            Some(Cover::Failed) => (Code::NotCovered, "has no dump that verified"),
+            None => (Code::NotCovered, "has no dump"),
+        };
+        let is_consequence = cover == Some(Cover::Failed);
+        let pin = Pin { is_consequence, ..Pin::new("commit", id.to_string()) };
+        let finding = Finding::new(code, format!("commit {id} {why}"))
+            .in_commit(id)
+            .hint("--repair-to DIR writes a copy with the missing dumps added");
+        Some(Finding {
+            first_parent: parents.first().copied(),
+            is_merge: parents.len() > 1,
+            pin: Some(Box::new(pin)),
+            ..finding
+        })
     }
 }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::DumpsOptions;
 use super::coverage::Sighting;
-use super::feed::{Body, Leaf, LeafId, Piece};
+use super::feed::{Body, Leaf, LeafId, Piece, holds_nothing};
+use super::pin::Identity;
 use super::repair::{Damage, Spot};
 use crate::check::{self, Checked, Filing, MAX_FINDINGS, Quota, Rigor};
 use crate::document::{self, Document, Fragment, Json, Position, SyntaxError};
@@ -126,6 +127,7 @@ impl<'a> Examiner<'a> {
                         parsed,
                     ));
                 }
+                let before = outcomes.len();
                 document::split(
                     document::decoded(file.as_slice()),
                     self.options.max_document_size,
@@ -134,6 +136,16 @@ impl<'a> Examiner<'a> {
                         self.may_go_on()
                     },
                 );
+                if outcomes.len() == before {
+                    let place = whole_file(Position::START);
+                    outcomes.push(self.conclude(
+                        readers,
+                        &place,
+                        &[],
+                        None,
+                        unread(holds_nothing()),
+                    ));
+                }
             }
         }
     }
@@ -178,7 +190,12 @@ impl<'a> Examiner<'a> {
             Err(error) => (unread(error.finding.clone()), error.offset),
             Ok(Err(finding)) => (unread(*finding), 0),
             Ok(Ok((document, warnings))) => {
-                let mut checked = self.check_in_best_clone(readers, &document, place.filing());
+                let mut checked =
+                    check::check(readers, &self.rigor, &self.quota, &document, place.filing());
+                if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
+                    // Its findings may have been dropped, so it must not count as verified.
+                    checked = unread(too_many_findings());
+                }
                 checked.findings.extend(warnings);
                 (checked, 0)
             }
@@ -187,60 +204,18 @@ impl<'a> Examiner<'a> {
         self.conclude(readers, place, text, parsed.as_ref().ok(), checked)
     }
 
-    /// The first clone that proves the document, or else the one that knows most about it.
-    fn check_in_best_clone(
-        &self,
-        readers: &mut [Reader<'_>],
-        document: &Document<'_>,
-        filing: Option<Filing<'_>>,
-    ) -> Checked {
-        let goes_by_names = matches!(document, Document::Refs(_) | Document::File(_));
-        let rank = |checked: &Checked| {
-            let is_unknown = checked.examined == Examined::No;
-            let worst = checked.findings.iter().map(|finding| finding.class).min();
-            // Another project's tag of the same name refutes nothing.
-            let is_namesake = goes_by_names && is_unknown && worst == Some(Class::Mismatch);
-            (is_unknown, is_namesake, worst, checked.findings.len())
-        };
-        let mut best: Option<Checked> = None;
-        let mut lacks = Vec::new();
-        for reader in readers {
-            let checked = check::check(reader, &self.rigor, &self.quota, document, filing);
-            if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
-                // Its findings may have been dropped, so it must not count as verified.
-                return unread(too_many_findings());
-            }
-            if !checked.findings.iter().any(Finding::fails) {
-                return checked;
-            }
-            if checked.examined == Examined::No {
-                lacks.extend(checked.findings.iter().flat_map(|finding| finding.lacks.clone()));
-            }
-            best = best.filter(|best| rank(best) <= rank(&checked)).or(Some(checked));
-        }
-        // A document that no clone knows may be any one's to fetch.
-        if let Some(Checked { findings, examined: Examined::No, .. }) = &mut best
-            && let Some(finding) = findings.iter_mut().find(|finding| !finding.lacks.is_empty())
-        {
-            finding.lacks = lacks;
-        }
-        best.unwrap_or_else(|| {
-            unread(Finding::new(Code::NothingChecked, "nothing was checked: there is no clone"))
-        })
-    }
-
     fn conclude(
         &self,
         readers: &mut [Reader<'_>],
         place: &Place<'_>,
         text: &[u8],
         json: Option<&Json<'_>>,
-        checked: Checked,
+        mut checked: Checked,
     ) -> Outcome {
-        let Checked { mut findings, examined, commits } = checked;
-        if !findings.is_empty() {
-            stamp(&mut findings, place, text, json);
+        if !checked.findings.is_empty() {
+            stamp(readers, &mut checked, place, text, json);
         }
+        let Checked { findings, examined, commits, .. } = checked;
         let order = (place.leaf.id, place.start.offset);
         let mut findings = self.judge.judge(findings);
         if !findings.is_empty() {
@@ -288,40 +263,40 @@ pub(super) fn too_many_findings() -> Finding {
 }
 
 fn unread(finding: Finding) -> Checked {
-    Checked { findings: vec![finding], examined: Examined::No, commits: Vec::new() }
-}
-
-/// Whether tomorrow's failed download could have the very content of today's. Only its name
-/// then keeps an accept file from passing both.
-fn is_alike_everywhere(code: Code) -> bool {
-    use Code::{CutOff, EmptyAnswer, EmptyFile, HtmlPage, ServerError, UnknownDocument};
-    matches!(code, EmptyFile | CutOff | HtmlPage | ServerError | UnknownDocument | EmptyAnswer)
+    let examined = if finding.code == Code::EmptyAnswer { Examined::Empty } else { Examined::No };
+    Checked { findings: vec![finding], examined, subject: None, commits: Vec::new() }
 }
 
 /// Says on each finding which file it is in, and pins it to the document's content.
-fn stamp(findings: &mut [Finding], place: &Place<'_>, text: &[u8], json: Option<&Json<'_>>) {
+fn stamp(
+    readers: &mut [Reader<'_>],
+    checked: &mut Checked,
+    place: &Place<'_>,
+    text: &[u8],
+    json: Option<&Json<'_>>,
+) {
     let key: Option<Arc<str>> = place.key.map(Arc::from);
-    // A file that was not read has no content to pin, but an empty one does.
-    let digest = (!text.is_empty() || findings[0].code == Code::EmptyFile)
-        .then(|| document::digest(json, text));
-    let file = place.file();
-    let name = place.key.or(file.rsplit(std::path::is_separator).next()).unwrap_or(file);
-    for finding in findings {
+    for finding in &mut checked.findings {
         (finding.input, finding.member, finding.key) =
             (Some(place.leaf.input.clone()), place.leaf.member.clone(), key.clone());
         if place.wrapper_len.is_some() {
             (finding.line, finding.column) = (Some(place.start.line), Some(place.start.column));
         }
-        if let Some(digest) = &digest {
-            let commit = finding.commit.as_deref().map(|id| format!("{id:.12}"));
-            let place = commit.unwrap_or_default() + finding.pointer.as_deref().unwrap_or_default();
-            let subject = match (place.is_empty(), &finding.path) {
-                (true, _) if is_alike_everywhere(finding.code) => name.into(),
-                (true, _) => "document".into(),
-                (false, None) => place,
-                (false, Some(path)) => format!("{place}:{path}"),
-            };
-            finding.pin(subject, digest);
-        }
     }
+    // A file that was not read has no content to pin, but an empty one does.
+    if text.is_empty() && checked.findings[0].code != Code::EmptyFile {
+        return;
+    }
+    let file = place.file();
+    let filing = place.key.map_or(Filing::Name(file), Filing::Key);
+    let filed_under = match checked.examined {
+        Examined::Yes if place.filing().is_none() => None,
+        Examined::Yes => {
+            filing.other_commit(readers, checked.subject).map(|(id, _)| id.to_string())
+        }
+        Examined::No | Examined::Empty => filing.any_other_id(readers, checked.subject),
+    };
+    let name = place.key.or(file.rsplit(std::path::is_separator).next()).unwrap_or(file);
+    Identity { digest: document::digest(json, text), name, filed_under }
+        .pin_all(&mut checked.findings);
 }

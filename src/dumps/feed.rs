@@ -12,7 +12,7 @@ use memchr::memmem::Finder;
 use super::DumpsOptions;
 use super::turn::Turn;
 use crate::document::{self, Fragment, TimeClaim};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::input::{Event, InputFile};
 use crate::sync::lock;
 use crate::workers::Workers;
@@ -156,7 +156,9 @@ impl Feeder<'_> {
             })
         };
         let mut flow = ControlFlow::Continue(());
+        let mut is_empty = true;
         file.read(&self.options.filter, self.options.limits, &mut |event| {
+            is_empty = false;
             match event {
                 Event::Leaf { members, size, content } => {
                     flow = self.read_leaf(leaf(members), size, content)
@@ -168,7 +170,7 @@ impl Feeder<'_> {
             }
             flow
         });
-        flow
+        if is_empty { self.push(leaf(&[]), Body::Failure(Box::new(holds_nothing()))) } else { flow }
     }
 
     fn read_leaf(
@@ -214,6 +216,11 @@ impl Feeder<'_> {
         self.options.progress.add_found(self.batch.pieces.len());
         (self.hand_over)(std::mem::take(&mut self.batch))
     }
+}
+
+/// For an empty archive or array, which must not go uncounted.
+pub(super) fn holds_nothing() -> Finding {
+    Finding::new(Code::EmptyAnswer, "this holds no document, so it proves nothing")
 }
 
 /// The first two times in `text`, the later one first. That is the committer's, which the commits

@@ -4,6 +4,7 @@ mod coverage;
 mod deep;
 mod examine;
 mod feed;
+mod pin;
 mod repair;
 mod turn;
 
@@ -137,7 +138,7 @@ fn run(
     let about_the_run = if examiner.may_go_on().is_break() {
         vec![examine::too_many_findings()]
     } else {
-        workers.with_readers(|readers| coverage.gaps(readers, &mut tally.summary))
+        workers.with_readers(|readers| coverage.gaps(readers, &judge, &mut tally.summary))
     };
     tally.add_findings(judge.judge(about_the_run));
     tally.finish(&judge)

@@ -79,9 +79,13 @@ impl Code {
 
     /// Whether `--allow` may lower this code to a warning.
     pub fn can_be_allowed(self) -> bool {
-        use Code::{BadRevision, NothingChecked, TooManyFindings, UnreadRemainder};
-        !matches!(self, NothingChecked | BadRevision | TooManyFindings | UnreadRemainder)
-            && !self.is_hazard()
+        use Code::{
+            AmbiguousAccept, BadRevision, NothingChecked, TooManyFindings, UnreadRemainder,
+        };
+        !matches!(
+            self,
+            NothingChecked | BadRevision | TooManyFindings | UnreadRemainder | AmbiguousAccept
+        ) && !self.is_hazard()
     }
 
     /// Whether it says that an archive could extract differently from how it reads.
@@ -372,10 +376,14 @@ codes! {
         "The commit has no directory at the path that the archive should hold."
         "`--path` is misspelled, or the directory has another name in that commit."
         "Give the path from the root of the repository with `--path`."
+    Invalid AmbiguousAccept "ambiguous-accept"
+        "One line of the accept file fits the same bad content under several names."
+        "A download failed as an accepted one did, and the line does not say whose failure it passes."
+        "Run `--write-accept`, and remove the lines of the files that you do not accept."
     Invalid NothingChecked "nothing-checked"
         "The run proved nothing."
-        "The inputs are empty, everything in them was skipped or allowed, or they hold only empty answers."
-        "Check the paths, `--include`, `--exclude` and `--repo`."
+        "The inputs are empty, everything in them was skipped or allowed, a range holds no commits, or a source archive shares no file with the commit."
+        "Check the paths, `--include`, `--exclude`, `--covers`, `--rev` and `--repo`."
 
     Unverifiable MissingCommit "missing-commit"
         "The clone lacks a commit."

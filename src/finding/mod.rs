@@ -67,6 +67,9 @@ pub struct Finding {
     /// What an accept file records of this finding. Without a pin it cannot be accepted.
     #[serde(skip)]
     pub(crate) pin: Option<Box<Pin>>,
+    /// Whether only a pin passes it, since it may stand for more than its code says.
+    #[serde(skip)]
+    pub(crate) needs_pin: bool,
     #[serde(skip)]
     pub(crate) lacks: Vec<Lack>,
     /// Of an uncovered commit, so that gaps can be shown as ranges.
@@ -83,12 +86,24 @@ pub(crate) struct Excerpt {
     pub span: std::ops::Range<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// What a line of an accept file says of one finding.
+#[derive(Clone, Debug)]
 pub(crate) struct Pin {
     /// What the finding is about, for people: a path, or a place in a document.
     pub subject: String,
     /// One word without spaces that changes whenever the content at fault does.
     pub content: String,
+    /// Another subject that version 1 of the accept file allows for this finding.
+    pub other_subject: Option<String>,
+    /// Whether the finding goes away once another is accepted, and so needs no line.
+    pub is_consequence: bool,
+}
+
+impl Pin {
+    pub fn new(subject: impl Into<String>, content: impl Into<String>) -> Self {
+        let (subject, content) = (subject.into(), content.into());
+        Self { subject, content, other_subject: None, is_consequence: false }
+    }
 }
 
 impl Finding {
@@ -111,6 +126,7 @@ impl Finding {
             diff: None,
             excerpt: None,
             pin: None,
+            needs_pin: false,
             lacks: Vec::new(),
             first_parent: None,
             is_merge: false,
@@ -120,6 +136,29 @@ impl Finding {
     /// Whether this finding fails the run.
     pub fn fails(&self) -> bool {
         self.class != Class::Warning
+    }
+
+    /// Whether `--allow` has lowered it to a warning.
+    pub(crate) fn is_allowed(&self) -> bool {
+        !self.fails() && self.code.class() != Class::Warning
+    }
+
+    /// Whether it is an entry that a list lacks, as do those beside it if the list was cut short.
+    pub(crate) fn is_omission_from_list(&self) -> bool {
+        matches!(self.code, Code::MissingChange | Code::MissingEntry)
+    }
+
+    /// Whether both are omissions from one list.
+    pub(crate) fn is_omitted_with(&self, other: &Self) -> bool {
+        self.is_omission_from_list()
+            && (self.code, &self.input, &self.member, &self.key)
+                == (other.code, &other.input, &other.member, &other.key)
+            && (self.line, self.column, &self.pointer) == (other.line, other.column, &other.pointer)
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn needing_pin(self) -> Self {
+        Self { needs_pin: true, ..self }
     }
 
     pub(crate) fn at(self, pointer: impl ToString) -> Self {
@@ -147,7 +186,7 @@ impl Finding {
     }
 
     pub(crate) fn pin(&mut self, subject: impl Into<String>, content: impl Into<String>) {
-        self.pin = Some(Box::new(Pin { subject: subject.into(), content: content.into() }));
+        self.pin = Some(Box::new(Pin::new(subject, content)));
     }
 
     pub(crate) fn pinned(mut self, subject: impl Into<String>, content: impl Into<String>) -> Self {

@@ -3,17 +3,18 @@
 //! A line is `CODE SUBJECT PIN`, which passes one finding while its content stays the same, or
 //! `CODE GLOB`, which passes that code on every matching path.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use globset::{GlobBuilder, GlobMatcher};
 use rustc_hash::FxHashMap;
 
 use super::words::{split_words, word};
-use crate::finding::{Class, Code, Finding, Pin};
+use crate::finding::{Class, Code, Finding};
+use crate::sync::lock;
 use crate::text::{printable, quoted};
 
 const HEADER: &str = "git-crosscheck accept 1";
@@ -54,7 +55,7 @@ struct Entry {
 
 #[derive(Clone, Debug)]
 enum Rule {
-    Pinned(Pin),
+    Pinned { subject: String, content: String },
     Glob(GlobMatcher),
 }
 
@@ -111,31 +112,53 @@ impl AcceptList {
         let matcher = Matcher::new(self);
         let (pinnable, refused): (Vec<_>, Vec<_>) =
             failures.partition(|finding| finding.pin.is_some());
-        let mut pins: BTreeSet<_> = pinnable
-            .into_iter()
-            .filter(|finding| matcher.matching_globs(finding).next().is_none())
-            .filter_map(|finding| {
-                Some((finding.code.name(), finding.pin.as_deref()?, finding.code))
-            })
-            .collect();
+        // Each pin, with the entries that it replaces.
+        let mut pins: BTreeMap<PinKey<'_>, BTreeSet<usize>> = BTreeMap::new();
+        for finding in pinnable {
+            if let Some(pin) = finding.pin.as_deref().filter(|pin| !pin.is_consequence)
+                && matcher.matching_globs(finding).next().is_none()
+            {
+                let entries = pins.entry((finding.code.name(), &pin.subject, &pin.content));
+                entries.or_default().extend(matcher.entry_under_other_subject(finding));
+            }
+        }
         let pinned = pins.len();
-        // A run that could not see everything, as after a typo in a path, shows no line to be stale.
-        if refused.iter().any(|finding| finding.class != Class::Mismatch) {
-            pins.extend(matcher.pinned.keys().map(|&(code, pin)| (code.name(), pin, code)));
+        if refused.iter().any(|finding| hides_others(finding)) {
+            let replaced: BTreeSet<_> = pins.values().flatten().copied().collect();
+            for (&key, _) in matcher.pinned.iter().filter(|(_, at)| !replaced.contains(at)) {
+                pins.entry(key).or_default();
+            }
         }
 
         let mut text = format!("{HEADER}\n{GUIDE}");
         for &at in &matcher.globs {
             let _ = writeln!(text, "{}", self.entries[at].text);
         }
-        for (_, pin, code) in pins {
-            let _ = match matcher.pinned.get(&(code, pin)) {
+        for (key @ (code, subject, content), replaced) in pins {
+            for (comments, _) in
+                replaced.iter().filter_map(|&at| self.entries[at].text.rsplit_once('\n'))
+            {
+                let _ = writeln!(text, "{comments}");
+            }
+            let _ = match matcher.pinned.get(&key) {
                 Some(&at) => writeln!(text, "{}", self.entries[at].text),
-                None => writeln!(text, "{code} {} {}", word(&pin.subject), word(&pin.content)),
+                None => writeln!(text, "{code} {} {}", word(subject), word(content)),
             };
         }
-        AcceptFile { text: text + &self.closing_comments, pinned, refused: refused.len() }
+        AcceptFile {
+            text: text + &self.closing_comments,
+            pinned,
+            refused: refused.iter().filter(|finding| finding.code != Code::AmbiguousAccept).count(),
+        }
     }
+}
+
+/// Whether a run with this finding could not see everything, as after a typo in a path. Such a run
+/// shows no line to be stale.
+pub(super) fn hides_others(finding: &Finding) -> bool {
+    finding.pin.is_none()
+        && finding.code != Code::AmbiguousAccept
+        && matches!(finding.class, Class::Invalid | Class::Unverifiable)
 }
 
 fn parse_entry(line: &str) -> Result<(Code, Rule), String> {
@@ -157,7 +180,7 @@ fn parse_entry(line: &str) -> Result<(Code, Rule), String> {
         }
         [name, subject, content] => Ok((
             code(name)?,
-            Rule::Pinned(Pin { subject: subject.clone(), content: content.to_ascii_lowercase() }),
+            Rule::Pinned { subject: subject.clone(), content: content.to_ascii_lowercase() },
         )),
         _ => Err(
             "expected `CODE GLOB` or `CODE SUBJECT PIN`; put a path with spaces in double quotes"
@@ -166,55 +189,90 @@ fn parse_entry(line: &str) -> Result<(Code, Rule), String> {
     }
 }
 
+/// The three words of a pinned line.
+type PinKey<'a> = (&'a str, &'a str, &'a str);
+
 /// An accept list at work on one run.
 pub(super) struct Matcher<'list> {
     list: &'list AcceptList,
-    pinned: FxHashMap<(Code, &'list Pin), usize>,
+    pinned: FxHashMap<PinKey<'list>, usize>,
     globs: Vec<usize>,
     used: Vec<AtomicBool>,
+    /// For each entry that matched under another subject, the subjects that it stood for.
+    stood_for: Mutex<BTreeMap<usize, BTreeSet<String>>>,
 }
 
 impl<'list> Matcher<'list> {
     pub fn new(list: &'list AcceptList) -> Self {
-        let used = list.entries.iter().map(|_| AtomicBool::new(false)).collect();
-        let mut matcher = Self { list, pinned: FxHashMap::default(), globs: Vec::new(), used };
+        let (mut pinned, mut globs) = (FxHashMap::default(), Vec::new());
         for (at, entry) in list.entries.iter().enumerate() {
             match &entry.rule {
-                Rule::Pinned(pin) => drop(matcher.pinned.insert((entry.code, pin), at)),
-                Rule::Glob(_) => matcher.globs.push(at),
+                Rule::Pinned { subject, content } => {
+                    pinned.insert((entry.code.name(), &**subject, &**content), at);
+                }
+                Rule::Glob(_) => globs.push(at),
             }
         }
-        matcher
+        let used = list.entries.iter().map(|_| AtomicBool::new(false)).collect();
+        Self { list, pinned, globs, used, stood_for: Mutex::default() }
     }
 
     pub fn accepts(&self, finding: &Finding) -> bool {
         let Some(pin) = finding.pin.as_deref() else { return false };
-        let pinned = self.pinned.get(&(finding.code, pin)).copied();
+        let mut pinned =
+            self.pinned.get(&(finding.code.name(), &*pin.subject, &*pin.content)).copied();
+        if pinned.is_none()
+            && let Some(at) = self.entry_under_other_subject(finding)
+        {
+            lock(&self.stood_for).entry(at).or_default().insert(pin.subject.clone());
+            pinned = Some(at);
+        }
         let matches = pinned.into_iter().chain(self.matching_globs(finding));
         matches.inspect(|&at| self.used[at].store(true, Relaxed)).count() > 0
+    }
+
+    fn entry_under_other_subject(&self, finding: &Finding) -> Option<usize> {
+        let pin = finding.pin.as_deref()?;
+        self.pinned
+            .get(&(finding.code.name(), pin.other_subject.as_deref()?, &*pin.content))
+            .copied()
     }
 
     fn matching_globs(&self, finding: &Finding) -> impl Iterator<Item = usize> {
         self.globs.iter().copied().filter(|&at| match (&self.list.entries[at], &finding.path) {
             (Entry { code, rule: Rule::Glob(glob), .. }, Some(path)) => {
-                *code == finding.code && glob.is_match(path)
+                *code == finding.code && !finding.needs_pin && glob.is_match(path)
             }
             _ => false,
         })
     }
 
     pub fn stale_entries(&self) -> Vec<Finding> {
-        let unused =
-            self.list.entries.iter().zip(&self.used).filter(|(_, used)| !used.load(Relaxed));
-        let stale = |entry: &Entry| {
-            let message = format!(
-                "no finding matches `{}`",
-                printable(entry.text.lines().last().unwrap_or_default())
-            );
-            let finding = Finding::new(Code::StaleAccept, message)
-                .hint("remove the line, or run with --write-accept");
-            Finding { input: Some(self.list.name.clone()), line: Some(entry.line), ..finding }
+        let unused = (0..self.used.len()).filter(|&at| !self.used[at].load(Relaxed));
+        let stale = |at| {
+            self.about_entry(at, Code::StaleAccept, "no finding matches")
+                .hint("remove the line, or run with --write-accept")
         };
-        unused.map(|(entry, _)| stale(entry)).collect()
+        unused.map(stale).collect()
+    }
+
+    /// A line passes one finding. One that fits the same content under several names does not say
+    /// which of them was reviewed.
+    pub fn ambiguous_entries(&self) -> Vec<Finding> {
+        let ambiguous = |(&at, subjects): (&usize, &BTreeSet<String>)| {
+            let what = format!("the same content under {} names matches", subjects.len());
+            let finding = self.about_entry(at, Code::AmbiguousAccept, &what);
+            let finding = finding.actual(Vec::from_iter(subjects.iter().cloned()));
+            (subjects.len() > 1)
+                .then(|| finding.hint("--write-accept gives each its own line to review"))
+        };
+        lock(&self.stood_for).iter().filter_map(ambiguous).collect()
+    }
+
+    fn about_entry(&self, at: usize, code: Code, what: &str) -> Finding {
+        let entry = &self.list.entries[at];
+        let line = printable(entry.text.lines().last().unwrap_or_default());
+        let finding = Finding::new(code, format!("{what} `{line}`"));
+        Finding { input: Some(self.list.name.clone()), line: Some(entry.line), ..finding }
     }
 }

@@ -36,6 +36,12 @@ impl Judged {
     pub fn is_empty(&self) -> bool {
         self.standing.is_empty() && self.accepted.is_empty()
     }
+
+    /// Whether some finding would have failed but for a waiver.
+    pub fn has_waived(&self) -> bool {
+        self.accepted.iter().any(Finding::fails)
+            || self.standing.iter().chain(&self.accepted).any(Finding::is_allowed)
+    }
 }
 
 impl<'policy> Judge<'policy> {
@@ -45,7 +51,7 @@ impl<'policy> Judge<'policy> {
 
     pub fn judge(&self, mut findings: Vec<Finding>) -> Judged {
         for finding in &mut findings {
-            finding.class = self.class_of(finding.code);
+            finding.class = self.class_of(finding);
         }
         let accepted = match &self.accept {
             Some(accept) => findings.extract_if(.., |finding| accept.accepts(finding)).collect(),
@@ -54,16 +60,24 @@ impl<'policy> Judge<'policy> {
         Judged { standing: findings, accepted }
     }
 
-    /// A finding for each accept entry that nothing judged so far has matched.
-    pub fn stale_entries(&self) -> Vec<Finding> {
-        self.accept.as_ref().map(Matcher::stale_entries).unwrap_or_default()
+    /// What is wrong with the accept file itself, once all `findings` of the run are judged.
+    pub fn review_accept_file(&self, findings: &[Finding]) -> Judged {
+        let Some(accept) = &self.accept else { return Judged::default() };
+        let mut faults = accept.ambiguous_entries();
+        if !findings.iter().any(accept::hides_others) {
+            faults.extend(accept.stale_entries());
+        }
+        self.judge(faults)
     }
 
-    fn class_of(&self, code: Code) -> Class {
+    /// The class of `finding` after `--allow` and `--deny`.
+    pub fn class_of(&self, finding: &Finding) -> Class {
+        let code = finding.code;
+        let can_be_allowed = code.can_be_allowed() && !finding.needs_pin;
         match code.class() {
             Class::Warning if self.policy.deny.contains(&code) => Class::Mismatch,
             class if self.policy.deny.contains(&code) => class,
-            _ if self.policy.allow.contains(&code) && code.can_be_allowed() => Class::Warning,
+            _ if can_be_allowed && self.policy.allow.contains(&code) => Class::Warning,
             class => class,
         }
     }

@@ -1,6 +1,6 @@
 //! The lines that end a report: what the run was compared with, and its summary.
 
-use super::{RepairInfo, Report, SourceInfo, Summary};
+use super::{RepairInfo, Report, SourceInfo, Summary, Verdict};
 use crate::text::{counted, grouped, printable};
 
 /// How many of the paths that one attribute explains are named.
@@ -56,23 +56,25 @@ pub(super) fn summary_line(report: &Report) -> String {
         mismatch,
         invalid,
         unverifiable,
-        allowed,
+        waived,
         empty,
         skipped,
         accepted,
         ..
     } = report.summary;
     let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
+    let allowed = report.findings.iter().filter(|finding| finding.is_allowed()).count();
     let mut parts = Vec::new();
     if report.source.is_some() {
         parts.push(counted(report.findings.len() - warnings, "finding") + " in the archive");
+        parts.extend((waived > 0).then(|| "which passes only as waived".into()));
     } else {
         parts.push(format!("{} of {} verified", grouped(verified), counted(documents, "document")));
         let others = [
             (mismatch, "mismatch"),
             (invalid, "invalid"),
             (unverifiable, "unverifiable"),
-            (allowed, "allowed"),
+            (waived, "waived"),
             (empty, "empty"),
         ];
         parts.extend(
@@ -86,11 +88,15 @@ pub(super) fn summary_line(report: &Report) -> String {
         (report.summary.commits_covered, report.summary.commits_in_range)
     {
         parts.push(format!("{} of {} covered", grouped(covered), counted(all, "commit")));
+        if report.verdict == Verdict::Verified && covered < all {
+            parts.push("the rest waived".into());
+        }
     }
     let extras = [
         (skipped, "file", " skipped"),
         (accepted, "finding", " accepted"),
-        (warnings, "warning", ""),
+        (allowed, "finding", " allowed"),
+        (warnings - allowed, "warning", ""),
     ];
     parts.extend(
         extras

@@ -24,6 +24,9 @@ pub(super) fn write_findings(
     for group in groups(&report.findings) {
         if matches!(group[0].code, Code::NotCovered | Code::OnlyInLog) {
             write_gaps(&group, verbose, out)?;
+        } else if group[0].is_omission_from_list() && !verbose {
+            let lists: Vec<_> = group.chunk_by(|a, b| a.is_omitted_with(b)).map(as_one).collect();
+            write_group(&Vec::from_iter(&lists), verbose, out)?;
         } else {
             write_group(&group, verbose, out)?;
         }
@@ -55,6 +58,17 @@ pub(super) fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
         groups.entry((std::cmp::Reverse(finding.class), finding.code)).or_default().push(finding);
     }
     groups.into_values().collect()
+}
+
+/// One finding for all that one list lacks.
+fn as_one(omissions: &[&Finding]) -> Finding {
+    let mut first = omissions[0].clone();
+    if omissions.len() > 1 {
+        let count = grouped(omissions.len());
+        first.message = format!("the list lacks {count} entries; the first: {}", first.message);
+        first.hint = Some("it was cut short or filtered; --verbose shows each entry".into());
+    }
+    first
 }
 
 fn write_group(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {

@@ -62,13 +62,14 @@ pub enum Verdict {
     Unverifiable,
 }
 
-/// Counts of documents. `documents` is the sum of `verified` to `empty`.
+/// Counts of documents. `documents` is the sum of `verified`, `mismatch`, `invalid`,
+/// `unverifiable`, `waived` and `empty`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Summary {
     /// All documents, readable or not.
     pub documents: usize,
-    /// Those whose every claim is proven or was waived.
+    /// Those whose every claim is proven.
     pub verified: usize,
     /// Those with a false claim.
     pub mismatch: usize,
@@ -76,7 +77,9 @@ pub struct Summary {
     pub invalid: usize,
     /// Those with a claim that cannot be decided.
     pub unverifiable: usize,
-    /// Those that were not read or not found, and were waived.
+    /// Those that pass only through a waiver.
+    pub waived: usize,
+    /// Those of the waived that were not read or not found.
     pub allowed: usize,
     /// Empty answers, which prove nothing.
     pub empty: usize,

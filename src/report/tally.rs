@@ -22,17 +22,26 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn add_document(&mut self, findings: Judged, examined: Examined) {
+    /// Gives one document its outcome. Only one that was compared can be verified.
+    pub fn add_document(&mut self, mut findings: Judged, examined: Examined) {
+        let is_waived = findings.has_waived();
+        if examined == Examined::No && !is_waived && !findings.standing.iter().any(Finding::fails) {
+            let message = "nothing was checked: the input was never compared with the clone";
+            findings.standing.push(Finding::new(Code::NothingChecked, message));
+        }
         let summary = &mut self.summary;
         summary.documents += 1;
-        *match (Verdict::of(&findings.standing), examined) {
-            (Verdict::Mismatch, _) => &mut summary.mismatch,
-            (Verdict::Invalid, _) => &mut summary.invalid,
-            (Verdict::Unverifiable, _) => &mut summary.unverifiable,
-            (Verdict::Verified, Examined::Yes) => &mut summary.verified,
-            (Verdict::Verified, Examined::No) => &mut summary.allowed,
-            (Verdict::Verified, Examined::Empty) => &mut summary.empty,
-        } += 1;
+        match Verdict::of(&findings.standing) {
+            Verdict::Mismatch => summary.mismatch += 1,
+            Verdict::Invalid => summary.invalid += 1,
+            Verdict::Unverifiable => summary.unverifiable += 1,
+            Verdict::Verified if is_waived => {
+                summary.waived += 1;
+                summary.allowed += usize::from(examined != Examined::Yes);
+            }
+            Verdict::Verified if examined == Examined::Yes => summary.verified += 1,
+            Verdict::Verified => summary.empty += 1,
+        }
         self.add_findings(findings);
     }
 
@@ -50,9 +59,10 @@ impl Tally {
     }
 
     pub fn finish(mut self, judge: &Judge<'_>) -> Report {
-        self.add_findings(judge.judge(judge.stale_entries()));
+        self.add_findings(judge.review_accept_file(&self.findings.standing));
         let Self { mut summary, findings: Judged { standing: mut findings, accepted } } = self;
-        if summary.verified == 0 && Verdict::of(&findings) == Verdict::Verified {
+        let compared = summary.verified + summary.waived - summary.allowed;
+        if compared == 0 && Verdict::of(&findings) == Verdict::Verified {
             let why = match summary {
                 Summary { documents: 0, skipped: 0, .. } => "the inputs hold no documents",
                 Summary { documents: 0, .. } => "every file was skipped",

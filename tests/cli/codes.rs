@@ -100,6 +100,8 @@ const CASES: &[(&str, &str)] = &[
     ("bad-revision", "dumps --covers typo $EDGE/commits/root.json"),
     ("no-revision", "archive $EDGE/archive/gitiles-v1.tar"),
     ("no-such-directory", "tree : --path typo"),
+    ("ambiguous-accept", "sed /old_mode/d $EDGE/commits/add.json >x; dumps --write-accept known x >/dev/null || :
+        cp x $root; cp x $modify; dumps --accept known $root $modify"),
     ("nothing-checked", "mkdir empty; dumps empty"),
 
     ("missing-commit", "dump_of $other"),

@@ -27,6 +27,8 @@ mod repair;
 mod replay;
 mod reports;
 mod revisions;
+mod several_clones;
 mod source;
 mod support;
 mod terminal;
+mod waivers;

@@ -72,6 +72,18 @@ fn the_action_checks_a_shallow_checkout() {
 }
 
 #[test]
+fn the_actions_double_star_reaches_every_depth() {
+    for directory in ["dumps/a/b", "dumps/.hidden/b"] {
+        let scratch = checkout();
+        step(&scratch, "fetch", &[]).exits(0);
+        scratch.sh(&format!("mkdir -p dumps/c {directory}; cp dumps/*.json dumps/c"));
+        step(&scratch, "check", &[("paths", "dumps/**/*.json")]).exits(0);
+        scratch.sh(&format!("cp dumps/*.json {directory}; sed -i s/33188/33261/ {directory}/*"));
+        step(&scratch, "check", &[("paths", "dumps/**/*.json")]).exits(1);
+    }
+}
+
+#[test]
 fn the_actions_inputs_are_never_shell_code() {
     let scratch = checkout();
     for input in ["command", "paths", "repo", "rev", "args", "format"] {

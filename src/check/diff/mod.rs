@@ -86,6 +86,10 @@ impl Checker<'_, '_> {
                     meant.push(entry);
                 }
                 Resolution::Faulty(fault) => self.report(fault.finding(claim, is_merge, list, at)),
+                Resolution::FaultySource(fault, new) => {
+                    self.report(fault.finding(claim, is_merge, list, at));
+                    self.report_all(differences(claim.new, new, "the commit", Side::NEW_KEYS, at));
+                }
             }
         }
         if !missing.is_empty() {

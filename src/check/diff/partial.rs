@@ -3,9 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::resolve::{Fault, is_present};
-use crate::Class;
 use crate::check::Checker;
-use crate::check::matching::{Match, assign, look_up};
+use crate::check::matching::{Match, assign, differences, look_up};
 use crate::document::Pointer;
 use crate::finding::Lack;
 use crate::gitiles::{self, EXACT_SCORE, Entry, EntryKind, Side, decode_path};
@@ -117,6 +116,15 @@ impl Checker<'_, '_> {
                 Ok(entry) => entry,
                 Err(fault) => {
                     self.report(fault.finding(claim, false, list, at));
+                    if let (Fault::SourceNotRemoved, Ok(new)) = (fault, new) {
+                        self.report_all(differences(
+                            claim.new,
+                            new,
+                            "the commit",
+                            Side::NEW_KEYS,
+                            at,
+                        ));
+                    }
                     continue;
                 }
             };
@@ -140,11 +148,12 @@ impl Checker<'_, '_> {
                 }
             }
         }
-        // A wrong path has its finding already.
-        if let Some(old_tree) = old_tree
-            && self.findings[cause..].iter().all(|finding| finding.class != Class::Mismatch)
-        {
-            self.find_unmentioned_changes(old_tree, new_tree, &paths, list);
+        if let Some(old_tree) = old_tree {
+            // A wrong path has its finding already.
+            let meant: Vec<_> =
+                self.findings[cause..].iter().filter_map(|it| it.path.clone()).collect();
+            let mentioned = paths.into_iter().chain(meant.iter().map(String::as_str)).collect();
+            self.find_unmentioned_changes(old_tree, new_tree, &mentioned, list);
         }
         if let Some(cause) = self.findings.get_mut(cause) {
             cause.lacks.extend(lacks);

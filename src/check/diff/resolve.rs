@@ -15,6 +15,8 @@ pub(super) enum Resolution<'a> {
     /// The true entry. Whether a pair is possible, and its score, are still open.
     Means(Entry<'a>),
     Faulty(Fault),
+    /// The commit adds this file, but not from the source that is claimed.
+    FaultySource(Fault, Side<'a>),
 }
 
 #[derive(Clone, Copy)]
@@ -133,10 +135,10 @@ pub(super) fn resolve<'a>(
                 Resolution::Faulty(Fault::Repeats(users[first]))
             }
             Match::Repeats(first) if is_delete || claims[claim].kind.is_pair() => {
-                Resolution::Faulty(Fault::SourceSpent(users[first]))
+                with_faulty_source(resolutions[claim], Fault::SourceSpent(users[first]))
             }
             Match::Nothing if !is_delete && claims[claim].kind.is_pair() => {
-                Resolution::Faulty(Fault::SourceNotRemoved)
+                with_faulty_source(resolutions[claim], Fault::SourceNotRemoved)
             }
             Match::Repeats(_) | Match::Nothing => continue,
         };
@@ -148,7 +150,7 @@ pub(super) fn resolve<'a>(
     let mut renamed_by_a_copy = Vec::new();
     for (&claim, source) in copies.iter().zip(sources) {
         let Some(source) = source else {
-            resolutions[claim] = Resolution::Faulty(Fault::SourceNotRemoved);
+            resolutions[claim] = with_faulty_source(resolutions[claim], Fault::SourceNotRemoved);
             continue;
         };
         resolutions[claim] = match *user_of.entry(removed[source]).or_insert(claim) {
@@ -159,7 +161,7 @@ pub(super) fn resolve<'a>(
             user if is_present(claims[user].new) => {
                 paired(resolutions[claim], EntryKind::Copy, removed[source])
             }
-            user => Resolution::Faulty(Fault::SourceSpent(user)),
+            user => with_faulty_source(resolutions[claim], Fault::SourceSpent(user)),
         };
     }
     renamed_by_a_copy.sort_unstable();
@@ -188,5 +190,12 @@ fn paired<'a>(add: Resolution<'a>, kind: EntryKind, old: Side<'a>) -> Resolution
     match add {
         Resolution::Means(add) => Resolution::Means(Entry { kind, old, ..add }),
         faulty => faulty,
+    }
+}
+
+fn with_faulty_source(add: Resolution<'_>, fault: Fault) -> Resolution<'_> {
+    match add {
+        Resolution::Means(add) => Resolution::FaultySource(fault, add.new),
+        _ => Resolution::Faulty(fault),
     }
 }

@@ -220,7 +220,15 @@ impl Checker<'_, '_> {
                 self.compare_size(claim.size, size, mode, at);
                 self.compare_target(claim.target, target.as_deref(), mode, at);
             }
-            Err(error) => self.report(Finding::from(&error).at(at.key("id"))),
+            Err(error) => {
+                self.report(Finding::from(&error).at(at.key("id")));
+                if !has_size {
+                    self.compare_size(claim.size, None, mode, at);
+                }
+                if !has_target {
+                    self.compare_target(claim.target, None, mode, at);
+                }
+            }
         }
         for finding in &mut self.findings[first..] {
             finding.path = Some(file.path.into());

@@ -148,6 +148,24 @@ impl Scratch {
         self.try_sh(script).exits(0).stdout.trim_end().into()
     }
 
+    /// A clone `r` with the commits `$c1`, `$c2` and `$c3`, and their dumps in `good/`.
+    pub fn with_three_commits() -> Self {
+        let scratch = Self::new();
+        scratch.sh("git init -q r; git -C r config uploadpack.allowFilter true
+            for n in 1 2 3; do seq $n 99 >r/f$n; echo $n >>r/f1; git -C r add .; git -C r commit -qm c$n; done
+            git-crosscheck export -q --repo r --history main -o good");
+        scratch
+    }
+
+    /// Runs a script after [`Self::with_three_commits`], in which `dumps` writes a JSON report.
+    pub fn on_commits(&self, script: &str) -> Run {
+        self.try_sh(&format!(
+            r#"read -r c1 c2 c3 <<<"$(git -C r rev-list --reverse main | xargs)"
+            dumps() {{ git-crosscheck dumps --format json "$@"; }}
+            {script}"#
+        ))
+    }
+
     /// Runs `dumps --format json` against [`EDGE_REPO`], with `args` read by Bash.
     pub fn dumps(&self, args: &str) -> Run {
         self.try_sh(&format!(

@@ -1,0 +1,93 @@
+//! Settles a document with all clones together.
+//!
+//! Objects are hashed, so every reader takes them from any clone and gives the same verdict on
+//! them. Only refs and notes can differ from clone to clone.
+
+use rustc_hash::FxHashMap;
+
+use super::{Checked, Filing, Quota, Rigor, check_in};
+use crate::document::Document;
+use crate::finding::{Class, Code, Finding};
+use crate::repo::Reader;
+use crate::report::Examined;
+
+pub(crate) fn check(
+    readers: &mut [Reader<'_>],
+    rigor: &Rigor,
+    quota: &Quota,
+    document: &Document<'_>,
+    filing: Option<Filing<'_>>,
+) -> Checked {
+    let mut checked = check_in_each(readers, rigor, quota, document);
+    if let (Some(filing), Some(commit)) = (filing, checked.subject) {
+        checked.findings.extend(filing.check(readers, commit));
+    }
+    checked
+}
+
+fn check_in_each(
+    readers: &mut [Reader<'_>],
+    rigor: &Rigor,
+    quota: &Quota,
+    document: &Document<'_>,
+) -> Checked {
+    let subject = match document {
+        Document::Commit(commit) => Some(commit.id),
+        Document::Log(commits) => commits.first().map(|commit| commit.id),
+        Document::Tree(tree) => Some(tree.id),
+        Document::File(_) | Document::Refs(_) | Document::Unsupported(_) => None,
+    };
+    // The clone that has the commit is the quickest to ask, and the one to fetch the rest into.
+    let holds_subject = |reader: &Reader<'_>| subject.is_some_and(|id| reader.holds(id));
+    let has_holder = readers.len() > 1 && readers.iter().any(holds_subject);
+    let mut failures = Vec::new();
+    for reader in readers.iter_mut().filter(|reader| !has_holder || holds_subject(reader)) {
+        let checked = check_in(reader, rigor, quota, document);
+        if !checked.findings.iter().any(Finding::fails) {
+            return checked;
+        }
+        failures.push(checked);
+    }
+
+    let goes_by_names = matches!(document, Document::Refs(_) | Document::File(_));
+    failures.sort_by_key(|checked| {
+        let is_unknown = checked.examined == Examined::No;
+        let worst = checked.findings.iter().map(|finding| finding.class).min();
+        // Another project's tag of the same name refutes nothing.
+        let is_namesake = goes_by_names && is_unknown && worst == Some(Class::Mismatch);
+        (is_unknown, is_namesake, worst, checked.findings.len())
+    });
+    let mut failures = failures.into_iter();
+    let Some(mut best) = failures.next() else {
+        let finding = Finding::new(Code::NothingChecked, "nothing was checked: there is no clone");
+        return Checked {
+            findings: vec![finding],
+            examined: Examined::No,
+            subject: None,
+            commits: Vec::new(),
+        };
+    };
+    for other in failures {
+        if best.examined == Examined::No {
+            // A document that no clone knows may be any one's to fetch.
+            if let Some(finding) = best.findings.iter_mut().find(|it| !it.lacks.is_empty()) {
+                finding.lacks.extend(other.findings.into_iter().flat_map(|finding| finding.lacks));
+            }
+        } else if other.examined == Examined::Yes && goes_by_names {
+            take_refutations(&mut best.findings, other.findings);
+        }
+    }
+    best
+}
+
+/// A ref that the best clone lacks is a mismatch if another clone refutes it.
+fn take_refutations(findings: &mut [Finding], others: Vec<Finding>) {
+    let name_of = |finding: &Finding| Some(finding.pointer.as_ref()?.split('/').nth(1)?.to_owned());
+    let refuted = others.into_iter().filter(|finding| finding.code == Code::WrongTag);
+    let mut refuted: FxHashMap<_, _> = refuted.map(|it| (name_of(&it), it)).collect();
+    for finding in findings.iter_mut().filter(|finding| finding.class == Class::Unverifiable) {
+        if let Some(refutation) = refuted.remove(&name_of(finding)) {
+            *finding = refutation;
+        }
+    }
+}
