@@ -7,8 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use gix::bstr::ByteSlice;
 
+use super::ref_storage::Storage;
 use super::store::Store;
-use super::{ObjectId, OpenError, Origin, RefTarget, Refs, Repository, refs};
+use super::{ObjectId, OpenError, Origin, RefTarget, Refs, Repository};
 
 pub(super) fn open(path: &Path) -> Result<Repository, OpenError> {
     read(path).map_err(|error| OpenError::unreadable(path, error))
@@ -53,7 +54,7 @@ fn read(path: &Path) -> io::Result<Repository> {
         origin: Arc::new(origin),
         common_dir: None,
         store,
-        ref_storage: refs::Storage::Listed(refs),
+        ref_storage: Storage::Listed(refs),
         refs: OnceLock::new(),
     })
 }

@@ -15,6 +15,11 @@ pub enum OpenError {
         /// Where the search began.
         path: PathBuf,
     },
+    /// The path is a URL. It is not repeated here, since it may hold a password.
+    #[error(
+        "the repository is a URL: clone it first with `git clone`, and name the clone's directory"
+    )]
+    Url,
     /// There is a repository, but something in it cannot be read.
     #[error("cannot read {}: {reason}", path.display())]
     Unreadable {

@@ -5,10 +5,13 @@
 
 mod bundle;
 mod commit;
+mod environment;
 mod error;
 mod open;
 mod range;
 mod reader;
+mod ref_files;
+mod ref_storage;
 mod refs;
 mod reftable;
 mod replay;
@@ -46,7 +49,7 @@ pub struct Repository {
     /// Where objects and most refs live. A bundle has none.
     common_dir: Option<PathBuf>,
     store: store::Store,
-    ref_storage: refs::Storage,
+    ref_storage: ref_storage::Storage,
     refs: OnceLock<Result<Refs, RefsError>>,
 }
 

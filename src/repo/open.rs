@@ -1,19 +1,25 @@
 //! Finds a clone and reads the little of its configuration that matters.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gix::bstr::ByteSlice;
 use gix::discover::path::{from_gitdir_file, from_plain_file};
 
+use super::ref_storage::Storage;
 use super::store::Store;
-use super::{OpenError, Origin, Repository, bundle, refs};
+use super::{OpenError, Origin, Repository, bundle, environment};
 
 impl Repository {
     /// Opens the clone at or above `path`: a work tree, a Git directory, or a bundle file.
+    ///
+    /// `$GIT_OBJECT_DIRECTORY` and `$GIT_ALTERNATE_OBJECT_DIRECTORIES` add to its objects if they
+    /// are about this clone, as in one of its hooks.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
         let path = path.as_ref();
-        let metadata = path.metadata().map_err(|error| OpenError::unreadable(path, error))?;
+        let metadata = path.metadata().map_err(|error| {
+            if is_url(path) { OpenError::Url } else { OpenError::unreadable(path, error) }
+        })?;
         if metadata.is_file() {
             return match from_gitdir_file(path) {
                 Ok(git_dir) => Self::at(git_dir.clone(), git_dir, false),
@@ -48,7 +54,10 @@ impl Repository {
         let config_path = common_dir.join("config");
         let config = Config::read(&config_path)
             .map_err(|reason| OpenError::unreadable(config_path, reason))?;
-        let store = Store::open(&common_dir.join("objects"), config.hash_kind);
+        let objects_dir = common_dir.join("objects");
+        let mut object_dirs = environment::object_directories(&git_dir, &objects_dir);
+        object_dirs.insert(0, objects_dir);
+        let store = Store::open(object_dirs, config.hash_kind);
         let origin = Origin {
             path,
             is_from_environment,
@@ -58,9 +67,9 @@ impl Repository {
             remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),
         };
         let ref_storage = if config.uses_reftable {
-            refs::Storage::Reftable { git_dir, common_dir: common_dir.clone() }
+            Storage::Reftable { git_dir, common_dir: common_dir.clone() }
         } else {
-            refs::Storage::Files { git_dir, common_dir: common_dir.clone() }
+            Storage::Files { git_dir, common_dir: common_dir.clone() }
         };
         Ok(Self {
             origin: Arc::new(origin),
@@ -70,6 +79,12 @@ impl Repository {
             refs: OnceLock::new(),
         })
     }
+}
+
+/// As in Git, a colon before the first slash makes a URL: `https://host/path` or `host:path`.
+fn is_url(path: &Path) -> bool {
+    let first = path.components().next();
+    matches!(first, Some(Component::Normal(name)) if name.as_encoded_bytes().contains(&b':'))
 }
 
 #[derive(Default)]

@@ -53,6 +53,9 @@ impl Range {
 
     /// Adds one argument as `git rev-list` reads it.
     pub fn add(&mut self, reader: &mut Reader<'_>, word: &str) -> Result<(), RevisionError> {
+        if word.starts_with('-') {
+            return self.add_refs(reader, word);
+        }
         let mut tip =
             |name: &str| reader.resolve_commit(if name.is_empty() { "HEAD" } else { name });
         if let Some((left, right)) = word.split_once("...") {
@@ -76,8 +79,6 @@ impl Range {
         } else if let Some(name) = word.strip_suffix("^@") {
             let id = tip(name)?;
             self.included.extend(reader.commit(id)?.parents);
-        } else if word.starts_with('-') {
-            self.add_refs(reader, word)?;
         } else {
             self.included.push(tip(word)?);
         }
@@ -85,21 +86,16 @@ impl Range {
     }
 
     fn add_refs(&mut self, reader: &mut Reader<'_>, option: &str) -> Result<(), RevisionError> {
-        let prefixes: &[&str] = match option {
-            "--all" => &["HEAD", "refs/"],
-            "--branches" => &["refs/heads/"],
-            "--remotes" => &["refs/remotes/"],
-            "--tags" => &["refs/tags/"],
-            _ => return Err(RevisionError::Unsupported(option.into())),
-        };
+        let glob = glob_of(option).ok_or_else(|| RevisionError::Unsupported(option.into()))?;
         let refs = reader.repo().refs()?;
-        // Stashes and replacements are a clone's own scribbles, not history.
-        let is_history = |name: &str| name != "refs/stash" && !name.starts_with("refs/replace/");
-        for (_, id) in prefixes
-            .iter()
-            .flat_map(|prefix| refs.under(prefix))
-            .filter(|(name, _)| is_history(name))
-        {
+        let mut names: Vec<_> = refs.matching(&glob).collect();
+        if option == "--all" {
+            // Stashes and replacements are a clone's own scribbles, not history.
+            names.retain(|name| *name != "refs/stash" && !name.starts_with("refs/replace/"));
+            names.insert(0, "HEAD");
+        }
+        for name in names {
+            let Some(id) = refs.try_id(name)? else { continue };
             match reader.peel_to_commit(id) {
                 Ok(id) => self.included.push(id),
                 Err(error) if error.is_no_commit() => {}
@@ -150,6 +146,26 @@ impl Range {
         }
         history
     }
+}
+
+/// The glob for the full names of the refs that an option of `git rev-list` selects.
+fn glob_of(option: &str) -> Option<String> {
+    let (name, pattern) = option.split_once('=').unwrap_or((option, "*"));
+    let prefix = match name {
+        "--all" if option == name => "refs/",
+        "--branches" => "refs/heads/",
+        "--remotes" => "refs/remotes/",
+        "--tags" => "refs/tags/",
+        "--glob" if pattern.starts_with("refs/") => "",
+        "--glob" if option != name => "refs/",
+        _ => return None,
+    };
+    let glob = format!("{prefix}{pattern}");
+    if pattern.contains(['*', '?', '[']) {
+        return Some(glob);
+    }
+    // A pattern without a wildcard names a directory.
+    Some(format!("{}/*", glob.strip_suffix('/').unwrap_or(&glob)))
 }
 
 impl History {

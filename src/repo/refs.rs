@@ -1,11 +1,13 @@
 //! A clone's refs, read once so that one run sees one state.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::Path;
 
 use gix::bstr::ByteSlice;
+use gix::glob::wildmatch;
 
-use super::{ObjectId, reftable};
+use super::ObjectId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum RefTarget {
@@ -13,40 +15,84 @@ pub(crate) enum RefTarget {
     Symbolic(String),
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the clone's refs cannot be read: {0}")]
 pub(crate) struct RefsError(pub(super) String);
 
 /// Refs by full name, with `HEAD`. Peeled values are left out: only the tag object proves one.
+///
+/// An unreadable ref is kept with its error, and an unreadable directory of them under its name
+/// and a slash. Only the methods that return a `Result` tell those from refs that do not exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Refs(BTreeMap<String, RefTarget>);
+pub(crate) struct Refs(BTreeMap<String, Result<RefTarget, RefsError>>);
 
 impl Refs {
     pub(super) fn insert(&mut self, name: &[u8], target: RefTarget) {
-        self.0.insert(name.to_str_lossy().into_owned(), target);
+        self.0.insert(name.to_str_lossy().into_owned(), Ok(target));
+    }
+
+    pub(super) fn insert_unreadable(&mut self, name: &str, path: &Path, reason: impl Display) {
+        self.0.insert(name.into(), Err(RefsError(format!("{}: {reason}", path.display()))));
     }
 
     pub(super) fn remove(&mut self, name: &[u8]) {
         self.0.remove(&*name.to_str_lossy());
     }
 
-    pub fn target(&self, name: &str) -> Option<&RefTarget> {
-        self.0.get(name)
+    pub(super) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.0.retain(|name, _| keep(name));
     }
 
-    /// The object that the ref of this full name leads to.
-    pub fn id<'a>(&'a self, mut name: &'a str) -> Option<ObjectId> {
+    /// Lets `newer` replace these refs. An unreadable directory may hold a newer value of any in it.
+    pub(super) fn overlay(&mut self, mut newer: Self) {
+        for directory in newer.0.keys().filter(|name| name.ends_with('/')) {
+            self.retain(|name| !name.starts_with(directory));
+        }
+        self.0.append(&mut newer.0);
+    }
+
+    pub fn target(&self, name: &str) -> Option<&RefTarget> {
+        self.try_target(name).ok()?
+    }
+
+    fn try_target(&self, name: &str) -> Result<Option<&RefTarget>, RefsError> {
+        let directories = name.match_indices('/').map(|(slash, _)| &name[..=slash]);
+        let found = [name].into_iter().chain(directories).find_map(|name| self.0.get(name));
+        found.map(|target| target.as_ref().map_err(Clone::clone)).transpose()
+    }
+
+    /// The object that the ref of this full name leads to, if it can be read.
+    pub fn id(&self, name: &str) -> Option<ObjectId> {
+        self.try_id(name).ok()?
+    }
+
+    /// The object that the ref of this full name leads to, or `None` if there is no such ref.
+    pub fn try_id<'a>(&'a self, mut name: &'a str) -> Result<Option<ObjectId>, RefsError> {
         const MAX_SYMBOLIC_DEPTH: usize = 5;
         for _ in 0..=MAX_SYMBOLIC_DEPTH {
-            match self.target(name)? {
-                RefTarget::Object(id) => return Some(*id),
-                RefTarget::Symbolic(target) => name = target,
+            match self.try_target(name)? {
+                Some(RefTarget::Object(id)) => return Ok(Some(*id)),
+                Some(RefTarget::Symbolic(target)) => name = target,
+                None => break,
             }
         }
-        None
+        Ok(None)
     }
 
-    /// The full name and the object of each ref that starts with `prefix`.
+    /// The full name of each ref that may match `glob`, in which `*` also matches a slash. With
+    /// [`Self::try_id`], this passes over no unreadable ref.
+    pub(super) fn matching<'a>(&'a self, glob: &'a str) -> impl Iterator<Item = &'a str> {
+        let literal = glob.split(['*', '?', '[', '\\']).next().unwrap_or_default();
+        self.0.keys().map(String::as_str).filter(move |name| {
+            if name.ends_with('/') {
+                name.starts_with(literal) || literal.starts_with(name)
+            } else {
+                wildmatch(glob.into(), (*name).into(), wildmatch::Mode::empty())
+            }
+        })
+    }
+
+    /// The full name and the object of each readable ref that starts with `prefix`.
     pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, ObjectId)> {
         let names = self.0.range(prefix.to_owned()..).map(|(name, _)| name.as_str());
         names
@@ -67,68 +113,7 @@ impl Refs {
             // `0` follows `/`, so this jumps over the remote's other branches.
             from = if remote == rest { format!("{name}\0") } else { format!("{REMOTES}{remote}0") };
         }
-        found.retain(|name| self.0.contains_key(name));
+        found.retain(|name| self.try_target(name) != Ok(None));
         found
     }
-}
-
-pub(super) enum Storage {
-    Files { git_dir: PathBuf, common_dir: PathBuf },
-    Reftable { git_dir: PathBuf, common_dir: PathBuf },
-    Listed(Refs),
-}
-
-impl Storage {
-    /// Reads until two readings agree, since `git gc` moves refs between files as we read.
-    pub fn read(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
-        let mut previous = self.read_once(hash_kind);
-        for _ in 0..4 {
-            let current = self.read_once(hash_kind);
-            if matches!((&previous, &current), (Ok(previous), Ok(current)) if previous == current) {
-                break;
-            }
-            previous = current;
-        }
-        previous
-    }
-
-    fn read_once(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
-        match self {
-            Self::Files { git_dir, common_dir } => read_files(git_dir, common_dir, hash_kind)
-                .map_err(|error| RefsError(error.to_string())),
-            Self::Reftable { git_dir, common_dir } => {
-                let mut refs = Refs::default();
-                reftable::read_stack(common_dir, hash_kind, &mut refs)?;
-                if git_dir != common_dir {
-                    reftable::read_stack(git_dir, hash_kind, &mut refs)?;
-                }
-                Ok(refs)
-            }
-            Self::Listed(refs) => Ok(refs.clone()),
-        }
-    }
-}
-
-fn read_files(
-    git_dir: &Path,
-    common_dir: &Path,
-    hash_kind: gix::hash::Kind,
-) -> Result<Refs, Box<dyn std::error::Error>> {
-    let store = if git_dir == common_dir {
-        gix::refs::file::Store::at(git_dir.into(), hash_kind)
-    } else {
-        gix::refs::file::Store::for_linked_worktree(git_dir.into(), common_dir.into(), hash_kind)
-    };
-    let mut refs = Refs::default();
-    let pseudo_refs =
-        ["HEAD", "FETCH_HEAD", "ORIG_HEAD"].map(|name| store.try_find(name).ok().flatten().map(Ok));
-    for reference in store.iter()?.all()?.chain(pseudo_refs.into_iter().flatten()) {
-        let reference = reference?;
-        let target = match reference.target {
-            gix::refs::Target::Object(id) => RefTarget::Object(id),
-            gix::refs::Target::Symbolic(name) => RefTarget::Symbolic(name.to_string()),
-        };
-        refs.insert(reference.name.as_bstr(), target);
-    }
-    Ok(refs)
 }

@@ -34,16 +34,27 @@ impl<'a> Revision<'a> {
 }
 
 impl Refs {
-    /// The full names that a short one can mean, in Git's order, then a remote's branch.
+    /// The ref that Git means by `name`, then the remotes' copies of that branch. The list stops at
+    /// an unreadable ref, for which no later one may stand in.
     pub fn expand(&self, name: &str) -> Vec<String> {
-        let mut names: Vec<_> = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"]
-            .map(|prefix| format!("{prefix}{name}"))
-            .into();
-        names.push(format!("refs/remotes/{name}/HEAD"));
-        let branch = name.strip_prefix("refs/").unwrap_or(name);
-        names.extend(self.tracking(branch.strip_prefix("heads/").unwrap_or(branch)));
-        names.retain(|name| self.id(name).is_some());
+        let mut names = self.meanings(name);
+        names.truncate(names.iter().take_while(|name| self.id(name).is_some()).count());
         names
+    }
+
+    fn meanings(&self, name: &str) -> Vec<String> {
+        let may_exist = |name: &String| self.try_id(name) != Ok(None);
+        let in_git = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"]
+            .map(|prefix| format!("{prefix}{name}"))
+            .into_iter()
+            .chain([format!("refs/remotes/{name}/HEAD")])
+            .find(may_exist);
+        let branch = (in_git.as_deref().and_then(|full| full.strip_prefix("refs/heads/")))
+            .or(name.strip_prefix("refs/heads/"))
+            .or(name.strip_prefix("heads/"))
+            .or((!name.starts_with("refs/")).then_some(name));
+        let copies = branch.map(|branch| self.tracking(branch)).unwrap_or_default();
+        in_git.into_iter().chain(copies.into_iter().filter(may_exist)).collect()
     }
 }
 
@@ -100,7 +111,9 @@ impl Reader<'_> {
             return Err(RevisionError::Unsupported(name.into()));
         }
         let refs = self.repo().refs()?;
-        if let Some(id) = refs.expand(name).first().and_then(|name| refs.id(name)) {
+        if let Some(full_name) = refs.meanings(name).first()
+            && let Some(id) = refs.try_id(full_name)?
+        {
             return Ok(id);
         }
         // `git describe` ends in `-g` and an abbreviation.
@@ -142,6 +155,17 @@ impl Reader<'_> {
                     id = self.peel_to_tree(id)?;
                     continue;
                 }
+                ("^", "{object}") => {
+                    self.object(id)?;
+                    continue;
+                }
+                ("^", "{tag}") => match self.object(id)?.kind {
+                    ObjectKind::Tag => continue,
+                    actual => {
+                        let expected = ObjectKind::Tag;
+                        return Err(ObjectError::WrongKind { id, expected, actual }.into());
+                    }
+                },
                 ("^", "{commit}") => (0, 0),
                 ("^", _) => number()?.checked_sub(1).map_or((0, 0), |parent| (1, parent)),
                 _ => (number()?, 0),

@@ -297,3 +297,52 @@ fn a_bare_clone_by_a_relative_path_through_links_and_parents() {
         done
         cd ../../../repo.git/refs/heads; git-crosscheck dumps $EDGE/commits/modify.json");
 }
+
+#[test]
+fn a_pre_receive_hook_sees_the_pushed_objects_in_its_own_clone_alone() {
+    let scratch = project();
+    scratch.write(
+        "hook",
+        r#"#!/bin/bash -e
+           git-crosscheck dumps "$HOME/dumps"
+           test "$(git-crosscheck dumps -q --repo "$HOME/other" "$HOME/dumps" || echo $?)" = 3
+           server=$PWD; cd /; git-crosscheck dumps --repo "$server" "$HOME/dumps""#,
+    );
+    for unpack_limit in [1, 1000] {
+        scratch.sh(&format!(
+            "rm -rf ./a:b other; git init -q --bare other; git init -q --bare a:b
+             git -C a:b config receive.unpackLimit {unpack_limit}; git -C up push -q ../a:b c1
+             install -D hook a:b/hooks/pre-receive; git -C up push -q ../a:b main topic"
+        ));
+    }
+}
+
+#[test]
+fn alternates_in_the_environment_add_to_the_clone_that_git_would_use() {
+    let scratch = project();
+    scratch.sh("git init -q empty; git init -q other; mv up u:p");
+    let check = |repo: &str| {
+        scratch.try_sh(&format!(
+            r#"export GIT_ALTERNATE_OBJECT_DIRECTORIES="$PWD/other/.git/objects:\"$PWD/u:p/.git/objects\""
+               cd empty; git cat-file -e {}; git-crosscheck dumps {repo} ../dumps"#,
+            scratch.sh("git -C u:p rev-parse main")
+        ))
+    };
+    check("").exits(0);
+    check("--repo .").exits(0);
+    check("--repo ../other").exits(3);
+}
+
+#[test]
+fn a_url_is_refused_with_the_advice_to_clone_it() {
+    let scratch = Scratch::new();
+    for url in
+        ["https://me:secret@example.com/a.git", "ssh://example.com/a", "git@example.com:a/b.git"]
+    {
+        let run = scratch.run(&["dumps", "--repo", url, "."]).exits(2);
+        assert!(run.stderr.contains("clone it first") && !run.stderr.contains("secret"), "{run:?}");
+    }
+    assert!(
+        scratch.run(&["dumps", "--repo", "./a:b", "."]).exits(2).stderr.contains("cannot read")
+    );
+}

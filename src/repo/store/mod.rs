@@ -47,11 +47,11 @@ struct Packs {
 }
 
 impl Store {
-    pub fn open(objects_dir: &Path, hash_kind: gix::hash::Kind) -> Self {
+    pub fn open(object_dirs: Vec<PathBuf>, hash_kind: gix::hash::Kind) -> Self {
         let mut packs = Packs::default();
         let options =
             LooseOptions { alloc_limit_bytes: Some(MAX_OBJECT_SIZE), ..Default::default() };
-        let directories = with_alternates(objects_dir, &mut packs.faults)
+        let directories = with_alternates(object_dirs, &mut packs.faults)
             .into_iter()
             .map(|dir| Directory::at_opts(dir, hash_kind, options))
             .collect();
@@ -135,10 +135,10 @@ impl Store {
     }
 }
 
-/// `objects_dir` and its alternates. As in Git, a relative one starts at the directory that lists it.
-fn with_alternates(objects_dir: &Path, faults: &mut Vec<String>) -> Vec<PathBuf> {
+/// `dirs` and their alternates. As in Git, a relative one starts at the directory that lists it.
+fn with_alternates(dirs: Vec<PathBuf>, faults: &mut Vec<String>) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    let mut pending = vec![objects_dir.to_owned()];
+    let mut pending = Vec::from_iter(dirs.into_iter().rev());
     while let Some(dir) = pending.pop() {
         match dir.canonicalize().and_then(|dir| dir.read_dir().map(|_| dir)) {
             Ok(dir) if found.contains(&dir) => {}

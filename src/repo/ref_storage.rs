@@ -1,0 +1,58 @@
+//! Where a clone keeps its refs, and which of them a work tree sees.
+
+use std::path::PathBuf;
+
+use super::{Refs, RefsError, ref_files, reftable};
+
+pub(super) enum Storage {
+    Files { git_dir: PathBuf, common_dir: PathBuf },
+    Reftable { git_dir: PathBuf, common_dir: PathBuf },
+    Listed(Refs),
+}
+
+impl Storage {
+    /// Reads until two readings agree, since `git gc` moves refs between files as we read.
+    pub fn read(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
+        let mut previous = self.read_once(hash_kind);
+        for _ in 0..4 {
+            let current = self.read_once(hash_kind);
+            if matches!((&previous, &current), (Ok(previous), Ok(current)) if previous == current) {
+                break;
+            }
+            previous = current;
+        }
+        previous
+    }
+
+    fn read_once(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
+        match self {
+            Self::Files { git_dir, common_dir } => {
+                let mut refs = ref_files::read_shared(common_dir, hash_kind)?;
+                if git_dir != common_dir {
+                    refs.retain(is_shared);
+                    ref_files::read_loose(git_dir, hash_kind, &mut refs);
+                }
+                ref_files::read_root(git_dir, hash_kind, |_| true, &mut refs);
+                Ok(refs)
+            }
+            Self::Reftable { git_dir, common_dir } => {
+                let mut refs = Refs::default();
+                reftable::read_stack(common_dir, hash_kind, &mut refs)?;
+                if git_dir != common_dir {
+                    refs.retain(is_shared);
+                    reftable::read_stack(git_dir, hash_kind, &mut refs)?;
+                }
+                let is_always_a_file = |name: &str| matches!(name, "FETCH_HEAD" | "MERGE_HEAD");
+                ref_files::read_root(git_dir, hash_kind, is_always_a_file, &mut refs);
+                Ok(refs)
+            }
+            Self::Listed(refs) => Ok(refs.clone()),
+        }
+    }
+}
+
+/// Whether linked work trees see this ref of the main one.
+fn is_shared(name: &str) -> bool {
+    const PRIVATE: [&str; 3] = ["refs/bisect/", "refs/rewritten/", "refs/worktree/"];
+    name.starts_with("refs/") && !PRIVATE.iter().any(|prefix| name.starts_with(prefix))
+}
