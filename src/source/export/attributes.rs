@@ -51,7 +51,7 @@ pub fn resolve(
     add(&mut Search::default(), b"[attr]binary -diff -merge -text", true);
     for (&directory, text) in sources.iter().filter(|(directory, _)| directory.starts_with(root)) {
         let mut search = Search::default();
-        add(&mut search, text.as_deref().unwrap_or_default(), directory == root);
+        add(&mut search, &lines_that_count(text.as_deref().unwrap_or_default()), directory == root);
         searches.insert(directory, (search, text.is_none()));
     }
     let mut outcome = Outcome::default();
@@ -95,6 +95,24 @@ pub fn resolve(
         all.extend(is_listed.then_some(attributes));
     }
     all
+}
+
+/// The lines that Git reads of an attribute file in a tree, which are not quite those that it reads
+/// of one in a work tree.
+fn lines_that_count(file: &[u8]) -> Vec<u8> {
+    const TOO_LARGE_FILE: usize = 100 << 20;
+    const TOO_LONG_LINE: usize = 2048;
+    if file.len() >= TOO_LARGE_FILE {
+        return Vec::new();
+    }
+    let text = file.split_once_str("\0").map_or(file, |(text, _)| text);
+    let mut kept = Vec::new();
+    for line in text.split_str("\n").filter(|line| line.len() < TOO_LONG_LINE) {
+        // A byte order mark is part of the first pattern. gix would drop one at the very start.
+        kept.push(b'\n');
+        kept.extend_from_slice(line);
+    }
+    kept
 }
 
 impl Attributes {

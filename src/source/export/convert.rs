@@ -2,6 +2,7 @@
 
 use gix::attrs::StateRef;
 use gix::bstr::ByteSlice;
+use gix::filter::plumbing::eol::{self, AttributesDigest, AutoCrlf, Configuration, Mode};
 
 use crate::repo::ObjectId;
 
@@ -15,76 +16,61 @@ pub enum LineEnds {
     EolCrlf,
 }
 
-/// What the attributes `text`, `crlf` and `eol` say together.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Text {
-    kind: TextKind,
-    /// Whether `eol` asks for CRLF or for LF, if it does.
-    wants_crlf: Option<bool>,
+impl LineEnds {
+    fn configuration(self) -> Configuration {
+        let (auto_crlf, eol) = match self {
+            Self::Lf => (AutoCrlf::Disabled, Mode::Lf),
+            Self::AutoCrlf => (AutoCrlf::Enabled, Mode::Lf),
+            Self::EolCrlf => (AutoCrlf::Disabled, Mode::CrLf),
+        };
+        Configuration { auto_crlf, eol: Some(eol) }
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum TextKind {
-    #[default]
-    Unspecified,
-    Binary,
-    Always,
-    Auto,
-}
+/// What the attributes `text`, `crlf` and `eol` say together, if anything.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Text(Option<AttributesDigest>);
 
 impl Text {
     pub(super) fn of(text: StateRef, crlf: StateRef, eol: StateRef) -> Self {
+        use AttributesDigest as Digest;
+
         let is = |state: StateRef, value: &str| state.as_bstr().is_some_and(|found| found == value);
         let parse = |state| match state {
-            StateRef::Set => Some((TextKind::Always, None)),
-            StateRef::Unset => Some((TextKind::Binary, None)),
-            _ if is(state, "input") => Some((TextKind::Always, Some(false))),
-            _ if is(state, "auto") => Some((TextKind::Auto, None)),
+            StateRef::Set => Some(Digest::Text),
+            StateRef::Unset => Some(Digest::Binary),
+            _ if is(state, "input") => Some(Digest::TextInput),
+            _ if is(state, "auto") => Some(Digest::TextAuto),
             _ => None,
         };
-        let (kind, implied) = parse(text).or(parse(crlf)).unwrap_or_default();
-        let stated = (is(eol, "crlf") || is(eol, "lf")).then_some(is(eol, "crlf"));
-        let kind =
-            if kind == TextKind::Unspecified && stated.is_some() { TextKind::Always } else { kind };
-        Self { kind, wants_crlf: stated.or(implied) }
+        Self(match parse(text).or(parse(crlf)) {
+            Some(Digest::Binary) => Some(Digest::Binary),
+            Some(Digest::TextAuto) if is(eol, "lf") => Some(Digest::TextAutoInput),
+            Some(Digest::TextAuto) if is(eol, "crlf") => Some(Digest::TextAutoCrlf),
+            _ if is(eol, "lf") => Some(Digest::TextInput),
+            _ if is(eol, "crlf") => Some(Digest::TextCrlf),
+            digest => digest,
+        })
+    }
+
+    fn digest(self, settings: LineEnds) -> AttributesDigest {
+        self.0.unwrap_or(settings.configuration().auto_crlf.into())
     }
 
     /// Whether the file gets CRLF, provided that its content qualifies.
     pub fn may_get_crlf(self, settings: LineEnds) -> bool {
-        match self.kind {
-            TextKind::Binary => false,
-            TextKind::Unspecified => settings == LineEnds::AutoCrlf,
-            TextKind::Always | TextKind::Auto => {
-                self.wants_crlf.unwrap_or(settings != LineEnds::Lf)
-            }
-        }
+        self.digest(settings).to_eol(settings.configuration()) == Some(Mode::CrLf)
     }
 }
 
 /// `content` with CRLF, unless Git would leave it as it is.
 pub fn to_crlf(content: &[u8], text: Text, settings: LineEnds) -> Option<Vec<u8>> {
-    if !text.may_get_crlf(settings) || text.kind != TextKind::Always && !is_plain_text(content) {
-        return None;
-    }
-    let mut converted = Vec::with_capacity(content.len() + content.len() / 16);
-    for line in content.lines_with_terminator() {
-        match line.strip_suffix(b"\n").filter(|line| !line.ends_with(b"\r")) {
-            Some(line) => converted.extend(line.iter().chain(b"\r\n")),
-            None => converted.extend(line),
-        }
-    }
-    (converted.len() > content.len()).then_some(converted)
-}
-
-/// Git's guess: no CR, no NUL, and at most one control character for 128 printable ones.
-fn is_plain_text(content: &[u8]) -> bool {
-    // DOS ended text files with a Ctrl-Z.
-    let content = content.strip_suffix(b"\x1a").unwrap_or(content);
-    let is_control =
-        |byte: &&u8| byte.is_ascii_control() && !matches!(byte, b'\n' | 8 | b'\t' | 0x1b | 0x0c);
-    let controls = content.iter().filter(is_control).count();
-    let printable = content.len() - controls - memchr::memchr_iter(b'\n', content).count();
-    memchr::memchr2(0, b'\r', content).is_none() && printable / 128 >= controls
+    let mut converted = Vec::new();
+    let (digest, configuration) = (text.digest(settings), settings.configuration());
+    // This fails only when memory runs out.
+    let has_changed =
+        eol::convert_to_worktree(content, digest, &mut converted, configuration).ok()?;
+    has_changed.then_some(converted)
 }
 
 /// Writes `id` into each `$Id$`, and over each earlier expansion. gix does only the former.

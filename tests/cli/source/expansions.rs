@@ -94,3 +94,35 @@ fn a_file_of_lfs_passes_as_its_pointer_or_its_content() {
         .check("--rev v1 p")
         .fails(1, &["changed-content large", "changed-content small", "changed-content unmarked"]);
 }
+
+#[test]
+fn a_description_has_the_count_that_git_gives_and_no_other() {
+    let scene = Scene::new(
+        r#"at() { export GIT_COMMITTER_DATE="$((1000000000 + $1)) +0000"; }
+           at 100; repo 'echo v export-subst >.gitattributes; echo "\$Format:%(describe)\$" >v'
+           cd r; at 50; git commit -qm early --allow-empty; git tag -am v2 v2
+           git switch -qc side v1; at 300; git commit -qm side --allow-empty
+           at 400; git merge -q --no-ff -m merge v2; git tag -d v1
+           git archive --prefix=p/ side | tar x -C .."#,
+    );
+    assert_eq!(scene.sh("git -C r rev-list --count v2..side; cut -d- -f2 p/v"), "2\n3");
+    scene.check("--rev side p").passes_as("git-archive");
+    for count in [2, 4] {
+        scene.sh(&format!("sed -i 's/-.-/-{count}-/' p/v"));
+        scene.check("--rev side p").fails(3, &["unproven-expansion v"]);
+    }
+}
+
+#[test]
+fn descriptions_pass_in_a_history_of_tangled_merges_and_dates() {
+    let scene = with_formats(&["%(describe)"]);
+    scene.sh(
+        r#"cd r; RANDOM=1; ids=($(git rev-parse main))
+           for i in {1..60}; do
+               export GIT_COMMITTER_DATE="$((1700000000 + i / 10 + RANDOM % 3)) +0000"
+               ids+=($(git commit-tree -m $i -p ${ids[-1 - RANDOM % (i < 3 ? 1 : 3)]} -p ${ids[RANDOM % i]} main^{tree} 2>/dev/null))
+               if ((i % 3 == 0)); then git tag -am t t$i ${ids[-1]}; fi
+           done
+           for id in ${ids[@]:30}; do git archive $id | git-crosscheck source --rev $id -; done"#,
+    );
+}

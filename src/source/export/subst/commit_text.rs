@@ -43,7 +43,7 @@ impl CommitText {
     pub fn new(commit: &Commit) -> Self {
         let raw = commit.rest().split_str("\0").next().unwrap_or_default();
         let decoded = header(raw, "encoding").and_then(|name| decode(raw, name));
-        let text = decoded.as_deref().map_or(raw, str::as_bytes);
+        let text = decoded.as_deref().unwrap_or(raw);
         let (headers, message) = text.split_once_str("\n\n").unwrap_or((text, b""));
         Self {
             id: commit.id,

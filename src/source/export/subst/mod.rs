@@ -4,6 +4,7 @@
 //! the clone that made the archive, and must be something harmless that such a clone could write.
 
 mod commit_text;
+mod describe;
 mod refs;
 mod style;
 mod template;

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use gix::bstr::ByteSlice;
 
+use super::describe;
 use super::style::Style;
-use crate::repo::{IdMap, ObjectId, Range, Reader, RefsError};
+use crate::repo::{IdMap, IdSet, ObjectId, Reader, Refs, RefsError};
 
 const TAGS: &str = "refs/tags/";
 /// A list of refs may take this many bytes.
@@ -27,13 +28,15 @@ pub fn abbreviations(id: ObjectId, text: &[u8]) -> impl Iterator<Item = usize> +
 pub struct RefFacts {
     commit: ObjectId,
     tags: Option<Vec<String>>,
-    /// How many commits lie between an ancestor and the commit.
-    distances: IdMap<ObjectId, Option<usize>>,
+    /// Every commit that has a tag.
+    tagged: Option<IdSet>,
+    /// What `git describe` can count from each of those to the commit.
+    counts: IdMap<ObjectId, Vec<usize>>,
 }
 
 impl RefFacts {
     pub fn new(commit: ObjectId) -> Self {
-        Self { commit, tags: None, distances: IdMap::default() }
+        Self { commit, tags: None, tagged: None, counts: IdMap::default() }
     }
 
     /// The length of each start of `text` that is a list of true tags and plain branch names.
@@ -72,34 +75,32 @@ impl RefFacts {
         // The other clone may have had no tags.
         let mut lengths = vec![0];
         let Ok(refs) = reader.repo().refs() else { return lengths };
+        let commit = self.commit;
         for (name, id) in refs.under(TAGS) {
             let name = &name[TAGS.len()..];
             let Some(rest) = text.strip_prefix(name.as_bytes()) else { continue };
-            let Some(distance) =
-                reader.peel_to_commit(id).ok().and_then(|id| self.distance(reader, id))
-            else {
-                continue;
-            };
-            if distance == 0 || placeholder.contains_str("abbrev=0") {
-                lengths.push(name.len());
-            } else if let Some(hex) = rest.strip_prefix(format!("-{distance}-g").as_bytes()) {
-                lengths.extend(
-                    abbreviations(self.commit, hex).map(|len| text.len() - hex.len() + len),
-                );
+            let Ok(base) = reader.peel_to_commit(id) else { continue };
+            for &count in self.counts(reader, refs, base) {
+                if count == 0 || placeholder.contains_str("abbrev=0") {
+                    lengths.push(name.len());
+                } else if let Some(hex) = rest.strip_prefix(format!("-{count}-g").as_bytes()) {
+                    lengths
+                        .extend(abbreviations(commit, hex).map(|len| text.len() - hex.len() + len));
+                }
             }
         }
         lengths
     }
 
-    fn distance(&mut self, reader: &mut Reader, ancestor: ObjectId) -> Option<usize> {
-        if ancestor == self.commit {
-            return Some(0);
+    fn counts(&mut self, reader: &mut Reader, refs: &Refs, base: ObjectId) -> &[usize] {
+        if base == self.commit {
+            return &[0];
         }
-        *self.distances.entry(ancestor).or_insert_with(|| {
-            let mut range = Range::default();
-            range.add(reader, &format!("{ancestor}..{}", self.commit)).ok()?;
-            let commits = range.history(|id| Ok(reader.commit(id)?.parents)).commits;
-            commits.iter().any(|(_, parents)| parents.contains(&ancestor)).then_some(commits.len())
-        })
+        let tagged = self.tagged.get_or_insert_with(|| {
+            refs.under(TAGS).filter_map(|(_, id)| reader.peel_to_commit(id).ok()).collect()
+        });
+        self.counts
+            .entry(base)
+            .or_insert_with(|| describe::counts(reader, self.commit, base, tagged))
     }
 }
