@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::fields::{Field, Parsed, UnknownKeys, missing_key, repeated_key};
+use super::kind::{Kind, is_beside_refs};
 use super::{Json, Pointer, TimeClaim, junk};
 use crate::finding::Finding;
 use crate::gitiles::{Entry, EntryKind, Side};
@@ -71,50 +72,76 @@ pub(crate) struct RefClaim<'a> {
 impl<'a> Document<'a> {
     /// Tells the kind by its keys and reads its claims. Warnings come with it.
     pub fn read(json: &'a Json<'a>) -> Parsed<(Self, Vec<Finding>)> {
-        if let Some(finding) = junk::recognize_json(json) {
-            return Err(Box::new(finding));
-        }
+        let kind = match Kind::of(json) {
+            Some(kind) => kind,
+            None => match guess_kind(json)? {
+                Guess::Checked(kind) => kind,
+                Guess::Unsupported(name) => return Ok((Self::Unsupported(name), Vec::new())),
+            },
+        };
         let mut reader = ClaimReader::default();
         let root = Field::new(json, Pointer::Root);
-        let has = |key: &str| json.get(key).is_some();
-        let count = |keys: &[&str]| keys.iter().filter(|key| has(key)).count();
-        // Refs and repositories can have any name, such as `log`, so their values decide first.
-        let values = || json.members().iter().map(|(_, value)| value);
-        let is_map_of = |keys: &[&str]| {
-            values().all(|value| matches!(value, Json::Object(_)))
-                && values().any(|value| keys.iter().any(|key| value.get(key).is_some()))
-        };
-        let document = if matches!(json, Json::Object(members) if members.is_empty())
-            || is_map_of(&["value", "peeled", "target"])
-        {
-            Self::Refs(reader.refs(json)?)
-        } else if is_map_of(&["clone_url"]) || has("clone_url") {
-            Self::Unsupported("an index")
-        } else if Self::is_commit(json) {
-            Self::Commit(Box::new(reader.commit(&root)?))
-        } else if has("log") {
-            Self::Log(reader.log(&root)?)
-        } else if has("entries") {
-            Self::Tree(reader.tree(&root)?)
-        } else if count(&["repo", "revision", "path"]) >= 2 {
-            if has("id") { Self::File(reader.file(&root)?) } else { Self::Unsupported("a gitlink") }
-        } else if has("regions") {
-            Self::Unsupported("a blame")
-        } else if is_describe(json) {
-            Self::Unsupported("a describe")
-        } else {
-            return Err(Box::new(junk::unknown_json(json)));
+        let document = match kind {
+            Kind::Commit => Self::Commit(Box::new(reader.commit(&root)?)),
+            Kind::Log => Self::Log(reader.log(&root)?),
+            Kind::Tree => Self::Tree(reader.tree(&root)?),
+            Kind::File => Self::File(reader.file(&root)?),
+            Kind::Refs => Self::Refs(reader.refs(json)?),
         };
         Ok((document, reader.unknown.warnings))
     }
 
     /// Whether `json` is meant as a commit dump, even if it cannot be read as one.
     pub fn is_commit(json: &Json<'_>) -> bool {
+        if let Some(kind) = Kind::of(json) {
+            return kind == Kind::Commit;
+        }
         let has = |key: &&&str| json.get(key).is_some();
         let keys = ["commit", "tree", "parents", "committer", "tree_diff"];
         keys.iter().filter(has).count() >= 2
             || (json.get("commit").is_some() && json.get("log").is_none())
     }
+}
+
+enum Guess {
+    Checked(Kind),
+    Unsupported(&'static str),
+}
+
+/// Goes by the keys alone, for a document that is empty, malformed or of no kind that is checked.
+fn guess_kind(json: &Json<'_>) -> Parsed<Guess> {
+    if let Some(finding) = junk::recognize_json(json) {
+        return Err(Box::new(finding));
+    }
+    let has = |key: &str| json.get(key).is_some();
+    // Refs and repositories can have any name, such as `log`, so their values decide first.
+    let values = || json.members().iter().map(|(_, value)| value);
+    let is_map_of = |keys: &[&str]| {
+        values().all(|value| matches!(value, Json::Object(_)))
+            && values().any(|value| keys.iter().any(|key| value.get(key).is_some()))
+    };
+    let is_empty = matches!(json, Json::Object(members) if members.is_empty());
+    Ok(if is_empty || is_map_of(&["value", "peeled", "target"]) {
+        Guess::Checked(Kind::Refs)
+    } else if is_map_of(&["clone_url"]) {
+        Guess::Unsupported("an index")
+    } else if Document::is_commit(json) {
+        Guess::Checked(Kind::Commit)
+    } else if has("log") {
+        Guess::Checked(Kind::Log)
+    } else if has("entries") {
+        Guess::Checked(Kind::Tree)
+    } else if ["repo", "revision", "path"].into_iter().filter(|key| has(key)).count() >= 2 {
+        if has("id") { Guess::Checked(Kind::File) } else { Guess::Unsupported("a gitlink") }
+    } else if has("clone_url") {
+        Guess::Unsupported("an index")
+    } else if has("regions") {
+        Guess::Unsupported("a blame")
+    } else if is_describe(json) {
+        Guess::Unsupported("a describe")
+    } else {
+        return Err(Box::new(junk::unknown_json(json)));
+    })
 }
 
 /// A describe document maps one revision to a name. We know it only by a revision in hex.
@@ -219,21 +246,26 @@ impl ClaimReader {
 
     fn refs<'a>(&mut self, json: &'a Json<'a>) -> Parsed<Vec<RefClaim<'a>>> {
         let mut names = FxHashSet::default();
-        let read = |(name, value): &'a (std::borrow::Cow<'a, str>, Json<'a>)| {
+        let mut refs = Vec::new();
+        for (name, value) in json.members() {
             if !names.insert(name) {
                 return Err(repeated_key(name, Pointer::Root));
+            }
+            if is_beside_refs(name, value) {
+                self.unknown.add(name, Pointer::Root);
+                continue;
             }
             let field = Field::new(value, Pointer::Key(&Pointer::Root, name));
             let [value, peeled, target] =
                 field.fields(["value", "peeled", "target"], &mut self.unknown)?;
-            Ok(RefClaim {
+            refs.push(RefClaim {
                 name,
                 value: value.id()?,
                 peeled: peeled.optional(Field::id)?,
                 target: target.optional(Field::text)?,
-            })
-        };
-        json.members().iter().map(read).collect()
+            });
+        }
+        Ok(refs)
     }
 }
 

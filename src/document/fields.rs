@@ -27,6 +27,16 @@ pub(super) struct UnknownKeys {
     pub warnings: Vec<Finding>,
 }
 
+impl UnknownKeys {
+    pub fn add(&mut self, key: &str, object: Pointer<'_>) {
+        if self.seen.len() < MAX_UNKNOWN_KEYS && self.seen.insert(key.to_string()) {
+            let message =
+                format!("Gitiles writes no key {}; its value is not checked", quoted(key));
+            self.warnings.push(Finding::new(Code::UnknownKey, message).at(object.key(key)));
+        }
+    }
+}
+
 impl<'json, 'at> Field<'json, 'at> {
     pub fn new(value: &'json Json<'json>, at: Pointer<'at>) -> Self {
         Self { value: Some(value), at }
@@ -57,11 +67,8 @@ impl<'json, 'at> Field<'json, 'at> {
             if !is_first {
                 return Err(repeated_key(key, self.at));
             }
-            let is_listed = known.is_none() && unknown.seen.len() < MAX_UNKNOWN_KEYS;
-            if is_listed && unknown.seen.insert(key.to_string()) {
-                let message =
-                    format!("Gitiles writes no key {}; its value is not checked", quoted(key));
-                unknown.warnings.push(Finding::new(Code::UnknownKey, message).at(self.at.key(key)));
+            if known.is_none() {
+                unknown.add(key, self.at);
             }
         }
         let is_set = |value: &&Json<'_>| !matches!(value, Json::Null);

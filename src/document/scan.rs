@@ -7,6 +7,8 @@ use memchr::memmem::Finder;
 use super::MAX_DEPTH;
 use crate::gitiles::RESPONSE_PREFIX;
 
+/// Enough to tell what starts at a position.
+pub(super) const LOOKAHEAD: usize = 4 << 10;
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Splits a response into the `)]}'` line with any white space, and the text after that.
@@ -30,26 +32,49 @@ pub(crate) fn strings_after<'a>(
 }
 
 /// The content of the string at the start of `text`, and what follows it.
-fn leading_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
+pub(super) fn leading_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let rest = text.trim_ascii_start().strip_prefix(b"\"")?;
     rest.find_byte(b'"').map(|end| (&rest[..end], &rest[end + 1..]))
 }
 
-/// Whether `text` starts an array of responses or a map from URL to response, and not one document.
-pub(crate) fn opens_collection(text: &[u8]) -> bool {
+/// Whether the first member of `text` is like that of an array of responses, or of a map of them.
+pub(super) fn looks_like_collection(text: &[u8]) -> bool {
     match text {
-        [b'[', rest @ ..] => matches!(
-            rest.trim_ascii_start(),
-            [] | [b'{' | b'"' | b']', ..] | [b'n', b'u', b'l', b'l', ..]
-        ),
+        [b'[', rest @ ..] => match rest.trim_ascii_start() {
+            [] | [b'{' | b'"' | b']', ..] | [b'n', b'u', b'l', b'l', ..] => true,
+            // The first member may be junk. A log line such as `[INFO] …` closes its bracket.
+            rest => rest[..rest.len().min(LOOKAHEAD)]
+                .iter()
+                .enumerate()
+                .take_while(|(_, byte)| !matches!(byte, b'[' | b']'))
+                .any(|(at, &byte)| {
+                    byte == b',' && starts_response(rest[at + 1..].trim_ascii_start())
+                }),
+        },
         [b'{', rest @ ..] => opens_map(rest).unwrap_or(false),
         _ => false,
     }
 }
 
+fn is_key_of_document(key: &[u8]) -> bool {
+    let keys = ["commit", "author", "log", "entries", "regions", "tree_diff", "revision"];
+    keys.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+fn is_key_of_ref(key: &[u8]) -> bool {
+    ["value", "peeled", "target"].iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+/// Whether a member with this key, and a value that starts like this, is no response but part of one.
+pub(super) fn is_member_of_document(key: &[u8], value: &[u8]) -> bool {
+    let Some(inner) = value.strip_prefix(b"{") else { return is_key_of_document(key) };
+    leading_string(inner).is_some_and(|(first, rest)| {
+        is_key_of_ref(first)
+            && rest.trim_ascii_start().strip_prefix(b":").and_then(leading_string).is_some()
+    })
+}
+
 fn opens_map(members: &[u8]) -> Option<bool> {
-    const KEYS_OF_DOCUMENTS: [&str; 6] =
-        ["commit", "author", "log", "entries", "regions", "tree_diff"];
     let (key, rest) = leading_string(members)?;
     // Neither a ref nor a key of Gitiles can look like this.
     if key.contains(&b':')
@@ -60,9 +85,6 @@ fn opens_map(members: &[u8]) -> Option<bool> {
         return Some(true);
     }
     let value = rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
-    let is_key_of_document = |key: &[u8]| {
-        KEYS_OF_DOCUMENTS.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
-    };
     Some(match value {
         _ if is_key_of_document(key) || key.eq_ignore_ascii_case(b"message") || key == b"sha" => {
             false
@@ -72,9 +94,7 @@ fn opens_map(members: &[u8]) -> Option<bool> {
         [b'{', inner @ ..] => {
             let first = leading_string(inner)?.0;
             // A branch may be named `+x` or `c/+/x`.
-            let is_ref = ["value", "peeled", "target"]
-                .iter()
-                .any(|key| first.eq_ignore_ascii_case(key.as_bytes()));
+            let is_ref = is_key_of_ref(first);
             let is_id = matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit);
             is_key_of_document(first)
                 || !is_ref && (is_id || key.starts_with(b"+") || key.contains_str("/+/"))
@@ -116,7 +136,7 @@ pub(super) fn extent(text: &[u8]) -> Extent {
                 depth += 1
             }
             b'}' | b']' if depth > 0 => depth -= 1,
-            b'{' | b'[' | b')' | b'<' => return Extent::Broken(at),
+            b'{' | b'[' | b')' | b'<' | b'\\' => return Extent::Broken(at),
             _ if depth == 0 => return Extent::Broken(at),
             _ => {}
         }
@@ -128,20 +148,9 @@ pub(super) fn extent(text: &[u8]) -> Extent {
     Extent::Open
 }
 
-/// The start of the first later line that begins with `is_start`, indented by `indent` at most.
-pub(super) fn next_start(
-    text: &[u8],
-    indent: usize,
-    is_start: impl Fn(&[u8]) -> bool,
-) -> Option<usize> {
-    memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).find(|&line| {
-        let blanks = text[line..]
-            .iter()
-            .take(indent)
-            .take_while(|byte| matches!(byte, b' ' | b'\t'))
-            .count();
-        is_start(&text[line + blanks..])
-    })
+/// `line` without up to `indent` blanks at its start.
+pub(super) fn unindented(line: &[u8], indent: usize) -> &[u8] {
+    &line[line.iter().take(indent).take_while(|byte| matches!(byte, b' ' | b'\t')).count()..]
 }
 
 /// Whether a response can start here.

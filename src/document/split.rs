@@ -5,19 +5,15 @@ use std::ops::ControlFlow;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::scan::{
-    BYTE_ORDER_MARK, Extent, extent, next_start, opens_collection, starts_response,
-    starts_responses,
-};
+use super::buried::{Search, opens_collection};
+use super::resume::Among;
+use super::scan::{BYTE_ORDER_MARK, Extent, LOOKAHEAD, extent};
 use super::{Position, junk};
 use crate::finding::{Code, Finding};
 use crate::gitiles::RESPONSE_PREFIX;
 use crate::text::byte_size;
 
-/// Enough to tell what starts at a position.
-const LOOKAHEAD: usize = 4 << 10;
 const CHUNK: usize = 256 << 10;
-const FREE_RESCANS: u64 = 64 << 20;
 
 /// One document of a file, or a stretch that should have been one.
 #[derive(Debug)]
@@ -49,7 +45,7 @@ pub(crate) fn split(
         is_at_end: false,
         position: Position::START,
         max_size,
-        rescanned: 0,
+        search: Search::default(),
         held: None,
         count: 0,
         emit,
@@ -66,6 +62,9 @@ pub(crate) fn split(
     } else if let Some(Stop::OutOfMemory) = stop {
         let message = "a document is past the limit on memory; the rest of its file was not read";
         let _ = splitter.fault(Finding::new(Code::LimitExceeded, message));
+    } else if let Some(Stop::Tangled) = stop {
+        let message = "too many brackets never close; the rest of the file was not read";
+        let _ = splitter.fault(Finding::new(Code::UnreadRemainder, message));
     } else if stop.is_none() && splitter.count == 0 {
         let _ = splitter.fault(junk::empty());
     }
@@ -77,6 +76,8 @@ pub(crate) fn split(
 enum Stop {
     TooLarge,
     OutOfMemory,
+    /// To find the next document would take more than linear time.
+    Tangled,
     /// The reader failed, or the caller has had enough.
     Abandoned,
 }
@@ -95,8 +96,7 @@ struct Splitter<R, F> {
     is_at_end: bool,
     position: Position,
     max_size: usize,
-    /// How much was scanned beyond the ends of broken values.
-    rescanned: u64,
+    search: Search,
     /// The first fragment waits until we know whether it is the only one.
     held: Option<Fragment>,
     count: usize,
@@ -117,7 +117,7 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
                 [] => return Ok(()),
                 _ if has_prefix => self.advance(RESPONSE_PREFIX.len()),
                 text if opens_collection(text) => self.collection()?,
-                _ => drop(self.value(None, starts_responses)?),
+                _ => drop(self.value(None, self.position.column - 1, Among::Responses)?),
             }
         }
     }
@@ -126,8 +126,7 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
     fn collection(&mut self) -> Result<(), Stop> {
         let is_map = self.unread().starts_with(b"{");
         let closer = if is_map { b'}' } else { b']' };
-        let starts_member =
-            |text: &[u8]| if is_map { text.starts_with(b"\"") } else { starts_response(text) };
+        let among = if is_map { Among::Map } else { Among::Array };
         let broken =
             |what: &str| Finding::new(Code::BrokenJson, format!("broken JSON: expected {what}"));
         self.advance(1);
@@ -144,12 +143,12 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
                     self.fault(broken("another member after the comma"))?;
                     true
                 }
-                _ => self.value_indented(key, indent, starts_member)?,
+                _ => self.value(key, indent, among)?,
             };
             if self.eat(closer)? {
                 return Ok(());
             }
-            // A broken member has swallowed its comma, and has been reported.
+            // A broken member may have lost its comma, and has been reported.
             if !self.eat(b',')? {
                 match (self.unread().is_empty(), is_whole) {
                     (true, false) => return Ok(()),
@@ -174,31 +173,32 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
         Ok(Some(key))
     }
 
-    fn value(
-        &mut self,
-        key: Option<String>,
-        is_start: impl Fn(&[u8]) -> bool,
-    ) -> Result<bool, Stop> {
-        self.value_indented(key, self.position.column - 1, is_start)
-    }
-
-    /// Emits the next value, and returns whether it was whole. One that is not reaches to the
-    /// next line that `is_start` and is no deeper than `indent`.
-    fn value_indented(
-        &mut self,
-        key: Option<String>,
-        indent: usize,
-        is_start: impl Fn(&[u8]) -> bool,
-    ) -> Result<bool, Stop> {
+    /// Emits the next value, which stands at a depth of `indent`, and returns whether it was whole.
+    fn value(&mut self, key: Option<String>, indent: usize, among: Among) -> Result<bool, Stop> {
         self.release_first()?;
-        let closed = self.search(|text| match extent(text) {
+        let closed = self.find(|text, _| match extent(text) {
             _ if text.starts_with(b"null") => Some(Ok(4)),
             Extent::Closed(len) if !text.starts_with(b"{\0") => Some(Ok(len)),
             Extent::Closed(scanned) | Extent::Broken(scanned) => Some(Err(scanned)),
             Extent::Open => None,
         })?;
-        let closed = closed.unwrap_or(Err(self.unread().len()));
-        let len = closed.or_else(|scanned| self.broken_len(scanned, indent, is_start))?;
+        let (len, is_whole) = match closed.unwrap_or(Err(self.unread().len())) {
+            Ok(len) => {
+                self.fill(len + LOOKAHEAD)?;
+                if among.is_in_place(self.unread(), len) {
+                    (len, true)
+                } else {
+                    // A cut-off value can close on a quote or a bracket of what follows it.
+                    let junk_len = self.junk_len(among, None, len)?;
+                    (junk_len, junk_len == len)
+                }
+            }
+            Err(scanned) => {
+                let len = self.junk_len(among, Some(indent), usize::MAX)?;
+                self.search.add_scanned(scanned.saturating_sub(len));
+                (len, false)
+            }
+        };
         if len > self.max_size {
             return Err(Stop::TooLarge);
         }
@@ -216,30 +216,36 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
         };
         text.truncate(text.trim_ascii_end().len());
         self.push(Fragment { start, key, is_alone: false, text: Ok(text) })?;
-        Ok(closed.is_ok())
+        Ok(is_whole)
     }
 
-    /// How far a value reaches that proved broken after `scanned` bytes.
-    fn broken_len(
+    /// How far the unread text reaches before reading can resume, or else `limit`.
+    fn junk_len(
         &mut self,
-        scanned: usize,
-        indent: usize,
-        is_start: impl Fn(&[u8]) -> bool,
+        among: Among,
+        indent: Option<usize>,
+        limit: usize,
     ) -> Result<usize, Stop> {
-        // Lines that each open a bracket would have the text after them scanned again and again.
-        let may_go_back = self.rescanned <= self.position.offset.saturating_add(FREE_RESCANS);
-        let from = if may_go_back { 0 } else { scanned.saturating_sub(indent.saturating_add(2)) };
-        let next = self.search(|text| next_start(&text[from..], indent, &is_start))?;
-        let len = next.map_or(self.unread().len(), |next| from + next);
-        self.rescanned += scanned.saturating_sub(len) as u64;
-        Ok(len)
+        let offset = self.position.offset;
+        let next = self.find(|text, search| {
+            among.next_start(text, indent, limit, search, offset).transpose()
+        })?;
+        match next {
+            Some(next) => next.map_err(|_| Stop::Tangled),
+            None => Ok(limit.min(among.last_len(self.unread()))),
+        }
     }
 
     /// Reads on until `find` succeeds or the text ends. Doubling keeps the repeated scans linear.
-    fn search<T>(&mut self, find: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>, Stop> {
+    fn find<T>(
+        &mut self,
+        find: impl Fn(&[u8], &mut Search) -> Option<T>,
+    ) -> Result<Option<T>, Stop> {
         loop {
             let unread = self.unread().len();
-            match find(self.unread()) {
+            let found = find(&self.buffer[self.at..], &mut self.search);
+            let is_early = std::mem::take(&mut self.search.wants_more) && !self.is_at_end;
+            match found.filter(|_| !is_early) {
                 None if self.is_at_end => return Ok(None),
                 None if unread > self.max_size => return Err(Stop::TooLarge),
                 None => self.read_more(unread.min(self.max_size - unread + LOOKAHEAD))?,
@@ -259,9 +265,7 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
     fn skip_blanks(&mut self) -> Result<(), Stop> {
         let start = self.position.offset;
         loop {
-            if self.unread().len() < LOOKAHEAD && !self.is_at_end {
-                self.read_more(CHUNK)?;
-            }
+            self.fill(LOOKAHEAD)?;
             let rest = self.unread().trim_ascii_start();
             let blanks =
                 self.unread().len() - rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest).len();
@@ -273,6 +277,11 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
                 return Err(Stop::TooLarge);
             }
         }
+    }
+
+    /// Has `len` bytes unread, if the text is that long. That is at most a chunk more than now.
+    fn fill(&mut self, len: usize) -> Result<(), Stop> {
+        if self.unread().len() < len && !self.is_at_end { self.read_more(CHUNK) } else { Ok(()) }
     }
 
     fn read_more(&mut self, wanted: usize) -> Result<(), Stop> {

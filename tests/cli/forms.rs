@@ -225,7 +225,7 @@ fn a_broken_collection_is_invalid_and_its_members_are_still_checked() {
     assert_outcome(format!("[\n{root},\n{}", &add[..50]), 1, &["cut-off 3:50"]);
     assert_outcome(format!("[\n{root}\n{add}\n]"), 2, &["broken-json 3:1"]);
     assert_outcome(format!("[\n{root},\n{add},\n]"), 2, &["broken-json 4:1"]);
-    assert_outcome(format!("[\n  {},\n  {add}\n]", &root[..20]), 1, &["cut-off 2:23"]);
+    assert_outcome(format!("[\n  {},\n  {add}\n]", &root[..20]), 1, &["cut-off 2:22"]);
     assert_outcome(
         format!("{{\n  \"/a\": {}\n  \"/b\": {add}\n}}", &root[..20]),
         1,

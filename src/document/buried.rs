@@ -1,0 +1,143 @@
+//! Finds whole documents inside text that cannot be read as one.
+
+use gix::bstr::ByteSlice;
+
+use super::Json;
+use super::kind::Kind;
+use super::scan::{
+    Extent, LOOKAHEAD, extent, is_member_of_document, leading_string, looks_like_collection,
+    starts_response, strip_envelope,
+};
+use crate::finding::{Code, Finding};
+
+/// How often a text may be scanned in all, beyond [`FREE_RESCANS`]. Brackets that never close would
+/// otherwise have the text after them scanned again and again.
+const RESCANS_PER_BYTE: u64 = 8;
+const FREE_RESCANS: u64 = 64 << 20;
+
+/// Keeps the search for documents linear in time.
+#[derive(Default)]
+pub(super) struct Search {
+    scanned: u64,
+    /// Whether the text ended inside what may be a document.
+    pub wants_more: bool,
+}
+
+impl Search {
+    pub fn add_scanned(&mut self, len: usize) {
+        self.scanned += len as u64;
+    }
+
+    /// Whether it has done all the work that a text of `len` bytes is worth.
+    pub fn is_spent(&self, len: u64) -> bool {
+        self.scanned > len.saturating_mul(RESCANS_PER_BYTE).saturating_add(FREE_RESCANS)
+    }
+
+    /// The start of a whole document that has its first `{` or `)` at `at`. That is one byte
+    /// earlier if a string holds it.
+    pub fn document_at(&mut self, text: &[u8], at: usize) -> Option<usize> {
+        if text[at] == b'{' && starts_response(&text[at..]) && self.starts_document(&text[at..]) {
+            return Some(at);
+        }
+        at.checked_sub(1)
+            .filter(|&quote| text[quote] == b'"' && self.starts_document(&text[quote..]))
+    }
+
+    fn starts_document(&mut self, text: &[u8]) -> bool {
+        let (scanned, is_closed) = match extent(text) {
+            Extent::Closed(len) => (len, true),
+            Extent::Broken(len) => (len, false),
+            Extent::Open => {
+                self.wants_more = true;
+                (text.len(), false)
+            }
+        };
+        self.add_scanned(scanned);
+        is_closed && is_document(&text[..scanned])
+    }
+}
+
+/// Whether `text` is a document of a kind that is checked, or a string that holds one.
+fn is_document(text: &[u8]) -> bool {
+    match Json::parse(text, usize::MAX) {
+        Ok(Json::String(response)) => {
+            let (_, body) = strip_envelope(response.as_bytes());
+            body.starts_with(b"{") && is_document(body)
+        }
+        Ok(json) => Kind::of(&json).is_some(),
+        Err(error) => error.finding.code == Code::LimitExceeded,
+    }
+}
+
+/// Whether a whole document stands anywhere in `text`, or that cannot be ruled out in linear time.
+pub(crate) fn holds_document(text: &[u8]) -> bool {
+    let holds = |text: &[u8]| {
+        let mut search = Search::default();
+        memchr::memchr2_iter(b'{', b')', text)
+            .any(|at| search.is_spent(text.len() as u64) || search.document_at(text, at).is_some())
+    };
+    // A browser escapes the response that it shows, and UTF-16 pads it.
+    let disguises = [("&quot;", "\""), ("\0", "")];
+    holds(text)
+        || disguises
+            .iter()
+            .any(|(from, to)| text.contains_str(from) && holds(&text.replace(from, to)))
+}
+
+/// Whether `text` starts an array of responses or a map from URL to response, and not one document.
+pub(crate) fn opens_collection(text: &[u8]) -> bool {
+    looks_like_collection(text) && is_document_after_all(text).is_none()
+}
+
+/// Finds a document's own member after added ones that look like those of a map.
+fn is_document_after_all(text: &[u8]) -> Option<()> {
+    let mut rest = text[..text.len().min(LOOKAHEAD)].strip_prefix(b"{")?;
+    let mut added = Vec::new();
+    loop {
+        let (key, value) = leading_string(rest)?;
+        let value = value.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
+        if is_member_of_document(key, value) {
+            return (!added.into_iter().any(is_document)).then_some(());
+        }
+        let len = match extent(value) {
+            Extent::Closed(len) => len,
+            Extent::Broken(1) => value.find_byteset(b",}")?,
+            _ => return None,
+        };
+        added.push(&value[..len]);
+        rest = value[len..].trim_ascii_start().strip_prefix(b",")?;
+    }
+}
+
+/// What is still wrong once `allowed`, a finding about `text`, is allowed: claims that it kept from
+/// being compared. A waiver passes only the fault that it names.
+pub(crate) fn left_unread(allowed: &Finding, text: &[u8]) -> Option<Finding> {
+    let is_torn_off = |key: &str| is_member_of_document(key.as_bytes(), text);
+    let what = match allowed.code {
+        Code::BadValue | Code::MissingKey | Code::RepeatedKey => "the document's other claims",
+        Code::LimitExceeded | Code::CorruptArchive => "the rest",
+        Code::BrokenJson
+        | Code::CutOff
+        | Code::HtmlPage
+        | Code::ServerError
+        | Code::TextFormat
+        | Code::GithubResponse
+        | Code::UnknownDocument
+        | Code::UnsupportedDocument
+            if allowed.key.as_deref().is_some_and(is_torn_off) || holds_document(text) =>
+        {
+            "a document in this text"
+        }
+        _ => return None,
+    };
+    let message = format!("{} is allowed, but it kept {what} from being checked", allowed.code);
+    Some(Finding {
+        input: allowed.input.clone(),
+        member: allowed.member.clone(),
+        key: allowed.key.clone(),
+        line: allowed.line,
+        column: allowed.column,
+        ..Finding::new(Code::UnreadRemainder, message)
+            .hint("fix that fault, or leave the file out with --exclude")
+    })
+}
