@@ -55,8 +55,23 @@ pub enum Hazard {
     /// The content is not in doubt, but where it goes is.
     #[error("{0}, so extractors disagree about its name")]
     SecondName(&'static str),
+    /// The content is not in doubt, but its type or mode is, or whether it is extracted at all.
+    #[error("{0}, so extractors may not all extract the same")]
+    Unportable(&'static str),
     #[error("the zip archive holds data that its central directory does not list")]
     Unlisted,
+}
+
+impl Hazard {
+    /// Whether an extractor could write content that the reader does not yield as a file.
+    pub fn may_hide_content(&self) -> bool {
+        !matches!(self, Self::SecondName(_) | Self::Unportable(_))
+    }
+}
+
+/// One rule of what all extractors read alike.
+pub(super) fn require(holds: bool, otherwise: Hazard) -> Result<(), Hazard> {
+    if holds { Ok(()) } else { Err(otherwise) }
 }
 
 /// Receives the items of an archive, and stops the reading by failing.

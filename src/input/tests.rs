@@ -94,7 +94,14 @@ fn long_names_and_sparse_files_are_read_in_every_format() {
         let mut members = Vec::new();
         let input = Input::Path(dir.path().join("x"));
         read_archive(&input, Limits::default(), &mut |item| {
-            let Item::Member(member) = item else { panic!("{format}") };
+            let member = match item {
+                Item::Member(member) => member,
+                // Here Python extracts to the stand-in name that GNU tar writes after the real one.
+                Item::Hazard(_, Hazard::SecondName(_)) if format.ends_with("0.1") => {
+                    return ControlFlow::Continue(());
+                }
+                _ => panic!("{format}"),
+            };
             let mut content = Vec::new();
             member.content.read_to_end(&mut content).unwrap();
             members.push((member.name.to_vec(), content));

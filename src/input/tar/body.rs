@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
-use super::header::{BLOCK, Header, NOUN, decimal, number};
+use super::header::{BLOCK, Header, NOUN, decimal, is_plain_number, number};
 use crate::input::error::Fault;
 use crate::input::stream::{read_buffered, read_vec};
 
@@ -53,20 +53,29 @@ impl Layout {
     /// GNU's old format: the map is in the header and in further blocks after it.
     pub fn read_gnu(header: &Header, stream: &mut dyn BufRead, stored: u64) -> Result<Self, Fault> {
         let mut map = Vec::new();
-        let mut add = |entries: &[u8]| {
-            for entry in entries.chunks_exact(24).take_while(|entry| entry[12] != 0) {
-                map.extend([number(&entry[..12])?, number(&entry[12..])?]);
-            }
-            check_regions(map.len() as u64 / 2)
+        let size = |field: &[u8]| {
+            if is_plain_number(field, i64::MAX as u64) { number(field) } else { Err(bad_map()) }
         };
-        add(&header.0[386..482])?;
-        let mut continues = header.0[482] != 0;
+        let mut add = |mut entries: &[u8], continues: u8| {
+            while let Some((entry, rest)) = entries.split_first_chunk::<24>()
+                && entry[0] != 0
+                && entry[12] != 0
+            {
+                map.extend([size(&entry[..12])?, size(&entry[12..])?]);
+                entries = rest;
+            }
+            // Extractors differ in whether they read on after an empty entry.
+            if entries.iter().any(|&byte| byte != 0) || continues != 0 && !entries.is_empty() {
+                return Err(bad_map());
+            }
+            check_regions(map.len() as u64 / 2).map(|()| continues != 0)
+        };
+        let mut continues = add(&header.0[386..482], header.0[482])?;
         while continues {
             let block = read_vec(stream, BLOCK as u64, NOUN)?;
-            add(&block[..504])?;
-            continues = block[504] != 0;
+            continues = add(&block[..504], block[504])?;
         }
-        Self::sparse(&map, number(&header.0[483..495])?, stored)
+        Self::sparse(&map, size(&header.0[483..495])?, stored)
     }
 
     /// pax format 1.0: the data begins with the map as lines, padded to whole blocks.

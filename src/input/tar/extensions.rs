@@ -1,7 +1,10 @@
 //! pax records and GNU long names, which amend the header after them.
 
-use super::header::{NOUN, decimal, until_nul};
+use super::header::{decimal, until_nul};
+use super::pax::{Record, check_attribute, records};
+use super::sparse::PaxSparse;
 use crate::input::error::Fault;
+use crate::input::member::Hazard;
 
 /// What the extension headers before a member say of it.
 #[derive(Default)]
@@ -9,103 +12,108 @@ pub struct Extensions {
     pub name: Option<Vec<u8>>,
     pub link: Option<Vec<u8>>,
     pub size: Option<u64>,
-    pub sparse: PaxSparse,
-    /// Why extractors would not all read these extensions alike.
-    pub ambiguity: Option<&'static str>,
-    has_pax: bool,
-}
-
-/// GNU's three pax formats for sparse files.
-#[derive(Default)]
-pub struct PaxSparse {
-    pub name: Option<Vec<u8>>,
-    pub real_size: Option<u64>,
-    /// Offsets and lengths in turn (formats 0.0 and 0.1).
-    pub map: Vec<u64>,
-    /// The map precedes the data instead (format 1.0).
-    pub map_in_data: bool,
+    pub sparse: Option<PaxSparse>,
+    /// An access control list, which states the permissions once more.
+    pub acl: Option<Vec<u8>>,
+    /// Why extractors would not all read the member's headers alike.
+    pub doubt: Option<Hazard>,
+    /// The type flags of the headers so far.
+    flags: Vec<u8>,
 }
 
 impl Extensions {
     /// Whether a member must follow.
     pub fn are_pending(&self) -> bool {
-        self.has_pax || self.name.is_some() || self.link.is_some()
+        !self.flags.is_empty()
     }
 
-    pub fn add_long_name(&mut self, data: &[u8]) {
-        set_once(&mut self.name, until_nul(data), &mut self.ambiguity);
-    }
-
-    pub fn add_long_link(&mut self, data: &[u8]) {
-        set_once(&mut self.link, until_nul(data), &mut self.ambiguity);
-    }
-
-    pub fn add_pax(&mut self, data: &[u8]) -> Result<(), Fault> {
-        if std::mem::replace(&mut self.has_pax, true) {
-            self.ambiguity = Some("it has two pax headers");
-            self.sparse = PaxSparse::default();
+    /// Keeps one reason for a member: the first that may hide content, or else the first.
+    pub fn note(&mut self, check: Result<(), Hazard>) {
+        if let Err(new) = check
+            && self
+                .doubt
+                .as_ref()
+                .is_none_or(|old| !old.may_hide_content() && new.may_hide_content())
+        {
+            self.doubt = Some(new);
         }
-        for (key, value) in records(data)? {
-            match key {
-                b"path" => set_once(&mut self.name, value, &mut self.ambiguity),
-                b"linkpath" => set_once(&mut self.link, value, &mut self.ambiguity),
-                b"size" if self.size.is_none() => self.size = Some(decimal(value)?),
-                b"size" => self.ambiguity = Some("its pax header states two sizes"),
-                b"GNU.sparse.name" => set_once(&mut self.sparse.name, value, &mut self.ambiguity),
-                b"GNU.sparse.size" | b"GNU.sparse.realsize" => {
-                    self.sparse.real_size = Some(decimal(value)?);
-                }
-                b"GNU.sparse.major" => self.sparse.map_in_data = decimal(value)? > 0,
-                b"GNU.sparse.offset" | b"GNU.sparse.numbytes" | b"GNU.sparse.map" => {
-                    for number in value.split(|&byte| byte == b',') {
-                        self.sparse.map.push(decimal(number)?);
-                    }
-                }
-                b"GNU.sparse.minor" | b"GNU.sparse.numblocks" => {}
-                _ if renames_or_resizes(key) => {
-                    self.ambiguity = Some("its pax header has a size that only some programs know");
-                }
-                _ => {}
-            }
+    }
+
+    /// Takes in the data of a header of type `L`, `K` or `x`.
+    pub fn add(&mut self, flag: u8, data: &[u8]) -> Result<(), Fault> {
+        if self.flags.contains(&flag) {
+            self.note(Err(Hazard::Ambiguous("it has two extension headers of one type")));
+        } else {
+            self.flags.push(flag);
+        }
+        let check = match flag {
+            b'L' => set_once(&mut self.name, until_nul(data)),
+            b'K' => set_once(&mut self.link, until_nul(data)),
+            _ => return self.add_pax(data),
+        };
+        self.note(check);
+        Ok(())
+    }
+
+    fn add_pax(&mut self, data: &[u8]) -> Result<(), Fault> {
+        let records = records(data)?;
+        if data.ends_with(b"\0") {
+            self.note(Err(Hazard::Unportable("its pax header ends in NULs")));
+        }
+        for &record in &records {
+            let check = self.add_record(record)?;
+            self.note(check);
+        }
+        self.sparse = PaxSparse::parse(&records).unwrap_or_else(|hazard| {
+            self.note(Err(hazard));
+            None
+        });
+        if let Some(name) = self.sparse.as_ref().and_then(|sparse| sparse.name.clone()) {
+            self.add_sparse_name(&name, &records);
         }
         Ok(())
     }
+
+    fn add_record(&mut self, (key, value): Record) -> Result<Result<(), Hazard>, Fault> {
+        Ok(match key {
+            b"path" => set_once(&mut self.name, value),
+            b"linkpath" => set_once(&mut self.link, value),
+            b"SCHILY.acl.access" => set_once(&mut self.acl, value),
+            b"size" if self.size.is_some() => {
+                Err(Hazard::Ambiguous("its pax header states two sizes"))
+            }
+            b"size" => {
+                self.size = Some(decimal(value)?);
+                Ok(())
+            }
+            _ if key.starts_with(b"GNU.sparse.") => Ok(()),
+            _ => check_attribute(key, value),
+        })
+    }
+
+    /// The name of a sparse file replaces the stand-in that its other headers give.
+    fn add_sparse_name(&mut self, name: &[u8], records: &[Record]) {
+        let mut from_name = records.iter().skip_while(|(key, _)| *key != b"GNU.sparse.name");
+        // Python takes whichever comes last.
+        if from_name.any(|&(key, value)| key == b"path" && value != name) {
+            self.note(Err(Hazard::SecondName("a pax path follows its name as a sparse file")));
+        }
+        self.name = None;
+        let check = set_once(&mut self.name, name);
+        self.note(check);
+    }
+
+    pub fn has_long_name_header(&self) -> bool {
+        self.flags.contains(&b'L')
+    }
 }
 
-fn set_once(slot: &mut Option<Vec<u8>>, value: &[u8], ambiguity: &mut Option<&'static str>) {
+fn set_once(slot: &mut Option<Vec<u8>>, value: &[u8]) -> Result<(), Hazard> {
     if slot.replace(value.to_vec()).is_some_and(|old| old != value) {
-        *ambiguity = Some("its headers give it two names or link targets");
+        Err(Hazard::Ambiguous("its headers give it two names, link targets or access lists"))
     } else if value.is_empty() || value.contains(&0) {
-        *ambiguity = Some("its long name or link target is empty or holds a NUL");
+        Err(Hazard::Ambiguous("its long name, link target or access list is empty or holds a NUL"))
+    } else {
+        Ok(())
     }
-}
-
-/// Whether a pax key changes what some extractor writes, or where.
-pub fn renames_or_resizes(key: &[u8]) -> bool {
-    key.starts_with(b"GNU.sparse.")
-        || matches!(key, b"path" | b"linkpath" | b"size" | b"SCHILY.realsize" | b"SUN.holesdata")
-}
-
-type Record<'a> = (&'a [u8], &'a [u8]);
-
-/// Splits a pax header into its `LENGTH KEY=VALUE\n` records. A value may hold any byte.
-pub fn records(mut data: &[u8]) -> Result<Vec<Record<'_>>, Fault> {
-    fn split_first(data: &[u8]) -> Option<(Record<'_>, &[u8])> {
-        let space = memchr::memchr(b' ', data)?;
-        let len = decimal(&data[..space]).ok()?.try_into().ok()?;
-        let (record, rest) = data.split_at_checked(len)?;
-        let pair = record.get(space + 1..)?.strip_suffix(b"\n")?;
-        let equals = memchr::memchr(b'=', pair)?;
-        Some(((&pair[..equals], &pair[equals + 1..]), rest))
-    }
-    let mut records = Vec::new();
-    while data.iter().any(|&byte| byte != 0) {
-        let (record, rest) = split_first(data)
-            .filter(|((key, _), _)| !key.contains(&0) && !key.trim_ascii_start().is_empty())
-            .ok_or_else(|| Fault::damaged(NOUN, "a pax header is malformed"))?;
-        // GNU tar skips blanks before a key.
-        records.push((record.0.trim_ascii_start(), record.1));
-        data = rest;
-    }
-    Ok(records)
 }

@@ -7,7 +7,10 @@ use crate::input::error::Fault;
 pub const BLOCK: usize = 512;
 pub const NOUN: &str = "tar archive";
 
-const CHECKSUM: Range<usize> = 148..156;
+pub const CHECKSUM: Range<usize> = 148..156;
+/// Beyond these, an id or a time in seconds overflows in some extractor.
+pub const MAX_OWNER: u64 = u32::MAX as u64;
+pub const MAX_TIME: u64 = 1 << 40;
 
 pub struct Header(pub [u8; BLOCK]);
 
@@ -30,8 +33,9 @@ impl Header {
         self.0[156]
     }
 
+    /// The permissions, and the type bits that some programs add.
     pub fn mode(&self) -> Result<u32, Fault> {
-        Ok((number(&self.0[100..108])? & 0o7777) as u32)
+        Ok((number(&self.0[100..108])? & 0o177_777) as u32)
     }
 
     pub fn size(&self) -> Result<u64, Fault> {
@@ -42,8 +46,13 @@ impl Header {
         until_nul(&self.0[157..257])
     }
 
+    /// The name without its prefix.
+    pub fn short_name(&self) -> &[u8] {
+        until_nul(&self.0[..100])
+    }
+
     pub fn name(&self) -> Vec<u8> {
-        let name = until_nul(&self.0[..100]);
+        let name = self.short_name();
         match self.prefix() {
             prefix @ [_, ..] if self.is_ustar() => [prefix, b"/", name].concat(),
             _ => name.to_vec(),
@@ -61,6 +70,11 @@ impl Header {
 
     pub fn is_ustar(&self) -> bool {
         &self.0[257..265] == b"ustar\x0000"
+    }
+
+    /// Whether the prefix field may end in two times, by which GNU tar knows star's format.
+    pub fn has_star_times(&self) -> bool {
+        self.0[475] == 0 && self.0[476] != 0
     }
 
     fn prefix(&self) -> &[u8] {
@@ -83,6 +97,16 @@ pub fn number(field: &[u8]) -> Result<u64, Fault> {
         _ => digits(until_nul(field).trim_ascii(), 8),
     }
     .ok_or_else(bad_number)
+}
+
+/// Whether a field is at most `max`, in base 256 or as octal digits with nothing but padding.
+pub fn is_plain_number(field: &[u8], max: u64) -> bool {
+    let mut after_digits =
+        field.iter().skip_while(|&&byte| byte == b' ').skip_while(|byte| byte.is_ascii_digit());
+    let is_octal = after_digits.all(|byte| b" \0".contains(byte))
+        && field.iter().any(|&byte| byte != b' ')
+        && (field.first() != Some(&0) || field.iter().all(|&byte| byte == 0));
+    (is_octal || field.first() == Some(&0x80)) && number(field).is_ok_and(|value| value <= max)
 }
 
 /// A number of a pax record or a sparse map.

@@ -6,31 +6,35 @@
 mod body;
 mod extensions;
 mod header;
+mod pax;
+mod portable;
+mod sparse;
 
 use std::io::BufRead;
 
 pub(super) use header::{BLOCK, is_header};
 
 use self::body::{Body, Layout, padding};
-use self::extensions::{Extensions, records, renames_or_resizes};
+use self::extensions::Extensions;
 use self::header::{Header, NOUN};
+use self::pax::{check_attribute, records, renames_or_resizes};
+use self::sparse::PaxSparse;
 use super::budget::Budget;
 use super::error::Fault;
-use super::member::{Hazard, Item, Kind, Member, Visit};
+use super::member::{Hazard, Item, Kind, Member, Visit, require};
 use super::stream::{drain, read_fully, read_vec};
 
 /// The most that a long name or a pax header may take.
 const MAX_EXTENSION: u64 = 1 << 20;
 /// A device can yield zeros without end.
 const MAX_PADDING: u64 = 1 << 30;
-/// The largest size that fits a header in octal.
-const MAX_OCTAL_SIZE: u64 = 0o77_777_777_777;
 
 /// Visits every member up to the end of `stream`, also those after an end-of-archive marker.
 pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> Result<(), Fault> {
     let mut extensions = Extensions::default();
     let mut ended = false;
     let mut zeros = 0;
+    let mut previous_flag = None;
     loop {
         let mut header = Header([0; BLOCK]);
         let (len, outcome) = read_fully(stream, &mut header.0);
@@ -61,33 +65,58 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
         if std::mem::take(&mut ended) {
             visit(Item::Hazard(None, Hazard::AfterEnd(NOUN)))?;
         }
-        if b"LKxX".contains(&header.type_flag()) && !header.is_gnu() && !header.is_ustar() {
-            extensions.ambiguity = Some("an extension header of it is not marked as ustar or GNU");
+        let flag = header.type_flag();
+        match previous_flag.replace(flag) {
+            None => extensions.note(portable::check_first(&header)),
+            Some(b'g') if flag == b'g' => {
+                extensions.note(Err(Hazard::Unportable("two global pax headers precede it")));
+            }
+            Some(_) => {}
         }
-        match header.type_flag() {
-            b'L' => extensions.add_long_name(&read_extension(&header, stream)?),
-            b'K' => extensions.add_long_link(&read_extension(&header, stream)?),
-            b'x' | b'X' => extensions.add_pax(&read_extension(&header, stream)?)?,
+        extensions.note(portable::check_numbers(&header));
+        match flag {
+            b'L' | b'K' | b'x' | b'X' => {
+                let data = read_extension(&header, stream, &mut extensions)?;
+                extensions.add(if flag == b'X' { b'x' } else { flag }, &data)?;
+            }
             b'g' => {
-                if extensions.are_pending() {
-                    extensions.ambiguity = Some("a global pax header interrupts its headers");
+                extensions.note(require(
+                    !extensions.are_pending(),
+                    Hazard::Ambiguous("a global pax header interrupts its headers"),
+                ));
+                visit_global(&read_extension(&header, stream, &mut extensions)?, visit)?;
+                if let Some(doubt) = extensions.doubt.take() {
+                    visit(Item::Hazard(None, doubt))?;
                 }
-                visit_global(&read_extension(&header, stream)?, visit)?;
             }
             _ => read_member(&header, std::mem::take(&mut extensions), stream, budget, visit)?,
         }
     }
 }
 
-fn read_extension(header: &Header, stream: &mut dyn BufRead) -> Result<Vec<u8>, Fault> {
+fn read_extension(
+    header: &Header,
+    stream: &mut dyn BufRead,
+    extensions: &mut Extensions,
+) -> Result<Vec<u8>, Fault> {
     let size = header.size()?;
     if size > MAX_EXTENSION {
         return Err(Fault::limit(
             "a long name or pax header takes more than 1 MiB, which is the limit",
         ));
     }
-    let data = read_vec(stream, size, NOUN)?;
-    skip_padding(stream, size)?;
+    extensions.note(require(
+        header.is_gnu() || header.is_ustar(),
+        Hazard::Ambiguous("an extension header is not marked as ustar or GNU"),
+    ));
+    let mut data = read_vec(stream, size + padding(size), NOUN)?;
+    let padding = data.split_off(size as usize);
+    // Python reads on into the padding, up to a NUL.
+    let is_ended = b"LK".contains(&header.type_flag()) && data.contains(&0);
+    extensions.note(require(
+        is_ended || padding.iter().all(|&byte| byte == 0),
+        Hazard::Ambiguous("an extension header goes on beyond its size"),
+    ));
     Ok(data)
 }
 
@@ -97,12 +126,17 @@ fn skip_padding(stream: &mut dyn BufRead, size: u64) -> Result<(), Fault> {
 }
 
 fn visit_global(data: &[u8], visit: Visit) -> Result<(), Fault> {
+    if data.ends_with(b"\0") {
+        visit(Item::Hazard(None, Hazard::Unportable("a global pax header ends in NULs")))?;
+    }
     for (key, value) in records(data)? {
         if key == b"comment" {
             visit(Item::Comment(value))?;
         } else if renames_or_resizes(key) {
             let key = String::from_utf8_lossy(key).into_owned();
             visit(Item::Hazard(None, Hazard::GlobalOverride(key)))?;
+        } else if let Err(doubt) = check_attribute(key, value) {
+            visit(Item::Hazard(None, doubt))?;
         }
     }
     Ok(())
@@ -110,27 +144,17 @@ fn visit_global(data: &[u8], visit: Visit) -> Result<(), Fault> {
 
 fn read_member(
     header: &Header,
-    extensions: Extensions,
+    mut extensions: Extensions,
     stream: &mut dyn BufRead,
     budget: &Budget,
     visit: Visit,
 ) -> Result<(), Fault> {
-    let Extensions { name, link, size, sparse, mut ambiguity, .. } = extensions;
+    extensions.note(portable::check_member(header, &extensions));
+    let Extensions { name, link, size, sparse, doubt, .. } = extensions;
     let flag = header.type_flag();
-    let is_sparse = sparse.real_size.is_some();
+    let is_sparse = sparse.is_some();
     let stored = size.map_or_else(|| header.size(), Ok)?;
-    if stored <= MAX_OCTAL_SIZE && stored != header.size()? {
-        ambiguity = Some("its pax header and its tar header state different sizes");
-    }
-    if !is_sparse && (sparse.name.is_some() || sparse.map_in_data || !sparse.map.is_empty()) {
-        ambiguity = Some("its pax header describes a sparse file without a size");
-    }
-    let long_name = sparse.name.or(name);
-    if long_name.is_none() && header.has_doubtful_prefix() {
-        let doubt = Hazard::SecondName("its header has a name prefix but is not marked as ustar");
-        visit(Item::Hazard(Some(&header.name()), doubt))?;
-    }
-    let name = long_name.unwrap_or_else(|| header.name());
+    let name = name.unwrap_or_else(|| header.name());
     let link = link.as_deref().unwrap_or(header.link());
     let kind = match flag {
         // V7 has no type for directories.
@@ -143,17 +167,21 @@ fn read_member(
         // Also GNU's volume labels and directory dumps, which other extractors write as files.
         _ => Kind::Special,
     };
-    if let Some(ambiguity) = ambiguity {
-        visit(Item::Hazard(Some(&name), Hazard::Ambiguous(ambiguity)))?;
+    if let Some(doubt) = doubt {
+        visit(Item::Hazard(Some(&name), doubt))?;
     }
     if (stored > 0 || is_sparse) && !matches!(kind, Kind::File | Kind::Special) {
         visit(Item::Hazard(Some(&name), Hazard::UnexpectedData))?;
     }
-    let layout = match sparse.real_size {
+    let layout = match sparse {
         // Like GNU tar, look for members in what these claim as their data.
         _ if matches!(flag, b'1' | b'5') => Layout::dense(0),
-        Some(size) if sparse.map_in_data => Layout::read_pax(stream, size, stored)?,
-        Some(size) => Layout::sparse(&sparse.map, size, stored)?,
+        Some(PaxSparse { real_size, map: None, .. }) => {
+            Layout::read_pax(stream, real_size, stored)?
+        }
+        Some(PaxSparse { real_size, map: Some(map), .. }) => {
+            Layout::sparse(&map, real_size, stored)?
+        }
         None if flag == b'S' && kind == Kind::File => Layout::read_gnu(header, stream, stored)?,
         None => Layout::dense(stored),
     };
@@ -161,7 +189,7 @@ fn read_member(
     budget.announce(size)?;
     budget.spend(size - stored)?;
     let mut body = Body::new(stream, layout);
-    let mode = Some(header.mode()?);
+    let mode = header.mode().ok().map(|mode| mode & 0o7777);
     visit(Item::Member(Member { name: &name, kind, mode, size: Some(size), content: &mut body }))?;
     drain(&mut body)?;
     skip_padding(stream, stored)

@@ -10,6 +10,8 @@ use crate::input::stream::read_vec;
 const END_LEN: usize = 22;
 const LOCATOR_LEN: u64 = 20;
 const ZIP64_END_LEN: u64 = 56;
+/// bsdtar looks for the end records in the last 16 KiB alone.
+const MAX_TAIL: usize = 16_000;
 /// The directory is held in memory.
 const MAX_ENTRIES: u64 = 4_000_000;
 const MAX_LEN: u64 = 512 << 20;
@@ -22,6 +24,8 @@ pub struct Directory {
     pub comment: Vec<u8>,
     /// Whether anything but padding follows the archive.
     pub has_trailing_data: bool,
+    /// If not, bsdtar goes by the local headers alone, which have no modes.
+    pub has_plain_end: bool,
 }
 
 /// What an end record says of the directory.
@@ -29,6 +33,17 @@ struct Extent {
     count: u64,
     len: u64,
     start: u64,
+    is_on_one_disk: bool,
+}
+
+impl Extent {
+    /// Reads the fields that both end records have, where a disk's number takes `width` bytes.
+    fn parse(fields: &mut Fields, width: usize, count_width: usize) -> Self {
+        let disks = [width; 2].map(|width| fields.number(width));
+        let [count_here, count] = [count_width; 2].map(|width| fields.number(width));
+        let [len, start] = [2 * width; 2].map(|width| fields.number(width));
+        Self { count, len, start, is_on_one_disk: disks == [0, 0] && count_here == count }
+    }
 }
 
 impl Directory {
@@ -41,9 +56,9 @@ impl Directory {
             .ok_or_else(|| {
                 Fault::corrupt("the zip archive is cut off: it has no central directory")
             })?;
-        let mut fields = Fields(&tail[found + 10..]);
-        let mut extent =
-            Extent { count: fields.number(2), len: fields.number(4), start: fields.number(4) };
+        let mut fields = Fields(&tail[found + 4..]);
+        let mut extent = Extent::parse(&mut fields, 2, 2);
+        let mut has_plain_end = extent.is_on_one_disk && tail.len() - found < MAX_TAIL;
         let comment_len = fields.number(2) as usize;
         let comment = fields.bytes(comment_len).to_vec();
         if comment.len() < comment_len {
@@ -55,6 +70,7 @@ impl Directory {
             if !agree(extent.len, wide.len) || !agree(extent.start, wide.start) {
                 return Err(misplaced());
             }
+            has_plain_end &= wide.is_on_one_disk && [wide.count, 0xffff].contains(&extent.count);
             (end, extent) = (offset, wide);
         }
         // With any slack here, extractors would find the directory in different places.
@@ -65,6 +81,7 @@ impl Directory {
             records: read_records(file, &extent)?,
             start: extent.start,
             comment,
+            has_plain_end,
             has_trailing_data: fields.0.iter().any(|&byte| byte != 0),
         })
     }
@@ -83,9 +100,12 @@ fn read_zip64_end(file: &File, end: u64) -> Result<Option<(u64, Extent)>, Fault>
     if !record.starts_with(b"PK\x06\x06") || Fields(&locator[8..]).number(8) != offset {
         return Err(misplaced());
     }
-    let mut fields = Fields(&record[32..]);
-    let [count, len, start] = [8; 3].map(|width| fields.number(width));
-    Ok(Some((offset, Extent { count, len, start })))
+    let mut extent = Extent::parse(&mut Fields(&record[16..]), 4, 8);
+    extent.is_on_one_disk &= locator[4..8] == [0; 4] && locator[16..] == [1, 0, 0, 0];
+    if Fields(&record[4..]).number(8) != ZIP64_END_LEN - 12 {
+        return Err(misplaced());
+    }
+    Ok(Some((offset, extent)))
 }
 
 fn read_records(mut file: &File, extent: &Extent) -> Result<Vec<Record>, Fault> {

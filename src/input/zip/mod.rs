@@ -5,6 +5,7 @@
 
 mod content;
 mod directory;
+mod portable;
 mod record;
 
 use std::cell::Cell;
@@ -91,6 +92,10 @@ fn read_listed(
     if !directory.comment.is_empty() {
         visit(Item::Comment(&directory.comment))?;
     }
+    if !directory.has_plain_end {
+        let doubt = "the zip archive ends in a record for several disks, or in 16 kB or more of comment or padding";
+        visit(Item::Hazard(None, Hazard::Unportable(doubt)))?;
+    }
     // Each entry gets the bytes up to the next one, so entries cannot overlap.
     let start_of = |index: usize| match directory.records.get(index) {
         Some(record) => record.offset.min(directory.start),
@@ -146,11 +151,7 @@ fn read_entry(
 ) -> Result<(), Fault> {
     let local = Record::read_local(span)?;
     let record = central.unwrap_or(&local);
-    if let Some(ambiguity) = central.and_then(|central| local.ambiguity(central)) {
-        visit(Item::Hazard(Some(&record.name), Hazard::Ambiguous(ambiguity)))?;
-    }
-    if local.has_second_name || record.has_second_name {
-        let doubt = Hazard::SecondName("its Unicode name differs from its name");
+    if let Some(Err(doubt)) = central.map(|central| portable::check(&local, central)) {
         visit(Item::Hazard(Some(&record.name), doubt))?;
     }
     let compression = compression_of(record)?;
@@ -230,7 +231,7 @@ fn visit_content(
     visit(Item::Member(Member {
         name: &record.name,
         kind,
-        mode: record.mode.map(|mode| mode & 0o7777),
+        mode: record.mode(),
         size: expected.map(|totals| totals.size),
         content: &mut content,
     }))?;

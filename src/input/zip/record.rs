@@ -10,6 +10,10 @@ pub const LOCAL_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
 const CENTRAL_SIGNATURE: [u8; 4] = *b"PK\x01\x02";
 /// In a 32-bit field, says that the value is in the zip64 extra field.
 pub const IN_ZIP64: u64 = 0xffff_ffff;
+/// The id of that field.
+pub const ZIP64: u64 = 0x0001;
+/// The one system whose modes both unzip and bsdtar restore.
+pub const UNIX: u64 = 3;
 
 /// Takes little-endian fields off the front of a record. Past its end, they are zero.
 pub struct Fields<'a>(pub &'a [u8]);
@@ -49,21 +53,44 @@ impl Totals {
     }
 }
 
+/// The id and the data of each extra field.
+pub struct ExtraFields<'a> {
+    /// In the end, whatever is no whole field.
+    pub rest: &'a [u8],
+}
+
+impl<'a> Iterator for ExtraFields<'a> {
+    type Item = (u64, &'a [u8]);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (head, rest) = self.rest.split_at_checked(4)?;
+        let mut head = Fields(head);
+        let (id, len) = (head.number(2), head.number(2));
+        let (data, rest) = rest.split_at_checked(len as usize)?;
+        self.rest = rest;
+        Some((id, data))
+    }
+}
+
 #[derive(Default)]
 pub struct Record {
     pub name: Vec<u8>,
-    flags: u64,
+    /// The version of the format that is needed to extract it.
+    pub version: u64,
+    pub flags: u64,
     pub method: u64,
     pub totals: Totals,
+    extra: Vec<u8>,
     pub is_zip64: bool,
-    /// Whether an extra field gives it a Unicode name that is not `name`.
-    pub has_second_name: bool,
-    /// Why extractors would not all read this record alike.
-    ambiguity: Option<&'static str>,
-    /// Where the local header is. Only a central record has this field and the next.
+    /// The bytes that its zip64 field must have.
+    pub zip64_len: usize,
+    /// Where the local header is. Only a central record has this field and those after it.
     pub offset: u64,
-    /// The type and permission bits of Unix.
-    pub mode: Option<u32>,
+    pub disk: u64,
+    /// The system that it was made on.
+    pub host: u64,
+    /// Those of MS-DOS in the lowest byte, and a Unix mode in the upper half.
+    pub attributes: u64,
 }
 
 impl Record {
@@ -73,13 +100,11 @@ impl Record {
         let mut fields = Fields(&fixed);
         let mut record = Self::parse_shared(&mut fields);
         record.name = read_vec(stream, fields.number(2), NOUN)?;
-        record.add_extra(&read_vec(stream, fields.number(2), NOUN)?);
+        record.add_extra(read_vec(stream, fields.number(2), NOUN)?);
         Ok(record)
     }
 
     pub fn read_central(stream: &mut dyn Read) -> Result<Self, Fault> {
-        const UNIX_HOSTS: [u64; 2] = [3, 19];
-        const DOS_DIRECTORY: u64 = 0x10;
         let fixed = read_array::<46>(stream)?;
         let mut fields = Fields(&fixed);
         if fields.bytes(4) != CENTRAL_SIGNATURE {
@@ -87,58 +112,45 @@ impl Record {
         }
         let host = fields.number(2) >> 8;
         let mut record = Self::parse_shared(&mut fields);
-        let [name_len, extra_len, comment_len, _disk, _internal] = [2; 5].map(|n| fields.number(n));
-        let attributes = fields.number(4);
+        let [name_len, extra_len, comment_len, disk, _internal] = [2; 5].map(|n| fields.number(n));
+        (record.host, record.disk) = (host, disk);
+        record.attributes = fields.number(4);
         record.offset = fields.number(4);
-        record.mode = Some((attributes >> 16) as u32).filter(|&mode| mode != 0);
         record.name = read_vec(stream, name_len, NOUN)?;
-        record.add_extra(&read_vec(stream, extra_len, NOUN)?);
+        record.add_extra(read_vec(stream, extra_len, NOUN)?);
         read_vec(stream, comment_len, NOUN)?;
-        let marked_directory = record.file_type() == 0o04 || attributes & DOS_DIRECTORY != 0;
-        if marked_directory && !record.is_directory() {
-            record.ambiguity = Some("it is marked as a directory but named as a file");
-        }
-        if record.is_symlink() && !UNIX_HOSTS.contains(&host) {
-            record.ambiguity = Some("it is marked as a symlink but not as made on Unix");
-        }
         Ok(record)
     }
 
     fn parse_shared(fields: &mut Fields) -> Self {
-        let [_version, flags, method, _time, _date] = [2; 5].map(|n| fields.number(n));
-        Self { flags, method, totals: Totals::parse(fields, 4), ..Self::default() }
+        let [version, flags, method, _time, _date] = [2; 5].map(|n| fields.number(n));
+        Self { version, flags, method, totals: Totals::parse(fields, 4), ..Self::default() }
     }
 
-    fn add_extra(&mut self, extra: &[u8]) {
-        const ZIP64: u64 = 0x0001;
-        const UNICODE_PATH: u64 = 0x7075;
-        const LIBARCHIVE_ATTRIBUTES: u64 = 0x6c78;
-        const ASI_UNIX: u64 = 0x756e;
-        let mut extra = Fields(extra);
-        while !extra.0.is_empty() {
-            let (id, len) = (extra.number(2), extra.number(2));
-            let mut data = Fields(extra.bytes(len as usize));
-            match id {
-                ZIP64 if self.is_zip64 => self.ambiguity = Some("it has two zip64 fields"),
-                ZIP64 => {
-                    self.is_zip64 = true;
-                    let Totals { size, compressed, .. } = &mut self.totals;
-                    for field in [size, compressed, &mut self.offset] {
-                        if *field == IN_ZIP64 {
-                            *field = data.number(8);
-                        }
-                    }
+    fn add_extra(&mut self, extra: Vec<u8>) {
+        if let Some((_, data)) = (ExtraFields { rest: &extra }).find(|&(id, _)| id == ZIP64) {
+            self.is_zip64 = true;
+            let mut data = Fields(data);
+            let Totals { size, compressed, .. } = &mut self.totals;
+            for field in [size, compressed, &mut self.offset] {
+                if *field == IN_ZIP64 {
+                    *field = data.number(8);
+                    self.zip64_len += 8;
                 }
-                // A version and a checksum precede the name, which is empty if it is the same.
-                UNICODE_PATH if data.0.len() > 5 && data.0[5..] != self.name => {
-                    self.has_second_name = true;
-                }
-                LIBARCHIVE_ATTRIBUTES | ASI_UNIX => {
-                    self.ambiguity = Some("an extra field gives it a second type and mode");
-                }
-                _ => {}
             }
         }
+        self.extra = extra;
+    }
+
+    pub fn extra_fields(&self) -> ExtraFields<'_> {
+        ExtraFields { rest: &self.extra }
+    }
+
+    /// The permission bits, if it has any. No extractor makes a file of another system executable.
+    pub fn mode(&self) -> Option<u32> {
+        let restored = if self.host == UNIX { 0o7777 } else { 0o7666 };
+        let mode = (self.attributes >> 16) as u32;
+        (mode != 0).then_some(mode & restored)
     }
 
     pub fn is_encrypted(&self) -> bool {
@@ -163,26 +175,7 @@ impl Record {
         !matches!(self.file_type(), 0 | 0o01 | 0o04 | 0o10 | 0o12)
     }
 
-    fn file_type(&self) -> u32 {
-        self.mode.unwrap_or(0) >> 12
-    }
-
-    /// How this local header and its `central` record leave room for two readings, if they do.
-    pub fn ambiguity(&self, central: &Self) -> Option<&'static str> {
-        const MEANINGFUL_FLAGS: u64 = 0x0801;
-        let agree =
-            |local: u64, central: u64| local == central || self.has_descriptor() && local == 0;
-        if self.name != central.name {
-            Some("its local header and the central directory give it different names")
-        } else if self.method != central.method
-            || (self.flags ^ central.flags) & MEANINGFUL_FLAGS != 0
-            || !agree(self.totals.crc, central.totals.crc)
-            || !agree(self.totals.compressed, central.totals.compressed)
-            || !agree(self.totals.size, central.totals.size)
-        {
-            Some("its local header and the central directory describe different content")
-        } else {
-            self.ambiguity.or(central.ambiguity)
-        }
+    pub fn file_type(&self) -> u64 {
+        self.attributes >> 28
     }
 }

@@ -33,9 +33,10 @@ pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
 pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
     let code = match hazard {
         Hazard::AfterEnd(_) | Hazard::UnexpectedData | Hazard::Unlisted => Code::HiddenData,
-        Hazard::GlobalOverride(_) | Hazard::Ambiguous(_) | Hazard::SecondName(_) => {
-            Code::AmbiguousMember
-        }
+        Hazard::GlobalOverride(_)
+        | Hazard::Ambiguous(_)
+        | Hazard::SecondName(_)
+        | Hazard::Unportable(_) => Code::AmbiguousMember,
     };
     Finding {
         member: name.map(|name| display(name).into()),
@@ -109,10 +110,9 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
     let mut entries = Vec::with_capacity(members.len());
     for RawMember { name: raw_name, mut body, executable, linked_to } in members {
         let is_directory = matches!(body, Body::Directory);
-        let names_directory = matches!(raw_name[..], [] | [b'.'] | [.., b'/'] | [.., b'/', b'.']);
         let name = match clean(&raw_name) {
             Ok(name) if name.is_empty() && is_directory => continue,
-            Ok(name) if is_directory || !names_directory => name,
+            Ok(name) if is_directory || !names_directory(&raw_name) => name,
             outcome => {
                 list(
                     findings,
@@ -126,7 +126,13 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
             }
         };
         if let Some(target) = linked_to {
-            match clean(&target).ok().and_then(|target| earlier.get(&target)) {
+            let file = clean(&target).ok().filter(|_| !names_directory(&target));
+            match file.and_then(|file| earlier.get(&file)) {
+                // Python sets the link's mode on whatever the symlink leads to.
+                Some(Body::Symlink(_)) => {
+                    let what = "is a hard link to a symlink, which only some extractors follow";
+                    list(findings, hazard(Code::AmbiguousMember, &name, what));
+                }
                 Some(Body::File { executable: other, .. }) if *other != executable => {
                     list(
                         findings,
@@ -137,9 +143,7 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
                         ),
                     );
                 }
-                Some(found @ (Body::File { .. } | Body::Symlink(_) | Body::Reported)) => {
-                    body = found.clone()
-                }
+                Some(found @ (Body::File { .. } | Body::Reported)) => body = found.clone(),
                 _ => {
                     let what = format!(
                         "is a hard link to {}, which is no earlier file",
@@ -155,6 +159,10 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
         entries.push(Entry { name, body });
     }
     entries
+}
+
+fn names_directory(name: &[u8]) -> bool {
+    matches!(name, [] | [b'.'] | [.., b'/'] | [.., b'/', b'.'])
 }
 
 /// Drops `.` and empty components, or says why `name` could lead out of the archive on some system.

@@ -1,0 +1,152 @@
+//! The zip records that unzip, bsdtar and Python's `zipfile` all read alike.
+//!
+//! Each function says what a record must be like. Anything else is a hazard, whether or not an
+//! extractor is known to trip over it.
+
+use super::record::{Fields, Record, UNIX, ZIP64};
+use crate::input::member::Hazard::{self, Ambiguous, SecondName, Unportable};
+use crate::input::member::require;
+
+const UTF8_FLAG: u64 = 0x0800;
+
+/// Holds a local header against its central record. What may hide content comes first.
+pub fn check(local: &Record, central: &Record) -> Result<(), Hazard> {
+    check_agreement(local, central)?;
+    check_type(central)?;
+    for record in [local, central] {
+        check_extra(record, central)?;
+    }
+    for record in [local, central] {
+        check_features(record)?;
+    }
+    check_host(central)?;
+    // Without the flag Python reads a name as code page 437. Other bytes have no better form.
+    require(
+        central.name.is_ascii()
+            || str::from_utf8(&central.name).is_ok() == (central.flags & UTF8_FLAG != 0),
+        SecondName("its name is in UTF-8 but not marked so, or the reverse"),
+    )
+}
+
+fn check_agreement(local: &Record, central: &Record) -> Result<(), Hazard> {
+    const MEANINGFUL_FLAGS: u64 = UTF8_FLAG | 1;
+    let agree = |own: u64, listed: u64| own == listed || local.has_descriptor() && own == 0;
+    require(
+        local.name == central.name,
+        Ambiguous("its local header and the central directory give it different names"),
+    )?;
+    require(
+        local.method == central.method
+            && (local.flags ^ central.flags) & MEANINGFUL_FLAGS == 0
+            && agree(local.totals.crc, central.totals.crc)
+            && agree(local.totals.compressed, central.totals.compressed)
+            && agree(local.totals.size, central.totals.size),
+        Ambiguous("its local header and the central directory describe different content"),
+    )
+}
+
+fn check_type(central: &Record) -> Result<(), Hazard> {
+    const DOS_DIRECTORY: u64 = 0x10;
+    let is_marked_directory =
+        central.file_type() == 0o04 || central.attributes & DOS_DIRECTORY != 0;
+    require(
+        central.is_directory() || !is_marked_directory,
+        Ambiguous("it is marked as a directory but named as a file"),
+    )?;
+    if central.is_symlink() {
+        require(
+            matches!(central.host, UNIX | 19),
+            Ambiguous("it is marked as a symlink but not as made on Unix"),
+        )?;
+    }
+    Ok(())
+}
+
+fn check_host(central: &Record) -> Result<(), Hazard> {
+    /// MS-DOS, OS/2, the Macintosh, NTFS by both of its numbers, VFAT and macOS.
+    const HOSTS_WITHOUT_MODES: [u64; 7] = [0, 6, 7, 10, 11, 14, 19];
+    const DOS_VOLUME_LABEL: u64 = 0x08;
+    if central.host != UNIX {
+        require(
+            HOSTS_WITHOUT_MODES.contains(&central.host),
+            Unportable("it is marked as made on a system that only some programs know"),
+        )?;
+        require(
+            central.attributes & DOS_VOLUME_LABEL == 0,
+            Unportable("it is marked as a volume label"),
+        )?;
+    }
+    require(
+        !central.is_symlink() || central.host == UNIX && matches!(central.method, 0 | 8),
+        Unportable("it is a symlink of an unusual system or compression"),
+    )?;
+    require(
+        !central.is_directory() || matches!(central.file_type(), 0 | 0o04 | 0o10),
+        Unportable("it is named as a directory but marked as another type"),
+    )?;
+    require(central.disk == 0, Unportable("it is marked as lying on another disk"))
+}
+
+/// unzip leaves out a member that asks for more than it has, and goes on.
+fn check_features(record: &Record) -> Result<(), Hazard> {
+    /// Encryption has an error of its own. Then come the level of compression and the descriptor.
+    const KNOWN_FLAGS: u64 = UTF8_FLAG | 0b1111;
+    const VMS: u64 = 2;
+    let newest = if matches!(record.method, 0 | 8 | 12) { 46 } else { 63 };
+    require(
+        record.flags & !KNOWN_FLAGS == 0
+            && record.version & 0xff <= newest
+            && record.version >> 8 != VMS,
+        Unportable("it asks for a version or a feature that only some programs have"),
+    )
+}
+
+/// Extractors skip the fields that they do not know. Those that they do must add nothing.
+fn check_extra(record: &Record, central: &Record) -> Result<(), Hazard> {
+    const PKWARE_VMS: u64 = 0x000c;
+    const TIMES: u64 = 0x5455;
+    const LIBARCHIVE_ATTRIBUTES: u64 = 0x6c78;
+    const UNICODE_PATH: u64 = 0x7075;
+    const ASI_UNIX: u64 = 0x756e;
+    const AES: u64 = 0x9901;
+    let malformed = || Unportable("its extra fields are malformed");
+    let second_mode = || Ambiguous("an extra field gives it a second type and mode");
+    let mut fields = record.extra_fields();
+    let mut has_zip64 = false;
+    for (id, data) in &mut fields {
+        match id {
+            ZIP64 => {
+                require(!has_zip64, Ambiguous("it has two zip64 fields"))?;
+                require(data.len() >= record.zip64_len, malformed())?;
+                has_zip64 = true;
+            }
+            // A version and a checksum precede the name.
+            UNICODE_PATH => require(
+                data.get(5..) == Some(&record.name),
+                SecondName("its Unicode name differs from its name"),
+            )?,
+            ASI_UNIX => require(asi_agrees(data, central), second_mode())?,
+            LIBARCHIVE_ATTRIBUTES => return Err(second_mode()),
+            TIMES => require(!data.is_empty(), malformed())?,
+            PKWARE_VMS | AES => return Err(Unportable("it has an extra field for VMS or AES")),
+            _ => {}
+        }
+    }
+    // Programs that align entries pad with zeros.
+    require(fields.rest.iter().all(|&byte| byte == 0), malformed())
+}
+
+/// Whether the mode in an ASi Unix field, which unzip falls back on, is that of the record.
+fn asi_agrees(data: &[u8], central: &Record) -> bool {
+    let Some(mode) = data.get(4..6).map(|mode| Fields(mode).number(2) as u32) else {
+        return false;
+    };
+    if central.is_directory() {
+        return matches!(mode >> 12, 0 | 0o04);
+    }
+    if central.is_symlink() {
+        return matches!(mode >> 12, 0 | 0o12);
+    }
+    let significant = if central.host == UNIX { 0o6100 } else { 0o6000 };
+    matches!(mode >> 12, 0 | 0o10) && (mode ^ central.mode().unwrap_or(0)) & significant == 0
+}
