@@ -8,24 +8,29 @@ use crate::input::member::Hazard::{self, Ambiguous, SecondName, Unportable};
 use crate::input::member::require;
 
 const UTF8_FLAG: u64 = 0x0800;
+/// A system whose symlinks only some extractors restore.
+const MACOS: u64 = 19;
 
 /// Holds a local header against its central record. What may hide content comes first.
 pub fn check(local: &Record, central: &Record) -> Result<(), Hazard> {
     check_agreement(local, central)?;
     check_type(central)?;
     for record in [local, central] {
-        check_extra(record, central)?;
+        check_second_descriptions(record, central)?;
     }
     for record in [local, central] {
+        check_extra(record)?;
         check_features(record)?;
     }
     check_host(central)?;
     // Without the flag Python reads a name as code page 437. Other bytes have no better form.
-    require(
-        central.name.is_ascii()
-            || str::from_utf8(&central.name).is_ok() == (central.flags & UTF8_FLAG != 0),
-        SecondName("its name is in UTF-8 but not marked so, or the reverse"),
-    )
+    match (str::from_utf8(&central.name), central.flags & UTF8_FLAG != 0) {
+        (Ok(name), false) if !name.is_ascii() => {
+            Err(SecondName("its name is in UTF-8 but is not marked so"))
+        }
+        (Err(_), true) => Err(SecondName("its name is marked as UTF-8 but is not")),
+        _ => Ok(()),
+    }
 }
 
 fn check_agreement(local: &Record, central: &Record) -> Result<(), Hazard> {
@@ -53,18 +58,15 @@ fn check_type(central: &Record) -> Result<(), Hazard> {
         central.is_directory() || !is_marked_directory,
         Ambiguous("it is marked as a directory but named as a file"),
     )?;
-    if central.is_symlink() {
-        require(
-            matches!(central.host, UNIX | 19),
-            Ambiguous("it is marked as a symlink but not as made on Unix"),
-        )?;
-    }
-    Ok(())
+    require(
+        !central.is_symlink() || matches!(central.host, UNIX | MACOS),
+        Ambiguous("it is marked as a symlink but not as made on Unix"),
+    )
 }
 
 fn check_host(central: &Record) -> Result<(), Hazard> {
     /// MS-DOS, OS/2, the Macintosh, NTFS by both of its numbers, VFAT and macOS.
-    const HOSTS_WITHOUT_MODES: [u64; 7] = [0, 6, 7, 10, 11, 14, 19];
+    const HOSTS_WITHOUT_MODES: [u64; 7] = [0, 6, 7, 10, 11, 14, MACOS];
     const DOS_VOLUME_LABEL: u64 = 0x08;
     if central.host != UNIX {
         require(
@@ -101,32 +103,37 @@ fn check_features(record: &Record) -> Result<(), Hazard> {
     )
 }
 
-/// Extractors skip the fields that they do not know. Those that they do must add nothing.
-fn check_extra(record: &Record, central: &Record) -> Result<(), Hazard> {
+/// Extra fields may not state the sizes twice, or another type or mode.
+fn check_second_descriptions(record: &Record, central: &Record) -> Result<(), Hazard> {
+    const LIBARCHIVE_ATTRIBUTES: u64 = 0x6c78;
+    const ASI_UNIX: u64 = 0x756e;
+    let zip64_fields = record.extra_fields().filter(|&(id, _)| id == ZIP64);
+    require(zip64_fields.count() <= 1, Ambiguous("it has two zip64 fields"))?;
+    require(
+        record.extra_fields().all(|(id, data)| match id {
+            ASI_UNIX => asi_agrees(data, central),
+            _ => id != LIBARCHIVE_ATTRIBUTES,
+        }),
+        Ambiguous("an extra field gives it a second type and mode"),
+    )
+}
+
+/// Extractors skip the fields that they do not know. Those that they do must be whole.
+fn check_extra(record: &Record) -> Result<(), Hazard> {
     const PKWARE_VMS: u64 = 0x000c;
     const TIMES: u64 = 0x5455;
-    const LIBARCHIVE_ATTRIBUTES: u64 = 0x6c78;
     const UNICODE_PATH: u64 = 0x7075;
-    const ASI_UNIX: u64 = 0x756e;
     const AES: u64 = 0x9901;
     let malformed = || Unportable("its extra fields are malformed");
-    let second_mode = || Ambiguous("an extra field gives it a second type and mode");
     let mut fields = record.extra_fields();
-    let mut has_zip64 = false;
     for (id, data) in &mut fields {
         match id {
-            ZIP64 => {
-                require(!has_zip64, Ambiguous("it has two zip64 fields"))?;
-                require(data.len() >= record.zip64_len, malformed())?;
-                has_zip64 = true;
-            }
+            ZIP64 => require(data.len() >= record.zip64_len, malformed())?,
             // A version and a checksum precede the name.
             UNICODE_PATH => require(
                 data.get(5..) == Some(&record.name),
                 SecondName("its Unicode name differs from its name"),
             )?,
-            ASI_UNIX => require(asi_agrees(data, central), second_mode())?,
-            LIBARCHIVE_ATTRIBUTES => return Err(second_mode()),
             TIMES => require(!data.is_empty(), malformed())?,
             PKWARE_VMS | AES => return Err(Unportable("it has an extra field for VMS or AES")),
             _ => {}
