@@ -56,7 +56,8 @@ fn every_spelling_of_a_range_agrees_with_git() {
         assert_eq!(run.count("commits_in_range"), expected.len() as u64, "{range}");
         assert_eq!(run.count("commits_covered"), u64::from(expected.remove(&covered)), "{range}");
         assert_eq!(commits_with(&run, "not-covered"), expected, "{range}");
-        run.exits(if expected.is_empty() { 0 } else { 1 });
+        let is_empty = run.count("commits_in_range") == 0;
+        run.exits(if is_empty { 2 } else { i32::from(!expected.is_empty()) });
     }
     let twice =
         scratch.report("dumps --repo up --covers c4..main --covers c5..topic dumps").exits(0);
@@ -176,7 +177,7 @@ fn a_dump_that_cannot_be_decided_is_no_gap_but_one_without_its_diff_is() {
         ["wrong-message", "missing-blob", "not-covered"]
     );
     scratch.falsify("tip", |dump| drop(dump.as_object_mut().unwrap().remove("tree_diff")));
-    assert_eq!(check("false.json").exits(1).codes(), ["no-tree-diff", "not-covered"]);
+    assert_eq!(check("false.json").exits(1).codes(), ["no-tree-diff", "only-in-log"]);
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn logs_verify_but_for_the_parents_that_gitiles_drops() {
     );
     assert_eq!(run.codes(), ["empty-answer", "dropped-parents", "dropped-parents"]);
     assert_eq!((run.count("verified"), run.count("empty")), (19, 1));
-    assert_eq!(scratch.dumps("--allow dropped-parents $EDGE/log").exits(0).count("verified"), 21);
+    let run = scratch.dumps("--allow dropped-parents $EDGE/log").exits(0);
+    assert_eq!((run.count("verified"), run.count("waived")), (19, 2));
 }
 
 #[test]
