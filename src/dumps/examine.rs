@@ -215,7 +215,11 @@ impl<'a> Examiner<'a> {
         if !checked.findings.is_empty() {
             stamp(readers, &mut checked, place, text, json);
         }
-        let Checked { findings, examined, commits, .. } = checked;
+        let Checked { mut findings, examined, commits, .. } = checked;
+        let mut allowed =
+            findings.iter().filter(|finding| self.judge.class_of(finding) == Class::Warning);
+        let remainder = allowed.find_map(|finding| document::left_unread(finding, text));
+        findings.extend(remainder);
         let order = (place.leaf.id, place.start.offset);
         let mut findings = self.judge.judge(findings);
         if !findings.is_empty() {
