@@ -49,6 +49,13 @@ impl Checker<'_, '_> {
         let copies = copies_of(name, refs);
         let origin = self.reader.repo().origin();
         let values = copies.iter().filter_map(|copy| Some((copy, refs.id(copy)?)));
+        // An unreadable copy may be the one that has the claimed value.
+        if !values.clone().any(|(_, id)| id == claim.value)
+            && let Some(error) = copies.iter().find_map(|copy| refs.try_id(copy).err())
+        {
+            self.report(Finding::from(&error).at(at));
+            return false;
+        }
         let Some((_, first_value)) = values.clone().next() else {
             let finding = ref_not_fetched(name).at(at).claimed(claim.value.to_string());
             self.report(match name.starts_with("refs/") {
@@ -174,18 +181,16 @@ fn name_on_server(tracking_ref: &str) -> Option<String> {
 /// Gitiles takes the requested prefix off each name, and does not say what it was. All names
 /// share it, so this picks the one under which most values, and then most names, are found.
 fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
-    if claims.iter().any(|claim| claim.name.starts_with("refs/"))
-        || matches!(claims, [RefClaim { name: "HEAD", .. }])
-    {
+    // A branch can be named like a full ref, but then stands among names that are not.
+    if claims.iter().all(|claim| claim.name.starts_with("refs/") || claim.name == "HEAD") {
         return None;
     }
     let values: FxHashMap<_, _> = claims.iter().map(|claim| (claim.name, claim.value)).collect();
     let mut found: BTreeMap<String, FxHashMap<&str, bool>> = BTreeMap::new();
     for (name, id) in refs.under("refs/") {
         for name in name_on_server(name).as_deref().into_iter().chain([name]) {
-            for (prefix, rest) in
-                name.match_indices('/').skip(1).map(|(slash, _)| name.split_at(slash + 1))
-            {
+            let cuts = name.match_indices('/').skip(1).map(|(slash, _)| slash + 1);
+            for (prefix, rest) in cuts.chain([0]).map(|cut| name.split_at(cut)) {
                 if let Some((claimed, value)) = values.get_key_value(rest) {
                     *found.entry(prefix.into()).or_default().entry(claimed).or_default() |=
                         *value == id;

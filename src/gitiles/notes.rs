@@ -26,7 +26,7 @@ pub(crate) fn note(reader: &mut Reader<'_>, commit: ObjectId) -> Result<Note, No
     // JGit streams an object of this size, and Gitiles then gives up on the note.
     const TOO_LARGE: usize = 50 << 20;
 
-    let Some(notes) = reader.repo().refs()?.id(NOTES_REF) else { return Ok(Note::NotFetched) };
+    let Some(notes) = reader.repo().refs()?.try_id(NOTES_REF)? else { return Ok(Note::NotFetched) };
     let (notes, ObjectKind::Commit) = reader.peel(notes)? else {
         return Ok(Note::Text(String::new()));
     };

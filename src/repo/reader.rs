@@ -62,6 +62,11 @@ impl<'repo> Reader<'repo> {
         self.repo
     }
 
+    /// This clone, and then those that back it.
+    pub fn repos(&self) -> impl Iterator<Item = &'repo Repository> + '_ {
+        [self.repo].into_iter().chain(self.others.iter().map(|(repo, _)| *repo))
+    }
+
     pub fn commit(&mut self, id: ObjectId) -> Result<Commit, ObjectError> {
         let kind = ObjectKind::Commit;
         Commit::parse(id, self.read_as(id, kind)?).ok_or(ObjectError::Malformed { id, kind })

@@ -270,3 +270,20 @@ fn each_document_goes_to_the_clone_that_has_its_objects() {
     );
     scratch.report("dumps --repo $EDGE/repo.git --repo c tag.json").exits(3);
 }
+
+#[test]
+fn a_list_of_branches_may_hold_one_named_like_a_full_ref() {
+    let scratch = crate::support::project::project();
+    scratch.sh("git -C up update-ref refs/heads/refs/heads/main c1");
+    let check = |revision: &str| {
+        let [main, odd] =
+            ["tip", revision].map(|name| serde_json::json!({"value": scratch.id(name)}));
+        scratch.write(
+            "refs.json",
+            serde_json::json!({"main": main, "refs/heads/main": odd}).to_string(),
+        );
+        scratch.report("dumps --repo up refs.json")
+    };
+    check("c1").exits(0);
+    assert_eq!(check("tip").exits(3).codes(), ["ref-moved"]);
+}
