@@ -3,13 +3,13 @@
 use gix::bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::archive::{Body, Digest, Entry, Members, blob_id};
-use super::content::{Content, Pair};
-use super::difference::{Difference, How};
+use super::archive::{Body, Digest, Entry, Members};
+use super::content::{Content, Pair, compare_link};
+use super::difference::{How, Sides};
 use super::export::{Attributes, Substitution};
 use super::form::Form;
 use super::listing::{Listing, TreeFile};
-use crate::finding::Finding;
+use super::outcome::{Attempt, Outcome};
 use crate::repo::{Mode, Reader};
 
 pub struct Comparer<'a, 'reader, 'repo> {
@@ -23,116 +23,127 @@ pub struct Comparer<'a, 'reader, 'repo> {
     pub odd_executables: FxHashMap<Vec<u8>, FxHashSet<Vec<u8>>>,
 }
 
-pub struct Attempt<'a> {
-    pub form: Form,
-    pub differences: Vec<Difference<'a>>,
-    pub explained: Vec<(&'static str, &'a [u8])>,
-    /// The places in the listing of the submodules that have files in the archive.
-    pub filled: Vec<usize>,
-    pub skipped: usize,
-    /// Whether the result hangs on a `.gitattributes` that could not be read.
-    pub lacks_attributes: bool,
-    certain: usize,
-    /// For each member, whether a path of the tree accounts for it.
-    claimed: Vec<bool>,
-}
-
-impl<'a> Attempt<'a> {
-    /// The numbers of certain and of undecided differences.
-    pub fn distance(&self) -> (usize, usize) {
-        (self.certain, self.differences.len() - self.certain + usize::from(self.lacks_attributes))
-    }
-
-    fn add(&mut self, difference: Difference<'a>) {
-        self.certain += usize::from(!matches!(difference.how, How::Undecided(_)));
-        self.differences.push(difference);
-    }
-}
-
 impl<'a> Comparer<'a, '_, '_> {
-    /// Gives up once there are more certain differences than `to_beat`.
+    /// Gives each path of the listing, and each member that is none of those, its outcome. Stops
+    /// once there are more certain differences than `to_beat`, when it can no longer be the nearest.
     pub fn attempt(
         &mut self,
         form: Form,
         attributes: &[Attributes],
         to_beat: usize,
     ) -> Attempt<'a> {
-        let mut attempt = Attempt {
-            form,
-            differences: Vec::new(),
-            explained: Vec::new(),
-            filled: Vec::new(),
-            skipped: 0,
-            lacks_attributes: false,
-            certain: 0,
-            claimed: vec![false; self.members.len()],
-        };
-        for (at, attributes) in attributes.iter().enumerate() {
-            self.compare_path(at, attributes, &mut attempt);
-            if attempt.certain > to_beat {
+        let mut attempt = Attempt::new(form);
+        // For each member, whether a path of the tree accounts for it.
+        let mut is_taken = vec![false; self.members.len()];
+        // No `.gitattributes` inside an ignored directory matters, so it need not be known.
+        let mut ignored_directory: Option<Vec<u8>> = None;
+        for (at, file) in self.listing.files.iter().enumerate() {
+            let attributes = &attributes[at];
+            ignored_directory.take_if(|directory| !file.path.starts_with(directory));
+            let is_ignored = if form == Form::Plain {
+                Some(false)
+            } else if ignored_directory.is_some() {
+                Some(true)
+            } else {
+                (!attributes.are_unknown).then_some(attributes.ignore)
+            };
+            if is_ignored == Some(true) && file.node.is_tree() {
+                ignored_directory.get_or_insert_with(|| [&file.path[..], b"/"].concat());
+            }
+            attempt.lacks_attributes |= is_ignored.is_none();
+
+            // One member proves one path. A repeated name may well stand for two.
+            let found = self
+                .find(file, form)
+                .filter(|&(place, entry)| !is_taken[place] || matches!(entry.body, Body::Reported));
+            if let Some((place, _)) = found {
+                is_taken[place] = true;
+            }
+            let member = found.map(|(_, entry)| entry);
+            let outcome = self.compare_path(file, attributes, is_ignored, member, form);
+            if matches!(outcome, Outcome::FilledSubmodule) {
+                is_taken[self.members.under(&file.path).0].fill(true);
+            }
+            attempt.record(Sides { path: &file.path, listed: Some(at), member }, outcome);
+            if attempt.distance().0 > to_beat {
                 return attempt;
             }
         }
-        let claimed = std::mem::take(&mut attempt.claimed);
-        for ((path, entry), _) in self.members.iter().zip(claimed).filter(|(_, claimed)| !claimed) {
-            match entry.body {
-                Body::Directory | Body::Reported => {}
-                Body::GitData if path == b".git" => attempt.skipped += 1,
-                _ => attempt.add(Difference {
-                    path,
-                    listed: None,
-                    member: Some(entry),
-                    how: How::Extra,
-                }),
-            }
+        let gitlinks = self.listing.files.iter().filter(|file| file.is_gitlink());
+        let own_git_data: FxHashSet<_> =
+            gitlinks.map(|file| [&file.path[..], b"/.git"].concat()).collect();
+        for ((path, entry), _) in self.members.iter().zip(is_taken).filter(|(_, taken)| !taken) {
+            let outcome = match entry.body {
+                Body::Directory => Outcome::Directory,
+                Body::Reported => Outcome::Unread,
+                Body::GitData if path == b".git" || own_git_data.contains(path) => Outcome::Skipped,
+                Body::GitData | Body::File { .. } | Body::Symlink(_) => {
+                    Outcome::differs(How::Extra)
+                }
+            };
+            attempt.record(Sides { path, listed: None, member: Some(entry) }, outcome);
         }
         attempt
     }
 
-    fn compare_path(&mut self, at: usize, attributes: &Attributes, attempt: &mut Attempt<'a>) {
-        let file = &self.listing.files[at];
-        let form = attempt.form;
-        let found = self.find(file, form);
-        if let Some((place, _)) = found {
-            attempt.claimed[place] = true;
+    /// `is_ignored` says whether the form leaves the path out, if that is known.
+    fn compare_path(
+        &mut self,
+        file: &TreeFile,
+        attributes: &Attributes,
+        is_ignored: Option<bool>,
+        member: Option<&Entry>,
+        form: Form,
+    ) -> Outcome {
+        let mode = file.node.mode;
+        let (content, wrong_mode) = match member.map(|entry| &entry.body) {
+            Some(Body::Reported) => return Outcome::Unread,
+            None => return self.without_file(file, is_ignored, false),
+            Some(Body::Directory) => return self.without_file(file, is_ignored, true),
+            Some(Body::File { executable, digest }) if mode.is_regular_file() => (
+                self.compare_content(file, attributes, digest, form),
+                self.compare_mode(file, *executable),
+            ),
+            Some(Body::Symlink(target)) if mode == Mode::SYMLINK => {
+                (compare_link(self.reader, file.node.id, target, form), None)
+            }
+            Some(Body::File { .. } | Body::Symlink(_) | Body::GitData) => {
+                (Content::Differs(How::Kind), None)
+            }
+        };
+        // If it differs too, an accepted `extra-file` should not hide that.
+        let not_ignored = (is_ignored == Some(true)).then_some(How::NotIgnored);
+        let mut ways: Vec<_> = wrong_mode.into_iter().chain(not_ignored).collect();
+        match content {
+            Content::Same(proof) if ways.is_empty() => Outcome::Proven(proof),
+            Content::Same(proof) => Outcome::Differs(ways, Some(proof)),
+            Content::Differs(how) => {
+                ways.insert(0, how);
+                Outcome::Differs(ways, None)
+            }
+            Content::Unexplained => Outcome::Unexplained(ways),
         }
-        let member = found.map(|(_, entry)| entry);
-        let is_exported = form != Form::Plain;
-        let is_ignored = is_exported && attributes.ignore;
-        attempt.lacks_attributes |= is_exported && attributes.are_unknown;
-        let mut differences = Vec::new();
-        match member.map(|entry| &entry.body) {
-            Some(Body::Reported) => {}
-            None | Some(Body::Directory) if !file.node.mode.is_blob() => {
-                if file.is_gitlink() && !is_ignored {
-                    self.claim_submodule(at, attempt);
-                }
-            }
-            None | Some(Body::Directory) if is_ignored => {
-                attempt.explained.push(("export-ignore", &file.path))
-            }
-            None | Some(Body::Directory) if is_exported && attributes.are_unknown => {}
-            None if self.members.under(&file.path).0.is_empty() => {
-                differences.extend(self.is_whole.then_some(How::Missing))
-            }
-            Some(Body::File { executable, digest }) if file.node.mode.is_regular_file() => {
-                differences.extend(self.compare_content(file, attributes, digest, attempt));
-                differences.extend(self.compare_mode(file, *executable));
-            }
-            Some(Body::Symlink(target)) if file.node.mode == Mode::SYMLINK => {
-                differences.extend(self.compare_target(file, target, form));
-            }
-            _ => differences.push(How::Kind),
+    }
+
+    /// For a path at which the archive has a directory, or nothing.
+    fn without_file(
+        &self,
+        file: &TreeFile,
+        is_ignored: Option<bool>,
+        has_directory: bool,
+    ) -> Outcome {
+        if !file.node.mode.is_blob() {
+            let is_filled = file.is_gitlink() && is_ignored != Some(true) && self.is_filled(file);
+            return if is_filled { Outcome::FilledSubmodule } else { Outcome::Directory };
         }
-        if is_ignored
-            && member
-                .is_some_and(|entry| matches!(entry.body, Body::File { .. } | Body::Symlink(_)))
-        {
-            // If it differs too, an accepted `extra-file` should not hide that.
-            differences.push(How::NotIgnored);
-        }
-        for how in differences {
-            attempt.add(Difference { path: &file.path, listed: Some(at), member, how });
+        match is_ignored {
+            Some(true) => Outcome::Ignored,
+            None => Outcome::Unexplained(Vec::new()),
+            Some(false) if has_directory || !self.members.under(&file.path).0.is_empty() => {
+                Outcome::differs(How::Kind)
+            }
+            Some(false) if self.is_whole => Outcome::differs(How::Missing),
+            Some(false) => Outcome::Unread,
         }
     }
 
@@ -145,40 +156,23 @@ impl<'a> Comparer<'a, '_, '_> {
         self.members.find(&file.path).or_else(transcoded)
     }
 
-    fn claim_submodule(&self, at: usize, attempt: &mut Attempt<'a>) {
-        let (places, inside) = self.members.under(&self.listing.files[at].path);
-        let is_content = |(path, entry): (&[u8], &Entry)| match entry.body {
+    fn is_filled(&self, gitlink: &TreeFile) -> bool {
+        self.members.under(&gitlink.path).1.iter().any(|(path, entry)| match entry.body {
             Body::Directory => false,
             Body::GitData => path != b".git",
-            _ => true,
-        };
-        attempt.claimed[places].fill(true);
-        attempt.filled.extend(inside.iter().any(is_content).then_some(at));
+            Body::File { .. } | Body::Symlink(_) | Body::Reported => true,
+        })
     }
 
     fn compare_content(
         &mut self,
-        file: &'a TreeFile,
+        file: &TreeFile,
         attributes: &Attributes,
         digest: &Digest,
-        attempt: &mut Attempt<'a>,
-    ) -> Option<How> {
-        if attributes.are_unknown {
-            // In any form, it could be a file of Git LFS.
-            attempt.lacks_attributes |= !digest.is(file.node.id);
-            return None;
-        }
-        let pair = Pair { blob: file.node.id, attributes, file: digest, form: attempt.form };
-        match pair.compare(self.reader, &mut self.substitution) {
-            Content::Same(reasons) => {
-                attempt
-                    .explained
-                    .extend(reasons.into_iter().map(|reason| (reason, file.path.as_slice())));
-                None
-            }
-            Content::Changed => Some(How::Content),
-            Content::Undecided(finding) => Some(How::Undecided(finding)),
-        }
+        form: Form,
+    ) -> Content {
+        let pair = Pair { blob: file.node.id, attributes, file: digest, form };
+        pair.compare(self.reader, &mut self.substitution)
     }
 
     fn compare_mode(&mut self, file: &TreeFile, executable: bool) -> Option<How> {
@@ -204,18 +198,5 @@ impl<'a> Comparer<'a, '_, '_> {
             .entry(parent.to_vec())
             .or_insert_with(|| read().unwrap_or_default())
             .contains(name)
-    }
-
-    fn compare_target(&mut self, file: &TreeFile, target: &[u8], form: Form) -> Option<How> {
-        if blob_id(file.node.id.kind(), target) == Some(file.node.id) {
-            return None;
-        }
-        // Gitiles replaces the bytes of a target that are not UTF-8.
-        let may_be_mangled = form == Form::Plain && target.contains_str("\u{fffd}");
-        match self.reader.blob(file.node.id) {
-            Ok(blob) if may_be_mangled && blob.data.to_str_lossy().as_bytes() == target => None,
-            Err(error) if may_be_mangled => Some(How::Undecided(Finding::from(&error).into())),
-            blob => Some(How::Target(blob.ok().map(|blob| blob.data.to_vec()))),
-        }
     }
 }

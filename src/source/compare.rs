@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::archive::{Archive, Body, Members};
-use super::attempt::{Attempt, Comparer};
+use super::attempt::Comparer;
 use super::content::Pair;
-use super::difference::How;
+use super::difference::{How, point_out_look_alikes};
 use super::export::{self, Attributes, LineEnds, Substitution};
 use super::form::Form;
 use super::listing::Listing;
+use super::outcome::Attempt;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectError, Reader, Repository};
+use crate::text::{counted, quoted};
 
 /// A report lists at most this many differences.
 const MAX_DIFFERENCES: usize = 500_000;
@@ -31,6 +33,10 @@ pub struct Compared {
     /// The places in the listing of the submodules that have files in the archive.
     pub filled: Vec<usize>,
     pub skipped: usize,
+    /// How many files and symlinks have proven content.
+    pub proven: usize,
+    /// How many paths could not be compared, for a fault of the archive.
+    pub unread: usize,
 }
 
 /// The attributes of a listing's files, seen from the root of the commit and from the directory.
@@ -99,10 +105,9 @@ pub fn compare(
         odd_executables: Default::default(),
     };
     let mut best = nearest(&mut comparer, &views, !context.archive.comments.is_empty());
-    best.differences.sort_by_key(|difference| difference.path);
+    best.differences.sort_by_key(|difference| difference.sides.path);
 
-    let mut findings =
-        Vec::from_iter(Finding::of_errors(&views.errors).filter(|_| best.lacks_attributes));
+    let mut findings = Vec::from_iter(unread_attributes(&views.errors, &best, listing));
     if best.differences.len() > MAX_DIFFERENCES {
         best.differences.truncate(MAX_DIFFERENCES);
         findings.push(Finding::new(
@@ -113,8 +118,8 @@ pub fn compare(
     for difference in best.differences {
         let diff = match (
             &difference.how,
-            difference.listed,
-            difference.member.map(|entry| &entry.body),
+            difference.sides.listed,
+            difference.sides.member.map(|entry| &entry.body),
         ) {
             (How::Content | How::Undecided(_), Some(at), Some(Body::File { digest, .. }))
                 if context.diff =>
@@ -126,17 +131,38 @@ pub fn compare(
                     file: digest,
                     form: best.form,
                 };
-                pair.diff(reader, &listing.shown(difference.path))
+                pair.diff(reader, &listing.shown(difference.sides.path))
             }
             _ => None,
         };
         findings.push(difference.into_finding(listing, diff));
     }
+    point_out_look_alikes(&mut findings);
     let mut explained: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (reason, path) in best.explained {
         explained.entry(reason.to_owned()).or_default().push(listing.shown(path));
     }
-    Compared { form: best.form, findings, explained, filled: best.filled, skipped: best.skipped }
+    let Attempt { form, filled, skipped, proven, unread, .. } = best;
+    Compared { form, findings, explained, filled, skipped, proven, unread }
+}
+
+/// One finding for all that hangs on attributes which cannot be read.
+fn unread_attributes(
+    errors: &[ObjectError],
+    attempt: &Attempt,
+    listing: &Listing,
+) -> Option<Finding> {
+    let mut finding = Finding::of_errors(errors).filter(|_| attempt.lacks_attributes)?;
+    let [first, rest @ ..] = &attempt.unexplained[..] else { return Some(finding) };
+    let mut paths = quoted(&listing.shown(first));
+    if !rest.is_empty() {
+        paths += &format!(" and {}", counted(rest.len(), "other file"));
+    }
+    finding.message = format!(
+        "only a .gitattributes could explain why the archive lacks or changes {paths}, and {}",
+        finding.message
+    );
+    Some(finding.needing_pin())
 }
 
 /// A mismatch needs a certain difference from every form, so those count before undecided ones.
@@ -148,7 +174,7 @@ fn nearest<'a>(
     let mut best = comparer.attempt(Form::Plain, views.of(Form::Plain), usize::MAX);
     // Without a CR in a file that differs from its blob, no Windows form can come nearer.
     let has_cr = best.differences.iter().any(|difference| {
-        match difference.member.map(|entry| &entry.body) {
+        match difference.sides.member.map(|entry| &entry.body) {
             Some(Body::File { digest, .. })
                 if matches!(difference.how, How::Content | How::Undecided(_)) =>
             {

@@ -3,17 +3,54 @@
 use gix::bstr::ByteSlice;
 
 use super::archive::{Digest, blob_id, sha256};
+use super::difference::How;
 use super::export::{Attributes, Expansion, Substitution, encode, expand_ident, lfs, to_crlf};
 use super::form::Form;
 use crate::finding::{Code, Finding};
 use crate::repo::{Object, ObjectError, ObjectId, ObjectKind, Reader};
 use crate::text::quoted;
 
+/// `git archive` converts no file above `core.bigFileThreshold`, unless it has `export-subst`.
+/// That is 512 MiB by default, and 50 MB on GitLab.
+const MAY_BE_UNCONVERTED: u64 = 50_000_000;
+
 pub enum Content {
-    /// With the conversions that make it differ from the blob.
-    Same(Vec<&'static str>),
-    Changed,
-    Undecided(Box<Finding>),
+    Same(Proof),
+    Differs(How),
+    /// It is not the blob, and the attributes that could say why cannot be read.
+    Unexplained,
+}
+
+/// Shows that a member's content is the commit's. Only the comparisons in this file can make one.
+pub struct Proof(Vec<&'static str>);
+
+impl Proof {
+    /// The conversions that make the member differ from its blob.
+    pub fn conversions(&self) -> &[&'static str] {
+        &self.0
+    }
+}
+
+/// Compares the target of a symlink with `blob`.
+pub fn compare_link(reader: &mut Reader, blob: ObjectId, target: &[u8], form: Form) -> Content {
+    if blob_id(blob.kind(), target) == Some(blob) {
+        return Content::Same(Proof(Vec::new()));
+    }
+    // Gitiles replaces the bytes of a target that are not UTF-8.
+    let may_be_mangled = form == Form::Plain && target.contains_str("\u{fffd}");
+    match reader.blob(blob) {
+        Ok(blob) if may_be_mangled && blob.data.to_str_lossy().as_bytes() == target => {
+            Content::Same(Proof(Vec::new()))
+        }
+        Err(error) if may_be_mangled => unexplained(Finding::from(&error)),
+        blob => Content::Differs(How::Target(blob.ok().map(|blob| blob.data.to_vec()))),
+    }
+}
+
+/// For a member that is not its blob and could hold anything, so that no waiver of a whole code
+/// may pass it.
+fn unexplained(cause: Finding) -> Content {
+    Content::Differs(How::Undecided(cause.needing_pin().into()))
 }
 
 /// A blob of the tree, and the archive's file at its path.
@@ -35,7 +72,11 @@ type Undecided = Box<Finding>;
 
 impl Pair<'_> {
     pub fn compare(&self, reader: &mut Reader, substitution: &mut Substitution) -> Content {
-        self.decide(reader, substitution).unwrap_or_else(Content::Undecided)
+        match self.decide(reader, substitution) {
+            Ok(content) => content,
+            Err(cause) if self.file.is(self.blob) => Content::Differs(How::Undecided(cause)),
+            Err(cause) => unexplained(*cause),
+        }
     }
 
     fn decide(
@@ -44,17 +85,29 @@ impl Pair<'_> {
         substitution: &mut Substitution,
     ) -> Result<Content, Undecided> {
         let is_blob = self.file.is(self.blob);
+        if self.attributes.are_unknown {
+            // In any form, it could be a file of Git LFS.
+            return Ok(if is_blob {
+                Content::Same(Proof(Vec::new()))
+            } else {
+                Content::Unexplained
+            });
+        }
         if self.attributes.lfs && !is_blob && self.is_lfs_content(reader)? {
-            return Ok(Content::Same(vec!["lfs"]));
+            return Ok(Content::Same(Proof(vec!["lfs"])));
+        }
+        let is_streamed = self.file.size >= MAY_BE_UNCONVERTED && !self.attributes.subst;
+        if is_blob && (is_streamed || !self.may_be_converted()) {
+            return Ok(Content::Same(Proof(Vec::new())));
         }
         if !self.may_be_converted() {
-            return Ok(if is_blob { Content::Same(Vec::new()) } else { Content::Changed });
+            return Ok(Content::Differs(How::Content));
         }
         let Converted { variants, mut by } = self.convert(reader)?;
         for variant in variants {
             if !(self.is_substituted() && Substitution::has_placeholders(&variant)) {
                 if blob_id(self.blob.kind(), &variant).is_some_and(|id| self.file.is(id)) {
-                    return Ok(Content::Same(by));
+                    return Ok(Content::Same(Proof(by)));
                 }
                 continue;
             }
@@ -62,7 +115,7 @@ impl Pair<'_> {
             match substitution.check(reader, &variant, &actual.data) {
                 Expansion::Genuine => {
                     by.push("export-subst");
-                    return Ok(Content::Same(by));
+                    return Ok(Content::Same(Proof(by)));
                 }
                 // A file that was never expanded is no doubtful expansion.
                 Expansion::Unproven(_) if is_blob => {}
@@ -72,12 +125,13 @@ impl Pair<'_> {
                         quoted(&placeholder)
                     );
                     let hint = "fetch the tags, or read the text with --diff and accept it";
-                    return Err(Finding::new(Code::UnprovenExpansion, message).hint(hint).into());
+                    let finding = Finding::new(Code::UnprovenExpansion, message).hint(hint);
+                    return Ok(Content::Differs(How::Undecided(finding.into())));
                 }
                 Expansion::Changed => {}
             }
         }
-        Ok(Content::Changed)
+        Ok(Content::Differs(How::Content))
     }
 
     fn is_substituted(&self) -> bool {

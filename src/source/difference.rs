@@ -1,17 +1,25 @@
 //! One path at which an archive is not the tree, and the finding that says so.
 
+use rustc_hash::FxHashMap;
+
 use super::archive::{Body, Entry, blob_id};
 use super::listing::{Listing, display};
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node, ObjectId};
-use crate::text::{printable, quoted};
+use crate::text::{look_alike, look_alike_key, printable, quoted};
 
-pub struct Difference<'a> {
+/// A path, and what the tree and the archive have there.
+#[derive(Clone, Copy)]
+pub struct Sides<'a> {
     /// From the listed directory.
     pub path: &'a [u8],
     /// Its place in the listing, unless the tree has nothing at the path.
     pub listed: Option<usize>,
     pub member: Option<&'a Entry>,
+}
+
+pub struct Difference<'a> {
+    pub sides: Sides<'a>,
     pub how: How,
 }
 
@@ -30,10 +38,11 @@ pub enum How {
 
 impl Difference<'_> {
     pub fn into_finding(self, listing: &Listing, diff: Option<String>) -> Finding {
-        let path = listing.shown(self.path);
+        let Sides { path, listed, member } = self.sides;
+        let path = listing.shown(path);
         let name = quoted(&path);
-        let ours = self.listed.map(|at| listing.files[at].node);
-        let theirs = self.member.and_then(|entry| node_of(&entry.body, listing.commit.id.kind()));
+        let ours = listed.map(|at| listing.files[at].node);
+        let theirs = member.and_then(|entry| node_of(&entry.body, listing.commit.id.kind()));
         let [our_mode, their_mode] =
             [ours, theirs].map(|node| node.map_or(Mode::TREE, |node| node.mode));
         let ids = |finding: Finding| {
@@ -72,7 +81,7 @@ impl Difference<'_> {
             How::Kind => modes(Code::WrongKind),
             How::Executable => modes(Code::WrongExecutableBit),
             How::Target(actual) => {
-                let claimed = match self.member.map(|entry| &entry.body) {
+                let claimed = match member.map(|entry| &entry.body) {
                     Some(Body::Symlink(target)) => display(target),
                     _ => String::new(),
                 };
@@ -95,9 +104,35 @@ impl Difference<'_> {
         finding.diff = diff;
         let pin = format!("{}..{}", pin(ours), pin(theirs));
         Finding {
-            member: self.member.map(|entry| display(&entry.name).into()),
+            member: member.map(|entry| display(&entry.name).into()),
             ..finding.pinned(&path, pin).on_path(path)
         }
+    }
+}
+
+/// Tells apart each extra file and a missing one whose name looks the same.
+pub fn point_out_look_alikes(findings: &mut [Finding]) {
+    let named = |code| {
+        let found = findings.iter().enumerate().filter(move |(_, finding)| finding.code == code);
+        found.filter_map(|(at, finding)| Some((at, finding.path.as_deref()?)))
+    };
+    if named(Code::ExtraFile).next().is_none() {
+        return;
+    }
+    let missing: FxHashMap<_, _> =
+        named(Code::MissingFile).map(|(at, path)| (look_alike_key(path), (at, path))).collect();
+    let mut notes = Vec::new();
+    for (extra_at, extra) in named(Code::ExtraFile).filter(|_| !missing.is_empty()) {
+        if let Some(&(missing_at, missing)) = missing.get(&look_alike_key(extra)) {
+            notes.extend(look_alike(extra, missing).map(|how| (extra_at, "commit", how)));
+            notes.extend(look_alike(missing, extra).map(|how| (missing_at, "archive", how)));
+        }
+    }
+    // Any number of extra files can look like one that is missing.
+    notes.sort_by_key(|&(at, ..)| at);
+    notes.dedup_by_key(|&mut (at, ..)| at);
+    for (at, side, how) in notes {
+        findings[at].message += &format!(". The {side} has a name like it, and {how}");
     }
 }
 

@@ -1,24 +1,28 @@
 //! Proves that a source archive is what a commit says, path by path.
 //!
-//! `archive` reduces the archive to names and hashes in one pass. `target` settles the commit,
-//! `export` says what Git would make of its files, and `compare` finds the nearest form.
+//! `archive` reduces the archive to names and hashes in one pass. `target` and `choice` settle
+//! the commit, `export` says what Git would make of its files, `attempt` gives each path one
+//! `outcome`, and `compare` finds the nearest form.
 
 mod archive;
 mod attempt;
+mod choice;
 mod compare;
 mod content;
 mod difference;
 mod export;
 mod form;
 mod listing;
+mod outcome;
 mod submodule;
 mod target;
 
 use std::num::NonZeroUsize;
 
 use self::archive::{Archive, Plan};
+use self::choice::{Candidate, Comparison};
 use self::target::Target;
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::input::{Input, Limits};
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
@@ -45,83 +49,102 @@ pub struct SourceOptions {
     pub jobs: Option<NonZeroUsize>,
 }
 
-/// Compares a source archive, or a directory, with a commit of the first of `repos` that has it.
-/// The other clones serve for submodules.
+/// Compares a source archive, or a directory, with a commit that one of `repos` has. Objects that
+/// one clone lacks come from the others, and so do submodules.
 pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
-    let mut outcome = Outcome::default();
-    if let Err(findings) = examine(repos, input, options, &mut outcome) {
-        outcome.findings.extend(findings);
-    }
+    let mut findings = Vec::new();
+    let checked = examine(repos, input, options, &mut findings)
+        .map_err(|causes| findings.extend(causes))
+        .ok();
     let name: std::sync::Arc<str> = input.name().into();
-    for finding in &mut outcome.findings {
+    for finding in &mut findings {
         finding.input = Some(name.clone());
     }
     let judge = Judge::new(&options.policy);
+    let mut judged = judge.judge(findings);
+    for finding in judged.standing.iter_mut().filter(|finding| finding.needs_pin) {
+        if options.policy.allow.contains(&finding.code) {
+            finding.message += "; --allow does not pass this, since it could hide any change";
+        }
+    }
+    let shortfall = match &checked {
+        Some(checked) => checked.shortfall,
+        None => Some("the archive was compared with no commit"),
+    };
+    if let Some(why) = shortfall
+        && !judged.standing.iter().any(Finding::fails)
+    {
+        let finding = Finding::new(Code::NothingChecked, format!("nothing is proven: {why}"));
+        judged.standing.push(Finding { input: Some(name), ..finding });
+    }
     let mut tally = Tally::default();
-    tally.summary.skipped = outcome.skipped;
-    let examined = if outcome.is_complete { Examined::Yes } else { Examined::No };
-    tally.add_document(judge.judge(outcome.findings), examined);
+    tally.summary.skipped = checked.as_ref().map_or(0, |checked| checked.skipped);
+    tally.add_document(judged, if shortfall.is_none() { Examined::Yes } else { Examined::No });
     let mut report = tally.finish(&judge);
-    report.source = outcome.source;
+    report.source = checked.map(|checked| checked.source);
     report
 }
 
-#[derive(Default)]
-struct Outcome {
-    findings: Vec<Finding>,
-    source: Option<SourceInfo>,
+struct Checked {
+    source: SourceInfo,
     skipped: usize,
-    /// Whether all of the archive was compared with all of the tree.
-    is_complete: bool,
+    /// Why the archive cannot pass, even if all its findings are waived.
+    shortfall: Option<&'static str>,
 }
 
+/// Adds to `findings` as it goes. An error has those that kept the archive from being compared.
 fn examine(
     repos: &[Repository],
     input: &Input,
     options: &SourceOptions,
-    outcome: &mut Outcome,
-) -> Result<(), Vec<Finding>> {
+    findings: &mut Vec<Finding>,
+) -> Result<Checked, Vec<Finding>> {
+    let (revision, path) = (options.revision.as_deref(), options.path.as_deref());
     // A mistyped revision should not wait for the archive.
-    let mut target =
-        options.revision.as_deref().map(|name| Target::named(repos, name)).transpose()?;
+    let mut targets = revision.map(|name| Target::named(repos, name)).transpose()?;
     let jobs = thread_count(options.jobs);
-    let path = options.path.as_deref();
     let mut archive = Archive::read(input, options.limits, jobs, &mut |stated| {
-        if target.is_none() {
-            target = stated.and_then(|id| Target::stated(repos, id).ok());
+        if targets.is_none() {
+            targets = stated.and_then(|id| Target::stated(repos, id).ok());
         }
-        match &mut target {
-            Some(target) => target.plan(path),
-            None => Plan::blind(repos.iter().map(Repository::hash_kind)),
-        }
+        let plans = targets.iter_mut().flatten().map(|target| target.plan(path));
+        plans
+            .reduce(Plan::or)
+            .unwrap_or_else(|| Plan::blind(repos.iter().map(Repository::hash_kind)))
     });
-    outcome.findings.append(&mut archive.findings);
+    findings.append(&mut archive.findings);
     if archive.entries.is_empty() && !archive.is_whole {
-        return Ok(());
+        return Err(Vec::new());
     }
-    let mut target = match target {
-        Some(target) => target,
+    let targets = match targets {
+        Some(targets) => targets,
         None => Target::stated_by(repos, &archive)?,
     };
-    outcome.findings.extend(target.vet(&archive));
     let path = path.or(archive.cargo.as_ref().map(|cargo| cargo.path.as_str()));
-    let listing = target.listing(path)?;
-    let (members, strays) = archive.members_for(&listing);
-    members.add_paths(&mut outcome.findings, &listing);
-    outcome.findings.extend(strays);
-
     let context = compare::Context { repos, archive: &archive, diff: options.diff };
-    let compared = submodule::compare_all(&context, &mut target.reader, &listing, members);
-    outcome.findings.extend(compared.findings);
-    outcome.skipped = compared.skipped;
-    outcome.is_complete = archive.is_whole;
-    outcome.source = Some(SourceInfo {
+    let Candidate { mut target, comparison } =
+        choice::choose(&context, targets, revision.unwrap_or_default(), path)?;
+    findings.extend(target.vet(&archive));
+    let Comparison { listing, members, compared } = comparison?;
+    members.add_paths(findings, &listing);
+    findings.extend(compared.findings);
+
+    let shortfall = if !archive.is_whole || compared.unread > 0 {
+        Some("part of the archive could not be read")
+    } else if archive.entries.is_empty() {
+        Some("the archive is empty")
+    } else if compared.proven == 0 {
+        Some("the archive shares no file with the commit")
+    } else {
+        None
+    };
+    let source = SourceInfo {
         commit: listing.commit.id.to_string(),
         clone: target.reader.repo().path().display().to_string(),
         tags: target.tags,
         path: listing::display(listing.directory.strip_suffix(b"/").unwrap_or_default()),
         form: compared.form.to_string(),
         explained: compared.explained,
-    });
-    Ok(())
+    };
+    Ok(Checked { source, skipped: compared.skipped, shortfall })
 }

@@ -1,12 +1,13 @@
 //! Compares the files of filled submodules with their own clones.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::archive::{Body, Members, sha256};
 use super::compare::{Compared, Context, compare};
 use super::difference::{node_of, pin};
 use super::listing::Listing;
+use super::target::best_clone;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Reader, Repository};
 use crate::text::quoted;
@@ -43,51 +44,57 @@ impl Descent<'_> {
             let gitlink = &listing.files[at];
             let (_, inside) = members.under(&gitlink.path);
             let path = listing.full_path(&gitlink.path);
-            let in_place = clone_in_work_tree(reader.repo(), &path);
-            let own_clones = self.own_clones.get_or_init(|| own_clones(self.context.repos));
-            let clones = self.context.repos.iter().chain(own_clones).chain(&in_place);
-            let mut readers =
-                clones.filter(|_| depth < MAX_DEPTH).map(|repo| repo.reader(MAX_DEPTH));
-            let Some(mut reader) =
-                readers.find_map(|mut reader| reader.has(gitlink.node.id).then_some(reader))
-            else {
-                compared.findings.push(unchecked(
-                    &listing.shown(&gitlink.path),
-                    gitlink.node.id,
-                    inside,
-                ));
+            let mounted = [&listing.mount, &path[..]].concat();
+            let repos = self.context.repos;
+            let in_place: Vec<_> = (repos.iter().map(|repo| (repo, &mounted)))
+                .chain((depth > 0).then_some((reader.repo(), &path)))
+                .flat_map(|(repo, path)| clones_in_work_trees(repo, path))
+                .collect();
+            let own_clones = self.own_clones.get_or_init(|| own_clones(repos));
+            let clones: Vec<_> = repos.iter().chain(own_clones).chain(&in_place).collect();
+            let (shown, id) = (listing.shown(&gitlink.path), gitlink.node.id);
+            let Some(clone) = best_clone(&clones, id).filter(|_| depth < MAX_DEPTH) else {
+                compared.add_unchecked(&shown, id, inside, "no clone has its commit");
                 continue;
             };
-            let commit =
-                reader.commit(gitlink.node.id).map_err(|error| vec![Finding::from(&error)]);
+            let mut reader = clone.reader(MAX_DEPTH).backed_by(clones);
+            let commit = reader.commit(id).map_err(|error| vec![Finding::from(&error)]);
             match commit.and_then(|commit| Listing::read(&mut reader, commit, Vec::new())) {
                 Ok(mut inner) => {
-                    inner.mount = [&listing.mount, &path[..], b"/"].concat();
+                    inner.mount = [&mounted[..], b"/"].concat();
                     compared.absorb(self.compare(&mut reader, &inner, inside, depth + 1));
+                    compared.explained.entry("submodule".into()).or_default().push(shown);
                 }
-                Err(findings) => compared.findings.extend(findings),
+                Err(causes) => {
+                    // A waiver of the cause alone must not pass files that nothing was compared with.
+                    compared.findings.extend(causes);
+                    compared.add_unchecked(&shown, id, inside, "no clone can list its commit");
+                }
             }
-            compared
-                .explained
-                .entry("submodule".into())
-                .or_default()
-                .push(listing.shown(&gitlink.path));
         }
         compared
     }
 }
 
 impl Compared {
+    fn add_unchecked(&mut self, path: &str, commit: ObjectId, inside: Members, why: &str) {
+        self.findings.push(unchecked(path, commit, inside, why));
+        self.unread +=
+            inside.iter().filter(|(_, entry)| matches!(entry.body, Body::Reported)).count();
+    }
+
     fn absorb(&mut self, inner: Self) {
         self.findings.extend(inner.findings);
         self.skipped += inner.skipped;
+        self.proven += inner.proven;
+        self.unread += inner.unread;
         for (reason, paths) in inner.explained {
             self.explained.entry(reason).or_default().extend(paths);
         }
     }
 }
 
-fn unchecked(path: &str, commit: ObjectId, inside: Members) -> Finding {
+fn unchecked(path: &str, commit: ObjectId, inside: Members, why: &str) -> Finding {
     // The pin covers every file, so that an accepted submodule cannot change unseen.
     let mut contents = Vec::new();
     for (path, entry) in inside.iter().filter(|(_, entry)| !matches!(entry.body, Body::Directory)) {
@@ -95,10 +102,8 @@ fn unchecked(path: &str, commit: ObjectId, inside: Members) -> Finding {
             [path, b"\0", pin(node_of(&entry.body, commit.kind())).as_bytes(), b"\0"].concat(),
         );
     }
-    let message = format!(
-        "the archive has files in submodule {}, and no clone has its commit, {commit}",
-        quoted(path)
-    );
+    let message =
+        format!("the archive has files in submodule {}, and {why}, {commit}", quoted(path));
     let finding = Finding::new(Code::SubmoduleNotChecked, message)
         .hint("run `git submodule update --init --recursive`, or add its clone with --repo")
         .on_path(path);
@@ -108,16 +113,40 @@ fn unchecked(path: &str, commit: ObjectId, inside: Members) -> Finding {
     }
 }
 
-/// A submodule that was cloned by hand keeps its Git directory in the work tree.
-fn clone_in_work_tree(repo: &Repository, path: &[u8]) -> Option<Repository> {
-    let git_dir = repo.common_dir()?.parent()?.join(str::from_utf8(path).ok()?).join(".git");
-    git_dir.exists().then(|| Repository::open(git_dir).ok())?
+/// The Git directories of the work trees that `git worktree add` linked to `repo`.
+fn linked_git_dirs(repo: &Repository) -> Vec<PathBuf> {
+    let entries = repo.common_dir().and_then(|dir| dir.join("worktrees").read_dir().ok());
+    let mut dirs: Vec<_> = entries.into_iter().flatten().flatten().map(|dir| dir.path()).collect();
+    dirs.sort();
+    dirs
+}
+
+/// A submodule that was cloned by hand keeps its Git directory in a work tree.
+fn clones_in_work_trees(repo: &Repository, path: &[u8]) -> Vec<Repository> {
+    let (Some(common_dir), Ok(path)) = (repo.common_dir(), str::from_utf8(path)) else {
+        return Vec::new();
+    };
+    let linked = linked_git_dirs(repo).into_iter().filter_map(|dir| {
+        let dot_git = gix::discover::path::from_plain_file(&dir.join("gitdir"))?.ok()?;
+        Some(dir.join(dot_git))
+    });
+    let dot_gits = common_dir.canonicalize().into_iter().chain(linked);
+    dot_gits
+        .filter_map(|dot_git| Some(dot_git.parent()?.join(path).join(".git")))
+        .filter(|git_dir| git_dir.exists())
+        .filter_map(|git_dir| Repository::open(git_dir).ok())
+        .collect()
 }
 
 fn own_clones(repos: &[Repository]) -> Vec<Repository> {
     let mut clones = Vec::new();
-    for common_dir in repos.iter().filter_map(Repository::common_dir) {
-        find_clones(&common_dir.join("modules"), MAX_DEPTH, &mut clones);
+    for repo in repos {
+        // Each work tree has submodules of its own.
+        for git_dir in
+            repo.common_dir().map(Path::to_owned).into_iter().chain(linked_git_dirs(repo))
+        {
+            find_clones(&git_dir.join("modules"), MAX_DEPTH, &mut clones);
+        }
     }
     clones
 }

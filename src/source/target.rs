@@ -1,6 +1,6 @@
 //! Settles which commit an archive is compared with, and whether that choice can be trusted.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use super::archive::{Archive, Plan};
@@ -9,40 +9,60 @@ use super::listing::{Listing, directory_of};
 use crate::finding::{Code, Finding, Lack};
 use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader, Repository, RevisionError};
 
+/// A commit that the archive may be compared with.
 pub struct Target<'repo> {
+    /// Reads from the clone that has most of the commit, and from the others what that one lacks.
     pub reader: Reader<'repo>,
+    pub commit: Commit,
     /// Filled in by [`Self::vet`].
     pub tags: Vec<String>,
-    commit: Commit,
+    repos: &'repo [Repository],
     /// Whether the archive's author chose the commit, and not the user.
     is_stated: bool,
     listing: Option<Rc<Listing>>,
 }
 
+/// The first of the clones that have commit `id`, preferring one with its tree and its blobs.
+pub fn best_clone<'repo>(clones: &[&'repo Repository], id: ObjectId) -> Option<&'repo Repository> {
+    let holders = clones.iter().filter_map(|&clone| {
+        let mut reader = clone.reader(1);
+        let has_tree = reader.commit(id).is_ok_and(|commit| reader.has(commit.tree));
+        reader.has(id).then_some((clone, (!has_tree, clone.origin().is_partial)))
+    });
+    holders.min_by_key(|&(_, lacks)| lacks).map(|(clone, _)| clone)
+}
+
 impl<'repo> Target<'repo> {
-    pub fn named(repos: &'repo [Repository], revision: &str) -> Result<Self, Vec<Finding>> {
-        let mut first_error = None;
+    /// Each commit that `revision` means in some clone. There is at least one.
+    pub fn named(repos: &'repo [Repository], revision: &str) -> Result<Vec<Self>, Vec<Finding>> {
+        let mut meanings = BTreeMap::new();
+        let mut failure = RevisionError::Unknown(revision.into());
         for repo in repos {
-            let mut reader = repo.reader(1);
+            let mut reader = repo.reader(1).backed_by(repos);
             match reader.resolve_commit(revision).and_then(|id| Ok(reader.commit(id)?)) {
-                Ok(commit) => {
-                    return Ok(Self {
-                        reader,
-                        tags: Vec::new(),
-                        commit,
-                        is_stated: false,
-                        listing: None,
-                    });
+                Ok(commit) => drop(meanings.entry(commit.id).or_insert((commit, repo))),
+                Err(error @ RevisionError::Ambiguous(_)) => {
+                    return Err(vec![Finding::from(&error)]);
                 }
-                Err(error) => drop(first_error.get_or_insert(error)),
+                // A clone that knows the name has more to say than one that does not.
+                Err(error) if matches!(failure, RevisionError::Unknown(_)) => failure = error,
+                Err(_) => {}
             }
         }
-        let error = first_error.unwrap_or_else(|| RevisionError::Unknown(revision.into()));
-        Err(vec![Finding::from(&error)])
+        if meanings.is_empty() {
+            return Err(vec![Finding::from(&failure)]);
+        }
+        let target = |(commit, naming): (Commit, &'repo Repository)| {
+            let clones: Vec<_> = std::iter::once(naming).chain(repos).collect();
+            let reader =
+                best_clone(&clones, commit.id).unwrap_or(naming).reader(1).backed_by(repos);
+            Self { reader, commit, tags: Vec::new(), repos, is_stated: false, listing: None }
+        };
+        Ok(meanings.into_values().map(target).collect())
     }
 
-    pub fn stated(repos: &'repo [Repository], id: ObjectId) -> Result<Self, Vec<Finding>> {
-        let target = Self::named(repos, &id.to_string()).map_err(|mut findings| {
+    pub fn stated(repos: &'repo [Repository], id: ObjectId) -> Result<Vec<Self>, Vec<Finding>> {
+        let targets = Self::named(repos, &id.to_string()).map_err(|mut findings| {
             // The commit alone would not do: a branch or a tag has to lead to it.
             for finding in findings.iter_mut().filter(|finding| !finding.lacks.is_empty()) {
                 let refs = repos.iter().flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
@@ -50,10 +70,13 @@ impl<'repo> Target<'repo> {
             }
             findings
         })?;
-        Ok(Self { is_stated: true, ..target })
+        Ok(targets.into_iter().map(|target| Self { is_stated: true, ..target }).collect())
     }
 
-    pub fn stated_by(repos: &'repo [Repository], archive: &Archive) -> Result<Self, Vec<Finding>> {
+    pub fn stated_by(
+        repos: &'repo [Repository],
+        archive: &Archive,
+    ) -> Result<Vec<Self>, Vec<Finding>> {
         let Some((id, _)) = archive.stated_commits().next() else {
             let finding =
                 Finding::new(Code::NoRevision, "the archive does not say which commit it is from");
@@ -106,52 +129,61 @@ impl<'repo> Target<'repo> {
                     .pinned(id.to_string(), stated.to_string()),
             );
         }
-        match tags_at(&mut self.reader, id) {
-            Ok(tags) => self.tags = tags,
-            // The user's own choice of commit needs no ref.
-            Err(error) if self.is_stated => findings.push(Finding::from(&error)),
-            Err(_) => {}
+        let holders: Vec<_> = self.repos.iter().filter(|repo| repo.reader(1).has(id)).collect();
+        let (mut tags, mut unreadable) = (BTreeSet::new(), None);
+        for repo in &holders {
+            match tags_at(&mut repo.reader(1), id) {
+                Ok(found) => tags.extend(found),
+                Err(error) => unreadable = unreadable.or(Some(error)),
+            }
         }
+        self.tags = tags.into_iter().collect();
         if self.tags.is_empty() {
-            findings.push(match self.is_stated.then(|| self.find_from_refs()) {
-                Some(Err(finding)) => *finding,
-                _ => Finding::new(
+            let mut errors = Vec::new();
+            // The user's own choice of commit needs no ref.
+            let is_trusted =
+                !self.is_stated || holders.iter().any(|repo| self.is_reachable(repo, &mut errors));
+            findings.push(match unreadable {
+                _ if is_trusted => Finding::new(
                     Code::UntaggedCommit,
                     format!("no tag of the clone is on commit {id}"),
                 ),
+                // To allow this is not to trust a commit that no ref leads to.
+                Some(error) => Finding::from(&error).needing_pin(),
+                None => unreachable(id).lacking(errors.iter().filter_map(Lack::of)),
             });
         }
         findings.into_iter().map(|finding| finding.in_commit(id)).collect()
     }
 
-    /// Searches the history of all branches and tags for the commit, nearest first.
-    fn find_from_refs(&mut self) -> Result<(), Box<Finding>> {
-        let Ok(refs) = self.reader.repo().refs() else { return Ok(()) };
+    /// Searches the history of the branches and tags of `repo` for the commit, nearest first.
+    fn is_reachable(&self, repo: &Repository, errors: &mut Vec<ObjectError>) -> bool {
+        let Ok(refs) = repo.refs() else { return false };
+        let mut reader = repo.reader(1).backed_by(self.repos);
         let tips = ["refs/heads/", "refs/remotes/", "refs/tags/"]
             .into_iter()
             .flat_map(|prefix| refs.under(prefix));
         let mut pending: VecDeque<_> =
-            tips.filter_map(|(_, id)| self.reader.peel_to_commit(id).ok()).collect();
+            tips.filter_map(|(_, id)| reader.peel_to_commit(id).ok()).collect();
         let mut seen = IdSet::default();
-        let mut errors: Vec<ObjectError> = Vec::new();
         while let Some(id) = pending.pop_front() {
             if id == self.commit.id {
-                return Ok(());
+                return true;
             }
             if seen.insert(id) {
-                match self.reader.commit(id) {
+                match reader.commit(id) {
                     Ok(commit) => pending.extend(commit.parents),
                     Err(error) => errors.push(error),
                 }
             }
         }
-        let message = format!(
-            "the archive names commit {}, which no branch or tag of the clone leads to",
-            self.commit.id
-        );
-        let finding = Finding::new(Code::UnreachableCommit, message).hint(
-            "anyone can make such a commit in a fork; name the commit that you trust with --rev",
-        );
-        Err(finding.lacking(errors.iter().filter_map(Lack::of)).into())
+        false
     }
+}
+
+fn unreachable(id: ObjectId) -> Finding {
+    let message =
+        format!("the archive names commit {id}, which no branch or tag of the clone leads to");
+    Finding::new(Code::UnreachableCommit, message)
+        .hint("anyone can make such a commit in a fork; name the commit that you trust with --rev")
 }

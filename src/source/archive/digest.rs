@@ -22,6 +22,15 @@ impl Plan {
         let other_hash_kind = kinds.find(|&kind| kind != hash_kind);
         Self { hash_kind, other_hash_kind, known: IdSet::default(), may_use_lfs: true }
     }
+
+    /// For an archive that is of this plan's commit or of the other's.
+    pub fn or(mut self, other: Self) -> Self {
+        let other_kind = Some(other.hash_kind).filter(|&kind| kind != self.hash_kind);
+        self.other_hash_kind = self.other_hash_kind.or(other_kind);
+        self.known.extend(other.known);
+        self.may_use_lfs |= other.may_use_lfs;
+        self
+    }
 }
 
 pub struct Digest {

@@ -107,3 +107,82 @@ fn a_crate_is_hashed_as_the_clone_that_has_its_commit() {
         assert_eq!(run.exits(1).each("path"), [".cargo_vcs_info.json"], "{kind}");
     }
 }
+
+#[test]
+fn objects_come_from_any_clone_in_any_order() {
+    let scene = Scene::new(
+        r#"repo 'echo "v export-subst" >.gitattributes; echo "\$Format:%H\$" >v'
+           git clone -q r old; git -C r commit -qm next --allow-empty; git -C r archive main >x.tar
+           partial tree:0 treeless"#,
+    );
+    for clones in ["--repo treeless --repo r", "--repo r --repo treeless"] {
+        let checked = scene.check(&format!("{clones} x.tar"));
+        assert_eq!(checked.passes_as("git-archive")["source"]["clone"], "r");
+    }
+    // One has the commit, and the other its files.
+    for clones in ["--repo treeless --repo old", "--repo old --repo treeless"] {
+        let checked = scene.check(&format!("{clones} x.tar"));
+        assert_eq!(checked.passes_as("git-archive")["source"]["clone"], "treeless");
+    }
+}
+
+#[test]
+fn a_ref_of_any_clone_vouches_for_the_archives_commit() {
+    let scene = Scene::new(
+        "repo; pack >x.tar; git clone -q --bare r bare; git -C bare tag -d v1; git -C bare update-ref -d refs/heads/main",
+    );
+    scene.check("--repo bare x.tar").fails(3, &["unreachable-commit"]);
+    for clones in ["--repo bare --repo r", "--repo r --repo bare"] {
+        let checked = scene.check(&format!("{clones} --deny untagged-commit x.tar"));
+        assert_eq!(checked.passes_as("plain")["source"]["tags"][0], "v1");
+    }
+}
+
+#[test]
+fn a_revision_that_means_two_commits_is_settled_by_the_archive_or_refused() {
+    let scene = Scene::new(
+        "repo; unpack; git clone -q r twin; git -C twin commit -qm same --allow-empty; git -C twin tag -f v1
+         git clone -q r fork; echo fork >fork/README; git -C fork commit -qam fork; git -C fork tag -f v1
+         git init -q other; echo other >other/README; git -C other add .; git -C other commit -qm other; git -C other tag v1",
+    );
+    let both = |other: &str, rest: &str| {
+        [format!("--repo r --repo {other}"), format!("--repo {other} --repo r")]
+            .map(|clones| scene.check(&format!("{clones} --rev v1 {rest}")))
+    };
+    for checked in both("twin", "p") {
+        let message = checked.fails(2, &["bad-revision"])["findings"][0]["message"].to_string();
+        assert!(message.contains(" in r") && message.contains(" in twin"), "{message}");
+    }
+    for (other, archive, clone) in
+        [("twin", "<(git -C twin archive v1)", "twin"), ("fork", "p", "r")]
+    {
+        for checked in both(other, archive) {
+            assert_eq!(checked.passes_as("plain")["source"]["clone"], clone);
+        }
+    }
+    scene.sh("echo neither >p/README");
+    for checked in both("fork", "p --allow changed-content") {
+        checked.fails(2, &["bad-revision"]);
+    }
+    for checked in both("other", "p") {
+        checked.fails(1, &["changed-content README"]);
+    }
+}
+
+#[test]
+fn the_submodules_of_a_linked_work_tree_are_found() {
+    let scene = Scene::new(
+        "repo 'echo inner >README'; mv r lib
+         repo 'git -c protocol.file.allow=always submodule -q add ../lib lib'
+         unpack; git -C lib archive v1 | tar x -C p/lib
+         for name in updated by-hand; do
+             git clone -q r $name.main; git -C $name.main worktree add -q --detach ../$name v1
+         done
+         git -C updated -c protocol.file.allow=always submodule -q update --init; git clone -q lib by-hand/lib",
+    );
+    for clone in ["updated", "by-hand"] {
+        scene.check(&format!("--repo {clone} --rev v1 p")).passes_as("plain");
+    }
+    scene.sh("echo >>p/lib/run");
+    scene.check("--repo updated --rev v1 p").fails(1, &["changed-content lib/run"]);
+}

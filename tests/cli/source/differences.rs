@@ -59,3 +59,22 @@ fn what_cannot_be_read_is_invalid_and_nothing_counts_as_missing() {
         ["README", "big", "link", "run", "src/main.c"].map(|path| format!("missing-file {path}"));
     assert_eq!(scene.check("--rev v1 <(tar c -T /dev/null)").failures(), missing);
 }
+
+#[test]
+fn names_that_look_alike_are_told_apart() {
+    let scene = Scene::new("repo 'echo >café'");
+    for (name, cause) in [
+        ("cafe\u{301}", "Unicode normalization"),
+        ("ca\u{200b}fé", "invisible characters"),
+        ("c\u{430}fé", "characters that look alike"),
+        ("Café", "letter case"),
+        ("café ", "white space"),
+    ] {
+        scene.sh(&format!("rm -rf p; unpack; mv p/café 'p/{name}'; touch p/zebra"));
+        let checked = scene.check("--rev v1 p");
+        let findings = checked.report["findings"].as_array().unwrap().iter();
+        let told: Vec<_> =
+            findings.map(|finding| finding["message"].as_str().unwrap().contains(cause)).collect();
+        assert_eq!(told, [true, true, false], "{:#}", checked.report);
+    }
+}

@@ -124,3 +124,20 @@ fn a_crate_names_its_commit_and_its_directory() {
     scene.sh("cp c-1/.cargo* r; git -C r add .; git -C r commit -qm vendored");
     scene.check("<(git -C r archive main)").passes_as("plain");
 }
+
+#[test]
+fn a_big_file_may_be_left_unconverted() {
+    let scene = Scene::new(
+        r#"repo 'echo "*.csv eol=crlf" >.gitattributes; echo a,b >small.csv
+                 { echo a,b; head -c 50000000 /dev/zero; } >big.csv'"#,
+    );
+    let archive =
+        |threshold| format!("<(git -C r -c core.bigFileThreshold={threshold} archive v1)");
+    let checked = scene.check(&archive("50000000"));
+    assert_eq!(
+        checked.passes_as("git-archive")["source"]["explained"],
+        json!({"eol": ["small.csv"]})
+    );
+    let checked = scene.check(&archive("512m"));
+    assert_eq!(checked.passes_as("git-archive")["source"]["explained"]["eol"][0], "big.csv");
+}

@@ -7,7 +7,9 @@ mod expansions;
 mod forms;
 mod hazards;
 mod near_misses;
+mod never_passes;
 mod random;
+mod waivers;
 
 use std::path::PathBuf;
 
@@ -16,7 +18,7 @@ use serde_json::Value;
 use crate::support::Scratch;
 
 /// `repo` commits a few files as `v1` in `r`, after whatever `$1` does there. `pack` archives them
-/// under `p/`, and `unpack` extracts that.
+/// under `p/`, and `unpack` extracts that. `partial FILTER NAME` makes a partial clone.
 const PRELUDE: &str = r#"
     export GIT_AUTHOR_NAME='Test Ü' GIT_COMMITTER_DATE='1700000000 -0330'
     repo() {
@@ -27,6 +29,7 @@ const PRELUDE: &str = r#"
     }
     pack() { git -C r archive --prefix=p/ "$@" v1; }
     unpack() { pack "$@" | tar x; }
+    partial() { git -C r config uploadpack.allowFilter true; git clone -q --bare --filter=$1 file://$PWD/r $2; }
 "#;
 
 /// A scratch directory whose scripts have the prelude.

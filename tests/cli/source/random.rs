@@ -162,7 +162,14 @@ proptest! {
     ) {
         let scene = repository(&<[_; 3]>::from(trees));
         scene.sh(&format!("git -C r -c {setting} archive --format={format} {revision} >x"));
-        scene.check(&format!("--rev {} x", revision.replace("^{tree}", ""))).fails(0, &[]);
+        let checked = scene.check(&format!("--rev {} x", revision.replace("^{tree}", "")));
+        let list = if format == "zip" { "unzip -Z1 x" } else { "tar tf x" };
+        // The attributes may leave out every file.
+        if scene.0.try_sh(&format!("{list} | grep -av -e /$ -e '^Empty zipfile'")).stdout.is_empty() {
+            checked.fails(2, &["nothing-checked"]);
+        } else {
+            checked.fails(0, &[]);
+        }
     }
 
     #[test]
