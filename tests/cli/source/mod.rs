@@ -4,6 +4,7 @@ mod accept;
 mod clones;
 mod differences;
 mod expansions;
+mod extractors;
 mod forms;
 mod hazards;
 mod near_misses;
