@@ -1,6 +1,7 @@
 //! `git-crosscheck source`, on what real `git archive`, `tar` and `zip` write.
 
 mod accept;
+mod attributes;
 mod clones;
 mod differences;
 mod expansions;
