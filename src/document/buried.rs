@@ -109,13 +109,16 @@ fn is_document_after_all(text: &[u8]) -> Option<()> {
     }
 }
 
-/// What is still wrong once `allowed`, a finding about `text`, is allowed: claims that it kept from
-/// being compared. A waiver passes only the fault that it names.
+/// What is still wrong once `allowed`, a finding about `text`, is allowed: other documents that it
+/// kept from being checked. A waiver passes only the document that it names.
 pub(crate) fn left_unread(allowed: &Finding, text: &[u8]) -> Option<Finding> {
-    let is_torn_off = |key: &str| is_member_of_document(key.as_bytes(), text);
-    let what = match allowed.code {
-        Code::BadValue | Code::MissingKey | Code::RepeatedKey => "the document's other claims",
-        Code::LimitExceeded | Code::CorruptArchive => "the rest",
+    let beyond_itself = text.get(1..).unwrap_or_default();
+    let holds_another = match allowed.code {
+        // Without a text, reading stopped here.
+        Code::LimitExceeded | Code::CorruptArchive => {
+            text.is_empty() || holds_document(beyond_itself)
+        }
+        Code::BadValue | Code::MissingKey | Code::RepeatedKey => holds_document(beyond_itself),
         Code::BrokenJson
         | Code::CutOff
         | Code::HtmlPage
@@ -123,14 +126,15 @@ pub(crate) fn left_unread(allowed: &Finding, text: &[u8]) -> Option<Finding> {
         | Code::TextFormat
         | Code::GithubResponse
         | Code::UnknownDocument
-        | Code::UnsupportedDocument
-            if allowed.key.as_deref().is_some_and(is_torn_off) || holds_document(text) =>
-        {
-            "a document in this text"
-        }
+        | Code::UnsupportedDocument => holds_document(text),
         _ => return None,
     };
-    let message = format!("{} is allowed, but it kept {what} from being checked", allowed.code);
+    // Added keys can make a document look like a map, whose members are then junk.
+    let is_torn_off = |key: &str| is_member_of_document(key.as_bytes(), text);
+    if !holds_another && !allowed.key.as_deref().is_some_and(is_torn_off) {
+        return None;
+    }
+    let message = format!("{} is allowed, but it leaves other documents unchecked", allowed.code);
     Some(Finding {
         input: allowed.input.clone(),
         member: allowed.member.clone(),

@@ -126,16 +126,19 @@ fn a_cut_off_log_is_one_finding() {
 }
 
 #[test]
-fn allowing_a_fault_of_form_does_not_pass_the_other_claims() {
-    let bad = false_dump().to_string();
+fn allowing_a_malformed_dump_waives_it_but_not_the_other_entries_of_its_log() {
+    let dump = case("modify").to_string();
     for (from, to) in [
         ("33188", "\"33188\""),
         ("\"email\"", "\"mail\""),
         ("\"message\"", "\"a\":1,\"a\":2,\"message\""),
         ("\"message\"", &format!("\"a\":{}{},\"message\"", "[".repeat(200), "]".repeat(200))),
     ] {
-        let report = check_leniently(format!("{}\n{}", case("add"), bad.replacen(from, to, 1)));
-        assert_eq!((report.verdict, has_remainder(&report)), (Verdict::Invalid, true), "{to}");
+        let malformed = dump.replacen(from, to, 1);
+        let alone = check_leniently(format!("{}\n{malformed}", case("add")));
+        assert_eq!((alone.verdict, alone.summary.waived), (Verdict::Verified, 1), "{to}");
+        let log = format!("{}\n{{\"log\": [{malformed}, {}]}}", case("add"), false_dump());
+        assert_ne!(check_leniently(log).verdict, Verdict::Verified, "{to}");
     }
 }
 
