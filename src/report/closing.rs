@@ -20,10 +20,12 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
 /// What the run was compared with, and what it wrote.
 pub(super) fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
-    if let Some(SourceInfo { commit, tags, path, form, explained, .. }) = &report.source {
+    if let Some(source) = &report.source {
+        let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained } = source;
+        let clone = if *has_other_clones { format!(" in {clone}") } else { String::new() };
         let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
-        lines.push(format!("compared with {path}commit {commit}{tags}, form {form}"));
+        lines.push(format!("compared with {path}commit {commit}{tags}{clone}, form {form}"));
         for (reason, paths) in explained {
             let (named, rest) = paths.split_at(paths.len().min(NAMED_PATHS));
             let more = if rest.is_empty() {

@@ -103,6 +103,9 @@ pub struct SourceInfo {
     pub commit: String,
     /// The clone that was used.
     pub clone: String,
+    /// Whether there was a choice, so that a report for people should name the clone.
+    #[serde(skip)]
+    pub(crate) has_other_clones: bool,
     /// The clone's tags on that commit.
     pub tags: Vec<String>,
     /// The directory of the commit that the archive holds; empty for the root.

@@ -141,6 +141,7 @@ fn examine(
     let source = SourceInfo {
         commit: listing.commit.id.to_string(),
         clone: target.reader.repo().path().display().to_string(),
+        has_other_clones: repos.len() > 1,
         tags: target.tags,
         path: listing::display(listing.directory.strip_suffix(b"/").unwrap_or_default()),
         form: compared.form.to_string(),

@@ -119,6 +119,8 @@ fn objects_come_from_any_clone_in_any_order() {
         let checked = scene.check(&format!("{clones} x.tar"));
         assert_eq!(checked.passes_as("git-archive")["source"]["clone"], "r");
     }
+    let shown = scene.sh("git-crosscheck source --repo treeless --repo r x.tar");
+    assert!(shown.contains(" in r, form git-archive"), "{shown}");
     // One has the commit, and the other its files.
     for clones in ["--repo treeless --repo old", "--repo old --repo treeless"] {
         let checked = scene.check(&format!("{clones} x.tar"));
