@@ -64,6 +64,9 @@ pub struct Dumps {
 
 impl Dumps {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+        let protect_copy =
+            || self.reporting.protect(self.repair_to.as_slice(), "a file of the copy");
+        protect_copy()?;
         let mut options = DumpsOptions::default();
         options.policy = self.reporting.begin(&self.inputs, &self.clones.repos)?;
         options.deep = self.deep;
@@ -87,6 +90,8 @@ impl Dumps {
             }
             _ => Ok(check_dumps(&repos, &inputs, &options)),
         })?;
+        // Only now are the names of all its files known.
+        protect_copy()?;
         self.reporting.finish(report, &self.inputs, terminal)
     }
 }

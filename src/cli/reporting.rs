@@ -1,5 +1,7 @@
 //! What `dumps` and `source` share: waivers before a run, and reports after it.
 
+mod overwrite;
+
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +12,7 @@ use git_crosscheck::output::{self, Existing};
 use git_crosscheck::text::{counted, shell_word};
 use git_crosscheck::{AcceptFile, AcceptList, Code, Format, Policy, Report, Verdict};
 
+use self::overwrite::{is_accept_file, is_report, refuse_to_replace};
 use super::{CodeParser, Terminal};
 
 #[derive(Args)]
@@ -57,11 +60,13 @@ impl Reporting {
         if self.output.is_some() || self.write_accept.is_some() {
             super::clean_up_on_interrupt();
         }
+        self.protect(inputs, "an input")?;
+        let bundles: Vec<_> = repos.iter().filter(|repo| repo.is_file()).cloned().collect();
+        self.protect(&bundles, "a bundle")?;
         if let Some(output) = self.output_file().filter(|_| !self.list_missing) {
-            let bundles = repos.iter().filter(|repo| repo.is_file());
-            let others = self.accept.iter().chain(&self.write_accept).chain(bundles);
-            if would_overwrite(output, inputs.iter().chain(others)) {
-                bail!("--output {} would overwrite an input", output.display());
+            let mut accept_files = self.accept.iter().chain(&self.write_accept);
+            if accept_files.any(|path| output::is_same_file(output, path)) {
+                bail!("--output {} would overwrite the accept file", output.display());
             }
             if output.is_file() {
                 output::clear(output)?;
@@ -78,6 +83,21 @@ impl Reporting {
         policy.deny.clone_from(&self.deny);
         policy.accept = self.accept.as_ref().map(AcceptList::read).transpose()?;
         Ok(policy)
+    }
+
+    /// Fails if a file that we are to write is in a Git directory, or is one of `paths` or a file
+    /// under them. `what` names those in the message.
+    pub fn protect(&self, paths: &[PathBuf], what: &str) -> Result<()> {
+        if self.list_missing {
+            return Ok(());
+        }
+        if let Some(path) = self.output_file() {
+            refuse_to_replace("--output", path, is_report, paths, what)?;
+        }
+        if let Some(path) = &self.write_accept {
+            refuse_to_replace("--write-accept", path, is_accept_file, paths, what)?;
+        }
+        Ok(())
     }
 
     /// Writes the report wherever it was asked for.
@@ -171,33 +191,6 @@ impl Reporting {
         }
         Ok(())
     }
-}
-
-/// Whether `output` is one of `inputs`, or a file under one of them that is no earlier report.
-fn would_overwrite<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> bool {
-    if output.exists() && !output.is_file() {
-        return false;
-    }
-    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path));
-    let Ok(output) = resolve(output) else { return false };
-    inputs.any(|input| {
-        resolve(if input == "-" { Path::new("/dev/stdin") } else { input }).is_ok_and(|input| {
-            input == output || (output.starts_with(input) && output.exists() && !is_report(&output))
-        })
-    })
-}
-
-fn is_report(path: &Path) -> bool {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    let last_line = text.lines().last().unwrap_or_default();
-    let is_json = text.starts_with("{\n  \"version\": 1,\n  \"verdict\"");
-    let is_junit =
-        text.contains("<testsuites name=\"git-crosscheck\"") && text.starts_with("<?xml");
-    let is_sarif = text.contains("\"name\": \"git-crosscheck\"") && text.contains("sarif-2.1.0");
-    let ends_in_verdict = ["verified: ", "mismatch: ", "invalid: ", "unverifiable: "]
-        .iter()
-        .any(|verdict| last_line.starts_with(verdict));
-    is_json || is_junit || is_sarif || ends_in_verdict
 }
 
 fn this_command_listing_missing() -> String {

@@ -97,14 +97,21 @@ impl Exported {
 ///
 /// # Errors
 ///
-/// If the destination cannot be written. A new file or directory then does not appear. In a
-/// directory that exists, what was written before stays, and is whole.
+/// If the destination cannot be written, is the bundle that is read, or is in a Git directory. A
+/// new file or directory then does not appear. In a directory that exists, what was written before
+/// stays, and is whole.
 pub fn export(
     repo: &Repository,
     revisions: &[String],
     destination: Destination<'_>,
     options: &ExportOptions,
 ) -> io::Result<Exported> {
+    if let Destination::Path(path) = destination {
+        output::refuse_git_directory(path)?;
+        if path.is_file() && output::is_same_file(path, repo.path()) {
+            return Err(output::refusal(path, "it is the bundle that the commits are read from"));
+        }
+    }
     let workers = Workers::new(std::slice::from_ref(repo), options.jobs);
     let policy = Policy::default();
     let judge = Judge::new(&policy);

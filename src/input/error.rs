@@ -17,6 +17,8 @@ pub enum InputError {
     Limit(String),
 }
 
+const IS_CUT_OFF: &str = "is cut off";
+
 /// What ends the reading of a container early. It crosses `BufRead` inside an `io::Error`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Fault {
@@ -40,7 +42,7 @@ impl Fault {
     }
 
     pub fn cut_off(container: &str) -> Self {
-        Self::corrupt(format!("the {container} is cut off"))
+        Self::corrupt(format!("the {container} {IS_CUT_OFF}"))
     }
 
     pub fn damaged(container: &str, cause: impl std::fmt::Display) -> Self {
@@ -54,6 +56,11 @@ pub(super) fn proceed(answer: ControlFlow<()>) -> Result<(), Fault> {
 }
 
 impl InputError {
+    /// Whether a container ends early, with nothing wrong in what there is of it.
+    pub fn is_cut_off(&self) -> bool {
+        matches!(self, Self::Corrupt(message) if message.ends_with(IS_CUT_OFF))
+    }
+
     /// The failure of an `action` on the file system, such as "open the file".
     pub fn from_os(action: &str, error: &io::Error) -> Self {
         let text = error.to_string().to_lowercase();

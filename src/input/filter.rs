@@ -17,45 +17,49 @@ const METADATA_NAMES: [&str; 5] = [".git", ".DS_Store", "__MACOSX", "Thumbs.db",
 pub struct Filter {
     include: GlobSet,
     exclude: GlobSet,
-    /// Files that were saved from pipes, whose names mean nothing.
-    unnamed: Vec<PathBuf>,
+    /// Whether some glob has a `/`, and so tells apart two paths to one file.
+    has_paths: bool,
 }
 
 impl Filter {
     /// Selects what matches an `include` glob, if there are any, and no `exclude` glob.
     /// Archives are opened whether or not they match `include`.
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, globset::Error> {
-        Ok(Self { include: compile(include)?, exclude: compile(exclude)?, unnamed: Vec::new() })
-    }
-
-    /// Lets the file `name` through, as the pipe that it was saved from would be.
-    pub(crate) fn let_through(&mut self, name: &Path) {
-        self.unnamed.push(name.to_owned());
-    }
-
-    fn is_unnamed(&self, path: &Path) -> bool {
-        self.unnamed.iter().any(|name| name == path)
+        let has_paths =
+            include.iter().chain(exclude).any(|glob| glob.trim_end_matches('/').contains('/'));
+        Ok(Self { include: compile(include)?, exclude: compile(exclude)?, has_paths })
     }
 
     /// Whether `path` is excluded or is metadata, so that it is not even opened.
     pub(super) fn rejects(&self, path: &Path) -> bool {
-        let is_metadata = |name: &[u8]| {
-            let is = |known: &&str| name.eq_ignore_ascii_case(known.as_bytes());
-            METADATA_NAMES.iter().any(is) || name.ends_with(b":Zone.Identifier")
-        };
-        path.iter().any(|name| is_metadata(name.as_encoded_bytes()))
-            || matches(&self.exclude, path) && !self.is_unnamed(path)
+        is_metadata(path) || matches(&self.exclude, path)
     }
 
     /// Whether the leaf at `path` is included.
     pub(super) fn selects(&self, path: &Path) -> bool {
-        let is_compressed = |suffix| COMPRESSION_SUFFIXES.iter().any(|known| suffix == *known);
         self.include.is_empty()
-            || self.is_unnamed(path)
             || matches(&self.include, path)
-            || path.extension().is_some_and(is_compressed)
-                && matches(&self.include, &path.with_extension(""))
+            || without_compression_suffix(path).is_some_and(|path| matches(&self.include, &path))
     }
+
+    /// Whether the same files are selected in a directory under either of two paths.
+    pub(super) fn treats_alike(&self, one: &Path, other: &Path) -> bool {
+        !self.has_paths && matches(&self.include, one) == matches(&self.include, other)
+    }
+}
+
+pub(super) fn is_metadata(path: &Path) -> bool {
+    path.iter().map(|name| name.as_encoded_bytes()).any(|name| {
+        METADATA_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+            || name.ends_with(b":Zone.Identifier")
+    })
+}
+
+/// `x.json` for `x.json.gz`, and `None` for a name without such a suffix.
+pub fn without_compression_suffix(path: &Path) -> Option<PathBuf> {
+    let suffix = path.extension()?;
+    let is_known = COMPRESSION_SUFFIXES.iter().any(|known| suffix.eq_ignore_ascii_case(known));
+    is_known.then(|| path.with_extension(""))
 }
 
 fn matches(globs: &GlobSet, path: &Path) -> bool {

@@ -3,7 +3,7 @@
 //! A link's content has gone by, or is yet to come, when the link is read. So links are noted, and
 //! followed in a second reading.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use super::error::Fault;
@@ -20,15 +20,44 @@ const MAX_DIRECTORY_DEPTH: usize = 64;
 pub(super) struct Links {
     /// By the names that lead to each archive.
     archives: BTreeMap<Vec<String>, Noted>,
+    size: Size,
+    has_any_to_follow: bool,
+}
+
+/// How many links an input has, counting again those that are reached through other links.
+#[derive(Default)]
+struct Size {
     count: usize,
     name_bytes: usize,
+}
+
+impl Size {
+    fn add_link(&mut self, name_bytes: usize) -> Result<(), Fault> {
+        self.count += 1;
+        self.name_bytes += name_bytes;
+        if self.count > MAX_LINKS || self.name_bytes > MAX_NAME_BYTES {
+            return Err(Fault::limit(
+                "the input has more than 1,000,000 links or 128 MiB of their names, \
+                 which is the limit",
+            ));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Default)]
 struct Noted {
     depth: usize,
-    /// The name as it is stored, and the target's path in the archive if it has one.
-    links: Vec<(String, Option<String>)>,
+    links: Vec<Link>,
+}
+
+struct Link {
+    /// As it is stored.
+    name: String,
+    /// The target's path in the archive, if it has one.
+    target: Option<String>,
+    /// If not, it is only a step on the way of other links.
+    is_followed: bool,
 }
 
 /// The links of one archive, by the path at which they end.
@@ -57,8 +86,8 @@ impl Aliases {
 }
 
 impl Links {
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
+    pub fn has_any_to_follow(&self) -> bool {
+        self.has_any_to_follow
     }
 
     pub fn note(
@@ -67,6 +96,7 @@ impl Links {
         depth: usize,
         name: &str,
         kind: Kind<'_>,
+        is_followed: bool,
     ) -> Result<(), Fault> {
         let target = match kind {
             Kind::HardLink(target) => normalized(&String::from_utf8_lossy(target)),
@@ -79,41 +109,58 @@ impl Links {
         if matches!(kind, Kind::HardLink(_)) && target.is_some() && target == normalized(name) {
             return Ok(());
         }
-        self.count += 1;
-        self.name_bytes += name.len() + target.as_ref().map_or(0, String::len);
+        let mut name_bytes = name.len() + target.as_ref().map_or(0, String::len);
         if !self.archives.contains_key(archive) {
-            self.name_bytes += archive.iter().map(String::len).sum::<usize>();
+            name_bytes += archive.iter().map(String::len).sum::<usize>();
         }
-        if self.count > MAX_LINKS || self.name_bytes > MAX_NAME_BYTES {
-            return Err(Fault::limit(
-                "the input has more than 1,000,000 links or 128 MiB of their names, \
-                 which is the limit",
-            ));
-        }
+        self.size.add_link(name_bytes)?;
         let noted = self.archives.entry(archive.to_vec()).or_default();
         noted.depth = depth;
-        noted.links.push((name.to_owned(), target));
+        noted.links.push(Link { name: name.to_owned(), target, is_followed });
+        self.has_any_to_follow |= is_followed;
         Ok(())
     }
 
-    pub fn resolve(self) -> BTreeMap<Vec<String>, Targets> {
-        self.archives.into_iter().map(|(archive, noted)| (archive, noted.resolve())).collect()
+    pub fn resolve(mut self) -> Result<BTreeMap<Vec<String>, Targets>, Fault> {
+        let archives = self.archives.into_iter();
+        archives.map(|(archive, noted)| Ok((archive, noted.resolve(&mut self.size)?))).collect()
     }
 }
 
 impl Noted {
-    fn resolve(self) -> Targets {
+    fn resolve(self, size: &mut Size) -> Result<Targets, Fault> {
         let next: BTreeMap<_, _> = (self.links.iter())
-            .filter_map(|(name, target)| Some((normalized(name)?, target.as_deref())))
+            .filter_map(|link| Some((normalized(&link.name)?, link.target.as_deref())))
+            .collect();
+        let end_of = |target| {
+            let chain = std::iter::successors(target, |&path: &&str| *next.get(path)?);
+            chain.take(MAX_HOPS).find(|&path| !next.contains_key(path))
+        };
+        let followed = self.links.iter().filter(|link| link.is_followed);
+        // Each with the ends of the links to directories that lie on its way.
+        let mut pending: VecDeque<_> = followed
+            .map(|link| (link.name.clone(), end_of(link.target.as_deref()), Vec::new()))
             .collect();
         let mut by_path: BTreeMap<_, Target> = BTreeMap::new();
-        for (name, target) in &self.links {
-            let chain = std::iter::successors(target.as_deref(), |&path| *next.get(path)?);
-            let end = chain.take(MAX_HOPS).find(|&path| !next.contains_key(path));
-            Rc::make_mut(&mut by_path.entry(end.map(String::from)).or_default().links)
-                .push(name.clone());
+        while let Some((name, end, mut way)) = pending.pop_front() {
+            if way.len() > MAX_HOPS {
+                return Err(Fault::limit(format!(
+                    "a path leads through more than {MAX_HOPS} linked directories, which is the limit"
+                )));
+            }
+            // The links in a linked directory have a name under the link too, unless it is a loop.
+            if let Some(directory) = end.filter(|end| !way.contains(end)) {
+                way.push(directory);
+                for (inner, &target) in next.range(format!("{directory}/")..format!("{directory}0"))
+                {
+                    let name = format!("{name}{}", &inner[directory.len()..]);
+                    size.add_link(name.len())?;
+                    pending.push_back((name, end_of(target), way.clone()));
+                }
+            }
+            Rc::make_mut(&mut by_path.entry(end.map(String::from)).or_default().links).push(name);
         }
-        Targets { depth: self.depth, by_path }
+        Ok(Targets { depth: self.depth, by_path })
     }
 }
 

@@ -23,7 +23,7 @@ mod zip;
 pub use archive::read_archive;
 pub use budget::Limits;
 pub use error::InputError;
-pub use filter::Filter;
+pub use filter::{Filter, without_compression_suffix};
 pub use leaves::Event;
 pub use listing::{InputFile, Listing, list};
 pub use member::{Hazard, Item, Kind, Member};

@@ -1,12 +1,18 @@
 //! The only code that writes files. Each appears whole or not at all.
 
+mod guard;
+
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
+pub(crate) use self::guard::{is_git_directory, refusal};
+pub use self::guard::{is_same_file, real_path, refuse_git_directory};
 use crate::sync::lock;
+
+const DRAFT_PREFIX: &str = ".unfinished-";
 
 /// Temporary files and directories that an interrupt must remove.
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -37,6 +43,8 @@ pub(crate) struct Directory<'a> {
     existing: Existing,
     /// A new directory is filled under a temporary name, which spares each file one of its own.
     draft: Option<Draft>,
+    /// The temporary files that were there at the start, perhaps from a run that was killed.
+    leftovers: Vec<PathBuf>,
 }
 
 impl<'a> Directory<'a> {
@@ -44,12 +52,14 @@ impl<'a> Directory<'a> {
         let is_new = path.file_name().is_some() && path.symlink_metadata().is_err();
         let Some(parent) = path.parent().filter(|_| is_new) else {
             create_directory(path)?;
-            return Ok(Self { path, existing, draft: None });
+            let paths = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            let leftovers = paths.filter(|path| is_draft(path)).collect();
+            return Ok(Self { path, existing, draft: None, leftovers });
         };
         let ((), draft) = fs::create_dir_all(parent)
             .and_then(|()| Draft::beside(path, |path| fs::create_dir(path)))
             .map_err(at(path))?;
-        Ok(Self { path, existing, draft: Some(draft) })
+        Ok(Self { path, existing, draft: Some(draft), leftovers: Vec::new() })
     }
 
     pub fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
@@ -61,6 +71,7 @@ impl<'a> Directory<'a> {
     }
 
     pub fn finish(self) -> io::Result<()> {
+        self.leftovers.iter().for_each(|path| remove_if_abandoned(path));
         let Some(draft) = self.draft else { return Ok(()) };
         match draft.publish(self.path) {
             // Another run has made the directory meanwhile, as parallel jobs of one pipeline do.
@@ -76,8 +87,24 @@ impl<'a> Directory<'a> {
 
 /// Removes a file, or empties the one that a symlink points at.
 pub fn clear(path: &Path) -> io::Result<()> {
-    if path.is_symlink() { File::create(path).map(drop) } else { fs::remove_file(path) }
-        .map_err(at(path))
+    if path.is_symlink() {
+        write_file(path, Existing::Replace, |_| Ok(()))
+    } else {
+        fs::remove_file(path).map_err(at(path))
+    }
+}
+
+/// Whether `path` is named as our temporary files are.
+pub(crate) fn is_draft(path: &Path) -> bool {
+    let random_part = path.file_name().and_then(|name| name.to_str()?.strip_prefix(DRAFT_PREFIX));
+    random_part.is_some_and(|part| part.len() == 6 && part.chars().all(char::is_alphanumeric))
+}
+
+/// Removes a temporary file, unless its writer is alive and so still holds its lock.
+pub(crate) fn remove_if_abandoned(draft: &Path) {
+    if draft.is_file() && File::open(draft).is_ok_and(|file| file.try_lock().is_ok()) {
+        let _ = fs::remove_file(draft);
+    }
 }
 
 pub(crate) fn create_directory(path: &Path) -> io::Result<()> {
@@ -94,17 +121,22 @@ fn write_whole<T>(
     existing: Existing,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<T> {
-    let found = path.metadata().ok();
-    if found.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fill_buffered(File::options().write(true).open(path)?, fill);
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return fill_buffered(&File::options().write(true).open(path)?, fill);
     }
-    // A symlink keeps pointing at the file.
-    let path = if found.is_some() { path.canonicalize()? } else { path.to_owned() };
+    let mut path = path.to_owned();
+    if path.is_symlink() {
+        // It keeps pointing at the file.
+        path = real_path(&path)?;
+        refuse_git_directory(&path)?;
+    }
     let (file, draft) = Draft::beside(&path, |path| File::create_new(path))?;
-    let result = fill_buffered(file, fill)?;
-    if found.is_none() || existing == Existing::Replace {
+    // Where files cannot be locked, none is ever taken for abandoned.
+    let _ = file.try_lock_shared();
+    let result = fill_buffered(&file, fill)?;
+    if existing == Existing::Replace {
         draft.publish(&path)?;
-    } else if !same_content(&draft.path, &path)? {
+    } else if !draft.publish_if_new(&path)? && !same_content(&draft.path, &path)? {
         let reason = "it exists with other content; --force replaces it";
         return Err(io::Error::new(io::ErrorKind::AlreadyExists, reason));
     }
@@ -120,7 +152,7 @@ pub fn abandon_unfinished() {
 }
 
 fn fill_buffered<T>(
-    file: File,
+    file: &File,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<T> {
     let mut out = BufWriter::with_capacity(64 << 10, file);
@@ -154,7 +186,7 @@ impl Draft {
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut unfinished = unfinished();
         let (created, path) =
-            tempfile::Builder::new().prefix(".unfinished-").make_in(directory, create)?.keep()?;
+            tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(directory, create)?.keep()?;
         unfinished.insert(path.clone());
         Ok((created, Self { path }))
     }
@@ -164,6 +196,17 @@ impl Draft {
         fs::rename(&self.path, path)?;
         unfinished.remove(&self.path);
         Ok(())
+    }
+
+    /// Publishes a file unless `path` exists, in one step, so that only one of two runs can.
+    fn publish_if_new(&self, path: &Path) -> io::Result<bool> {
+        // The temporary name goes when the draft is dropped.
+        match fs::hard_link(&self.path, path) {
+            Ok(()) => Ok(true),
+            Err(_) if path.exists() => Ok(false),
+            // The file system has no hard links.
+            Err(_) => self.publish(path).map(|()| true),
+        }
     }
 }
 
@@ -195,6 +238,30 @@ fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_appears_while_ours_is_written_is_kept() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("file");
+        let slower = write_file(&path, Existing::Keep, |out| {
+            write_file(&path, Existing::Keep, |out| out.write_all(b"faster"))?;
+            out.write_all(b"slower")
+        });
+        assert_eq!(slower.unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+        assert_eq!(fs::read_to_string(path).unwrap(), "faster");
+        assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn only_the_draft_of_a_dead_run_is_removed() {
+        let scratch = tempfile::tempdir().unwrap();
+        fs::write(scratch.path().join(".unfinished-abc123"), "").unwrap();
+        write_file(&scratch.path().join("file"), Existing::Keep, |_| {
+            Directory::open(scratch.path(), Existing::Keep)?.finish()
+        })
+        .unwrap();
+        assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
+    }
 
     #[test]
     fn runs_that_all_found_no_directory_share_it_and_replace_nothing() {

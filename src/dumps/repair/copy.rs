@@ -1,25 +1,30 @@
-//! Writes the mended copy, file by file.
+//! Writes the mended copy file by file, and lists what of it stands for something that was checked.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use super::damage::Subject;
 use super::directory::{Directory, confined};
-use super::mend::Mend;
+use super::mend::Plan;
 use crate::dumps::DumpsOptions;
 use crate::dumps::feed::LeafId;
-use crate::input::{Event, Filter, InputFile};
+use crate::export::Style;
+use crate::input::{Event, Filter, InputError, InputFile, Listing, without_compression_suffix};
 use crate::output;
+use crate::workers::Workers;
 
-pub(super) struct Copier<'a> {
+pub(super) struct Copier<'a, 'repo> {
     pub directory: &'a mut Directory,
-    /// The inputs as they were named.
-    pub roots: &'a [PathBuf],
+    pub has_several_inputs: bool,
+    pub workers: &'a Workers<'repo>,
     pub options: &'a DumpsOptions,
-    pub mends: BTreeMap<LeafId, Mend>,
+    pub plan: Plan,
     pub mended: Vec<PathBuf>,
+    /// The copy of each file that was checked. Globs never see the names in the copy, which differ.
+    pub to_check: Listing,
 }
 
 /// Where the content of one input file goes in the copy.
@@ -30,20 +35,54 @@ struct Place {
     members: PathBuf,
 }
 
-impl Copier<'_> {
-    /// Copies `file`, which is at `path`, and has this index in the listing if it was checked.
+/// How far the unpacking of one input file has got.
+struct Unpacking<'a> {
+    place: &'a Place,
+    id: LeafId,
+    /// The names that lead to the last leaf.
+    last_leaf: Option<Vec<String>>,
+    /// The text of that leaf if it broke off, and may be the start of a dump.
+    broken_text: Option<Vec<u8>>,
+    is_complete: bool,
+    skipped: usize,
+}
+
+impl Copier<'_, '_> {
+    /// Copies the file at `index` of the listing that was checked.
     ///
-    /// A file is unpacked if it needs mending, or if it is an archive that was named as an input.
-    pub fn copy(&mut self, index: Option<usize>, file: &InputFile, path: &Path) -> io::Result<()> {
-        let place = self.place_of(file, path);
-        let is_named_archive = || file.relative().is_none() && self.is_archive(file);
-        let name = match index.filter(|&index| self.has_mends(index) || is_named_archive()) {
-            None => place.name,
-            Some(index) if self.unpack(index, file, &place)? => return Ok(()),
-            Some(_) => place.name.with_added_extension("damaged"),
+    /// It is unpacked if it needs mending, or if it is an archive that was named as an input.
+    pub fn copy_checked(&mut self, index: usize, file: &InputFile) -> io::Result<()> {
+        let Some(path) = readable_path(file) else {
+            // What cannot be copied must still fail the run.
+            self.to_check.files.push(file.clone());
+            return Ok(());
         };
+        let place = self.place_of(file, path);
+        let mut name = place.name.clone();
+        if self.plan.touches(index) || (file.relative().is_none() && self.is_archive(file)) {
+            let written = self.to_check.files.len();
+            if self.unpack(index, file, &place)? {
+                return Ok(());
+            }
+            if self.to_check.files.len() > written {
+                name.add_extension("damaged");
+            }
+        }
+        let copy = self.copy(path, &name)?;
+        self.to_check.files.push(file.copied_to(copy));
+        Ok(())
+    }
+
+    pub fn copy_excluded(&mut self, file: &InputFile) -> io::Result<()> {
+        match readable_path(file) {
+            Some(path) => self.copy(path, &self.place_of(file, path).name).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn copy(&mut self, path: &Path, name: &Path) -> io::Result<PathBuf> {
         let mut source = File::open(path).map_err(output::at(path))?;
-        self.directory.write(&name, |out| io::copy(&mut source, out).map(drop)).map(drop)
+        self.directory.write(name, |out| io::copy(&mut source, out).map(drop))
     }
 
     /// A directory or an archive that is the only input becomes the copy's top level. One of
@@ -53,17 +92,12 @@ impl Copier<'_> {
             let real_name = || Some(path.canonicalize().ok()?.file_name()?.to_owned());
             path.file_name().map(Into::into).or_else(real_name).unwrap_or_default().into()
         };
-        let top = |root| if self.roots.len() > 1 { name_of(root) } else { PathBuf::new() };
+        let top = |root| if self.has_several_inputs { name_of(root) } else { PathBuf::new() };
         let Some(relative) = file.relative() else {
             return Place { name: name_of(path), members: top(path) };
         };
         let root = path.ancestors().nth(relative.components().count()).unwrap_or(path);
         Place { name: top(root).join(relative), members: top(root).join(relative) }
-    }
-
-    fn has_mends(&self, file: usize) -> bool {
-        let next = self.mends.range(LeafId { file, event: 0 }..).next();
-        next.is_some_and(|(leaf, _)| leaf.file == file)
     }
 
     fn is_archive(&self, file: &InputFile) -> bool {
@@ -78,85 +112,164 @@ impl Copier<'_> {
         has_members
     }
 
-    /// Writes what is in `file`, decompressed and mended. Returns whether all of it could be read.
+    /// Writes what was checked in `file` decompressed and mended, and what was skipped as it is.
+    /// Returns whether all of it could be read.
     fn unpack(&mut self, index: usize, file: &InputFile, place: &Place) -> io::Result<bool> {
-        let mut id = LeafId { file: index, event: 0 };
-        let (mut is_complete, mut has_skipped, mut checked) = (true, false, HashSet::new());
-        read(file, &self.options.filter, self.options, |event| {
-            id.event += usize::from(!matches!(event, Event::Skipped));
-            match event {
-                Event::Skipped => has_skipped = true,
-                Event::Failed { .. } => is_complete = false,
-                Event::Leaf { members, content, .. } => {
-                    checked.insert(members.to_vec());
-                    let mend = self.mends.remove(&id);
-                    self.write_leaf(&place.of(members), content, mend)?;
-                }
+        let mut state = Unpacking {
+            place,
+            id: LeafId { file: index, event: 0 },
+            last_leaf: None,
+            broken_text: None,
+            is_complete: true,
+            skipped: 0,
+        };
+        let (options, failure, this) = (self.options, RefCell::new(None), RefCell::new(&mut *self));
+        let go_on = |result: io::Result<()>| match result {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(error) => {
+                failure.replace(Some(error));
+                ControlFlow::Break(())
             }
-            Ok(())
-        })?;
-        if has_skipped {
-            // What the user left out of the check still belongs in the copy.
-            read(file, &Filter::default(), self.options, |event| {
-                is_complete &= !matches!(event, Event::Failed { .. });
-                match event {
-                    Event::Leaf { members, content, .. } if !checked.contains(members) => {
-                        self.write_leaf(&place.of(members), content, None)
-                    }
-                    _ => Ok(()),
-                }
-            })?;
+        };
+        let mut has_all_skipped = true;
+        file.read_all(
+            &options.filter,
+            options.limits,
+            &mut |event| go_on(this.borrow_mut().take(event, &mut state)),
+            Some(&mut |members, content| {
+                let written = this.borrow_mut().write(&place.of(members), content, copy_all);
+                go_on(written.map(|path| has_all_skipped &= path.is_some()))
+            }),
+        );
+        if let Some(error) = failure.into_inner() {
+            return Err(error);
+        }
+        let is_complete = state.is_complete && has_all_skipped;
+        // Otherwise the whole file is copied and checked too, and counts them itself.
+        if is_complete {
+            self.to_check.skipped += state.skipped;
         }
         Ok(is_complete)
     }
 
+    fn take(&mut self, event: Event<'_>, state: &mut Unpacking<'_>) -> io::Result<()> {
+        match event {
+            Event::Skipped => state.skipped += 1,
+            Event::Leaf { members, content, .. } => {
+                state.id.event += 1;
+                (state.last_leaf, state.broken_text) = (Some(members.to_vec()), None);
+                let next = LeafId { event: state.id.event + 1, ..state.id };
+                if self.plan.broken_downloads.contains_key(&next) {
+                    return self.take_broken_leaf(members, content, state);
+                }
+                self.write_leaf(members, content, state)?;
+            }
+            Event::Failed { members, error } => {
+                state.id.event += 1;
+                match self.dump_for_broken_download(members, &error, state) {
+                    Some(dump) => {
+                        let name = state.place.of_decompressed(members);
+                        let path = self.directory.write(&name, |out| out.write_all(&dump))?;
+                        self.mended.push(path.clone());
+                        self.to_check.files.push(InputFile::unfiltered(path));
+                    }
+                    None => state.is_complete = false,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps the text of a leaf that comes before the failure of a download, if it is that download.
+    fn take_broken_leaf(
+        &mut self,
+        members: &[String],
+        content: &mut dyn BufRead,
+        state: &mut Unpacking<'_>,
+    ) -> io::Result<()> {
+        let mut text = Vec::new();
+        if content.take(self.options.max_document_size as u64).read_to_end(&mut text).is_err() {
+            state.broken_text = Some(text);
+            return Ok(());
+        }
+        self.write_leaf(members, &mut text.chain(content), state)
+    }
+
+    fn dump_for_broken_download(
+        &self,
+        members: &[String],
+        error: &InputError,
+        state: &mut Unpacking<'_>,
+    ) -> Option<Vec<u8>> {
+        let text = match (state.last_leaf.take(), state.broken_text.take()) {
+            (Some(leaf), text) if leaf == members => text?,
+            // It is an archive, whatever its name says.
+            (Some(leaf), _) if leaf.starts_with(members) => return None,
+            _ => Vec::new(),
+        };
+        let commit = self.plan.broken_downloads.get(&state.id).filter(|_| error.is_cut_off())?;
+        let subject = Subject::of_broken_download(*commit, &text)?;
+        let rename_limit = self.options.rename_limit;
+        self.workers.with_readers(|readers| subject.dump(readers, rename_limit, Style::Response))
+    }
+
     fn write_leaf(
+        &mut self,
+        members: &[String],
+        content: &mut dyn Read,
+        state: &mut Unpacking<'_>,
+    ) -> io::Result<()> {
+        let mend = self.plan.mends.remove(&state.id);
+        let name = state.place.of_decompressed(members);
+        let written = self.write(&name, content, |content, out| match &mend {
+            Some(mend) => mend.apply(content, out),
+            None => copy_all(content, out),
+        })?;
+        match written {
+            Some(path) => {
+                self.mended.extend(mend.map(|_| path.clone()));
+                self.to_check.files.push(InputFile::unfiltered(path));
+            }
+            None => state.is_complete = false,
+        }
+        Ok(())
+    }
+
+    /// Writes what `convert` makes of `content`. `None` if that could not be read to its end.
+    fn write(
         &mut self,
         name: &Path,
         content: &mut dyn Read,
-        mend: Option<Mend>,
-    ) -> io::Result<()> {
+        convert: impl FnOnce(&mut dyn Read, &mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Option<PathBuf>> {
         let mut content = NotingFailure { content, has_failed: false };
-        let written = self.directory.write(name, |out| match &mend {
-            None => io::copy(&mut content, out).map(drop),
-            Some(mend) => mend.apply(&mut content, out),
-        });
-        match written {
-            // The input reports this itself, and the file is then copied as it is.
-            Err(_) if content.has_failed => {}
-            written => self.mended.extend(Some(written?).filter(|_| mend.is_some())),
+        match self.directory.write(name, |out| convert(&mut content, out)) {
+            Err(_) if content.has_failed => Ok(None),
+            written => written.map(Some),
         }
-        Ok(())
     }
 }
 
 impl Place {
-    /// The name of a leaf once it is decompressed.
     fn of(&self, members: &[String]) -> PathBuf {
-        let path = match members {
+        match members {
             [] => self.name.clone(),
             _ => members.iter().fold(self.members.clone(), |path, name| path.join(confined(name))),
-        };
-        let is_compressed = path.extension().is_some_and(|extension| {
-            let known = ["gz", "gzip", "zst", "zstd", "xz", "bz2"];
-            known.iter().any(|known| extension.eq_ignore_ascii_case(known))
-        });
-        if is_compressed { path.with_extension("") } else { path }
+        }
+    }
+
+    fn of_decompressed(&self, members: &[String]) -> PathBuf {
+        let path = self.of(members);
+        without_compression_suffix(&path).unwrap_or(path)
     }
 }
 
-fn read(
-    file: &InputFile,
-    filter: &Filter,
-    options: &DumpsOptions,
-    mut visit: impl FnMut(Event<'_>) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut result = Ok(());
-    file.read(filter, options.limits, &mut |event| {
-        result = visit(event);
-        if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    });
-    result
+fn readable_path(file: &InputFile) -> Option<&Path> {
+    file.path().filter(|path| path.is_file() && File::open(path).is_ok())
+}
+
+fn copy_all(content: &mut dyn Read, out: &mut dyn Write) -> io::Result<()> {
+    io::copy(content, out).map(drop)
 }
 
 /// Tells a failure to read from a failure to write.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use crate::output::{self, Existing};
+use crate::output::{self, Existing, real_path, refusal};
 
 /// File systems allow 255 bytes, and a repeated name needs room for its number.
 const LONGEST_NAME: usize = 240;
@@ -18,30 +18,39 @@ pub(super) struct Directory {
     directories: HashSet<PathBuf>,
     /// The last number that each repeated name of a file got.
     repeats: HashMap<PathBuf, usize>,
+    /// Whether each real directory was a Git directory before this run wrote under it.
+    was_git_directory: HashMap<PathBuf, bool>,
 }
 
 impl Directory {
     pub fn new(path: &Path, existing: Existing) -> io::Result<Self> {
+        output::refuse_git_directory(path)?;
         Ok(Self {
             path: path.to_owned(),
-            real_path: real(path)?,
+            real_path: real_path(path)?,
             existing,
             files: HashSet::new(),
             directories: HashSet::new(),
             repeats: HashMap::new(),
+            was_git_directory: HashMap::new(),
         })
     }
 
     /// Fails if writing here could change `input`, or add to it.
     pub fn refuse_overlap(&self, input: &Path) -> io::Result<()> {
         // A loop of symlinks leads nowhere, and the check reports it.
-        let Ok(real_input) = real(input) else { return Ok(()) };
+        let Ok(real_input) = real_path(input) else { return Ok(()) };
         if self.real_path.starts_with(&real_input) || real_input.starts_with(&self.real_path) {
             let reason =
                 format!("it overlaps the input {}, which a repair never touches", input.display());
-            return Err(refusal(&self.path, reason));
+            return Err(refusal(&self.path, &reason));
         }
         Ok(())
+    }
+
+    /// Whether this run has written the file `name`.
+    pub fn has_written(&self, name: &Path) -> bool {
+        self.files.contains(name)
     }
 
     /// Whether this run has written exactly `content` under `name`.
@@ -58,14 +67,31 @@ impl Directory {
     ) -> io::Result<PathBuf> {
         let name = self.free_name(name);
         let path = self.path.join(&name);
-        if !real(&path)?.starts_with(&self.real_path) {
-            return Err(refusal(&path, "a symlink leads from there out of the copy".into()));
+        let real = real_path(&path)?;
+        if !real.starts_with(&self.real_path) {
+            return Err(refusal(&path, "a symlink leads from there out of the copy"));
+        }
+        let mut existing = self.existing;
+        if self.is_in_git_directory(&real) {
+            // An earlier copy of a bare repository in the input may be there, and needs no change.
+            if !real.exists() {
+                output::refuse_git_directory(&real)?;
+            }
+            existing = Existing::Keep;
         }
         output::create_directory(path.parent().unwrap_or(&self.path))?;
-        output::write_file(&path, self.existing, fill)?;
+        output::write_file(&path, existing, fill)?;
         self.directories.extend(name.ancestors().skip(1).map(Path::to_owned));
         self.files.insert(name);
         Ok(path)
+    }
+
+    fn is_in_git_directory(&mut self, real: &Path) -> bool {
+        let mut above = real.ancestors().skip(1).take_while(|path| *path != self.real_path);
+        above.any(|path| {
+            let known = self.was_git_directory.entry(path.to_owned());
+            *known.or_insert_with(|| output::is_git_directory(path))
+        })
     }
 
     /// An archive can repeat a name, or use one for both a file and a directory.
@@ -109,13 +135,4 @@ pub(super) fn confined(member: &str) -> PathBuf {
     };
     let path: PathBuf = Path::new(member).components().filter_map(shortened).collect();
     if path.as_os_str().is_empty() { "unnamed".into() } else { path }
-}
-
-/// `path` without symlinks, whether or not it exists.
-fn real(path: &Path) -> io::Result<PathBuf> {
-    gix::path::realpath(path).map_err(|error| output::at(path)(io::Error::other(error)))
-}
-
-fn refusal(path: &Path, reason: String) -> io::Error {
-    output::at(path)(io::Error::new(io::ErrorKind::InvalidInput, reason))
 }

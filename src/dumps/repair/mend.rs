@@ -11,6 +11,24 @@ use crate::finding::{Class, Code, Finding};
 use crate::repo::{IdSet, ObjectId};
 use crate::workers::Workers;
 
+/// What is to be done to the files and members of the input.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub mends: BTreeMap<LeafId, Mend>,
+    /// Compressed files that cannot be read to their end, and the commits that they are named after.
+    pub broken_downloads: BTreeMap<LeafId, ObjectId>,
+    /// The commits that will still need a file.
+    pub to_add: Vec<Subject>,
+}
+
+impl Plan {
+    pub fn touches(&self, file: usize) -> bool {
+        let leaves = LeafId { file, event: 0 }..LeafId { file: file + 1, event: 0 };
+        self.mends.range(leaves.clone()).next().is_some()
+            || self.broken_downloads.range(leaves).next().is_some()
+    }
+}
+
 /// New text for one file or member.
 #[derive(Default)]
 pub(super) struct Mend {
@@ -30,6 +48,8 @@ impl Mend {
                 let mut envelope = Vec::new();
                 before.read_to_end(&mut envelope)?;
                 if !envelope.trim_ascii_end().ends_with(b"[") {
+                    // Reading on brings any damage to the container to light.
+                    io::copy(&mut text, &mut io::sink())?;
                     return out.write_all(whole);
                 }
                 out.write_all(&envelope)?;
@@ -43,13 +63,13 @@ impl Mend {
     }
 }
 
-/// The new text of each damaged document, and the commits that will still need a file.
+/// Writes the new text of each damaged document, and finds the gaps.
 pub(super) fn plan(
     workers: &Workers<'_>,
     damages: Vec<Damage>,
     findings: &[Finding],
     rename_limit: usize,
-) -> (BTreeMap<LeafId, Mend>, Vec<Subject>) {
+) -> Plan {
     let texts = workers.map(&damages, |readers, damage| {
         let whole = damage
             .whole_file_style
@@ -58,18 +78,24 @@ pub(super) fn plan(
     });
 
     let mut mends = BTreeMap::<_, Mend>::new();
+    let mut broken_downloads = BTreeMap::new();
     let (mut to_add, mut written) = (Vec::new(), IdSet::default());
-    for (Damage { spot, subject, displaced, .. }, texts) in damages.into_iter().zip(texts) {
+    for (damage, texts) in damages.into_iter().zip(texts) {
+        let Damage { spot, subject, displaced, is_broken_download, .. } = damage;
         let Some((part, whole)) = texts else { continue };
         written.insert(subject.commit);
+        if is_broken_download {
+            broken_downloads.insert(spot.leaf, subject.commit);
+            continue;
+        }
         to_add.extend(displaced);
         let mend = mends.entry(spot.leaf).or_default();
         mend.parts.push((spot.range, part));
         mend.whole = whole;
     }
     to_add.extend(gaps(findings).map(Subject::new));
-    to_add.retain(|subject| written.insert(subject.commit) || subject.note.is_some());
-    (mends, to_add)
+    to_add.retain(|subject| written.insert(subject.commit) || subject.has_more_than_the_clone());
+    Plan { mends, broken_downloads, to_add }
 }
 
 /// The commits that are not covered, but for those whose dump only has a note that is in doubt.

@@ -3,12 +3,13 @@
 mod copy;
 mod damage;
 mod directory;
+mod download;
 mod mend;
+mod own_keys;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use self::copy::Copier;
@@ -18,10 +19,10 @@ use self::directory::Directory;
 use super::{DumpsOptions, run};
 use crate::export::Style;
 use crate::finding::Code;
-use crate::input::{self, Event, Filter, Input, InputFile, Listing};
+use crate::input::{self, Filter, Input, InputFile, Listing};
 use crate::output::{self, Existing};
 use crate::repo::Repository;
-use crate::report::{RepairInfo, Report};
+use crate::report::{RepairInfo, Report, Verdict};
 use crate::workers::Workers;
 
 /// Writes a copy of `inputs` into `directory`, with bad commit dumps written anew and the gaps in
@@ -29,7 +30,7 @@ use crate::workers::Workers;
 ///
 /// # Errors
 ///
-/// If `directory` overlaps an input, or cannot be written.
+/// If `directory` overlaps an input, is in a Git directory, or cannot be written.
 pub fn repair_dumps(
     repos: &[Repository],
     inputs: &[Input],
@@ -37,30 +38,30 @@ pub fn repair_dumps(
     existing: Existing,
     options: &DumpsOptions,
 ) -> io::Result<Report> {
-    let spool = tempfile::tempdir()?;
-    let roots = inputs
-        .iter()
-        .enumerate()
-        .map(|(index, input)| on_disk(input, &spool.path().join(index.to_string())))
-        .collect::<io::Result<Vec<_>>>()?;
-    let mut options = options.clone();
-    for saved in roots.iter().filter(|root| root.starts_with(&spool)) {
-        options.filter.let_through(saved.file_name().unwrap_or_default().as_ref());
-    }
-    let options = &options;
-    let inputs: Vec<_> = roots.iter().cloned().map(Input::Path).collect();
-    let everything = input::list(&inputs, &Filter::default());
     let mut copy = Directory::new(directory, existing)?;
+    let everything = input::list(inputs, &Filter::default());
     // A symlink in an input can lead anywhere.
-    let files = everything.files.iter().filter_map(InputFile::path);
-    roots
-        .iter()
-        .map(PathBuf::as_path)
-        .chain(files)
-        .try_for_each(|path| copy.refuse_overlap(path))?;
+    for path in everything.files.iter().filter_map(InputFile::path) {
+        copy.refuse_overlap(path)?;
+    }
+    for input in inputs {
+        if let Input::Path(path) = input {
+            copy.refuse_overlap(path)?;
+        }
+    }
+
+    let mut listing = input::list(inputs, &options.filter);
+    let listed: HashSet<_> = listing.files.iter().map(InputFile::path).collect();
+    let excluded: Vec<_> =
+        everything.files.iter().filter(|file| !listed.contains(&file.path())).collect();
+    let spool = tempfile::tempdir()?;
+    for (index, file) in listing.files.iter_mut().enumerate() {
+        if let Some(stream) = file.as_stream() {
+            *file = InputFile::unfiltered(save(stream, &spool.path().join(index.to_string()))?);
+        }
+    }
 
     let workers = Workers::new(repos, options.jobs);
-    let listing = input::list(&inputs, &options.filter);
     let mut damages = Vec::new();
     let before = run(&workers, &listing, options, Some(&mut damages));
     let has_stopped = |code| matches!(code, Code::BadRevision | Code::TooManyFindings);
@@ -68,23 +69,38 @@ pub fn repair_dumps(
         return Ok(before);
     }
 
-    let (mends, to_add) = mend::plan(&workers, damages, &before.findings, options.rename_limit);
+    let mut plan = mend::plan(&workers, damages, &before.findings, options.rename_limit);
+    let to_add = std::mem::take(&mut plan.to_add);
     output::create_directory(directory)?;
-    let mut copier =
-        Copier { directory: &mut copy, roots: &roots, options, mends, mended: Vec::new() };
-    // What cannot be copied must still fail the run.
-    let mut to_check = vec![Input::Path(directory.into())];
-    to_check.extend(copy_all(&mut copier, &listing, &everything)?);
-    let mended = copier.mended;
-    let added = add(&workers, &to_add, &mut copy, options.rename_limit)?;
-    for path in added.iter().filter(|path| is_left_out(path, options)) {
-        to_check.push(Input::Bytes {
-            name: path.display().to_string(),
-            content: fs::read(path)?.into(),
-        });
+    let mut copier = Copier {
+        directory: &mut copy,
+        has_several_inputs: inputs.len() > 1,
+        workers: &workers,
+        options,
+        plan,
+        mended: Vec::new(),
+        to_check: Listing { files: Vec::new(), skipped: listing.skipped },
+    };
+    for (index, file) in listing.files.iter().enumerate() {
+        copier.copy_checked(index, file)?;
     }
+    for file in excluded {
+        copier.copy_excluded(file)?;
+    }
+    let Copier { mended, mut to_check, .. } = copier;
+    let added = add(&workers, &to_add, &mut copy, options.rename_limit)?;
+    to_check.files.extend(added.iter().cloned().map(InputFile::unfiltered));
 
-    let mut report = run(&workers, &input::list(&to_check, &options.filter), options, None);
+    let earlier = earlier_files(directory, &copy, &options.filter);
+    let mut report = run(&workers, &to_check, options, None);
+    // What was in the directory before can fail the run, but never make it pass.
+    if report.verdict == Verdict::Verified && !earlier.is_empty() {
+        to_check.files.extend(earlier);
+        let of_all = run(&workers, &to_check, options, None);
+        if of_all.verdict != Verdict::Verified {
+            report = of_all;
+        }
+    }
     let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
     report.repair = Some(RepairInfo {
         directory: directory.display().to_string(),
@@ -94,43 +110,26 @@ pub fn repair_dumps(
     Ok(report)
 }
 
-/// The input as a path that can be read twice. A pipe is saved under `spool` first.
-fn on_disk(input: &Input, spool: &Path) -> io::Result<PathBuf> {
-    let save = |name: &Path, content: &mut dyn io::Read| {
-        output::create_directory(spool)?;
-        let path = spool.join(name.file_name().unwrap_or("input".as_ref()));
-        output::write_file(&path, Existing::Keep, |out| io::copy(content, out)).map(|_| path)
+/// Saves a pipe or a buffer under `spool`, so that it can be read twice.
+fn save(stream: &Input, spool: &Path) -> io::Result<PathBuf> {
+    let (name, content): (&Path, &mut dyn io::Read) = match stream {
+        Input::Path(path) => (path, &mut File::open(path).map_err(output::at(path))?),
+        Input::Stdin => ("stdin".as_ref(), &mut io::stdin().lock()),
+        Input::Bytes { name, content } => (name.as_ref(), &mut &content[..]),
     };
-    match input {
-        Input::Path(path) if path.exists() && !path.is_file() && !path.is_dir() => {
-            save(path, &mut File::open(path)?)
-        }
-        Input::Path(path) => Ok(path.clone()),
-        Input::Stdin => save("stdin".as_ref(), &mut io::stdin().lock()),
-        Input::Bytes { name, content } => save(name.as_ref(), &mut &content[..]),
-    }
+    output::create_directory(spool)?;
+    let path = spool.join(name.file_name().unwrap_or("input".as_ref()));
+    output::write_file(&path, Existing::Keep, |out| io::copy(content, out)).map(|_| path)
 }
 
-/// Copies the files that were checked, and then the others. Returns those of the first kind that
-/// cannot be opened.
-fn copy_all(
-    copier: &mut Copier<'_>,
-    checked: &Listing,
-    everything: &Listing,
-) -> io::Result<Vec<Input>> {
-    let paths: HashSet<_> = checked.files.iter().map(InputFile::path).collect();
-    let others = everything.files.iter().filter(|file| !paths.contains(&file.path()));
-    let indexed = checked.files.iter().enumerate().map(|(index, file)| (Some(index), file));
-    let mut unreadable = Vec::new();
-    for (index, file) in indexed.chain(others.map(|file| (None, file))) {
-        let Some(path) = file.path() else { continue };
-        if path.is_file() && File::open(path).is_ok() {
-            copier.copy(index, file, path)?;
-        } else if index.is_some() {
-            unreadable.push(Input::Path(path.into()));
-        }
-    }
-    Ok(unreadable)
+/// The files in `directory` that this run did not write. Those that a killed run left unfinished
+/// are removed instead.
+fn earlier_files(directory: &Path, copy: &Directory, filter: &Filter) -> Vec<InputFile> {
+    let mut files = input::list(&[Input::Path(directory.into())], filter).files;
+    files.retain(|file| !file.relative().is_some_and(|name| copy.has_written(name)));
+    let drafts = files.extract_if(.., |file| file.path().is_some_and(output::is_draft));
+    drafts.for_each(|draft| draft.path().into_iter().for_each(output::remove_if_abandoned));
+    files
 }
 
 /// Writes `<id>.json` for each of `subjects` that a clone can describe, and returns the paths.
@@ -155,16 +154,4 @@ fn add(
         }
     }
     Ok(added)
-}
-
-/// Whether the user's filter passes over a file, as `--include '*.txt'` does over one that we add.
-fn is_left_out(path: &Path, options: &DumpsOptions) -> bool {
-    let mut is_left_out = true;
-    for file in input::list(&[Input::Path(path.into())], &options.filter).files {
-        file.read(&options.filter, options.limits, &mut |event| {
-            is_left_out = matches!(event, Event::Skipped);
-            ControlFlow::Break(())
-        });
-    }
-    is_left_out
 }

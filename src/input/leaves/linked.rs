@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Seek};
 
-use super::Descent;
+use super::{Descent, IN_MEMORY};
 use crate::input::archive::unwrap;
 use crate::input::budget::{Budget, Limits};
 use crate::input::error::{Fault, InputError};
@@ -11,8 +11,6 @@ use crate::input::links::{Aliases, Links, Targets};
 use crate::input::member::{Item, Kind, Member};
 use crate::input::opened::Input;
 
-/// A larger member waits in a temporary file while it is read under each of its names.
-const IN_MEMORY: usize = 8 << 20;
 /// What even an empty copy counts towards the limit on expansion.
 const COST_OF_A_COPY: u64 = 4 << 10;
 
@@ -44,7 +42,10 @@ impl Descent<'_> {
         input: &Input,
         limits: Limits,
     ) -> Result<(), Fault> {
-        let mut archives = links.resolve();
+        let mut archives = match links.resolve() {
+            Ok(archives) => archives,
+            Err(fault) => return self.fail(fault),
+        };
         let outcome =
             input.open(limits, |stream, _, budget| self.revisit(stream, 0, budget, &mut archives));
         if let Err(fault) = unless_reported(outcome) {
@@ -53,6 +54,9 @@ impl Descent<'_> {
         for (archive, targets) in archives {
             self.members = archive;
             for link in targets.dangling() {
+                if self.rejects(&link) {
+                    continue;
+                }
                 let fault = unreadable("this link leads to no member of its archive");
                 self.within(link.as_bytes(), |this| this.fail(fault))?;
             }
@@ -89,6 +93,9 @@ impl Descent<'_> {
                     let mut names = aliases.iter().flat_map(Aliases::names);
                     let fault = Fault::from(error);
                     return names.try_for_each(|name| {
+                        if self.rejects(&name) {
+                            return Ok(());
+                        }
                         self.within(name.as_bytes(), |this| this.fail(fault.clone()))
                     });
                 }

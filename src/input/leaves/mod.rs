@@ -2,20 +2,23 @@
 
 mod linked;
 
-use std::io::BufRead;
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use super::budget::{Budget, Limits};
 use super::decompress::decompress;
 use super::error::{Fault, InputError, proceed};
-use super::filter::Filter;
+use super::filter::{Filter, is_metadata};
 use super::format::{Format, sniff};
 use super::links::Links;
 use super::member::{Hazard, Item, Kind, Member};
 use super::opened::Input;
 use super::stream::drain;
 use super::{tar, zip};
+
+/// A larger member that is read more than once waits in a temporary file.
+const IN_MEMORY: usize = 8 << 20;
 
 /// What reading an input yields. `members` holds the names from the outermost archive to the
 /// innermost, and is empty for a plain or merely compressed file.
@@ -35,35 +38,18 @@ pub enum Event<'a> {
     },
 }
 
-/// Visits the leaves of `input`, which the filter knows as `path` unless it is a pipe.
-pub(super) fn read(
-    input: &Input,
-    path: Option<&Path>,
-    filter: &Filter,
-    limits: Limits,
-    visit: &mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
-) {
-    let can_be_read_again = path.is_some() || matches!(input, Input::Bytes { .. });
-    let links = can_be_read_again.then(Links::default);
-    let mut descent = Descent { filter, visit, members: Vec::new(), links };
-    let outcome = input.open(limits, |stream, size, budget| {
-        descent.enter(stream, Place { path, size, depth: 0 }, budget)
-    });
-    let has_given_up = matches!(outcome, Err(Fault::Input(InputError::Limit(_))));
-    if outcome.or_else(|fault| descent.fail(fault)).is_ok()
-        && !has_given_up
-        && let Some(links) = descent.links.take().filter(|links| !links.is_empty())
-    {
-        let _ = descent.follow(links, input, limits);
-    }
-}
+/// Receives a member that the globs skip, as it is stored. A failure to read it needs no report.
+pub type VisitLeftOut<'a> = &'a mut dyn FnMut(&[String], &mut dyn BufRead) -> ControlFlow<()>;
 
-struct Descent<'a> {
+pub(super) struct Descent<'a> {
     filter: &'a Filter,
     visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
+    left_out: Option<VisitLeftOut<'a>>,
     members: Vec<String>,
     /// Absent where no further reading can follow them.
     links: Option<Links>,
+    /// Whether the member just entered proved to be a leaf that `--include` does not select.
+    is_unselected: bool,
 }
 
 /// What is known of a stream before it is read.
@@ -75,7 +61,31 @@ struct Place<'a> {
     depth: usize,
 }
 
-impl Descent<'_> {
+impl<'a> Descent<'a> {
+    pub fn new(
+        filter: &'a Filter,
+        visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
+        left_out: Option<VisitLeftOut<'a>>,
+        can_read_again: bool,
+    ) -> Self {
+        let links = can_read_again.then(Links::default);
+        Self { filter, visit, left_out, members: Vec::new(), links, is_unselected: false }
+    }
+
+    /// Visits the leaves of `input`, which the filter knows as `path` if it has a name.
+    pub fn read(mut self, input: &Input, path: Option<&Path>, limits: Limits) {
+        let outcome = input.open(limits, |stream, size, budget| {
+            self.enter(stream, Place { path, size, depth: 0 }, budget)
+        });
+        let has_given_up = matches!(outcome, Err(Fault::Input(InputError::Limit(_))));
+        if outcome.or_else(|fault| self.fail(fault)).is_ok()
+            && !has_given_up
+            && let Some(links) = self.links.take().filter(Links::has_any_to_follow)
+        {
+            let _ = self.follow(links, input, limits);
+        }
+    }
+
     fn enter(
         &mut self,
         stream: &mut dyn BufRead,
@@ -99,7 +109,10 @@ impl Descent<'_> {
                     self.item(item, depth, budget)
                 }),
                 Format::AppleDouble if place.path.is_some_and(is_named_apple_double) => self.skip(),
-                _ if place.path.is_some_and(|path| !self.filter.selects(path)) => self.skip(),
+                _ if place.path.is_some_and(|path| !self.filter.selects(path)) => {
+                    self.is_unselected = true;
+                    self.skip()
+                }
                 _ => proceed((self.visit)(Event::Leaf {
                     members: &self.members,
                     size: place.size,
@@ -133,18 +146,24 @@ impl Descent<'_> {
         let path = Path::new(name.trim_start_matches("./"));
         match (member.kind, &mut self.links) {
             (Kind::Directory, _) => return Ok(()),
-            _ if self.filter.rejects(path) => return self.skip(),
+            _ if is_metadata(path) => return self.skip(),
+            _ if self.filter.rejects(path) => return self.excluded(member, &name, depth),
             (Kind::File, _) => {}
             // Extractors write a member of an unknown type as a file.
             (Kind::Special, _) if member.size != Some(0) && !name.ends_with('/') => {}
             (Kind::Special, _) => return self.skip(),
-            (link, Some(links)) => return links.note(&self.members, depth, &name, link),
+            (link, Some(links)) => return links.note(&self.members, depth, &name, link, true),
             _ if !self.filter.selects(path) => return self.skip(),
             _ => return self.within(member.name, |this| this.fail(linked::not_followed())),
         }
         let place = Place { path: Some(path), size: member.size, depth };
         self.within(member.name, |this| {
-            match this.enter(member.content, place, budget) {
+            let outcome = if this.left_out.is_some() && !this.filter.selects(path) {
+                this.enter_or_leave_out(member.content, place, budget)
+            } else {
+                this.enter(member.content, place, budget)
+            };
+            match outcome {
                 Ok(()) => Ok(()),
                 Err(fault @ Fault::Stopped) => Err(fault),
                 Err(fault) if budget.is_exhausted() => Err(fault),
@@ -153,6 +172,55 @@ impl Descent<'_> {
                 Err(fault) => this.fail(fault),
             }
         })
+    }
+
+    fn excluded(&mut self, member: Member<'_>, name: &str, depth: usize) -> Result<(), Fault> {
+        match (member.kind, &mut self.links) {
+            // A link that is not excluded may lead through this one.
+            (link @ (Kind::Symlink(_) | Kind::HardLink(_)), Some(links)) => {
+                links.note(&self.members, depth, name, link, self.left_out.is_some())?
+            }
+            (Kind::Symlink(_) | Kind::HardLink(_), None) => {}
+            (Kind::Special, _) if member.size == Some(0) => {}
+            _ => self.within(member.name, |this| this.leave_out(member.content))?,
+        }
+        self.skip()
+    }
+
+    /// Only decompressing a member tells whether it is an archive, which `--include` looks into.
+    /// So its bytes are put aside first.
+    fn enter_or_leave_out(
+        &mut self,
+        content: &mut dyn BufRead,
+        place: Place,
+        budget: &Budget,
+    ) -> Result<(), Fault> {
+        let mut stored = BufReader::new(tempfile::spooled_tempfile(IN_MEMORY));
+        if let Err(error) = io::copy(content, stored.get_mut())
+            && content.fill_buf().is_ok()
+        {
+            return Err(error.into());
+        }
+        stored.rewind()?;
+        // `content` repeats its failure, if it had one.
+        let outcome = self.enter(&mut (&mut stored).chain(&mut *content), place, budget);
+        if std::mem::take(&mut self.is_unselected) {
+            stored.rewind()?;
+            self.leave_out(&mut stored.chain(content))?;
+        }
+        outcome
+    }
+
+    fn leave_out(&mut self, content: &mut dyn BufRead) -> Result<(), Fault> {
+        match &mut self.left_out {
+            Some(visit) => proceed(visit(&self.members, content)),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether the member `name` is excluded, so that a fault in it is none of the input's.
+    fn rejects(&self, name: &str) -> bool {
+        self.filter.rejects(Path::new(name.trim_start_matches("./")))
     }
 
     fn within(

@@ -1,7 +1,9 @@
 //! `dumps --repair-to`, on damaged copies of real responses.
 
 mod forms;
+mod kept;
 mod placement;
+mod selection;
 
 use serde_json::{Value, json};
 
@@ -151,14 +153,10 @@ fn a_misfiled_dump_moves_to_its_own_name() {
 #[test]
 fn what_cannot_be_mended_is_copied_and_listed() {
     let log = edge_text("log/follow.json");
-    let run_together = format!("{}{}\n", &real("add").replace('\n', "")[4..120], line("root"));
     let log_name = format!("log-{}", file("add"));
-    for (name, content, status) in [
-        ("page.html", HTML, 2),
-        ("log.json", &log, 1),
-        (&log_name, &log[..300], 2),
-        ("all.jsonl", &run_together, 2),
-    ] {
+    for (name, content, status) in
+        [("page.html", HTML, 2), ("log.json", &log, 1), (&log_name, &log[..300], 2)]
+    {
         let scratch = Scratch::new();
         let run = repair(scratch.write(name, content), name).exits(status);
         assert_eq!(run.each("input")[0], format!("out/{name}"));

@@ -67,3 +67,55 @@ fn other_content_in_the_copy_is_replaced_only_by_force() {
     repair(&scratch, "--force a.json").exits(0);
     assert_copy(&scratch, &[("a.json", &real("add"))]);
 }
+
+#[test]
+fn what_a_killed_run_left_is_removed() {
+    let scratch = Scratch::new();
+    scratch.write("in/d/a.json", real("add")).write("out/d/.unfinished-x1Y2z3", "{");
+    repair(&scratch, "in").exits(0);
+    assert_copy(&scratch, &[("d/a.json", &real("add"))]);
+}
+
+#[test]
+fn a_report_replaces_no_input_however_it_is_reached() {
+    let scratch = Scratch::new();
+    scratch.write("store/a.json", real("add")).write("store/empty.json", "");
+    scratch.sh("mkdir files tree; ln -s ../store tree; ln -s ../store/{a,empty}.json files");
+    for flag in ["--output", "--write-accept"] {
+        for args in ["store/a.json files", "store/empty.json files", "tree/store/a.json tree"] {
+            let run = scratch.dumps(&format!("{flag} {args}")).exits(2);
+            assert!(run.stderr.contains("would overwrite an input"), "{run:#?}");
+        }
+        let run = scratch.dumps(&format!("{flag} out/a.json --repair-to out store")).exits(2);
+        assert!(run.stderr.contains("a file of the copy"), "{run:#?}");
+    }
+    assert_eq!(
+        [scratch.read("store/a.json"), scratch.read("out/a.json")],
+        [real("add"), real("add")]
+    );
+    for _ in 0..2 {
+        scratch.dumps("--output new/report --repair-to new store/a.json").exits(0);
+    }
+}
+
+#[test]
+fn nothing_is_written_in_a_git_directory() {
+    let scratch = Scratch::new();
+    scratch.write("in/r.git/description", real("add"));
+    scratch.sh("git init -q work; git init -q --bare top/r.git; ln -s work/.git/HEAD link");
+    let state = || scratch.sh("find work top -type f -exec cksum {} + | sort");
+    let before = state();
+    for command in [
+        "dumps in --output work/.git/HEAD",
+        "dumps in --output link",
+        "dumps in --output top/r.git/refs/heads/new",
+        "dumps in --write-accept top/r.git/new",
+        "dumps in --repair-to top/r.git/new",
+        "dumps in --force --repair-to top",
+        "export main --output work/.git/refs",
+        "export main --force --output top/r.git/a.tar",
+    ] {
+        scratch.try_sh(&format!("git-crosscheck {command} --repo $EDGE/repo.git")).exits(2);
+        assert_eq!(state(), before, "{command}");
+    }
+}

@@ -1,0 +1,76 @@
+//! Tells a failed download of a commit dump from a file of the user's that is named after a commit.
+
+use std::path::Path;
+
+use gix::bstr::ByteSlice;
+
+use crate::check::Filing;
+use crate::finding::Code;
+use crate::gitiles::RESPONSE_PREFIX;
+use crate::input::without_compression_suffix;
+
+/// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
+pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
+    if !is_place_of_dump(filing) {
+        return false;
+    }
+    if is_blank(text) || codes.contains(&Code::HtmlPage) {
+        return true;
+    }
+    // A few words in `ID.txt` may as well be the user's remark on a login bug.
+    let should_be_json = match filing {
+        Filing::Key(_) => true,
+        Filing::Name(path) => !matches!(&*split_name(path).1, "" | "txt"),
+    };
+    if codes.contains(&Code::ServerError) {
+        return should_be_json || starts_as_refusal(text);
+    }
+    should_be_json && (text == b"null" || codes.contains(&Code::TextFormat))
+}
+
+/// Whether nothing of a document arrived. A crash leaves zeros.
+pub(super) fn is_blank(text: &[u8]) -> bool {
+    RESPONSE_PREFIX.as_bytes().starts_with(text) || text.iter().all(|&byte| byte == 0)
+}
+
+/// Whether the name or the key is one that a dump would have, unlike `ID.patch` or `ID.labels.json`.
+pub(super) fn is_place_of_dump(filing: Filing<'_>) -> bool {
+    let Filing::Name(path) = filing else { return may_hold_commit(filing) };
+    let (stem, extension) = split_name(path);
+    let last_part = stem.rsplit('.').next().unwrap_or_default();
+    let has_id = last_part.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 7);
+    has_id && ["", "json", "jsonl", "ndjson", "txt"].contains(&&*extension)
+}
+
+/// Whether the name is like `ID.json.gz`, which promises one compressed dump.
+pub(super) fn is_compressed_dump(filing: Filing<'_>) -> bool {
+    let Filing::Name(path) = filing else { return false };
+    without_compression_suffix(path.as_ref()).is_some()
+        && is_place_of_dump(filing)
+        && matches!(&*split_name(path).1, "json" | "txt")
+}
+
+/// Whether a commit dump belongs here, unlike under `+log/ID` or `+/ID/PATH`.
+pub(super) fn may_hold_commit(filing: Filing<'_>) -> bool {
+    let Filing::Key(url) = filing else { return true };
+    let path = url.split('?').next().unwrap_or(url);
+    path.split_once("/+").is_none_or(|(_, view)| view.rfind('/') == Some(0))
+}
+
+/// A file's stem and its extension in lower case, once it is decompressed.
+fn split_name(path: &str) -> (String, String) {
+    let path = without_compression_suffix(Path::new(path)).unwrap_or_else(|| path.into());
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    match name.rsplit_once('.') {
+        // What follows the last dot of a name made from a URL is no extension.
+        Some((stem, extension)) if extension.len() < 7 => (stem.into(), extension.into()),
+        _ => (name, String::new()),
+    }
+}
+
+fn starts_as_refusal(text: &[u8]) -> bool {
+    let text = text.to_ascii_lowercase();
+    let openings = ["{", "not found", "not_found", "too many requests", "resource_exhausted"];
+    matches!(&text[..], [b'4' | b'5', b'0'..=b'2', b'0'..=b'9', b' ' | b':', ..])
+        || openings.iter().any(|opening| text.starts_with_str(opening))
+}

@@ -1,0 +1,220 @@
+//! Carries the keys that a user added to a dump over to the dump that replaces it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use gix::bstr::ByteSlice;
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+const COMMIT_KEYS: [&str; 8] =
+    ["commit", "tree", "parents", "author", "committer", "message", "notes", "tree_diff"];
+const PERSON_KEYS: [&str; 3] = ["name", "email", "time"];
+const ENTRY_KEYS: [&str; 8] =
+    ["type", "old_id", "old_mode", "old_path", "new_id", "new_mode", "new_path", "score"];
+
+/// The members of a dump that Gitiles does not write.
+#[derive(Debug, Default)]
+pub(super) struct OwnKeys(Vec<OwnKey>);
+
+#[derive(Debug)]
+struct OwnKey {
+    /// The names of the object that holds it, the surest first.
+    holder: Vec<String>,
+    key: String,
+    /// As the user spelled it, on one line.
+    value: String,
+}
+
+impl OwnKeys {
+    /// Those of a dump, which may be broken. `None` if it may have some that cannot be read.
+    pub fn of(text: &[u8]) -> Option<Self> {
+        if !text.starts_with(b"{") {
+            return None;
+        }
+        match serde_json::from_slice::<IgnoredAny>(text) {
+            Ok(_) => Self::of_json(text),
+            Err(error) if error.is_eof() => Self::of_json(&closed(text)),
+            Err(_) => None,
+        }
+        .or_else(|| has_only_known_keys(text).then(Self::default))
+    }
+
+    fn of_json(text: &[u8]) -> Option<Self> {
+        let mut own = Vec::new();
+        for Holder { names, object, known_keys } in holders(serde_json::from_slice(text).ok()?)? {
+            for (key, value) in members(object)? {
+                let is = |known: &&str| key.eq_ignore_ascii_case(known);
+                if !known_keys.iter().any(is) {
+                    let value = value.get().lines().map(str::trim_ascii).collect();
+                    own.push(OwnKey { holder: names.clone(), key, value });
+                } else if !["author", "committer", "tree_diff"].iter().any(is) && has_object(value)
+                {
+                    return None;
+                }
+            }
+        }
+        Some(Self(own))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `dump` with these keys. `None` if one has no place there, as on an entry that was made up.
+    pub fn added_to(&self, dump: Vec<u8>) -> Option<Vec<u8>> {
+        if self.is_empty() {
+            return Some(dump);
+        }
+        let holders = holders(serde_json::from_slice(&dump[dump.find_byte(b'{')?..]).ok()?)?;
+        // A name that two entries share leads to neither.
+        let mut by_name = HashMap::new();
+        for Holder { names, object, .. } in &holders {
+            for name in names {
+                by_name.entry(name).and_modify(|found| *found = None).or_insert(Some(object.get()));
+            }
+        }
+
+        let mut insertions = BTreeMap::<usize, String>::new();
+        let mut placed = HashMap::new();
+        for OwnKey { holder, key, value } in &self.0 {
+            let object = holder.iter().find_map(|name| *by_name.get(name)?)?;
+            let start = object.as_ptr().addr() - dump.as_ptr().addr();
+            let end = start + object.strip_suffix('}')?.trim_ascii_end().len();
+            match placed.insert((end, key), value) {
+                Some(earlier) if earlier == value => continue,
+                Some(_) => return None,
+                None => {}
+            }
+            let indent = &object[1..object.find('"')?];
+            let colon = if indent.is_empty() { ":" } else { ": " };
+            let key = serde_json::to_string(key).ok()?;
+            *insertions.entry(end).or_default() += &format!(",{indent}{key}{colon}{value}");
+        }
+
+        let (mut merged, mut done) = (Vec::new(), 0);
+        for (at, members) in insertions {
+            merged.extend_from_slice(&dump[done..at]);
+            merged.extend_from_slice(members.as_bytes());
+            done = at;
+        }
+        merged.extend_from_slice(&dump[done..]);
+        Some(merged)
+    }
+}
+
+/// An object of a dump, in which a user may have put keys.
+struct Holder<'a> {
+    /// What finds it again in another dump of the commit, the surest first.
+    names: Vec<String>,
+    object: &'a RawValue,
+    known_keys: &'static [&'static str],
+}
+
+/// The dump itself, its people and its entries. `None` if it has objects in other places.
+fn holders(dump: &RawValue) -> Option<Vec<Holder<'_>>> {
+    let mut holders =
+        vec![Holder { names: vec!["dump".into()], object: dump, known_keys: &COMMIT_KEYS }];
+    for (key, object) in members(dump)?.into_iter().filter(|(_, value)| has_object(value)) {
+        let key = key.to_ascii_lowercase();
+        if key == "author" || key == "committer" {
+            holders.push(Holder { names: vec![key], object, known_keys: &PERSON_KEYS });
+        } else if key == "tree_diff" {
+            for object in serde_json::from_str::<Vec<&RawValue>>(object.get()).ok()? {
+                holders.push(Holder {
+                    names: entry_names(object)?,
+                    object,
+                    known_keys: &ENTRY_KEYS,
+                });
+            }
+        }
+    }
+    Some(holders)
+}
+
+/// An entry is known by its paths, and where those are false by its blobs.
+fn entry_names(entry: &RawValue) -> Option<Vec<String>> {
+    let members = members(entry)?;
+    let name = |wanted: &str| {
+        let (_, value) = members.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted))?;
+        let value: String = serde_json::from_str(value.get()).ok()?;
+        let is_placeholder =
+            value == "/dev/null" || (value.len() >= 40 && value.bytes().all(|digit| digit == b'0'));
+        (!is_placeholder).then(|| format!("{wanted} {value}"))
+    };
+    Some(["new_path", "old_path", "new_id", "old_id"].into_iter().filter_map(name).collect())
+}
+
+fn has_object(value: &RawValue) -> bool {
+    !value.get().starts_with('"') && value.get().contains('{')
+}
+
+/// The members of an object in their order, with each value as it is spelled.
+fn members(object: &RawValue) -> Option<Vec<(String, &RawValue)>> {
+    struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+    impl<'de> Deserialize<'de> for Members<'de> {
+        fn deserialize<D: Deserializer<'de>>(parser: D) -> Result<Self, D::Error> {
+            parser.deserialize_map(Self(Vec::new()))
+        }
+    }
+
+    impl<'de> Visitor<'de> for Members<'de> {
+        type Value = Self;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+            while let Some(member) = map.next_entry()? {
+                self.0.push(member);
+            }
+            Ok(self)
+        }
+    }
+
+    serde_json::from_str::<Members<'_>>(object.get()).ok().map(|members| members.0)
+}
+
+/// Cut-off JSON up to its last whole value, with its brackets closed.
+fn closed(text: &[u8]) -> Vec<u8> {
+    let (mut closers, mut end) = (Vec::new(), 0);
+    let (mut is_in_string, mut is_escaped, mut previous) = (false, false, b' ');
+    for (at, &byte) in text.iter().enumerate() {
+        if is_in_string {
+            is_in_string = is_escaped || byte != b'"';
+            is_escaped = !is_escaped && byte == b'\\';
+            if !is_in_string && (previous == b':' || closers.last() == Some(&b']')) {
+                end = at + 1;
+            }
+            continue;
+        }
+        match byte {
+            b'"' => is_in_string = true,
+            b',' => end = at,
+            b'{' => closers.push(b'}'),
+            b'[' => closers.push(b']'),
+            b'}' | b']' => drop(closers.pop()),
+            _ => {}
+        }
+        if b"{[]}".contains(&byte) {
+            end = at + 1;
+        }
+        if !is_in_string && !byte.is_ascii_whitespace() {
+            previous = byte;
+        }
+    }
+    text[..end].iter().chain(closers.iter().rev()).copied().collect()
+}
+
+/// Whether all that looks like a key in broken JSON is one of Gitiles'.
+fn has_only_known_keys(text: &[u8]) -> bool {
+    let before_colons = text.find_iter(":").map(|colon| text[..colon].trim_ascii_end());
+    let keys = before_colons.filter_map(|before| before.strip_suffix(b"\""));
+    keys.filter(|before| !before.ends_with(b"\\")).all(|before| {
+        let key = before.rsplit_str("\"").next().unwrap_or_default();
+        let mut known = COMMIT_KEYS.iter().chain(&PERSON_KEYS).chain(&ENTRY_KEYS);
+        known.any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+    })
+}
