@@ -5,13 +5,15 @@ use std::path::Path;
 use gix::bstr::ByteSlice;
 
 use crate::check::Filing;
+use crate::document::holds_document;
 use crate::finding::Code;
 use crate::gitiles::RESPONSE_PREFIX;
 use crate::input::without_compression_suffix;
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
-    if !is_place_of_dump(filing) {
+    // A page that a browser saved may show a response.
+    if !is_place_of_dump(filing) || holds_document(text) {
         return false;
     }
     if is_blank(text) || codes.contains(&Code::HtmlPage) {

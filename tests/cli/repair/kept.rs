@@ -6,6 +6,7 @@ use super::*;
 fn a_file_that_is_only_named_after_a_commit_is_not_rewritten() {
     let id = case_id("add");
     let record = json!({"commit": id, "label": "bug"}).to_string();
+    let page_with_dump = format!("<html><pre>{}</pre>", line("root").replace('"', "&quot;"));
     for (extension, content) in [
         ("patch", "From 0 Mon Sep 17\nSubject: fix the login\n"),
         ("patch", ""),
@@ -19,6 +20,7 @@ fn a_file_that_is_only_named_after_a_commit_is_not_rewritten() {
         ("txt", "fixes the login timeout"),
         ("txt", "TODO"),
         ("html", HTML),
+        ("json", &page_with_dump),
     ] {
         let (scratch, name) = (Scratch::new(), format!("{id}.{extension}"));
         repair(scratch.write(&name, content), &name).exits(2);
@@ -45,7 +47,7 @@ fn a_mended_dump_keeps_the_users_keys_at_any_depth() {
         falsified(&whole),
         falsified(&format!("{good:#}")).replace('\n', "\r\n"),
         false_path.to_string(),
-        whole[..whole.find(r#""bug""#).unwrap() + 9].into(),
+        whole[..whole.len() - 5].into(),
     ] {
         let scratch = Scratch::new();
         repair(scratch.write(file("add"), &bad), &file("add")).exits(0);
