@@ -126,10 +126,9 @@ impl<'a> Descent<'a> {
         match item {
             Item::Member(member) => self.member(member, depth, budget),
             Item::Damaged(name, error) => self.within(name, |this| this.fail(error.into())),
-            // Concatenated tars are read whole, and a name hides no content.
-            Item::Hazard(None, Hazard::AfterEnd(_))
-            | Item::Hazard(_, Hazard::SecondName(_))
-            | Item::Comment(_) => Ok(()),
+            // Concatenated tars are read whole.
+            Item::Hazard(None, Hazard::AfterEnd(_)) | Item::Comment(_) => Ok(()),
+            Item::Hazard(_, hazard) if !hazard.may_hide_content() => Ok(()),
             // Others could hide content from the check.
             Item::Hazard(name, hazard) => {
                 let fault = Fault::corrupt(hazard.to_string());
