@@ -23,11 +23,22 @@ pub fn check(local: &Record, central: &Record) -> Result<(), Hazard> {
         check_features(record)?;
     }
     check_host(central)?;
-    // Without the flag Python reads a name as code page 437. Other bytes have no better form.
+    check_encoding(central)
+}
+
+/// Without the flag Python reads a name as code page 437. Other bytes have no better form.
+fn check_encoding(central: &Record) -> Result<(), Hazard> {
+    /// MS-DOS, OS/2 and NTFS.
+    const CODE_PAGE_HOSTS: [u64; 3] = [0, 6, 11];
     match (str::from_utf8(&central.name), central.flags & UTF8_FLAG != 0) {
         (Ok(name), false) if !name.is_ascii() => {
             Err(SecondName("its name is in UTF-8 but is not marked so"))
         }
+        // unzip heeds the flag only if there is some extra field.
+        (Ok(name), true) if !name.is_ascii() && CODE_PAGE_HOSTS.contains(&central.host) => require(
+            central.extra_fields().next().is_some(),
+            SecondName("its name is marked as UTF-8 in a way that unzip overlooks"),
+        ),
         (Err(_), true) => Err(SecondName("its name is marked as UTF-8 but is not")),
         _ => Ok(()),
     }
@@ -86,6 +97,8 @@ fn check_host(central: &Record) -> Result<(), Hazard> {
         !central.is_directory() || matches!(central.file_type(), 0 | 0o04 | 0o10),
         Unportable("it is named as a directory but marked as another type"),
     )?;
+    // Two bits describe text. With the next, unzip drops the mode.
+    require(central.internal_attributes < 4, Unportable("it has reserved internal attributes"))?;
     require(central.disk == 0, Unportable("it is marked as lying on another disk"))
 }
 

@@ -89,6 +89,7 @@ pub struct Record {
     pub disk: u64,
     /// The system that it was made on.
     pub host: u64,
+    pub internal_attributes: u64,
     /// Those of MS-DOS in the lowest byte, and a Unix mode in the upper half.
     pub attributes: u64,
 }
@@ -112,8 +113,8 @@ impl Record {
         }
         let host = fields.number(2) >> 8;
         let mut record = Self::parse_shared(&mut fields);
-        let [name_len, extra_len, comment_len, disk, _internal] = [2; 5].map(|n| fields.number(n));
-        (record.host, record.disk) = (host, disk);
+        let [name_len, extra_len, comment_len, disk, internal] = [2; 5].map(|n| fields.number(n));
+        (record.host, record.disk, record.internal_attributes) = (host, disk, internal);
         record.attributes = fields.number(4);
         record.offset = fields.number(4);
         record.name = read_vec(stream, name_len, NOUN)?;

@@ -176,6 +176,9 @@ struct Zip<'a> {
     version: u16,
     flags: u16,
     extra: &'a [u8],
+    /// Three bytes, instead of `p/a`.
+    name: Option<&'a str>,
+    internal: u16,
     disk: u16,
     comment: u16,
 }
@@ -186,16 +189,17 @@ impl Zip<'_> {
             |numbers: &[u16]| numbers.iter().flat_map(|n| n.to_le_bytes()).collect::<Vec<_>>();
         let long =
             |numbers: &[u32]| numbers.iter().flat_map(|n| n.to_le_bytes()).collect::<Vec<_>>();
+        let name = self.name.unwrap_or("p/a").as_bytes();
         let shared = [
             short(&[self.version, self.flags, 0, 0, 33]),
             long(&[crc32fast::hash(b"text\n"), 5, 5]),
             short(&[3, self.extra.len() as u16]),
         ]
         .concat();
-        let local = [b"PK\x03\x04", &shared[..], b"p/a", self.extra, b"text\n"].concat();
-        let own = [short(&[0; 3]), long(&[self.attributes, 0])].concat();
+        let local = [b"PK\x03\x04", &shared[..], name, self.extra, b"text\n"].concat();
+        let own = [short(&[0, 0, self.internal]), long(&[self.attributes, 0])].concat();
         let central =
-            [b"PK\x01\x02\x14", &[self.host][..], &shared, &own, b"p/a", self.extra].concat();
+            [b"PK\x01\x02\x14", &[self.host][..], &shared, &own, name, self.extra].concat();
         let extent = long(&[central.len() as u32, local.len() as u32]);
         let end =
             [b"PK\x05\x06".to_vec(), short(&[self.disk, 0, 1, 1]), extent, short(&[self.comment])];
@@ -225,6 +229,7 @@ fn only_zip_records_that_extractors_read_alike_pass() {
         Zip { host: 2, ..dos },
         Zip { version: 63, ..dos },
         Zip { flags: 0x20, ..dos },
+        Zip { internal: 4, ..unix },
         Zip { disk: 1, ..dos },
         Zip { comment: 20_000, ..dos },
         Zip { extra: &asi(0o120_777), ..dos },
@@ -238,13 +243,14 @@ fn only_zip_records_that_extractors_read_alike_pass() {
 }
 
 #[test]
-fn a_zip_name_in_utf8_must_be_marked_so() {
-    let scene = Scene::new("repo 'echo >é'; pack --format=zip >genuine");
-    let mut zip = std::fs::read(scene.path("genuine")).unwrap();
-    check_bytes(&scene, &zip).passes_as("plain");
-    let (local, central) = (zip.find("p/é").unwrap(), zip.rfind("p/é").unwrap());
-    (zip[local - 23], zip[central - 37]) = (0, 0);
-    check_bytes(&scene, &zip).fails(1, &["ambiguous-member é"]);
+fn a_zip_name_in_utf8_must_be_marked_so_for_all_extractors() {
+    let scene = Scene::new("repo 'rm -r *; echo text >aé'");
+    scene.check("<(pack --format=zip)").passes_as("plain");
+    let marked = Zip { name: Some("aé"), host: 3, flags: 0x800, ..Zip::default() };
+    check_bytes(&scene, &marked.bytes()).passes_as("plain");
+    for zip in [Zip { flags: 0, ..marked }, Zip { host: 0, ..marked }] {
+        check_bytes(&scene, &zip.bytes()).fails(1, &["ambiguous-member aé"]);
+    }
 }
 
 #[test]
