@@ -126,3 +126,13 @@ fn descriptions_pass_in_a_history_of_tangled_merges_and_dates() {
            for id in ${ids[@]:30}; do git archive $id | git-crosscheck source --rev $id -; done"#,
     );
 }
+
+#[test]
+fn the_tags_of_every_clone_count_in_any_order() {
+    let scene = with_formats(&["%d", "%(describe)"]);
+    scene.sh("git clone -q --no-tags r untagged; pack >x.tar");
+    scene.check("--repo untagged --rev main x.tar").fails(3, &["unproven-expansion v"]);
+    for repos in ["--repo untagged --repo r", "--repo r --repo untagged"] {
+        scene.check(&format!("{repos} --rev main x.tar")).passes_as("git-archive");
+    }
+}

@@ -21,6 +21,9 @@ const MAX_PAUSES: usize = 32;
 /// Git pauses when it has seen enough tags, and puts the commit at hand behind those of the same
 /// date. Where that happens depends on its version, and on which of the tags its clone had.
 pub fn counts(reader: &mut Reader, commit: ObjectId, base: ObjectId, tagged: &IdSet) -> Vec<usize> {
+    if base == commit {
+        return vec![0];
+    }
     let mut walk = |pause| Walk::default().run(reader, commit, base, tagged, pause);
     let Some((count, pauses)) = walk(None) else { return Vec::new() };
     let others = pauses.into_iter().take(MAX_PAUSES).filter_map(|pause| Some(walk(Some(pause))?.0));

@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 
 use super::describe;
 use super::style::Style;
-use crate::repo::{IdMap, IdSet, ObjectId, Reader, Refs, RefsError};
+use crate::repo::{IdMap, IdSet, ObjectId, Reader, RefsError};
 
 const TAGS: &str = "refs/tags/";
 /// A list of refs may take this many bytes.
@@ -27,22 +27,41 @@ pub fn abbreviations(id: ObjectId, text: &[u8]) -> impl Iterator<Item = usize> +
 
 pub struct RefFacts {
     commit: ObjectId,
-    tags: Option<Vec<String>>,
-    /// Every commit that has a tag.
-    tagged: Option<IdSet>,
-    /// What `git describe` can count from each of those to the commit.
+    tags: Option<Tags>,
+    /// What `git describe` can count from a tagged commit to this one.
     counts: IdMap<ObjectId, Vec<usize>>,
+}
+
+/// The tags of all the clones together, so that their order does not matter.
+struct Tags {
+    /// Each name with its commit.
+    named: BTreeSet<(String, ObjectId)>,
+    commits: IdSet,
+}
+
+impl Tags {
+    fn read(reader: &mut Reader) -> Self {
+        let clones: Vec<_> = reader.repos().filter_map(|repo| repo.refs().ok()).collect();
+        let tags = clones.into_iter().flat_map(|refs| refs.under(TAGS));
+        let named: BTreeSet<_> = tags
+            .filter_map(|(name, id)| {
+                Some((name[TAGS.len()..].into(), reader.peel_to_commit(id).ok()?))
+            })
+            .collect();
+        Self { commits: named.iter().map(|(_, id)| *id).collect(), named }
+    }
 }
 
 impl RefFacts {
     pub fn new(commit: ObjectId) -> Self {
-        Self { commit, tags: None, tagged: None, counts: IdMap::default() }
+        Self { commit, tags: None, counts: IdMap::default() }
     }
 
     /// The length of each start of `text` that is a list of true tags and plain branch names.
     pub fn decorations(&mut self, reader: &mut Reader, style: &Style, text: &[u8]) -> Vec<usize> {
-        let tags =
-            self.tags.get_or_insert_with(|| tags_at(reader, self.commit).unwrap_or_default());
+        let named = &self.tags.get_or_insert_with(|| Tags::read(reader)).named;
+        let tags: Vec<_> =
+            named.iter().filter(|(_, id)| *id == self.commit).map(|(name, _)| name).collect();
         let text = &text[..text.len().min(MAX_LIST)];
         let after =
             |at: usize, word: &[u8]| text[at..].starts_with(word).then_some(at + word.len());
@@ -74,14 +93,16 @@ impl RefFacts {
     ) -> Vec<usize> {
         // The other clone may have had no tags.
         let mut lengths = vec![0];
-        let Ok(refs) = reader.repo().refs() else { return lengths };
         let commit = self.commit;
-        for (name, id) in refs.under(TAGS) {
-            let name = &name[TAGS.len()..];
+        let tags = self.tags.get_or_insert_with(|| Tags::read(reader));
+        for (name, base) in &tags.named {
             let Some(rest) = text.strip_prefix(name.as_bytes()) else { continue };
-            let Ok(base) = reader.peel_to_commit(id) else { continue };
-            for &count in self.counts(reader, refs, base) {
-                if count == 0 || placeholder.contains_str("abbrev=0") {
+            let counts = self
+                .counts
+                .entry(*base)
+                .or_insert_with(|| describe::counts(reader, commit, *base, &tags.commits));
+            for count in counts {
+                if *count == 0 || placeholder.contains_str("abbrev=0") {
                     lengths.push(name.len());
                 } else if let Some(hex) = rest.strip_prefix(format!("-{count}-g").as_bytes()) {
                     lengths
@@ -90,17 +111,5 @@ impl RefFacts {
             }
         }
         lengths
-    }
-
-    fn counts(&mut self, reader: &mut Reader, refs: &Refs, base: ObjectId) -> &[usize] {
-        if base == self.commit {
-            return &[0];
-        }
-        let tagged = self.tagged.get_or_insert_with(|| {
-            refs.under(TAGS).filter_map(|(_, id)| reader.peel_to_commit(id).ok()).collect()
-        });
-        self.counts
-            .entry(base)
-            .or_insert_with(|| describe::counts(reader, self.commit, base, tagged))
     }
 }
