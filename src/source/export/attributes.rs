@@ -110,9 +110,34 @@ fn lines_that_count(file: &[u8]) -> Vec<u8> {
     for line in text.split_str("\n").filter(|line| line.len() < TOO_LONG_LINE) {
         // A byte order mark is part of the first pattern. gix would drop one at the very start.
         kept.push(b'\n');
-        kept.extend_from_slice(line);
+        kept.extend_from_slice(respelled(line).as_deref().unwrap_or(line));
     }
     kept
+}
+
+/// `line` in a spelling that gix reads as Git reads the original, if it needs one.
+fn respelled(line: &[u8]) -> Option<Vec<u8>> {
+    const BLANKS: &[u8] = b" \t\r\n";
+    let line = &line[line.find_not_byteset(BLANKS)?..];
+    let unquoted = line.starts_with(b"\"").then(|| gix::quote::ansi_c::undo(line.as_bstr()).ok());
+    let (written, len) = unquoted.flatten().or_else(|| {
+        let len = line.find_byteset(BLANKS)?;
+        Some((line[..len].as_bstr().into(), len))
+    })?;
+    // Git's patterns end at a NUL, and a macro's name at a blank.
+    let mut pattern = written.split_str("\0").next()?.to_vec();
+    if let Some(name) = pattern.strip_prefix(b"[attr]") {
+        let name = name.split(|byte| BLANKS.contains(byte)).find(|word| !word.is_empty())?;
+        pattern = [b"[attr]", name].concat();
+    } else if !pattern.is_empty() && pattern.iter().all(u8::is_ascii_whitespace) {
+        // gix drops a pattern of white space alone.
+        pattern.insert(0, b'\\');
+    }
+    if pattern == written.as_bytes() {
+        return None;
+    }
+    let octal: String = pattern.iter().map(|byte| format!("\\{byte:03o}")).collect();
+    Some([b"\"", octal.as_bytes(), b"\"", &line[len..]].concat())
 }
 
 impl Attributes {

@@ -26,8 +26,12 @@ fn only_the_lines_that_git_reads_can_leave_a_file_out() {
         (r"printf '%2048s\nREADME export-ignore' x", true),
         (r"printf '# \0\nREADME export-ignore\n'", false),
         (r"printf 'README export-ignore\0 -export-ignore\n'", true),
+        (r#"echo '"README\000x" export-ignore'"#, true),
+        (r#"echo 'README export-ignore'; echo '"README\000" -export-ignore'"#, false),
+        (r#"echo '"[attr] gone" export-ignore'; echo README gone"#, true),
+        (r#": >' '; echo '" " export-ignore'"#, false),
     ] {
-        let scene = scene_with(&format!("{write} >.gitattributes"));
+        let scene = scene_with(&format!("({write}) >.gitattributes"));
         assert_eq!(scene.path("p/README").exists(), !is_obeyed, "{write}");
         scene.check("--rev v1 p").fails(0, &[]);
         if !is_obeyed {
