@@ -188,3 +188,13 @@ fn the_submodules_of_a_linked_work_tree_are_found() {
     scene.sh("echo >>p/lib/run");
     scene.check("--repo updated --rev v1 p").fails(1, &["changed-content lib/run"]);
 }
+
+#[test]
+fn a_tag_of_any_clone_proves_an_expansion() {
+    let scene = Scene::new(
+        r#"repo 'echo v export-subst >.gitattributes; echo "\$Format:%d %(describe)\$" >v'
+           git clone -q --no-tags r untagged; pack >x.tar"#,
+    );
+    scene.check("--repo untagged x.tar").fails(3, &["unproven-expansion v"]);
+    scene.check("--repo untagged --repo r x.tar").passes_as("git-archive");
+}

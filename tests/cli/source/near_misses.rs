@@ -125,7 +125,11 @@ fn a_placeholder_is_expanded_only_with_the_attribute_and_only_within_its_line() 
 fn an_archives_own_choice_of_commit_needs_readable_refs() {
     let scene =
         Scene::new("repo; pack >x.tar; git -C r rev-parse main >id; : >r/.git/refs/tags/v1");
+    // A sound branch is enough.
+    scene.check("x.tar").passes_as("plain");
+    scene.sh("echo junk >r/.git/packed-refs");
     scene.check("x.tar").fails(3, &["unreadable-refs"]);
+    scene.check("x.tar --allow unreadable-refs").fails(3, &["unreadable-refs"]);
     scene.check("x.tar --rev $(cat id)").passes_as("plain");
 }
 
