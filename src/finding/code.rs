@@ -293,7 +293,7 @@ codes! {
         "Do not extract the archive. This finding cannot be accepted or allowed."
     Mismatch AmbiguousMember "ambiguous-member"
         "Extractors would disagree about a member's name, size, mode or content."
-        "Two headers describe it differently, or a global pax header renames or resizes it."
+        "A header is not one that GNU tar, bsdtar, unzip and Python all read alike."
         "Do not extract the archive. This finding cannot be accepted or allowed."
     Mismatch HashCollision "hash-collision"
         "A file bears the marks of a SHA-1 collision attack, so its id proves nothing."
