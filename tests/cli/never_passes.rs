@@ -38,17 +38,18 @@ const JUNK: [&str; 7] = [
     r#"")]}'\n{\"comm"#,
 ];
 /// Bash that packs `in/sub`, which holds the false dump.
-const PACKINGS: [&str; 8] = [
+const PACKINGS: [&str; 9] = [
     "",
     "gzip sub/*",
-    "tar cf t sub; rm sub/*; mv t sub/a.tar",
-    "tar czf t sub; rm sub/*; mv t sub/a.tgz",
-    "tar czf t sub; rm sub/*; tar cf sub/a.tar t; rm t",
+    "tar cf t -C sub .; rm sub/*; mv t sub/a.tar",
+    "tar czf t -C sub .; rm sub/*; mv t sub/a.tgz",
+    "tar czf t -C sub .; rm sub/*; tar cf sub/a.tar t; rm t",
     "mv sub ../elsewhere; ln -s ../elsewhere sub",
     "ln -s sub alias; ln -s sub again.skip",
-    "cp -al sub a.skip; tar cf t a.skip sub; rm -r a.skip sub/*; mv t sub/a.tar",
+    "cp -al sub a.skip; cp -al sub b; tar cf t a.skip b; rm -r a.skip b sub/*; mv t sub/a.tar",
+    "mv sub ../elsewhere; for link in a.skip sub z.skip; do ln -s ../elsewhere $link; done",
 ];
-const INPUTS: [&str; 7] = [
+const INPUTS: [&str; 9] = [
     "in",
     "in in",
     "in/sub in",
@@ -56,6 +57,9 @@ const INPUTS: [&str; 7] = [
     "in/true in/sub",
     "in/sub/* in/true",
     "in/true ./in/../in",
+    // Only the inner input's view of the false dump is selected.
+    "--exclude 'sub/*' in in/sub",
+    "--exclude 'sub/*' in/sub in",
 ];
 /// Each still selects the false dump.
 const FILTERS: [&str; 4] = ["", "--exclude '*.skip'", "--exclude README", "--include '*'"];
@@ -121,7 +125,8 @@ fn checks() -> impl Strategy<Value = Check> {
             clones,
             jobs,
             allowed,
-            repairs,
+            // The copy has a file that one input excludes as it was, beside the mended one.
+            repairs: repairs && !inputs.starts_with("--exclude"),
         },
     )
 }
