@@ -12,8 +12,15 @@ use crate::input::without_compression_suffix;
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
+    if !is_place_of_dump(filing) {
+        return false;
+    }
+    // The scraper asked the wrong server.
+    if codes.contains(&Code::GithubResponse) {
+        return true;
+    }
     // A page that a browser saved may show a response.
-    if !is_place_of_dump(filing) || holds_document(text) {
+    if holds_document(text) {
         return false;
     }
     if is_blank(text) || codes.contains(&Code::HtmlPage) {

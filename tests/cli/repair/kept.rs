@@ -16,7 +16,7 @@ fn a_file_that_is_only_named_after_a_commit_is_not_rewritten() {
         ("json", &record),
         ("json", r#"{"labels": ["bug"]}"#),
         ("json", r#"{"labels": ["bu"#),
-        ("json", r#"{"sha": "1", "node_id": "2"}"#),
+        ("github.json", r#"{"sha": "1", "node_id": "2"}"#),
         ("txt", "fixes the login timeout"),
         ("txt", "TODO"),
         ("html", HTML),
