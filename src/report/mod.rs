@@ -78,6 +78,8 @@ pub struct Summary {
     /// Those with a claim that cannot be decided.
     pub unverifiable: usize,
     /// Those that pass only through a waiver.
+    // Optional in the schema, since reports of earlier releases lack it.
+    #[schemars(skip_serializing_if = "added_later")]
     pub waived: usize,
     /// Those of the waived that were not read or not found.
     pub allowed: usize,
@@ -102,6 +104,7 @@ pub struct SourceInfo {
     /// The commit's id.
     pub commit: String,
     /// The clone that was used.
+    #[schemars(skip_serializing_if = "added_later")]
     pub clone: String,
     /// Whether there was a choice, so that a report for people should name the clone.
     #[serde(skip)]

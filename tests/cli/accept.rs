@@ -103,3 +103,11 @@ fn a_version_1_file_still_passes_what_it_recorded() {
     assert_eq!(run.count("accepted"), 4);
     scratch.sh("git-crosscheck source --repo r --rev v1 --accept known p");
 }
+
+#[test]
+fn a_version_1_file_passes_cut_lists_and_junk_under_a_commits_name() {
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/stored");
+    let args = format!("--covers light~1 --accept '{stored}/0.1.0.accept' '{stored}/inputs'");
+    let run = Scratch::new().dumps(&args).exits(0);
+    assert_eq!((run.count("documents"), run.count("waived")), (6, 6));
+}
