@@ -1,0 +1,12 @@
+//! Git's own rules: attributes, conversions of content, and the placeholders of `export-subst`.
+
+mod attributes;
+mod convert;
+mod encoding;
+pub mod lfs;
+mod subst;
+
+pub use self::attributes::{AttributeFiles, Attributes, attributes_of};
+pub use self::convert::{LineEnds, expand_ident, to_crlf};
+pub use self::encoding::encode;
+pub use self::subst::{Expansion, Substitution, tags_at};
