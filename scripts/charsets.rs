@@ -1,6 +1,6 @@
 //! Writes the table of Java's charsets. With Java 17 on the `PATH`:
 //!
-//!     cargo run --example charsets > src/gitiles/charsets.tsv
+//!     cargo run --example charsets > src/jgit/charsets.tsv
 
 use std::collections::BTreeMap;
 use std::process::Command;
