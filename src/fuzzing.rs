@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use gix::bstr::ByteSlice;
 
 use crate::check::{self, Quota, Rigor};
-use crate::document::{Document, Json};
+use crate::dumps::dialect;
+use crate::dumps::json::{Json, Reading};
 use crate::export::{self, Style};
-use crate::gitiles::DEFAULT_RENAME_LIMIT;
+use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::repo::{Edit, ObjectId, ObjectKind, Reader, Repository};
 
 const SEPARATOR: &str = "\n--\n";
@@ -46,11 +47,17 @@ pub fn objects(data: &[u8]) -> bool {
         return false;
     };
     let json = Json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
-    let (document, _) = Document::read(&json).expect("an export is a document");
+    let (dialect, reading) = (dialect::of(&json), Reading::default());
+    let document = dialect.read(reading.root(&json)).expect("an export is a document");
     let rigor = Rigor { deep: false, strict: Some(DEFAULT_RENAME_LIMIT), time_zone: None };
-    let findings =
-        check::check(std::slice::from_mut(&mut reader), &rigor, &Quota::default(), &document, None)
-            .findings;
+    let findings = check::check(
+        std::slice::from_mut(&mut reader),
+        &rigor,
+        &Quota::default(),
+        dialect.rules(),
+        &document.claims,
+    )
+    .findings;
     let is_refuted = findings.iter().any(|finding| finding.class == crate::Class::Mismatch);
     assert!(!is_refuted, "{}\n{findings:#?}", dump.as_bstr());
     true

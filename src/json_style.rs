@@ -7,6 +7,9 @@ use serde_json::ser::{Formatter, PrettyFormatter};
 
 use crate::text::has_any;
 
+/// The line before each response of Gitiles, which keeps a browser from running it as a script.
+pub(crate) const RESPONSE_PREFIX: &str = ")]}'";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
     Indented,

@@ -34,16 +34,16 @@
 #![warn(missing_docs)]
 
 mod check;
+mod claim;
 mod common_ends;
-mod document;
 mod dumps;
 mod export;
 mod finding;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod gitiles;
 mod input;
+mod jgit;
 mod json_style;
 #[doc(hidden)]
 pub mod output;
@@ -59,8 +59,8 @@ mod workers;
 pub use dumps::{DumpsOptions, check_dumps, repair_dumps};
 pub use export::{Destination, ExportOptions, Exported, export};
 pub use finding::{Class, Code, Finding};
-pub use gitiles::DEFAULT_RENAME_LIMIT;
 pub use input::{Filter, Input, Limits};
+pub use jgit::DEFAULT_RENAME_LIMIT;
 pub use jiff::tz::TimeZone;
 pub use output::Existing;
 pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};

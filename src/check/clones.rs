@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Checked, Filing, Quota, Rigor, check_in};
-use crate::document::Document;
+use super::{Checked, Quota, Rigor, Rules, check_in};
+use crate::claim::Claim;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::Reader;
 use crate::report::Examined;
@@ -15,41 +15,23 @@ pub(crate) fn check(
     readers: &mut [Reader<'_>],
     rigor: &Rigor,
     quota: &Quota,
-    document: &Document<'_>,
-    filing: Option<Filing<'_>>,
+    rules: &Rules,
+    claims: &[Claim<'_>],
 ) -> Checked {
-    let mut checked = check_in_each(readers, rigor, quota, document);
-    if let (Some(filing), Some(commit)) = (filing, checked.subject) {
-        checked.findings.extend(filing.check(readers, commit));
-    }
-    checked
-}
-
-fn check_in_each(
-    readers: &mut [Reader<'_>],
-    rigor: &Rigor,
-    quota: &Quota,
-    document: &Document<'_>,
-) -> Checked {
-    let subject = match document {
-        Document::Commit(commit) => Some(commit.id),
-        Document::Log(commits) => commits.first().map(|commit| commit.id),
-        Document::Tree(tree) => Some(tree.id),
-        Document::File(_) | Document::Refs(_) | Document::Unsupported(_) => None,
-    };
+    let subject = claims.first().and_then(Claim::subject);
     // The clone that has the commit is the quickest to ask, and the one to fetch the rest into.
     let holds_subject = |reader: &Reader<'_>| subject.is_some_and(|id| reader.holds(id));
     let has_holder = readers.len() > 1 && readers.iter().any(holds_subject);
     let mut failures = Vec::new();
     for reader in readers.iter_mut().filter(|reader| !has_holder || holds_subject(reader)) {
-        let checked = check_in(reader, rigor, quota, document);
+        let checked = check_in(reader, rigor, quota, rules, claims);
         if !checked.findings.iter().any(Finding::fails) {
             return checked;
         }
         failures.push(checked);
     }
 
-    let goes_by_names = matches!(document, Document::Refs(_) | Document::File(_));
+    let goes_by_names = subject.is_none();
     failures.sort_by_key(|checked| {
         let is_unknown = checked.examined == Examined::No;
         let worst = checked.findings.iter().map(|finding| finding.class).min();
@@ -60,12 +42,7 @@ fn check_in_each(
     let mut failures = failures.into_iter();
     let Some(mut best) = failures.next() else {
         let finding = Finding::new(Code::NothingChecked, "nothing was checked: there is no clone");
-        return Checked {
-            findings: vec![finding],
-            examined: Examined::No,
-            subject: None,
-            commits: Vec::new(),
-        };
+        return Checked::unread(finding);
     };
     for other in failures {
         if best.examined == Examined::No {

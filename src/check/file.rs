@@ -2,21 +2,19 @@
 
 use super::Checker;
 use super::refs::{is_tag, ref_not_fetched};
-use crate::document::{FileClaim, Pointer};
+use crate::claim::FileClaim;
 use crate::finding::{Code, Finding, Lack};
 use crate::repo::{ObjectError, ObjectId, Revision, RevisionError};
 use crate::report::Examined;
 use crate::text::quoted;
 
-const REVISION: Pointer<'static> = Pointer::Key(&Pointer::Root, "revision");
-
 impl Checker<'_, '_> {
     pub(super) fn file(&mut self, claim: &FileClaim<'_>) {
-        let revision = Revision::new(claim.revision);
+        let revision = Revision::new(claim.revision.value);
         let is_full_id = ObjectId::from_hex(revision.name.as_bytes()).is_ok();
         let refs = match (!is_full_id).then(|| self.reader.repo().refs()).transpose() {
             Ok(refs) => refs,
-            Err(error) => return self.report(Finding::from(&error).at(REVISION)),
+            Err(error) => return self.report(Finding::from(&error).at(claim.revision.at)),
         };
         let names = refs.map(|refs| refs.expand(revision.name)).unwrap_or_default();
         let can_move = names.first().is_some_and(|name| !is_tag(name));
@@ -28,7 +26,7 @@ impl Checker<'_, '_> {
                 .filter_map(|name| refs.id(name))
                 .map(|id| self.reader.follow_steps(id, &revision))
                 .collect(),
-            None => vec![self.reader.resolve(claim.revision)],
+            None => vec![self.reader.resolve(claim.revision.value)],
         };
         let faults: Option<Vec<_>> =
             attempts.into_iter().map(|resolved| self.fault_in_file(claim, resolved)).collect();
@@ -38,13 +36,15 @@ impl Checker<'_, '_> {
         let Some(mut fault) = faults.and_then(first) else {
             self.examined = Examined::Yes;
             if self.rigor.deep
-                && let Err(error) = self.reader.blob_size(claim.id)
+                && let Err(error) = self.reader.blob_size(claim.id.value)
             {
-                self.report(Finding::from(&error).at(Pointer::Root.key("id")).on_path(claim.path));
+                self.report(Finding::from(&error).at(claim.id.at).on_path(claim.path.value));
             }
             return;
         };
-        if fault.class == crate::Class::Mismatch && (is_full_id || self.reader.holds(claim.id)) {
+        if fault.class == crate::Class::Mismatch
+            && (is_full_id || self.reader.holds(claim.id.value))
+        {
             self.examined = Examined::Yes;
         }
         if can_move && fault.class == crate::Class::Mismatch {
@@ -53,11 +53,11 @@ impl Checker<'_, '_> {
                 format!("{}; but {} may have moved since", fault.message, quoted(revision.name));
             fault = Finding { code, class: code.class(), message, ..fault }
                 .hint("fetch, or pass --allow ref-moved");
-            if !self.reader.has(claim.id) {
+            if !self.reader.has(claim.id.value) {
                 fault = fault.lacking(self.lacks_for(revision.name));
             }
         }
-        self.report(fault.on_path(claim.path));
+        self.report(fault.on_path(claim.path.value));
     }
 
     /// What to fetch for a name in a revision. A short one may be a branch, a tag or an id.
@@ -76,42 +76,43 @@ impl Checker<'_, '_> {
     ) -> Option<Finding> {
         let node = resolved.and_then(|id| {
             let tree = self.reader.peel_to_tree(id)?;
-            Ok(self.reader.node_at(tree, claim.path.as_bytes())?)
+            Ok(self.reader.node_at(tree, claim.path.value.as_bytes())?)
         });
-        let (revision, path) = (quoted(claim.revision), quoted(claim.path));
-        let root = Pointer::Root;
+        let (revision, path) = (quoted(claim.revision.value), quoted(claim.path.value));
         Some(match node {
-            Ok(Some(node)) if node.mode.is_regular_file() && node.id == claim.id => return None,
+            Ok(Some(node)) if node.mode.is_regular_file() && node.id == claim.id.value => {
+                return None;
+            }
             Ok(Some(node)) if node.mode.is_regular_file() => Finding::new(
                 Code::WrongId,
-                format!("the dump says {}, {revision} has {}", claim.id, node.id),
+                format!("the dump says {}, {revision} has {}", claim.id.value, node.id),
             )
-            .at(root.key("id"))
-            .claimed(claim.id.to_string())
+            .at(claim.id.at)
+            .claimed(claim.id.value.to_string())
             .actual(node.id.to_string()),
             Ok(Some(node)) => Finding::new(
                 Code::WrongMode,
                 format!("the dump says {path} is a file, {revision} has {}", node.mode),
             )
-            .at(root.key("path"))
+            .at(claim.path.at)
             .actual(node.mode.bits()),
             Ok(None) => Finding::new(
                 Code::WrongPath,
                 format!("the dump says {path} is a file, {revision} has no such path"),
             )
-            .at(root.key("path"))
-            .claimed(claim.path),
+            .at(claim.path.at)
+            .claimed(claim.path.value),
             Err(RevisionError::Object(wrong @ ObjectError::WrongKind { .. })) => {
-                Finding::new(Code::WrongObjectType, wrong.to_string()).at(REVISION)
+                Finding::new(Code::WrongObjectType, wrong.to_string()).at(claim.revision.at)
             }
             Err(RevisionError::Unknown(name)) => {
                 let lacks = self.lacks_for(Revision::new(&name).name);
-                ref_not_fetched(&name).at(REVISION).lacking(lacks)
+                ref_not_fetched(&name).at(claim.revision.at).lacking(lacks)
             }
             Err(error @ (RevisionError::Ambiguous(_) | RevisionError::Unsupported(_))) => {
-                Finding::new(Code::RefNotFetched, error.to_string()).at(REVISION)
+                Finding::new(Code::RefNotFetched, error.to_string()).at(claim.revision.at)
             }
-            Err(error) => Finding::from(&error).at(REVISION),
+            Err(error) => Finding::from(&error).at(claim.revision.at),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a commit dump is filed under the id of another commit.
 
-use crate::document::Pointer;
+use crate::claim::Stated;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Reader};
 
@@ -17,7 +17,8 @@ pub(crate) enum Filing<'a> {
 }
 
 impl Filing<'_> {
-    pub(super) fn check(self, readers: &mut [Reader<'_>], own: ObjectId) -> Option<Finding> {
+    pub fn check(self, readers: &mut [Reader<'_>], own: Stated<'_, ObjectId>) -> Option<Finding> {
+        let Stated { value: own, at } = own;
         let (named, is_full) = self.other_commit(readers, Some(own))?;
         let label = if let Self::Name(_) = self { "file name" } else { "key" };
         let finding = if is_full {
@@ -32,13 +33,7 @@ impl Filing<'_> {
                 format!("the {label} abbreviates commit {named}, the dump is of {own}"),
             )
         };
-        Some(
-            finding
-                .at(Pointer::Root.key("commit"))
-                .in_commit(own)
-                .claimed(named.to_string())
-                .actual(own.to_string()),
-        )
+        Some(finding.at(at).in_commit(own).claimed(named.to_string()).actual(own.to_string()))
     }
 
     /// Like [`Self::other_commit`], but also a full id that no clone has, or that names a directory.

@@ -4,9 +4,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::document::Pointer;
+use crate::claim::{Place, Side, SideKeys};
 use crate::finding::{Code, Finding};
-use crate::gitiles::Side;
 use crate::text::{look_alike, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,8 +130,8 @@ pub(super) fn differences(
     claim: Side<'_>,
     actual: Side<'_>,
     holder: &str,
-    keys: [&str; 3],
-    at: Pointer<'_>,
+    keys: SideKeys,
+    at: Place<'_>,
 ) -> Vec<Finding> {
     let [id_key, mode_key, path_key] = keys;
     let (said, is) = (claim.node, actual.node);

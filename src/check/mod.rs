@@ -1,4 +1,4 @@
-//! Claims and facts to findings, one file for each kind of claim.
+//! Compares claims with the clones, one file for each kind of claim.
 
 mod clones;
 mod commit;
@@ -16,9 +16,10 @@ use jiff::tz::TimeZone;
 pub(crate) use self::clones::check;
 pub(crate) use self::filing::{Filing, commit_named_by};
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
-use crate::document::{CommitClaim, Document, Pointer};
+use crate::claim::{Claim, Place};
 use crate::finding::{Code, Finding};
-use crate::repo::{ObjectError, ObjectId, Reader};
+use crate::jgit::CommitText;
+use crate::repo::{Commit, ObjectError, ObjectId, Reader};
 use crate::report::Examined;
 
 /// How hard to look.
@@ -30,14 +31,30 @@ pub(crate) struct Rigor {
     pub time_zone: Option<TimeZone>,
 }
 
+/// How one server describes a commit, where servers differ.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    /// Its name in messages.
+    pub server: &'static str,
+    /// How it reads a commit's people and message.
+    pub read_commit: fn(&Commit) -> CommitText<'_>,
+}
+
 /// What the clones say of one document.
 #[derive(Debug)]
 pub(crate) struct Checked {
     pub findings: Vec<Finding>,
     pub examined: Examined,
-    /// The commit that the document is a dump of.
-    pub subject: Option<ObjectId>,
     pub commits: Vec<SeenCommit>,
+}
+
+impl Checked {
+    /// For an input that `finding` keeps from being compared.
+    pub fn unread(finding: Finding) -> Self {
+        let examined =
+            if finding.code == Code::EmptyAnswer { Examined::Empty } else { Examined::No };
+        Self { findings: vec![finding], examined, commits: Vec::new() }
+    }
 }
 
 /// A commit that a document describes and the clone has.
@@ -48,48 +65,43 @@ pub(crate) struct SeenCommit {
     pub with_diff: bool,
 }
 
-/// Checks `document` against the refs and notes of one clone, and the objects of all.
+/// Checks `claims` against the refs and notes of one clone, and the objects of all.
 fn check_in(
     reader: &mut Reader<'_>,
     rigor: &Rigor,
     quota: &Quota,
-    document: &Document<'_>,
+    rules: &Rules,
+    claims: &[Claim<'_>],
 ) -> Checked {
+    let (findings, commits) = (Vec::new(), Vec::new());
     let mut checker = Checker {
         reader,
         rigor,
+        rules,
         quota,
         reported: 0,
-        findings: Vec::new(),
+        findings,
         examined: Examined::No,
-        commits: Vec::new(),
+        commits,
     };
-    match document {
-        Document::Commit(claim) => checker.commit_dump(claim),
-        Document::Log(commits) if commits.is_empty() => checker.empty("this log has no entries"),
-        Document::Log(commits) => checker.log(commits),
-        Document::Tree(claim) => checker.tree(claim),
-        Document::File(claim) => checker.file(claim),
-        Document::Refs(refs) if refs.is_empty() => checker.empty("this is an empty list of refs"),
-        Document::Refs(refs) => checker.refs(refs),
-        Document::Unsupported(kind) => checker.report(
-            Finding::new(
-                Code::UnsupportedDocument,
-                format!("this is {kind} document, which is not checked"),
-            )
-            .hint("pass --allow unsupported-document, or leave it out with --exclude"),
-        ),
+    for claim in claims {
+        match claim {
+            Claim::Commit(claim) => checker.commit(claim),
+            Claim::Tree(claim) => checker.tree(claim),
+            Claim::File(claim) => checker.file(claim),
+            Claim::Refs(refs) => checker.refs(refs),
+        }
     }
     let Checker { findings, examined, commits, reported, .. } = checker;
     // The caller may yet prefer what another clone says.
     quota.give_back(reported);
-    let subject = if let Document::Commit(claim) = document { Some(claim.id) } else { None };
-    Checked { findings, examined, subject, commits }
+    Checked { findings, examined, commits }
 }
 
 struct Checker<'a, 'repo> {
     reader: &'a mut Reader<'repo>,
     rigor: &'a Rigor,
+    rules: &'a Rules,
     quota: &'a Quota,
     reported: usize,
     findings: Vec<Finding>,
@@ -108,7 +120,7 @@ impl Checker<'_, '_> {
     }
 
     /// Reports that the object which a document is about could not be read.
-    fn report_subject(&mut self, error: &ObjectError, at: Pointer<'_>) {
+    fn report_subject(&mut self, error: &ObjectError, at: Place<'_>) {
         let finding = match error {
             ObjectError::WrongKind { expected, actual, .. } => {
                 Finding::new(Code::WrongObjectType, error.to_string())
@@ -118,31 +130,5 @@ impl Checker<'_, '_> {
             _ => error.into(),
         };
         self.report(finding.at(at));
-    }
-
-    fn empty(&mut self, what: &str) {
-        self.examined = Examined::Empty;
-        self.report(Finding::new(Code::EmptyAnswer, format!("{what}, so it proves nothing")));
-    }
-
-    fn commit_dump(&mut self, claim: &CommitClaim<'_>) {
-        self.commit(claim, Pointer::Root);
-        if claim.tree_diff.is_none() {
-            let finding = Finding::new(
-                Code::NoTreeDiff,
-                "the dump has no tree_diff, so the commit's changes are not shown",
-            );
-            self.report(
-                finding
-                    .in_commit(claim.id)
-                    .hint("--repair-to adds it; --allow no-tree-diff does without"),
-            );
-        }
-    }
-
-    fn log(&mut self, commits: &[CommitClaim<'_>]) {
-        for (index, claim) in commits.iter().enumerate() {
-            self.commit(claim, Pointer::Root.key("log").index(index));
-        }
     }
 }

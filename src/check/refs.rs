@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::document::{Pointer, RefClaim};
+use crate::claim::{RefClaim, Stated};
 use crate::finding::{Code, Finding, Lack};
 use crate::repo::{ObjectKind, RefTarget, Refs};
 use crate::report::Examined;
@@ -31,40 +31,34 @@ impl Checker<'_, '_> {
         };
         let prefix = removed_prefix(claims, refs);
         for claim in claims {
-            let at = Pointer::Key(&Pointer::Root, claim.name);
-            let name = format!("{}{}", prefix.as_deref().unwrap_or_default(), claim.name);
-            let is_confirmed = self.compare_ref(claim, &name, refs, at);
-            self.check_peeled(claim, is_confirmed, at);
+            let name = format!("{}{}", prefix.as_deref().unwrap_or_default(), claim.name.value);
+            let is_confirmed = self.compare_ref(claim, &name, refs);
+            self.check_peeled(claim, is_confirmed);
         }
     }
 
     /// Returns whether the clone has this ref at the claimed value.
-    fn compare_ref(
-        &mut self,
-        claim: &RefClaim<'_>,
-        name: &str,
-        refs: &Refs,
-        at: Pointer<'_>,
-    ) -> bool {
+    fn compare_ref(&mut self, claim: &RefClaim<'_>, name: &str, refs: &Refs) -> bool {
+        let at = claim.name.at;
         let copies = copies_of(name, refs);
         let origin = self.reader.repo().origin();
         let values = copies.iter().filter_map(|copy| Some((copy, refs.id(copy)?)));
         // An unreadable copy may be the one that has the claimed value.
-        if !values.clone().any(|(_, id)| id == claim.value)
+        if !values.clone().any(|(_, id)| id == claim.id.value)
             && let Some(error) = copies.iter().find_map(|copy| refs.try_id(copy).err())
         {
             self.report(Finding::from(&error).at(at));
             return false;
         }
         let Some((_, first_value)) = values.clone().next() else {
-            let finding = ref_not_fetched(name).at(at).claimed(claim.value.to_string());
+            let finding = ref_not_fetched(name).at(at).claimed(claim.id.value.to_string());
             self.report(match name.starts_with("refs/") {
                 true => finding.lacking(Lack::of_ref(origin, name)),
                 false => finding.lacking(Lack::of_branches_and_tags(origin)),
             });
             return false;
         };
-        let differs = |code, key, claimed: String, actual: Option<String>| {
+        let differs = |code, at, claimed: String, actual: Option<String>| {
             let is = actual.as_deref().map_or("no target".into(), quoted);
             let message = format!(
                 "the dump says {} points to {}, the clone has {is}",
@@ -76,55 +70,60 @@ impl Checker<'_, '_> {
                 finding =
                     finding.hint("fetch if the dump is the newer, else pass --allow ref-moved");
             }
-            finding.at(at.key(key)).claimed(claimed).actual(actual)
+            finding.at(at).claimed(claimed).actual(actual)
         };
 
         let targets: Vec<_> = values
-            .filter(|&(_, id)| id == claim.value)
+            .filter(|&(_, id)| id == claim.id.value)
             .map(|(copy, _)| symbolic_target(refs, copy, name))
             .collect();
         if targets.is_empty() {
             let differs = |code| {
-                differs(code, "value", claim.value.to_string(), Some(first_value.to_string()))
+                differs(
+                    code,
+                    claim.id.at,
+                    claim.id.value.to_string(),
+                    Some(first_value.to_string()),
+                )
             };
             let finding = if !is_tag(name) {
                 // A dump whose commit is new to the clone is the newer of the two.
-                let lack = Lack::of_ref(origin, claim.target.unwrap_or(name));
-                differs(Code::RefMoved).lacking(lack.filter(|_| !self.reader.has(claim.value)))
+                let lack = Lack::of_ref(origin, claim.target.map_or(name, |target| target.value));
+                differs(Code::RefMoved).lacking(lack.filter(|_| !self.reader.has(claim.id.value)))
             } else if let Err(error) = self.reader.object(first_value) {
                 // No hash covers a ref, and one that leads nowhere is damaged.
-                Finding::from(&error).at(at.key("value"))
+                Finding::from(&error).at(claim.id.at)
             } else {
                 differs(Code::WrongTag)
             };
             self.report(finding);
         } else if let Some(target) = claim
             .target
-            .filter(|target| !targets.iter().any(|known| known.as_deref() == Some(target)))
+            .filter(|target| !targets.iter().any(|known| known.as_deref() == Some(target.value)))
         {
             // Not even for a tag is this a mismatch: a fetch makes a plain ref of a symbolic one.
             let known = targets.iter().flatten().next().cloned();
-            self.report(differs(Code::RefMoved, "target", target.into(), known));
+            self.report(differs(Code::RefMoved, target.at, target.value.into(), known));
         }
         !targets.is_empty()
     }
 
-    fn check_peeled(&mut self, claim: &RefClaim<'_>, is_confirmed: bool, at: Pointer<'_>) {
-        let kind = match self.reader.object(claim.value) {
+    fn check_peeled(&mut self, claim: &RefClaim<'_>, is_confirmed: bool) {
+        let kind = match self.reader.object(claim.id.value) {
             Ok(object) => object.kind,
             // Otherwise the ref has its finding already.
             Err(error) => {
                 return self
-                    .report_all(is_confirmed.then(|| Finding::from(&error).at(at.key("value"))));
+                    .report_all(is_confirmed.then(|| Finding::from(&error).at(claim.id.at)));
             }
         };
         // What only another clone has says nothing of whose refs these are.
-        if is_confirmed || self.reader.holds(claim.value) {
+        if is_confirmed || self.reader.holds(claim.id.value) {
             self.examined = Examined::Yes;
         }
         // Gitiles leaves `peeled` out for a loose tag, so its absence claims nothing.
-        let Some(claimed) = claim.peeled else { return };
-        let finding = match self.reader.peel(claim.value) {
+        let Some(Stated { value: claimed, at }) = claim.peeled else { return };
+        let finding = match self.reader.peel(claim.id.value) {
             Ok((actual, _)) if kind == ObjectKind::Tag && actual == claimed => return,
             Ok((actual, _)) if kind == ObjectKind::Tag => Finding::new(
                 Code::WrongPeeled,
@@ -135,12 +134,12 @@ impl Checker<'_, '_> {
                 Code::WrongPeeled,
                 format!(
                     "the dump gives a peeled value, but {} is a {kind}, not a tag",
-                    claim.value
+                    claim.id.value
                 ),
             ),
             Err(error) => (&error).into(),
         };
-        self.report(finding.at(at.key("peeled")).claimed(claimed.to_string()));
+        self.report(finding.at(at).claimed(claimed.to_string()));
     }
 }
 
@@ -182,10 +181,14 @@ fn name_on_server(tracking_ref: &str) -> Option<String> {
 /// share it, so this picks the one under which most values, and then most names, are found.
 fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
     // A branch can be named like a full ref, but then stands among names that are not.
-    if claims.iter().all(|claim| claim.name.starts_with("refs/") || claim.name == "HEAD") {
+    if claims
+        .iter()
+        .all(|claim| claim.name.value.starts_with("refs/") || claim.name.value == "HEAD")
+    {
         return None;
     }
-    let values: FxHashMap<_, _> = claims.iter().map(|claim| (claim.name, claim.value)).collect();
+    let values: FxHashMap<_, _> =
+        claims.iter().map(|claim| (claim.name.value, claim.id.value)).collect();
     let mut found: BTreeMap<String, FxHashMap<&str, bool>> = BTreeMap::new();
     for (name, id) in refs.under("refs/") {
         for name in name_on_server(name).as_deref().into_iter().chain([name]) {

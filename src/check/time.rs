@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use jiff::tz::TimeZone;
 
 use super::Checker;
-use crate::document::{Pointer, TimeClaim, ZoneClaim};
+use crate::claim::{
+    Calendar, Place, Time, TimeClaim, WallClock, Zone, ZoneClaim, fixed_zone_offset,
+};
 use crate::finding::{Code, Finding};
-use crate::gitiles::{Calendar, Time, WallClock, Zone, fixed_zone_offset};
 use crate::text::quoted;
 
 static REAL_ZONES: LazyLock<Vec<TimeZone>> = LazyLock::new(|| {
@@ -16,7 +17,7 @@ static REAL_ZONES: LazyLock<Vec<TimeZone>> = LazyLock::new(|| {
 });
 
 impl Checker<'_, '_> {
-    pub(super) fn time(&mut self, claim: &TimeClaim<'_>, actual: Time, at: Pointer<'_>) {
+    pub(super) fn time(&mut self, claim: &TimeClaim<'_>, actual: Time, at: Place<'_>) {
         let fixed_zone =
             self.rigor.time_zone.as_ref().filter(|_| claim.zone == ZoneClaim::Unstated);
         let offset = match claim.zone {

@@ -1,4 +1,4 @@
-//! An entry of `tree_diff`, whether claimed by a dump or worked out from a clone.
+//! What a commit does to one file, whether claimed by an input or worked out from a clone.
 
 use std::fmt;
 
@@ -8,8 +8,8 @@ use crate::repo::{Mode, Node, ObjectId};
 use crate::text::quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Entry<'a> {
-    pub kind: EntryKind,
+pub(crate) struct Change<'a> {
+    pub kind: ChangeKind,
     pub old: Side<'a>,
     pub new: Side<'a>,
     pub score: Option<u32>,
@@ -17,7 +17,7 @@ pub(crate) struct Entry<'a> {
 
 /// In the order that entries at one path take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum EntryKind {
+pub(crate) enum ChangeKind {
     Delete,
     Add,
     Modify,
@@ -32,7 +32,28 @@ pub(crate) struct Side<'a> {
     pub node: Node,
 }
 
-impl EntryKind {
+/// What an input calls the parts of a change.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ChangeKeys {
+    pub kind: &'static str,
+    pub old: SideKeys,
+    pub new: SideKeys,
+    pub score: &'static str,
+}
+
+/// What an input calls the id, the mode and the path of a file.
+pub(crate) type SideKeys = [&'static str; 3];
+
+impl ChangeKeys {
+    pub const GITILES: Self = Self {
+        kind: "type",
+        old: ["old_id", "old_mode", "old_path"],
+        new: ["new_id", "new_mode", "new_path"],
+        score: "score",
+    };
+}
+
+impl ChangeKind {
     pub const ALL: [Self; 5] = [Self::Modify, Self::Add, Self::Delete, Self::Rename, Self::Copy];
 
     pub fn name(self) -> &'static str {
@@ -51,9 +72,6 @@ impl EntryKind {
 }
 
 impl Side<'_> {
-    pub const OLD_KEYS: [&'static str; 3] = ["old_id", "old_mode", "old_path"];
-    pub const NEW_KEYS: [&'static str; 3] = ["new_id", "new_mode", "new_path"];
-
     /// What stands for the old side of an add or the new side of a delete.
     pub fn placeholder(hash_kind: gix::hash::Kind) -> Self {
         Self {
@@ -63,14 +81,14 @@ impl Side<'_> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Change<'a> {
     pub fn add(new: Side<'a>) -> Self {
-        Self { kind: EntryKind::Add, old: Side::placeholder(new.node.id.kind()), new, score: None }
+        Self { kind: ChangeKind::Add, old: Side::placeholder(new.node.id.kind()), new, score: None }
     }
 
     pub fn delete(old: Side<'a>) -> Self {
         Self {
-            kind: EntryKind::Delete,
+            kind: ChangeKind::Delete,
             old,
             new: Side::placeholder(old.node.id.kind()),
             score: None,
@@ -83,29 +101,32 @@ impl<'a> Entry<'a> {
 
     /// The path that the entry sorts by.
     pub fn path(&self) -> &'a str {
-        if self.kind == EntryKind::Delete { self.old.path } else { self.new.path }
+        if self.kind == ChangeKind::Delete { self.old.path } else { self.new.path }
     }
 }
 
 /// What the entry says the commit does: `renames "a" to "b"`.
-impl fmt::Display for Entry<'_> {
+impl fmt::Display for Change<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let path = quoted(self.path());
         match self.kind {
-            EntryKind::Delete => write!(f, "deletes {path}"),
-            EntryKind::Add => write!(f, "adds {path}"),
-            EntryKind::Modify => write!(f, "modifies {path}"),
-            EntryKind::Rename => write!(f, "renames {} to {path}", quoted(self.old.path)),
-            EntryKind::Copy => write!(f, "copies {} to {path}", quoted(self.old.path)),
+            ChangeKind::Delete => write!(f, "deletes {path}"),
+            ChangeKind::Add => write!(f, "adds {path}"),
+            ChangeKind::Modify => write!(f, "modifies {path}"),
+            ChangeKind::Rename => write!(f, "renames {} to {path}", quoted(self.old.path)),
+            ChangeKind::Copy => write!(f, "copies {} to {path}", quoted(self.old.path)),
         }
     }
 }
 
-impl Serialize for Entry<'_> {
+/// Reports show a change as Gitiles writes it.
+impl Serialize for Change<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("type", self.kind.name())?;
-        for (side, [id, mode, path]) in [(self.old, Side::OLD_KEYS), (self.new, Side::NEW_KEYS)] {
+        for (side, [id, mode, path]) in
+            [(self.old, ChangeKeys::GITILES.old), (self.new, ChangeKeys::GITILES.new)]
+        {
             map.serialize_entry(id, side.node.id.hex_to_buf(&mut gix::hash::Kind::hex_buf()))?;
             map.serialize_entry(mode, &side.node.mode.bits())?;
             map.serialize_entry(path, side.path)?;

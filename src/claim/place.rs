@@ -1,25 +1,25 @@
-//! JSON Pointers that cost nothing until a finding needs one.
+//! Where in its input a claim stands. It is written as a JSON Pointer, once a finding needs one.
 
 use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Pointer<'a> {
+pub(crate) enum Place<'a> {
     Root,
-    Key(&'a Pointer<'a>, &'a str),
-    Index(&'a Pointer<'a>, usize),
+    Key(&'a Place<'a>, &'a str),
+    Index(&'a Place<'a>, usize),
 }
 
-impl Pointer<'_> {
-    pub fn key<'a>(&'a self, key: &'a str) -> Pointer<'a> {
-        Pointer::Key(self, key)
+impl Place<'_> {
+    pub fn key<'a>(&'a self, key: &'a str) -> Place<'a> {
+        Place::Key(self, key)
     }
 
-    pub fn index(&self, index: usize) -> Pointer<'_> {
-        Pointer::Index(self, index)
+    pub fn index(&self, index: usize) -> Place<'_> {
+        Place::Index(self, index)
     }
 }
 
-impl fmt::Display for Pointer<'_> {
+impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root => Ok(()),

@@ -2,7 +2,7 @@
 
 use jiff::fmt::temporal::Pieces;
 
-use crate::gitiles::{Calendar, WallClock, Zone};
+use super::clock::{Calendar, WallClock, Zone};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TimeClaim<'a> {

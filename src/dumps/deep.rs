@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use memchr::memmem::Finder;
 
 use super::feed::Piece;
-use crate::document::strings_after;
+use super::split::strings_after;
 use crate::repo::{IdMap, ObjectId, Reader};
 use crate::workers::Workers;
 

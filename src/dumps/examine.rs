@@ -7,13 +7,16 @@ use rustc_hash::FxHashMap;
 
 use super::DumpsOptions;
 use super::coverage::Sighting;
+use super::dialect::{self, Document};
 use super::feed::{Body, Leaf, LeafId, Piece, holds_nothing};
+use super::json::{self, Json, Position, Reading, SyntaxError};
 use super::pin::Identity;
 use super::repair::{Damage, Spot};
+use super::split::{self, Fragment};
 use crate::check::{self, Checked, Filing, MAX_FINDINGS, Quota, Rigor};
-use crate::document::{self, Document, Fragment, Json, Position, SyntaxError};
 use crate::finding::{Class, Code, Finding};
 use crate::policy::{Judge, Judged};
+use crate::repo::ObjectId;
 use crate::repo::Reader;
 use crate::report::Examined;
 use crate::sync::lock;
@@ -110,14 +113,15 @@ impl<'a> Examiner<'a> {
                 &whole_file(Position::START),
                 &[],
                 None,
-                unread((**finding).clone()),
+                Checked::unread((**finding).clone()),
+                None,
             )),
             Body::Part(fragment) => outcomes.push(self.fragment(readers, leaf, fragment)),
             Body::Whole(file) => {
                 // One clean document is the usual case, and needs no splitting.
-                let (envelope, text) = document::strip_envelope(file);
+                let (envelope, text) = split::strip_envelope(file);
                 if text.starts_with(b"{")
-                    && !document::opens_collection(text)
+                    && !split::opens_collection(text)
                     && let parsed @ Ok(_) = Json::parse(text, self.options.max_document_size)
                 {
                     return outcomes.push(self.document(
@@ -128,8 +132,8 @@ impl<'a> Examiner<'a> {
                     ));
                 }
                 let before = outcomes.len();
-                document::split(
-                    document::decoded(file.as_slice()),
+                split::split(
+                    split::decoded(file.as_slice()),
                     self.options.max_document_size,
                     |fragment| {
                         outcomes.push(self.fragment(readers, leaf, &fragment));
@@ -143,7 +147,8 @@ impl<'a> Examiner<'a> {
                         &place,
                         &[],
                         None,
-                        unread(holds_nothing()),
+                        Checked::unread(holds_nothing()),
+                        None,
                     ));
                 }
             }
@@ -161,13 +166,13 @@ impl<'a> Examiner<'a> {
                     column: Some(start.column),
                     ..(**finding).clone()
                 };
-                return self.conclude(readers, &place, &[], None, unread(finding));
+                return self.conclude(readers, &place, &[], None, Checked::unread(finding), None);
             }
         };
         match Json::parse(text, self.options.max_document_size) {
             Ok(Json::String(response)) => {
                 place.wrapper_len = Some(text.len());
-                let (_, text) = document::strip_envelope(response.as_bytes());
+                let (_, text) = split::strip_envelope(response.as_bytes());
                 self.document(
                     readers,
                     &place,
@@ -186,22 +191,46 @@ impl<'a> Examiner<'a> {
         text: &[u8],
         parsed: Parsed<'_>,
     ) -> Outcome {
-        let (mut checked, fallback) = match parsed.as_ref().map(Document::read) {
-            Err(error) => (unread(error.finding.clone()), error.offset),
-            Ok(Err(finding)) => (unread(*finding), 0),
-            Ok(Ok((document, warnings))) => {
-                let mut checked =
-                    check::check(readers, &self.rigor, &self.quota, &document, place.filing());
-                if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
-                    // Its findings may have been dropped, so it must not count as verified.
-                    checked = unread(too_many_findings());
-                }
-                checked.findings.extend(warnings);
-                (checked, 0)
+        let (mut checked, dump_of, fallback) = match &parsed {
+            Err(error) => (Checked::unread(error.finding.clone()), None, error.offset),
+            Ok(json) => {
+                let (checked, dump_of) = self.check(readers, json, place.filing());
+                (checked, dump_of, 0)
             }
         };
-        document::locate(&mut checked.findings, text, place.start, fallback);
-        self.conclude(readers, place, text, parsed.as_ref().ok(), checked)
+        json::locate(&mut checked.findings, text, place.start, fallback);
+        self.conclude(readers, place, text, parsed.as_ref().ok(), checked, dump_of)
+    }
+
+    /// Also returns the commit that the document is the dump of.
+    fn check(
+        &self,
+        readers: &mut [Reader<'_>],
+        json: &Json<'_>,
+        filing: Option<Filing<'_>>,
+    ) -> (Checked, Option<ObjectId>) {
+        let (dialect, reading) = (dialect::of(json), Reading::default());
+        let Document { claims, dump_of, omission } = match dialect.read(reading.root(json)) {
+            Ok(document) => document,
+            Err(finding) => {
+                let mut checked = Checked::unread(*finding);
+                if checked.examined == Examined::Empty {
+                    checked.findings.extend(reading.warnings(dialect.rules().server));
+                }
+                return (checked, None);
+            }
+        };
+        let mut checked = check::check(readers, &self.rigor, &self.quota, dialect.rules(), &claims);
+        checked.findings.extend(omission);
+        checked
+            .findings
+            .extend(filing.zip(dump_of).and_then(|(filing, id)| filing.check(readers, id)));
+        if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
+            // Its findings may have been dropped, so it must not count as verified.
+            checked = Checked::unread(too_many_findings());
+        }
+        checked.findings.extend(reading.warnings(dialect.rules().server));
+        (checked, dump_of.map(|id| id.value))
     }
 
     fn conclude(
@@ -211,14 +240,15 @@ impl<'a> Examiner<'a> {
         text: &[u8],
         json: Option<&Json<'_>>,
         mut checked: Checked,
+        dump_of: Option<ObjectId>,
     ) -> Outcome {
         if !checked.findings.is_empty() {
-            stamp(readers, &mut checked, place, text, json);
+            stamp(readers, &mut checked, dump_of, place, text, json);
         }
         let Checked { mut findings, examined, commits, .. } = checked;
         let mut allowed =
             findings.iter().filter(|finding| self.judge.class_of(finding) == Class::Warning);
-        let remainder = allowed.find_map(|finding| document::left_unread(finding, text));
+        let remainder = allowed.find_map(|finding| split::left_unread(finding, text));
         findings.extend(remainder);
         let order = (place.leaf.id, place.start.offset);
         let mut findings = self.judge.judge(findings);
@@ -266,15 +296,11 @@ pub(super) fn too_many_findings() -> Finding {
     Finding::new(Code::TooManyFindings, message)
 }
 
-fn unread(finding: Finding) -> Checked {
-    let examined = if finding.code == Code::EmptyAnswer { Examined::Empty } else { Examined::No };
-    Checked { findings: vec![finding], examined, subject: None, commits: Vec::new() }
-}
-
 /// Says on each finding which file it is in, and pins it to the document's content.
 fn stamp(
     readers: &mut [Reader<'_>],
     checked: &mut Checked,
+    dump_of: Option<ObjectId>,
     place: &Place<'_>,
     text: &[u8],
     json: Option<&Json<'_>>,
@@ -295,12 +321,9 @@ fn stamp(
     let filing = place.key.map_or(Filing::Name(file), Filing::Key);
     let filed_under = match checked.examined {
         Examined::Yes if place.filing().is_none() => None,
-        Examined::Yes => {
-            filing.other_commit(readers, checked.subject).map(|(id, _)| id.to_string())
-        }
-        Examined::No | Examined::Empty => filing.any_other_id(readers, checked.subject),
+        Examined::Yes => filing.other_commit(readers, dump_of).map(|(id, _)| id.to_string()),
+        Examined::No | Examined::Empty => filing.any_other_id(readers, dump_of),
     };
     let name = place.key.or(file.rsplit(std::path::is_separator).next()).unwrap_or(file);
-    Identity { digest: document::digest(json, text), name, filed_under }
-        .pin_all(&mut checked.findings);
+    Identity { digest: json::digest(json, text), name, filed_under }.pin_all(&mut checked.findings);
 }

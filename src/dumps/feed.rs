@@ -10,8 +10,9 @@ use std::sync::{Arc, LazyLock, Mutex};
 use memchr::memmem::Finder;
 
 use super::DumpsOptions;
+use super::split::{self, Fragment};
 use super::turn::Turn;
-use crate::document::{self, Fragment, TimeClaim};
+use crate::claim::TimeClaim;
 use crate::finding::{Code, Finding};
 use crate::input::{Event, InputFile};
 use crate::sync::lock;
@@ -189,8 +190,8 @@ impl Feeder<'_> {
         // After an error this delivers the documents before it, and the input reports the error.
         let mut flow = ControlFlow::Continue(());
         let turn = Turn::new(self.turn);
-        document::split(
-            document::decoded(turn.pace(head.chain(content))),
+        split::split(
+            split::decoded(turn.pace(head.chain(content))),
             self.options.max_document_size,
             |fragment| {
                 flow = self.push(leaf.clone(), Body::Part(Box::new(fragment)));
@@ -227,7 +228,7 @@ pub(super) fn holds_nothing() -> Finding {
 /// of a rebase share. They are then in the order of the author's.
 fn guess_times(text: &[u8]) -> [i64; 2] {
     static TIME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"time\""));
-    let mut times = document::strings_after(&text[..text.len().min(16 << 10)], &TIME)
+    let mut times = split::strings_after(&text[..text.len().min(16 << 10)], &TIME)
         .filter_map(|time| TimeClaim::parse(str::from_utf8(time).ok()?))
         .map(|time| time.rough_instant());
     let [one, other] = [times.next(), times.next()].map(Option::unwrap_or_default);

@@ -2,13 +2,12 @@
 
 use gix::bstr::ByteSlice;
 
-use super::Json;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
-const REFETCH: &str =
+pub(super) const REFETCH: &str =
     "fetch it again with ?format=JSON, or let --repair-to write it from the clone";
-const EXCLUDE: &str = "if it is not meant to be checked, leave it out with --exclude";
+pub(super) const EXCLUDE: &str = "if it is not meant to be checked, leave it out with --exclude";
 
 pub(super) fn cut_off() -> Finding {
     Finding::new(Code::CutOff, "the document ends before it is complete, like a cut-off download")
@@ -113,41 +112,4 @@ fn describe(text: &[u8]) -> Finding {
     } else {
         unknown("this is text, not a JSON response").hint(EXCLUDE)
     }
-}
-
-/// Recognizes the JSON of other servers, some of whose keys are also Gitiles'.
-pub(super) fn recognize_json(json: &Json<'_>) -> Option<Finding> {
-    let has = |key| json.get(key).is_some_and(|value| value.as_str().is_some());
-    let from_github = (has("sha") && json.get("commit").and_then(Json::as_str).is_none())
-        || has("node_id")
-        || has("documentation_url");
-    if from_github && json.get("tree_diff").is_none() {
-        return Some(
-            Finding::new(
-                Code::GithubResponse,
-                "this is a response of the GitHub API, not of Gitiles",
-            )
-            .hint(EXCLUDE),
-        );
-    }
-    let error = json
-        .get("error")
-        .filter(|error| error.get("value").is_none() && json.get("commit").is_none())?;
-    let reason = error
-        .as_str()
-        .or_else(|| error.get("message")?.as_str())
-        .map(|reason| format!(": {}", quoted(reason)));
-    Some(
-        Finding::new(
-            Code::ServerError,
-            format!("this is a server's error answer{}", reason.unwrap_or_default()),
-        )
-        .hint(REFETCH),
-    )
-}
-
-pub(super) fn unknown_json(json: &Json<'_>) -> Finding {
-    let what = if json.members().is_empty() { json.type_name() } else { "some other JSON" };
-    Finding::new(Code::UnknownDocument, format!("this is {what}, not a Gitiles document"))
-        .hint(EXCLUDE)
 }

@@ -2,10 +2,14 @@
 
 mod coverage;
 mod deep;
+pub(crate) mod dialect;
 mod examine;
 mod feed;
+pub(crate) mod json;
+mod junk;
 mod pin;
 mod repair;
+pub(crate) mod split;
 mod turn;
 
 use std::num::NonZeroUsize;
@@ -16,8 +20,8 @@ use jiff::tz::TimeZone;
 use self::coverage::Coverage;
 use self::examine::{Examiner, Outcome};
 pub use self::repair::repair_dumps;
-use crate::gitiles::DEFAULT_RENAME_LIMIT;
 use crate::input::{self, Filter, Input, Limits, Listing};
+use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
 use crate::report::{Report, Tally};

@@ -4,9 +4,10 @@ use std::io;
 
 use serde::Serialize;
 
+use crate::claim::Change;
 use crate::finding::{Code, Finding};
-use crate::gitiles::{self, Change, CommitText, Entry, Note, Person, RESPONSE_PREFIX, TextField};
-use crate::json_style::{self, Layout};
+use crate::jgit::{self, CommitText, Note, OwnedChange, Person, TextField};
+use crate::json_style::{self, Layout, RESPONSE_PREFIX};
 use crate::repo::{ObjectId, Reader};
 use crate::text::is_unprintable;
 
@@ -31,7 +32,7 @@ struct Dump<'a> {
     message: &'a str,
     #[serde(skip_serializing_if = "str::is_empty")]
     notes: &'a str,
-    tree_diff: Vec<Entry<'a>>,
+    tree_diff: Vec<Change<'a>>,
 }
 
 #[derive(Serialize)]
@@ -56,18 +57,17 @@ pub(crate) fn dump(
     };
     let mut describe = || -> Result<Vec<u8>, Box<Finding>> {
         let commit = reader.commit(id).map_err(|error| Finding::from(&error))?;
-        let base = gitiles::diff_base(reader, &commit)
+        let base = jgit::diff_base(reader, &commit)
             .map_err(|error| Finding::of_parent(&error, id).lacking_all_under(&[commit.tree]))?;
-        let changes = gitiles::changes(reader, base, commit.tree)
+        let changes = jgit::changes(reader, base, commit.tree)
             .map_err(|errors| first_of(errors).lacking_all_under(&[base, commit.tree]))?;
-        let changes: Vec<_> = changes.iter().map(Change::entry).collect();
-        let notes = match note
-            .map_or_else(|| gitiles::note(reader, id), |note| Ok(Note::Text(note.into())))
-        {
-            Ok(Note::Text(note)) => note,
-            Ok(Note::NotFetched) => String::new(),
-            Err(error) => return Err(Box::new((&error).into())),
-        };
+        let changes: Vec<_> = changes.iter().map(OwnedChange::borrowed).collect();
+        let notes =
+            match note.map_or_else(|| jgit::note(reader, id), |note| Ok(Note::Text(note.into()))) {
+                Ok(Note::Text(note)) => note,
+                Ok(Note::NotFetched) => String::new(),
+                Err(error) => return Err(Box::new((&error).into())),
+            };
         let text = CommitText::of(&commit);
         let dump = Dump {
             commit: id.to_string(),
@@ -77,7 +77,7 @@ pub(crate) fn dump(
             committer: text.committer.as_ref().map(person).transpose()?,
             message: exactly(&text.message)?,
             notes: &notes,
-            tree_diff: gitiles::pair(reader, &changes, rename_limit).map_err(first_of)?,
+            tree_diff: jgit::pair(reader, &changes, rename_limit).map_err(first_of)?,
         };
         Ok(render(&dump, style)
             .map_err(|error| Finding::new(Code::ObjectTooLarge, error.to_string()))?)

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use self::archive::Archive;
 pub(crate) use self::dump::{Style, dump};
 use crate::finding::Finding;
-use crate::gitiles::DEFAULT_RENAME_LIMIT;
+use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::output::{self, Existing};
 use crate::policy::{Judge, Policy};
 use crate::repo::{Commit, IdMap, ObjectError, ObjectId, Reader, Repository};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::finding::{Code, Finding};
-use crate::gitiles::CommitText;
+use crate::jgit::CommitText;
 use crate::repo::{Commit, IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
 
 const MAX_KEPT_COMMITS: usize = 100_000;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Code, Finding};
-use crate::gitiles::{NoteError, UnsupportedEncoding};
 use crate::input::InputError;
+use crate::jgit::{NoteError, UnsupportedEncoding};
 use crate::repo::{
     Absence, History, ObjectError, ObjectId, ObjectKind, Origin, RefsError, RevisionError,
 };

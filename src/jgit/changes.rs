@@ -1,10 +1,11 @@
 //! What differs between two trees, before any renames are paired.
 
-use super::{Entry, EntryKind, Side, decode_path};
+use super::decode_path;
+use crate::claim::{Change, ChangeKind, Side};
 use crate::repo::{Commit, Node, ObjectError, ObjectId, Reader};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Change {
+pub(crate) struct OwnedChange {
     path: Box<str>,
     nodes: Nodes,
 }
@@ -16,15 +17,15 @@ enum Nodes {
     Modified { old: Node, new: Node },
 }
 
-impl Change {
+impl OwnedChange {
     /// The change as an add, a delete or a modify.
-    pub fn entry(&self) -> Entry<'_> {
+    pub fn borrowed(&self) -> Change<'_> {
         let side = |node| Side { path: &self.path, node };
         match self.nodes {
-            Nodes::Added(node) => Entry::add(side(node)),
-            Nodes::Deleted(node) => Entry::delete(side(node)),
+            Nodes::Added(node) => Change::add(side(node)),
+            Nodes::Deleted(node) => Change::delete(side(node)),
             Nodes::Modified { old, new } => {
-                Entry { kind: EntryKind::Modify, old: side(old), new: side(new), score: None }
+                Change { kind: ChangeKind::Modify, old: side(old), new: side(new), score: None }
             }
         }
     }
@@ -44,7 +45,7 @@ pub(crate) fn changes(
     reader: &mut Reader<'_>,
     old: ObjectId,
     new: ObjectId,
-) -> Result<Vec<Change>, Vec<ObjectError>> {
+) -> Result<Vec<OwnedChange>, Vec<ObjectError>> {
     let (changes, errors) = readable_changes(reader, old, new);
     if errors.is_empty() { Ok(changes) } else { Err(errors) }
 }
@@ -54,14 +55,14 @@ pub(crate) fn readable_changes(
     reader: &mut Reader<'_>,
     old: ObjectId,
     new: ObjectId,
-) -> (Vec<Change>, Vec<ObjectError>) {
+) -> (Vec<OwnedChange>, Vec<ObjectError>) {
     let mut changes = Vec::new();
     let walked = reader.walk_differences(old, new, |difference| {
         if difference.is_tree() {
             return true;
         }
         let mut record =
-            |nodes| changes.push(Change { path: decode_path(difference.path).into(), nodes });
+            |nodes| changes.push(OwnedChange { path: decode_path(difference.path).into(), nodes });
         match (difference.old, difference.new) {
             (Some(old), Some(new)) if old.mode.kind() == new.mode.kind() => {
                 record(Nodes::Modified { old, new })

@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memchr2};
 
 use super::text::{UnsupportedEncoding, decode_field};
-use super::{Time, Zone};
+use crate::claim::{Time, Zone};
 use crate::repo::Commit;
 
 pub(crate) type TextField<'a> = Result<Cow<'a, str>, UnsupportedEncoding>;

@@ -1,6 +1,6 @@
 //! The order of a Java `HashMap` keyed by object id, which settles JGit's ties.
 
-use super::Side;
+use crate::claim::Side;
 use crate::repo::{IdMap, ObjectId};
 
 /// Groups files by id. The groups come as Java yields them, and each keeps its own order.

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use super::java_map::group_by_id;
 use super::name_score::Name;
 use super::similarity::{Fingerprint, weigh};
-use super::{BinaryRule, EXACT_SCORE, Entry, EntryKind, MIN_SCORE, Side, sizes_can_pair};
+use super::{BinaryRule, EXACT_SCORE, MIN_SCORE, sizes_can_pair};
+use crate::claim::{Change, ChangeKind, Side};
 use crate::repo::{IdMap, ObjectError, Reader};
 
 /// JGit compares no file of this size or more.
@@ -19,8 +20,8 @@ pub(crate) fn pairs_across_kinds(adds_of_id: usize, deletes_of_id: usize) -> boo
 }
 
 /// Whether there is both an add and a delete.
-pub(crate) fn can_pair(changes: &[Entry<'_>]) -> bool {
-    [EntryKind::Delete, EntryKind::Add]
+pub(crate) fn can_pair(changes: &[Change<'_>]) -> bool {
+    [ChangeKind::Delete, ChangeKind::Add]
         .iter()
         .all(|&kind| changes.iter().any(|change| change.kind == kind))
 }
@@ -29,17 +30,17 @@ pub(crate) fn can_pair(changes: &[Entry<'_>]) -> bool {
 /// A `rename_limit` of 0 is none.
 pub(crate) fn pair<'a>(
     reader: &mut Reader<'_>,
-    changes: &[Entry<'a>],
+    changes: &[Change<'a>],
     rename_limit: usize,
-) -> Result<Vec<Entry<'a>>, Vec<ObjectError>> {
+) -> Result<Vec<Change<'a>>, Vec<ObjectError>> {
     if !can_pair(changes) {
         return Ok(sorted(changes.to_vec()));
     }
     let of_kind = |kind| changes.iter().copied().filter(move |change| change.kind == kind);
-    let mut entries: Vec<_> = of_kind(EntryKind::Modify).collect();
-    let mut add_groups = group_by_id(of_kind(EntryKind::Add).map(|add| add.new));
+    let mut entries: Vec<_> = of_kind(ChangeKind::Modify).collect();
+    let mut add_groups = group_by_id(of_kind(ChangeKind::Add).map(|add| add.new));
     add_groups.sort_by_key(|group| group.len() > 1);
-    let mut delete_groups = group_by_id(of_kind(EntryKind::Delete).map(|delete| delete.old));
+    let mut delete_groups = group_by_id(of_kind(ChangeKind::Delete).map(|delete| delete.old));
 
     let mut deletes_of: IdMap<_, _> =
         delete_groups.iter_mut().map(|group| (group[0].node.id, group)).collect();
@@ -56,13 +57,14 @@ pub(crate) fn pair<'a>(
         let choices = choose_by_content(reader, &adds, &deletes)?;
         settle(choices, &mut adds, &mut deletes, |score| score, &mut entries);
     }
-    entries.extend(adds.into_iter().map(Entry::add).chain(deletes.into_iter().map(Entry::delete)));
+    entries
+        .extend(adds.into_iter().map(Change::add).chain(deletes.into_iter().map(Change::delete)));
     Ok(sorted(entries))
 }
 
-fn sorted(mut entries: Vec<Entry<'_>>) -> Vec<Entry<'_>> {
+fn sorted(mut entries: Vec<Change<'_>>) -> Vec<Change<'_>> {
     // Modifies, renames and copies tie, and keep the order that they were found in.
-    let rank = |entry: &Entry<'_>| entry.kind.min(EntryKind::Modify);
+    let rank = |entry: &Change<'_>| entry.kind.min(ChangeKind::Modify);
     entries.sort_by(|a, b| utf16_order(a.path(), b.path()).then_with(|| rank(a).cmp(&rank(b))));
     entries
 }
@@ -99,14 +101,14 @@ fn settle<'a>(
     adds: &mut Vec<Side<'a>>,
     deletes: &mut Vec<Side<'a>>,
     reported: impl Fn(u32) -> u32,
-    entries: &mut Vec<Entry<'a>>,
+    entries: &mut Vec<Change<'a>>,
 ) {
     choices.sort_unstable();
     let (mut add_is_used, mut delete_is_used) =
         (vec![false; adds.len()], vec![false; deletes.len()]);
     for Choice { score: Reverse(score), delete, add } in choices {
-        let kind = if delete_is_used[delete] { EntryKind::Copy } else { EntryKind::Rename };
-        entries.push(Entry {
+        let kind = if delete_is_used[delete] { ChangeKind::Copy } else { ChangeKind::Rename };
+        entries.push(Change {
             kind,
             old: deletes[delete],
             new: adds[add],

@@ -1,4 +1,4 @@
-//! A commit's `tree_diff`.
+//! A commit's changes, as JGit lists them.
 //!
 //! Each claimed entry is first resolved to the true entry that it means, and then compared with
 //! that field by field. Servers differ in order and pairing, so the true entries are not worked
@@ -12,63 +12,58 @@ mod strict;
 use self::resolve::{Resolution, resolve};
 use super::Checker;
 use super::matching::differences;
-use crate::document::Pointer;
+use crate::claim::{Change, ChangeKeys, ChangeKind, DiffClaim, Place, Side, Stated};
 use crate::finding::{Code, Finding};
-use crate::gitiles::{self, Change, Entry, EntryKind, Side};
+use crate::jgit::{self, OwnedChange};
 use crate::repo::{Commit, Edit, IdSet, ObjectId};
 use crate::text::quoted;
 
 impl Checker<'_, '_> {
-    /// `at` is the commit's place in its document.
+    /// `parent` is the place of the commit's first parent in the input.
     pub(super) fn diff(
         &mut self,
         commit: &Commit,
         as_root: bool,
-        claims: &[Entry<'_>],
-        at: Pointer<'_>,
+        diff: &DiffClaim<'_>,
+        parent: Place<'_>,
     ) {
-        let list = at.key("tree_diff");
+        let Stated { value: claims, at: list } = &diff.changes;
         let base = if as_root {
             Ok(ObjectId::empty_tree(commit.id.kind()))
         } else {
-            gitiles::diff_base(self.reader, commit)
+            jgit::diff_base(self.reader, commit)
         };
         let base = match base {
             Ok(base) => base,
             Err(error) => {
-                self.report(Finding::of_parent(&error, commit.id).at(at.key("parents").index(0)));
-                return self.partial_diff(None, commit.tree, claims, list);
+                self.report(Finding::of_parent(&error, commit.id).at(parent));
+                return self.partial_diff(None, commit.tree, diff);
             }
         };
         self.reader.replay(base, commit.tree, claims.iter().flat_map(edits));
-        match gitiles::changes(self.reader, base, commit.tree) {
+        match jgit::changes(self.reader, base, commit.tree) {
             Ok(changes) => {
-                let changes: Vec<_> = changes.iter().map(Change::entry).collect();
-                self.whole_diff(&changes, claims, commit.parents.len() > 1 && !as_root, list);
+                let changes: Vec<_> = changes.iter().map(OwnedChange::borrowed).collect();
+                self.whole_diff(&changes, diff, commit.parents.len() > 1 && !as_root);
                 if self.rigor.deep {
-                    self.read_blobs(claims, &changes, list);
+                    self.read_blobs(diff, &changes);
                 }
             }
             Err(errors) => {
                 self.report_all(Finding::of_errors(&errors).map(|finding| finding.at(list)));
-                self.partial_diff(Some(base), commit.tree, claims, list);
+                self.partial_diff(Some(base), commit.tree, diff);
             }
         }
     }
 
-    fn whole_diff(
-        &mut self,
-        changes: &[Entry<'_>],
-        claims: &[Entry<'_>],
-        is_merge: bool,
-        list: Pointer<'_>,
-    ) {
+    fn whole_diff(&mut self, changes: &[Change<'_>], diff: &DiffClaim<'_>, is_merge: bool) {
+        let (claims, list, keys) = (&diff.changes.value[..], diff.changes.at, diff.keys);
         let as_gitiles =
-            self.rigor.strict.map(|rename_limit| gitiles::pair(self.reader, changes, rename_limit));
+            self.rigor.strict.map(|rename_limit| jgit::pair(self.reader, changes, rename_limit));
         // Most commits leave nothing to pair, and most dumps are as Gitiles wrote them.
         let expected = match &as_gitiles {
             Some(entries) => entries.as_deref().ok(),
-            None => Some(changes).filter(|changes| !gitiles::can_pair(changes)),
+            None => Some(changes).filter(|changes| !jgit::can_pair(changes)),
         };
         if expected == Some(claims) {
             return;
@@ -81,14 +76,14 @@ impl Checker<'_, '_> {
             let at = list.index(index);
             match resolution {
                 Resolution::Means(mut entry) => {
-                    self.check_pairing(claim, &mut entry, &removals, at);
-                    self.compare_entry(claim, &entry, at);
+                    self.check_pairing(claim, &mut entry, &removals, at, keys);
+                    self.compare_entry(claim, &entry, at, keys);
                     meant.push(entry);
                 }
                 Resolution::Faulty(fault) => self.report(fault.finding(claim, is_merge, list, at)),
                 Resolution::FaultySource(fault, new) => {
                     self.report(fault.finding(claim, is_merge, list, at));
-                    self.report_all(differences(claim.new, new, "the commit", Side::NEW_KEYS, at));
+                    self.report_all(differences(claim.new, new, "the commit", keys.new, at));
                 }
             }
         }
@@ -99,13 +94,13 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn report_missing(&mut self, missing: Vec<Entry<'_>>, list: Pointer<'_>) {
+    fn report_missing(&mut self, missing: Vec<Change<'_>>, list: Place<'_>) {
         // An entry as JSON takes more memory than all the rest of its finding.
         const MAX_SPELLED_OUT: usize = 10_000;
         let is_spelled_out = missing.len() <= MAX_SPELLED_OUT;
         // A dropped rename is one finding, not a delete and an add.
         for entry in
-            gitiles::pair(self.reader, &missing, gitiles::DEFAULT_RENAME_LIMIT).unwrap_or(missing)
+            jgit::pair(self.reader, &missing, jgit::DEFAULT_RENAME_LIMIT).unwrap_or(missing)
         {
             let finding = Finding::new(
                 Code::MissingChange,
@@ -120,7 +115,13 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn compare_entry(&mut self, claim: &Entry<'_>, actual: &Entry<'_>, at: Pointer<'_>) {
+    fn compare_entry(
+        &mut self,
+        claim: &Change<'_>,
+        actual: &Change<'_>,
+        at: Place<'_>,
+        keys: &ChangeKeys,
+    ) {
         if claim == actual {
             return;
         }
@@ -139,7 +140,7 @@ impl Checker<'_, '_> {
             }
             self.report(
                 finding
-                    .at(at.key("type"))
+                    .at(at.key(keys.kind))
                     .on_path(actual.path())
                     .claimed(claim.kind.name())
                     .actual(actual.kind.name()),
@@ -147,8 +148,8 @@ impl Checker<'_, '_> {
         }
 
         let sides = [
-            (claim.old, actual.old, "the parent", Side::OLD_KEYS, EntryKind::Add),
-            (claim.new, actual.new, "the commit", Side::NEW_KEYS, EntryKind::Delete),
+            (claim.old, actual.old, "the parent", keys.old, ChangeKind::Add),
+            (claim.new, actual.new, "the commit", keys.new, ChangeKind::Delete),
         ];
         for (said, is, holder, keys, kind_without_it) in sides {
             let placeholder = Side::placeholder(is.node.id.kind());
@@ -158,7 +159,7 @@ impl Checker<'_, '_> {
             } else if actual.kind == kind_without_it {
                 let holder = format!(
                     "the absent side of {} always",
-                    if actual.kind == EntryKind::Add { "an add" } else { "a delete" }
+                    if actual.kind == ChangeKind::Add { "an add" } else { "a delete" }
                 );
                 let findings = differences(said, placeholder, &holder, keys, at).into_iter();
                 self.report_all(findings.map(|finding| {
@@ -183,7 +184,7 @@ impl Checker<'_, '_> {
         };
         self.report(
             Finding::new(Code::WrongScore, message)
-                .at(at.key("score"))
+                .at(at.key(keys.score))
                 .on_path(actual.path())
                 .claimed(claim.score)
                 .actual(actual.score),
@@ -191,12 +192,13 @@ impl Checker<'_, '_> {
     }
 
     /// Reads and hashes each blob that both the dump and the commit name.
-    fn read_blobs(&mut self, claims: &[Entry<'_>], changes: &[Entry<'_>], list: Pointer<'_>) {
+    fn read_blobs(&mut self, diff: &DiffClaim<'_>, changes: &[Change<'_>]) {
+        let (claims, list, keys) = (&diff.changes.value, diff.changes.at, diff.keys);
         let sides = changes.iter().flat_map(|change| [change.old.node, change.new.node]);
         let mut unread: IdSet =
             sides.filter(|node| node.mode.is_blob()).map(|node| node.id).collect();
         for (index, claim) in claims.iter().enumerate() {
-            for (side, [id_key, ..]) in [(claim.old, Side::OLD_KEYS), (claim.new, Side::NEW_KEYS)] {
+            for (side, [id_key, ..]) in [(claim.old, keys.old), (claim.new, keys.new)] {
                 if unread.remove(&side.node.id)
                     && let Err(error) = self.reader.blob_size(side.node.id)
                 {
@@ -209,10 +211,10 @@ impl Checker<'_, '_> {
     }
 }
 
-fn edits<'a>(claim: &Entry<'a>) -> impl Iterator<Item = Edit<'a>> + use<'a> {
+fn edits<'a>(claim: &Change<'a>) -> impl Iterator<Item = Edit<'a>> + use<'a> {
     let edit =
         |side: Side<'a>, is_in_new| Edit { path: side.path.as_bytes(), node: side.node, is_in_new };
     let old =
-        (!matches!(claim.kind, EntryKind::Add | EntryKind::Copy)).then(|| edit(claim.old, false));
-    old.into_iter().chain((claim.kind != EntryKind::Delete).then(|| edit(claim.new, true)))
+        (!matches!(claim.kind, ChangeKind::Add | ChangeKind::Copy)).then(|| edit(claim.old, false));
+    old.into_iter().chain((claim.kind != ChangeKind::Delete).then(|| edit(claim.new, true)))
 }

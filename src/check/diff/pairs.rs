@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::check::Checker;
-use crate::document::Pointer;
+use crate::claim::{Change, ChangeKeys, ChangeKind, Place};
 use crate::finding::{Code, Finding};
-use crate::gitiles::{self, BinaryRule, EXACT_SCORE, Entry, EntryKind, MIN_SCORE};
+use crate::jgit::{self, BinaryRule, EXACT_SCORE, MIN_SCORE};
 use crate::repo::{IdMap, ObjectId};
 use crate::text::{counted, quoted};
 
@@ -17,11 +17,11 @@ pub(super) struct Removals<'a> {
 }
 
 impl<'a> Removals<'a> {
-    pub fn of(changes: &[Entry<'a>]) -> Self {
+    pub fn of(changes: &[Change<'a>]) -> Self {
         let mut removals = Self::default();
         for old in changes
             .iter()
-            .filter(|change| change.kind == EntryKind::Delete)
+            .filter(|change| change.kind == ChangeKind::Delete)
             .map(|change| change.old)
         {
             removals
@@ -30,7 +30,7 @@ impl<'a> Removals<'a> {
                 .or_insert(old.path);
             removals.adds_and_deletes.entry(old.node.id).or_default().1 += 1;
         }
-        for add in changes.iter().filter(|change| change.kind == EntryKind::Add) {
+        for add in changes.iter().filter(|change| change.kind == ChangeKind::Add) {
             if let Some((adds, _)) = removals.adds_and_deletes.get_mut(&add.new.node.id) {
                 *adds += 1;
             }
@@ -43,13 +43,14 @@ impl Checker<'_, '_> {
     /// Checks how `entry` is paired, and fills in its score if that can be known.
     pub(super) fn check_pairing(
         &mut self,
-        claim: &Entry<'_>,
-        entry: &mut Entry<'_>,
+        claim: &Change<'_>,
+        entry: &mut Change<'_>,
         removals: &Removals<'_>,
-        at: Pointer<'_>,
+        at: Place<'_>,
+        keys: &ChangeKeys,
     ) {
         let new = entry.new.node;
-        if entry.kind == EntryKind::Add
+        if entry.kind == ChangeKind::Add
             && let Some(source) = removals.path_by_id_and_kind.get(&(new.id, new.mode.kind()))
         {
             let message = format!(
@@ -58,7 +59,7 @@ impl Checker<'_, '_> {
             );
             self.report(
                 Finding::new(Code::UnpairedRename, message)
-                    .at(at.key("type"))
+                    .at(at.key(keys.kind))
                     .on_path(entry.path())
                     .claimed("add")
                     .actual("rename"),
@@ -68,18 +69,19 @@ impl Checker<'_, '_> {
             let across_kinds = removals
                 .adds_and_deletes
                 .get(&new.id)
-                .is_some_and(|&(adds, deletes)| gitiles::pairs_across_kinds(adds, deletes));
-            entry.score = self.score(entry, claim.score, across_kinds, at);
+                .is_some_and(|&(adds, deletes)| jgit::pairs_across_kinds(adds, deletes));
+            entry.score = self.score(entry, claim.score, across_kinds, at, keys);
         }
     }
 
     /// JGit's score for `pair`: the claimed one, if any of its versions gives that.
     pub(super) fn score(
         &mut self,
-        pair: &Entry<'_>,
+        pair: &Change<'_>,
         claimed: Option<u32>,
         may_cross_kinds: bool,
-        at: Pointer<'_>,
+        at: Place<'_>,
+        keys: &ChangeKeys,
     ) -> Option<u32> {
         let (old, new) = (pair.old.node, pair.new.node);
         let impossible = |why: String| {
@@ -106,14 +108,14 @@ impl Checker<'_, '_> {
                 let errors: Vec<_> = blobs.into_iter().filter_map(Result::err).collect();
                 self.report_all(
                     Finding::of_errors(&errors)
-                        .map(|finding| finding.at(at.key("score")).on_path(pair.path())),
+                        .map(|finding| finding.at(at.key(keys.score)).on_path(pair.path())),
                 );
-                self.check_score_range(pair, claimed, at);
+                self.check_score_range(pair, claimed, at, keys);
                 return None;
             }
         };
         let (old_size, new_size) = (old_blob.data.len(), new_blob.data.len());
-        if !gitiles::sizes_can_pair(old_size, new_size) {
+        if !jgit::sizes_can_pair(old_size, new_size) {
             self.report(impossible(format!(
                 "JGit does not compare a file of {} with one of {}",
                 counted(old_size, "byte"),
@@ -123,7 +125,7 @@ impl Checker<'_, '_> {
         }
 
         let score_by = |rule| {
-            gitiles::score((pair.old.path, &old_blob.data), (pair.new.path, &new_blob.data), rule)
+            jgit::score((pair.old.path, &old_blob.data), (pair.new.path, &new_blob.data), rule)
         };
         let possible = claimed.filter(|&claimed| claimed >= MIN_SCORE);
         if possible.is_some_and(|claimed| {
@@ -145,9 +147,10 @@ impl Checker<'_, '_> {
     /// All that can be said of a score without the files.
     pub(super) fn check_score_range(
         &mut self,
-        pair: &Entry<'_>,
+        pair: &Change<'_>,
         claimed: Option<u32>,
-        at: Pointer<'_>,
+        at: Place<'_>,
+        keys: &ChangeKeys,
     ) {
         if let Some(score) = claimed.filter(|score| !(MIN_SCORE..=EXACT_SCORE).contains(score)) {
             let message = format!(
@@ -155,7 +158,7 @@ impl Checker<'_, '_> {
             );
             self.report(
                 Finding::new(Code::WrongScore, message)
-                    .at(at.key("score"))
+                    .at(at.key(keys.score))
                     .on_path(pair.path())
                     .claimed(score),
             );

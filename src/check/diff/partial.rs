@@ -1,13 +1,13 @@
-//! What can still be checked of a `tree_diff` when the clone lacks the parent or some trees.
+//! What can still be checked of a commit's changes when the clone lacks the parent or some trees.
 
 use rustc_hash::FxHashSet;
 
 use super::resolve::{Fault, is_present};
 use crate::check::Checker;
 use crate::check::matching::{Match, assign, differences, look_up};
-use crate::document::Pointer;
+use crate::claim::{Change, ChangeKind, DiffClaim, Place, Side};
 use crate::finding::Lack;
-use crate::gitiles::{self, EXACT_SCORE, Entry, EntryKind, Side, decode_path};
+use crate::jgit::{self, EXACT_SCORE, decode_path};
 use crate::repo::{IdMap, Node, ObjectError, ObjectId, Reader};
 
 /// As much of a tree as the clone has, in the directories that a dump mentions.
@@ -72,9 +72,9 @@ impl Checker<'_, '_> {
         &mut self,
         old_tree: Option<ObjectId>,
         new_tree: ObjectId,
-        claims: &[Entry<'_>],
-        list: Pointer<'_>,
+        diff: &DiffClaim<'_>,
     ) {
+        let (claims, list, keys) = (&diff.changes.value[..], diff.changes.at, diff.keys);
         let cause = self.findings.len().saturating_sub(1);
         let paths: FxHashSet<_> = claims
             .iter()
@@ -89,7 +89,7 @@ impl Checker<'_, '_> {
         let absent = Side::placeholder(new_tree.kind());
         let olds = look_up(&claims.iter().map(|claim| claim.old).collect::<Vec<_>>(), &old_files);
         // A claim that cannot be seen must not take the file of one that can.
-        let seen = |claim: &Entry<'_>| new_view.sees(claim.new.path);
+        let seen = |claim: &Change<'_>| new_view.sees(claim.new.path);
         let news: Vec<_> =
             claims.iter().map(|claim| if seen(claim) { claim.new } else { absent }).collect();
         let news = assign(&news, &new_files);
@@ -100,14 +100,14 @@ impl Checker<'_, '_> {
             let at = list.index(index);
             let (sees_old, sees_new) = (old_view.sees(claim.old.path), seen(claim));
             let new = match news[index] {
-                _ if claim.kind == EntryKind::Delete => Ok(absent),
+                _ if claim.kind == ChangeKind::Delete => Ok(absent),
                 _ if !sees_new => Ok(claim.new),
                 Match::Found(file) => Ok(new_files[file]),
                 Match::Repeats(first) => Err(Fault::Repeats(first)),
                 Match::Nothing => Err(Fault::Invented),
             };
             let old = match olds[index] {
-                _ if claim.kind == EntryKind::Add => Ok(absent),
+                _ if claim.kind == ChangeKind::Add => Ok(absent),
                 _ if !sees_old => Ok(claim.old),
                 found => found.map(|file| old_files[file]).ok_or(Fault::Invented),
             };
@@ -117,13 +117,7 @@ impl Checker<'_, '_> {
                 Err(fault) => {
                     self.report(fault.finding(claim, false, list, at));
                     if let (Fault::SourceNotRemoved, Ok(new)) = (fault, new) {
-                        self.report_all(differences(
-                            claim.new,
-                            new,
-                            "the commit",
-                            Side::NEW_KEYS,
-                            at,
-                        ));
+                        self.report_all(differences(claim.new, new, "the commit", keys.new, at));
                     }
                     continue;
                 }
@@ -131,14 +125,14 @@ impl Checker<'_, '_> {
             if entry.kind.is_pair() && entry.old.node.id == entry.new.node.id {
                 entry.score = Some(EXACT_SCORE);
             } else if entry.kind.is_pair() {
-                self.check_score_range(&entry, claim.score, at);
+                self.check_score_range(&entry, claim.score, at, keys);
             }
-            self.compare_entry(claim, &entry, at);
+            self.compare_entry(claim, &entry, at, keys);
 
             // The fetch that brings the rest leaves out blobs under trees that the clone has.
             let needs_content = match entry.kind {
                 _ if self.rigor.deep => true,
-                EntryKind::Modify => false,
+                ChangeKind::Modify => false,
                 kind => self.rigor.strict.is_some() || (kind.is_pair() && entry.score.is_none()),
             };
             for (side, is_seen) in [(entry.old, sees_old), (entry.new, sees_new)] {
@@ -165,10 +159,10 @@ impl Checker<'_, '_> {
         old_tree: ObjectId,
         new_tree: ObjectId,
         mentioned: &FxHashSet<&str>,
-        list: Pointer<'_>,
+        list: Place<'_>,
     ) {
-        let (changes, _) = gitiles::readable_changes(self.reader, old_tree, new_tree);
-        let changes = changes.iter().map(|change| change.entry());
+        let (changes, _) = jgit::readable_changes(self.reader, old_tree, new_tree);
+        let changes = changes.iter().map(|change| change.borrowed());
         self.report_missing(
             changes.filter(|change| !mentioned.contains(change.path())).collect(),
             list,
@@ -183,10 +177,10 @@ fn directories_of(path: &str) -> impl Iterator<Item = &str> {
 
 /// The paths that the commit has and that no entry says it put there. Only an ASCII path is sure
 /// to stand for one file.
-fn kept_paths<'a>(claims: &[Entry<'a>], new_files: &[Side<'a>]) -> FxHashSet<&'a str> {
+fn kept_paths<'a>(claims: &[Change<'a>], new_files: &[Side<'a>]) -> FxHashSet<&'a str> {
     let mut paths: FxHashSet<_> =
         new_files.iter().map(|file| file.path).filter(|path| path.is_ascii()).collect();
-    for claim in claims.iter().filter(|claim| claim.kind != EntryKind::Modify) {
+    for claim in claims.iter().filter(|claim| claim.kind != ChangeKind::Modify) {
         paths.remove(claim.new.path);
     }
     paths
@@ -194,23 +188,23 @@ fn kept_paths<'a>(claims: &[Entry<'a>], new_files: &[Side<'a>]) -> FxHashSet<&'a
 
 /// The entry of `kind` with these sides, unless no commit could have made it.
 fn consistent<'a>(
-    kind: EntryKind,
+    kind: ChangeKind,
     old: Side<'a>,
     new: Side<'a>,
     kept_paths: &FxHashSet<&str>,
-) -> Result<Entry<'a>, Fault> {
-    let has_its_sides = (kind == EntryKind::Add || is_present(old))
-        && (kind == EntryKind::Delete || is_present(new));
+) -> Result<Change<'a>, Fault> {
+    let has_its_sides = (kind == ChangeKind::Add || is_present(old))
+        && (kind == ChangeKind::Delete || is_present(new));
     match kind {
         _ if !has_its_sides => Err(Fault::Invented),
-        EntryKind::Modify if old.node == new.node => Err(Fault::Invented),
-        EntryKind::Modify => {
-            Ok(Entry { kind, old: Side { path: new.path, ..old }, new, score: None })
+        ChangeKind::Modify if old.node == new.node => Err(Fault::Invented),
+        ChangeKind::Modify => {
+            Ok(Change { kind, old: Side { path: new.path, ..old }, new, score: None })
         }
-        EntryKind::Delete if kept_paths.contains(old.path) => Err(Fault::Invented),
-        EntryKind::Rename | EntryKind::Copy if kept_paths.contains(old.path) => {
+        ChangeKind::Delete if kept_paths.contains(old.path) => Err(Fault::Invented),
+        ChangeKind::Rename | ChangeKind::Copy if kept_paths.contains(old.path) => {
             Err(Fault::SourceNotRemoved)
         }
-        _ => Ok(Entry { kind, old, new, score: None }),
+        _ => Ok(Change { kind, old, new, score: None }),
     }
 }

@@ -5,15 +5,14 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::check::matching::{Match, assign, look_up, unclaimed};
-use crate::document::Pointer;
+use crate::claim::{Change, ChangeKind, Place, Side};
 use crate::finding::{Code, Finding};
-use crate::gitiles::{Entry, EntryKind, Side};
 use crate::text::quoted;
 
 #[derive(Clone, Copy)]
 pub(super) enum Resolution<'a> {
     /// The true entry. Whether a pair is possible, and its score, are still open.
-    Means(Entry<'a>),
+    Means(Change<'a>),
     Faulty(Fault),
     /// The commit adds this file, but not from the source that is claimed.
     FaultySource(Fault, Side<'a>),
@@ -32,10 +31,10 @@ pub(super) enum Fault {
 impl Fault {
     pub fn finding(
         self,
-        claim: &Entry<'_>,
+        claim: &Change<'_>,
         is_merge: bool,
-        list: Pointer<'_>,
-        at: Pointer<'_>,
+        list: Place<'_>,
+        at: Place<'_>,
     ) -> Finding {
         let source = quoted(claim.old.path);
         let finding = match self {
@@ -80,12 +79,12 @@ pub(super) fn is_present(side: Side<'_>) -> bool {
 
 /// Resolves each claim against `changes`, and returns also the changes that no claim means.
 pub(super) fn resolve<'a>(
-    claims: &[Entry<'_>],
-    changes: &[Entry<'a>],
-) -> (Vec<Resolution<'a>>, Vec<Entry<'a>>) {
+    claims: &[Change<'_>],
+    changes: &[Change<'a>],
+) -> (Vec<Resolution<'a>>, Vec<Change<'a>>) {
     let mut resolutions = vec![Resolution::Faulty(Fault::Invented); claims.len()];
-    let (removals, arrivals): (Vec<&Entry<'a>>, Vec<_>) =
-        changes.iter().partition(|change| change.kind == EntryKind::Delete);
+    let (removals, arrivals): (Vec<&Change<'a>>, Vec<_>) =
+        changes.iter().partition(|change| change.kind == ChangeKind::Delete);
     let removed: Vec<_> = removals.iter().map(|change| change.old).collect();
     let arrived: Vec<_> = arrivals.iter().map(|change| change.new).collect();
 
@@ -93,7 +92,7 @@ pub(super) fn resolve<'a>(
         (0..claims.len()).partition(|&claim| is_present(claims[claim].new));
     let mut matches =
         assign(&with_new.iter().map(|&claim| claims[claim].new).collect::<Vec<_>>(), &arrived);
-    uncross(&mut matches, with_new.iter().map(|&claim| claims[claim].kind), &arrivals);
+    swap_crossed_claims(&mut matches, with_new.iter().map(|&claim| claims[claim].kind), &arrivals);
     let mut copies = Vec::new();
     for (&claim, &found) in with_new.iter().zip(&matches) {
         resolutions[claim] = match found {
@@ -101,10 +100,10 @@ pub(super) fn resolve<'a>(
             Match::Repeats(first) => Resolution::Faulty(Fault::Repeats(with_new[first])),
             Match::Nothing => continue,
         };
-        if matches!(resolutions[claim], Resolution::Means(Entry { kind: EntryKind::Add, .. }))
+        if matches!(resolutions[claim], Resolution::Means(Change { kind: ChangeKind::Add, .. }))
             && is_present(claims[claim].old)
         {
-            if claims[claim].kind == EntryKind::Copy { &mut copies } else { &mut users }
+            if claims[claim].kind == ChangeKind::Copy { &mut copies } else { &mut users }
                 .push(claim);
         }
     }
@@ -113,7 +112,7 @@ pub(super) fn resolve<'a>(
 
     // Of two entries that use one removal, the better rename is the likelier to be true.
     users.sort_by_key(|&claim| {
-        (claims[claim].kind != EntryKind::Rename, Reverse(claims[claim].score), claim)
+        (claims[claim].kind != ChangeKind::Rename, Reverse(claims[claim].score), claim)
     });
     let matches =
         assign(&users.iter().map(|&claim| claims[claim].old).collect::<Vec<_>>(), &removed);
@@ -128,7 +127,7 @@ pub(super) fn resolve<'a>(
                 if is_delete {
                     Resolution::Means(*removals[source])
                 } else {
-                    paired(resolutions[claim], EntryKind::Rename, removed[source])
+                    paired(resolutions[claim], ChangeKind::Rename, removed[source])
                 }
             }
             Match::Repeats(first) if is_delete && !is_present(claims[users[first]].new) => {
@@ -156,10 +155,10 @@ pub(super) fn resolve<'a>(
         resolutions[claim] = match *user_of.entry(removed[source]).or_insert(claim) {
             user if user == claim => {
                 renamed_by_a_copy.push(source);
-                paired(resolutions[claim], EntryKind::Rename, removed[source])
+                paired(resolutions[claim], ChangeKind::Rename, removed[source])
             }
             user if is_present(claims[user].new) => {
-                paired(resolutions[claim], EntryKind::Copy, removed[source])
+                paired(resolutions[claim], ChangeKind::Copy, removed[source])
             }
             user => with_faulty_source(resolutions[claim], Fault::SourceSpent(user)),
         };
@@ -172,12 +171,16 @@ pub(super) fn resolve<'a>(
 
 /// A modify and an add can have equal new sides, since two paths can decode alike. Two claims that
 /// have each taken the other's change swap them.
-fn uncross(matches: &mut [Match], kinds: impl Iterator<Item = EntryKind>, arrivals: &[&Entry<'_>]) {
+fn swap_crossed_claims(
+    matches: &mut [Match],
+    kinds: impl Iterator<Item = ChangeKind>,
+    arrivals: &[&Change<'_>],
+) {
     let mut crossed: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     for (claim, kind) in kinds.enumerate() {
         let Match::Found(change) = matches[claim] else { continue };
-        let (side, is_modify) = (arrivals[change].new, arrivals[change].kind == EntryKind::Modify);
-        if is_modify != (kind == EntryKind::Modify) {
+        let (side, is_modify) = (arrivals[change].new, arrivals[change].kind == ChangeKind::Modify);
+        if is_modify != (kind == ChangeKind::Modify) {
             match crossed.get_mut(&(side, !is_modify)).and_then(Vec::pop) {
                 Some(other) => matches.swap(claim, other),
                 None => crossed.entry((side, is_modify)).or_default().push(claim),
@@ -186,9 +189,9 @@ fn uncross(matches: &mut [Match], kinds: impl Iterator<Item = EntryKind>, arriva
     }
 }
 
-fn paired<'a>(add: Resolution<'a>, kind: EntryKind, old: Side<'a>) -> Resolution<'a> {
+fn paired<'a>(add: Resolution<'a>, kind: ChangeKind, old: Side<'a>) -> Resolution<'a> {
     match add {
-        Resolution::Means(add) => Resolution::Means(Entry { kind, old, ..add }),
+        Resolution::Means(add) => Resolution::Means(Change { kind, old, ..add }),
         faulty => faulty,
     }
 }

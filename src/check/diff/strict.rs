@@ -3,18 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::Checker;
-use crate::document::Pointer;
+use crate::claim::{Change, Place};
 use crate::finding::{Code, Finding};
-use crate::gitiles::Entry;
 use crate::repo::ObjectError;
 
 impl Checker<'_, '_> {
     /// `meant` are the dump's entries with any wrong field already reported and put right.
     pub(super) fn compare_strictly(
         &mut self,
-        meant: &[Entry<'_>],
-        as_gitiles: Result<Vec<Entry<'_>>, Vec<ObjectError>>,
-        list: Pointer<'_>,
+        meant: &[Change<'_>],
+        as_gitiles: Result<Vec<Change<'_>>, Vec<ObjectError>>,
+        list: Place<'_>,
     ) {
         let expected = match as_gitiles {
             Ok(expected) => expected,
@@ -25,7 +24,7 @@ impl Checker<'_, '_> {
         };
         let [in_dump, in_gitiles] =
             [meant, &expected].map(|entries| entries.iter().collect::<FxHashSet<_>>());
-        let with_score = |entry: &Entry<'_>| {
+        let with_score = |entry: &Change<'_>| {
             format!(
                 "{entry}{}",
                 entry.score.map(|score| format!(" (score {score})")).unwrap_or_default()

@@ -3,7 +3,8 @@
 use gix::bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use crate::gitiles::{Side, decode_path};
+use crate::claim::Side;
+use crate::jgit::decode_path;
 use crate::repo::{ObjectError, ObjectId, Reader};
 
 /// How well a directory's files fit the listing.

@@ -4,26 +4,23 @@ mod directory;
 
 use self::directory::listed_directory;
 use super::Checker;
-use super::commit::text_differs;
 use super::matching::{Match, assign, differences, unclaimed};
-use crate::document::{Pointer, TreeClaim, TreeEntryClaim};
+use crate::claim::{Place, Side, TreeClaim, TreeEntryClaim, TreeKeys};
 use crate::finding::{Code, Finding};
-use crate::gitiles::{Side, decode_lossy, decode_path};
+use crate::jgit::{decode_lossy, decode_path};
 use crate::repo::{Mode, Node, ObjectError, ObjectId};
 use crate::report::Examined;
 use crate::text::{counted, quoted};
 
-const ENTRIES: Pointer<'static> = Pointer::Key(&Pointer::Root, "entries");
-
 /// The names of a listing in one buffer, since there can be a million.
 #[derive(Default)]
-struct Listing {
+struct Files {
     names: String,
     /// Each with the end of its name.
     nodes: Vec<(Node, usize)>,
 }
 
-impl Listing {
+impl Files {
     fn sides(&self) -> Vec<Side<'_>> {
         let mut start = 0;
         self.nodes
@@ -47,23 +44,24 @@ impl Listing {
 
 impl Checker<'_, '_> {
     pub(super) fn tree(&mut self, claim: &TreeClaim<'_>) {
-        if let Err(error) = self.reader.tree(claim.id) {
-            return self.report_subject(&error, Pointer::Root.key("id"));
+        if let Err(error) = self.reader.tree(claim.id.value) {
+            return self.report_subject(&error, claim.id.at);
         }
         self.examined = Examined::Yes;
-        let claimed: Vec<_> = claim.entries.iter().map(|entry| entry.file).collect();
-        let directories = claim
-            .entries
-            .iter()
-            .filter(|entry| {
-                entry.file.node.is_tree() && entry.object_type.eq_ignore_ascii_case("tree")
-            })
-            .count();
-        match self.listing_meant(claim.id, &claimed, directories) {
-            Ok(listing) => self.compare_listing(&claim.entries, &claimed, &listing.sides()),
+        let entries = &claim.entries.value;
+        let claimed: Vec<_> = entries.iter().map(|entry| entry.file).collect();
+        let is_directory = |entry: &&TreeEntryClaim<'_>| {
+            entry.file.node.is_tree()
+                && entry.object_type.is_none_or(|it| it.eq_ignore_ascii_case("tree"))
+        };
+        match self.listing_meant(claim, &claimed, entries.iter().filter(is_directory).count()) {
+            Ok(listing) => self.compare_listing(claim, &claimed, &listing.sides()),
             Err(errors) => {
-                let finding = Finding::of_errors(&errors).map(|finding| finding.at(ENTRIES));
-                self.report_all(finding.map(|finding| finding.lacking_all_under(&[claim.id])));
+                let finding =
+                    Finding::of_errors(&errors).map(|finding| finding.at(claim.entries.at));
+                self.report_all(
+                    finding.map(|finding| finding.lacking_all_under(&[claim.id.value])),
+                );
             }
         }
     }
@@ -71,10 +69,11 @@ impl Checker<'_, '_> {
     /// A document does not say whether it is recursive, nor of which directory.
     fn listing_meant(
         &mut self,
-        root: ObjectId,
+        claim: &TreeClaim<'_>,
         claimed: &[Side<'_>],
         directories: usize,
-    ) -> Result<Listing, Vec<ObjectError>> {
+    ) -> Result<Files, Vec<ObjectError>> {
+        let root = claim.id.value;
         let nested = claimed.iter().filter(|file| file.path.contains('/')).count();
         let flat = self.list(root, false)?;
         if directories > nested || flat.sides() == claimed {
@@ -96,16 +95,12 @@ impl Checker<'_, '_> {
             "this is read as the recursive listing of {}, below the tree that it names",
             quoted(&path)
         );
-        self.report(
-            Finding::new(Code::SubdirectoryListing, message)
-                .at(Pointer::Root.key("id"))
-                .on_path(path),
-        );
+        self.report(Finding::new(Code::SubdirectoryListing, message).at(claim.id.at).on_path(path));
         Ok(below)
     }
 
-    fn list(&mut self, tree: ObjectId, recursive: bool) -> Result<Listing, Vec<ObjectError>> {
-        let mut listing = Listing::default();
+    fn list(&mut self, tree: ObjectId, recursive: bool) -> Result<Files, Vec<ObjectError>> {
+        let mut listing = Files::default();
         self.reader.walk(tree, |path, node| {
             if !(recursive && node.is_tree()) {
                 listing.names.push_str(&decode_path(path));
@@ -116,22 +111,18 @@ impl Checker<'_, '_> {
         Ok(listing)
     }
 
-    fn compare_listing(
-        &mut self,
-        entries: &[TreeEntryClaim<'_>],
-        claimed: &[Side<'_>],
-        files: &[Side<'_>],
-    ) {
+    fn compare_listing(&mut self, claim: &TreeClaim<'_>, claimed: &[Side<'_>], files: &[Side<'_>]) {
+        let (entries, list) = (&claim.entries.value, claim.entries.at);
         let matches = assign(claimed, files);
         let is_long = entries.iter().any(|entry| entry.size.is_some() || entry.target.is_some());
         for (index, (entry, &found)) in entries.iter().zip(&matches).enumerate() {
-            let at = ENTRIES.index(index);
+            let at = list.index(index);
             let fault = match found {
                 Match::Found(file) => {
-                    self.compare_tree_entry(entry, files[file], is_long, at);
+                    self.compare_tree_entry(entry, files[file], is_long, at, claim.keys);
                     continue;
                 }
-                Match::Repeats(first) => format!("again, after {}", ENTRIES.index(first)),
+                Match::Repeats(first) => format!("again, after {}", list.index(first)),
                 Match::Nothing => "and the tree does not have it".into(),
             };
             let message = format!("the dump lists {} {fault}", quoted(entry.file.path));
@@ -150,7 +141,7 @@ impl Checker<'_, '_> {
             );
             self.report(
                 Finding::new(Code::MissingEntry, message)
-                    .at(ENTRIES)
+                    .at(list)
                     .on_path(file.path)
                     .actual(file.path),
             );
@@ -169,7 +160,7 @@ impl Checker<'_, '_> {
                 format!("the dump lists {} later than the tree has it", quoted(files[file].path));
             self.report(
                 Finding::new(Code::WrongOrder, message)
-                    .at(ENTRIES.index(index))
+                    .at(list.index(index))
                     .on_path(files[file].path),
             );
         }
@@ -180,27 +171,29 @@ impl Checker<'_, '_> {
         claim: &TreeEntryClaim<'_>,
         file: Side<'_>,
         is_long: bool,
-        at: Pointer<'_>,
+        at: Place<'_>,
+        keys: &TreeKeys,
     ) {
         let Node { mode, id } = file.node;
         let first = self.findings.len();
         if claim.file != file {
-            self.report_all(differences(claim.file, file, "the tree", ["id", "mode", "name"], at));
+            self.report_all(differences(claim.file, file, "the tree", keys.file, at));
         }
         let object_type = match mode {
             Mode::TREE => "tree",
             Mode::GITLINK => "commit",
             _ => "blob",
         };
-        if !claim.object_type.eq_ignore_ascii_case(object_type) {
+        if let Some(claimed) = claim.object_type.filter(|it| !it.eq_ignore_ascii_case(object_type))
+        {
             let message = format!(
                 "the dump says type {}, the tree has {mode}, which is a {object_type}",
-                quoted(claim.object_type)
+                quoted(claimed)
             );
             self.report(
                 Finding::new(Code::WrongObjectType, message)
-                    .at(at.key("type"))
-                    .claimed(claim.object_type)
+                    .at(at.key(keys.object_type))
+                    .claimed(claimed)
                     .actual(object_type),
             );
         }
@@ -217,16 +210,16 @@ impl Checker<'_, '_> {
         };
         match content {
             Ok((size, target)) => {
-                self.compare_size(claim.size, size, mode, at);
-                self.compare_target(claim.target, target.as_deref(), mode, at);
+                self.compare_size(claim.size, size, mode, at.key(keys.size));
+                self.compare_target(claim.target, target.as_deref(), mode, at.key(keys.target));
             }
             Err(error) => {
-                self.report(Finding::from(&error).at(at.key("id")));
+                self.report(Finding::from(&error).at(at.key(keys.file[0])));
                 if !has_size {
-                    self.compare_size(claim.size, None, mode, at);
+                    self.compare_size(claim.size, None, mode, at.key(keys.size));
                 }
                 if !has_target {
-                    self.compare_target(claim.target, None, mode, at);
+                    self.compare_target(claim.target, None, mode, at.key(keys.target));
                 }
             }
         }
@@ -240,7 +233,7 @@ impl Checker<'_, '_> {
         claimed: Option<u64>,
         actual: Option<usize>,
         mode: Mode,
-        at: Pointer<'_>,
+        at: Place<'_>,
     ) {
         if claimed != actual.map(|size| size as u64) {
             let said = claimed
@@ -248,7 +241,7 @@ impl Checker<'_, '_> {
             let is = actual.map_or(format!("{mode}, which has none"), |size| counted(size, "byte"));
             let finding =
                 Finding::new(Code::WrongSize, format!("the dump says {said}, the tree has {is}"));
-            self.report(finding.at(at.key("size")).claimed(claimed).actual(actual));
+            self.report(finding.at(at).claimed(claimed).actual(actual));
         }
     }
 
@@ -257,12 +250,12 @@ impl Checker<'_, '_> {
         claimed: Option<&str>,
         actual: Option<&str>,
         mode: Mode,
-        at: Pointer<'_>,
+        at: Place<'_>,
     ) {
         let finding = match (claimed, actual) {
             _ if claimed == actual => return,
             (Some(claimed), Some(actual)) => {
-                text_differs(Code::WrongTarget, claimed, "the link points to", actual)
+                self.text_differs(Code::WrongTarget, claimed, "the link points to", actual)
             }
             (Some(_), None) => Finding::new(
                 Code::WrongTarget,
@@ -273,6 +266,6 @@ impl Checker<'_, '_> {
                 "the dump gives no target for this symlink, though it is a long listing",
             ),
         };
-        self.report(finding.at(at.key("target")).claimed(claimed).actual(actual));
+        self.report(finding.at(at).claimed(claimed).actual(actual));
     }
 }

@@ -2,8 +2,7 @@
 
 use gix::hash::Hasher;
 
-use super::Json;
-use super::json::fold_case;
+use super::{Json, fold_case};
 
 /// The digest of `json`, or of `text` without its white space if it could not be parsed.
 ///

@@ -1,9 +1,12 @@
 //! Reads typed values out of a JSON object, with a finding for whatever is amiss.
 
+use std::cell::RefCell;
+
+use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
-use super::json::fold_case;
-use super::{Json, Pointer};
+use super::{Json, fold_case};
+use crate::claim::{Place, Stated};
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::text::quoted;
@@ -11,43 +14,60 @@ use crate::text::quoted;
 /// A document is warned of this many unknown keys at most.
 const MAX_UNKNOWN_KEYS: usize = 100;
 
-pub(super) type Parsed<T> = Result<T, Box<Finding>>;
+pub(crate) type Parsed<T> = Result<T, Box<Finding>>;
 
-/// A place in a document, and the value there. `null` counts as none, since Gitiles leaves those out.
-#[derive(Clone, Copy)]
-pub(super) struct Field<'json, 'at> {
-    value: Option<&'json Json<'json>>,
-    at: Pointer<'at>,
-}
-
-/// The keys that a document has beyond those of Gitiles, each once.
+/// What the claims of one document borrow, beside its JSON.
 #[derive(Default)]
-pub(super) struct UnknownKeys {
-    seen: FxHashSet<String>,
-    pub warnings: Vec<Finding>,
+pub(crate) struct Reading {
+    places: Bump,
+    /// The keys that the server does not write, each with its first JSON Pointer.
+    unknown_keys: RefCell<Vec<(String, String)>>,
 }
 
-impl UnknownKeys {
-    pub fn add(&mut self, key: &str, object: Pointer<'_>) {
-        if self.seen.len() < MAX_UNKNOWN_KEYS && self.seen.insert(key.to_string()) {
+impl Reading {
+    pub fn root<'a>(&'a self, json: &'a Json<'a>) -> Field<'a> {
+        Field { value: Some(json), at: Place::Root, reading: self }
+    }
+
+    pub fn warnings(&self, server: &str) -> impl Iterator<Item = Finding> {
+        self.unknown_keys.take().into_iter().map(move |(key, at)| {
             let message =
-                format!("Gitiles writes no key {}; its value is not checked", quoted(key));
-            self.warnings.push(Finding::new(Code::UnknownKey, message).at(object.key(key)));
-        }
+                format!("{server} writes no key {}; its value is not checked", quoted(&key));
+            Finding::new(Code::UnknownKey, message).at(at)
+        })
     }
 }
 
-impl<'json, 'at> Field<'json, 'at> {
-    pub fn new(value: &'json Json<'json>, at: Pointer<'at>) -> Self {
-        Self { value: Some(value), at }
+/// A place in a document, and the value there. `null` counts as none.
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'a> {
+    pub value: Option<&'a Json<'a>>,
+    pub at: Place<'a>,
+    reading: &'a Reading,
+}
+
+impl<'a> Field<'a> {
+    /// Each member of an object, with its key.
+    pub fn members(&self) -> impl Iterator<Item = (&'a str, Self)> {
+        let (object, members) = (self.lasting_place(), self.value.map_or(&[][..], Json::members));
+        members.iter().map(move |(key, value)| {
+            (&**key, Self { value: Some(value), at: object.key(key), ..*self })
+        })
+    }
+
+    pub fn warn_of_unknown_key(&self, key: &str) {
+        let mut keys = self.reading.unknown_keys.borrow_mut();
+        if keys.len() < MAX_UNKNOWN_KEYS && keys.iter().all(|(seen, _)| seen != key) {
+            keys.push((key.into(), self.at.key(key).to_string()));
+        }
+    }
+
+    fn lasting_place(&self) -> &'a Place<'a> {
+        self.reading.places.alloc(self.at)
     }
 
     /// The fields of an object, one for each of `names`.
-    pub fn fields<'a, const N: usize>(
-        &'a self,
-        names: [&'static str; N],
-        unknown: &mut UnknownKeys,
-    ) -> Parsed<[Field<'json, 'a>; N]> {
+    pub fn fields<const N: usize>(&self, names: [&'static str; N]) -> Parsed<[Self; N]> {
         let Json::Object(members) = self.required()? else {
             return Err(self.wrong_type("an object"));
         };
@@ -68,37 +88,52 @@ impl<'json, 'at> Field<'json, 'at> {
                 return Err(repeated_key(key, self.at));
             }
             if known.is_none() {
-                unknown.add(key, self.at);
+                self.warn_of_unknown_key(key);
             }
         }
         let is_set = |value: &&Json<'_>| !matches!(value, Json::Null);
-        Ok(std::array::from_fn(|at| Field {
+        let object = self.lasting_place();
+        Ok(std::array::from_fn(|at| Self {
             value: values[at].filter(is_set),
-            at: self.at.key(names[at]),
+            at: object.key(names[at]),
+            ..*self
         }))
+    }
+
+    /// What `read` makes of this field, with its place.
+    pub fn stated<T>(&self, read: impl FnOnce(&Self) -> Parsed<T>) -> Parsed<Stated<'a, T>> {
+        Ok(Stated { value: read(self)?, at: self.at })
+    }
+
+    pub fn stated_if_present<T>(
+        &self,
+        read: impl FnOnce(&Self) -> Parsed<T>,
+    ) -> Parsed<Option<Stated<'a, T>>> {
+        self.optional(|field| field.stated(read))
     }
 
     pub fn optional<T>(&self, read: impl FnOnce(&Self) -> Parsed<T>) -> Parsed<Option<T>> {
         self.value.map(|_| read(self)).transpose()
     }
 
-    pub fn list<T>(&self, mut read: impl FnMut(&Field<'json, '_>) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn list<T>(&self, mut read: impl FnMut(&Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let Json::Array(elements) = self.required()? else {
             return Err(self.wrong_type("an array"));
         };
+        let array = self.lasting_place();
         let mut list = Vec::with_capacity(elements.len().min(1 << 12));
         for (index, element) in elements.iter().enumerate() {
-            list.push(read(&Field::new(element, self.at.index(index)))?);
+            list.push(read(&Self { value: Some(element), at: array.index(index), ..*self })?);
         }
         Ok(list)
     }
 
-    pub fn text(&self) -> Parsed<&'json str> {
+    pub fn text(&self) -> Parsed<&'a str> {
         self.required()?.as_str().ok_or_else(|| self.wrong_type("a string"))
     }
 
     /// A string that `parse` can read, and that is otherwise reported as not being `what`.
-    pub fn text_as<T>(&self, what: &str, parse: impl FnOnce(&'json str) -> Option<T>) -> Parsed<T> {
+    pub fn text_as<T>(&self, what: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Parsed<T> {
         let text = self.text()?;
         parse(text).ok_or_else(|| {
             Box::new(self.bad_value(format!("{} is not {what}", quoted(text))).claimed(text))
@@ -121,7 +156,7 @@ impl<'json, 'at> Field<'json, 'at> {
         })
     }
 
-    fn required(&self) -> Parsed<&'json Json<'json>> {
+    fn required(&self) -> Parsed<&'a Json<'a>> {
         self.value.ok_or_else(|| missing_key(self.at))
     }
 
@@ -137,12 +172,12 @@ impl<'json, 'at> Field<'json, 'at> {
     }
 }
 
-pub(super) fn missing_key(at: Pointer<'_>) -> Box<Finding> {
-    let key = if let Pointer::Key(_, key) = at { key } else { "" };
+pub(crate) fn missing_key(at: Place<'_>) -> Box<Finding> {
+    let key = if let Place::Key(_, key) = at { key } else { "" };
     Box::new(Finding::new(Code::MissingKey, format!("the key {} is missing", quoted(key))).at(at))
 }
 
-pub(super) fn repeated_key(key: &str, object: Pointer<'_>) -> Box<Finding> {
+pub(crate) fn repeated_key(key: &str, object: Place<'_>) -> Box<Finding> {
     let message = format!(
         "the key {} repeats an earlier one, and programs disagree on which counts",
         quoted(key)

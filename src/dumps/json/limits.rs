@@ -6,7 +6,6 @@ use std::cell::Cell;
 use serde::de::Error;
 
 use super::MAX_DEPTH;
-use super::scan::longest_string;
 use crate::finding::{Code, Finding};
 use crate::text::{byte_size, grouped};
 
@@ -30,7 +29,7 @@ enum Limit {
     Key,
 }
 
-pub(super) struct Room {
+pub(super) struct ValueLimits {
     values: usize,
     /// Whether `values` follows from the length of the text, so that no flag raises it.
     is_for_text: bool,
@@ -39,7 +38,7 @@ pub(super) struct Room {
     passed: Cell<Option<Limit>>,
 }
 
-impl Room {
+impl ValueLimits {
     pub fn new(text_len: usize, max_size: usize) -> Self {
         let (for_text, for_limit) = (text_len / TEXT_PER_VALUE, max_size / LIMIT_PER_VALUE);
         let values = for_text.min(for_limit).max(ALWAYS);
@@ -108,4 +107,18 @@ impl Room {
 
 fn past(limit: String) -> Finding {
     Finding::new(Code::LimitExceeded, format!("the document is past the limit of {limit}"))
+}
+
+/// The length of the longest string in `text` as it is spelled, also of one that never ends.
+fn longest_string(text: &[u8]) -> usize {
+    let (mut longest, mut start, mut escaped) = (0, None, None);
+    for at in memchr::memchr2_iter(b'"', b'\\', text) {
+        match start {
+            _ if escaped == Some(at) => {}
+            _ if text[at] == b'\\' => escaped = Some(at + 1),
+            None => start = Some(at),
+            Some(opened) => (longest, start) = (longest.max(at - opened), None),
+        }
+    }
+    longest.max(start.map_or(0, |opened| text.len() - opened))
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use gix::bstr::ByteSlice;
 use serde_json::value::RawValue;
 
-use super::json::fold_case;
+use super::fold_case;
 use crate::finding::{Excerpt, Finding};
 
 /// A place in a file's text, once that is UTF-8.

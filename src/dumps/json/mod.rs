@@ -1,13 +1,24 @@
 //! A JSON tree that borrows its text and keeps repeated keys, which `serde_json::Value` would drop.
 
+mod digest;
+mod fields;
+mod limits;
+mod locate;
+
 use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use super::room::Room;
-use super::{MAX_DEPTH, Position, junk};
+pub(crate) use self::digest::digest;
+pub(crate) use self::fields::{Field, Parsed, Reading, missing_key, repeated_key};
+use self::limits::ValueLimits;
+pub(crate) use self::locate::{Position, locate};
+use super::junk;
 use crate::finding::{Code, Finding};
+
+/// The most levels of arrays and objects in one document.
+pub(super) const MAX_DEPTH: usize = 128;
 
 #[derive(Debug)]
 pub(crate) enum Json<'a> {
@@ -34,7 +45,7 @@ pub(crate) struct SyntaxError {
 }
 
 impl<'a> Json<'a> {
-    /// Parses one value. `max_size` is the limit on a document, which also bounds its [`Room`].
+    /// Parses one value. `max_size` is the limit on a document, which also bounds its [`ValueLimits`].
     pub fn parse(text: &'a [u8], max_size: usize) -> Result<Self, Box<SyntaxError>> {
         let error = |finding, offset| Box::new(SyntaxError { finding, offset });
         if let Some(finding) = junk::recognize_text(text) {
@@ -49,11 +60,11 @@ impl<'a> Json<'a> {
             error(finding, bad.valid_up_to())
         })?;
 
-        Room::admit_strings(text, max_size).map_err(|finding| error(*finding, 0))?;
-        let room = Room::new(text.len(), max_size);
+        ValueLimits::admit_strings(text, max_size).map_err(|finding| error(*finding, 0))?;
+        let limits = ValueLimits::new(text.len(), max_size);
         let mut parser = serde_json::Deserializer::from_str(text);
         parser.disable_recursion_limit();
-        let parsed = Seed { depth: 0, room: &room }.deserialize(&mut parser);
+        let parsed = Seed { depth: 0, limits: &limits }.deserialize(&mut parser);
         parsed.and_then(|json| parser.end().map(|()| json)).map_err(|broken| {
             let finding = if broken.is_eof() {
                 junk::cut_off()
@@ -67,7 +78,7 @@ impl<'a> Json<'a> {
                     ),
                 )
             } else {
-                room.refusal()
+                limits.refusal()
             };
             error(finding, Position::offset_of(text.as_bytes(), broken.line(), broken.column()))
         })
@@ -81,6 +92,11 @@ impl<'a> Json<'a> {
             .map(|(_, value)| value)
     }
 
+    /// Whether any value of `key`, which may be repeated, `fits`.
+    pub fn has(&self, key: &str, fits: impl Fn(&Self) -> bool) -> bool {
+        self.members().iter().any(|(name, value)| name.eq_ignore_ascii_case(key) && fits(value))
+    }
+
     pub fn members(&self) -> &[Member<'a>] {
         if let Self::Object(members) = self { members } else { &[] }
     }
@@ -89,7 +105,7 @@ impl<'a> Json<'a> {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    pub(super) fn type_name(&self) -> &'static str {
+    pub fn type_name(&self) -> &'static str {
         match self {
             Self::Null => "null",
             Self::Bool(_) => "a boolean",
@@ -104,7 +120,7 @@ impl<'a> Json<'a> {
 #[derive(Clone, Copy)]
 struct Seed<'budget> {
     depth: usize,
-    room: &'budget Room,
+    limits: &'budget ValueLimits,
 }
 
 impl Seed<'_> {
@@ -121,7 +137,7 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = Json<'de>;
 
     fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Json<'de>, D::Error> {
-        self.room.take(1)?;
+        self.limits.take(1)?;
         parser.deserialize_any(self)
     }
 }
@@ -169,10 +185,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let seed = self.deeper()?;
         let mut elements = Vec::new();
         while let Some(element) = source.next_element_seed(seed)? {
-            self.room.admit_member(elements.len(), "")?;
+            self.limits.admit_member(elements.len(), "")?;
             elements.push(element);
         }
-        self.room.settle(&mut elements)?;
+        self.limits.settle(&mut elements)?;
         Ok(Json::Array(elements))
     }
 
@@ -184,10 +200,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
             if members.is_empty() {
                 members.reserve_exact(KEYS_OF_AN_ENTRY);
             }
-            self.room.admit_member(members.len(), &key)?;
+            self.limits.admit_member(members.len(), &key)?;
             members.push((key, source.next_value_seed(seed)?));
         }
-        self.room.settle(&mut members)?;
+        self.limits.settle(&mut members)?;
         Ok(Json::Object(members))
     }
 }

@@ -8,8 +8,9 @@ use memchr::memmem;
 use super::download;
 use super::own_keys::OwnKeys;
 use crate::check::{Filing, commit_named_by};
-use crate::document::{self, Json};
 use crate::dumps::feed::LeafId;
+use crate::dumps::json::Json;
+use crate::dumps::split;
 use crate::export::{self, Style};
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{ObjectId, Reader};
@@ -59,7 +60,7 @@ impl Subject {
 
     /// The subject of a download that broke off after `text`, unless that is no start of its dump.
     pub fn of_broken_download(commit: ObjectId, text: &[u8]) -> Option<Self> {
-        let (_, text) = document::strip_envelope(text);
+        let (_, text) = split::strip_envelope(text);
         if download::is_blank(text) {
             return Some(Self::new(commit));
         }
@@ -211,7 +212,7 @@ fn own_keys_of_dump(
 fn claimed_commits(text: &[u8], json: Option<&Json<'_>>) -> Vec<ObjectId> {
     let claimed = match json {
         Some(json) => Vec::from_iter(json.get("commit").and_then(Json::as_str).map(str::as_bytes)),
-        None => document::strings_after(text, &memmem::Finder::new(COMMIT_KEY)).collect(),
+        None => split::strings_after(text, &memmem::Finder::new(COMMIT_KEY)).collect(),
     };
     claimed.into_iter().filter_map(|hex| ObjectId::from_hex(hex).ok()).collect()
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use gix::bstr::ByteSlice;
 
 use crate::check::Filing;
-use crate::document::holds_document;
+use crate::dumps::split::holds_document;
 use crate::finding::Code;
-use crate::gitiles::RESPONSE_PREFIX;
 use crate::input::without_compression_suffix;
+use crate::json_style::RESPONSE_PREFIX;
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {

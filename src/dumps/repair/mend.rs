@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 
 use super::damage::{Damage, Subject};
-use crate::document;
 use crate::dumps::feed::LeafId;
+use crate::dumps::split;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{IdSet, ObjectId};
 use crate::workers::Workers;
@@ -40,7 +40,7 @@ pub(super) struct Mend {
 
 impl Mend {
     pub fn apply(&self, content: impl Read, out: &mut dyn Write) -> io::Result<()> {
-        let mut text = document::decoded(content);
+        let mut text = split::decoded(content);
         let mut done = 0;
         for (range, replacement) in &self.parts {
             let mut before = (&mut text).take(range.start.saturating_sub(done));

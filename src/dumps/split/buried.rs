@@ -2,12 +2,12 @@
 
 use gix::bstr::ByteSlice;
 
-use super::Json;
-use super::kind::Kind;
 use super::scan::{
     Extent, LOOKAHEAD, extent, is_member_of_document, leading_string, looks_like_collection,
     starts_response, strip_envelope,
 };
+use crate::dumps::dialect;
+use crate::dumps::json::Json;
 use crate::finding::{Code, Finding};
 
 /// How often a text may be scanned in all, beyond [`FREE_RESCANS`]. Brackets that never close would
@@ -64,7 +64,7 @@ fn is_document(text: &[u8]) -> bool {
             let (_, body) = strip_envelope(response.as_bytes());
             body.starts_with(b"{") && is_document(body)
         }
-        Ok(json) => Kind::of(&json).is_some(),
+        Ok(json) => dialect::recognizing(&json).is_some(),
         Err(error) => error.finding.code == Code::LimitExceeded,
     }
 }

@@ -1,16 +1,23 @@
 //! Cuts a stream of any length into documents, and finds its feet again after a broken one.
 
+mod buried;
+mod resume;
+mod scan;
+
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::buried::{Search, opens_collection};
-use super::resume::Among;
-use super::scan::{BYTE_ORDER_MARK, Extent, LOOKAHEAD, extent};
-use super::{Position, junk};
+use self::buried::Search;
+pub(crate) use self::buried::{holds_document, left_unread, opens_collection};
+use self::resume::Among;
+use self::scan::{BYTE_ORDER_MARK, Extent, LOOKAHEAD, extent};
+pub(crate) use self::scan::{strings_after, strip_envelope};
+use super::json::Position;
+use super::junk;
 use crate::finding::{Code, Finding};
-use crate::gitiles::RESPONSE_PREFIX;
+use crate::json_style::RESPONSE_PREFIX;
 use crate::text::byte_size;
 
 const CHUNK: usize = 256 << 10;

@@ -4,7 +4,7 @@ use gix::bstr::ByteSlice;
 
 use super::buried::Search;
 use super::scan::{BYTE_ORDER_MARK, LOOKAHEAD, starts_response, starts_responses, unindented};
-use crate::gitiles::RESPONSE_PREFIX;
+use crate::json_style::RESPONSE_PREFIX;
 
 /// What a value stands in.
 #[derive(Clone, Copy, PartialEq, Eq)]

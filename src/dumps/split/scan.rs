@@ -4,8 +4,9 @@ use gix::bstr::ByteSlice;
 use memchr::memchr3;
 use memchr::memmem::Finder;
 
-use super::MAX_DEPTH;
-use crate::gitiles::RESPONSE_PREFIX;
+use crate::dumps::dialect;
+use crate::dumps::json::MAX_DEPTH;
+use crate::json_style::RESPONSE_PREFIX;
 
 /// Enough to tell what starts at a position.
 pub(super) const LOOKAHEAD: usize = 4 << 10;
@@ -57,12 +58,11 @@ pub(super) fn looks_like_collection(text: &[u8]) -> bool {
 }
 
 fn is_key_of_document(key: &[u8]) -> bool {
-    let keys = ["commit", "author", "log", "entries", "regions", "tree_diff", "revision"];
-    keys.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+    dialect::is_among(key, |dialect| dialect.document_keys())
 }
 
 fn is_key_of_ref(key: &[u8]) -> bool {
-    ["value", "peeled", "target"].iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+    dialect::is_among(key, |dialect| dialect.map_value_keys())
 }
 
 /// Whether a member with this key, and a value that starts like this, is no response but part of one.
@@ -168,18 +168,4 @@ pub(super) fn starts_response(text: &[u8]) -> bool {
 pub(super) fn starts_responses(text: &[u8]) -> bool {
     let head = &text[..text.len().min(256)];
     starts_response(head.strip_prefix(b"[").map_or(head, <[u8]>::trim_ascii_start))
-}
-
-/// The length of the longest string in `text` as it is spelled, also of one that never ends.
-pub(super) fn longest_string(text: &[u8]) -> usize {
-    let (mut longest, mut start, mut escaped) = (0, None, None);
-    for at in memchr::memchr2_iter(b'"', b'\\', text) {
-        match start {
-            _ if escaped == Some(at) => {}
-            _ if text[at] == b'\\' => escaped = Some(at + 1),
-            None => start = Some(at),
-            Some(opened) => (longest, start) = (longest.max(at - opened), None),
-        }
-    }
-    longest.max(start.map_or(0, |opened| text.len() - opened))
 }

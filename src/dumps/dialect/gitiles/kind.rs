@@ -1,7 +1,11 @@
 //! Knows a document by what it claims, whatever other keys it has.
 
-use super::Json;
+use super::REF_KEYS;
+use crate::dumps::json::{Json, Parsed};
+use crate::dumps::junk::{EXCLUDE, REFETCH};
+use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
+use crate::text::quoted;
 
 /// The kinds of document that are checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,21 +26,116 @@ impl Kind {
             |log: &Json<'_>| matches!(log, Json::Array(entries) if entries.iter().any(is_commit));
         if is_commit(json) {
             Some(Self::Commit)
-        } else if has(json, "log", has_commits) {
+        } else if json.has("log", has_commits) {
             Some(Self::Log)
-        } else if has(json, "id", is_id) && has(json, "entries", is_array) {
+        } else if json.has("id", is_id) && json.has("entries", is_array) {
             Some(Self::Tree)
-        } else if has(json, "id", is_id)
-            && has(json, "revision", is_text)
-            && has(json, "path", is_text)
+        } else if json.has("id", is_id)
+            && json.has("revision", is_text)
+            && json.has("path", is_text)
         {
             Some(Self::File)
-        } else if json.members().iter().any(|(_, member)| has(member, "value", is_id)) {
+        } else if json.members().iter().any(|(_, member)| member.has("value", is_id)) {
             Some(Self::Refs)
         } else {
             None
         }
     }
+
+    /// Goes by the keys alone, for a document that is empty, malformed or of no kind that is checked.
+    pub fn guess(json: &Json<'_>) -> Parsed<Self> {
+        let unsupported = |kind: &str| {
+            let message = format!("this is {kind} document, which is not checked");
+            let hint = "pass --allow unsupported-document, or leave it out with --exclude";
+            Err(Box::new(Finding::new(Code::UnsupportedDocument, message).hint(hint)))
+        };
+        let has = |key: &str| json.get(key).is_some();
+        // Refs and repositories can have any name, such as `log`, so their values decide first.
+        let values = || json.members().iter().map(|(_, value)| value);
+        let is_map_of = |keys: &[&str]| {
+            values().all(|value| matches!(value, Json::Object(_)))
+                && values().any(|value| keys.iter().any(|key| value.get(key).is_some()))
+        };
+        if let Some(finding) = another_servers_answer(json) {
+            Err(Box::new(finding))
+        } else if matches!(json, Json::Object(members) if members.is_empty())
+            || is_map_of(&REF_KEYS)
+        {
+            Ok(Self::Refs)
+        } else if is_map_of(&["clone_url"]) {
+            unsupported("an index")
+        } else if is_meant_as_commit(json) {
+            Ok(Self::Commit)
+        } else if has("log") {
+            Ok(Self::Log)
+        } else if has("entries") {
+            Ok(Self::Tree)
+        } else if ["repo", "revision", "path"].into_iter().filter(|key| has(key)).count() >= 2 {
+            if has("id") { Ok(Self::File) } else { unsupported("a gitlink") }
+        } else if has("clone_url") {
+            unsupported("an index")
+        } else if has("regions") {
+            unsupported("a blame")
+        } else if is_describe(json) {
+            unsupported("a describe")
+        } else {
+            let what = if json.members().is_empty() { json.type_name() } else { "some other JSON" };
+            let message = format!("this is {what}, not a Gitiles document");
+            Err(Box::new(Finding::new(Code::UnknownDocument, message).hint(EXCLUDE)))
+        }
+    }
+}
+
+/// Whether `json` is meant as a commit dump, even if it cannot be read as one.
+fn is_meant_as_commit(json: &Json<'_>) -> bool {
+    if let Some(kind) = Kind::of(json) {
+        return kind == Kind::Commit;
+    }
+    let has = |key: &&str| json.get(key).is_some();
+    ["commit", "tree", "parents", "committer", "tree_diff"].into_iter().filter(has).count() >= 2
+        || (has(&"commit") && !has(&"log"))
+}
+
+/// A describe document maps one revision to a name. We know it only by a revision in hex.
+fn is_describe(json: &Json<'_>) -> bool {
+    let is_id = |text: &str| text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_revision = |text: &str| {
+        is_id(text.split(['~', '^']).next().unwrap_or(text))
+            || text.starts_with("refs/")
+            || ["HEAD", "main", "master"].contains(&text)
+    };
+    matches!(json.members(), [(revision, Json::String(_))] if is_revision(revision))
+}
+
+/// Recognizes the JSON of other servers, some of whose keys are also Gitiles'.
+fn another_servers_answer(json: &Json<'_>) -> Option<Finding> {
+    let has = |key| json.get(key).is_some_and(|value| value.as_str().is_some());
+    let from_github = (has("sha") && json.get("commit").and_then(Json::as_str).is_none())
+        || has("node_id")
+        || has("documentation_url");
+    if from_github && json.get("tree_diff").is_none() {
+        return Some(
+            Finding::new(
+                Code::GithubResponse,
+                "this is a response of the GitHub API, not of Gitiles",
+            )
+            .hint(EXCLUDE),
+        );
+    }
+    let error = json
+        .get("error")
+        .filter(|error| error.get("value").is_none() && json.get("commit").is_none())?;
+    let reason = error
+        .as_str()
+        .or_else(|| error.get("message")?.as_str())
+        .map(|reason| format!(": {}", quoted(reason)));
+    Some(
+        Finding::new(
+            Code::ServerError,
+            format!("this is a server's error answer{}", reason.unwrap_or_default()),
+        )
+        .hint(REFETCH),
+    )
 }
 
 /// Whether a member of a list of refs is a scraper's own data, and no ref however damaged.
@@ -45,7 +144,7 @@ pub(super) fn is_beside_refs(name: &str, value: &Json<'_>) -> bool {
         Json::Object(members) => {
             members.is_empty()
                 || members.iter().any(|(_, member)| is_id(member))
-                || ["value", "peeled", "target"].iter().any(|key| value.get(key).is_some())
+                || REF_KEYS.iter().any(|key| value.get(key).is_some())
         }
         other => is_id(other),
     };
@@ -55,17 +154,12 @@ pub(super) fn is_beside_refs(name: &str, value: &Json<'_>) -> bool {
 fn is_commit(json: &Json<'_>) -> bool {
     let are_ids = |list: &Json<'_>| matches!(list, Json::Array(ids) if ids.iter().all(is_id));
     let marks = [
-        has(json, "commit", is_id),
-        has(json, "tree", is_id),
-        has(json, "parents", are_ids),
-        has(json, "tree_diff", is_array),
+        json.has("commit", is_id),
+        json.has("tree", is_id),
+        json.has("parents", are_ids),
+        json.has("tree_diff", is_array),
     ];
     marks.into_iter().filter(|&mark| mark).count() >= 2
-}
-
-/// Looks at every value of `key`, since it may be repeated.
-fn has(json: &Json<'_>, key: &str, fits: impl Fn(&Json<'_>) -> bool) -> bool {
-    json.members().iter().any(|(name, value)| name.eq_ignore_ascii_case(key) && fits(value))
 }
 
 fn is_id(json: &Json<'_>) -> bool {

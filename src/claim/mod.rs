@@ -1,0 +1,113 @@
+//! What an input says of a commit, a tree, a file or a ref, in no server's terms.
+//!
+//! A part that is `None` claims nothing. Each part has its place in the input, for findings.
+
+mod change;
+mod clock;
+mod place;
+mod time;
+
+pub(crate) use self::change::{Change, ChangeKeys, ChangeKind, Side, SideKeys};
+pub(crate) use self::clock::{Calendar, Time, WallClock, Zone, fixed_zone_offset};
+pub(crate) use self::place::Place;
+pub(crate) use self::time::{TimeClaim, ZoneClaim};
+use crate::repo::ObjectId;
+
+/// A value that an input states, and where it does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stated<'a, T> {
+    pub value: T,
+    pub at: Place<'a>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Claim<'a> {
+    Commit(Box<CommitClaim<'a>>),
+    Tree(TreeClaim<'a>),
+    File(FileClaim<'a>),
+    /// Names from which a common prefix, such as `refs/heads/`, may have been taken.
+    Refs(Vec<RefClaim<'a>>),
+}
+
+#[derive(Debug)]
+pub(crate) struct CommitClaim<'a> {
+    pub id: Stated<'a, ObjectId>,
+    pub tree: Option<Stated<'a, ObjectId>>,
+    pub parents: Option<Stated<'a, Vec<ObjectId>>>,
+    /// Why the server may have left the parents out, which is false but a known fault.
+    pub why_parents_are_dropped: Option<&'static str>,
+    /// A stated `None` says that the commit has no such person.
+    pub author: Option<Stated<'a, Option<PersonClaim<'a>>>>,
+    pub committer: Option<Stated<'a, Option<PersonClaim<'a>>>>,
+    pub message: Option<Stated<'a, &'a str>>,
+    pub note: Option<Stated<'a, &'a str>>,
+    pub diff: Option<DiffClaim<'a>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct PersonClaim<'a> {
+    pub name: Option<Stated<'a, &'a str>>,
+    pub email: Option<Stated<'a, &'a str>>,
+    pub time: Option<Stated<'a, TimeClaim<'a>>>,
+}
+
+/// All changes of a commit, with both sides in full, and renames as JGit pairs them.
+#[derive(Debug)]
+pub(crate) struct DiffClaim<'a> {
+    pub changes: Stated<'a, Vec<Change<'a>>>,
+    pub keys: &'static ChangeKeys,
+}
+
+/// All entries of a tree, or all files under it or under one of its directories.
+#[derive(Debug)]
+pub(crate) struct TreeClaim<'a> {
+    pub id: Stated<'a, ObjectId>,
+    pub entries: Stated<'a, Vec<TreeEntryClaim<'a>>>,
+    pub keys: &'static TreeKeys,
+}
+
+#[derive(Debug)]
+pub(crate) struct TreeEntryClaim<'a> {
+    pub file: Side<'a>,
+    pub object_type: Option<&'a str>,
+    pub size: Option<u64>,
+    pub target: Option<&'a str>,
+}
+
+/// What an input calls the parts of a tree's entry. A million entries share one of these.
+#[derive(Debug)]
+pub(crate) struct TreeKeys {
+    pub file: SideKeys,
+    pub object_type: &'static str,
+    pub size: &'static str,
+    pub target: &'static str,
+}
+
+/// The regular file at a path in a revision.
+#[derive(Debug)]
+pub(crate) struct FileClaim<'a> {
+    pub id: Stated<'a, ObjectId>,
+    pub revision: Stated<'a, &'a str>,
+    pub path: Stated<'a, &'a str>,
+}
+
+#[derive(Debug)]
+pub(crate) struct RefClaim<'a> {
+    pub name: Stated<'a, &'a str>,
+    pub id: Stated<'a, ObjectId>,
+    /// What an annotated tag leads to.
+    pub peeled: Option<Stated<'a, ObjectId>>,
+    /// The ref that a symbolic one stands for.
+    pub target: Option<Stated<'a, &'a str>>,
+}
+
+impl Claim<'_> {
+    /// The object that this is about, unless it goes by the names of refs.
+    pub fn subject(&self) -> Option<ObjectId> {
+        match self {
+            Self::Commit(commit) => Some(commit.id.value),
+            Self::Tree(tree) => Some(tree.id.value),
+            Self::File(_) | Self::Refs(_) => None,
+        }
+    }
+}
