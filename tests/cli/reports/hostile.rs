@@ -26,7 +26,8 @@ fn scene() -> Scratch {
     std::os::unix::fs::symlink(HOSTILE, scratch.path("p/link")).unwrap();
     let value = json!({ "value": dump["commit"] });
     scratch.write("d/refs", json!({ format!("refs/heads/{HOSTILE}"): value }).to_string());
-    scratch.write("ref", HOSTILE_REF).sh(r#"tar cf d.tar d; tar cf p.tar p
+    scratch.write("ref", HOSTILE_REF).sh(r#"tar xf "$EDGE/archive/gitiles-v1.tar" -C p docs
+        tar cf d.tar d; tar cf p.tar p
         git clone -q --mirror "$EDGE/repo.git" r; git -C r update-ref "$(cat ref)" v1^{commit}"#);
     scratch
 }
