@@ -3,19 +3,12 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
 
 use gix::bstr::ByteSlice;
 
-use super::ref_storage::Storage;
-use super::store::Store;
-use super::{ObjectId, OpenError, Origin, RefTarget, Refs, Repository};
+use super::{ObjectId, Origin, RefStorage, RefTarget, Refs, Repository, Store};
 
-pub(super) fn open(path: &Path) -> Result<Repository, OpenError> {
-    read(path).map_err(|error| OpenError::unreadable(path, error))
-}
-
-fn read(path: &Path) -> io::Result<Repository> {
+pub(super) fn open(path: &Path) -> io::Result<Repository> {
     let mut file = BufReader::new(File::open(path)?);
     if !matches!(read_line(&mut file)?.as_slice(), b"# v2 git bundle" | b"# v3 git bundle") {
         return Err(io::Error::other("it is a file, but no Git bundle"));
@@ -50,13 +43,7 @@ fn read(path: &Path) -> io::Result<Repository> {
     let mut pack = tempfile::NamedTempFile::new()?;
     io::copy(&mut file, &mut pack)?;
     let store = Store::of_unindexed_pack(pack.path(), hash_kind).map_err(io::Error::other)?;
-    Ok(Repository {
-        origin: Arc::new(origin),
-        common_dir: None,
-        store,
-        ref_storage: Storage::Listed(refs),
-        refs: OnceLock::new(),
-    })
+    Ok(Repository::new(origin, store, RefStorage::Bundle(refs)))
 }
 
 fn read_line(file: &mut impl BufRead) -> io::Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use super::{Object, ObjectId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Commit {
     pub id: ObjectId,
     pub tree: ObjectId,

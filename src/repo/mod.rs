@@ -20,7 +20,7 @@ mod store;
 mod tree;
 mod walk;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use gix::ObjectId;
@@ -32,10 +32,12 @@ pub use self::error::OpenError;
 pub(crate) use self::error::{Absence, ObjectError, Origin};
 pub(crate) use self::range::{History, Range};
 pub(crate) use self::reader::Reader;
+use self::ref_storage::RefStorage;
 pub(crate) use self::refs::{RefTarget, Refs, RefsError};
 pub(crate) use self::replay::Edit;
 pub(crate) use self::revision::{Revision, RevisionError};
 pub(crate) use self::store::Object;
+use self::store::Store;
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::store::try_delta;
 pub(crate) use self::tree::{Mode, Node, Tree};
@@ -46,14 +48,16 @@ pub(crate) use self::tree::{Mode, Node, Tree};
 /// when a check first needs one.
 pub struct Repository {
     origin: Arc<Origin>,
-    /// Where objects and most refs live. A bundle has none.
-    common_dir: Option<PathBuf>,
-    store: store::Store,
-    ref_storage: ref_storage::Storage,
+    store: Store,
+    ref_storage: RefStorage,
     refs: OnceLock<Result<Refs, RefsError>>,
 }
 
 impl Repository {
+    fn new(origin: Origin, store: Store, ref_storage: RefStorage) -> Self {
+        Self { origin: Arc::new(origin), store, ref_storage, refs: OnceLock::new() }
+    }
+
     /// The path that names this clone to `git -C`, or the bundle file.
     pub fn path(&self) -> &Path {
         &self.origin.path
@@ -61,11 +65,14 @@ impl Repository {
 
     /// The Git directory that linked work trees share, which also holds submodules' clones.
     pub(crate) fn common_dir(&self) -> Option<&Path> {
-        self.common_dir.as_deref()
+        match &self.ref_storage {
+            RefStorage::Clone { common_dir, .. } => Some(common_dir),
+            RefStorage::Bundle(_) => None,
+        }
     }
 
     pub(crate) fn hash_kind(&self) -> gix::hash::Kind {
-        self.store.hash_kind()
+        self.store.hash_kind
     }
 
     pub(crate) fn origin(&self) -> &Arc<Origin> {

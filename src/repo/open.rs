@@ -1,14 +1,11 @@
 //! Finds a clone and reads the little of its configuration that matters.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
 use gix::bstr::ByteSlice;
 use gix::discover::path::{from_gitdir_file, from_plain_file};
 
-use super::ref_storage::Storage;
-use super::store::Store;
-use super::{OpenError, Origin, Repository, bundle, environment};
+use super::{OpenError, Origin, RefStorage, Repository, Store, bundle, environment};
 
 impl Repository {
     /// Opens the clone at or above `path`: a work tree, a Git directory, or a bundle file.
@@ -23,7 +20,7 @@ impl Repository {
         if metadata.is_file() {
             return match from_gitdir_file(path) {
                 Ok(git_dir) => Self::at(git_dir.clone(), git_dir, false),
-                Err(_) => bundle::open(path),
+                Err(_) => bundle::open(path).map_err(|error| OpenError::unreadable(path, error)),
             };
         }
         let not_found = |_| OpenError::NotARepository { path: path.into() };
@@ -66,18 +63,8 @@ impl Repository {
             may_lack_subtrees: config.filters_trees,
             remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),
         };
-        let ref_storage = if config.uses_reftable {
-            Storage::Reftable { git_dir, common_dir: common_dir.clone() }
-        } else {
-            Storage::Files { git_dir, common_dir: common_dir.clone() }
-        };
-        Ok(Self {
-            origin: Arc::new(origin),
-            common_dir: Some(common_dir),
-            store,
-            ref_storage,
-            refs: OnceLock::new(),
-        })
+        let refs = RefStorage::Clone { git_dir, common_dir, uses_reftable: config.uses_reftable };
+        Ok(Self::new(origin, store, refs))
     }
 }
 

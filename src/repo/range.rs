@@ -1,6 +1,6 @@
 //! Revision ranges, and the commits in them.
 
-use super::{IdMap, IdSet, ObjectError, ObjectId, Reader, RevisionError};
+use super::{IdMap, IdSet, ObjectError, ObjectId, ObjectKind, Reader, RevisionError};
 
 /// The commits that are reachable from some tips and not from others, as `git rev-list` has them.
 #[derive(Clone, Debug, Default)]
@@ -90,7 +90,7 @@ impl Range {
         let refs = reader.repo().refs()?;
         let mut names: Vec<_> = refs.matching(&glob).collect();
         if option == "--all" {
-            // Stashes and replacements are a clone's own scribbles, not history.
+            // Stashes and replacements are private to a clone, and no part of its history.
             names.retain(|name| *name != "refs/stash" && !name.starts_with("refs/replace/"));
             names.insert(0, "HEAD");
         }
@@ -98,7 +98,8 @@ impl Range {
             let Some(id) = refs.try_id(name)? else { continue };
             match reader.peel_to_commit(id) {
                 Ok(id) => self.included.push(id),
-                Err(error) if error.is_no_commit() => {}
+                // A tag may name a tree or a blob.
+                Err(ObjectError::WrongKind { expected: ObjectKind::Commit, .. }) => {}
                 Err(error) => return Err(error.into()),
             }
         }

@@ -193,7 +193,7 @@ impl<'repo> Reader<'repo> {
 
         let mut fault = None;
         let mut found = self.find_sound_copy(id, &mut fault);
-        if found.is_none() && self.adopt_new_packs() {
+        if found.is_none() && self.open_new_packs() {
             found = self.find_sound_copy(id, &mut fault);
         }
         match (found, fault) {
@@ -206,7 +206,7 @@ impl<'repo> Reader<'repo> {
             }
             (None, Some(UnpackError::Damaged(reason))) => Err(ObjectError::Damaged { id, reason }),
             (None, None) if origin.absence_of(kind) == Absence::Partial => Err(missing()),
-            (None, None) => Err(match self.repo.store.hiding_damage() {
+            (None, None) => Err(match self.repo.store.damage_that_hides_objects() {
                 Some(damage) => {
                     ObjectError::Damaged { id, reason: format!("it cannot be found, and {damage}") }
                 }
@@ -231,7 +231,7 @@ impl<'repo> Reader<'repo> {
         self.repo.store.loose(id).find_map(if_sound)
     }
 
-    fn adopt_new_packs(&mut self) -> bool {
+    fn open_new_packs(&mut self) -> bool {
         self.repo.store.find_new_packs();
         let known = self.packs.len();
         self.packs.extend(self.repo.store.packs().drain(known..));
@@ -240,7 +240,7 @@ impl<'repo> Reader<'repo> {
 }
 
 fn verify(id: ObjectId, object: Object) -> Result<Object, UnpackError> {
-    match gix::objs::compute_hash(id.kind(), object.kind, &object.data)? {
+    match object.hash(id.kind())? {
         actual if actual == id => Ok(object),
         actual => Err(UnpackError::Damaged(format!("its content hashes to {actual}"))),
     }

@@ -4,13 +4,17 @@ use std::path::PathBuf;
 
 use super::{Refs, RefsError, ref_files, reftable};
 
-pub(super) enum Storage {
-    Files { git_dir: PathBuf, common_dir: PathBuf },
-    Reftable { git_dir: PathBuf, common_dir: PathBuf },
-    Listed(Refs),
+pub(super) enum RefStorage {
+    /// In a linked work tree, `git_dir` holds its private refs. Elsewhere it is `common_dir`.
+    Clone {
+        git_dir: PathBuf,
+        common_dir: PathBuf,
+        uses_reftable: bool,
+    },
+    Bundle(Refs),
 }
 
-impl Storage {
+impl RefStorage {
     /// Reads until two readings agree, since `git gc` moves refs between files as we read.
     pub fn read(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
         let mut previous = self.read_once(hash_kind);
@@ -26,7 +30,7 @@ impl Storage {
 
     fn read_once(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
         match self {
-            Self::Files { git_dir, common_dir } => {
+            Self::Clone { git_dir, common_dir, uses_reftable: false } => {
                 let mut refs = ref_files::read_shared(common_dir, hash_kind)?;
                 if git_dir != common_dir {
                     refs.retain(is_shared);
@@ -35,7 +39,7 @@ impl Storage {
                 ref_files::read_root(git_dir, hash_kind, |_| true, &mut refs);
                 Ok(refs)
             }
-            Self::Reftable { git_dir, common_dir } => {
+            Self::Clone { git_dir, common_dir, uses_reftable: true } => {
                 let mut refs = Refs::default();
                 reftable::read_stack(common_dir, hash_kind, &mut refs)?;
                 if git_dir != common_dir {
@@ -46,7 +50,7 @@ impl Storage {
                 ref_files::read_root(git_dir, hash_kind, is_always_a_file, &mut refs);
                 Ok(refs)
             }
-            Self::Listed(refs) => Ok(refs.clone()),
+            Self::Bundle(refs) => Ok(refs.clone()),
         }
     }
 }

@@ -69,10 +69,8 @@ fn read_records(mut records: &[u8], hash_kind: gix::hash::Kind, refs: &mut Refs)
             }
             3 => {
                 let len = read_varint(&mut records)?;
-                refs.insert(
-                    &name,
-                    RefTarget::Symbolic(records.split_off(..len)?.to_str_lossy().into_owned()),
-                );
+                let target = records.split_off(..len)?.to_str_lossy().into_owned();
+                refs.insert(&name, RefTarget::Symbolic(target));
             }
             _ => return None,
         }

@@ -181,10 +181,3 @@ impl Reader<'_> {
         Ok(id)
     }
 }
-
-impl ObjectError {
-    /// Whether this says only that an id names something other than a commit.
-    pub(super) fn is_no_commit(&self) -> bool {
-        matches!(self, Self::WrongKind { expected: ObjectKind::Commit, .. })
-    }
-}

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use super::store::Outline;
-use super::{Object, ObjectError, ObjectId, ObjectKind, Reader};
+use super::{Object, ObjectError, ObjectId, ObjectKind};
 
 /// A mode as JGit reports it: one of five values for the known kinds, else as stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -78,13 +78,13 @@ impl Node {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Tree {
     id: ObjectId,
     object: Object,
 }
 
-pub(crate) struct Entry<'tree> {
+pub(crate) struct TreeEntry<'tree> {
     pub name: &'tree [u8],
     pub node: Node,
     /// The mode before it was made canonical.
@@ -93,20 +93,20 @@ pub(crate) struct Entry<'tree> {
     pub(super) end: usize,
 }
 
-impl<'tree> Entry<'tree> {
-    pub(super) fn key(&self) -> Key<'tree> {
-        Key { name: self.name, is_tree: self.node.is_tree() }
+impl<'tree> TreeEntry<'tree> {
+    pub(super) fn key(&self) -> SortKey<'tree> {
+        SortKey { name: self.name, is_tree: self.node.is_tree() }
     }
 }
 
 /// What entries sort by: their names, with a slash after that of a directory.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Key<'a> {
+pub(super) struct SortKey<'a> {
     pub name: &'a [u8],
     pub is_tree: bool,
 }
 
-impl Ord for Key<'_> {
+impl Ord for SortKey<'_> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         let common = self.name.iter().zip(other.name).take_while(|(a, b)| a == b).count();
@@ -115,7 +115,7 @@ impl Ord for Key<'_> {
     }
 }
 
-impl PartialOrd for Key<'_> {
+impl PartialOrd for SortKey<'_> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -139,7 +139,7 @@ impl Tree {
     }
 
     /// The entries in stored order. An error ends them.
-    pub fn entries(&self) -> impl Iterator<Item = Result<Entry<'_>, ObjectError>> {
+    pub fn entries(&self) -> impl Iterator<Item = Result<TreeEntry<'_>, ObjectError>> {
         std::iter::successors(self.entry_at(0).transpose(), |previous| {
             self.entry_at(previous.as_ref().ok()?.end).transpose()
         })
@@ -151,7 +151,7 @@ impl Tree {
         Ok(found.transpose()?.map(|entry| entry.node))
     }
 
-    pub(super) fn entry_at(&self, start: usize) -> Result<Option<Entry<'_>>, ObjectError> {
+    pub(super) fn entry_at(&self, start: usize) -> Result<Option<TreeEntry<'_>>, ObjectError> {
         if start == self.bytes().len() {
             return Ok(None);
         }
@@ -183,13 +183,13 @@ impl Tree {
         Some(name_end + 1 + self.id.kind().len_in_bytes())
     }
 
-    fn parse_entry(&self, start: usize) -> Option<Entry<'_>> {
+    fn parse_entry(&self, start: usize) -> Option<TreeEntry<'_>> {
         let end = self.end_of_entry(start)?;
         let entry = self.bytes().get(start..end)?;
         let (label, id) = entry.split_at(entry.len() - self.id.kind().len_in_bytes());
         let (stored_mode, name) = split_mode(&label[..label.len() - 1])?;
         let node = Node { mode: Mode::canonical(stored_mode), id: ObjectId::try_from(id).ok()? };
-        (stored_mode != 0 && !name.is_empty()).then_some(Entry { name, node, stored_mode, end })
+        (stored_mode != 0 && !name.is_empty()).then_some(TreeEntry { name, node, stored_mode, end })
     }
 }
 
@@ -215,17 +215,4 @@ fn first_nul(bytes: &[u8]) -> Option<usize> {
         }
     }
     Some(16 * words.len() + tail.iter().position(|&byte| byte == 0)?)
-}
-
-impl Reader<'_> {
-    /// What `tree` holds at a slash-separated `path`.
-    pub fn node_at(&mut self, tree: ObjectId, path: &[u8]) -> Result<Option<Node>, ObjectError> {
-        let mut node = Node { mode: Mode::TREE, id: tree };
-        for name in path.split(|&byte| byte == b'/') {
-            let child = if node.is_tree() { self.tree(node.id)?.find(name)? } else { None };
-            let Some(child) = child else { return Ok(None) };
-            node = child;
-        }
-        Ok(Some(node))
-    }
 }

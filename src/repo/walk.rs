@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Node, ObjectError, ObjectId, Reader, Tree};
+use super::{Mode, Node, ObjectError, ObjectId, Reader, Tree};
 use crate::common_ends::common_prefix_len;
 
 // A few small trees that name each other many times can stand for billions of paths.
@@ -12,19 +12,30 @@ const MAX_PATH_BYTES: usize = 256 << 20;
 
 /// A path at which two trees differ. At least one side is present, and if one is a tree, so is
 /// the other: a file and a directory of one name are two paths.
-pub(crate) struct Difference<'walk> {
+pub(crate) struct TreeDifference<'walk> {
     pub path: &'walk [u8],
     pub old: Option<Node>,
     pub new: Option<Node>,
 }
 
-impl Difference<'_> {
+impl TreeDifference<'_> {
     pub fn is_tree(&self) -> bool {
         self.old.or(self.new).is_some_and(|node| node.is_tree())
     }
 }
 
 impl Reader<'_> {
+    /// What `tree` holds at a slash-separated `path`.
+    pub fn node_at(&mut self, tree: ObjectId, path: &[u8]) -> Result<Option<Node>, ObjectError> {
+        let mut node = Node { mode: Mode::TREE, id: tree };
+        for name in path.split(|&byte| byte == b'/') {
+            let child = if node.is_tree() { self.tree(node.id)?.find(name)? } else { None };
+            let Some(child) = child else { return Ok(None) };
+            node = child;
+        }
+        Ok(Some(node))
+    }
+
     /// Calls `visit` on each path where `old` and `new` differ. On a directory, `visit` returns
     /// whether to enter it.
     ///
@@ -33,7 +44,7 @@ impl Reader<'_> {
         &mut self,
         old: ObjectId,
         new: ObjectId,
-        mut visit: impl FnMut(Difference<'_>) -> bool,
+        mut visit: impl FnMut(TreeDifference<'_>) -> bool,
     ) -> Result<(), Vec<ObjectError>> {
         let too_large = |limit| vec![ObjectError::TooLarge { id: new, limit }];
         let empty = ObjectId::empty_tree(new.kind());
@@ -110,7 +121,7 @@ impl Level {
     fn next_difference<'path>(
         &mut self,
         path: &'path mut Vec<u8>,
-    ) -> Result<Option<Difference<'path>>, ObjectError> {
+    ) -> Result<Option<TreeDifference<'path>>, ObjectError> {
         loop {
             self.skip_identical_entries();
             let (old, new) =
@@ -132,7 +143,7 @@ impl Level {
             if old != new {
                 path.truncate(self.path_len);
                 path.extend_from_slice(name);
-                return Ok(Some(Difference { path, old, new }));
+                return Ok(Some(TreeDifference { path, old, new }));
             }
         }
     }

@@ -8,7 +8,7 @@ mod splice;
 use bytes::BytesMut;
 
 use self::splice::{Base, Splice};
-use super::tree::Key;
+use super::tree::SortKey;
 use super::{Mode, Node, ObjectId, Reader, Tree};
 
 /// Deeper paths are left to the ordinary walk, which does not recurse.
@@ -51,7 +51,7 @@ impl Reader<'_> {
             true if self.is_cached(old) => return,
             true => (new, old, false),
         };
-        let step = |edit: Edit<'a>| Step {
+        let step = |edit: Edit<'a>| PathChange {
             path: edit.path,
             node: (edit.is_in_new == is_forward).then_some(edit.node),
         };
@@ -70,23 +70,24 @@ impl Reader<'_> {
     fn rebuild<'a>(
         &mut self,
         id: ObjectId,
-        mut steps: &mut [Step<'a>],
+        mut steps: &mut [PathChange<'a>],
         depth: usize,
         splices: &mut Vec<Splice<'a>>,
     ) -> Option<ObjectId> {
         let base = Base::new(self.tree(id).ok().filter(|_| depth < MAX_DEPTH)?)?;
         let first_splice = splices.len();
         let mut done = 0;
-        while let Some(&Step { path, .. }) = steps.first() {
+        while let Some(&PathChange { path, .. }) = steps.first() {
             let slash = path.iter().position(|&byte| byte == b'/');
             let prefix = slash.map_or(path, |slash| &path[..=slash]);
-            let is_in_group = |step: &&Step<'_>| {
+            let is_in_group = |step: &&PathChange<'_>| {
                 if slash.is_some() { step.path.starts_with(prefix) } else { step.path == path }
             };
             let group_len = 1 + steps[1..].iter().take_while(is_in_group).count();
             let group = steps.split_off_mut(..group_len)?;
 
-            let key = Key { name: &path[..slash.unwrap_or(path.len())], is_tree: slash.is_some() };
+            let key =
+                SortKey { name: &path[..slash.unwrap_or(path.len())], is_tree: slash.is_some() };
             let (replaced, existing) = base.seek(done, key);
             let node = if key.is_tree {
                 group.iter_mut().for_each(|step| step.path = &step.path[prefix.len()..]);
@@ -106,7 +107,7 @@ impl Reader<'_> {
 }
 
 /// What to put at a path, or nothing to remove it.
-struct Step<'a> {
+struct PathChange<'a> {
     path: &'a [u8],
     node: Option<Node>,
 }

@@ -8,7 +8,7 @@ use bytes::BytesMut;
 use gix::hash::Hasher;
 
 use crate::repo::store::Outline;
-use crate::repo::tree::Key;
+use crate::repo::tree::SortKey;
 use crate::repo::{Mode, Node, Object, ObjectId, ObjectKind, Tree};
 
 const CHECKPOINT_SPACING: usize = 2 << 10;
@@ -59,14 +59,17 @@ impl Base {
 
     /// The entry of `key`, from number `first` on, and its id; or else where it belongs.
     /// This is only right of a sorted tree with the usual spelling of modes.
-    pub fn seek(&self, first: usize, key: Key<'_>) -> (Range<usize>, Option<ObjectId>) {
+    pub fn seek(&self, first: usize, key: SortKey<'_>) -> (Range<usize>, Option<ObjectId>) {
         let id_len = self.tree.id().kind().len_in_bytes();
         let split = |number: usize| {
             let entry = &self.tree.bytes()[self.start(number)..self.start(number + 1)];
             let (label, id) = entry.split_at(entry.len() - id_len);
             let is_tree = label.starts_with(b"4");
             let mode_len = if is_tree { "40000 ".len() } else { "100644 ".len() };
-            (Key { name: label.get(mode_len..label.len() - 1).unwrap_or_default(), is_tree }, id)
+            (
+                SortKey { name: label.get(mode_len..label.len() - 1).unwrap_or_default(), is_tree },
+                id,
+            )
         };
         let (mut low, mut high) = (first, self.starts.len() - 1);
         while low < high {

@@ -14,26 +14,24 @@ mod unpack;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use gix::hash::Prefix;
-use gix::odb::loose::{Options as LooseOptions, Store as Directory};
+use gix::odb::loose::{Options as LooseOptions, Store as LooseStore};
 
 pub(super) use self::cache::Cache;
+use self::object::MAX_OBJECT_SIZE;
 pub(crate) use self::object::Object;
-pub(super) use self::object::Outline;
+pub(super) use self::object::{OBJECT_SIZE_LIMIT, Outline, UnpackError};
 pub(super) use self::pack::Pack;
-pub(super) use self::unpack::{UnpackError, Unpacker};
+pub(super) use self::unpack::Unpacker;
 use super::{IdSet, ObjectId};
-
-/// Objects are held in memory whole.
-const MAX_OBJECT_SIZE: usize = 1 << 30;
-pub(super) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
+use crate::sync::lock;
 
 pub(super) struct Store {
-    hash_kind: gix::hash::Kind,
+    pub hash_kind: gix::hash::Kind,
     /// The clone's own object directory, then its alternates.
-    directories: Vec<Directory>,
+    directories: Vec<LooseStore>,
     packs: Mutex<Packs>,
 }
 
@@ -53,26 +51,22 @@ impl Store {
             LooseOptions { alloc_limit_bytes: Some(MAX_OBJECT_SIZE), ..Default::default() };
         let directories = with_alternates(object_dirs, &mut packs.faults)
             .into_iter()
-            .map(|dir| Directory::at_opts(dir, hash_kind, options))
+            .map(|dir| LooseStore::at_opts(dir, hash_kind, options))
             .collect();
         let store = Self { hash_kind, directories, packs: Mutex::new(packs) };
         store.find_new_packs();
         store
     }
 
-    pub fn of_unindexed_pack(path: &Path, hash_kind: gix::hash::Kind) -> Result<Self, String> {
-        let packs =
-            Packs { open: vec![Arc::new(Pack::scan(path, hash_kind)?)], ..Packs::default() };
+    pub fn of_unindexed_pack(path: &Path, hash_kind: gix::hash::Kind) -> Result<Self, UnpackError> {
+        let open = vec![Arc::new(unpack::scan_pack(path, hash_kind)?)];
+        let packs = Packs { open, ..Packs::default() };
         Ok(Self { hash_kind, directories: Vec::new(), packs: Mutex::new(packs) })
-    }
-
-    pub fn hash_kind(&self) -> gix::hash::Kind {
-        self.hash_kind
     }
 
     /// The packs found so far. Later calls only add to the end of this list.
     pub fn packs(&self) -> Vec<Arc<Pack>> {
-        self.lock().open.clone()
+        lock(&self.packs).open.clone()
     }
 
     /// Looks for packs that a concurrent `git gc` or `git fetch` has written.
@@ -84,7 +78,7 @@ impl Store {
         indices.retain(|path| path.extension().is_some_and(|extension| extension == "idx"));
         indices.sort();
 
-        let mut packs = self.lock();
+        let mut packs = lock(&self.packs);
         for index in indices {
             if packs.tried.contains(&index) {
                 continue;
@@ -102,12 +96,12 @@ impl Store {
     }
 
     pub fn has_promisor_pack(&self) -> bool {
-        self.lock().tried.iter().any(|index| index.with_extension("promisor").exists())
+        lock(&self.packs).tried.iter().any(|index| index.with_extension("promisor").exists())
     }
 
     /// Damage that could hide an object which the clone does hold.
-    pub fn hiding_damage(&self) -> Option<String> {
-        let fault = self.lock().faults.first().cloned();
+    pub fn damage_that_hides_objects(&self) -> Option<String> {
+        let fault = lock(&self.packs).faults.first().cloned();
         fault.or_else(|| self.packs().iter().find_map(|pack| pack.index_damage()))
     }
 
@@ -128,10 +122,6 @@ impl Store {
         }
         let packs = self.packs();
         packs.iter().flat_map(|pack| pack.ids_starting_with(prefix)).chain(loose).collect()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Packs> {
-        crate::sync::lock(&self.packs)
     }
 }
 

@@ -1,12 +1,17 @@
-//! An object in memory. Cloning one copies no content.
+//! An object in memory, and why one cannot be unpacked.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 use gix::hash::Hasher;
 
-use crate::repo::ObjectKind;
+use crate::repo::{ObjectId, ObjectKind};
 
+/// Objects are held in memory whole.
+pub(super) const MAX_OBJECT_SIZE: usize = 1 << 30;
+pub(crate) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
+
+/// Cloning one copies no content.
 #[derive(Clone)]
 pub(crate) struct Object {
     pub kind: ObjectKind,
@@ -28,10 +33,22 @@ impl Object {
     pub fn new(kind: ObjectKind, data: impl Into<Bytes>) -> Self {
         Self { kind, data: data.into(), outline: None }
     }
+
+    pub fn hash(&self, hash_kind: gix::hash::Kind) -> Result<ObjectId, UnpackError> {
+        Ok(gix::objs::compute_hash(hash_kind, self.kind, &self.data)?)
+    }
 }
 
-impl std::fmt::Debug for Object {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} of {} bytes", self.kind, self.data.len())
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum UnpackError {
+    #[error("{0}")]
+    Damaged(String),
+    #[error("an object is past the limit of {OBJECT_SIZE_LIMIT}")]
+    TooLarge,
+}
+
+impl From<gix::Error> for UnpackError {
+    fn from(error: gix::Error) -> Self {
+        Self::Damaged(error.probable_cause().to_string())
     }
 }

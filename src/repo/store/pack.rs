@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use gix::hash::Prefix;
 use gix::odb::pack::{data, index};
 
-use super::Unpacker;
+use super::UnpackError;
 use super::index::IndexFile;
 use crate::repo::{IdMap, ObjectId};
 
@@ -23,42 +23,25 @@ enum Index {
 }
 
 impl Pack {
-    pub fn open(index: &Path, hash_kind: gix::hash::Kind, number: usize) -> Result<Self, String> {
-        let file = Box::new(IndexFile::new(index::File::at(index, hash_kind).map_err(reason)?));
-        let data = data::File::at(index.with_extension("pack"), hash_kind).map_err(reason)?;
+    pub fn open(
+        index: &Path,
+        hash_kind: gix::hash::Kind,
+        number: usize,
+    ) -> Result<Self, UnpackError> {
+        let file = Box::new(IndexFile::new(index::File::at(index, hash_kind)?));
+        let data = data::File::at(index.with_extension("pack"), hash_kind)?;
         Ok(Self { number, data, index: Index::File { file, is_intact: OnceLock::new() } })
     }
 
-    /// Opens a pack that has no index, by unpacking and hashing all of it.
-    pub fn scan(path: &Path, hash_kind: gix::hash::Kind) -> Result<Self, String> {
-        const CACHE_BYTES: usize = 256 << 20;
-        const HEADER_BYTES: u64 = 12;
-        let data = data::File::at(path, hash_kind).map_err(reason)?;
-        let mut pack = Self { number: 0, data, index: Index::Scanned(IdMap::default()) };
-        let mut unpacker = Unpacker::new(CACHE_BYTES);
+    /// A pack that lists no object until [`Self::add_to_index`] is told of one.
+    pub fn without_index(path: &Path, hash_kind: gix::hash::Kind) -> Result<Self, UnpackError> {
+        let data = data::File::at(path, hash_kind)?;
+        Ok(Self { number: 0, data, index: Index::Scanned(IdMap::default()) })
+    }
 
-        let mut pending = Vec::new();
-        let mut offset = HEADER_BYTES;
-        for _ in 0..pack.data.num_objects() {
-            pending.push(offset);
-            offset = unpacker.end_of_entry(&pack, offset).map_err(|error| error.to_string())?;
-        }
-        // A delta can name a base that comes later, or one that only the receiver has.
-        loop {
-            let before = pending.len();
-            pending.retain(|&offset| {
-                let object = unpacker.unpack(&pack, offset).ok();
-                let id = object.and_then(|object| {
-                    gix::objs::compute_hash(hash_kind, object.kind, &object.data).ok()
-                });
-                if let (Some(id), Index::Scanned(offsets)) = (id, &mut pack.index) {
-                    offsets.insert(id, offset);
-                }
-                id.is_none()
-            });
-            if pending.len() == before {
-                return Ok(pack);
-            }
+    pub fn add_to_index(&mut self, id: ObjectId, offset: data::Offset) {
+        if let Index::Scanned(offsets) = &mut self.index {
+            offsets.insert(id, offset);
         }
     }
 
@@ -96,8 +79,4 @@ impl Pack {
         (!is_intact.get_or_init(verify))
             .then(|| format!("{} fails its checksum", file.path().display()))
     }
-}
-
-fn reason(error: gix::Error) -> String {
-    error.probable_cause().to_string()
 }

@@ -1,22 +1,10 @@
 //! Turns pack entries into objects.
 
-use gix::odb::pack::data::{Entry, Offset, entry::Header};
+use std::path::Path;
 
-use super::{Cache, MAX_OBJECT_SIZE, Object, Pack, delta};
+use gix::odb::pack::data::{self, Offset, entry::Header};
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum UnpackError {
-    #[error("{0}")]
-    Damaged(String),
-    #[error("an object is past the limit of {}", super::OBJECT_SIZE_LIMIT)]
-    TooLarge,
-}
-
-impl From<gix::Error> for UnpackError {
-    fn from(error: gix::Error) -> Self {
-        Self::Damaged(error.probable_cause().to_string())
-    }
-}
+use super::{Cache, MAX_OBJECT_SIZE, Object, Pack, UnpackError, delta};
 
 /// Keeps every step of each delta chain that it follows, since neighbours in history share them.
 pub(crate) struct Unpacker {
@@ -64,22 +52,43 @@ impl Unpacker {
         Ok(object)
     }
 
-    pub fn end_of_entry(&mut self, pack: &Pack, offset: Offset) -> Result<Offset, UnpackError> {
-        let entry = pack.data.entry(offset)?;
-        let stored_bytes = inflate(pack, &entry, &mut self.inflate, &mut self.instructions)?;
-        Ok(entry.data_offset + stored_bytes as u64)
-    }
-
     fn keep(&mut self, pack: &Pack, offset: Offset, object: Object) -> Object {
         self.steps.insert((pack.number, offset), object.clone());
         object
     }
 }
 
+/// Opens a pack that has no index, by unpacking and hashing all of it.
+pub(super) fn scan_pack(path: &Path, hash_kind: gix::hash::Kind) -> Result<Pack, UnpackError> {
+    const CACHE_BYTES: usize = 256 << 20;
+    const HEADER_BYTES: u64 = 12;
+    let mut pack = Pack::without_index(path, hash_kind)?;
+    let mut unpacker = Unpacker::new(CACHE_BYTES);
+
+    let (mut pending, mut offset) = (Vec::new(), HEADER_BYTES);
+    for _ in 0..pack.data.num_objects() {
+        pending.push(offset);
+        let entry = pack.data.entry(offset)?;
+        let stored = inflate(&pack, &entry, &mut unpacker.inflate, &mut unpacker.instructions)?;
+        offset = entry.data_offset + stored as u64;
+    }
+    // A delta can name a base that comes later, or one that only the receiver has.
+    loop {
+        let before = pending.len();
+        pending.retain(|&offset| {
+            let id = unpacker.unpack(&pack, offset).and_then(|object| object.hash(hash_kind));
+            id.map(|id| pack.add_to_index(id, offset)).is_err()
+        });
+        if pending.len() == before {
+            return Ok(pack);
+        }
+    }
+}
+
 /// Fills `out` with the entry's content and returns how many bytes of the pack that took.
 fn inflate(
     pack: &Pack,
-    entry: &Entry,
+    entry: &data::Entry,
     inflate: &mut gix::zlib::Inflate,
     out: &mut Vec<u8>,
 ) -> Result<usize, UnpackError> {
