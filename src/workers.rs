@@ -1,24 +1,24 @@
-//! The threads of a run, each with its own readers, and how far they have got.
+//! The threads of a run, and how far they have got. All of them start and end in [`with_helpers`].
 
+use std::collections::VecDeque;
+use std::io;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
-
-use rayon::ThreadPool;
-use rayon::prelude::*;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use crate::repo::{Reader, Repository};
 use crate::sync::lock;
 
-/// How far a run has got. Another thread may read it at any time.
+/// How far a run has got. Another thread may read it, or cancel the run, at any time.
 #[derive(Debug, Default)]
 pub struct Progress {
     found: AtomicUsize,
     done: AtomicUsize,
+    is_cancelled: AtomicBool,
 }
 
 impl Progress {
-    /// The pieces of work found so far. It grows while an archive is being read.
+    /// The documents or commits found so far. It grows while an archive is being read.
     pub fn found(&self) -> usize {
         self.found.load(Relaxed)
     }
@@ -26,6 +26,24 @@ impl Progress {
     /// Those of them that are done.
     pub fn done(&self) -> usize {
         self.done.load(Relaxed)
+    }
+
+    /// Stops every run that has this in its options, now or later.
+    ///
+    /// A check then ends with a `cancelled` finding, and so never passes. An export or a repair
+    /// ends with an error, and leaves no unfinished file.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    /// Whether [`Self::cancel`] was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+
+    /// The error is not of the kind `Interrupted`, which readers and writers take as "try again".
+    pub(crate) fn unless_cancelled(&self) -> io::Result<()> {
+        if self.is_cancelled() { Err(io::Error::other("the run was cancelled")) } else { Ok(()) }
     }
 
     pub(crate) fn add_found(&self, count: usize) {
@@ -44,79 +62,92 @@ pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
     jobs.map_or(1, usize::from).min(MAX_THREADS)
 }
 
-/// The calling thread does the work alone until there is some to share, or if no other can start.
+/// Runs `own` on this thread, and meanwhile `help` on each of up to `count` others.
+///
+/// `help` gets its thread's number, from 1. `own` gets how many the system let start.
+pub(crate) fn with_helpers<T>(
+    count: usize,
+    help: impl Fn(usize) + Sync,
+    own: impl FnOnce(usize) -> T,
+) -> T {
+    let help = &help;
+    std::thread::scope(|scope| {
+        let start = |number| std::thread::Builder::new().spawn_scoped(scope, move || help(number));
+        own((1..=count).map(start).take_while(Result::is_ok).count())
+    })
+}
+
+/// Runs `work` on this thread, which is number 0, and on up to `count - 1` others.
+pub(crate) fn on_threads(count: usize, work: impl Fn(usize) + Sync) {
+    with_helpers(count.saturating_sub(1), &work, |_| work(0));
+}
+
+/// Shares out work that reads the clones. Each thread keeps its readers from one call to the next.
 pub(crate) struct Workers<'repo> {
-    pool: OnceLock<Option<ThreadPool>>,
-    /// For each thread, a reader of each clone. No two threads ever want the same lock.
+    /// For each thread, a reader of each clone. They give the same objects, but their own refs.
     readers: Vec<Mutex<Vec<Reader<'repo>>>>,
 }
 
 impl<'repo> Workers<'repo> {
     pub fn new(repos: &'repo [Repository], jobs: Option<NonZeroUsize>) -> Self {
         let threads = thread_count(jobs);
+        log::debug!("using up to {threads} threads");
         let reader = |repo: &'repo Repository| repo.reader(threads * repos.len()).backed_by(repos);
-        let readers = || Mutex::new(repos.iter().map(reader).collect());
-        let readers = std::iter::repeat_with(readers).take(threads).collect();
-        Self { pool: OnceLock::new(), readers }
+        let readers = |_| Mutex::new(repos.iter().map(reader).collect());
+        Self { readers: (0..threads).map(readers).collect() }
     }
 
     pub fn threads(&self) -> usize {
         self.readers.len()
     }
 
-    /// Maps `items` in parallel. Each thread takes long runs of neighbours, which keeps its caches warm.
+    /// Maps `items` in parallel, keeping their order. Each thread takes a long run of neighbours,
+    /// which keeps its caches warm.
     pub fn map<I: Send, T: Send>(
         &self,
         items: impl IntoIterator<Item = I>,
         work: impl Fn(&mut [Reader<'repo>], I) -> T + Sync,
     ) -> Vec<T> {
-        let items = Vec::from_iter(items);
-        let work = |item| self.with_readers(|readers| work(readers, item));
-        match self.pool_for(items.len()) {
-            Some(pool) => {
-                pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect())
+        let mut items: VecDeque<_> = items.into_iter().enumerate().collect();
+        let mut queues = Vec::new();
+        for threads_left in (1..=self.threads().min(items.len())).rev() {
+            queues.push(Mutex::new(items.drain(..items.len() / threads_left).collect()));
+        }
+        let results = Mutex::new(Vec::new());
+        on_threads(queues.len(), |thread| {
+            while let Some((index, item)) = next_item(&queues, thread) {
+                let result = work(&mut lock(&self.readers[thread]), item);
+                lock(&results).push((index, result));
             }
-            None => items.into_iter().map(work).collect(),
-        }
+        });
+        let mut results = std::mem::take(&mut *lock(&results));
+        results.sort_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
     }
 
-    /// A stable sort.
-    pub fn sort_by_key<T: Send, K: Ord>(
-        &self,
-        items: &mut [T],
-        key: impl Fn(&T) -> K + Sync + Send,
-    ) {
-        const ITEMS_PER_TASK: usize = 2048;
-        match self.pool_for(items.len() / ITEMS_PER_TASK) {
-            Some(pool) => pool.install(|| items.par_sort_by_key(key)),
-            None => items.sort_by_key(key),
-        }
+    pub fn for_each_reader(&self, work: impl Fn(&mut Reader<'repo>)) {
+        self.readers.iter().for_each(|readers| lock(readers).iter_mut().for_each(&work));
     }
 
-    pub fn for_each_thread(&self, work: impl Fn(&mut [Reader<'repo>])) {
-        self.readers.iter().for_each(|readers| work(&mut lock(readers)));
-    }
-
+    /// Does `work` on the calling thread. It must not be called from within [`Self::map`].
     pub fn with_readers<T>(&self, work: impl FnOnce(&mut [Reader<'repo>]) -> T) -> T {
-        let thread = self.started_pool().and_then(ThreadPool::current_thread_index);
-        work(&mut lock(&self.readers[thread.unwrap_or(0)]))
-    }
-
-    fn pool_for(&self, tasks: usize) -> Option<&ThreadPool> {
-        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build().ok();
-        (tasks.min(self.threads()) > 1).then(|| self.pool.get_or_init(start))?.as_ref()
-    }
-
-    fn started_pool(&self) -> Option<&ThreadPool> {
-        self.pool.get()?.as_ref()
+        work(&mut lock(&self.readers[0]))
     }
 }
 
-/// Each thread frees its own caches, which would otherwise be serial work that grows with them.
-impl Drop for Workers<'_> {
-    fn drop(&mut self) {
-        if let Some(pool) = self.started_pool() {
-            pool.broadcast(|thread| lock(&self.readers[thread.index()]).clear());
+/// Takes from the queue of `thread`, which is refilled with the back half of the longest one.
+fn next_item<I>(queues: &[Mutex<VecDeque<I>>], thread: usize) -> Option<I> {
+    let own = queues.get(thread)?;
+    loop {
+        if let Some(item) = lock(own).pop_front() {
+            return Some(item);
         }
+        let lengths = queues.iter().map(|queue| (lock(queue).len(), queue));
+        let (_, longest) = lengths.filter(|&(len, _)| len > 0).max_by_key(|&(len, _)| len)?;
+        let mut longest = lock(longest);
+        let half = longest.len() / 2;
+        let taken = longest.split_off(half);
+        drop(longest);
+        *lock(own) = taken;
     }
 }

@@ -21,18 +21,13 @@ pub(super) fn hash_blobs_ahead<'a>(workers: &Workers<'_>, pieces: &[&'a Piece]) 
         pieces.iter().flat_map(|piece| new_files(piece.body.text())).collect()
     };
     let mut files = workers.map(pieces.chunks(PIECES_PER_TASK), list).concat();
-    workers.sort_by_key(&mut files, |&(name, _)| name);
-    for clone in 0..workers.with_readers(|readers| readers.len()) {
-        let hash = |readers: &mut [Reader<'_>], files: &[(&[u8], ObjectId)]| -> Vec<_> {
-            files
-                .iter()
-                .filter_map(|&(_, id)| Some((id, readers[clone].blob_size(id).ok()?)))
-                .collect()
-        };
-        let sizes = workers.map(files.chunks(BLOBS_PER_TASK), hash);
-        let sizes: Arc<IdMap<_, _>> = Arc::new(sizes.into_iter().flatten().collect());
-        workers.for_each_thread(|readers| readers[clone].know_hashed_blobs(sizes.clone()));
-    }
+    files.sort_by_key(|&(name, _)| name);
+    let sizes = workers.map(files.chunks(BLOBS_PER_TASK), |readers, files| -> Vec<_> {
+        let size = |&(_, id): &(_, ObjectId)| Some((id, readers.first_mut()?.blob_size(id).ok()?));
+        files.iter().filter_map(size).collect()
+    });
+    let sizes: Arc<IdMap<_, _>> = Arc::new(sizes.into_iter().flatten().collect());
+    workers.for_each_reader(|reader| reader.know_hashed_blobs(sizes.clone()));
 }
 
 /// The last name and the id of each file that `text` seems to add or change.

@@ -16,7 +16,7 @@ use crate::claim::TimeClaim;
 use crate::finding::{Code, Finding};
 use crate::input::{Event, InputFile};
 use crate::sync::lock;
-use crate::workers::Workers;
+use crate::workers::{Workers, on_threads};
 
 /// The most text that waits to be checked, beyond one last batch.
 const WINDOW_BYTES: usize = 160 << 20;
@@ -75,10 +75,10 @@ pub(super) struct Window {
 
 impl Window {
     /// Oldest first, so that each commit's trees follow from its parent's.
-    pub fn in_order_of_history(&self, workers: &Workers<'_>) -> Vec<&Piece> {
+    pub fn in_order_of_history(&self) -> Vec<&Piece> {
         let mut pieces: Vec<_> =
             self.batches.iter().flatten().map(|piece| (piece.times, piece)).collect();
-        workers.sort_by_key(&mut pieces, |(times, _)| *times);
+        pieces.sort_by_key(|(times, _)| *times);
         pieces.into_iter().map(|(_, piece)| piece).collect()
     }
 
@@ -118,11 +118,7 @@ pub(super) fn windows(
         std::iter::from_fn(claim_file).try_for_each(|file| feeder.read_file(file, &files[file]))?;
         feeder.flush()
     };
-    std::thread::scope(|scope| {
-        for _ in 1..threads.min(files.len()) {
-            // If a thread cannot start, the others read its share.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, feed);
-        }
+    on_threads(threads.min(files.len()), |_| {
         let _ = feed();
     });
     let (last, check) = &mut *lock(&shared);

@@ -104,7 +104,7 @@ fn run(
     // Only documents with findings are kept, to be put back in the order of the input.
     let mut with_findings: Vec<Outcome> = Vec::new();
     let skipped = feed::windows(&listing.files, options, workers.threads(), |window| {
-        let pieces = window.in_order_of_history(workers);
+        let pieces = window.in_order_of_history();
         if options.deep {
             deep::hash_blobs_ahead(workers, &pieces);
         }

@@ -97,9 +97,9 @@ impl Exported {
 ///
 /// # Errors
 ///
-/// If the destination cannot be written, is the bundle that is read, or is in a Git directory. A
-/// new file or directory then does not appear. In a directory that exists, what was written before
-/// stays, and is whole.
+/// If the run is cancelled, or the destination cannot be written, is the bundle that is read, or is
+/// in a Git directory. A new file or directory then does not appear. In a directory that exists,
+/// what was written before stays, and is whole.
 pub fn export(
     repo: &Repository,
     revisions: &[String],
@@ -122,6 +122,7 @@ pub fn export(
         findings: vec![*finding],
         ..Default::default()
     });
+    options.progress.unless_cancelled()?;
     tally.add_findings(judge.judge(selection.findings));
     if selection.commits.is_empty() {
         return Ok(Exported(tally.finish(&judge)));
@@ -188,6 +189,7 @@ impl Exporter<'_, '_> {
                 .filter_map(|id| self.read.get(id))
                 .for_each(|commit| reader.know_commit(commit));
             for &id in commits {
+                self.options.progress.unless_cancelled()?;
                 let id = match reader.commit(id) {
                     Err(ObjectError::WrongKind { .. }) => reader.peel_to_commit(id).unwrap_or(id),
                     _ => id,
