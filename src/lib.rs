@@ -29,31 +29,37 @@
 //! ```
 //!
 //! The library never prints, exits, uses the network, starts a program or writes to a clone.
+//! The default `cli` feature adds the program, which does print and exit. Leave it out with
+//! `default-features = false`.
+//!
 //! Options may gain fields, so start from their `default()` and assign those that you need.
 
 #![warn(missing_docs)]
+// Only the command line calls some helpers. The default build still finds all dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+extern crate self as git_crosscheck;
 
 mod check;
 mod claim;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod common_ends;
 mod dumps;
 mod export;
 mod finding;
 #[cfg(any(fuzzing, test))]
-#[doc(hidden)]
 pub mod fuzzing;
 mod input;
 mod jgit;
 mod json_style;
-#[doc(hidden)]
-pub mod output;
+mod output;
 mod policy;
 mod repo;
 mod report;
 mod source;
 mod sync;
-#[doc(hidden)]
-pub mod text;
+mod text;
 mod workers;
 
 pub use dumps::{DumpsOptions, check_dumps, repair_dumps};

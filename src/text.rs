@@ -124,10 +124,15 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// `20,387`.
 pub(crate) fn grouped(count: usize) -> String {
-    indicatif::HumanCount(count as u64).to_string()
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
 }
 
 /// A size as limits are stated: `512 MiB`.
 pub(crate) fn byte_size(bytes: u64) -> String {
-    indicatif::BinaryBytes(bytes).to_string().replace(".00", "")
+    let power = bytes.max(1).ilog(1024);
+    let unit = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize];
+    format!("{:.2} {unit}", bytes as f64 / 1024_u64.pow(power) as f64).replace(".00", "")
 }

@@ -4,14 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use git_crosscheck::output::Existing;
-use git_crosscheck::{
-    DEFAULT_RENAME_LIMIT, DumpsOptions, Filter, Verdict, check_dumps, repair_dumps,
-};
 use jiff::tz::TimeZone;
 
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at, parse_size};
+use crate::output::Existing;
+use crate::{DEFAULT_RENAME_LIMIT, DumpsOptions, Filter, Verdict, check_dumps, repair_dumps};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,23 +65,25 @@ impl Dumps {
         let protect_copy =
             || self.reporting.protect(self.repair_to.as_slice(), "a file of the copy");
         protect_copy()?;
-        let mut options = DumpsOptions::default();
-        options.policy = self.reporting.begin(&self.inputs, &self.clones.repos)?;
-        options.deep = self.deep;
-        options.strict = self.strict;
-        options.rename_limit = self.rename_limit;
-        options.time_zone = self.time_zone;
-        options.covers = self.covers;
-        options.filter = Filter::new(&self.include, &self.exclude)?;
-        options.max_document_size = self.max_document_size.try_into().unwrap_or(usize::MAX);
-        options.limits = self.clones.limits();
-        options.jobs = self.clones.jobs;
+        let options = DumpsOptions {
+            policy: self.reporting.begin(&self.inputs, &self.clones.repos)?,
+            deep: self.deep,
+            strict: self.strict,
+            rename_limit: self.rename_limit,
+            time_zone: self.time_zone,
+            covers: self.covers,
+            filter: Filter::new(&self.include, &self.exclude)?,
+            max_document_size: self.max_document_size.try_into().unwrap_or(usize::MAX),
+            limits: self.clones.limits(),
+            jobs: self.clones.jobs,
+            ..DumpsOptions::default()
+        };
 
         let repos = self.clones.open()?;
         let inputs: Vec<_> = self.inputs.iter().map(|path| input_at(path)).collect();
         let existing = if self.force { Existing::Replace } else { Existing::Keep };
         let report = terminal.with_progress(&options.progress, || match &self.repair_to {
-            Some(directory) if !self.reporting.lists_missing() => {
+            Some(directory) if !self.reporting.list_missing => {
                 super::clean_up_on_interrupt();
                 repair_dumps(&repos, &inputs, directory, existing, &options)
                     .context("cannot write the copy")

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Args;
-use git_crosscheck::{Class, Code, Verdict};
 
-use super::{CodeParser, Terminal};
+use super::CodeParser;
+use super::terminal::print_plain;
+use crate::{Class, Code, Verdict};
 
 const CLASSES: [(Class, &str); 4] = [
     (Class::Mismatch, "the clone proves a claim false (exit status 1)"),
@@ -14,6 +15,12 @@ const CLASSES: [(Class, &str); 4] = [
     (Class::Unverifiable, "this clone can neither prove nor refute a claim (exit status 3)"),
     (Class::Warning, "worth knowing; every claim still holds (exit status 0)"),
 ];
+
+const PAGE_START: &str = "# Codes
+
+Each finding has a code, which never changes its meaning. `git-crosscheck explain CODE` prints
+one of these rows, and `git-crosscheck generate codes` prints this page.
+";
 
 #[derive(Args)]
 pub struct Explain {
@@ -23,8 +30,8 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
-        super::print(terminal, |out| match self.code {
+    pub fn run(self) -> Result<Verdict> {
+        print_plain(|out| match self.code {
             Some(code) => {
                 writeln!(out, "{code} ({})\n\n{}\n", code.class(), code.meaning())?;
                 writeln!(out, "Usual causes: {}\n\nWhat to do: {}", code.causes(), code.remedy())
@@ -35,30 +42,19 @@ impl Explain {
                     .try_for_each(|code| writeln!(out, "  {code:25} {}", code.meaning()))?;
                 writeln!(out)
             }),
-        })
+        })?;
+        Ok(Verdict::Verified)
     }
 }
 
 pub fn write_manual_page(out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "# Codes\n")?;
-    writeln!(
-        out,
-        "Each finding has a code, which never changes its meaning. `git-crosscheck explain CODE` prints"
-    )?;
-    writeln!(out, "one of these rows, and `git-crosscheck generate codes` prints this page.")?;
+    out.write_all(PAGE_START.as_bytes())?;
     for (class, meaning) in CLASSES {
-        writeln!(
-            out,
-            "\n## `{class}`: {meaning}\n\n| code | meaning | usual causes | what to do |\n| --- | --- | --- | --- |"
-        )?;
+        writeln!(out, "\n## `{class}`: {meaning}\n")?;
+        writeln!(out, "| code | meaning | usual causes | what to do |\n| --- | --- | --- | --- |")?;
         for code in codes_of(class) {
-            writeln!(
-                out,
-                "| `{code}` | {} | {} | {} |",
-                code.meaning(),
-                code.causes(),
-                code.remedy()
-            )?;
+            let (meaning, causes, remedy) = (code.meaning(), code.causes(), code.remedy());
+            writeln!(out, "| `{code}` | {meaning} | {causes} | {remedy} |")?;
         }
     }
     Ok(())

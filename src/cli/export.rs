@@ -6,13 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use git_crosscheck::output::Existing;
-use git_crosscheck::text::counted;
-use git_crosscheck::{
-    DEFAULT_RENAME_LIMIT, Destination, ExportOptions, Repository, Verdict, export,
-};
 
 use super::Terminal;
+use crate::output::Existing;
+use crate::text::counted;
+use crate::{DEFAULT_RENAME_LIMIT, Destination, ExportOptions, Repository, Verdict, export};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,11 +55,13 @@ impl Export {
             self.revisions.extend(read_revisions()?);
             ensure!(!self.revisions.is_empty(), "standard input holds no revisions");
         }
-        let mut options = ExportOptions::default();
-        options.history = self.history;
-        options.rename_limit = self.rename_limit;
-        options.existing = if self.force { Existing::Replace } else { Existing::Keep };
-        options.jobs = self.jobs;
+        let options = ExportOptions {
+            history: self.history,
+            rename_limit: self.rename_limit,
+            existing: if self.force { Existing::Replace } else { Existing::Keep },
+            jobs: self.jobs,
+            ..ExportOptions::default()
+        };
 
         let (exported, place) = if self.output.as_os_str() == "-" {
             let mut out = BufWriter::new(io::stdout().lock());
@@ -77,20 +77,17 @@ impl Export {
                 self.output.to_string_lossy(),
             )
         };
-        if !terminal.is_quiet() {
-            exported.write_findings(terminal.is_verbose(), &mut terminal.stderr())?;
+        if !terminal.quiet {
+            exported.write_findings(terminal.verbose, &mut terminal.stderr())?;
         }
         if exported.verdict() == Verdict::Invalid && exported.written() == 0 {
             return Ok(Verdict::Invalid);
         }
-        let left_out = Some(exported.left_out())
-            .filter(|&count| count > 0)
-            .map(|count| format!(", and left out {}", counted(count, "commit")));
-        terminal.note(&format!(
-            "wrote {} to {place}{}",
-            counted(exported.written(), "dump"),
-            left_out.unwrap_or_default()
-        ));
+        let mut note = format!("wrote {} to {place}", counted(exported.written(), "dump"));
+        if exported.left_out() > 0 {
+            note += &format!(", and left out {}", counted(exported.left_out(), "commit"));
+        }
+        terminal.note(&note);
         Ok(exported.verdict())
     }
 }

@@ -7,9 +7,10 @@ use clap::{Args, CommandFactory, ValueEnum};
 use clap_complete::{Generator, Shell};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
-use git_crosscheck::{Report, Verdict};
 
-use super::{Cli, Terminal};
+use super::Cli;
+use super::terminal::print_plain;
+use crate::{Report, Verdict};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,10 +44,10 @@ enum Generated {
 }
 
 impl Generate {
-    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+    pub fn run(self) -> Result<Verdict> {
         let mut command = Cli::command().disable_help_subcommand(true);
         command.build();
-        super::print(terminal, |out| match self.what {
+        print_plain(|out| match self.what {
             Generated::Man => write_man_page(&command, out),
             Generated::Bash => write_bash_completions(&command, out),
             Generated::Zsh => Shell::Zsh.try_generate(&command, out),
@@ -59,7 +60,8 @@ impl Generate {
                 writeln!(out, "{:#}", generator.into_root_schema_for::<Report>().as_value())
             }
             Generated::Codes => super::explain::write_manual_page(out),
-        })
+        })?;
+        Ok(Verdict::Verified)
     }
 }
 

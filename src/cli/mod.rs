@@ -1,4 +1,4 @@
-//! Flags to validated settings, and results to an exit status.
+//! The `git-crosscheck` program: flags to validated settings, and results to an exit status.
 
 mod dumps;
 mod explain;
@@ -8,17 +8,16 @@ mod reporting;
 mod source;
 mod terminal;
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
-use git_crosscheck::text::printable;
-use git_crosscheck::{Code, Input, Limits, OpenError, Repository, Verdict};
 
 use self::terminal::Terminal;
+use crate::text::printable;
+use crate::{Code, Input, Limits, Repository, Verdict};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,34 +56,23 @@ enum Command {
     Generate(generate::Generate),
 }
 
+/// Runs the program on the arguments of this process. It prints, and may end the process.
 pub fn main() -> ExitCode {
     let Cli { command, terminal } = Cli::parse();
+    terminal.start_logging();
     let result = match command {
         Command::Dumps(dumps) => dumps.run(&terminal),
         Command::Source(source) => source.run(&terminal),
         Command::Export(export) => export.run(&terminal),
-        Command::Explain(explain) => explain.run(&terminal),
-        Command::Generate(generate) => generate.run(&terminal),
+        Command::Explain(explain) => explain.run(),
+        Command::Generate(generate) => generate.run(),
     };
     match result {
         Ok(verdict) => verdict.exit_status().into(),
         // What a shell reports for a program that SIGPIPE has ended.
         Err(error) if error.downcast_ref().is_some_and(terminal::is_closed_pipe) => 141.into(),
         Err(error) => {
-            let mut stderr = terminal.stderr();
-            let _ = writeln!(
-                stderr,
-                "{}error{:#}: {}",
-                terminal::ERROR,
-                terminal::ERROR,
-                printable(&format!("{error:#}"))
-            );
-            if let Some(OpenError::NotARepository { .. }) = error.downcast_ref() {
-                let _ = writeln!(
-                    stderr,
-                    "help: run this inside the clone, or name the clone with --repo DIR"
-                );
-            }
+            let _ = terminal.print_error(&error);
             Verdict::Invalid.exit_status().into()
         }
     }
@@ -94,7 +82,7 @@ pub fn main() -> ExitCode {
 fn clean_up_on_interrupt() {
     // Without the handler an interrupt still ends the run; it only leaves a temporary file.
     let _ = ctrlc::set_handler(|| {
-        git_crosscheck::output::abandon_unfinished();
+        crate::output::abandon_unfinished();
         std::process::exit(130);
     });
 }
@@ -116,10 +104,16 @@ struct Clones {
 
 impl Clones {
     fn open(&self) -> Result<Vec<Repository>> {
-        if self.repos.is_empty() {
-            return Ok(vec![Repository::discover()?]);
+        let repos = if self.repos.is_empty() {
+            vec![Repository::discover()?]
+        } else {
+            self.repos.iter().map(Repository::open).collect::<Result<_, _>>()?
+        };
+        let why = if self.repos.is_empty() { "no --repo was given" } else { "--repo names it" };
+        for repo in &repos {
+            log::debug!("using the clone {}: {why}", repo.path().display());
         }
-        Ok(self.repos.iter().map(Repository::open).collect::<Result<_, _>>()?)
+        Ok(repos)
     }
 
     fn limits(&self) -> Limits {
@@ -181,12 +175,4 @@ impl clap::builder::TypedValueParser for CodeParser {
     ) -> Option<Box<dyn Iterator<Item = clap::builder::PossibleValue> + '_>> {
         Some(Box::new(Code::ALL.iter().map(|code| code.name().into())))
     }
-}
-
-fn print(
-    terminal: &Terminal,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<Verdict> {
-    terminal.print_plain(write)?;
-    Ok(Verdict::Verified)
 }

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
-use git_crosscheck::output::{self, Existing};
-use git_crosscheck::text::{counted, shell_word};
-use git_crosscheck::{AcceptFile, AcceptList, Code, Format, Policy, Report, Verdict};
 
 use self::overwrite::{is_accept_file, is_report, refuse_to_replace};
+use super::terminal::print_plain;
 use super::{CodeParser, Terminal};
+use crate::output::{self, Existing};
+use crate::text::{counted, shell_word};
+use crate::{AcceptFile, AcceptList, Code, Format, Policy, Report, Verdict};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reporting")]
@@ -38,7 +39,7 @@ pub struct Reporting {
     write_accept: Option<PathBuf>,
     /// Print only what the clone lacks, for `git fetch --stdin`, and write no file
     #[arg(long)]
-    list_missing: bool,
+    pub list_missing: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -51,10 +52,6 @@ enum FormatName {
 }
 
 impl Reporting {
-    pub fn lists_missing(&self) -> bool {
-        self.list_missing
-    }
-
     /// Validates the flags, and removes any earlier report, so that it cannot pass for this run's.
     pub fn begin(&self, inputs: &[PathBuf], repos: &[PathBuf]) -> Result<Policy> {
         if self.output.is_some() || self.write_accept.is_some() {
@@ -78,11 +75,8 @@ impl Reporting {
         if let Some(code) = self.allow.iter().find(|code| self.deny.contains(code)) {
             bail!("{code} is both allowed and denied");
         }
-        let mut policy = Policy::default();
-        policy.allow.clone_from(&self.allow);
-        policy.deny.clone_from(&self.deny);
-        policy.accept = self.accept.as_ref().map(AcceptList::read).transpose()?;
-        Ok(policy)
+        let accept = self.accept.as_ref().map(AcceptList::read).transpose()?;
+        Ok(Policy { allow: self.allow.clone(), deny: self.deny.clone(), accept })
     }
 
     /// Fails if a file that we are to write is in a Git directory, or is one of `paths` or a file
@@ -108,7 +102,7 @@ impl Reporting {
         terminal: &Terminal,
     ) -> Result<Verdict> {
         if self.list_missing {
-            terminal.print_plain(|out| {
+            print_plain(|out| {
                 report.missing().iter().try_for_each(|want| writeln!(out, "{want}"))
             })?;
             return Ok(report.verdict);
@@ -123,16 +117,7 @@ impl Reporting {
         if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY")
             .filter(|path| self.format == FormatName::Github && !path.is_empty())
         {
-            let append = |file| {
-                let mut out = BufWriter::new(file);
-                report.write(Format::Markdown, &mut out).and_then(|()| out.flush())
-            };
-            File::options()
-                .append(true)
-                .create(true)
-                .open(path)
-                .and_then(append)
-                .context("cannot write the job summary")?;
+            append_job_summary(&report, path.as_ref()).context("cannot write the job summary")?;
         }
 
         let format = match self.format {
@@ -144,7 +129,7 @@ impl Reporting {
         };
         match (self.output_file(), self.format) {
             (None, FormatName::Human) => terminal.print_human(&report)?,
-            (None, _) => terminal.print_plain(|mut out| report.write(format, &mut out))?,
+            (None, _) => print_plain(|mut out| report.write(format, &mut out))?,
             (Some(path), name) => {
                 let write = |mut out: &mut dyn Write| match name {
                     FormatName::Human => {
@@ -191,6 +176,12 @@ impl Reporting {
         }
         Ok(())
     }
+}
+
+fn append_job_summary(report: &Report, path: &Path) -> std::io::Result<()> {
+    let mut out = BufWriter::new(File::options().append(true).create(true).open(path)?);
+    report.write(Format::Markdown, &mut out)?;
+    out.flush()
 }
 
 fn this_command_listing_missing() -> String {

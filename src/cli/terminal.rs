@@ -5,22 +5,25 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use clap::Args;
-use git_crosscheck::{Format, Progress, Report};
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+use crate::text::printable;
+use crate::{Format, OpenError, Progress, Report};
 
 #[derive(Args)]
 #[command(next_help_heading = "Terminal")]
 pub struct Terminal {
     /// Print no report for people and no progress; the exit status has the verdict
     #[arg(short, long, global = true, overrides_with = "verbose")]
-    quiet: bool,
+    pub quiet: bool,
     /// Show every finding in full, not only the first of each kind
     #[arg(short, long, global = true)]
-    verbose: bool,
+    pub verbose: bool,
+    /// Say on standard error what was opened, skipped and chosen, and why
+    #[arg(long, global = true)]
+    debug: bool,
     /// When to use colour; auto honours NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: clap::ColorChoice,
@@ -31,12 +34,20 @@ pub fn is_closed_pipe(error: &io::Error) -> bool {
 }
 
 impl Terminal {
-    pub fn is_quiet(&self) -> bool {
-        self.quiet
+    pub fn start_logging(&self) {
+        if self.debug && log::set_logger(&DebugLog).is_ok() {
+            log::set_max_level(log::LevelFilter::Debug);
+        }
     }
 
-    pub fn is_verbose(&self) -> bool {
-        self.verbose
+    pub fn print_error(&self, error: &anyhow::Error) -> io::Result<()> {
+        let red = AnsiColor::Red.on_default().bold();
+        let mut out = self.stderr();
+        writeln!(out, "{red}error{red:#}: {}", printable(&format!("{error:#}")))?;
+        if let Some(OpenError::NotARepository { .. }) = error.downcast_ref() {
+            writeln!(out, "help: run this inside the clone, or name the clone with --repo DIR")?;
+        }
+        Ok(())
     }
 
     pub fn human_format(&self) -> Format {
@@ -53,14 +64,6 @@ impl Terminal {
         })
     }
 
-    /// Prints what has no colour.
-    pub fn print_plain(
-        &self,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<()> {
-        print_to(io::stdout().lock(), write)
-    }
-
     pub fn stderr(&self) -> impl Write + use<> {
         AutoStream::new(io::stderr().lock(), self.colour())
     }
@@ -68,7 +71,7 @@ impl Terminal {
     /// Says something beside the report.
     pub fn note(&self, message: &str) {
         if !self.quiet {
-            let _ = writeln!(self.stderr(), "{}", git_crosscheck::text::printable(message));
+            let _ = writeln!(self.stderr(), "{}", printable(message));
         }
     }
 
@@ -76,7 +79,7 @@ impl Terminal {
     pub fn with_progress<T>(&self, progress: &Progress, work: impl FnOnce() -> T) -> T {
         const DELAY: Duration = Duration::from_millis(300);
         const TICK: Duration = Duration::from_millis(100);
-        if self.quiet || !io::stderr().is_terminal() {
+        if self.quiet || self.debug || !io::stderr().is_terminal() {
             return work();
         }
         let (running, finished) = channel::<()>();
@@ -112,6 +115,28 @@ impl Terminal {
             clap::ColorChoice::Never => ColorChoice::Never,
         }
     }
+}
+
+/// Prints this crate's log. Whatever a message quotes from an input, it stays one line of text.
+struct DebugLog;
+
+impl log::Log for DebugLog {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.target().starts_with(env!("CARGO_CRATE_NAME"))
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if self.enabled(record.metadata()) {
+            let _ = writeln!(io::stderr(), "debug: {}", printable(&record.args().to_string()));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Prints what has no colour.
+pub fn print_plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    print_to(io::stdout().lock(), write)
 }
 
 /// A reader that has seen enough, as `head` soon has, does not change the verdict.

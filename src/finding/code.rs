@@ -79,13 +79,15 @@ impl Code {
 
     /// Whether `--allow` may lower this code to a warning.
     pub fn can_be_allowed(self) -> bool {
-        use Code::{
-            AmbiguousAccept, BadRevision, NothingChecked, TooManyFindings, UnreadRemainder,
-        };
-        !matches!(
+        let leaves_input_unchecked = matches!(
             self,
-            NothingChecked | BadRevision | TooManyFindings | UnreadRemainder | AmbiguousAccept
-        ) && !self.is_hazard()
+            Self::NothingChecked
+                | Self::BadRevision
+                | Self::TooManyFindings
+                | Self::UnreadRemainder
+                | Self::Cancelled
+        );
+        !leaves_input_unchecked && self != Self::AmbiguousAccept && !self.is_hazard()
     }
 
     /// Whether it says that an archive could extract differently from how it reads.
@@ -380,6 +382,10 @@ codes! {
         "One line of the accept file fits the same bad content under several names."
         "A download failed as an accepted one did, and the line does not say whose failure it passes."
         "Run `--write-accept`, and remove the lines of the files that you do not accept."
+    Invalid Cancelled "cancelled"
+        "The run was cancelled before it had checked everything."
+        "A program that uses the library asked it to stop."
+        "Run it again, to its end."
     Invalid NothingChecked "nothing-checked"
         "The run proved nothing."
         "The inputs are empty, everything in them was skipped or allowed, a range holds no commits, or a source archive shares no file with the commit."

@@ -2,6 +2,7 @@
 
 mod code;
 mod display;
+mod outcome;
 mod unavailable;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::code::{Class, Code};
+pub(crate) use self::outcome::{Examined, Outcome};
 pub(crate) use self::unavailable::Lack;
 use crate::repo::ObjectId;
 

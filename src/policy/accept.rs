@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::words::{split_words, word};
 use crate::finding::{Class, Code, Finding};
 use crate::sync::lock;
-use crate::text::{printable, quoted};
+use crate::text::{counted, printable, quoted};
 
 const HEADER: &str = "git-crosscheck accept 1";
 const GUIDE: &str = "\
@@ -27,7 +27,7 @@ const GUIDE: &str = "\
 #[derive(Clone, Debug, Default)]
 pub struct AcceptList {
     name: Arc<str>,
-    entries: Vec<Entry>,
+    entries: Vec<AcceptLine>,
     /// The comments after the last entry.
     closing_comments: String,
 }
@@ -45,7 +45,7 @@ pub struct AcceptFile {
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct AcceptLine {
     line: usize,
     /// The line itself, after the comments above it.
     text: String,
@@ -90,7 +90,7 @@ impl AcceptList {
                 comments = comments + text + "\n";
             } else if has_header {
                 let (code, rule) = parse_entry(text).map_err(error)?;
-                entries.push(Entry {
+                entries.push(AcceptLine {
                     line,
                     text: std::mem::take(&mut comments) + text,
                     code,
@@ -104,6 +104,7 @@ impl AcceptList {
                 )));
             }
         }
+        log::debug!("read the accept file {name}: {} to match", counted(entries.len(), "line"));
         Ok(Self { name: name.into(), entries, closing_comments: comments })
     }
 
@@ -240,7 +241,7 @@ impl<'list> Matcher<'list> {
 
     fn matching_globs(&self, finding: &Finding) -> impl Iterator<Item = usize> {
         self.globs.iter().copied().filter(|&at| match (&self.list.entries[at], &finding.path) {
-            (Entry { code, rule: Rule::Glob(glob), .. }, Some(path)) => {
+            (AcceptLine { code, rule: Rule::Glob(glob), .. }, Some(path)) => {
                 *code == finding.code && !finding.needs_pin && glob.is_match(path)
             }
             _ => false,

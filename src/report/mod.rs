@@ -15,7 +15,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::tally::{Examined, Tally};
+pub(crate) use self::tally::Tally;
+pub(crate) use crate::finding::Examined;
 use crate::finding::{Class, Finding};
 use crate::json_style::{self, Layout};
 use crate::policy::{AcceptFile, AcceptList};
@@ -209,8 +210,7 @@ impl Report {
 
     /// Suggests to fetch by piping `lister`, a command that prints [`Self::missing`], where that
     /// list is too long for a command line.
-    #[doc(hidden)]
-    pub fn suggest_fetch_through(&mut self, lister: &str) {
+    pub(crate) fn suggest_fetch_through(&mut self, lister: &str) {
         // Each finding repeats the command, so one that names every input would square the report.
         const LONGEST_LISTER: usize = 500;
         if lister.len() <= LONGEST_LISTER {

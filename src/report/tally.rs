@@ -1,19 +1,8 @@
 //! Adds up documents and findings into a report.
 
 use super::{Report, Summary, Verdict, fetch};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Examined, Finding, Outcome};
 use crate::policy::{Judge, Judged};
-
-/// How far a document got. Waiving a finding never moves it further.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Examined {
-    /// It was compared with objects of the clone.
-    Yes,
-    /// It could not be read, or the clone does not have what it is about.
-    No,
-    /// It claims nothing.
-    Empty,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
@@ -24,23 +13,23 @@ pub(crate) struct Tally {
 impl Tally {
     /// Gives one document its outcome. Only one that was compared can be verified.
     pub fn add_document(&mut self, mut findings: Judged, examined: Examined) {
-        let is_waived = findings.has_waived();
-        if examined == Examined::No && !is_waived && !findings.standing.iter().any(Finding::fails) {
-            let message = "nothing was checked: the input was never compared with the clone";
-            findings.standing.push(Finding::new(Code::NothingChecked, message));
-        }
         let summary = &mut self.summary;
         summary.documents += 1;
-        match Verdict::of(&findings.standing) {
-            Verdict::Mismatch => summary.mismatch += 1,
-            Verdict::Invalid => summary.invalid += 1,
-            Verdict::Unverifiable => summary.unverifiable += 1,
-            Verdict::Verified if is_waived => {
+        match Outcome::of(examined, &findings.standing, findings.has_waived()) {
+            Some(Outcome::Proven) => summary.verified += 1,
+            Some(Outcome::Refuted) => summary.mismatch += 1,
+            Some(Outcome::Undecided) => summary.unverifiable += 1,
+            Some(Outcome::Unreadable) => summary.invalid += 1,
+            Some(Outcome::Empty) => summary.empty += 1,
+            Some(Outcome::Waived) => {
                 summary.waived += 1;
                 summary.allowed += usize::from(examined != Examined::Yes);
             }
-            Verdict::Verified if examined == Examined::Yes => summary.verified += 1,
-            Verdict::Verified => summary.empty += 1,
+            None => {
+                summary.invalid += 1;
+                let message = "nothing was checked: the input was never compared with the clone";
+                findings.standing.push(Finding::new(Code::NothingChecked, message));
+            }
         }
         self.add_findings(findings);
     }

@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use git_crosscheck::output::{is_same_file, refuse_git_directory};
 use walkdir::WalkDir;
+
+use crate::output::{is_same_file, refuse_git_directory};
 
 /// Fails if `path`, the value of `flag`, is in a Git directory or is one of `protected`. It may be
 /// a file under one of those only if `is_ours` says that an earlier run wrote it.
