@@ -9,15 +9,16 @@ pub enum InputError {
     /// The operating system refused, or the path is nothing that can be read.
     #[error("{0}")]
     Unreadable(String),
-    /// A container is cut off or damaged.
+    /// A container ends early, with nothing wrong in what there is of it.
+    #[error("{0}")]
+    CutOff(String),
+    /// A container is damaged.
     #[error("{0}")]
     Corrupt(String),
     /// Reading on would pass a limit, which the text names.
     #[error("{0}")]
     Limit(String),
 }
-
-const IS_CUT_OFF: &str = "is cut off";
 
 /// What ends the reading of a container early. It crosses `BufRead` inside an `io::Error`.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -42,7 +43,7 @@ impl Fault {
     }
 
     pub fn cut_off(container: &str) -> Self {
-        Self::corrupt(format!("the {container} {IS_CUT_OFF}"))
+        InputError::CutOff(format!("the {container} is cut off")).into()
     }
 
     pub fn damaged(container: &str, cause: impl std::fmt::Display) -> Self {
@@ -56,9 +57,8 @@ pub(super) fn proceed(answer: ControlFlow<()>) -> Result<(), Fault> {
 }
 
 impl InputError {
-    /// Whether a container ends early, with nothing wrong in what there is of it.
     pub fn is_cut_off(&self) -> bool {
-        matches!(self, Self::Corrupt(message) if message.ends_with(IS_CUT_OFF))
+        matches!(self, Self::CutOff(_))
     }
 
     /// The failure of an `action` on the file system, such as "open the file".

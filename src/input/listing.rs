@@ -11,15 +11,15 @@ use walkdir::{DirEntry, WalkDir};
 use super::budget::Limits;
 use super::error::InputError;
 use super::filter::Filter;
-use super::leaves::{Descent, Event, VisitLeftOut};
 use super::opened::Input;
+use super::unpack::{Event, Unpacker, VisitLeftOut};
 
 /// Links to links to one directory would multiply its files without bound.
 const MAX_LINKS_TO_A_DIRECTORY: usize = 100;
 
 /// The files of some inputs, in the order of the inputs and sorted within a directory.
 #[derive(Debug, Default)]
-pub struct Listing {
+pub struct InputFiles {
     pub files: Vec<InputFile>,
     /// Files and whole directories that were left out by name.
     pub skipped: usize,
@@ -76,7 +76,7 @@ impl InputFile {
     pub fn path(&self) -> Option<&Path> {
         match &self.input {
             Input::Path(path) => Some(path),
-            Input::Stdin | Input::Bytes { .. } => None,
+            _ => None,
         }
     }
 
@@ -107,12 +107,13 @@ impl InputFile {
         left_out: Option<VisitLeftOut<'a>>,
     ) {
         if let Origin::Unreadable(error) = &self.origin {
-            let _ = visit(Event::Failed { members: &[], error: error.clone() });
+            let _ = visit(Event::Failed { number: 1, members: &[], error: error.clone() });
             return;
         }
-        let is_pipe = matches!(self.as_stream(), Some(Input::Path(_) | Input::Stdin));
-        let descent = Descent::new(filter, visit, left_out, !is_pipe);
-        descent.read(&self.input, self.filtered_as(), limits);
+        let is_pipe =
+            matches!(self.as_stream(), Some(Input::Path(_) | Input::Stdin | Input::Reader { .. }));
+        let unpacker = Unpacker::new(filter, visit, left_out, !is_pipe);
+        unpacker.read(&self.input, self.filtered_as(), limits);
     }
 
     fn filtered_as(&self) -> Option<&Path> {
@@ -130,7 +131,7 @@ impl InputFile {
 }
 
 /// Lists the files of `inputs`. What cannot be listed becomes a file that fails when it is read.
-pub fn list(inputs: &[Input], filter: &Filter) -> Listing {
+pub fn list(inputs: &[Input], filter: &Filter) -> InputFiles {
     let mut lister = Lister { filter, files: Vec::new(), skipped: Vec::new() };
     for input in inputs {
         lister.add(input);
@@ -138,7 +139,7 @@ pub fn list(inputs: &[Input], filter: &Filter) -> Listing {
     if inputs.len() > 1 {
         lister.merge_overlaps();
     }
-    Listing { files: lister.files, skipped: lister.skipped.len() }
+    InputFiles { files: lister.files, skipped: lister.skipped.len() }
 }
 
 struct Lister<'a> {
@@ -150,7 +151,7 @@ struct Lister<'a> {
 impl Lister<'_> {
     fn add(&mut self, input: &Input) {
         let origin = match input {
-            Input::Stdin | Input::Bytes { .. } => Origin::Stream,
+            Input::Stdin | Input::Bytes { .. } | Input::Reader { .. } => Origin::Stream,
             Input::Path(path) => match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => return self.add_directory(path),
                 Ok(metadata) if !metadata.is_file() => Origin::Stream,
@@ -170,7 +171,7 @@ impl Lister<'_> {
         let mut skipped: FxHashSet<_> = self.skipped.iter().map(|path| plain(path)).collect();
         let mut positions = FxHashMap::default();
         for file in std::mem::take(&mut self.files) {
-            if matches!(file.input, Input::Bytes { .. }) {
+            if matches!(file.input, Input::Bytes { .. } | Input::Reader { .. }) {
                 self.files.push(file);
                 continue;
             }

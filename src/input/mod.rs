@@ -1,7 +1,8 @@
 //! Paths, pipes and archives as a stream of members, told apart by content and never extracted.
 //!
-//! [`list`] finds the files, and [`InputFile::read`] yields their leaves through any nesting of
-//! containers. [`read_archive`] yields the raw members of one archive instead.
+//! [`list`] finds the files, and [`InputFile::read`] yields the plain files in each, through any
+//! nesting of containers, which are archives and compressed streams.
+//! [`read_archive`] yields the raw members of one archive instead.
 
 mod archive;
 mod budget;
@@ -9,7 +10,6 @@ mod decompress;
 mod error;
 mod filter;
 mod format;
-mod leaves;
 mod links;
 mod listing;
 mod member;
@@ -18,13 +18,14 @@ mod stream;
 mod tar;
 #[cfg(test)]
 mod tests;
+mod unpack;
 mod zip;
 
 pub use archive::read_archive;
 pub use budget::Limits;
 pub use error::InputError;
 pub use filter::{Filter, without_compression_suffix};
-pub use leaves::Event;
-pub use listing::{InputFile, Listing, list};
+pub use listing::{InputFile, InputFiles, list};
 pub use member::{Hazard, Item, Kind, Member};
 pub use opened::Input;
+pub use unpack::Event;

@@ -20,7 +20,7 @@ fn workspace(script: &str) -> tempfile::TempDir {
 
 const ALL: [&str; 3] = ["d/a.json=1", "d/b.json=2", "d/c.json=588895"];
 
-/// Each whole leaf as `members=length`, and each other event.
+/// Each whole file as `members=length`, and each other event.
 fn events_with(input: Input, filter: &Filter, limits: Limits) -> Vec<String> {
     let listing = list(&[input], filter);
     let mut events = vec!["skipped".to_owned(); listing.skipped];
@@ -28,14 +28,14 @@ fn events_with(input: Input, filter: &Filter, limits: Limits) -> Vec<String> {
         let found = file.relative().map_or("".into(), Path::to_string_lossy);
         file.read(filter, limits, &mut |event| {
             match event {
-                Event::Leaf { members, size, content } => {
+                Event::File { members, size, content, .. } => {
                     if let Ok(len) = std::io::copy(content, &mut std::io::sink()) {
                         assert!(size.is_none_or(|size| size == len));
                         events.push(format!("{found}{}={len}", members.join("!")));
                     }
                 }
                 Event::Skipped => events.push("skipped".into()),
-                Event::Failed { members, error } => {
+                Event::Failed { members, error, .. } => {
                     events.push(format!("{}: {error}", members.join("!")))
                 }
             }
@@ -57,7 +57,7 @@ fn events(script: &str) -> Vec<String> {
 }
 
 #[test]
-fn every_container_yields_the_same_leaves() {
+fn every_container_yields_the_same_files() {
     for script in [
         "tar cf x --format=v7 $F",
         "tar cf x --format=ustar $F",

@@ -38,7 +38,7 @@ pub fn write_file<T>(
 }
 
 /// A directory that files are written to, from any number of threads.
-pub(crate) struct Directory<'a> {
+pub(crate) struct OutputDirectory<'a> {
     path: &'a Path,
     existing: Existing,
     /// A new directory is filled under a temporary name, which spares each file one of its own.
@@ -47,7 +47,7 @@ pub(crate) struct Directory<'a> {
     leftovers: Vec<PathBuf>,
 }
 
-impl<'a> Directory<'a> {
+impl<'a> OutputDirectory<'a> {
     pub fn open(path: &'a Path, existing: Existing) -> io::Result<Self> {
         let is_new = path.file_name().is_some() && path.symlink_metadata().is_err();
         let Some(parent) = path.parent().filter(|_| is_new) else {
@@ -257,7 +257,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         fs::write(scratch.path().join(".unfinished-abc123"), "").unwrap();
         write_file(&scratch.path().join("file"), Existing::Keep, |_| {
-            Directory::open(scratch.path(), Existing::Keep)?.finish()
+            OutputDirectory::open(scratch.path(), Existing::Keep)?.finish()
         })
         .unwrap();
         assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
@@ -268,7 +268,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let path = scratch.path().join("new");
         let [first, second, third] = [("a", "1"), ("b", "2"), ("a", "3")].map(|(name, content)| {
-            let directory = Directory::open(&path, Existing::Keep).unwrap();
+            let directory = OutputDirectory::open(&path, Existing::Keep).unwrap();
             directory.write(name, content.as_bytes()).unwrap();
             directory
         });

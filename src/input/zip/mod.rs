@@ -72,7 +72,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
                 let stream: &mut dyn BufRead = &mut stream;
                 match read_entry(&mut stream.take(u64::MAX), None, budget, visit) {
                     Ok(()) => {}
-                    Err(Fault::Input(InputError::Corrupt(_))) => break,
+                    Err(Fault::Input(InputError::Corrupt(_) | InputError::CutOff(_))) => break,
                     Err(other) => return Err(other),
                 }
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Seek};
 
-use super::{Descent, IN_MEMORY};
+use super::{IN_MEMORY, Unpacker};
 use crate::input::archive::unwrap;
 use crate::input::budget::{Budget, Limits};
 use crate::input::error::{Fault, InputError};
@@ -30,12 +30,14 @@ fn unreadable(message: &str) -> Fault {
 /// The first reading has reported any damage.
 fn unless_reported(outcome: Result<(), Fault>) -> Result<(), Fault> {
     match outcome {
-        Err(Fault::Trailing(_) | Fault::Input(InputError::Corrupt(_))) => Ok(()),
+        Err(Fault::Trailing(_) | Fault::Input(InputError::Corrupt(_) | InputError::CutOff(_))) => {
+            Ok(())
+        }
         other => other,
     }
 }
 
-impl Descent<'_> {
+impl Unpacker<'_> {
     pub(super) fn follow(
         &mut self,
         links: Links,

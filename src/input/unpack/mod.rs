@@ -1,6 +1,6 @@
 //! Descends through nested containers to the content in them.
 
-mod linked;
+mod follow;
 
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
@@ -21,11 +21,13 @@ use super::{tar, zip};
 const IN_MEMORY: usize = 8 << 20;
 
 /// What reading an input yields. `members` holds the names from the outermost archive to the
-/// innermost, and is empty for a plain or merely compressed file.
+/// innermost, and is empty for a plain or merely compressed file. `number` counts the files and
+/// failures of one input file from 1, and is the same each time that it is read with one filter.
 pub enum Event<'a> {
     /// Something that is no container, decompressed. The visitor may stop reading early. If
     /// reading fails it need only stop, since a `Failed` event follows.
-    Leaf {
+    File {
+        number: usize,
         members: &'a [String],
         size: Option<u64>,
         content: &'a mut dyn BufRead,
@@ -33,6 +35,7 @@ pub enum Event<'a> {
     /// Metadata, a device, or something that the filter does not select.
     Skipped,
     Failed {
+        number: usize,
         members: &'a [String],
         error: InputError,
     },
@@ -41,11 +44,13 @@ pub enum Event<'a> {
 /// Receives a member that the globs skip, as it is stored. A failure to read it needs no report.
 pub type VisitLeftOut<'a> = &'a mut dyn FnMut(&[String], &mut dyn BufRead) -> ControlFlow<()>;
 
-pub(super) struct Descent<'a> {
+pub(super) struct Unpacker<'a> {
     filter: &'a Filter,
     visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
     left_out: Option<VisitLeftOut<'a>>,
     members: Vec<String>,
+    /// The number of the last file or failure.
+    number: usize,
     /// Absent where no further reading can follow them.
     links: Option<Links>,
     /// Whether the member just entered proved to be a leaf that `--include` does not select.
@@ -61,7 +66,7 @@ struct Place<'a> {
     depth: usize,
 }
 
-impl<'a> Descent<'a> {
+impl<'a> Unpacker<'a> {
     pub fn new(
         filter: &'a Filter,
         visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
@@ -69,7 +74,15 @@ impl<'a> Descent<'a> {
         can_read_again: bool,
     ) -> Self {
         let links = can_read_again.then(Links::default);
-        Self { filter, visit, left_out, members: Vec::new(), links, is_unselected: false }
+        Self {
+            filter,
+            visit,
+            left_out,
+            members: Vec::new(),
+            number: 0,
+            links,
+            is_unselected: false,
+        }
     }
 
     /// Visits the leaves of `input`, which the filter knows as `path` if it has a name.
@@ -113,11 +126,16 @@ impl<'a> Descent<'a> {
                     self.is_unselected = true;
                     self.skip()
                 }
-                _ => proceed((self.visit)(Event::Leaf {
-                    members: &self.members,
-                    size: place.size,
-                    content: stream,
-                })),
+                _ => {
+                    self.number += 1;
+                    let (number, members) = (self.number, &self.members);
+                    proceed((self.visit)(Event::File {
+                        number,
+                        members,
+                        size: place.size,
+                        content: stream,
+                    }))
+                }
             }
         })
     }
@@ -153,7 +171,7 @@ impl<'a> Descent<'a> {
             (Kind::Special, _) => return self.skip(),
             (link, Some(links)) => return links.note(&self.members, depth, &name, link, true),
             _ if !self.filter.selects(path) => return self.skip(),
-            _ => return self.within(member.name, |this| this.fail(linked::not_followed())),
+            _ => return self.within(member.name, |this| this.fail(follow::not_followed())),
         }
         let place = Place { path: Some(path), size: member.size, depth };
         self.within(member.name, |this| {
@@ -238,12 +256,12 @@ impl<'a> Descent<'a> {
     }
 
     fn fail(&mut self, fault: Fault) -> Result<(), Fault> {
-        match fault {
-            Fault::Stopped => Err(fault),
-            _ => {
-                proceed((self.visit)(Event::Failed { members: &self.members, error: fault.into() }))
-            }
+        if matches!(fault, Fault::Stopped) {
+            return Err(fault);
         }
+        self.number += 1;
+        let (number, members) = (self.number, &self.members);
+        proceed((self.visit)(Event::Failed { number, members, error: fault.into() }))
     }
 }
 
