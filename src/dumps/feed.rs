@@ -143,11 +143,9 @@ struct Feeder<'a> {
 impl Feeder<'_> {
     fn read_file(&mut self, index: usize, file: &InputFile) -> ControlFlow<()> {
         let input: Arc<str> = file.name().into();
-        let mut id = LeafId { file: index, event: 0 };
-        let mut leaf = |members: &[String]| {
-            id.event += 1;
+        let leaf = |event, members: &[String]| {
             Arc::new(Leaf {
-                id,
+                id: LeafId { file: index, event },
                 input: input.clone(),
                 member: (!members.is_empty()).then(|| members.join("!/").into()),
             })
@@ -157,17 +155,22 @@ impl Feeder<'_> {
         file.read(&self.options.filter, self.options.limits, &mut |event| {
             is_empty = false;
             match event {
-                Event::Leaf { members, size, content } => {
-                    flow = self.read_leaf(leaf(members), size, content)
+                Event::File { number, members, size, content } => {
+                    flow = self.read_leaf(leaf(number, members), size, content)
                 }
-                Event::Failed { members, error } => {
-                    flow = self.push(leaf(members), Body::Failure(Box::new((&error).into())))
+                Event::Failed { number, members, error } => {
+                    flow =
+                        self.push(leaf(number, members), Body::Failure(Box::new((&error).into())))
                 }
                 Event::Skipped => drop(self.skipped.fetch_add(1, Relaxed)),
             }
             flow
         });
-        if is_empty { self.push(leaf(&[]), Body::Failure(Box::new(holds_nothing()))) } else { flow }
+        if is_empty {
+            self.push(leaf(1, &[]), Body::Failure(Box::new(holds_nothing())))
+        } else {
+            flow
+        }
     }
 
     fn read_leaf(

@@ -20,7 +20,7 @@ use jiff::tz::TimeZone;
 use self::coverage::Coverage;
 use self::examine::{Examiner, Outcome};
 pub use self::repair::repair_dumps;
-use crate::input::{self, Filter, Input, Limits, Listing};
+use crate::input::{self, Filter, Input, InputFiles, Limits};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
@@ -84,7 +84,7 @@ pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOption
 /// With `to_mend`, also collects what a repair would write anew.
 fn run(
     workers: &Workers<'_>,
-    listing: &Listing,
+    listing: &InputFiles,
     options: &DumpsOptions,
     mut to_mend: Option<&mut Vec<repair::Damage>>,
 ) -> Report {

@@ -145,7 +145,7 @@ pub fn export(
                 Ok(outcomes)
             })?,
             None => {
-                let directory = output::Directory::open(path, options.existing)?;
+                let directory = output::OutputDirectory::open(path, options.existing)?;
                 let write = |_: &mut Vec<u8>, name: &str, dump: &[u8]| directory.write(name, dump);
                 let outcomes = exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?;
                 directory.finish()?;

@@ -12,7 +12,7 @@ use super::mend::Plan;
 use crate::dumps::DumpsOptions;
 use crate::dumps::feed::LeafId;
 use crate::export::Style;
-use crate::input::{Event, Filter, InputError, InputFile, Listing, without_compression_suffix};
+use crate::input::{Event, Filter, InputError, InputFile, InputFiles, without_compression_suffix};
 use crate::output;
 use crate::workers::Workers;
 
@@ -24,7 +24,7 @@ pub(super) struct Copier<'a, 'repo> {
     pub plan: Plan,
     pub mended: Vec<PathBuf>,
     /// The copy of each file that was checked. Globs never see the names in the copy, which differ.
-    pub to_check: Listing,
+    pub to_check: InputFiles,
 }
 
 /// Where the content of one input file goes in the copy.
@@ -104,7 +104,7 @@ impl Copier<'_, '_> {
         let mut has_members = false;
         file.read(&Filter::default(), self.options.limits, &mut |event| match event {
             Event::Skipped => ControlFlow::Continue(()),
-            Event::Leaf { members, .. } | Event::Failed { members, .. } => {
+            Event::File { members, .. } | Event::Failed { members, .. } => {
                 has_members = !members.is_empty();
                 ControlFlow::Break(())
             }
@@ -155,8 +155,8 @@ impl Copier<'_, '_> {
     fn take(&mut self, event: Event<'_>, state: &mut Unpacking<'_>) -> io::Result<()> {
         match event {
             Event::Skipped => state.skipped += 1,
-            Event::Leaf { members, content, .. } => {
-                state.id.event += 1;
+            Event::File { number, members, content, .. } => {
+                state.id.event = number;
                 (state.last_leaf, state.broken_text) = (Some(members.to_vec()), None);
                 let next = LeafId { event: state.id.event + 1, ..state.id };
                 if self.plan.broken_downloads.contains_key(&next) {
@@ -164,8 +164,8 @@ impl Copier<'_, '_> {
                 }
                 self.write_leaf(members, content, state)?;
             }
-            Event::Failed { members, error } => {
-                state.id.event += 1;
+            Event::Failed { number, members, error } => {
+                state.id.event = number;
                 match self.dump_for_broken_download(members, &error, state) {
                     Some(dump) => {
                         let name = state.place.of_decompressed(members);

@@ -8,7 +8,6 @@ mod mend;
 mod own_keys;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +18,7 @@ use self::directory::Directory;
 use super::{DumpsOptions, run};
 use crate::export::Style;
 use crate::finding::Code;
-use crate::input::{self, Filter, Input, InputFile, Listing};
+use crate::input::{self, Filter, Input, InputFile, InputFiles};
 use crate::output::{self, Existing};
 use crate::repo::Repository;
 use crate::report::{RepairInfo, Report, Verdict};
@@ -79,7 +78,7 @@ pub fn repair_dumps(
         options,
         plan,
         mended: Vec::new(),
-        to_check: Listing { files: Vec::new(), skipped: listing.skipped },
+        to_check: InputFiles { files: Vec::new(), skipped: listing.skipped },
     };
     for (index, file) in listing.files.iter().enumerate() {
         copier.copy_checked(index, file)?;
@@ -112,14 +111,15 @@ pub fn repair_dumps(
 
 /// Saves a pipe or a buffer under `spool`, so that it can be read twice.
 fn save(stream: &Input, spool: &Path) -> io::Result<PathBuf> {
-    let (name, content): (&Path, &mut dyn io::Read) = match stream {
-        Input::Path(path) => (path, &mut File::open(path).map_err(output::at(path))?),
-        Input::Stdin => ("stdin".as_ref(), &mut io::stdin().lock()),
-        Input::Bytes { name, content } => (name.as_ref(), &mut &content[..]),
+    let name = match stream {
+        Input::Path(path) => path.clone(),
+        Input::Stdin => "stdin".into(),
+        _ => PathBuf::from(&*stream.name()),
     };
+    let mut content = stream.raw_content().map_err(output::at(&name))?;
     output::create_directory(spool)?;
     let path = spool.join(name.file_name().unwrap_or("input".as_ref()));
-    output::write_file(&path, Existing::Keep, |out| io::copy(content, out)).map(|_| path)
+    output::write_file(&path, Existing::Keep, |out| io::copy(&mut content, out)).map(|_| path)
 }
 
 /// The files in `directory` that this run did not write. Those that a killed run left unfinished
