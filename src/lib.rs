@@ -50,6 +50,7 @@ mod export;
 mod finding;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
+mod git;
 mod input;
 mod jgit;
 mod json_style;
