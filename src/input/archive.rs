@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use super::budget::{Budget, Limits};
 use super::decompress::decompress;
 use super::error::{Fault, InputError, proceed};
-use super::format::{Format, sniff};
+use super::format::{Format, detect};
 use super::member::{Hazard, Item, Visit};
 use super::opened::Input;
 use super::{tar, zip};
@@ -19,7 +19,7 @@ pub fn read_archive(
     visit: &mut dyn FnMut(Item<'_>) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
     let outcome = input.open(limits, |stream, _, budget| {
-        unwrap(stream, 0, budget, &mut |item| proceed(visit(item)))
+        read_members(stream, 0, budget, &mut |item| proceed(visit(item)))
     });
     match outcome {
         Ok(()) | Err(Fault::Stopped) => Ok(()),
@@ -31,22 +31,22 @@ pub fn read_archive(
     }
 }
 
-pub(super) fn unwrap(
+/// Visits the members of the archive in `stream`, which lies inside `depth` containers.
+pub(super) fn read_members(
     stream: &mut dyn BufRead,
     depth: usize,
     budget: &Budget,
     visit: Visit,
 ) -> Result<(), Fault> {
-    sniff(stream, |format, stream| {
-        format.check_depth(depth)?;
+    detect(stream, depth, |format, stream| {
+        log::debug!("format at depth {depth}: {format:?}");
         match format {
             Format::Compressed(compression) => {
-                let mut plain = decompress(compression, stream, budget);
-                unwrap(&mut plain, depth + 1, budget, visit)
+                read_members(&mut decompress(compression, stream, budget), depth + 1, budget, visit)
             }
             Format::Tar | Format::Zeros => tar::read(stream, budget, visit),
             Format::Zip => zip::read(stream, depth, budget, visit),
-            Format::AppleDouble | Format::Other => Err(not_an_archive(stream)),
+            Format::AppleDouble | Format::Plain => Err(not_an_archive(stream)),
         }
     })
 }

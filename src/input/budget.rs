@@ -22,6 +22,7 @@ impl Default for Limits {
 }
 
 /// Counts what the decompressors and sparse files of one input produce.
+#[derive(Default)]
 pub(super) struct Budget<'a> {
     limits: Limits,
     /// Asked for its size only near the limit, which spares ordinary files a `stat`.
@@ -34,13 +35,7 @@ pub(super) struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     pub fn new(limits: Limits, file: Option<&'a File>) -> Self {
-        Self {
-            limits,
-            file,
-            taken: Cell::new(0),
-            produced: Cell::new(0),
-            exhausted: Cell::new(false),
-        }
+        Self { limits, file, ..Self::default() }
     }
 
     /// The input itself, if it is a regular file, and its size.

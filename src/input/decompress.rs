@@ -1,10 +1,13 @@
 //! gzip, zstd, xz, bzip2 and raw deflate behind one streaming interface.
 
 use std::cell::RefCell;
-use std::io::BufRead;
+use std::io::{self, BufRead};
+use std::ops::Range;
 
+use lzma_rust2::{Action, Status, XzStream};
 use sirocco::inflate;
 use zstd::stream::raw::{self as zstd_raw, DParameter, Operation};
+use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge;
 
 use super::budget::Budget;
 use super::error::Fault;
@@ -16,8 +19,8 @@ const MAX_WINDOW_LOG: u32 = 30;
 const MAX_TRAILER: usize = 48;
 
 thread_local! {
-    /// Setting up a decoder costs more than decoding a small file.
-    static SPARE_DECODERS: RefCell<Vec<(Compression, Decoder)>> = const { RefCell::new(Vec::new()) };
+    /// Setting up a decoder costs more than decoding a small file. Indexed by `Compression`.
+    static SPARE_DECODERS: RefCell<[Vec<Decoder>; 5]> = RefCell::default();
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,20 +69,20 @@ enum Decoder {
         dropped: u64,
     },
     Zstd(zstd_raw::Decoder<'static>),
-    Xz(Box<lzma_rust2::XzStream>),
+    Xz(Box<XzStream>),
     Bzip2(bzip2::Decompress),
 }
 
-/// One call of a decoder.
-struct Step {
-    consumed: usize,
-    output: std::ops::Range<usize>,
-    /// Whether a stream ended here, or the library's complaint.
-    done: Result<bool, String>,
-}
+/// How many bytes one call of a decoder consumed, and whether a stream ended with them.
+type Progress = io::Result<(usize, bool)>;
 
 impl Decoder {
-    fn new(compression: Compression) -> Result<Self, Fault> {
+    /// A spare decoder, or else a new one.
+    fn obtain(compression: Compression) -> Result<Self, Fault> {
+        let spare = SPARE_DECODERS.with_borrow_mut(|spare| spare[compression as usize].pop());
+        if let Some(decoder) = spare {
+            return Ok(decoder);
+        }
         let inflate =
             |format| Self::Inflate { decoder: Box::new(inflate::Decoder::new(format)), dropped: 0 };
         Ok(match compression {
@@ -92,7 +95,7 @@ impl Decoder {
             }
             Compression::Xz => {
                 let kibibytes = (1 << (MAX_WINDOW_LOG - 10)) + 1024;
-                Self::Xz(Box::new(lzma_rust2::XzStream::new_mem_limit(true, kibibytes)))
+                Self::Xz(Box::new(XzStream::new_mem_limit(true, kibibytes)))
             }
             Compression::Bzip2 => Self::Bzip2(bzip2::Decompress::new(false)),
         })
@@ -110,54 +113,45 @@ impl Decoder {
         }
     }
 
-    fn step(&mut self, input: &[u8], buffer: &mut [u8]) -> Step {
+    /// Also returns where in `buffer` the output is, which counts even if the call fails.
+    fn step(&mut self, input: &[u8], buffer: &mut [u8]) -> (Progress, Range<usize>) {
         // zstd and xz withhold the output of a call that fails, so a checksum gets its own calls.
         let before_trailer = match input.len().saturating_sub(MAX_TRAILER) {
             0 => &input[..input.len().min(1)],
             len => &input[..len],
         };
-        let (result, output) = match self {
+        match self {
             Self::Inflate { decoder, dropped } => {
                 if decoder.total_out() - *dropped == buffer.len() as u64 {
                     *dropped += decoder.make_room(buffer) as u64;
                 }
                 let start = (decoder.total_out() - *dropped) as usize;
-                let result = decoder.decompress(input, buffer, false);
-                let result = result.map(|progress| (progress.consumed, progress.done));
+                let run = decoder.decompress(input, buffer, false).map_err(io::Error::other);
                 let end = (decoder.total_out() - *dropped) as usize;
-                (result.map_err(|error| error.to_string()), start..end)
+                (run.map(|run| (run.consumed, run.done)), start..end)
             }
             Self::Zstd(decoder) => match decoder.run_on_buffers(before_trailer, buffer) {
                 Ok(run) => (Ok((run.bytes_read, run.remaining == 0)), 0..run.bytes_written),
-                Err(error) => (Err(error.to_string()), 0..0),
+                Err(error) => (Err(error), 0..0),
             },
             Self::Xz(decoder) => {
-                let action = match input {
-                    [] => lzma_rust2::Action::Finish,
-                    _ => lzma_rust2::Action::Run,
-                };
+                let action = if input.is_empty() { Action::Finish } else { Action::Run };
                 match decoder.process(before_trailer, buffer, action) {
                     Ok(run) => {
-                        let done = run.status == lzma_rust2::Status::StreamEnd;
+                        let done = run.status == Status::StreamEnd;
                         (Ok((run.bytes_consumed, done)), 0..run.bytes_produced)
                     }
-                    Err(error) => (Err(error.to_string()), 0..0),
+                    Err(error) => (Err(error), 0..0),
                 }
             }
             Self::Bzip2(decoder) => {
                 let (taken, given) = (decoder.total_in(), decoder.total_out());
-                let result = decoder.decompress(input, buffer).map(|status| {
-                    let consumed = (decoder.total_in() - taken) as usize;
-                    (consumed, status == bzip2::Status::StreamEnd)
-                });
+                let run = decoder.decompress(input, buffer);
+                let consumed = (decoder.total_in() - taken) as usize;
                 let produced = (decoder.total_out() - given) as usize;
-                (result.map_err(|_| "invalid data".to_owned()), 0..produced)
+                let run = run.map(|status| (consumed, status == bzip2::Status::StreamEnd));
+                (run.map_err(|_| io::Error::other("invalid data")), 0..produced)
             }
-        };
-        Step {
-            consumed: result.as_ref().map_or(0, |&(consumed, _)| consumed),
-            output,
-            done: result.map(|(_, done)| done),
         }
     }
 }
@@ -181,17 +175,6 @@ pub(super) fn decompress<'a>(
 }
 
 impl Decompressor<'_> {
-    fn take_decoder(&mut self) -> Result<Decoder, Fault> {
-        let spare = || {
-            SPARE_DECODERS.with_borrow_mut(|spare| {
-                let index = spare.iter().position(|(kind, _)| *kind == self.compression)?;
-                Some(spare.swap_remove(index).1)
-            })
-        };
-        let decoder = self.decoder.take().or_else(spare);
-        decoder.map_or_else(|| Decoder::new(self.compression), Ok)
-    }
-
     /// Decides, at the end of one stream, whether the input ends too.
     fn after_stream(&mut self) -> Option<Result<(), Fault>> {
         if self.compression == Compression::Deflate {
@@ -203,48 +186,52 @@ impl Decompressor<'_> {
         }
     }
 
-    fn explain(&self, complaint: &str) -> Fault {
-        let (noun, complaint) = (self.compression.noun(), complaint.to_lowercase());
-        if complaint.contains("alloc") {
-            return Fault::limit(format!("the window of the {noun} is past the limit on memory"));
-        } else if complaint.contains("memory") {
+    fn explain(&self, error: &io::Error) -> Fault {
+        let noun = self.compression.noun();
+        let zstd_error = error.get_ref().and_then(|error| error.downcast_ref::<zstd::Error>());
+        // The xz decoder has one error for our limit and for a failed allocation.
+        if error.kind() == io::ErrorKind::OutOfMemory
+            || zstd_error.is_some_and(|error| error.is(ZSTD_error_frameParameter_windowTooLarge))
+        {
             return Fault::limit(format!(
-                "the {noun} needs a window of more than {} MiB, which is the limit; \
-                 decompress it into a pipe",
+                "the {noun} needs a window of more than {} MiB, which is the limit, \
+                 or more memory than there is; decompress it into a pipe",
                 1 << (MAX_WINDOW_LOG - 20)
             ));
         }
-        Fault::damaged(noun, complaint)
+        Fault::damaged(noun, error.to_string().to_lowercase())
     }
 }
 
 impl Fill for Decompressor<'_> {
     fn fill(&mut self, buffer: &mut [u8]) -> Result<Filled, Fault> {
-        let mut decoder = self.take_decoder()?;
+        let mut decoder =
+            self.decoder.take().map_or_else(|| Decoder::obtain(self.compression), Ok)?;
         let input = self.input.fill_buf()?;
-        let starved = input.is_empty();
-        let step = decoder.step(input, buffer);
-        self.input.consume(step.consumed);
-        self.budget.spend(step.output.len() as u64)?;
-        let end = match step.done {
-            Ok(true) => {
+        let is_input_spent = input.is_empty();
+        let (progress, output) = decoder.step(input, buffer);
+        self.input.consume(progress.as_ref().map_or(0, |&(consumed, _)| consumed));
+        self.budget.spend(output.len() as u64)?;
+        let end = match progress {
+            Ok((_, true)) => {
                 decoder.restart();
                 self.after_stream()
             }
-            _ if starved && step.output.is_empty() => {
+            _ if is_input_spent && output.is_empty() => {
                 Some(Err(Fault::cut_off(self.compression.noun())))
             }
-            Ok(false) => None,
-            Err(complaint) => Some(Err(self.explain(&complaint))),
+            Ok((_, false)) => None,
+            Err(error) => Some(Err(self.explain(&error))),
         };
         match end {
             None => self.decoder = Some(decoder),
             // An xz decoder cannot be restarted.
             Some(Ok(())) if self.compression != Compression::Xz => {
-                SPARE_DECODERS.with_borrow_mut(|spare| spare.push((self.compression, decoder)));
+                SPARE_DECODERS
+                    .with_borrow_mut(|spare| spare[self.compression as usize].push(decoder));
             }
             Some(_) => {}
         }
-        Ok(Filled { bytes: step.output, end })
+        Ok(Filled { bytes: output, end })
     }
 }

@@ -42,12 +42,21 @@ impl Fault {
         InputError::Limit(message.into()).into()
     }
 
+    pub fn unreadable(message: impl Into<String>) -> Self {
+        InputError::Unreadable(message.into()).into()
+    }
+
     pub fn cut_off(container: &str) -> Self {
         InputError::CutOff(format!("the {container} is cut off")).into()
     }
 
     pub fn damaged(container: &str, cause: impl std::fmt::Display) -> Self {
         Self::corrupt(format!("the {container} is damaged: {cause}"))
+    }
+
+    /// Whether the bytes of a container are at fault, as opposed to a limit or the system.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Input(InputError::Corrupt(_) | InputError::CutOff(_)))
     }
 }
 
@@ -64,6 +73,7 @@ impl InputError {
     /// The failure of an `action` on the file system, such as "open the file".
     pub fn from_os(action: &str, error: &io::Error) -> Self {
         let text = error.to_string().to_lowercase();
+        // The number of the error tells a user nothing more.
         let cause = text.split(" (os error").next().unwrap_or_default();
         Self::Unreadable(format!("cannot {action}: {cause}"))
     }

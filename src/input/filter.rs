@@ -1,5 +1,6 @@
 //! Which files and members are looked at.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
@@ -9,6 +10,21 @@ const COMPRESSION_SUFFIXES: [&str; 6] = ["gz", "gzip", "zst", "zstd", "xz", "bz2
 /// What Git, macOS and Windows leave among a user's files.
 const METADATA_NAMES: [&str; 5] = [".git", ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini"];
 
+/// Why a file or a member is not checked, as `--debug` says it.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Skip<'a> {
+    #[error("{0:?} is metadata of Git, macOS or Windows")]
+    Metadata(&'a OsStr),
+    #[error("it matches --exclude {0:?}")]
+    Excluded(&'a str),
+    #[error("it matches no --include")]
+    NotIncluded,
+    #[error("it is a resource fork of macOS")]
+    AppleDouble,
+    #[error("it is a device or a FIFO")]
+    Special,
+}
+
 /// Globs that choose among the files of a directory and the members of an archive.
 ///
 /// A glob without `/` matches a name at any depth. One with `/` matches the path below the input
@@ -17,6 +33,7 @@ const METADATA_NAMES: [&str; 5] = [".git", ".DS_Store", "__MACOSX", "Thumbs.db",
 pub struct Filter {
     include: GlobSet,
     exclude: GlobSet,
+    exclude_patterns: Vec<String>,
     /// Whether some glob has a `/`, and so tells apart two paths to one file.
     has_paths: bool,
 }
@@ -27,32 +44,44 @@ impl Filter {
     pub fn new(include: &[String], exclude: &[String]) -> Result<Self, globset::Error> {
         let has_paths =
             include.iter().chain(exclude).any(|glob| glob.trim_end_matches('/').contains('/'));
-        Ok(Self { include: compile(include)?, exclude: compile(exclude)?, has_paths })
+        let exclude_patterns = exclude.to_vec();
+        Ok(Self {
+            include: compile(include)?,
+            exclude: compile(exclude)?,
+            exclude_patterns,
+            has_paths,
+        })
     }
 
-    /// Whether `path` is excluded or is metadata, so that it is not even opened.
-    pub(super) fn rejects(&self, path: &Path) -> bool {
-        is_metadata(path) || matches(&self.exclude, path)
+    /// Why `path` is not even opened, if it is metadata or is excluded.
+    pub(super) fn rejection<'a>(&'a self, path: &'a Path) -> Option<Skip<'a>> {
+        if let Some(name) = path.iter().find(|name| is_metadata(name.as_encoded_bytes())) {
+            return Some(Skip::Metadata(name));
+        }
+        let globs = self.exclude.matches(matched_part(&self.exclude, path)?);
+        Some(Skip::Excluded(&self.exclude_patterns[*globs.first()?]))
     }
 
-    /// Whether the leaf at `path` is included.
+    /// Whether the file at `path`, which is no archive, is included.
     pub(super) fn selects(&self, path: &Path) -> bool {
         self.include.is_empty()
-            || matches(&self.include, path)
-            || without_compression_suffix(path).is_some_and(|path| matches(&self.include, &path))
+            || self.includes(path)
+            || without_compression_suffix(path).is_some_and(|path| self.includes(&path))
     }
 
     /// Whether the same files are selected in a directory under either of two paths.
     pub(super) fn treats_alike(&self, one: &Path, other: &Path) -> bool {
-        !self.has_paths && matches(&self.include, one) == matches(&self.include, other)
+        !self.has_paths && self.includes(one) == self.includes(other)
+    }
+
+    fn includes(&self, path: &Path) -> bool {
+        matched_part(&self.include, path).is_some()
     }
 }
 
-pub(super) fn is_metadata(path: &Path) -> bool {
-    path.iter().map(|name| name.as_encoded_bytes()).any(|name| {
-        METADATA_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
-            || name.ends_with(b":Zone.Identifier")
-    })
+fn is_metadata(name: &[u8]) -> bool {
+    METADATA_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+        || name.ends_with(b":Zone.Identifier")
 }
 
 /// `x.json` for `x.json.gz`, and `None` for a name without such a suffix.
@@ -62,8 +91,12 @@ pub fn without_compression_suffix(path: &Path) -> Option<PathBuf> {
     is_known.then(|| path.with_extension(""))
 }
 
-fn matches(globs: &GlobSet, path: &Path) -> bool {
-    !globs.is_empty() && path.ancestors().any(|path| path != "" && globs.is_match(path))
+/// `path`, or the directory above it, that one of `globs` matches.
+fn matched_part<'a>(globs: &GlobSet, path: &'a Path) -> Option<&'a Path> {
+    if globs.is_empty() {
+        return None;
+    }
+    path.ancestors().find(|&path| path != "" && globs.is_match(path))
 }
 
 fn compile(patterns: &[String]) -> Result<GlobSet, globset::Error> {

@@ -19,7 +19,7 @@ pub(super) enum Format {
     AppleDouble,
     /// A block of zeros: an empty tar archive, or a file that a crash left unwritten.
     Zeros,
-    Other,
+    Plain,
 }
 
 impl Format {
@@ -33,33 +33,31 @@ impl Format {
         match head {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5 | 6, 6, ..] => Self::Zip,
             [0, 5, 0x16, 7, ..] => Self::AppleDouble,
-            _ => Compression::of(head).map_or(Self::Other, Self::Compressed),
+            _ => Compression::of(head).map_or(Self::Plain, Self::Compressed),
         }
-    }
-
-    /// Refuses a container that lies inside `depth` others, if that is too deep.
-    pub fn check_depth(self, depth: usize) -> Result<(), Fault> {
-        if depth >= MAX_DEPTH && matches!(self, Self::Compressed(_) | Self::Tar | Self::Zip) {
-            return Err(Fault::limit(format!(
-                "containers are nested more than {MAX_DEPTH} levels deep, which is the limit"
-            )));
-        }
-        Ok(())
     }
 }
 
-/// Calls `then` with the format of `stream` and all of its content.
-pub(super) fn sniff(
+/// Calls `then` with the format of `stream`, which lies inside `depth` containers, and all of its
+/// content.
+pub(super) fn detect(
     stream: &mut dyn BufRead,
+    depth: usize,
     then: impl FnOnce(Format, &mut dyn BufRead) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let buffered = stream.fill_buf()?;
-    if buffered.len() >= BLOCK {
-        return then(Format::of(buffered), stream);
-    }
     let mut head = [0; BLOCK];
-    // Our streams repeat a failure, so `then` meets it after the bytes that did arrive.
-    let (len, _) = read_fully(stream, &mut head);
-    let head = &head[..len];
-    then(Format::of(head), &mut head.chain(stream))
+    let buffered = stream.fill_buf()?;
+    let (format, stream): (_, &mut dyn BufRead) = if buffered.len() >= BLOCK {
+        (Format::of(buffered), stream)
+    } else {
+        // Our streams repeat a failure, so `then` meets it after the bytes that did arrive.
+        let (len, _) = read_fully(stream, &mut head);
+        (Format::of(&head[..len]), &mut head[..len].chain(stream))
+    };
+    if depth >= MAX_DEPTH && matches!(format, Format::Compressed(_) | Format::Tar | Format::Zip) {
+        return Err(Fault::limit(format!(
+            "containers are nested more than {MAX_DEPTH} levels deep, which is the limit"
+        )));
+    }
+    then(format, stream)
 }

@@ -3,8 +3,8 @@
 //! A link's content has gone by, or is yet to come, when the link is read. So links are noted, and
 //! followed in a second reading.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
-use std::rc::Rc;
 
 use super::error::Fault;
 use super::member::Kind;
@@ -19,19 +19,18 @@ const MAX_DIRECTORY_DEPTH: usize = 64;
 #[derive(Default)]
 pub(super) struct Links {
     /// By the names that lead to each archive.
-    archives: BTreeMap<Vec<String>, Noted>,
-    size: Size,
-    has_any_to_follow: bool,
+    pub archives: BTreeMap<Vec<String>, ArchiveLinks>,
+    size: LinkCount,
 }
 
 /// How many links an input has, counting again those that are reached through other links.
 #[derive(Default)]
-struct Size {
+struct LinkCount {
     count: usize,
     name_bytes: usize,
 }
 
-impl Size {
+impl LinkCount {
     fn add_link(&mut self, name_bytes: usize) -> Result<(), Fault> {
         self.count += 1;
         self.name_bytes += name_bytes;
@@ -45,10 +44,15 @@ impl Size {
     }
 }
 
+/// The links of one archive.
 #[derive(Default)]
-struct Noted {
-    depth: usize,
+pub(super) struct ArchiveLinks {
+    /// The number of containers around the archive's members.
+    pub depth: usize,
     links: Vec<Link>,
+    /// Once they are resolved, the names of the links that end at each path, and whether a member
+    /// was found there.
+    by_target: BTreeMap<Option<String>, (Vec<String>, Cell<bool>)>,
 }
 
 struct Link {
@@ -60,34 +64,9 @@ struct Link {
     is_followed: bool,
 }
 
-/// The links of one archive, by the path at which they end.
-pub(super) struct Targets {
-    /// The number of containers around the archive's members.
-    pub depth: usize,
-    by_path: BTreeMap<Option<String>, Target>,
-}
-
-#[derive(Default)]
-struct Target {
-    links: Rc<Vec<String>>,
-    is_found: bool,
-}
-
-/// The names that the links to one path give to a member at or under that path.
-pub(super) struct Aliases {
-    links: Rc<Vec<String>>,
-    rest: String,
-}
-
-impl Aliases {
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        self.links.iter().map(|link| format!("{link}{}", self.rest))
-    }
-}
-
 impl Links {
     pub fn has_any_to_follow(&self) -> bool {
-        self.has_any_to_follow
+        self.archives.values().flat_map(|archive| &archive.links).any(|link| link.is_followed)
     }
 
     pub fn note(
@@ -117,31 +96,31 @@ impl Links {
         let noted = self.archives.entry(archive.to_vec()).or_default();
         noted.depth = depth;
         noted.links.push(Link { name: name.to_owned(), target, is_followed });
-        self.has_any_to_follow |= is_followed;
         Ok(())
     }
 
-    pub fn resolve(mut self) -> Result<BTreeMap<Vec<String>, Targets>, Fault> {
-        let archives = self.archives.into_iter();
-        archives.map(|(archive, noted)| Ok((archive, noted.resolve(&mut self.size)?))).collect()
+    /// Finds the path at which each link ends.
+    pub fn resolve(&mut self) -> Result<(), Fault> {
+        self.archives.values_mut().try_for_each(|archive| archive.resolve(&mut self.size))
     }
 }
 
-impl Noted {
-    fn resolve(self, size: &mut Size) -> Result<Targets, Fault> {
-        let next: BTreeMap<_, _> = (self.links.iter())
+impl ArchiveLinks {
+    fn resolve(&mut self, size: &mut LinkCount) -> Result<(), Fault> {
+        let links = std::mem::take(&mut self.links);
+        let next: BTreeMap<_, _> = links
+            .iter()
             .filter_map(|link| Some((normalized(&link.name)?, link.target.as_deref())))
             .collect();
         let end_of = |target| {
             let chain = std::iter::successors(target, |&path: &&str| *next.get(path)?);
             chain.take(MAX_HOPS).find(|&path| !next.contains_key(path))
         };
-        let followed = self.links.iter().filter(|link| link.is_followed);
+        let followed = links.iter().filter(|link| link.is_followed);
         // Each with the ends of the links to directories that lie on its way.
         let mut pending: VecDeque<_> = followed
             .map(|link| (link.name.clone(), end_of(link.target.as_deref()), Vec::new()))
             .collect();
-        let mut by_path: BTreeMap<_, Target> = BTreeMap::new();
         while let Some((name, end, mut way)) = pending.pop_front() {
             if way.len() > MAX_HOPS {
                 return Err(Fault::limit(format!(
@@ -158,39 +137,42 @@ impl Noted {
                     pending.push_back((name, end_of(target), way.clone()));
                 }
             }
-            Rc::make_mut(&mut by_path.entry(end.map(String::from)).or_default().links).push(name);
+            self.by_target.entry(end.map(String::from)).or_default().0.push(name);
         }
-        Ok(Targets { depth: self.depth, by_path })
+        Ok(())
     }
-}
 
-impl Targets {
     /// The other names of a member, from links to it and to the directories above it.
-    pub fn aliases_of(&mut self, name: &str) -> Vec<Aliases> {
-        let Some(path) = normalized(name) else { return Vec::new() };
-        let directories = path.match_indices('/').map(|(slash, _)| slash);
-        let ends = directories.take(MAX_DIRECTORY_DEPTH).chain([path.len()]);
-        let aliases = ends.filter_map(|end| {
-            let target = self.by_path.get_mut(&Some(path[..end].to_owned()))?;
-            target.is_found = true;
-            Some(Aliases { links: target.links.clone(), rest: path[end..].to_owned() })
-        });
-        aliases.collect()
+    pub fn aliases_of(&self, name: &str) -> impl Iterator<Item = String> + use<'_> {
+        let mut found = Vec::new();
+        if let Some(path) = normalized(name) {
+            let directories = path.match_indices('/').map(|(slash, _)| slash);
+            for end in directories.take(MAX_DIRECTORY_DEPTH).chain([path.len()]) {
+                if let Some((links, is_found)) = self.by_target.get(&Some(path[..end].to_owned())) {
+                    is_found.set(true);
+                    found.push((links, path[end..].to_owned()));
+                }
+            }
+        }
+        found
+            .into_iter()
+            .flat_map(|(links, rest)| links.iter().map(move |it| format!("{it}{rest}")))
     }
 
     /// The links whose target [`Self::aliases_of`] has not met.
-    pub fn dangling(self) -> impl Iterator<Item = String> {
-        self.by_path
-            .into_values()
-            .filter(|target| !target.is_found)
-            .flat_map(|target| Rc::unwrap_or_clone(target.links))
+    pub fn dangling(&self) -> impl Iterator<Item = &String> {
+        let missing = self.by_target.values().filter(|(_, is_found)| !is_found.get());
+        missing.flat_map(|(links, _)| links)
     }
 }
 
 /// `path` without `.` and `..`, unless it leaves the archive.
 fn normalized(path: &str) -> Option<String> {
+    if path.len() > MAX_TARGET {
+        return None;
+    }
     let mut names = Vec::new();
-    for name in Some(path).filter(|path| path.len() <= MAX_TARGET)?.split('/') {
+    for name in path.split('/') {
         match name {
             "" | "." => {}
             ".." => drop(names.pop()?),

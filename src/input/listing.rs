@@ -1,7 +1,6 @@
 //! Turns the inputs that a user names into the files to read.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -29,11 +28,11 @@ pub struct InputFiles {
 #[derive(Clone, Debug)]
 pub struct InputFile {
     input: Input,
-    origin: Origin,
+    kind: FileKind,
 }
 
 #[derive(Clone, Debug)]
-enum Origin {
+enum FileKind {
     /// A regular file that the user named.
     Named,
     /// A pipe or a buffer, whose name means nothing to a filter.
@@ -46,26 +45,20 @@ enum Origin {
 }
 
 impl InputFile {
-    fn new(input: Input, origin: Origin) -> Self {
-        Self { input, origin }
-    }
-
     /// A file that is read whatever a filter says of its name.
     pub fn unfiltered(path: PathBuf) -> Self {
-        Self::new(Input::Path(path), Origin::Saved)
+        Self { input: Input::Path(path), kind: FileKind::Saved }
     }
 
     /// A copy of this file at `path`, which a filter knows by the original's name.
     pub fn copied_to(&self, path: PathBuf) -> Self {
-        match self.filtered_as() {
-            Some(name) => Self::new(Input::Path(path), Origin::Found(name.to_owned())),
-            None => Self::unfiltered(path),
-        }
+        let kind = self.filtered_as().map_or(FileKind::Saved, |name| FileKind::Found(name.into()));
+        Self { input: Input::Path(path), kind }
     }
 
     /// The input, if it is a pipe or a buffer.
     pub fn as_stream(&self) -> Option<&Input> {
-        matches!(self.origin, Origin::Stream).then_some(&self.input)
+        matches!(self.kind, FileKind::Stream).then_some(&self.input)
     }
 
     /// The path as the user would write it, or `-` for standard input.
@@ -82,8 +75,8 @@ impl InputFile {
 
     /// The path below the input directory, unless the file was named directly.
     pub fn relative(&self) -> Option<&Path> {
-        match &self.origin {
-            Origin::Found(relative) => Some(relative),
+        match &self.kind {
+            FileKind::Found(relative) => Some(relative),
             _ => None,
         }
     }
@@ -100,32 +93,33 @@ impl InputFile {
 
     /// Like [`Self::read`], and gives `left_out` the bytes of each member that the globs skip.
     pub fn read_all<'a>(
-        &self,
+        &'a self,
         filter: &'a Filter,
         limits: Limits,
         visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
         left_out: Option<VisitLeftOut<'a>>,
     ) {
-        if let Origin::Unreadable(error) = &self.origin {
+        if let FileKind::Unreadable(error) = &self.kind {
             let _ = visit(Event::Failed { number: 1, members: &[], error: error.clone() });
             return;
         }
         let is_pipe =
             matches!(self.as_stream(), Some(Input::Path(_) | Input::Stdin | Input::Reader { .. }));
-        let unpacker = Unpacker::new(filter, visit, left_out, !is_pipe);
-        unpacker.read(&self.input, self.filtered_as(), limits);
+        let unpacker = Unpacker::new(&self.input, filter, visit, left_out, !is_pipe);
+        // It fails only if the visitor has stopped it.
+        let _ = unpacker.read(self.filtered_as(), limits);
     }
 
     fn filtered_as(&self) -> Option<&Path> {
-        match &self.origin {
-            Origin::Named => self.path().map(base_name),
-            Origin::Found(relative) => Some(relative),
-            Origin::Stream | Origin::Saved | Origin::Unreadable(_) => None,
+        match &self.kind {
+            FileKind::Named => self.path().map(base_name),
+            FileKind::Found(relative) => Some(relative),
+            FileKind::Stream | FileKind::Saved | FileKind::Unreadable(_) => None,
         }
     }
 
     fn is_selected(&self, filter: &Filter) -> bool {
-        !matches!(self.origin, Origin::Unreadable(_))
+        !matches!(self.kind, FileKind::Unreadable(_))
             && self.filtered_as().is_none_or(|name| filter.selects(name))
     }
 }
@@ -150,19 +144,25 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     fn add(&mut self, input: &Input) {
-        let origin = match input {
-            Input::Stdin | Input::Bytes { .. } | Input::Reader { .. } => Origin::Stream,
+        let kind = match input {
+            Input::Stdin | Input::Bytes { .. } | Input::Reader { .. } => FileKind::Stream,
             Input::Path(path) => match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => return self.add_directory(path),
-                Ok(metadata) if !metadata.is_file() => Origin::Stream,
-                Ok(_) if self.filter.rejects(base_name(path)) => {
-                    return self.skipped.push(path.clone());
-                }
-                Ok(_) => Origin::Named,
-                Err(error) => Origin::Unreadable(InputError::from_os("open the file", &error)),
+                Ok(metadata) if !metadata.is_file() => FileKind::Stream,
+                Ok(_) if self.skips(path, base_name(path)) => return,
+                Ok(_) => FileKind::Named,
+                Err(error) => FileKind::Unreadable(InputError::from_os("open the file", &error)),
             },
         };
-        self.files.push(InputFile::new(input.clone(), origin));
+        self.files.push(InputFile { input: input.clone(), kind });
+    }
+
+    /// Records `path` as skipped if the filter, which knows it as `name`, rejects it.
+    fn skips(&mut self, path: &Path, name: &Path) -> bool {
+        let Some(reason) = self.filter.rejection(name) else { return false };
+        log::debug!("skipped {path:?}: {reason}");
+        self.skipped.push(path.to_owned());
+        true
     }
 
     /// Counts once what several inputs hold. It is read if the filter selects it in any of them.
@@ -179,24 +179,20 @@ impl Lister<'_> {
             if let Some(path) = path.as_ref().filter(|_| !skipped.is_empty()) {
                 skipped.remove(path);
             }
-            match positions.entry(path) {
-                Entry::Vacant(position) => {
-                    position.insert(self.files.len());
-                    self.files.push(file);
-                }
-                Entry::Occupied(position) => {
-                    let earlier = &mut self.files[*position.get()];
-                    if !earlier.is_selected(self.filter) && file.is_selected(self.filter) {
-                        *earlier = file;
-                    }
-                }
+            let position = *positions.entry(path).or_insert(self.files.len());
+            let Some(earlier) = self.files.get_mut(position) else {
+                self.files.push(file);
+                continue;
+            };
+            log::debug!("{:?} is in several inputs, and is read once", file.name());
+            if !earlier.is_selected(self.filter) && file.is_selected(self.filter) {
+                *earlier = file;
             }
         }
         self.skipped = skipped.into_iter().collect();
     }
 
     fn add_directory(&mut self, root: &Path) {
-        let filter = self.filter;
         // For each directory that links lead to, the links through which it was listed.
         let mut linked = FxHashMap::<PathBuf, Vec<PathBuf>>::default();
         // Siblings sort by name this way too, without a search for the name in each comparison.
@@ -205,77 +201,69 @@ impl Lister<'_> {
             WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
         let first = self.files.len();
         while let Some(entry) = walk.next() {
-            let (path, origin) = match entry {
-                Ok(entry) => {
-                    let is_directory = entry.file_type().is_dir();
-                    // Parsing a path takes longer than listing it, and no other thread is at work yet.
-                    let relative = match entry.depth() {
-                        1 => Path::new(entry.file_name()),
-                        _ => entry.relative_path(),
-                    };
-                    if filter.rejects(relative) {
-                        if is_directory {
-                            walk.skip_current_dir();
-                        }
-                        self.skipped.push(entry.into_path());
-                        continue;
-                    }
-                    if is_directory
-                        && entry.path_is_symlink()
-                        && let Ok(real) = entry.path().canonicalize()
-                    {
-                        let links = linked.entry(real).or_default();
-                        if links.iter().any(|link| filter.treats_alike(link, relative)) {
-                            walk.skip_current_dir();
-                        } else if links.len() < MAX_LINKS_TO_A_DIRECTORY {
-                            links.push(relative.to_owned());
-                        } else {
-                            walk.skip_current_dir();
-                            let path = Input::Path(entry.into_path());
-                            self.files.push(InputFile::new(path, too_many_links()));
-                        }
-                        continue;
-                    }
-                    let origin = match entry.file_type() {
-                        _ if is_directory => continue,
-                        kind if kind.is_file() => Origin::Found(relative.to_owned()),
-                        _ => unreadable("this is a FIFO, socket or device, not a regular file"),
-                    };
-                    (entry.into_path(), origin)
-                }
+            let entry = match entry {
+                Ok(entry) => entry,
                 Err(error) => {
-                    let path = error.path().unwrap_or(root);
-                    if path.strip_prefix(root).is_ok_and(|relative| filter.rejects(relative)) {
-                        self.skipped.push(path.to_owned());
-                        continue;
-                    }
-                    let origin = match error.io_error() {
-                        Some(error) => {
-                            Origin::Unreadable(InputError::from_os("read this path", error))
-                        }
-                        None => {
-                            unreadable("this symlink leads back to a directory that contains it")
-                        }
-                    };
-                    (path.to_owned(), origin)
+                    self.add_unlistable(root, &error);
+                    continue;
                 }
             };
-            self.files.push(InputFile::new(Input::Path(path), origin));
+            // Parsing a path takes longer than listing it, and no other thread is at work yet.
+            let relative = if entry.depth() == 1 {
+                Path::new(entry.file_name())
+            } else {
+                entry.relative_path()
+            };
+            let is_directory = entry.file_type().is_dir();
+            if self.skips(entry.path(), relative) {
+                if is_directory {
+                    walk.skip_current_dir();
+                }
+            } else if entry.file_type().is_file() {
+                let kind = FileKind::Found(relative.to_owned());
+                self.files.push(InputFile { input: Input::Path(entry.into_path()), kind });
+            } else if !is_directory {
+                let message = "this is a FIFO, socket or device, not a regular file";
+                self.fail(entry.path(), InputError::Unreadable(message.into()));
+            } else if entry.path_is_symlink()
+                && let Ok(real) = entry.path().canonicalize()
+            {
+                let links = linked.entry(real).or_default();
+                if links.iter().any(|link| self.filter.treats_alike(link, relative)) {
+                    log::debug!("skipped {:?}: an earlier link leads there too", entry.path());
+                    walk.skip_current_dir();
+                } else if links.len() < MAX_LINKS_TO_A_DIRECTORY {
+                    links.push(relative.to_owned());
+                } else {
+                    walk.skip_current_dir();
+                    let message = format!(
+                        "more than {MAX_LINKS_TO_A_DIRECTORY} links lead to this directory, \
+                         which is the limit when a glob has a `/`"
+                    );
+                    self.fail(entry.path(), InputError::Limit(message));
+                }
+            }
         }
         // The walk leaves its errors in the order of the file system.
         self.files[first..].sort_by(|a, b| a.path().cmp(&b.path()));
     }
-}
 
-fn unreadable(message: &str) -> Origin {
-    Origin::Unreadable(InputError::Unreadable(message.to_owned()))
-}
+    fn add_unlistable(&mut self, root: &Path, error: &walkdir::Error) {
+        let path = error.path().unwrap_or(root);
+        if path.strip_prefix(root).is_ok_and(|relative| self.skips(path, relative)) {
+            return;
+        }
+        let in_a_loop = "this symlink leads back to a directory that contains it";
+        match error.io_error() {
+            Some(error) => self.fail(path, InputError::from_os("read this path", error)),
+            None => self.fail(path, InputError::Unreadable(in_a_loop.into())),
+        }
+    }
 
-fn too_many_links() -> Origin {
-    Origin::Unreadable(InputError::Limit(format!(
-        "more than {MAX_LINKS_TO_A_DIRECTORY} links lead to this directory, which is the limit \
-         when a glob has a `/`"
-    )))
+    fn fail(&mut self, path: &Path, error: InputError) {
+        let kind = FileKind::Unreadable(error);
+        self.files.push(InputFile { input: Input::Path(path.to_owned()), kind });
+    }
 }
 
 fn base_name(path: &Path) -> &Path {

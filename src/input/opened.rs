@@ -96,6 +96,7 @@ impl Input {
             Self::Bytes { content, .. } => Some(content.len() as u64),
             _ => stream.short_len().or_else(|| Some(budget.regular_file()?.1)),
         };
+        log::debug!("opened {:?}", self.name());
         read(&mut stream, size, &budget)?;
         stream.check()
     }

@@ -1,10 +1,10 @@
 //! Buffered streams that reuse their memory and remember their first failure.
 
 use std::cell::{Cell, RefCell};
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 
-use super::error::Fault;
+use super::error::{Fault, InputError};
 
 const BUFFER_LEN: usize = 256 << 10;
 
@@ -135,11 +135,23 @@ pub(super) fn read_vec(reader: &mut dyn Read, len: u64, container: &str) -> Resu
 
 /// Discards the rest of a stream, which brings any damage in it to light.
 pub(super) fn drain(reader: &mut dyn BufRead) -> Result<(), Fault> {
+    put_aside(reader, &mut io::sink())?
+}
+
+/// Copies a stream to a temporary file. The outer error is the file's, the inner the stream's.
+pub(super) fn put_aside(
+    reader: &mut dyn BufRead,
+    file: &mut impl Write,
+) -> Result<Result<(), Fault>, InputError> {
     loop {
-        match reader.fill_buf()?.len() {
-            0 => return Ok(()),
-            len => reader.consume(len),
-        }
+        let bytes = match reader.fill_buf() {
+            Ok([]) => return Ok(Ok(())),
+            Ok(bytes) => bytes,
+            Err(error) => return Ok(Err(error.into())),
+        };
+        file.write_all(bytes).map_err(|e| InputError::from_os("write a temporary file", &e))?;
+        let len = bytes.len();
+        reader.consume(len);
     }
 }
 

@@ -45,14 +45,16 @@ fn events_with(input: Input, filter: &Filter, limits: Limits) -> Vec<String> {
     events
 }
 
-/// The events of the file `x` that `script` writes, which must be the same from memory.
+/// The events of the file `x` that `script` writes, which must be the same from memory or a reader.
 fn events(script: &str) -> Vec<String> {
     let dir = workspace(script);
     let read = |input| events_with(input, &Filter::default(), Limits::default());
     let path = dir.path().join("x");
     let content = std::fs::read(&path).unwrap().into();
+    let reader = std::fs::File::open(&path).unwrap();
     let from_file = read(Input::Path(path));
     assert_eq!(from_file, read(Input::Bytes { name: "x".into(), content }));
+    assert_eq!(from_file, read(Input::from_reader("x", reader)));
     from_file
 }
 
@@ -80,6 +82,13 @@ fn every_container_yields_the_same_files() {
         let script = format!("tar c $F | split -b 262144; for p in xa?; do {tool} <$p; done >x");
         assert_eq!(events(&script), ALL, "{tool}");
     }
+}
+
+#[test]
+fn a_reader_is_read_once() {
+    let input = Input::from_reader("x", &b"{}"[..]);
+    let read = || events_with(input.clone(), &Filter::default(), Limits::default());
+    assert_eq!([read(), read()], [["=2"], [": cannot open the file: it was read before"]]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 pub(crate) use self::guard::{is_git_directory, refusal};
 pub use self::guard::{is_same_file, real_path, refuse_git_directory};
@@ -34,6 +34,7 @@ pub fn write_file<T>(
     existing: Existing,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<T> {
+    log::debug!("writing {path:?}");
     write_whole(path, existing, fill).map_err(at(path))
 }
 
@@ -146,7 +147,7 @@ fn write_whole<T>(
 /// Removes every unfinished file and blocks all further writing. Call it just before exiting
 /// on a signal.
 pub fn abandon_unfinished() {
-    let unfinished = unfinished();
+    let unfinished = lock(&UNFINISHED);
     unfinished.iter().for_each(|path| discard(path));
     std::mem::forget(unfinished);
 }
@@ -184,7 +185,7 @@ impl Draft {
     fn beside<T>(path: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, Self)> {
         let directory =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut unfinished = unfinished();
+        let mut unfinished = lock(&UNFINISHED);
         let (created, path) =
             tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(directory, create)?.keep()?;
         unfinished.insert(path.clone());
@@ -192,7 +193,7 @@ impl Draft {
     }
 
     fn publish(&self, path: &Path) -> io::Result<()> {
-        let mut unfinished = unfinished();
+        let mut unfinished = lock(&UNFINISHED);
         fs::rename(&self.path, path)?;
         unfinished.remove(&self.path);
         Ok(())
@@ -212,7 +213,7 @@ impl Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        let mut unfinished = unfinished();
+        let mut unfinished = lock(&UNFINISHED);
         if unfinished.remove(&self.path) {
             discard(&self.path);
         }
@@ -229,10 +230,6 @@ fn discard(draft: &Path) {
         const ATTEMPTS: usize = 1000;
         (0..ATTEMPTS).find(|_| !fs::remove_dir_all(&doomed).is_err_and(has_more));
     }
-}
-
-fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    lock(&UNFINISHED)
 }
 
 #[cfg(test)]

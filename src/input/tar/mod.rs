@@ -3,7 +3,7 @@
 //! The `tar` crate cannot serve here: it hides where an archive ends, skips the data of
 //! directories, splits pax values at newlines and does not know pax sparse files.
 
-mod body;
+mod content;
 mod extensions;
 mod header;
 mod pax;
@@ -14,7 +14,7 @@ use std::io::BufRead;
 
 pub(super) use header::{BLOCK, is_header};
 
-use self::body::{Body, Layout, padding};
+use self::content::{Layout, padding};
 use self::extensions::Extensions;
 use self::header::{Header, NOUN};
 use self::pax::{check_attribute, records, renames_or_resizes};
@@ -41,16 +41,16 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
         outcome?;
         if header.0 == [0; BLOCK] {
             zeros += BLOCK as u64;
-            match len {
-                _ if zeros > MAX_PADDING => {
-                    return Err(Fault::limit(
-                        "the tar archive is padded with more than 1 GiB of zeros, which is the limit",
-                    ));
-                }
-                _ if extensions.are_pending() => return Err(Fault::cut_off(NOUN)),
-                BLOCK => ended = true,
-                _ if ended => return Ok(()),
-                _ => return Err(Fault::cut_off(NOUN)),
+            if zeros > MAX_PADDING {
+                return Err(Fault::limit(
+                    "the tar archive is padded with more than 1 GiB of zeros, which is the limit",
+                ));
+            }
+            ended |= len == BLOCK;
+            if !ended || extensions.are_pending() {
+                return Err(Fault::cut_off(NOUN));
+            } else if len < BLOCK {
+                return Ok(());
             }
             continue;
         }
@@ -120,11 +120,6 @@ fn read_extension(
     Ok(data)
 }
 
-fn skip_padding(stream: &mut dyn BufRead, size: u64) -> Result<(), Fault> {
-    // If the padding is cut off, so is the header that must follow it.
-    read_fully(stream, &mut [0; BLOCK][..padding(size) as usize]).1
-}
-
 fn visit_global(data: &[u8], visit: Visit) -> Result<(), Fault> {
     if data.ends_with(b"\0") {
         visit(Item::Hazard(None, Hazard::Unportable("a global pax header ends in NULs")))?;
@@ -188,9 +183,10 @@ fn read_member(
     let (size, stored) = (layout.size, layout.stored);
     budget.announce(size)?;
     budget.spend(size - stored)?;
-    let mut body = Body::new(stream, layout);
+    let content = &mut layout.reader(stream);
     let mode = header.mode().ok().map(|mode| mode & 0o7777);
-    visit(Item::Member(Member { name: &name, kind, mode, size: Some(size), content: &mut body }))?;
-    drain(&mut body)?;
-    skip_padding(stream, stored)
+    visit(Item::Member(Member { name: &name, kind, mode, size: Some(size), content }))?;
+    drain(content)?;
+    // If the padding is cut off, so is the header that must follow it.
+    read_fully(stream, &mut [0; BLOCK][..padding(stored) as usize]).1
 }

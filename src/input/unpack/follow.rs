@@ -1,67 +1,29 @@
 //! The second reading of an input, which yields members again under the names of their links.
 
-use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Seek};
+use std::io::{BufRead, BufReader, Seek};
 
-use super::{IN_MEMORY, Unpacker};
-use crate::input::archive::unwrap;
+use super::{IN_MEMORY, Unpacker, filtered_path};
+use crate::input::archive::read_members;
 use crate::input::budget::{Budget, Limits};
-use crate::input::error::{Fault, InputError};
-use crate::input::links::{Aliases, Links, Targets};
+use crate::input::error::Fault;
+use crate::input::links::Links;
 use crate::input::member::{Item, Kind, Member};
-use crate::input::opened::Input;
+use crate::input::stream::put_aside;
 
 /// What even an empty copy counts towards the limit on expansion.
 const COST_OF_A_COPY: u64 = 4 << 10;
 
-type Archives = BTreeMap<Vec<String>, Targets>;
-
-pub(super) fn not_followed() -> Fault {
-    unreadable(
-        "this link cannot be followed, since its archive can be read only once; \
-         name the archive as a file, or pack it with tar --dereference --hard-dereference",
-    )
-}
-
-fn unreadable(message: &str) -> Fault {
-    InputError::Unreadable(message.into()).into()
-}
-
-/// The first reading has reported any damage.
-fn unless_reported(outcome: Result<(), Fault>) -> Result<(), Fault> {
-    match outcome {
-        Err(Fault::Trailing(_) | Fault::Input(InputError::Corrupt(_) | InputError::CutOff(_))) => {
-            Ok(())
-        }
-        other => other,
-    }
-}
-
 impl Unpacker<'_> {
-    pub(super) fn follow(
-        &mut self,
-        links: Links,
-        input: &Input,
-        limits: Limits,
-    ) -> Result<(), Fault> {
-        let mut archives = match links.resolve() {
-            Ok(archives) => archives,
-            Err(fault) => return self.fail(fault),
-        };
-        let outcome =
-            input.open(limits, |stream, _, budget| self.revisit(stream, 0, budget, &mut archives));
-        if let Err(fault) = unless_reported(outcome) {
-            return self.fail(fault);
-        }
-        for (archive, targets) in archives {
+    pub(super) fn follow(&mut self, mut links: Links, limits: Limits) -> Result<(), Fault> {
+        log::debug!("reading {:?} again, to follow the links in it", self.input.name());
+        links.resolve()?;
+        self.input
+            .open(limits, |stream, _, budget| self.revisit(stream, 0, budget, &links))
+            .or_else(unless_reported)?;
+        for (archive, links) in links.archives {
             self.members = archive;
-            for link in targets.dangling() {
-                if self.rejects(&link) {
-                    continue;
-                }
-                let fault = unreadable("this link leads to no member of its archive");
-                self.within(link.as_bytes(), |this| this.fail(fault))?;
-            }
+            let fault = Fault::unreadable("this link leads to no member of its archive");
+            links.dangling().try_for_each(|link| self.fail_link(link, &fault))?;
         }
         Ok(())
     }
@@ -71,47 +33,54 @@ impl Unpacker<'_> {
         archive: &mut dyn BufRead,
         depth: usize,
         budget: &Budget,
-        archives: &mut Archives,
+        links: &Links,
     ) -> Result<(), Fault> {
-        unwrap(archive, depth, budget, &mut |item| {
+        let here = links.archives.get(&self.members);
+        let member_depth = here.map_or(depth + 1, |here| here.depth);
+        read_members(archive, depth, budget, &mut |item| {
             let Item::Member(member) = item else { return Ok(()) };
             let name = String::from_utf8_lossy(member.name);
-            let (aliases, depth) = match archives.get_mut(&self.members) {
-                Some(targets) => (targets.aliases_of(&name), targets.depth),
-                None => (Vec::new(), depth + 1),
-            };
-            self.members.push(name.into_owned());
-            let next = archives.range::<Vec<_>, _>(&self.members..).next();
-            let holds_links = next.is_some_and(|(archive, _)| archive.starts_with(&self.members));
-            self.members.pop();
-            if member.kind != Kind::File || aliases.is_empty() && !holds_links {
+            let mut aliases =
+                here.map(|here| here.aliases_of(&name)).into_iter().flatten().peekable();
+            let holds_links = self.within(&name, |this| {
+                let next = links.archives.range::<Vec<_>, _>(&this.members..).next();
+                next.is_some_and(|(archive, _)| archive.starts_with(&this.members))
+            });
+            if member.kind != Kind::File || aliases.peek().is_none() && !holds_links {
                 return Ok(());
             }
 
             let mut copy = BufReader::new(tempfile::spooled_tempfile(IN_MEMORY));
-            let size = match io::copy(member.content, copy.get_mut()) {
-                Ok(size) => size,
-                Err(error) => {
-                    let mut names = aliases.iter().flat_map(Aliases::names);
-                    let fault = Fault::from(error);
-                    return names.try_for_each(|name| {
-                        if self.rejects(&name) {
-                            return Ok(());
-                        }
-                        self.within(name.as_bytes(), |this| this.fail(fault.clone()))
-                    });
-                }
-            };
-            for alias in aliases.iter().flat_map(Aliases::names) {
+            if let Err(fault) = put_aside(member.content, copy.get_mut())? {
+                return aliases.try_for_each(|alias| self.fail_link(&alias, &fault));
+            }
+            let size = copy.stream_position()?;
+            for alias in aliases {
                 budget.spend(size.max(COST_OF_A_COPY))?;
                 copy.rewind()?;
                 let (name, size) = (alias.as_bytes(), Some(size));
                 let alias = Member { name, kind: Kind::File, mode: None, size, content: &mut copy };
-                self.member(alias, depth, budget)?;
+                self.member(alias, member_depth, budget)?;
+            }
+            if !holds_links {
+                return Ok(());
             }
             copy.rewind()?;
-            let inner = |this: &mut Self| this.revisit(&mut copy, depth, budget, archives);
-            if holds_links { unless_reported(self.within(member.name, inner)) } else { Ok(()) }
+            self.within(&name, |this| this.revisit(&mut copy, member_depth, budget, links))
+                .or_else(unless_reported)
         })
     }
+
+    /// A fault in a link that is excluded is none of the input's.
+    fn fail_link(&mut self, name: &str, fault: &Fault) -> Result<(), Fault> {
+        if self.filter.rejection(filtered_path(name)).is_some() {
+            return Ok(());
+        }
+        self.within(name, |this| this.fail(fault.clone()))
+    }
+}
+
+/// The first reading has reported any damage.
+fn unless_reported(fault: Fault) -> Result<(), Fault> {
+    if fault.is_damage() || matches!(fault, Fault::Trailing(_)) { Ok(()) } else { Err(fault) }
 }

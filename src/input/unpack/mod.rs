@@ -1,24 +1,26 @@
-//! Descends through nested containers to the content in them.
+//! Opens nested containers, down to the plain files in them.
 
 mod follow;
 
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use super::budget::{Budget, Limits};
 use super::decompress::decompress;
 use super::error::{Fault, InputError, proceed};
-use super::filter::{Filter, is_metadata};
-use super::format::{Format, sniff};
+use super::filter::{Filter, Skip};
+use super::format::{Format, detect};
 use super::links::Links;
 use super::member::{Hazard, Item, Kind, Member};
 use super::opened::Input;
-use super::stream::drain;
+use super::stream::{drain, put_aside};
 use super::{tar, zip};
 
 /// A larger member that is read more than once waits in a temporary file.
 const IN_MEMORY: usize = 8 << 20;
+const NOT_FOLLOWED: &str = "this link cannot be followed, since its archive can be read only once; \
+    name the archive as a file, or pack it with tar --dereference --hard-dereference";
 
 /// What reading an input yields. `members` holds the names from the outermost archive to the
 /// innermost, and is empty for a plain or merely compressed file. `number` counts the files and
@@ -45,6 +47,7 @@ pub enum Event<'a> {
 pub type VisitLeftOut<'a> = &'a mut dyn FnMut(&[String], &mut dyn BufRead) -> ControlFlow<()>;
 
 pub(super) struct Unpacker<'a> {
+    input: &'a Input,
     filter: &'a Filter,
     visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
     left_out: Option<VisitLeftOut<'a>>,
@@ -53,174 +56,153 @@ pub(super) struct Unpacker<'a> {
     number: usize,
     /// Absent where no further reading can follow them.
     links: Option<Links>,
-    /// Whether the member just entered proved to be a leaf that `--include` does not select.
+    /// Whether the member just entered proved to be a plain file that `--include` does not select.
     is_unselected: bool,
-}
-
-/// What is known of a stream before it is read.
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    path: Option<&'a Path>,
-    size: Option<u64>,
-    /// The number of containers around it.
-    depth: usize,
 }
 
 impl<'a> Unpacker<'a> {
     pub fn new(
+        input: &'a Input,
         filter: &'a Filter,
         visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
         left_out: Option<VisitLeftOut<'a>>,
         can_read_again: bool,
     ) -> Self {
-        let links = can_read_again.then(Links::default);
-        Self {
-            filter,
-            visit,
-            left_out,
-            members: Vec::new(),
-            number: 0,
-            links,
-            is_unselected: false,
-        }
+        let (members, links) = (Vec::new(), can_read_again.then(Links::default));
+        Self { input, filter, visit, left_out, members, number: 0, links, is_unselected: false }
     }
 
-    /// Visits the leaves of `input`, which the filter knows as `path` if it has a name.
-    pub fn read(mut self, input: &Input, path: Option<&Path>, limits: Limits) {
-        let outcome = input.open(limits, |stream, size, budget| {
-            self.enter(stream, Place { path, size, depth: 0 }, budget)
-        });
+    /// Visits the files in the input, which the filter knows as `path` if it has a name.
+    pub fn read(mut self, path: Option<&Path>, limits: Limits) -> Result<(), Fault> {
+        let outcome = self
+            .input
+            .open(limits, |stream, size, budget| self.enter(stream, path, size, 0, budget));
         let has_given_up = matches!(outcome, Err(Fault::Input(InputError::Limit(_))));
-        if outcome.or_else(|fault| self.fail(fault)).is_ok()
-            && !has_given_up
-            && let Some(links) = self.links.take().filter(Links::has_any_to_follow)
-        {
-            let _ = self.follow(links, input, limits);
+        outcome.or_else(|fault| self.fail(fault))?;
+        if !has_given_up && let Some(links) = self.links.take().filter(Links::has_any_to_follow) {
+            self.follow(links, limits).or_else(|fault| self.fail(fault))?;
         }
+        Ok(())
     }
 
+    /// Reads a stream that lies inside `depth` containers.
     fn enter(
         &mut self,
         stream: &mut dyn BufRead,
-        place: Place,
+        path: Option<&Path>,
+        size: Option<u64>,
+        depth: usize,
         budget: &Budget,
     ) -> Result<(), Fault> {
-        sniff(stream, |format, stream| {
-            format.check_depth(place.depth)?;
-            let depth = place.depth + 1;
+        detect(stream, depth, |format, content| {
+            log::debug!("format of {:?}: {format:?}", self.name());
+            let mut visit = |item: Item<'_>| self.item(item, depth + 1, budget);
             match format {
+                Format::Tar => tar::read(content, budget, &mut visit),
+                Format::Zip => zip::read(content, depth, budget, &mut visit),
                 Format::Compressed(compression) => {
-                    let mut plain = decompress(compression, stream, budget);
+                    let mut plain = decompress(compression, content, budget);
                     let size = plain.short_len();
-                    self.enter(&mut plain, Place { size, depth, ..place }, budget)?;
+                    self.enter(&mut plain, path, size, depth + 1, budget)?;
                     plain.check()
                 }
-                Format::Tar => {
-                    tar::read(stream, budget, &mut |item| self.item(item, depth, budget))
+                Format::AppleDouble if path.is_some_and(is_named_apple_double) => {
+                    self.skip(Skip::AppleDouble)
                 }
-                Format::Zip => zip::read(stream, place.depth, budget, &mut |item| {
-                    self.item(item, depth, budget)
-                }),
-                Format::AppleDouble if place.path.is_some_and(is_named_apple_double) => self.skip(),
-                _ if place.path.is_some_and(|path| !self.filter.selects(path)) => {
+                _ if path.is_some_and(|path| !self.filter.selects(path)) => {
                     self.is_unselected = true;
-                    self.skip()
+                    self.skip(Skip::NotIncluded)
                 }
                 _ => {
                     self.number += 1;
                     let (number, members) = (self.number, &self.members);
-                    proceed((self.visit)(Event::File {
-                        number,
-                        members,
-                        size: place.size,
-                        content: stream,
-                    }))
+                    proceed((self.visit)(Event::File { number, members, size, content }))
                 }
             }
         })
     }
 
     fn item(&mut self, item: Item<'_>, depth: usize, budget: &Budget) -> Result<(), Fault> {
-        match item {
-            Item::Member(member) => self.member(member, depth, budget),
-            Item::Damaged(name, error) => self.within(name, |this| this.fail(error.into())),
+        let (name, fault) = match item {
+            Item::Member(member) => return self.member(member, depth, budget),
+            Item::Damaged(name, error) => (Some(name), error.into()),
             // Concatenated tars are read whole.
-            Item::Hazard(None, Hazard::AfterEnd(_)) | Item::Comment(_) => Ok(()),
-            Item::Hazard(_, hazard) if !hazard.may_hide_content() => Ok(()),
-            // Others could hide content from the check.
-            Item::Hazard(name, hazard) => {
-                let fault = Fault::corrupt(hazard.to_string());
-                match name {
-                    Some(name) => self.within(name, |this| this.fail(fault)),
-                    None => self.fail(fault),
-                }
-            }
+            Item::Hazard(None, Hazard::AfterEnd(_)) | Item::Comment(_) => return Ok(()),
+            Item::Hazard(_, hazard) if !hazard.may_hide_content() => return Ok(()),
+            Item::Hazard(name, hazard) => (name, Fault::corrupt(hazard.to_string())),
+        };
+        match name {
+            Some(name) => self.within(&String::from_utf8_lossy(name), |this| this.fail(fault)),
+            None => self.fail(fault),
         }
     }
 
     fn member(&mut self, member: Member<'_>, depth: usize, budget: &Budget) -> Result<(), Fault> {
-        let name = String::from_utf8_lossy(member.name);
-        let path = Path::new(name.trim_start_matches("./"));
-        match (member.kind, &mut self.links) {
-            (Kind::Directory, _) => return Ok(()),
-            _ if is_metadata(path) => return self.skip(),
-            _ if self.filter.rejects(path) => return self.excluded(member, &name, depth),
-            (Kind::File, _) => {}
-            // Extractors write a member of an unknown type as a file.
-            (Kind::Special, _) if member.size != Some(0) && !name.ends_with('/') => {}
-            (Kind::Special, _) => return self.skip(),
-            (link, Some(links)) => return links.note(&self.members, depth, &name, link, true),
-            _ if !self.filter.selects(path) => return self.skip(),
-            _ => return self.within(member.name, |this| this.fail(follow::not_followed())),
+        if member.kind == Kind::Directory {
+            return Ok(());
         }
-        let place = Place { path: Some(path), size: member.size, depth };
-        self.within(member.name, |this| {
-            let outcome = if this.left_out.is_some() && !this.filter.selects(path) {
-                this.enter_or_leave_out(member.content, place, budget)
-            } else {
-                this.enter(member.content, place, budget)
-            };
-            match outcome {
-                Ok(()) => Ok(()),
-                Err(fault @ Fault::Stopped) => Err(fault),
-                Err(fault) if budget.is_exhausted() => Err(fault),
+        let name = String::from_utf8_lossy(member.name);
+        let path = filtered_path(&name);
+        let rejection = self.filter.rejection(path);
+        let is_link = matches!(member.kind, Kind::Symlink(_) | Kind::HardLink(_));
+        let is_metadata = matches!(rejection, Some(Skip::Metadata(_)));
+        if is_link
+            && !is_metadata
+            && let Some(links) = &mut self.links
+        {
+            // Even an excluded link is noted, since another may lead through it.
+            let is_followed = rejection.is_none() || self.left_out.is_some();
+            links.note(&self.members, depth, &name, member.kind, is_followed)?;
+            if rejection.is_none() {
+                return Ok(());
+            }
+        }
+        // Extractors write a member of an unknown type as a file, if it has content.
+        let is_device = member.kind == Kind::Special && member.size == Some(0);
+        self.within(&name, |this| match rejection {
+            Some(reason) => {
+                if !is_metadata && !is_link && !is_device {
+                    this.leave_out(member.content)?;
+                }
+                this.skip(reason)
+            }
+            None if is_link && this.filter.selects(path) => {
+                this.fail(Fault::unreadable(NOT_FOLLOWED))
+            }
+            None if is_link => this.skip(Skip::NotIncluded),
+            None if is_device || member.kind == Kind::Special && name.ends_with('/') => {
+                this.skip(Skip::Special)
+            }
+            None => match this.enter_member(member.content, path, member.size, depth, budget) {
+                Err(fault) if matches!(fault, Fault::Stopped) || budget.is_exhausted() => {
+                    Err(fault)
+                }
                 // If the archive around the member is at fault, its reader says so.
                 Err(_) if drain(member.content).is_err() => Ok(()),
-                Err(fault) => this.fail(fault),
-            }
+                outcome => outcome.or_else(|fault| this.fail(fault)),
+            },
         })
     }
 
-    fn excluded(&mut self, member: Member<'_>, name: &str, depth: usize) -> Result<(), Fault> {
-        match (member.kind, &mut self.links) {
-            // A link that is not excluded may lead through this one.
-            (link @ (Kind::Symlink(_) | Kind::HardLink(_)), Some(links)) => {
-                links.note(&self.members, depth, name, link, self.left_out.is_some())?
-            }
-            (Kind::Symlink(_) | Kind::HardLink(_), None) => {}
-            (Kind::Special, _) if member.size == Some(0) => {}
-            _ => self.within(member.name, |this| this.leave_out(member.content))?,
-        }
-        self.skip()
-    }
-
-    /// Only decompressing a member tells whether it is an archive, which `--include` looks into.
-    /// So its bytes are put aside first.
-    fn enter_or_leave_out(
+    fn enter_member(
         &mut self,
         content: &mut dyn BufRead,
-        place: Place,
+        path: &Path,
+        size: Option<u64>,
+        depth: usize,
         budget: &Budget,
     ) -> Result<(), Fault> {
-        let mut stored = BufReader::new(tempfile::spooled_tempfile(IN_MEMORY));
-        if let Err(error) = io::copy(content, stored.get_mut())
-            && content.fill_buf().is_ok()
-        {
-            return Err(error.into());
+        if self.left_out.is_none() || self.filter.selects(path) {
+            return self.enter(content, Some(path), size, depth, budget);
         }
+        // Only decompressing a member tells whether it is an archive, which `--include` looks into,
+        // or is left out as it is stored.
+        let mut stored = BufReader::new(tempfile::spooled_tempfile(IN_MEMORY));
+        // `content` repeats its failure, if it had one, after the stored bytes.
+        let _ = put_aside(content, stored.get_mut())?;
         stored.rewind()?;
-        // `content` repeats its failure, if it had one.
-        let outcome = self.enter(&mut (&mut stored).chain(&mut *content), place, budget);
+        let mut whole = (&mut stored).chain(&mut *content);
+        let outcome = self.enter(&mut whole, Some(path), size, depth, budget);
         if std::mem::take(&mut self.is_unselected) {
             stored.rewind()?;
             self.leave_out(&mut stored.chain(content))?;
@@ -235,23 +217,22 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    /// Whether the member `name` is excluded, so that a fault in it is none of the input's.
-    fn rejects(&self, name: &str) -> bool {
-        self.filter.rejects(Path::new(name.trim_start_matches("./")))
-    }
-
-    fn within(
-        &mut self,
-        name: &[u8],
-        then: impl FnOnce(&mut Self) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        self.members.push(String::from_utf8_lossy(name).into_owned());
+    fn within<T>(&mut self, name: &str, then: impl FnOnce(&mut Self) -> T) -> T {
+        self.members.push(name.to_owned());
         let outcome = then(self);
         self.members.pop();
         outcome
     }
 
-    fn skip(&mut self) -> Result<(), Fault> {
+    /// The input and the members that lead to what is being read.
+    fn name(&self) -> String {
+        self.members
+            .iter()
+            .fold(self.input.name().into(), |name, member| name + "!/" + member.as_str())
+    }
+
+    fn skip(&mut self, reason: Skip<'_>) -> Result<(), Fault> {
+        log::debug!("skipped {:?}: {reason}", self.name());
         proceed((self.visit)(Event::Skipped))
     }
 
@@ -263,6 +244,11 @@ impl<'a> Unpacker<'a> {
         let (number, members) = (self.number, &self.members);
         proceed((self.visit)(Event::Failed { number, members, error: fault.into() }))
     }
+}
+
+/// The path that globs see for the member `name`.
+fn filtered_path(name: &str) -> &Path {
+    Path::new(name.trim_start_matches("./"))
 }
 
 fn is_named_apple_double(path: &Path) -> bool {

@@ -6,7 +6,7 @@ use super::record::Totals;
 use crate::input::error::Fault;
 use crate::input::stream::read_buffered;
 
-pub struct Content<'a> {
+pub struct CheckedContent<'a> {
     stream: &'a mut dyn BufRead,
     /// Unknown while a descriptor after the data is the only record of them.
     expected: Option<Totals>,
@@ -16,7 +16,7 @@ pub struct Content<'a> {
     hashed: u64,
 }
 
-impl<'a> Content<'a> {
+impl<'a> CheckedContent<'a> {
     pub fn new(stream: &'a mut dyn BufRead, expected: Option<Totals>) -> Self {
         Self { stream, expected, crc: crc32fast::Hasher::new(), consumed: 0, hashed: 0 }
     }
@@ -31,7 +31,7 @@ fn mismatch() -> Fault {
     Fault::damaged("zip entry", "its content does not match its size and checksum")
 }
 
-impl BufRead for Content<'_> {
+impl BufRead for CheckedContent<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let bytes = self.stream.fill_buf()?;
         let seen = self.hashed.saturating_sub(self.consumed) as usize;
@@ -53,7 +53,7 @@ impl BufRead for Content<'_> {
     }
 }
 
-impl Read for Content<'_> {
+impl Read for CheckedContent<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         read_buffered(self, out)
     }

@@ -16,7 +16,7 @@ const MAX_TAIL: usize = 16_000;
 const MAX_ENTRIES: u64 = 4_000_000;
 const MAX_LEN: u64 = 512 << 20;
 
-pub struct Directory {
+pub struct CentralDirectory {
     /// In the order of their local headers.
     pub records: Vec<Record>,
     /// Where the entries end and the directory begins.
@@ -46,7 +46,7 @@ impl Extent {
     }
 }
 
-impl Directory {
+impl CentralDirectory {
     pub fn read(mut file: &File) -> Result<Self, Fault> {
         let file_len = file.seek(SeekFrom::End(0))?;
         let tail_start = file_len.saturating_sub(END_LEN as u64 + u64::from(u16::MAX));

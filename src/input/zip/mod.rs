@@ -10,16 +10,16 @@ mod record;
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{BufRead, Read, Seek, Take, Write};
+use std::io::{BufRead, Read, Seek, Take};
 
-use self::content::Content;
-use self::directory::Directory;
+use self::content::CheckedContent;
+use self::directory::CentralDirectory;
 use self::record::{Fields, IN_ZIP64, LOCAL_SIGNATURE, NOUN, Record, Totals, read_array};
 use super::budget::Budget;
 use super::decompress::{Compression, decompress};
 use super::error::{Fault, InputError};
 use super::member::{Hazard, Item, Kind, Member, Visit};
-use super::stream::{Raw, Stream, drain};
+use super::stream::{Raw, Stream, drain, put_aside};
 
 const DESCRIPTOR_SIGNATURE: &[u8] = b"PK\x07\x08";
 /// No file system takes a longer link target.
@@ -38,21 +38,12 @@ pub(super) fn read(
         return read_file(file, budget, visit);
     }
     // The modes of the entries come last, so a zip that cannot seek is copied first.
-    let unwritable =
-        |error| InputError::from_os("copy the zip archive to a temporary file", &error);
-    let mut spool = tempfile::tempfile().map_err(unwritable)?;
-    let arrival = loop {
-        match stream.fill_buf() {
-            Ok([]) => break Ok(()),
-            Ok(bytes) => {
-                spool.write_all(bytes).map_err(unwritable)?;
-                let len = bytes.len();
-                stream.consume(len);
-            }
-            Err(error) if budget.is_exhausted() => return Err(error.into()),
-            Err(error) => break Err(error.into()),
-        }
-    };
+    let mut spool = tempfile::tempfile()
+        .map_err(|error| InputError::from_os("copy the zip archive to a temporary file", &error))?;
+    let arrival = put_aside(stream, &mut spool)?;
+    if arrival.is_err() && budget.is_exhausted() {
+        return arrival;
+    }
     match read_file(&spool, budget, visit) {
         Err(Fault::Stopped) => Err(Fault::Stopped),
         outcome => arrival.and(outcome),
@@ -60,7 +51,7 @@ pub(super) fn read(
 }
 
 fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault> {
-    let directory = Directory::read(file);
+    let directory = CentralDirectory::read(file);
     file.rewind()?;
     let taken = &Cell::new(0);
     let mut stream = Stream::new(Raw { reader: file, taken });
@@ -72,7 +63,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
                 let stream: &mut dyn BufRead = &mut stream;
                 match read_entry(&mut stream.take(u64::MAX), None, budget, visit) {
                     Ok(()) => {}
-                    Err(Fault::Input(InputError::Corrupt(_) | InputError::CutOff(_))) => break,
+                    Err(fault) if fault.is_damage() => break,
                     Err(other) => return Err(other),
                 }
             }
@@ -83,7 +74,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
 
 fn read_listed(
     stream: &mut dyn BufRead,
-    directory: &Directory,
+    directory: &CentralDirectory,
     budget: &Budget,
     visit: Visit,
 ) -> Result<(), Fault> {
@@ -192,17 +183,16 @@ fn read_entry(
 }
 
 fn compression_of(record: &Record) -> Result<Option<Compression>, Fault> {
-    let unreadable = |message: String| Err(InputError::Unreadable(message).into());
     match record.method {
-        _ if record.is_encrypted() => unreadable("the zip entry is encrypted".into()),
+        _ if record.is_encrypted() => Err(Fault::unreadable("the zip entry is encrypted")),
         0 => Ok(None),
         8 => Ok(Some(Compression::Deflate)),
         12 => Ok(Some(Compression::Bzip2)),
         93 => Ok(Some(Compression::Zstd)),
         95 => Ok(Some(Compression::Xz)),
-        other => unreadable(format!(
+        other => Err(Fault::unreadable(format!(
             "the zip entry uses compression method {other}, not deflate, bzip2, zstd or xz"
-        )),
+        ))),
     }
 }
 
@@ -213,7 +203,7 @@ fn visit_content(
     expected: Option<Totals>,
     visit: Visit,
 ) -> Result<(u64, u64), Fault> {
-    let mut content = Content::new(plain, expected);
+    let mut content = CheckedContent::new(plain, expected);
     let mut target = Vec::new();
     let kind = if record.is_directory() {
         if !content.fill_buf()?.is_empty() {

@@ -93,6 +93,10 @@ impl Layout {
         read_vec(&mut data, padding, NOUN)?;
         Self::sparse(&map, size, data.limit())
     }
+
+    pub fn reader(self, stream: &mut dyn BufRead) -> MemberReader<'_> {
+        MemberReader { stream, regions: self.regions, position: 0 }
+    }
 }
 
 /// The bytes between `len` bytes of data and the next block.
@@ -113,19 +117,13 @@ fn bad_map() -> Fault {
     Fault::damaged(NOUN, "the map of a sparse file does not fit its data")
 }
 
-pub struct Body<'a> {
+pub struct MemberReader<'a> {
     stream: &'a mut dyn BufRead,
     regions: Vec<Range<u64>>,
     position: u64,
 }
 
-impl<'a> Body<'a> {
-    pub fn new(stream: &'a mut dyn BufRead, layout: Layout) -> Self {
-        Self { stream, regions: layout.regions, position: 0 }
-    }
-}
-
-impl BufRead for Body<'_> {
+impl BufRead for MemberReader<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.regions.pop_if(|region| region.end <= self.position).is_some() {}
         let (bytes, end) = match self.regions.last() {
@@ -147,7 +145,7 @@ impl BufRead for Body<'_> {
     }
 }
 
-impl Read for Body<'_> {
+impl Read for MemberReader<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         read_buffered(self, out)
     }
