@@ -78,7 +78,7 @@ impl<'a> Budget<'a> {
         Err(Fault::limit(format!(
             "the input expands to more than {} and to more than {MAX_RATIO} times its size; \
              --max-expanded-size raises the limit",
-            indicatif::BinaryBytes(self.limits.expanded_size)
+            crate::text::byte_size(self.limits.expanded_size)
         )))
     }
 }

@@ -19,6 +19,7 @@ static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// What to do about a file that exists with other content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Existing {
     /// Leave it, and fail with [`io::ErrorKind::AlreadyExists`].
     #[default]
