@@ -13,6 +13,7 @@ pub(super) fn open(path: &Path) -> io::Result<Repository> {
     if !matches!(read_line(&mut file)?.as_slice(), b"# v2 git bundle" | b"# v3 git bundle") {
         return Err(io::Error::other("it is a file, but no Git bundle"));
     }
+    log::debug!("opening the bundle {path:?}");
     let mut hash_kind = gix::hash::Kind::Sha1;
     let mut origin = Origin {
         path: path.into(),

@@ -7,7 +7,7 @@ pub(crate) struct Commit {
     pub id: ObjectId,
     pub tree: ObjectId,
     pub parents: Vec<ObjectId>,
-    object: Object,
+    pub(super) object: Object,
     rest_start: usize,
 }
 
@@ -22,10 +22,6 @@ impl Commit {
         }
         let rest_start = object.data.len() - rest.len();
         Some(Self { id, tree, parents, object, rest_start })
-    }
-
-    pub(super) fn object(&self) -> &Object {
-        &self.object
     }
 
     /// The headers after the parents, and the message.

@@ -48,6 +48,7 @@ impl Repository {
             Some(dir) => git_dir.join(dir.map_err(|error| OpenError::unreadable(&git_dir, error))?),
             None => git_dir.clone(),
         };
+        log::debug!("opening the clone {git_dir:?}, found from {path:?}");
         let config_path = common_dir.join("config");
         let config = Config::read(&config_path)
             .map_err(|reason| OpenError::unreadable(config_path, reason))?;

@@ -73,7 +73,7 @@ impl<'repo> Reader<'repo> {
     }
 
     pub fn tree(&mut self, id: ObjectId) -> Result<Tree, ObjectError> {
-        Ok(Tree::new(id, self.read_as(id, ObjectKind::Tree)?))
+        Ok(Tree { id, object: self.read_as(id, ObjectKind::Tree)? })
     }
 
     pub fn blob(&mut self, id: ObjectId) -> Result<Object, ObjectError> {
@@ -101,7 +101,7 @@ impl<'repo> Reader<'repo> {
 
     /// Spares this reader a commit that another reader of the same clone has hashed.
     pub fn know_commit(&mut self, commit: &Commit) {
-        self.hashed.insert(commit.id, commit.object().clone());
+        self.hashed.insert(commit.id, commit.object.clone());
     }
 
     pub fn object(&mut self, id: ObjectId) -> Result<Object, ObjectError> {
@@ -143,8 +143,8 @@ impl<'repo> Reader<'repo> {
     pub(super) fn adopt(&mut self, trees: impl Iterator<Item = Tree>, root: Option<ObjectId>) {
         let has_all = !self.repo.origin.may_lack_subtrees && root.is_some_and(|id| self.holds(id));
         for tree in trees {
-            if has_all || (root.is_some() && self.holds(tree.id())) {
-                self.hashed.insert(tree.id(), tree.into_object());
+            if has_all || (root.is_some() && self.holds(tree.id)) {
+                self.hashed.insert(tree.id, tree.object);
             } else {
                 self.hashed.spend(tree.bytes().len());
             }

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::store::Outline;
 use super::{Object, ObjectError, ObjectId, ObjectKind};
 
 /// A mode as JGit reports it: one of five values for the known kinds, else as stored.
@@ -80,8 +79,8 @@ impl Node {
 
 #[derive(Clone)]
 pub(crate) struct Tree {
-    id: ObjectId,
-    object: Object,
+    pub(super) id: ObjectId,
+    pub(super) object: Object,
 }
 
 pub(crate) struct TreeEntry<'tree> {
@@ -122,18 +121,6 @@ impl PartialOrd for SortKey<'_> {
 }
 
 impl Tree {
-    pub fn new(id: ObjectId, object: Object) -> Self {
-        Self { id, object }
-    }
-
-    pub(super) fn id(&self) -> ObjectId {
-        self.id
-    }
-
-    pub(super) fn into_object(self) -> Object {
-        self.object
-    }
-
     pub(super) fn bytes(&self) -> &[u8] {
         &self.object.data
     }
@@ -161,13 +148,9 @@ impl Tree {
         }
     }
 
-    pub(super) fn outline(&self) -> Option<&Outline> {
-        self.object.outline.as_ref()
-    }
-
     /// The start of the last entry up to `offset`, if that is known without a scan.
     pub(super) fn known_start_before(&self, offset: usize) -> Option<usize> {
-        let starts = &self.outline()?.starts;
+        let starts = self.object.entry_starts.as_ref()?;
         Some(*starts[..starts.partition_point(|&start| start as usize <= offset)].last()? as usize)
     }
 
@@ -179,7 +162,7 @@ impl Tree {
     /// Where the entry at `start` ends, found without parsing it.
     #[inline]
     fn end_of_entry(&self, start: usize) -> Option<usize> {
-        let name_end = start + first_nul(self.bytes().get(start..)?)?;
+        let name_end = start + memchr::memchr(0, self.bytes().get(start..)?)?;
         Some(name_end + 1 + self.id.kind().len_in_bytes())
     }
 
@@ -200,19 +183,4 @@ fn split_mode(label: &[u8]) -> Option<(u32, &[u8])> {
     let space = label.iter().position(|&byte| byte == b' ')?;
     let add_digit = |mode: u32, &digit| Some(mode.checked_mul(8)? + char::from(digit).to_digit(8)?);
     Some((label[..space].iter().try_fold(0, add_digit)?, &label[space + 1..]))
-}
-
-/// Names are short, so a word at a time beats the call of a vector routine.
-#[inline]
-fn first_nul(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    let (words, tail) = bytes.as_chunks::<16>();
-    for (at, word) in words.iter().enumerate() {
-        let word = u128::from_le_bytes(*word);
-        let nuls = word.wrapping_sub(ONES) & !word & (ONES << 7);
-        if nuls != 0 {
-            return Some(16 * at + nuls.trailing_zeros() as usize / 8);
-        }
-    }
-    Some(16 * words.len() + tail.iter().position(|&byte| byte == 0)?)
 }

@@ -102,7 +102,7 @@ impl Reader<'_> {
         }
         let rebuilt = base.spliced(&splices[first_splice..], &mut self.replays.spare_room)?;
         splices.truncate(first_splice);
-        Some(self.replays.built.push_mut(rebuilt).id())
+        Some(self.replays.built.push_mut(rebuilt).id)
     }
 }
 

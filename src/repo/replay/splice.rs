@@ -5,13 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::BytesMut;
-use gix::hash::Hasher;
 
-use crate::repo::store::Outline;
 use crate::repo::tree::SortKey;
 use crate::repo::{Mode, Node, Object, ObjectId, ObjectKind, Tree};
 
-const CHECKPOINT_SPACING: usize = 2 << 10;
 const ROOM_BYTES: usize = 64 << 10;
 
 /// The entry that replaces another, is inserted, or is removed.
@@ -23,7 +20,7 @@ pub(super) struct Splice<'a> {
 }
 
 impl Splice<'_> {
-    /// The entry's bytes. `None` if they would not read back as one entry, as an outline needs.
+    /// The entry's bytes. `None` if they would not read back as one entry.
     fn parts(&self, hash_kind: gix::hash::Kind) -> Option<[&[u8]; 4]> {
         let Some(node) = &self.node else { return Some([&[]; 4]) };
         let mode: &[u8] = match node.mode {
@@ -53,14 +50,14 @@ impl Base {
                 tree.scan_starts(0).map_while(|start| u32::try_from(start).ok()).collect();
             (*starts.last()? as usize == tree.bytes().len()).then(|| Arc::new(starts))
         };
-        let starts = tree.outline().map(|outline| outline.starts.clone()).or_else(scan)?;
+        let starts = tree.object.entry_starts.clone().or_else(scan)?;
         Some(Self { tree, starts })
     }
 
     /// The entry of `key`, from number `first` on, and its id; or else where it belongs.
     /// This is only right of a sorted tree with the usual spelling of modes.
     pub fn seek(&self, first: usize, key: SortKey<'_>) -> (Range<usize>, Option<ObjectId>) {
-        let id_len = self.tree.id().kind().len_in_bytes();
+        let id_len = self.tree.id.kind().len_in_bytes();
         let split = |number: usize| {
             let entry = &self.tree.bytes()[self.start(number)..self.start(number + 1)];
             let (label, id) = entry.split_at(entry.len() - id_len);
@@ -87,7 +84,7 @@ impl Base {
     /// The tree with `splices` applied, which are in order. It is written into `room` if it fits.
     pub fn spliced(&self, splices: &[Splice<'_>], room: &mut BytesMut) -> Option<Tree> {
         const LONGEST_WITHOUT_NAME: usize = "100644 \0".len() + 32;
-        let (old, hash_kind) = (self.tree.bytes(), self.tree.id().kind());
+        let (old, hash_kind) = (self.tree.bytes(), self.tree.id.kind());
         let added: usize = splices.iter().map(|it| it.name.len() + LONGEST_WITHOUT_NAME).sum();
         let longest = u32::try_from(old.len() + added).ok()? as usize;
         if room.capacity() < longest {
@@ -106,10 +103,9 @@ impl Base {
         let mut new = Object::new(ObjectKind::Tree, room.split().freeze());
         let starts =
             if has_moved { Arc::new(self.moved_starts(splices)?) } else { self.starts.clone() };
-        let unchanged = splices.first().map_or(0, |first| self.start(first.replaced.start));
-        let (id, checkpoints) = self.hash(&new.data, unchanged)?;
-        new.outline = Some(Outline { starts, checkpoints });
-        Some(Tree::new(id, new))
+        new.entry_starts = Some(starts);
+        let id = new.hash(hash_kind).ok()?;
+        Some(Tree { id, object: new })
     }
 
     fn start(&self, entry: usize) -> usize {
@@ -125,38 +121,12 @@ impl Base {
         for splice @ Splice { replaced, node, .. } in splices {
             // A new entry starts where the old one at its place did.
             copy(&self.starts[copied..replaced.start + usize::from(node.is_some())], growth);
-            let added: usize = splice.parts(self.tree.id().kind())?.map(<[u8]>::len).iter().sum();
+            let added: usize = splice.parts(self.tree.id.kind())?.map(<[u8]>::len).iter().sum();
             let removed = self.starts[replaced.end] - self.starts[replaced.start];
             growth = growth.wrapping_add(added as u32).wrapping_sub(removed);
             copied = replaced.end;
         }
         copy(&self.starts[copied..], growth);
         Some(starts)
-    }
-
-    /// Hashes a tree whose first `unchanged` bytes are those of this one.
-    fn hash(&self, new: &[u8], unchanged: usize) -> Option<(ObjectId, Option<Arc<Vec<Hasher>>>)> {
-        // The header holds the length. Only if that is the same, so is the start of the hash.
-        let same_length = self.tree.outline().filter(|_| new.len() == self.tree.bytes().len());
-        let old = same_length.and_then(|outline| outline.checkpoints.as_deref());
-        let kept = old.map_or(&[][..], |old| &old[..unchanged / CHECKPOINT_SPACING]);
-        let mut hasher = kept.last().cloned().unwrap_or_else(|| {
-            let mut hasher = gix::hash::hasher(self.tree.id().kind());
-            hasher.update(&gix::objs::encode::loose_header(ObjectKind::Tree, new.len() as u64));
-            hasher
-        });
-
-        let mut rest = &new[kept.len() * CHECKPOINT_SPACING..];
-        let checkpoints = (new.len() > 2 * CHECKPOINT_SPACING).then(|| {
-            let (steps, tail) = rest.as_chunks::<CHECKPOINT_SPACING>();
-            rest = tail;
-            let later = steps.iter().map(|step| {
-                hasher.update(step);
-                hasher.clone()
-            });
-            Arc::new(kept.iter().cloned().chain(later).collect())
-        });
-        hasher.update(rest);
-        Some((hasher.try_finalize().ok()?, checkpoints))
     }
 }

@@ -6,7 +6,6 @@
 
 mod cache;
 mod delta;
-mod index;
 mod loose;
 mod object;
 mod pack;
@@ -22,7 +21,7 @@ use gix::odb::loose::{Options as LooseOptions, Store as LooseStore};
 pub(super) use self::cache::Cache;
 use self::object::MAX_OBJECT_SIZE;
 pub(crate) use self::object::Object;
-pub(super) use self::object::{OBJECT_SIZE_LIMIT, Outline, UnpackError};
+pub(super) use self::object::{OBJECT_SIZE_LIMIT, UnpackError};
 pub(super) use self::pack::Pack;
 pub(super) use self::unpack::Unpacker;
 use super::{IdSet, ObjectId};
@@ -84,12 +83,13 @@ impl Store {
                 continue;
             }
             match Pack::open(&index, self.hash_kind, packs.open.len()) {
-                Ok(pack) => packs.open.push(Arc::new(pack)),
+                Ok(pack) => {
+                    log::debug!("opened {index:?}, a pack of {} objects", pack.data.num_objects());
+                    packs.open.push(Arc::new(pack));
+                }
                 // Git is in the middle of writing or removing this one.
                 Err(_) if !index.exists() || !index.with_extension("pack").exists() => continue,
-                Err(reason) => {
-                    packs.faults.push(format!("{} cannot be read: {reason}", index.display()))
-                }
+                Err(reason) => packs.faults.push(unreadable(&index, reason)),
             }
             packs.tried.insert(index);
         }
@@ -133,15 +133,22 @@ fn with_alternates(dirs: Vec<PathBuf>, faults: &mut Vec<String>) -> Vec<PathBuf>
         match dir.canonicalize().and_then(|dir| dir.read_dir().map(|_| dir)) {
             Ok(dir) if found.contains(&dir) => {}
             Ok(dir) => {
+                log::debug!("reading objects from {dir:?}");
                 let listed = std::fs::read(dir.join("info/alternates")).unwrap_or_default();
                 let alternates = gix::odb::alternate::parse(&listed).unwrap_or_default();
                 pending.extend(alternates.iter().rev().map(|alternate| dir.join(alternate)));
                 found.push(dir);
             }
-            Err(error) => faults.push(format!("{} cannot be read: {error}", dir.display())),
+            Err(error) => faults.push(unreadable(&dir, error)),
         }
     }
     found
+}
+
+/// Says why `path` is skipped.
+fn unreadable(path: &Path, reason: impl std::fmt::Display) -> String {
+    log::debug!("skipped {path:?}: {reason}");
+    format!("{} cannot be read: {reason}", path.display())
 }
 
 #[cfg(any(fuzzing, test))]

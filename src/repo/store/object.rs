@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use gix::hash::Hasher;
 
 use crate::repo::{ObjectId, ObjectKind};
 
@@ -16,22 +15,13 @@ pub(crate) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
 pub(crate) struct Object {
     pub kind: ObjectKind,
     pub data: Bytes,
-    /// Only a tree that was built from its neighbour has one.
-    pub(in crate::repo) outline: Option<Outline>,
-}
-
-/// What spares a tree's readers, and the next tree that is built from it, a pass over its bytes.
-#[derive(Clone)]
-pub(in crate::repo) struct Outline {
-    /// Where each entry starts, and then where the last one ends.
-    pub starts: Arc<Vec<u32>>,
-    /// The state of its hash at even steps, if it is long.
-    pub checkpoints: Option<Arc<Vec<Hasher>>>,
+    /// Of a tree that replay built: where each entry starts, and then where the last one ends.
+    pub(in crate::repo) entry_starts: Option<Arc<Vec<u32>>>,
 }
 
 impl Object {
     pub fn new(kind: ObjectKind, data: impl Into<Bytes>) -> Self {
-        Self { kind, data: data.into(), outline: None }
+        Self { kind, data: data.into(), entry_starts: None }
     }
 
     pub fn hash(&self, hash_kind: gix::hash::Kind) -> Result<ObjectId, UnpackError> {

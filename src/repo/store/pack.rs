@@ -7,7 +7,6 @@ use gix::hash::Prefix;
 use gix::odb::pack::{data, index};
 
 use super::UnpackError;
-use super::index::IndexFile;
 use crate::repo::{IdMap, ObjectId};
 
 pub(crate) struct Pack {
@@ -18,7 +17,7 @@ pub(crate) struct Pack {
 }
 
 enum Index {
-    File { file: Box<IndexFile>, is_intact: OnceLock<bool> },
+    File { file: Box<index::File>, is_intact: OnceLock<bool> },
     Scanned(IdMap<ObjectId, data::Offset>),
 }
 
@@ -28,7 +27,7 @@ impl Pack {
         hash_kind: gix::hash::Kind,
         number: usize,
     ) -> Result<Self, UnpackError> {
-        let file = Box::new(IndexFile::new(index::File::at(index, hash_kind)?));
+        let file = Box::new(index::File::at(index, hash_kind)?);
         let data = data::File::at(index.with_extension("pack"), hash_kind)?;
         Ok(Self { number, data, index: Index::File { file, is_intact: OnceLock::new() } })
     }
@@ -47,14 +46,14 @@ impl Pack {
 
     pub fn offset_of(&self, id: ObjectId) -> Option<data::Offset> {
         match &self.index {
-            Index::File { file, .. } => file.position(id).map(|at| file.pack_offset_at_index(at)),
+            Index::File { file, .. } => file.lookup(id).map(|at| file.pack_offset_at_index(at)),
             Index::Scanned(offsets) => offsets.get(&id).copied(),
         }
     }
 
     pub fn lists(&self, id: ObjectId) -> bool {
         match &self.index {
-            Index::File { file, .. } => file.position(id).is_some(),
+            Index::File { file, .. } => file.lookup(id).is_some(),
             Index::Scanned(offsets) => offsets.contains_key(&id),
         }
     }
