@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::replay::Replays;
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
@@ -19,10 +18,12 @@ pub(crate) struct Reader<'repo> {
     /// The pack that last had an object comes first.
     packs: Vec<Arc<Pack>>,
     unpacker: Unpacker,
-    hashed: Cache<ObjectId>,
+    /// Objects that are known to hash to their ids.
+    pub(super) hashed: Cache<ObjectId>,
     blob_sizes: IdMap<ObjectId, usize>,
     shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
-    pub(super) replays: Replays,
+    /// How often [`Self::replay`] has declined to start.
+    pub(super) declined_replays: usize,
     /// The other clones, each with its reader once an object was sought there.
     others: Vec<(&'repo Repository, Option<Reader<'repo>>)>,
     threads: usize,
@@ -38,7 +39,7 @@ impl<'repo> Reader<'repo> {
             hashed: Cache::new(HASHED_BYTES),
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
-            replays: Replays::default(),
+            declined_replays: 0,
             others: Vec::new(),
             threads,
         }
@@ -131,23 +132,6 @@ impl<'repo> Reader<'repo> {
         match self.peel(id)? {
             (tree, ObjectKind::Tree) => Ok(tree),
             (id, _) => Ok(self.commit(id)?.tree),
-        }
-    }
-
-    pub(super) fn is_cached(&mut self, id: ObjectId) -> bool {
-        id.is_empty_tree() || self.hashed.get(id).is_some()
-    }
-
-    /// Takes in trees that were built and hashed elsewhere, if they led to `root`. Those that the
-    /// clone lacks are left out, or a partial clone's verdicts would depend on the order of work.
-    pub(super) fn adopt(&mut self, trees: impl Iterator<Item = Tree>, root: Option<ObjectId>) {
-        let has_all = !self.repo.origin.may_lack_subtrees && root.is_some_and(|id| self.holds(id));
-        for tree in trees {
-            if has_all || (root.is_some() && self.holds(tree.id)) {
-                self.hashed.insert(tree.id, tree.object);
-            } else {
-                self.hashed.spend(tree.bytes().len());
-            }
         }
     }
 

@@ -4,12 +4,8 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::BytesMut;
-
 use crate::repo::tree::SortKey;
 use crate::repo::{Mode, Node, Object, ObjectId, ObjectKind, Tree};
-
-const ROOM_BYTES: usize = 64 << 10;
 
 /// The entry that replaces another, is inserted, or is removed.
 pub(super) struct Splice<'a> {
@@ -81,26 +77,22 @@ impl Base {
         (low..low, None)
     }
 
-    /// The tree with `splices` applied, which are in order. It is written into `room` if it fits.
-    pub fn spliced(&self, splices: &[Splice<'_>], room: &mut BytesMut) -> Option<Tree> {
+    /// The tree with `splices` applied, which are in order.
+    pub fn spliced(&self, splices: &[Splice<'_>]) -> Option<Tree> {
         const LONGEST_WITHOUT_NAME: usize = "100644 \0".len() + 32;
         let (old, hash_kind) = (self.tree.bytes(), self.tree.id.kind());
         let added: usize = splices.iter().map(|it| it.name.len() + LONGEST_WITHOUT_NAME).sum();
-        let longest = u32::try_from(old.len() + added).ok()? as usize;
-        if room.capacity() < longest {
-            *room = BytesMut::with_capacity(longest.max(ROOM_BYTES));
-        }
-        room.clear();
+        let mut data = Vec::with_capacity(u32::try_from(old.len() + added).ok()? as usize);
         let (mut copied, mut has_moved) = (0, false);
         for splice in splices {
-            room.extend_from_slice(&old[copied..self.start(splice.replaced.start)]);
-            splice.parts(hash_kind)?.iter().for_each(|part| room.extend_from_slice(part));
+            data.extend_from_slice(&old[copied..self.start(splice.replaced.start)]);
+            splice.parts(hash_kind)?.iter().for_each(|part| data.extend_from_slice(part));
             copied = self.start(splice.replaced.end);
-            has_moved |= room.len() != copied;
+            has_moved |= data.len() != copied;
         }
-        room.extend_from_slice(&old[copied..]);
+        data.extend_from_slice(&old[copied..]);
 
-        let mut new = Object::new(ObjectKind::Tree, room.split().freeze());
+        let mut new = Object::new(ObjectKind::Tree, data);
         let starts =
             if has_moved { Arc::new(self.moved_starts(splices)?) } else { self.starts.clone() };
         new.entry_starts = Some(starts);
