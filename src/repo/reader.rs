@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
-/// What all threads together may spend on the steps of one clone's delta chains.
-const CACHE_BYTES: usize = 32 << 20;
-/// For each reader. More would only be colder: the trees of one commit are nearly all that the
-/// next one needs.
-const HASHED_BYTES: usize = 16 << 20;
-const MIN_CACHE_BYTES: usize = 8 << 20;
+/// What all readers together may spend on the steps of delta chains, if that leaves each enough.
+const DELTA_CACHE_BYTES: usize = 32 << 20;
+const MIN_DELTA_CACHE_BYTES: usize = 8 << 20;
+/// For each reader. The trees of one commit are nearly all that the next one needs.
+const HASHED_CACHE_BYTES: usize = 16 << 20;
+/// However many readers there are, neither kind of cache takes more than this in all.
+const MAX_TOTAL_BYTES: usize = 256 << 20;
 
 /// One thread's view of a clone. It is fastest when fed commits in the order of history.
 pub(crate) struct Reader<'repo> {
@@ -31,12 +32,13 @@ pub(crate) struct Reader<'repo> {
 
 impl<'repo> Reader<'repo> {
     pub(super) fn new(repo: &'repo Repository, threads: usize) -> Self {
-        let cache_bytes = (CACHE_BYTES / threads.max(1)).max(MIN_CACHE_BYTES);
+        let share = MAX_TOTAL_BYTES / threads.max(1);
+        let delta_bytes = (DELTA_CACHE_BYTES / threads.max(1)).max(MIN_DELTA_CACHE_BYTES);
         Self {
             repo,
             packs: repo.store.packs(),
-            unpacker: Unpacker::new(cache_bytes),
-            hashed: Cache::new(HASHED_BYTES),
+            unpacker: Unpacker::new(delta_bytes.min(share)),
+            hashed: Cache::new(HASHED_CACHE_BYTES.min(share)),
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
             declined_replays: 0,
@@ -55,8 +57,8 @@ impl<'repo> Reader<'repo> {
 
     /// Whether this clone itself lists the object.
     pub fn holds(&self, id: ObjectId) -> bool {
-        id.kind() == self.repo.hash_kind()
-            && (self.packs.iter().any(|pack| pack.lists(id)) || self.repo.store.lists_loose(id))
+        let is_packed = || self.packs.iter().any(|pack| pack.offset_of(id).is_some());
+        id.kind() == self.repo.hash_kind() && (is_packed() || self.repo.store.lists_loose(id))
     }
 
     pub fn repo(&self) -> &'repo Repository {
@@ -137,10 +139,16 @@ impl<'repo> Reader<'repo> {
 
     /// Makes up an object that only this reader has.
     #[cfg(any(fuzzing, test))]
-    pub fn plant(&mut self, kind: ObjectKind, data: Vec<u8>) -> ObjectId {
-        let id = gix::objs::compute_hash(self.repo.hash_kind(), kind, &data).expect("no collision");
-        self.hashed.insert(id, Object::new(kind, data));
+    pub fn add_in_memory(&mut self, kind: ObjectKind, data: Vec<u8>) -> ObjectId {
+        let object = Object::new(kind, data);
+        let id = object.hash(self.repo.hash_kind()).expect("no collision");
+        self.hashed.insert(id, object);
         id
+    }
+
+    #[cfg(any(fuzzing, test))]
+    pub fn plant(&mut self, kind: ObjectKind, data: Vec<u8>) -> ObjectId {
+        self.add_in_memory(kind, data)
     }
 
     fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Object, ObjectError> {

@@ -51,13 +51,6 @@ impl Pack {
         }
     }
 
-    pub fn lists(&self, id: ObjectId) -> bool {
-        match &self.index {
-            Index::File { file, .. } => file.lookup(id).is_some(),
-            Index::Scanned(offsets) => offsets.contains_key(&id),
-        }
-    }
-
     pub fn ids_starting_with(&self, prefix: Prefix) -> Vec<ObjectId> {
         match &self.index {
             Index::File { file, .. } => {
