@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Checked, Quota, Rigor, Rules, check_in};
 use crate::claim::Claim;
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code, Examined, Finding};
 use crate::repo::Reader;
-use crate::report::Examined;
 
 pub(crate) fn check(
     readers: &mut [Reader<'_>],

@@ -3,10 +3,9 @@
 use super::{Checker, SeenCommit};
 use crate::claim::{ChangeKind, CommitClaim, PersonClaim, Stated};
 use crate::common_ends::common_prefix_len;
-use crate::finding::{Class, Code, Finding, Lack};
+use crate::finding::{Class, Code, Examined, Finding, Lack};
 use crate::jgit::{self, NOTES_REF, Note, Person, TextField};
 use crate::repo::{Commit, ObjectId};
-use crate::report::Examined;
 use crate::text::{look_alike, quoted};
 
 impl Checker<'_, '_> {

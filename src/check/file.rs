@@ -3,9 +3,8 @@
 use super::Checker;
 use super::refs::{is_tag, ref_not_fetched};
 use crate::claim::FileClaim;
-use crate::finding::{Code, Finding, Lack};
+use crate::finding::{Code, Examined, Finding, Lack};
 use crate::repo::{ObjectError, ObjectId, Revision, RevisionError};
-use crate::report::Examined;
 use crate::text::quoted;
 
 impl Checker<'_, '_> {

@@ -17,10 +17,9 @@ pub(crate) use self::clones::check;
 pub(crate) use self::filing::{Filing, commit_named_by};
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 use crate::claim::{Claim, Place};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Examined, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectError, ObjectId, Reader};
-use crate::report::Examined;
 
 /// How hard to look.
 #[derive(Debug)]

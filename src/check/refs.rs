@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::claim::{RefClaim, Stated};
-use crate::finding::{Code, Finding, Lack};
+use crate::finding::{Code, Examined, Finding, Lack};
 use crate::repo::{ObjectKind, RefTarget, Refs};
-use crate::report::Examined;
 use crate::text::quoted;
 
 pub(super) fn is_tag(full_name: &str) -> bool {

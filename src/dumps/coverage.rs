@@ -157,11 +157,6 @@ impl Coverage {
         let finding = Finding::new(code, format!("commit {id} {why}"))
             .in_commit(id)
             .hint("--repair-to DIR writes a copy with the missing dumps added");
-        Some(Finding {
-            first_parent: parents.first().copied(),
-            is_merge: parents.len() > 1,
-            pin: Some(Box::new(pin)),
-            ..finding
-        })
+        Some(Finding { pin: Some(Box::new(pin)), ..finding.uncovered(parents) })
     }
 }

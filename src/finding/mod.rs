@@ -2,19 +2,19 @@
 
 mod code;
 mod display;
+mod lack;
 mod outcome;
-mod unavailable;
 
 use std::sync::Arc;
 
+use gix::ObjectId;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 pub use self::code::{Class, Code};
+pub(crate) use self::lack::{Lack, Origin};
 pub(crate) use self::outcome::{Examined, Outcome};
-pub(crate) use self::unavailable::Lack;
-use crate::repo::ObjectId;
 
 /// One false claim, unreadable input, claim that cannot be decided, or warning.
 ///
@@ -74,11 +74,26 @@ pub struct Finding {
     pub(crate) needs_pin: bool,
     #[serde(skip)]
     pub(crate) lacks: Vec<Lack>,
-    /// Of an uncovered commit, so that gaps can be shown as ranges.
+    /// Set if the finding is a commit that no document covers.
     #[serde(skip)]
-    pub(crate) first_parent: Option<ObjectId>,
-    #[serde(skip)]
-    pub(crate) is_merge: bool,
+    pub(crate) uncovered: Option<Ancestry>,
+}
+
+/// Where a commit stands in the history, so that a run of them can be shown as a range.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Ancestry {
+    Root,
+    Child { parent: ObjectId },
+    Merge { first_parent: ObjectId },
+}
+
+impl Ancestry {
+    pub fn first_parent(self) -> Option<ObjectId> {
+        match self {
+            Self::Root => None,
+            Self::Child { parent } | Self::Merge { first_parent: parent } => Some(parent),
+        }
+    }
 }
 
 /// The offending line. A finding owns it, since a stream cannot be read again.
@@ -130,8 +145,7 @@ impl Finding {
             pin: None,
             needs_pin: false,
             lacks: Vec::new(),
-            first_parent: None,
-            is_merge: false,
+            uncovered: None,
         }
     }
 
@@ -158,7 +172,11 @@ impl Finding {
             && (self.line, self.column, &self.pointer) == (other.line, other.column, &other.pointer)
     }
 
-    #[allow(dead_code)]
+    pub(crate) fn lacking(mut self, lacks: impl IntoIterator<Item = Lack>) -> Self {
+        self.lacks.extend(lacks);
+        self
+    }
+
     pub(crate) fn needing_pin(self) -> Self {
         Self { needs_pin: true, ..self }
     }
@@ -169,6 +187,15 @@ impl Finding {
 
     pub(crate) fn in_commit(self, id: ObjectId) -> Self {
         Self { commit: Some(id.to_string()), ..self }
+    }
+
+    pub(crate) fn uncovered(self, parents: &[ObjectId]) -> Self {
+        let ancestry = match *parents {
+            [] => Ancestry::Root,
+            [parent] => Ancestry::Child { parent },
+            [first_parent, ..] => Ancestry::Merge { first_parent },
+        };
+        Self { uncovered: Some(ancestry), ..self }
     }
 
     pub(crate) fn on_path(self, path: impl Into<String>) -> Self {

@@ -9,6 +9,7 @@ mod budget;
 mod decompress;
 mod error;
 mod filter;
+mod findings;
 mod format;
 mod links;
 mod listing;

@@ -4,6 +4,7 @@
 mod changes;
 mod charset;
 mod commit;
+mod findings;
 mod java_map;
 mod name_score;
 mod notes;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{ObjectId, ObjectKind};
+use crate::finding::Origin;
 
 /// A clone could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -34,20 +35,6 @@ impl OpenError {
     pub(super) fn unreadable(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
         Self::Unreadable { path: path.into(), reason: reason.to_string() }
     }
-}
-
-/// What it takes to tell a user how to fetch into a clone.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Origin {
-    pub path: PathBuf,
-    /// Whether `$GIT_DIR` named the path. `git -C` would then look for it from the wrong place.
-    pub is_from_environment: bool,
-    /// The remote to fetch from. A bundle has none.
-    pub remote: Option<String>,
-    pub is_shallow: bool,
-    pub is_partial: bool,
-    /// Whether the clone can have a tree and lack some of those below it.
-    pub may_lack_subtrees: bool,
 }
 
 /// The likeliest reason that an object is missing.

@@ -7,6 +7,7 @@ mod bundle;
 mod commit;
 mod environment;
 mod error;
+mod findings;
 mod open;
 mod range;
 mod reader;
@@ -29,7 +30,7 @@ pub(crate) use gix::objs::Kind as ObjectKind;
 
 pub(crate) use self::commit::Commit;
 pub use self::error::OpenError;
-pub(crate) use self::error::{Absence, ObjectError, Origin};
+pub(crate) use self::error::{Absence, ObjectError};
 pub(crate) use self::range::{History, Range};
 pub(crate) use self::reader::Reader;
 use self::ref_storage::RefStorage;
@@ -41,6 +42,7 @@ use self::store::Store;
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::store::try_delta;
 pub(crate) use self::tree::{Mode, Node, Tree};
+use crate::finding::Origin;
 
 /// A local clone, opened for reading only.
 ///

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::finding::{Finding, Lack};
-use crate::repo::{ObjectKind, Origin};
+use crate::finding::{Finding, Lack, Origin};
 use crate::text::shell_word;
 
 /// More than this would no longer read as one command.
@@ -52,7 +51,7 @@ fn command(
     let remote = shell_word(origin.remote.as_deref()?);
     let place = if origin.is_from_environment { "--git-dir" } else { "-C" };
     let git = format!("git {place} {}", shell_word(&origin.path.to_string_lossy()));
-    let only_blobs = lacks.iter().all(|lack| lack.kind == Some(ObjectKind::Blob));
+    let only_blobs = lacks.iter().all(|lack| lack.is_blob);
     let needs_history = origin.is_shallow && !only_blobs;
 
     let wants = wants(lacks.iter().copied());

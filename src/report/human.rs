@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::closing::{context_lines, summary_line};
 use super::{Report, Verdict};
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Ancestry, Class, Code, Finding};
 use crate::text::{counted, grouped, printable};
 
 /// A group of up to this many findings is shown in full.
@@ -22,7 +22,7 @@ pub(super) fn write_findings(
     out: &mut impl Write,
 ) -> io::Result<()> {
     for group in groups(&report.findings) {
-        if matches!(group[0].code, Code::NotCovered | Code::OnlyInLog) {
+        if group[0].uncovered.is_some() {
             write_gaps(&group, verbose, out)?;
         } else if group[0].is_omission_from_list() && !verbose {
             let lists: Vec<_> = group.chunk_by(|a, b| a.is_omitted_with(b)).map(as_one).collect();
@@ -108,10 +108,10 @@ fn write_rest(
 
 /// Shows uncovered commits as ranges. Their findings come in runs of first parents, newest first.
 fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {
-    let continues = |child: &&Finding, parent: &&Finding| {
-        child.first_parent.map(|id| id.to_string()) == parent.commit
-    };
-    let gaps: Vec<_> = group.chunk_by(continues).collect();
+    let first_parent = |commit: &Finding| Some(commit.uncovered?.first_parent()?.to_string());
+    let is_merge = |commit: &&Finding| matches!(commit.uncovered, Some(Ancestry::Merge { .. }));
+    let gaps: Vec<_> =
+        group.chunk_by(|child, parent| first_parent(child) == parent.commit).collect();
     let first = group[0];
     let lack = if first.code == Code::OnlyInLog {
         "seen only without tree_diff"
@@ -125,10 +125,10 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
         let (newest, oldest) = (gap[0], gap[gap.len() - 1]);
         let newest = newest.commit.as_deref().unwrap_or_default();
         // Otherwise the range would also hold what its merges bring in.
-        let only = if gap.iter().any(|commit| commit.is_merge) { "--first-parent " } else { "" };
-        let range = match oldest.first_parent {
+        let only = if gap.iter().any(is_merge) { "--first-parent " } else { "" };
+        let range = match first_parent(oldest) {
             _ if gap.len() == 1 => newest.to_owned(),
-            Some(parent) => format!("{only}{}..{newest:.12}", parent.to_hex_with_len(12)),
+            Some(parent) => format!("{only}{parent:.12}..{newest:.12}"),
             None => format!("{only}{newest:.12} and its ancestors"),
         };
         let size = (gap.len() > 1).then(|| format!(" ({})", counted(gap.len(), "commit")));

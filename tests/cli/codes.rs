@@ -148,7 +148,7 @@ const CASES: &[(&str, &str)] = &[
 /// - No test produces `hash-collision` from a run, since that takes the outcome of a SHA-1 attack.
 ///   A unit test in `src/source/archive/scan.rs` starts from the hasher's refusal instead.
 /// - `too-many-findings` has the slow test below, which runs with `--ignored`.
-const ELSEWHERE: [Code; 2] = [Code::HashCollision, Code::TooManyFindings];
+const ELSEWHERE: [Code; 3] = [Code::Cancelled, Code::HashCollision, Code::TooManyFindings];
 
 #[track_caller]
 fn assert_produces(code: Code, script: &str) {

@@ -6,10 +6,9 @@ use self::directory::listed_directory;
 use super::Checker;
 use super::matching::{Match, assign, differences, unclaimed};
 use crate::claim::{Place, Side, TreeClaim, TreeEntryClaim, TreeKeys};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Examined, Finding};
 use crate::jgit::{decode_lossy, decode_path};
 use crate::repo::{Mode, Node, ObjectError, ObjectId};
-use crate::report::Examined;
 use crate::text::{counted, quoted};
 
 /// The names of a listing in one buffer, since there can be a million.

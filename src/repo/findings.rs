@@ -1,52 +1,20 @@
-//! Findings for what a clone or an input cannot give. None of them calls a claim false.
+//! Findings for what a clone cannot give. None of them calls a claim false.
 
-use std::sync::Arc;
-
-use super::{Code, Finding};
-use crate::input::InputError;
-use crate::jgit::{NoteError, UnsupportedEncoding};
-use crate::repo::{
-    Absence, History, ObjectError, ObjectId, ObjectKind, Origin, RefsError, RevisionError,
-};
-
-/// Something to fetch into a clone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Lack {
-    pub origin: Arc<Origin>,
-    /// An id or a refspec, as `git fetch` takes it.
-    pub want: String,
-    pub kind: Option<ObjectKind>,
-}
+use super::{Absence, History, ObjectError, ObjectId, ObjectKind, RefsError, RevisionError};
+use crate::finding::{Code, Finding, Lack};
 
 impl Lack {
     pub fn of(error: &ObjectError) -> Option<Self> {
         let ObjectError::Missing { id, kind, origin } = error else { return None };
-        Some(Self { origin: origin.clone(), want: id.to_string(), kind: *kind })
-    }
-
-    /// The server's ref of this full name, which may end in `*`. A branch goes to where
-    /// `git clone` would have put it, and any other ref under its own name, if Git finds that safe.
-    pub fn of_ref(origin: &Arc<Origin>, name: &str) -> Option<Self> {
-        gix::validate::reference::name(name.trim_end_matches("/*").into()).ok()?;
-        let want = match name.strip_prefix("refs/")?.strip_prefix("heads/") {
-            Some(branch) => format!("+{name}:refs/remotes/{}/{branch}", origin.remote.as_ref()?),
-            None => format!("{name}:{name}"),
-        };
-        Some(Self { origin: origin.clone(), want, kind: None })
-    }
-
-    /// Every branch and tag, for when there is no telling which one is meant.
-    pub fn of_branches_and_tags(origin: &Arc<Origin>) -> impl Iterator<Item = Self> {
-        ["refs/heads/*", "refs/tags/*"].into_iter().filter_map(|name| Self::of_ref(origin, name))
+        Some(Self {
+            origin: origin.clone(),
+            want: id.to_string(),
+            is_blob: *kind == Some(ObjectKind::Blob),
+        })
     }
 }
 
 impl Finding {
-    pub(crate) fn lacking(mut self, lacks: impl IntoIterator<Item = Lack>) -> Self {
-        self.lacks.extend(lacks);
-        self
-    }
-
     /// For a check that a partial clone stopped before it knew which blobs it needs. Fetching only
     /// the missing trees would leave out the blobs under those that the clone has.
     pub(crate) fn lacking_all_under(self, trees: &[ObjectId]) -> Self {
@@ -55,7 +23,7 @@ impl Finding {
         self.lacking(trees.iter().filter(|tree| !tree.is_empty_tree()).map(|tree| Lack {
             origin: origin.clone(),
             want: tree.to_string(),
-            kind: Some(ObjectKind::Tree),
+            is_blob: false,
         }))
     }
 
@@ -124,36 +92,9 @@ impl From<&ObjectError> for Finding {
     }
 }
 
-impl From<&InputError> for Finding {
-    fn from(error: &InputError) -> Self {
-        match error {
-            InputError::Unreadable(message) => Self::new(Code::Unreadable, message),
-            InputError::CutOff(message) | InputError::Corrupt(message) => {
-                Self::new(Code::CorruptArchive, message)
-            }
-            InputError::Limit(message) => Self::new(Code::LimitExceeded, message),
-        }
-    }
-}
-
 impl From<&RefsError> for Finding {
     fn from(error: &RefsError) -> Self {
         Self::new(Code::UnreadableRefs, error.to_string())
-    }
-}
-
-impl From<&NoteError> for Finding {
-    fn from(error: &NoteError) -> Self {
-        match error {
-            NoteError::Refs(error) => error.into(),
-            NoteError::Object(error) => error.into(),
-        }
-    }
-}
-
-impl From<&UnsupportedEncoding> for Finding {
-    fn from(error: &UnsupportedEncoding) -> Self {
-        Self::new(Code::UnsupportedEncoding, error.to_string())
     }
 }
 
