@@ -28,10 +28,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The library never prints, exits, uses the network, starts a program or writes to a clone.
-//! The default `cli` feature adds the program, which does print and exit. Leave it out with
-//! `default-features = false`.
+//! [`Input::from_reader`] checks whatever implements `Read`, as it arrives. To stop a run from
+//! another thread, clone the `progress` of its options and call [`Progress::cancel`]: the report
+//! then has [`Code::Cancelled`], and never passes.
 //!
+//! The library never prints, exits, uses the network, starts a program or writes to a clone. It
+//! says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
+//! The default `cli` feature adds the program; `default-features = false` leaves that out.
 //! Options may gain fields, so start from their `default()` and assign those that you need.
 
 #![warn(missing_docs)]

@@ -72,10 +72,8 @@ impl Export {
         } else {
             super::clean_up_on_interrupt();
             let run = || export(&repo, &self.revisions, Destination::Path(&self.output), &options);
-            (
-                terminal.with_progress(&options.progress, run).context("cannot export")?,
-                self.output.to_string_lossy(),
-            )
+            let exported = terminal.with_progress(&options.progress, run);
+            (exported.context("cannot export")?, self.output.to_string_lossy())
         };
         if !terminal.quiet {
             exported.write_findings(terminal.verbose, &mut terminal.stderr())?;

@@ -7,6 +7,7 @@ use clap::{Args, CommandFactory, ValueEnum};
 use clap_complete::{Generator, Shell};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
+use schemars::generate::SchemaSettings;
 
 use super::Cli;
 use super::terminal::print_plain;
@@ -54,9 +55,7 @@ impl Generate {
             Generated::Fish => Shell::Fish.try_generate(&command, out),
             Generated::Powershell => Shell::PowerShell.try_generate(&command, out),
             Generated::Schema => {
-                let generator = schemars::generate::SchemaSettings::draft2020_12()
-                    .for_serialize()
-                    .into_generator();
+                let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
                 writeln!(out, "{:#}", generator.into_root_schema_for::<Report>().as_value())
             }
             Generated::Codes => super::explain::write_manual_page(out),
@@ -85,17 +84,13 @@ fn write_man_page(command: &clap::Command, out: &mut dyn Write) -> io::Result<()
     man.render_name_section(out)?;
     man.render_synopsis_section(out)?;
     for command in [command].into_iter().chain(command.get_subcommands()) {
-        let heading = if command.has_subcommands() {
-            "DESCRIPTION".into()
-        } else {
-            command.get_name().to_uppercase()
-        };
+        let heading = if command.has_subcommands() { "description" } else { command.get_name() };
         // Examples are not wrapped, so that they can be copied.
         let flags = command.clone().term_width(72).after_help(None).render_long_help();
         let help = format!("{flags}\n{}", command.get_after_help().cloned().unwrap_or_default());
         let mut section = Roff::new();
         section
-            .control("SH", [heading.as_str()])
+            .control("SH", [heading.to_uppercase().as_str()])
             .control("nf", [])
             .text([roman(help.trim_end())])
             .control("fi", []);

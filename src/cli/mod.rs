@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use self::terminal::Terminal;
@@ -145,7 +146,7 @@ fn parse_size(text: &str) -> Result<u64, String> {
 #[derive(Clone)]
 struct CodeParser;
 
-impl clap::builder::TypedValueParser for CodeParser {
+impl TypedValueParser for CodeParser {
     type Value = Code;
 
     fn parse_ref(
@@ -157,22 +158,16 @@ impl clap::builder::TypedValueParser for CodeParser {
         let name = name.to_string_lossy();
         Code::from_name(&name).ok_or_else(|| {
             let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
-            let similar = similar::get_close_matches(&*name, &names, 1, 0.7);
-            let guess = similar
-                .first()
-                .map(|similar| format!("did you mean `{similar}`? "))
-                .unwrap_or_default();
-            let message = format!(
-                "`{}` is no code; {guess}`git-crosscheck explain` lists them\n",
-                printable(&name)
-            );
+            let mut message = format!("`{}` is no code; ", printable(&name));
+            if let [similar] = similar::get_close_matches(&*name, &names, 1, 0.7)[..] {
+                message += &format!("did you mean `{similar}`? ");
+            }
+            message += "`git-crosscheck explain` lists them\n";
             clap::Error::raw(clap::error::ErrorKind::InvalidValue, message).with_cmd(command)
         })
     }
 
-    fn possible_values(
-        &self,
-    ) -> Option<Box<dyn Iterator<Item = clap::builder::PossibleValue> + '_>> {
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(Code::ALL.iter().map(|code| code.name().into())))
     }
 }

@@ -79,22 +79,17 @@ impl Code {
 
     /// Whether `--allow` may lower this code to a warning.
     pub fn can_be_allowed(self) -> bool {
-        let leaves_input_unchecked = matches!(
+        !matches!(
             self,
+            // A pass would not say what was checked.
             Self::NothingChecked
                 | Self::BadRevision
                 | Self::TooManyFindings
                 | Self::UnreadRemainder
                 | Self::Cancelled
-        );
-        !leaves_input_unchecked && self != Self::AmbiguousAccept && !self.is_hazard()
-    }
-
-    /// Whether it says that an archive could extract differently from how it reads.
-    fn is_hazard(self) -> bool {
-        matches!(
-            self,
-            Self::UnsafePath
+                | Self::AmbiguousAccept
+                // An archive could extract differently from how it reads.
+                | Self::UnsafePath
                 | Self::RepeatedName
                 | Self::OutsideTopDirectory
                 | Self::SpecialFile

@@ -46,18 +46,12 @@ impl Finding {
 
     /// All that a terminal shows but the excerpt.
     pub(crate) fn plain_lines(&self) -> Vec<String> {
-        let place = self.place().map(|place| ("at", place.into()));
-        let hint = self.hint.as_deref().map(|hint| ("help", printable(hint)));
-        let notes = place
-            .into_iter()
-            .chain(self.notes())
-            .chain(hint)
-            .map(|(name, value)| format!("{name}: {value}"));
-        let diff = self
-            .diff
-            .iter()
-            .flat_map(|diff| diff.split_terminator('\n'))
-            .map(|line| format!("| {}", printable(line)));
-        [printable(&self.message).into_owned()].into_iter().chain(notes).chain(diff).collect()
+        let mut lines = vec![printable(&self.message).into_owned()];
+        lines.extend(self.place().map(|place| format!("at: {place}")));
+        lines.extend(self.notes().map(|(name, value)| format!("{name}: {value}")));
+        lines.extend(self.hint.as_deref().map(|hint| format!("help: {}", printable(hint))));
+        let diff = self.diff.as_deref().unwrap_or_default();
+        lines.extend(diff.split_terminator('\n').map(|line| format!("| {}", printable(line))));
+        lines
     }
 }

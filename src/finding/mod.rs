@@ -74,26 +74,9 @@ pub struct Finding {
     pub(crate) needs_pin: bool,
     #[serde(skip)]
     pub(crate) lacks: Vec<Lack>,
-    /// Set if the finding is a commit that no document covers.
+    /// If it is about a commit that no document covers: that commit's parents.
     #[serde(skip)]
-    pub(crate) uncovered: Option<Ancestry>,
-}
-
-/// Where a commit stands in the history, so that a run of them can be shown as a range.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Ancestry {
-    Root,
-    Child { parent: ObjectId },
-    Merge { first_parent: ObjectId },
-}
-
-impl Ancestry {
-    pub fn first_parent(self) -> Option<ObjectId> {
-        match self {
-            Self::Root => None,
-            Self::Child { parent } | Self::Merge { first_parent: parent } => Some(parent),
-        }
-    }
+    pub(crate) uncovered: Option<Box<[ObjectId]>>,
 }
 
 /// The offending line. A finding owns it, since a stream cannot be read again.
@@ -190,18 +173,14 @@ impl Finding {
     }
 
     pub(crate) fn uncovered(self, parents: &[ObjectId]) -> Self {
-        let ancestry = match *parents {
-            [] => Ancestry::Root,
-            [parent] => Ancestry::Child { parent },
-            [first_parent, ..] => Ancestry::Merge { first_parent },
-        };
-        Self { uncovered: Some(ancestry), ..self }
+        Self { uncovered: Some(parents.into()), ..self }
     }
 
     pub(crate) fn on_path(self, path: impl Into<String>) -> Self {
         Self { path: Some(path.into()), ..self }
     }
 
+    /// Sets what the input says, as opposed to what the clone has.
     pub(crate) fn claimed(self, value: impl Into<Value>) -> Self {
         Self { claimed: Some(value.into()).filter(|value| !value.is_null()), ..self }
     }

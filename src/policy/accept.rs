@@ -4,7 +4,6 @@
 //! `CODE GLOB`, which passes that code on every matching path.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -22,6 +21,8 @@ const GUIDE: &str = "\
 # CODE SUBJECT PIN passes one finding for as long as its content stays the same.
 # CODE GLOB passes that code on every matching path. --write-accept keeps such lines.
 ";
+const EXPECTED: &str =
+    "expected `CODE GLOB` or `CODE SUBJECT PIN`; put a path with spaces in double quotes";
 
 /// Known findings that should not fail a run.
 #[derive(Clone, Debug, Default)]
@@ -90,12 +91,8 @@ impl AcceptList {
                 comments = comments + text + "\n";
             } else if has_header {
                 let (code, rule) = parse_entry(text).map_err(error)?;
-                entries.push(AcceptLine {
-                    line,
-                    text: std::mem::take(&mut comments) + text,
-                    code,
-                    rule,
-                });
+                let text = std::mem::take(&mut comments) + text;
+                entries.push(AcceptLine { line, text, code, rule });
             } else if text.to_ascii_lowercase().split_whitespace().eq(HEADER.split(' ')) {
                 has_header = true;
             } else {
@@ -132,18 +129,15 @@ impl AcceptList {
         }
 
         let mut text = format!("{HEADER}\n{GUIDE}");
-        for &at in &matcher.globs {
-            let _ = writeln!(text, "{}", self.entries[at].text);
-        }
+        let line = |at: usize| &self.entries[at].text;
+        text.extend(matcher.globs.iter().map(|&at| format!("{}\n", line(at))));
         for (key @ (code, subject, content), replaced) in pins {
-            for (comments, _) in
-                replaced.iter().filter_map(|&at| self.entries[at].text.rsplit_once('\n'))
-            {
-                let _ = writeln!(text, "{comments}");
+            for (comments, _) in replaced.iter().filter_map(|&at| line(at).rsplit_once('\n')) {
+                text += &format!("{comments}\n");
             }
-            let _ = match matcher.pinned.get(&key) {
-                Some(&at) => writeln!(text, "{}", self.entries[at].text),
-                None => writeln!(text, "{code} {} {}", word(subject), word(content)),
+            text += &match matcher.pinned.get(&key) {
+                Some(&at) => format!("{}\n", line(at)),
+                None => format!("{code} {} {}\n", word(subject), word(content)),
             };
         }
         AcceptFile {
@@ -164,30 +158,20 @@ pub(super) fn hides_others(finding: &Finding) -> bool {
 
 fn parse_entry(line: &str) -> Result<(Code, Rule), String> {
     let words = split_words(line).ok_or("a quoted word is not a JSON string")?;
-    let code =
-        |name: &str| Code::from_name(name).ok_or_else(|| format!("{} is no code", quoted(name)));
-    match words.as_slice() {
-        [name, glob] => {
-            let whole_directory = if glob.ends_with('/') { "**" } else { "" };
-            let glob = format!(
-                "{}{whole_directory}",
-                glob.trim_start_matches("./").trim_start_matches('/')
-            );
-            let glob = GlobBuilder::new(&glob)
-                .literal_separator(true)
-                .build()
-                .map_err(|error| error.to_string())?;
-            Ok((code(name)?, Rule::Glob(glob.compile_matcher())))
+    let (name, rule) = match words.as_slice() {
+        [name, glob] => (name, Rule::Glob(parse_glob(glob).map_err(|error| error.to_string())?)),
+        [name, subject, pin] => {
+            (name, Rule::Pinned { subject: subject.clone(), content: pin.to_ascii_lowercase() })
         }
-        [name, subject, content] => Ok((
-            code(name)?,
-            Rule::Pinned { subject: subject.clone(), content: content.to_ascii_lowercase() },
-        )),
-        _ => Err(
-            "expected `CODE GLOB` or `CODE SUBJECT PIN`; put a path with spaces in double quotes"
-                .into(),
-        ),
-    }
+        _ => return Err(EXPECTED.into()),
+    };
+    Ok((Code::from_name(name).ok_or_else(|| format!("{} is no code", quoted(name)))?, rule))
+}
+
+fn parse_glob(glob: &str) -> Result<GlobMatcher, globset::Error> {
+    let whole_directory = if glob.ends_with('/') { "**" } else { "" };
+    let glob = glob.trim_start_matches("./").trim_start_matches('/').to_owned() + whole_directory;
+    Ok(GlobBuilder::new(&glob).literal_separator(true).build()?.compile_matcher())
 }
 
 /// The three words of a pinned line.

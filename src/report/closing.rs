@@ -1,6 +1,6 @@
 //! The lines that end a report: what the run was compared with, and its summary.
 
-use super::{RepairInfo, Report, SourceInfo, Summary, Verdict};
+use super::{RepairInfo, Report, SourceInfo, Verdict};
 use crate::text::{counted, grouped, printable};
 
 /// How many of the paths that one attribute explains are named.
@@ -27,24 +27,19 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
         lines.push(format!("compared with {path}commit {commit}{tags}{clone}, form {form}"));
         for (reason, paths) in explained {
-            let (named, rest) = paths.split_at(paths.len().min(NAMED_PATHS));
-            let more = if rest.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", grouped(rest.len()))
-            };
-            lines.push(format!("{reason} explains {}{more}", named.join(", ")));
+            let mut named = paths[..paths.len().min(NAMED_PATHS)].join(", ");
+            if paths.len() > NAMED_PATHS {
+                named += &format!(" and {} more", grouped(paths.len() - NAMED_PATHS));
+            }
+            lines.push(format!("{reason} explains {named}"));
         }
     }
     if let Some(RepairInfo { directory, mended, added }) = &report.repair {
         for (verb, files) in [("mended", mended), ("added", added)] {
             lines.extend(files.iter().take(NAMED_FILES).map(|file| format!("{verb} {file}")));
-            lines.extend(
-                files
-                    .get(NAMED_FILES..)
-                    .filter(|rest| !rest.is_empty())
-                    .map(|rest| format!("{verb} {} more", grouped(rest.len()))),
-            );
+            if files.len() > NAMED_FILES {
+                lines.push(format!("{verb} {} more", grouped(files.len() - NAMED_FILES)));
+            }
         }
         lines.push(format!("checked the copy in {directory}"));
     }
@@ -52,59 +47,45 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
 }
 
 pub(super) fn summary_line(report: &Report) -> String {
-    let Summary {
-        documents,
-        verified,
-        mismatch,
-        invalid,
-        unverifiable,
-        waived,
-        empty,
-        skipped,
-        accepted,
-        ..
-    } = report.summary;
+    let summary = &report.summary;
     let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
     let allowed = report.findings.iter().filter(|finding| finding.is_allowed()).count();
     let mut parts = Vec::new();
     if report.source.is_some() {
         parts.push(counted(report.findings.len() - warnings, "finding") + " in the archive");
-        parts.extend((waived > 0).then(|| "which passes only as waived".into()));
+        if summary.waived > 0 {
+            parts.push("which passes only as waived".into());
+        }
     } else {
-        parts.push(format!("{} of {} verified", grouped(verified), counted(documents, "document")));
-        let others = [
-            (mismatch, "mismatch"),
-            (invalid, "invalid"),
-            (unverifiable, "unverifiable"),
-            (waived, "waived"),
-            (empty, "empty"),
-        ];
-        parts.extend(
-            others
-                .into_iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{} {what}", grouped(count))),
-        );
+        let documents = counted(summary.documents, "document");
+        parts.push(format!("{} of {documents} verified", grouped(summary.verified)));
+        for (count, outcome) in [
+            (summary.mismatch, "mismatch"),
+            (summary.invalid, "invalid"),
+            (summary.unverifiable, "unverifiable"),
+            (summary.waived, "waived"),
+            (summary.empty, "empty"),
+        ] {
+            if count > 0 {
+                parts.push(format!("{} {outcome}", grouped(count)));
+            }
+        }
     }
-    if let (Some(covered), Some(all)) =
-        (report.summary.commits_covered, report.summary.commits_in_range)
-    {
+    if let (Some(covered), Some(all)) = (summary.commits_covered, summary.commits_in_range) {
         parts.push(format!("{} of {} covered", grouped(covered), counted(all, "commit")));
         if report.verdict == Verdict::Verified && covered < all {
             parts.push("the rest waived".into());
         }
     }
-    let extras = [
-        (skipped, "file", " skipped"),
-        (accepted, "finding", " accepted"),
+    for (count, noun, verb) in [
+        (summary.skipped, "file", " skipped"),
+        (summary.accepted, "finding", " accepted"),
         (allowed, "finding", " allowed"),
         (warnings - allowed, "warning", ""),
-    ];
-    parts.extend(
-        extras
-            .into_iter()
-            .filter(|(count, ..)| *count > 0)
-            .map(|(count, noun, verb)| counted(count, noun) + verb),
-    );
+    ] {
+        if count > 0 {
+            parts.push(counted(count, noun) + verb);
+        }
+    }
     parts.join(", ")
 }

@@ -9,22 +9,16 @@ use crate::text::{grouped, printable};
 pub(super) fn write_annotations(report: &Report, out: &mut impl Write) -> io::Result<()> {
     for finding in &report.findings {
         let level = if finding.fails() { "error" } else { "warning" };
-        let file = finding.input.as_deref().filter(|&input| input != "-");
-        let properties = [
-            ("file", file.map(|file| printable(file.trim_start_matches("./")).into_owned())),
-            ("line", file.and(finding.line_in_input()).map(|line| line.to_string())),
-            ("title", Some(format!("{}[{}]", finding.class, finding.code))),
-        ];
-        let property = |(name, value): (&str, Option<String>)| {
-            Some(format!("{name}={}", escape(&value?).replace(':', "%3A").replace(',', "%2C")))
-        };
-        let properties: Vec<_> = properties.into_iter().filter_map(property).collect();
-        writeln!(
-            out,
-            "::{level} {}::{}",
-            properties.join(","),
-            escape(&finding.plain_lines().join("\n"))
-        )?;
+        write!(out, "::{level} ")?;
+        if let Some(file) = finding.input.as_deref().filter(|&input| input != "-") {
+            let file = escape(&printable(file.trim_start_matches("./")));
+            write!(out, "file={},", file.replace(':', "%3A").replace(',', "%2C"))?;
+            if let Some(line) = finding.line_in_input() {
+                write!(out, "line={line},")?;
+            }
+        }
+        let text = escape(&finding.plain_lines().join("\n"));
+        writeln!(out, "title={}[{}]::{text}", finding.class, finding.code)?;
     }
     closing::lines(report).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
@@ -40,18 +34,12 @@ pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result
     write_block(&closing::lines(report), out)?;
     for group in human::groups(&report.findings).iter().rev() {
         let Finding { class, code, .. } = group[0];
-        writeln!(
-            out,
-            "### {class}: `{code}` ({})\n\n{} What to do: {}\n",
-            grouped(group.len()),
-            code.meaning(),
-            code.remedy()
-        )?;
-        let mut lines: Vec<_> =
-            group.iter().take(SHOWN).map(|finding| finding.one_line()).collect();
-        lines.extend(
-            (group.len() > SHOWN).then(|| format!("... and {} more", grouped(group.len() - SHOWN))),
-        );
+        writeln!(out, "### {class}: `{code}` ({})\n", grouped(group.len()))?;
+        writeln!(out, "{} What to do: {}\n", code.meaning(), code.remedy())?;
+        let mut lines = Vec::from_iter(group.iter().take(SHOWN).map(|finding| finding.one_line()));
+        if group.len() > SHOWN {
+            lines.push(format!("... and {} more", grouped(group.len() - SHOWN)));
+        }
         write_block(&lines, out)?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::closing::{context_lines, summary_line};
 use super::{Report, Verdict};
-use crate::finding::{Ancestry, Class, Code, Finding};
+use crate::finding::{Class, Code, Finding};
 use crate::text::{counted, grouped, printable};
 
 /// A group of up to this many findings is shown in full.
@@ -88,28 +88,23 @@ fn write_group(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::R
     for finding in &group[in_full..][..listed] {
         writeln!(out, "  also {}", finding.one_line())?;
     }
-    write_rest(first.code, group.len() - in_full - listed, listed > 0, out)
+    match group.len() - in_full - listed {
+        0 if listed > 0 => writeln!(out),
+        hidden => write_hidden(first.code, hidden, out),
+    }
 }
 
-fn write_rest(
-    code: Code,
-    hidden: usize,
-    follows_list: bool,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    if hidden > 0 {
-        writeln!(out, "  ... and {} more {code}; --verbose shows all\n", grouped(hidden))
-    } else if follows_list {
-        writeln!(out)
-    } else {
-        Ok(())
+fn write_hidden(code: Code, count: usize, out: &mut impl Write) -> io::Result<()> {
+    if count == 0 {
+        return Ok(());
     }
+    writeln!(out, "  ... and {} more {code}; --verbose shows all\n", grouped(count))
 }
 
 /// Shows uncovered commits as ranges. Their findings come in runs of first parents, newest first.
 fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {
-    let first_parent = |commit: &Finding| Some(commit.uncovered?.first_parent()?.to_string());
-    let is_merge = |commit: &&Finding| matches!(commit.uncovered, Some(Ancestry::Merge { .. }));
+    let first_parent = |commit: &Finding| Some(commit.uncovered.as_ref()?.first()?.to_string());
+    let is_merge = |commit: &&Finding| matches!(commit.uncovered.as_deref(), Some([_, _, ..]));
     let gaps: Vec<_> =
         group.chunk_by(|child, parent| first_parent(child) == parent.commit).collect();
     let first = group[0];
@@ -136,12 +131,11 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
     });
     render(titled(first, &title).elements(ranges).elements(help(first)), out)?;
     let hidden = gaps[shown..].iter().map(|gap| gap.len()).sum();
-    write_rest(first.code, hidden, false, out)
+    write_hidden(first.code, hidden, out)
 }
 
 fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
-    let title = &finding.message;
-    let mut group = titled(finding, title);
+    let mut group = titled(finding, &finding.message);
     if let (Some(excerpt), Some(line)) = (&finding.excerpt, finding.line) {
         // The line is escaped as a whole, or a CI command could form across the marked part.
         let text = excerpt.text.replace('\t', " ");
@@ -160,12 +154,8 @@ fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
 
 fn titled<'a>(finding: &Finding, title: &'a str) -> Group<'a> {
     let level = if finding.fails() { Level::ERROR } else { Level::WARNING };
-    Group::with_title(
-        level
-            .with_name(finding.class.to_string())
-            .primary_title(printable(title))
-            .id(finding.code.name()),
-    )
+    let level = level.with_name(finding.class.to_string());
+    Group::with_title(level.primary_title(printable(title)).id(finding.code.name()))
 }
 
 /// The hint, unless it is the fetch command, which stands once at the end.

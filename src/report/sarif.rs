@@ -67,14 +67,10 @@ fn result(finding: &Finding) -> Value {
         location["region"] = json!({ "startLine": line });
     }
     // Even in plain text, SARIF reads square brackets as a link, and braces as a placeholder.
-    let text = finding
-        .plain_lines()
-        .join("\n")
-        .replace('\\', r"\\")
-        .replace('[', r"\[")
-        .replace(']', r"\]")
-        .replace('{', "{{")
-        .replace('}', "}}");
+    let mut text = finding.plain_lines().join("\n");
+    for (mark, escaped) in [('\\', r"\\"), ('[', r"\["), (']', r"\]"), ('{', "{{"), ('}', "}}")] {
+        text = text.replace(mark, escaped);
+    }
     json!({
         "ruleId": finding.code,
         "level": level(finding.class),
