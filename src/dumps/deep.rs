@@ -7,24 +7,25 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
-use super::feed::Piece;
+use super::dialect::DIALECTS;
+use super::feed::Item;
 use super::split::strings_after;
 use crate::repo::{IdMap, ObjectId, Reader};
-use crate::workers::Workers;
+use crate::workers::{Progress, Workers};
 
-const PIECES_PER_TASK: usize = 256;
+const ITEMS_PER_TASK: usize = 256;
 const BLOBS_PER_TASK: usize = 256;
 
 /// A blob that this misses, or cannot read, is simply read by the check that needs it.
-pub(super) fn hash_blobs_ahead<'a>(workers: &Workers<'_>, pieces: &[&'a Piece]) {
-    let list = |_: &mut [Reader<'_>], pieces: &[&'a Piece]| -> Vec<_> {
-        pieces.iter().flat_map(|piece| new_files(piece.body.text())).collect()
+pub(super) fn hash_blobs_ahead<'a>(workers: &Workers<'_>, items: &'a [Item], progress: &Progress) {
+    let list = |_: &mut [Reader<'_>], items: &'a [Item]| -> Vec<_> {
+        items.iter().flat_map(|item| new_files(item.content.text())).collect()
     };
-    let mut files = workers.map(pieces.chunks(PIECES_PER_TASK), list).concat();
+    let mut files = workers.map(items.chunks(ITEMS_PER_TASK), list).concat();
     files.sort_by_key(|&(name, _)| name);
     let sizes = workers.map(files.chunks(BLOBS_PER_TASK), |readers, files| -> Vec<_> {
         let size = |&(_, id): &(_, ObjectId)| Some((id, readers.first_mut()?.blob_size(id).ok()?));
-        files.iter().filter_map(size).collect()
+        files.iter().take_while(|_| !progress.is_cancelled()).filter_map(size).collect()
     });
     let sizes: Arc<IdMap<_, _>> = Arc::new(sizes.into_iter().flatten().collect());
     workers.for_each_reader(|reader| reader.know_hashed_blobs(sizes.clone()));
@@ -32,10 +33,12 @@ pub(super) fn hash_blobs_ahead<'a>(workers: &Workers<'_>, pieces: &[&'a Piece]) 
 
 /// The last name and the id of each file that `text` seems to add or change.
 fn new_files(text: &[u8]) -> impl Iterator<Item = (&[u8], ObjectId)> {
-    static KEYS: LazyLock<[Finder<'_>; 2]> =
-        LazyLock::new(|| ["\"new_path\"", "\"new_id\""].map(Finder::new));
-    let [paths, ids] = KEYS.each_ref().map(|key| strings_after(text, key));
-    paths.zip(ids).filter_map(|(path, id)| {
+    static KEYS: LazyLock<Vec<[Finder<'_>; 2]>> = LazyLock::new(|| {
+        DIALECTS.map(|dialect| dialect.search_keys().new_file.map(Finder::new)).into()
+    });
+    let files =
+        KEYS.iter().flat_map(|[path, id]| strings_after(text, path).zip(strings_after(text, id)));
+    files.filter_map(|(path, id)| {
         let name = path.rsplit(|&byte| byte == b'/').next()?;
         Some((name, ObjectId::from_hex(id).ok().filter(|id| !id.is_null())?))
     })

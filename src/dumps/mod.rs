@@ -1,6 +1,5 @@
 //! The `dumps` command: inputs to documents, documents to findings, findings to a report.
 
-mod coverage;
 mod deep;
 pub(crate) mod dialect;
 mod examine;
@@ -8,22 +7,24 @@ mod feed;
 pub(crate) mod json;
 mod junk;
 mod pin;
-mod repair;
+pub(crate) mod raw;
 pub(crate) mod split;
-mod turn;
+mod throttle;
 
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use self::coverage::Coverage;
 use self::examine::{Examiner, Outcome};
-pub use self::repair::repair_dumps;
+use self::raw::RawDocument;
+use crate::coverage::Coverage;
+use crate::finding::Finding;
 use crate::input::{self, Filter, Input, InputFiles, Limits};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::policy::{Judge, Policy};
-use crate::repo::Repository;
+use crate::repo::{Reader, Repository};
 use crate::report::{Report, Tally};
 use crate::workers::{Progress, Workers};
 
@@ -51,7 +52,7 @@ pub struct DumpsOptions {
     pub policy: Policy,
     /// How many threads to use. The default is one for each core.
     pub jobs: Option<NonZeroUsize>,
-    /// Where the run says how far it has got.
+    /// Where the run says how far it has got, and is told to stop.
     pub progress: Arc<Progress>,
 }
 
@@ -78,17 +79,18 @@ impl Default for DumpsOptions {
 /// A false or unreadable document is a finding in the report, not an error.
 pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOptions) -> Report {
     let workers = Workers::new(repos, options.jobs);
-    run(&workers, &input::list(inputs, &options.filter), options, None)
+    run(&workers, &input::list(inputs, &options.filter), options, |_, _, _| ())
 }
 
-/// With `to_mend`, also collects what a repair would write anew.
-fn run(
+/// Checks `inputs`, and shows each document that fails to `on_failure`, with its findings. That
+/// happens on any thread and in any order, while the document's text is at hand.
+pub(crate) fn run(
     workers: &Workers<'_>,
-    listing: &InputFiles,
+    inputs: &InputFiles,
     options: &DumpsOptions,
-    mut to_mend: Option<&mut Vec<repair::Damage>>,
+    on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, &[Finding]) + Sync,
 ) -> Report {
-    const PIECES_PER_TASK: usize = 16;
+    const ITEMS_PER_TASK: usize = 16;
     let judge = Judge::new(&options.policy);
     let mut tally = Tally::default();
     let mut coverage = match workers.with_readers(|readers| Coverage::new(readers, &options.covers))
@@ -99,51 +101,61 @@ fn run(
             return tally.finish(&judge);
         }
     };
-    let examiner = Examiner::new(options, &judge, to_mend.is_some());
+    let examiner = Examiner::new(options, &judge);
+    let go_on = || match examiner.reason_to_stop() {
+        Some(_) => ControlFlow::Break(()),
+        None => ControlFlow::Continue(()),
+    };
+    let examine = |readers: &mut [Reader<'_>], items: &[feed::Item]| {
+        let mut outcomes = Vec::with_capacity(items.len());
+        let _ = items.iter().try_for_each(|item| {
+            go_on()?;
+            item.content.for_each_document(&item.file, options.max_document_size, |document| {
+                let outcome = examiner.examine(readers, document);
+                if outcome.findings.standing.iter().any(Finding::fails) {
+                    on_failure(readers, document, &outcome.findings.standing);
+                }
+                outcomes.push(outcome);
+                go_on()
+            })
+        });
+        options.progress.add_done(items.len());
+        outcomes
+    };
 
     // Only documents with findings are kept, to be put back in the order of the input.
     let mut with_findings: Vec<Outcome> = Vec::new();
-    let skipped = feed::windows(&listing.files, options, workers.threads(), |window| {
-        let pieces = window.in_order_of_history();
+    let skipped = feed::windows(&inputs.files, options, |items| {
         if options.deep {
-            deep::hash_blobs_ahead(workers, &pieces);
+            deep::hash_blobs_ahead(workers, items, &options.progress);
         }
-        let outcomes = workers.map(pieces.chunks(PIECES_PER_TASK), |readers, pieces| {
-            let mut outcomes = Vec::with_capacity(pieces.len());
-            for piece in pieces {
-                examiner.examine(readers, piece, &mut outcomes);
-            }
-            options.progress.add_done(pieces.len());
-            outcomes
-        });
-        window.free(workers);
-        for mut outcome in outcomes.into_iter().flatten() {
-            coverage.record(std::mem::take(&mut outcome.commits));
+        for mut outcome in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten()
+        {
+            coverage.record(std::mem::take(&mut outcome.commits), &outcome.findings.standing);
             if outcome.findings.is_empty() {
                 tally.add_document(outcome.findings, outcome.examined);
             } else {
                 with_findings.push(outcome);
             }
         }
-        examiner.may_go_on()
+        go_on()
     });
 
     with_findings.sort_by_key(|outcome| outcome.order);
     tally.reserve(with_findings.iter().map(|outcome| &outcome.findings));
-    for mut outcome in with_findings {
-        let order = outcome.order;
-        outcome.findings.standing.retain(|finding| !examiner.is_repeated_warning(finding, order));
-        tally.add_document(outcome.findings, outcome.examined);
-        if let Some(to_mend) = &mut to_mend {
-            to_mend.extend(outcome.damage.map(|damage| *damage));
-        }
+    for Outcome { order, mut findings, examined, .. } in with_findings {
+        findings.standing.retain(|finding| !examiner.is_repeated_warning(finding, order));
+        tally.add_document(findings, examined);
     }
-    tally.summary.skipped = listing.skipped + skipped;
-    let about_the_run = if examiner.may_go_on().is_break() {
-        vec![examine::too_many_findings()]
-    } else {
-        workers.with_readers(|readers| coverage.gaps(readers, &judge, &mut tally.summary))
-    };
+    tally.summary.skipped = inputs.skipped + skipped;
+    let mut about_the_run = Vec::new();
+    if go_on().is_continue() {
+        let (summary, progress) = (&mut tally.summary, &options.progress);
+        about_the_run = workers.with_readers(|it| coverage.gaps(it, &judge, summary, progress));
+    }
+    if let Some(reason) = examiner.reason_to_stop() {
+        about_the_run = vec![reason];
+    }
     tally.add_findings(judge.judge(about_the_run));
     tally.finish(&judge)
 }

@@ -36,7 +36,7 @@ pub struct ExportOptions {
     pub existing: Existing,
     /// How many threads to use. The default is one for each core.
     pub jobs: Option<NonZeroUsize>,
-    /// Where the run says how far it has got.
+    /// Where the run says how far it has got, and is told to stop.
     pub progress: Arc<Progress>,
 }
 
@@ -53,6 +53,7 @@ impl Default for ExportOptions {
 }
 
 /// Where dumps go.
+#[non_exhaustive]
 pub enum Destination<'a> {
     /// A `.tar`, `.tar.gz` or `.tar.zst` file, or else a directory, of files named `<id>.json`.
     Path(&'a Path),
@@ -116,11 +117,8 @@ pub fn export(
     let policy = Policy::default();
     let judge = Judge::new(&policy);
     let mut tally = Tally::default();
-    let selection =
-        workers.with_readers(|readers| select::select(&mut readers[0], revisions, options.history));
-    let selection = selection.unwrap_or_else(|finding| select::Selection {
-        findings: vec![*finding],
-        ..Default::default()
+    let selection = workers.with_readers(|readers| {
+        select::select(&mut readers[0], revisions, options.history, &options.progress)
     });
     options.progress.unless_cancelled()?;
     tally.add_findings(judge.judge(selection.findings));
@@ -131,39 +129,33 @@ pub fn export(
     options.progress.add_found(selection.commits.len());
     let exporter =
         Exporter { workers: &workers, commits: &selection.commits, read: &selection.read, options };
-    let outcomes = match destination {
+    let by_commit = match destination {
         Destination::JsonLines(out) => {
             exporter.write_parts(Style::OneLine, out, |part, _, dump| part.write_all(dump), Ok)?
         }
         Destination::Path(path) => match Archive::named(path).map_err(output::at(path))? {
             Some(archive) => output::write_file(path, options.existing, |out| {
-                let outcomes =
+                let findings =
                     exporter.write_parts(Style::Response, out, Archive::append, |part| {
                         archive.compress(part)
                     })?;
                 out.write_all(&archive.last_part()?)?;
-                Ok(outcomes)
+                Ok(findings)
             })?,
             None => {
                 let directory = output::OutputDirectory::open(path, options.existing)?;
                 let write = |_: &mut Vec<u8>, name: &str, dump: &[u8]| directory.write(name, dump);
-                let outcomes = exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?;
+                let findings = exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?;
                 directory.finish()?;
-                outcomes
+                findings
             }
         },
     };
-    for finding in outcomes {
-        tally.add_document(
-            judge.judge(finding.map(|finding| *finding).into_iter().collect()),
-            Examined::Yes,
-        );
+    for findings in by_commit {
+        tally.add_document(judge.judge(findings), Examined::Yes);
     }
     Ok(Exported(tally.finish(&judge)))
 }
-
-/// For each commit, why it was left out, if it was.
-type Outcomes = Vec<Option<Box<Finding>>>;
 
 struct Exporter<'a, 'repo> {
     workers: &'a Workers<'repo>,
@@ -174,16 +166,17 @@ struct Exporter<'a, 'repo> {
 
 impl Exporter<'_, '_> {
     /// Builds parts in parallel, with `add` for each dump and then `finish`, and writes them in order.
+    /// Returns the findings of each commit, which has none unless it was left out.
     fn write_parts(
         &self,
         style: Style,
         out: &mut dyn Write,
         add: impl Fn(&mut Vec<u8>, &str, &[u8]) -> io::Result<()> + Sync,
         finish: impl Fn(Vec<u8>) -> io::Result<Vec<u8>> + Sync,
-    ) -> io::Result<Outcomes> {
+    ) -> io::Result<Vec<Vec<Finding>>> {
         let build_part = |readers: &mut [Reader<'_>], commits: &[ObjectId]| {
-            let (reader, mut part, mut outcomes) =
-                (&mut readers[0], Vec::with_capacity(USUAL_PART_BYTES), Outcomes::new());
+            let (reader, mut part, mut findings) =
+                (&mut readers[0], Vec::with_capacity(USUAL_PART_BYTES), Vec::new());
             commits
                 .iter()
                 .filter_map(|id| self.read.get(id))
@@ -194,25 +187,29 @@ impl Exporter<'_, '_> {
                     Err(ObjectError::WrongKind { .. }) => reader.peel_to_commit(id).unwrap_or(id),
                     _ => id,
                 };
-                let dump = dump(reader, id, None, self.options.rename_limit, style);
-                dump.as_ref().map_or(Ok(()), |dump| add(&mut part, &format!("{id}.json"), dump))?;
-                outcomes.push(dump.err());
+                match dump(reader, id, None, self.options.rename_limit, style) {
+                    Ok(dump) => {
+                        add(&mut part, &format!("{id}.json"), &dump)?;
+                        findings.push(Vec::new());
+                    }
+                    Err(finding) => findings.push(vec![*finding]),
+                }
             }
             self.options.progress.add_done(commits.len());
             let mut part = finish(part)?;
             part.shrink_to_fit();
-            io::Result::Ok((part, outcomes))
+            io::Result::Ok((part, findings))
         };
-        let mut all_outcomes = Outcomes::new();
+        let mut all_findings = Vec::new();
         for wave in
             self.commits.chunks(COMMITS_PER_PART * PARTS_PER_THREAD * self.workers.threads())
         {
             for built in self.workers.map(wave.chunks(COMMITS_PER_PART), build_part) {
-                let (part, outcomes) = built?;
+                let (part, findings) = built?;
                 out.write_all(&part)?;
-                all_outcomes.extend(outcomes);
+                all_findings.extend(findings);
             }
         }
-        Ok(all_outcomes)
+        Ok(all_findings)
     }
 }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
+use crate::workers::Progress;
 
 const MAX_KEPT_COMMITS: usize = 100_000;
 const MAX_KEPT_COMMIT_BYTES: usize = 4 << 10;
@@ -19,12 +20,13 @@ pub(super) struct Selection {
     pub findings: Vec<Finding>,
 }
 
-/// It is an error if a revision means nothing in this clone.
+/// A revision that means nothing in this clone selects nothing at all.
 pub(super) fn select(
     reader: &mut Reader<'_>,
     revisions: &[String],
     with_history: bool,
-) -> Result<Selection, Box<Finding>> {
+    progress: &Progress,
+) -> Selection {
     let mut selection = Selection::default();
     // As in `git rev-list`, `^A` makes a range of all that stands beside it. Each `A..B` is its own.
     let walks_all = with_history || revisions.iter().any(|revision| revision.starts_with('^'));
@@ -46,7 +48,9 @@ pub(super) fn select(
             _ => reader.resolve_commit(revision).map(|id| selection.commits.push(id)),
         };
         match added.as_ref().map_err(|error: &RevisionError| Finding::from(error)) {
-            Err(finding) if finding.code == Code::BadRevision => return Err(Box::new(finding)),
+            Err(finding) if finding.code == Code::BadRevision => {
+                return Selection { findings: vec![finding], ..Selection::default() };
+            }
             added => selection.findings.extend(added.err()),
         }
     }
@@ -55,6 +59,9 @@ pub(super) fn select(
     let mut in_ranges = Vec::new();
     for range in &ranges {
         let history = range.history(|id| {
+            if progress.is_cancelled() {
+                return Ok(Vec::new());
+            }
             let commit = reader.commit(id)?;
             times.insert(
                 id,
@@ -76,10 +83,8 @@ pub(super) fn select(
     let mut seen = IdSet::default();
     selection.commits.retain(|&id| seen.insert(id));
     if selection.commits.is_empty() && selection.findings.is_empty() {
-        return Err(Box::new(Finding::new(
-            Code::NothingChecked,
-            "nothing was exported: the range holds no commits",
-        )));
+        let message = "nothing was exported: the range holds no commits";
+        selection.findings.push(Finding::new(Code::NothingChecked, message));
     }
-    Ok(selection)
+    selection
 }

@@ -1,4 +1,6 @@
-//! Carries the keys that a user added to a dump over to the dump that replaces it.
+//! Reads what a repair must keep of a failed commit dump: its commit, its note and the user's keys.
+//!
+//! Each function takes the dump's text, and its JSON unless that is broken.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -7,15 +9,66 @@ use gix::bstr::ByteSlice;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-const COMMIT_KEYS: [&str; 8] =
-    ["commit", "tree", "parents", "author", "committer", "message", "notes", "tree_diff"];
-const PERSON_KEYS: [&str; 3] = ["name", "email", "time"];
-const ENTRY_KEYS: [&str; 8] =
-    ["type", "old_id", "old_mode", "old_path", "new_id", "new_mode", "new_path", "score"];
+use super::{CHANGE_KEYS, COMMIT_KEYS, PERSON_KEYS};
+use crate::dumps::json::Json;
+use crate::repo::ObjectId;
+
+/// Where a finding about a dump's note points.
+pub(crate) const NOTE_POINTER: &str = "/notes";
+
+/// The commit that a dump says it is of. Broken text may name several.
+pub(crate) fn commits(text: &[u8], json: Option<&Json<'_>>) -> Vec<ObjectId> {
+    let claimed = strings_under("commit", text, json);
+    claimed.iter().filter_map(|hex| ObjectId::from_hex(hex.as_bytes()).ok()).collect()
+}
+
+pub(crate) fn note(text: &[u8], json: Option<&Json<'_>>) -> Option<String> {
+    strings_under("notes", text, json).into_iter().next().filter(|note| !note.is_empty())
+}
+
+fn strings_under(key: &str, text: &[u8], json: Option<&Json<'_>>) -> Vec<String> {
+    if let Some(json) = json {
+        return Vec::from_iter(json.get(key).and_then(Json::as_str).map(String::from));
+    }
+    let key = format!("\"{key}\"");
+    let value_at = |at: usize| {
+        let value = text[at + key.len()..].trim_ascii_start().strip_prefix(b":")?;
+        String::deserialize(&mut serde_json::Deserializer::from_slice(value)).ok()
+    };
+    text.find_iter(&key).filter_map(value_at).collect()
+}
+
+/// The user's keys in a dump, whole or broken. `None` if `text` may be something else, such as the
+/// user's own record of a commit, or if a key would be lost.
+pub(crate) fn own_keys(
+    text: &[u8],
+    json: Option<&Json<'_>>,
+    is_filed_as_dump: bool,
+) -> Option<OwnKeys> {
+    let has = |key: &str| match json {
+        Some(json) => json.get(key).is_some(),
+        None => text.contains_str(format!("\"{key}\"")),
+    };
+    let marks = ["commit", "tree", "parents", "committer", "tree_diff"];
+    let own_keys = OwnKeys::of(text)?;
+    let is_dump = if json.is_none() && ["log", "entries", "regions"].into_iter().any(has) {
+        false
+    } else if marks.into_iter().filter(|key| has(key)).count() >= 2 {
+        true
+    } else if json.is_some() {
+        false
+    } else if has("commit") {
+        // It broke off early.
+        is_filed_as_dump || own_keys.is_empty()
+    } else {
+        is_filed_as_dump && own_keys.is_empty()
+    };
+    is_dump.then_some(own_keys)
+}
 
 /// The members of a dump that Gitiles does not write.
 #[derive(Debug, Default)]
-pub(super) struct OwnKeys(Vec<OwnKey>);
+pub(crate) struct OwnKeys(Vec<OwnKey>);
 
 #[derive(Debug)]
 struct OwnKey {
@@ -28,7 +81,7 @@ struct OwnKey {
 
 impl OwnKeys {
     /// Those of a dump, which may be broken. `None` if it may have some that cannot be read.
-    pub fn of(text: &[u8]) -> Option<Self> {
+    fn of(text: &[u8]) -> Option<Self> {
         if !text.starts_with(b"{") {
             return None;
         }
@@ -124,7 +177,7 @@ fn holders(dump: &RawValue) -> Option<Vec<Holder<'_>>> {
                 holders.push(Holder {
                     names: entry_names(object)?,
                     object,
-                    known_keys: &ENTRY_KEYS,
+                    known_keys: &CHANGE_KEYS,
                 });
             }
         }
@@ -214,7 +267,7 @@ fn has_only_known_keys(text: &[u8]) -> bool {
     let keys = before_colons.filter_map(|before| before.strip_suffix(b"\""));
     keys.filter(|before| !before.ends_with(b"\\")).all(|before| {
         let key = before.rsplit_str("\"").next().unwrap_or_default();
-        let mut known = COMMIT_KEYS.iter().chain(&PERSON_KEYS).chain(&ENTRY_KEYS);
+        let mut known = COMMIT_KEYS.iter().chain(&PERSON_KEYS).chain(&CHANGE_KEYS);
         known.any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
     })
 }

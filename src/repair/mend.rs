@@ -4,28 +4,28 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 use std::ops::Range;
 
-use super::damage::{Damage, Subject};
-use crate::dumps::feed::LeafId;
+use super::damage::{Damage, NewDump};
+use crate::dumps::dialect::gitiles::salvage::NOTE_POINTER;
+use crate::dumps::raw::FileId;
 use crate::dumps::split;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{IdSet, ObjectId};
-use crate::workers::Workers;
 
 /// What is to be done to the files and members of the input.
 #[derive(Default)]
 pub(super) struct Plan {
-    pub mends: BTreeMap<LeafId, Mend>,
+    pub mends: BTreeMap<FileId, Mend>,
     /// Compressed files that cannot be read to their end, and the commits that they are named after.
-    pub broken_downloads: BTreeMap<LeafId, ObjectId>,
+    pub broken_downloads: BTreeMap<FileId, ObjectId>,
     /// The commits that will still need a file.
-    pub to_add: Vec<Subject>,
+    pub to_add: Vec<NewDump>,
 }
 
 impl Plan {
-    pub fn touches(&self, file: usize) -> bool {
-        let leaves = LeafId { file, event: 0 }..LeafId { file: file + 1, event: 0 };
-        self.mends.range(leaves.clone()).next().is_some()
-            || self.broken_downloads.range(leaves).next().is_some()
+    pub fn touches(&self, input: usize) -> bool {
+        let files = FileId { input, number: 0 }..=FileId { input, number: usize::MAX };
+        self.mends.range(files.clone()).next().is_some()
+            || self.broken_downloads.range(files).next().is_some()
     }
 }
 
@@ -63,45 +63,30 @@ impl Mend {
     }
 }
 
-/// Writes the new text of each damaged document, and finds the gaps.
-pub(super) fn plan(
-    workers: &Workers<'_>,
-    damages: Vec<Damage>,
-    findings: &[Finding],
-    rename_limit: usize,
-) -> Plan {
-    let texts = workers.map(&damages, |readers, damage| {
-        let whole = damage
-            .whole_file_style
-            .and_then(|style| damage.subject.dump(readers, rename_limit, style));
-        Some((damage.replacement(readers, rename_limit)?, whole))
-    });
-
-    let mut mends = BTreeMap::<_, Mend>::new();
-    let mut broken_downloads = BTreeMap::new();
-    let (mut to_add, mut written) = (Vec::new(), IdSet::default());
-    for (damage, texts) in damages.into_iter().zip(texts) {
-        let Damage { spot, subject, displaced, is_broken_download, .. } = damage;
-        let Some((part, whole)) = texts else { continue };
-        written.insert(subject.commit);
-        if is_broken_download {
-            broken_downloads.insert(spot.leaf, subject.commit);
+/// Sorts the damaged documents by file, and finds the gaps among `findings`.
+pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Finding]) -> Plan {
+    damages.sort_by_key(|damage| (damage.file, damage.range.start));
+    let (mut plan, mut written) = (Plan::default(), IdSet::default());
+    for damage in damages {
+        written.insert(damage.commit);
+        if damage.is_broken_download {
+            plan.broken_downloads.insert(damage.file, damage.commit);
             continue;
         }
-        to_add.extend(displaced);
-        let mend = mends.entry(spot.leaf).or_default();
-        mend.parts.push((spot.range, part));
-        mend.whole = whole;
+        plan.to_add.extend(damage.displaced);
+        let mend = plan.mends.entry(damage.file).or_default();
+        mend.parts.push((damage.range, damage.replacement));
+        mend.whole = damage.whole_file;
     }
-    to_add.extend(gaps(findings).map(Subject::new));
-    to_add.retain(|subject| written.insert(subject.commit) || subject.has_more_than_the_clone());
-    Plan { mends, broken_downloads, to_add }
+    plan.to_add.extend(gaps(findings).map(NewDump::new));
+    plan.to_add.retain(|dump| written.insert(dump.commit) || dump.has_more_than_the_clone());
+    plan
 }
 
 /// The commits that are not covered, but for those whose dump only has a note that is in doubt.
 fn gaps(findings: &[Finding]) -> impl Iterator<Item = ObjectId> {
     let is_about_note = |finding: &&Finding| {
-        finding.class == Class::Unverifiable && finding.pointer.as_deref() == Some("/notes")
+        finding.class == Class::Unverifiable && finding.pointer.as_deref() == Some(NOTE_POINTER)
     };
     let in_doubt: HashSet<_> =
         findings.iter().filter(is_about_note).map(|note| &note.commit).collect();

@@ -1,4 +1,6 @@
-//! Whether an archive has a verified dump of every commit in a range.
+//! `--covers`: whether the input has a verified dump of every commit in a range.
+
+use rustc_hash::FxHashMap;
 
 use crate::check::SeenCommit;
 use crate::finding::{Class, Code, Finding, Pin};
@@ -6,13 +8,7 @@ use crate::policy::Judge;
 use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Range, Reader, RevisionError};
 use crate::report::Summary;
 use crate::text::quoted;
-
-/// A commit as one document shows it.
-pub(super) struct Sighting {
-    pub commit: SeenCommit,
-    /// The worst class among the findings that fail it.
-    pub failure: Option<Class>,
-}
+use crate::workers::Progress;
 
 /// The best that any document has done for a commit.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +31,7 @@ struct Wanted {
 }
 
 #[derive(Default)]
-pub(super) struct Coverage {
+pub(crate) struct Coverage {
     wanted: Vec<Wanted>,
     /// With the parents, so that walking a range does not read these commits again.
     seen: IdMap<ObjectId, (Cover, Vec<ObjectId>)>,
@@ -78,11 +74,17 @@ impl Coverage {
         Ok(coverage)
     }
 
-    pub fn record(&mut self, sightings: Vec<Sighting>) {
-        if self.wanted.is_empty() {
-            return;
+    /// Notes the commits that one document shows. A finding without a commit fails all of them.
+    pub fn record(&mut self, commits: Vec<SeenCommit>, findings: &[Finding]) {
+        let mut failures: FxHashMap<Option<&str>, Class> = FxHashMap::default();
+        for finding in findings.iter().filter(|finding| finding.fails()) {
+            let worst = failures.entry(finding.commit.as_deref()).or_insert(finding.class);
+            *worst = finding.class.min(*worst);
         }
-        for Sighting { commit, failure } in sightings {
+        for commit in commits {
+            let id = (!failures.is_empty()).then(|| commit.id.to_string());
+            let failure =
+                [None, id.as_deref()].iter().filter_map(|id| failures.get(id).copied()).min();
             let cover = match (failure, commit.with_diff) {
                 (None, true) => Cover::Full,
                 (_, false) => Cover::WithoutDiff,
@@ -95,11 +97,13 @@ impl Coverage {
     }
 
     /// A finding for each commit that is not covered. Also fills in the summary's counts.
+    /// The caller must fail a cancelled run, whose ranges are cut short.
     pub fn gaps(
         self,
         readers: &mut [Reader<'_>],
         judge: &Judge<'_>,
         summary: &mut Summary,
+        progress: &Progress,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
         let mut in_range = IdSet::default();
@@ -109,6 +113,7 @@ impl Coverage {
             let mut is_empty = true;
             for (clone, range) in ranges {
                 let mut history = range.history(|id| match self.seen.get(&id) {
+                    _ if progress.is_cancelled() => Ok(Vec::new()),
                     Some((_, parents)) => Ok(parents.clone()),
                     None => readers[*clone].commit(id).map(|commit| commit.parents),
                 });
@@ -131,7 +136,7 @@ impl Coverage {
                 findings.push(Finding::new(Code::NothingChecked, message).hint(hint));
             }
         }
-        if self.wanted.iter().any(|wanted| !wanted.ranges.is_empty()) {
+        if !progress.is_cancelled() && self.wanted.iter().any(|wanted| !wanted.ranges.is_empty()) {
             let covered = in_range.iter().filter(|id| self.cover_of(id) == Some(Cover::Full));
             summary.commits_covered = Some(covered.count());
             summary.commits_in_range = Some(in_range.len());

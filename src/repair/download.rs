@@ -12,7 +12,7 @@ use crate::json_style::RESPONSE_PREFIX;
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
-    if !is_place_of_dump(filing) {
+    if !is_name_of_dump(filing) {
         return false;
     }
     // The scraper asked the wrong server.
@@ -43,7 +43,7 @@ pub(super) fn is_blank(text: &[u8]) -> bool {
 }
 
 /// Whether the name or the key is one that a dump would have, unlike `ID.patch` or `ID.labels.json`.
-pub(super) fn is_place_of_dump(filing: Filing<'_>) -> bool {
+pub(super) fn is_name_of_dump(filing: Filing<'_>) -> bool {
     let Filing::Name(path) = filing else { return may_hold_commit(filing) };
     let (stem, extension) = split_name(path);
     let last_part = stem.rsplit('.').next().unwrap_or_default();
@@ -55,7 +55,7 @@ pub(super) fn is_place_of_dump(filing: Filing<'_>) -> bool {
 pub(super) fn is_compressed_dump(filing: Filing<'_>) -> bool {
     let Filing::Name(path) = filing else { return false };
     without_compression_suffix(path.as_ref()).is_some()
-        && is_place_of_dump(filing)
+        && is_name_of_dump(filing)
         && matches!(&*split_name(path).1, "json" | "txt")
 }
 

@@ -5,23 +5,23 @@ mod damage;
 mod directory;
 mod download;
 mod mend;
-mod own_keys;
 
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use self::copy::Copier;
-use self::damage::Subject;
-pub(super) use self::damage::{Damage, Spot};
-use self::directory::Directory;
-use super::{DumpsOptions, run};
+use self::damage::{Damage, NewDump};
+use self::directory::CopyDirectory;
+use crate::dumps::{self, DumpsOptions};
 use crate::export::Style;
 use crate::finding::Code;
 use crate::input::{self, Filter, Input, InputFile, InputFiles};
 use crate::output::{self, Existing};
 use crate::repo::Repository;
 use crate::report::{RepairInfo, Report, Verdict};
+use crate::sync::lock;
 use crate::workers::Workers;
 
 /// Writes a copy of `inputs` into `directory`, with bad commit dumps written anew and the gaps in
@@ -29,7 +29,8 @@ use crate::workers::Workers;
 ///
 /// # Errors
 ///
-/// If `directory` overlaps an input, is in a Git directory, or cannot be written.
+/// If the run is cancelled, or `directory` overlaps an input, is in a Git directory, or cannot be
+/// written. The files that were written before stay, and are whole.
 pub fn repair_dumps(
     repos: &[Repository],
     inputs: &[Input],
@@ -37,7 +38,7 @@ pub fn repair_dumps(
     existing: Existing,
     options: &DumpsOptions,
 ) -> io::Result<Report> {
-    let mut copy = Directory::new(directory, existing)?;
+    let mut copy = CopyDirectory::new(directory, existing)?;
     let everything = input::list(inputs, &Filter::default());
     // A symlink in an input can lead anywhere.
     for path in everything.files.iter().filter_map(InputFile::path) {
@@ -49,26 +50,33 @@ pub fn repair_dumps(
         }
     }
 
-    let mut listing = input::list(inputs, &options.filter);
-    let listed: HashSet<_> = listing.files.iter().map(InputFile::path).collect();
+    let mut selected = input::list(inputs, &options.filter);
+    let listed: HashSet<_> = selected.files.iter().map(InputFile::path).collect();
     let excluded: Vec<_> =
         everything.files.iter().filter(|file| !listed.contains(&file.path())).collect();
     let spool = tempfile::tempdir()?;
-    for (index, file) in listing.files.iter_mut().enumerate() {
+    for (index, file) in selected.files.iter_mut().enumerate() {
         if let Some(stream) = file.as_stream() {
             *file = InputFile::unfiltered(save(stream, &spool.path().join(index.to_string()))?);
         }
     }
 
     let workers = Workers::new(repos, options.jobs);
-    let mut damages = Vec::new();
-    let before = run(&workers, &listing, options, Some(&mut damages));
+    let damages = Mutex::new(Vec::new());
+    let before = dumps::run(&workers, &selected, options, |readers, document, findings| {
+        let (path, line) = (document.path(), document.start.line);
+        match Damage::assess(readers, document, findings, options.rename_limit) {
+            Ok(damage) => lock(&damages).push(damage),
+            Err(reason) => log::debug!("leaving line {line} of {path:?} alone: {reason}"),
+        }
+    });
+    options.progress.unless_cancelled()?;
     let has_stopped = |code| matches!(code, Code::BadRevision | Code::TooManyFindings);
     if before.findings.iter().any(|finding| has_stopped(finding.code)) {
         return Ok(before);
     }
 
-    let mut plan = mend::plan(&workers, damages, &before.findings, options.rename_limit);
+    let mut plan = mend::plan(std::mem::take(&mut lock(&damages)), &before.findings);
     let to_add = std::mem::take(&mut plan.to_add);
     output::create_directory(directory)?;
     let mut copier = Copier {
@@ -78,28 +86,29 @@ pub fn repair_dumps(
         options,
         plan,
         mended: Vec::new(),
-        to_check: InputFiles { files: Vec::new(), skipped: listing.skipped },
+        to_check: InputFiles { files: Vec::new(), skipped: selected.skipped },
     };
-    for (index, file) in listing.files.iter().enumerate() {
+    for (index, file) in selected.files.iter().enumerate() {
         copier.copy_checked(index, file)?;
     }
     for file in excluded {
         copier.copy_excluded(file)?;
     }
     let Copier { mended, mut to_check, .. } = copier;
-    let added = add(&workers, &to_add, &mut copy, options.rename_limit)?;
+    let added = add(&workers, &to_add, &mut copy, options)?;
     to_check.files.extend(added.iter().cloned().map(InputFile::unfiltered));
 
     let earlier = earlier_files(directory, &copy, &options.filter);
-    let mut report = run(&workers, &to_check, options, None);
+    let mut report = dumps::run(&workers, &to_check, options, |_, _, _| ());
     // What was in the directory before can fail the run, but never make it pass.
     if report.verdict == Verdict::Verified && !earlier.is_empty() {
         to_check.files.extend(earlier);
-        let of_all = run(&workers, &to_check, options, None);
+        let of_all = dumps::run(&workers, &to_check, options, |_, _, _| ());
         if of_all.verdict != Verdict::Verified {
             report = of_all;
         }
     }
+    options.progress.unless_cancelled()?;
     let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
     report.repair = Some(RepairInfo {
         directory: directory.display().to_string(),
@@ -124,7 +133,7 @@ fn save(stream: &Input, spool: &Path) -> io::Result<PathBuf> {
 
 /// The files in `directory` that this run did not write. Those that a killed run left unfinished
 /// are removed instead.
-fn earlier_files(directory: &Path, copy: &Directory, filter: &Filter) -> Vec<InputFile> {
+fn earlier_files(directory: &Path, copy: &CopyDirectory, filter: &Filter) -> Vec<InputFile> {
     let mut files = input::list(&[Input::Path(directory.into())], filter).files;
     files.retain(|file| !file.relative().is_some_and(|name| copy.has_written(name)));
     let drafts = files.extract_if(.., |file| file.path().is_some_and(output::is_draft));
@@ -132,24 +141,24 @@ fn earlier_files(directory: &Path, copy: &Directory, filter: &Filter) -> Vec<Inp
     files
 }
 
-/// Writes `<id>.json` for each of `subjects` that a clone can describe, and returns the paths.
+/// Writes `<id>.json` for each of `dumps` that a clone can describe, and returns the paths.
 fn add(
     workers: &Workers<'_>,
-    subjects: &[Subject],
-    copy: &mut Directory,
-    rename_limit: usize,
+    dumps: &[NewDump],
+    copy: &mut CopyDirectory,
+    options: &DumpsOptions,
 ) -> io::Result<Vec<PathBuf>> {
     let mut added = Vec::new();
-    for subjects in subjects.chunks(4096) {
-        let dumps = workers.map(subjects, |readers, subject| {
-            subject
-                .dump(readers, rename_limit, Style::Response)
-                .or_else(|| subject.original.clone())
+    for dumps in dumps.chunks(4096) {
+        let texts = workers.map(dumps, |readers, dump| {
+            options.progress.unless_cancelled()?;
+            let text = dump.text(readers, options.rename_limit, Style::Response);
+            io::Result::Ok(text.or_else(|| dump.original.clone()))
         });
-        for (subject, dump) in subjects.iter().zip(dumps) {
-            let name = PathBuf::from(format!("{}.json", subject.commit));
-            if let Some(dump) = dump.filter(|dump| !copy.holds(&name, dump)) {
-                added.push(copy.write(&name, |out| out.write_all(&dump))?);
+        for (dump, text) in dumps.iter().zip(texts) {
+            let name = PathBuf::from(format!("{}.json", dump.commit));
+            if let Some(text) = text?.filter(|text| !copy.holds(&name, text)) {
+                added.push(copy.write(&name, |out| out.write_all(&text))?);
             }
         }
     }

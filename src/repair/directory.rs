@@ -6,10 +6,10 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::output::{self, Existing, real_path, refusal};
 
-/// File systems allow 255 bytes, and a repeated name needs room for its number.
+/// File systems allow 255 bytes, and a repeated name needs some for its number.
 const LONGEST_NAME: usize = 240;
 
-pub(super) struct Directory {
+pub(super) struct CopyDirectory {
     path: PathBuf,
     real_path: PathBuf,
     existing: Existing,
@@ -22,7 +22,7 @@ pub(super) struct Directory {
     was_git_directory: HashMap<PathBuf, bool>,
 }
 
-impl Directory {
+impl CopyDirectory {
     pub fn new(path: &Path, existing: Existing) -> io::Result<Self> {
         output::refuse_git_directory(path)?;
         Ok(Self {
