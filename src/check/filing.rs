@@ -78,11 +78,6 @@ impl Filing<'_> {
     }
 }
 
-/// The commit whose dump belongs under `filing`.
-pub(crate) fn commit_named_by(reader: &mut Reader<'_>, filing: Filing<'_>) -> Option<ObjectId> {
-    filing.other_commit(std::slice::from_mut(reader), None).map(|(commit, _)| commit)
-}
-
 /// The runs of hex digits that name a commit by themselves, unlike those in `abc1234~2`.
 fn hex_runs(label: &str) -> impl Iterator<Item = &str> {
     label

@@ -14,7 +14,7 @@ mod tree;
 use jiff::tz::TimeZone;
 
 pub(crate) use self::clones::check;
-pub(crate) use self::filing::{Filing, commit_named_by};
+pub(crate) use self::filing::Filing;
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 use crate::claim::{Claim, Place};
 use crate::finding::{Code, Examined, Finding};

@@ -8,7 +8,7 @@ use crate::claim::{Claim, Stated};
 use crate::finding::Finding;
 use crate::repo::ObjectId;
 
-const DIALECTS: [&dyn Dialect; 1] = [&gitiles::Gitiles];
+pub(super) const DIALECTS: [&dyn Dialect; 1] = [&gitiles::Gitiles];
 
 pub(crate) trait Dialect {
     fn rules(&self) -> &'static Rules;
@@ -23,6 +23,16 @@ pub(crate) trait Dialect {
 
     /// The keys of the values in a document that is itself a map, such as one of refs.
     fn map_value_keys(&self) -> &'static [&'static str];
+
+    fn search_keys(&self) -> SearchKeys;
+}
+
+/// Keys, with their quotes, that a plain search finds before a document is parsed. They only
+/// decide the order of work.
+pub(crate) struct SearchKeys {
+    pub time: &'static str,
+    /// The path and the id of a file that was added or changed.
+    pub new_file: [&'static str; 2],
 }
 
 /// What one document claims.

@@ -1,11 +1,12 @@
 //! The `?format=JSON` responses of Gitiles.
 
 mod kind;
+pub(crate) mod salvage;
 
 use rustc_hash::FxHashSet;
 
 use self::kind::{Kind, is_beside_refs};
-use super::{Dialect, Document};
+use super::{Dialect, Document, SearchKeys};
 use crate::check::Rules;
 use crate::claim::{
     Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, PersonClaim,
@@ -18,6 +19,11 @@ use crate::repo::{Mode, Node};
 
 const TREE_KEYS: TreeKeys =
     TreeKeys { file: ["id", "mode", "name"], object_type: "type", size: "size", target: "target" };
+const COMMIT_KEYS: [&str; 8] =
+    ["commit", "tree", "parents", "author", "committer", "message", "tree_diff", "notes"];
+const PERSON_KEYS: [&str; 3] = ["name", "email", "time"];
+const CHANGE_KEYS: [&str; 8] =
+    ["type", "old_id", "old_mode", "old_path", "new_id", "new_mode", "new_path", "score"];
 const REF_KEYS: [&str; 3] = ["value", "peeled", "target"];
 
 pub(crate) struct Gitiles;
@@ -50,6 +56,10 @@ impl Dialect for Gitiles {
     fn map_value_keys(&self) -> &'static [&'static str] {
         &REF_KEYS
     }
+
+    fn search_keys(&self) -> SearchKeys {
+        SearchKeys { time: "\"time\"", new_file: ["\"new_path\"", "\"new_id\""] }
+    }
 }
 
 fn commit_dump<'a>(field: &Field<'a>) -> Parsed<Document<'a>> {
@@ -66,9 +76,8 @@ fn commit_dump<'a>(field: &Field<'a>) -> Parsed<Document<'a>> {
 }
 
 fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
-    let keys =
-        ["commit", "tree", "parents", "author", "committer", "message", "tree_diff", "notes"];
-    let [id, tree, parents, author, committer, message, tree_diff, notes] = field.fields(keys)?;
+    let [id, tree, parents, author, committer, message, tree_diff, notes] =
+        field.fields(COMMIT_KEYS)?;
     Ok(Box::new(CommitClaim {
         id: id.stated(Field::id)?,
         tree: Some(tree.stated(Field::id)?),
@@ -86,7 +95,7 @@ fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
 }
 
 fn person<'a>(field: &Field<'a>) -> Parsed<PersonClaim<'a>> {
-    let [name, email, time] = field.fields(["name", "email", "time"])?;
+    let [name, email, time] = field.fields(PERSON_KEYS)?;
     let spelling =
         "a time such as \"Sun Oct 15 18:21:47 2023 -0700\" or \"2023-10-15T18:21:47-07:00\"";
     Ok(PersonClaim {
@@ -97,10 +106,8 @@ fn person<'a>(field: &Field<'a>) -> Parsed<PersonClaim<'a>> {
 }
 
 fn change<'a>(field: &Field<'a>) -> Parsed<Change<'a>> {
-    let keys =
-        ["type", "old_id", "old_mode", "old_path", "new_id", "new_mode", "new_path", "score"];
     let [kind, old_id, old_mode, old_path, new_id, new_mode, new_path, score] =
-        field.fields(keys)?;
+        field.fields(CHANGE_KEYS)?;
     let kind_named = |name: &str| {
         ChangeKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
     };
