@@ -34,12 +34,12 @@ pub fn objects(data: &[u8]) -> bool {
     for kind in [Blob, Blob, Tree, Tree, Tree, Tree] {
         let with_id =
             |data: Vec<u8>, (digit, id): (u8, &ObjectId)| data.replace([digit; 20], id.as_slice());
-        ids.push(reader.plant(kind, (b'0'..).zip(&ids).fold(part().to_vec(), with_id)));
+        ids.push(reader.add_in_memory(kind, (b'0'..).zip(&ids).fold(part().to_vec(), with_id)));
     }
     let (old, new) = (ids[4], ids[5]);
-    let parent = reader.plant(Commit, format!("tree {old}\n\n").into());
+    let parent = reader.add_in_memory(Commit, format!("tree {old}\n\n").into());
     let start = format!("tree {new}\nparent {parent}\n");
-    let commit = reader.plant(Commit, [start.as_bytes(), headers].concat());
+    let commit = reader.add_in_memory(Commit, [start.as_bytes(), headers].concat());
     replay(&mut reader, old, new);
 
     let Ok(dump) = export::dump(&mut reader, commit, None, DEFAULT_RENAME_LIMIT, Style::Indented)
