@@ -94,13 +94,10 @@ fn read_revisions() -> Result<Vec<String>> {
     const MAX_BYTES: u64 = 256 << 20;
     const MAX_REVISIONS: usize = 4_000_000;
     let mut bytes = Vec::new();
-    let len = io::stdin()
-        .take(MAX_BYTES)
-        .read_to_end(&mut bytes)
-        .context("cannot read standard input")?;
+    io::stdin().take(MAX_BYTES).read_to_end(&mut bytes).context("cannot read standard input")?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(
-        (len as u64) < MAX_BYTES && text.split_whitespace().nth(MAX_REVISIONS).is_none(),
+        (bytes.len() as u64) < MAX_BYTES && text.split_whitespace().nth(MAX_REVISIONS).is_none(),
         "standard input is past the limit of 4,000,000 revisions or 256 MiB"
     );
     Ok(text.split_whitespace().map(String::from).collect())

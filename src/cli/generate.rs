@@ -89,11 +89,8 @@ fn write_man_page(command: &clap::Command, out: &mut dyn Write) -> io::Result<()
         let flags = command.clone().term_width(72).after_help(None).render_long_help();
         let help = format!("{flags}\n{}", command.get_after_help().cloned().unwrap_or_default());
         let mut section = Roff::new();
-        section
-            .control("SH", [heading.to_uppercase().as_str()])
-            .control("nf", [])
-            .text([roman(help.trim_end())])
-            .control("fi", []);
+        section.control("SH", [heading.to_uppercase().as_str()]);
+        section.control("nf", []).text([roman(help.trim_end())]).control("fi", []);
         section.to_writer(out)?;
     }
     Ok(())

@@ -131,14 +131,9 @@ fn parse_size(text: &str) -> Result<u64, String> {
     let (digits, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let unit = unit.trim().to_ascii_lowercase();
-    let power = ["", "k", "m", "g", "t"]
-        .iter()
-        .position(|&prefix| prefix == unit.trim_end_matches('b').trim_end_matches('i'));
-    let size = digits
-        .parse::<u64>()
-        .ok()
-        .zip(power)
-        .and_then(|(count, power)| count.checked_mul(1 << (10 * power)));
+    let prefix = unit.trim_end_matches('b').trim_end_matches('i');
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix);
+    let size = power.and_then(|power| digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power)));
     size.filter(|&size| size > 0).ok_or_else(|| "expected a size such as 900MiB or 2GiB".into())
 }
 

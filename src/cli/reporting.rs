@@ -3,7 +3,7 @@
 mod overwrite;
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -102,9 +102,8 @@ impl Reporting {
         terminal: &Terminal,
     ) -> Result<Verdict> {
         if self.list_missing {
-            print_plain(|out| {
-                report.missing().iter().try_for_each(|want| writeln!(out, "{want}"))
-            })?;
+            let wants = report.missing();
+            print_plain(|out| wants.iter().try_for_each(|want| writeln!(out, "{want}")))?;
             return Ok(report.verdict);
         }
         // A pipe could not be read a second time.
@@ -121,29 +120,20 @@ impl Reporting {
         }
 
         let format = match self.format {
-            FormatName::Human => terminal.human_format(),
+            FormatName::Human => Format::Human { verbose: terminal.verbose },
             FormatName::Json => Format::Json,
             FormatName::Junit => Format::Junit,
             FormatName::Sarif => Format::Sarif,
             FormatName::Github => Format::Github,
         };
-        match (self.output_file(), self.format) {
-            (None, FormatName::Human) => terminal.print_human(&report)?,
-            (None, _) => print_plain(|mut out| report.write(format, &mut out))?,
-            (Some(path), name) => {
-                let write = |mut out: &mut dyn Write| match name {
-                    FormatName::Human => {
-                        let mut coloured = Vec::new();
-                        report.write(format, &mut coloured)?;
-                        anstream::adapter::strip_bytes(&coloured)
-                            .try_for_each(|text| out.write_all(text))
-                    }
-                    _ => report.write(format, &mut out),
-                };
-                output::write_file(path, Existing::Replace, write)
-                    .context("cannot write the report")?;
-                terminal.print_human(&report)?;
-            }
+        if let Some(path) = self.output_file() {
+            output::write_file(path, Existing::Replace, |out| write_plain(&report, format, out))
+                .context("cannot write the report")?;
+        }
+        if self.output_file().is_some() || self.format == FormatName::Human {
+            terminal.print_human(&report)?;
+        } else {
+            print_plain(|out| write_plain(&report, format, out))?;
         }
         let verdict = report.verdict;
         // The process is about to end, and freeing a million findings takes long.
@@ -157,20 +147,14 @@ impl Reporting {
 
     fn record(&self, report: &Report, path: &Path, terminal: &Terminal) -> Result<()> {
         let previous = Some(path).filter(|path| path.is_file()).or(self.accept.as_deref());
-        let previous = previous
-            .map(AcceptList::read)
-            .transpose()
-            .context("--write-accept replaces only an accept file")?;
-        let AcceptFile { text, pinned, refused, .. } =
-            report.accept_file(&previous.unwrap_or_default());
+        let previous = previous.map_or(Ok(AcceptList::default()), AcceptList::read);
+        let previous = previous.context("--write-accept replaces only an accept file")?;
+        let AcceptFile { text, pinned, refused } = report.accept_file(&previous);
         output::write_file(path, Existing::Replace, |out| out.write_all(text.as_bytes()))
             .context("cannot write the accept file")?;
         let path = path.to_string_lossy();
-        terminal.note(&format!(
-            "recorded {} in {path}; review it, then pass --accept {}",
-            counted(pinned, "finding"),
-            shell_word(&path)
-        ));
+        let (count, word) = (counted(pinned, "finding"), shell_word(&path));
+        terminal.note(&format!("recorded {count} in {path}; review it, then pass --accept {word}"));
         if refused > 0 {
             terminal.note(&format!("{} cannot be accepted", counted(refused, "finding")));
         }
@@ -178,7 +162,14 @@ impl Reporting {
     }
 }
 
-fn append_job_summary(report: &Report, path: &Path) -> std::io::Result<()> {
+fn write_plain(report: &Report, format: Format, mut out: &mut dyn Write) -> io::Result<()> {
+    let Format::Human { .. } = format else { return report.write(format, &mut out) };
+    let mut coloured = Vec::new();
+    report.write(format, &mut coloured)?;
+    anstream::adapter::strip_bytes(&coloured).try_for_each(|text| out.write_all(text))
+}
+
+fn append_job_summary(report: &Report, path: &Path) -> io::Result<()> {
     let mut out = BufWriter::new(File::options().append(true).create(true).open(path)?);
     report.write(Format::Markdown, &mut out)?;
     out.flush()

@@ -50,18 +50,13 @@ impl Terminal {
         Ok(())
     }
 
-    pub fn human_format(&self) -> Format {
-        Format::Human { verbose: self.verbose }
-    }
-
     /// Prints the report for people, unless the user wants none.
     pub fn print_human(&self, report: &Report) -> io::Result<()> {
         if self.quiet {
             return Ok(());
         }
-        print_to(AutoStream::new(io::stdout().lock(), self.colour()), |mut out| {
-            report.write(self.human_format(), &mut out)
-        })
+        let out = AutoStream::new(io::stdout().lock(), self.colour());
+        print_to(out, |mut out| report.write(Format::Human { verbose: self.verbose }, &mut out))
     }
 
     pub fn stderr(&self) -> impl Write + use<> {

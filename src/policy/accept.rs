@@ -218,9 +218,8 @@ impl<'list> Matcher<'list> {
 
     fn entry_under_other_subject(&self, finding: &Finding) -> Option<usize> {
         let pin = finding.pin.as_deref()?;
-        self.pinned
-            .get(&(finding.code.name(), pin.other_subject.as_deref()?, &*pin.content))
-            .copied()
+        let key = (finding.code.name(), pin.other_subject.as_deref()?, &*pin.content);
+        self.pinned.get(&key).copied()
     }
 
     fn matching_globs(&self, finding: &Finding) -> impl Iterator<Item = usize> {
@@ -244,14 +243,14 @@ impl<'list> Matcher<'list> {
     /// A line passes one finding. One that fits the same content under several names does not say
     /// which of them was reviewed.
     pub fn ambiguous_entries(&self) -> Vec<Finding> {
-        let ambiguous = |(&at, subjects): (&usize, &BTreeSet<String>)| {
+        let mut findings = Vec::new();
+        for (&at, subjects) in lock(&self.stood_for).iter().filter(|(_, all)| all.len() > 1) {
             let what = format!("the same content under {} names matches", subjects.len());
             let finding = self.about_entry(at, Code::AmbiguousAccept, &what);
             let finding = finding.actual(Vec::from_iter(subjects.iter().cloned()));
-            (subjects.len() > 1)
-                .then(|| finding.hint("--write-accept gives each its own line to review"))
-        };
-        lock(&self.stood_for).iter().filter_map(ambiguous).collect()
+            findings.push(finding.hint("--write-accept gives each its own line to review"));
+        }
+        findings
     }
 
     fn about_entry(&self, at: usize, code: Code, what: &str) -> Finding {

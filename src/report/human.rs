@@ -16,11 +16,7 @@ const SMALL_GROUP: usize = 3;
 /// In a larger group, this many after the first get one line each.
 const LISTED: usize = 9;
 
-pub(super) fn write_findings(
-    report: &Report,
-    verbose: bool,
-    out: &mut impl Write,
-) -> io::Result<()> {
+pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     for group in groups(&report.findings) {
         if group[0].uncovered.is_some() {
             write_gaps(&group, verbose, out)?;
@@ -37,7 +33,7 @@ pub(super) fn write_findings(
     Ok(())
 }
 
-pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+pub fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     write_findings(report, verbose, out)?;
     for line in context_lines(report) {
         writeln!(out, "{}", printable(&line))?;
@@ -52,7 +48,7 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
 }
 
 /// The findings of each code. The worst class comes last, next to the summary.
-pub(super) fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for finding in findings {
         groups.entry((std::cmp::Reverse(finding.class), finding.code)).or_default().push(finding);
