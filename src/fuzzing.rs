@@ -47,7 +47,7 @@ pub fn objects(data: &[u8]) -> bool {
         return false;
     };
     let json = Json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
-    let (dialect, reading) = (dialect::of(&json), Reading::default());
+    let (dialect, reading) = (dialect::of(&json), Reading::new(|_| false));
     let document = dialect.read(reading.root(&json)).expect("an export is a document");
     let rigor = Rigor { deep: false, strict: Some(DEFAULT_RENAME_LIMIT), time_zone: None };
     let findings = check::check(

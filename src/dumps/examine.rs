@@ -100,7 +100,7 @@ impl<'a> Examiner<'a> {
         document: &RawDocument<'_>,
         json: &Json<'_>,
     ) -> (Checked, Option<ObjectId>) {
-        let (dialect, reading) = (dialect::of(json), Reading::default());
+        let (dialect, reading) = (dialect::of(json), Reading::new(split::is_or_holds_document));
         let (path, line) = (document.path(), document.start.line);
         log::debug!("reading line {line} of {path:?} in the dialect of {}", dialect.rules().server);
         let Document { claims, dump_of, omission } = match dialect.read(reading.root(json)) {
@@ -108,7 +108,7 @@ impl<'a> Examiner<'a> {
             Err(finding) => {
                 let mut checked = Checked::unread(*finding);
                 if checked.examined == Examined::Empty {
-                    checked.findings.extend(reading.warnings(dialect.rules().server));
+                    checked.findings.extend(reading.unread_keys(dialect.rules().server));
                 }
                 return (checked, None);
             }
@@ -122,7 +122,7 @@ impl<'a> Examiner<'a> {
             // Its findings may have been dropped, so it must not count as verified.
             checked = Checked::unread(too_many_findings());
         }
-        checked.findings.extend(reading.warnings(dialect.rules().server));
+        checked.findings.extend(reading.unread_keys(dialect.rules().server));
         (checked, dump_of.map(|id| id.value))
     }
 }

@@ -144,3 +144,21 @@ fn names_that_look_alike_are_told_apart() {
         assert!(hint.contains(cause), "{hint}");
     }
 }
+
+#[test]
+fn no_key_and_no_allowed_junk_hides_a_document() {
+    for make in [
+        r#"echo "{\"log\": [], \"https://h/r/+/main\": $bad}""#,
+        r#"echo "${good%\}}, \"log\": [$bad]}""#,
+        r#"printf 'HTTP/1.1 200 OK\r\n\r\n'; gzip <<<"$bad""#,
+        r#"echo "$good"; zstd <<<"$bad""#,
+        r#"iconv -t utf-16 <<<"$good"; echo "$bad""#,
+        r#"printf '{"u": "%s\\n%s"}' "${good//\"/\\\"}" "${bad//\"/\\\"}""#,
+    ] {
+        let run = Scratch::with_three_commits().on_commits(&format!(
+            "good=$(git-crosscheck export -q --repo r -o - $c2); bad=${{good/test@/x@}}
+            {{ {make}; }} >x; dumps --repo r --allow unknown-document,broken-json good x"
+        ));
+        assert!(run.exits(2).codes().contains(&"unread-remainder".into()), "{make}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Reads typed values out of a JSON object, with a finding for whatever is amiss.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use bumpalo::Bump;
 use rustc_hash::FxHashSet;
@@ -17,24 +17,41 @@ const MAX_UNKNOWN_KEYS: usize = 100;
 pub(crate) type Parsed<T> = Result<T, Box<Finding>>;
 
 /// What the claims of one document borrow, beside its JSON.
-#[derive(Default)]
 pub(crate) struct Reading {
     places: Bump,
     /// The keys that the server does not write, each with its first JSON Pointer.
     unknown_keys: RefCell<Vec<(String, String)>>,
+    /// The JSON Pointer to the first such key whose value `holds_document`.
+    hidden_document: OnceCell<String>,
+    holds_document: fn(&Json<'_>) -> bool,
 }
 
 impl Reading {
+    pub fn new(holds_document: fn(&Json<'_>) -> bool) -> Self {
+        let (places, unknown_keys, hidden_document) = Default::default();
+        Self { places, unknown_keys, hidden_document, holds_document }
+    }
+
     pub fn root<'a>(&'a self, json: &'a Json<'a>) -> Field<'a> {
         Field { value: Some(json), at: Place::Root, reading: self }
     }
 
-    pub fn warnings(&self, server: &str) -> impl Iterator<Item = Finding> {
-        self.unknown_keys.take().into_iter().map(move |(key, at)| {
+    /// Findings on what was not read.
+    pub fn unread_keys(&self, server: &str) -> impl Iterator<Item = Finding> {
+        let hidden = self.hidden_document.get().map(|at| {
+            let message = format!(
+                "{server} writes no such key, and it holds a document, which is not checked"
+            );
+            Finding::new(Code::UnreadRemainder, message)
+                .at(at)
+                .hint("store that document by itself")
+        });
+        let warnings = self.unknown_keys.take().into_iter().map(move |(key, at)| {
             let message =
                 format!("{server} writes no key {}; its value is not checked", quoted(&key));
             Finding::new(Code::UnknownKey, message).at(at)
-        })
+        });
+        hidden.into_iter().chain(warnings)
     }
 }
 
@@ -55,7 +72,10 @@ impl<'a> Field<'a> {
         })
     }
 
-    pub fn warn_of_unknown_key(&self, key: &str) {
+    pub fn warn_of_unknown_key(&self, key: &str, value: &Json<'_>) {
+        if (self.reading.holds_document)(value) {
+            self.reading.hidden_document.get_or_init(|| self.at.key(key).to_string());
+        }
         let mut keys = self.reading.unknown_keys.borrow_mut();
         if keys.len() < MAX_UNKNOWN_KEYS && keys.iter().all(|(seen, _)| seen != key) {
             keys.push((key.into(), self.at.key(key).to_string()));
@@ -88,7 +108,7 @@ impl<'a> Field<'a> {
                 return Err(repeated_key(key, self.at));
             }
             if known.is_none() {
-                self.warn_of_unknown_key(key);
+                self.warn_of_unknown_key(key, value);
             }
         }
         let is_set = |value: &&Json<'_>| !matches!(value, Json::Null);

@@ -76,12 +76,35 @@ pub(crate) fn holds_document(text: &[u8]) -> bool {
         memchr::memchr2_iter(b'{', b')', text)
             .any(|at| search.is_spent(text.len() as u64) || search.document_at(text, at).is_some())
     };
-    // A browser escapes the response that it shows, and UTF-16 pads it.
-    let disguises = [("&quot;", "\""), ("\0", "")];
+    let holds_without =
+        |(from, to): (&str, &str)| text.contains_str(from) && holds(&text.replace(from, to));
+    // UTF-8 after a byte order mark has been decoded as UTF-16.
+    let holds_as_utf16 = |in_bytes: fn(u16) -> [u8; 2]| {
+        !text.is_ascii()
+            && holds(&Vec::from_iter(text.to_str_lossy().encode_utf16().flat_map(in_bytes)))
+    };
+    const CONTAINERS: [&[u8]; 5] =
+        [b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"1AY&SY", b"PK\x03\x04"];
     holds(text)
-        || disguises
-            .iter()
-            .any(|(from, to)| text.contains_str(from) && holds(&text.replace(from, to)))
+        // A browser escapes the response that it shows, UTF-16 pads it, and a JSON string quotes it.
+        || [("&quot;", "\""), ("\0", "")].into_iter().any(holds_without)
+        || (text.contains_str("\\\"") && holds(&text.replace("\\\"", "\"").replace("\\n", " ").replace("\\", "")))
+        || [u16::to_le_bytes, u16::to_be_bytes].into_iter().any(holds_as_utf16)
+        || CONTAINERS.iter().any(|magic| text.contains_str(magic))
+}
+
+/// Whether `json` is a document of a kind that is checked, or has one anywhere inside.
+pub(crate) fn is_or_holds_document(json: &Json<'_>) -> bool {
+    match json {
+        Json::String(text) => {
+            text.starts_with(['{', ')']) && is_document(strip_envelope(text.as_bytes()).1)
+        }
+        Json::Array(elements) => elements.iter().any(is_or_holds_document),
+        _ => {
+            dialect::recognizing(json).is_some()
+                || json.members().iter().any(|(_, value)| is_or_holds_document(value))
+        }
+    }
 }
 
 /// Whether `text` starts an array of responses or a map from URL to response, and not one document.

@@ -10,7 +10,9 @@ use std::ops::ControlFlow;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::buried::Search;
-pub(crate) use self::buried::{holds_document, left_unread, opens_collection};
+pub(crate) use self::buried::{
+    holds_document, is_or_holds_document, left_unread, opens_collection,
+};
 use self::resume::Among;
 use self::scan::{BYTE_ORDER_MARK, Extent, LOOKAHEAD, extent};
 pub(crate) use self::scan::{strings_after, strip_envelope};

@@ -165,8 +165,8 @@ fn refs<'a>(root: &Field<'a>) -> Parsed<Vec<RefClaim<'a>>> {
     for (name, field) in root.members() {
         if !names.insert(name) {
             return Err(repeated_key(name, root.at));
-        } else if field.value.is_some_and(|value| is_beside_refs(name, value)) {
-            root.warn_of_unknown_key(name);
+        } else if let Some(value) = field.value.filter(|value| is_beside_refs(name, value)) {
+            root.warn_of_unknown_key(name, value);
             continue;
         }
         let [value, peeled, target] = field.fields(REF_KEYS)?;
