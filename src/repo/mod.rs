@@ -85,11 +85,6 @@ impl Repository {
         let refs = self.refs.get_or_init(|| self.ref_storage.read(self.hash_kind()));
         refs.as_ref().map_err(Clone::clone)
     }
-
-    /// A reader for one of `threads` threads, which share a fixed budget for delta chains.
-    pub(crate) fn reader(&self, threads: usize) -> Reader<'_> {
-        Reader::new(self, threads)
-    }
 }
 
 impl std::fmt::Debug for Repository {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, UnpackError, Unpacker};
+use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all readers together may spend on the steps of delta chains, if that leaves each enough.
@@ -18,9 +18,10 @@ pub(crate) struct Reader<'repo> {
     repo: &'repo Repository,
     /// The pack that last had an object comes first.
     packs: Vec<Arc<Pack>>,
-    unpacker: Unpacker,
+    pack_reader: PackReader,
     /// Objects that are known to hash to their ids.
     pub(super) hashed: Cache<ObjectId>,
+    /// Of the blobs that this reader has hashed, and of those that others have.
     blob_sizes: IdMap<ObjectId, usize>,
     shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
     /// How often [`Self::replay`] has declined to start.
@@ -30,14 +31,15 @@ pub(crate) struct Reader<'repo> {
     threads: usize,
 }
 
-impl<'repo> Reader<'repo> {
-    pub(super) fn new(repo: &'repo Repository, threads: usize) -> Self {
+impl Repository {
+    /// One of `threads` readers, whose caches share a fixed budget.
+    pub(crate) fn reader(&self, threads: usize) -> Reader<'_> {
         let share = MAX_TOTAL_BYTES / threads.max(1);
         let delta_bytes = (DELTA_CACHE_BYTES / threads.max(1)).max(MIN_DELTA_CACHE_BYTES);
-        Self {
-            repo,
-            packs: repo.store.packs(),
-            unpacker: Unpacker::new(delta_bytes.min(share)),
+        Reader {
+            repo: self,
+            packs: self.store.packs(),
+            pack_reader: PackReader::new(delta_bytes.min(share)),
             hashed: Cache::new(HASHED_CACHE_BYTES.min(share)),
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
@@ -46,7 +48,9 @@ impl<'repo> Reader<'repo> {
             threads,
         }
     }
+}
 
+impl<'repo> Reader<'repo> {
     /// Takes the objects that this clone cannot give from any of `clones`. They are hashed, so
     /// one copy is as good as another. Refs stay this clone's own.
     pub fn backed_by(mut self, clones: impl IntoIterator<Item = &'repo Repository>) -> Self {
@@ -214,7 +218,7 @@ impl<'repo> Reader<'repo> {
         };
         for (at, pack) in self.packs.iter().enumerate() {
             if let Some(offset) = pack.offset_of(id)
-                && let Some(object) = if_sound(self.unpacker.unpack(pack, offset))
+                && let Some(object) = if_sound(self.pack_reader.unpack(pack, offset))
             {
                 self.packs[..=at].rotate_right(1);
                 return Some(object);

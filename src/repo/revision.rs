@@ -91,14 +91,13 @@ impl Reader<'_> {
             return Vec::new();
         };
         let store = &self.repo().store;
-        let mut ids: Vec<_> = store.ids_starting_with(prefix).into_iter().collect();
+        let mut ids = store.ids_starting_with(prefix);
         if ids.is_empty() {
             // `git gc` may have packed it since the clone was opened.
             store.find_new_packs();
-            ids.extend(store.ids_starting_with(prefix));
+            ids = store.ids_starting_with(prefix);
         }
-        ids.sort();
-        ids
+        Vec::from_iter(ids)
     }
 
     fn resolve_name(&mut self, name: &str) -> Result<ObjectId, RevisionError> {
@@ -139,13 +138,8 @@ impl Reader<'_> {
         while let Some((operator, rest)) = steps.split_at_checked(1) {
             let (argument, rest) = rest.split_at(rest.find(['~', '^']).unwrap_or(rest.len()));
             steps = rest;
-            let number = || {
-                if argument.is_empty() {
-                    Ok(1)
-                } else {
-                    argument.parse::<usize>().map_err(|_| unsupported())
-                }
-            };
+            let digits = if argument.is_empty() { "1" } else { argument };
+            let number = digits.parse::<usize>().map_err(|_| unsupported());
             let (generations, parent) = match (operator, argument) {
                 ("^", "{}") => {
                     id = self.peel(id)?.0;
@@ -167,8 +161,11 @@ impl Reader<'_> {
                     }
                 },
                 ("^", "{commit}") => (0, 0),
-                ("^", _) => number()?.checked_sub(1).map_or((0, 0), |parent| (1, parent)),
-                _ => (number()?, 0),
+                ("^", _) => match number? {
+                    0 => (0, 0),
+                    nth => (1, nth - 1),
+                },
+                _ => (number?, 0),
             };
             id = self.peel_to_commit(id)?;
             for _ in 0..generations {

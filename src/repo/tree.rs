@@ -148,10 +148,15 @@ impl Tree {
         }
     }
 
-    /// The start of the last entry up to `offset`, if that is known without a scan.
-    pub(super) fn known_start_before(&self, offset: usize) -> Option<usize> {
-        let starts = self.object.entry_starts.as_ref()?;
-        Some(*starts[..starts.partition_point(|&start| start as usize <= offset)].last()? as usize)
+    /// How many of the `len` bytes from the entry at `start` on belong to whole entries.
+    pub(super) fn whole_entries_len(&self, start: usize, len: usize) -> usize {
+        let last_start = if let Some(starts) = &self.object.entry_starts {
+            let count = starts.partition_point(|&it| it as usize <= start + len);
+            starts[..count].last().map(|&it| it as usize)
+        } else {
+            self.scan_starts(start).take_while(|&it| it <= start + len).last()
+        };
+        last_start.unwrap_or(start).saturating_sub(start)
     }
 
     /// `start`, and then the end of each entry from there on. That of a cut-off one is past the end.

@@ -153,17 +153,13 @@ impl Level {
         let (old, new) = (&self.old.bytes()[self.old_at..], &self.new.bytes()[self.new_at..]);
         let common = common_prefix_len(old, new);
         // The same bytes are the same entries, so either side can say where one starts.
-        let by_known_starts =
-            |tree: &Tree, at| tree.known_start_before(at + common)?.checked_sub(at);
-        let by_scan = || {
-            let lengths = self.old.scan_starts(self.old_at).map(|start| start - self.old_at);
-            lengths.take_while(|&length| length <= common).last().unwrap_or(0)
+        let skipped = if common == old.len() && common == new.len() {
+            common
+        } else if self.new.object.entry_starts.is_some() {
+            self.new.whole_entries_len(self.new_at, common)
+        } else {
+            self.old.whole_entries_len(self.old_at, common)
         };
-        let skipped = (common == old.len() && common == new.len())
-            .then_some(common)
-            .or_else(|| by_known_starts(&self.new, self.new_at))
-            .or_else(|| by_known_starts(&self.old, self.old_at))
-            .unwrap_or_else(by_scan);
         self.old_at += skipped;
         self.new_at += skipped;
     }

@@ -59,10 +59,8 @@ impl Base {
             let (label, id) = entry.split_at(entry.len() - id_len);
             let is_tree = label.starts_with(b"4");
             let mode_len = if is_tree { "40000 ".len() } else { "100644 ".len() };
-            (
-                SortKey { name: label.get(mode_len..label.len() - 1).unwrap_or_default(), is_tree },
-                id,
-            )
+            let name = label.get(mode_len..label.len() - 1).unwrap_or_default();
+            (SortKey { name, is_tree }, id)
         };
         let (mut low, mut high) = (first, self.starts.len() - 1);
         while low < high {

@@ -19,12 +19,11 @@ use gix::hash::Prefix;
 use gix::odb::loose::{Options as LooseOptions, Store as LooseStore};
 
 pub(super) use self::cache::Cache;
-use self::object::MAX_OBJECT_SIZE;
 pub(crate) use self::object::Object;
-pub(super) use self::object::{OBJECT_SIZE_LIMIT, UnpackError};
+pub(super) use self::object::{MAX_OBJECT_SIZE, OBJECT_SIZE_LIMIT, UnpackError};
 pub(super) use self::pack::Pack;
-pub(super) use self::unpack::Unpacker;
-use super::{IdSet, ObjectId};
+pub(super) use self::unpack::PackReader;
+use super::ObjectId;
 use crate::sync::lock;
 
 pub(super) struct Store {
@@ -114,7 +113,7 @@ impl Store {
         self.directories.iter().filter_map(move |dir| loose::read(dir, id))
     }
 
-    pub fn ids_starting_with(&self, prefix: Prefix) -> IdSet {
+    pub fn ids_starting_with(&self, prefix: Prefix) -> BTreeSet<ObjectId> {
         let mut loose = std::collections::HashSet::new();
         for dir in &self.directories {
             // An unreadable directory only means fewer candidates.

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use crate::repo::{ObjectId, ObjectKind};
 
 /// Objects are held in memory whole.
-pub(super) const MAX_OBJECT_SIZE: usize = 1 << 30;
+pub(crate) const MAX_OBJECT_SIZE: usize = 1 << 30;
 pub(crate) const OBJECT_SIZE_LIMIT: &str = "1 GiB for one object";
 
 /// Cloning one copies no content.

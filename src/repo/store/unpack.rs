@@ -7,13 +7,13 @@ use gix::odb::pack::data::{self, Offset, entry::Header};
 use super::{Cache, MAX_OBJECT_SIZE, Object, Pack, UnpackError, delta};
 
 /// Keeps every step of each delta chain that it follows, since neighbours in history share them.
-pub(crate) struct Unpacker {
+pub(crate) struct PackReader {
     steps: Cache<(usize, Offset)>,
     inflate: gix::zlib::Inflate,
     instructions: Vec<u8>,
 }
 
-impl Unpacker {
+impl PackReader {
     pub fn new(cache_bytes: usize) -> Self {
         Self {
             steps: Cache::new(cache_bytes),
@@ -63,20 +63,20 @@ pub(super) fn scan_pack(path: &Path, hash_kind: gix::hash::Kind) -> Result<Pack,
     const CACHE_BYTES: usize = 256 << 20;
     const HEADER_BYTES: u64 = 12;
     let mut pack = Pack::without_index(path, hash_kind)?;
-    let mut unpacker = Unpacker::new(CACHE_BYTES);
+    let mut reader = PackReader::new(CACHE_BYTES);
 
     let (mut pending, mut offset) = (Vec::new(), HEADER_BYTES);
     for _ in 0..pack.data.num_objects() {
         pending.push(offset);
         let entry = pack.data.entry(offset)?;
-        let stored = inflate(&pack, &entry, &mut unpacker.inflate, &mut unpacker.instructions)?;
+        let stored = inflate(&pack, &entry, &mut reader.inflate, &mut reader.instructions)?;
         offset = entry.data_offset + stored as u64;
     }
     // A delta can name a base that comes later, or one that only the receiver has.
     loop {
         let before = pending.len();
         pending.retain(|&offset| {
-            let id = unpacker.unpack(&pack, offset).and_then(|object| object.hash(hash_kind));
+            let id = reader.unpack(&pack, offset).and_then(|object| object.hash(hash_kind));
             id.map(|id| pack.add_to_index(id, offset)).is_err()
         });
         if pending.len() == before {
