@@ -150,11 +150,6 @@ impl<'repo> Reader<'repo> {
         id
     }
 
-    #[cfg(any(fuzzing, test))]
-    pub fn plant(&mut self, kind: ObjectKind, data: Vec<u8>) -> ObjectId {
-        self.add_in_memory(kind, data)
-    }
-
     fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Object, ObjectError> {
         let object = self.read(id, Some(expected))?;
         if object.kind != expected {
