@@ -14,6 +14,7 @@ mod export;
 mod fetch;
 mod forms;
 mod junk;
+mod layers;
 mod library;
 mod limits;
 mod links;
