@@ -1,4 +1,4 @@
-//! Checks one document, and applies the waivers to its findings.
+//! Checks one document, and *judges* it: applies the waivers to its findings.
 
 use std::sync::{Arc, Mutex};
 
@@ -10,8 +10,7 @@ use super::json::{self, Json, Reading};
 use super::raw::{FileId, RawDocument};
 use super::{pin, split};
 use crate::check::{self, Checked, MAX_FINDINGS, Quota, Rigor, SeenCommit};
-use crate::finding::Examined;
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code, Examined, Finding};
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};
 use crate::sync::lock;
@@ -21,7 +20,7 @@ use crate::text::grouped;
 type Order = (FileId, u64);
 
 /// All that is kept of a document once it is checked.
-pub(super) struct Outcome {
+pub(super) struct JudgedDocument {
     pub order: Order,
     pub findings: Judged,
     pub examined: Examined,
@@ -67,7 +66,11 @@ impl<'a> Examiner<'a> {
         *first < order
     }
 
-    pub fn examine(&self, readers: &mut [Reader<'_>], document: &RawDocument<'_>) -> Outcome {
+    pub fn examine(
+        &self,
+        readers: &mut [Reader<'_>],
+        document: &RawDocument<'_>,
+    ) -> JudgedDocument {
         let (mut checked, dump_of) = match &document.json {
             Ok(json) => self.check(readers, document, json),
             Err(finding) => (Checked::unread((**finding).clone()), None),
@@ -90,7 +93,7 @@ impl<'a> Examiner<'a> {
         }
         // Only `--covers` needs them, and the memory is best reused at once.
         let commits = if self.options.covers.is_empty() { Vec::new() } else { commits };
-        Outcome { order, findings, examined, commits }
+        JudgedDocument { order, findings, examined, commits }
     }
 
     /// Also returns the commit that the document is the dump of.

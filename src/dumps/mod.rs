@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use self::examine::{Examiner, Outcome};
+use self::examine::{Examiner, JudgedDocument};
 use self::raw::RawDocument;
 use crate::coverage::Coverage;
 use crate::finding::Finding;
@@ -107,43 +107,42 @@ pub(crate) fn run(
         None => ControlFlow::Continue(()),
     };
     let examine = |readers: &mut [Reader<'_>], items: &[feed::Item]| {
-        let mut outcomes = Vec::with_capacity(items.len());
+        let mut results = Vec::with_capacity(items.len());
         let _ = items.iter().try_for_each(|item| {
             go_on()?;
             item.content.for_each_document(&item.file, options.max_document_size, |document| {
-                let outcome = examiner.examine(readers, document);
-                if outcome.findings.standing.iter().any(Finding::fails) {
-                    on_failure(readers, document, &outcome.findings.standing);
+                let judged = examiner.examine(readers, document);
+                if judged.findings.standing.iter().any(Finding::fails) {
+                    on_failure(readers, document, &judged.findings.standing);
                 }
-                outcomes.push(outcome);
+                results.push(judged);
                 go_on()
             })
         });
         options.progress.add_done(items.len());
-        outcomes
+        results
     };
 
     // Only documents with findings are kept, to be put back in the order of the input.
-    let mut with_findings: Vec<Outcome> = Vec::new();
+    let mut with_findings: Vec<JudgedDocument> = Vec::new();
     let skipped = feed::windows(&inputs.files, options, |items| {
         if options.deep {
             deep::hash_blobs_ahead(workers, items, &options.progress);
         }
-        for mut outcome in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten()
-        {
-            coverage.record(std::mem::take(&mut outcome.commits), &outcome.findings.standing);
-            if outcome.findings.is_empty() {
-                tally.add_document(outcome.findings, outcome.examined);
+        for mut judged in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten() {
+            coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
+            if judged.findings.is_empty() {
+                tally.add_document(judged.findings, judged.examined);
             } else {
-                with_findings.push(outcome);
+                with_findings.push(judged);
             }
         }
         go_on()
     });
 
-    with_findings.sort_by_key(|outcome| outcome.order);
-    tally.reserve(with_findings.iter().map(|outcome| &outcome.findings));
-    for Outcome { order, mut findings, examined, .. } in with_findings {
+    with_findings.sort_by_key(|judged| judged.order);
+    tally.reserve(with_findings.iter().map(|judged| &judged.findings));
+    for JudgedDocument { order, mut findings, examined, .. } in with_findings {
         findings.standing.retain(|finding| !examiner.is_repeated_warning(finding, order));
         tally.add_document(findings, examined);
     }

@@ -4,6 +4,8 @@
 use std::io;
 use std::path::Path;
 
+use sirocco::deflate::Level;
+
 const BLOCK: usize = 512;
 /// Most of a compressed dump is its ids, which no higher level can shrink.
 const ZSTD_LEVEL: i32 = 1;
@@ -58,11 +60,7 @@ impl Archive {
     pub fn compress(self, part: Vec<u8>) -> io::Result<Vec<u8>> {
         match self {
             Self::Tar => Ok(part),
-            Self::Gzip => Ok(sirocco::compress(
-                sirocco::Format::Gzip,
-                sirocco::deflate::Level::DEFAULT,
-                &part,
-            )),
+            Self::Gzip => Ok(sirocco::compress(sirocco::Format::Gzip, Level::DEFAULT, &part)),
             Self::Zstd => {
                 let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
                 compressor.include_checksum(true)?;

@@ -55,34 +55,31 @@ pub(crate) fn dump(
         Finding::of_errors(&errors)
             .unwrap_or_else(|| Finding::new(Code::MalformedObject, "a tree cannot be read"))
     };
-    let mut describe = || -> Result<Vec<u8>, Box<Finding>> {
-        let commit = reader.commit(id).map_err(|error| Finding::from(&error))?;
-        let base = jgit::diff_base(reader, &commit)
-            .map_err(|error| Finding::of_parent(&error, id).lacking_all_under(&[commit.tree]))?;
-        let changes = jgit::changes(reader, base, commit.tree)
-            .map_err(|errors| first_of(errors).lacking_all_under(&[base, commit.tree]))?;
-        let changes: Vec<_> = changes.iter().map(OwnedChange::borrowed).collect();
-        let notes =
-            match note.map_or_else(|| jgit::note(reader, id), |note| Ok(Note::Text(note.into()))) {
-                Ok(Note::Text(note)) => note,
-                Ok(Note::NotFetched) => String::new(),
-                Err(error) => return Err(Box::new((&error).into())),
-            };
-        let text = CommitText::of(&commit);
-        let dump = Dump {
-            commit: id.to_string(),
-            tree: commit.tree.to_string(),
-            parents: commit.parents.iter().map(ObjectId::to_string).collect(),
-            author: text.author.as_ref().map(person).transpose()?,
-            committer: text.committer.as_ref().map(person).transpose()?,
-            message: exactly(&text.message)?,
-            notes: &notes,
-            tree_diff: jgit::pair(reader, &changes, rename_limit).map_err(first_of)?,
+    let commit = reader.commit(id).map_err(|error| Finding::from(&error))?;
+    let base = jgit::diff_base(reader, &commit)
+        .map_err(|error| Finding::of_parent(&error, id).lacking_all_under(&[commit.tree]))?;
+    let changes = jgit::changes(reader, base, commit.tree)
+        .map_err(|errors| first_of(errors).lacking_all_under(&[base, commit.tree]))?;
+    let changes: Vec<_> = changes.iter().map(OwnedChange::borrowed).collect();
+    let notes =
+        match note.map_or_else(|| jgit::note(reader, id), |note| Ok(Note::Text(note.into()))) {
+            Ok(Note::Text(note)) => note,
+            Ok(Note::NotFetched) => String::new(),
+            Err(error) => return Err(Box::new((&error).into())),
         };
-        Ok(render(&dump, style)
-            .map_err(|error| Finding::new(Code::ObjectTooLarge, error.to_string()))?)
+    let text = CommitText::of(&commit);
+    let dump = Dump {
+        commit: id.to_string(),
+        tree: commit.tree.to_string(),
+        parents: commit.parents.iter().map(ObjectId::to_string).collect(),
+        author: text.author.as_ref().map(person).transpose()?,
+        committer: text.committer.as_ref().map(person).transpose()?,
+        message: exactly(&text.message)?,
+        notes: &notes,
+        tree_diff: jgit::pair(reader, &changes, rename_limit).map_err(first_of)?,
     };
-    describe().map_err(|finding| Box::new(finding.in_commit(id)))
+    Ok(render(&dump, style)
+        .map_err(|error| Finding::new(Code::ObjectTooLarge, error.to_string()))?)
 }
 
 fn person<'a>(person: &'a Person<'_>) -> Result<PersonDump<'a>, Box<Finding>> {

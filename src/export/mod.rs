@@ -11,12 +11,12 @@ use std::sync::Arc;
 
 use self::archive::Archive;
 pub(crate) use self::dump::{Style, dump};
-use crate::finding::Finding;
+use crate::finding::{Examined, Finding};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::output::{self, Existing};
 use crate::policy::{Judge, Policy};
 use crate::repo::{Commit, IdMap, ObjectError, ObjectId, Reader, Repository};
-use crate::report::{Examined, Report, Tally, Verdict};
+use crate::report::{Report, Tally, Verdict};
 use crate::workers::{Progress, Workers};
 
 /// Fixed, so that an archive's bytes do not depend on the number of threads.
@@ -127,32 +127,26 @@ pub fn export(
     }
 
     options.progress.add_found(selection.commits.len());
-    let exporter =
-        Exporter { workers: &workers, commits: &selection.commits, read: &selection.read, options };
-    let by_commit = match destination {
+    let (commits, read) = (&selection.commits, &selection.read);
+    let record = &mut |findings| tally.add_document(judge.judge(findings), Examined::Yes);
+    let mut exporter = Exporter { workers: &workers, commits, read, options, record };
+    match destination {
         Destination::JsonLines(out) => {
             exporter.write_parts(Style::OneLine, out, |part, _, dump| part.write_all(dump), Ok)?
         }
         Destination::Path(path) => match Archive::named(path).map_err(output::at(path))? {
             Some(archive) => output::write_file(path, options.existing, |out| {
-                let findings =
-                    exporter.write_parts(Style::Response, out, Archive::append, |part| {
-                        archive.compress(part)
-                    })?;
-                out.write_all(&archive.last_part()?)?;
-                Ok(findings)
+                let compress = |part| archive.compress(part);
+                exporter.write_parts(Style::Response, out, Archive::append, compress)?;
+                out.write_all(&archive.last_part()?)
             })?,
             None => {
                 let directory = output::OutputDirectory::open(path, options.existing)?;
                 let write = |_: &mut Vec<u8>, name: &str, dump: &[u8]| directory.write(name, dump);
-                let findings = exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?;
+                exporter.write_parts(Style::Response, &mut io::sink(), write, Ok)?;
                 directory.finish()?;
-                findings
             }
         },
-    };
-    for findings in by_commit {
-        tally.add_document(judge.judge(findings), Examined::Yes);
     }
     Ok(Exported(tally.finish(&judge)))
 }
@@ -162,54 +156,50 @@ struct Exporter<'a, 'repo> {
     commits: &'a [ObjectId],
     read: &'a IdMap<ObjectId, Commit>,
     options: &'a ExportOptions,
+    /// Takes the findings of each commit, which has none unless it was left out.
+    record: &'a mut dyn FnMut(Vec<Finding>),
 }
 
 impl Exporter<'_, '_> {
     /// Builds parts in parallel, with `add` for each dump and then `finish`, and writes them in order.
-    /// Returns the findings of each commit, which has none unless it was left out.
     fn write_parts(
-        &self,
+        &mut self,
         style: Style,
         out: &mut dyn Write,
         add: impl Fn(&mut Vec<u8>, &str, &[u8]) -> io::Result<()> + Sync,
         finish: impl Fn(Vec<u8>) -> io::Result<Vec<u8>> + Sync,
-    ) -> io::Result<Vec<Vec<Finding>>> {
+    ) -> io::Result<()> {
+        let Self { workers, read, options, .. } = *self;
         let build_part = |readers: &mut [Reader<'_>], commits: &[ObjectId]| {
-            let (reader, mut part, mut findings) =
-                (&mut readers[0], Vec::with_capacity(USUAL_PART_BYTES), Vec::new());
-            commits
-                .iter()
-                .filter_map(|id| self.read.get(id))
-                .for_each(|commit| reader.know_commit(commit));
+            let reader = &mut readers[0];
+            let (mut part, mut findings) = (Vec::with_capacity(USUAL_PART_BYTES), Vec::new());
+            commits.iter().filter_map(|id| read.get(id)).for_each(|it| reader.know_commit(it));
             for &id in commits {
-                self.options.progress.unless_cancelled()?;
+                options.progress.unless_cancelled()?;
                 let id = match reader.commit(id) {
                     Err(ObjectError::WrongKind { .. }) => reader.peel_to_commit(id).unwrap_or(id),
                     _ => id,
                 };
-                match dump(reader, id, None, self.options.rename_limit, style) {
+                match dump(reader, id, None, options.rename_limit, style) {
                     Ok(dump) => {
                         add(&mut part, &format!("{id}.json"), &dump)?;
                         findings.push(Vec::new());
                     }
-                    Err(finding) => findings.push(vec![*finding]),
+                    Err(finding) => findings.push(vec![finding.in_commit(id)]),
                 }
             }
-            self.options.progress.add_done(commits.len());
+            options.progress.add_done(commits.len());
             let mut part = finish(part)?;
             part.shrink_to_fit();
             io::Result::Ok((part, findings))
         };
-        let mut all_findings = Vec::new();
-        for wave in
-            self.commits.chunks(COMMITS_PER_PART * PARTS_PER_THREAD * self.workers.threads())
-        {
-            for built in self.workers.map(wave.chunks(COMMITS_PER_PART), build_part) {
+        for wave in self.commits.chunks(COMMITS_PER_PART * PARTS_PER_THREAD * workers.threads()) {
+            for built in workers.map(wave.chunks(COMMITS_PER_PART), build_part) {
                 let (part, findings) = built?;
                 out.write_all(&part)?;
-                all_findings.extend(findings);
+                findings.into_iter().for_each(&mut self.record);
             }
         }
-        Ok(all_findings)
+        Ok(())
     }
 }

@@ -6,14 +6,15 @@ use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::damage::NewDump;
+use super::damage::{Damage, NewDump};
 use super::directory::{CopyDirectory, confined};
-use super::mend::{Mend, Plan};
+use super::mend::{self, Plan};
 use crate::dumps::DumpsOptions;
 use crate::dumps::raw::FileId;
 use crate::export::Style;
 use crate::input::{Event, Filter, InputError, InputFile, InputFiles, without_compression_suffix};
 use crate::output;
+use crate::repo::ObjectId;
 use crate::workers::{Progress, Workers};
 
 pub(super) struct Copier<'a, 'repo> {
@@ -59,7 +60,9 @@ impl Copier<'_, '_> {
         };
         let paths = self.paths_of(file, path);
         let mut name = paths.name.clone();
-        if self.plan.touches(index) || (file.relative().is_none() && self.is_archive(file)) {
+        let files = FileId { input: index, number: 0 }..FileId { input: index + 1, number: 0 };
+        let is_damaged = self.plan.range(files).next().is_some();
+        if is_damaged || (file.relative().is_none() && self.is_archive(file)) {
             let written = self.to_check.files.len();
             if self.unpack(index, file, &paths)? {
                 return Ok(());
@@ -132,7 +135,7 @@ impl Copier<'_, '_> {
             options.limits,
             &mut |event| go_on(unpacker.borrow_mut().take(event)),
             Some(&mut |members, content| {
-                go_on(unpacker.borrow_mut().write(&paths.of(members), content, None).map(drop))
+                go_on(unpacker.borrow_mut().write(&paths.of(members), content, &[]).map(drop))
             }),
         );
         failure.into_inner()?;
@@ -154,29 +157,36 @@ impl Unpacker<'_, '_, '_> {
                 // A download that breaks off yields its start, and then a failure.
                 let next = FileId { input, number: number + 1 };
                 let (mut head, limit) = (Vec::new(), self.copier.options.max_document_size as u64);
-                if self.copier.plan.broken_downloads.contains_key(&next)
+                if self.broken_download(next).is_some()
                     && content.take(limit).read_to_end(&mut head).is_err()
                 {
                     self.last_file = Some((members.to_vec(), Some(head)));
                     return Ok(());
                 }
                 self.last_file = Some((members.to_vec(), None));
-                let mend = self.copier.plan.mends.remove(&FileId { input, number });
+                let damages =
+                    self.copier.plan.remove(&FileId { input, number }).unwrap_or_default();
                 self.write_to_check(
                     members,
                     &mut head.chain(content),
-                    mend.as_ref(),
-                    mend.is_some(),
+                    &damages,
+                    !damages.is_empty(),
                 )?;
             }
             Event::Failed { number, members, error } => {
                 match self.dump_for_broken_download(FileId { input, number }, members, &error) {
-                    Some(dump) => self.write_to_check(members, &mut dump.as_slice(), None, true)?,
+                    Some(dump) => self.write_to_check(members, &mut dump.as_slice(), &[], true)?,
                     None => self.is_complete = false,
                 }
             }
         }
         Ok(())
+    }
+
+    /// The commit that is named by the file `id`, if that is compressed and breaks off.
+    fn broken_download(&self, id: FileId) -> Option<ObjectId> {
+        let damage = self.copier.plan.get(&id)?.first()?;
+        damage.is_broken_download.then_some(damage.commit)
     }
 
     fn dump_for_broken_download(
@@ -191,9 +201,9 @@ impl Unpacker<'_, '_, '_> {
             Some((last, _)) if last.starts_with(members) => return None,
             _ => Vec::new(),
         };
-        let Copier { plan, workers, options, .. } = &self.copier;
-        let commit = plan.broken_downloads.get(&id).filter(|_| error.is_cut_off())?;
-        let dump = NewDump::of_broken_download(*commit, &text)?;
+        let Copier { workers, options, .. } = &self.copier;
+        let commit = self.broken_download(id).filter(|_| error.is_cut_off())?;
+        let dump = NewDump::of_broken_download(commit, &text)?;
         workers.with_readers(|readers| dump.text(readers, options.rename_limit, Style::Response))
     }
 
@@ -201,12 +211,12 @@ impl Unpacker<'_, '_, '_> {
         &mut self,
         members: &[String],
         content: &mut dyn Read,
-        mend: Option<&Mend>,
+        damages: &[Damage],
         is_mended: bool,
     ) -> io::Result<()> {
         let name = self.paths.of(members);
         let name = without_compression_suffix(&name).unwrap_or(name);
-        if let Some(path) = self.write(&name, content, mend)? {
+        if let Some(path) = self.write(&name, content, damages)? {
             self.copier.mended.extend(is_mended.then(|| path.clone()));
             self.copier.to_check.files.push(InputFile::unfiltered(path));
         }
@@ -218,13 +228,13 @@ impl Unpacker<'_, '_, '_> {
         &mut self,
         name: &Path,
         content: &mut dyn Read,
-        mend: Option<&Mend>,
+        damages: &[Damage],
     ) -> io::Result<Option<PathBuf>> {
         let progress = &self.copier.options.progress;
         let mut content = Watched { content, progress, has_failed: false };
-        let written = self.copier.directory.write(name, |out| match mend {
-            Some(mend) => mend.apply(&mut content, out),
-            None => io::copy(&mut content, out).map(drop),
+        let written = self.copier.directory.write(name, |out| match damages {
+            [] => io::copy(&mut content, out).map(drop),
+            _ => mend::apply(damages, &mut content, out),
         });
         if written.is_err() && content.has_failed {
             self.is_complete = false;

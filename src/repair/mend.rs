@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
-use std::ops::Range;
 
 use super::damage::{Damage, NewDump};
 use crate::dumps::dialect::gitiles::salvage::NOTE_POINTER;
@@ -11,76 +10,46 @@ use crate::dumps::split;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{IdSet, ObjectId};
 
-/// What is to be done to the files and members of the input.
-#[derive(Default)]
-pub(super) struct Plan {
-    pub mends: BTreeMap<FileId, Mend>,
-    /// Compressed files that cannot be read to their end, and the commits that they are named after.
-    pub broken_downloads: BTreeMap<FileId, ObjectId>,
-    /// The commits that will still need a file.
-    pub to_add: Vec<NewDump>,
-}
+/// The damaged documents of each file or member, in order.
+pub(super) type Plan = BTreeMap<FileId, Vec<Damage>>;
 
-impl Plan {
-    pub fn touches(&self, input: usize) -> bool {
-        let files = FileId { input, number: 0 }..=FileId { input, number: usize::MAX };
-        self.mends.range(files.clone()).next().is_some()
-            || self.broken_downloads.range(files).next().is_some()
-    }
-}
-
-/// New text for one file or member.
-#[derive(Default)]
-pub(super) struct Mend {
-    /// Stretches of its text, in order, each with what replaces it.
-    parts: Vec<(Range<u64>, Vec<u8>)>,
-    /// All of the new file, if it holds one document and that does not stand in an array.
-    whole: Option<Vec<u8>>,
-}
-
-impl Mend {
-    pub fn apply(&self, content: impl Read, out: &mut dyn Write) -> io::Result<()> {
-        let mut text = split::decoded(content);
-        let mut done = 0;
-        for (range, replacement) in &self.parts {
-            let mut before = (&mut text).take(range.start.saturating_sub(done));
-            if let Some(whole) = &self.whole {
-                let mut envelope = Vec::new();
-                before.read_to_end(&mut envelope)?;
-                if !envelope.trim_ascii_end().ends_with(b"[") {
-                    // Reading on brings any damage to the container to light.
-                    io::copy(&mut text, &mut io::sink())?;
-                    return out.write_all(whole);
-                }
-                out.write_all(&envelope)?;
-            }
-            io::copy(&mut before, out)?;
-            io::copy(&mut (&mut text).take(range.end - range.start), &mut io::sink())?;
-            out.write_all(replacement)?;
-            done = range.end;
-        }
-        io::copy(&mut text, out).map(drop)
-    }
-}
-
-/// Sorts the damaged documents by file, and finds the gaps among `findings`.
-pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Finding]) -> Plan {
+/// Also returns the dumps that need a file of their own: displaced ones, and gaps in `findings`.
+pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Finding]) -> (Plan, Vec<NewDump>) {
     damages.sort_by_key(|damage| (damage.file, damage.range.start));
-    let (mut plan, mut written) = (Plan::default(), IdSet::default());
-    for damage in damages {
-        written.insert(damage.commit);
-        if damage.is_broken_download {
-            plan.broken_downloads.insert(damage.file, damage.commit);
-            continue;
-        }
-        plan.to_add.extend(damage.displaced);
-        let mend = plan.mends.entry(damage.file).or_default();
-        mend.parts.push((damage.range, damage.replacement));
-        mend.whole = damage.whole_file;
+    let mut written: IdSet = damages.iter().map(|damage| damage.commit).collect();
+    let (mut plan, mut to_add) = (Plan::new(), Vec::new());
+    for mut damage in damages {
+        to_add.extend(damage.displaced.take());
+        plan.entry(damage.file).or_default().push(damage);
     }
-    plan.to_add.extend(gaps(findings).map(NewDump::new));
-    plan.to_add.retain(|dump| written.insert(dump.commit) || dump.has_more_than_the_clone());
-    plan
+    to_add.extend(gaps(findings).map(NewDump::new));
+    to_add.retain(|dump| written.insert(dump.commit) || dump.has_more_than_the_clone());
+    (plan, to_add)
+}
+
+/// Copies `content`, with the new text of each of `damages` in place of the old.
+pub(super) fn apply(damages: &[Damage], content: impl Read, out: &mut dyn Write) -> io::Result<()> {
+    let mut text = split::decoded(content);
+    let mut done = 0;
+    for Damage { range, replacement, whole_file, .. } in damages {
+        let mut before = (&mut text).take(range.start.saturating_sub(done));
+        if let Some(whole) = whole_file {
+            let mut envelope = Vec::new();
+            before.read_to_end(&mut envelope)?;
+            // An array of one document stays an array.
+            if !envelope.trim_ascii_end().ends_with(b"[") {
+                // Reading on brings any damage to the container to light.
+                io::copy(&mut text, &mut io::sink())?;
+                return out.write_all(whole);
+            }
+            out.write_all(&envelope)?;
+        }
+        io::copy(&mut before, out)?;
+        io::copy(&mut (&mut text).take(range.end - range.start), &mut io::sink())?;
+        out.write_all(replacement)?;
+        done = range.end;
+    }
+    io::copy(&mut text, out).map(drop)
 }
 
 /// The commits that are not covered, but for those whose dump only has a note that is in doubt.

@@ -76,8 +76,7 @@ pub fn repair_dumps(
         return Ok(before);
     }
 
-    let mut plan = mend::plan(std::mem::take(&mut lock(&damages)), &before.findings);
-    let to_add = std::mem::take(&mut plan.to_add);
+    let (plan, to_add) = mend::plan(std::mem::take(&mut lock(&damages)), &before.findings);
     output::create_directory(directory)?;
     let mut copier = Copier {
         directory: &mut copy,
