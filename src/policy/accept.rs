@@ -105,11 +105,11 @@ impl AcceptList {
         Ok(Self { name: name.into(), entries, closing_comments: comments })
     }
 
-    /// A file that passes `failures`. This list's globs stay in it, as do the comments on its lines.
-    pub(crate) fn updated<'a>(&self, failures: impl Iterator<Item = &'a Finding>) -> AcceptFile {
+    /// A file that passes what fails of `findings`. It keeps this list's globs and comments.
+    pub(crate) fn updated<'a>(&self, findings: impl Iterator<Item = &'a Finding>) -> AcceptFile {
         let matcher = Matcher::new(self);
         let (pinnable, refused): (Vec<_>, Vec<_>) =
-            failures.partition(|finding| finding.pin.is_some());
+            findings.filter(|finding| finding.fails()).partition(|finding| finding.pin.is_some());
         // Each pin, with the entries that it replaces.
         let mut pins: BTreeMap<PinKey<'_>, BTreeSet<usize>> = BTreeMap::new();
         for finding in pinnable {
@@ -233,11 +233,8 @@ impl<'list> Matcher<'list> {
 
     pub fn stale_entries(&self) -> Vec<Finding> {
         let unused = (0..self.used.len()).filter(|&at| !self.used[at].load(Relaxed));
-        let stale = |at| {
-            self.about_entry(at, Code::StaleAccept, "no finding matches")
-                .hint("remove the line, or run with --write-accept")
-        };
-        unused.map(stale).collect()
+        let stale = unused.map(|at| self.about_entry(at, Code::StaleAccept, "no finding matches"));
+        stale.map(|finding| finding.hint("remove the line, or run with --write-accept")).collect()
     }
 
     /// A line passes one finding. One that fits the same content under several names does not say

@@ -83,11 +83,9 @@ fn command(
 
 /// What stands in for too many wants. A bare or single-branch clone would not fetch it by itself.
 fn whole_namespaces(origin: &Arc<Origin>, wants: &[&str]) -> Vec<Lack> {
-    let namespaces: BTreeSet<_> = wants
-        .iter()
-        .filter_map(|want| Some(want.strip_prefix("refs/")?.split_once('/')?.0))
-        .collect();
-    let others =
-        namespaces.iter().filter_map(|name| Lack::of_ref(origin, &format!("refs/{name}/*")));
-    Lack::of_branches_and_tags(origin).chain(others).collect()
+    let namespace = |want: &&str| {
+        let (name, _) = want.strip_prefix("refs/")?.split_once('/')?;
+        Lack::of_ref(origin, &format!("refs/{name}/*"))
+    };
+    Lack::of_branches_and_tags(origin).chain(wants.iter().filter_map(namespace)).collect()
 }

@@ -104,10 +104,9 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
     let gaps: Vec<_> =
         group.chunk_by(|child, parent| first_parent(child) == parent.commit).collect();
     let first = group[0];
-    let lack = if first.code == Code::OnlyInLog {
-        "seen only without tree_diff"
-    } else {
-        "without a verified dump"
+    let lack = match first.code {
+        Code::OnlyInLog => "seen only without tree_diff",
+        _ => "without a verified dump",
     };
     let title =
         format!("{} {lack}, in {}", counted(group.len(), "commit"), counted(gaps.len(), "range"));
@@ -117,13 +116,13 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
         let newest = newest.commit.as_deref().unwrap_or_default();
         // Otherwise the range would also hold what its merges bring in.
         let only = if gap.iter().any(is_merge) { "--first-parent " } else { "" };
+        let size = counted(gap.len(), "commit");
         let range = match first_parent(oldest) {
             _ if gap.len() == 1 => newest.to_owned(),
-            Some(parent) => format!("{only}{parent:.12}..{newest:.12}"),
-            None => format!("{only}{newest:.12} and its ancestors"),
+            Some(parent) => format!("{only}{parent:.12}..{newest:.12} ({size})"),
+            None => format!("{only}{newest:.12} and its ancestors ({size})"),
         };
-        let size = (gap.len() > 1).then(|| format!(" ({})", counted(gap.len(), "commit")));
-        Level::NOTE.no_name().message(range + &size.unwrap_or_default())
+        Level::NOTE.no_name().message(range)
     });
     render(titled(first, &title).elements(ranges).elements(help(first)), out)?;
     let hidden = gaps[shown..].iter().map(|gap| gap.len()).sum();

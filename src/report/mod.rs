@@ -220,7 +220,6 @@ impl Report {
 
     /// `previous`, brought up to date with this run's failures.
     pub fn accept_file(&self, previous: &AcceptList) -> AcceptFile {
-        previous
-            .updated(self.findings.iter().chain(&self.accepted).filter(|finding| finding.fails()))
+        previous.updated(self.findings.iter().chain(&self.accepted))
     }
 }
