@@ -193,12 +193,7 @@ impl Finding {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    pub(crate) fn pin(&mut self, subject: impl Into<String>, content: impl Into<String>) {
-        self.pin = Some(Box::new(Pin::new(subject, content)));
-    }
-
-    pub(crate) fn pinned(mut self, subject: impl Into<String>, content: impl Into<String>) -> Self {
-        self.pin(subject, content);
-        self
+    pub(crate) fn pinned(self, subject: impl Into<String>, content: impl Into<String>) -> Self {
+        Self { pin: Some(Box::new(Pin::new(subject, content))), ..self }
     }
 }
