@@ -1,184 +1,176 @@
-//! Compares the members of an archive with one form of a listing.
+//! Compares the files of an archive with one form of a listing.
 
 use gix::bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::archive::{Body, Digest, Entry, Members};
-use super::content::{Content, Pair, compare_link};
-use super::difference::{How, Sides};
-use super::export::{Attributes, Substitution};
+use super::archive::{ArchiveFile, FileData};
+use super::comparison::Comparison;
+use super::content::{Pair, Proof, compare_link};
+use super::difference::{Difference, DifferenceKind};
 use super::form::Form;
-use super::listing::{Listing, TreeFile};
-use super::outcome::{Attempt, Outcome};
+use super::listing::{TreeFile, TreeListing};
+use super::placement::{PlacedFile, Placement};
+use crate::git::{Attributes, Substitution};
 use crate::repo::{Mode, Reader};
 
-pub struct Comparer<'a, 'reader, 'repo> {
-    pub reader: &'reader mut Reader<'repo>,
-    pub listing: &'a Listing,
-    pub members: Members<'a>,
+/// The one outcome of a path. There is no default.
+enum PathOutcome {
+    /// A file or a symlink is what the form makes of the commit's.
+    Proven(Proof),
+    Differs(DifferenceKind),
+    /// The form leaves it out, and so does the archive.
+    Ignored,
+    /// A directory or an empty submodule. Only what lies in it is a claim.
+    Directory,
+    /// A submodule with files in it, which get their outcomes against its own commit.
+    FilledSubmodule,
+    /// The `.git` of an input directory.
+    Skipped,
+    /// A hazard, or in a part of the archive that could not be read.
+    Unread,
+}
+
+pub struct Comparer<'c, 'a, 'repo> {
+    pub reader: &'c mut Reader<'repo>,
+    pub listing: &'c TreeListing,
+    pub placement: &'c Placement<'a>,
     pub substitution: Substitution,
     /// Nothing counts as missing from an archive that was cut off.
-    pub is_whole: bool,
+    pub is_partial: bool,
     /// By directory, so that a wide one is read once: the files that only JGit calls executable.
     pub odd_executables: FxHashMap<Vec<u8>, FxHashSet<Vec<u8>>>,
 }
 
-impl<'a> Comparer<'a, '_, '_> {
-    /// Gives each path of the listing, and each member that is none of those, its outcome. Stops
-    /// once there are more certain differences than `to_beat`, when it can no longer be the nearest.
-    pub fn attempt(
-        &mut self,
-        form: Form,
-        attributes: &[Attributes],
-        to_beat: usize,
-    ) -> Attempt<'a> {
-        let mut attempt = Attempt::new(form);
-        // For each member, whether a path of the tree accounts for it.
-        let mut is_taken = vec![false; self.members.len()];
-        // No `.gitattributes` inside an ignored directory matters, so it need not be known.
-        let mut ignored_directory: Option<Vec<u8>> = None;
-        for (at, file) in self.listing.files.iter().enumerate() {
-            let attributes = &attributes[at];
-            ignored_directory.take_if(|directory| !file.path.starts_with(directory));
-            let is_ignored = if form == Form::Plain {
-                Some(false)
-            } else if ignored_directory.is_some() {
-                Some(true)
-            } else {
-                (!attributes.are_unknown).then_some(attributes.ignore)
+impl<'a> Comparer<'_, 'a, '_> {
+    /// Gives each path of the listing, and each file that is at none of those, its outcome.
+    /// `attributes` are those of each listed file, as far as they are known.
+    pub fn attempt(&mut self, form: Form, attributes: &[Option<Attributes>]) -> Comparison<'a> {
+        let mut comparison = Comparison { form, ..Comparison::default() };
+        // For each placed file, whether a path of the tree accounts for it.
+        let mut is_taken = vec![false; self.placement.files().len()];
+        for (listed, attributes) in self.listing.files.iter().zip(attributes) {
+            let attributes = attributes.as_ref();
+            let is_ignored = match form {
+                Form::Plain => Some(false),
+                _ => attributes.map(|attributes| attributes.ignore),
             };
-            if is_ignored == Some(true) && file.node.is_tree() {
-                ignored_directory.get_or_insert_with(|| [&file.path[..], b"/"].concat());
-            }
-            attempt.lacks_attributes |= is_ignored.is_none();
+            comparison.may_ignore_more |= is_ignored.is_none();
 
-            // One member proves one path. A repeated name may well stand for two.
-            let found = self
-                .find(file, form)
-                .filter(|&(place, entry)| !is_taken[place] || matches!(entry.body, Body::Reported));
-            if let Some((place, _)) = found {
-                is_taken[place] = true;
-            }
-            let member = found.map(|(_, entry)| entry);
-            let outcome = self.compare_path(file, attributes, is_ignored, member, form);
-            if matches!(outcome, Outcome::FilledSubmodule) {
-                is_taken[self.members.under(&file.path).0].fill(true);
-            }
-            attempt.record(Sides { path: &file.path, listed: Some(at), member }, outcome);
-            if attempt.distance().0 > to_beat {
-                return attempt;
+            // One file proves one path. A repeated name may well stand for two.
+            let found = self.find(listed, form);
+            let found =
+                found.filter(|(at, file)| !is_taken[*at] || matches!(file.data, FileData::Unknown));
+            found.inspect(|(at, _)| is_taken[*at] = true);
+            let file = found.map(|(_, file)| file);
+            let mut record =
+                |outcome| record(&mut comparison, &listed.path, Some(listed), file, outcome);
+            match file.map(|file| &file.data) {
+                Some(FileData::Unknown) => record(PathOutcome::Unread),
+                None | Some(FileData::Directory) => {
+                    let outcome = self.without_file(listed, is_ignored, file.is_some());
+                    if matches!(outcome, PathOutcome::FilledSubmodule) {
+                        is_taken[self.placement.range_under(&listed.path)].fill(true);
+                    }
+                    record(outcome);
+                }
+                Some(data) => {
+                    let proof = self.compare_content(listed, attributes, data, form);
+                    record(proof.map_or_else(PathOutcome::Differs, PathOutcome::Proven));
+                    // Each is a difference of its own, so that accepting one hides no other.
+                    if self.has_wrong_executable_bit(listed, data) {
+                        record(PathOutcome::Differs(DifferenceKind::ExecutableBit));
+                    }
+                    if is_ignored == Some(true) {
+                        record(PathOutcome::Differs(DifferenceKind::NotIgnored));
+                    }
+                }
             }
         }
         let gitlinks = self.listing.files.iter().filter(|file| file.is_gitlink());
         let own_git_data: FxHashSet<_> =
             gitlinks.map(|file| [&file.path[..], b"/.git"].concat()).collect();
-        for ((path, entry), _) in self.members.iter().zip(is_taken).filter(|(_, taken)| !taken) {
-            let outcome = match entry.body {
-                Body::Directory => Outcome::Directory,
-                Body::Reported => Outcome::Unread,
-                Body::GitData if path == b".git" || own_git_data.contains(path) => Outcome::Skipped,
-                Body::GitData | Body::File { .. } | Body::Symlink(_) => {
-                    Outcome::differs(How::Extra)
+        let rest = self.placement.files().iter().zip(is_taken).filter(|(_, taken)| !taken);
+        for (PlacedFile { path, file }, _) in rest {
+            let outcome = match file.data {
+                FileData::Directory => PathOutcome::Directory,
+                FileData::Unknown => PathOutcome::Unread,
+                FileData::GitData if **path == *b".git" || own_git_data.contains(&**path) => {
+                    PathOutcome::Skipped
                 }
+                _ => PathOutcome::Differs(DifferenceKind::Extra),
             };
-            attempt.record(Sides { path, listed: None, member: Some(entry) }, outcome);
+            record(&mut comparison, path, None, Some(file), outcome);
         }
-        attempt
+        comparison
     }
 
-    /// `is_ignored` says whether the form leaves the path out, if that is known.
-    fn compare_path(
-        &mut self,
-        file: &TreeFile,
-        attributes: &Attributes,
-        is_ignored: Option<bool>,
-        member: Option<&Entry>,
-        form: Form,
-    ) -> Outcome {
-        let mode = file.node.mode;
-        let (content, wrong_mode) = match member.map(|entry| &entry.body) {
-            Some(Body::Reported) => return Outcome::Unread,
-            None => return self.without_file(file, is_ignored, false),
-            Some(Body::Directory) => return self.without_file(file, is_ignored, true),
-            Some(Body::File { executable, digest }) if mode.is_regular_file() => (
-                self.compare_content(file, attributes, digest, form),
-                self.compare_mode(file, *executable),
-            ),
-            Some(Body::Symlink(target)) if mode == Mode::SYMLINK => {
-                (compare_link(self.reader, file.node.id, target, form), None)
-            }
-            Some(Body::File { .. } | Body::Symlink(_) | Body::GitData) => {
-                (Content::Differs(How::Kind), None)
-            }
-        };
-        // If it differs too, an accepted `extra-file` should not hide that.
-        let not_ignored = (is_ignored == Some(true)).then_some(How::NotIgnored);
-        let mut ways: Vec<_> = wrong_mode.into_iter().chain(not_ignored).collect();
-        match content {
-            Content::Same(proof) if ways.is_empty() => Outcome::Proven(proof),
-            Content::Same(proof) => Outcome::Differs(ways, Some(proof)),
-            Content::Differs(how) => {
-                ways.insert(0, how);
-                Outcome::Differs(ways, None)
-            }
-            Content::Unexplained => Outcome::Unexplained(ways),
-        }
-    }
-
-    /// For a path at which the archive has a directory, or nothing.
+    /// For a path at which the archive has a directory, or nothing. `is_ignored` says whether the
+    /// form leaves it out, if that is known.
     fn without_file(
         &self,
-        file: &TreeFile,
+        listed: &TreeFile,
         is_ignored: Option<bool>,
         has_directory: bool,
-    ) -> Outcome {
-        if !file.node.mode.is_blob() {
-            let is_filled = file.is_gitlink() && is_ignored != Some(true) && self.is_filled(file);
-            return if is_filled { Outcome::FilledSubmodule } else { Outcome::Directory };
+    ) -> PathOutcome {
+        let inside = || &self.placement.files()[self.placement.range_under(&listed.path)];
+        if !listed.node.mode.is_blob() {
+            let fills = |PlacedFile { path, file }: &PlacedFile| match file.data {
+                FileData::GitData => path[listed.path.len()..] != *b"/.git",
+                _ => !file.is_directory(),
+            };
+            if listed.is_gitlink() && is_ignored != Some(true) && inside().iter().any(fills) {
+                return PathOutcome::FilledSubmodule;
+            }
+            return PathOutcome::Directory;
         }
         match is_ignored {
-            Some(true) => Outcome::Ignored,
-            None => Outcome::Unexplained(Vec::new()),
-            Some(false) if has_directory || !self.members.under(&file.path).0.is_empty() => {
-                Outcome::differs(How::Kind)
+            Some(true) => PathOutcome::Ignored,
+            None => PathOutcome::Differs(DifferenceKind::Unexplained),
+            _ if has_directory || !inside().is_empty() => {
+                PathOutcome::Differs(DifferenceKind::Kind)
             }
-            Some(false) if self.is_whole => Outcome::differs(How::Missing),
-            Some(false) => Outcome::Unread,
+            _ if self.is_partial => PathOutcome::Unread,
+            _ => PathOutcome::Differs(DifferenceKind::Missing),
         }
     }
 
-    fn find(&self, file: &TreeFile, form: Form) -> Option<(usize, &'a Entry)> {
+    fn find(&self, listed: &TreeFile, form: Form) -> Option<(usize, &'a ArchiveFile)> {
+        let found = self.placement.find(&listed.path);
         // Gitiles reads a path that is not UTF-8 as Latin-1.
-        let transcoded = || {
-            let path = (form == Form::Plain && !file.path.is_utf8()).then_some(&file.path)?;
-            self.members.find(encoding_rs::mem::decode_latin1(path).as_bytes())
-        };
-        self.members.find(&file.path).or_else(transcoded)
-    }
-
-    fn is_filled(&self, gitlink: &TreeFile) -> bool {
-        self.members.under(&gitlink.path).1.iter().any(|(path, entry)| match entry.body {
-            Body::Directory => false,
-            Body::GitData => path != b".git",
-            Body::File { .. } | Body::Symlink(_) | Body::Reported => true,
-        })
+        if found.is_none() && form == Form::Plain && !listed.path.is_utf8() {
+            return self.placement.find(encoding_rs::mem::decode_latin1(&listed.path).as_bytes());
+        }
+        found
     }
 
     fn compare_content(
         &mut self,
-        file: &TreeFile,
-        attributes: &Attributes,
-        digest: &Digest,
+        listed: &TreeFile,
+        attributes: Option<&Attributes>,
+        data: &FileData,
         form: Form,
-    ) -> Content {
-        let pair = Pair { blob: file.node.id, attributes, file: digest, form };
-        pair.compare(self.reader, &mut self.substitution)
+    ) -> Result<Proof, DifferenceKind> {
+        let (blob, mode) = (listed.node.id, listed.node.mode);
+        match data {
+            FileData::Regular { digest, .. } if mode.is_regular_file() => {
+                Pair { blob, attributes, file: digest, form }
+                    .compare(self.reader, &mut self.substitution)
+            }
+            FileData::Symlink(target) if mode == Mode::SYMLINK => {
+                compare_link(self.reader, blob, target, form)
+            }
+            _ => Err(DifferenceKind::Kind),
+        }
     }
 
-    fn compare_mode(&mut self, file: &TreeFile, executable: bool) -> Option<How> {
-        let is_right = executable == (file.node.mode == Mode::EXECUTABLE)
-            || !executable && self.is_executable_only_to_jgit(file);
-        (!is_right).then_some(How::Executable)
+    fn has_wrong_executable_bit(&mut self, listed: &TreeFile, data: &FileData) -> bool {
+        match (listed.node.mode, data) {
+            (Mode::FILE, FileData::Regular { executable, .. }) => *executable,
+            (Mode::EXECUTABLE, FileData::Regular { executable: false, .. }) => {
+                !self.is_executable_only_to_jgit(listed)
+            }
+            _ => false,
+        }
     }
 
     /// JGit calls a mode such as 100654 executable, and Git does not.
@@ -198,5 +190,38 @@ impl<'a> Comparer<'a, '_, '_> {
             .entry(parent.to_vec())
             .or_insert_with(|| read().unwrap_or_default())
             .contains(name)
+    }
+}
+
+fn record<'a>(
+    comparison: &mut Comparison<'a>,
+    path: &[u8],
+    listed: Option<&TreeFile>,
+    in_archive: Option<&'a ArchiveFile>,
+    outcome: PathOutcome,
+) {
+    let in_commit = listed.map(|listed| listed.node);
+    match outcome {
+        PathOutcome::Proven(proof) => {
+            comparison.proven += 1;
+            proof.conversions().iter().for_each(|reason| comparison.note(reason, path));
+        }
+        PathOutcome::Differs(kind) => {
+            let path = path.to_vec();
+            comparison.differences.push(Difference {
+                path,
+                in_commit,
+                in_archive,
+                kind,
+                diff: None,
+            });
+        }
+        PathOutcome::Ignored => comparison.note("export-ignore", path),
+        PathOutcome::Directory => {}
+        PathOutcome::FilledSubmodule => {
+            comparison.filled.extend(in_commit.map(|gitlink| (path.to_vec(), gitlink.id)));
+        }
+        PathOutcome::Skipped => comparison.skipped += 1,
+        PathOutcome::Unread => comparison.unread += 1,
     }
 }

@@ -2,112 +2,111 @@
 
 use rustc_hash::FxHashMap;
 
-use super::archive::{Body, Entry, blob_id};
-use super::listing::{Listing, display};
+use super::archive::ArchiveFile;
+use super::listing::{TreeListing, display};
 use crate::finding::{Code, Finding};
-use crate::repo::{Mode, Node, ObjectId};
+use crate::repo::{Mode, Node};
 use crate::text::{look_alike, look_alike_key, printable, quoted};
 
-/// A path, and what the tree and the archive have there.
-#[derive(Clone, Copy)]
-pub struct Sides<'a> {
-    /// From the listed directory.
-    pub path: &'a [u8],
-    /// Its place in the listing, unless the tree has nothing at the path.
-    pub listed: Option<usize>,
-    pub member: Option<&'a Entry>,
-}
-
 pub struct Difference<'a> {
-    pub sides: Sides<'a>,
-    pub how: How,
+    /// From the listed directory.
+    pub path: Vec<u8>,
+    pub in_commit: Option<Node>,
+    pub in_archive: Option<&'a ArchiveFile>,
+    pub kind: DifferenceKind,
+    pub diff: Option<String>,
 }
 
-pub enum How {
+pub enum DifferenceKind {
     Extra,
     /// The tree has it, but the form leaves it out.
     NotIgnored,
     Missing,
+    /// A file, a symlink or a directory where the tree has another of these.
     Kind,
     Content,
-    Executable,
-    /// With the target that the tree has, if the clone can tell.
-    Target(Option<Vec<u8>>),
+    ExecutableBit,
+    /// The archive's target, and the tree's if the clone can tell.
+    LinkTarget(Box<(String, Option<String>)>),
+    /// Missing or not its blob, and a `.gitattributes` that could explain it cannot be read.
+    Unexplained,
+    /// The content cannot be compared, for this cause.
     Undecided(Box<Finding>),
+    /// A finding that is reported as it is.
+    Described(Box<Finding>),
 }
 
-impl Difference<'_> {
-    pub fn into_finding(self, listing: &Listing, diff: Option<String>) -> Finding {
-        let Sides { path, listed, member } = self.sides;
-        let path = listing.shown(path);
+impl DifferenceKind {
+    pub fn is_certain(&self) -> bool {
+        !matches!(self, Self::Unexplained | Self::Undecided(_))
+    }
+}
+
+impl<'a> Difference<'a> {
+    /// The archive's file, if its content is not, or may not be, the commit's.
+    pub fn changed_file(&self) -> Option<&'a ArchiveFile> {
+        let is_changed =
+            matches!(self.kind, DifferenceKind::Content | DifferenceKind::Undecided(_));
+        self.in_archive.filter(|file| is_changed && file.digest().is_some())
+    }
+
+    /// Unexplained differences have none, since one finding stands for them all.
+    pub fn into_finding(self, listing: &TreeListing) -> Option<Finding> {
+        let path = listing.shown(&self.path);
         let name = quoted(&path);
-        let ours = listed.map(|at| listing.files[at].node);
-        let theirs = member.and_then(|entry| node_of(&entry.body, listing.commit.id.kind()));
-        let [our_mode, their_mode] =
-            [ours, theirs].map(|node| node.map_or(Mode::TREE, |node| node.mode));
-        let ids = |finding: Finding| {
-            let [claimed, actual] = [theirs, ours].map(|node| node.map(|node| node.id.to_string()));
-            finding.claimed(claimed).actual(actual)
+        let ours = self.in_commit;
+        let theirs = self.in_archive.and_then(|file| file.node(listing.commit.id.kind()));
+        let ids = |code, what: &str| {
+            let [theirs, ours] = [theirs, ours].map(|node| node.map(|node| node.id.to_string()));
+            Finding::new(code, format!("{name} {what}")).claimed(theirs).actual(ours)
         };
         let modes = |code| {
-            let message =
-                format!("{name} is {their_mode} in the archive and {our_mode} in the commit");
-            Finding::new(code, message).claimed(their_mode.bits()).actual(our_mode.bits())
+            let [theirs, ours] =
+                [theirs, ours].map(|node| node.map_or(Mode::TREE, |node| node.mode));
+            let message = format!("{name} is {theirs} in the archive and {ours} in the commit");
+            Finding::new(code, message).claimed(theirs.bits()).actual(ours.bits())
         };
-        let hint = match self.how {
-            How::Undecided(_) => None,
-            How::Content if diff.is_none() => Some(
+        let hint = match self.kind {
+            DifferenceKind::Undecided(_) => None,
+            DifferenceKind::Content if self.diff.is_none() => Some(
                 "--diff shows changed text, and --write-accept FILE records a change that is meant",
             ),
             _ => Some("if this is meant, record it with --write-accept FILE"),
         };
-        let mut finding = match self.how {
-            How::Extra => ids(Finding::new(
-                Code::ExtraFile,
-                format!("{name} is in the archive but not in the commit"),
-            )),
-            How::NotIgnored => ids(Finding::new(
-                Code::ExtraFile,
-                format!("{name} is in the archive, though it has export-ignore"),
-            )),
-            How::Missing => ids(Finding::new(
-                Code::MissingFile,
-                format!("{name} is in the commit but not in the archive"),
-            )),
-            How::Content => ids(Finding::new(
-                Code::ChangedContent,
-                format!("{name} has other content than in the commit"),
-            )),
-            How::Kind => modes(Code::WrongKind),
-            How::Executable => modes(Code::WrongExecutableBit),
-            How::Target(actual) => {
-                let claimed = match member.map(|entry| &entry.body) {
-                    Some(Body::Symlink(target)) => display(target),
-                    _ => String::new(),
-                };
-                let actual = actual.as_deref().map(display);
-                let other = actual
-                    .as_deref()
-                    .map_or("elsewhere".into(), |target| format!("to {}", quoted(target)));
-                let message = format!(
-                    "{name} points to {} in the archive and {other} in the commit",
-                    quoted(&claimed)
-                );
-                Finding::new(Code::WrongLinkTarget, message).claimed(claimed).actual(actual)
+        let mut finding = match self.kind {
+            DifferenceKind::Extra => {
+                ids(Code::ExtraFile, "is in the archive but not in the commit")
             }
-            How::Undecided(finding) => Finding {
-                message: format!("{}: {}", printable(&path), finding.message),
-                ..*finding
-            },
+            DifferenceKind::NotIgnored => {
+                ids(Code::ExtraFile, "is in the archive, though it has export-ignore")
+            }
+            DifferenceKind::Missing => {
+                ids(Code::MissingFile, "is in the commit but not in the archive")
+            }
+            DifferenceKind::Content => {
+                ids(Code::ChangedContent, "has other content than in the commit")
+            }
+            DifferenceKind::Kind => modes(Code::WrongKind),
+            DifferenceKind::ExecutableBit => modes(Code::WrongExecutableBit),
+            DifferenceKind::LinkTarget(targets) => wrong_link_target(&name, *targets),
+            DifferenceKind::Unexplained => return None,
+            DifferenceKind::Undecided(cause) => {
+                Finding { message: format!("{}: {}", printable(&path), cause.message), ..*cause }
+            }
+            DifferenceKind::Described(finding) => return Some(*finding),
         };
         finding.hint = finding.hint.or(hint.map(Into::into));
-        finding.diff = diff;
-        let pin = format!("{}..{}", pin(ours), pin(theirs));
-        Finding {
-            member: member.map(|entry| display(&entry.name).into()),
-            ..finding.pinned(&path, pin).on_path(path)
-        }
+        finding.diff = self.diff;
+        finding.member = self.in_archive.map(|file| display(&file.name).into());
+        Some(finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs))).on_path(path))
     }
+}
+
+fn wrong_link_target(name: &str, (theirs, ours): (String, Option<String>)) -> Finding {
+    let other = ours.as_deref().map_or("elsewhere".into(), |ours| format!("to {}", quoted(ours)));
+    let message =
+        format!("{name} points to {} in the archive and {other} in the commit", quoted(&theirs));
+    Finding::new(Code::WrongLinkTarget, message).claimed(theirs).actual(ours)
 }
 
 /// Tells apart each extra file and a missing one whose name looks the same.
@@ -134,21 +133,6 @@ pub fn point_out_look_alikes(findings: &mut [Finding]) {
     for (at, side, how) in notes {
         findings[at].message += &format!(". The {side} has a name like it, and {how}");
     }
-}
-
-/// What a tree would hold for `body`.
-pub fn node_of(body: &Body, hash_kind: gix::hash::Kind) -> Option<Node> {
-    Some(match body {
-        Body::File { executable: false, digest } => {
-            Node { mode: Mode::FILE, id: digest.id(hash_kind) }
-        }
-        Body::File { executable: true, digest } => {
-            Node { mode: Mode::EXECUTABLE, id: digest.id(hash_kind) }
-        }
-        Body::Symlink(target) => Node { mode: Mode::SYMLINK, id: blob_id(hash_kind, target)? },
-        Body::Directory => Node { mode: Mode::TREE, id: ObjectId::empty_tree(hash_kind) },
-        Body::GitData | Body::Reported => return None,
-    })
 }
 
 /// One side of a pin.

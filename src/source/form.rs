@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::export::LineEnds;
+use crate::git::LineEnds;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
     /// The blobs as they are, which is what Gitiles serves.
+    #[default]
     Plain,
     /// `git archive COMMIT`.
     Commit(LineEnds),

@@ -1,6 +1,6 @@
 //! The files of a commit, or of one directory in it.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Mode, Node, ObjectId, Reader};
@@ -8,7 +8,7 @@ use crate::text::quoted;
 
 const ATTRIBUTES: &[u8] = b".gitattributes";
 
-pub struct Listing {
+pub struct TreeListing {
     pub commit: Commit,
     /// Empty for the root, else with a final slash.
     pub directory: Vec<u8>,
@@ -18,7 +18,7 @@ pub struct Listing {
     pub files: Vec<TreeFile>,
     /// The `.gitattributes` blobs in, under and above `directory`, by the path of their own
     /// directory from the root, with a final slash.
-    pub attribute_files: FxHashMap<Vec<u8>, ObjectId>,
+    pub attribute_files: BTreeMap<Vec<u8>, ObjectId>,
 }
 
 pub struct TreeFile {
@@ -34,19 +34,19 @@ impl TreeFile {
     }
 }
 
-/// A path as people type it, in the form of [`Listing::directory`].
+/// A path as people type it, in the form of [`TreeListing::directory`].
 pub fn directory_of(path: Option<&str>) -> Vec<u8> {
     let names = path.unwrap_or_default().split('/').filter(|name| !matches!(*name, "" | "."));
     names.flat_map(|name| name.bytes().chain(*b"/")).collect()
 }
 
-impl Listing {
+impl TreeListing {
     pub fn read(
         reader: &mut Reader,
         commit: Commit,
         directory: Vec<u8>,
     ) -> Result<Self, Vec<Finding>> {
-        let (mut files, mut attribute_files) = (Vec::new(), FxHashMap::default());
+        let (mut files, mut attribute_files) = (Vec::new(), BTreeMap::new());
         let mut exists = directory.is_empty();
         let walk = reader.walk(commit.tree, |path, node: Node| {
             if let Some(parent) = path.strip_suffix(ATTRIBUTES)

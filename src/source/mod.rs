@@ -1,27 +1,32 @@
 //! Proves that a source archive is what a commit says, path by path.
 //!
-//! `archive` reduces the archive to names and hashes in one pass. `target` and `choice` settle
-//! the commit, `export` says what Git would make of its files, `attempt` gives each path one
-//! `outcome`, and `compare` finds the nearest form.
+//! There are three steps. The scan (`archive`) reduces the archive to names and hashes in one pass.
+//! The comparison (`compare`) gives typed differences from the nearest form of a commit. Then
+//! (`explain`) an `ecosystem` may prove some of those, and the rest become findings.
 
 mod archive;
 mod attempt;
+mod candidate;
 mod choice;
 mod compare;
+mod comparison;
 mod content;
 mod difference;
-mod export;
+mod ecosystem;
+mod explain;
 mod form;
 mod listing;
-mod outcome;
+mod package;
+mod placement;
 mod submodule;
-mod target;
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
-use self::archive::{Archive, Plan};
-use self::choice::{Candidate, Comparison};
-use self::target::Target;
+use self::archive::{ScanPlan, ScanSettings, SourceArchive};
+use self::candidate::CandidateCommit;
+use self::compare::Context;
+use self::explain::Conclusion;
 use crate::finding::{Code, Finding};
 use crate::input::{Input, Limits};
 use crate::policy::{Judge, Policy};
@@ -52,14 +57,7 @@ pub struct SourceOptions {
 /// Compares a source archive, or a directory, with a commit that one of `repos` has. Objects that
 /// one clone lacks come from the others, and so do submodules.
 pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
-    let mut findings = Vec::new();
-    let checked = examine(repos, input, options, &mut findings)
-        .map_err(|causes| findings.extend(causes))
-        .ok();
-    let name: std::sync::Arc<str> = input.name().into();
-    for finding in &mut findings {
-        finding.input = Some(name.clone());
-    }
+    let Examination { findings, source, skipped, shortfall } = examine(repos, input, options);
     let judge = Judge::new(&options.policy);
     let mut judged = judge.judge(findings);
     for finding in judged.standing.iter_mut().filter(|finding| finding.needs_pin) {
@@ -67,85 +65,138 @@ pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions
             finding.message += "; --allow does not pass this, since it could hide any change";
         }
     }
-    let shortfall = match &checked {
-        Some(checked) => checked.shortfall,
-        None => Some("the archive was compared with no commit"),
-    };
     if let Some(why) = shortfall
         && !judged.standing.iter().any(Finding::fails)
     {
         let finding = Finding::new(Code::NothingChecked, format!("nothing is proven: {why}"));
-        judged.standing.push(Finding { input: Some(name), ..finding });
+        judged.standing.push(Finding { input: Some(input.name().into()), ..finding });
     }
     let mut tally = Tally::default();
-    tally.summary.skipped = checked.as_ref().map_or(0, |checked| checked.skipped);
+    tally.summary.skipped = skipped;
     tally.add_document(judged, if shortfall.is_none() { Examined::Yes } else { Examined::No });
     let mut report = tally.finish(&judge);
-    report.source = checked.map(|checked| checked.source);
+    report.source = source;
     report
 }
 
-struct Checked {
-    source: SourceInfo,
-    skipped: usize,
+/// The facts about one archive, before any waiver.
+#[derive(Default)]
+pub(crate) struct Examination {
+    pub findings: Vec<Finding>,
+    pub source: Option<SourceInfo>,
+    pub skipped: usize,
     /// Why the archive cannot pass, even if all its findings are waived.
-    shortfall: Option<&'static str>,
+    pub shortfall: Option<&'static str>,
 }
 
-/// Adds to `findings` as it goes. An error has those that kept the archive from being compared.
-fn examine(
+/// With `options.jobs` of 1 it starts no thread, so that many can run on a pool.
+pub(crate) fn examine(repos: &[Repository], input: &Input, options: &SourceOptions) -> Examination {
+    let mut examination = Examination::default();
+    if let Err(causes) = try_examine(repos, input, options, &mut examination) {
+        examination.findings.extend(causes);
+        examination.shortfall = Some("the archive was compared with no commit");
+    }
+    let name: Arc<str> = input.name().into();
+    examination.findings.iter_mut().for_each(|finding| finding.input = Some(name.clone()));
+    examination
+}
+
+/// An error has the findings that kept the archive from being compared.
+fn try_examine(
     repos: &[Repository],
     input: &Input,
     options: &SourceOptions,
-    findings: &mut Vec<Finding>,
-) -> Result<Checked, Vec<Finding>> {
+    Examination { findings, source, skipped, shortfall }: &mut Examination,
+) -> Result<(), Vec<Finding>> {
     let (revision, path) = (options.revision.as_deref(), options.path.as_deref());
     // A mistyped revision should not wait for the archive.
-    let mut targets = revision.map(|name| Target::named(repos, name)).transpose()?;
-    let jobs = thread_count(options.jobs);
-    let mut archive = Archive::read(input, options.limits, jobs, &mut |stated| {
-        if targets.is_none() {
-            targets = stated.and_then(|id| Target::stated(repos, id).ok());
-        }
-        let plans = targets.iter_mut().flatten().map(|target| target.plan(path));
-        plans
-            .reduce(Plan::or)
-            .unwrap_or_else(|| Plan::blind(repos.iter().map(Repository::hash_kind)))
-    });
+    let mut candidates = revision.map(|name| CandidateCommit::named(repos, name)).transpose()?;
+    let mut archive = scan(repos, input, options, &mut candidates);
     findings.append(&mut archive.findings);
-    if archive.entries.is_empty() && !archive.is_whole {
+    if archive.files.is_empty() && archive.is_partial {
         return Err(Vec::new());
     }
-    let targets = match targets {
-        Some(targets) => targets,
-        None => Target::stated_by(repos, &archive)?,
+    let package = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.recognize)(&archive));
+    let label = package.as_ref().map(|package| package.label());
+    let comments = archive.comments.iter().map(|&id| (id, "comment"));
+    let stated: Vec<_> = comments.chain(label.and_then(|label| label.commit)).collect();
+    log::debug!("scanned {} members, which name the commits {stated:?}", archive.files.len());
+    let mut candidates = match (candidates, stated.first()) {
+        (Some(candidates), _) => candidates,
+        (None, Some(&(id, _))) => CandidateCommit::stated(repos, id)?,
+        // The part that could not be read may have said it.
+        (None, None) if archive.is_partial => return Err(Vec::new()),
+        (None, None) => {
+            let message = "the archive does not say which commit it is from";
+            let hint = "name the tag or the commit with --rev";
+            return Err(vec![Finding::new(Code::NoRevision, message).hint(hint)]);
+        }
     };
-    let path = path.or(archive.cargo.as_ref().map(|cargo| cargo.path.as_str()));
-    let context = compare::Context { repos, archive: &archive, diff: options.diff };
-    let Candidate { mut target, comparison } =
-        choice::choose(&context, targets, revision.unwrap_or_default(), path)?;
-    findings.extend(target.vet(&archive));
-    let Comparison { listing, members, compared } = comparison?;
-    members.add_paths(findings, &listing);
-    findings.extend(compared.findings);
+    let is_stated = |one: &CandidateCommit| stated.iter().any(|(id, _)| *id == one.commit.id);
+    if candidates.iter().any(is_stated) {
+        candidates.retain(is_stated);
+    }
+    let path = path.or(label.and_then(|label| label.directory.as_deref()));
+    let context = Context {
+        repos,
+        archive: &archive,
+        diff: options.diff,
+        submodule_clones: Default::default(),
+    };
+    let revision = revision.unwrap_or_default();
+    let trial = choice::choose(&context, package.as_deref(), candidates, revision, path)?;
+    let tags = trial.candidate.vet(&stated, findings);
+    let mut conclusion = trial.conclusion?;
+    add_paths(findings, &conclusion);
+    findings.append(&mut conclusion.findings);
 
-    let shortfall = if !archive.is_whole || compared.unread > 0 {
-        Some("part of the archive could not be read")
-    } else if archive.entries.is_empty() {
-        Some("the archive is empty")
-    } else if compared.proven == 0 {
-        Some("the archive shares no file with the commit")
-    } else {
-        None
+    if archive.is_partial || conclusion.unread > 0 {
+        *shortfall = Some("part of the archive could not be read");
+    } else if archive.files.is_empty() {
+        *shortfall = Some("the archive is empty");
+    } else if conclusion.proven == 0 {
+        *shortfall = Some("the archive shares no file with the commit");
+    }
+    (*source, *skipped) = (Some(SourceInfo { tags, ..conclusion.source }), conclusion.skipped);
+    Ok(())
+}
+
+/// If there are no `candidates` yet and the archive begins by naming a commit, that becomes one.
+fn scan<'repo>(
+    repos: &'repo [Repository],
+    input: &Input,
+    options: &SourceOptions,
+    candidates: &mut Option<Vec<CandidateCommit<'repo>>>,
+) -> SourceArchive {
+    let plan = &mut |stated: Option<_>| {
+        if candidates.is_none() {
+            *candidates = stated.and_then(|id| CandidateCommit::stated(repos, id).ok());
+        }
+        let mut kinds = repos.iter().map(Repository::hash_kind);
+        let hash_kind = kinds.next().unwrap_or_default();
+        let other_hash_kind = kinds.find(|&kind| kind != hash_kind);
+        let may_use_lfs = candidates.is_none();
+        let mut plan = ScanPlan { hash_kind, other_hash_kind, may_use_lfs, ..ScanPlan::default() };
+        for candidate in candidates.iter_mut().flatten() {
+            candidate.add_to_plan(options.path.as_deref(), &mut plan);
+        }
+        plan
     };
-    let source = SourceInfo {
-        commit: listing.commit.id.to_string(),
-        clone: target.reader.repo().path().display().to_string(),
-        has_other_clones: repos.len() > 1,
-        tags: target.tags,
-        path: listing::display(listing.directory.strip_suffix(b"/").unwrap_or_default()),
-        form: compared.form.to_string(),
-        explained: compared.explained,
+    // Attributes stand in for the blobs that a blobless clone lacks.
+    let keeps = |name: &[u8]| {
+        name.ends_with(b".gitattributes") || ecosystem::ALL.iter().any(|one| (one.keeps)(name))
     };
-    Ok(Checked { source, skipped: compared.skipped, shortfall })
+    let settings = ScanSettings { jobs: thread_count(options.jobs), keeps, plan };
+    SourceArchive::read(input, options.limits, settings)
+}
+
+/// Gives each finding on a member under the top directory its path in the commit.
+fn add_paths(findings: &mut [Finding], Conclusion { top, source, .. }: &Conclusion) {
+    let slash = if source.path.is_empty() { "" } else { "/" };
+    for finding in findings {
+        let name = finding.member.as_deref().map(|name| name.trim_start_matches("./"));
+        let below = name.and_then(|name| name.strip_prefix(top));
+        finding.path =
+            below.map(|below| format!("{}{slash}{}", source.path, below.trim_end_matches('/')));
+    }
 }

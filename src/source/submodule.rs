@@ -1,13 +1,14 @@
 //! Compares the files of filled submodules with their own clones.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::archive::{Body, Members, sha256};
-use super::compare::{Compared, Context, compare};
-use super::difference::{node_of, pin};
-use super::listing::Listing;
-use super::target::best_clone;
+use super::archive::{FileData, sha256};
+use super::candidate::best_clone;
+use super::compare::{Context, compare};
+use super::comparison::Comparison;
+use super::difference::{Difference, DifferenceKind, pin};
+use super::listing::TreeListing;
+use super::placement::{PlacedFile, Placement};
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Reader, Repository};
 use crate::text::quoted;
@@ -15,92 +16,64 @@ use crate::text::quoted;
 /// Submodules, and the directories that hold their clones, are followed this deep.
 const MAX_DEPTH: usize = 16;
 
-/// Compares `members` with `listing`, and those in a submodule with its commit.
-pub fn compare_all(
+/// Compares `placement` with `listing`, and the files in a submodule with its commit.
+pub fn compare_all<'a>(
     context: &Context,
     reader: &mut Reader,
-    listing: &Listing,
-    members: Members,
-) -> Compared {
-    Descent { context, own_clones: OnceCell::new() }.compare(reader, listing, members, 0)
-}
-
-struct Descent<'a> {
-    context: &'a Context<'a>,
-    /// The clones that `git submodule update` made, opened when the first is needed.
-    own_clones: OnceCell<Vec<Repository>>,
-}
-
-impl Descent<'_> {
-    fn compare(
-        &self,
-        reader: &mut Reader,
-        listing: &Listing,
-        members: Members,
-        depth: usize,
-    ) -> Compared {
-        let mut compared = compare(self.context, reader, listing, members);
-        for at in std::mem::take(&mut compared.filled) {
-            let gitlink = &listing.files[at];
-            let (_, inside) = members.under(&gitlink.path);
-            let path = listing.full_path(&gitlink.path);
-            let mounted = [&listing.mount, &path[..]].concat();
-            let repos = self.context.repos;
-            let in_place: Vec<_> = (repos.iter().map(|repo| (repo, &mounted)))
-                .chain((depth > 0).then_some((reader.repo(), &path)))
-                .flat_map(|(repo, path)| clones_in_work_trees(repo, path))
-                .collect();
-            let own_clones = self.own_clones.get_or_init(|| own_clones(repos));
-            let clones: Vec<_> = repos.iter().chain(own_clones).chain(&in_place).collect();
-            let (shown, id) = (listing.shown(&gitlink.path), gitlink.node.id);
-            let Some(clone) = best_clone(&clones, id).filter(|_| depth < MAX_DEPTH) else {
-                compared.add_unchecked(&shown, id, inside, "no clone has its commit");
-                continue;
-            };
+    listing: &TreeListing,
+    placement: &Placement<'a>,
+    depth: usize,
+) -> Comparison<'a> {
+    let mut comparison = compare(context, reader, listing, placement);
+    for (directory, id) in std::mem::take(&mut comparison.filled) {
+        let inside = placement.inside(&directory);
+        let path = listing.full_path(&directory);
+        let mounted = [&listing.mount, &path[..]].concat();
+        let repos = context.repos;
+        let in_place: Vec<_> = (repos.iter().map(|repo| (repo, &mounted)))
+            .chain((depth > 0).then_some((reader.repo(), &path)))
+            .flat_map(|(repo, path)| clones_in_work_trees(repo, path))
+            .collect();
+        let own_clones = context.submodule_clones.get_or_init(|| own_clones(repos));
+        let clones: Vec<_> = repos.iter().chain(own_clones).chain(&in_place).collect();
+        let shown = listing.shown(&directory);
+        let mut findings = Vec::new();
+        let mut why = "no clone has its commit";
+        if let Some(clone) = best_clone(&clones, id).filter(|_| depth < MAX_DEPTH) {
+            log::debug!("submodule {} is compared with {clone:?}", quoted(&shown));
             let mut reader = clone.reader(MAX_DEPTH).backed_by(clones);
             let commit = reader.commit(id).map_err(|error| vec![Finding::from(&error)]);
-            match commit.and_then(|commit| Listing::read(&mut reader, commit, Vec::new())) {
+            match commit.and_then(|commit| TreeListing::read(&mut reader, commit, Vec::new())) {
                 Ok(mut inner) => {
                     inner.mount = [&mounted[..], b"/"].concat();
-                    compared.absorb(self.compare(&mut reader, &inner, inside, depth + 1));
-                    compared.explained.entry("submodule".into()).or_default().push(shown);
+                    let inner = compare_all(context, &mut reader, &inner, &inside, depth + 1);
+                    comparison.absorb(&directory, inner);
+                    comparison.note("submodule", &directory);
+                    continue;
                 }
-                Err(causes) => {
-                    // A waiver of the cause alone must not pass files that nothing was compared with.
-                    compared.findings.extend(causes);
-                    compared.add_unchecked(&shown, id, inside, "no clone can list its commit");
-                }
+                // A waiver of the cause alone must not pass files that nothing was compared with.
+                Err(causes) => (findings, why) = (causes, "no clone can list its commit"),
             }
         }
-        compared
-    }
-}
-
-impl Compared {
-    fn add_unchecked(&mut self, path: &str, commit: ObjectId, inside: Members, why: &str) {
-        self.findings.push(unchecked(path, commit, inside, why));
-        self.unread +=
-            inside.iter().filter(|(_, entry)| matches!(entry.body, Body::Reported)).count();
-    }
-
-    fn absorb(&mut self, inner: Self) {
-        self.findings.extend(inner.findings);
-        self.skipped += inner.skipped;
-        self.proven += inner.proven;
-        self.unread += inner.unread;
-        for (reason, paths) in inner.explained {
-            self.explained.entry(reason).or_default().extend(paths);
+        findings.push(unchecked(&shown, id, &inside, why));
+        let is_unread = |placed: &&PlacedFile| matches!(placed.file.data, FileData::Unknown);
+        comparison.unread += inside.files().iter().filter(is_unread).count();
+        for finding in findings {
+            let (path, kind) = (directory.clone(), DifferenceKind::Described(finding.into()));
+            let difference =
+                Difference { path, in_commit: None, in_archive: None, kind, diff: None };
+            comparison.differences.push(difference);
         }
     }
+    comparison
 }
 
-fn unchecked(path: &str, commit: ObjectId, inside: Members, why: &str) -> Finding {
+fn unchecked(path: &str, commit: ObjectId, inside: &Placement, why: &str) -> Finding {
     // The pin covers every file, so that an accepted submodule cannot change unseen.
     let mut contents = Vec::new();
-    for (path, entry) in inside.iter().filter(|(_, entry)| !matches!(entry.body, Body::Directory)) {
-        contents.extend(
-            [path, b"\0", pin(node_of(&entry.body, commit.kind())).as_bytes(), b"\0"].concat(),
-        );
+    for PlacedFile { path, file } in inside.files().iter().filter(|one| !one.file.is_directory()) {
+        contents
+            .extend([path, &b"\0"[..], pin(file.node(commit.kind())).as_bytes(), b"\0"].concat());
     }
     let message =
         format!("the archive has files in submodule {}, and {why}, {commit}", quoted(path));

@@ -24,14 +24,14 @@ pub fn counts(reader: &mut Reader, commit: ObjectId, base: ObjectId, tagged: &Id
     if base == commit {
         return vec![0];
     }
-    let mut walk = |pause| Walk::default().run(reader, commit, base, tagged, pause);
+    let mut walk = |pause| DescribeWalk::default().run(reader, commit, base, tagged, pause);
     let Some((count, pauses)) = walk(None) else { return Vec::new() };
     let others = pauses.into_iter().take(MAX_PAUSES).filter_map(|pause| Some(walk(Some(pause))?.0));
     others.chain([count]).collect()
 }
 
 #[derive(Default)]
-struct Walk {
+struct DescribeWalk {
     /// The newest comes first, and then the one that was queued first.
     queue: BinaryHeap<(u64, Reverse<usize>, ObjectId, Vec<ObjectId>)>,
     queued: usize,
@@ -40,7 +40,7 @@ struct Walk {
     outside: IdSet,
 }
 
-impl Walk {
+impl DescribeWalk {
     /// The count with a pause at the given commit, and the commits where one could change it.
     fn run(
         mut self,

@@ -8,7 +8,7 @@ use crate::git::encoding::encode;
 use crate::repo::ObjectId;
 
 /// A file may have this many open placeholders; the rest of it counts as one unknown.
-const MAX_PIECES: usize = 4096;
+const MAX_SEGMENTS: usize = 4096;
 
 pub enum Segment<'a> {
     Fixed(Vec<u8>),
@@ -52,17 +52,17 @@ impl<'a> Segment<'a> {
 }
 
 /// The segments of `template`, beginning and ending with a fixed one. Fails if the text that
-/// follows from the commit is already far longer than `room`.
+/// follows from the commit is already far longer than `allowance`.
 pub fn parse<'a>(
     mut template: &'a [u8],
     commit: &Placeholders,
-    room: usize,
+    allowance: usize,
 ) -> Option<Vec<Segment<'a>>> {
-    let mut parser = Parser {
+    let mut parser = TemplateParser {
         commit,
         segments: Vec::new(),
         fixed: Vec::new(),
-        room: Some(room * 4 + 4096),
+        allowance: Some(allowance * 4 + 4096),
         has_read_commit: false,
     };
     while let Some((before, rest)) = template.split_once_str("$Format:")
@@ -72,34 +72,34 @@ pub fn parse<'a>(
         // To Git, a format is a C string.
         parser.format(format.split_once_str("\0").map_or(format, |(format, _)| format));
         template = after;
-        if parser.segments.len() > MAX_PIECES {
+        if parser.segments.len() > MAX_SEGMENTS {
             parser.open(OpenValue::Unknown, std::mem::take(&mut template));
         }
     }
     parser.text(template);
     parser.segments.push(Segment::Fixed(parser.fixed));
-    parser.room.map(|_| parser.segments)
+    parser.allowance.map(|_| parser.segments)
 }
 
-struct Parser<'a, 'commit> {
+struct TemplateParser<'a, 'commit> {
     commit: &'commit Placeholders,
     segments: Vec<Segment<'a>>,
     /// The text since the last open segment.
     fixed: Vec<u8>,
     /// How much more text may be built, until there was too much.
-    room: Option<usize>,
+    allowance: Option<usize>,
     /// Whether the current format has made Git read the commit's text.
     has_read_commit: bool,
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> TemplateParser<'a, '_> {
     fn text(&mut self, text: &[u8]) {
         self.spend(text.len());
         self.fixed.extend(text);
     }
 
     fn spend(&mut self, bytes: usize) {
-        self.room = self.room.and_then(|room| room.checked_sub(bytes));
+        self.allowance = self.allowance.and_then(|allowance| allowance.checked_sub(bytes));
     }
 
     fn open(&mut self, value: OpenValue, source: &'a [u8]) {
@@ -114,7 +114,7 @@ impl<'a> Parser<'a, '_> {
         while let Some(start) = format.find_byte(b'%') {
             self.text(&format[..start]);
             format = &format[start..];
-            let may_go_on = self.room.is_some() && self.segments.len() <= MAX_PIECES;
+            let may_go_on = self.allowance.is_some() && self.segments.len() <= MAX_SEGMENTS;
             match may_go_on.then(|| self.placeholder(format)).flatten() {
                 Some(len) => format = &format[len..],
                 None => self.open(OpenValue::Unknown, std::mem::take(&mut format)),

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::entry::Body;
+use super::file::FileData;
+use super::hazards::RawData;
 use super::scan::Scanner;
 use crate::input::{InputError, Item, Kind, Member};
 
@@ -20,7 +21,8 @@ pub fn read(root: &Path, scanner: &mut Scanner) -> Result<(), InputError> {
         })?;
         let name = bytes_of(entry.relative_path());
         if entry.file_name() == ".git" {
-            scanner.add_bare(&name, Body::GitData);
+            log::debug!("skipped {:?}: it is Git's own data", entry.path());
+            scanner.push(&name, RawData::Complete(FileData::GitData));
             if entry.file_type().is_dir() {
                 walk.skip_current_dir();
             }

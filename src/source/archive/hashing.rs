@@ -5,11 +5,11 @@ use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 
-use super::digest::{Digest, Plan};
+use super::digest::{Digest, ScanPlan};
 
-/// Small members travel to a thread in batches of this size, and large ones in pieces of it.
-const PIECE: usize = 256 << 10;
-/// So many batches or pieces may wait for a thread.
+/// SmallFile members travel to a thread in batches of this size, and large ones in chunks of it.
+const CHUNK: usize = 256 << 10;
+/// So many batches or chunks may wait for a thread.
 const BACKLOG: usize = 16;
 /// The content of a larger member is never kept.
 const MAX_KEPT_FILE: u64 = 8 << 20;
@@ -21,7 +21,7 @@ const MAX_WORKERS: usize = 4;
 type Hashed = (usize, Option<Digest>);
 type Job = Box<dyn FnOnce() + Send>;
 
-struct Small {
+struct SmallFile {
     number: usize,
     content: Vec<u8>,
     /// Whether to keep the content even if the commit has it.
@@ -29,10 +29,10 @@ struct Small {
 }
 
 pub struct Hasher {
-    plan: Arc<Plan>,
+    plan: Arc<ScanPlan>,
     /// Absent when this thread is the only one. The workers end when it is dropped.
     queue: Option<Sender<Job>>,
-    batch: Vec<Small>,
+    batch: Vec<SmallFile>,
     batch_bytes: usize,
     /// Collected in order, so that what is kept does not depend on which thread is first.
     pending: VecDeque<Receiver<Vec<Hashed>>>,
@@ -41,7 +41,7 @@ pub struct Hasher {
 }
 
 impl Hasher {
-    pub fn start(jobs: usize, plan: Plan) -> Self {
+    pub fn start(jobs: usize, plan: ScanPlan) -> Self {
         let (queue, waiting) = channel::<Job>();
         let waiting = Arc::new(Mutex::new(waiting));
         let spawn = |_| {
@@ -76,11 +76,11 @@ impl Hasher {
             _ => {
                 let mut bytes = read_up_to(content, size.unwrap_or(MAX_KEPT_FILE))?;
                 bytes.shrink_to_fit();
-                self.batch_bytes += bytes.len() + size_of::<Small>();
-                self.batch.push(Small { number, content: bytes, is_wanted });
+                self.batch_bytes += bytes.len() + size_of::<SmallFile>();
+                self.batch.push(SmallFile { number, content: bytes, is_wanted });
             }
         }
-        if self.batch_bytes >= PIECE {
+        if self.batch_bytes >= CHUNK {
             self.send_batch();
         }
         match content.fill_buf()? {
@@ -99,16 +99,17 @@ impl Hasher {
         let mut rest = content.take(size);
         let mut outcome = Ok(());
         let next =
-            || read_up_to(&mut rest, PIECE as u64).map_err(|error| outcome = Err(error)).ok();
-        let pieces = std::iter::from_fn(next).take_while(|piece| !piece.is_empty());
+            || read_up_to(&mut rest, CHUNK as u64).map_err(|error| outcome = Err(error)).ok();
+        let chunks = std::iter::from_fn(next).take_while(|chunk| !chunk.is_empty());
         if self.queue.is_some() {
             let (sender, receiver) = sync_channel(BACKLOG);
             self.run(move |plan| {
-                vec![(number, Digest::of_pieces(plan, size, receiver.into_iter()))]
+                vec![(number, Digest::of_chunks(plan, size, receiver, plan.may_use_lfs))]
             });
-            pieces.for_each(|piece| drop(sender.send(piece)));
+            chunks.for_each(|chunk| drop(sender.send(chunk)));
         } else {
-            self.done.push((number, Digest::of_pieces(&self.plan, size, pieces)));
+            let digest = Digest::of_chunks(&self.plan, size, chunks, self.plan.may_use_lfs);
+            self.done.push((number, digest));
         }
         outcome
     }
@@ -117,14 +118,14 @@ impl Hasher {
         let batch = std::mem::take(&mut self.batch);
         self.batch_bytes = 0;
         self.run(move |plan| {
-            let hash = |small: Small| {
+            let hash = |small: SmallFile| {
                 (small.number, Digest::of_bytes(plan, small.content, small.is_wanted))
             };
             batch.into_iter().map(hash).collect()
         });
     }
 
-    fn run(&mut self, work: impl FnOnce(&Plan) -> Vec<Hashed> + Send + 'static) {
+    fn run(&mut self, work: impl FnOnce(&ScanPlan) -> Vec<Hashed> + Send + 'static) {
         self.collect_down_to(if self.queue.is_some() { BACKLOG } else { 0 });
         let (answer, pending) = sync_channel(1);
         self.pending.push_back(pending);
@@ -152,9 +153,9 @@ fn read_up_to(content: &mut dyn BufRead, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(limit as usize);
     let mut content = content.take(limit);
     // Unlike `read_to_end`, this does not zero the vector first.
-    while let piece @ [_, ..] = content.fill_buf()? {
-        bytes.extend_from_slice(piece);
-        let len = piece.len();
+    while let chunk @ [_, ..] = content.fill_buf()? {
+        bytes.extend_from_slice(chunk);
+        let len = chunk.len();
         content.consume(len);
     }
     Ok(bytes)

@@ -3,8 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::entry::{Body, Entry};
-use super::members::Members;
+use super::file::{ArchiveFile, FileData, range_under};
 use crate::finding::{Code, Finding};
 use crate::input::{Hazard, Kind};
 use crate::source::listing::display;
@@ -16,10 +15,19 @@ pub const MAX_HAZARDS: usize = 100_000;
 /// A member as the archive has it.
 pub struct RawMember {
     pub name: Vec<u8>,
-    pub body: Body,
-    pub executable: bool,
-    /// The earlier member of which this is a hard link.
-    pub linked_to: Option<Vec<u8>>,
+    pub data: RawData,
+}
+
+pub enum RawData {
+    Complete(FileData),
+    BeingHashed {
+        executable: bool,
+    },
+    /// Another name for an earlier member.
+    HardLink {
+        target: Box<[u8]>,
+        executable: bool,
+    },
 }
 
 pub fn about(name: &[u8], finding: Finding) -> Finding {
@@ -65,100 +73,97 @@ fn list(findings: &mut Vec<Finding>, finding: Finding) {
     findings.extend((findings.len() < MAX_HAZARDS).then_some(finding));
 }
 
-/// Turns members into sorted entries with one name each, and reports what stands in the way.
-pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
-    let mut entries = resolve(members, findings);
-    entries.sort_by(|a, b| a.name.cmp(&b.name));
-    entries.dedup_by(|again, first| {
+/// Turns members into sorted files with one name each, and reports what stands in the way.
+pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<ArchiveFile> {
+    let mut files = resolve(members, findings);
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+    files.dedup_by(|again, first| {
         let is_repeated = again.name == first.name;
-        if is_repeated && !matches!((&first.body, &again.body), (Body::Directory, Body::Directory))
-        {
+        if is_repeated && !(first.is_directory() && again.is_directory()) {
             let what = "is in the archive more than once, so one copy would overwrite the other";
             let finding = hazard(Code::RepeatedName, &first.name, what);
             if findings.last().is_none_or(|last| last.message != finding.message) {
                 list(findings, finding);
             }
-            first.body = Body::Reported;
+            first.data = FileData::Unknown;
         }
         is_repeated
     });
-    for at in 0..entries.len() {
-        let parent = &entries[at];
-        let obstacle = match parent.body {
-            Body::Symlink(_) => "symlink",
-            Body::File { .. } => "file",
+    for at in 0..files.len() {
+        let parent = &files[at];
+        let obstacle = match parent.data {
+            FileData::Symlink(_) => "symlink",
+            FileData::Regular { .. } => "file",
             _ => continue,
         };
-        let beyond = Members::range_under(&entries, 0, &parent.name);
+        let beyond = range_under(&files, &parent.name, |file| &file.name);
         if beyond.is_empty() {
             continue;
         }
         let what = format!("lies beyond the {obstacle} {}", quoted(&display(&parent.name)));
-        for entry in &mut entries[beyond] {
-            if !matches!(std::mem::replace(&mut entry.body, Body::Reported), Body::Reported) {
-                list(findings, hazard(Code::UnsafePath, &entry.name, &what));
+        for file in &mut files[beyond] {
+            if !matches!(std::mem::replace(&mut file.data, FileData::Unknown), FileData::Unknown) {
+                list(findings, hazard(Code::UnsafePath, &file.name, &what));
             }
         }
     }
-    entries
+    files
 }
 
 /// Cleans names, drops members with unsafe ones, and gives hard links their content.
-fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<Entry> {
-    let has_hard_links = members.iter().any(|member| member.linked_to.is_some());
+fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<ArchiveFile> {
+    let has_hard_links = members.iter().any(|one| matches!(one.data, RawData::HardLink { .. }));
     let mut earlier = FxHashMap::default();
-    let mut entries = Vec::with_capacity(members.len());
-    for RawMember { name: raw_name, mut body, executable, linked_to } in members {
-        let is_directory = matches!(body, Body::Directory);
+    let mut files = Vec::with_capacity(members.len());
+    for RawMember { name: raw_name, data } in members {
+        let is_directory = matches!(data, RawData::Complete(FileData::Directory));
         let name = match clean(&raw_name) {
             Ok(name) if name.is_empty() && is_directory => continue,
             Ok(name) if is_directory || !names_directory(&raw_name) => name,
             outcome => {
-                list(
-                    findings,
-                    hazard(
-                        Code::UnsafePath,
-                        &raw_name,
-                        outcome.err().unwrap_or("is named like a directory, and is none"),
-                    ),
-                );
+                let what = outcome.err().unwrap_or("is named like a directory, and is none");
+                list(findings, hazard(Code::UnsafePath, &raw_name, what));
                 continue;
             }
         };
-        if let Some(target) = linked_to {
-            let file = clean(&target).ok().filter(|_| !names_directory(&target));
-            match file.and_then(|file| earlier.get(&file)) {
-                // Python sets the link's mode on whatever the symlink leads to.
-                Some(Body::Symlink(_)) => {
-                    let what = "is a hard link to a symlink, which only some extractors follow";
-                    list(findings, hazard(Code::AmbiguousMember, &name, what));
-                }
-                Some(Body::File { executable: other, .. }) if *other != executable => {
-                    list(
-                        findings,
-                        hazard(
-                            Code::AmbiguousMember,
-                            &name,
-                            "is a hard link with another mode than its target",
-                        ),
-                    );
-                }
-                Some(found @ (Body::File { .. } | Body::Reported)) => body = found.clone(),
-                _ => {
-                    let what = format!(
-                        "is a hard link to {}, which is no earlier file",
-                        quoted(&display(&target))
-                    );
-                    list(findings, hazard(Code::UnsafePath, &name, &what));
-                }
+        let data = match data {
+            RawData::Complete(data) => data,
+            RawData::BeingHashed { .. } => FileData::Unknown,
+            RawData::HardLink { target, executable } => {
+                follow_hard_link(&target, executable, &earlier).unwrap_or_else(|(code, what)| {
+                    list(findings, hazard(code, &name, &what));
+                    FileData::Unknown
+                })
             }
-        }
+        };
         if has_hard_links {
-            earlier.insert(name.clone(), body.clone());
+            earlier.insert(name.clone(), data.clone());
         }
-        entries.push(Entry { name, body });
+        files.push(ArchiveFile { name, data });
     }
-    entries
+    files
+}
+
+fn follow_hard_link(
+    target: &[u8],
+    executable: bool,
+    earlier: &FxHashMap<Vec<u8>, FileData>,
+) -> Result<FileData, (Code, String)> {
+    let file = clean(target).ok().filter(|_| !names_directory(target));
+    let (code, what) = match file.and_then(|file| earlier.get(&file)) {
+        // Python sets the link's mode on whatever the symlink leads to.
+        Some(FileData::Symlink(_)) => {
+            (Code::AmbiguousMember, "to a symlink, which only some extractors follow".into())
+        }
+        Some(FileData::Regular { executable: other, .. }) if *other != executable => {
+            (Code::AmbiguousMember, "with another mode than its target".into())
+        }
+        Some(found @ (FileData::Regular { .. } | FileData::Unknown)) => return Ok(found.clone()),
+        _ => {
+            (Code::UnsafePath, format!("to {}, which is no earlier file", quoted(&display(target))))
+        }
+    };
+    Err((code, format!("is a hard link {what}")))
 }
 
 fn names_directory(name: &[u8]) -> bool {

@@ -1,25 +1,25 @@
 //! Settles which commit an archive is compared with, and whether that choice can be trusted.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::rc::Rc;
 
-use super::archive::{Archive, Plan};
-use super::export::tags_at;
-use super::listing::{Listing, directory_of};
+use gix::bstr::ByteSlice;
+
+use super::archive::ScanPlan;
+use super::listing::{TreeListing, directory_of};
 use crate::finding::{Code, Finding, Lack};
+use crate::git::tags_at;
 use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader, Repository, RevisionError};
 
 /// A commit that the archive may be compared with.
-pub struct Target<'repo> {
+pub struct CandidateCommit<'repo> {
     /// Reads from the clone that has most of the commit, and from the others what that one lacks.
     pub reader: Reader<'repo>,
     pub commit: Commit,
-    /// Filled in by [`Self::vet`].
-    pub tags: Vec<String>,
     repos: &'repo [Repository],
     /// Whether the archive's author chose the commit, and not the user.
     is_stated: bool,
-    listing: Option<Rc<Listing>>,
+    /// Read for the scan's plan, and kept for the comparison.
+    listing: Option<TreeListing>,
 }
 
 /// The first of the clones that have commit `id`, preferring one with its tree and its blobs.
@@ -32,7 +32,7 @@ pub fn best_clone<'repo>(clones: &[&'repo Repository], id: ObjectId) -> Option<&
     holders.min_by_key(|&(_, lacks)| lacks).map(|(clone, _)| clone)
 }
 
-impl<'repo> Target<'repo> {
+impl<'repo> CandidateCommit<'repo> {
     /// Each commit that `revision` means in some clone. There is at least one.
     pub fn named(repos: &'repo [Repository], revision: &str) -> Result<Vec<Self>, Vec<Finding>> {
         let mut meanings = BTreeMap::new();
@@ -52,17 +52,17 @@ impl<'repo> Target<'repo> {
         if meanings.is_empty() {
             return Err(vec![Finding::from(&failure)]);
         }
-        let target = |(commit, naming): (Commit, &'repo Repository)| {
+        let candidate = |(commit, naming): (Commit, &'repo Repository)| {
             let clones: Vec<_> = std::iter::once(naming).chain(repos).collect();
             let reader =
                 best_clone(&clones, commit.id).unwrap_or(naming).reader(1).backed_by(repos);
-            Self { reader, commit, tags: Vec::new(), repos, is_stated: false, listing: None }
+            Self { reader, commit, repos, is_stated: false, listing: None }
         };
-        Ok(meanings.into_values().map(target).collect())
+        Ok(meanings.into_values().map(candidate).collect())
     }
 
     pub fn stated(repos: &'repo [Repository], id: ObjectId) -> Result<Vec<Self>, Vec<Finding>> {
-        let targets = Self::named(repos, &id.to_string()).map_err(|mut findings| {
+        let candidates = Self::named(repos, &id.to_string()).map_err(|mut findings| {
             // The commit alone would not do: a branch or a tag has to lead to it.
             for finding in findings.iter_mut().filter(|finding| !finding.lacks.is_empty()) {
                 let refs = repos.iter().flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
@@ -70,64 +70,38 @@ impl<'repo> Target<'repo> {
             }
             findings
         })?;
-        Ok(targets.into_iter().map(|target| Self { is_stated: true, ..target }).collect())
-    }
-
-    pub fn stated_by(
-        repos: &'repo [Repository],
-        archive: &Archive,
-    ) -> Result<Vec<Self>, Vec<Finding>> {
-        let Some((id, _)) = archive.stated_commits().next() else {
-            let finding =
-                Finding::new(Code::NoRevision, "the archive does not say which commit it is from");
-            let finding = finding.hint("name the tag or the commit with --rev");
-            // The part that could not be read may have said it.
-            return Err(Vec::from_iter(archive.is_whole.then_some(finding)));
-        };
-        Self::stated(repos, id)
+        Ok(candidates.into_iter().map(|candidate| Self { is_stated: true, ..candidate }).collect())
     }
 
     /// The files under `path` in the commit.
-    pub fn listing(&mut self, path: Option<&str>) -> Result<Rc<Listing>, Vec<Finding>> {
+    pub fn take_listing(&mut self, path: Option<&str>) -> Result<TreeListing, Vec<Finding>> {
         let directory = directory_of(path);
-        let listing = match self.listing.take().filter(|listing| listing.directory == directory) {
-            Some(listing) => listing,
-            None => Rc::new(Listing::read(&mut self.reader, self.commit.clone(), directory)?),
-        };
-        Ok(self.listing.insert(listing).clone())
-    }
-
-    /// What the reading of the archive can spare itself, knowing this commit.
-    pub fn plan(&mut self, path: Option<&str>) -> Plan {
-        let hash_kind = self.commit.id.kind();
-        let Ok(listing) = self.listing(path) else { return Plan::blind([hash_kind]) };
-        let may_name_lfs = |&id| {
-            self.reader
-                .blob(id)
-                .map_or(true, |blob| memchr::memmem::find(&blob.data, b"lfs").is_some())
-        };
-        Plan {
-            hash_kind,
-            other_hash_kind: None,
-            known: listing.files.iter().map(|file| file.node.id).collect(),
-            may_use_lfs: listing.attribute_files.values().any(may_name_lfs)
-                || listing.files.iter().any(|file| file.is_gitlink()),
+        match self.listing.take().filter(|listing| listing.directory == directory) {
+            Some(listing) => Ok(listing),
+            None => TreeListing::read(&mut self.reader, self.commit.clone(), directory),
         }
     }
 
-    /// Findings on the commit itself, and on what the archive says of it.
-    pub fn vet(&mut self, archive: &Archive) -> Vec<Finding> {
+    /// Tells the scan what it can spare itself if the archive is of this commit.
+    pub fn add_to_plan(&mut self, path: Option<&str>, plan: &mut ScanPlan) {
+        self.listing = self.take_listing(path).ok();
+        let may_name_lfs =
+            |&id| self.reader.blob(id).map_or(true, |blob| blob.data.contains_str("lfs"));
+        plan.may_use_lfs |= self.listing.as_ref().is_none_or(|listing| {
+            plan.known.extend(listing.files.iter().map(|file| file.node.id));
+            listing.attribute_files.values().any(may_name_lfs)
+                || listing.files.iter().any(|file| file.is_gitlink())
+        });
+    }
+
+    /// The commit's tags. Adds findings on the commit, and on the `stated` ones that are others.
+    pub fn vet(&self, stated: &[(ObjectId, &str)], findings: &mut Vec<Finding>) -> Vec<String> {
         let id = self.commit.id;
-        let mut findings = Vec::new();
-        for (stated, place) in archive.stated_commits().filter(|(stated, _)| *stated != id) {
-            let message = format!("the archive's {place} names commit {stated}, not {id}");
-            let finding = Finding::new(Code::WrongEmbeddedCommit, message);
-            findings.push(
-                finding
-                    .claimed(stated.to_string())
-                    .actual(id.to_string())
-                    .pinned(id.to_string(), stated.to_string()),
-            );
+        for (stated, file) in stated.iter().filter(|(stated, _)| *stated != id) {
+            let message = format!("the archive's {file} names commit {stated}, not {id}");
+            let finding = Finding::new(Code::WrongEmbeddedCommit, message).in_commit(id);
+            let finding = finding.claimed(stated.to_string()).actual(id.to_string());
+            findings.push(finding.pinned(id.to_string(), stated.to_string()));
         }
         let holders: Vec<_> = self.repos.iter().filter(|repo| repo.reader(1).has(id)).collect();
         let (mut tags, mut unreadable) = (BTreeSet::new(), None);
@@ -137,23 +111,21 @@ impl<'repo> Target<'repo> {
                 Err(error) => unreadable = unreadable.or(Some(error)),
             }
         }
-        self.tags = tags.into_iter().collect();
-        if self.tags.is_empty() {
+        if tags.is_empty() {
             let mut errors = Vec::new();
             // The user's own choice of commit needs no ref.
             let is_trusted =
                 !self.is_stated || holders.iter().any(|repo| self.is_reachable(repo, &mut errors));
-            findings.push(match unreadable {
-                _ if is_trusted => Finding::new(
-                    Code::UntaggedCommit,
-                    format!("no tag of the clone is on commit {id}"),
-                ),
+            let untagged = format!("no tag of the clone is on commit {id}");
+            let finding = match unreadable {
+                _ if is_trusted => Finding::new(Code::UntaggedCommit, untagged),
                 // To allow this is not to trust a commit that no ref leads to.
                 Some(error) => Finding::from(&error).needing_pin(),
                 None => unreachable(id).lacking(errors.iter().filter_map(Lack::of)),
-            });
+            };
+            findings.push(finding.in_commit(id));
         }
-        findings.into_iter().map(|finding| finding.in_commit(id)).collect()
+        tags.into_iter().collect()
     }
 
     /// Searches the history of the branches and tags of `repo` for the commit, nearest first.

@@ -1,0 +1,70 @@
+//! What is remembered of a member.
+
+use std::sync::Arc;
+
+use super::digest::{Digest, blob_id};
+use crate::repo::{Mode, Node, ObjectId};
+
+/// A member of any kind, a directory too.
+pub struct ArchiveFile {
+    /// Without `.` and empty components.
+    pub name: Vec<u8>,
+    pub data: FileData,
+}
+
+#[derive(Clone)]
+pub enum FileData {
+    Regular {
+        executable: bool,
+        digest: Arc<Digest>,
+    },
+    Symlink(Arc<[u8]>),
+    Directory,
+    /// A `.git` in an input directory, which was not entered.
+    GitData,
+    /// There is no telling what would be extracted, and a finding says why.
+    Unknown,
+}
+
+impl ArchiveFile {
+    pub fn is_directory(&self) -> bool {
+        matches!(self.data, FileData::Directory)
+    }
+
+    pub fn digest(&self) -> Option<&Digest> {
+        if let FileData::Regular { digest, .. } = &self.data { Some(digest) } else { None }
+    }
+
+    /// Whether it is a regular file with the bytes of `blob`.
+    pub fn is(&self, blob: ObjectId) -> bool {
+        self.digest().is_some_and(|digest| digest.is(blob))
+    }
+
+    /// The bytes of a regular file, if the scan kept them.
+    pub fn content(&self) -> Option<&[u8]> {
+        self.digest()?.content.as_deref()
+    }
+
+    /// What a tree would hold for it.
+    pub fn node(&self, hash_kind: gix::hash::Kind) -> Option<Node> {
+        let (mode, id) = match &self.data {
+            FileData::Regular { executable: false, digest } => (Mode::FILE, digest.id(hash_kind)),
+            FileData::Regular { digest, .. } => (Mode::EXECUTABLE, digest.id(hash_kind)),
+            FileData::Symlink(target) => (Mode::SYMLINK, blob_id(hash_kind, target)?),
+            FileData::Directory => (Mode::TREE, ObjectId::empty_tree(hash_kind)),
+            FileData::GitData | FileData::Unknown => return None,
+        };
+        Some(Node { mode, id })
+    }
+}
+
+/// Where the items are that lie under `directory`, in a list that is sorted by `path`.
+pub fn range_under<T>(
+    items: &[T],
+    directory: &[u8],
+    path: impl Fn(&T) -> &[u8],
+) -> std::ops::Range<usize> {
+    let prefix = [directory, b"/"].concat();
+    let start = items.partition_point(|item| *path(item) < *prefix);
+    start..start + items[start..].partition_point(|item| path(item).starts_with(&prefix))
+}

@@ -1,0 +1,68 @@
+//! What became of the paths of an archive and of a tree.
+
+use std::collections::BTreeMap;
+
+use super::difference::{Difference, DifferenceKind};
+use super::form::Form;
+use crate::repo::{ObjectError, ObjectId};
+
+/// Paths are from the listed directory, and lead into submodules.
+#[derive(Default)]
+pub struct Comparison<'a> {
+    pub form: Form,
+    pub differences: Vec<Difference<'a>>,
+    /// The paths that differ from the tree for a good reason, by that reason.
+    pub explained: BTreeMap<&'static str, Vec<Vec<u8>>>,
+    /// The submodules that have files in the archive, each with its commit.
+    pub filled: Vec<(Vec<u8>, ObjectId)>,
+    /// How many files and symlinks have proven content.
+    pub proven: usize,
+    /// How many `.git`s of an input directory were not entered.
+    pub skipped: usize,
+    /// How many paths could not be compared, for a fault of the archive.
+    pub unread: usize,
+    /// Why some `.gitattributes` could not be read.
+    pub attribute_errors: Vec<ObjectError>,
+    /// Whether the form would leave out what such a file names.
+    pub may_ignore_more: bool,
+}
+
+impl Comparison<'_> {
+    pub fn note(&mut self, reason: &'static str, path: &[u8]) {
+        self.explained.entry(reason).or_default().push(path.to_vec());
+    }
+
+    /// The differences that only an unread `.gitattributes` could explain.
+    pub fn unexplained(&self) -> impl Iterator<Item = &Difference<'_>> {
+        self.differences.iter().filter(|one| matches!(one.kind, DifferenceKind::Unexplained))
+    }
+
+    pub fn lacks_attributes(&self) -> bool {
+        self.may_ignore_more || self.unexplained().next().is_some()
+    }
+
+    /// The numbers of certain and of undecided differences.
+    pub fn distance(&self) -> (usize, usize) {
+        let certain = self.differences.iter().filter(|one| one.kind.is_certain()).count();
+        let undecided = self.differences.len() - certain - self.unexplained().count();
+        (certain, undecided + usize::from(self.lacks_attributes()))
+    }
+
+    /// Adds the comparison of the submodule at `directory`.
+    pub fn absorb(&mut self, directory: &[u8], mut inner: Self) {
+        let outer = |path: &[u8]| [directory, b"/", path].concat();
+        if inner.lacks_attributes() {
+            self.attribute_errors.append(&mut inner.attribute_errors);
+        }
+        for difference in inner.differences {
+            self.differences.push(Difference { path: outer(&difference.path), ..difference });
+        }
+        for (reason, paths) in inner.explained {
+            self.explained.entry(reason).or_default().extend(paths.iter().map(|path| outer(path)));
+        }
+        self.proven += inner.proven;
+        self.skipped += inner.skipped;
+        self.unread += inner.unread;
+        self.may_ignore_more |= inner.may_ignore_more;
+    }
+}

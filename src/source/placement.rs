@@ -1,0 +1,107 @@
+//! Places each file of an archive at the path of the commit that it stands for.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::archive::{ArchiveFile, MAX_HAZARDS, hazard, range_under};
+use super::listing::{TreeListing, display};
+use crate::finding::{Code, Finding};
+use crate::text::quoted;
+
+/// A top directory such as `rpmbuild/SOURCES/name-1.0/` may have this many components.
+const MAX_DEPTH: usize = 16;
+
+pub struct PlacedFile<'a> {
+    /// From the listed directory of the commit.
+    pub path: Cow<'a, [u8]>,
+    pub file: &'a ArchiveFile,
+}
+
+/// Sorted by path. Of several files at one path, only the first can stand for the commit's.
+pub struct Placement<'a>(Vec<PlacedFile<'a>>);
+
+impl<'a> Placement<'a> {
+    pub fn new(mut files: Vec<PlacedFile<'a>>) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self(files)
+    }
+
+    pub fn files(&self) -> &[PlacedFile<'a>] {
+        &self.0
+    }
+
+    /// The file at `path`, and its index in [`Self::files`].
+    pub fn find(&self, path: &[u8]) -> Option<(usize, &'a ArchiveFile)> {
+        let at = self.0.partition_point(|placed| *placed.path < *path);
+        self.0.get(at).filter(|placed| placed.path == path).map(|placed| (at, placed.file))
+    }
+
+    /// The indices of the files under `directory`.
+    pub fn range_under(&self, directory: &[u8]) -> Range<usize> {
+        range_under(&self.0, directory, |placed| &placed.path)
+    }
+
+    /// The files under `directory`, with their paths from there.
+    pub fn inside(&self, directory: &[u8]) -> Self {
+        let inner = self.0[self.range_under(directory)].iter().map(|placed| PlacedFile {
+            path: placed.path[directory.len() + 1..].to_vec().into(),
+            file: placed.file,
+        });
+        Self(inner.collect())
+    }
+}
+
+/// The files under `top` with their paths from there, and a finding for each file beside it.
+pub fn split<'a>(files: &'a [ArchiveFile], top: &[u8]) -> (Vec<PlacedFile<'a>>, Vec<Finding>) {
+    let place = |file: &'a ArchiveFile| {
+        Some(PlacedFile { path: file.name.strip_prefix(top)?.into(), file })
+    };
+    let what = format!("is outside the top directory, {}", quoted(&display(top)));
+    let strays = files.iter().filter(|file| is_stray(file, top)).take(MAX_HAZARDS);
+    let findings = strays.map(|file| hazard(Code::OutsideTopDirectory, &file.name, &what));
+    (files.iter().filter_map(place).collect(), findings.collect())
+}
+
+/// The directory, with a final slash unless it is empty, under which most names and most content
+/// are those of the tree. Members vote, so that a stray one cannot move it.
+pub fn find_top<'a>(files: &'a [ArchiveFile], listing: &TreeListing) -> &'a [u8] {
+    let blobs = listing.files.iter().filter(|file| file.node.mode.is_blob());
+    let tree: FxHashMap<_, _> = blobs.map(|file| (file.path.as_slice(), file.node.id)).collect();
+    let mut votes: FxHashMap<&[u8], usize> = FxHashMap::default();
+    for file in files.iter().filter(|file| !file.is_directory()) {
+        for top in prefixes(&file.name) {
+            if let Some(&id) = tree.get(&file.name[top.len()..]) {
+                *votes.entry(top).or_default() += 1 + usize::from(file.is(id));
+            }
+        }
+    }
+    let winner = votes.into_iter().max_by_key(|&(top, votes)| (votes, Reverse((top.len(), top))));
+    winner.map_or_else(|| only_directory(files), |(top, _)| top)
+}
+
+/// The directories above `name`, as long as none is a `.git`, where files could be hooks.
+fn prefixes(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memchr_iter(b'/', name).map(|slash| slash + 1);
+    let is_git_data = |path: &[u8]| {
+        path.rsplit(|&byte| byte == b'/')
+            .nth(1)
+            .is_some_and(|last| last.eq_ignore_ascii_case(b".git"))
+    };
+    let prefixes = [0].into_iter().chain(ends).take(MAX_DEPTH + 1).map(|end| &name[..end]);
+    prefixes.take_while(move |prefix| !is_git_data(prefix))
+}
+
+/// The one directory that holds all of `files`, or else the root.
+pub fn only_directory(files: &[ArchiveFile]) -> &[u8] {
+    let first = files.last().and_then(|last| prefixes(&last.name).nth(1));
+    first.filter(|top| files.iter().all(|file| !is_stray(file, top))).unwrap_or_default()
+}
+
+fn is_stray(file: &ArchiveFile, top: &[u8]) -> bool {
+    let leads_there =
+        top.strip_prefix(file.name.as_slice()).is_some_and(|rest| rest.starts_with(b"/"));
+    !file.name.starts_with(top) && !leads_there
+}
