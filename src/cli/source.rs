@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use git_crosscheck::{SourceOptions, Verdict, check_source};
 
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
+use crate::{SourceOptions, Verdict, check_source};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,14 +40,15 @@ pub struct Source {
 impl Source {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         let inputs = std::slice::from_ref(&self.archive);
-        let mut options = SourceOptions::default();
-        options.policy = self.reporting.begin(inputs, &self.clones.repos)?;
-        options.revision = self.rev;
-        options.path = self.path;
-        options.diff = self.diff;
-        options.limits = self.clones.limits();
-        options.jobs = self.clones.jobs;
-
+        let options = SourceOptions {
+            policy: self.reporting.begin(inputs, &self.clones.repos)?,
+            revision: self.rev,
+            path: self.path,
+            diff: self.diff,
+            limits: self.clones.limits(),
+            jobs: self.clones.jobs,
+            ..SourceOptions::default()
+        };
         let report = check_source(&self.clones.open()?, &input_at(&self.archive), &options);
         self.reporting.finish(report, inputs, terminal)
     }

@@ -18,11 +18,8 @@ pub enum LineEnds {
 
 impl LineEnds {
     fn configuration(self) -> Configuration {
-        let (auto_crlf, eol) = match self {
-            Self::Lf => (AutoCrlf::Disabled, Mode::Lf),
-            Self::AutoCrlf => (AutoCrlf::Enabled, Mode::Lf),
-            Self::EolCrlf => (AutoCrlf::Disabled, Mode::CrLf),
-        };
+        let auto_crlf = if self == Self::AutoCrlf { AutoCrlf::Enabled } else { AutoCrlf::Disabled };
+        let eol = if self == Self::EolCrlf { Mode::CrLf } else { Mode::Lf };
         Configuration { auto_crlf, eol: Some(eol) }
     }
 }

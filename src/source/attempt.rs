@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::archive::{ArchiveFile, FileData};
 use super::comparison::Comparison;
 use super::content::{Pair, Proof, compare_link};
-use super::difference::{Difference, DifferenceKind};
+use super::difference::DifferenceKind;
 use super::form::Form;
 use super::listing::{TreeFile, TreeListing};
 use super::placement::{PlacedFile, Placement};
@@ -43,17 +43,30 @@ pub struct Comparer<'c, 'a, 'repo> {
 
 impl<'a> Comparer<'_, 'a, '_> {
     /// Gives each path of the listing, and each file that is at none of those, its outcome.
-    /// `attributes` are those of each listed file, as far as they are known.
-    pub fn attempt(&mut self, form: Form, attributes: &[Option<Attributes>]) -> Comparison<'a> {
+    /// `attributes` are those of each listed file, as far as they are known. It stops at more
+    /// certain differences than `to_beat`, when the form can no longer be the nearest.
+    pub fn attempt(
+        &mut self,
+        form: Form,
+        attributes: &[Option<Attributes>],
+        to_beat: usize,
+    ) -> Comparison<'a> {
         let mut comparison = Comparison { form, ..Comparison::default() };
         // For each placed file, whether a path of the tree accounts for it.
         let mut is_taken = vec![false; self.placement.files().len()];
+        // No `.gitattributes` inside an ignored directory matters, so it need not be known.
+        let mut ignored_directory: Option<Vec<u8>> = None;
         for (listed, attributes) in self.listing.files.iter().zip(attributes) {
             let attributes = attributes.as_ref();
+            ignored_directory.take_if(|directory| !listed.path.starts_with(directory));
             let is_ignored = match form {
                 Form::Plain => Some(false),
+                _ if ignored_directory.is_some() => Some(true),
                 _ => attributes.map(|attributes| attributes.ignore),
             };
+            if is_ignored == Some(true) && listed.node.is_tree() {
+                ignored_directory.get_or_insert_with(|| [&listed.path[..], b"/"].concat());
+            }
             comparison.may_ignore_more |= is_ignored.is_none();
 
             // One file proves one path. A repeated name may well stand for two.
@@ -84,6 +97,9 @@ impl<'a> Comparer<'_, 'a, '_> {
                         record(PathOutcome::Differs(DifferenceKind::NotIgnored));
                     }
                 }
+            }
+            if comparison.certain > to_beat {
+                return comparison;
             }
         }
         let gitlinks = self.listing.files.iter().filter(|file| file.is_gitlink());
@@ -206,16 +222,7 @@ fn record<'a>(
             comparison.proven += 1;
             proof.conversions().iter().for_each(|reason| comparison.note(reason, path));
         }
-        PathOutcome::Differs(kind) => {
-            let path = path.to_vec();
-            comparison.differences.push(Difference {
-                path,
-                in_commit,
-                in_archive,
-                kind,
-                diff: None,
-            });
-        }
+        PathOutcome::Differs(kind) => comparison.add(path, in_commit, in_archive, kind),
         PathOutcome::Ignored => comparison.note("export-ignore", path),
         PathOutcome::Directory => {}
         PathOutcome::FilledSubmodule => {

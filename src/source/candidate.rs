@@ -16,8 +16,6 @@ pub struct CandidateCommit<'repo> {
     pub reader: Reader<'repo>,
     pub commit: Commit,
     repos: &'repo [Repository],
-    /// Whether the archive's author chose the commit, and not the user.
-    is_stated: bool,
     /// Read for the scan's plan, and kept for the comparison.
     listing: Option<TreeListing>,
 }
@@ -56,21 +54,20 @@ impl<'repo> CandidateCommit<'repo> {
             let clones: Vec<_> = std::iter::once(naming).chain(repos).collect();
             let reader =
                 best_clone(&clones, commit.id).unwrap_or(naming).reader(1).backed_by(repos);
-            Self { reader, commit, repos, is_stated: false, listing: None }
+            Self { reader, commit, repos, listing: None }
         };
         Ok(meanings.into_values().map(candidate).collect())
     }
 
     pub fn stated(repos: &'repo [Repository], id: ObjectId) -> Result<Vec<Self>, Vec<Finding>> {
-        let candidates = Self::named(repos, &id.to_string()).map_err(|mut findings| {
+        Self::named(repos, &id.to_string()).map_err(|mut findings| {
             // The commit alone would not do: a branch or a tag has to lead to it.
             for finding in findings.iter_mut().filter(|finding| !finding.lacks.is_empty()) {
                 let refs = repos.iter().flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
                 finding.lacks.extend(refs);
             }
             findings
-        })?;
-        Ok(candidates.into_iter().map(|candidate| Self { is_stated: true, ..candidate }).collect())
+        })
     }
 
     /// The files under `path` in the commit.
@@ -94,9 +91,9 @@ impl<'repo> CandidateCommit<'repo> {
         });
     }
 
-    /// The commit's tags. Adds findings on the commit, and on the `stated` ones that are others.
-    pub fn vet(&self, stated: &[(ObjectId, &str)], findings: &mut Vec<Finding>) -> Vec<String> {
-        let id = self.commit.id;
+    /// The commit's tags, and findings on it and on the `stated` commits that are others.
+    pub fn vet(&self, stated: &[(ObjectId, &str)], is_users: bool) -> (Vec<String>, Vec<Finding>) {
+        let (id, mut findings) = (self.commit.id, Vec::new());
         for (stated, file) in stated.iter().filter(|(stated, _)| *stated != id) {
             let message = format!("the archive's {file} names commit {stated}, not {id}");
             let finding = Finding::new(Code::WrongEmbeddedCommit, message).in_commit(id);
@@ -115,7 +112,7 @@ impl<'repo> CandidateCommit<'repo> {
             let mut errors = Vec::new();
             // The user's own choice of commit needs no ref.
             let is_trusted =
-                !self.is_stated || holders.iter().any(|repo| self.is_reachable(repo, &mut errors));
+                is_users || holders.iter().any(|repo| self.is_reachable(repo, &mut errors));
             let untagged = format!("no tag of the clone is on commit {id}");
             let finding = match unreadable {
                 _ if is_trusted => Finding::new(Code::UntaggedCommit, untagged),
@@ -125,7 +122,7 @@ impl<'repo> CandidateCommit<'repo> {
             };
             findings.push(finding.in_commit(id));
         }
-        tags.into_iter().collect()
+        (tags.into_iter().collect(), findings)
     }
 
     /// Searches the history of the branches and tags of `repo` for the commit, nearest first.
@@ -154,8 +151,8 @@ impl<'repo> CandidateCommit<'repo> {
 }
 
 fn unreachable(id: ObjectId) -> Finding {
-    let message =
+    let why =
         format!("the archive names commit {id}, which no branch or tag of the clone leads to");
-    Finding::new(Code::UnreachableCommit, message)
+    Finding::new(Code::UnreachableCommit, why)
         .hint("anyone can make such a commit in a fork; name the commit that you trust with --rev")
 }

@@ -4,13 +4,14 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::archive::{ArchiveFile, SourceArchive};
+use super::archive::SourceArchive;
 use super::attempt::Comparer;
 use super::comparison::Comparison;
 use super::content::Pair;
 use super::difference::Difference;
 use super::form::Form;
 use super::listing::TreeListing;
+use super::package::Package;
 use super::placement::Placement;
 use crate::git::{AttributeFiles, Attributes, LineEnds, Substitution, attributes_of};
 use crate::repo::{ObjectError, Reader, Repository};
@@ -19,6 +20,7 @@ use crate::repo::{ObjectError, Reader, Repository};
 pub struct Context<'a> {
     pub repos: &'a [Repository],
     pub archive: &'a SourceArchive,
+    pub package: Option<&'a dyn Package>,
     pub diff: bool,
     /// The clones that `git submodule update` made, opened when the first is needed.
     pub submodule_clones: OnceCell<Vec<Repository>>,
@@ -51,7 +53,22 @@ pub fn compare<'a>(
         odd_executables: FxHashMap::default(),
     };
     let names_commit = !context.archive.comments.is_empty();
-    let mut best = nearest(names_commit, |form| comparer.attempt(form, attributes(form)));
+    let mut best = comparer.attempt(Form::Plain, &from_root, usize::MAX);
+    // Without a CR in a file that differs from its blob, no Windows form can come nearer.
+    let mut changed = best.differences.iter().filter_map(Difference::changed_file);
+    let has_cr = changed.any(|file| file.content.as_ref().is_none_or(|text| text.contains(&b'\r')));
+    for form in Form::exported(names_commit) {
+        if best.distance() == (0, 0) || !has_cr && form.line_ends() != Some(LineEnds::Lf) {
+            break;
+        }
+        log::debug!("trying the form {form}, since {} has {} differences", best.form, best.certain);
+        let other = comparer.attempt(form, attributes(form), best.certain);
+        // Only `git archive` names the commit.
+        let wins_ties = names_commit && best.form == Form::Plain;
+        if other.distance() < best.distance() || wins_ties && other.distance() == best.distance() {
+            best = other;
+        }
+    }
     if context.diff {
         add_diffs(reader, listing, attributes(best.form), &mut best);
     }
@@ -82,31 +99,6 @@ fn read_attribute_files<'l>(
     (sources, errors)
 }
 
-/// A mismatch needs a certain difference from every form, so those count before undecided ones.
-fn nearest<'a>(
-    names_commit: bool,
-    mut attempt: impl FnMut(Form) -> Comparison<'a>,
-) -> Comparison<'a> {
-    let mut best = attempt(Form::Plain);
-    // Without a CR in a file that differs from its blob, no Windows form can come nearer.
-    let may_have_cr =
-        |file: &ArchiveFile| file.content().is_none_or(|bytes| bytes.contains(&b'\r'));
-    let has_cr = best.differences.iter().filter_map(Difference::changed_file).any(may_have_cr);
-    for form in Form::exported(names_commit) {
-        if best.distance() == (0, 0) || !has_cr && form.line_ends() != Some(LineEnds::Lf) {
-            break;
-        }
-        let other = attempt(form);
-        log::debug!("form {form} has {} differences", other.differences.len());
-        // Only `git archive` names the commit.
-        let wins_ties = names_commit && best.form == Form::Plain;
-        if other.distance() < best.distance() || wins_ties && other.distance() == best.distance() {
-            best = other;
-        }
-    }
-    best
-}
-
 fn add_diffs(
     reader: &mut Reader,
     listing: &TreeListing,
@@ -116,8 +108,7 @@ fn add_diffs(
     let by_path: FxHashMap<_, _> =
         listing.files.iter().map(|file| &file.path).zip(attributes).collect();
     for difference in &mut comparison.differences {
-        let digest = difference.changed_file().and_then(ArchiveFile::digest);
-        if let (Some(file), Some(node)) = (digest, difference.in_commit) {
+        if let (Some(file), Some(node)) = (difference.changed_file(), difference.in_commit) {
             let attributes = by_path[&difference.path].as_ref();
             let pair = Pair { blob: node.id, attributes, file, form: comparison.form };
             difference.diff = pair.diff(reader, &listing.shown(&difference.path));

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::archive::ArchiveFile;
 use super::difference::{Difference, DifferenceKind};
 use super::form::Form;
-use crate::repo::{ObjectError, ObjectId};
+use crate::repo::{Node, ObjectError, ObjectId};
 
 /// Paths are from the listed directory, and lead into submodules.
 #[derive(Default)]
 pub struct Comparison<'a> {
     pub form: Form,
     pub differences: Vec<Difference<'a>>,
+    /// How many of those the comparison was sure of.
+    pub certain: usize,
     /// The paths that differ from the tree for a good reason, by that reason.
     pub explained: BTreeMap<&'static str, Vec<Vec<u8>>>,
     /// The submodules that have files in the archive, each with its commit.
@@ -21,13 +24,28 @@ pub struct Comparison<'a> {
     pub skipped: usize,
     /// How many paths could not be compared, for a fault of the archive.
     pub unread: usize,
-    /// Why some `.gitattributes` could not be read.
+    /// Why some `.gitattributes` could not be read, if that matters.
     pub attribute_errors: Vec<ObjectError>,
     /// Whether the form would leave out what such a file names.
     pub may_ignore_more: bool,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    pub fn add(
+        &mut self,
+        path: &[u8],
+        in_commit: Option<Node>,
+        in_archive: Option<&'a ArchiveFile>,
+        kind: DifferenceKind,
+    ) {
+        self.certain += usize::from(!matches!(
+            kind,
+            DifferenceKind::Unexplained | DifferenceKind::Undecided(_)
+        ));
+        let path = path.to_vec();
+        self.differences.push(Difference { path, in_commit, in_archive, kind, diff: None });
+    }
+
     pub fn note(&mut self, reason: &'static str, path: &[u8]) {
         self.explained.entry(reason).or_default().push(path.to_vec());
     }
@@ -41,19 +59,16 @@ impl Comparison<'_> {
         self.may_ignore_more || self.unexplained().next().is_some()
     }
 
-    /// The numbers of certain and of undecided differences.
+    /// The numbers of certain differences, which a mismatch needs, and then of undecided ones.
     pub fn distance(&self) -> (usize, usize) {
-        let certain = self.differences.iter().filter(|one| one.kind.is_certain()).count();
-        let undecided = self.differences.len() - certain - self.unexplained().count();
-        (certain, undecided + usize::from(self.lacks_attributes()))
+        let undecided = self.differences.len() - self.certain - self.unexplained().count();
+        (self.certain, undecided + usize::from(self.lacks_attributes()))
     }
 
     /// Adds the comparison of the submodule at `directory`.
-    pub fn absorb(&mut self, directory: &[u8], mut inner: Self) {
+    pub fn absorb(&mut self, directory: &[u8], inner: Self) {
         let outer = |path: &[u8]| [directory, b"/", path].concat();
-        if inner.lacks_attributes() {
-            self.attribute_errors.append(&mut inner.attribute_errors);
-        }
+        self.attribute_errors.extend(inner.attribute_errors);
         for difference in inner.differences {
             self.differences.push(Difference { path: outer(&difference.path), ..difference });
         }

@@ -8,7 +8,7 @@ use super::form::Form;
 use super::listing::display;
 use crate::finding::{Code, Finding};
 use crate::git::{Attributes, Expansion, Substitution, encode, expand_ident, lfs, to_crlf};
-use crate::repo::{ObjectError, ObjectId, Reader};
+use crate::repo::{ObjectId, Reader};
 use crate::text::quoted;
 
 /// `git archive` converts no file above `core.bigFileThreshold`, unless it has `export-subst`.
@@ -41,18 +41,12 @@ pub fn compare_link(
         Ok(blob) if may_be_mangled && blob.data.to_str_lossy().as_bytes() == target => {
             Ok(Proof(Vec::new()))
         }
-        Err(error) if may_be_mangled => Err(could_be_anything(Finding::from(&error))),
+        Err(error) if may_be_mangled => Err(undecided(Finding::from(&error), true)),
         blob => {
             let targets = (display(target), blob.ok().map(|blob| display(&blob.data)));
             Err(DifferenceKind::LinkTarget(targets.into()))
         }
     }
-}
-
-/// For a member that is not its blob and could hold anything, so that no waiver of a whole code
-/// may pass it.
-fn could_be_anything(cause: Finding) -> DifferenceKind {
-    DifferenceKind::Undecided(cause.needing_pin().into())
 }
 
 /// A blob of the tree, and the archive's file at its path.
@@ -66,8 +60,6 @@ pub struct Pair<'a> {
 
 /// A blob after every conversion but `export-subst`, in variants of which any one is genuine.
 type Converted = (Vec<Vec<u8>>, Proof);
-type Undecided = Box<Finding>;
-
 impl Pair<'_> {
     pub fn compare(
         &self,
@@ -79,33 +71,19 @@ impl Pair<'_> {
             // In any form, it could be a file of Git LFS.
             return if is_blob { Ok(Proof(Vec::new())) } else { Err(DifferenceKind::Unexplained) };
         };
-        match self.decide(attributes, reader, substitution) {
-            Ok(verdict) => verdict,
-            Err(cause) if is_blob => Err(DifferenceKind::Undecided(cause)),
-            Err(cause) => Err(could_be_anything(*cause)),
-        }
-    }
-
-    fn decide(
-        &self,
-        attributes: &Attributes,
-        reader: &mut Reader,
-        substitution: &mut Substitution,
-    ) -> Result<Result<Proof, DifferenceKind>, Undecided> {
-        let is_blob = self.file.is(self.blob);
         if attributes.lfs && !is_blob && self.is_lfs_content(reader)? {
-            return Ok(Ok(Proof(vec!["lfs"])));
+            return Ok(Proof(vec!["lfs"]));
         }
         let is_substituted = attributes.subst && matches!(self.form, Form::Commit(_));
         let is_streamed = self.file.size >= MAY_BE_UNCONVERTED && !attributes.subst;
         if is_blob && is_streamed || !is_substituted && !self.may_be_converted(attributes) {
-            return Ok(if is_blob { Ok(Proof(Vec::new())) } else { Err(DifferenceKind::Content) });
+            return if is_blob { Ok(Proof(Vec::new())) } else { Err(DifferenceKind::Content) };
         }
         let (variants, mut proof) = self.convert(reader)?;
         for variant in variants {
             if !(is_substituted && Substitution::has_placeholders(&variant)) {
                 if blob_id(self.blob.kind(), &variant).is_some_and(|id| self.file.is(id)) {
-                    return Ok(Ok(proof));
+                    return Ok(proof);
                 }
                 continue;
             }
@@ -113,7 +91,7 @@ impl Pair<'_> {
             match substitution.check(reader, &variant, &actual) {
                 Expansion::Genuine => {
                     proof.0.push("export-subst");
-                    return Ok(Ok(proof));
+                    return Ok(proof);
                 }
                 // A file that was never expanded is no doubtful expansion.
                 Expansion::Unproven(placeholder) if !is_blob => {
@@ -122,12 +100,12 @@ impl Pair<'_> {
                         format!("the expansion of {placeholder} cannot be proven from this clone");
                     let hint = "fetch the tags, or read the text with --diff and accept it";
                     let finding = Finding::new(Code::UnprovenExpansion, message).hint(hint);
-                    return Ok(Err(DifferenceKind::Undecided(finding.into())));
+                    return Err(undecided(finding, false));
                 }
                 Expansion::Unproven(_) | Expansion::Changed => {}
             }
         }
-        Ok(Err(DifferenceKind::Content))
+        Err(DifferenceKind::Content)
     }
 
     /// Whether the ids alone leave it open.
@@ -138,7 +116,7 @@ impl Pair<'_> {
         *ident || encoding.is_some() || text.may_get_crlf(settings) && could_have_crlf
     }
 
-    fn convert(&self, reader: &mut Reader) -> Result<Converted, Undecided> {
+    fn convert(&self, reader: &mut Reader) -> Result<Converted, DifferenceKind> {
         let (mut content, mut by) = (self.original(reader)?, Vec::new());
         let (Some(settings), Some(attributes)) = (self.form.line_ends(), self.attributes) else {
             return Ok((vec![content], Proof(by)));
@@ -158,38 +136,46 @@ impl Pair<'_> {
             let name = quoted(name);
             let message =
                 format!("its working-tree-encoding, {name}, cannot be reproduced exactly");
-            return Err(Finding::new(Code::UnprovenExpansion, message).into());
+            return Err(self.undecided(Finding::new(Code::UnprovenExpansion, message)));
         };
         by.extend((variants != [content]).then_some("working-tree-encoding"));
         Ok((variants, Proof(by)))
     }
 
+    fn undecided(&self, cause: Finding) -> DifferenceKind {
+        undecided(cause, !self.file.is(self.blob))
+    }
+
+    fn read(&self, reader: &mut Reader, id: ObjectId) -> Result<Vec<u8>, DifferenceKind> {
+        reader
+            .blob(id)
+            .map(|blob| blob.data.to_vec())
+            .map_err(|error| self.undecided((&error).into()))
+    }
+
     /// The blob, from the clone or else by undoing the archive's line ends, as its id confirms.
-    fn original(&self, reader: &mut Reader) -> Result<Vec<u8>, Undecided> {
-        reader.blob(self.blob).map(|blob| blob.data.to_vec()).or_else(|error| {
+    fn original(&self, reader: &mut Reader) -> Result<Vec<u8>, DifferenceKind> {
+        self.read(reader, self.blob).or_else(|cause| {
             let undone = self.file.content.as_ref().map(|content| content.replace("\r\n", "\n"));
-            let is_blob = |content: &Vec<u8>| blob_id(self.blob.kind(), content) == Some(self.blob);
-            undone.filter(is_blob).ok_or_else(|| unavailable(error))
+            undone
+                .filter(|undone| blob_id(self.blob.kind(), undone) == Some(self.blob))
+                .ok_or(cause)
         })
     }
 
     /// The file's own bytes: those that were kept, or the clone's copy.
-    fn actual(&self, reader: &mut Reader) -> Result<Vec<u8>, Undecided> {
+    fn actual(&self, reader: &mut Reader) -> Result<Vec<u8>, DifferenceKind> {
         if let Some(content) = &self.file.content {
             return Ok(content.clone());
         }
         if self.file.is_known {
-            return Ok(reader
-                .blob(self.file.id(self.blob.kind()))
-                .map_err(unavailable)?
-                .data
-                .to_vec());
+            return self.read(reader, self.file.id(self.blob.kind()));
         }
         let message = "its expansion cannot be checked: the limits are 8 MiB for one file, and 256 MiB for all that differ from their blobs";
-        Err(Finding::new(Code::UnprovenExpansion, message).into())
+        Err(self.undecided(Finding::new(Code::UnprovenExpansion, message)))
     }
 
-    fn is_lfs_content(&self, reader: &mut Reader) -> Result<bool, Undecided> {
+    fn is_lfs_content(&self, reader: &mut Reader) -> Result<bool, DifferenceKind> {
         let hash = match self.file.sha256 {
             Some(hash) => Some(hash),
             None => sha256(&self.actual(reader)?),
@@ -197,7 +183,7 @@ impl Pair<'_> {
         let Some(hash) = hash else { return Ok(false) };
         let (blob, size) = (self.blob, self.file.size);
         Ok(blob_id(blob.kind(), &lfs::pointer(hash, size)) == Some(blob)
-            || lfs::points_to(&reader.blob(blob).map_err(unavailable)?.data, hash, size))
+            || lfs::points_to(&self.read(reader, blob)?, hash, size))
     }
 
     /// A unified diff from what the form makes of the blob, if both sides are text at hand.
@@ -214,6 +200,7 @@ impl Pair<'_> {
     }
 }
 
-fn unavailable(error: ObjectError) -> Undecided {
-    Finding::from(&error).into()
+/// No waiver of a whole code may pass a member that could hold anything.
+fn undecided(cause: Finding, could_hold_anything: bool) -> DifferenceKind {
+    DifferenceKind::Undecided(Finding { needs_pin: could_hold_anything, ..cause }.into())
 }

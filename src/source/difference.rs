@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::archive::ArchiveFile;
+use super::archive::{ArchiveFile, Digest};
 use super::listing::{TreeListing, display};
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
@@ -36,18 +36,12 @@ pub enum DifferenceKind {
     Described(Box<Finding>),
 }
 
-impl DifferenceKind {
-    pub fn is_certain(&self) -> bool {
-        !matches!(self, Self::Unexplained | Self::Undecided(_))
-    }
-}
-
 impl<'a> Difference<'a> {
     /// The archive's file, if its content is not, or may not be, the commit's.
-    pub fn changed_file(&self) -> Option<&'a ArchiveFile> {
+    pub fn changed_file(&self) -> Option<&'a Digest> {
         let is_changed =
             matches!(self.kind, DifferenceKind::Content | DifferenceKind::Undecided(_));
-        self.in_archive.filter(|file| is_changed && file.digest().is_some())
+        self.in_archive?.digest().filter(|_| is_changed)
     }
 
     /// Unexplained differences have none, since one finding stands for them all.
@@ -115,22 +109,18 @@ pub fn point_out_look_alikes(findings: &mut [Finding]) {
         let found = findings.iter().enumerate().filter(move |(_, finding)| finding.code == code);
         found.filter_map(|(at, finding)| Some((at, finding.path.as_deref()?)))
     };
-    if named(Code::ExtraFile).next().is_none() {
-        return;
-    }
-    let missing: FxHashMap<_, _> =
-        named(Code::MissingFile).map(|(at, path)| (look_alike_key(path), (at, path))).collect();
-    let mut notes = Vec::new();
-    for (extra_at, extra) in named(Code::ExtraFile).filter(|_| !missing.is_empty()) {
+    let extra: Vec<_> = named(Code::ExtraFile).collect();
+    let missing = named(Code::MissingFile).filter(|_| !extra.is_empty());
+    let missing: FxHashMap<_, _> = missing.map(|found| (look_alike_key(found.1), found)).collect();
+    // Any number of extra files can look like one that is missing, which gets one note.
+    let mut notes = FxHashMap::default();
+    for &(extra_at, extra) in extra.iter().rev().filter(|_| !missing.is_empty()) {
         if let Some(&(missing_at, missing)) = missing.get(&look_alike_key(extra)) {
-            notes.extend(look_alike(extra, missing).map(|how| (extra_at, "commit", how)));
-            notes.extend(look_alike(missing, extra).map(|how| (missing_at, "archive", how)));
+            notes.extend(look_alike(extra, missing).map(|how| (extra_at, ("commit", how))));
+            notes.extend(look_alike(missing, extra).map(|how| (missing_at, ("archive", how))));
         }
     }
-    // Any number of extra files can look like one that is missing.
-    notes.sort_by_key(|&(at, ..)| at);
-    notes.dedup_by_key(|&mut (at, ..)| at);
-    for (at, side, how) in notes {
+    for (at, (side, how)) in notes {
         findings[at].message += &format!(". The {side} has a name like it, and {how}");
     }
 }

@@ -1,10 +1,10 @@
 //! Takes an archive through comparison and explanation with one commit, to findings.
 
+use super::archive::SourceArchive;
 use super::compare::Context;
 use super::comparison::Comparison;
 use super::difference::point_out_look_alikes;
 use super::listing::{TreeListing, display};
-use super::package::Package;
 use super::placement::{self, Placement};
 use super::submodule::compare_all;
 use crate::finding::{Code, Finding};
@@ -15,29 +15,40 @@ use crate::text::{counted, quoted};
 /// A report lists at most this many differences.
 const MAX_DIFFERENCES: usize = 500_000;
 
-/// How an archive stands to one directory of one commit.
-pub struct Conclusion {
-    pub source: SourceInfo,
-    /// Without those of the scan, which are the same for every commit.
+/// The facts about one archive, before any waiver.
+pub struct Examination {
+    /// Those of the scan come first.
     pub findings: Vec<Finding>,
-    /// The archive's top directory, with a final slash unless it has none.
-    pub top: String,
+    /// Unless it was compared with no commit.
+    pub source: Option<SourceInfo>,
     pub proven: usize,
     pub skipped: usize,
-    pub unread: usize,
+    /// Why the archive cannot pass, even if all its findings are waived.
+    pub shortfall: Option<&'static str>,
 }
 
-pub fn conclude(
-    context: &Context,
-    package: Option<&dyn Package>,
-    reader: &mut Reader,
-    listing: &TreeListing,
-) -> Conclusion {
-    let files = &context.archive.files;
+impl Examination {
+    /// Of an archive that `causes` kept from being compared.
+    pub fn stopped(archive: &SourceArchive, causes: &[Finding]) -> Self {
+        let findings = [&archive.findings, causes].concat();
+        let shortfall = Some("the archive was compared with no commit");
+        Self { findings, source: None, proven: 0, skipped: 0, shortfall }
+    }
+}
+
+pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -> Examination {
+    let (files, package) = (&context.archive.files, context.package);
     let stated_top = package.and_then(|package| package.label().top.as_deref());
     let top = stated_top.unwrap_or_else(|| placement::find_top(files, listing));
-    log::debug!("the top directory for commit {} is {}", listing.commit.id, quoted(&display(top)));
-    let (mut placed, mut findings) = placement::split(files, top);
+    let mut findings = context.archive.findings.clone();
+    let top_name = display(top);
+    log::debug!("the top directory for commit {} is {top_name:?}", listing.commit.id);
+    for finding in &mut findings {
+        let name = finding.member.as_deref().map(|name| name.trim_start_matches("./"));
+        let below = name.and_then(|name| name.strip_prefix(&top_name));
+        finding.path = below.map(|below| listing.shown(below.trim_end_matches('/').as_bytes()));
+    }
+    let mut placed = placement::split(files, top, &mut findings);
     if let Some(package) = package {
         package.trace(reader, listing, &mut placed);
     }
@@ -65,7 +76,15 @@ pub fn conclude(
         form: form.to_string(),
         explained: explained.into_iter().map(|(why, paths)| (why.into(), shown(paths))).collect(),
     };
-    Conclusion { source, findings, top: display(top), proven, skipped, unread }
+    let shortfall = match proven {
+        _ if context.archive.is_partial || unread > 0 => {
+            Some("part of the archive could not be read")
+        }
+        0 if files.is_empty() => Some("the archive is empty"),
+        0 => Some("the archive shares no file with the commit"),
+        _ => None,
+    };
+    Examination { findings, source: Some(source), proven, skipped, shortfall }
 }
 
 /// One finding for all that hangs on attributes which cannot be read.

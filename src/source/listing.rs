@@ -6,8 +6,6 @@ use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Mode, Node, ObjectId, Reader};
 use crate::text::quoted;
 
-const ATTRIBUTES: &[u8] = b".gitattributes";
-
 pub struct TreeListing {
     pub commit: Commit,
     /// Empty for the root, else with a final slash.
@@ -49,7 +47,7 @@ impl TreeListing {
         let (mut files, mut attribute_files) = (Vec::new(), BTreeMap::new());
         let mut exists = directory.is_empty();
         let walk = reader.walk(commit.tree, |path, node: Node| {
-            if let Some(parent) = path.strip_suffix(ATTRIBUTES)
+            if let Some(parent) = path.strip_suffix(b".gitattributes")
                 && matches!(parent, [] | [.., b'/'])
                 && node.mode.is_blob()
             {

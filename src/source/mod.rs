@@ -26,13 +26,13 @@ use std::sync::Arc;
 use self::archive::{ScanPlan, ScanSettings, SourceArchive};
 use self::candidate::CandidateCommit;
 use self::compare::Context;
-use self::explain::Conclusion;
-use crate::finding::{Code, Finding};
+pub(crate) use self::explain::Examination;
+use crate::finding::{Code, Examined, Finding};
 use crate::input::{Input, Limits};
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
-use crate::report::{Examined, Report, SourceInfo, Tally};
-use crate::workers::thread_count;
+use crate::report::{Report, SourceInfo, Tally};
+use crate::workers::{Progress, thread_count};
 
 /// How [`check_source`] compares an archive.
 #[derive(Clone, Debug, Default)]
@@ -52,12 +52,17 @@ pub struct SourceOptions {
     pub policy: Policy,
     /// The number of threads; by default, one for each core.
     pub jobs: Option<NonZeroUsize>,
+    /// Lets another thread cancel the run.
+    pub progress: Arc<Progress>,
 }
 
 /// Compares a source archive, or a directory, with a commit that one of `repos` has. Objects that
 /// one clone lacks come from the others, and so do submodules.
 pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
-    let Examination { findings, source, skipped, shortfall } = examine(repos, input, options);
+    let Examination { mut findings, source, skipped, shortfall, .. } =
+        examine(repos, input, options);
+    let name: Arc<str> = input.name().into();
+    findings.iter_mut().for_each(|finding| finding.input = Some(name.clone()));
     let judge = Judge::new(&options.policy);
     let mut judged = judge.judge(findings);
     for finding in judged.standing.iter_mut().filter(|finding| finding.needs_pin) {
@@ -69,7 +74,7 @@ pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions
         && !judged.standing.iter().any(Finding::fails)
     {
         let finding = Finding::new(Code::NothingChecked, format!("nothing is proven: {why}"));
-        judged.standing.push(Finding { input: Some(input.name().into()), ..finding });
+        judged.standing.push(Finding { input: Some(name), ..finding });
     }
     let mut tally = Tally::default();
     tally.summary.skipped = skipped;
@@ -79,44 +84,32 @@ pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions
     report
 }
 
-/// The facts about one archive, before any waiver.
-#[derive(Default)]
-pub(crate) struct Examination {
-    pub findings: Vec<Finding>,
-    pub source: Option<SourceInfo>,
-    pub skipped: usize,
-    /// Why the archive cannot pass, even if all its findings are waived.
-    pub shortfall: Option<&'static str>,
-}
-
 /// With `options.jobs` of 1 it starts no thread, so that many can run on a pool.
 pub(crate) fn examine(repos: &[Repository], input: &Input, options: &SourceOptions) -> Examination {
-    let mut examination = Examination::default();
-    if let Err(causes) = try_examine(repos, input, options, &mut examination) {
-        examination.findings.extend(causes);
-        examination.shortfall = Some("the archive was compared with no commit");
-    }
-    let name: Arc<str> = input.name().into();
-    examination.findings.iter_mut().for_each(|finding| finding.input = Some(name.clone()));
-    examination
+    // A mistyped revision should not wait for the archive.
+    let named = options.revision.as_deref().map(|name| CandidateCommit::named(repos, name));
+    let mut candidates = match named.transpose() {
+        Ok(candidates) => candidates,
+        Err(causes) => return Examination::stopped(&SourceArchive::default(), &causes),
+    };
+    let archive = scan(repos, input, options, &mut candidates);
+    examine_scanned(repos, &archive, options, candidates)
+        .unwrap_or_else(|causes| Examination::stopped(&archive, &causes))
 }
 
-/// An error has the findings that kept the archive from being compared.
-fn try_examine(
-    repos: &[Repository],
-    input: &Input,
+/// An error has the findings, beside the scan's, that kept the archive from being compared.
+fn examine_scanned<'repo>(
+    repos: &'repo [Repository],
+    archive: &SourceArchive,
     options: &SourceOptions,
-    Examination { findings, source, skipped, shortfall }: &mut Examination,
-) -> Result<(), Vec<Finding>> {
-    let (revision, path) = (options.revision.as_deref(), options.path.as_deref());
-    // A mistyped revision should not wait for the archive.
-    let mut candidates = revision.map(|name| CandidateCommit::named(repos, name)).transpose()?;
-    let mut archive = scan(repos, input, options, &mut candidates);
-    findings.append(&mut archive.findings);
-    if archive.files.is_empty() && archive.is_partial {
+    candidates: Option<Vec<CandidateCommit<'repo>>>,
+) -> Result<Examination, Vec<Finding>> {
+    if options.progress.is_cancelled() {
+        return Err(vec![Finding::new(Code::Cancelled, "the run was cancelled")]);
+    } else if archive.files.is_empty() && archive.is_partial {
         return Err(Vec::new());
     }
-    let package = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.recognize)(&archive));
+    let package = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.recognize)(archive));
     let label = package.as_ref().map(|package| package.label());
     let comments = archive.comments.iter().map(|&id| (id, "comment"));
     let stated: Vec<_> = comments.chain(label.and_then(|label| label.commit)).collect();
@@ -136,29 +129,16 @@ fn try_examine(
     if candidates.iter().any(is_stated) {
         candidates.retain(is_stated);
     }
-    let path = path.or(label.and_then(|label| label.directory.as_deref()));
-    let context = Context {
-        repos,
-        archive: &archive,
-        diff: options.diff,
-        submodule_clones: Default::default(),
-    };
-    let revision = revision.unwrap_or_default();
-    let trial = choice::choose(&context, package.as_deref(), candidates, revision, path)?;
-    let tags = trial.candidate.vet(&stated, findings);
-    let mut conclusion = trial.conclusion?;
-    add_paths(findings, &conclusion);
-    findings.append(&mut conclusion.findings);
-
-    if archive.is_partial || conclusion.unread > 0 {
-        *shortfall = Some("part of the archive could not be read");
-    } else if archive.files.is_empty() {
-        *shortfall = Some("the archive is empty");
-    } else if conclusion.proven == 0 {
-        *shortfall = Some("the archive shares no file with the commit");
-    }
-    (*source, *skipped) = (Some(SourceInfo { tags, ..conclusion.source }), conclusion.skipped);
-    Ok(())
+    let path = options.path.as_deref().or(label.and_then(|label| label.directory.as_deref()));
+    let (package, diff, submodule_clones) = (package.as_deref(), options.diff, Default::default());
+    let context = Context { repos, archive, package, diff, submodule_clones };
+    let revision = options.revision.as_deref();
+    let (chosen, mut examination) =
+        choice::choose(&context, candidates, revision.unwrap_or_default(), path)?;
+    let (tags, findings) = chosen.vet(&stated, revision.is_some());
+    examination.findings.splice(archive.findings.len()..archive.findings.len(), findings);
+    examination.source = examination.source.map(|source| SourceInfo { tags, ..source });
+    Ok(examination)
 }
 
 /// If there are no `candidates` yet and the archive begins by naming a commit, that becomes one.
@@ -186,17 +166,6 @@ fn scan<'repo>(
     let keeps = |name: &[u8]| {
         name.ends_with(b".gitattributes") || ecosystem::ALL.iter().any(|one| (one.keeps)(name))
     };
-    let settings = ScanSettings { jobs: thread_count(options.jobs), keeps, plan };
-    SourceArchive::read(input, options.limits, settings)
-}
-
-/// Gives each finding on a member under the top directory its path in the commit.
-fn add_paths(findings: &mut [Finding], Conclusion { top, source, .. }: &Conclusion) {
-    let slash = if source.path.is_empty() { "" } else { "/" };
-    for finding in findings {
-        let name = finding.member.as_deref().map(|name| name.trim_start_matches("./"));
-        let below = name.and_then(|name| name.strip_prefix(top));
-        finding.path =
-            below.map(|below| format!("{}{slash}{}", source.path, below.trim_end_matches('/')));
-    }
+    let settings = ScanSettings { progress: &options.progress, keeps, plan: Some(plan) };
+    SourceArchive::read(input, options.limits, thread_count(options.jobs), settings)
 }

@@ -54,15 +54,19 @@ impl<'a> Placement<'a> {
     }
 }
 
-/// The files under `top` with their paths from there, and a finding for each file beside it.
-pub fn split<'a>(files: &'a [ArchiveFile], top: &[u8]) -> (Vec<PlacedFile<'a>>, Vec<Finding>) {
+/// The files under `top` with their paths from there. Adds a finding for each file beside it.
+pub fn split<'a>(
+    files: &'a [ArchiveFile],
+    top: &[u8],
+    findings: &mut Vec<Finding>,
+) -> Vec<PlacedFile<'a>> {
     let place = |file: &'a ArchiveFile| {
         Some(PlacedFile { path: file.name.strip_prefix(top)?.into(), file })
     };
     let what = format!("is outside the top directory, {}", quoted(&display(top)));
     let strays = files.iter().filter(|file| is_stray(file, top)).take(MAX_HAZARDS);
-    let findings = strays.map(|file| hazard(Code::OutsideTopDirectory, &file.name, &what));
-    (files.iter().filter_map(place).collect(), findings.collect())
+    findings.extend(strays.map(|file| hazard(Code::OutsideTopDirectory, &file.name, &what)));
+    files.iter().filter_map(place).collect()
 }
 
 /// The directory, with a final slash unless it is empty, under which most names and most content

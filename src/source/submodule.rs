@@ -1,12 +1,13 @@
 //! Compares the files of filled submodules with their own clones.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::archive::{FileData, sha256};
 use super::candidate::best_clone;
 use super::compare::{Context, compare};
 use super::comparison::Comparison;
-use super::difference::{Difference, DifferenceKind, pin};
+use super::difference::{DifferenceKind, pin};
 use super::listing::TreeListing;
 use super::placement::{PlacedFile, Placement};
 use crate::finding::{Code, Finding};
@@ -59,10 +60,7 @@ pub fn compare_all<'a>(
         let is_unread = |placed: &&PlacedFile| matches!(placed.file.data, FileData::Unknown);
         comparison.unread += inside.files().iter().filter(is_unread).count();
         for finding in findings {
-            let (path, kind) = (directory.clone(), DifferenceKind::Described(finding.into()));
-            let difference =
-                Difference { path, in_commit: None, in_archive: None, kind, diff: None };
-            comparison.differences.push(difference);
+            comparison.add(&directory, None, None, DifferenceKind::Described(finding.into()));
         }
     }
     comparison
@@ -87,11 +85,8 @@ fn unchecked(path: &str, commit: ObjectId, inside: &Placement, why: &str) -> Fin
 }
 
 /// The Git directories of the work trees that `git worktree add` linked to `repo`.
-fn linked_git_dirs(repo: &Repository) -> Vec<PathBuf> {
-    let entries = repo.common_dir().and_then(|dir| dir.join("worktrees").read_dir().ok());
-    let mut dirs: Vec<_> = entries.into_iter().flatten().flatten().map(|dir| dir.path()).collect();
-    dirs.sort();
-    dirs
+fn linked_git_dirs(repo: &Repository) -> BTreeSet<PathBuf> {
+    repo.common_dir().map(|dir| subdirectories(&dir.join("worktrees"))).unwrap_or_default()
 }
 
 /// A submodule that was cloned by hand keeps its Git directory in a work tree.
@@ -112,30 +107,29 @@ fn clones_in_work_trees(repo: &Repository, path: &[u8]) -> Vec<Repository> {
 }
 
 fn own_clones(repos: &[Repository]) -> Vec<Repository> {
-    let mut clones = Vec::new();
-    for repo in repos {
-        // Each work tree has submodules of its own.
-        for git_dir in
-            repo.common_dir().map(Path::to_owned).into_iter().chain(linked_git_dirs(repo))
-        {
-            find_clones(&git_dir.join("modules"), MAX_DEPTH, &mut clones);
-        }
-    }
-    clones
+    // Each work tree has submodules of its own.
+    let common = |repo: &Repository| repo.common_dir().map(Path::to_owned).into_iter();
+    let git_dirs = repos.iter().flat_map(|repo| common(repo).chain(linked_git_dirs(repo)));
+    git_dirs.flat_map(|git_dir| find_clones(&git_dir.join("modules"), MAX_DEPTH)).collect()
 }
 
 /// Any clone that has a commit proves it, so the names in `.gitmodules` do not matter.
-fn find_clones(directory: &Path, depth: usize, clones: &mut Vec<Repository>) {
-    let entries = directory.read_dir().into_iter().flatten().flatten();
-    let directories =
-        entries.filter(|entry| depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    let mut paths: Vec<_> = directories.map(|entry| entry.path()).collect();
-    paths.sort();
-    for mut path in paths {
+fn find_clones(directory: &Path, depth: usize) -> Vec<Repository> {
+    let mut clones = Vec::new();
+    for mut path in subdirectories(directory).into_iter().filter(|_| depth > 0) {
         if path.join("HEAD").is_file() {
             clones.extend(Repository::open(&path));
             path.push("modules");
         }
-        find_clones(&path, depth - 1, clones);
+        clones.extend(find_clones(&path, depth - 1));
     }
+    clones
+}
+
+fn subdirectories(directory: &Path) -> BTreeSet<PathBuf> {
+    let entries = directory.read_dir().into_iter().flatten().flatten();
+    entries
+        .filter(|one| one.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|one| one.path())
+        .collect()
 }

@@ -66,7 +66,9 @@ impl Substitution {
         let mut ends = vec![0];
         let mut placeholder = &b""[..];
         for segment in &segments {
-            placeholder = segment.placeholder().unwrap_or(placeholder);
+            if let Segment::Open { source, .. } = segment {
+                placeholder = source;
+            }
             let mut next = Vec::new();
             for &start in &ends {
                 let lengths = self.lengths(reader, segment, &actual[start..]);
@@ -80,12 +82,12 @@ impl Substitution {
                 break;
             }
         }
-        match () {
-            () if ends.contains(&actual.len()) => Expansion::Genuine,
-            () if fixed_text_fits(&segments, actual) => {
-                Expansion::Unproven(placeholder.to_str_lossy().into_owned())
-            }
-            () => Expansion::Changed,
+        if ends.contains(&actual.len()) {
+            Expansion::Genuine
+        } else if fixed_text_fits(&segments, actual) {
+            Expansion::Unproven(placeholder.to_str_lossy().into_owned())
+        } else {
+            Expansion::Changed
         }
     }
 

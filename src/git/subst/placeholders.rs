@@ -13,9 +13,7 @@ pub enum Known {
 }
 
 pub struct Placeholders {
-    pub id: ObjectId,
-    pub tree: ObjectId,
-    pub parents: Vec<ObjectId>,
+    pub commit: Commit,
     /// Git writes UTC as `Z` since version 2.45, and as `+00:00` before.
     pub writes_z: bool,
     headers: Vec<u8>,
@@ -46,9 +44,7 @@ impl Placeholders {
         let text = decoded.as_deref().unwrap_or(raw);
         let (headers, message) = text.split_once_str("\n\n").unwrap_or((text, b""));
         Self {
-            id: commit.id,
-            tree: commit.tree,
-            parents: commit.parents.clone(),
+            commit: commit.clone(),
             writes_z: true,
             headers: headers.to_vec(),
             message: message.to_vec(),
@@ -68,11 +64,12 @@ impl Placeholders {
             return exactly(b"", colour.len());
         }
         match name {
-            [b'H', ..] => exactly(self.id.to_string().as_bytes(), 1),
-            [b'T', ..] => exactly(self.tree.to_string().as_bytes(), 1),
-            [b'P', ..] => {
-                exactly(&gix::bstr::join(" ", self.parents.iter().map(ObjectId::to_string)), 1)
-            }
+            [b'H', ..] => exactly(self.commit.id.to_string().as_bytes(), 1),
+            [b'T', ..] => exactly(self.commit.tree.to_string().as_bytes(), 1),
+            [b'P', ..] => exactly(
+                &gix::bstr::join(" ", self.commit.parents.iter().map(ObjectId::to_string)),
+                1,
+            ),
             [b'm', ..] => exactly(b">", 1),
             [b'g', b'd' | b'D' | b's' | b'n' | b'N' | b'e' | b'E', ..] => exactly(b"", 2),
             [b'e', ..] => exactly(self.encoding().unwrap_or_default().as_bytes(), 1),

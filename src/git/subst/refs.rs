@@ -42,12 +42,10 @@ struct Tags {
 impl Tags {
     fn read(reader: &mut Reader) -> Self {
         let clones: Vec<_> = reader.repos().filter_map(|repo| repo.refs().ok()).collect();
-        let tags = clones.into_iter().flat_map(|refs| refs.under(TAGS));
-        let named: BTreeSet<_> = tags
-            .filter_map(|(name, id)| {
-                Some((name[TAGS.len()..].into(), reader.peel_to_commit(id).ok()?))
-            })
-            .collect();
+        let mut named = BTreeSet::new();
+        for (name, id) in clones.into_iter().flat_map(|refs| refs.under(TAGS)) {
+            named.extend(reader.peel_to_commit(id).map(|id| (name[TAGS.len()..].into(), id)));
+        }
         Self { commits: named.iter().map(|(_, id)| *id).collect(), named }
     }
 }

@@ -37,10 +37,6 @@ impl<'a> Segment<'a> {
         }
     }
 
-    pub fn placeholder(&self) -> Option<&'a [u8]> {
-        if let Self::Open { source, .. } = self { Some(source) } else { None }
-    }
-
     pub fn may_span_lines(&self) -> bool {
         match self {
             Self::Open { value: OpenValue::Probably(value), .. } => value.contains(&b'\n'),
@@ -55,16 +51,11 @@ impl<'a> Segment<'a> {
 /// follows from the commit is already far longer than `allowance`.
 pub fn parse<'a>(
     mut template: &'a [u8],
-    commit: &Placeholders,
+    known: &Placeholders,
     allowance: usize,
 ) -> Option<Vec<Segment<'a>>> {
-    let mut parser = TemplateParser {
-        commit,
-        segments: Vec::new(),
-        fixed: Vec::new(),
-        allowance: Some(allowance * 4 + 4096),
-        has_read_commit: false,
-    };
+    let (segments, fixed, allowance) = (Vec::new(), Vec::new(), Some(allowance * 4 + 4096));
+    let mut parser = TemplateParser { known, segments, fixed, allowance, has_read_commit: false };
     while let Some((before, rest)) = template.split_once_str("$Format:")
         && let Some((format, after)) = rest.split_once_str("$")
     {
@@ -82,7 +73,7 @@ pub fn parse<'a>(
 }
 
 struct TemplateParser<'a, 'commit> {
-    commit: &'commit Placeholders,
+    known: &'commit Placeholders,
     segments: Vec<Segment<'a>>,
     /// The text since the last open segment.
     fixed: Vec<u8>,
@@ -129,7 +120,7 @@ impl<'a> TemplateParser<'a, '_> {
     /// After a format that reads the commit's text, Git converts all of the file so far to the
     /// commit's encoding, if all of it can be converted.
     fn reencode(&mut self) {
-        let Some(name) = self.commit.encoding() else { return };
+        let Some(name) = self.known.encoding() else { return };
         self.segments.push(Segment::Fixed(std::mem::take(&mut self.fixed)));
         let mut texts: Vec<_> = self.segments.iter_mut().filter_map(Segment::text_mut).collect();
         let encoded = |text: &[u8]| encode(text, name)?.pop().filter(|encoded| encoded != text);
@@ -156,7 +147,7 @@ impl<'a> TemplateParser<'a, '_> {
         let head = format.len() - name.len();
         self.has_read_commit |=
             name.first().is_some_and(|first| !b"nxCHhTtPpmdDSgNG(".contains(first));
-        if let Some((known, len)) = self.commit.expand(name) {
+        if let Some((known, len)) = self.known.expand(name) {
             let led =
                 |value: Vec<u8>| if value.is_empty() { value } else { [lead, &value].concat() };
             match known {
@@ -169,11 +160,12 @@ impl<'a> TemplateParser<'a, '_> {
             return Some(head + len);
         }
         let (values, len) = match name {
-            [b'h', ..] => (vec![OpenValue::Abbreviation(self.commit.id)], 1),
-            [b't', ..] => (vec![OpenValue::Abbreviation(self.commit.tree)], 1),
-            [b'p', ..] => {
-                (self.commit.parents.iter().copied().map(OpenValue::Abbreviation).collect(), 1)
-            }
+            [b'h', ..] => (vec![OpenValue::Abbreviation(self.known.commit.id)], 1),
+            [b't', ..] => (vec![OpenValue::Abbreviation(self.known.commit.tree)], 1),
+            [b'p', ..] => (
+                self.known.commit.parents.iter().copied().map(OpenValue::Abbreviation).collect(),
+                1,
+            ),
             _ if !lead.is_empty() => return None,
             [b'd', ..] => (vec![OpenValue::Decorations(DecorationStyle::default())], 1),
             [b'D', ..] => (vec![OpenValue::Decorations(DecorationStyle::bare())], 1),

@@ -6,8 +6,10 @@ use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 
 use super::digest::{Digest, ScanPlan};
+use crate::sync::lock;
+use crate::workers::{Progress, with_helpers};
 
-/// SmallFile members travel to a thread in batches of this size, and large ones in chunks of it.
+/// Small members travel to a thread in batches of this size, and large ones in chunks of it.
 const CHUNK: usize = 256 << 10;
 /// So many batches or chunks may wait for a thread.
 const BACKLOG: usize = 16;
@@ -15,23 +17,19 @@ const BACKLOG: usize = 16;
 const MAX_KEPT_FILE: u64 = 8 << 20;
 const MAX_KEPT_TOTAL: u64 = 256 << 20;
 /// More threads than this would only wait for the decompressor.
-const MAX_WORKERS: usize = 4;
+const MAX_HELPERS: usize = 4;
 
 /// A digest by the number of its member: `None` for part of a SHA-1 collision attack.
 type Hashed = (usize, Option<Digest>);
-type Job = Box<dyn FnOnce() + Send>;
+type HashJob = Box<dyn FnOnce() + Send>;
+/// A member's number and content, and whether to keep that even if the commit has it.
+type SmallFile = (usize, Vec<u8>, bool);
 
-struct SmallFile {
-    number: usize,
-    content: Vec<u8>,
-    /// Whether to keep the content even if the commit has it.
-    is_wanted: bool,
-}
-
+#[derive(Default)]
 pub struct Hasher {
-    plan: Arc<ScanPlan>,
-    /// Absent when this thread is the only one. The workers end when it is dropped.
-    queue: Option<Sender<Job>>,
+    pub plan: Arc<ScanPlan>,
+    /// Absent when this thread is the only one. The others end when it is dropped.
+    queue: Option<Sender<HashJob>>,
     batch: Vec<SmallFile>,
     batch_bytes: usize,
     /// Collected in order, so that what is kept does not depend on which thread is first.
@@ -41,44 +39,36 @@ pub struct Hasher {
 }
 
 impl Hasher {
-    pub fn start(jobs: usize, plan: ScanPlan) -> Self {
-        let (queue, waiting) = channel::<Job>();
-        let waiting = Arc::new(Mutex::new(waiting));
-        let spawn = |_| {
-            let waiting = waiting.clone();
-            let next = move || waiting.lock().ok()?.recv().ok();
-            std::thread::Builder::new()
-                .spawn(|| std::iter::from_fn(next).for_each(|job| job()))
-                .ok()
-        };
-        let workers = (1..jobs).take(MAX_WORKERS).map_while(spawn).count();
-        Self {
-            plan: Arc::new(plan),
-            queue: (workers > 0).then_some(queue),
-            batch: Vec::new(),
-            batch_bytes: 0,
-            pending: VecDeque::new(),
-            done: Vec::new(),
-            kept_bytes: 0,
-        }
+    /// Gives `scan` a hasher that works on the rest of `jobs` threads.
+    pub fn with<T>(jobs: usize, scan: impl FnOnce(Self) -> T) -> T {
+        let (queue, waiting) = channel::<HashJob>();
+        let waiting = Mutex::new(waiting);
+        let help = |_| std::iter::from_fn(|| lock(&waiting).recv().ok()).for_each(|job| job());
+        with_helpers(MAX_HELPERS.min(jobs - 1), help, |helpers| {
+            scan(Self { queue: (helpers > 0).then_some(queue), ..Self::default() })
+        })
     }
 
-    /// Reads all of `content`, whose digest [`Self::finish`] returns under `number`.
+    /// Reads a file of up to `size` bytes, whose digest [`Self::finish`] returns under `number`.
     pub fn add(
         &mut self,
         number: usize,
         content: &mut dyn BufRead,
         size: Option<u64>,
         is_wanted: bool,
+        progress: &Progress,
     ) -> io::Result<()> {
-        match size {
-            Some(size) if size > MAX_KEPT_FILE => self.add_large(number, content, size)?,
-            _ => {
-                let mut bytes = read_up_to(content, size.unwrap_or(MAX_KEPT_FILE))?;
-                bytes.shrink_to_fit();
-                self.batch_bytes += bytes.len() + size_of::<SmallFile>();
-                self.batch.push(SmallFile { number, content: bytes, is_wanted });
-            }
+        let size = size.unwrap_or(MAX_KEPT_FILE);
+        if size > MAX_KEPT_FILE {
+            let (mut rest, mut outcome) = (content.take(size), Ok(()));
+            let mut read = || progress.unless_cancelled().and(read_up_to(&mut rest, CHUNK as u64));
+            let chunks = std::iter::from_fn(|| read().map_err(|error| outcome = Err(error)).ok());
+            self.add_large(number, size, chunks.take_while(|chunk| !chunk.is_empty()));
+            outcome?;
+        } else {
+            let bytes = read_up_to(content, size)?;
+            self.batch_bytes += bytes.len() + size_of::<SmallFile>();
+            self.batch.push((number, bytes, is_wanted));
         }
         if self.batch_bytes >= CHUNK {
             self.send_batch();
@@ -95,33 +85,25 @@ impl Hasher {
         self.done
     }
 
-    fn add_large(&mut self, number: usize, content: &mut dyn BufRead, size: u64) -> io::Result<()> {
-        let mut rest = content.take(size);
-        let mut outcome = Ok(());
-        let next =
-            || read_up_to(&mut rest, CHUNK as u64).map_err(|error| outcome = Err(error)).ok();
-        let chunks = std::iter::from_fn(next).take_while(|chunk| !chunk.is_empty());
-        if self.queue.is_some() {
-            let (sender, receiver) = sync_channel(BACKLOG);
-            self.run(move |plan| {
-                vec![(number, Digest::of_chunks(plan, size, receiver, plan.may_use_lfs))]
-            });
-            chunks.for_each(|chunk| drop(sender.send(chunk)));
-        } else {
-            let digest = Digest::of_chunks(&self.plan, size, chunks, self.plan.may_use_lfs);
-            self.done.push((number, digest));
+    fn add_large(&mut self, number: usize, size: u64, chunks: impl Iterator<Item = Vec<u8>>) {
+        let with_sha256 = self.plan.may_use_lfs;
+        if self.queue.is_none() {
+            return self
+                .done
+                .push((number, Digest::of_chunks(&self.plan, size, chunks, with_sha256)));
         }
-        outcome
+        let (sender, receiver) = sync_channel(BACKLOG);
+        self.run(move |plan| vec![(number, Digest::of_chunks(plan, size, receiver, with_sha256))]);
+        chunks.for_each(|chunk| drop(sender.send(chunk)));
     }
 
     fn send_batch(&mut self) {
-        let batch = std::mem::take(&mut self.batch);
+        let batch = std::mem::take(&mut self.batch).into_iter();
         self.batch_bytes = 0;
-        self.run(move |plan| {
-            let hash = |small: SmallFile| {
-                (small.number, Digest::of_bytes(plan, small.content, small.is_wanted))
-            };
-            batch.into_iter().map(hash).collect()
+        self.run(|plan| {
+            batch
+                .map(|(number, bytes, keep)| (number, Digest::of_bytes(plan, bytes, keep)))
+                .collect()
         });
     }
 
@@ -158,5 +140,6 @@ fn read_up_to(content: &mut dyn BufRead, limit: u64) -> io::Result<Vec<u8>> {
         let len = chunk.len();
         content.consume(len);
     }
+    bytes.shrink_to_fit();
     Ok(bytes)
 }

@@ -46,10 +46,8 @@ pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
         | Hazard::SecondName(_)
         | Hazard::Unportable(_) => Code::AmbiguousMember,
     };
-    Finding {
-        member: name.map(|name| display(name).into()),
-        ..Finding::new(code, hazard.to_string())
-    }
+    let member = name.map(|name| display(name).into());
+    Finding { member, ..Finding::new(code, hazard.to_string()) }
 }
 
 pub fn of_kind_and_mode(name: &[u8], kind: Kind, mode: Option<u32>) -> Option<Finding> {
@@ -63,10 +61,6 @@ pub fn of_kind_and_mode(name: &[u8], kind: Kind, mode: Option<u32>) -> Option<Fi
         }
         _ => None,
     }
-}
-
-pub fn collision(name: &[u8]) -> Finding {
-    hazard(Code::HashCollision, name, "bears the marks of a SHA-1 collision attack")
 }
 
 fn list(findings: &mut Vec<Finding>, finding: Finding) {

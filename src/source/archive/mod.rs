@@ -9,6 +9,7 @@ mod scan;
 
 pub use self::digest::{Digest, ScanPlan, blob_id, sha256};
 pub use self::file::{ArchiveFile, FileData, range_under};
+use self::hashing::Hasher;
 pub use self::hazards::{MAX_HAZARDS, hazard};
 pub use self::scan::ScanSettings;
 use self::scan::Scanner;
@@ -29,12 +30,14 @@ pub struct SourceArchive {
 }
 
 impl SourceArchive {
-    pub fn read(input: &Input, limits: Limits, settings: ScanSettings) -> Self {
-        let mut scanner = Scanner::new(settings);
-        let outcome = match input {
-            Input::Path(path) if path.is_dir() => directory::read(path, &mut scanner),
-            _ => read_archive(input, limits, &mut |item| scanner.add(item)),
-        };
-        scanner.finish(outcome)
+    pub fn read(input: &Input, limits: Limits, jobs: usize, settings: ScanSettings) -> Self {
+        Hasher::with(jobs, |hasher| {
+            let mut scanner = Scanner::new(settings, hasher);
+            let outcome = match input {
+                Input::Path(path) if path.is_dir() => directory::read(path, &mut scanner),
+                _ => read_archive(input, limits, &mut |item| scanner.add(item)),
+            };
+            scanner.finish(outcome)
+        })
     }
 }

@@ -8,20 +8,21 @@ use super::SourceArchive;
 use super::digest::{Digest, ScanPlan};
 use super::file::FileData;
 use super::hashing::Hasher;
-use super::hazards::{self, MAX_HAZARDS, RawData, RawMember, about};
+use super::hazards::{self, MAX_HAZARDS, RawData, RawMember, about, hazard};
 use crate::finding::{Code, Finding};
 use crate::input::{InputError, Item, Kind, Member};
 use crate::repo::ObjectId;
+use crate::workers::Progress;
 
 const MAX_MEMBERS: usize = 2_000_000;
 const MAX_NAME_BYTES: usize = 256 << 20;
 
 pub struct ScanSettings<'a> {
-    pub jobs: usize,
+    pub progress: &'a Progress,
     /// Whether to keep the content of a member of this name even if the commit has it.
     pub keeps: fn(&[u8]) -> bool,
     /// Asked once, at the first file, with the commit that the archive has named by then.
-    pub plan: &'a mut dyn FnMut(Option<ObjectId>) -> ScanPlan,
+    pub plan: Option<&'a mut dyn FnMut(Option<ObjectId>) -> ScanPlan>,
 }
 
 pub struct Scanner<'a> {
@@ -30,14 +31,14 @@ pub struct Scanner<'a> {
     archive: SourceArchive,
     /// In the order of the archive.
     members: Vec<RawMember>,
-    hasher: Option<Hasher>,
+    hasher: Hasher,
     name_bytes: usize,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(settings: ScanSettings<'a>) -> Self {
+    pub fn new(settings: ScanSettings<'a>, hasher: Hasher) -> Self {
         let archive = SourceArchive::default();
-        Self { settings, archive, members: Vec::new(), hasher: None, name_bytes: 0 }
+        Self { settings, archive, members: Vec::new(), hasher, name_bytes: 0 }
     }
 
     pub fn add(&mut self, item: Item<'_>) -> ControlFlow<()> {
@@ -83,10 +84,11 @@ impl<'a> Scanner<'a> {
             Kind::HardLink(target) => RawData::HardLink { target: target.into(), executable },
             Kind::Special => RawData::Complete(FileData::Unknown),
             Kind::File => {
-                let ScanSettings { jobs, keeps, plan } = &mut self.settings;
-                let stated = self.archive.comments.first().copied();
-                let hasher = self.hasher.get_or_insert_with(|| Hasher::start(*jobs, plan(stated)));
-                outcome = hasher.add(self.members.len(), content, size, keeps(name));
+                let ScanSettings { progress, keeps, plan } = &mut self.settings;
+                if let Some(plan) = plan.take() {
+                    self.hasher.plan = plan(self.archive.comments.first().copied()).into();
+                }
+                outcome = self.hasher.add(self.members.len(), content, size, keeps(name), progress);
                 // Whatever its reader says, a file that was not hashed must not pass.
                 self.archive.is_partial |= outcome.is_err();
                 match outcome {
@@ -106,6 +108,8 @@ impl<'a> Scanner<'a> {
             "256 MiB of names"
         } else if self.archive.findings.len() > MAX_HAZARDS {
             "100,000 hazards"
+        } else if self.settings.progress.is_cancelled() {
+            return ControlFlow::Break(());
         } else {
             return ControlFlow::Continue(());
         };
@@ -115,7 +119,7 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn finish(mut self, outcome: Result<(), InputError>) -> SourceArchive {
-        for (number, digest) in self.hasher.take().map(Hasher::finish).unwrap_or_default() {
+        for (number, digest) in std::mem::take(&mut self.hasher).finish() {
             self.record(number, digest);
         }
         if let Err(error) = outcome {
@@ -129,12 +133,11 @@ impl<'a> Scanner<'a> {
     fn record(&mut self, number: usize, digest: Option<Digest>) {
         let member = &mut self.members[number];
         let RawData::BeingHashed { executable } = member.data else { return };
-        match digest.map(Arc::new) {
-            Some(digest) => {
-                member.data = RawData::Complete(FileData::Regular { executable, digest })
-            }
-            None => self.archive.findings.push(hazards::collision(&member.name)),
-        }
+        let Some(digest) = digest.map(Arc::new) else {
+            let what = "bears the marks of a SHA-1 collision attack";
+            return self.archive.findings.push(hazard(Code::HashCollision, &member.name, what));
+        };
+        member.data = RawData::Complete(FileData::Regular { executable, digest });
     }
 
     fn fail(&mut self, finding: Finding) {
@@ -150,8 +153,9 @@ mod tests {
 
     #[test]
     fn a_file_that_the_hasher_refuses_is_a_mismatch_that_cannot_be_waived() {
-        let plan = &mut |_| ScanPlan::default();
-        let mut scanner = Scanner::new(ScanSettings { jobs: 1, keeps: |_| false, plan });
+        let settings =
+            ScanSettings { progress: &Progress::default(), keeps: |_| false, plan: None };
+        let mut scanner = Scanner::new(settings, Hasher::default());
         scanner.push(b"p/twin", RawData::BeingHashed { executable: false });
         scanner.record(0, None);
         let scan = scanner.finish(Ok(()));
