@@ -41,8 +41,6 @@
 // Only the command line calls some helpers. The default build still finds all dead code.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-extern crate self as git_crosscheck;
-
 mod check;
 mod claim;
 #[cfg(feature = "cli")]

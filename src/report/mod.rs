@@ -16,7 +16,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::tally::Tally;
-pub(crate) use crate::finding::Examined;
 use crate::finding::{Class, Finding};
 use crate::json_style::{self, Layout};
 use crate::policy::{AcceptFile, AcceptList};

@@ -144,3 +144,12 @@ fn debug_explains_on_standard_error_and_keeps_names_printable() {
     assert!(debug.stderr.contains("repo.git: --repo names it"), "{}", debug.stderr);
     assert!(debug.stderr.contains(r"accept file a\u{1b}[2J\n##\[error]b"), "{}", debug.stderr);
 }
+
+#[test]
+fn a_cancelled_check_of_an_archive_never_passes() {
+    let options = SourceOptions::default();
+    options.progress.cancel();
+    let input = Input::Path(edge("archive/git-archive-v1.zip").into());
+    let report = check_source(&[Repository::open(EDGE_REPO).unwrap()], &input, &options);
+    assert_eq!((report.verdict, report.findings[0].code), (Verdict::Invalid, Code::Cancelled));
+}
