@@ -10,7 +10,7 @@ const SHORTEST_ABBREVIATION: usize = 7;
 /// What a document is filed under.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Filing<'a> {
-    /// The path of a file or a member that holds nothing else.
+    /// The path of a file or a member whose commit dumps are all of one commit.
     Name(&'a str),
     /// A key in a map from URL to response.
     Key(&'a str),
@@ -50,14 +50,14 @@ impl Filing<'_> {
     pub fn other_commit(
         self,
         readers: &mut [Reader<'_>],
-        own: Option<ObjectId>,
+        own_id: Option<ObjectId>,
     ) -> Option<(ObjectId, bool)> {
         let label = match self {
             Self::Name(path) => std::path::Path::new(path).file_name()?.to_str()?,
             Self::Key(url) => url,
         };
         let mut hex = gix::hash::Kind::hex_buf();
-        let own = own.map(|own| &*own.hex_to_buf(&mut hex));
+        let own = own_id.map(|own| &*own.hex_to_buf(&mut hex));
         // The usual name needs no closer look.
         if own.is_some_and(|own| label.strip_suffix(".json") == Some(own)) {
             return None;
@@ -69,11 +69,18 @@ impl Filing<'_> {
             return None;
         }
         runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+        // A shallow clone lacks a parent, but the hashed commit still names it.
+        let commit =
+            own_id.filter(|_| !runs.is_empty()).and_then(|id| readers.first_mut()?.commit(id).ok());
+        let parents = commit.map(|commit| commit.parents).unwrap_or_default();
         runs.into_iter().find_map(|run| {
-            readers.iter_mut().find_map(|reader| match reader.commits_starting_with(run)[..] {
-                [commit] => Some((commit, run.len() == commit.kind().len_in_hex())),
-                _ => None,
-            })
+            let in_clone =
+                readers.iter_mut().find_map(|reader| match reader.commits_starting_with(run)[..] {
+                    [commit] => Some(commit),
+                    _ => None,
+                });
+            let parent = || parents.iter().copied().find(|id| id.to_string().starts_with(run));
+            in_clone.or_else(parent).map(|commit| (commit, run.len() == commit.kind().len_in_hex()))
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Checks one document, and *judges* it: applies the waivers to its findings.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use super::dialect::{self, Document};
 use super::json::{self, Json, Reading};
 use super::raw::{FileId, RawDocument};
 use super::{pin, split};
-use crate::check::{self, Checked, MAX_FINDINGS, Quota, Rigor, SeenCommit};
+use crate::check::{self, Checked, Filing, MAX_FINDINGS, Quota, Rigor, SeenCommit};
 use crate::finding::{Class, Code, Examined, Finding};
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};
@@ -25,6 +26,9 @@ pub(super) struct JudgedDocument {
     pub findings: Judged,
     pub examined: Examined,
     pub commits: Vec<SeenCommit>,
+    /// That its file is named after another commit. It counts once the file proves to have dumps
+    /// of no commit but this one.
+    pub misfiled: Vec<Finding>,
 }
 
 pub(super) struct Examiner<'a> {
@@ -34,6 +38,8 @@ pub(super) struct Examiner<'a> {
     quota: Quota,
     /// The first document so far with each warning of an unknown key.
     warned_at: Mutex<FxHashMap<String, Order>>,
+    /// For each file of several documents, the commit of its dumps, or `None` if they differ.
+    only_commits: Mutex<BTreeMap<FileId, Option<ObjectId>>>,
 }
 
 impl<'a> Examiner<'a> {
@@ -43,7 +49,14 @@ impl<'a> Examiner<'a> {
             strict: options.strict.then_some(options.rename_limit),
             time_zone: options.time_zone.clone(),
         };
-        Self { rigor, options, judge, quota: Quota::default(), warned_at: Mutex::default() }
+        Self {
+            rigor,
+            options,
+            judge,
+            quota: Quota::default(),
+            warned_at: Mutex::default(),
+            only_commits: Mutex::default(),
+        }
     }
 
     /// Why the run must end early, if it must.
@@ -56,7 +69,7 @@ impl<'a> Examiner<'a> {
 
     /// Whether an earlier document has this warning, which a run gives once. Documents are checked
     /// out of order, so a `false` is final only after the last of them.
-    pub fn is_repeated_warning(&self, finding: &Finding, order: Order) -> bool {
+    fn is_repeated_warning(&self, finding: &Finding, order: Order) -> bool {
         if finding.code != Code::UnknownKey || finding.fails() {
             return false;
         }
@@ -71,13 +84,17 @@ impl<'a> Examiner<'a> {
         readers: &mut [Reader<'_>],
         document: &RawDocument<'_>,
     ) -> JudgedDocument {
+        let mut misfiled =
+            Checked { findings: Vec::new(), examined: Examined::Yes, commits: Vec::new() };
         let (mut checked, dump_of) = match &document.json {
-            Ok(json) => self.check(readers, document, json),
+            Ok(json) => self.check(readers, document, json, &mut misfiled.findings),
             Err(finding) => (Checked::unread((**finding).clone()), None),
         };
-        if !checked.findings.is_empty() {
-            locate(&mut checked.findings, document);
-            pin::pin_findings(readers, &mut checked, dump_of, document);
+        for checked in [&mut checked, &mut misfiled] {
+            if !checked.findings.is_empty() {
+                locate(&mut checked.findings, document);
+                pin::pin_findings(readers, checked, dump_of, document);
+            }
         }
         let Checked { mut findings, examined, commits, .. } = checked;
         let mut allowed =
@@ -93,7 +110,27 @@ impl<'a> Examiner<'a> {
         }
         // Only `--covers` needs them, and the memory is best reused at once.
         let commits = if self.options.covers.is_empty() { Vec::new() } else { commits };
-        JudgedDocument { order, findings, examined, commits }
+        JudgedDocument { order, findings, examined, commits, misfiled: misfiled.findings }
+    }
+
+    /// Adds to a document what is known only once all are checked.
+    pub fn finish(&self, document: JudgedDocument) -> Judged {
+        let JudgedDocument { order, mut findings, misfiled, .. } = document;
+        findings.standing.retain(|finding| !self.is_repeated_warning(finding, order));
+        if !misfiled.is_empty() && matches!(lock(&self.only_commits).get(&order.0), Some(Some(_))) {
+            let misfiled = self.judge.judge(misfiled);
+            findings.standing.extend(misfiled.standing);
+            findings.accepted.extend(misfiled.accepted);
+        }
+        findings
+    }
+
+    /// Notes a dump of `commit` in `file`, and returns whether all so far are of that commit.
+    fn is_only_commit(&self, file: FileId, commit: ObjectId) -> bool {
+        let mut only_commits = lock(&self.only_commits);
+        let only = only_commits.entry(file).or_insert(Some(commit));
+        only.take_if(|only| *only != commit);
+        only.is_some()
     }
 
     /// Also returns the commit that the document is the dump of.
@@ -102,6 +139,7 @@ impl<'a> Examiner<'a> {
         readers: &mut [Reader<'_>],
         document: &RawDocument<'_>,
         json: &Json<'_>,
+        misfiled: &mut Vec<Finding>,
     ) -> (Checked, Option<ObjectId>) {
         let (dialect, reading) = (dialect::of(json), Reading::new(split::is_or_holds_document));
         let (path, line) = (document.path(), document.start.line);
@@ -118,9 +156,16 @@ impl<'a> Examiner<'a> {
         };
         let mut checked = check::check(readers, &self.rigor, &self.quota, dialect.rules(), &claims);
         checked.findings.extend(omission);
-        checked.findings.extend(
-            document.filing().zip(dump_of).and_then(|(filing, id)| filing.check(readers, id)),
-        );
+        match (dump_of, document.filing()) {
+            (Some(id), Some(filing)) => checked.findings.extend(filing.check(readers, id)),
+            (Some(id), None) if self.is_only_commit(document.file.id, id.value) => {
+                misfiled.extend(Filing::Name(document.path()).check(readers, id));
+                if !misfiled.is_empty() {
+                    self.quota.hold(misfiled.iter());
+                }
+            }
+            _ => {}
+        }
         if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
             // Its findings may have been dropped, so it must not count as verified.
             checked = Checked::unread(too_many_findings());

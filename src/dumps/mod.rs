@@ -131,7 +131,7 @@ pub(crate) fn run(
         }
         for mut judged in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten() {
             coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
-            if judged.findings.is_empty() {
+            if judged.findings.is_empty() && judged.misfiled.is_empty() {
                 tally.add_document(judged.findings, judged.examined);
             } else {
                 with_findings.push(judged);
@@ -142,9 +142,9 @@ pub(crate) fn run(
 
     with_findings.sort_by_key(|judged| judged.order);
     tally.reserve(with_findings.iter().map(|judged| &judged.findings));
-    for JudgedDocument { order, mut findings, examined, .. } in with_findings {
-        findings.standing.retain(|finding| !examiner.is_repeated_warning(finding, order));
-        tally.add_document(findings, examined);
+    for judged in with_findings {
+        let examined = judged.examined;
+        tally.add_document(examiner.finish(judged), examined);
     }
     tally.summary.skipped = inputs.skipped + skipped;
     let mut about_the_run = Vec::new();

@@ -19,9 +19,11 @@ pub(super) fn pin_findings(
     }
     let path = document.path();
     let filing = document.key.map_or(Filing::Name(path), Filing::Key);
+    let is_about_name =
+        matches!(checked.findings[0].code, Code::Misfiled | Code::FiledUnderAbbreviation);
     // The commit that the document is filed under, unless it is that commit's dump.
     let filed_under = match checked.examined {
-        Examined::Yes if document.filing().is_none() => None,
+        Examined::Yes if document.filing().is_none() && !is_about_name => None,
         Examined::Yes => filing.other_commit(readers, dump_of).map(|(id, _)| id.to_string()),
         Examined::No | Examined::Empty => filing.any_other_id(readers, dump_of),
     };

@@ -13,6 +13,8 @@ pub(super) struct CopyDirectory {
     path: PathBuf,
     real_path: PathBuf,
     existing: Existing,
+    /// Files that the run reads besides its inputs, which even `--force` must not replace.
+    protected: Vec<PathBuf>,
     /// What this run has written, relative to `path`.
     files: HashSet<PathBuf>,
     directories: HashSet<PathBuf>,
@@ -23,12 +25,13 @@ pub(super) struct CopyDirectory {
 }
 
 impl CopyDirectory {
-    pub fn new(path: &Path, existing: Existing) -> io::Result<Self> {
+    pub fn new(path: &Path, existing: Existing, protected: Vec<PathBuf>) -> io::Result<Self> {
         output::refuse_git_directory(path)?;
         Ok(Self {
             path: path.to_owned(),
             real_path: real_path(path)?,
             existing,
+            protected,
             files: HashSet::new(),
             directories: HashSet::new(),
             repeats: HashMap::new(),
@@ -71,7 +74,11 @@ impl CopyDirectory {
         if !real.starts_with(&self.real_path) {
             return Err(refusal(&path, "a symlink leads from there out of the copy"));
         }
-        let mut existing = self.existing;
+        if self.protected.iter().any(|protected| output::is_same_file(protected, &path)) {
+            return Err(refusal(&path, "it is a clone or the accept file of this run"));
+        }
+        let mut existing =
+            if output::is_object_storage(&real) { Existing::Keep } else { self.existing };
         if self.is_in_git_directory(&real) {
             // An earlier copy of a bare repository in the input may be there, and needs no change.
             if !real.exists() {

@@ -1,14 +1,19 @@
 //! Tells a failed download of a commit dump from a file of the user's that is named after a commit.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use gix::bstr::ByteSlice;
+use serde::de::IgnoredAny;
 
 use crate::check::Filing;
 use crate::dumps::split::holds_document;
 use crate::finding::Code;
 use crate::input::without_compression_suffix;
 use crate::json_style::RESPONSE_PREFIX;
+
+/// The keys of servers' error answers. An object with any other may be the user's own record.
+const ERROR_KEYS: [&str; 7] =
+    ["error", "error_description", "message", "code", "status", "statuscode", "details"];
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
@@ -23,7 +28,14 @@ pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> boo
     if holds_document(text) {
         return false;
     }
-    if is_blank(text) || codes.contains(&Code::HtmlPage) {
+    if is_blank(text) {
+        return true;
+    }
+    // Something else was appended to the answer, such as a compressed dump.
+    if text.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+        return false;
+    }
+    if codes.contains(&Code::HtmlPage) {
         return true;
     }
     // A few words in `ID.txt` may as well be the user's remark on a login bug.
@@ -32,7 +44,10 @@ pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> boo
         Filing::Name(path) => !matches!(&*split_name(path).1, "" | "txt"),
     };
     if codes.contains(&Code::ServerError) {
-        return should_be_json || starts_as_refusal(text);
+        return match serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(text) {
+            Ok(members) => members.keys().all(|key| ERROR_KEYS.contains(&&*key.to_lowercase())),
+            Err(_) => should_be_json || starts_as_refusal(text),
+        };
     }
     should_be_json && (text == b"null" || codes.contains(&Code::TextFormat))
 }
@@ -77,9 +92,26 @@ fn split_name(path: &str) -> (String, String) {
     }
 }
 
+/// Whether `text` starts with a whole status, unlike a sentence such as "Not found in v2".
 fn starts_as_refusal(text: &[u8]) -> bool {
-    let text = text.to_ascii_lowercase();
-    let openings = ["{", "not found", "not_found", "too many requests", "resource_exhausted"];
-    matches!(&text[..], [b'4' | b'5', b'0'..=b'2', b'0'..=b'9', b' ' | b':', ..])
-        || openings.iter().any(|opening| text.starts_with_str(opening))
+    const STATUSES: [&str; 12] = [
+        "bad request",
+        "unauthorized",
+        "forbidden",
+        "not found",
+        "not_found",
+        "too many requests",
+        "resource_exhausted",
+        "internal server error",
+        "bad gateway",
+        "service unavailable",
+        "gateway timeout",
+        "gateway time-out",
+    ];
+    let text = match text {
+        [b'4' | b'5', b'0'..=b'2', b'0'..=b'9', b' ' | b':', rest @ ..] => rest,
+        _ => text,
+    };
+    let status = text.split(|byte| b":\n".contains(byte)).next().unwrap_or_default().trim_ascii();
+    STATUSES.iter().any(|known| status.eq_ignore_ascii_case(known.as_bytes()))
 }

@@ -38,7 +38,10 @@ pub fn repair_dumps(
     existing: Existing,
     options: &DumpsOptions,
 ) -> io::Result<Report> {
-    let mut copy = CopyDirectory::new(directory, existing)?;
+    let accept_file = options.policy.accept.as_ref().map(|list| Path::new(list.name()));
+    let protected = repos.iter().map(Repository::path).chain(accept_file).filter(|it| it.is_file());
+    let mut copy =
+        CopyDirectory::new(directory, existing, protected.map(Path::to_owned).collect())?;
     let everything = input::list(inputs, &Filter::default());
     // A symlink in an input can lead anywhere.
     for path in everything.files.iter().filter_map(InputFile::path) {

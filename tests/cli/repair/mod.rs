@@ -2,6 +2,8 @@
 
 mod forms;
 mod kept;
+mod misfiled;
+mod never_lost;
 mod placement;
 mod selection;
 

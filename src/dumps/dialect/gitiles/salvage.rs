@@ -88,6 +88,7 @@ impl OwnKeys {
         match serde_json::from_slice::<IgnoredAny>(text) {
             Ok(_) => Self::of_json(text),
             Err(error) if error.is_eof() => Self::of_json(&closed(text)),
+            Err(_) if has_foreign_text(text) => return None,
             Err(_) => None,
         }
         .or_else(|| has_only_known_keys(text).then(Self::default))
@@ -259,6 +260,20 @@ fn closed(text: &[u8]) -> Vec<u8> {
         }
     }
     text[..end].iter().chain(closers.iter().rev()).copied().collect()
+}
+
+/// Whether broken JSON has a line that no dump has, or ends in something else than a dump does.
+/// An error page or zeros after a cut do not count.
+fn has_foreign_text(text: &[u8]) -> bool {
+    let text = text.trim_end_with(|c| c == '\0' || c.is_ascii_whitespace());
+    let lower = text.to_ascii_lowercase();
+    let page = ["<!doctype html", "<html"].iter().filter_map(|tag| lower.find(tag)).min();
+    let json = &text[..page.filter(|_| text.ends_with(b">")).unwrap_or(text.len())];
+    let is_cut_off =
+        serde_json::from_slice::<IgnoredAny>(json.trim_ascii_end()).is_err_and(|it| it.is_eof());
+    let mut line_starts = json.lines().filter_map(|line| line.trim_ascii_start().first());
+    let is_like_dump = json.ends_with(b"}") && line_starts.all(|start| b"\"{}[]".contains(start));
+    !is_cut_off && !is_like_dump
 }
 
 /// Whether all that looks like a key in broken JSON is one of Gitiles'.
