@@ -50,6 +50,8 @@ pub(super) struct ArchiveLinks {
     /// The number of containers around the archive's members.
     pub depth: usize,
     links: Vec<Link>,
+    /// What excluded links say, by their names. It is all that a copy can keep of a dangling one.
+    pub excluded_targets: BTreeMap<String, Vec<u8>>,
     /// Once they are resolved, the names of the links that end at each path, and whether a member
     /// was found there.
     by_target: BTreeMap<Option<String>, (Vec<String>, Cell<bool>)>,
@@ -97,6 +99,15 @@ impl Links {
         noted.depth = depth;
         noted.links.push(Link { name: name.to_owned(), target, is_followed });
         Ok(())
+    }
+
+    pub fn note_excluded(&mut self, archive: &[String], name: &str, kind: Kind<'_>) {
+        if let (Kind::Symlink(target) | Kind::HardLink(target), Some(noted)) =
+            (kind, self.archives.get_mut(archive))
+        {
+            self.size.name_bytes += name.len() + target.len();
+            noted.excluded_targets.insert(name.to_owned(), target.to_vec());
+        }
     }
 
     /// Finds the path at which each link ends.

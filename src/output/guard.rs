@@ -21,7 +21,11 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// Fails if `path` leads into the Git directory of any repository.
 pub fn refuse_git_directory(path: &Path) -> io::Result<()> {
-    match real_path(path)?.ancestors().find(|directory| is_git_directory(directory)) {
+    let real = real_path(path)?;
+    if is_object_storage(&real) {
+        return Err(refusal(path, "it is in a directory of Git objects"));
+    }
+    match real.ancestors().find(|directory| is_git_directory(directory)) {
         Some(directory) => {
             Err(refusal(path, &format!("it is in the Git directory {}", directory.display())))
         }
@@ -34,6 +38,22 @@ pub(crate) fn is_git_directory(path: &Path) -> bool {
     let has = |name| path.join(name).symlink_metadata().is_ok();
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"))
         || (has("HEAD") && has("objects") && has("refs"))
+}
+
+/// Whether Git keeps objects under this name. An alternate needs no Git directory around it.
+pub(crate) fn is_object_storage(path: &Path) -> bool {
+    let mut names = path.iter().rev().map(|name| name.to_str().unwrap_or_default());
+    let (Some(file), Some(parent)) = (names.next(), names.next()) else { return false };
+    let has_name_of_storage = match parent {
+        "pack" => matches!(file.rsplit_once('.'), Some((_, "pack" | "idx" | "promisor"))),
+        "info" => file == "alternates",
+        _ => {
+            parent.len() == 2
+                && gix::ObjectId::from_hex(format!("{parent}{file}").as_bytes()).is_ok()
+        }
+    };
+    let root = path.ancestors().nth(2).unwrap_or(path);
+    has_name_of_storage && ["pack", "info"].iter().any(|name| root.join(name).is_dir())
 }
 
 pub(crate) fn refusal(path: &Path, reason: &str) -> io::Error {

@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub(crate) use self::guard::{is_git_directory, refusal};
+pub(crate) use self::guard::{is_git_directory, is_object_storage, refusal};
 pub use self::guard::{is_same_file, real_path, refuse_git_directory};
 use crate::sync::lock;
 

@@ -23,7 +23,14 @@ impl Unpacker<'_> {
         for (archive, links) in links.archives {
             self.members = archive;
             let fault = Fault::unreadable("this link leads to no member of its archive");
-            links.dangling().try_for_each(|link| self.fail_link(link, &fault))?;
+            for link in links.dangling() {
+                match links.excluded_targets.get(link) {
+                    Some(target) => {
+                        self.within(link, |this| this.leave_out(&mut target.as_slice()))?
+                    }
+                    None => self.fail_link(link, &fault)?,
+                }
+            }
         }
         Ok(())
     }

@@ -155,6 +155,8 @@ impl<'a> Unpacker<'a> {
             links.note(&self.members, depth, &name, member.kind, is_followed)?;
             if rejection.is_none() {
                 return Ok(());
+            } else if is_followed {
+                links.note_excluded(&self.members, &name, member.kind);
             }
         }
         // Extractors write a member of an unknown type as a file, if it has content.
