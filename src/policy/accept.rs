@@ -77,6 +77,11 @@ impl AcceptList {
         Self::parse(&name, &encoding_rs::UTF_8.decode(&bytes).0)
     }
 
+    /// The path that it was read from, or the name that it was given.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Parses the text of an accept file. `name` stands for it in messages.
     pub fn parse(name: &str, text: &str) -> Result<Self, AcceptError> {
         let mut entries = Vec::new();
