@@ -1,0 +1,130 @@
+//! The hunks of a unified diff of one file.
+
+use gix::bstr::ByteSlice;
+
+use super::LineCounts;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PatchError {
+    #[error("line {0} of the patch is no hunk header")]
+    NoHeader(usize),
+    #[error("the hunk at line {0} of the patch has other lines than its header counts")]
+    WrongLength(usize),
+    #[error("the hunk at line {0} of the patch does not fit the old file")]
+    DoesNotApply(usize),
+    #[error("the hunk at line {0} of the patch gives the wrong place in the new file")]
+    WrongPlace(usize),
+}
+
+#[derive(Debug, Default)]
+pub struct Patch {
+    hunks: Vec<Hunk>,
+    pub counts: LineCounts,
+}
+
+#[derive(Debug)]
+struct Hunk {
+    /// The line of its header in the patch, from 1.
+    line: usize,
+    old: HunkSide,
+    new: HunkSide,
+}
+
+#[derive(Debug)]
+struct HunkSide {
+    lines_before: usize,
+    lines: usize,
+    text: Vec<u8>,
+}
+
+impl HunkSide {
+    /// `12,3`, or `12` for one line.
+    fn parse(range: &[u8]) -> Option<Self> {
+        let (start, lines) = range.split_once_str(",").unwrap_or((range, b"1"));
+        let [start, lines] = [start, lines].map(|digits| digits.to_str().ok()?.parse::<usize>().ok());
+        // An empty side names the line before it.
+        let lines_before = start?.checked_sub(usize::from(lines? > 0))?;
+        Some(Self { lines_before, lines: lines?, text: Vec::new() })
+    }
+}
+
+impl Hunk {
+    /// The text after the second `@@` is a guess at the enclosing function, and says nothing.
+    fn parse_header(header: &[u8], line: usize) -> Option<Self> {
+        let (ranges, _) = header.strip_prefix(b"@@ -")?.split_once_str(" @@")?;
+        let (old, new) = ranges.split_once_str(" +")?;
+        Some(Self { line, old: HunkSide::parse(old)?, new: HunkSide::parse(new)? })
+    }
+}
+
+impl Patch {
+    /// Reads hunks without a file header. The last line may lack its line feed.
+    pub fn parse(text: &[u8]) -> Result<Self, PatchError> {
+        let mut patch = Self::default();
+        let lines = text.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+        let mut lines = lines.zip(1..).peekable();
+        while let Some((header, number)) = lines.next() {
+            let mut hunk = Hunk::parse_header(header, number).ok_or(PatchError::NoHeader(number))?;
+            let mut left = [hunk.old.lines, hunk.new.lines];
+            while left != [0, 0] {
+                let (line, _) = lines.next().ok_or(PatchError::WrongLength(number))?;
+                // As Git does, take an empty line for one of context whose space was stripped.
+                let (&mark, text) = line.split_first().unwrap_or((&b' ', b""));
+                let is_on = match mark {
+                    b' ' => [true, true],
+                    b'-' => [true, false],
+                    b'+' => [false, true],
+                    _ => return Err(PatchError::WrongLength(number)),
+                };
+                patch.counts.deletions += u64::from(mark == b'-');
+                patch.counts.additions += u64::from(mark == b'+');
+                let has_line_feed = lines.next_if(|(next, _)| next.starts_with(b"\\ ")).is_none();
+                for (at, side) in [&mut hunk.old, &mut hunk.new].into_iter().enumerate() {
+                    if is_on[at] {
+                        left[at] = left[at].checked_sub(1).ok_or(PatchError::WrongLength(number))?;
+                        side.text.extend_from_slice(text);
+                        side.text.extend(has_line_feed.then_some(b'\n'));
+                    }
+                }
+            }
+            for side in [&hunk.old, &hunk.new] {
+                // Only the last line of a file can lack its line feed.
+                if super::line_count(&side.text) != side.lines as u64 {
+                    return Err(PatchError::WrongLength(number));
+                }
+            }
+            patch.hunks.push(hunk);
+        }
+        Ok(patch)
+    }
+
+    /// The new file, if each hunk fits `old` exactly where its header says.
+    pub fn apply(&self, old: &[u8]) -> Result<Vec<u8>, PatchError> {
+        let added: usize = self.hunks.iter().map(|hunk| hunk.new.text.len()).sum();
+        let mut new = Vec::with_capacity(old.len() + added);
+        let (mut rest, mut old_lines, mut new_lines) = (old, 0, 0);
+        let is_mid_line = |text: &[u8]| text.last().is_some_and(|&last| last != b'\n');
+        for hunk in &self.hunks {
+            let misfit = || PatchError::DoesNotApply(hunk.line);
+            let skipped = hunk.old.lines_before.checked_sub(old_lines).ok_or_else(misfit)?;
+            let len = match skipped.checked_sub(1) {
+                Some(last) => memchr::memchr_iter(b'\n', rest).nth(last).ok_or_else(misfit)? + 1,
+                None => 0,
+            };
+            let after = rest[len..].strip_prefix(&hunk.old.text[..]).ok_or_else(misfit)?;
+            let ends_file = is_mid_line(&hunk.old.text) || is_mid_line(&hunk.new.text);
+            if is_mid_line(&new) || (ends_file && !after.is_empty()) {
+                return Err(misfit());
+            } else if hunk.new.lines_before != new_lines + skipped {
+                return Err(PatchError::WrongPlace(hunk.line));
+            }
+            new.extend_from_slice(&rest[..len]);
+            new.extend_from_slice(&hunk.new.text);
+            rest = after;
+            old_lines = hunk.old.lines_before + hunk.old.lines;
+            new_lines = hunk.new.lines_before + hunk.new.lines;
+        }
+        new.extend_from_slice(rest);
+        Ok(new)
+    }
+}
