@@ -1,7 +1,9 @@
 //! A commit's own fields, in a dump or in a log.
 
-use super::{Checker, SeenCommit};
-use crate::claim::{ChangeKind, CommitClaim, PersonClaim, Stated};
+use super::{Checker, SeenCommit, abbreviates};
+use crate::claim::{
+    ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, PersonClaim, Prefix, Stated,
+};
 use crate::common_ends::common_prefix_len;
 use crate::finding::{Class, Code, Examined, Finding, Lack};
 use crate::jgit::{self, NOTES_REF, Note, Person, TextField};
@@ -28,6 +30,7 @@ impl Checker<'_, '_> {
     }
 
     fn compare_commit(&mut self, claim: &CommitClaim<'_>, commit: &Commit) {
+        let unit = self.rules.unit;
         let has_no_parents = claim.parents.as_ref().is_some_and(|parents| parents.value.is_empty());
         let why_dropped =
             claim.why_parents_are_dropped.filter(|_| has_no_parents && !commit.parents.is_empty());
@@ -42,8 +45,12 @@ impl Checker<'_, '_> {
             self.refutes(&claim.committer, |this, who| {
                 this.person("committer", who, &text.committer)
             }),
-            self.refutes(&claim.message, |this, it| {
-                this.text(Code::WrongMessage, it, &text.message)
+            self.refutes(&Some(&claim.messages), |this, messages| {
+                for &Stated { value: MessageClaim { text: value, is_made_of }, at } in *messages {
+                    if !text.message.as_ref().is_ok_and(|actual| is_made_of(value, actual)) {
+                        this.text(Code::WrongMessage, &Stated { value, at }, &text.message);
+                    }
+                }
             }),
         ];
         // One wrong id is one finding, not one for each field and file of the commit that it hits.
@@ -52,7 +59,7 @@ impl Checker<'_, '_> {
             let subject = text.message.as_deref().unwrap_or_default().lines().next();
             let (id, subject) = (commit.id, quoted(subject.unwrap_or_default()));
             let message =
-                format!("the dump describes another commit than {id}, which is {subject}");
+                format!("the {unit} describes another commit than {id}, which is {subject}");
             let finding = Finding::new(Code::WrongCommit, message);
             return self.report(finding.at(claim.id.at).claimed(id.to_string()));
         }
@@ -72,7 +79,16 @@ impl Checker<'_, '_> {
             let parents = claim.parents.as_ref().map_or(claim.id.at, |parents| parents.at.index(0));
             self.diff(commit, as_root, diff, parents);
         }
-        self.commits.push(SeenCommit { id: commit.id, parents: commit.parents.clone(), with_diff });
+        let page = self.files_of(commit, &claim.files, claim.id.at);
+        let lists_all =
+            |files: &FilesClaim<'_>| files.list.is_some() && files.extent != Extent::Some;
+        with_diff |= page.is_none() && claim.files.iter().any(lists_all);
+        self.commits.push(SeenCommit {
+            id: commit.id,
+            parents: commit.parents.clone(),
+            with_diff,
+            page,
+        });
     }
 
     /// Checks a part of a claim if it is stated, and says whether it is false.
@@ -84,12 +100,13 @@ impl Checker<'_, '_> {
         self.findings[first..].iter().any(|finding| finding.class == Class::Mismatch)
     }
 
-    fn tree_id(&mut self, claim: &Stated<'_, ObjectId>, actual: ObjectId) {
+    fn tree_id(&mut self, claim: &Stated<'_, Prefix>, actual: ObjectId) {
+        let unit = self.rules.unit;
         let &Stated { value: claimed, at } = claim;
-        if claimed != actual {
+        if !abbreviates(claimed, actual) {
             let finding = Finding::new(
                 Code::WrongTree,
-                format!("the dump says tree {claimed}, the commit has {actual}"),
+                format!("the {unit} says tree {claimed}, the commit has {actual}"),
             );
             self.report(finding.at(at).claimed(claimed.to_string()).actual(actual.to_string()));
         }
@@ -97,16 +114,20 @@ impl Checker<'_, '_> {
 
     fn parents(
         &mut self,
-        claim: &Stated<'_, Vec<ObjectId>>,
+        claim: &Stated<'_, Vec<Prefix>>,
         actual: &[ObjectId],
         why_dropped: Option<&str>,
     ) {
+        let unit = self.rules.unit;
         let (claimed, at) = (&claim.value[..], claim.at);
-        if claimed == actual {
+        let pairs = claimed.iter().zip(actual).enumerate();
+        let differing: Vec<_> =
+            pairs.filter(|(_, (a, b))| !abbreviates(**a, **b)).map(|(at, _)| at).collect();
+        if differing.is_empty() && claimed.len() == actual.len() {
             return;
         }
-        let [claimed, actual] =
-            [claimed, actual].map(|ids| ids.iter().map(ObjectId::to_string).collect::<Vec<_>>());
+        let claimed = Vec::from_iter(claimed.iter().map(Prefix::to_string));
+        let actual = Vec::from_iter(actual.iter().map(ObjectId::to_string));
         let in_words = |ids: &[String]| match ids {
             [] => "no parents".to_owned(),
             [id] => format!("parent {id}"),
@@ -114,16 +135,14 @@ impl Checker<'_, '_> {
             _ => format!("parents {}", ids.join(", ")),
         };
         let message =
-            format!("the dump says {}, the commit has {}", in_words(&claimed), in_words(&actual));
+            format!("the {unit} says {}, the commit has {}", in_words(&claimed), in_words(&actual));
         let finding = match why_dropped {
             Some(why) => Finding::new(Code::DroppedParents, message).hint(why),
             None => Finding::new(Code::WrongParents, message),
         };
-        let differing: Vec<_> =
-            claimed.iter().zip(&actual).enumerate().filter(|(_, (a, b))| a != b).collect();
         self.report(match differing[..] {
-            [(index, (one, other))] if claimed.len() == actual.len() => {
-                finding.at(at.index(index)).claimed(&**one).actual(&**other)
+            [index] if claimed.len() == actual.len() => {
+                finding.at(at.index(index)).claimed(&*claimed[index]).actual(&*actual[index])
             }
             _ => finding.at(at).claimed(claimed).actual(actual),
         });
@@ -135,6 +154,7 @@ impl Checker<'_, '_> {
         claim: &Stated<'_, Option<PersonClaim<'_>>>,
         actual: &Option<Person<'_>>,
     ) {
+        let unit = self.rules.unit;
         let wrong = |message| Finding::new(Code::WrongPerson, message).at(claim.at);
         match (&claim.value, actual) {
             (None, None) => {}
@@ -145,14 +165,14 @@ impl Checker<'_, '_> {
             }
             (None, Some(actual)) => {
                 let name = actual.name.as_deref().unwrap_or_default();
-                let message = format!("the dump has no {role}, the commit has {}", quoted(name));
+                let message = format!("the {unit} has no {role}, the commit has {}", quoted(name));
                 self.report(wrong(message).actual(name));
             }
             (Some(claim), None) => {
                 let name = claim.name.or(claim.email).map_or("", |name| name.value);
                 let (said, server) = (quoted(name), self.rules.server);
                 let message = format!(
-                    "the dump says the {role} is {said}, the commit has none that {server} can read"
+                    "the {unit} says the {role} is {said}, the commit has none that {server} can read"
                 );
                 self.report(wrong(message).claimed(name));
             }
@@ -201,6 +221,7 @@ impl Checker<'_, '_> {
         what_is_there: &str,
         actual: &str,
     ) -> Finding {
+        let unit = self.rules.unit;
         const SHOWN_BEFORE: usize = 24;
         const SHOWN: usize = 72;
         let common = common_prefix_len(claimed.as_bytes(), actual.as_bytes());
@@ -221,7 +242,7 @@ impl Checker<'_, '_> {
             ))
         };
         let message =
-            format!("the dump says {}, {what_is_there} {}", window(claimed), window(actual));
+            format!("the {unit} says {}, {what_is_there} {}", window(claimed), window(actual));
         let finding = Finding::new(code, message).claimed(claimed).actual(actual);
         let ascii_only =
             |text: &str| text.chars().filter(|&c| c.is_ascii() && c != '?').collect::<String>();

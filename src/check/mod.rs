@@ -4,6 +4,7 @@ mod clones;
 mod commit;
 mod diff;
 mod file;
+mod files;
 mod filing;
 mod matching;
 mod quota;
@@ -14,9 +15,10 @@ mod tree;
 use jiff::tz::TimeZone;
 
 pub(crate) use self::clones::check;
+pub(crate) use self::files::Page;
 pub(crate) use self::filing::Filing;
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
-use crate::claim::{Claim, Place};
+use crate::claim::{Claim, Place, Prefix};
 use crate::finding::{Code, Examined, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectError, ObjectId, Reader};
@@ -35,6 +37,8 @@ pub(crate) struct Rigor {
 pub(crate) struct Rules {
     /// Its name in messages.
     pub server: &'static str,
+    /// What messages call one of its documents or rows.
+    pub unit: &'static str,
     /// How it reads a commit's people and message.
     pub read_commit: fn(&Commit) -> CommitText<'_>,
 }
@@ -62,6 +66,8 @@ pub(crate) struct SeenCommit {
     pub id: ObjectId,
     pub parents: Vec<ObjectId>,
     pub with_diff: bool,
+    /// Which of its files the document lists, if that is only a page of them.
+    pub page: Option<Page>,
 }
 
 /// Checks `claims` against the refs and notes of one clone, and the objects of all.
@@ -130,4 +136,8 @@ impl Checker<'_, '_> {
         };
         self.report(finding.at(at));
     }
+}
+
+fn abbreviates(prefix: Prefix, id: ObjectId) -> bool {
+    prefix.hex_len() <= id.kind().len_in_hex() && prefix.cmp_oid(&id).is_eq()
 }

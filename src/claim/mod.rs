@@ -4,14 +4,22 @@
 
 mod change;
 mod clock;
+mod files;
 mod place;
 mod time;
 
 pub(crate) use self::change::{Change, ChangeKeys, ChangeKind, Side, SideKeys};
 pub(crate) use self::clock::{Calendar, Time, WallClock, Zone, fixed_zone_offset};
+pub(crate) use self::files::{
+    Convention, Extent, FileChangeClaim, FilesClaim, LinesClaim, Merges, NodeClaim, PageSize,
+    Renames,
+};
 pub(crate) use self::place::Place;
 pub(crate) use self::time::{TimeClaim, ZoneClaim};
 use crate::repo::ObjectId;
+
+/// An id, or its first digits.
+pub(crate) type Prefix = gix::hash::Prefix;
 
 /// A value that an input states, and where it does.
 #[derive(Clone, Copy, Debug)]
@@ -32,16 +40,43 @@ pub(crate) enum Claim<'a> {
 #[derive(Debug)]
 pub(crate) struct CommitClaim<'a> {
     pub id: Stated<'a, ObjectId>,
-    pub tree: Option<Stated<'a, ObjectId>>,
-    pub parents: Option<Stated<'a, Vec<ObjectId>>>,
+    pub tree: Option<Stated<'a, Prefix>>,
+    pub parents: Option<Stated<'a, Vec<Prefix>>>,
     /// Why the server may have left the parents out, which is false but a known fault.
     pub why_parents_are_dropped: Option<&'static str>,
     /// A stated `None` says that the commit has no such person.
     pub author: Option<Stated<'a, Option<PersonClaim<'a>>>>,
     pub committer: Option<Stated<'a, Option<PersonClaim<'a>>>>,
-    pub message: Option<Stated<'a, &'a str>>,
+    /// The message, or parts of it such as its subject.
+    pub messages: Vec<Stated<'a, MessageClaim<'a>>>,
     pub note: Option<Stated<'a, &'a str>>,
     pub diff: Option<DiffClaim<'a>>,
+    pub files: Vec<FilesClaim<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MessageClaim<'a> {
+    pub text: &'a str,
+    /// Whether a text, the first argument, is what its writer makes of a commit's message.
+    pub is_made_of: fn(&str, &str) -> bool,
+}
+
+impl<'a> CommitClaim<'a> {
+    /// Says only that the commit exists.
+    pub fn of_id(id: Stated<'a, ObjectId>) -> Self {
+        Self {
+            id,
+            tree: None,
+            parents: None,
+            why_parents_are_dropped: None,
+            author: None,
+            committer: None,
+            messages: Vec::new(),
+            note: None,
+            diff: None,
+            files: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug)]

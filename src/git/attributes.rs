@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::convert::Text;
 
-const NAMES: [&str; 8] = [
+const NAMES: [&str; 9] = [
     "export-ignore",
     "export-subst",
     "ident",
@@ -17,6 +17,7 @@ const NAMES: [&str; 8] = [
     "text",
     "crlf",
     "eol",
+    "diff",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +29,8 @@ pub struct Attributes {
     pub lfs: bool,
     pub encoding: Option<Box<str>>,
     pub text: Text,
+    /// Whether a diff takes the file for binary, if the attributes settle that.
+    pub is_binary: Option<bool>,
 }
 
 /// The content of each `.gitattributes`, if it can be read, by the path of its directory. Here and
@@ -143,7 +146,7 @@ fn respelled(line: &[u8]) -> Option<Vec<u8>> {
 impl Attributes {
     fn of(outcome: &Outcome) -> Self {
         let mut states = outcome.iter_selected().map(|found| found.assignment.state);
-        let [ignore, subst, ident, filter, encoding, text, crlf, eol] =
+        let [ignore, subst, ident, filter, encoding, text, crlf, eol, diff] =
             NAMES.map(|_| states.next().unwrap_or(StateRef::Unspecified));
         let is_utf8 =
             |name: &[u8]| name.eq_ignore_ascii_case(b"UTF-8") || name.eq_ignore_ascii_case(b"UTF8");
@@ -155,6 +158,8 @@ impl Attributes {
             lfs: filter.as_bstr().is_some_and(|name| name == "lfs"),
             encoding: encoding.map(|name| name.to_str_lossy().into()),
             text: Text::of(text, crlf, eol),
+            is_binary: matches!(diff, StateRef::Set | StateRef::Unset)
+                .then_some(diff == StateRef::Unset),
         }
     }
 }

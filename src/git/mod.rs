@@ -2,6 +2,7 @@
 
 mod attributes;
 mod convert;
+pub mod diff;
 mod encoding;
 pub mod lfs;
 mod subst;

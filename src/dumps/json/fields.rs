@@ -6,7 +6,7 @@ use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
 use super::{Json, fold_case};
-use crate::claim::{Place, Stated};
+use crate::claim::{Place, Prefix, Stated};
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::text::quoted;
@@ -164,6 +164,11 @@ impl<'a> Field<'a> {
         self.text_as("an object id of 40 or 64 hex digits", |hex| {
             ObjectId::from_hex(hex.as_bytes()).ok()
         })
+    }
+
+    /// An id, for a claim that another input may abbreviate.
+    pub fn full_id(&self) -> Parsed<Prefix> {
+        self.id().map(Prefix::from)
     }
 
     pub fn number<T: TryFrom<u64>>(&self) -> Parsed<T> {

@@ -14,7 +14,11 @@ pub(super) struct Anchor {
 }
 
 /// The lines that are kept, or `None` if that takes too long to tell. `find` gives anchors in order.
-pub(super) fn kept(old: &[u32], new: &[u32], find: fn(&[u32], &[u32]) -> Vec<Anchor>) -> Option<usize> {
+pub(super) fn kept(
+    old: &[u32],
+    new: &[u32],
+    find: fn(&[u32], &[u32]) -> Vec<Anchor>,
+) -> Option<usize> {
     let mut lines_left = 100 * (old.len() + new.len()) + (1 << 22);
     let (mut kept, mut pending) = (0, vec![(old, new)]);
     while let Some((old, new)) = pending.pop() {
@@ -59,7 +63,12 @@ pub(super) fn rarest_run(old: &[u32], new: &[u32]) -> Vec<Anchor> {
             if x < passed {
                 continue;
             }
-            let before = old[..x].iter().rev().zip(new[..y].iter().rev()).take_while(|(a, b)| a == b).count();
+            let before = old[..x]
+                .iter()
+                .rev()
+                .zip(new[..y].iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count();
             let after = old[x..].iter().zip(&new[y..]).take_while(|(a, b)| a == b).count();
             let run = Anchor { old: x - before, new: y - before, len: before + after };
             let counts = old[run.old..x + after].iter().map(|line| places[line].len());
@@ -93,7 +102,8 @@ pub(super) fn unique_lines(old: &[u32], new: &[u32]) -> Vec<Anchor> {
             None => ends.push(at),
         }
     }
-    let sequence: Vec<_> = std::iter::successors(ends.last().copied(), |&at| previous[at]).collect();
+    let sequence: Vec<_> =
+        std::iter::successors(ends.last().copied(), |&at| previous[at]).collect();
     if sequence.is_empty() {
         return Vec::new();
     }

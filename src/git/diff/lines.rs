@@ -47,7 +47,8 @@ pub fn line_count(text: &[u8]) -> u64 {
 /// `None` if the algorithm would take too long on these texts.
 pub fn count_lines(old: &[u8], new: &[u8], algorithm: Algorithm) -> Option<LineCounts> {
     // The others weigh a line by how often it occurs in the whole file.
-    let (old, new) = if algorithm == Algorithm::Minimal { without_common_ends(old, new) } else { (old, new) };
+    let (old, new) =
+        if algorithm == Algorithm::Minimal { without_common_ends(old, new) } else { (old, new) };
     if old.is_empty() || new.is_empty() {
         return Some(LineCounts { additions: line_count(new), deletions: line_count(old) });
     }
@@ -77,7 +78,8 @@ fn number_lines<'a>(text: &'a [u8], numbers: &mut FxHashMap<&'a [u8], u32>) -> V
 
 /// Both texts without the whole lines that they start and end with.
 fn without_common_ends<'a>(old: &'a [u8], new: &'a [u8]) -> (&'a [u8], &'a [u8]) {
-    let start = memchr::memrchr(b'\n', &old[..common_prefix_len(old, new)]).map_or(0, |end| end + 1);
+    let start =
+        memchr::memrchr(b'\n', &old[..common_prefix_len(old, new)]).map_or(0, |end| end + 1);
     let (old, new) = (&old[start..], &new[start..]);
     let tail = &old[old.len() - common_suffix_len(old, new)..];
     let whole_lines = memchr::memchr(b'\n', tail).map_or(0, |end| tail.len() - end - 1);

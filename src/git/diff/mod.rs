@@ -43,3 +43,6 @@ pub fn content(reader: &mut Reader<'_>, node: Option<Node>) -> Result<bytes::Byt
         Some(submodule) => Ok(format!("Subproject commit {}\n", submodule.id).into()),
     }
 }
+
+#[cfg(test)]
+mod tests;

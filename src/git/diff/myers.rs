@@ -24,7 +24,8 @@ pub(super) fn most_kept(old: &[u32], new: &[u32], distinct: usize) -> Option<usi
     let (mut reach, middle) = (vec![0; 2 * limit + 3], limit + 1);
     for edits in 0..=limit {
         for at in (middle - edits..=middle + edits).step_by(2) {
-            let adds = at == middle - edits || (at != middle + edits && reach[at - 1] < reach[at + 1]);
+            let adds =
+                at == middle - edits || (at != middle + edits && reach[at - 1] < reach[at + 1]);
             let x = if adds { reach[at + 1] } else { reach[at - 1] + 1 };
             let y = x + middle - at;
             let run = run_len(old.get(x..).unwrap_or_default(), new.get(y..).unwrap_or_default());
@@ -40,7 +41,8 @@ pub(super) fn most_kept(old: &[u32], new: &[u32], distinct: usize) -> Option<usi
 /// The lines that Git's default algorithm keeps.
 pub(super) fn kept(old: &[u32], new: &[u32]) -> usize {
     let (start, end) = common_ends(old, new);
-    let [old, new] = [(old, new), (new, old)].map(|(lines, other)| worth_matching(lines, other, start, end));
+    let [old, new] =
+        [(old, new), (new, old)].map(|(lines, other)| worth_matching(lines, other, start, end));
     let give_up_at = rough_root(old.len() + new.len() + 3).max(PATIENCE as usize) as isize;
     let mut frontiers = [(); 2].map(|()| Frontier::new(old.len(), new.len()));
 
@@ -51,7 +53,8 @@ pub(super) fn kept(old: &[u32], new: &[u32]) -> usize {
         kept += start + end;
         let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
         if !old.is_empty() && !new.is_empty() {
-            let Cut { x, y, is_exact } = cut(old, new, &mut frontiers, (!is_exact).then_some(give_up_at));
+            let Cut { x, y, is_exact } =
+                cut(old, new, &mut frontiers, (!is_exact).then_some(give_up_at));
             let ((old_head, old_tail), (new_head, new_tail)) = (old.split_at(x), new.split_at(y));
             pending.extend([(old_head, new_head, is_exact[0]), (old_tail, new_tail, is_exact[1])]);
         }
@@ -87,11 +90,16 @@ fn worth_matching(lines: &[u32], other: &[u32], start: usize, end: usize) -> Vec
 
     // Of the neighbours up to the first ordinary line: those without a match, and the common ones.
     let survey = |neighbours: &mut dyn Iterator<Item = &usize>| {
-        let unusual = neighbours.take(NEIGHBOURS).take_while(|&&count| count == 0 || count >= common);
-        unusual.fold((0, 1), |(none, many), &count| if count == 0 { (none + 1, many) } else { (none, many + 1) })
+        let unusual =
+            neighbours.take(NEIGHBOURS).take_while(|&&count| count == 0 || count >= common);
+        unusual.fold(
+            (0, 1),
+            |(none, many), &count| if count == 0 { (none + 1, many) } else { (none, many + 1) },
+        )
     };
     let is_stranded = |at: usize| {
-        let (before, after) = (survey(&mut matches[..at].iter().rev()), survey(&mut matches[at + 1..].iter()));
+        let (before, after) =
+            (survey(&mut matches[..at].iter().rev()), survey(&mut matches[at + 1..].iter()));
         before.0 > 0 && after.0 > 0 && 3 * (before.1 + after.1) < before.0 + after.0
     };
     let is_worth_it = |&at: &usize| matches[at] > 0 && (matches[at] < common || !is_stranded(at));
@@ -116,7 +124,12 @@ struct Frontier {
 
 impl Frontier {
     fn new(old_len: usize, new_len: usize) -> Self {
-        Self { reach: vec![0; old_len + new_len + 3], offset: new_len as isize + 1, low: 0, high: 0 }
+        Self {
+            reach: vec![0; old_len + new_len + 3],
+            offset: new_len as isize + 1,
+            low: 0,
+            high: 0,
+        }
     }
 
     fn get(&self, diagonal: isize) -> isize {
@@ -168,7 +181,8 @@ fn cut(old: &[u32], new: &[u32], frontiers: &mut [Frontier; 2], give_up_at: Opti
             ours.widen(n, m);
             let can_meet = ((n - m) % 2 != 0) == (side == 0);
             for diagonal in ours.diagonals(side == 1) {
-                let from = |neighbour| if before.contains(&neighbour) { ours.get(neighbour) } else { -1 };
+                let from =
+                    |neighbour| if before.contains(&neighbour) { ours.get(neighbour) } else { -1 };
                 let start = (from(diagonal - 1) + 1).max(from(diagonal + 1));
                 let mut x = start;
                 while x < n && x - diagonal < m && agree(side, x, x - diagonal) {
@@ -177,7 +191,10 @@ fn cut(old: &[u32], new: &[u32], frontiers: &mut [Frontier; 2], give_up_at: Opti
                 has_good_run |= x - start > GOOD_RUN;
                 ours.set(diagonal, x);
                 let opposite = n - m - diagonal;
-                if can_meet && (theirs.low..=theirs.high).contains(&opposite) && x + theirs.get(opposite) >= n {
+                if can_meet
+                    && (theirs.low..=theirs.high).contains(&opposite)
+                    && x + theirs.get(opposite) >= n
+                {
                     return cut_at(side, x, x - diagonal, [true; 2]);
                 }
             }
@@ -194,8 +211,10 @@ fn cut(old: &[u32], new: &[u32], frontiers: &mut [Frontier; 2], give_up_at: Opti
             let after_good_run = |x: isize, diagonal: isize| {
                 let (y, merit) = (x - diagonal, 2 * x - diagonal - diagonal.abs());
                 let is_inside = (GOOD_RUN..n).contains(&x) && (GOOD_RUN..m).contains(&y);
-                (merit > 4 * edits && is_inside && (1..=GOOD_RUN).all(|back| agree(side, x - back, y - back)))
-                    .then_some((merit, x, y))
+                (merit > 4 * edits
+                    && is_inside
+                    && (1..=GOOD_RUN).all(|back| agree(side, x - back, y - back)))
+                .then_some((merit, x, y))
             };
             if let Some((_, x, y)) = best(side, &after_good_run) {
                 return cut_at(side, x, y, [side == 0, side == 1]);

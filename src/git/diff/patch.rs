@@ -41,7 +41,8 @@ impl HunkSide {
     /// `12,3`, or `12` for one line.
     fn parse(range: &[u8]) -> Option<Self> {
         let (start, lines) = range.split_once_str(",").unwrap_or((range, b"1"));
-        let [start, lines] = [start, lines].map(|digits| digits.to_str().ok()?.parse::<usize>().ok());
+        let [start, lines] =
+            [start, lines].map(|digits| digits.to_str().ok()?.parse::<usize>().ok());
         // An empty side names the line before it.
         let lines_before = start?.checked_sub(usize::from(lines? > 0))?;
         Some(Self { lines_before, lines: lines?, text: Vec::new() })
@@ -61,10 +62,12 @@ impl Patch {
     /// Reads hunks without a file header. The last line may lack its line feed.
     pub fn parse(text: &[u8]) -> Result<Self, PatchError> {
         let mut patch = Self::default();
-        let lines = text.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+        let lines =
+            text.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line));
         let mut lines = lines.zip(1..).peekable();
         while let Some((header, number)) = lines.next() {
-            let mut hunk = Hunk::parse_header(header, number).ok_or(PatchError::NoHeader(number))?;
+            let mut hunk =
+                Hunk::parse_header(header, number).ok_or(PatchError::NoHeader(number))?;
             let mut left = [hunk.old.lines, hunk.new.lines];
             while left != [0, 0] {
                 let (line, _) = lines.next().ok_or(PatchError::WrongLength(number))?;
@@ -81,7 +84,8 @@ impl Patch {
                 let has_line_feed = lines.next_if(|(next, _)| next.starts_with(b"\\ ")).is_none();
                 for (at, side) in [&mut hunk.old, &mut hunk.new].into_iter().enumerate() {
                     if is_on[at] {
-                        left[at] = left[at].checked_sub(1).ok_or(PatchError::WrongLength(number))?;
+                        left[at] =
+                            left[at].checked_sub(1).ok_or(PatchError::WrongLength(number))?;
                         side.text.extend_from_slice(text);
                         side.text.extend(has_line_feed.then_some(b'\n'));
                     }

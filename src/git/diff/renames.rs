@@ -82,7 +82,8 @@ fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]) -> Ca
     let pair = |target: &File<'_>| {
         let sources = sources.get_mut(&(target.node.id, target.node.mode.kind()))?;
         let last = sources.len().checked_sub(1)?;
-        let namesake = sources.iter().rev().take(SOURCES_CONSIDERED).position(|it| it.name == target.name);
+        let namesake =
+            sources.iter().rev().take(SOURCES_CONSIDERED).position(|it| it.name == target.name);
         Some((sources.remove(last - namesake.unwrap_or(0)).at, target.at))
     };
     Ok(added.iter().filter_map(pair).collect())
@@ -116,8 +117,10 @@ fn by_content(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'
         // A better source takes the place of the first of the worst, and that order breaks ties.
         let mut best = [None; SOURCES_KEPT];
         for source in removed {
-            let merit = (scorer.score(source.node, target.node, MIN_SCORE)?, source.name == target.name);
-            let merit_of = |kept: &Option<((u64, bool), usize, usize)>| kept.map(|(merit, ..)| merit);
+            let merit =
+                (scorer.score(source.node, target.node, MIN_SCORE)?, source.name == target.name);
+            let merit_of =
+                |kept: &Option<((u64, bool), usize, usize)>| kept.map(|(merit, ..)| merit);
             if let Some(worst) = best.iter_mut().min_by_key(|kept| merit_of(kept))
                 && merit_of(worst) < Some(merit)
             {

@@ -9,8 +9,8 @@ use self::kind::{Kind, is_beside_refs};
 use super::{Dialect, Document, SearchKeys};
 use crate::check::Rules;
 use crate::claim::{
-    Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, PersonClaim,
-    RefClaim, Side, Stated, TimeClaim, TreeClaim, TreeEntryClaim, TreeKeys,
+    Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, MessageClaim,
+    PersonClaim, RefClaim, Side, Stated, TimeClaim, TreeClaim, TreeEntryClaim, TreeKeys,
 };
 use crate::dumps::json::{Field, Json, Parsed, missing_key, repeated_key};
 use crate::finding::{Code, Finding};
@@ -30,7 +30,7 @@ pub(crate) struct Gitiles;
 
 impl Dialect for Gitiles {
     fn rules(&self) -> &'static Rules {
-        &Rules { server: "Gitiles", read_commit: |commit| CommitText::of(commit) }
+        &Rules { server: "Gitiles", unit: "dump", read_commit: |commit| CommitText::of(commit) }
     }
 
     fn recognizes(&self, json: &Json<'_>) -> bool {
@@ -80,13 +80,18 @@ fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
         field.fields(COMMIT_KEYS)?;
     Ok(Box::new(CommitClaim {
         id: id.stated(Field::id)?,
-        tree: Some(tree.stated(Field::id)?),
-        parents: Some(parents.stated(|parents| parents.list(Field::id))?),
+        tree: Some(tree.stated(Field::full_id)?),
+        parents: Some(parents.stated(|parents| parents.list(Field::full_id))?),
         why_parents_are_dropped: None,
         // Gitiles leaves out a person whom it cannot read.
         author: Some(author.stated(|author| author.optional(person))?),
         committer: Some(committer.stated(|committer| committer.optional(person))?),
-        message: Some(message.stated(Field::text)?),
+        messages: vec![
+            message.stated(|message| {
+                Ok(MessageClaim { text: message.text()?, is_made_of: str::eq })
+            })?,
+        ],
+        files: Vec::new(),
         note: notes.stated_if_present(Field::text)?.filter(|note| !note.value.is_empty()),
         diff: tree_diff
             .stated_if_present(|changes| changes.list(change))?

@@ -1,0 +1,132 @@
+//! Compares one entry of a list with the change that it means.
+
+use gix::bstr::ByteSlice;
+
+use super::lines::Scope;
+use super::{Comparison, Meant};
+use crate::check::{Checker, abbreviates};
+use crate::claim::{Convention, FileChangeClaim, NodeClaim, Stated};
+use crate::finding::{Code, Finding};
+use crate::git::diff::{self, LineCounts, Patch};
+use crate::repo::{Mode, Node, ObjectError, ObjectId, ObjectKind};
+
+impl Checker<'_, '_> {
+    /// Returns `change` with what the entry has proven of its counts.
+    pub(super) fn entry(
+        &mut self,
+        entry: &FileChangeClaim<'_>,
+        mut change: Meant,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) -> Meant {
+        let first = self.findings.len();
+        if let Some(kind) = entry.kind.filter(|kind| kind.value != change.kind) {
+            let (unit, said) = (self.rules.unit, kind.value.name());
+            let message =
+                format!("the {unit} says {said}, the commit {}", comparison.describe(&change));
+            let finding = Finding::new(Code::WrongType, message);
+            self.report(finding.at(kind.at).claimed(said).actual(change.kind.name()));
+        }
+        let hash_kind = comparison.new_tree.kind();
+        self.node(&entry.old, change.old, "the parent", hash_kind);
+        self.node(&entry.new, change.new, "the commit", hash_kind);
+
+        // A rename without a source has its finding, and no old file to compare.
+        if !change.kind.is_pair() || change.old.is_some() {
+            change.proven = entry.patch.and_then(|patch| self.patch(patch, &change));
+            change.may_be_uncounted = convention.may_omit_counts
+                && entry.patch.is_none()
+                && entry.lines.parts().all(|part| part.value == 0);
+            if !change.may_be_uncounted {
+                change.proven =
+                    self.lines(&entry.lines, &[change], Scope::File, comparison).or(change.proven);
+            }
+        }
+        for finding in &mut self.findings[first..] {
+            finding.path = Some(entry.path.value.into());
+        }
+        change
+    }
+
+    fn node(
+        &mut self,
+        claim: &NodeClaim<'_>,
+        actual: Option<Node>,
+        holder: &str,
+        hash_kind: gix::hash::Kind,
+    ) {
+        let Node { id, mode } =
+            actual.unwrap_or(Node { id: ObjectId::null(hash_kind), mode: Mode::verbatim(0) });
+        let unit = self.rules.unit;
+        let differs = |code, said: String, is: String| {
+            let is = if actual.is_some() { is } else { "no such file".into() };
+            Finding::new(code, format!("the {unit} says {said}, {holder} has {is}"))
+        };
+        if let Some(said) = claim.id.filter(|said| !abbreviates(said.value, id)) {
+            let finding = differs(Code::WrongId, said.value.to_string(), id.to_string());
+            self.report(finding.at(said.at).claimed(said.value.to_string()).actual(id.to_string()));
+        } else if let Some(said) = claim.id.filter(|_| self.rigor.deep && mode.is_blob())
+            && let Err(error) = self.reader.blob_size(id)
+        {
+            self.report(Finding::from(&error).at(said.at));
+        }
+        if let Some(said) = claim.mode.filter(|said| said.value != mode) {
+            let finding = differs(Code::WrongMode, said.value.to_string(), mode.to_string());
+            self.report(finding.at(said.at).claimed(said.value.bits()).actual(mode.bits()));
+        }
+    }
+
+    /// The patch's counts, if it turns the old file into the new one.
+    fn patch(&mut self, claim: Stated<'_, &str>, change: &Meant) -> Option<LineCounts> {
+        let finding = match self.prove_patch(claim.value, change) {
+            Ok(Ok(counts)) => return Some(counts),
+            Ok(Err(finding)) => finding,
+            Err(error) => self.lacking_blobs(error, [change.old, change.new].into_iter()),
+        };
+        self.report(finding.at(claim.at));
+        None
+    }
+
+    fn prove_patch(
+        &mut self,
+        text: &str,
+        change: &Meant,
+    ) -> Result<Result<LineCounts, Finding>, ObjectError> {
+        let wrong = |why: String| Finding::new(Code::WrongPatch, why);
+        let patch = match Patch::parse(text.as_bytes()) {
+            Ok(patch) => patch,
+            Err(error) => return Ok(Err(wrong(error.to_string()))),
+        };
+        let old = diff::content(self.reader, change.old)?;
+        let result = patch.apply(&old);
+        // The hash of the result proves it, so the new file need not be read.
+        if let (Ok(result), Some(new)) = (&result, change.new.filter(|node| node.mode.is_blob()))
+            && gix::objs::compute_hash(new.id.kind(), ObjectKind::Blob, result)
+                .is_ok_and(|id| id == new.id)
+        {
+            return Ok(Ok(patch.counts));
+        }
+        let new = diff::content(self.reader, change.new)?;
+        // JSON holds only Unicode, so a server has had to convert any other file.
+        let [old_text, new_text] = [&old, &new].map(|content| content.to_str_lossy());
+        if patch.apply(old_text.as_bytes()).is_ok_and(|result| result == new_text.as_bytes()) {
+            return Ok(Ok(patch.counts));
+        }
+        let why = match result {
+            Ok(result) => {
+                let same = crate::common_ends::common_prefix_len(&result, &new);
+                let line = 1 + memchr::memchr_iter(b'\n', &new[..same]).count();
+                format!("the patch does not give the new file: they differ from its line {line}")
+            }
+            Err(error) => error.to_string(),
+        };
+        Ok(Err(if old.is_utf8() && new.is_utf8() {
+            wrong(why)
+        } else {
+            Finding::new(
+                Code::UnprovenPatch,
+                format!("the file is not UTF-8, and as the server converted it, {why}"),
+            )
+        }))
+    }
+}

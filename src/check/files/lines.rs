@@ -1,0 +1,248 @@
+//! Counts of added and deleted lines.
+//!
+//! A count is proven if a patch or one of Git's algorithms gives it, and false if no diff could.
+
+use gix::bstr::ByteSlice;
+
+use super::{Comparison, Meant};
+use crate::check::Checker;
+use crate::claim::{ChangeKind, LinesClaim, Stated};
+use crate::finding::{Code, Finding};
+use crate::git::diff::{self, Algorithm, LineCounts};
+use crate::git::{AttributeFiles, attributes_of};
+use crate::repo::{ObjectError, ObjectId};
+
+/// What is known of the two sides of one change.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Measured {
+    is_binary: Option<bool>,
+    /// By algorithm. The inner `None` says that it takes too long.
+    counts: [Option<Option<LineCounts>>; Algorithm::ALL.len()],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    File,
+    Commit,
+}
+
+/// Which files a tool has counted.
+#[derive(Clone, Copy)]
+struct View {
+    /// The tree whose attributes say which files are binary.
+    attributes: Option<ObjectId>,
+    skips_uncounted: bool,
+    /// Whether the counts that are proven for single files stand for them.
+    trusts_entries: bool,
+}
+
+impl Checker<'_, '_> {
+    /// Checks the sum of the counts of `changes`, and returns it if it is proven.
+    pub(super) fn lines(
+        &mut self,
+        claim: &LinesClaim<'_>,
+        changes: &[Meant],
+        scope: Scope,
+        comparison: &mut Comparison,
+    ) -> Option<LineCounts> {
+        let first = claim.parts().next()?;
+        self.prove_lines(claim, changes, scope, comparison).unwrap_or_else(|error| {
+            let finding = self.lacking_blobs(error, changes.iter().flat_map(|it| [it.old, it.new]));
+            self.report(finding.at(first.at));
+            None
+        })
+    }
+
+    fn prove_lines(
+        &mut self,
+        claim: &LinesClaim<'_>,
+        changes: &[Meant],
+        scope: Scope,
+        comparison: &mut Comparison,
+    ) -> Result<Option<LineCounts>, ObjectError> {
+        let plain = View { attributes: None, skips_uncounted: false, trusts_entries: false };
+        let mut views = vec![View { trusts_entries: true, ..plain }];
+        if changes.iter().any(|change| change.may_be_uncounted) {
+            views.push(View { trusts_entries: true, skips_uncounted: true, ..plain });
+        }
+        views.extend([plain, View { attributes: Some(comparison.new_tree), ..plain }]);
+
+        let (mut sums, mut at) = (Vec::new(), 0);
+        while let Some(&view) = views.get(at) {
+            for algorithm in Algorithm::ALL {
+                let Some(sum) = self.sum(changes, view, algorithm, comparison)? else { continue };
+                if stated_parts(claim, sum).all(|(said, is)| said.value == is) {
+                    return Ok(Some(sum));
+                }
+                sums.push((view.trusts_entries, algorithm, sum));
+            }
+            at += 1;
+            // `git log` takes the attributes of the work tree, whichever commit it shows.
+            if view.attributes == Some(comparison.new_tree)
+                && let Some(head) = self
+                    .reader
+                    .resolve("HEAD")
+                    .ok()
+                    .and_then(|id| self.reader.peel_to_tree(id).ok())
+                && head != comparison.new_tree
+            {
+                views.push(View { attributes: Some(head), ..plain });
+            }
+        }
+
+        let by_git =
+            sums.iter().find(|&&(trusts, algorithm, _)| !trusts && algorithm == Algorithm::Myers);
+        let by_git = by_git.map(|&(.., sum)| sum).unwrap_or_default();
+        let is_possible = self.could_be_a_diff(claim, by_git, changes, scope, comparison)?;
+        // Blame the parts that the nearest count does not explain.
+        let misses = |sum| stated_parts(claim, sum).filter(|(said, is)| said.value != *is);
+        let nearest = [by_git]
+            .into_iter()
+            .chain(sums.iter().map(|it| it.2))
+            .min_by_key(|&sum| misses(sum).count());
+        for (said, is) in misses(nearest.unwrap_or(by_git)) {
+            let says = format!("the {} says {}, Git counts {is}", self.rules.unit, said.value);
+            let finding = if is_possible {
+                Finding::new(
+                    Code::UnprovenCount,
+                    says + "; only another diff algorithm could give that",
+                )
+            } else {
+                Finding::new(Code::WrongCount, says + ", and no diff could give these counts")
+            };
+            self.report(finding.at(said.at).claimed(said.value).actual(is));
+        }
+        Ok(None)
+    }
+
+    fn sum(
+        &mut self,
+        changes: &[Meant],
+        view: View,
+        algorithm: Algorithm,
+        comparison: &mut Comparison,
+    ) -> Result<Option<LineCounts>, ObjectError> {
+        let mut sum = LineCounts::default();
+        for change in
+            changes.iter().filter(|change| !(view.skips_uncounted && change.may_be_uncounted))
+        {
+            let counts = match change.proven.filter(|_| view.trusts_entries) {
+                Some(proven) => Some(proven),
+                None => self.count(change, view.attributes, algorithm, comparison)?,
+            };
+            let Some(counts) = counts else { return Ok(None) };
+            sum += counts;
+        }
+        Ok(Some(sum))
+    }
+
+    /// The counts of one change, which are 0 and 0 for a binary file.
+    fn count(
+        &mut self,
+        change: &Meant,
+        attributes: Option<ObjectId>,
+        algorithm: Algorithm,
+        comparison: &mut Comparison,
+    ) -> Result<Option<LineCounts>, ObjectError> {
+        if change.old.map(|node| node.id) == change.new.map(|node| node.id) {
+            return Ok(Some(LineCounts::default()));
+        }
+        let path = &comparison.files[change.at].path;
+        let by_attribute =
+            attributes.map(|tree| self.is_binary_by_attribute(tree, path)).transpose()?.flatten();
+        let measured = comparison.measured.entry([change.old, change.new]).or_default();
+        if by_attribute.or(measured.is_binary) != Some(true)
+            && measured.counts[algorithm as usize].is_none()
+        {
+            let (old, new) =
+                (diff::content(self.reader, change.old)?, diff::content(self.reader, change.new)?);
+            measured.is_binary = Some(diff::is_binary(&old) || diff::is_binary(&new));
+            if by_attribute.or(measured.is_binary) == Some(false) {
+                measured.counts[algorithm as usize] =
+                    Some(diff::count_lines(&old, &new, algorithm));
+            }
+        }
+        Ok(match by_attribute.or(measured.is_binary) {
+            Some(true) => Some(LineCounts::default()),
+            _ => measured.counts[algorithm as usize].flatten(),
+        })
+    }
+
+    fn is_binary_by_attribute(
+        &mut self,
+        tree: ObjectId,
+        path: &[u8],
+    ) -> Result<Option<bool>, ObjectError> {
+        let mut files = AttributeFiles::default();
+        let mut directory = &path[..0];
+        for end in [0].into_iter().chain(path.find_iter("/").map(|slash| slash + 1)) {
+            directory = &path[..end];
+            let file = self.reader.node_at(tree, &[directory, b".gitattributes"].concat())?;
+            if let Some(file) = file.filter(|file| file.mode.is_regular_file()) {
+                files.insert(directory, Some(self.reader.blob(file.id)?.data.into()));
+            }
+        }
+        let name = [(&path[directory.len()..], false)];
+        Ok(attributes_of(name.into_iter(), directory, b"", &files)
+            .pop()
+            .flatten()
+            .and_then(|it| it.is_binary))
+    }
+
+    /// Every diff adds as many more lines than it deletes as the files grow. It adds at least as many
+    /// as the shortest diff, and at most all.
+    fn could_be_a_diff(
+        &mut self,
+        claim: &LinesClaim<'_>,
+        by_git: LineCounts,
+        changes: &[Meant],
+        scope: Scope,
+        comparison: &mut Comparison,
+    ) -> Result<bool, ObjectError> {
+        let has_removal =
+            changes.iter().any(|it| matches!(it.kind, ChangeKind::Delete | ChangeKind::Rename));
+        let (mut fewest, mut most) = (0, 0);
+        for change in changes {
+            let (old, new) =
+                (diff::content(self.reader, change.old)?, diff::content(self.reader, change.new)?);
+            if diff::is_binary(&old) || diff::is_binary(&new) {
+                continue;
+            }
+            most += diff::line_count(&new);
+            // Another tool may have found a better source for an added file.
+            if scope == Scope::File || change.kind == ChangeKind::Modify || !has_removal {
+                fewest += self
+                    .count(change, None, Algorithm::Minimal, comparison)?
+                    .map_or(0, |it| it.additions);
+            }
+        }
+        let growth = i128::from(by_git.additions) - i128::from(by_git.deletions);
+        let twice = |part: Option<Stated<'_, u64>>, factor, plus| {
+            part.map(|it| factor * i128::from(it.value) + plus)
+        };
+        let doubled = [
+            twice(claim.additions, 2, 0),
+            twice(claim.deletions, 2, 2 * growth),
+            twice(claim.total, 1, growth),
+        ];
+        let mut doubled = doubled.into_iter().flatten();
+        let additions = doubled.next().unwrap_or_default();
+        Ok(additions % 2 == 0
+            && doubled.all(|other| other == additions)
+            && (i128::from(fewest)..=i128::from(most)).contains(&(additions / 2)))
+    }
+}
+
+/// Each part of `claim` that is stated, with its value in `counts`.
+fn stated_parts<'a>(
+    claim: &LinesClaim<'a>,
+    counts: LineCounts,
+) -> impl Iterator<Item = (Stated<'a, u64>, u64)> + use<'a> {
+    let LineCounts { additions, deletions } = counts;
+    let parts = [
+        (claim.additions, additions),
+        (claim.deletions, deletions),
+        (claim.total, additions + deletions),
+    ];
+    parts.into_iter().filter_map(|(said, is)| Some((said?, is)))
+}
