@@ -95,6 +95,9 @@ pub(crate) struct Pin {
     pub content: String,
     /// Another subject that version 1 of the accept file allows for this finding.
     pub other_subject: Option<String>,
+    /// For a finding on part of a file: the code, subject and content of the line that pins all of
+    /// that file's bytes, and so passes this too.
+    pub whole_file: Option<(Code, String, String)>,
     /// Whether the finding goes away once another is accepted, and so needs no line.
     pub is_consequence: bool,
 }
@@ -102,7 +105,7 @@ pub(crate) struct Pin {
 impl Pin {
     pub fn new(subject: impl Into<String>, content: impl Into<String>) -> Self {
         let (subject, content) = (subject.into(), content.into());
-        Self { subject, content, other_subject: None, is_consequence: false }
+        Self { subject, content, other_subject: None, whole_file: None, is_consequence: false }
     }
 }
 
