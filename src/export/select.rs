@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
-use crate::repo::{Commit, IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
+use crate::repo::{Commit, CommitGraph, IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
 use crate::workers::Progress;
 
+/// Up to this many ranges are each walked to the end, which takes less memory than a graph.
+const FEW_RANGES: usize = 4;
 const MAX_KEPT_COMMITS: usize = 100_000;
 const MAX_KEPT_COMMIT_BYTES: usize = 4 << 10;
 
@@ -57,8 +59,9 @@ pub(super) fn select(
 
     let mut times = IdMap::default();
     let mut in_ranges = Vec::new();
+    let mut graph = CommitGraph::default();
     for range in &ranges {
-        let history = range.history(|id| {
+        let parents_of = |id| {
             if progress.is_cancelled() {
                 return Ok(Vec::new());
             }
@@ -74,7 +77,12 @@ pub(super) fn select(
                 selection.read.insert(id, commit);
             }
             Ok(parents)
-        });
+        };
+        let history = if ranges.len() > FEW_RANGES {
+            range.history_in(&mut graph, parents_of)
+        } else {
+            range.history(parents_of)
+        };
         selection.findings.extend(Finding::of_history(&history));
         in_ranges.extend(history.commits.into_iter().map(|(id, _)| id));
     }

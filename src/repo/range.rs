@@ -1,6 +1,6 @@
 //! Revision ranges, and the commits in them.
 
-use super::{IdMap, IdSet, ObjectError, ObjectId, ObjectKind, Reader, RevisionError};
+use super::{CommitGraph, IdMap, IdSet, ObjectError, ObjectId, ObjectKind, Reader, RevisionError};
 
 /// The commits that are reachable from some tips and not from others, as `git rev-list` has them.
 #[derive(Clone, Debug, Default)]
@@ -104,6 +104,27 @@ impl Range {
             }
         }
         Ok(())
+    }
+
+    /// Like [`Self::history`] for one of many ranges, which share `graph`, though in another order.
+    pub fn history_in(
+        &self,
+        graph: &mut CommitGraph,
+        mut parents_of: impl FnMut(ObjectId) -> Result<Vec<ObjectId>, ObjectError>,
+    ) -> History {
+        const INCLUDED: u8 = 1;
+        const EXCLUDED: u8 = 2;
+        const ENDS: [u8; 2] = [4, 8];
+        let included = self.included.iter().map(|&id| (id, INCLUDED));
+        let excluded = self.excluded.iter().map(|&id| (id, EXCLUDED));
+        let ends = self.diverged.iter().flat_map(|ends| ends.iter().copied().zip(ENDS));
+        let tips: Vec<_> = included.chain(excluded).chain(ends).collect();
+        let is_simple = !self.first_parent_only && self.diverged.len() <= 1;
+        if !is_simple || tips.iter().any(|&(id, _)| graph.add(id, &mut parents_of).is_err()) {
+            return self.history(parents_of);
+        }
+        let is_excluded = |marks| marks & EXCLUDED != 0 || ENDS.iter().all(|end| marks & end != 0);
+        History { commits: graph.walk(&tips, is_excluded), ..History::default() }
     }
 
     /// Lists the range. `parents_of` lets a caller answer from commits that it has read already.

@@ -38,7 +38,7 @@ impl Repository {
         let delta_bytes = (DELTA_CACHE_BYTES / threads.max(1)).max(MIN_DELTA_CACHE_BYTES);
         Reader {
             repo: self,
-            packs: self.store.packs(),
+            packs: self.store.packs(0),
             pack_reader: PackReader::new(delta_bytes.min(share)),
             hashed: Cache::new(HASHED_CACHE_BYTES.min(share)),
             blob_sizes: IdMap::default(),
@@ -61,7 +61,8 @@ impl<'repo> Reader<'repo> {
 
     /// Whether this clone itself lists the object.
     pub fn holds(&self, id: ObjectId) -> bool {
-        let is_packed = || self.packs.iter().any(|pack| pack.offset_of(id).is_some());
+        let is_packed =
+            || packs_to_ask(self.repo, &self.packs, id).any(|pack| pack.offset_of(id).is_some());
         id.kind() == self.repo.hash_kind() && (is_packed() || self.repo.store.lists_loose(id))
     }
 
@@ -211,13 +212,12 @@ impl<'repo> Reader<'repo> {
         let mut if_sound = |copy: Result<Object, UnpackError>| {
             copy.and_then(|object| verify(id, object)).map_err(|error| *fault = Some(error)).ok()
         };
-        for (at, pack) in self.packs.iter().enumerate() {
-            if let Some(offset) = pack.offset_of(id)
-                && let Some(object) = if_sound(self.pack_reader.unpack(pack, offset))
-            {
-                self.packs[..=at].rotate_right(1);
-                return Some(object);
-            }
+        let packed = packs_to_ask(self.repo, &self.packs, id).enumerate().find_map(|(at, pack)| {
+            Some((at, if_sound(self.pack_reader.unpack(pack, pack.offset_of(id)?))?))
+        });
+        if let Some((at, object)) = packed {
+            self.packs[..=at].rotate_right(1);
+            return Some(object);
         }
         self.repo.store.loose(id).find_map(if_sound)
     }
@@ -225,9 +225,20 @@ impl<'repo> Reader<'repo> {
     fn open_new_packs(&mut self) -> bool {
         self.repo.store.find_new_packs();
         let known = self.packs.len();
-        self.packs.extend(self.repo.store.packs().drain(known..));
+        self.packs.extend(self.repo.store.packs(known));
         self.packs.len() > known
     }
+}
+
+/// The first few `packs`, and the others unless none of them has `id`.
+fn packs_to_ask<'a>(
+    repo: &Repository,
+    packs: &'a [Arc<Pack>],
+    id: ObjectId,
+) -> impl Iterator<Item = &'a Arc<Pack>> {
+    const FEW: usize = 8;
+    let is_worth_asking = move |&(at, _): &(usize, _)| at != FEW || repo.store.may_have_packed(id);
+    packs.iter().enumerate().take_while(is_worth_asking).map(|(_, pack)| pack)
 }
 
 fn verify(id: ObjectId, object: Object) -> Result<Object, UnpackError> {

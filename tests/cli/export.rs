@@ -280,3 +280,15 @@ proptest! {
         prop_assert_eq!(changed_in_dumps(&dumps_in(&dumps)), changed_in_git(&scratch));
     }
 }
+
+#[test]
+fn many_ranges_hold_the_commits_that_git_lists_for_each() {
+    let scratch = Scratch::new();
+    scratch.sh(r#"export GIT_DIR=$EDGE/repo.git GIT_NO_REPLACE_OBJECTS=1
+        mapfile -t ids < <(git rev-list --topo-order v1)
+        for dots in .. ...; do for step in 1 2 3 5; do for start in 0 1 2; do
+            for at in 0 1 2 3 4; do echo ${ids[start + at + step]}$dots${ids[start + at]}; done >ranges
+            xargs -n1 git rev-list <ranges | sort -u >expected
+            git-crosscheck export -q --stdin -o - <ranges | cut -d'"' -f4 | sort | cmp - expected
+        done; done; done"#);
+}

@@ -14,6 +14,7 @@ mod unpack;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use gix::hash::Prefix;
 use gix::odb::loose::{Options as LooseOptions, Store as LooseStore};
@@ -40,6 +41,15 @@ struct Packs {
     tried: BTreeSet<PathBuf>,
     /// Why some files could not be opened. A missing object may be in one of them.
     faults: Vec<String>,
+    /// How many of `open` have had their index verified.
+    verified: usize,
+    /// When each pack directory had last changed, as of the last look into it.
+    changed_at: Vec<Option<SystemTime>>,
+    /// The lookups that a search of every pack has cost so far.
+    lookups: usize,
+    objects: usize,
+    /// The first bytes of every packed id, sorted, once those lookups have cost more than this list.
+    all_ids: Option<Arc<[u64]>>,
 }
 
 impl Store {
@@ -62,21 +72,49 @@ impl Store {
         Ok(Self { hash_kind, directories: Vec::new(), packs: Mutex::new(packs) })
     }
 
-    /// The packs found so far. Later calls only add to the end of this list.
-    pub fn packs(&self) -> Vec<Arc<Pack>> {
-        lock(&self.packs).open.clone()
+    /// The packs found so far, but for the first `known`.
+    pub fn packs(&self, known: usize) -> Vec<Arc<Pack>> {
+        lock(&self.packs).open[known..].to_vec()
+    }
+
+    /// Whether it is worth asking each pack for `id`. An object that the clone lacks would
+    /// otherwise cost a lookup in every one.
+    pub fn may_have_packed(&self, id: ObjectId) -> bool {
+        let start = |id: ObjectId| {
+            id.as_slice().first_chunk().map_or(0, |&bytes| u64::from_be_bytes(bytes))
+        };
+        let packs = &mut *lock(&self.packs);
+        packs.lookups += packs.open.len();
+        if packs.all_ids.is_none() && packs.lookups > packs.objects {
+            let mut ids: Vec<_> =
+                packs.open.iter().flat_map(|pack| pack.ids()).map(start).collect();
+            ids.sort_unstable();
+            packs.all_ids = Some(ids.into());
+        }
+        packs.all_ids.as_ref().is_none_or(|ids| ids.binary_search(&start(id)).is_ok())
     }
 
     /// Looks for packs that a concurrent `git gc` or `git fetch` has written.
     pub fn find_new_packs(&self) {
+        // A directory can change again within one tick of the file system's clock.
+        const TICK: Duration = Duration::from_millis(20);
+        let times =
+            self.directories.iter().map(|dir| dir.path().join("pack").metadata()?.modified());
+        let changed_at: Vec<_> = times.map(Result::ok).collect();
+        let mut packs = lock(&self.packs);
+        if packs.changed_at == changed_at {
+            return;
+        }
+        let is_recent = |time: &SystemTime| time.elapsed().is_ok_and(|age| age < TICK);
+        packs.changed_at =
+            if changed_at.iter().flatten().any(is_recent) { Vec::new() } else { changed_at };
+
         let entries =
             self.directories.iter().filter_map(|dir| dir.path().join("pack").read_dir().ok());
         let mut indices: Vec<PathBuf> =
             entries.flatten().flatten().map(|entry| entry.path()).collect();
         indices.retain(|path| path.extension().is_some_and(|extension| extension == "idx"));
         indices.sort();
-
-        let mut packs = lock(&self.packs);
         for index in indices {
             if packs.tried.contains(&index) {
                 continue;
@@ -84,6 +122,8 @@ impl Store {
             match Pack::open(&index, self.hash_kind, packs.open.len()) {
                 Ok(pack) => {
                     log::debug!("opened {index:?}, a pack of {} objects", pack.data.num_objects());
+                    packs.objects += pack.data.num_objects() as usize;
+                    (packs.lookups, packs.all_ids) = (0, None);
                     packs.open.push(Arc::new(pack));
                 }
                 // Git is in the middle of writing or removing this one.
@@ -100,8 +140,12 @@ impl Store {
 
     /// Damage that could hide an object which the clone does hold.
     pub fn damage_that_hides_objects(&self) -> Option<String> {
-        let fault = lock(&self.packs).faults.first().cloned();
-        fault.or_else(|| self.packs().iter().find_map(|pack| pack.index_damage()))
+        let packs = &mut *lock(&self.packs);
+        packs
+            .faults
+            .extend(packs.open[packs.verified..].iter().filter_map(|pack| pack.index_damage()));
+        packs.verified = packs.open.len();
+        packs.faults.first().cloned()
     }
 
     pub fn lists_loose(&self, id: ObjectId) -> bool {
@@ -119,7 +163,7 @@ impl Store {
             // An unreadable directory only means fewer candidates.
             let _ = dir.lookup_prefix(prefix, Some(&mut loose));
         }
-        let packs = self.packs();
+        let packs = self.packs(0);
         packs.iter().flat_map(|pack| pack.ids_starting_with(prefix)).chain(loose).collect()
     }
 }
