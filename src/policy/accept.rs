@@ -217,7 +217,10 @@ impl<'list> Matcher<'list> {
             lock(&self.stood_for).entry(at).or_default().insert(pin.subject.clone());
             pinned = Some(at);
         }
-        let matches = pinned.into_iter().chain(self.matching_globs(finding));
+        let whole_file = pin.whole_file.as_ref().and_then(|(code, subject, content)| {
+            self.pinned.get(&(code.name(), &**subject, &**content)).copied()
+        });
+        let matches = pinned.into_iter().chain(whole_file).chain(self.matching_globs(finding));
         matches.inspect(|&at| self.used[at].store(true, Relaxed)).count() > 0
     }
 
