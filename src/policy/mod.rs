@@ -1,10 +1,14 @@
 //! What the user has waived or made stricter.
 
 mod accept;
+mod globs;
+mod scope;
 mod words;
 
 use self::accept::Matcher;
 pub use self::accept::{AcceptError, AcceptFile, AcceptList};
+pub(crate) use self::accept::{accept_line, hides_others};
+pub(crate) use self::scope::{PackageName, PackagesSeen, Registry};
 use crate::finding::{Class, Code, Finding};
 
 /// Changes to how findings bear on the verdict.
@@ -61,12 +65,10 @@ impl<'policy> Judge<'policy> {
     }
 
     /// What is wrong with the accept file itself, once all `findings` of the run are judged.
-    pub fn review_accept_file(&self, findings: &[Finding]) -> Judged {
+    pub fn review_accept_file(&self, findings: &[Finding], seen: Option<&PackagesSeen>) -> Judged {
         let Some(accept) = &self.accept else { return Judged::default() };
         let mut faults = accept.ambiguous_entries();
-        if !findings.iter().any(accept::hides_others) {
-            faults.extend(accept.stale_entries());
-        }
+        faults.extend(accept.stale_entries(findings.iter().any(hides_others), seen));
         self.judge(faults)
     }
 

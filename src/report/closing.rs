@@ -1,6 +1,6 @@
 //! The lines that end a report: what the run was compared with, and its summary.
 
-use super::{RepairInfo, Report, SourceInfo, Verdict};
+use super::{RepairInfo, Report, SourceInfo, Verdict, packages};
 use crate::text::{counted, grouped, printable};
 
 /// How many of the paths that one attribute explains are named.
@@ -19,7 +19,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
 
 /// What the run was compared with, and what it wrote.
 pub(super) fn context_lines(report: &Report) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(packages::context_line(report));
     if let Some(source) = &report.source {
         let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained } = source;
         let clone = if *has_other_clones { format!(" in {clone}") } else { String::new() };
@@ -46,18 +46,26 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
     lines
 }
 
+/// What the summary counts.
+pub(super) fn unit(report: &Report) -> &'static str {
+    if report.packages.is_some() { "package" } else { "document" }
+}
+
 pub(super) fn summary_line(report: &Report) -> String {
     let summary = &report.summary;
     let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
     let allowed = report.findings.iter().filter(|finding| finding.is_allowed()).count();
     let mut parts = Vec::new();
-    if report.source.is_some() {
+    let is_of_packages = report.packages.is_some();
+    if is_of_packages && summary.documents == 0 && report.verdict == Verdict::Verified {
+        parts.push("no package was added or changed".into());
+    } else if report.source.is_some() {
         parts.push(counted(report.findings.len() - warnings, "finding") + " in the archive");
         if summary.waived > 0 {
             parts.push("which passes only as waived".into());
         }
     } else {
-        let documents = counted(summary.documents, "document");
+        let documents = counted(summary.documents, unit(report));
         parts.push(format!("{} of {documents} verified", grouped(summary.verified)));
         for (count, outcome) in [
             (summary.mismatch, "mismatch"),
@@ -78,7 +86,7 @@ pub(super) fn summary_line(report: &Report) -> String {
         }
     }
     for (count, noun, verb) in [
-        (summary.skipped, "file", " skipped"),
+        (summary.skipped, if is_of_packages { "package" } else { "file" }, " skipped"),
         (summary.accepted, "finding", " accepted"),
         (allowed, "finding", " allowed"),
         (warnings - allowed, "warning", ""),

@@ -15,7 +15,7 @@ pub(super) fn wants<'a>(lacks: impl IntoIterator<Item = &'a Lack>) -> Vec<&'a st
 }
 
 /// Builds the command, and makes it the hint of each finding that it would settle.
-pub(super) fn suggest(findings: &mut [Finding], lister: Option<&str>) -> Option<Arc<str>> {
+pub(crate) fn suggest(findings: &mut [Finding], lister: Option<&str>) -> Option<Arc<str>> {
     let mut by_clone: BTreeMap<&Arc<Origin>, Vec<&Lack>> = BTreeMap::new();
     for lack in findings.iter().flat_map(|finding| &finding.lacks) {
         by_clone.entry(&lack.origin).or_default().push(lack);

@@ -41,7 +41,7 @@ fn write_suite(report: &Report, xml: &mut Writer<impl Write>) -> io::Result<()> 
         xml.create_element("property").with_attributes(verdict).write_empty().map(drop)
     })?;
     if report.summary.verified > 0 {
-        let name = counted(report.summary.verified, "document") + " verified";
+        let name = counted(report.summary.verified, closing::unit(report)) + " verified";
         let case = [("name", &*name), ("classname", "verified")];
         xml.create_element("testcase").with_attributes(case).write_empty()?;
     }
@@ -54,7 +54,8 @@ fn write_case(finding: &Finding, xml: &mut Writer<impl Write>) -> io::Result<()>
     // CI systems merge cases of one name, so it says as much as is known of the place.
     let subject = finding.path.as_deref().or(finding.commit.as_deref());
     let subject = subject.map(|subject| printable(subject).into_owned());
-    let name: Vec<_> = [finding.place(), subject].into_iter().flatten().collect();
+    let package = finding.package.as_deref().map(|package| printable(package).into_owned());
+    let name: Vec<_> = [finding.place(), package, subject].into_iter().flatten().collect();
     let name = if name.is_empty() { "the run".into() } else { name.join(" ") };
     let status = match finding.class {
         Class::Mismatch => "failure",

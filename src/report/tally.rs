@@ -1,5 +1,6 @@
 //! Adds up documents and findings into a report.
 
+use super::packages::PackagesRun;
 use super::{Report, Summary, Verdict, fetch};
 use crate::finding::{Code, Examined, Finding, Outcome};
 use crate::policy::{Judge, Judged};
@@ -7,6 +8,8 @@ use crate::policy::{Judge, Judged};
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub summary: Summary,
+    /// If the documents are packages.
+    pub packages: Option<PackagesRun>,
     findings: Judged,
 }
 
@@ -48,11 +51,20 @@ impl Tally {
     }
 
     pub fn finish(mut self, judge: &Judge<'_>) -> Report {
-        self.add_findings(judge.review_accept_file(&self.findings.standing));
-        let Self { mut summary, findings: Judged { standing: mut findings, accepted } } = self;
+        let seen = self.packages.as_ref().map(|run| &run.seen);
+        self.add_findings(judge.review_accept_file(&self.findings.standing, seen));
+        let Self { mut summary, packages, findings: Judged { standing: mut findings, accepted } } =
+            self;
         let compared = summary.verified + summary.waived - summary.allowed;
-        if compared == 0 && Verdict::of(&findings) == Verdict::Verified {
+        let needs_none = packages.as_ref().is_some_and(|run| run.needs_no_comparison);
+        if compared == 0 && !needs_none && Verdict::of(&findings) == Verdict::Verified {
             let why = match summary {
+                Summary { documents: 0, .. } if packages.is_some() => {
+                    "the inputs hold no dependency"
+                }
+                _ if packages.is_some() => {
+                    "no package was compared with a clone, and waiving that proves nothing"
+                }
                 Summary { documents: 0, skipped: 0, .. } => "the inputs hold no documents",
                 Summary { documents: 0, .. } => "every file was skipped",
                 Summary { allowed: 0, .. } => "the inputs hold only empty answers",
@@ -64,7 +76,8 @@ impl Tally {
                 .push(Finding::new(Code::NothingChecked, format!("nothing was checked: {why}")));
         }
         summary.accepted = accepted.len();
-        let fetch = fetch::suggest(&mut findings, None);
+        // Packages have a clone each, and so a command each.
+        let fetch = if packages.is_some() { None } else { fetch::suggest(&mut findings, None) };
         Report {
             version: 1,
             verdict: Verdict::of(&findings),
@@ -74,6 +87,8 @@ impl Tally {
             fetch,
             findings,
             accepted,
+            packages: None,
+            packages_run: packages,
         }
     }
 }
