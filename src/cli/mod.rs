@@ -3,6 +3,7 @@
 mod dumps;
 mod explain;
 mod export;
+mod fetch;
 mod generate;
 mod reporting;
 mod source;

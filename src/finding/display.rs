@@ -31,6 +31,7 @@ impl Finding {
         let is_quoted = |path: &&str| self.message.contains(&format!("\"{path}\""));
         let commit = self.commit.as_deref().filter(|commit| !self.message.contains(commit));
         let notes = [
+            ("package", self.package.as_deref()),
             ("key", self.key.as_deref()),
             ("commit", commit),
             ("path", self.path.as_deref().filter(|path| !is_quoted(path))),
@@ -41,7 +42,8 @@ impl Finding {
     /// The place and the message.
     pub(crate) fn one_line(&self) -> String {
         let place = self.place().map(|place| place + ": ").unwrap_or_default();
-        place + &printable(&self.message)
+        let package = self.package.as_deref().map(|package| format!("{}: ", printable(package)));
+        place + &package.unwrap_or_default() + &printable(&self.message)
     }
 
     /// All that a terminal shows but the excerpt.

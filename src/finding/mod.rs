@@ -29,6 +29,9 @@ pub struct Finding {
     /// The file on disk, or `-` for standard input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<Arc<str>>,
+    /// The package, as `NAME@VERSION`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<Arc<str>>,
     /// The name inside an archive. The names in nested archives are joined by `!/`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member: Option<Arc<str>>,
@@ -100,12 +103,24 @@ pub(crate) struct Pin {
     pub whole_file: Option<(Code, String, String)>,
     /// Whether the finding goes away once another is accepted, and so needs no line.
     pub is_consequence: bool,
+    /// Whether `--write-accept` leaves its line for a person to add.
+    pub is_manual: bool,
+    /// The package that its line starts with, such as `cargo:serde`.
+    pub package: Option<Arc<str>>,
 }
 
 impl Pin {
     pub fn new(subject: impl Into<String>, content: impl Into<String>) -> Self {
         let (subject, content) = (subject.into(), content.into());
-        Self { subject, content, other_subject: None, whole_file: None, is_consequence: false }
+        Self {
+            subject,
+            content,
+            other_subject: None,
+            whole_file: None,
+            is_consequence: false,
+            is_manual: false,
+            package: None,
+        }
     }
 }
 
@@ -115,6 +130,7 @@ impl Finding {
             code,
             class: code.class(),
             input: None,
+            package: None,
             member: None,
             key: None,
             line: None,

@@ -1,7 +1,7 @@
 //! The only code that reads a clone. Every object that leaves it has been hashed.
 //!
 //! Replace refs, grafts, commit-graphs and multi-pack indices are never consulted, and of the
-//! clone's configuration only the storage formats and its remotes' names and filters are read.
+//! clone's configuration only the storage formats and its remotes' names, URLs and filters are read.
 
 mod bundle;
 mod commit;
@@ -55,11 +55,18 @@ pub struct Repository {
     store: Store,
     ref_storage: RefStorage,
     refs: OnceLock<Result<Refs, RefsError>>,
+    remote_urls: Vec<String>,
 }
 
 impl Repository {
     fn new(origin: Origin, store: Store, ref_storage: RefStorage) -> Self {
-        Self { origin: Arc::new(origin), store, ref_storage, refs: OnceLock::new() }
+        Self {
+            origin: Arc::new(origin),
+            store,
+            ref_storage,
+            refs: OnceLock::new(),
+            remote_urls: Vec::new(),
+        }
     }
 
     /// The path that names this clone to `git -C`, or the bundle file.
@@ -73,6 +80,11 @@ impl Repository {
             RefStorage::Clone { common_dir, .. } => Some(common_dir),
             RefStorage::Bundle(_) => None,
         }
+    }
+
+    /// As they are written, so they may hold passwords.
+    pub(crate) fn remote_urls(&self) -> &[String] {
+        &self.remote_urls
     }
 
     pub(crate) fn hash_kind(&self) -> gix::hash::Kind {

@@ -30,6 +30,13 @@ impl Repository {
         Self::at(path.into(), found.into_repository_and_work_tree_directories().0, false)
     }
 
+    /// Opens the work tree or the bare clone at `path`, and never one around it.
+    pub(crate) fn open_exactly(path: &Path) -> Result<Self, OpenError> {
+        let dot_git = path.join(".git");
+        let git_dir = if dot_git.exists() { dot_git } else { path.into() };
+        Self::at(path.into(), from_gitdir_file(&git_dir).unwrap_or(git_dir), false)
+    }
+
     /// Opens the clone that `git` would use: `$GIT_DIR`, or the one around the current directory.
     pub fn discover() -> Result<Self, OpenError> {
         let Some(git_dir) = std::env::var_os("GIT_DIR").map(PathBuf::from) else {
@@ -65,7 +72,7 @@ impl Repository {
             remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),
         };
         let refs = RefStorage::Clone { git_dir, common_dir, uses_reftable: config.uses_reftable };
-        Ok(Self::new(origin, store, refs))
+        Ok(Self { remote_urls: config.remote_urls, ..Self::new(origin, store, refs) })
     }
 }
 
@@ -84,6 +91,7 @@ struct Config {
     /// The remote that a partial clone was filtered by.
     promisor: Option<String>,
     filters_trees: bool,
+    remote_urls: Vec<String>,
 }
 
 impl Config {
@@ -110,6 +118,7 @@ impl Config {
             let name = section.header().subsection_name().and_then(|name| name.to_str().ok());
             // A name with a leading dash would be an option in the command that we suggest.
             let Some(name) = name.filter(|name| !name.starts_with('-')) else { continue };
+            config.remote_urls.extend(section.values("url").iter().map(|url| url.to_string()));
             if section.value("promisor").is_some_and(|value| value == "true") {
                 config.promisor.get_or_insert_with(|| name.into());
             }

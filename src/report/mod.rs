@@ -5,6 +5,7 @@ mod fetch;
 mod github;
 mod human;
 mod junit;
+mod packages;
 mod sarif;
 mod tally;
 
@@ -15,6 +16,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use self::fetch::suggest as suggest_fetch;
+pub use self::packages::PackageInfo;
+pub(crate) use self::packages::PackagesRun;
 pub(crate) use self::tally::Tally;
 use crate::finding::{Class, Finding};
 use crate::json_style::{self, Layout};
@@ -36,6 +40,9 @@ pub struct Report {
     /// What a source archive was compared with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceInfo>,
+    /// Each package that was not skipped, in the order of the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packages: Option<Vec<PackageInfo>>,
     /// What a repair changed. The rest of the report is then about the mended copy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repair: Option<RepairInfo>,
@@ -46,6 +53,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     #[serde(skip)]
     accepted: Vec<Finding>,
+    #[serde(skip)]
+    packages_run: Option<PackagesRun>,
 }
 
 /// The first class that occurs among the findings of a document or a run.
@@ -85,7 +94,8 @@ pub struct Summary {
     pub allowed: usize,
     /// Empty answers, which prove nothing.
     pub empty: usize,
-    /// Files that were left out, by a filter or as metadata.
+    /// Files that were left out, by a filter or as metadata; or packages that are unchanged, or
+    /// members of the project.
     pub skipped: usize,
     /// Findings that the accept file passed.
     pub accepted: usize,
@@ -188,6 +198,9 @@ impl Report {
     /// Writes the report in `format`.
     pub fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
         match format {
+            Format::Human { verbose } if self.packages.is_some() => {
+                packages::write(self, verbose, out)
+            }
             Format::Human { verbose } => human::write(self, verbose, out),
             Format::Json => json_style::write(out, self, Layout::Indented, is_escaped_in_json),
             Format::Junit => junit::write(self, out),
@@ -212,13 +225,14 @@ impl Report {
     pub(crate) fn suggest_fetch_through(&mut self, lister: &str) {
         // Each finding repeats the command, so one that names every input would square the report.
         const LONGEST_LISTER: usize = 500;
-        if lister.len() <= LONGEST_LISTER {
+        if lister.len() <= LONGEST_LISTER && self.packages.is_none() {
             self.fetch = fetch::suggest(&mut self.findings, Some(lister));
         }
     }
 
     /// `previous`, brought up to date with this run's failures.
     pub fn accept_file(&self, previous: &AcceptList) -> AcceptFile {
-        previous.updated(self.findings.iter().chain(&self.accepted))
+        let seen = self.packages_run.as_ref().map(|run| &run.seen);
+        previous.updated(self.findings.iter().chain(&self.accepted), seen)
     }
 }

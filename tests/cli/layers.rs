@@ -11,7 +11,7 @@ const FLOW: &[&[&str]] = &[
     &["coverage"],
     &["check", "report"],
     &["git", "jgit", "policy", "workers"],
-    &["claim"],
+    &["claim", "clones"],
     &["repo", "input", "output"],
     &["finding"],
     &["json_style"],
