@@ -149,11 +149,14 @@ impl Reporting {
         let previous = Some(path).filter(|path| path.is_file()).or(self.accept.as_deref());
         let previous = previous.map_or(Ok(AcceptList::default()), AcceptList::read);
         let previous = previous.context("--write-accept replaces only an accept file")?;
-        let AcceptFile { text, pinned, refused } = report.accept_file(&previous);
+        let AcceptFile { text, pinned, refused, repositories } = report.accept_file(&previous);
         output::write_file(path, Existing::Replace, |out| out.write_all(text.as_bytes()))
             .context("cannot write the accept file")?;
         let path = path.to_string_lossy();
-        let (count, word) = (counted(pinned, "finding"), shell_word(&path));
+        let (mut count, word) = (counted(pinned, "finding"), shell_word(&path));
+        if repositories > 0 {
+            count += &format!(" and {}", counted(repositories, "repository pin"));
+        }
         terminal.note(&format!("recorded {count} in {path}; review it, then pass --accept {word}"));
         if refused > 0 {
             terminal.note(&format!("{} cannot be accepted", counted(refused, "finding")));
