@@ -84,6 +84,7 @@ impl Code {
             // A pass would not say what was checked.
             Self::NothingChecked
                 | Self::BadRevision
+                | Self::BadColumn
                 | Self::TooManyFindings
                 | Self::UnreadRemainder
                 | Self::Cancelled
@@ -233,6 +234,10 @@ codes! {
         "A ref's `peeled` is not the object that its `value` leads to."
         "The document was edited."
         "Fetch the refs again."
+    Mismatch WrongAncestry "wrong-ancestry"
+        "A commit's history has a commit that it is said to lack, or lacks one that it is said to contain."
+        "The base of a benchmark was taken after its fix, or the fix is on another branch."
+        "Check it with `git merge-base --is-ancestor`, and correct the row."
     Mismatch Misfiled "misfiled"
         "A commit dump is filed under the full id of another commit."
         "A scraper saved a response under the wrong name, so the named commit's dump is probably lost."
@@ -402,6 +407,14 @@ codes! {
         "A value has the wrong form: an id that is not full hex, a time in no known spelling, a string for a number."
         "A script abbreviated or converted it."
         "Fetch the document again. `--repair-to` mends a commit dump."
+    Invalid BadRow "bad-row"
+        "A row of a table has the wrong number of cells, or names no commit."
+        "A message with a separator or a line break was written without quotes, or the file was cut short."
+        "Quote the cells, or write the table with a separator that no cell holds."
+    Invalid BadColumn "bad-column"
+        "A table lacks a column that the check needs, or has two that cannot be told apart."
+        "No header says which column holds the commit, or a `--column` is misspelled."
+        "Name the column with `--column FACT=COLUMN`, by its header or its number. This finding cannot be allowed."
     Invalid BadRevision "bad-revision"
         "A revision on the command line names no commit in the clone."
         "It is misspelled or ambiguous, or the clone has not fetched that branch or tag."
@@ -495,6 +508,14 @@ codes! {
         "A list of files is an unbroken part of the change, but no page of the usual size."
         "The request had another `per_page`, or the list was cut short."
         "Store the response under its URL, or pass `--allow unknown-page-size`."
+    Unverifiable UnmappedColumn "unmapped-column"
+        "A column claims something of each commit, and its header does not say what."
+        "It is headed `message`, `files`, `author` or `date`, which tables use for several facts."
+        "Name its fact with `--column FACT=COLUMN`, or pass `--column none=COLUMN`."
+    Unverifiable AmbiguousId "ambiguous-id"
+        "An abbreviation fits several commits, and the row's other cells do not settle which."
+        "The repository has grown since the ids were shortened."
+        "Write the table with full ids, or map another column."
     Unverifiable RefMoved "ref-moved"
         "A branch or another movable ref points elsewhere in the clone."
         "It moved between the making of the document and the clone's last fetch."

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Finding;
-use crate::text::printable;
+use crate::text::{printable, quoted};
 
 impl Finding {
     /// `input`, or `input!/member`, safe to display.
@@ -36,14 +36,26 @@ impl Finding {
             ("commit", commit),
             ("path", self.path.as_deref().filter(|path| !is_quoted(path))),
         ];
-        notes.into_iter().filter_map(|(name, value)| Some((name, printable(value?))))
+        let cell = self.cell().map(|cell| ("cell", cell.into()));
+        let notes = notes.into_iter().filter_map(|(name, value)| Some((name, printable(value?))));
+        cell.into_iter().chain(notes)
+    }
+
+    /// `row 3, column "date"`
+    fn cell(&self) -> Option<String> {
+        let row = format!("row {}", self.row?);
+        Some(match &self.field {
+            Some(field) => format!("{row}, column {}", quoted(field)),
+            None => row,
+        })
     }
 
     /// The place and the message.
     pub(crate) fn one_line(&self) -> String {
         let place = self.place().map(|place| place + ": ").unwrap_or_default();
-        let package = self.package.as_deref().map(|package| format!("{}: ", printable(package)));
-        place + &package.unwrap_or_default() + &printable(&self.message)
+        let package = self.package.as_deref().map(|package| printable(package).into_owned());
+        let within: String = package.into_iter().chain(self.cell()).map(|it| it + ": ").collect();
+        place + &within + &printable(&self.message)
     }
 
     /// All that a terminal shows but the excerpt.

@@ -44,6 +44,12 @@ pub struct Finding {
     /// The position in that line, in bytes of UTF-8, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
+    /// The row of a table, where the first with data is 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<usize>,
+    /// The column of a table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<Arc<str>>,
     /// The JSON Pointer to the claim, from the top of its document.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pointer: Option<String>,
@@ -135,6 +141,8 @@ impl Finding {
             key: None,
             line: None,
             column: None,
+            row: None,
+            field: None,
             pointer: None,
             commit: None,
             path: None,
@@ -171,6 +179,7 @@ impl Finding {
         self.is_omission_from_list()
             && (self.code, &self.input, &self.member, &self.key)
                 == (other.code, &other.input, &other.member, &other.key)
+            && (self.row, &self.field) == (other.row, &other.field)
             && (self.line, self.column, &self.pointer) == (other.line, other.column, &other.pointer)
     }
 

@@ -1,7 +1,7 @@
 //! The lines that end a report: what the run was compared with, and its summary.
 
-use super::{RepairInfo, Report, SourceInfo, Verdict, packages};
-use crate::text::{counted, grouped, printable};
+use super::{Columns, RepairInfo, Report, SourceInfo, Verdict, packages};
+use crate::text::{counted, grouped, printable, shell_word};
 
 /// How many of the paths that one attribute explains are named.
 const NAMED_PATHS: usize = 3;
@@ -34,6 +34,21 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
             lines.push(format!("{reason} explains {named}"));
         }
     }
+    if let Some(Columns { checked, unchecked, conventions, suggested, .. }) = &report.columns {
+        let checked =
+            Vec::from_iter(checked.iter().map(|(column, fact)| format!("{column} as {fact}")));
+        for (what, columns) in [("checked", &checked), ("not checked", unchecked)] {
+            if !columns.is_empty() {
+                lines.push(format!("{what}: {}", columns.join(", ")));
+            }
+        }
+        lines.extend(conventions.iter().map(|(column, words)| format!("in {column}, {words}")));
+        let flags = suggested.iter().map(|(column, fact)| format!("{fact}={column}"));
+        let flags = Vec::from_iter(flags.map(|flag| format!("--column {}", shell_word(&flag))));
+        if !flags.is_empty() {
+            lines.push(format!("to check more, add: {}", flags.join(" ")));
+        }
+    }
     if let Some(RepairInfo { directory, mended, added }) = &report.repair {
         for (verb, files) in [("mended", mended), ("added", added)] {
             lines.extend(files.iter().take(NAMED_FILES).map(|file| format!("{verb} {file}")));
@@ -48,7 +63,13 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
 
 /// What the summary counts.
 pub(super) fn unit(report: &Report) -> &'static str {
-    if report.packages.is_some() { "package" } else { "document" }
+    if report.columns.is_some() {
+        "row"
+    } else if report.packages.is_some() {
+        "package"
+    } else {
+        "document"
+    }
 }
 
 pub(super) fn summary_line(report: &Report) -> String {

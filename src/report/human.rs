@@ -17,15 +17,29 @@ const SMALL_GROUP: usize = 3;
 const LISTED: usize = 9;
 
 pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
-    for group in groups(&report.findings) {
-        if group[0].uncovered.is_some() {
-            write_gaps(&group, verbose, out)?;
+    let wrong_columns = report.columns.as_ref().map(|columns| &columns.wrong).filter(|_| !verbose);
+    let mut summed_up = BTreeMap::new();
+    for mut group in groups(&report.findings) {
+        group.retain(|&finding| {
+            let column = finding.field.as_ref().filter(|_| finding.row.is_some());
+            let line = column.and_then(|column| wrong_columns?.get(column));
+            summed_up.extend(line.map(|line| (line, finding)));
+            line.is_none()
+        });
+        if group.is_empty() {
+            continue;
+        } else if group[0].uncovered.is_some() {
+            let unit = if report.columns.is_some() { "row" } else { "dump" };
+            write_gaps(&group, unit, verbose, out)?;
         } else if group[0].is_omission_from_list() && !verbose {
             let lists: Vec<_> = group.chunk_by(|a, b| a.is_omitted_with(b)).map(as_one).collect();
             write_group(&Vec::from_iter(&lists), verbose, out)?;
         } else {
             write_group(&group, verbose, out)?;
         }
+    }
+    for (line, worst) in summed_up {
+        render(titled(worst, line), out)?;
     }
     if let Some(fetch) = &report.fetch {
         writeln!(out, "To fetch what is missing, run:\n    {}\n", printable(fetch))?;
@@ -98,7 +112,12 @@ fn write_hidden(code: Code, count: usize, out: &mut impl Write) -> io::Result<()
 }
 
 /// Shows uncovered commits as ranges. Their findings come in runs of first parents, newest first.
-fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {
+fn write_gaps(
+    group: &[&Finding],
+    unit: &str,
+    verbose: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let first_parent = |commit: &Finding| Some(commit.uncovered.as_ref()?.first()?.to_string());
     let is_merge = |commit: &&Finding| matches!(commit.uncovered.as_deref(), Some([_, _, ..]));
     let gaps: Vec<_> =
@@ -106,7 +125,7 @@ fn write_gaps(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Re
     let first = group[0];
     let lack = match first.code {
         Code::OnlyInLog => "seen only without tree_diff",
-        _ => "without a verified dump",
+        _ => &format!("without a verified {unit}"),
     };
     let title =
         format!("{} {lack}, in {}", counted(group.len(), "commit"), counted(gaps.len(), "range"));

@@ -46,6 +46,9 @@ pub struct Report {
     /// What a repair changed. The rest of the report is then about the mended copy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repair: Option<RepairInfo>,
+    /// Which columns of the tables were checked, and how.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Columns>,
     /// One shell command that fetches all that the run lacked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fetch: Option<Arc<str>>,
@@ -139,6 +142,23 @@ pub struct RepairInfo {
     pub mended: Vec<String>,
     /// The dumps that were added to close gaps.
     pub added: Vec<String>,
+}
+
+/// Which columns of the tables were checked, and how.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Columns {
+    /// The fact that each checked column holds.
+    pub checked: BTreeMap<String, String>,
+    /// The other columns.
+    pub unchecked: Vec<String>,
+    /// In words, the convention that a column follows, where its rows tell.
+    pub conventions: BTreeMap<String, String>,
+    /// The fact that an unchecked column agrees with in most of a sample of rows.
+    pub suggested: BTreeMap<String, String>,
+    /// For each column that is wrong in nearly every row, the line that stands for its findings.
+    #[serde(skip)]
+    pub(crate) wrong: BTreeMap<Arc<str>, String>,
 }
 
 /// A way to write a report.

@@ -84,6 +84,7 @@ impl Tally {
             summary,
             source: None,
             repair: None,
+            columns: None,
             fetch,
             findings,
             accepted,

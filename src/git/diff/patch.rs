@@ -1,5 +1,7 @@
 //! The hunks of a unified diff of one file.
 
+use std::iter::Peekable;
+
 use gix::bstr::ByteSlice;
 
 use super::LineCounts;
@@ -28,6 +30,7 @@ struct Hunk {
     line: usize,
     old: HunkSide,
     new: HunkSide,
+    ends_in_context: bool,
 }
 
 #[derive(Debug)]
@@ -54,18 +57,36 @@ impl Hunk {
     fn parse_header(header: &[u8], line: usize) -> Option<Self> {
         let (ranges, _) = header.strip_prefix(b"@@ -")?.split_once_str(" @@")?;
         let (old, new) = ranges.split_once_str(" +")?;
-        Some(Self { line, old: HunkSide::parse(old)?, new: HunkSide::parse(new)? })
+        Some(Self {
+            line,
+            old: HunkSide::parse(old)?,
+            new: HunkSide::parse(new)?,
+            ends_in_context: false,
+        })
     }
 }
 
 impl Patch {
     /// Reads hunks without a file header. The last line may lack its line feed.
     pub fn parse(text: &[u8]) -> Result<Self, PatchError> {
-        let mut patch = Self::default();
+        let mut lines = Self::lines(text);
+        let patch = Self::take_hunks(&mut lines)?;
+        lines.next().map_or(Ok(patch), |(_, number)| Err(PatchError::NoHeader(number)))
+    }
+
+    /// The lines of `text` without their line feeds, each with its number.
+    pub fn lines(text: &[u8]) -> Peekable<impl Iterator<Item = (&[u8], usize)>> {
         let lines =
             text.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line));
-        let mut lines = lines.zip(1..).peekable();
-        while let Some((header, number)) = lines.next() {
+        lines.zip(1..).peekable()
+    }
+
+    /// Reads the hunks with which `lines` start, and leaves what follows them.
+    pub fn take_hunks<'a>(
+        lines: &mut Peekable<impl Iterator<Item = (&'a [u8], usize)>>,
+    ) -> Result<Self, PatchError> {
+        let mut patch = Self::default();
+        while let Some((header, number)) = lines.next_if(|(line, _)| line.starts_with(b"@@")) {
             let mut hunk =
                 Hunk::parse_header(header, number).ok_or(PatchError::NoHeader(number))?;
             let mut left = [hunk.old.lines, hunk.new.lines];
@@ -79,6 +100,7 @@ impl Patch {
                     b'+' => [false, true],
                     _ => return Err(PatchError::WrongLength(number)),
                 };
+                hunk.ends_in_context = mark == b' ';
                 patch.counts.deletions += u64::from(mark == b'-');
                 patch.counts.additions += u64::from(mark == b'+');
                 let has_line_feed = lines.next_if(|(next, _)| next.starts_with(b"\\ ")).is_none();
@@ -130,5 +152,35 @@ impl Patch {
         }
         new.extend_from_slice(rest);
         Ok(new)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.hunks.is_empty()
+    }
+
+    /// The new file as `git apply` makes it, which takes the nearest place at which a hunk fits.
+    pub fn apply_with_offsets(&self, old: &[u8]) -> Result<Vec<u8>, PatchError> {
+        // Each line, and whether a hunk has written it. No later hunk may match those.
+        let mut image = Vec::from_iter(old.lines_with_terminator().map(|line| (line, false)));
+        for hunk in &self.hunks {
+            let wanted =
+                Vec::from_iter(hunk.old.text.lines_with_terminator().map(|it| (it, false)));
+            let misfit = || PatchError::DoesNotApply(hunk.line);
+            let last = image.len().checked_sub(wanted.len()).ok_or_else(misfit)?;
+            let starts_file = hunk.old.lines_before == 0;
+            let fits = |&at: &usize| {
+                at <= last
+                    && (at == 0 || !starts_file)
+                    && (at == last || hunk.ends_in_context)
+                    && image[at..].starts_with(&wanted)
+            };
+            let stated = hunk.new.lines_before.min(last);
+            let places =
+                (0..=last).flat_map(|away| [Some(stated + away), stated.checked_sub(away)]);
+            let at = places.flatten().find(fits).ok_or_else(misfit)?;
+            let written = hunk.new.text.lines_with_terminator().map(|line| (line, true));
+            image.splice(at..at + wanted.len(), written);
+        }
+        Ok(image.into_iter().flat_map(|(line, _)| line).copied().collect())
     }
 }
