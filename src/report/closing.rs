@@ -21,7 +21,8 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
 pub(super) fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::from_iter(packages::context_line(report));
     if let Some(source) = &report.source {
-        let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained } = source;
+        let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained, .. } =
+            source;
         let clone = if *has_other_clones { format!(" in {clone}") } else { String::new() };
         let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
