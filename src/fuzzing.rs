@@ -78,7 +78,7 @@ fn replay(reader: &mut Reader<'_>, old: ObjectId, new: ObjectId) {
         is_in_new: *is_in_new,
     });
     // A reader declines its first replays.
-    (0..100).for_each(|_| reader.replay(old, old, std::iter::empty()));
+    (0..100).for_each(|_| drop(reader.replay(old, old, std::iter::empty())));
     // Nothing is built towards a tree that is at hand.
     reader.replay(old, ObjectId::null(old.kind()), edits);
 }

@@ -2,7 +2,7 @@
 
 use super::decode_path;
 use crate::claim::{Change, ChangeKind, Side};
-use crate::repo::{Commit, Node, ObjectError, ObjectId, Reader};
+use crate::repo::{Commit, Node, ObjectError, ObjectId, Reader, TreeDifference};
 
 #[derive(Clone, Debug)]
 pub(crate) struct OwnedChange {
@@ -58,20 +58,24 @@ pub(crate) fn readable_changes(
 ) -> (Vec<OwnedChange>, Vec<ObjectError>) {
     let mut changes = Vec::new();
     let walked = reader.walk_differences(old, new, |difference| {
-        if difference.is_tree() {
-            return true;
+        if !difference.is_tree() {
+            changes.extend(changes_at(&difference));
         }
-        let mut record =
-            |nodes| changes.push(OwnedChange { path: decode_path(difference.path).into(), nodes });
-        match (difference.old, difference.new) {
-            (Some(old), Some(new)) if old.mode.kind() == new.mode.kind() => {
-                record(Nodes::Modified { old, new })
-            }
-            (old, new) => {
-                old.map(Nodes::Deleted).into_iter().chain(new.map(Nodes::Added)).for_each(record)
-            }
-        }
-        false
+        true
     });
     (changes, walked.err().unwrap_or_default())
+}
+
+/// What JGit makes of a file that differs: two changes if it has become another kind of file.
+pub(crate) fn changes_at(difference: &TreeDifference<'_>) -> impl Iterator<Item = OwnedChange> {
+    let nodes = match (difference.old, difference.new) {
+        (Some(old), Some(new)) if old.mode.kind() == new.mode.kind() => {
+            [Some(Nodes::Modified { old, new }), None]
+        }
+        (old, new) => [old.map(Nodes::Deleted), new.map(Nodes::Added)],
+    };
+    nodes
+        .into_iter()
+        .flatten()
+        .map(|nodes| OwnedChange { path: decode_path(difference.path).into(), nodes })
 }

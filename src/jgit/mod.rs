@@ -12,7 +12,7 @@ mod pairing;
 mod similarity;
 mod text;
 
-pub(crate) use self::changes::{OwnedChange, changes, diff_base, readable_changes};
+pub(crate) use self::changes::{OwnedChange, changes, changes_at, diff_base, readable_changes};
 pub(crate) use self::commit::{CommitText, Person, TextField};
 pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};
 pub(crate) use self::pairing::{can_pair, pair, pairs_across_kinds};

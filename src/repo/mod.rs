@@ -44,6 +44,7 @@ use self::store::Store;
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::store::try_delta;
 pub(crate) use self::tree::{Mode, Node, Tree};
+pub(crate) use self::walk::TreeDifference;
 use crate::finding::Origin;
 
 /// A local clone, opened for reading only.

@@ -40,8 +40,11 @@ impl Checker<'_, '_> {
                 return self.partial_diff(None, commit.tree, diff);
             }
         };
-        self.reader.replay(base, commit.tree, claims.iter().flat_map(edits));
-        match jgit::changes(self.reader, base, commit.tree) {
+        let changes = match self.reader.replay(base, commit.tree, claims.iter().flat_map(edits)) {
+            Some(differences) => Ok(differences.iter().flat_map(jgit::changes_at).collect()),
+            None => jgit::changes(self.reader, base, commit.tree),
+        };
+        match changes {
             Ok(changes) => {
                 let changes: Vec<_> = changes.iter().map(OwnedChange::borrowed).collect();
                 self.whole_diff(&changes, diff, commit.parents.len() > 1 && !as_root);

@@ -5,7 +5,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::repo::tree::SortKey;
-use crate::repo::{Mode, Node, Object, ObjectId, ObjectKind, Tree};
+use crate::repo::{Mode, Node, Object, ObjectKind, Tree};
+
+/// How Git writes each mode.
+const SPELLINGS: [(Mode, &[u8]); 5] = [
+    (Mode::FILE, b"100644 "),
+    (Mode::TREE, b"40000 "),
+    (Mode::EXECUTABLE, b"100755 "),
+    (Mode::SYMLINK, b"120000 "),
+    (Mode::GITLINK, b"160000 "),
+];
 
 /// The entry that replaces another, is inserted, or is removed.
 pub(super) struct Splice<'a> {
@@ -19,15 +28,9 @@ impl Splice<'_> {
     /// The entry's bytes. `None` if they would not read back as one entry.
     fn parts(&self, hash_kind: gix::hash::Kind) -> Option<[&[u8]; 4]> {
         let Some(node) = &self.node else { return Some([&[]; 4]) };
-        let mode: &[u8] = match node.mode {
-            Mode::TREE => b"40000 ",
-            Mode::FILE => b"100644 ",
-            Mode::EXECUTABLE => b"100755 ",
-            Mode::SYMLINK => b"120000 ",
-            Mode::GITLINK => b"160000 ",
-            _ => return None,
-        };
-        let is_one_entry = !self.name.contains(&0) && node.id.kind() == hash_kind;
+        let (_, mode) = SPELLINGS.into_iter().find(|&(mode, _)| mode == node.mode)?;
+        let is_one_entry =
+            !self.name.is_empty() && !self.name.contains(&0) && node.id.kind() == hash_kind;
         is_one_entry.then_some([mode, self.name, b"\0", node.id.as_slice()])
     }
 }
@@ -39,36 +42,46 @@ pub(super) struct Base {
 }
 
 impl Base {
-    /// `None` if the last entry is cut off.
+    /// `None` unless the tree is as Git writes one: sorted, with no name twice, and with the usual
+    /// spelling of modes. In any other, a walk could find more than the splices. Splices keep this true.
     pub fn new(tree: Tree) -> Option<Self> {
         let scan = || {
-            let starts: Vec<_> =
-                tree.scan_starts(0).map_while(|start| u32::try_from(start).ok()).collect();
-            (*starts.last()? as usize == tree.bytes().len()).then(|| Arc::new(starts))
+            let (mut starts, mut previous) = (vec![0], None);
+            for entry in tree.entries() {
+                let entry = entry.ok()?;
+                let (_, spelling) =
+                    SPELLINGS.into_iter().find(|&(mode, _)| mode == entry.node.mode)?;
+                let is_usual = tree.bytes()[*starts.last()? as usize..].starts_with(spelling);
+                if !is_usual
+                    || entry.name.contains(&b'/')
+                    || previous.replace(entry.key()) >= Some(entry.key())
+                {
+                    return None;
+                }
+                starts.push(u32::try_from(entry.end).ok()?);
+            }
+            Some(Arc::new(starts))
         };
         let starts = tree.object.entry_starts.clone().or_else(scan)?;
         Some(Self { tree, starts })
     }
 
-    /// The entry of `key`, from number `first` on, and its id; or else where it belongs.
-    /// This is only right of a sorted tree with the usual spelling of modes.
-    pub fn seek(&self, first: usize, key: SortKey<'_>) -> (Range<usize>, Option<ObjectId>) {
+    /// The entry of `key`, from number `first` on, and its node; or else where it belongs.
+    pub fn seek(&self, first: usize, key: SortKey<'_>) -> (Range<usize>, Option<Node>) {
         let id_len = self.tree.id.kind().len_in_bytes();
-        let split = |number: usize| {
-            let entry = &self.tree.bytes()[self.start(number)..self.start(number + 1)];
-            let (label, id) = entry.split_at(entry.len() - id_len);
+        let key_of = |number: usize| {
+            let label = &self.tree.bytes()[self.start(number)..self.start(number + 1) - id_len];
             let is_tree = label.starts_with(b"4");
             let mode_len = if is_tree { "40000 ".len() } else { "100644 ".len() };
-            let name = label.get(mode_len..label.len() - 1).unwrap_or_default();
-            (SortKey { name, is_tree }, id)
+            SortKey { name: &label[mode_len..label.len() - 1], is_tree }
         };
+        let node_of = |number| Some(self.tree.entry_at(self.start(number)).ok()??.node);
         let (mut low, mut high) = (first, self.starts.len() - 1);
         while low < high {
             let middle = low.midpoint(high);
-            let (found, id) = split(middle);
-            match found.cmp(&key) {
+            match key_of(middle).cmp(&key) {
                 Ordering::Less => low = middle + 1,
-                Ordering::Equal => return (middle..middle + 1, ObjectId::try_from(id).ok()),
+                Ordering::Equal => return (middle..middle + 1, node_of(middle)),
                 Ordering::Greater => high = middle,
             }
         }
