@@ -7,11 +7,12 @@ use clap::Args;
 
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
-use crate::{SourceOptions, Verdict, check_source};
+use crate::{SourceForm, SourceOptions, Verdict, check_source};
 
 const EXAMPLES: &str = "\
 Examples:
-  git-crosscheck source --rev v1.2 app-1.2.tar.gz
+  git-crosscheck source app-1.2.tar.gz
+  git-crosscheck source --trust app-1.1.tar.gz --diff app-1.2.tar.gz
   git-crosscheck source --repo ../clone --diff app-1.2.0.crate
   git-crosscheck source --rev v1.2 --write-accept release.accept app-1.2.tar.xz
   git-crosscheck source --rev v1.2 --path docs - < docs.zip";
@@ -22,13 +23,19 @@ pub struct Source {
     /// A tar or zip archive under any compression, a directory, or - for standard input
     #[arg(value_name = "ARCHIVE")]
     archive: PathBuf,
-    /// The commit to compare with [default: the one that the archive names]
+    /// The commit to compare with [default: the one that the archive names, or the tag of its version]
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
     /// The directory of the commit that the archive holds [default: a crate's own, or the root]
     #[arg(long, value_name = "SUBDIR")]
     path: Option<String>,
-    /// Show changed text as a unified diff
+    /// Require one form, such as plain, git-archive or checkout [default: any]
+    #[arg(long, value_name = "FORM")]
+    form: Option<SourceForm>,
+    /// Waive the extra files that this archive or directory has too; may be repeated
+    #[arg(long, value_name = "PATH")]
+    trust: Vec<PathBuf>,
+    /// Show changed and extra text as a unified diff
     #[arg(long)]
     diff: bool,
     #[command(flatten)]
@@ -41,15 +48,19 @@ impl Source {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         let inputs = std::slice::from_ref(&self.archive);
         let options = SourceOptions {
-            policy: self.reporting.begin(inputs, &self.clones.repos)?,
+            policy: self.reporting.begin(&[inputs, &self.trust].concat(), &self.clones.repos)?,
             revision: self.rev,
             path: self.path,
+            form: self.form,
+            trust: self.trust,
             diff: self.diff,
             limits: self.clones.limits(),
             jobs: self.clones.jobs,
             ..SourceOptions::default()
         };
-        let report = check_source(&self.clones.open()?, &input_at(&self.archive), &options);
+        let (repos, input) = (self.clones.open()?, input_at(&self.archive));
+        let report =
+            terminal.with_progress(&options.progress, || check_source(&repos, &input, &options));
         self.reporting.finish(report, inputs, terminal)
     }
 }

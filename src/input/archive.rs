@@ -11,6 +11,18 @@ use super::member::{Hazard, Item, Visit};
 use super::opened::Input;
 use super::{tar, zip};
 
+/// Formats that we do not read: how each begins, its name, and a command that makes a tar of it.
+const OTHER_FORMATS: [(&[u8], &str, &str); 8] = [
+    (b"7z\xbc\xaf\x27\x1c", "a 7z archive", "bsdtar -cf - @FILE"),
+    (b"Rar!\x1a\x07", "a RAR archive", "bsdtar -cf - @FILE"),
+    (b"\xed\xab\xee\xdb", "an rpm package", "bsdtar -cf - @FILE"),
+    (b"!<arch>\ndebian-binary", "a deb package", "dpkg-deb --fsys-tarfile FILE"),
+    (b"\x04\x22\x4d\x18", "compressed with lz4", "lz4 -dc FILE"),
+    (b"\x02\x21\x4c\x18", "compressed with lz4", "lz4 -dc FILE"),
+    (b"\x89LZO\0", "compressed with lzop", "lzop -dc FILE"),
+    (b"\x1f\x9d", "made by compress (.Z)", "gzip -dc FILE"),
+];
+
 /// Visits everything in the tar or zip that `input` holds under any compression.
 /// Members that are containers themselves stay closed.
 pub fn read_archive(
@@ -53,6 +65,11 @@ pub(super) fn read_members(
 
 fn not_an_archive(stream: &mut dyn BufRead) -> Fault {
     let head = stream.fill_buf().unwrap_or_default();
+    if let Some((_, name, command)) =
+        OTHER_FORMATS.iter().find(|(magic, ..)| head.starts_with(magic))
+    {
+        return Fault::Input(InputError::other_format(name, command));
+    }
     Fault::corrupt(match head.trim_ascii_start() {
         [] => "the input is empty",
         [b'<', ..] => "this looks like a web page, not a tar or zip archive",

@@ -1,10 +1,10 @@
-//! gzip, zstd, xz, bzip2 and raw deflate behind one streaming interface.
+//! gzip, zstd, xz, lzip, lzma, bzip2 and raw deflate behind one streaming interface.
 
 use std::cell::RefCell;
 use std::io::{self, BufRead};
 use std::ops::Range;
 
-use lzma_rust2::{Action, Status, XzStream};
+use lzma_rust2::{Action, LzipStream, LzmaStream, Status, StreamResult, XzStream};
 use sirocco::inflate;
 use zstd::stream::raw::{self as zstd_raw, DParameter, Operation};
 use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge;
@@ -13,14 +13,14 @@ use super::budget::Budget;
 use super::error::Fault;
 use super::stream::{Fill, Filled, Stream, expect_end};
 
-/// A zstd window or an xz dictionary may take 2^30 bytes, which is `zstd --long=30`.
+/// A zstd window or an LZMA dictionary may take 2^30 bytes, which is `zstd --long=30`.
 const MAX_WINDOW_LOG: u32 = 30;
 /// No checksum lies further than this from the end of a stream of one block.
 const MAX_TRAILER: usize = 48;
 
 thread_local! {
     /// Setting up a decoder costs more than decoding a small file. Indexed by `Compression`.
-    static SPARE_DECODERS: RefCell<[Vec<Decoder>; 5]> = RefCell::default();
+    static SPARE_DECODERS: RefCell<[Vec<Decoder>; 7]> = RefCell::default();
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub(super) enum Compression {
     Gzip,
     Zstd,
     Xz,
+    Lzip,
+    Lzma,
     Bzip2,
 }
 
@@ -39,6 +41,8 @@ impl Compression {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => Some(Self::Bzip2),
+            [b'L', b'Z', b'I', b'P', 0 | 1, ..] => Some(Self::Lzip),
+            _ if is_lzma(head) => Some(Self::Lzma),
             _ => None,
         }
     }
@@ -57,9 +61,21 @@ impl Compression {
             Self::Gzip => "gzip stream",
             Self::Zstd => "zstd stream",
             Self::Xz => "xz stream",
+            Self::Lzip => "lzip stream",
+            Self::Lzma => "lzma stream",
             Self::Bzip2 => "bzip2 stream",
         }
     }
+}
+
+/// Raw lzma has no magic number, so as in xz its header must be one that encoders write.
+fn is_lzma(head: &[u8]) -> bool {
+    let [0..225, a, b, c, d, rest @ ..] = head else { return false };
+    let Some((size, [0, ..])) = rest.split_first_chunk() else { return false };
+    let (dictionary, size) = (u32::from_le_bytes([*a, *b, *c, *d]), u64::from_le_bytes(*size));
+    dictionary >= 4096
+        && matches!(dictionary >> dictionary.trailing_zeros(), 1 | 3)
+        && (size == u64::MAX || (1..1 << 38).contains(&size))
 }
 
 enum Decoder {
@@ -70,6 +86,8 @@ enum Decoder {
     },
     Zstd(zstd_raw::Decoder<'static>),
     Xz(Box<XzStream>),
+    Lzip(Box<LzipStream>),
+    Lzma(Box<LzmaStream>),
     Bzip2(bzip2::Decompress),
 }
 
@@ -85,6 +103,7 @@ impl Decoder {
         }
         let inflate =
             |format| Self::Inflate { decoder: Box::new(inflate::Decoder::new(format)), dropped: 0 };
+        let kibibytes = (1 << (MAX_WINDOW_LOG - 10)) + 1024;
         Ok(match compression {
             Compression::Deflate => inflate(sirocco::Format::Deflate),
             Compression::Gzip => inflate(sirocco::Format::Gzip),
@@ -93,10 +112,9 @@ impl Decoder {
                 decoder.set_parameter(DParameter::WindowLogMax(MAX_WINDOW_LOG))?;
                 Self::Zstd(decoder)
             }
-            Compression::Xz => {
-                let kibibytes = (1 << (MAX_WINDOW_LOG - 10)) + 1024;
-                Self::Xz(Box::new(XzStream::new_mem_limit(true, kibibytes)))
-            }
+            Compression::Xz => Self::Xz(XzStream::new_mem_limit(true, kibibytes).into()),
+            Compression::Lzip => Self::Lzip(LzipStream::new_mem_limit(true, kibibytes).into()),
+            Compression::Lzma => Self::Lzma(LzmaStream::new_mem_limit(kibibytes, None).into()),
             Compression::Bzip2 => Self::Bzip2(bzip2::Decompress::new(false)),
         })
     }
@@ -109,7 +127,16 @@ impl Decoder {
                 *dropped = 0;
             }
             Self::Bzip2(decoder) => *decoder = bzip2::Decompress::new(false),
-            Self::Zstd(_) | Self::Xz(_) => {}
+            Self::Zstd(_) | Self::Xz(_) | Self::Lzip(_) | Self::Lzma(_) => {}
+        }
+    }
+
+    /// What it has taken in from beyond the end of its stream.
+    fn unused_input(&self) -> &[u8] {
+        match self {
+            Self::Lzip(decoder) => decoder.unused_input(),
+            Self::Lzma(decoder) => decoder.unused_input(),
+            _ => &[],
         }
     }
 
@@ -119,6 +146,13 @@ impl Decoder {
         let before_trailer = match input.len().saturating_sub(MAX_TRAILER) {
             0 => &input[..input.len().min(1)],
             len => &input[..len],
+        };
+        let action = if input.is_empty() { Action::Finish } else { Action::Run };
+        let lzma_step = |run: io::Result<StreamResult>| match run {
+            Ok(run) => {
+                (Ok((run.bytes_consumed, run.status == Status::StreamEnd)), 0..run.bytes_produced)
+            }
+            Err(error) => (Err(error), 0..0),
         };
         match self {
             Self::Inflate { decoder, dropped } => {
@@ -134,16 +168,9 @@ impl Decoder {
                 Ok(run) => (Ok((run.bytes_read, run.remaining == 0)), 0..run.bytes_written),
                 Err(error) => (Err(error), 0..0),
             },
-            Self::Xz(decoder) => {
-                let action = if input.is_empty() { Action::Finish } else { Action::Run };
-                match decoder.process(before_trailer, buffer, action) {
-                    Ok(run) => {
-                        let done = run.status == Status::StreamEnd;
-                        (Ok((run.bytes_consumed, done)), 0..run.bytes_produced)
-                    }
-                    Err(error) => (Err(error), 0..0),
-                }
-            }
+            Self::Xz(decoder) => lzma_step(decoder.process(before_trailer, buffer, action)),
+            Self::Lzip(decoder) => lzma_step(decoder.process(before_trailer, buffer, action)),
+            Self::Lzma(decoder) => lzma_step(decoder.process(before_trailer, buffer, action)),
             Self::Bzip2(decoder) => {
                 let (taken, given) = (decoder.total_in(), decoder.total_out());
                 let run = decoder.decompress(input, buffer);
@@ -213,6 +240,9 @@ impl Fill for Decompressor<'_> {
         self.input.consume(progress.as_ref().map_or(0, |&(consumed, _)| consumed));
         self.budget.spend(output.len() as u64)?;
         let end = match progress {
+            Ok((_, true)) if decoder.unused_input().iter().any(|&byte| byte != 0) => {
+                Some(Err(Fault::Trailing(self.compression.noun())))
+            }
             Ok((_, true)) => {
                 decoder.restart();
                 self.after_stream()
@@ -225,8 +255,10 @@ impl Fill for Decompressor<'_> {
         };
         match end {
             None => self.decoder = Some(decoder),
-            // An xz decoder cannot be restarted.
-            Some(Ok(())) if self.compression != Compression::Xz => {
+            // An LZMA decoder cannot be restarted.
+            Some(Ok(()))
+                if !matches!(decoder, Decoder::Xz(_) | Decoder::Lzip(_) | Decoder::Lzma(_)) =>
+            {
                 SPARE_DECODERS
                     .with_borrow_mut(|spare| spare[self.compression as usize].push(decoder));
             }

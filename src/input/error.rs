@@ -70,6 +70,13 @@ impl InputError {
         matches!(self, Self::CutOff(_))
     }
 
+    /// For a sound file of a format that we do not read, of which `command` makes one that we do.
+    pub fn other_format(what: &str, command: &str) -> Self {
+        Self::Unreadable(format!(
+            "this is {what}, a format that is not read; pipe it in with `{command} | git-crosscheck source -`"
+        ))
+    }
+
     /// The failure of an `action` on the file system, such as "open the file".
     pub fn from_os(action: &str, error: &io::Error) -> Self {
         let text = error.to_string().to_lowercase();

@@ -24,6 +24,8 @@ pub struct Member<'a> {
     pub mode: Option<u32>,
     /// Unknown only in a zip that has lost its central directory.
     pub size: Option<u64>,
+    /// Whether a tar stores it without its runs of zeros.
+    pub is_sparse: bool,
     /// For a file, fails rather than yield other than `size` bytes. The visitor may leave it unread,
     /// and need not report a failure: the reader of the archive does.
     pub content: &'a mut dyn BufRead,

@@ -1,5 +1,7 @@
 //! The report for a terminal or a log.
 
+mod ranked;
+
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -8,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::closing::{context_lines, summary_line};
 use super::{Report, Verdict};
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code, Finding, Rank};
 use crate::text::{counted, grouped, printable};
 
 /// A group of up to this many findings is shown in full.
@@ -17,9 +19,15 @@ const SMALL_GROUP: usize = 3;
 const LISTED: usize = 9;
 
 pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let is_difference = |finding: &&Finding| finding.rank.is_some() && finding.fails();
+    let differences: Vec<_> = report.findings.iter().filter(is_difference).collect();
+    // The closing lines name the trusted files.
+    let is_trusted = |finding: &Finding| finding.rank == Some(Rank::Trusted) && !verbose;
+    let others = report.findings.iter().filter(|one| !is_difference(one) && !is_trusted(one));
+    write_differences(&differences, verbose, out)?;
     let wrong_columns = report.columns.as_ref().map(|columns| &columns.wrong).filter(|_| !verbose);
     let mut summed_up = BTreeMap::new();
-    for mut group in groups(&report.findings) {
+    for mut group in groups(others) {
         group.retain(|&finding| {
             let column = finding.field.as_ref().filter(|_| finding.row.is_some());
             let line = column.and_then(|column| wrong_columns?.get(column));
@@ -49,7 +57,8 @@ pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> i
 
 pub fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     write_findings(report, verbose, out)?;
-    for line in context_lines(report) {
+    let found_by = report.source.as_ref().and_then(|source| source.found_by.clone());
+    for line in found_by.into_iter().chain(context_lines(report)) {
         writeln!(out, "{}", printable(&line))?;
     }
     let colour = match report.verdict {
@@ -62,12 +71,29 @@ pub fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result
 }
 
 /// The findings of each code. The worst class comes last, next to the summary.
-pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for finding in findings {
         groups.entry((std::cmp::Reverse(finding.class), finding.code)).or_default().push(finding);
     }
     groups.into_values().collect()
+}
+
+/// Shows a few differences of a source archive in full, and many as a table.
+fn write_differences(
+    differences: &[&Finding],
+    verbose: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let in_full =
+        |finding: &&Finding| verbose || differences.len() <= SMALL_GROUP || finding.diff.is_some();
+    for finding in differences.iter().copied().filter(in_full) {
+        write_finding(finding, out)?;
+    }
+    if !differences.iter().all(in_full) {
+        ranked::write(differences, out)?;
+    }
+    Ok(())
 }
 
 /// One finding for all that one list lacks.

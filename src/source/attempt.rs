@@ -7,11 +7,14 @@ use super::archive::{ArchiveFile, FileData};
 use super::comparison::Comparison;
 use super::content::{Pair, Proof, compare_link};
 use super::difference::DifferenceKind;
+use super::expected::{ExpectedFile, LinkState};
 use super::form::Form;
-use super::listing::{TreeFile, TreeListing};
+use super::listing::TreeListing;
 use super::placement::{PlacedFile, Placement};
-use crate::git::{Attributes, Substitution};
+use crate::finding::Finding;
+use crate::git::Substitution;
 use crate::repo::{Mode, Reader};
+use crate::text::quoted;
 
 /// The one outcome of a path. There is no default.
 enum PathOutcome {
@@ -33,6 +36,7 @@ enum PathOutcome {
 pub struct Comparer<'c, 'a, 'repo> {
     pub reader: &'c mut Reader<'repo>,
     pub listing: &'c TreeListing,
+    pub files: &'c [ExpectedFile<'c>],
     pub placement: &'c Placement<'a>,
     pub substitution: Substitution,
     /// Nothing counts as missing from an archive that was cut off.
@@ -42,30 +46,26 @@ pub struct Comparer<'c, 'a, 'repo> {
 }
 
 impl<'a> Comparer<'_, 'a, '_> {
-    /// Gives each path of the listing, and each file that is at none of those, its outcome.
-    /// `attributes` are those of each listed file, as far as they are known. It stops at more
-    /// certain differences than `to_beat`, when the form can no longer be the nearest.
-    pub fn attempt(
-        &mut self,
-        form: Form,
-        attributes: &[Option<Attributes>],
-        to_beat: usize,
-    ) -> Comparison<'a> {
+    /// Gives each expected path, and each file that is at none of those, its outcome. It stops at
+    /// more causes than `to_beat`, when the form can no longer be the nearest.
+    pub fn attempt(&mut self, form: Form, to_beat: usize) -> Comparison<'a> {
         let mut comparison = Comparison { form, ..Comparison::default() };
         // For each placed file, whether a path of the tree accounts for it.
         let mut is_taken = vec![false; self.placement.files().len()];
-        // No `.gitattributes` inside an ignored directory matters, so it need not be known.
-        let mut ignored_directory: Option<Vec<u8>> = None;
-        for (listed, attributes) in self.listing.files.iter().zip(attributes) {
-            let attributes = attributes.as_ref();
-            ignored_directory.take_if(|directory| !listed.path.starts_with(directory));
-            let is_ignored = match form {
-                Form::Plain => Some(false),
-                _ if ignored_directory.is_some() => Some(true),
-                _ => attributes.map(|attributes| attributes.ignore),
+        // The ignored directory that we are in, and whether the archive has a file of it. No
+        // `.gitattributes` inside it matters, so it need not be known.
+        let mut ignored_directory: Option<(Vec<u8>, bool)> = None;
+        for listed in self.files {
+            let attributes = listed.attributes_in(form);
+            ignored_directory.take_if(|(directory, _)| !listed.path.starts_with(directory));
+            let has_ignore = attributes.map(|attributes| attributes.ignore);
+            let is_ignored = match ignored_directory {
+                _ if !form.is_exported() => Some(false),
+                Some(_) => Some(true),
+                None => has_ignore,
             };
             if is_ignored == Some(true) && listed.node.is_tree() {
-                ignored_directory.get_or_insert_with(|| [&listed.path[..], b"/"].concat());
+                ignored_directory.get_or_insert_with(|| ([&listed.path[..], b"/"].concat(), false));
             }
             comparison.may_ignore_more |= is_ignored.is_none();
 
@@ -75,36 +75,43 @@ impl<'a> Comparer<'_, 'a, '_> {
                 found.filter(|(at, file)| !is_taken[*at] || matches!(file.data, FileData::Unknown));
             found.inspect(|(at, _)| is_taken[*at] = true);
             let file = found.map(|(_, file)| file);
+            let outcome = self.compare_path(listed, file, is_ignored, form);
+            let is_filled = matches!(outcome, PathOutcome::FilledSubmodule);
+            if is_filled || matches!(listed.link, LinkState::Undecided(_)) {
+                is_taken[self.placement.range_under(&listed.path)].fill(true);
+            }
             let mut record =
                 |outcome| record(&mut comparison, &listed.path, Some(listed), file, outcome);
-            match file.map(|file| &file.data) {
-                Some(FileData::Unknown) => record(PathOutcome::Unread),
-                None | Some(FileData::Directory) => {
-                    let outcome = self.without_file(listed, is_ignored, file.is_some());
-                    if matches!(outcome, PathOutcome::FilledSubmodule) {
-                        is_taken[self.placement.range_under(&listed.path)].fill(true);
-                    }
-                    record(outcome);
-                }
-                Some(data) => {
-                    let proof = self.compare_content(listed, attributes, data, form);
-                    record(proof.map_or_else(PathOutcome::Differs, PathOutcome::Proven));
-                    // Each is a difference of its own, so that accepting one hides no other.
-                    if self.has_wrong_executable_bit(listed, data) {
-                        record(PathOutcome::Differs(DifferenceKind::ExecutableBit));
-                    }
-                    if is_ignored == Some(true) {
-                        record(PathOutcome::Differs(DifferenceKind::NotIgnored));
-                    }
+            record(outcome);
+
+            // Each is a difference of its own, so that accepting one hides no other.
+            if file.is_some_and(|file| self.has_wrong_executable_bit(listed, &file.data)) {
+                record(PathOutcome::Differs(DifferenceKind::ExecutableBit));
+            }
+            let is_shipped = is_filled
+                || file.is_some_and(|file| {
+                    !matches!(file.data, FileData::Directory | FileData::Unknown)
+                });
+            if is_shipped && is_ignored == Some(true) {
+                record(PathOutcome::Differs(DifferenceKind::NotIgnored));
+                if let Some((_, has_file)) = &mut ignored_directory {
+                    comparison.repeats += usize::from(std::mem::replace(has_file, true));
                 }
             }
-            if comparison.certain > to_beat {
+            comparison.ships_ignored |=
+                is_shipped && has_ignore == Some(true) && (is_filled || !form.is_exported());
+            if matches!(listed.link, LinkState::Followed) {
+                comparison.note("a followed symlink", &listed.path);
+            }
+            if comparison.causes() > to_beat {
                 return comparison;
             }
         }
-        let gitlinks = self.listing.files.iter().filter(|file| file.is_gitlink());
-        let own_git_data: FxHashSet<_> =
-            gitlinks.map(|file| [&file.path[..], b"/.git"].concat()).collect();
+        let mut own_git_data = FxHashSet::default();
+        for gitlink in self.files.iter().filter(|file| file.is_gitlink()) {
+            own_git_data.insert([&gitlink.path[..], b"/.git"].concat());
+            comparison.submodule_commits.push(gitlink.node.id);
+        }
         let rest = self.placement.files().iter().zip(is_taken).filter(|(_, taken)| !taken);
         for (PlacedFile { path, file }, _) in rest {
             let outcome = match file.data {
@@ -120,28 +127,62 @@ impl<'a> Comparer<'_, 'a, '_> {
         comparison
     }
 
-    /// For a path at which the archive has a directory, or nothing. `is_ignored` says whether the
-    /// form leaves it out, if that is known.
+    /// `is_ignored` says whether the form leaves the path out, if that is known.
+    fn compare_path(
+        &mut self,
+        listed: &ExpectedFile,
+        file: Option<&ArchiveFile>,
+        is_ignored: Option<bool>,
+        form: Form,
+    ) -> PathOutcome {
+        let (blob, mode) = (listed.node.id, listed.node.mode);
+        let proof = match (file.map(|file| &file.data), &listed.link) {
+            (Some(FileData::Unknown), _) => return PathOutcome::Unread,
+            // It has no pin, which would have to cover all the files under the link.
+            (_, LinkState::Undecided(cause)) => {
+                let path = self.listing.shown(&listed.path);
+                let message =
+                    format!("the symlink {} cannot be followed: {}", quoted(&path), cause.message);
+                let finding = Finding { message, ..*cause.clone() }.on_path(path).needing_pin();
+                Err(DifferenceKind::Described(finding.into()))
+            }
+            (None | Some(FileData::Directory), _) => {
+                return self.without_file(listed, is_ignored, file.is_some());
+            }
+            (Some(FileData::Regular { digest, .. }), _) if mode.is_regular_file() => {
+                let pair =
+                    Pair { blob, attributes: listed.attributes_in(form), file: digest, form };
+                pair.compare(self.reader, &mut self.substitution)
+            }
+            (Some(FileData::Symlink(target)), _) if mode == Mode::SYMLINK => {
+                compare_link(self.reader, blob, target, form)
+            }
+            _ => Err(DifferenceKind::Kind),
+        };
+        proof.map_or_else(PathOutcome::Differs, PathOutcome::Proven)
+    }
+
+    /// For a path at which the archive has a directory, or nothing.
     fn without_file(
         &self,
-        listed: &TreeFile,
+        listed: &ExpectedFile,
         is_ignored: Option<bool>,
         has_directory: bool,
     ) -> PathOutcome {
         let inside = || &self.placement.files()[self.placement.range_under(&listed.path)];
         if !listed.node.mode.is_blob() {
-            let fills = |PlacedFile { path, file }: &PlacedFile| match file.data {
-                FileData::GitData => path[listed.path.len()..] != *b"/.git",
-                _ => !file.is_directory(),
+            // A submodule's `.git` alone does not fill it.
+            let fills = |PlacedFile { path, file }: &PlacedFile| {
+                !file.is_directory() && path[listed.path.len()..] != *b"/.git"
             };
-            if listed.is_gitlink() && is_ignored != Some(true) && inside().iter().any(fills) {
+            if listed.is_gitlink() && inside().iter().any(fills) {
                 return PathOutcome::FilledSubmodule;
             }
             return PathOutcome::Directory;
         }
-        match is_ignored {
-            Some(true) => PathOutcome::Ignored,
-            None => PathOutcome::Differs(DifferenceKind::Unexplained),
+        match (is_ignored, listed.is_ignored_outside) {
+            (Some(true), _) | (_, Some(true)) => PathOutcome::Ignored,
+            (None, _) | (_, None) => PathOutcome::Differs(DifferenceKind::Unexplained),
             _ if has_directory || !inside().is_empty() => {
                 PathOutcome::Differs(DifferenceKind::Kind)
             }
@@ -150,7 +191,7 @@ impl<'a> Comparer<'_, 'a, '_> {
         }
     }
 
-    fn find(&self, listed: &TreeFile, form: Form) -> Option<(usize, &'a ArchiveFile)> {
+    fn find(&self, listed: &ExpectedFile, form: Form) -> Option<(usize, &'a ArchiveFile)> {
         let found = self.placement.find(&listed.path);
         // Gitiles reads a path that is not UTF-8 as Latin-1.
         if found.is_none() && form == Form::Plain && !listed.path.is_utf8() {
@@ -159,27 +200,7 @@ impl<'a> Comparer<'_, 'a, '_> {
         found
     }
 
-    fn compare_content(
-        &mut self,
-        listed: &TreeFile,
-        attributes: Option<&Attributes>,
-        data: &FileData,
-        form: Form,
-    ) -> Result<Proof, DifferenceKind> {
-        let (blob, mode) = (listed.node.id, listed.node.mode);
-        match data {
-            FileData::Regular { digest, .. } if mode.is_regular_file() => {
-                Pair { blob, attributes, file: digest, form }
-                    .compare(self.reader, &mut self.substitution)
-            }
-            FileData::Symlink(target) if mode == Mode::SYMLINK => {
-                compare_link(self.reader, blob, target, form)
-            }
-            _ => Err(DifferenceKind::Kind),
-        }
-    }
-
-    fn has_wrong_executable_bit(&mut self, listed: &TreeFile, data: &FileData) -> bool {
+    fn has_wrong_executable_bit(&mut self, listed: &ExpectedFile, data: &FileData) -> bool {
         match (listed.node.mode, data) {
             (Mode::FILE, FileData::Regular { executable, .. }) => *executable,
             (Mode::EXECUTABLE, FileData::Regular { executable: false, .. }) => {
@@ -190,7 +211,7 @@ impl<'a> Comparer<'_, 'a, '_> {
     }
 
     /// JGit calls a mode such as 100654 executable, and Git does not.
-    fn is_executable_only_to_jgit(&mut self, file: &TreeFile) -> bool {
+    fn is_executable_only_to_jgit(&mut self, file: &ExpectedFile) -> bool {
         let (path, root) = (self.listing.full_path(&file.path), self.listing.commit.tree);
         let (parent, name) = path.rsplit_once_str("/").unwrap_or((b"", &path));
         let mut read = || {
@@ -212,7 +233,7 @@ impl<'a> Comparer<'_, 'a, '_> {
 fn record<'a>(
     comparison: &mut Comparison<'a>,
     path: &[u8],
-    listed: Option<&TreeFile>,
+    listed: Option<&ExpectedFile>,
     in_archive: Option<&'a ArchiveFile>,
     outcome: PathOutcome,
 ) {

@@ -6,9 +6,11 @@ use gix::bstr::ByteSlice;
 
 use super::archive::ScanPlan;
 use super::listing::{TreeListing, directory_of};
+use super::version::nearest_tag;
 use crate::finding::{Code, Finding, Lack};
 use crate::git::tags_at;
 use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader, Repository, RevisionError};
+use crate::text::quoted;
 
 /// A commit that the archive may be compared with.
 pub struct CandidateCommit<'repo> {
@@ -48,7 +50,13 @@ impl<'repo> CandidateCommit<'repo> {
             }
         }
         if meanings.is_empty() {
-            return Err(vec![Finding::from(&failure)]);
+            let mut finding = Finding::from(&failure);
+            if let RevisionError::Unknown(_) = failure
+                && let Some(tag) = nearest_tag(repos, revision)
+            {
+                finding = finding.hint(format!("did you mean the tag {}?", quoted(&tag)));
+            }
+            return Err(vec![finding]);
         }
         let candidate = |(commit, naming): (Commit, &'repo Repository)| {
             let clones: Vec<_> = std::iter::once(naming).chain(repos).collect();

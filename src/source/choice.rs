@@ -1,4 +1,4 @@
-//! Compares an archive with each commit that a revision means, and keeps the one that it is of.
+//! Compares an archive with each commit that a revision or a version means, and keeps the one that it is of.
 
 use super::candidate::CandidateCommit;
 use super::compare::Context;
@@ -13,11 +13,8 @@ pub fn choose<'repo>(
     revision: &str,
     path: Option<&str>,
 ) -> Result<(CandidateCommit<'repo>, Examination), Vec<Finding>> {
-    let examine = |candidate: &mut CandidateCommit| match candidate.take_listing(path) {
-        Ok(listing) => conclude(context, &mut candidate.reader, &listing),
-        Err(causes) => Examination::stopped(context.archive, &causes),
-    };
-    let mut results: Vec<_> = candidates.iter_mut().map(examine).collect();
+    let mut results: Vec<_> =
+        candidates.iter_mut().map(|one| examine(context, one, path)).collect();
     // The findings of the scan are the same for every commit.
     let findings = |at: usize| &results[at].findings[context.archive.findings.len()..];
     let is_refuted = |at| findings(at).iter().any(|one| one.class <= Class::Invalid);
@@ -43,4 +40,36 @@ pub fn choose<'repo>(
     );
     let hint = "give --rev the id of the commit that you mean";
     Err(vec![Finding::new(Code::BadRevision, message).hint(hint)])
+}
+
+/// The first of `candidates` with the fewest mismatches.
+pub fn nearest<'repo>(
+    context: &Context,
+    candidates: impl IntoIterator<Item = CandidateCommit<'repo>>,
+    path: Option<&str>,
+) -> Option<(CandidateCommit<'repo>, Examination)> {
+    let mut results = Vec::new();
+    for mut candidate in candidates {
+        let examination = examine(context, &mut candidate, path);
+        let findings = &examination.findings[context.archive.findings.len()..];
+        let count = |worst| findings.iter().filter(|finding| finding.class <= worst).count();
+        let (refuted, failed) = (count(Class::Invalid), count(Class::Unverifiable));
+        log::debug!("commit {} has {failed} failures", candidate.commit.id);
+        // A commit without the directory has one finding, and is still the furthest.
+        let distance = (refuted > 0 && examination.source.is_none(), refuted, failed);
+        results.push((distance, candidate, examination));
+        results.sort_by_key(|&(distance, ..)| distance);
+        results.truncate(1);
+        if failed == 0 {
+            break;
+        }
+    }
+    results.pop().map(|(_, candidate, examination)| (candidate, examination))
+}
+
+fn examine(context: &Context, candidate: &mut CandidateCommit, path: Option<&str>) -> Examination {
+    match candidate.take_listing(path) {
+        Ok(listing) => conclude(context, &mut candidate.reader, &listing),
+        Err(causes) => Examination::stopped(context.archive, &causes),
+    }
 }

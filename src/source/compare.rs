@@ -6,24 +6,46 @@ use rustc_hash::FxHashMap;
 
 use super::archive::SourceArchive;
 use super::attempt::Comparer;
+use super::clones::own_clones;
 use super::comparison::Comparison;
 use super::content::Pair;
 use super::difference::Difference;
+use super::expected::{ExpectedFile, OuterRules, expected_files};
 use super::form::Form;
+use super::links::LinkFollower;
 use super::listing::TreeListing;
 use super::package::Package;
 use super::placement::Placement;
-use crate::git::{AttributeFiles, Attributes, LineEnds, Substitution, attributes_of};
-use crate::repo::{ObjectError, Reader, Repository};
+use super::trust::Trusted;
+use crate::git::{AttributeFiles, LineEnds, Substitution};
+use crate::repo::{Reader, Repository};
 
 /// What all the comparisons of one archive share.
 pub struct Context<'a> {
     pub repos: &'a [Repository],
     pub archive: &'a SourceArchive,
     pub package: Option<&'a dyn Package>,
+    /// The only form to try.
+    pub form: Option<Form>,
+    pub trusted: &'a Trusted,
     pub diff: bool,
-    /// The clones that `git submodule update` made, opened when the first is needed.
-    pub submodule_clones: OnceCell<Vec<Repository>>,
+    /// Clones that serve only for submodules.
+    pub submodule_clones: &'a [Repository],
+    /// Those that `git submodule update` made, opened when the first is needed.
+    pub own_submodule_clones: OnceCell<Vec<Repository>>,
+}
+
+impl Context<'_> {
+    /// The given clones, and those of their submodules.
+    pub fn all_clones(&self) -> impl Iterator<Item = &Repository> {
+        let own = self.own_submodule_clones.get_or_init(|| own_clones(self.repos));
+        self.repos.iter().chain(self.submodule_clones).chain(own)
+    }
+
+    /// Whether `export-ignore` can explain an omission. A package is made from a work tree.
+    pub fn may_be_exported(&self) -> bool {
+        self.form.map_or(self.package.is_none(), Form::is_exported)
+    }
 }
 
 /// Leaves out what lies in submodules.
@@ -32,85 +54,90 @@ pub fn compare<'a>(
     reader: &mut Reader,
     listing: &TreeListing,
     placement: &Placement<'a>,
+    sources: &AttributeFiles,
+    outer: &[OuterRules],
 ) -> Comparison<'a> {
-    let (sources, errors) = read_attribute_files(reader, listing, placement);
-    let seen_from = |root| {
-        let paths = listing.files.iter().map(|file| (&file.path[..], !file.node.mode.is_blob()));
-        attributes_of(paths, &listing.directory, root, &sources)
-    };
-    let from_root = seen_from(b"");
-    let from_directory = (!listing.directory.is_empty()).then(|| seen_from(&listing.directory));
-    let attributes = |form| match (form, &from_directory) {
-        (Form::Tree(_), Some(attributes)) => &attributes[..],
-        _ => &from_root[..],
-    };
+    let repo = reader.repo();
+    let follower =
+        || LinkFollower::new(repo.reader(1).backed_by(context.all_clones()), listing.commit.tree);
+    let files = expected_files(listing, placement, sources, outer, follower);
     let mut comparer = Comparer {
         reader,
         listing,
+        files: &files,
         placement,
         substitution: Substitution::new(&listing.commit),
         is_partial: context.archive.is_partial,
         odd_executables: FxHashMap::default(),
     };
-    let names_commit = !context.archive.comments.is_empty();
-    let mut best = comparer.attempt(Form::Plain, &from_root, usize::MAX);
-    // Without a CR in a file that differs from its blob, no Windows form can come nearer.
-    let mut changed = best.differences.iter().filter_map(Difference::changed_file);
-    let has_cr = changed.any(|file| file.content.as_ref().is_none_or(|text| text.contains(&b'\r')));
-    for form in Form::exported(names_commit) {
-        if best.distance() == (0, 0) || !has_cr && form.line_ends() != Some(LineEnds::Lf) {
-            break;
-        }
-        log::debug!("trying the form {form}, since {} has {} differences", best.form, best.certain);
-        let other = comparer.attempt(form, attributes(form), best.certain);
-        // Only `git archive` names the commit.
-        let wins_ties = names_commit && best.form == Form::Plain;
-        if other.distance() < best.distance() || wins_ties && other.distance() == best.distance() {
-            best = other;
-        }
+    let mut best = comparer.attempt(context.form.unwrap_or_default(), usize::MAX);
+    if context.form.is_none() {
+        best = nearest(context, &mut comparer, best);
     }
     if context.diff {
-        add_diffs(reader, listing, attributes(best.form), &mut best);
-    }
-    best.differences.sort_by(|a, b| a.path.cmp(&b.path));
-    if best.lacks_attributes() {
-        best.attribute_errors = errors;
+        add_diffs(reader, listing, &files, &mut best);
     }
     best
 }
 
-/// The archive's copy stands in for a blob that a blobless clone lacks.
-fn read_attribute_files<'l>(
-    reader: &mut Reader,
-    listing: &'l TreeListing,
-    placement: &Placement,
-) -> (AttributeFiles<'l>, Vec<ObjectError>) {
-    let (mut sources, mut errors) = (AttributeFiles::default(), Vec::new());
-    for (directory, &id) in &listing.attribute_files {
-        let below = directory.strip_prefix(listing.directory.as_slice());
-        let copy = below.and_then(|below| placement.find(&[below, b".gitattributes"].concat()));
-        let content =
-            match copy.filter(|(_, file)| file.is(id)).and_then(|(_, file)| file.content()) {
-                Some(content) => Ok(content.to_vec()),
-                None => reader.blob(id).map(|blob| blob.data.to_vec()),
-            };
-        sources.insert(directory, content.map_err(|error| errors.push(error)).ok());
+/// Tries each other form that could come nearer than `plain`.
+fn nearest<'a>(
+    context: &Context,
+    comparer: &mut Comparer<'_, 'a, '_>,
+    plain: Comparison<'a>,
+) -> Comparison<'a> {
+    // Only `git archive COMMIT` names the commit.
+    let comments = &context.archive.comments;
+    let is_submodule = !comparer.listing.mount.is_empty();
+    let names_commit = if is_submodule {
+        comments.contains(&comparer.listing.commit.id)
+    } else {
+        !comments.is_empty()
+    };
+    // Without a CR in a file that differs from its blob, no Windows form can come nearer.
+    let mut changed = plain.differences.iter().filter_map(Difference::changed_file).peekable();
+    let has_changed = changed.peek().is_some();
+    let has_cr = changed.any(|file| file.content.as_ref().is_none_or(|text| text.contains(&b'\r')));
+    let mut best = plain;
+    for form in Form::all() {
+        let could_be_nearer = match form {
+            Form::Plain => false,
+            Form::Commit(_) => context.may_be_exported(),
+            Form::Tree(_) => context.may_be_exported() && !names_commit,
+            Form::Checkout(_) => has_changed,
+        };
+        if best.is_exact() || !could_be_nearer || !has_cr && form.line_ends() != Some(LineEnds::Lf)
+        {
+            continue;
+        }
+        log::debug!("trying the form {form}, since {} has {} differences", best.form, best.certain);
+        let other = comparer.attempt(form, best.causes());
+        let wins_ties = names_commit && best.form == Form::Plain && form.is_exported();
+        if other.distance() < best.distance() || wins_ties && other.distance() == best.distance() {
+            best = other;
+        }
     }
-    (sources, errors)
+    best
 }
 
 fn add_diffs(
     reader: &mut Reader,
     listing: &TreeListing,
-    attributes: &[Option<Attributes>],
+    files: &[ExpectedFile],
     comparison: &mut Comparison,
 ) {
-    let by_path: FxHashMap<_, _> =
-        listing.files.iter().map(|file| &file.path).zip(attributes).collect();
+    let by_path: FxHashMap<_, _> = files.iter().map(|file| (&*file.path, file)).collect();
+    let form = comparison.form;
     for difference in &mut comparison.differences {
-        if let (Some(file), Some(node)) = (difference.changed_file(), difference.in_commit) {
-            let attributes = by_path[&difference.path].as_ref();
-            let pair = Pair { blob: node.id, attributes, file, form: comparison.form };
+        if let (Some(file), Some(expected)) =
+            (difference.changed_file(), by_path.get(&difference.path[..]))
+        {
+            let pair = Pair {
+                blob: expected.node.id,
+                attributes: expected.attributes_in(form),
+                file,
+                form,
+            };
             difference.diff = pair.diff(reader, &listing.shown(&difference.path));
         }
     }

@@ -14,10 +14,17 @@ pub struct Comparison<'a> {
     pub differences: Vec<Difference<'a>>,
     /// How many of those the comparison was sure of.
     pub certain: usize,
+    /// How many of the certain ones only repeat that a directory has `export-ignore`.
+    pub repeats: usize,
     /// The paths that differ from the tree for a good reason, by that reason.
     pub explained: BTreeMap<&'static str, Vec<Vec<u8>>>,
     /// The submodules that have files in the archive, each with its commit.
     pub filled: Vec<(Vec<u8>, ObjectId)>,
+    /// The commits of all submodules, as far as their parents could be listed.
+    pub submodule_commits: Vec<ObjectId>,
+    pub has_unchecked_submodule: bool,
+    /// Whether the archive was plainly made without regard to `export-ignore`.
+    pub ships_ignored: bool,
     /// How many files and symlinks have proven content.
     pub proven: usize,
     /// How many `.git`s of an input directory were not entered.
@@ -59,10 +66,19 @@ impl<'a> Comparison<'a> {
         self.may_ignore_more || self.unexplained().next().is_some()
     }
 
-    /// The numbers of certain differences, which a mismatch needs, and then of undecided ones.
-    pub fn distance(&self) -> (usize, usize) {
+    /// How many separate things are certain to be wrong.
+    pub fn causes(&self) -> usize {
+        self.certain - self.repeats
+    }
+
+    /// Less is nearer. Certain differences count first, since a mismatch needs one in every form.
+    pub fn distance(&self) -> (usize, usize, usize) {
         let undecided = self.differences.len() - self.certain - self.unexplained().count();
-        (self.certain, undecided + usize::from(self.lacks_attributes()))
+        (self.causes(), self.certain, undecided + usize::from(self.lacks_attributes()))
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.differences.is_empty() && !self.may_ignore_more
     }
 
     /// Adds the comparison of the submodule at `directory`.
@@ -75,6 +91,8 @@ impl<'a> Comparison<'a> {
         for (reason, paths) in inner.explained {
             self.explained.entry(reason).or_default().extend(paths.iter().map(|path| outer(path)));
         }
+        self.submodule_commits.extend(inner.submodule_commits);
+        self.has_unchecked_submodule |= inner.has_unchecked_submodule;
         self.proven += inner.proven;
         self.skipped += inner.skipped;
         self.unread += inner.unread;

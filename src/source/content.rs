@@ -60,6 +60,7 @@ pub struct Pair<'a> {
 
 /// A blob after every conversion but `export-subst`, in variants of which any one is genuine.
 type Converted = (Vec<Vec<u8>>, Proof);
+
 impl Pair<'_> {
     pub fn compare(
         &self,
@@ -190,14 +191,21 @@ impl Pair<'_> {
     pub fn diff(&self, reader: &mut Reader, path: &str) -> Option<String> {
         let actual = self.actual(reader).ok()?;
         let expected = self.convert(reader).ok()?.0.swap_remove(0);
-        let [old, new] = [&expected[..], &actual]
-            .map(|bytes| (!bytes.contains(&0)).then(|| bytes.to_str_lossy()));
-        let (old, new) = (old?, new?);
-        let diff = similar::TextDiff::configure()
-            .timeout(std::time::Duration::from_secs(1))
-            .diff_lines(&*old, &*new);
-        Some(diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string())
+        unified_diff((&format!("a/{path}"), &expected), (&format!("b/{path}"), &actual))
     }
+}
+
+/// The diff between two named files, if both are text.
+pub fn unified_diff(
+    (old_name, old): (&str, &[u8]),
+    (new_name, new): (&str, &[u8]),
+) -> Option<String> {
+    let [old, new] = [old, new].map(|bytes| (!bytes.contains(&0)).then(|| bytes.to_str_lossy()));
+    let (old, new) = (old?, new?);
+    let diff = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(&*old, &*new);
+    Some(diff.unified_diff().header(old_name, new_name).to_string())
 }
 
 /// No waiver of a whole code may pass a member that could hold anything.

@@ -26,6 +26,8 @@ pub enum DifferenceKind {
     Kind,
     Content,
     ExecutableBit,
+    /// The archive spells the name differently, for this cause. The content is compared as well.
+    Respelled(&'static str),
     /// The archive's target, and the tree's if the clone can tell.
     LinkTarget(Box<(String, Option<String>)>),
     /// Missing or not its blob, and a `.gitattributes` that could explain it cannot be read.
@@ -80,6 +82,14 @@ impl<'a> Difference<'a> {
             DifferenceKind::Content => {
                 ids(Code::ChangedContent, "has other content than in the commit")
             }
+            DifferenceKind::Respelled(cause) => {
+                let stored = self.in_archive.map(|file| display(&file.name)).unwrap_or_default();
+                let message = format!(
+                    "{name} is stored as {}, which differs only by {cause}",
+                    quoted(&spelled_out(&stored))
+                );
+                Finding::new(Code::RespelledName, message).claimed(stored).actual(path.as_str())
+            }
             DifferenceKind::Kind => modes(Code::WrongKind),
             DifferenceKind::ExecutableBit => modes(Code::WrongExecutableBit),
             DifferenceKind::LinkTarget(targets) => wrong_link_target(&name, *targets),
@@ -94,6 +104,13 @@ impl<'a> Difference<'a> {
         finding.member = self.in_archive.map(|file| display(&file.name).into());
         Some(finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs))).on_path(path))
     }
+}
+
+/// With escapes for what is not ASCII, since the two spellings would look the same.
+fn spelled_out(name: &str) -> String {
+    name.chars()
+        .map(|c| if c.is_ascii() { c.to_string() } else { c.escape_unicode().to_string() })
+        .collect()
 }
 
 fn wrong_link_target(name: &str, (theirs, ours): (String, Option<String>)) -> Finding {

@@ -1,16 +1,21 @@
 //! Takes an archive through comparison and explanation with one commit, to findings.
 
-use super::archive::SourceArchive;
+use std::collections::BTreeMap;
+
+use super::archive::{ArchiveFile, MAX_KEPT_FILE, SourceArchive};
 use super::compare::Context;
 use super::comparison::Comparison;
-use super::difference::point_out_look_alikes;
+use super::content::unified_diff;
+use super::difference::{Difference, DifferenceKind, point_out_look_alikes};
 use super::listing::{TreeListing, display};
 use super::placement::{self, Placement};
+use super::rank::rank;
 use super::submodule::compare_all;
-use crate::finding::{Code, Finding};
-use crate::repo::Reader;
+use super::trust::Twin;
+use crate::finding::{Class, Code, Finding, Rank};
+use crate::repo::{ObjectId, Reader};
 use crate::report::SourceInfo;
-use crate::text::{counted, quoted};
+use crate::text::{counted, printable, quoted};
 
 /// A report lists at most this many differences.
 const MAX_DIFFERENCES: usize = 500_000;
@@ -23,6 +28,8 @@ pub struct Examination {
     pub source: Option<SourceInfo>,
     pub proven: usize,
     pub skipped: usize,
+    /// The commits of all its submodules, if those are known.
+    pub submodule_commits: Option<Vec<ObjectId>>,
     /// Why the archive cannot pass, even if all its findings are waived.
     pub shortfall: Option<&'static str>,
 }
@@ -32,7 +39,7 @@ impl Examination {
     pub fn stopped(archive: &SourceArchive, causes: &[Finding]) -> Self {
         let findings = [&archive.findings, causes].concat();
         let shortfall = Some("the archive was compared with no commit");
-        Self { findings, source: None, proven: 0, skipped: 0, shortfall }
+        Self { findings, source: None, proven: 0, skipped: 0, submodule_commits: None, shortfall }
     }
 }
 
@@ -47,34 +54,57 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
         let name = finding.member.as_deref().map(|name| name.trim_start_matches("./"));
         let below = name.and_then(|name| name.strip_prefix(&top_name));
         finding.path = below.map(|below| listing.shown(below.trim_end_matches('/').as_bytes()));
+        // Its line in an accept file should outlast the version in the top directory.
+        if let (Some(pin), Some(path)) = (&mut finding.pin, &finding.path) {
+            pin.subject.clone_from(path);
+        }
     }
     let mut placed = placement::split(files, top, &mut findings);
     if let Some(package) = package {
         package.trace(reader, listing, &mut placed);
     }
-    let mut comparison = compare_all(context, reader, listing, &Placement::new(placed), 0);
+    let mut comparison = compare_all(context, reader, listing, Placement::new(placed));
     if let Some(package) = package {
         package.explain(reader, listing, &mut comparison);
     }
 
     findings.extend(unread_attributes(&comparison, listing));
     let Comparison { form, differences, explained, proven, skipped, unread, .. } = comparison;
-    let mut listed = differences.into_iter().filter_map(|one| one.into_finding(listing));
-    findings.extend(listed.by_ref().take(MAX_DIFFERENCES));
-    if listed.next().is_some() {
+    let submodule_commits =
+        (!comparison.has_unchecked_submodule).then_some(comparison.submodule_commits);
+    if differences.len() > MAX_DIFFERENCES {
         let message = "only the first 500,000 differences are listed";
         findings.push(Finding::new(Code::TooManyFindings, message));
     }
+    let mut explained: BTreeMap<String, Vec<String>> = (explained.into_iter())
+        .map(|(reason, paths)| {
+            (reason.into(), paths.iter().map(|path| listing.shown(path)).collect())
+        })
+        .collect();
+    let twin_of = context.trusted.twins(listing);
+    let mut ranked = Vec::new();
+    for difference in differences.into_iter().take(MAX_DIFFERENCES) {
+        let extra =
+            difference.in_archive.filter(|_| matches!(difference.kind, DifferenceKind::Extra));
+        let twin = extra.and_then(|file| twin_of(file.name.strip_prefix(top)?, file));
+        if twin.as_ref().is_some_and(|twin| twin.is_same) {
+            explained.entry("--trust".into()).or_default().push(listing.shown(&difference.path));
+        }
+        ranked.extend(describe(context, reader, listing, difference, twin));
+    }
+    // Files that differ from their trusted twins share a rank, and keep this order within it.
+    ranked.sort_by_key(|&(rank, _)| rank);
+    findings.extend(ranked.into_iter().map(|(_, finding)| finding));
     point_out_look_alikes(&mut findings);
-    let shown = |paths: Vec<Vec<u8>>| paths.iter().map(|path| listing.shown(path)).collect();
     let source = SourceInfo {
         commit: listing.commit.id.to_string(),
         clone: reader.repo().path().display().to_string(),
         has_other_clones: context.repos.len() > 1,
+        found_by: None,
         tags: Vec::new(),
         path: display(listing.directory.strip_suffix(b"/").unwrap_or_default()),
         form: form.to_string(),
-        explained: explained.into_iter().map(|(why, paths)| (why.into(), shown(paths))).collect(),
+        explained,
     };
     let shortfall = match proven {
         _ if context.archive.is_partial || unread > 0 => {
@@ -84,7 +114,47 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
         0 => Some("the archive shares no file with the commit"),
         _ => None,
     };
-    Examination { findings, source: Some(source), proven, skipped, shortfall }
+    Examination { findings, source: Some(source), proven, skipped, submodule_commits, shortfall }
+}
+
+/// The finding on `difference`, and the rank that it has without regard to its `twin`.
+fn describe(
+    context: &Context,
+    reader: &mut Reader,
+    listing: &TreeListing,
+    mut difference: Difference,
+    twin: Option<Twin>,
+) -> Option<(Rank, Finding)> {
+    let digest = difference.in_archive.and_then(ArchiveFile::digest);
+    let known = digest.filter(|digest| digest.is_known && digest.size <= MAX_KEPT_FILE);
+    let blob = known.and_then(|digest| reader.blob(digest.id(listing.commit.id.kind())).ok());
+    let content = digest
+        .and_then(|digest| digest.content.as_deref())
+        .or(blob.as_ref().map(|blob| &blob.data[..]));
+    let own_rank = rank(&difference, content);
+    if context.diff && matches!(difference.kind, DifferenceKind::Extra) {
+        let old = match &twin {
+            None => Some(("/dev/null", &b""[..])),
+            Some(twin) if twin.is_same => None,
+            Some(twin) => twin.content.as_deref().map(|content| (&*twin.origin, content)),
+        };
+        let name = format!("b/{}", listing.shown(&difference.path));
+        let diff = old.zip(content).and_then(|(old, new)| unified_diff(old, (&name, new)));
+        difference.diff = diff.filter(|diff| !diff.is_empty());
+    }
+    let mut finding = difference.into_finding(listing)?;
+    finding.rank = (finding.class == Class::Mismatch).then_some(own_rank);
+    if let Some(Twin { origin, is_same, .. }) = twin {
+        let (rank, verb) = if is_same {
+            (Rank::Trusted, "has the bytes of")
+        } else {
+            (Rank::UnlikeTrusted, "differs from")
+        };
+        finding.message += &format!(", and {verb} the trusted {}", printable(&origin));
+        (finding.rank, finding.actual) = (Some(rank), Some(origin.into()));
+        finding.hint.take_if(|_| is_same);
+    }
+    Some((own_rank, finding))
 }
 
 /// One finding for all that hangs on attributes which cannot be read.

@@ -1,6 +1,7 @@
 //! The ways in which a tree can honestly become an archive.
 
 use std::fmt;
+use std::str::FromStr;
 
 use crate::git::LineEnds;
 
@@ -14,21 +15,27 @@ pub enum Form {
     /// `git archive COMMIT:DIRECTORY`, which expands no `$Format:$` and sees no attributes above
     /// the directory.
     Tree(LineEnds),
+    /// A work tree: converted, with nothing left out and no `$Format:$` expanded.
+    Checkout(LineEnds),
 }
 
 impl Form {
-    /// What `git archive` can have made, the likelier first. An archive of a tree names no commit.
-    pub fn exported(names_commit: bool) -> impl Iterator<Item = Self> {
-        [LineEnds::Lf, LineEnds::AutoCrlf, LineEnds::EolCrlf]
-            .into_iter()
-            .flat_map(|ends| [Self::Commit(ends), Self::Tree(ends)])
-            .filter(move |form| !(names_commit && matches!(form, Self::Tree(_))))
+    /// Of those that fit equally well, the first counts.
+    pub fn all() -> impl Iterator<Item = Self> {
+        const ENDS: [LineEnds; 3] = [LineEnds::Lf, LineEnds::AutoCrlf, LineEnds::EolCrlf];
+        let exported = ENDS.into_iter().flat_map(|ends| [Self::Commit(ends), Self::Tree(ends)]);
+        [Self::Plain].into_iter().chain(exported).chain(ENDS.map(Self::Checkout))
+    }
+
+    /// Whether it leaves out what has `export-ignore`.
+    pub fn is_exported(self) -> bool {
+        matches!(self, Self::Commit(_) | Self::Tree(_))
     }
 
     pub fn line_ends(self) -> Option<LineEnds> {
         match self {
             Self::Plain => None,
-            Self::Commit(ends) | Self::Tree(ends) => Some(ends),
+            Self::Commit(ends) | Self::Tree(ends) | Self::Checkout(ends) => Some(ends),
         }
     }
 }
@@ -39,11 +46,40 @@ impl fmt::Display for Form {
             Self::Plain => "plain",
             Self::Commit(_) => "git-archive",
             Self::Tree(_) => "git-archive-of-tree",
+            Self::Checkout(_) => "checkout",
         })?;
         f.write_str(match self.line_ends() {
             None | Some(LineEnds::Lf) => "",
             Some(LineEnds::AutoCrlf) => "-autocrlf",
             Some(LineEnds::EolCrlf) => "-crlf",
+        })
+    }
+}
+
+/// The form that an archive must have. It is parsed from its name in a report, such as `plain`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceForm(pub(super) Required);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Required {
+    Git(Form),
+    Package(&'static str),
+}
+
+impl FromStr for SourceForm {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        const PACKAGES: [&str; 4] = ["crate", "sdist", "wheel", "npm"];
+        let name = name.to_ascii_lowercase();
+        let git = Form::all().find(|form| form.to_string() == name).map(Required::Git);
+        let package = PACKAGES.into_iter().find(|&form| form == name).map(Required::Package);
+        git.or(package).map(Self).ok_or_else(|| {
+            format!(
+                "the forms are plain; git-archive, git-archive-of-tree and checkout, \
+                 each also with -autocrlf or -crlf; and {}",
+                PACKAGES.join(", ")
+            )
         })
     }
 }

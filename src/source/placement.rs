@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::archive::{ArchiveFile, MAX_HAZARDS, hazard, range_under};
+use super::archive::{ArchiveFile, MAX_HAZARDS, hazard, leftover, range_under, sha256};
 use super::listing::{TreeListing, display};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Rank};
 use crate::text::quoted;
 
 /// A top directory such as `rpmbuild/SOURCES/name-1.0/` may have this many components.
@@ -64,8 +65,25 @@ pub fn split<'a>(
         Some(PlacedFile { path: file.name.strip_prefix(top)?.into(), file })
     };
     let what = format!("is outside the top directory, {}", quoted(&display(top)));
-    let strays = files.iter().filter(|file| is_stray(file, top)).take(MAX_HAZARDS);
-    findings.extend(strays.map(|file| hazard(Code::OutsideTopDirectory, &file.name, &what)));
+    for file in files.iter().filter(|file| is_outside(file, top)).take(MAX_HAZARDS) {
+        if !is_from_macos(file) {
+            findings.push(hazard(Code::OutsideTopDirectory, &file.name, &what));
+        } else if let Some(hash) = file.content().and_then(sha256) {
+            let what = "is metadata that macOS put beside the top directory";
+            findings
+                .push(leftover(&file.name, what, &hash.to_string()).on_path(display(&file.name)));
+        }
+    }
+    if top.contains(&b'\\') {
+        let top = display(top);
+        let message = format!(
+            "the top directory, {}, has a backslash, which only some extractors take for a separator",
+            quoted(&top)
+        );
+        let finding =
+            Finding::new(Code::RespelledName, message).pinned(&top, "backslashes").on_path(top);
+        findings.push(Finding { rank: Some(Rank::Data), ..finding });
+    }
     files.iter().filter_map(place).collect()
 }
 
@@ -77,7 +95,11 @@ pub fn find_top<'a>(files: &'a [ArchiveFile], listing: &TreeListing) -> &'a [u8]
     let mut votes: FxHashMap<&[u8], usize> = FxHashMap::default();
     for file in files.iter().filter(|file| !file.is_directory()) {
         for top in prefixes(&file.name) {
-            if let Some(&id) = tree.get(&file.name[top.len()..]) {
+            let path = &file.name[top.len()..];
+            let slashed = || {
+                path.contains(&b'\\').then(|| tree.get(&path.replace("\\", "/")[..]).copied())?
+            };
+            if let Some(id) = tree.get(path).copied().or_else(slashed) {
                 *votes.entry(top).or_default() += 1 + usize::from(file.is(id));
             }
         }
@@ -88,11 +110,10 @@ pub fn find_top<'a>(files: &'a [ArchiveFile], listing: &TreeListing) -> &'a [u8]
 
 /// The directories above `name`, as long as none is a `.git`, where files could be hooks.
 fn prefixes(name: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let ends = memchr::memchr_iter(b'/', name).map(|slash| slash + 1);
+    let ends = memchr::memchr2_iter(b'/', b'\\', name).map(|separator| separator + 1);
     let is_git_data = |path: &[u8]| {
-        path.rsplit(|&byte| byte == b'/')
-            .nth(1)
-            .is_some_and(|last| last.eq_ignore_ascii_case(b".git"))
+        let last = path.rsplit(|byte| b"/\\".contains(byte)).nth(1);
+        last.is_some_and(|last| last.eq_ignore_ascii_case(b".git"))
     };
     let prefixes = [0].into_iter().chain(ends).take(MAX_DEPTH + 1).map(|end| &name[..end]);
     prefixes.take_while(move |prefix| !is_git_data(prefix))
@@ -100,12 +121,26 @@ fn prefixes(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The one directory that holds all of `files`, or else the root.
 pub fn only_directory(files: &[ArchiveFile]) -> &[u8] {
-    let first = files.last().and_then(|last| prefixes(&last.name).nth(1));
-    first.filter(|top| files.iter().all(|file| !is_stray(file, top))).unwrap_or_default()
+    let mut own = files.iter().filter(|file| !is_from_macos(file));
+    let top = own.clone().next_back().and_then(|last| prefixes(&last.name).nth(1));
+    top.filter(|top| own.all(|file| !is_outside(file, top))).unwrap_or_default()
 }
 
-fn is_stray(file: &ArchiveFile, top: &[u8]) -> bool {
+fn is_outside(file: &ArchiveFile, top: &[u8]) -> bool {
     let leads_there =
         top.strip_prefix(file.name.as_slice()).is_some_and(|rest| rest.starts_with(b"/"));
     !file.name.starts_with(top) && !leads_there
+}
+
+/// Whether it is an AppleDouble file, or a directory that the Finder makes for those.
+fn is_from_macos(file: &ArchiveFile) -> bool {
+    const APPLE_DOUBLE: &[u8] = b"\0\x05\x16\x07";
+    let mut parts = file.name.split(|&byte| byte == b'/');
+    if file.is_directory() {
+        return parts.next() == Some(b"__MACOSX");
+    }
+    let is_at_home = !file.name.contains(&b'/') || file.name.starts_with(b"__MACOSX/");
+    is_at_home
+        && parts.next_back().is_some_and(|name| name.starts_with(b"._"))
+        && file.content().is_some_and(|content| content.starts_with(APPLE_DOUBLE))
 }

@@ -1,42 +1,62 @@
 //! Compares the files of filled submodules with their own clones.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use gix::bstr::ByteSlice;
 
 use super::archive::{FileData, sha256};
 use super::candidate::best_clone;
+use super::clones::{MAX_DEPTH, clones_in_work_trees};
 use super::compare::{Context, compare};
 use super::comparison::Comparison;
 use super::difference::{DifferenceKind, pin};
-use super::listing::TreeListing;
+use super::expected::{AttributeSources, OuterRules};
+use super::listing::{TreeListing, display};
+use super::names;
 use super::placement::{PlacedFile, Placement};
 use crate::finding::{Code, Finding};
-use crate::repo::{ObjectId, Reader, Repository};
-use crate::text::quoted;
-
-/// Submodules, and the directories that hold their clones, are followed this deep.
-const MAX_DEPTH: usize = 16;
+use crate::repo::{ObjectId, Reader};
+use crate::text::{quoted, shell_word};
 
 /// Compares `placement` with `listing`, and the files in a submodule with its commit.
 pub fn compare_all<'a>(
     context: &Context,
     reader: &mut Reader,
     listing: &TreeListing,
-    placement: &Placement<'a>,
+    placement: Placement<'a>,
+) -> Comparison<'a> {
+    compare_nested(context, reader, listing, placement, &[], 0)
+}
+
+fn compare_nested<'a>(
+    context: &Context,
+    reader: &mut Reader,
+    listing: &TreeListing,
+    mut placement: Placement<'a>,
+    outer: &[OuterRules],
     depth: usize,
 ) -> Comparison<'a> {
-    let mut comparison = compare(context, reader, listing, placement);
+    let sources = AttributeSources::read(reader, listing, &placement);
+    let mut comparison = compare(context, reader, listing, &placement, &sources.files, outer);
+    let respellings = names::respellings(listing, &placement, &comparison.differences);
+    if !respellings.is_empty() {
+        placement = names::place(&placement, &respellings);
+        comparison = compare(context, reader, listing, &placement, &sources.files, outer);
+        for names::Respelling { file, path, cause } in respellings {
+            comparison.add(&path, None, Some(file), DifferenceKind::Respelled(cause));
+        }
+    }
+    comparison.differences.sort_by(|a, b| a.path.cmp(&b.path));
+    // git-archive-all applies a project's `export-ignore` inside its submodules too.
+    let reaches_in = context.may_be_exported() && !comparison.ships_ignored;
+
     for (directory, id) in std::mem::take(&mut comparison.filled) {
         let inside = placement.inside(&directory);
         let path = listing.full_path(&directory);
         let mounted = [&listing.mount, &path[..]].concat();
-        let repos = context.repos;
-        let in_place: Vec<_> = (repos.iter().map(|repo| (repo, &mounted)))
+        let in_place: Vec<_> = (context.repos.iter().map(|repo| (repo, &mounted)))
             .chain((depth > 0).then_some((reader.repo(), &path)))
             .flat_map(|(repo, path)| clones_in_work_trees(repo, path))
             .collect();
-        let own_clones = context.submodule_clones.get_or_init(|| own_clones(repos));
-        let clones: Vec<_> = repos.iter().chain(own_clones).chain(&in_place).collect();
+        let clones: Vec<_> = context.all_clones().chain(&in_place).collect();
         let shown = listing.shown(&directory);
         let mut findings = Vec::new();
         let mut why = "no clone has its commit";
@@ -47,7 +67,12 @@ pub fn compare_all<'a>(
             match commit.and_then(|commit| TreeListing::read(&mut reader, commit, Vec::new())) {
                 Ok(mut inner) => {
                     inner.mount = [&mounted[..], b"/"].concat();
-                    let inner = compare_all(context, &mut reader, &inner, &inside, depth + 1);
+                    let own = reaches_in.then(|| (&sources.files, Vec::new()));
+                    let rules: Vec<OuterRules> = (outer.iter().chain(&own))
+                        .map(|(files, mount)| (*files, [&mount[..], &path, b"/"].concat()))
+                        .collect();
+                    let inner =
+                        compare_nested(context, &mut reader, &inner, inside, &rules, depth + 1);
                     comparison.absorb(&directory, inner);
                     comparison.note("submodule", &directory);
                     continue;
@@ -56,12 +81,16 @@ pub fn compare_all<'a>(
                 Err(causes) => (findings, why) = (causes, "no clone can list its commit"),
             }
         }
-        findings.push(unchecked(&shown, id, &inside, why));
+        findings.push(with_remedy(unchecked(&shown, id, &inside, why), reader, listing, &path, id));
         let is_unread = |placed: &&PlacedFile| matches!(placed.file.data, FileData::Unknown);
         comparison.unread += inside.files().iter().filter(is_unread).count();
+        comparison.has_unchecked_submodule = true;
         for finding in findings {
             comparison.add(&directory, None, None, DifferenceKind::Described(finding.into()));
         }
+    }
+    if comparison.lacks_attributes() {
+        comparison.attribute_errors.splice(..0, sources.errors);
     }
     comparison
 }
@@ -75,61 +104,48 @@ fn unchecked(path: &str, commit: ObjectId, inside: &Placement, why: &str) -> Fin
     }
     let message =
         format!("the archive has files in submodule {}, and {why}, {commit}", quoted(path));
-    let finding = Finding::new(Code::SubmoduleNotChecked, message)
-        .hint("run `git submodule update --init --recursive`, or add its clone with --repo")
-        .on_path(path);
+    let finding = Finding::new(Code::SubmoduleNotChecked, message).on_path(path);
     match sha256(&contents) {
         Some(hash) => finding.pinned(path, format!("160000:{commit}..{hash}")),
         None => finding,
     }
 }
 
-/// The Git directories of the work trees that `git worktree add` linked to `repo`.
-fn linked_git_dirs(repo: &Repository) -> BTreeSet<PathBuf> {
-    repo.common_dir().map(|dir| subdirectories(&dir.join("worktrees"))).unwrap_or_default()
-}
-
-/// A submodule that was cloned by hand keeps its Git directory in a work tree.
-fn clones_in_work_trees(repo: &Repository, path: &[u8]) -> Vec<Repository> {
-    let (Some(common_dir), Ok(path)) = (repo.common_dir(), str::from_utf8(path)) else {
-        return Vec::new();
+/// Adds the URL of the submodule at `path`, and a way to clone it that needs no work tree.
+fn with_remedy(
+    finding: Finding,
+    reader: &mut Reader,
+    listing: &TreeListing,
+    path: &[u8],
+    commit: ObjectId,
+) -> Finding {
+    let Some(url) = url_of(reader, listing, path) else {
+        let hint = "add its clone with --repo; `git show REV:.gitmodules` has its URL";
+        return finding.hint(hint);
     };
-    let linked = linked_git_dirs(repo).into_iter().filter_map(|dir| {
-        let dot_git = gix::discover::path::from_plain_file(&dir.join("gitdir"))?.ok()?;
-        Some(dir.join(dot_git))
-    });
-    let dot_gits = common_dir.canonicalize().into_iter().chain(linked);
-    dot_gits
-        .filter_map(|dot_git| Some(dot_git.parent()?.join(path).join(".git")))
-        .filter(|git_dir| git_dir.exists())
-        .filter_map(|git_dir| Repository::open(git_dir).ok())
-        .collect()
-}
-
-fn own_clones(repos: &[Repository]) -> Vec<Repository> {
-    // Each work tree has submodules of its own.
-    let common = |repo: &Repository| repo.common_dir().map(Path::to_owned).into_iter();
-    let git_dirs = repos.iter().flat_map(|repo| common(repo).chain(linked_git_dirs(repo)));
-    git_dirs.flat_map(|git_dir| find_clones(&git_dir.join("modules"), MAX_DEPTH)).collect()
-}
-
-/// Any clone that has a commit proves it, so the names in `.gitmodules` do not matter.
-fn find_clones(directory: &Path, depth: usize) -> Vec<Repository> {
-    let mut clones = Vec::new();
-    for mut path in subdirectories(directory).into_iter().filter(|_| depth > 0) {
-        if path.join("HEAD").is_file() {
-            clones.extend(Repository::open(&path));
-            path.push("modules");
-        }
-        clones.extend(find_clones(&path, depth - 1));
+    let mut source = shell_word(&url).into_owned();
+    if url.starts_with("./") || url.starts_with("../") {
+        let repo = reader.repo();
+        let (clone, remote) =
+            (repo.path().to_string_lossy(), repo.origin().remote.as_deref().unwrap_or("origin"));
+        source = format!(
+            "\"$(git -C {} remote get-url -- {})\"/{source}",
+            shell_word(&clone),
+            shell_word(remote)
+        );
     }
-    clones
+    let directory = format!("submodule-{}.git", commit.to_hex_with_len(12));
+    let hint =
+        format!("run `git clone --bare -- {source} {directory}`, and add `--repo {directory}`");
+    finding.actual(serde_json::json!({ "url": url, "commit": commit.to_string() })).hint(hint)
 }
 
-fn subdirectories(directory: &Path) -> BTreeSet<PathBuf> {
-    let entries = directory.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter(|one| one.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|one| one.path())
-        .collect()
+fn url_of(reader: &mut Reader, listing: &TreeListing, path: &[u8]) -> Option<String> {
+    let id = reader.node_at(listing.commit.tree, b".gitmodules").ok()??.id;
+    let text = reader.blob(id).ok()?;
+    let modules = gix::submodule::File::from_bytes(&text.data, None, &Default::default()).ok()?;
+    let name = modules.name_by_path(path.as_bstr()).ok()??;
+    let url = modules.config().string_by("submodule", Some(name), "url")?;
+    // `TRANSPORT::ADDRESS` makes Git run a program.
+    Some(display(&url)).filter(|url| !url.contains("::"))
 }

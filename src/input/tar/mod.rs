@@ -183,9 +183,10 @@ fn read_member(
     let (size, stored) = (layout.size, layout.stored);
     budget.announce(size)?;
     budget.spend(size - stored)?;
+    let is_sparse = is_sparse || flag == b'S';
     let content = &mut layout.reader(stream);
     let mode = header.mode().ok().map(|mode| mode & 0o7777);
-    visit(Item::Member(Member { name: &name, kind, mode, size: Some(size), content }))?;
+    visit(Item::Member(Member { name: &name, kind, mode, size: Some(size), is_sparse, content }))?;
     drain(content)?;
     // If the padding is cut off, so is the header that must follow it.
     read_fully(stream, &mut [0; BLOCK][..padding(stored) as usize]).1

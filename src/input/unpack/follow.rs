@@ -66,7 +66,14 @@ impl Unpacker<'_> {
                 budget.spend(size.max(COST_OF_A_COPY))?;
                 copy.rewind()?;
                 let (name, size) = (alias.as_bytes(), Some(size));
-                let alias = Member { name, kind: Kind::File, mode: None, size, content: &mut copy };
+                let alias = Member {
+                    name,
+                    kind: Kind::File,
+                    mode: None,
+                    size,
+                    is_sparse: false,
+                    content: &mut copy,
+                };
                 self.member(alias, member_depth, budget)?;
             }
             if !holds_links {

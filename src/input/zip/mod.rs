@@ -223,6 +223,7 @@ fn visit_content(
         kind,
         mode: record.mode(),
         size: expected.map(|totals| totals.size),
+        is_sparse: false,
         content: &mut content,
     }))?;
     drain(&mut content)?;

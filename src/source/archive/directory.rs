@@ -42,7 +42,14 @@ fn add(entry: &DirEntry, name: &[u8], scanner: &mut Scanner) -> io::Result<()> {
         kind if kind.is_file() => return add_file(File::open(entry.path())?, name, scanner),
         _ => Kind::Special,
     };
-    scanner.add_member(Member { name, kind, mode: None, size: None, content: &mut io::empty() })
+    scanner.add_member(Member {
+        name,
+        kind,
+        mode: None,
+        size: None,
+        is_sparse: false,
+        content: &mut io::empty(),
+    })
 }
 
 fn add_file(file: File, name: &[u8], scanner: &mut Scanner) -> io::Result<()> {
@@ -52,7 +59,14 @@ fn add_file(file: File, name: &[u8], scanner: &mut Scanner) -> io::Result<()> {
         _ => None,
     };
     let content = &mut BufReader::with_capacity(256 << 10, file);
-    scanner.add_member(Member { name, kind: Kind::File, mode, size: Some(metadata.len()), content })
+    scanner.add_member(Member {
+        name,
+        kind: Kind::File,
+        mode,
+        size: Some(metadata.len()),
+        is_sparse: false,
+        content,
+    })
 }
 
 /// With `/` between the components on any system.

@@ -14,7 +14,7 @@ const CHUNK: usize = 256 << 10;
 /// So many batches or chunks may wait for a thread.
 const BACKLOG: usize = 16;
 /// The content of a larger member is never kept.
-const MAX_KEPT_FILE: u64 = 8 << 20;
+pub const MAX_KEPT_FILE: u64 = 8 << 20;
 const MAX_KEPT_TOTAL: u64 = 256 << 20;
 /// More threads than this would only wait for the decompressor.
 const MAX_HELPERS: usize = 4;
@@ -86,7 +86,8 @@ impl Hasher {
     }
 
     fn add_large(&mut self, number: usize, size: u64, chunks: impl Iterator<Item = Vec<u8>>) {
-        let with_sha256 = self.plan.may_use_lfs;
+        // A large file is not kept, so its hash for Git LFS cannot be had later.
+        let with_sha256 = self.plan.may_use_lfs || self.plan.known.is_empty();
         if self.queue.is_none() {
             return self
                 .done

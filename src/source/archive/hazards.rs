@@ -1,10 +1,10 @@
-//! Whatever could extract differently from how it reads. None of these findings has a pin, so
-//! none can be accepted.
+//! Whatever could extract differently from how it reads. No hazard has a pin, so none can be
+//! accepted.
 
 use rustc_hash::FxHashMap;
 
 use super::file::{ArchiveFile, FileData, range_under};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Rank};
 use crate::input::{Hazard, Kind};
 use crate::source::listing::display;
 use crate::text::quoted;
@@ -36,6 +36,15 @@ pub fn about(name: &[u8], finding: Finding) -> Finding {
 
 pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
     about(name, Finding::new(code, format!("{} {what}", quoted(&display(name)))))
+}
+
+/// An accident that extracts harmlessly, and so can be accepted.
+pub fn leftover(name: &[u8], what: &str, content: &str) -> Finding {
+    let finding = hazard(Code::PackagingLeftover, name, what).pinned(display(name), content);
+    Finding {
+        rank: Some(Rank::Data),
+        ..finding.hint("if this is meant, record it with --write-accept FILE")
+    }
 }
 
 pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
@@ -124,10 +133,25 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<ArchiveF
             RawData::Complete(data) => data,
             RawData::BeingHashed { .. } => FileData::Unknown,
             RawData::HardLink { target, executable } => {
-                follow_hard_link(&target, executable, &earlier).unwrap_or_else(|(code, what)| {
-                    list(findings, hazard(code, &name, &what));
-                    FileData::Unknown
-                })
+                match follow_hard_link(&target, executable, &earlier) {
+                    // GNU tar writes this for a file that it is given twice.
+                    Ok(FileData::Regular { .. }) if clean(&target).as_ref() == Ok(&name) => {
+                        list(
+                            findings,
+                            leftover(
+                                &name,
+                                "is followed by a hard link to itself",
+                                "link-to-itself",
+                            ),
+                        );
+                        continue;
+                    }
+                    Ok(data) => data,
+                    Err((code, what)) => {
+                        list(findings, hazard(code, &name, &what));
+                        FileData::Unknown
+                    }
+                }
             }
         };
         if has_hard_links {

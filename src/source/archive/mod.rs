@@ -10,7 +10,8 @@ mod scan;
 pub use self::digest::{Digest, ScanPlan, blob_id, sha256};
 pub use self::file::{ArchiveFile, FileData, range_under};
 use self::hashing::Hasher;
-pub use self::hazards::{MAX_HAZARDS, hazard};
+pub use self::hashing::MAX_KEPT_FILE;
+pub use self::hazards::{MAX_HAZARDS, hazard, leftover};
 pub use self::scan::ScanSettings;
 use self::scan::Scanner;
 use crate::finding::Finding;
@@ -25,8 +26,11 @@ pub struct SourceArchive {
     pub findings: Vec<Finding>,
     /// Whether some of it could not be read, so that what it seems to lack may be there.
     pub is_partial: bool,
-    /// The commits that pax headers or the zip comment name.
+    /// The commits that pax headers or the zip comment name, in order.
     pub comments: Vec<ObjectId>,
+    /// The first member that is no plain entry under a plain name, and what it is. Some installers
+    /// drop or move those.
+    pub first_indirect: Option<(Vec<u8>, &'static str)>,
 }
 
 impl SourceArchive {

@@ -15,10 +15,14 @@ use crate::repo::ObjectId;
 use crate::workers::Progress;
 
 const MAX_MEMBERS: usize = 2_000_000;
+/// Each submodule that was appended with `tar -A` brings one.
+const MAX_COMMENTS: usize = 4096;
 const MAX_NAME_BYTES: usize = 256 << 20;
 
 pub struct ScanSettings<'a> {
     pub progress: &'a Progress,
+    /// Whether `progress` counts members. Otherwise it only cancels.
+    pub counts_members: bool,
     /// Whether to keep the content of a member of this name even if the commit has it.
     pub keeps: fn(&[u8]) -> bool,
     /// Asked once, at the first file, with the commit that the archive has named by then.
@@ -47,9 +51,10 @@ impl<'a> Scanner<'a> {
             Item::Member(member) => drop(self.add_member(member)),
             Item::Comment(text) => {
                 let comments = &mut self.archive.comments;
-                // Two different ids are enough for one of them to be wrong.
                 let id = ObjectId::from_hex(text.trim_ascii()).ok();
-                comments.extend(id.filter(|id| comments.len() < 2 && !comments.contains(id)));
+                comments.extend(
+                    id.filter(|id| comments.len() < MAX_COMMENTS && !comments.contains(id)),
+                );
             }
             Item::Hazard(name, hazard) => {
                 self.name_bytes += name.map_or(0, <[u8]>::len);
@@ -71,7 +76,16 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn add_member(&mut self, member: Member<'_>) -> io::Result<()> {
-        let Member { name, kind, mode, size, content } = member;
+        let Member { name, kind, mode, size, is_sparse, content } = member;
+        let indirection = match kind {
+            Kind::Directory => None,
+            Kind::HardLink(_) => Some("is a hard link"),
+            _ if is_sparse => Some("is a sparse file"),
+            _ => name.starts_with(b"./").then_some("has a name that starts with `./`"),
+        };
+        if let Some(what) = indirection {
+            self.archive.first_indirect.get_or_insert_with(|| (name.to_vec(), what));
+        }
         self.archive.findings.extend(hazards::of_kind_and_mode(name, kind, mode));
         if let Kind::Symlink(target) | Kind::HardLink(target) = kind {
             self.name_bytes += target.len();
@@ -84,11 +98,15 @@ impl<'a> Scanner<'a> {
             Kind::HardLink(target) => RawData::HardLink { target: target.into(), executable },
             Kind::Special => RawData::Complete(FileData::Unknown),
             Kind::File => {
-                let ScanSettings { progress, keeps, plan } = &mut self.settings;
+                let ScanSettings { progress, counts_members, keeps, plan } = &mut self.settings;
                 if let Some(plan) = plan.take() {
                     self.hasher.plan = plan(self.archive.comments.first().copied()).into();
                 }
                 outcome = self.hasher.add(self.members.len(), content, size, keeps(name), progress);
+                if *counts_members {
+                    progress.add_found(usize::from(progress.done() >= progress.found()));
+                    progress.add_done(1);
+                }
                 // Whatever its reader says, a file that was not hashed must not pass.
                 self.archive.is_partial |= outcome.is_err();
                 match outcome {
@@ -153,8 +171,12 @@ mod tests {
 
     #[test]
     fn a_file_that_the_hasher_refuses_is_a_mismatch_that_cannot_be_waived() {
-        let settings =
-            ScanSettings { progress: &Progress::default(), keeps: |_| false, plan: None };
+        let settings = ScanSettings {
+            progress: &Progress::default(),
+            counts_members: false,
+            keeps: |_| false,
+            plan: None,
+        };
         let mut scanner = Scanner::new(settings, Hasher::default());
         scanner.push(b"p/twin", RawData::BeingHashed { executable: false });
         scanner.record(0, None);

@@ -19,7 +19,7 @@ fn an_accepted_difference_passes_until_either_side_changes() {
     scene.sh("echo 1 >p/configure; cd r; echo new >README; touch .github/more; git add .; git commit -qm next");
     scene
         .check("--rev main p --accept known")
-        .fails(1, &["missing-file .github/more", "changed-content README"]);
+        .fails(1, &["changed-content README", "missing-file .github/more"]);
     scene.sh("echo 'missing-file .github/**' >>known; cp r/README p");
     let checked = scene.check("--rev main p --accept known --allow untagged-commit");
     assert_eq!(checked.passes_as("plain")["findings"][1]["code"], "stale-accept");

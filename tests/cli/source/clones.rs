@@ -40,10 +40,10 @@ fn the_clones_own_settings_and_replacements_are_ignored() {
     );
     scene.check("genuine.tar").passes_as("plain");
     let failures = [
+        "changed-content src/main.c",
         "changed-content README",
         "missing-file link",
         "missing-file run",
-        "changed-content src/main.c",
     ];
     scene.check("local.tar").fails(1, &failures);
     assert!(!scene.path("ran").exists() && !scene.path("r/ran").exists());

@@ -161,7 +161,7 @@ fn a_glob_accepts_only_its_own_code_on_its_own_paths() {
     );
     scene
         .check("--rev v1 p --accept known")
-        .fails(1, &["extra-file new", "changed-content src/main.c"]);
+        .fails(1, &["changed-content src/main.c", "extra-file new"]);
 }
 
 #[test]

@@ -1,0 +1,215 @@
+//! Scans an archive once, finds its commit, and gathers all findings on it.
+
+use super::archive::{ScanPlan, ScanSettings, SourceArchive};
+use super::candidate::CandidateCommit;
+use super::compare::Context;
+use super::explain::Examination;
+use super::form::{Required, SourceForm};
+use super::options::SourceOptions;
+use super::release::ReleaseNames;
+use super::trust::Trusted;
+use super::{choice, ecosystem};
+use crate::finding::{Class, Code, Finding, Rank};
+use crate::input::{Input, InputError};
+use crate::repo::Repository;
+use crate::report::SourceInfo;
+use crate::workers::thread_count;
+
+/// An archive that has been read, and can be compared any number of times.
+pub struct Scanned {
+    archive: SourceArchive,
+    names: ReleaseNames,
+    trusted: Trusted,
+}
+
+/// Reads `input` with a plan for the commit, which saves memory, and compares it.
+pub fn examine(repos: &[Repository], input: &Input, options: &SourceOptions) -> Examination {
+    // A mistyped revision or path should not wait for the archive.
+    let prepared = named_by_user(repos, options).and_then(|candidates| {
+        let scan = |trusted: &Input| scan(repos, trusted, options, None);
+        Ok((candidates, Trusted::read(&options.trust, input, scan)?))
+    });
+    let (mut candidates, trusted) = match prepared {
+        Ok(prepared) => prepared,
+        Err(causes) => return Examination::stopped(&SourceArchive::default(), &causes),
+    };
+    let archive = scan(repos, input, options, Some(&mut candidates));
+    let scanned = Scanned { names: ReleaseNames::of(input, &archive), archive, trusted };
+    scanned.in_order(compare(&scanned, repos, &[], options, candidates))
+}
+
+impl Scanned {
+    /// For clones that are not known yet, and use SHA-1. With `options.jobs` of 1 it starts no
+    /// thread, so that many can run on a pool. It adds nothing to the counts of `options.progress`.
+    #[allow(dead_code)]
+    pub fn read(input: &Input, options: &SourceOptions) -> Self {
+        let archive = scan(&[], input, options, None);
+        Self { names: ReleaseNames::of(input, &archive), archive, trusted: Trusted::default() }
+    }
+
+    /// Hazards, and what could not be read.
+    #[allow(dead_code)]
+    pub fn findings(&self) -> &[Finding] {
+        &self.archive.findings
+    }
+
+    /// `submodule_clones` serve only for submodules, never to find the commit or to vouch for it.
+    #[allow(dead_code)]
+    pub fn examine(
+        &self,
+        repos: &[Repository],
+        submodule_clones: &[Repository],
+        options: &SourceOptions,
+    ) -> Examination {
+        let named = named_by_user(repos, options);
+        self.in_order(
+            named.and_then(|named| compare(self, repos, submodule_clones, options, named)),
+        )
+    }
+
+    fn in_order(&self, outcome: Result<Examination, Vec<Finding>>) -> Examination {
+        let mut examination =
+            outcome.unwrap_or_else(|causes| Examination::stopped(&self.archive, &causes));
+        // What is no difference comes before the differences if it is as bad, and else after.
+        examination.findings.sort_by_key(|finding| match finding.rank {
+            Some(Rank::UnlikeTrusted) => (0, None),
+            None if finding.class <= Class::Invalid => (1, None),
+            Some(rank) => (2, Some(rank)),
+            None => (3, None),
+        });
+        examination
+    }
+}
+
+/// The commits that an archive may be of, once something has named them.
+type Candidates<'repo> = Option<Vec<CandidateCommit<'repo>>>;
+
+fn named_by_user<'repo>(
+    repos: &'repo [Repository],
+    options: &SourceOptions,
+) -> Result<Candidates<'repo>, Vec<Finding>> {
+    options.revision.as_deref().map(|name| CandidateCommit::named(repos, name)).transpose()
+}
+
+/// An error has the findings, beside the scan's, that kept the archive from being compared.
+fn compare<'repo>(
+    Scanned { archive, names, trusted }: &Scanned,
+    repos: &'repo [Repository],
+    submodule_clones: &[Repository],
+    options: &SourceOptions,
+    candidates: Candidates<'repo>,
+) -> Result<Examination, Vec<Finding>> {
+    if options.progress.is_cancelled() {
+        return Err(vec![Finding::new(Code::Cancelled, "the run was cancelled")]);
+    } else if archive.files.is_empty() && archive.is_partial {
+        return Err(Vec::new());
+    } else if is_gem(archive) {
+        let error = InputError::other_format("a Ruby gem", "tar -xOf FILE data.tar.gz");
+        return Err(vec![Finding::from(&error)]);
+    }
+    let package = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.recognize)(archive));
+    let label = package.as_ref().map(|package| package.label());
+    let comments = archive.comments.iter().map(|&id| (id, "comment"));
+    let mut stated: Vec<_> = comments.chain(label.and_then(|label| label.commit)).collect();
+    log::debug!("scanned {} members, which name the commits {stated:?}", archive.files.len());
+    let form = match options.form {
+        Some(SourceForm(Required::Git(form))) => Some(form),
+        _ => None,
+    };
+    let context = Context {
+        repos,
+        archive,
+        // A form of Git's knows no packaging tool.
+        package: package.as_deref().filter(|_| form.is_none()),
+        form,
+        trusted,
+        diff: options.diff,
+        submodule_clones,
+        own_submodule_clones: Default::default(),
+    };
+    let revision = options.revision.as_deref();
+    let path = options.path.as_deref().or(label.and_then(|label| label.directory.as_deref()));
+    let candidates = match (candidates, stated.first()) {
+        (None, Some(&(id, _))) => Some(CandidateCommit::stated(repos, id)?),
+        (candidates, _) => candidates,
+    };
+    let (chosen, mut examination) = match candidates {
+        Some(mut candidates) => {
+            let is_stated =
+                |one: &CandidateCommit| stated.iter().any(|(id, _)| *id == one.commit.id);
+            if candidates.iter().any(is_stated) {
+                candidates.retain(is_stated);
+            }
+            choice::choose(&context, candidates, revision.unwrap_or_default(), path)?
+        }
+        None => names.choose_tag(&context, repos, path)?,
+    };
+
+    // An archive that was joined from those of its submodules names their commits too.
+    let first_comment = archive.comments.first();
+    stated.retain(|(id, _)| match &examination.submodule_commits {
+        Some(submodules) => !submodules.contains(id),
+        None => first_comment == Some(id) || !archive.comments.contains(id),
+    });
+    let (tags, mut findings) = chosen.vet(&stated, revision.is_some());
+    if revision.is_none() {
+        findings.extend(names.disagreement(repos));
+    }
+    if let (Some(SourceForm(Required::Package(form))), Some(source)) =
+        (options.form, &examination.source)
+        && source.form != form
+    {
+        let message = format!("the archive has the form {}, not {form}", source.form);
+        findings.push(
+            Finding::new(Code::WrongForm, message).claimed(source.form.as_str()).actual(form),
+        );
+    }
+    examination.findings.splice(archive.findings.len()..archive.findings.len(), findings);
+    examination.source = examination.source.map(|source| SourceInfo { tags, ..source });
+    Ok(examination)
+}
+
+/// A gem is a tar of its compressed files, its metadata, and perhaps their checksums and signatures.
+fn is_gem(archive: &SourceArchive) -> bool {
+    let is_own = |name: &[u8]| {
+        matches!(
+            name.strip_suffix(b".sig").unwrap_or(name),
+            b"data.tar.gz" | b"metadata.gz" | b"checksums.yaml.gz"
+        )
+    };
+    archive.files.len() > 1 && archive.files.iter().all(|file| is_own(&file.name))
+}
+
+/// With `candidates`, it shows progress and keeps no content that they have. If there are none yet
+/// and the archive begins by naming a commit, that becomes one.
+fn scan<'repo>(
+    repos: &'repo [Repository],
+    input: &Input,
+    options: &SourceOptions,
+    mut candidates: Option<&mut Candidates<'repo>>,
+) -> SourceArchive {
+    let counts_members = candidates.is_some();
+    let plan = &mut |stated: Option<_>| {
+        let mut kinds = repos.iter().map(Repository::hash_kind);
+        let hash_kind = kinds.next().unwrap_or_default();
+        let other_hash_kind = kinds.find(|&kind| kind != hash_kind);
+        let mut plan = ScanPlan { hash_kind, other_hash_kind, ..ScanPlan::default() };
+        let Some(candidates) = candidates.take() else { return plan };
+        if candidates.is_none() {
+            *candidates = stated.and_then(|id| CandidateCommit::stated(repos, id).ok());
+        }
+        plan.may_use_lfs = candidates.is_none();
+        for candidate in candidates.iter_mut().flatten() {
+            candidate.add_to_plan(options.path.as_deref(), &mut plan);
+        }
+        options.progress.add_found(plan.known.len());
+        plan
+    };
+    // Attributes stand in for the blobs that a blobless clone lacks.
+    let keeps = |name: &[u8]| {
+        name.ends_with(b".gitattributes") || ecosystem::ALL.iter().any(|one| (one.keeps)(name))
+    };
+    let settings =
+        ScanSettings { progress: &options.progress, counts_members, keeps, plan: Some(plan) };
+    SourceArchive::read(input, options.limits, thread_count(options.jobs), settings)
+}

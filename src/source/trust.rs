@@ -1,0 +1,132 @@
+//! Archives and directories that the user trusts, and their twins of an archive's extra files.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use gix::bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
+
+use super::archive::{ArchiveFile, Digest, MAX_KEPT_FILE, SourceArchive, blob_id};
+use super::listing::{TreeListing, display};
+use super::placement::find_top;
+use crate::finding::Finding;
+use crate::input::{Input, InputError};
+
+#[derive(Default)]
+pub struct Trusted {
+    archives: Vec<(String, SourceArchive)>,
+    /// The files of the trusted directories, by base name.
+    files: FxHashMap<Vec<u8>, Vec<PathBuf>>,
+}
+
+/// A trusted file at the same path of an archive, or of the same base name in a directory.
+pub struct Twin {
+    /// Where it is, for people.
+    pub origin: String,
+    pub is_same: bool,
+    pub content: Option<Vec<u8>>,
+}
+
+impl Trusted {
+    /// `checked` does not vouch for itself if it lies in a trusted directory.
+    pub fn read(
+        paths: &[PathBuf],
+        checked: &Input,
+        scan: impl Fn(&Input) -> SourceArchive,
+    ) -> Result<Self, Vec<Finding>> {
+        let mut trusted = Self::default();
+        for path in paths {
+            let name = path.display().to_string();
+            let fail = |cause| vec![Finding { input: Some(name.as_str().into()), ..cause }];
+            if path.is_dir() {
+                trusted
+                    .add_directory(path, checked)
+                    .map_err(|error| fail(Finding::from(&error)))?;
+                continue;
+            }
+            let mut archive = scan(&Input::Path(path.clone()));
+            if archive.is_partial
+                && let Some(cause) = archive.findings.pop()
+            {
+                return Err(fail(cause));
+            }
+            log::debug!("trusting the {} members of {name}", archive.files.len());
+            trusted.archives.push((name, archive));
+        }
+        Ok(trusted)
+    }
+
+    fn add_directory(&mut self, root: &Path, checked: &Input) -> Result<(), InputError> {
+        let checked = if let Input::Path(path) = checked { path.canonicalize().ok() } else { None };
+        let mut walk = WalkDir::new(root).sort_by_file_name().into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = entry.map_err(|error| {
+                let action = format!("read {}", error.path().unwrap_or(root).display());
+                InputError::from_os(&action, &error.into())
+            })?;
+            if !entry.file_type().is_dir() {
+                let name = entry.file_name().as_encoded_bytes().to_vec();
+                self.files.entry(name).or_default().push(entry.into_path());
+            } else if entry.file_name() == ".git"
+                || checked.is_some() && entry.path().canonicalize().ok() == checked
+            {
+                log::debug!("not trusting {:?}", entry.path());
+                walk.skip_current_dir();
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the twin of a file by its path from the top directory: one with its bytes, if any has.
+    pub fn twins(&self, listing: &TreeListing) -> impl Fn(&[u8], &ArchiveFile) -> Option<Twin> {
+        let tops: Vec<_> =
+            self.archives.iter().map(|(_, archive)| find_top(&archive.files, listing)).collect();
+        let kind = listing.commit.id.kind();
+        move |path, file| {
+            let id = |file: &ArchiveFile| file.node(kind).map(|node| (node.mode.kind(), node.id));
+            let in_archives =
+                self.archives.iter().zip(&tops).filter_map(|((origin, archive), top)| {
+                    let name = [top, path].concat();
+                    let twin = &archive.files
+                        [archive.files.binary_search_by(|one| one.name.cmp(&name)).ok()?];
+                    let is_same = id(twin).filter(|_| !twin.is_directory())? == id(file)?;
+                    let origin = format!("{origin}!/{}", display(&name));
+                    Some(Twin { origin, is_same, content: twin.content().map(Vec::from) })
+                });
+            let namesakes = self.namesakes(path).into_iter();
+            let mut twins = in_archives
+                .chain(namesakes.filter_map(|path| twin_on_disk(path, file.digest()?, kind)));
+            let first = twins.next()?;
+            Some(if first.is_same {
+                first
+            } else {
+                twins.find(|twin| twin.is_same).unwrap_or(first)
+            })
+        }
+    }
+
+    /// Those whose paths end most like `path` come first.
+    fn namesakes(&self, path: &[u8]) -> Vec<&PathBuf> {
+        let name = path.rsplit_str("/").next().unwrap_or_default();
+        let mut namesakes: Vec<_> = self.files.get(name).into_iter().flatten().collect();
+        namesakes.sort_by_cached_key(|other| {
+            let parts = other.iter().rev().map(OsStr::as_encoded_bytes).zip(path.rsplit_str("/"));
+            std::cmp::Reverse(parts.take_while(|(a, b)| a == b).count())
+        });
+        namesakes
+    }
+}
+
+/// A symlink counts as its target, since Automake installs its scripts that way.
+fn twin_on_disk(path: &Path, digest: &Digest, kind: gix::hash::Kind) -> Option<Twin> {
+    let size = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    let content = if size == digest.size || size <= MAX_KEPT_FILE {
+        Some(std::fs::read(path).ok()?)
+    } else {
+        None
+    };
+    let is_same =
+        content.as_ref().and_then(|content| blob_id(kind, content)).is_some_and(|id| digest.is(id));
+    Some(Twin { origin: path.display().to_string(), is_same, content })
+}
