@@ -78,5 +78,5 @@ pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};
 pub use report::{Columns, Format, PackageInfo, RepairInfo, Report, SourceInfo, Summary, Verdict};
-pub use source::{SourceOptions, check_source};
+pub use source::{SourceForm, SourceOptions, check_source};
 pub use workers::Progress;

@@ -4,6 +4,7 @@ mod code;
 mod display;
 mod lack;
 mod outcome;
+mod rank;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use serde_json::Value;
 pub use self::code::{Class, Code};
 pub(crate) use self::lack::{Lack, Origin};
 pub(crate) use self::outcome::{Examined, Outcome};
+pub(crate) use self::rank::Rank;
 
 /// One false claim, unreadable input, claim that cannot be decided, or warning.
 ///
@@ -83,6 +85,9 @@ pub struct Finding {
     pub(crate) needs_pin: bool,
     #[serde(skip)]
     pub(crate) lacks: Vec<Lack>,
+    /// If it is a difference between a source archive and its commit.
+    #[serde(skip)]
+    pub(crate) rank: Option<Rank>,
     /// If it is about a commit that no document covers: that commit's parents.
     #[serde(skip)]
     pub(crate) uncovered: Option<Box<[ObjectId]>>,
@@ -155,6 +160,7 @@ impl Finding {
             pin: None,
             needs_pin: false,
             lacks: Vec::new(),
+            rank: None,
             uncovered: None,
         }
     }

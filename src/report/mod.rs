@@ -122,6 +122,9 @@ pub struct SourceInfo {
     /// Whether there was a choice, so that a report for people should name the clone.
     #[serde(skip)]
     pub(crate) has_other_clones: bool,
+    /// Why that commit was chosen, if neither the user nor the archive named it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found_by: Option<String>,
     /// The clone's tags on that commit.
     pub tags: Vec<String>,
     /// The directory of the commit that the archive holds; empty for the root.
