@@ -1,0 +1,108 @@
+//! A commit's people and message as `git log` shows them.
+
+use std::borrow::Cow;
+
+use gix::bstr::ByteSlice;
+
+use crate::claim::{Time, Zone};
+use crate::git;
+use crate::jgit::{CommitText, Person, decode_path};
+use crate::repo::{Commit, Reader};
+
+pub(crate) fn read_commit(commit: &Commit) -> CommitText<'_> {
+    let rest = commit.rest();
+    let (headers, message) = rest.split_once_str("\n\n").unwrap_or((rest, b""));
+    let header = |label: &str| {
+        headers.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(label.as_bytes()))
+    };
+    let encoding = header("encoding ");
+    let person = |label| {
+        let (name, rest) = header(label)?.split_once_str("<")?;
+        let (email, _) = rest.split_once_str(">")?;
+        Some(Person {
+            name: Ok(decode(name.trim_ascii(), encoding)),
+            email: Ok(decode(email.trim_ascii(), encoding)),
+            time: parse_time(rest.rsplit_once_str(">")?.1).unwrap_or_default(),
+        })
+    };
+    CommitText {
+        author: person("author "),
+        committer: person("committer "),
+        message: Ok(decode(message, encoding)),
+    }
+}
+
+/// Git passes on the bytes that it cannot convert. They are read as those of a table are.
+fn decode<'a>(bytes: &'a [u8], encoding: Option<&[u8]>) -> Cow<'a, str> {
+    match encoding.and_then(|name| git::decode(bytes, name)) {
+        Some(converted) => converted.to_str_lossy().into_owned().into(),
+        None => decode_path(bytes),
+    }
+}
+
+fn parse_time(text: &[u8]) -> Option<Time> {
+    let mut words = text.to_str().ok()?.split_ascii_whitespace();
+    let seconds = words.next()?.parse().ok()?;
+    let zone = words.next().and_then(|zone| zone.parse().ok());
+    Some(Time { seconds, zone: Zone(zone.unwrap_or(0)) })
+}
+
+/// Whether `text` is `message`, as stored or as `git log` prints it without a format of one's own.
+pub(crate) fn is_message(text: &str, message: &str) -> bool {
+    let (text, message) = (text.trim(), message.trim());
+    text == message
+        || text.lines().count() == message.lines().count()
+            && text
+                .lines()
+                .zip(message.lines())
+                .all(|(said, is)| said == is || is_printed(said, is))
+}
+
+/// `git log` drops the white space that ends a line, and turns each tab into spaces.
+fn is_printed(said: &str, line: &str) -> bool {
+    let mut parts = line.trim_ascii_end().split('\t');
+    let mut rest = said.strip_prefix(parts.next().unwrap_or_default());
+    let mut tabs = 0;
+    for part in parts {
+        tabs += 1;
+        let word = part.trim_start_matches(' ');
+        if !word.is_empty() {
+            rest = rest.and_then(|rest| {
+                let after = rest.trim_start_matches(' ');
+                let spaces = (rest.len() - after.len()).checked_sub(part.len() - word.len())?;
+                after.strip_prefix(word).filter(|_| spaces >= tabs)
+            });
+            tabs = 0;
+        }
+    }
+    rest == Some("")
+}
+
+/// Whether `text` is the first line of `message`, or its first paragraph as `%s` joins it.
+pub(crate) fn is_subject(text: &str, message: &str) -> bool {
+    let text = text.trim();
+    let lines = message.trim_ascii_start().lines().map(str::trim_ascii_end);
+    let mut paragraph = lines.take_while(|line| !line.is_empty());
+    paragraph.clone().next().is_some_and(|line| line.trim() == text)
+        || Vec::from_iter(&mut paragraph).join(" ").trim() == text
+}
+
+/// The `.mailmap` at a clone's `HEAD`.
+pub(crate) struct Mailmap(gix_mailmap::Snapshot);
+
+impl Mailmap {
+    pub fn of(reader: &mut Reader<'_>) -> Option<Self> {
+        let head = reader.resolve("HEAD").ok()?;
+        let tree = reader.peel_to_tree(head).ok()?;
+        let file = reader.node_at(tree, b".mailmap").ok()??;
+        Some(Self(gix_mailmap::Snapshot::from_bytes(&reader.blob(file.id).ok()?.data)))
+    }
+
+    /// The name and the email that `%aN` and `%aE` give for `person`.
+    pub fn apply(&self, person: &Person<'_>) -> [String; 2] {
+        let [name, email] =
+            [&person.name, &person.email].map(|text| text.as_deref().unwrap_or_default().into());
+        let mapped = self.0.resolve(gix::actor::SignatureRef { name, email, time: "0 +0000" });
+        [mapped.name, mapped.email].map(|text| text.to_string())
+    }
+}

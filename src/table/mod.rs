@@ -1,0 +1,211 @@
+//! The `table` command: inputs to rows, rows to findings, findings to a report.
+//!
+//! `read` gives rows, and a `plan` binds their columns to facts. A `sheet` takes them in windows,
+//! which `route` sorts by clone and `window` by history. `examine` checks the rows of one commit
+//! under each `convention` that their columns may follow.
+
+mod advice;
+mod cell;
+mod convention;
+mod examine;
+mod fact;
+mod files;
+mod notes;
+mod pin;
+mod plan;
+mod read;
+mod route;
+mod row;
+mod sheet;
+mod time;
+mod window;
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+
+use self::advice::Advice;
+use self::examine::Known;
+pub use self::fact::{Fact, Mapping};
+use self::sheet::Sheet;
+use crate::check::{MAX_FINDINGS, Quota};
+use crate::clones::{CloneFinder, Wanted};
+use crate::coverage::Coverage;
+use crate::finding::{Code, Finding};
+use crate::input::{self, Event, Filter, Input, InputFile, Limits};
+use crate::policy::{Judge, Policy};
+use crate::repo::Repository;
+use crate::report::{Columns, Report, Tally};
+use crate::text::grouped;
+use crate::workers::{Progress, Workers};
+
+/// How to check tables. The default is what the program does without flags.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TableOptions {
+    /// The facts of the columns whose headers do not say.
+    pub columns: Vec<Mapping>,
+    /// Whether CSV and its relatives have a row of headers.
+    pub has_header: bool,
+    /// A directory with a clone at `HOST/OWNER/NAME` for each repository that rows name.
+    pub clones: Option<PathBuf>,
+    /// The zone of times that have none. Without it, a column is in UTC or in each person's own.
+    pub time_zone: Option<TimeZone>,
+    /// Revision ranges, as `git rev-list` takes them, whose every commit needs a verified row.
+    pub covers: Vec<String>,
+    /// Which files and members to read.
+    pub filter: Filter,
+    /// How far an input may expand.
+    pub limits: Limits,
+    /// What to waive, and what to make fail.
+    pub policy: Policy,
+    /// How many threads to use. The default is one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Where the run says how far it has got, and is told to stop.
+    pub progress: Arc<Progress>,
+}
+
+impl Default for TableOptions {
+    fn default() -> Self {
+        Self {
+            columns: Vec::new(),
+            has_header: true,
+            clones: None,
+            time_zone: None,
+            covers: Vec::new(),
+            filter: Filter::default(),
+            limits: Limits::default(),
+            policy: Policy::default(),
+            jobs: None,
+            progress: Arc::default(),
+        }
+    }
+}
+
+/// Checks every row of the tables in `inputs`: against the clone of the repository that it names,
+/// or else against whichever of `repos` has its commit.
+///
+/// A false or unreadable row is a finding in the report, not an error.
+pub fn check_tables(repos: &[Repository], inputs: &[Input], options: &TableOptions) -> Report {
+    check_and_list_wants(repos, inputs, options).0
+}
+
+/// Also returns what there is to fetch into the directory of clones.
+pub(crate) fn check_and_list_wants(
+    repos: &[Repository],
+    inputs: &[Input],
+    options: &TableOptions,
+) -> (Report, Wanted) {
+    let (workers, judge) = (&Workers::new(repos, options.jobs), &Judge::new(&options.policy));
+    let mut tally = Tally::default();
+    let coverage = match workers.with_readers(|readers| Coverage::new(readers, &options.covers)) {
+        Ok(coverage) => coverage,
+        Err(finding) => {
+            tally.add_findings(judge.judge(vec![*finding]));
+            return (tally.finish(judge), Wanted::new());
+        }
+    };
+    let files = input::list(inputs, &options.filter);
+    tally.summary.skipped = files.skipped;
+    let (known, finder) = (&Known::default(), &CloneFinder::new(repos, options.clones.as_deref()));
+    let (quota, advice, columns, wanted, compared) = Default::default();
+    let mut run = Run {
+        options,
+        repos,
+        workers,
+        known,
+        finder,
+        judge,
+        tally,
+        coverage,
+        quota,
+        advice,
+        columns,
+        wanted,
+        compared,
+    };
+    files.files.iter().for_each(|file| run.read(file));
+    run.finish()
+}
+
+/// What the tables of a run share.
+struct Run<'a> {
+    options: &'a TableOptions,
+    /// For the rows that name no repository.
+    repos: &'a [Repository],
+    workers: &'a Workers<'a>,
+    known: &'a Known,
+    finder: &'a CloneFinder<'a>,
+    judge: &'a Judge<'a>,
+    tally: Tally,
+    coverage: Coverage,
+    quota: Quota,
+    advice: Advice,
+    columns: Columns,
+    wanted: Wanted,
+    /// How many rows were compared with their commit.
+    compared: usize,
+}
+
+impl Run<'_> {
+    fn read(&mut self, file: &InputFile) {
+        let (name, options): (Arc<str>, _) = (file.name().into(), self.options);
+        let member = |members: &[String]| (!members.is_empty()).then(|| members.join("!/").into());
+        let mut is_empty = true;
+        file.read(&options.filter, options.limits, &mut |event| {
+            is_empty = false;
+            match event {
+                _ if self.reason_to_stop().is_some() => return ControlFlow::Break(()),
+                Event::File { members, mut content, .. } => {
+                    let path = file.path().filter(|_| members.is_empty());
+                    Sheet::new(self, name.clone(), member(members)).check(&mut content, path);
+                }
+                Event::Failed { members, error, .. } => {
+                    Sheet::new(self, name.clone(), member(members)).report(vec![(&error).into()]);
+                }
+                Event::Skipped => self.tally.summary.skipped += 1,
+            }
+            ControlFlow::Continue(())
+        });
+        if is_empty {
+            Sheet::new(self, name, None)
+                .report(vec![Finding::new(Code::EmptyFile, "the archive holds no file")]);
+        }
+    }
+
+    /// Why the run must end early, if it must.
+    fn reason_to_stop(&self) -> Option<Finding> {
+        if self.options.progress.is_cancelled() {
+            return Some(Finding::new(Code::Cancelled, "the run was cancelled"));
+        }
+        self.quota.is_spent().then(|| {
+            let message =
+                format!("the run stopped at the limit of {} findings", grouped(MAX_FINDINGS));
+            Finding::new(Code::TooManyFindings, message)
+        })
+    }
+
+    fn finish(mut self) -> (Report, Wanted) {
+        let mut about_the_run = Vec::new();
+        if self.reason_to_stop().is_none() {
+            let (coverage, summary) = (std::mem::take(&mut self.coverage), &mut self.tally.summary);
+            about_the_run = self
+                .workers
+                .with_readers(|it| coverage.gaps(it, self.judge, summary, &self.options.progress));
+            for gap in about_the_run.iter_mut().filter(|it| it.uncovered.is_some()) {
+                (gap.message, gap.hint) = (gap.message.replace("dump", "row"), None);
+            }
+        }
+        if let Some(reason) = self.reason_to_stop() {
+            about_the_run = vec![reason];
+        }
+        self.tally.add_findings(self.judge.judge(about_the_run));
+        let mut report = self.tally.finish(self.judge);
+        self.advice.give(&mut self.columns, &mut report.findings, self.compared);
+        report.columns = Some(self.columns);
+        (report, self.wanted)
+    }
+}

@@ -1,0 +1,305 @@
+//! Which column holds which fact. Only headers and the user decide that, never the data.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::TableOptions;
+use super::cell::Parsed;
+use super::fact::{Fact, folded, is_vague_claim};
+use super::row::{Cell, Column, Header, Row};
+use super::time::{Order, SpelledTime};
+use crate::finding::{Code, Finding};
+use crate::text::{quoted, shell_word};
+
+/// A column with its fact.
+#[derive(Clone, Debug)]
+pub(super) struct Binding {
+    pub fact: Fact,
+    pub name: Arc<str>,
+    pub column: usize,
+    /// The one element of the column's list that is meant.
+    pub element: Option<usize>,
+    array: Option<usize>,
+    /// For times: the order of day and month in all cells that can have only one.
+    pub order: Option<Order>,
+}
+
+/// Bindings that follow one convention together, by their places in the plan.
+#[derive(Debug)]
+pub(super) enum Group {
+    Time(usize),
+    FileCount(usize),
+    /// The additions and the deletions of a whole commit.
+    Lines(Vec<usize>),
+    /// A `files` or a `path`, and what is said of each of those files.
+    Files(usize, Vec<usize>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    pub bindings: Vec<Binding>,
+    pub groups: Vec<Group>,
+    /// What is wrong with the columns as a whole.
+    pub faults: Vec<Finding>,
+    /// The columns without a fact, and whether each is free for one: not declared to be no claim.
+    pub unchecked: Vec<(usize, bool)>,
+}
+
+impl Binding {
+    pub fn new(fact: Fact, header: &Header, column: usize) -> Self {
+        let Column { name, array, .. } = &header.columns[column];
+        Self { fact, name: name.clone(), column, element: None, array: *array, order: None }
+    }
+
+    /// `None` if the row lacks the key.
+    pub fn cell<'a>(&self, row: &'a Row) -> Option<Cow<'a, Cell>> {
+        let in_empty_array = || row.cell(self.array?).map(|_| Cow::Owned(Cell::List(Vec::new())));
+        let cell = row.cell(self.column).map(Cow::Borrowed).or_else(in_empty_array)?;
+        let Some(element) = self.element else { return Some(cell) };
+        Some(Cow::Owned(Cell::Text(cell.texts().get(element).cloned().unwrap_or_default())))
+    }
+
+    /// The cell of a fact that has one value. It is empty if the row lacks it.
+    pub fn text<'a>(&self, row: &'a Row) -> Parsed<&'a str> {
+        match (row.cell(self.column).map_or(&[][..], Cell::texts), self.element) {
+            (texts, Some(element)) => Ok(texts.get(element).map_or("", String::as_str)),
+            ([], None) => Ok(""),
+            ([text], None) => Ok(text),
+            _ => Err("is a list, where one value belongs"),
+        }
+    }
+
+    pub fn learn_order<'a>(&mut self, rows: impl Iterator<Item = &'a Row>) {
+        let may_be_unclear = |text: &&str| text.bytes().take(3).any(|byte| b"/-".contains(&byte));
+        let texts = rows.filter_map(|row| self.text(row).ok()).filter(may_be_unclear);
+        let mut orders = texts.filter_map(|text| SpelledTime::parse(text, None).ok()?.order);
+        let first = self.order.or_else(|| orders.next());
+        let order = first.filter(|&first| orders.all(|order| order == first));
+        drop(orders);
+        self.order = order;
+    }
+}
+
+impl Group {
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        let (first, rest) = match self {
+            Self::Time(only) | Self::FileCount(only) => (Some(*only), &[][..]),
+            Self::Lines(all) => (None, &all[..]),
+            Self::Files(paths, details) => (Some(*paths), &details[..]),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+}
+
+impl Plan {
+    pub fn new(header: &Header, options: &TableOptions) -> Self {
+        let mut plan = Self::default();
+        for mapping in &options.columns {
+            match select(header, mapping.fact, &mapping.column) {
+                Ok(binding)
+                    if plan
+                        .bindings
+                        .iter()
+                        .any(|it| (it.fact, &it.name) == (binding.fact, &binding.name)) => {}
+                Ok(binding) => plan.bindings.push(binding),
+                // One command may serve several tables.
+                Err(_) if mapping.fact == Fact::None => {}
+                Err(finding) => plan.faults.push(*finding),
+            }
+        }
+        let declared = Vec::from_iter(plan.bindings.extract_if(.., |it| it.fact == Fact::None));
+        let is_declared = |column: &Column| {
+            declared
+                .iter()
+                .any(|it| it.element.is_none() && column.is_in(&header.columns[it.column]))
+        };
+        let vague = plan.bind_by_header(header, options, is_declared);
+        plan.form_groups();
+
+        for (at, column) in header.columns.iter().enumerate() {
+            let mut bound = plan.bindings.iter().filter(|it| it.column == at);
+            if let Some(binding) = bound.clone().next().filter(|_| column.holds_records()) {
+                let inner =
+                    header.columns[at + 1..].iter().find(|it| it.is_real() && it.is_in(column));
+                let example = format!("{}={}", binding.fact, inner.map_or("", |it| &it.pointer));
+                let hint =
+                    format!("name one of their keys, as in --column {}", shell_word(&example));
+                plan.faults.push(
+                    bad_column(&column.name, "holds objects, where values belong").hint(hint),
+                );
+            }
+            if column.is_real() && !bound.any(|it| it.element.is_none()) {
+                plan.unchecked.push((at, !is_declared(column)));
+            }
+        }
+        for column in vague.into_iter().map(|at| &header.columns[at]) {
+            let mut used = plan.bindings.iter().chain(&declared);
+            if !used.any(|it| header.columns[it.column].is_in(column)) {
+                let message = format!(
+                    "the column {} claims something, and is not checked",
+                    quoted(&column.name)
+                );
+                let finding =
+                    Finding::new(Code::UnmappedColumn, message).pinned(&*column.name, "column");
+                plan.faults.push(Finding { field: Some(column.name.clone()), ..finding });
+            }
+        }
+        plan
+    }
+
+    /// A plan that checks one column.
+    pub fn of(binding: Binding) -> Self {
+        let mut plan = Self { bindings: vec![binding], ..Self::default() };
+        plan.form_groups();
+        plan
+    }
+
+    /// The bindings of `fact`, with their places.
+    pub fn with(&self, fact: Fact) -> impl Iterator<Item = (usize, &Binding)> {
+        self.bindings.iter().enumerate().filter(move |(_, binding)| binding.fact == fact)
+    }
+
+    pub fn has(&self, fact: Fact) -> bool {
+        self.with(fact).next().is_some()
+    }
+
+    /// Returns the columns whose headers claim something without saying what.
+    fn bind_by_header(
+        &mut self,
+        header: &Header,
+        options: &TableOptions,
+        is_declared: impl Fn(&Column) -> bool,
+    ) -> Vec<usize> {
+        let is_mapped = |at| self.bindings.iter().any(|it| it.column == at && it.element.is_none());
+        let free = header
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|&(at, it)| !is_mapped(at) && !is_declared(it));
+        let free =
+            Vec::from_iter(free.filter_map(|(at, it)| Some((at, folded(it.header.as_ref()?)))));
+        let has_path = self.has(Fact::Path)
+            || free.iter().any(|(_, it)| Fact::of_header(it) == Some(Fact::Path));
+        let may_have_path =
+            free.iter().any(|(_, it)| matches!(&**it, "file" | "filename" | "filepath"));
+
+        let mut vague = Vec::new();
+        for (at, name) in free {
+            match Fact::of_header(&name).filter(|_| header.columns[at].is_real()) {
+                Some(fact) if fact.needs_path() && !has_path => {}
+                // They may be those of the row's file.
+                Some(Fact::Additions | Fact::Deletions) if may_have_path && !has_path => {
+                    vague.push(at)
+                }
+                // A table of one project often names it in a way that no remote does.
+                Some(Fact::Repository) if options.clones.is_none() => {}
+                Some(fact) => self.bindings.push(Binding::new(fact, header, at)),
+                None if is_vague_claim(&name) => vague.push(at),
+                None => {}
+            }
+        }
+        vague
+    }
+
+    fn form_groups(&mut self) {
+        let mut groups = Vec::new();
+        for (at, binding) in self.bindings.iter().enumerate() {
+            match binding.fact {
+                Fact::AuthorTime | Fact::CommitterTime => groups.push(Group::Time(at)),
+                Fact::FileCount => groups.push(Group::FileCount(at)),
+                Fact::Files | Fact::Path => groups.push(Group::Files(at, Vec::new())),
+                _ => {}
+            }
+        }
+        let is_count = |fact| matches!(fact, Fact::Additions | Fact::Deletions);
+        let details = self
+            .bindings
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.fact.needs_path() || is_count(it.fact));
+        for (at, detail) in details {
+            // A detail goes with the paths in its own array, or else with the row's one path.
+            let owner = self.bindings.iter().position(|paths| match paths.fact {
+                Fact::Path => paths.array == detail.array,
+                Fact::Files => paths.array.is_some() && paths.array == detail.array,
+                _ => false,
+            });
+            let has_room =
+                |members: &[usize]| members.iter().all(|&it| self.bindings[it].fact != detail.fact);
+            let members = groups.iter_mut().find_map(|group| match group {
+                Group::Files(paths, members) if Some(*paths) == owner && has_room(members) => {
+                    Some(members)
+                }
+                Group::Lines(members)
+                    if owner.is_none() && is_count(detail.fact) && has_room(members) =>
+                {
+                    Some(members)
+                }
+                _ => None,
+            });
+            match (members, owner) {
+                (Some(members), _) => members.push(at),
+                (None, Some(paths)) => groups.push(Group::Files(paths, vec![at])),
+                (None, None) if is_count(detail.fact) => groups.push(Group::Lines(vec![at])),
+                (None, None) => self.faults.push(
+                    bad_column(&detail.name, "is about one file, and no column says which")
+                        .hint("add --column path=COLUMN"),
+                ),
+            }
+        }
+        self.groups = groups;
+    }
+}
+
+fn bad_column(name: &str, why: &str) -> Finding {
+    let finding = Finding::new(Code::BadColumn, format!("the column {} {why}", quoted(name)));
+    Finding { field: Some(name.into()), ..finding }
+}
+
+/// The column that the user means by `text`. An exact name wins over a number, and that over a name
+/// in another letter case or spacing.
+fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Finding>> {
+    let columns = || header.columns.iter().enumerate();
+    let named = |text: &str, spell: fn(&str) -> String| {
+        let text = spell(text.strip_suffix("/*").unwrap_or(text));
+        let is_named = |it: &Column| {
+            [it.header.as_deref().unwrap_or(&it.name), &it.pointer]
+                .iter()
+                .any(|name| spell(name) == text)
+        };
+        Vec::from_iter(
+            columns().filter(|(_, it)| !text.is_empty() && is_named(it)).map(|(at, _)| at),
+        )
+    };
+    let numbered = text.parse::<usize>().ok().and_then(|number| {
+        columns().filter(|(_, it)| it.header.is_some()).nth(number.checked_sub(1)?)
+    });
+    let ways = [
+        named(text, str::to_owned),
+        Vec::from_iter(numbered.map(|(at, _)| at)),
+        named(text, folded),
+    ];
+    match ways.iter().find(|found| !found.is_empty()).map(Vec::as_slice) {
+        Some(&[column]) => return Ok(Binding::new(fact, header, column)),
+        Some(_) => {
+            return Err(Box::new(
+                bad_column(text, "is there more than once").hint("name it by its number"),
+            ));
+        }
+        None => {}
+    }
+    let mut steps = Vec::from_iter(text.split('/'));
+    if let Some((at, index)) =
+        steps.iter().enumerate().skip(2).find_map(|(at, step)| Some((at, step.parse().ok()?)))
+    {
+        steps[at] = "*";
+        if let Ok(list) = select(header, fact, &steps.join("/")) {
+            return Ok(Binding { name: text.into(), element: Some(index), ..list });
+        }
+    }
+    let names =
+        Vec::from_iter(columns().filter(|(_, it)| it.is_real()).take(40).map(|(_, it)| &*it.name));
+    Err(Box::new(
+        bad_column(text, "is not in the table").hint(format!("it has {}", names.join(", "))),
+    ))
+}

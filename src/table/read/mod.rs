@@ -1,0 +1,116 @@
+//! Bytes to rows, one file for each format. Formats are told apart by content.
+
+mod delimited;
+mod json;
+mod parquet;
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::TableOptions;
+use super::row::{Header, Row};
+use crate::finding::{Code, Finding};
+use crate::text::byte_size;
+
+const MAX_ROW_BYTES: usize = 64 << 20;
+/// This much of a table decides how it is laid out.
+const HEAD_BYTES: usize = 1 << 20;
+
+/// Why no more of a table can be read.
+pub(super) enum Failure {
+    /// The input reports this itself.
+    Input,
+    Table(Box<Finding>),
+}
+
+pub(super) trait Rows {
+    /// The next row that is not empty, still without its number.
+    fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure>;
+}
+
+impl Failure {
+    fn new(code: Code, message: impl Into<String>) -> Self {
+        Self::Table(Box::new(Finding::new(code, message)))
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(_: io::Error) -> Self {
+        Self::Input
+    }
+}
+
+/// `path` is the file that `content` comes from, which may be compressed.
+pub(super) fn open<'a>(
+    content: &'a mut dyn Read,
+    path: Option<&Path>,
+    options: &TableOptions,
+) -> Result<(Header, Box<dyn Rows + 'a>), Failure> {
+    let mut magic = Vec::new();
+    content.take(parquet::MAGIC.len() as u64).read_to_end(&mut magic)?;
+    let is_parquet = magic == parquet::MAGIC;
+    let content = io::Cursor::new(magic).chain(content);
+    if is_parquet {
+        return Ok((Header::default(), Box::new(parquet::Parquet::open(content, path)?)));
+    }
+    let decoded =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(content);
+    let mut text =
+        Text { source: Box::new(decoded), buffer: Vec::new(), at: 0, line: 1, end: None };
+    text.read_more()?;
+    if text.rest().trim_ascii().is_empty() && text.is_whole() {
+        return Err(Failure::new(Code::EmptyFile, "the file is empty"));
+    } else if json::starts(text.rest()) {
+        return Ok((Header::default(), Box::new(json::Json::new(text))));
+    }
+    let (header, rows) = delimited::Delimited::open(text, options)?;
+    Ok((header, Box::new(rows)))
+}
+
+/// A stream of which the next row is always in one piece.
+struct Text<'a> {
+    source: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    at: usize,
+    /// The line at `at`.
+    line: usize,
+    /// Once the stream has ended: whether it did so without an error.
+    end: Option<bool>,
+}
+
+impl Text<'_> {
+    fn rest(&self) -> &[u8] {
+        &self.buffer[self.at..]
+    }
+
+    /// Whether nothing follows [`Self::rest`].
+    fn is_whole(&self) -> bool {
+        self.end == Some(true)
+    }
+
+    fn advance(&mut self, len: usize) {
+        self.line += memchr::memchr_iter(b'\n', &self.rest()[..len]).count();
+        self.at += len;
+    }
+
+    /// At least doubles what is held, so that a long row is scanned only a few times.
+    fn read_more(&mut self) -> Result<(), Failure> {
+        if self.end.is_some() {
+            return Err(Failure::Input);
+        } else if self.rest().len() >= MAX_ROW_BYTES {
+            let (line, limit) = (self.line, byte_size(MAX_ROW_BYTES as u64));
+            let message = format!("the row at line {line} is longer than {limit}, the limit");
+            return Err(Failure::new(Code::LimitExceeded, message));
+        }
+        self.buffer.drain(..std::mem::take(&mut self.at));
+        let wanted = self.buffer.len().max(HEAD_BYTES);
+        // The rows before a failure are still checked.
+        self.end = match self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer) {
+            Ok(len) => (len < wanted).then_some(true),
+            Err(_) => Some(false),
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! Sorts the rows of a window by the clones that they are checked against.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::cell;
+use super::fact::Fact;
+use super::plan::Plan;
+use super::row::Row;
+use super::window::{Outcome, commit_cell, without_commit};
+use crate::clones::{CloneFinder, RepoUrl};
+use crate::finding::{Code, Finding};
+use crate::text::quoted;
+
+/// The rows of one repository.
+pub(super) struct Route {
+    /// The column that names it.
+    pub binding: Option<usize>,
+    /// Their places in the window.
+    pub rows: Vec<usize>,
+}
+
+/// The rows under `None` name no repository. One that cannot be routed gets its outcome at once.
+///
+/// With `reads_commit_urls`, the URL of a commit names its repository if no column does.
+pub(super) fn routes(
+    plan: &Plan,
+    finder: &CloneFinder<'_>,
+    rows: &[Row],
+    reads_commit_urls: bool,
+    outcomes: &mut [Outcome],
+) -> BTreeMap<Option<RepoUrl>, Route> {
+    let mut resolved: FxHashMap<&str, Option<RepoUrl>> = FxHashMap::default();
+    let mut routes = BTreeMap::new();
+    'rows: for (at, row) in rows.iter().enumerate() {
+        if let Some(fault) = &row.fault {
+            outcomes[at] = Outcome::failed(None, (**fault).clone());
+            continue;
+        }
+        let Some(commit) = commit_cell(plan, row) else {
+            outcomes[at] = without_commit(plan);
+            continue;
+        };
+        let (mut binding, mut url) = (None, None);
+        for (column, it) in plan.with(Fact::Repository) {
+            let why = match it.text(row) {
+                Ok(text) if cell::is_missing(text) => continue,
+                Ok(text) => match resolved.entry(text).or_insert_with(|| finder.resolve(text)) {
+                    Some(named) if url.as_ref().is_none_or(|url| url == named) => {
+                        (binding, url) = (Some(column), Some(named.clone()));
+                        continue;
+                    }
+                    Some(_) => {
+                        format!("{} is not the repository that another column names", quoted(text))
+                    }
+                    None => {
+                        format!("{} is no URL of a repository, and no OWNER/NAME", quoted(text))
+                    }
+                },
+                Err(why) => format!("{} {why}", quoted(&it.name)),
+            };
+            outcomes[at] = Outcome::failed(Some(column), Finding::new(Code::BadValue, why));
+            continue 'rows;
+        }
+        if url.is_none() && reads_commit_urls && commit.1.contains("://") {
+            (binding, url) = (Some(commit.0), RepoUrl::parse(commit.1));
+        }
+        routes.entry(url).or_insert_with(|| Route { binding, rows: Vec::new() }).rows.push(at);
+    }
+    routes
+}

@@ -1,0 +1,236 @@
+//! Rows and columns, whichever format they came in.
+//!
+//! Nested values are flattened: each path of keys is one column, and holds a list if an array lies
+//! on that path.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::finding::{Code, Finding};
+use crate::text::{grouped, quoted};
+
+const MAX_COLUMNS: usize = 16_384;
+
+#[derive(Clone, Debug)]
+pub(super) enum Cell {
+    /// A null is empty text.
+    Text(String),
+    List(Vec<String>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Row {
+    /// From 1.
+    pub number: usize,
+    pub line: Option<usize>,
+    /// In the order of their columns. A key that a row lacks has no cell.
+    pub cells: Vec<(usize, Cell)>,
+    /// Why it cannot be read.
+    pub fault: Option<Box<Finding>>,
+}
+
+impl Row {
+    pub fn cell(&self, column: usize) -> Option<&Cell> {
+        let at = self.cells.binary_search_by_key(&column, |&(column, _)| column).ok()?;
+        Some(&self.cells[at].1)
+    }
+
+    /// Roughly what it takes to hold it.
+    pub fn bytes(&self) -> usize {
+        let texts = self.cells.iter().flat_map(|(_, cell)| cell.texts());
+        texts.map(|text| text.len() + size_of::<(usize, Cell)>()).sum()
+    }
+}
+
+impl Cell {
+    pub fn texts(&self) -> &[String] {
+        match self {
+            Self::Text(text) => std::slice::from_ref(text),
+            Self::List(texts) => texts,
+        }
+    }
+}
+
+/// A row of JSON or Parquet.
+pub(super) enum Value<'a> {
+    Text(String),
+    List(Vec<Self>),
+    Record(Vec<(Cow<'a, str>, Self)>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Column {
+    /// The header, or the pointer if the column is nested.
+    pub name: Arc<str>,
+    /// The header as the table has it, which may be empty or repeated. A nested column has none.
+    pub header: Option<String>,
+    pub pointer: String,
+    /// The column of the outermost array around this one.
+    pub array: Option<usize>,
+    has_value: bool,
+    children: FxHashMap<String, usize>,
+    /// The last record that had this key.
+    seen_in: usize,
+    /// Where its cell is in the row being flattened, if that has one.
+    slot: usize,
+}
+
+/// The columns so far. In JSON any row may add one.
+#[derive(Debug, Default)]
+pub(super) struct Header {
+    pub columns: Vec<Column>,
+    top_level: FxHashMap<String, usize>,
+    records: usize,
+}
+
+impl Column {
+    /// Whether it is more than what holds other columns, or than a stray separator makes.
+    pub fn is_real(&self) -> bool {
+        self.has_value || self.children.is_empty() && self.header.as_deref() != Some("")
+    }
+
+    pub fn holds_records(&self) -> bool {
+        !self.children.is_empty()
+    }
+
+    /// Whether this is `other`, or is nested in it.
+    pub fn is_in(&self, other: &Self) -> bool {
+        let rest = self.pointer.strip_prefix(&other.pointer);
+        std::ptr::eq(self, other) || rest.is_some_and(|rest| rest.starts_with('/'))
+    }
+}
+
+impl Header {
+    pub fn of(headers: impl IntoIterator<Item = String>) -> Self {
+        let mut this = Self::default();
+        for (at, header) in headers.into_iter().enumerate() {
+            let name = match this.top_level.insert(header.clone(), at) {
+                _ if header.is_empty() => (at + 1).to_string(),
+                Some(_) => format!("{header} ({})", at + 1),
+                None => header.clone(),
+            };
+            let (pointer, header) = (step(&header), Some(header));
+            this.columns.push(Column { name: name.into(), header, pointer, ..Column::default() });
+        }
+        this
+    }
+
+    /// The row of `texts`, which has one for each column.
+    pub fn row_of(&mut self, texts: Vec<String>) -> Row {
+        for (column, text) in self.columns.iter_mut().zip(&texts) {
+            column.has_value |= !text.is_empty();
+        }
+        Row { cells: texts.into_iter().map(Cell::Text).enumerate().collect(), ..Row::default() }
+    }
+
+    pub fn flatten(&mut self, value: Value<'_>) -> Row {
+        let mut row = Row::default();
+        let outcome = match value {
+            Value::Record(members) => self.record(None, members, None, &mut row),
+            Value::List(values) => {
+                let keys = (1..).map(|number: usize| number.to_string().into());
+                self.record(None, keys.zip(values).collect(), None, &mut row)
+            }
+            Value::Text(text) => {
+                self.record(None, vec![("1".into(), Value::Text(text))], None, &mut row)
+            }
+        };
+        row.fault = outcome.err();
+        row.cells.sort_by_key(|&(column, _)| column);
+        row
+    }
+
+    /// `element` is the column of the outermost array around `members`, and their place in it.
+    fn record(
+        &mut self,
+        parent: Option<usize>,
+        members: Vec<(Cow<'_, str>, Value<'_>)>,
+        element: Option<(usize, usize)>,
+        row: &mut Row,
+    ) -> Result<(), Box<Finding>> {
+        self.records += 1;
+        let record = self.records;
+        for (key, value) in members {
+            let column = self.child(parent, &key, element)?;
+            if std::mem::replace(&mut self.columns[column].seen_in, record) == record {
+                let message = format!("the row has the key {} twice", quoted(&key));
+                return Err(Box::new(Finding::new(Code::RepeatedKey, message)));
+            }
+            self.put(column, value, element, row)?;
+        }
+        Ok(())
+    }
+
+    fn put(
+        &mut self,
+        column: usize,
+        value: Value<'_>,
+        element: Option<(usize, usize)>,
+        row: &mut Row,
+    ) -> Result<(), Box<Finding>> {
+        match value {
+            Value::Record(members) => self.record(Some(column), members, element, row)?,
+            Value::Text(text) => {
+                self.columns[column].has_value |= !text.is_empty();
+                match element {
+                    None => row.cells.push((column, Cell::Text(text))),
+                    Some((_, index)) => self.extend_list(column, index, Some(text), row),
+                }
+            }
+            Value::List(values) => {
+                self.extend_list(column, 0, None, row);
+                for (index, value) in values.into_iter().enumerate() {
+                    let element = element.or(Some((column, index)));
+                    let holder = match value {
+                        Value::Text(_) => column,
+                        _ => self.child(Some(column), "*", element)?,
+                    };
+                    self.put(holder, value, element, row)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Pads the list to `index`, so that the lists of one array stay in step.
+    fn extend_list(&mut self, column: usize, index: usize, text: Option<String>, row: &mut Row) {
+        let slot = &mut self.columns[column].slot;
+        if !matches!(row.cells.get(*slot), Some((owner, Cell::List(_))) if *owner == column) {
+            *slot = row.cells.len();
+            row.cells.push((column, Cell::List(Vec::new())));
+        }
+        if let (_, Cell::List(texts)) = &mut row.cells[*slot] {
+            texts.resize(index.max(texts.len()), String::new());
+            texts.extend(text);
+        }
+    }
+
+    fn child(
+        &mut self,
+        parent: Option<usize>,
+        key: &str,
+        element: Option<(usize, usize)>,
+    ) -> Result<usize, Box<Finding>> {
+        let next = self.columns.len();
+        let siblings = parent.map_or(&mut self.top_level, |at| &mut self.columns[at].children);
+        if let Some(&column) = siblings.get(key) {
+            return Ok(column);
+        } else if next == MAX_COLUMNS {
+            let message = format!("the table has more than {} columns", grouped(MAX_COLUMNS));
+            return Err(Box::new(Finding::new(Code::LimitExceeded, message)));
+        }
+        siblings.insert(key.into(), next);
+        let pointer = parent.map_or("", |at| &self.columns[at].pointer).to_owned() + &step(key);
+        let header = parent.is_none().then(|| key.to_owned());
+        let name = header.as_deref().unwrap_or(&pointer).into();
+        let array = element.map(|(array, _)| array);
+        self.columns.push(Column { name, header, pointer, array, ..Column::default() });
+        Ok(next)
+    }
+}
+
+fn step(key: &str) -> String {
+    crate::claim::Place::Root.key(key).to_string()
+}

@@ -1,0 +1,320 @@
+//! Checks one table, window by window, and adds its rows to the run.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::convention::Vote;
+use super::examine::{Examiner, Known, find_commits};
+use super::fact::Fact;
+use super::plan::{Binding, Plan};
+use super::read::{self, Failure};
+use super::route::{Route, routes};
+use super::row::{Header, Row};
+use super::time::Order;
+use super::window::{self, Outcome};
+use super::{Run, cell, pin};
+use crate::clones::{FoundClone, RepoUrl};
+use crate::finding::{Code, Examined, Finding};
+use crate::repo::ObjectId;
+use crate::text::shell_word;
+use crate::workers::Workers;
+
+/// The most rows, and the most of their text, that wait to be checked.
+const WINDOW_ROWS: usize = 50_000;
+const WINDOW_BYTES: usize = 64 << 20;
+
+pub(super) struct Sheet<'a, 'run> {
+    run: &'a mut Run<'run>,
+    input: Arc<str>,
+    member: Option<Arc<str>>,
+    header: Header,
+    plan: Plan,
+    /// What earlier windows have settled, by the names of the columns.
+    votes: BTreeMap<Vec<(Arc<str>, Fact)>, Vote>,
+    orders: FxHashMap<Arc<str>, Option<Order>>,
+}
+
+impl<'a, 'run> Sheet<'a, 'run> {
+    pub fn new(run: &'a mut Run<'run>, input: Arc<str>, member: Option<Arc<str>>) -> Self {
+        let (header, plan, votes, orders) = Default::default();
+        Self { run, input, member, header, plan, votes, orders }
+    }
+
+    pub fn check(mut self, content: &mut dyn Read, path: Option<&Path>) {
+        let failure = self.check_windows(content, path).err();
+        let faults = std::mem::take(&mut self.plan.faults);
+        self.report(faults);
+        if let Some(Failure::Table(finding)) = failure {
+            self.report(vec![*finding]);
+        }
+        self.describe_columns();
+    }
+
+    /// Adds findings about the table as a whole.
+    pub fn report(&mut self, mut findings: Vec<Finding>) {
+        for finding in &mut findings {
+            (finding.input, finding.member) = (Some(self.input.clone()), self.member.clone());
+        }
+        self.run.tally.add_findings(self.run.judge.judge(findings));
+    }
+
+    fn check_windows(
+        &mut self,
+        content: &mut dyn Read,
+        path: Option<&Path>,
+    ) -> Result<(), Failure> {
+        let (header, mut source) = read::open(content, path, self.run.options)?;
+        self.header = header;
+        let mut number = 0;
+        while self.run.reason_to_stop().is_none() {
+            let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);
+            while end.is_none() && rows.len() < WINDOW_ROWS && bytes < WINDOW_BYTES {
+                match source.next(&mut self.header) {
+                    Ok(Some(row)) => {
+                        (number, bytes) = (number + 1, bytes + row.bytes());
+                        rows.push(Row { number, ..row });
+                    }
+                    last => end = Some(last.map(drop)),
+                }
+            }
+            self.run.options.progress.add_found(rows.len());
+            if !self.header.columns.is_empty() {
+                self.plan = Plan::new(&self.header, self.run.options);
+                if !self.plan.has(Fact::Commit) {
+                    return Err(Failure::Table(Box::new(self.no_commit_column(&rows))));
+                }
+            }
+            self.check_window(&rows);
+            if let Some(end) = end {
+                return end;
+            }
+        }
+        Ok(())
+    }
+
+    fn no_commit_column(&self, rows: &[Row]) -> Finding {
+        let sample = &rows[..rows.len().min(16)];
+        let ids_in = |column: usize| {
+            let binding = Binding::new(Fact::Commit, &self.header, column);
+            let texts = sample.iter().filter_map(|row| binding.text(row).ok());
+            let ids =
+                Vec::from_iter(texts.filter(|text| cell::looks_like_id(text)).flat_map(cell::id));
+            let found = self.run.workers.with_readers(|readers| {
+                ids.iter().filter(|&&id| find_commits(readers, &self.run.quota, id).is_ok()).count()
+            });
+            (found, ids.len())
+        };
+        let columns = (0..self.header.columns.len()).rev().map(|column| (column, ids_in(column)));
+        let best = columns.max_by_key(|&(_, ids)| ids).filter(|(_, (_, ids))| *ids > 0);
+        let name = best.map_or("COLUMN", |(column, _)| &self.header.columns[column].name);
+        Finding::new(Code::BadColumn, "no header says which column holds the commit")
+            .hint(format!("add --column {}", shell_word(&format!("commit={name}"))))
+    }
+
+    fn check_window(&mut self, rows: &[Row]) {
+        let times = self
+            .plan
+            .bindings
+            .iter_mut()
+            .filter(|it| matches!(it.fact, Fact::AuthorTime | Fact::CommitterTime));
+        for binding in times {
+            let order = self.orders.entry(binding.name.clone()).or_default();
+            binding.order = *order;
+            binding.learn_order(rows.iter());
+            *order = binding.order;
+        }
+        let (plan, options) = (&self.plan, self.run.options);
+        let names = Vec::from_iter(plan.groups.iter().map(|group| {
+            Vec::from_iter(
+                group.members().map(|at| (plan.bindings[at].name.clone(), plan.bindings[at].fact)),
+            )
+        }));
+        let vote = |(group, names)| {
+            self.votes
+                .remove(names)
+                .unwrap_or_else(|| Vote::new(plan, group, options.time_zone.is_some()))
+        };
+        let mut votes = Vec::from_iter(plan.groups.iter().zip(&names).map(vote));
+
+        let mut outcomes = Vec::from_iter(rows.iter().map(|_| Outcome::default()));
+        for (url, route) in
+            routes(plan, self.run.finder, rows, options.clones.is_some(), &mut outcomes)
+        {
+            let members = Vec::from_iter(route.rows.iter().map(|&at| &rows[at]));
+            let checked = self.check_route(url.as_ref(), &route, &members, &mut votes);
+            route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
+        }
+        // The findings of a window that was cut short are not all there.
+        if self.run.reason_to_stop().is_none() {
+            let chosen = Vec::from_iter(votes.iter_mut().map(Vote::choose));
+            for (row, mut outcome) in rows.iter().zip(outcomes) {
+                for (group, vote) in votes.iter_mut().enumerate() {
+                    vote.keep_agreeing(chosen[group], outcome.notes.failing(group));
+                }
+                outcome
+                    .notes
+                    .0
+                    .retain(|note| note.under.is_none_or(|(group, set)| set & chosen[group] != 0));
+                self.add_row(row, outcome);
+            }
+        }
+        self.votes.extend(names.into_iter().zip(votes));
+    }
+
+    fn check_route(
+        &mut self,
+        url: Option<&RepoUrl>,
+        route: &Route,
+        rows: &[&Row],
+        votes: &mut [Vote],
+    ) -> Vec<Outcome> {
+        let Run { workers, known, finder, repos, options, .. } = *self.run;
+        let no_clone = |finding: Finding| {
+            options.progress.add_done(rows.len());
+            Vec::from_iter(rows.iter().map(|_| Outcome::failed(route.binding, finding.clone())))
+        };
+        let Some(url) = url else {
+            if repos.is_empty() {
+                let finding = Finding::new(
+                    Code::NoClone,
+                    "the row names no repository, and no clone was given",
+                );
+                return no_clone(finding.hint("pass --repo, or add --column repository=COLUMN"));
+            }
+            return self.check_rows(workers, known, rows, votes);
+        };
+        let clone = match finder.open(url) {
+            Ok(Some(clone)) => clone,
+            Ok(None) => {
+                let wants = self.run.wanted.entry(url.clone()).or_default();
+                wants.refs = true;
+                let hint = match finder.command(url, wants) {
+                    Some(command) => format!("pass --fetch, or run: {command}"),
+                    None => "pass --clones, or a --repo that has it as a remote".into(),
+                };
+                let finding = Finding::new(Code::NoClone, format!("there is no clone of {url}"));
+                return no_clone(finding.claimed(url.to_string()).hint(hint));
+            }
+            Err(error) => return no_clone(Finding::new(Code::NoClone, error.to_string())),
+        };
+        let workers = Workers::new(std::slice::from_ref(&*clone), options.jobs);
+        let outcomes = self.check_rows(&workers, &Known::default(), rows, votes);
+        if let FoundClone::InDirectory(_) = clone {
+            for note in
+                outcomes.iter().flat_map(|it| &it.notes.0).filter(|it| !it.finding.lacks.is_empty())
+            {
+                let wants = self.run.wanted.entry(url.clone()).or_default();
+                wants.add_blobs(&note.finding);
+                for lack in note.finding.lacks.iter().filter(|lack| !lack.is_blob) {
+                    wants.refs = true;
+                    wants.commits.extend(ObjectId::from_hex(lack.want.as_bytes()).ok());
+                }
+            }
+        }
+        outcomes
+    }
+
+    fn check_rows(
+        &mut self,
+        workers: &Workers<'_>,
+        known: &Known,
+        rows: &[&Row],
+        votes: &mut [Vote],
+    ) -> Vec<Outcome> {
+        let (plan, options) = (&self.plan, self.run.options);
+        let time_zone = options.time_zone.as_ref();
+        let examiner = Examiner { plan, votes: &[], known, quota: &self.run.quota, time_zone };
+        let outcomes = window::check(
+            workers,
+            examiner,
+            votes,
+            rows,
+            !options.covers.is_empty(),
+            &options.progress,
+        );
+
+        let compared = || {
+            rows.iter()
+                .zip(&outcomes)
+                .filter_map(|(&row, it)| Some((row, it.commit.as_ref()?, &it.notes)))
+        };
+        let advice = &mut self.run.advice;
+        for &(column, _) in plan.unchecked.iter().filter(|(_, is_free)| *is_free) {
+            if advice.wants_rows_of(&self.header.columns[column].name) {
+                let rows = Vec::from_iter(compared().map(|(row, commit, _)| (row, commit)));
+                advice.try_facts(
+                    workers,
+                    examiner,
+                    &Binding::new(Fact::None, &self.header, column),
+                    &rows,
+                );
+            }
+        }
+        for (at, binding) in plan.bindings.iter().enumerate() {
+            let failing =
+                compared().filter(|(.., notes)| notes.fails_in(at, |group| votes[group].running));
+            let failing = Vec::from_iter(failing.map(|(row, commit, _)| (row, commit)));
+            // A few wrong cells are faults of their rows, whatever else they happen to equal.
+            if failing.len() >= (rows.len() / 10).max(2) && advice.wants_rows_of(&binding.name) {
+                advice.try_facts(workers, examiner, binding, &failing);
+            }
+        }
+        outcomes
+    }
+
+    fn add_row(&mut self, row: &Row, outcome: Outcome) {
+        let mut notes = outcome.notes.0;
+        notes.sort_by_key(|note| note.binding.map(|at| self.plan.bindings[at].column));
+        let mut findings = Vec::from_iter(notes.into_iter().map(|note| Finding {
+            input: Some(self.input.clone()),
+            member: self.member.clone(),
+            line: row.line,
+            row: Some(row.number),
+            field: note.binding.map(|at| self.plan.bindings[at].name.clone()),
+            commit:
+                outcome.commit.as_ref().map(|it| it.id.to_string()).or(note.finding.commit.clone()),
+            ..note.finding
+        }));
+        if !findings.is_empty() {
+            pin::pin_findings(&mut findings, &self.plan, row);
+            self.run.quota.hold(findings.iter());
+        }
+        let judged = self.run.judge.judge(findings);
+        if let Some(seen) = outcome.seen {
+            self.run.coverage.record(vec![*seen], &judged.standing);
+        }
+        self.run.compared += usize::from(outcome.is_compared);
+        self.run
+            .tally
+            .add_document(judged, if outcome.is_compared { Examined::Yes } else { Examined::No });
+    }
+
+    fn describe_columns(&mut self) {
+        /// Tables of one run may differ, and a column may hold two facts.
+        fn add(map: &mut BTreeMap<String, String>, column: &str, words: &str) {
+            let all = map.entry(column.into()).or_insert_with(|| words.into());
+            if !all.split("; ").any(|known| known == words) {
+                *all += &format!("; {words}");
+            }
+        }
+        let columns = &mut self.run.columns;
+        for binding in self.plan.bindings.iter().filter(|_| self.plan.has(Fact::Commit)) {
+            add(&mut columns.checked, &binding.name, binding.fact.name());
+        }
+        for &(column, _) in &self.plan.unchecked {
+            let name = self.header.columns[column].name.to_string();
+            if !columns.unchecked.contains(&name) {
+                columns.unchecked.push(name);
+            }
+        }
+        for (names, vote) in &self.votes {
+            if let Some(words) = vote.in_words() {
+                names.iter().for_each(|(name, _)| add(&mut columns.conventions, name, &words));
+            }
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Times in any usual spelling, each true to the precision that it has.
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::{Offset, TimeZone};
+
+use super::cell::Parsed;
+use crate::claim::{Calendar, Time, WallClock, Zone};
+use crate::finding::{Code, Finding};
+use crate::text::quoted;
+
+const NO_TIME: &str = "is no time in a known spelling";
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+/// The order of `13/04/2021` or of `04/13/2021`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SpelledTime {
+    /// From the year to the second, as far as they are stated.
+    parts: Vec<i64>,
+    /// Seconds east of UTC.
+    offset: Option<i64>,
+    weekday: Option<usize>,
+    /// Git stores whole seconds, so a time with a fraction is never true.
+    has_fraction: bool,
+    /// The order of its day and month, if only one is possible.
+    pub order: Option<Order>,
+}
+
+impl SpelledTime {
+    /// `order` is the one that the other cells of its column have.
+    pub fn parse(text: &str, order: Option<Order>) -> Parsed<Self> {
+        let text = text.trim().trim_start_matches('\'');
+        Self::parse_number(text).unwrap_or_else(|| Self::parse_words(&text.to_lowercase(), order))
+    }
+
+    pub fn has_zone(&self) -> bool {
+        self.offset.is_some()
+    }
+
+    /// A year, a date without separators, or an epoch, which Git's raw form follows with a zone.
+    fn parse_number(text: &str) -> Option<Parsed<Self>> {
+        let (number, zone) = text.split_once(' ').unwrap_or((text, "+0000"));
+        parse_offset(zone)?;
+        let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, ""));
+        let whole = whole.strip_prefix('@').unwrap_or(whole);
+        let value: i64 =
+            whole.parse().ok().filter(|_| fraction.bytes().all(|it| it.is_ascii_digit()))?;
+        let has_fraction = fraction.bytes().any(|digit| digit != b'0');
+        let is_bare = number == text && !text.starts_with(['@', '-', '+']);
+        let unit = match whole.len() {
+            4 | 8 | 14 if is_bare && !has_fraction => {
+                let pairs = (4..whole.len()).step_by(2).map(|at| &whole[at..at + 2]);
+                let parts = [&whole[..4]].into_iter().chain(pairs).flat_map(str::parse).collect();
+                return Some(Self { parts, ..Self::default() }.validated());
+            }
+            5 if is_bare => {
+                return Some(Err("is a spreadsheet's number of days; format it as a date"));
+            }
+            ..=11 => 1,
+            12..=14 => 1000,
+            15..=17 => 1_000_000,
+            _ => 1_000_000_000,
+        };
+        let parts = parts_at(value / unit).into();
+        let has_fraction = has_fraction || value % unit != 0;
+        Some(Ok(Self { parts, offset: Some(0), has_fraction, ..Self::default() }))
+    }
+
+    fn parse_words(text: &str, order: Option<Order>) -> Parsed<Self> {
+        let mut this = Self::default();
+        let (mut numbers, mut month, mut clock) = (Vec::new(), None, Vec::<i64>::new());
+        // A zone's name in brackets only repeats its offset.
+        let mut rest = text.split(['(', '[']).next().unwrap_or_default();
+        let mut is_after_t = false;
+        while let Some(first) = rest.chars().next() {
+            let run = |is_in: fn(char) -> bool| {
+                rest.split_at(rest.find(|c| !is_in(c)).unwrap_or(rest.len()))
+            };
+            if first.is_ascii_digit() {
+                let (digits, after) = run(|c| c.is_ascii_digit());
+                if clock.is_empty() && (is_after_t || after.starts_with(':')) {
+                    let (word, after) = run(|c| c.is_ascii_digit() || ":.,".contains(c));
+                    let (hms, fraction) = word.split_once(['.', ',']).unwrap_or((word, ""));
+                    this.has_fraction = fraction.contains(|c| ('1'..='9').contains(&c));
+                    clock = parse_clock(hms).ok_or(NO_TIME)?;
+                    rest = after;
+                } else {
+                    numbers.push(digits);
+                    rest = after;
+                }
+            } else if first.is_alphabetic() {
+                let (word, after) = run(char::is_alphabetic);
+                let named = |names: &[&str]| {
+                    names.iter().position(|it| word.len() >= 3 && it.starts_with(word))
+                };
+                rest = after;
+                match (word, clock.first_mut()) {
+                    ("t", None) => is_after_t = true,
+                    ("st" | "nd" | "rd" | "th" | "at" | "of", _) => {}
+                    ("am" | "pm", Some(hour @ 1..=12)) => {
+                        *hour = *hour % 12 + 12 * i64::from(word == "pm")
+                    }
+                    ("z" | "utc" | "gmt" | "ut", _) => this.offset = this.offset.or(Some(0)),
+                    _ if month.is_none() && named(&MONTHS).is_some() => month = named(&MONTHS),
+                    _ if this.weekday.is_none() && named(&WEEKDAYS).is_some() => {
+                        this.weekday = named(&WEEKDAYS)
+                    }
+                    // Go prints the zone's name after its offset.
+                    (_, Some(_)) if this.offset.is_some() && word.len() <= 5 => {}
+                    (_, Some(_)) if word.len() <= 4 && word.ends_with('t') => {
+                        return Err("is ambiguous: several zones have that name; write its offset");
+                    }
+                    _ => return Err(NO_TIME),
+                }
+            } else if matches!(first, '+' | '-') && !clock.is_empty() {
+                let end = rest.find(' ').unwrap_or(rest.len());
+                let offset = parse_offset(&rest[..end])
+                    .filter(|&it| this.offset.is_none_or(|old| old == 0 || old == it));
+                (this.offset, rest) = (Some(offset.ok_or(NO_TIME)?), &rest[end..]);
+            } else if first.is_whitespace() || "-/.,_".contains(first) {
+                rest = &rest[first.len_utf8()..];
+            } else {
+                return Err(NO_TIME);
+            }
+        }
+        // No country writes the month first with points.
+        let is_dotted = text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.');
+        this.read_date(&numbers, month, if is_dotted { Some(Order::DayFirst) } else { order })?;
+        if this.parts.len() < 3 && !clock.is_empty() {
+            return Err(NO_TIME);
+        }
+        this.parts.extend(clock);
+        this.validated()
+    }
+
+    fn read_date(
+        &mut self,
+        numbers: &[&str],
+        month: Option<usize>,
+        order: Option<Order>,
+    ) -> Parsed<()> {
+        let number = |digits: &str| digits.parse::<i64>().map_err(|_| NO_TIME);
+        let year = |digits: &str| match (digits.len(), number(digits)?) {
+            (2, year @ ..69) => Ok(2000 + year),
+            (2, year) => Ok(1900 + year),
+            (4, year) => Ok(year),
+            _ => Err(NO_TIME),
+        };
+        self.parts = match (numbers, month.map(|month| month as i64 + 1)) {
+            (&[y], Some(month)) if y.len() == 4 => vec![year(y)?, month],
+            (&[y, d], Some(month)) if y.len() == 4 => vec![year(y)?, month, number(d)?],
+            (&[d, y], Some(month)) => vec![year(y)?, month, number(d)?],
+            (&[ymd], None) if ymd.len() == 8 => {
+                vec![year(&ymd[..4])?, number(&ymd[4..6])?, number(&ymd[6..])?]
+            }
+            (&[y, m], None) | (&[m, y], None) if y.len() == 4 => vec![year(y)?, number(m)?],
+            (&[y, m, d], None) if y.len() == 4 => vec![year(y)?, number(m)?, number(d)?],
+            (&[a, b, y], None) => {
+                let (a, b) = (number(a)?, number(b)?);
+                self.order = match (a > 12, b > 12) {
+                    (true, false) => Some(Order::DayFirst),
+                    (false, true) => Some(Order::MonthFirst),
+                    _ => None,
+                };
+                match self.order.or(order) {
+                    Some(Order::DayFirst) => vec![year(y)?, b, a],
+                    None if a != b && a <= 12 => {
+                        return Err(
+                            "is ambiguous: the day or the month may come first; write it as YYYY-MM-DD",
+                        );
+                    }
+                    _ => vec![year(y)?, a, b],
+                }
+            }
+            _ => return Err(NO_TIME),
+        };
+        Ok(())
+    }
+
+    fn validated(self) -> Parsed<Self> {
+        self.start().map(|_| self).ok_or("is no time that a calendar has")
+    }
+
+    /// Where it starts, in seconds on its own clock.
+    fn start(&self) -> Option<i64> {
+        let part =
+            |at: usize, least| i8::try_from(self.parts.get(at).copied().unwrap_or(least)).ok();
+        let year = (*self.parts.first()?).try_into().ok()?;
+        let time =
+            DateTime::new(year, part(1, 1)?, part(2, 1)?, part(3, 0)?, part(4, 0)?, part(5, 0)?, 0);
+        Some(Offset::UTC.to_timestamp(time.ok()?).ok()?.as_second())
+    }
+
+    fn is_shown_at(&self, instant: i64, offset: i64) -> bool {
+        let local = instant.saturating_add(offset);
+        let weekday = || usize::from(WallClock::at(local, Calendar::Iso).weekday);
+        !self.has_fraction
+            && parts_at(local).starts_with(&self.parts)
+            && self.weekday.is_none_or(|said| said == weekday())
+    }
+
+    /// Compares it with `actual`. Without a zone of its own it is read in `zone`, or else in the
+    /// person's. `is_zone_known` says that the user has named the zone.
+    pub fn check(
+        &self,
+        text: &str,
+        actual: Time,
+        zone: Option<&TimeZone>,
+        is_zone_known: bool,
+    ) -> Option<Finding> {
+        let offset = self.offset.unwrap_or_else(|| match zone {
+            Some(zone) => Timestamp::from_second(actual.seconds)
+                .map_or(0, |it| zone.to_offset(it).seconds().into()),
+            None => actual.zone.seconds(),
+        });
+        if self.is_shown_at(actual.seconds, offset) {
+            return None;
+        }
+        let [year, month, day, hour, minute, second] =
+            parts_at(actual.seconds.saturating_add(actual.zone.seconds()));
+        let is = format!(
+            "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} {:+05}",
+            actual.zone.0
+        );
+        let mut quarters = Vec::from_iter(-12 * 4..=14 * 4);
+        quarters.sort_by_key(|quarters: &i32| (quarters % 4 != 0, quarters.abs()));
+        let is_true_at =
+            |quarters: &i32| self.is_shown_at(actual.seconds, i64::from(*quarters) * 900);
+        let finding = match quarters
+            .into_iter()
+            .filter(|_| !self.has_zone() && !is_zone_known)
+            .find(is_true_at)
+        {
+            Some(quarters) => {
+                let read_in = if zone.is_some() { "UTC" } else { "the person's own zone" };
+                let true_at = Zone::from_minutes(quarters * 15).0;
+                let message = format!(
+                    "{} has no zone; it is true at {true_at:+05}, but not in {read_in}",
+                    quoted(text)
+                );
+                Finding::new(Code::UnknownTimeZone, message)
+                    .hint("name the table's zone, as in --time-zone America/Los_Angeles")
+            }
+            None => Finding::new(
+                Code::WrongTime,
+                format!("the row says {}, the commit has \"{is}\"", quoted(text)),
+            ),
+        };
+        Some(finding.claimed(text).actual(is))
+    }
+}
+
+/// What a clock shows, from the year to the second.
+fn parts_at(seconds: i64) -> [i64; 6] {
+    let WallClock { year, month, day, hms: [hour, minute, second], .. } =
+        WallClock::at(seconds, Calendar::Iso);
+    [year, month.into(), day.into(), hour.into(), minute.into(), second.into()]
+}
+
+/// `9:05`, `09:05:30` or `090530`.
+fn parse_clock(text: &str) -> Option<Vec<i64>> {
+    let parts: Option<Vec<i64>> = match text.contains(':') {
+        true => text.split(':').map(|part| part.parse().ok()).collect(),
+        false => (0..text.len()).step_by(2).map(|at| text.get(at..at + 2)?.parse().ok()).collect(),
+    };
+    parts.filter(|parts| parts.len() <= 3)
+}
+
+/// The seconds in `+01`, `-0730` or `+05:45`.
+fn parse_offset(text: &str) -> Option<i64> {
+    let digits = text.strip_prefix(['+', '-'])?.replace(':', "");
+    let number = i64::from(digits.parse::<u32>().ok()?);
+    let minutes = if digits.len() <= 2 { number * 60 } else { number / 100 * 60 + number % 100 };
+    Some(if text.starts_with('-') { -60 * minutes } else { 60 * minutes })
+}
