@@ -5,6 +5,7 @@
 //! | function | job |
 //! | --- | --- |
 //! | [`check_dumps`] | checks Gitiles `?format=JSON` responses |
+//! | [`check_tables`] | checks any table of commits |
 //! | [`check_source`] | compares a source archive with a commit |
 //! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
 //! | [`export()`] | writes commit dumps as Gitiles would |
@@ -64,6 +65,7 @@ mod repo;
 mod report;
 mod source;
 mod sync;
+mod table;
 mod text;
 mod workers;
 
@@ -79,4 +81,5 @@ pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};
 pub use report::{Columns, Format, PackageInfo, RepairInfo, Report, SourceInfo, Summary, Verdict};
 pub use source::{SourceForm, SourceOptions, check_source};
+pub use table::{Fact, Mapping, TableOptions, check_tables};
 pub use workers::Progress;

@@ -1,23 +1,30 @@
 //! Compares claims with the clones, one file for each kind of claim.
 
+mod ancestry;
+mod applies;
 mod clones;
 mod commit;
 mod diff;
 mod file;
 mod files;
 mod filing;
+pub(crate) mod git_log;
 mod matching;
 mod quota;
 mod refs;
+mod tag;
 mod time;
 mod tree;
 
 use jiff::tz::TimeZone;
 
+pub(crate) use self::ancestry::Ancestry;
+pub(crate) use self::applies::check_applies;
 pub(crate) use self::clones::check;
 pub(crate) use self::files::Page;
 pub(crate) use self::filing::Filing;
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
+pub(crate) use self::tag::check_tag;
 use crate::claim::{Claim, Place, Prefix};
 use crate::finding::{Code, Examined, Finding};
 use crate::jgit::CommitText;
@@ -138,6 +145,6 @@ impl Checker<'_, '_> {
     }
 }
 
-fn abbreviates(prefix: Prefix, id: ObjectId) -> bool {
+pub(crate) fn abbreviates(prefix: Prefix, id: ObjectId) -> bool {
     prefix.hex_len() <= id.kind().len_in_hex() && prefix.cmp_oid(&id).is_eq()
 }

@@ -96,7 +96,7 @@ impl Dumps {
     }
 }
 
-fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
+pub(super) fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
     TimeZone::get(name)
         .map_err(|_| "expected the name of a zone, such as UTC or America/Los_Angeles")
 }

@@ -42,6 +42,11 @@ pub struct FetchFlags {
 }
 
 impl FetchFlags {
+    /// Whether the user has asked for a directory of clones.
+    pub fn is_given(&self) -> bool {
+        self.clones.is_some() || self.fetch
+    }
+
     pub fn directory(&self) -> Option<PathBuf> {
         let variable =
             |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());

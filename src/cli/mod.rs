@@ -7,6 +7,7 @@ mod fetch;
 mod generate;
 mod reporting;
 mod source;
+mod table;
 mod terminal;
 
 use std::num::NonZeroUsize;
@@ -24,6 +25,7 @@ use crate::{Code, Input, Limits, Repository, Verdict};
 const EXAMPLES: &str = "\
 Examples:
   git-crosscheck dumps --repo ../clone dumps/        Check every dump in a directory
+  git-crosscheck table --repo ../clone commits.csv   Check every row of a table
   git-crosscheck source --rev v1.2 app-1.2.tar.gz    Check a source archive
   git-crosscheck export --output dumps/ v1.1..v1.2   Write dumps as Gitiles would
   git-crosscheck explain wrong-mode                  Say what a finding means
@@ -48,6 +50,8 @@ struct Cli {
 enum Command {
     /// Check Gitiles ?format=JSON responses against a clone
     Dumps(Box<dumps::Dumps>),
+    /// Check a table of commits, such as a mined data set, cell by cell
+    Table(Box<table::Table>),
     /// Check a source archive against a commit, path by path
     Source(Box<source::Source>),
     /// Write commit dumps byte for byte as Gitiles would
@@ -64,6 +68,7 @@ pub fn main() -> ExitCode {
     terminal.start_logging();
     let result = match command {
         Command::Dumps(dumps) => dumps.run(&terminal),
+        Command::Table(table) => table.run(&terminal),
         Command::Source(source) => source.run(&terminal),
         Command::Export(export) => export.run(&terminal),
         Command::Explain(explain) => explain.run(),

@@ -181,7 +181,8 @@ fn append_job_summary(report: &Report, path: &Path) -> io::Result<()> {
 fn this_command_listing_missing() -> String {
     let mut words: Vec<_> =
         std::env::args_os().map(|word| shell_word(&word.to_string_lossy()).into_owned()).collect();
-    let subcommand = words.iter().position(|word| word == "dumps" || word == "source");
+    let subcommand =
+        words.iter().position(|word| word == "dumps" || word == "table" || word == "source");
     words.insert(subcommand.map_or(words.len(), |at| at + 1), "--list-missing".into());
     words.join(" ")
 }

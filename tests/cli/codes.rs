@@ -13,6 +13,7 @@ const PRELUDE: &str = r#"
     id() { git --no-replace-objects -C $repo rev-parse "$1"; }
     dumps() { git-crosscheck dumps --format json --repo $repo "$@"; }
     archive() { git-crosscheck source --format json --repo $repo "$@"; }
+    table() { printf "$1" >t.csv; git-crosscheck table --format json --repo $repo t.csv "${@:2}"; }
     edit() { sed -E "$2" $EDGE/$1.json >x.json; dumps x.json "${@:3}"; }
     text() { printf %s "$1" >x.json; dumps x.json; }
     unpack() { mkdir p; tar xf $EDGE/archive/gitiles-v1.tar -C p; }
@@ -34,6 +35,12 @@ const PRELUDE: &str = r#"
 /// A script for each code but those of [`ELSEWHERE`].
 #[rustfmt::skip]
 const CASES: &[(&str, &str)] = &[
+    ("wrong-ancestry", r#"table "sha,fix\n$modify,$modify" --column lacks=fix"#),
+    ("bad-row", r#"table "sha\n$modify\n$modify,x""#),
+    ("bad-column", r#"table "id\n$modify""#),
+    ("unmapped-column", r#"table "sha,date\n$modify,2020""#),
+    ("ambiguous-id", r#"new; for n in $(seq 900); do printf 'commit refs/heads/main\ncommitter a <a> %s +0000\ndata 0\n' $n; done | git fast-import --quiet
+        table "sha\n$(git rev-list main | cut -c-4 | sort | uniq -d)""#),
     ("wrong-commit", "dump_of $modify"),
     ("wrong-object-type", "dump_of $(id v1^{tree})"),
     ("wrong-tree", r#"edit commits/modify "s/13f54c4a[0-9a-f]*/$other/""#),
