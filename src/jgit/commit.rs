@@ -11,6 +11,9 @@ use crate::repo::Commit;
 
 pub(crate) type TextField<'a> = Result<Cow<'a, str>, UnsupportedEncoding>;
 
+/// Turns a name, an email or a message into text, given the commit's `encoding` header.
+pub(crate) type Decode = for<'a> fn(&'a [u8], Option<&str>) -> TextField<'a>;
+
 pub(crate) struct CommitText<'a> {
     pub author: Option<Person<'a>>,
     pub committer: Option<Person<'a>>,
@@ -25,6 +28,11 @@ pub(crate) struct Person<'a> {
 
 impl<'a> CommitText<'a> {
     pub fn of(commit: &'a Commit) -> Self {
+        Self::decoded_by(decode_field, commit)
+    }
+
+    /// For another server, which differs only in how it decodes.
+    pub fn decoded_by(decode: Decode, commit: &'a Commit) -> Self {
         let rest = commit.rest();
         let mut line_starts = [0].into_iter().chain(memchr_iter(b'\n', rest).map(|end| end + 1));
         let mut encoding = None;
@@ -49,19 +57,19 @@ impl<'a> CommitText<'a> {
             _ => rest,
         };
         let person = |text: &'a [u8], label: &str| {
-            Person::parse(text.strip_prefix(label.as_bytes())?, encoding)
+            Person::parse(text.strip_prefix(label.as_bytes())?, encoding, decode)
         };
         Self {
             author: person(rest, "author "),
             committer: person(after_author, "committer "),
-            message: decode_field(message, encoding),
+            message: decode(message, encoding),
         }
     }
 }
 
 impl<'a> Person<'a> {
     /// Reads the person at the start of `text`. Without a `<`, this runs on into the next line.
-    fn parse(text: &'a [u8], encoding: Option<&str>) -> Option<Self> {
+    pub fn parse(text: &'a [u8], encoding: Option<&str>, decode: Decode) -> Option<Self> {
         let name_end = memchr2(b'<', b'\n', text)?;
         let (name, from_email) = (&text[..name_end], &text[name_end + 1..]);
         let email_end = memchr2(b'>', b'\n', from_email)?;
@@ -71,8 +79,8 @@ impl<'a> Person<'a> {
             return None;
         }
         Some(Self {
-            name: decode_field(name.strip_suffix(b" ").unwrap_or(name), encoding),
-            email: decode_field(email, encoding),
+            name: decode(name.strip_suffix(b" ").unwrap_or(name), encoding),
+            email: decode(email, encoding),
             time: after_email.and_then(parse_time).unwrap_or_default(),
         })
     }

@@ -13,11 +13,11 @@ mod similarity;
 mod text;
 
 pub(crate) use self::changes::{OwnedChange, changes, changes_at, diff_base, readable_changes};
-pub(crate) use self::commit::{CommitText, Person, TextField};
+pub(crate) use self::commit::{CommitText, Decode, Person, TextField};
 pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};
 pub(crate) use self::pairing::{can_pair, pair, pairs_across_kinds};
 pub(crate) use self::similarity::{BinaryRule, EXACT_SCORE, MIN_SCORE, score, sizes_can_pair};
-pub(crate) use self::text::{UnsupportedEncoding, decode_lossy, decode_path};
+pub(crate) use self::text::{UnsupportedEncoding, decode_field, decode_lossy, decode_path};
 
 /// How many adds or deletes a current Gitiles still compares by content.
 pub const DEFAULT_RENAME_LIMIT: usize = 400;

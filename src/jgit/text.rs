@@ -8,11 +8,11 @@ use super::charset::{Decoded, decode_as};
 
 /// The text is in a charset that we cannot decode exactly as Java does.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("the commit's text is in {}, which cannot be decoded here exactly as Gitiles does", crate::text::quoted(.0))]
-pub(crate) struct UnsupportedEncoding(String);
+#[error("the commit's text is in {}, which cannot be decoded here exactly as the server does", crate::text::quoted(.0))]
+pub(crate) struct UnsupportedEncoding(pub String);
 
 /// Decodes a name, an email or a message: as UTF-8, else by the commit's header, else as Latin-1.
-pub(super) fn decode_field<'a>(
+pub(crate) fn decode_field<'a>(
     bytes: &'a [u8],
     encoding: Option<&str>,
 ) -> Result<Cow<'a, str>, UnsupportedEncoding> {

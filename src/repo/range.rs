@@ -5,11 +5,11 @@ use super::{CommitGraph, IdMap, IdSet, ObjectError, ObjectId, ObjectKind, Reader
 /// The commits that are reachable from some tips and not from others, as `git rev-list` has them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Range {
-    included: Vec<ObjectId>,
-    excluded: Vec<ObjectId>,
+    pub included: Vec<ObjectId>,
+    pub excluded: Vec<ObjectId>,
     /// The ends of each `A...B`, whose shared history is excluded.
     diverged: Vec<[ObjectId; 2]>,
-    first_parent_only: bool,
+    pub first_parent_only: bool,
 }
 
 /// The commits of a range, as far as the clone has them.

@@ -61,7 +61,7 @@ impl Checker<'_, '_> {
 
 impl Page {
     /// The code that says why a server would list just these files, if it could.
-    fn explanation(&self, size: PageSize, cap: Option<usize>) -> Option<Code> {
+    pub fn explanation(&self, size: PageSize, cap: Option<usize>) -> Option<Code> {
         let (start, len) = (self.files.start, self.files.len());
         let is_last = self.files.end == self.total.min(cap.unwrap_or(usize::MAX));
         let is_page =
