@@ -1,0 +1,85 @@
+//! Patterns as `.gitignore` has them, which packaging tools use to choose files.
+
+use gix::bstr::ByteSlice;
+use gix::glob::pattern::Case;
+use gix::glob::{Pattern, wildmatch};
+use rustc_hash::FxHashMap;
+
+use super::commit_files::{CommitFiles, Unread, parents};
+
+/// One list of patterns. Paths are from the directory that it stands in.
+#[derive(Clone, Default)]
+pub struct Patterns {
+    patterns: Vec<Pattern>,
+    case: Case,
+}
+
+impl Patterns {
+    /// One pattern on each line.
+    pub fn parse(text: &[u8]) -> Self {
+        let patterns = gix::ignore::parse(text, false).map(|(pattern, ..)| pattern).collect();
+        Self { patterns, case: Case::Sensitive }
+    }
+
+    pub fn ignoring_case(self) -> Self {
+        Self { case: Case::Fold, ..self }
+    }
+
+    /// What the last pattern that matches `path` itself says: `false` if it starts with `!`.
+    pub fn decide(&self, path: &[u8], is_directory: bool) -> Option<bool> {
+        let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);
+        let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
+        let last = self.patterns.iter().rfind(|it| {
+            it.matches_repo_relative_path(
+                path.into(),
+                name_start,
+                Some(is_directory),
+                self.case,
+                mode,
+            )
+        });
+        last.map(|pattern| !pattern.is_negative())
+    }
+
+    /// Whether the list takes the file at `path`, or else the nearest directory above it that some
+    /// pattern matches. Unlike in Git, `!` can so take back a file of a matched directory.
+    pub fn covers(&self, path: &[u8]) -> bool {
+        let mut directories = parents(path).rev().filter_map(|it| it.strip_suffix(b"/"));
+        self.decide(path, false)
+            .or_else(|| directories.find_map(|directory| self.decide(directory, true)))
+            .unwrap_or(false)
+    }
+}
+
+/// The `.gitignore` files of a commit, each read when it is first needed.
+#[derive(Default)]
+pub struct GitIgnore(FxHashMap<Vec<u8>, Result<Patterns, Unread>>);
+
+impl GitIgnore {
+    /// Whether Git would ignore the file at `path`, from the root, if it were not tracked.
+    pub fn ignores(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
+        for directory in parents(path) {
+            if !self.0.contains_key(directory) {
+                let text = commit.read(&[directory, b".gitignore"].concat());
+                let patterns = text.map(|text| Patterns::parse(&text.unwrap_or_default()));
+                self.0.insert(directory.to_vec(), patterns);
+            }
+        }
+        for directory in parents(path).filter_map(|it| it.strip_suffix(b"/")) {
+            if self.decide(directory, true)? {
+                return Ok(true);
+            }
+        }
+        self.decide(path, false)
+    }
+
+    fn decide(&self, path: &[u8], is_directory: bool) -> Result<bool, Unread> {
+        for directory in parents(path).rev() {
+            let patterns = self.0[directory].as_ref().map_err(|unread| *unread)?;
+            if let Some(is_ignored) = patterns.decide(&path[directory.len()..], is_directory) {
+                return Ok(is_ignored);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,81 @@
+//! What an ecosystem tells `source` of its packages, and the tools that all ecosystems share.
+
+mod commit_files;
+mod compare;
+mod ignore;
+mod keys;
+mod settle;
+
+pub use self::commit_files::{CommitFiles, Unread, join, parents};
+pub use self::compare::{compare, pin_whole_file};
+pub use self::ignore::{GitIgnore, Patterns};
+pub use self::keys::{KeyDifference, differing_keys};
+use super::archive::SourceArchive;
+use super::comparison::Comparison;
+use super::listing::TreeListing;
+use super::placement::PlacedFile;
+use crate::repo::ObjectId;
+
+/// One kind of package, such as Cargo's.
+pub struct Ecosystem {
+    /// Whether the scan must keep the content of a member of this name, even if the commit has it.
+    pub keeps: fn(&[u8]) -> bool,
+    pub recognize: for<'a> fn(&'a SourceArchive) -> Option<Box<dyn Package + 'a>>,
+}
+
+/// What a package says of itself. Its author chose all of it.
+#[derive(Clone, Debug, Default)]
+pub struct Label {
+    /// `crate`, `sdist`, `wheel` or `npm`.
+    pub form: &'static str,
+    pub name: String,
+    pub version: String,
+    /// The file that states those two, from the top directory.
+    pub named_in: Vec<u8>,
+    /// The URL of its repository, as it is written.
+    pub repository: Option<String>,
+    /// The commit that it is from, and the file that says so.
+    pub commit: Option<(ObjectId, &'static str)>,
+    /// The directory of the commit to try first.
+    pub directory: Option<String>,
+    /// Its top directory, with a final slash unless it has none.
+    pub top: Vec<u8>,
+}
+
+/// Which package a directory of a commit holds, as its manifest says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Identity {
+    /// It has no manifest, or one that names no package or cannot be parsed.
+    Nothing,
+    /// A package of this other name.
+    OtherName(String),
+    /// This package, in this other version.
+    OtherVersion(String),
+    /// This package, in this version.
+    Same,
+    /// This package, in a version that only a tag on the commit can prove.
+    SameName,
+    /// Only running the manifest would tell, so a tag has to prove both name and version.
+    Unnamed,
+}
+
+/// An archive that a packaging tool made by its rules.
+///
+/// Whatever `commit` could not read becomes a finding that nothing can waive. So ask for all that
+/// may be needed before giving up, and a blobless clone can fetch it in one round.
+pub trait Package {
+    fn label(&self) -> &Label;
+
+    /// The names of the files that can make a directory a package's.
+    fn manifests(&self) -> &'static [&'static str];
+
+    /// `directory` is from the root of the commit, with a final slash unless it is empty.
+    fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread>;
+
+    /// Changes the path of each file that the tool takes from elsewhere in the listed directory.
+    fn trace(&self, _: &mut CommitFiles, _: &TreeListing, _: &mut [PlacedFile]) {}
+
+    /// Proves the differences that the tool makes by rule, or gives them findings of its own.
+    /// The name, the version and lost executable bits are dealt with elsewhere.
+    fn explain(&self, commit: &mut CommitFiles, listing: &TreeListing, comparison: &mut Comparison);
+}
