@@ -48,12 +48,16 @@ pub fn inherit(manifest: &mut Table, inheritable: &Value) {
     let may_turn_off_defaults = text_at(manifest, "package", "edition") >= Some("2024");
     each_dependency(manifest, |name, own| {
         let is_inherited = own.get("workspace") == Some(&Value::Bool(true));
-        let Some(mut merged) = inheritable.get(name).filter(|_| is_inherited).cloned() else { return };
+        let Some(mut merged) = inheritable.get(name).filter(|_| is_inherited).cloned() else {
+            return;
+        };
         let Some(merged) = detailed(&mut merged) else { return };
         merged.remove("public");
         for (key, value) in std::mem::take(own) {
             match (key.as_str(), merged.get_mut(&key), value) {
-                ("features", Some(Value::Array(features)), Value::Array(more)) => features.extend(more),
+                ("features", Some(Value::Array(features)), Value::Array(more)) => {
+                    features.extend(more)
+                }
                 ("default-features", _, Value::Bool(false)) if !may_turn_off_defaults => {}
                 ("features" | "default-features" | "optional" | "public", _, value) => {
                     merged.insert(key, value);
@@ -104,7 +108,9 @@ pub fn publish(
                     drop_unknown(dependency, published, KEYS);
                     return published.is_some();
                 }
-                dependency.retain(|key, _| !["path", "base", "git", "branch", "tag", "rev"].contains(&&**key));
+                dependency.retain(|key, _| {
+                    !["path", "base", "git", "branch", "tag", "rev"].contains(&&**key)
+                });
                 drop_unknown(dependency, published, KEYS);
                 kept.insert(name.clone());
                 true
@@ -147,7 +153,11 @@ fn drop_features_of(manifest: &mut Table, dropped: &BTreeSet<String>) {
 }
 
 /// The index of the registry of this name, if the commit's own configuration says it.
-fn registry_index(commit: &mut CommitFiles, directory: &[u8], name: &str) -> Result<Option<Value>, Unread> {
+fn registry_index(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+    name: &str,
+) -> Result<Option<Value>, Unread> {
     if name == "crates-io" {
         return Ok(Some(DEFAULT_REGISTRY.into()));
     }

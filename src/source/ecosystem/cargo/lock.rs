@@ -88,10 +88,16 @@ fn check(
     let (node, file) = match (ours, file) {
         (Some(node), Some(file)) if !file.is(node.id) => (node, file),
         (None, Some(_)) => {
-            return whole(Code::UnprovenLock, "chooses what a binary is built from, and the commit has no lock file");
+            return whole(
+                Code::UnprovenLock,
+                "chooses what a binary is built from, and the commit has no lock file",
+            );
         }
         (Some(_), None) => {
-            return whole(Code::ChangedLock, "is not in the crate, so its binary is not built from what the commit locks");
+            return whole(
+                Code::ChangedLock,
+                "is not in the crate, so its binary is not built from what the commit locks",
+            );
         }
         _ => return Ok(Vec::new()),
     };
@@ -140,10 +146,15 @@ impl Lock {
                 [] => Value::Null,
                 all => {
                     let same_version = all.iter().find(|ours| ours.version == locked.version);
-                    same_version.map_or_else(|| all.iter().map(|it| &*it.version).collect(), Locked::origin)
+                    same_version
+                        .map_or_else(|| all.iter().map(|it| &*it.version).collect(), Locked::origin)
                 }
             };
-            return Some(KeyDifference { key: format!("package.{name}"), claimed: locked.origin(), actual });
+            return Some(KeyDifference {
+                key: format!("package.{name}"),
+                claimed: locked.origin(),
+                actual,
+            });
         };
         let (claimed, actual) = (theirs.dependencies(locked), self.dependencies(ours));
         // One that this file lacks altogether has a finding of its own.
@@ -165,7 +176,8 @@ impl Locked {
         // A member of the workspace has no source, and is published beside the crate.
         let is_published_member = self.source.is_none() && registry == Some(DEFAULT_REGISTRY);
         let is_same = (&self.source, &self.checksum) == (&theirs.source, &theirs.checksum);
-        (&self.version, &self.replace) == (&theirs.version, &theirs.replace) && (is_same || is_published_member)
+        (&self.version, &self.replace) == (&theirs.version, &theirs.replace)
+            && (is_same || is_published_member)
     }
 
     fn origin(&self) -> Value {

@@ -50,7 +50,8 @@ pub fn compare(
 /// Where Cargos differ in what they write of `[package]`, `ours` takes the way of `theirs`.
 fn publish_package(project: &Project, ours: &mut Table, theirs: &Table, selection: &Selection) {
     let claimed = |key| value_at(theirs, "package", key);
-    let resolver = text_at(theirs, "package", "resolver").unwrap_or(default_resolver(claimed("edition")));
+    let resolver =
+        text_at(theirs, "package", "resolver").unwrap_or(default_resolver(claimed("edition")));
     let Some(package) = section(ours, "package") else { return };
     package.remove("workspace");
     let own_resolver = package.get("resolver").and_then(Value::as_str);
@@ -61,14 +62,20 @@ fn publish_package(project: &Project, ours: &mut Table, theirs: &Table, selectio
         package.insert("resolver".into(), project.resolver().into());
     }
     if claimed("readme").is_some() && !package.contains_key("readme") {
-        let found = ["README.md", "README.txt", "README"].into_iter().find(|it| selection.has(it.as_bytes()));
+        let found = ["README.md", "README.txt", "README"]
+            .into_iter()
+            .find(|it| selection.has(it.as_bytes()));
         package.insert("readme".into(), found.map_or(json!(false), Value::from));
     }
     for key in ["readme", "license-file"] {
-        let Some(value) = package.get_mut(key).filter(|it| Some(&**it) != claimed(key)) else { continue };
+        let Some(value) = package.get_mut(key).filter(|it| Some(&**it) != claimed(key)) else {
+            continue;
+        };
         if *value == true {
             *value = "README.md".into();
-        } else if let Some(path) = value.as_str().and_then(|it| join(&project.directory, it.as_bytes())) {
+        } else if let Some(path) =
+            value.as_str().and_then(|it| join(&project.directory, it.as_bytes()))
+        {
             let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
             *value = display(path.strip_prefix(&project.directory[..]).unwrap_or(name)).into();
         }

@@ -144,7 +144,12 @@ impl Package for Crate<'_> {
         }
     }
 
-    fn explain(&self, commit: &mut CommitFiles, listing: &TreeListing, comparison: &mut Comparison) {
+    fn explain(
+        &self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
         self.explain_vcs_info(listing, comparison);
         self.explain_original(listing, comparison);
         let project = table::read(commit, &listing.directory).and_then(|manifest| {
@@ -189,7 +194,9 @@ impl Crate<'_> {
         let is_changed = |it: &mut Difference| {
             it.path == MANIFEST.as_bytes() && matches!(it.kind, DifferenceKind::Content)
         };
-        let Some(changed) = comparison.differences.extract_if(.., is_changed).next() else { return };
+        let Some(changed) = comparison.differences.extract_if(.., is_changed).next() else {
+            return;
+        };
         let (in_commit, in_archive) = (changed.in_commit, changed.in_archive);
         let Some(finding) = changed.into_finding(listing) else { return };
         let path = quoted(&listing.shown(MANIFEST.as_bytes()));
@@ -222,7 +229,8 @@ impl Crate<'_> {
         match keys {
             Ok(keys) => {
                 let path = listing.shown(MANIFEST.as_bytes());
-                let findings = keys.into_iter().map(|it| it.into_finding(Code::ChangedManifest, &path));
+                let findings =
+                    keys.into_iter().map(|it| it.into_finding(Code::ChangedManifest, &path));
                 let findings = findings.chain(self.wrong_top_directory(&path)).collect();
                 comparison.settle(MANIFEST.as_bytes(), self.generated, "generated", findings);
             }
@@ -236,7 +244,8 @@ impl Crate<'_> {
         let Label { name, version, top, .. } = &self.label;
         let top = display(top.strip_suffix(b"/")?);
         let actual = format!("{name}-{version}");
-        let message = format!("the top directory is {}, but the crate is {}", quoted(&top), quoted(&actual));
+        let message =
+            format!("the top directory is {}, but the crate is {}", quoted(&top), quoted(&actual));
         let finding = Finding::new(Code::WrongVersion, message).on_path(path);
         (top != actual).then(|| finding.claimed(&*top).actual(&*actual).pinned(actual, top))
     }

@@ -20,7 +20,8 @@ impl<'a> Published<'a> {
     pub fn new(mut manifest: Table, text: &[u8], files: Files<'a>) -> Self {
         let has = |key| value_at(&manifest, "package", key).is_some();
         let lists_targets = has("build") && targets::KINDS.iter().all(|(_, switch, _)| has(switch));
-        let may_use_globs = !lists_targets && text.contains_str("# If you believe there's an error");
+        let may_use_globs =
+            !lists_targets && text.contains_str("# If you believe there's an error");
         targets::resolve(&mut manifest, &files);
         Self { manifest, files, lists_targets, may_use_globs }
     }

@@ -113,7 +113,12 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn leaves_out(&mut self, commit: &mut CommitFiles, path: &[u8], node: Node) -> Result<bool, Unread> {
+    fn leaves_out(
+        &mut self,
+        commit: &mut CommitFiles,
+        path: &[u8],
+        node: Node,
+    ) -> Result<bool, Unread> {
         if node.mode.is_regular_file() || self.is_in_nested_package(path) {
             return Ok(!self.is_listed(path) || self.is_ignored(commit, path)?);
         }
@@ -155,7 +160,10 @@ impl<'a> Selection<'a> {
 
     /// Whether the crate has the listed files and no others, apart from those that Cargo writes.
     fn is_exact(&self) -> bool {
-        let mut files = self.files.iter().filter(|path| !path.starts_with(b"Cargo."));
+        let mut files = self
+            .files
+            .iter()
+            .filter(|it| !it.starts_with(b"Cargo.") && !it.starts_with(b".cargo_"));
         files.all(|path| self.is_listed(path) == self.published.files.contains(&path[..]))
     }
 }

@@ -37,7 +37,10 @@ pub fn section<'a>(table: &'a mut Table, key: &str) -> Option<&'a mut Table> {
 }
 
 /// The tables in the table at `key`.
-pub fn subsections<'a>(table: &'a mut Table, key: &str) -> impl Iterator<Item = &'a mut Table> + use<'a> {
+pub fn subsections<'a>(
+    table: &'a mut Table,
+    key: &str,
+) -> impl Iterator<Item = &'a mut Table> + use<'a> {
     section(table, key).into_iter().flat_map(Table::values_mut).filter_map(Value::as_object_mut)
 }
 
@@ -60,6 +63,7 @@ pub fn drop_default(table: &mut Table, key: &str, default: Value) {
 /// Cargo does not write a key that it does not know. `known` has the others, between spaces.
 pub fn drop_unknown(ours: &mut Table, theirs: Option<&Value>, known: &str) {
     ours.retain(|key, _| {
-        theirs.is_some_and(|theirs| theirs.get(key).is_some()) || known.split(' ').any(|it| it == key)
+        theirs.is_some_and(|theirs| theirs.get(key).is_some())
+            || known.split(' ').any(|it| it == key)
     });
 }

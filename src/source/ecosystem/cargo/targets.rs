@@ -54,7 +54,9 @@ pub fn resolve(manifest: &mut Table, files: &Files) {
         }
         let taken = |key| BTreeSet::from_iter(targets.iter().filter_map(|it| it[key].as_str()));
         let (names, paths) = (taken("name"), taken("path"));
-        found.retain(|(name, path)| discovers && !names.contains(&**name) && !paths.contains(&**path));
+        found.retain(|(name, path)| {
+            discovers && !names.contains(&**name) && !paths.contains(&**path)
+        });
         targets.extend(found.into_iter().map(|(name, path)| json!({ "name": name, "path": path })));
         manifest.insert(kind.into(), by_name(targets).into());
     }
@@ -69,7 +71,8 @@ pub fn resolve(manifest: &mut Table, files: &Files) {
 
 /// The name and the path of each `NAME.rs` and `NAME/main.rs` in `directory`.
 fn discover(files: &Files, directory: &str) -> Vec<(String, String)> {
-    let inside = files.range(directory.as_bytes()..).take_while(|it| it.starts_with(directory.as_bytes()));
+    let inside =
+        files.range(directory.as_bytes()..).take_while(|it| it.starts_with(directory.as_bytes()));
     let targets = inside.filter_map(|path| {
         let path = str::from_utf8(path).ok()?;
         let below = &path[directory.len()..];

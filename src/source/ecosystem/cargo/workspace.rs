@@ -18,7 +18,11 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn new(commit: &mut CommitFiles, directory: &[u8], manifest: Table) -> Result<Self, Unread> {
+    pub fn new(
+        commit: &mut CommitFiles,
+        directory: &[u8],
+        manifest: Table,
+    ) -> Result<Self, Unread> {
         let (root_directory, root) = find_root(commit, directory, &manifest)?
             .unwrap_or_else(|| (directory.to_vec(), manifest.clone()));
         let mut project = Self { directory: directory.to_vec(), manifest, root_directory, root };
@@ -29,7 +33,9 @@ impl Project {
     /// The resolver that the workspace builds with.
     pub fn resolver(&self) -> &str {
         let edition = match value_at(&self.root, "package", "edition") {
-            Some(Value::Object(_)) => self.root.get("workspace").map(|it| &it["package"]["edition"]),
+            Some(Value::Object(_)) => {
+                self.root.get("workspace").map(|it| &it["package"]["edition"])
+            }
             edition => edition,
         };
         text_at(&self.root, "workspace", "resolver")
@@ -39,7 +45,8 @@ impl Project {
 
     fn inherit(&mut self) {
         let workspace = self.root.get("workspace").unwrap_or(&Value::Null);
-        let to_root = "../".repeat(parents(&self.directory).count() - 1) + &display(&self.root_directory);
+        let to_root =
+            "../".repeat(parents(&self.directory).count() - 1) + &display(&self.root_directory);
         for (key, value) in section(&mut self.manifest, "package").into_iter().flatten() {
             if key != "metadata"
                 && value["workspace"] == true
@@ -47,7 +54,9 @@ impl Project {
             {
                 *value = match (key.as_str(), inherited) {
                     ("readme", Value::Bool(true)) => format!("{to_root}README.md").into(),
-                    ("readme" | "license-file", Value::String(path)) => format!("{to_root}{path}").into(),
+                    ("readme" | "license-file", Value::String(path)) => {
+                        format!("{to_root}{path}").into()
+                    }
                     _ => inherited.clone(),
                 };
             }
@@ -88,7 +97,8 @@ fn find_root(
         let (parent, Some(outer)) = found? else { continue };
         if let Some(workspace) = outer.get("workspace") {
             let lists = |key| {
-                let mut paths = texts(workspace.get(key)).filter_map(|it| join(parent, it.as_bytes()));
+                let mut paths =
+                    texts(workspace.get(key)).filter_map(|it| join(parent, it.as_bytes()));
                 paths.any(|path| directory.starts_with(&with_slash(path)))
             };
             if !lists("exclude") || lists("members") {

@@ -1,0 +1,89 @@
+//! Whether a manifest, with the tags of its commit, proves a package's name and version.
+
+use std::cell::OnceCell;
+
+use crate::finding::{Code, Finding};
+use crate::repo::{ObjectId, Repository};
+use crate::source::archive::SourceArchive;
+use crate::source::listing::{TreeListing, display};
+use crate::source::package::{Identity, Label, pin_whole_file};
+use crate::source::version::{VersionTag, tags_of_version};
+use crate::text::quoted;
+
+/// How well a directory of a commit fits a package's name and version, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Right,
+    OtherVersion,
+    OtherPackage,
+}
+
+/// The tags that spell a package's version, sought when they are first needed.
+pub struct Tags<'a> {
+    repos: &'a [Repository],
+    label: &'a Label,
+    found: OnceCell<Vec<VersionTag>>,
+}
+
+impl<'a> Tags<'a> {
+    pub fn new(repos: &'a [Repository], label: &'a Label) -> Self {
+        Self { repos, label, found: OnceCell::new() }
+    }
+
+    fn all(&self) -> &[VersionTag] {
+        self.found.get_or_init(|| tags_of_version(self.repos, &self.label.name, &self.label.version))
+    }
+
+    pub fn commits(&self) -> Vec<ObjectId> {
+        self.all().iter().map(|tag| tag.commit).collect()
+    }
+
+    pub fn fit(&self, commit: ObjectId, identity: &Identity) -> Fit {
+        let tag = || self.all().iter().find(|tag| tag.commit == commit);
+        match identity {
+            Identity::Same => Fit::Right,
+            Identity::SameName if tag().is_some() => Fit::Right,
+            Identity::Unnamed => match tag() {
+                Some(tag) if tag.is_of_other_name => Fit::OtherPackage,
+                Some(_) => Fit::Right,
+                None => Fit::OtherVersion,
+            },
+            Identity::SameName | Identity::OtherVersion(_) => Fit::OtherVersion,
+            Identity::Nothing | Identity::OtherName(_) => Fit::OtherPackage,
+        }
+    }
+
+    /// Says how the listed directory fails to be the package's, if it does.
+    pub fn finding(&self, identity: &Identity, listing: &TreeListing, archive: &SourceArchive) -> Option<Finding> {
+        let label = self.label;
+        let (code, what, claimed) = match self.fit(listing.commit.id, identity) {
+            Fit::Right => return None,
+            Fit::OtherVersion => (Code::WrongVersion, "version", &label.version),
+            Fit::OtherPackage => (Code::WrongPackage, "name", &label.name),
+        };
+        let place = match listing.directory.strip_suffix(b"/") {
+            Some(directory) => format!("{} of the commit", quoted(&display(directory))),
+            None => "the commit".into(),
+        };
+        let (actual, but) = match identity {
+            Identity::OtherName(actual) | Identity::OtherVersion(actual) => {
+                (Some(&**actual), format!("the manifest in {place} has {}", quoted(actual)))
+            }
+            Identity::Nothing => (None, format!("{place} has no manifest that names a package")),
+            _ => (None, "only a tag could prove that, and none on the commit does".into()),
+        };
+        let message = format!("the package has the {what} {}, but {but}", quoted(claimed));
+        let mut finding = Finding::new(code, message)
+            .claimed(&**claimed)
+            .actual(actual)
+            .in_commit(listing.commit.id)
+            .on_path(listing.shown(&label.named_in))
+            .hint("check --repo, --rev and --path, and fetch the clone's tags")
+            .pinned(what, format!("{}..{claimed}", actual.unwrap_or("none")).to_ascii_lowercase());
+        let name = [&label.top[..], &label.named_in].concat();
+        if let Some(file) = archive.files.iter().find(|file| file.name == name) {
+            pin_whole_file(&mut finding, listing, &label.named_in, file);
+        }
+        Some(finding)
+    }
+}
