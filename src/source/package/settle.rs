@@ -24,7 +24,12 @@ impl<'a> Comparison<'a> {
     ) {
         let is_about_content = |it: &mut Difference| {
             it.in_archive.is_some_and(|other| std::ptr::eq(other, file))
-                && !matches!(it.kind, DifferenceKind::ExecutableBit | DifferenceKind::Described(_))
+                && !matches!(
+                    it.kind,
+                    DifferenceKind::ExecutableBit
+                        | DifferenceKind::Respelled(_)
+                        | DifferenceKind::Described(_)
+                )
         };
         let old = Vec::from_iter(self.differences.extract_if(.., is_about_content)).pop();
         if findings.is_empty() && old.is_some() {
