@@ -93,7 +93,8 @@ fn harm(package: &mut Contents, choices: &mut Choices) -> Option<Expected> {
         2 => {
             let path = choices.pick(&package.paths(|path| path.ends_with(".rs")))?;
             package.files.remove(&path);
-            expect("missing-file", path)
+            // A link whose only file is gone is missing itself.
+            expect("missing-file", path.trim_end_matches("/flame.rs"))
         }
         3 => {
             let (text, key) = choices.pick(ADDITIONS)?;

@@ -157,10 +157,16 @@ impl Lock {
             });
         };
         let (claimed, actual) = (theirs.dependencies(locked), self.dependencies(ours));
-        // One that this file lacks altogether has a finding of its own.
         let is_rewired = |dependency: &String| {
             let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
-            !actual.contains(dependency) && self.named(name).iter().any(|it| it.version == version)
+            let locked = self.named(name);
+            // Cargo chooses anew where the commit has a member of the workspace.
+            let was_member = |it: &Locked| {
+                it.source.is_none() && actual.contains(&format!("{name} {}", it.version))
+            };
+            // A version that this file lacks has a finding of its own.
+            let is_locked = locked.iter().any(|it| it.version == version);
+            is_locked && !actual.contains(dependency) && !locked.iter().any(was_member)
         };
         claimed.iter().any(is_rewired).then(|| KeyDifference {
             key: format!("package.{name}.dependencies"),
