@@ -8,7 +8,11 @@ use crate::repo::{Commit, IdSet, Node, ObjectId, Reader};
 use crate::source::package::{CommitFiles, Identity, Package, parents};
 
 /// The directories under `tree` that have a manifest of the package's kind, the shallowest first.
-pub fn directories_with_manifest(files: &mut CommitFiles, package: &dyn Package, tree: ObjectId) -> Vec<Vec<u8>> {
+pub fn directories_with_manifest(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    tree: ObjectId,
+) -> Vec<Vec<u8>> {
     let mut directories = new_manifests(files, package, tree, ObjectId::empty_tree(tree.kind()));
     directories.sort_by_cached_key(|directory| (parents(directory).count(), directory.clone()));
     directories.dedup();
@@ -16,7 +20,12 @@ pub fn directories_with_manifest(files: &mut CommitFiles, package: &dyn Package,
 }
 
 /// The directory of each manifest that `tree` has, and `other` does not.
-fn new_manifests(files: &mut CommitFiles, package: &dyn Package, tree: ObjectId, other: ObjectId) -> Vec<Vec<u8>> {
+fn new_manifests(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    tree: ObjectId,
+    other: ObjectId,
+) -> Vec<Vec<u8>> {
     let mut directories = Vec::new();
     let walk = files.reader.walk_differences(other, tree, |found| {
         let directory = parents(found.path).next_back().unwrap_or_default();
@@ -37,7 +46,8 @@ fn new_manifests(files: &mut CommitFiles, package: &dyn Package, tree: ObjectId,
 /// and each line has its newest commit first.
 pub fn commits_of(reader: &mut Reader) -> Vec<Commit> {
     let Ok(refs) = reader.repo().refs() else { return Vec::new() };
-    let tips = ["refs/heads/", "refs/remotes/", "refs/tags/"].into_iter().flat_map(|it| refs.under(it));
+    let tips =
+        ["refs/heads/", "refs/remotes/", "refs/tags/"].into_iter().flat_map(|it| refs.under(it));
     let mut tips: Vec<_> = tips.map(|(_, id)| id).collect();
     tips.sort_by_key(|&id| Some(id) != refs.id("HEAD"));
     let (mut commits, mut seen) = (Vec::new(), IdSet::default());
@@ -77,16 +87,22 @@ pub fn places_in_history<'c>(
 }
 
 /// Where any of `commits` has a manifest with the package's name.
-fn directories_of_name(files: &mut CommitFiles, package: &dyn Package, commits: &[Commit]) -> BTreeSet<Vec<u8>> {
+fn directories_of_name(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    commits: &[Commit],
+) -> BTreeSet<Vec<u8>> {
     let (mut found, mut seen) = (BTreeSet::new(), FxHashSet::default());
     let mut previous = None;
     for commit in commits {
         files.move_to(commit.tree);
-        let other = previous.replace(commit.tree).unwrap_or(ObjectId::empty_tree(commit.tree.kind()));
+        let other =
+            previous.replace(commit.tree).unwrap_or(ObjectId::empty_tree(commit.tree.kind()));
         for directory in new_manifests(files, package, commit.tree, other) {
             if !found.contains(&directory)
                 && seen.insert((manifests_in(files, package, &directory), directory.clone()))
-                && let Ok(Identity::Same | Identity::OtherVersion(_)) = package.identify(files, &directory)
+                && let Ok(Identity::Same | Identity::OtherVersion(_)) =
+                    package.identify(files, &directory)
             {
                 found.insert(directory);
             }
@@ -108,10 +124,11 @@ fn places_at<'c>(
             files.move_to(commit.tree);
             let Ok(Some(tree)) = files.node(directory) else { continue };
             // A version may be inherited from a manifest further up.
-            let manifests: Vec<_> = parents(directory).map(|it| manifests_in(files, package, it)).collect();
-            let is_same = *verdicts
-                .entry(manifests.clone())
-                .or_insert_with(|| package.identify(files, directory).is_ok_and(|it| it == Identity::Same));
+            let manifests: Vec<_> =
+                parents(directory).map(|it| manifests_in(files, package, it)).collect();
+            let is_same = *verdicts.entry(manifests.clone()).or_insert_with(|| {
+                package.identify(files, directory).is_ok_and(|it| it == Identity::Same)
+            });
             if is_same && seen.insert((tree, manifests)) {
                 places.push((commit, directory.clone()));
             }
@@ -120,7 +137,11 @@ fn places_at<'c>(
     places
 }
 
-fn manifests_in(files: &mut CommitFiles, package: &dyn Package, directory: &[u8]) -> Vec<Option<Node>> {
+fn manifests_in(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    directory: &[u8],
+) -> Vec<Option<Node>> {
     let node = |name: &&str| files.node(&[directory, name.as_bytes()].concat()).ok().flatten();
     package.manifests().iter().map(node).collect()
 }

@@ -31,7 +31,8 @@ impl<'a> Tags<'a> {
     }
 
     fn all(&self) -> &[VersionTag] {
-        self.found.get_or_init(|| tags_of_version(self.repos, &self.label.name, &self.label.version))
+        self.found
+            .get_or_init(|| tags_of_version(self.repos, &self.label.name, &self.label.version))
     }
 
     pub fn commits(&self) -> Vec<ObjectId> {
@@ -54,7 +55,12 @@ impl<'a> Tags<'a> {
     }
 
     /// Says how the listed directory fails to be the package's, if it does.
-    pub fn finding(&self, identity: &Identity, listing: &TreeListing, archive: &SourceArchive) -> Option<Finding> {
+    pub fn finding(
+        &self,
+        identity: &Identity,
+        listing: &TreeListing,
+        archive: &SourceArchive,
+    ) -> Option<Finding> {
         let label = self.label;
         let (code, what, claimed) = match self.fit(listing.commit.id, identity) {
             Fit::Right => return None,

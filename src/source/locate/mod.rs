@@ -52,7 +52,8 @@ pub fn examine<'a>(
     let (repos, label) = (context.repos, package.label());
     let path = path.map(|path| directory_of(Some(path)));
     let tags = Tags::new(repos, label);
-    let mut search = Search { context, package, path, tags, tries: 0, best: None, obstacles: Vec::new() };
+    let mut search =
+        Search { context, package, path, tags, tries: 0, best: None, obstacles: Vec::new() };
     let is_named = candidates.is_some();
     let mut candidates = candidates.unwrap_or_default();
     if !is_named {
@@ -145,7 +146,13 @@ impl Search<'_> {
         }
     }
 
-    fn try_place(&mut self, reader: &mut Reader, commit: &Commit, directory: Vec<u8>, identity: &Identity) {
+    fn try_place(
+        &mut self,
+        reader: &mut Reader,
+        commit: &Commit,
+        directory: Vec<u8>,
+        identity: &Identity,
+    ) {
         if self.is_over() {
             return;
         }
@@ -158,7 +165,8 @@ impl Search<'_> {
         let finding = self.tags.finding(identity, &listing, self.context.archive);
         let scanned = self.context.archive.findings.len();
         examination.findings.splice(scanned..scanned, finding);
-        let mismatches = examination.findings[scanned..].iter().filter(|it| it.class == Class::Mismatch).count();
+        let mismatches =
+            examination.findings[scanned..].iter().filter(|it| it.class == Class::Mismatch).count();
         let fit = self.tags.fit(commit.id, identity);
         if self.best.as_ref().is_none_or(|best| (fit, mismatches) < (best.fit, best.mismatches)) {
             self.best = Some(Tried { commit: commit.id, fit, mismatches, examination });
@@ -181,7 +189,11 @@ impl Search<'_> {
                     "the package names no commit, and no tag or manifest of the clone has {name} in version {version}"
                 );
                 let hint = "check --repo and fetch its tags, or name the commit with --rev";
-                let refs = self.context.repos.iter().flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
+                let refs = self
+                    .context
+                    .repos
+                    .iter()
+                    .flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
                 Err(vec![Finding::new(Code::NoRevision, message).hint(hint).lacking(refs)])
             }
         }

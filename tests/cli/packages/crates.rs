@@ -58,7 +58,11 @@ const CHANGES: &[(&str, &str, &str)] = &[
     ("[dependencies.itoa]", "[dependencies.itoa]\npackage = 'evil'", "dependencies.itoa.package"),
     ("[dependencies.itoa]", "[dependencies.itoa]\npath = 'src'", "dependencies.itoa.path"),
     ("[dependencies.itoa]", "[dependencies.itoa]\ngit = 'https://example.com/x'", "itoa.git"),
-    ("[dependencies.itoa]", "[dependencies.itoa]\nregistry-index = 'https://example.com'", "itoa.registry-index"),
+    (
+        "[dependencies.itoa]",
+        "[dependencies.itoa]\nregistry-index = 'https://example.com'",
+        "itoa.registry-index",
+    ),
     ("[dependencies.itoa]", "[build-dependencies.itoa]", "build-dependencies.itoa"),
     ("\"=1.0.15\"", "'*'", "dependencies.itoa.version"),
     ("default-features = false", "", "dependencies.itoa.default-features"),
@@ -114,7 +118,8 @@ fn harm(package: &mut Contents, choices: &mut Choices) -> Option<Expected> {
             for manifest in ["Cargo.toml", "Cargo.toml.orig"] {
                 package.replace(manifest, "clude = [", "clude = ['!/build.rs', ")?;
             }
-            choices.pick(&[("missing-file", "build.rs"), ("changed-manifest", "Cargo.toml.orig")])
+            choices
+                .pick(&[("missing-file", "build.rs"), ("changed-manifest", "Cargo.toml.orig")])
                 .and_then(|(code, naming)| expect(code, naming))
         }
         6 => {
@@ -206,13 +211,16 @@ fn a_build_script_that_the_rules_leave_out_may_not_be_switched_on() {
         lamp.replace("Cargo.toml", "build = false", "")
     });
     assert_eq!(failures(&report), ["changed-manifest crates/lamp/Cargo.toml"]);
-    let message = r#""crates/lamp/Cargo.toml" has package.build = "build.rs", where the commit has false"#;
+    let message =
+        r#""crates/lamp/Cargo.toml" has package.build = "build.rs", where the commit has false"#;
     assert_eq!(report.findings[0].message, message);
 }
 
 #[test]
 fn a_tracked_file_that_git_would_ignore_may_be_left_out_unless_include_names_it() {
-    let scratch = clone_after("printf 'switch.rs\\nbuild.rs\\n' >crates/.gitignore; git add .; git commit -qm ignore");
+    let scratch = clone_after(
+        "printf 'switch.rs\\nbuild.rs\\n' >crates/.gitignore; git add .; git commit -qm ignore",
+    );
     let without = |name, path| {
         let mut package = contents(name);
         package.files.retain(|other, _| other != path && other != ".cargo_vcs_info.json");
@@ -266,8 +274,12 @@ fn a_pin_on_the_manifest_passes_its_keys_and_a_glob_of_the_old_code_does_not() {
 
 #[test]
 fn a_blobless_clone_needs_only_manifests_and_link_targets() {
-    let scratch = clone_after("git config uploadpack.allowFilter true; git clone -q --bare --filter=blob:none file://$PWD ../p");
-    let run = |name| check(&scratch.path("p"), Input::Path(fixture(&format!("cargo/{name}.crate"))), |_| {});
+    let scratch = clone_after(
+        "git config uploadpack.allowFilter true; git clone -q --bare --filter=blob:none file://$PWD ../p",
+    );
+    let run = |name| {
+        check(&scratch.path("p"), Input::Path(fixture(&format!("cargo/{name}.crate"))), |_| {})
+    };
     assert_eq!(run("plain-0.1.0.cargo-1.21").verdict, Verdict::Verified);
     for name in [WICK, LAMP] {
         let report = run(name);

@@ -54,9 +54,11 @@ impl Contents {
         let scratch = Scratch::new();
         let is_zip = std::fs::read(package).unwrap().starts_with(b"PK");
         let extract = if is_zip { "unzip -q" } else { "tar xf" };
-        let names = scratch.sh(&format!("{extract} '{}'; find . -type f -printf '%P\n'", package.display()));
+        let names = scratch
+            .sh(&format!("{extract} '{}'; find . -type f -printf '%P\n'", package.display()));
         let top = if is_zip { "" } else { &names[..=names.find('/').unwrap()] };
-        let file = |name: &str| (name[top.len()..].into(), std::fs::read(scratch.path(name)).unwrap());
+        let file =
+            |name: &str| (name[top.len()..].into(), std::fs::read(scratch.path(name)).unwrap());
         Self { top: top.into(), files: names.lines().map(file).collect() }
     }
 
@@ -152,11 +154,16 @@ pub fn assert_every_harm_is_found(
         let Expected { code, naming } = expected.ok_or(TestCaseError::reject("does not fit"))?;
         let report = check(repo, contents.pack(), |_| {});
         let points_at_it = |it: &Finding| {
-            let is_named = it.message.contains(&naming) || it.path.as_ref().is_some_and(|path| path.contains(&naming));
+            let is_named = it.message.contains(&naming)
+                || it.path.as_ref().is_some_and(|path| path.contains(&naming));
             it.fails() && it.code.name() == code && is_named
         };
-        let found: Vec<_> = report.findings.iter().map(|it| format!("{}: {}", it.code, it.message)).collect();
-        prop_assert!(report.findings.iter().any(points_at_it), "{path:?}: no {code} on {naming}: {found:#?}");
+        let found: Vec<_> =
+            report.findings.iter().map(|it| format!("{}: {}", it.code, it.message)).collect();
+        prop_assert!(
+            report.findings.iter().any(points_at_it),
+            "{path:?}: no {code} on {naming}: {found:#?}"
+        );
         prop_assert_ne!(report.verdict, Verdict::Verified);
         Ok(())
     });
