@@ -8,6 +8,7 @@ use super::comparison::Comparison;
 use super::content::unified_diff;
 use super::difference::{Difference, DifferenceKind, point_out_look_alikes};
 use super::listing::{TreeListing, display};
+use super::package;
 use super::placement::{self, Placement};
 use super::rank::rank;
 use super::submodule::compare_all;
@@ -45,7 +46,7 @@ impl Examination {
 
 pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -> Examination {
     let (files, package) = (&context.archive.files, context.package);
-    let stated_top = package.and_then(|package| package.label().top.as_deref());
+    let stated_top = package.map(|package| &package.label().top[..]);
     let top = stated_top.unwrap_or_else(|| placement::find_top(files, listing));
     let mut findings = context.archive.findings.clone();
     let top_name = display(top);
@@ -59,14 +60,15 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
             pin.subject.clone_from(path);
         }
     }
-    let mut placed = placement::split(files, top, &mut findings);
-    if let Some(package) = package {
-        package.trace(reader, listing, &mut placed);
-    }
-    let mut comparison = compare_all(context, reader, listing, Placement::new(placed));
-    if let Some(package) = package {
-        package.explain(reader, listing, &mut comparison);
-    }
+    let placed = placement::split(files, top, &mut findings);
+    let compare =
+        |reader: &mut Reader, placed| compare_all(context, reader, listing, Placement::new(placed));
+    let comparison = match package {
+        Some(package) => {
+            package::compare(package, context.archive, reader, listing, placed, compare)
+        }
+        None => compare(reader, placed),
+    };
 
     findings.extend(unread_attributes(&comparison, listing));
     let Comparison { form, differences, explained, proven, skipped, unread, .. } = comparison;
@@ -103,7 +105,7 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
         found_by: None,
         tags: Vec::new(),
         path: display(listing.directory.strip_suffix(b"/").unwrap_or_default()),
-        form: form.to_string(),
+        form: package.map_or_else(|| form.to_string(), |package| package.label().form.into()),
         explained,
     };
     let shortfall = match proven {

@@ -19,6 +19,7 @@ mod explain;
 mod form;
 mod links;
 mod listing;
+mod locate;
 mod names;
 mod options;
 mod package;
@@ -35,6 +36,8 @@ use std::sync::Arc;
 pub(crate) use self::explain::Examination;
 pub use self::form::SourceForm;
 pub use self::options::SourceOptions;
+#[allow(unused_imports)]
+pub(crate) use self::package::Label;
 #[allow(unused_imports)]
 pub(crate) use self::scanned::Scanned;
 use self::scanned::examine;

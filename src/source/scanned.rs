@@ -6,9 +6,10 @@ use super::compare::Context;
 use super::explain::Examination;
 use super::form::{Required, SourceForm};
 use super::options::SourceOptions;
+use super::package::Label;
 use super::release::ReleaseNames;
 use super::trust::Trusted;
-use super::{choice, ecosystem};
+use super::{choice, ecosystem, locate};
 use crate::finding::{Class, Code, Finding, Rank};
 use crate::input::{Input, InputError};
 use crate::repo::Repository;
@@ -45,6 +46,12 @@ impl Scanned {
     pub fn read(input: &Input, options: &SourceOptions) -> Self {
         let archive = scan(&[], input, options, None);
         Self { names: ReleaseNames::of(input, &archive), archive, trusted: Trusted::default() }
+    }
+
+    /// What it says of itself, if it is a package.
+    #[allow(dead_code)]
+    pub fn label(&self) -> Option<Label> {
+        ecosystem::recognize(&self.archive).map(|package| package.label().clone())
     }
 
     /// Hazards, and what could not be read.
@@ -107,7 +114,7 @@ fn compare<'repo>(
         let error = InputError::other_format("a Ruby gem", "tar -xOf FILE data.tar.gz");
         return Err(vec![Finding::from(&error)]);
     }
-    let package = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.recognize)(archive));
+    let package = ecosystem::recognize(archive);
     let label = package.as_ref().map(|package| package.label());
     let comments = archive.comments.iter().map(|&id| (id, "comment"));
     let mut stated: Vec<_> = comments.chain(label.and_then(|label| label.commit)).collect();
@@ -129,20 +136,22 @@ fn compare<'repo>(
     };
     let revision = options.revision.as_deref();
     let path = options.path.as_deref().or(label.and_then(|label| label.directory.as_deref()));
-    let candidates = match (candidates, stated.first()) {
+    let mut candidates = match (candidates, stated.first()) {
         (None, Some(&(id, _))) => Some(CandidateCommit::stated(repos, id)?),
         (candidates, _) => candidates,
     };
-    let (chosen, mut examination) = match candidates {
-        Some(mut candidates) => {
-            let is_stated =
-                |one: &CandidateCommit| stated.iter().any(|(id, _)| *id == one.commit.id);
-            if candidates.iter().any(is_stated) {
-                candidates.retain(is_stated);
-            }
+    let is_stated = |one: &CandidateCommit| stated.iter().any(|(id, _)| *id == one.commit.id);
+    if let Some(candidates) = candidates.as_mut().filter(|all| all.iter().any(is_stated)) {
+        candidates.retain(is_stated);
+    }
+    let (chosen, mut examination) = match (context.package, candidates) {
+        (Some(package), candidates) => {
+            locate::examine(&context, package, candidates, options.path.as_deref())?
+        }
+        (None, Some(candidates)) => {
             choice::choose(&context, candidates, revision.unwrap_or_default(), path)?
         }
-        None => names.choose_tag(&context, repos, path)?,
+        (None, None) => names.choose_tag(&context, repos, path)?,
     };
 
     // An archive that was joined from those of its submodules names their commits too.

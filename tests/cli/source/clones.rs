@@ -96,7 +96,9 @@ fn a_crate_is_hashed_as_the_clone_that_has_its_commit() {
     let scratch = Scratch::new();
     scratch.sh(r#"for kind in sha1 sha256; do
             git init -q --object-format=$kind $kind; mkdir c-$kind
-            echo small >$kind/a; head -c 9M /dev/zero >$kind/large; cp $kind/* c-$kind
+            echo small >$kind/a; head -c 9M /dev/zero >$kind/large
+            printf '[package]\nname = "c"\nversion = "%s"' $kind >$kind/Cargo.toml
+            cp $kind/* c-$kind; cp $kind/Cargo.toml c-$kind/Cargo.toml.orig
             git -C $kind add .; git -C $kind commit -qm one; git -C $kind tag v1
             echo "{\"git\": {\"sha1\": \"$(git -C $kind rev-parse HEAD)\"}}" >c-$kind/.cargo_vcs_info.json
         done"#);
@@ -104,7 +106,7 @@ fn a_crate_is_hashed_as_the_clone_that_has_its_commit() {
         let run = scratch.try_sh(&format!(
             "tar c c-{kind} | git-crosscheck source --format json --repo sha1 --repo sha256 -"
         ));
-        assert_eq!(run.exits(1).each("path"), [".cargo_vcs_info.json"], "{kind}");
+        assert_eq!(run.exits(0).json()["source"]["form"], "crate", "{kind}");
     }
 }
 

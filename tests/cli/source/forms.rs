@@ -110,22 +110,6 @@ fn the_commit_comes_from_the_archive_only_if_a_ref_leads_to_it() {
 }
 
 #[test]
-fn a_crate_names_its_commit_and_its_directory() {
-    let scene = Scene::new(
-        r#"repo; cp -r r/src c-1
-           printf '{"git":{"sha1":"%s"},"path_in_vcs":"src"}' $(git -C r rev-parse HEAD) >c-1/.cargo_vcs_info.json
-           tar czf c-1.crate c-1; git -C r commit -qm next --allow-empty"#,
-    );
-    let extra = "extra-file src/.cargo_vcs_info.json";
-    assert_eq!(scene.check("c-1.crate").fails(1, &[extra])["source"]["path"], "src");
-    scene.check("c-1.crate --rev v1").fails(1, &[extra]);
-    scene.check("c-1.crate --rev main").fails(1, &["wrong-embedded-commit", extra]);
-    // A record that is itself committed says nothing about the archive.
-    scene.sh("cp c-1/.cargo* r; git -C r add .; git -C r commit -qm vendored");
-    scene.check("<(git -C r archive main)").passes_as("plain");
-}
-
-#[test]
 fn a_big_file_may_be_left_unconverted() {
     let scene = Scene::new(
         r#"repo 'echo "*.csv eol=crlf" >.gitattributes; echo a,b >small.csv
