@@ -21,6 +21,7 @@ mod links;
 mod mutations;
 mod near_misses;
 mod never_passes;
+mod packages;
 mod partial;
 mod recipes;
 mod refs;
