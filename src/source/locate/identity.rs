@@ -39,6 +39,10 @@ impl<'a> Tags<'a> {
         self.all().iter().map(|tag| tag.commit).collect()
     }
 
+    pub fn name_on(&self, commit: ObjectId) -> Option<&str> {
+        self.all().iter().find(|tag| tag.commit == commit).map(|tag| &*tag.name)
+    }
+
     pub fn fit(&self, commit: ObjectId, identity: &Identity) -> Fit {
         let tag = || self.all().iter().find(|tag| tag.commit == commit);
         match identity {

@@ -64,13 +64,21 @@ pub fn examine<'a>(
             }
         }
     }
-    for candidate in &mut candidates {
-        search.try_commit(&mut candidate.reader, &candidate.commit, is_named);
+    for candidate in &candidates {
+        // A package's rules can lie in its submodules.
+        let mut reader = candidate.reader.repo().reader(1).backed_by(context.all_clones());
+        search.try_commit(&mut reader, &candidate.commit, is_named);
     }
     if !is_named && !search.has_found_manifest() && search.obstacles.is_empty() {
         search.try_history();
     }
-    let Tried { commit, examination, .. } = search.finish()?;
+    let Tried { commit, mut examination, .. } = search.finish()?;
+    if let Some(source) = examination.source.as_mut().filter(|_| !is_named) {
+        source.found_by = Some(match search.tags.name_on(commit) {
+            Some(tag) => format!("the tag {} spells the package's version", quoted(tag)),
+            None => "no tag has the package, so the commit is one whose manifest has its name and version".into(),
+        });
+    }
     if let Some(at) = candidates.iter().position(|candidate| candidate.commit.id == commit) {
         return Ok((candidates.swap_remove(at), examination));
     }
@@ -130,7 +138,7 @@ impl Search<'_> {
 
     fn try_history(&mut self) {
         for repo in self.context.repos {
-            let mut reader = repo.reader(1).backed_by(self.context.repos);
+            let mut reader = repo.reader(1).backed_by(self.context.all_clones());
             let commits = commits_of(&mut reader);
             let Some(newest) = commits.first() else { continue };
             let mut files = CommitFiles::new(&mut reader, newest.tree, self.context.archive);
@@ -173,15 +181,15 @@ impl Search<'_> {
         }
     }
 
-    fn finish(mut self) -> Result<Tried, Vec<Finding>> {
-        match self.best {
+    fn finish(&mut self) -> Result<Tried, Vec<Finding>> {
+        match self.best.take() {
             Some(best) if best.fit == Fit::Right && best.mismatches == 0 => Ok(best),
             // A place that could not be looked at may be the right one.
             Some(mut best) if best.fit == Fit::Right || self.obstacles.is_empty() => {
                 best.examination.findings.append(&mut self.obstacles);
                 Ok(best)
             }
-            _ if !self.obstacles.is_empty() => Err(self.obstacles),
+            _ if !self.obstacles.is_empty() => Err(std::mem::take(&mut self.obstacles)),
             _ => {
                 let label = self.package.label();
                 let (name, version) = (quoted(&label.name), quoted(&label.version));

@@ -7,7 +7,7 @@ use crate::repo::{Mode, Reader};
 use crate::source::archive::{ArchiveFile, SourceArchive};
 use crate::source::comparison::Comparison;
 use crate::source::difference::{Difference, DifferenceKind, pin};
-use crate::source::listing::{TreeListing, display};
+use crate::source::listing::{TreeFile, TreeListing, display};
 use crate::source::placement::PlacedFile;
 
 /// `compare_files` compares the files with `listing`, once they are traced to their paths.
@@ -64,7 +64,10 @@ pub fn pin_whole_file(
     path: &[u8],
     file: &ArchiveFile,
 ) {
-    let listed = listing.files.iter().find(|it| it.path == path && it.node.mode.is_blob());
+    // In a tree, a directory sorts as if its name ended in a slash.
+    let before = |it: &TreeFile| it.path.iter().chain(it.node.is_tree().then_some(&b'/')).lt(path);
+    let listed = listing.files.get(listing.files.partition_point(before));
+    let listed = listed.filter(|it| it.path == path && it.node.mode.is_blob());
     let ours = listed.map(|listed| listed.node);
     let code = match ours {
         None => Code::ExtraFile,

@@ -292,3 +292,26 @@ fn a_blobless_clone_needs_only_manifests_and_link_targets() {
         assert_eq!(report.verdict, Verdict::Verified, "{:#?}", report.findings);
     }
 }
+
+#[test]
+fn a_submodule_may_be_empty_only_if_the_rules_leave_out_its_files() {
+    for (name, path, file, expected) in [
+        (WICK, "crates/wick/src/lib", "a.c", "missing-file crates/wick/src/lib"),
+        (LAMP, "crates/lamp/lib", "a.c", "missing-file crates/lamp/lib"),
+        (LAMP, "crates/lamp/lib", "a.log", ""),
+        (LAMP, "crates/lamp/lib", "Cargo.toml", ""),
+    ] {
+        let scratch = clone_after(&format!(
+            "git init -q ../s; touch ../s/{file}; git -C ../s add .; git -C ../s commit -qm s
+             id=$(git -C ../s rev-parse HEAD)
+             git update-index --add --cacheinfo 160000,$id,{path} --cacheinfo 160000,$id,crates/wick/data
+             git commit -qm submodules"
+        ));
+        let mut package = contents(name);
+        package.files.remove(".cargo_vcs_info.json");
+        let run = || failures(&check(&scratch.path("r"), package.pack(), |it| it.revision = Some("HEAD".into())));
+        assert_eq!(run(), [format!("submodule-not-checked {path}")]);
+        scratch.sh("mkdir r/.git/modules; cp -r s/.git r/.git/modules/s");
+        assert_eq!(run().concat(), expected, "{file}");
+    }
+}

@@ -224,6 +224,7 @@ impl Crate<'_> {
         }
         let mut selection = Selection::new(project, &published, listing, comparison);
         let keys = manifest::compare(commit, project, &published, &mut selection);
+        selection.find_empty_submodules(commit, listing, comparison);
         selection.explain_omissions(commit, comparison);
         lock::explain(commit, project, &published, self.file(lock::LOCK), listing, comparison);
         match keys {

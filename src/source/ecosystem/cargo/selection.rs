@@ -9,11 +9,13 @@ use super::published::Published;
 use super::table::{MANIFEST, texts, value_at};
 use super::targets::Files;
 use super::workspace::Project;
+use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::comparison::Comparison;
-use crate::source::difference::{Difference, DifferenceKind};
-use crate::source::listing::TreeListing;
+use crate::source::difference::{Difference, DifferenceKind, pin};
+use crate::source::listing::{TreeFile, TreeListing};
 use crate::source::package::{CommitFiles, GitIgnore, Patterns, Unread, parents};
+use crate::text::quoted;
 
 /// Links to directories can stand for endless paths. Past so many, an omitted link is a finding.
 const MAX_LINKED_PATHS: usize = 100_000;
@@ -28,6 +30,8 @@ pub struct Selection<'a> {
     nested: BTreeSet<Vec<u8>>,
     /// Whether `list` is `include`, which overrides `exclude` and Git's ignore files.
     is_include: bool,
+    /// As the manifest has it, and parsed.
+    lines: Vec<&'a str>,
     list: List,
     git_ignore: GitIgnore,
     linked_paths: usize,
@@ -67,13 +71,15 @@ impl<'a> Selection<'a> {
             nested,
             is_include,
             list: List::Patterns(patterns(&lines)),
+            lines,
             git_ignore: GitIgnore::default(),
             linked_paths: 0,
         };
         // Globs count only if they give just this crate, so that no omission can pick its rules.
         if published.may_use_globs
             && !selection.is_exact()
-            && let Ok(globs) = GlobSet::new(lines.iter().filter_map(|line| Glob::new(line).ok()))
+            && let Ok(globs) =
+                GlobSet::new(selection.lines.iter().filter_map(|line| Glob::new(line).ok()))
         {
             let patterns = std::mem::replace(&mut selection.list, List::Globs(globs));
             if !selection.is_exact() {
@@ -113,6 +119,55 @@ impl<'a> Selection<'a> {
         }
     }
 
+    /// In other archives an empty submodule is no claim. Here it is an omission like any other.
+    pub fn find_empty_submodules(
+        &mut self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
+        for TreeFile { path, node } in listing.files.iter().filter(|file| file.is_gitlink()) {
+            let inside = [path, &b"/"[..]].concat();
+            let first = self.published.files.range(&inside[..]..).next();
+            if first.is_some_and(|it| it.starts_with(&inside))
+                || self.has(path)
+                || !self.may_reach_into(&inside)
+            {
+                continue;
+            }
+            let kind = if commit.reader.has(node.id) {
+                DifferenceKind::Missing
+            } else {
+                let shown = listing.shown(path);
+                let message = format!(
+                    "the crate has nothing of submodule {}, and no clone has its commit, {}, to show what that leaves out",
+                    quoted(&shown),
+                    node.id
+                );
+                let finding = Finding::new(Code::SubmoduleNotChecked, message)
+                    .hint("add its clone with --repo; `git show REV:.gitmodules` has its URL")
+                    .pinned(&shown, format!("{}..none", pin(Some(*node))));
+                DifferenceKind::Described(finding.on_path(shown).into())
+            };
+            comparison.add(path, Some(*node), None, kind);
+        }
+    }
+
+    /// Whether the rules take `directory`, or name anything in it. One such as `README.md` is
+    /// meant for the top, though it matches at any depth.
+    fn may_reach_into(&self, directory: &[u8]) -> bool {
+        let names_it = |line: &&str| {
+            let line = line.trim_start_matches('/');
+            let (literal, has_wildcard) =
+                line.split_once(['*', '?', '[', '{']).map_or((line, false), |it| (it.0, true));
+            literal.as_bytes().starts_with(directory)
+                || has_wildcard && directory.starts_with(literal.as_bytes())
+        };
+        let is_named = self.is_include && self.lines.iter().any(names_it);
+        self.is_listed(&[directory, b"any"].concat())
+            || is_named && !self.is_in_nested_package(directory)
+    }
+
     fn leaves_out(
         &mut self,
         commit: &mut CommitFiles,
@@ -122,7 +177,7 @@ impl<'a> Selection<'a> {
         if node.mode.is_regular_file() || self.is_in_nested_package(path) {
             return Ok(!self.is_listed(path) || self.is_ignored(commit, path)?);
         }
-        // Cargo follows a link, and asks its rules about each file that it finds there.
+        // Cargo enters a link or a submodule, and asks its rules about each file that it finds there.
         let full_path = [self.directory, path].concat();
         if !commit.node(&full_path)?.is_some_and(|target| target.is_tree()) {
             return self.leaves_out(commit, path, Node { mode: Mode::FILE, ..node });
