@@ -101,12 +101,21 @@ fn check(
         }
         _ => return Ok(Vec::new()),
     };
-    let locks = Lock::parse(&commit.blob(node.id)?).zip(file.content().and_then(Lock::parse));
-    let Some((ours, theirs)) = locks else {
-        return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
-    };
-    let keys = theirs.0.values().flatten().filter_map(|locked| ours.difference(&theirs, locked));
-    Ok(keys.map(|key| key.into_finding(Code::ChangedLock, &path)).collect())
+    let ours = commit.blob(node.id)?;
+    match file.content().and_then(|theirs| lock_differences(&ours, theirs)) {
+        Some(keys) => {
+            Ok(keys.into_iter().map(|it| it.into_finding(Code::ChangedLock, &path)).collect())
+        }
+        None => whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read"),
+    }
+}
+
+/// How the lock file `theirs` goes beyond `ours`, if both can be parsed.
+pub fn lock_differences(ours: &[u8], theirs: &[u8]) -> Option<Vec<KeyDifference>> {
+    let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
+    Some(
+        theirs.0.values().flatten().filter_map(|locked| ours.difference(&theirs, locked)).collect(),
+    )
 }
 
 impl Lock {

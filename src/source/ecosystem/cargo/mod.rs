@@ -14,9 +14,11 @@ use std::collections::BTreeSet;
 use gix::bstr::ByteSlice;
 use serde::Deserialize;
 
+#[allow(unused_imports)]
+pub use self::lock::lock_differences;
 use self::published::Published;
 use self::selection::Selection;
-use self::table::{MANIFEST, Table, parse, text_at};
+use self::table::{MANIFEST, Table, parse, text_at, value_at};
 use self::workspace::Project;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
@@ -106,6 +108,24 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     Some(Box::new(Crate { archive, label, generated, manifest, vcs_info }))
 }
 
+/// The version of the package in `directory` of the commit, which may be its workspace's.
+#[allow(dead_code)]
+pub fn version_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<String>, Unread> {
+    let manifest = table::read(commit, directory)?.unwrap_or_default();
+    version_of(commit, directory, manifest)
+}
+
+fn version_of(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+    mut manifest: Table,
+) -> Result<Option<String>, Unread> {
+    if value_at(&manifest, "package", "version").is_some_and(|version| version.is_object()) {
+        manifest = Project::new(commit, directory, manifest)?.manifest;
+    }
+    Ok(text_at(&manifest, "package", "version").map(String::from))
+}
+
 impl Package for Crate<'_> {
     fn label(&self) -> &Label {
         &self.label
@@ -122,13 +142,7 @@ impl Package for Crate<'_> {
             Some(name) if name != self.label.name => return Ok(Identity::OtherName(name.into())),
             Some(_) => {}
         }
-        let version = match text_at(&manifest, "package", "version") {
-            Some(version) => version.to_owned(),
-            None => {
-                let project = Project::new(commit, directory, manifest)?;
-                text_at(&project.manifest, "package", "version").unwrap_or("0.0.0").to_owned()
-            }
-        };
+        let version = version_of(commit, directory, manifest)?.unwrap_or("0.0.0".into());
         let is_same = version.trim() == self.label.version.trim();
         Ok(if is_same { Identity::Same } else { Identity::OtherVersion(version) })
     }
