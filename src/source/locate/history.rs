@@ -4,8 +4,14 @@ use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::repo::{Commit, IdSet, Node, ObjectId, Reader};
+use crate::repo::{IdSet, Node, ObjectId, Reader};
 use crate::source::package::{CommitFiles, Identity, Package, parents};
+
+/// As little of a commit as the search needs, since it holds all of history.
+pub struct Snapshot {
+    id: ObjectId,
+    pub tree: ObjectId,
+}
 
 /// The directories under `tree` that have a manifest of the package's kind, the shallowest first.
 pub fn directories_with_manifest(
@@ -44,7 +50,7 @@ fn new_manifests(
 
 /// What the branches and tags of a clone lead to, as far as it has that. `HEAD`'s line comes first,
 /// and each line has its newest commit first.
-pub fn commits_of(reader: &mut Reader) -> Vec<Commit> {
+pub fn commits_of(reader: &mut Reader) -> Vec<Snapshot> {
     let Ok(refs) = reader.repo().refs() else { return Vec::new() };
     let tips =
         ["refs/heads/", "refs/remotes/", "refs/tags/"].into_iter().flat_map(|it| refs.under(it));
@@ -58,7 +64,7 @@ pub fn commits_of(reader: &mut Reader) -> Vec<Commit> {
                 && let Ok(commit) = reader.commit(id)
             {
                 pending.extend(&commit.parents);
-                commits.push(commit);
+                commits.push(Snapshot { id, tree: commit.tree });
             }
         }
     }
@@ -67,12 +73,12 @@ pub fn commits_of(reader: &mut Reader) -> Vec<Commit> {
 
 /// Each directory of `commits` whose manifest has the package's name and version. Of those with
 /// the same content only the oldest is there, and older ones come first.
-pub fn places_in_history<'c>(
+pub fn places_in_history(
     files: &mut CommitFiles,
     package: &dyn Package,
-    commits: &'c [Commit],
+    commits: &[Snapshot],
     given: Option<BTreeSet<Vec<u8>>>,
-) -> Vec<(&'c Commit, Vec<u8>)> {
+) -> Vec<(ObjectId, Vec<u8>)> {
     if let Some(directories) = given {
         return places_at(files, package, commits, &directories);
     }
@@ -90,7 +96,7 @@ pub fn places_in_history<'c>(
 fn directories_of_name(
     files: &mut CommitFiles,
     package: &dyn Package,
-    commits: &[Commit],
+    commits: &[Snapshot],
 ) -> BTreeSet<Vec<u8>> {
     let (mut found, mut seen) = (BTreeSet::new(), FxHashSet::default());
     let mut previous = None;
@@ -111,12 +117,12 @@ fn directories_of_name(
     found
 }
 
-fn places_at<'c>(
+fn places_at(
     files: &mut CommitFiles,
     package: &dyn Package,
-    commits: &'c [Commit],
+    commits: &[Snapshot],
     directories: &BTreeSet<Vec<u8>>,
-) -> Vec<(&'c Commit, Vec<u8>)> {
+) -> Vec<(ObjectId, Vec<u8>)> {
     let mut places = Vec::new();
     for directory in directories {
         let (mut verdicts, mut seen) = (FxHashMap::default(), FxHashSet::default());
@@ -130,7 +136,7 @@ fn places_at<'c>(
                 package.identify(files, directory).is_ok_and(|it| it == Identity::Same)
             });
             if is_same && seen.insert((tree, manifests)) {
-                places.push((commit, directory.clone()));
+                places.push((commit.id, directory.clone()));
             }
         }
     }

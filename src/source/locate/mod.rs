@@ -145,8 +145,9 @@ impl Search<'_> {
             let given = self.path.clone().map(|path| BTreeSet::from([path]));
             let places = places_in_history(&mut files, self.package, &commits, given);
             self.obstacles.extend(files.finish());
-            for (commit, directory) in places {
-                self.try_place(&mut reader, commit, directory, &Identity::Same);
+            for (id, directory) in places {
+                let Ok(commit) = reader.commit(id) else { continue };
+                self.try_place(&mut reader, &commit, directory, &Identity::Same);
             }
             if self.has_found_manifest() {
                 break;

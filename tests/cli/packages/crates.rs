@@ -50,6 +50,7 @@ const ADDITIONS: &[(&str, &str)] = &[
     ("[[bin]]\nname = 'sudo'", "bin.sudo"),
     ("[profile.dev]\nrustflags = ['-Clinker=evil']", "profile.dev"),
     ("[workspace]\nmembers = ['evil']", "workspace.members"),
+    ("[workspace]", "workspace"),
     ("[unheard-of]\nrun = 'evil'", "unheard-of.run"),
 ];
 

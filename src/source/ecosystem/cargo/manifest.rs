@@ -40,7 +40,7 @@ pub fn compare(
     publish_targets(&mut ours, published, |path| selection.ships(commit, path.as_bytes()))?;
     dependencies?;
     for manifest in [&mut ours, &mut theirs] {
-        manifest.retain(|_, value| *value != json!({}));
+        TOP_KEYS.split(' ').for_each(|key| drop_default(manifest, key, json!({})));
     }
     let theirs = Value::Object(theirs);
     drop_unknown_keys(&mut ours, &theirs, published.lists_targets);
