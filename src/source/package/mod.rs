@@ -16,6 +16,11 @@ use super::listing::TreeListing;
 use super::placement::PlacedFile;
 use crate::repo::ObjectId;
 
+/// What a report says explains a file that the tool wrote or copied.
+pub const PACKAGING: &str = "packaging";
+/// What a report says explains a file that the package may lack.
+pub const EXCLUSION: &str = "exclusion";
+
 /// One kind of package, such as Cargo's.
 pub struct Ecosystem {
     /// Whether the scan must keep the content of a member of this name, even if the commit has it.

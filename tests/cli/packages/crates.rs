@@ -310,7 +310,11 @@ fn a_submodule_may_be_empty_only_if_the_rules_leave_out_its_files() {
         ));
         let mut package = contents(name);
         package.files.remove(".cargo_vcs_info.json");
-        let run = || failures(&check(&scratch.path("r"), package.pack(), |it| it.revision = Some("HEAD".into())));
+        let run = || {
+            failures(&check(&scratch.path("r"), package.pack(), |it| {
+                it.revision = Some("HEAD".into())
+            }))
+        };
         assert_eq!(run(), [format!("submodule-not-checked {path}")]);
         scratch.sh("mkdir r/.git/modules; cp -r s/.git r/.git/modules/s");
         assert_eq!(run().concat(), expected, "{file}");

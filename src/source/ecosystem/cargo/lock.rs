@@ -13,7 +13,7 @@ use crate::source::archive::ArchiveFile;
 use crate::source::comparison::Comparison;
 use crate::source::difference::{DifferenceKind, pin};
 use crate::source::listing::TreeListing;
-use crate::source::package::{CommitFiles, KeyDifference, Unread};
+use crate::source::package::{CommitFiles, EXCLUSION, KeyDifference, PACKAGING, Unread};
 use crate::text::quoted;
 
 pub const LOCK: &str = "Cargo.lock";
@@ -60,9 +60,9 @@ pub fn explain(
         Err(unread) => return comparison.postpone(unread, |it| it.path == path),
     };
     match file {
-        Some(file) => comparison.settle(path, file, "lock file", findings),
+        Some(file) => comparison.settle(path, file, PACKAGING, findings),
         None => {
-            comparison.prove("left out", |it| it.path == path && it.in_archive.is_none());
+            comparison.prove(EXCLUSION, |it| it.path == path && it.in_archive.is_none());
             for finding in findings {
                 comparison.add(path, None, None, DifferenceKind::Described(finding.into()));
             }

@@ -27,7 +27,7 @@ use crate::source::comparison::Comparison;
 use crate::source::difference::{Difference, DifferenceKind};
 use crate::source::listing::{TreeListing, directory_of, display};
 use crate::source::package::{
-    CommitFiles, Ecosystem, Identity, KeyDifference, Label, Package, Unread, join,
+    CommitFiles, Ecosystem, Identity, KeyDifference, Label, PACKAGING, Package, Unread, join,
 };
 use crate::source::placement::PlacedFile;
 use crate::text::quoted;
@@ -201,7 +201,7 @@ impl Crate<'_> {
             let message = "the crate says that it was packaged with uncommitted changes";
             findings.push(Finding::new(Code::DirtyWorkTree, message).on_path(path));
         }
-        comparison.settle(VCS_INFO.as_bytes(), file, "generated", findings);
+        comparison.settle(VCS_INFO.as_bytes(), file, PACKAGING, findings);
     }
 
     fn explain_original(&self, listing: &TreeListing, comparison: &mut Comparison) {
@@ -247,7 +247,7 @@ impl Crate<'_> {
                 let findings =
                     keys.into_iter().map(|it| it.into_finding(Code::ChangedManifest, &path));
                 let findings = findings.chain(self.wrong_top_directory(&path)).collect();
-                comparison.settle(MANIFEST.as_bytes(), self.generated, "generated", findings);
+                comparison.settle(MANIFEST.as_bytes(), self.generated, PACKAGING, findings);
             }
             Err(unread) => comparison.postpone(unread, |it| it.path == ORIGINAL.as_bytes()),
         }
@@ -293,7 +293,7 @@ impl Crate<'_> {
             let with_lf = || blob_id(node.id.kind(), &file.content()?.replace("\r\n", "\n"));
             file.is(node.id) || with_lf() == Some(node.id)
         };
-        comparison.prove("copied", |it| is_copy(it) && it.in_archive.is_some_and(is_true));
+        comparison.prove(PACKAGING, |it| is_copy(it) && it.in_archive.is_some_and(is_true));
         for changed in comparison.differences.iter_mut().filter(|it| is_copy(it)) {
             changed.in_commit = changed.in_commit.or(Some(node));
             changed.kind = DifferenceKind::Content;

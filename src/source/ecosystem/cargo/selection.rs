@@ -14,7 +14,7 @@ use crate::repo::{Mode, Node};
 use crate::source::comparison::Comparison;
 use crate::source::difference::{Difference, DifferenceKind, pin};
 use crate::source::listing::{TreeFile, TreeListing};
-use crate::source::package::{CommitFiles, GitIgnore, Patterns, Unread, parents};
+use crate::source::package::{CommitFiles, EXCLUSION, GitIgnore, Patterns, Unread, parents};
 use crate::text::quoted;
 
 /// Links to directories can stand for endless paths. Past so many, an omitted link is a finding.
@@ -106,7 +106,7 @@ impl<'a> Selection<'a> {
 
     pub fn explain_omissions(&mut self, commit: &mut CommitFiles, comparison: &mut Comparison) {
         let (mut unread, mut undecided) = (None, BTreeSet::new());
-        comparison.prove("left out", |it| {
+        comparison.prove(EXCLUSION, |it| {
             let Some(node) = it.in_commit.filter(|_| is_omission(it)) else { return false };
             self.leaves_out(commit, &it.path, node).unwrap_or_else(|cause| {
                 unread = Some(cause);
