@@ -7,6 +7,7 @@ use crate::support::*;
 /// `edit RESPONSE SED FLAGS` checks a changed copy of a real response, and `text` any other text.
 /// `tree SCRIPT FLAGS` checks the files of `v1`, in `p`, after the script has changed them.
 /// `lose REVISION RESPONSE FLAGS` checks a response against a clone that has all but one object.
+/// `lamp SCRIPT FLAGS` checks a real crate after the script has changed its files.
 /// `new` goes into a new repository, and `dump_of ID` checks a dump that names that commit there.
 const PRELUDE: &str = r#"
     repo=$EDGE/repo.git
@@ -28,6 +29,11 @@ const PRELUDE: &str = r#"
     commit() { git add -A; git commit -qm "$1" --allow-empty; git tag $1; }
     put() { git hash-object -w --literally --stdin -t $1; }
     dump_of() { edit commits/root "s/(\"commit\": ).*/\1\"$1\",/"; }
+    lamp() {
+        git clone -q $EDGE/../packages/cargo/repo.bundle r; repo=r
+        tar xf $EDGE/../packages/cargo/lamp-1.2.0.today.crate; mv lamp-1.2.0 p
+        (cd p; eval "$1"); archive p "${@:2}"
+    }
     other=$(printf %040d 1) root=$(sed -En 's/.*"commit": "(.*)".*/\1/p' $EDGE/commits/root.json)
     modify=ccea3f3e6d4b204fb9e0dcb6168aad71b820a682
 "#;
@@ -82,6 +88,11 @@ const CASES: &[(&str, &str)] = &[
     ("wrong-kind", "tree 'rm docs/latest; touch docs/latest'"),
     ("wrong-link-target", "tree 'ln -sfn draft.txt docs/latest'"),
     ("wrong-embedded-commit", "archive --rev light $EDGE/archive/git-archive-v1.zip"),
+    ("wrong-package", "lamp : --path plain"),
+    ("wrong-version", "lamp 'sed -i s/1.2.0/1.3.0/ Cargo.toml'"),
+    ("changed-manifest", "lamp 'sed -i s/2018/2021/ Cargo.toml'"),
+    ("changed-metadata", "lamp 'sed -i s/crates/other/ .cargo_vcs_info.json'"),
+    ("changed-lock", "lamp 'sed -i s/1.0.15/1.0.14/ Cargo.lock'"),
     ("unsafe-path", "unpack; touch p/x; archive --rev v1 <(tar cP --transform s,^p/x,../x, p)"),
     ("repeated-name", "unpack; archive --rev v1 <(tar c --hard-dereference p p/src/lantern.c)"),
     ("outside-top-directory", "unpack; touch x; archive --rev v1 <(tar c p x)"),
@@ -142,6 +153,7 @@ const CASES: &[(&str, &str)] = &[
         archive <(git archive $(git commit-tree -m fork a^{tree}))"),
     ("unproven-expansion", "new; echo 'v export-subst' >.gitattributes; echo '$Format:%ar$' >v
         commit a; archive <(git archive a)"),
+    ("unproven-lock", "lamp 'rm .cargo_vcs_info.json; cd ../r; git rm -q Cargo.lock; commit a' --rev a"),
     ("submodule-not-checked", "new; touch f; git add f; git update-index --add --cacheinfo 160000,$other,lib
         git commit -qm a; mkdir lib; touch lib/x; archive --rev main <(tar c f lib)"),
 
@@ -150,6 +162,7 @@ const CASES: &[(&str, &str)] = &[
     ("subdirectory-listing", "dumps $EDGE/tree/recursive-subdirectory.json"),
     ("filed-under-abbreviation", "cp $EDGE/commits/root.json ${modify::8}.json; dumps ${modify::8}.json"),
     ("untagged-commit", "archive <(git -C $repo archive $root)"),
+    ("dirty-work-tree", r#"lamp "sed -i '/sha1/i \"dirty\": true,' .cargo_vcs_info.json""#),
     ("stale-accept", r"printf 'git-crosscheck accept 1\nextra-file x\n' >known; tree : --accept known"),
 ];
 
