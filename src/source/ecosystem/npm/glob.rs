@@ -1,0 +1,148 @@
+//! Patterns as minimatch reads them for npm: with braces, without regard to case, and with
+//! wildcards that match a leading dot.
+
+use gix::glob::wildmatch;
+
+/// Braces may spell out this many patterns.
+const MAX_ALTERNATIVES: usize = 256;
+
+pub struct Glob {
+    /// Whether it began with an odd number of `!`.
+    pub is_negated: bool,
+    alternatives: Vec<Vec<Segment>>,
+}
+
+/// What stands between two slashes.
+enum Segment {
+    /// `**`
+    AnyDepth,
+    OneOf(Vec<String>),
+    /// `!(a|b)`
+    NoneOf(Vec<String>),
+    /// Syntax that is not read here. It matches only in a negated pattern, so that among ignore
+    /// rules it never excuses an omission.
+    Unknown,
+}
+
+impl Glob {
+    pub fn new(pattern: &str) -> Self {
+        let body = pattern.trim_start_matches('!');
+        let is_negated = (pattern.len() - body.len()) % 2 == 1;
+        let alternatives = match expand(&body.to_lowercase(), ("{", ',', '}')) {
+            Some(all) => all.iter().map(|it| split(it).map(Segment::new).collect()).collect(),
+            None => vec![vec![Segment::Unknown]],
+        };
+        Self { is_negated, alternatives }
+    }
+
+    /// Whether it has no slash, except at its end.
+    pub fn is_relative(&self) -> bool {
+        self.alternatives.iter().any(|segments| match &segments[..] {
+            [_, Segment::OneOf(last)] => *last == [""],
+            _ => segments.len() == 1,
+        })
+    }
+
+    /// With `is_partial`, `path` need only lead to something that matches.
+    pub fn matches(&self, path: &str, is_partial: bool) -> bool {
+        let path = path.to_lowercase();
+        let names = Vec::from_iter(path.split('/'));
+        self.alternatives.iter().any(|segments| self.matches_names(segments, &names, is_partial))
+    }
+
+    /// Like [`Self::matches`], but a pattern without a slash is held against the last name.
+    pub fn matches_anywhere(&self, path: &str, is_partial: bool) -> bool {
+        let path = path.to_lowercase();
+        let names = Vec::from_iter(path.split('/'));
+        let last = [names.iter().copied().rfind(|name| !name.is_empty()).unwrap_or_default()];
+        self.alternatives.iter().any(|segments| {
+            let names = if segments.len() == 1 { &last[..] } else { &names };
+            self.matches_names(segments, names, is_partial)
+        })
+    }
+
+    fn matches_names(&self, segments: &[Segment], names: &[&str], is_partial: bool) -> bool {
+        // Each number of names that the segments so far can account for, in ascending order.
+        let mut ends = vec![0];
+        for (at, segment) in segments.iter().enumerate() {
+            let Some(&first) = ends.first() else { return false };
+            if is_partial && ends.last() == Some(&names.len()) {
+                return true;
+            }
+            if let Segment::AnyDepth = segment {
+                // At the end it takes at least one name.
+                ends = (first + usize::from(at + 1 == segments.len())..=names.len()).collect();
+            } else {
+                let fits = |name: &&str| segment.matches(name).unwrap_or(self.is_negated);
+                ends.retain(|&end| names.get(end).is_some_and(fits));
+                ends.iter_mut().for_each(|end| *end += 1);
+            }
+        }
+        ends.iter().any(|&end| matches!(names[end..], [] | [""]))
+    }
+}
+
+impl Segment {
+    fn new(text: &str) -> Self {
+        if text == "**" {
+            return Self::AnyDepth;
+        }
+        let negated = text.strip_prefix("!(").and_then(|rest| rest.strip_suffix(')'));
+        let choice = negated.map_or_else(|| text.into(), |inside| format!("@({inside})"));
+        let is_plain = |it: &String| {
+            let has_odd_class = it.rfind('[') > it.rfind(']') || it.contains("[:");
+            !has_odd_class && !["!(", "?(", "*(", "+(", "@("].iter().any(|open| it.contains(open))
+        };
+        match expand(&choice, ("@(", '|', ')')).filter(|all| all.iter().all(is_plain)) {
+            Some(all) if negated.is_some() => Self::NoneOf(all),
+            Some(all) => Self::OneOf(all),
+            None => Self::Unknown,
+        }
+    }
+
+    fn matches(&self, name: &str) -> Option<bool> {
+        let (Self::OneOf(patterns) | Self::NoneOf(patterns)) = self else { return None };
+        if name.is_empty() {
+            return Some(*patterns == [""]);
+        }
+        // Git's matcher counts bytes, so each character beyond ASCII is given a single one.
+        let is_match = |pattern: &String| {
+            let others = Vec::from_iter(pattern.chars().filter(|it| !it.is_ascii()));
+            let byte = |it: char| match others.iter().take(127).position(|&other| other == it) {
+                Some(at) => 128 + at as u8,
+                None if it.is_ascii() => it as u8,
+                None => u8::MAX,
+            };
+            let [pattern, name] = [pattern, name].map(|it| Vec::from_iter(it.chars().map(byte)));
+            wildmatch(pattern[..].into(), name[..].into(), wildmatch::Mode::empty())
+        };
+        Some(patterns.iter().any(is_match) == matches!(self, Self::OneOf(_)))
+    }
+}
+
+/// Splits at each run of slashes.
+fn split(pattern: &str) -> impl Iterator<Item = &str> {
+    let last = pattern.matches('/').count();
+    let names = pattern.split('/').enumerate();
+    names.filter(move |&(at, name)| !name.is_empty() || at == 0 || at == last).map(|it| it.1)
+}
+
+/// Spells out each group of choices. It gives up on too many, on a range, and on a group that has
+/// an escape or, for braces, no comma.
+fn expand(pattern: &str, (open, separator, close): (&str, char, char)) -> Option<Vec<String>> {
+    let (mut done, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
+    for _ in 0..2 * MAX_ALTERNATIVES {
+        let Some(pattern) = pending.pop() else { return Some(done) };
+        let Some((before, rest)) = pattern.rsplit_once(open) else {
+            done.push(pattern);
+            continue;
+        };
+        let (choices, after) = rest.split_once(close)?;
+        if pattern.contains('\\') || open == "{" && !choices.contains(separator) {
+            return None;
+        }
+        let choices = choices.split(separator).take(2 * MAX_ALTERNATIVES);
+        pending.extend(choices.map(|choice| format!("{before}{choice}{after}")));
+    }
+    None
+}
