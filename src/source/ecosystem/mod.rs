@@ -1,12 +1,13 @@
 //! The packaging tools whose rules we know, one file or folder for each.
 
 mod cargo;
+mod npm;
 
 use super::archive::{FileData, SourceArchive};
 use super::package::{Ecosystem, Package};
 
 /// The first that recognizes an archive explains it.
-pub const ALL: &[Ecosystem] = &[cargo::ECOSYSTEM];
+pub const ALL: &[Ecosystem] = &[cargo::ECOSYSTEM, npm::ECOSYSTEM];
 
 /// The package that `archive` is. What Git made is none, whatever files the commit has.
 pub fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {

@@ -1,6 +1,7 @@
 //! `source` on what the real packaging tools made of our own projects, and on edited copies.
 
 mod crates;
+mod npm;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
