@@ -203,7 +203,7 @@ impl Search<'_> {
                     .repos
                     .iter()
                     .flat_map(|repo| Lack::of_branches_and_tags(repo.origin()));
-                Err(vec![Finding::new(Code::NoRevision, message).hint(hint).lacking(refs)])
+                Err(vec![Finding::new(Code::MissingCommit, message).hint(hint).lacking(refs)])
             }
         }
     }

@@ -129,7 +129,7 @@ fn harm(package: &mut Contents, choices: &mut Choices) -> Option<Expected> {
             package.top = top;
             package.replace("Cargo.toml", &version, "version = '9.0.0'")?;
             let names_commit = package.files.contains_key(".cargo_vcs_info.json");
-            expect(if names_commit { "wrong-version" } else { "no-revision" }, "9.0.0")
+            expect(if names_commit { "wrong-version" } else { "missing-commit" }, "9.0.0")
         }
         _ => {
             package.files.get("src/main.rs")?;
@@ -202,7 +202,7 @@ fn a_commit_that_no_branch_or_tag_leads_to_passes_in_no_way() {
     );
     let run = |name| failures(&check(&scratch.path("r"), contents(name).pack(), |_| {}));
     assert_eq!(run(LAMP), ["unreachable-commit"]);
-    assert_eq!(run(OLD_PLAIN), ["no-revision"]);
+    assert_eq!(run(OLD_PLAIN), ["missing-commit"]);
 }
 
 #[test]
