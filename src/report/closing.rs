@@ -1,6 +1,6 @@
 //! The lines that end a report: what the run was compared with, and its summary.
 
-use super::{Columns, RepairInfo, Report, SourceInfo, Verdict, packages};
+use super::{Columns, RepairInfo, Report, SourceInfo, Verdict};
 use crate::text::{counted, grouped, printable, shell_word};
 
 /// How many of the paths that one attribute explains are named.
@@ -19,7 +19,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
 
 /// What the run was compared with, and what it wrote.
 pub(super) fn context_lines(report: &Report) -> Vec<String> {
-    let mut lines = Vec::from_iter(packages::context_line(report));
+    let mut lines = Vec::from_iter(unpinned_note(report));
     if let Some(source) = &report.source {
         let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained, .. } =
             source;
@@ -60,6 +60,14 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
         lines.push(format!("checked the copy in {directory}"));
     }
     lines
+}
+
+fn unpinned_note(report: &Report) -> Option<String> {
+    let is_compared = report.packages.as_ref()?.iter().any(|package| package.source.is_some());
+    (is_compared && !report.packages_run.as_ref()?.has_repository_pins).then(|| {
+        "each package was compared with the repository that it names; --write-accept FILE pins those"
+            .into()
+    })
 }
 
 /// What the summary counts.

@@ -60,14 +60,6 @@ pub(crate) struct PackagesRun {
     pub needs_no_comparison: bool,
 }
 
-pub(super) fn context_line(report: &Report) -> Option<String> {
-    let is_compared = report.packages.as_ref()?.iter().any(|package| package.source.is_some());
-    (is_compared && !report.packages_run.as_ref()?.has_repository_pins).then(|| {
-        "each package was compared with the repository that it names; --write-accept FILE pins those"
-            .into()
-    })
-}
-
 pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     let packages = report.packages.as_deref().unwrap_or_default();
     let mut rest = report.clone();
