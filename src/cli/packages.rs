@@ -1,0 +1,89 @@
+//! `git-crosscheck packages`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::fetch::FetchFlags;
+use super::reporting::Reporting;
+use super::{Clones, Terminal, input_at};
+use crate::packages::Run;
+use crate::{PackagesOptions, Verdict};
+
+const EXAMPLES: &str = "\
+Examples:
+  git-crosscheck packages --fetch Cargo.lock
+  git-crosscheck packages --fetch --from downloads requirements.txt
+  git-crosscheck packages --fetch --write-accept packages.accept package-lock.json
+  git-crosscheck packages --fetch --since <(git show main:uv.lock) --from downloads uv.lock
+  git-crosscheck packages --repo . dist/";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("repos", |repo| repo.help("A clone for the packages that name one of its remotes. Repeat it for several")))]
+pub struct Packages {
+    /// A Cargo.lock, uv.lock, pylock.toml, poetry.lock, requirements.txt or package-lock.json; or a
+    /// package, or a directory of packages
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Look for locked packages in DIR too, beside the caches of Cargo and npm
+    #[arg(long, value_name = "DIR")]
+    from: Vec<PathBuf>,
+    /// Check only what was added or changed since this earlier lock file
+    #[arg(long, value_name = "LOCKFILE")]
+    since: Option<PathBuf>,
+    /// Show how changed text differs; in the report for people, with --verbose
+    #[arg(long)]
+    diff: bool,
+    #[command(flatten)]
+    fetch: FetchFlags,
+    #[command(flatten)]
+    clones: Clones,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+impl Packages {
+    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+        let read = self.inputs.iter().chain(&self.since).chain(&self.from);
+        let policy = self.reporting.begin(&Vec::from_iter(read.cloned()), &self.clones.repos)?;
+        if let Some(path) = self.from.iter().find(|path| !path.exists()) {
+            bail!("--from {} does not exist", path.display());
+        }
+        let options = PackagesOptions {
+            clones: self.fetch.directory(),
+            from: self.from,
+            cargo_home: directory(&["CARGO_HOME"], ".cargo"),
+            npm_cache: directory(
+                &["npm_config_cache", "NPM_CONFIG_CACHE"],
+                if cfg!(windows) { "AppData/Local/npm-cache" } else { ".npm" },
+            ),
+            since: self.since.as_deref().map(input_at),
+            diff: self.diff,
+            limits: self.clones.limits(),
+            policy,
+            jobs: self.clones.jobs,
+            ..PackagesOptions::default()
+        };
+        let repos = if self.clones.repos.is_empty() { Vec::new() } else { self.clones.open()? };
+        let inputs: Vec<_> = self.inputs.iter().map(|path| input_at(path)).collect();
+        let mut fetcher = self.fetch.fetcher()?;
+
+        let mut run = Run::new(&repos, &inputs, &options);
+        loop {
+            let wanted = terminal.with_progress(&options.progress, || run.check());
+            if !fetcher.as_mut().is_some_and(|fetcher| fetcher.fetch(&wanted, terminal)) {
+                break;
+            }
+        }
+        let report = run.finish(fetcher.as_ref().map(|fetcher| &fetcher.failures));
+        self.reporting.finish(report, &self.inputs, terminal)
+    }
+}
+
+/// The first of `variables` that is set, or else a directory in the user's home.
+fn directory(variables: &[&str], in_home: &str) -> Option<PathBuf> {
+    let set = variables.iter().filter_map(std::env::var_os).find(|value| !value.is_empty());
+    set.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(in_home)))
+}

@@ -1,0 +1,380 @@
+//! The facts about one package, before any waiver.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::checksum::{Algorithm, Checksum, fingerprint};
+use super::files::Files;
+use super::jobs::Job;
+use super::lock::{Entry, LockedFile, Source};
+use super::submodules;
+use crate::clones::{CloneFinder, FoundClone, RepoUrl, Wanted};
+use crate::finding::{Class, Code, Finding, Pin};
+use crate::input::Input;
+use crate::policy::{AcceptList, PackageName, Registry};
+use crate::repo::{ObjectId, Repository};
+use crate::report::SourceInfo;
+use crate::source::{Examination, Label, Scanned, SourceOptions};
+use crate::text::{counted, quoted};
+
+/// The subject of a pin on all the bytes of a package's file.
+pub const WHOLE_PACKAGE: &str = "checksum";
+
+#[derive(Default)]
+pub struct Checked {
+    /// Unless the input is no package.
+    pub package: Option<PackageName>,
+    pub name: String,
+    pub version: String,
+    pub repository: Option<RepoUrl>,
+    pub source: Option<SourceInfo>,
+    pub findings: Vec<Finding>,
+    /// How many of its files are here, and how many of those were compared to the end.
+    pub files: usize,
+    pub compared: usize,
+    /// For each file that `source` could not pass even with waivers: why, and its checksum.
+    pub shortfalls: Vec<(&'static str, String)>,
+    /// What the directory of clones is known to lack.
+    pub wanted: Wanted,
+}
+
+pub struct Checker<'a> {
+    pub files: &'a Files,
+    pub finder: &'a CloneFinder<'a>,
+    pub accept: Option<&'a AcceptList>,
+    pub options: &'a SourceOptions,
+}
+
+impl Checker<'_> {
+    pub fn check(&self, job: &Job) -> Checked {
+        let mut checked = Checked::default();
+        let (input, line): (Option<Arc<str>>, _) = match job {
+            Job::Locked { lock, line, entry } => {
+                self.check_entry(entry, lock, &mut checked);
+                (Some(lock.clone()), Some(*line))
+            }
+            Job::File(input) => {
+                checked.name = input.name().into();
+                self.check_file(input, None, &mut checked);
+                (Some(input.name().into()), None)
+            }
+            Job::Unreadable(finding) => {
+                checked.name = finding.input.as_deref().unwrap_or_default().into();
+                checked.findings.push((**finding).clone().needing_pin());
+                (finding.input.clone(), None)
+            }
+        };
+        let scope: Option<Arc<str>> = checked.package.as_ref().map(|name| name.as_str().into());
+        for finding in &mut checked.findings {
+            finding.input = input.clone();
+            if line.is_some() {
+                (finding.member, finding.excerpt) = (None, None);
+                (finding.line, finding.column) = (line, None);
+            }
+            // No line that names no package may pass it.
+            finding.pin = finding.pin.take().filter(|_| scope.is_some());
+            if let Some(pin) = &mut finding.pin {
+                pin.package = scope.clone();
+            }
+        }
+        checked
+    }
+
+    fn check_entry(&self, entry: &Entry, lock: &str, checked: &mut Checked) {
+        checked.package = Some(entry.package.clone());
+        (checked.name, checked.version) = (without_password(&entry.name), entry.version.clone());
+        match &entry.source {
+            Source::Registry(_) => {}
+            Source::Elsewhere(source) => {
+                return checked.findings.push(unpinned_source(entry, source));
+            }
+            Source::Unreadable(why) => {
+                let message = format!("the entry cannot be read: {why}");
+                return checked.findings.push(Finding::new(Code::UnreadableEntry, message));
+            }
+            Source::Member => return,
+        }
+        checked.findings.extend(no_checksum(entry));
+        let located = self.files.locate(entry, lock);
+        checked.findings.extend(located.findings);
+        for (path, file) in &located.found {
+            let start = checked.findings.len();
+            self.check_file(&Input::Path(path.clone()), Some((entry, file)), checked);
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            for finding in checked.findings[start..].iter_mut().filter(|_| entry.files.len() > 1) {
+                finding.message += &format!(", in {name}");
+            }
+        }
+    }
+
+    fn check_file(
+        &self,
+        input: &Input,
+        locked: Option<(&Entry, &LockedFile)>,
+        checked: &mut Checked,
+    ) {
+        log::debug!("checking {:?} for {:?}", input.name(), checked.name);
+        checked.files += 1;
+        let scanned = Scanned::read(input, self.options);
+        let label = scanned.label();
+        let registry = label.as_ref().and_then(registry_of);
+        let (Some(label), Some(registry)) = (&label, registry) else {
+            checked.findings.extend_from_slice(scanned.findings());
+            let code =
+                if locked.is_some() { Code::NotTheLockedPackage } else { Code::UnknownInput };
+            let message =
+                format!("{} is no crate, sdist, wheel or npm package", quoted(&input.name()));
+            return checked.findings.push(Finding::new(code, message));
+        };
+        let package = PackageName::new(registry, &label.name);
+        match locked {
+            Some((entry, _)) if entry.package != package || !entry.has_version(&label.version) => {
+                return checked.findings.push(not_the_locked_package(entry, &package, label));
+            }
+            Some(_) => {}
+            None => (checked.name, checked.version) = (label.name.clone(), label.version.clone()),
+        }
+
+        let start = checked.findings.len();
+        let url = self.choose_repository(&package, label, checked);
+        let examination = url.and_then(|url| self.compare(&scanned, &url, checked));
+        let shortfall = examination.as_ref().and_then(|examination| examination.shortfall);
+        match examination {
+            Some(Examination { findings, source, .. }) => {
+                checked.findings.extend(findings);
+                checked.source = checked.source.take().or(source);
+                checked.compared += usize::from(shortfall.is_none());
+            }
+            None => checked.findings.extend_from_slice(scanned.findings()),
+        }
+        checked.package = Some(package);
+
+        // What has no content of its own to pin can be accepted for this very file, by hand.
+        let lacks_pin = |finding: &&mut Finding| {
+            let is_undecided = matches!(finding.class, Class::Invalid | Class::Unverifiable);
+            is_undecided && finding.pin.is_none() && finding.code.can_be_allowed()
+        };
+        let unpinned = Vec::from_iter(checked.findings[start..].iter_mut().filter(lacks_pin));
+        if unpinned.is_empty() && shortfall.is_none() {
+            return;
+        }
+        let checksum = locked.and_then(|(_, file)| file.checksum.clone());
+        let checksum =
+            checksum.or_else(|| Algorithm::Sha256.of(input).ok()).map(|one| one.to_string());
+        for finding in unpinned {
+            finding.pin = checksum.as_ref().map(|checksum| manual_pin(WHOLE_PACKAGE, checksum));
+        }
+        checked.shortfalls.extend(shortfall.map(|why| (why, checksum.unwrap_or_default())));
+    }
+
+    /// A pin always wins over what the package names. So does the choice for its first file, since
+    /// a report shows one repository for each package.
+    fn choose_repository(
+        &self,
+        package: &PackageName,
+        label: &Label,
+        checked: &mut Checked,
+    ) -> Option<RepoUrl> {
+        let named = label.repository.as_deref().and_then(RepoUrl::parse);
+        let pinned = self.accept.map(|accept| accept.repositories_of(package)).unwrap_or_default();
+        let pin = pinned.iter().find(|&&pin| Some(pin) == named.as_ref()).or(pinned.first());
+        let is_first = checked.repository.is_none();
+        let chosen = checked.repository.take().or(pin.copied().cloned()).or(named.clone());
+        match (&chosen, &named) {
+            (Some(chosen), Some(named)) if chosen != named => {
+                let whose = if pin == Some(&chosen) {
+                    "the accept file pins"
+                } else {
+                    "another of its files names"
+                };
+                let message = format!("it names the repository {named}, but {whose} {chosen}");
+                let finding = Finding::new(Code::WrongRepository, message).hint(
+                    "if the project has moved, change its `repository` line in the accept file",
+                );
+                let finding = finding.claimed(named.to_string()).actual(chosen.to_string());
+                let pin = Some(manual_pin("named", &named.to_string().to_ascii_lowercase()));
+                checked.findings.push(Finding { pin, ..finding });
+            }
+            (Some(chosen), _)
+                if is_first
+                    && pin.is_none()
+                    && self.accept.is_some_and(AcceptList::pins_repositories) =>
+            {
+                let message = format!("the accept file does not pin {chosen} as its repository");
+                let finding = Finding::new(Code::UnpinnedRepository, message).hint(
+                    "if that is the project's own repository, pin it with --write-accept FILE",
+                );
+                let pin = Pin {
+                    is_consequence: true,
+                    ..Pin::new("named", chosen.to_string().to_ascii_lowercase())
+                };
+                checked.findings.push(Finding { pin: Some(pin.into()), ..finding });
+            }
+            (Some(_), _) => {}
+            (None, _) => {
+                let message = match &label.repository {
+                    Some(text) => format!(
+                        "its repository, {}, is no https URL on a named host",
+                        quoted(&without_password(text))
+                    ),
+                    None => "it names no repository".into(),
+                };
+                let hint = format!(
+                    "supply it with this line in the accept file: {package} repository URL"
+                );
+                checked.findings.push(Finding::new(Code::NoRepository, message).hint(hint));
+            }
+        }
+        checked.repository.clone_from(&chosen);
+        chosen
+    }
+
+    fn compare(
+        &self,
+        scanned: &Scanned,
+        url: &RepoUrl,
+        checked: &mut Checked,
+    ) -> Option<Examination> {
+        let clone = match self.finder.open(url) {
+            Ok(Some(clone)) => clone,
+            Ok(None) => {
+                checked.wanted.entry(url.clone()).or_default().refs = true;
+                checked
+                    .findings
+                    .push(Finding::new(Code::NoClone, format!("there is no clone of {url}")));
+                return None;
+            }
+            Err(error) => {
+                let finding =
+                    Finding::new(Code::NoClone, format!("the clone of {url} is damaged: {error}"));
+                checked.findings.push(finding.hint("remove it, and run with --fetch"));
+                return None;
+            }
+        };
+        let repos = std::slice::from_ref::<Repository>(&clone);
+        let (mut urls, mut clones) = (Vec::new(), Vec::new());
+        let mut examination = loop {
+            let examination = scanned.examine(repos, &clones, self.options);
+            let known = clones.len();
+            for found in self.submodules(&examination, url, &mut checked.wanted) {
+                if !urls.contains(&found)
+                    && let Ok(Some(clone)) = self.finder.open(&found)
+                    && let Ok(own) = Repository::open(clone.path())
+                {
+                    urls.push(found);
+                    clones.push(own);
+                }
+            }
+            if clones.len() == known {
+                break examination;
+            }
+        };
+        let used = std::iter::once((url, &*clone)).chain(urls.iter().zip(&clones));
+        for (url, repo) in used.filter(|(url, _)| self.finder.given(url).is_none()) {
+            want_lacks(&mut examination.findings, url, repo, &mut checked.wanted);
+        }
+        let lacks_refs =
+            |finding: &Finding| matches!(finding.code, Code::UnreachableCommit | Code::NoRevision);
+        if matches!(clone, FoundClone::InDirectory(_))
+            && examination.findings.iter().any(lacks_refs)
+        {
+            checked.wanted.entry(url.clone()).or_default().refs = true;
+        }
+        checked.wanted.retain(|url, _| self.finder.given(url).is_none());
+        Some(examination)
+    }
+
+    /// The repositories of the submodules that were not checked, as far as we have them.
+    fn submodules(
+        &self,
+        examination: &Examination,
+        url: &RepoUrl,
+        wanted: &mut Wanted,
+    ) -> BTreeSet<RepoUrl> {
+        let commit =
+            examination.source.as_ref().map(|source| ObjectId::from_hex(source.commit.as_bytes()));
+        let Some(Ok(commit)) = commit else { return BTreeSet::new() };
+        let unchecked =
+            examination.findings.iter().filter(|finding| finding.code == Code::SubmoduleNotChecked);
+        let paths = unchecked.filter_map(|finding| finding.path.as_deref());
+        paths
+            .filter_map(|path| submodules::find(self.finder, (url.clone(), commit), path, wanted))
+            .collect()
+    }
+}
+
+/// Moves what `repo` lacks from `findings` to `wanted`. A commit that the package names is never
+/// wanted by its id: only a branch or a tag may bring it.
+fn want_lacks(findings: &mut [Finding], url: &RepoUrl, repo: &Repository, wanted: &mut Wanted) {
+    for finding in findings {
+        let own = finding.lacks.extract_if(.., |lack| lack.origin.path == repo.path());
+        for lack in own {
+            let wants = wanted.entry(url.clone()).or_default();
+            match ObjectId::from_hex(lack.want.as_bytes()) {
+                Ok(id) if lack.is_blob => drop(wants.blobs.insert(id)),
+                _ => wants.refs = true,
+            }
+        }
+    }
+}
+
+fn registry_of(label: &Label) -> Option<Registry> {
+    match label.form {
+        "crate" => Some(Registry::Cargo),
+        "npm" => Some(Registry::Npm),
+        "sdist" | "wheel" => Some(Registry::Pypi),
+        _ => None,
+    }
+}
+
+fn manual_pin(subject: &str, content: &str) -> Box<Pin> {
+    Box::new(Pin { is_manual: true, ..Pin::new(subject, content) })
+}
+
+fn not_the_locked_package(entry: &Entry, package: &PackageName, label: &Label) -> Finding {
+    let actual = format!("{package}@{}", label.version);
+    let message = format!("the file with its checksum is {}", quoted(&actual));
+    let finding = Finding::new(Code::NotTheLockedPackage, message);
+    finding.claimed(format!("{}@{}", entry.package, entry.version)).actual(actual)
+}
+
+fn no_checksum(entry: &Entry) -> Option<Finding> {
+    let without = entry.files.iter().filter(|file| file.checksum.is_none()).count();
+    let message = if without == entry.files.len() {
+        "the lock file has no checksum for it".into()
+    } else if without > 0 {
+        format!("the lock file has no checksum for {} of it", counted(without, "file"))
+    } else {
+        return None;
+    };
+    let pin = Some(manual_pin("version", &entry.version.to_ascii_lowercase()));
+    Some(Finding { pin, ..Finding::new(Code::NoChecksum, message) })
+}
+
+fn unpinned_source(entry: &Entry, source: &str) -> Finding {
+    let source = without_password(source);
+    // The files count too, since an installer takes them from wherever they say.
+    let files = entry.files.iter().filter(|file| file.checksum.is_some() || file.url.is_some());
+    let files = Vec::from_iter(files.map(|LockedFile { url, checksum, .. }| {
+        let checksum = checksum.as_ref().map(Checksum::to_string);
+        format!("{} {}", url.as_deref().unwrap_or_default(), checksum.unwrap_or_default())
+    }));
+    let content = if files.is_empty() { "none".into() } else { fingerprint(&files.join("\n")) };
+    Finding::new(
+        Code::UnpinnedSource,
+        format!("it comes from {}, not from a registry", quoted(&source)),
+    )
+    .hint("review that source, and record it with --write-accept FILE")
+    .claimed(source.clone())
+    .pinned(source, content)
+}
+
+/// `text` without what stands before the host in its URL, which may be a token.
+fn without_password(text: &str) -> String {
+    let Some((scheme, rest)) = text.split_once("://") else { return text.into() };
+    let authority = rest.split(['/', '\\', '?', '#', ' ', ',']).next().unwrap_or_default();
+    match authority.rsplit_once('@') {
+        Some((user, _)) if user != "git" => format!("{scheme}://{}", &rest[user.len() + 1..]),
+        _ => text.into(),
+    }
+}

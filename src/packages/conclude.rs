@@ -1,0 +1,148 @@
+//! Applies the waivers to each package, and adds them all up.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::PackagesOptions;
+use super::check::{Checked, WHOLE_PACKAGE};
+use super::jobs::Jobs;
+use super::lock::Source;
+use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::finding::{Code, Examined, Finding};
+use crate::policy::{Judge, Judged, PackagesSeen, accept_line};
+use crate::report::{PackageInfo, PackagesRun, Report, Tally, Verdict, suggest_fetch};
+
+/// Why each repository could not be fetched. `None` stands for a run that did not try.
+pub type Failures<'a> = Option<&'a BTreeMap<RepoUrl, String>>;
+
+pub fn report(
+    jobs: &Jobs,
+    all: Vec<Checked>,
+    finder: &CloneFinder,
+    failures: Failures,
+    options: &PackagesOptions,
+) -> Report {
+    let judge = Judge::new(&options.policy);
+    let seen = seen(jobs, &all);
+    let (mut tally, mut packages) = (Tally::default(), Vec::new());
+    let (mut wanted, mut commands) = (Wanted::new(), BTreeSet::new());
+    let (mut findings_so_far, mut are_all_sources) = (0, true);
+    for mut checked in all {
+        let mut info = PackageInfo {
+            name: std::mem::take(&mut checked.name),
+            version: std::mem::take(&mut checked.version),
+            verdict: Verdict::Invalid,
+            waived: false,
+            repository: checked.repository.as_ref().map(RepoUrl::to_string),
+            source: checked.source.take(),
+            findings: 0..0,
+        };
+        are_all_sources &=
+            checked.findings.iter().any(|finding| finding.code == Code::UnpinnedSource);
+        let mut judged = judge.judge(std::mem::take(&mut checked.findings));
+        judged.standing.extend(shortfall(&checked, &judged));
+        info.verdict = Verdict::of(&judged.standing);
+        info.waived = info.verdict == Verdict::Verified && judged.has_waived();
+        if info.verdict != Verdict::Verified {
+            advise(&mut judged.standing, &checked, failures);
+            commands.extend(suggest_fetch(&mut judged.standing, None));
+            for (url, wants) in checked.wanted.iter().filter(|_| failures.is_none()) {
+                wanted.entry(url.clone()).or_default().add(wants);
+            }
+        }
+        let title: Arc<str> = info.title().into();
+        judged.standing.iter_mut().for_each(|finding| finding.package = Some(title.clone()));
+        info.findings = findings_so_far..findings_so_far + judged.standing.len();
+        findings_so_far = info.findings.end;
+        let is_compared = checked.compared > 0 && checked.compared == checked.files;
+        tally.add_document(judged, if is_compared { Examined::Yes } else { Examined::No });
+        packages.push(info);
+    }
+    if options.progress.is_cancelled() {
+        tally.add_findings(
+            judge.judge(vec![Finding::new(Code::Cancelled, "the run was cancelled")]),
+        );
+    }
+    tally.summary.skipped = jobs.skipped.len();
+    tally.packages = Some(PackagesRun {
+        seen,
+        has_repository_pins: options
+            .policy
+            .accept
+            .as_ref()
+            .is_some_and(|list| list.pins_repositories()),
+        needs_no_comparison: are_all_sources && (options.since.is_some() || !packages.is_empty()),
+    });
+    let mut report = tally.finish(&judge);
+    commands
+        .extend(wanted.iter().filter_map(|(url, wants)| finder.command(url, wants)).map(Arc::from));
+    // A repository that is gone must not keep the others from being fetched.
+    report.fetch = (!commands.is_empty()).then(|| Vec::from_iter(commands).join("; ").into());
+    report.packages = Some(packages);
+    report
+}
+
+fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
+    let mut seen = PackagesSeen { registries: jobs.registries.clone(), ..PackagesSeen::default() };
+    let unchanged = jobs.skipped.iter().filter(|entry| entry.source != Source::Member);
+    seen.unsettled.extend(unchanged.map(|entry| entry.package.clone()));
+    for checked in all {
+        let Some(package) = &checked.package else { continue };
+        let hides_others = |finding: &Finding| {
+            let is_own = finding.pin.as_ref().is_some_and(|pin| pin.subject != WHOLE_PACKAGE);
+            finding.fails() && !is_own
+        };
+        if checked.compared < checked.files || checked.findings.iter().any(hides_others) {
+            seen.unsettled.insert(package.clone());
+        }
+        if let Some(url) = &checked.repository {
+            seen.repositories.entry(package.clone()).or_default().insert(url.clone());
+        }
+    }
+    if all.iter().any(|checked| checked.package.is_none()) {
+        seen.registries.clear();
+    } else {
+        let of_files = all.iter().filter_map(|checked| Some(checked.package.as_ref()?.registry));
+        seen.registries.extend(of_files);
+    }
+    seen
+}
+
+/// A file that was not compared to its end passes only through a pin on all of its bytes.
+fn shortfall(checked: &Checked, judged: &Judged) -> Option<Finding> {
+    let pins = || judged.accepted.iter().filter_map(|finding| finding.pin.as_deref());
+    let is_pinned = |checksum| pins().any(|pin| pin.is_manual && pin.content == checksum);
+    let (why, _) = checked.shortfalls.iter().find(|(_, checksum)| !is_pinned(&**checksum))?;
+    if judged.standing.iter().any(Finding::fails) {
+        return None;
+    }
+    let waived = judged.standing.iter().chain(&judged.accepted).next();
+    let finding = Finding::new(Code::NothingChecked, format!("nothing is proven: {why}"));
+    let (input, line) = waived.map_or((None, None), |waived| (waived.input.clone(), waived.line));
+    Some(Finding { input, line, ..finding })
+}
+
+/// Gives the hints of `source` the flags and the accept lines of `packages`.
+fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
+    let urls = || checked.wanted.keys().chain(&checked.repository);
+    let failure = failures.and_then(|failures| urls().find_map(|url| failures.get(url)));
+    let may_fetch = failures.is_none() && !checked.wanted.is_empty();
+    for finding in findings.iter_mut().filter(|finding| finding.fails()) {
+        finding.hint.take_if(|hint| hint.contains("--rev") || hint.contains("--path"));
+        let is_about_clone = finding.pin.as_ref().is_some_and(|pin| pin.subject == WHOLE_PACKAGE)
+            || matches!(finding.code, Code::MissingBlob | Code::SubmoduleNotChecked);
+        if is_about_clone && may_fetch {
+            finding.hint = Some("pass --fetch".into());
+            continue;
+        } else if is_about_clone && let Some(failure) = failure {
+            finding.message += &format!("; {failure}");
+        }
+        if finding.pin.as_ref().is_some_and(|pin| pin.is_manual)
+            && let Some(line) = accept_line(finding)
+        {
+            let first =
+                finding.hint.as_ref().map(|hint| format!("{hint}; or ")).unwrap_or_default();
+            finding.hint = Some(format!("{first}to pass it unproven, accept: {line}").into());
+        }
+    }
+}

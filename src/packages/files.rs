@@ -1,0 +1,193 @@
+//! Finds the files of a locked package on this machine, by their checksums.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::PackagesOptions;
+use super::checksum::{Algorithm, Checksum};
+use super::lock::{Entry, LockedFile};
+use super::threads::map_on_threads;
+use crate::finding::{Code, Finding};
+use crate::input::Input;
+use crate::policy::Registry;
+use crate::text::{counted, quoted, shell_word};
+
+pub struct Files {
+    /// Cargo has one for each registry.
+    cargo_caches: Vec<PathBuf>,
+    npm_cache: Option<PathBuf>,
+    /// The files under `--from`.
+    by_checksum: HashMap<Checksum, PathBuf>,
+    /// Those of them with a locked name, and none of the checksums that are locked for that name.
+    impostors: HashMap<String, Vec<(PathBuf, Checksum)>>,
+}
+
+#[derive(Default)]
+pub struct Located<'a> {
+    pub found: Vec<(PathBuf, &'a LockedFile)>,
+    /// These account for each of the other files.
+    pub findings: Vec<Finding>,
+}
+
+impl Files {
+    /// Hashes each file under `--from`, as far as that can tell anything about `entries`.
+    pub fn index(entries: &[&Entry], options: &PackagesOptions, threads: usize) -> Self {
+        let mut locked: HashMap<_, HashSet<_>> = HashMap::new();
+        for file in entries.iter().flat_map(|entry| &entry.files) {
+            locked.entry(file.name.as_deref()).or_default().extend(&file.checksum);
+        }
+        let algorithms: BTreeSet<_> = locked.values().flatten().map(|one| one.algorithm).collect();
+        let walk = |dir| WalkDir::new(dir).follow_links(true).sort_by_file_name();
+        let files = options.from.iter().filter(|_| !algorithms.is_empty()).flat_map(walk).flatten();
+        let paths = Vec::from_iter(
+            files.filter(|file| file.file_type().is_file()).map(|file| file.into_path()),
+        );
+        let checksums = map_on_threads(threads, &paths, |path| {
+            let algorithms = algorithms.iter().filter(|_| !options.progress.is_cancelled());
+            Vec::from_iter(algorithms.filter_map(|&algorithm| checksum_of(path, algorithm)))
+        });
+
+        let (mut by_checksum, mut impostors) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        for (path, checksums) in paths.iter().zip(checksums) {
+            if let Some(name) = path.file_name().and_then(|name| name.to_str())
+                && let Some(locked) = locked.get(&Some(name))
+                && !checksums.iter().any(|checksum| locked.contains(checksum))
+            {
+                let named = checksums.iter().map(|checksum| (path.clone(), checksum.clone()));
+                impostors.entry(name.to_owned()).or_default().extend(named);
+            }
+            for checksum in checksums {
+                by_checksum.entry(checksum).or_insert_with(|| path.clone());
+            }
+        }
+        let caches = options
+            .cargo_home
+            .iter()
+            .filter_map(|home| home.join("registry/cache").read_dir().ok());
+        let mut cargo_caches = Vec::from_iter(caches.flatten().flatten().map(|cache| cache.path()));
+        cargo_caches.sort();
+        Self { cargo_caches, npm_cache: options.npm_cache.clone(), by_checksum, impostors }
+    }
+
+    /// `lock` is the name of the file that has `entry`.
+    pub fn locate<'a>(&self, entry: &'a Entry, lock: &str) -> Located<'a> {
+        let (mut located, mut absent) = (Located::default(), Vec::new());
+        for file in &entry.files {
+            let Some(checksum) = &file.checksum else { continue };
+            let cached = self.cached(entry.package.registry, file, checksum);
+            let hashed = cached
+                .into_iter()
+                .filter_map(|path| Some((checksum_of(&path, checksum.algorithm)?, path)));
+            let (right, mut wrong): (Vec<_>, Vec<_>) =
+                hashed.partition(|(actual, _)| actual == checksum);
+            // Another registry may well have a crate of the same name.
+            if !right.is_empty() {
+                wrong.clear();
+            }
+            let impostors = file.name.iter().filter_map(|name| self.impostors.get(name)).flatten();
+            let impostors = impostors.filter(|(_, actual)| actual.algorithm == checksum.algorithm);
+            wrong.extend(impostors.map(|(path, actual)| (actual.clone(), path.clone())));
+            wrong.dedup();
+            located
+                .findings
+                .extend(wrong.iter().map(|(actual, path)| wrong_checksum(path, checksum, actual)));
+
+            match right.first().map(|(_, path)| path).or(self.by_checksum.get(checksum)) {
+                Some(path) if located.found.iter().any(|(found, _)| found == path) => {}
+                Some(path) => located.found.push((path.clone(), file)),
+                None if wrong.is_empty() => absent.push(file),
+                None => {}
+            }
+        }
+        if !absent.is_empty() {
+            located.findings.push(not_found(entry, &absent, !located.found.is_empty(), lock));
+        }
+        located
+    }
+
+    /// Where a package manager would keep the file.
+    fn cached(&self, registry: Registry, file: &LockedFile, checksum: &Checksum) -> Vec<PathBuf> {
+        match (registry, &file.name, &self.npm_cache) {
+            (Registry::Cargo, Some(name), _) => {
+                self.cargo_caches.iter().map(|cache| cache.join(name)).collect()
+            }
+            (Registry::Npm, _, Some(cache)) => {
+                let (algorithm, hex) = (checksum.algorithm.name(), &checksum.hex);
+                let (first, second, rest) = (&hex[..2], &hex[2..4], &hex[4..]);
+                vec![cache.join(format!("_cacache/content-v2/{algorithm}/{first}/{second}/{rest}"))]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn checksum_of(path: &Path, algorithm: Algorithm) -> Option<Checksum> {
+    if !path.is_file() {
+        return None;
+    }
+    let checksum = algorithm.of(&Input::Path(path.into()));
+    checksum.inspect_err(|error| log::debug!("skipped {path:?}: {error}")).ok()
+}
+
+fn wrong_checksum(path: &Path, locked: &Checksum, actual: &Checksum) -> Finding {
+    let message =
+        format!("{} has another checksum than the lock file says", quoted(&path.to_string_lossy()));
+    Finding::new(Code::WrongChecksum, message)
+        .claimed(locked.to_string())
+        .actual(actual.to_string())
+}
+
+fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str) -> Finding {
+    let names = Vec::from_iter(absent.iter().filter_map(|file| {
+        file.name.clone().or_else(|| Some(file.checksum.as_ref()?.to_string()))
+    }));
+    if has_others && entry.package.registry == Registry::Pypi {
+        let all = counted(entry.files.len(), "locked file");
+        let message = format!("this machine lacks {} of its {all}", absent.len());
+        let hint = "pass --allow files-not-found if only the files that are here get installed";
+        return Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
+    }
+    let finding = Finding::new(Code::PackageNotFound, "no file on this machine has its checksum");
+    finding.claimed(names).hint(how_to_download(entry, lock))
+}
+
+/// None of these commands runs anything of a package, as `pip download` would of an sdist.
+fn how_to_download(entry: &Entry, lock: &str) -> String {
+    let Entry { name, version, files, .. } = entry;
+    let command = match entry.package.registry {
+        Registry::Cargo => {
+            let manifest = Path::new(lock).with_file_name("Cargo.toml");
+            let manifest = format!("--manifest-path={}", manifest.display());
+            return format!("download it with: cargo fetch --locked {}", shell_word(&manifest));
+        }
+        Registry::Npm => {
+            return format!(
+                "download it with: npm cache add {}",
+                shell_word(&format!("{name}@{version}"))
+            );
+        }
+        Registry::Pypi => {
+            let is_sdist =
+                |file: &LockedFile| file.name.as_ref().is_some_and(|name| !name.ends_with(".whl"));
+            let url = files.iter().find_map(|file| file.url.as_deref());
+            match url.filter(|url| url.starts_with("https://") && !url.contains('@')) {
+                Some(url) if files.iter().all(is_sdist) => {
+                    format!("curl -fgLO --create-dirs --output-dir downloads {}", shell_word(url))
+                }
+                _ if files.iter().all(is_sdist) => {
+                    return "download its sdist from the index's page, and name the directory with --from".into();
+                }
+                _ => {
+                    let release = format!("{name}=={version}");
+                    format!(
+                        "pip download --no-deps --only-binary=:all: -d downloads {}",
+                        shell_word(&release)
+                    )
+                }
+            }
+        }
+    };
+    format!("pass --from downloads, after you download it with: {command}")
+}

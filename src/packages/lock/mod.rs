@@ -1,0 +1,35 @@
+//! Lock files, told apart by their content. Whatever an installer could act on becomes an entry.
+
+mod entry;
+mod npm;
+mod requirements;
+mod toml_formats;
+
+use std::collections::HashSet;
+
+pub use self::entry::{Entry, LockedFile, Source};
+
+/// Each different entry, with the line on which it first stands. An error says what the text is.
+pub fn parse(bytes: &[u8]) -> Result<Vec<(usize, Entry)>, String> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let starts_table = |line: &str| line.trim_start().starts_with('[');
+    let mut entries = if text.trim_start().starts_with('{') {
+        npm::parse(&text)?
+    } else if text.lines().any(starts_table)
+        || text.parse::<toml::Table>().is_ok_and(|top| !top.is_empty())
+    {
+        toml_formats::parse(&text)?
+    } else {
+        requirements::parse(&text)?
+    };
+    // So far each has its offset.
+    entries.sort_by_key(|&(offset, _)| offset);
+    let (mut line, mut counted) = (1, 0);
+    for (place, _) in &mut entries {
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..*place]).count();
+        counted = std::mem::replace(place, line);
+    }
+    let mut seen = HashSet::new();
+    let is_first: Vec<_> = entries.iter().map(|(_, entry)| seen.insert(entry)).collect();
+    Ok(entries.into_iter().zip(is_first).filter(|(_, first)| *first).map(|(one, _)| one).collect())
+}

@@ -1,0 +1,148 @@
+//! A `requirements.txt`, as pip reads it.
+
+use super::entry::{Entry, LockedFile, Source};
+use crate::packages::checksum::Checksum;
+use crate::policy::Registry;
+
+/// Python's `splitlines` ends a line at each of these, and so ends a comment there.
+const LINE_ENDS: [char; 10] =
+    ['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
+/// Options that say where packages come from.
+const INDEXES: [&str; 5] = ["-i", "--index-url", "--extra-index-url", "-f", "--find-links"];
+/// Other options with a value, and those without one, that add no package.
+const SETTINGS: [&str; 4] = ["--trusted-host", "--no-binary", "--only-binary", "--use-feature"];
+const SWITCHES: [&str; 4] = ["--no-index", "--require-hashes", "--pre", "--prefer-binary"];
+/// A path that ends in one of these is a file, not a directory of the project.
+const ARCHIVES: [&str; 12] =
+    [".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz", ".xz", ".txz", ".tlz", ".lz", ".lzma"];
+
+/// Each entry with its offset.
+pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
+    let lines = logical_lines(text);
+    let mut indexes = Vec::new();
+    let lines = Vec::from_iter(lines.iter().filter(|(_, line)| !read_options(line, &mut indexes)));
+    // However many there are, each entry has to change with them.
+    let index = crate::packages::checksum::fingerprint(&indexes.join(" "));
+    let mut entries =
+        Vec::from_iter(lines.iter().map(|(offset, line)| (*offset, entry(line, &index))));
+    let is_unreadable = |(_, entry): &(_, Entry)| matches!(entry.source, Source::Unreadable(_));
+    let is_requirement = |(_, line): &&(_, String)| line.starts_with("-r") || line.contains(">=");
+    if !entries.is_empty() && entries.iter().all(is_unreadable) && !lines.iter().any(is_requirement)
+    {
+        return Err("it is no lock file of Cargo, uv, Poetry, pip or npm".into());
+    }
+    if let Some(line) = text.lines().take(2).find(|line| names_other_encoding(line)) {
+        entries.push((0, Entry::unreadable(Registry::Pypi, line, "it is not in UTF-8")));
+    }
+    Ok(entries)
+}
+
+/// pip obeys `# coding: NAME`, under which a comment may hold a line break.
+fn names_other_encoding(line: &str) -> bool {
+    let named = line.split_once("coding:").or(line.split_once("coding="));
+    let is_utf8 = |name: &str| ["utf-8", "utf8"].iter().any(|utf8| name.starts_with(utf8));
+    line.starts_with('#') && named.is_some_and(|(_, name)| !is_utf8(&name.trim().to_lowercase()))
+}
+
+/// Joined at backslashes, without comments, and not empty.
+fn logical_lines(text: &str) -> Vec<(usize, String)> {
+    let mut lines: Vec<(usize, String)> = Vec::new();
+    let (mut offset, mut continues) = (0, false);
+    for whole in text.split_inclusive(LINE_ENDS) {
+        let start = offset;
+        offset += whole.len();
+        if whole == "\n" && text[..start].ends_with('\r') {
+            continue;
+        }
+        let line = whole.trim_end_matches(LINE_ENDS);
+        let line = if line.trim_start().starts_with('#') { "" } else { line };
+        let part = if line.ends_with('\\') { line.trim_matches('\\') } else { line };
+        match lines.last_mut().filter(|_| continues) {
+            Some((_, joined)) => *joined += part,
+            None => lines.push((start, part.into())),
+        }
+        continues = line.ends_with('\\');
+    }
+    for (_, line) in &mut lines {
+        let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        *line = Vec::from_iter(words).join(" ");
+    }
+    lines.retain(|(_, line)| !line.is_empty());
+    lines
+}
+
+/// Whether `line` has only options that add no package.
+fn read_options<'a>(line: &'a str, indexes: &mut Vec<&'a str>) -> bool {
+    let mut words = line.split(' ');
+    while let Some(word) = words.next() {
+        let (option, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+        if INDEXES.contains(&option) {
+            indexes.extend(value.or_else(|| words.next()));
+        } else if SETTINGS.contains(&option) {
+            value.or_else(|| words.next());
+        } else if !SWITCHES.contains(&word) {
+            return false;
+        }
+    }
+    true
+}
+
+fn entry(line: &str, index: &str) -> Entry {
+    let unreadable = |why| Entry::unreadable(Registry::Pypi, line, why);
+    let plain =
+        ["-e ", "--editable ", "--editable="].iter().find_map(|flag| line.strip_prefix(flag));
+    let plain = plain.unwrap_or(line);
+    if ["-r", "--requirement", "-c", "--constraint"].iter().any(|flag| plain.starts_with(flag)) {
+        return unreadable("it includes another file");
+    }
+    let (requirement, options) = plain.split_at(plain.find(" -").unwrap_or(plain.len()));
+    let mut files = Vec::new();
+    let mut options = options.split([' ', '=']).filter(|word| !word.is_empty());
+    while let Some(option) = options.next() {
+        let Some(hash) = options.next().filter(|_| option == "--hash") else {
+            return unreadable("it has an option other than --hash");
+        };
+        files.push(LockedFile { checksum: Checksum::from_labelled(hash), ..LockedFile::default() });
+    }
+
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    let (name, rest) =
+        requirement.split_at(requirement.find(|c| !is_in_name(c)).unwrap_or(requirement.len()));
+    let rest = rest.trim_start();
+    let rest = rest
+        .strip_prefix('[')
+        .and_then(|extras| extras.split_once(']'))
+        .map_or(rest, |(_, rest)| rest);
+    // In a URL, only a semicolon beside a space starts the markers.
+    let location = |text: &'_ str| {
+        let text = text.split("; ").next().unwrap_or_default().split(" ;").next();
+        text.unwrap_or_default().trim().to_owned()
+    };
+    let specifier = rest.split(';').next().unwrap_or_default().trim_matches([' ', '(', ')']);
+    if name.starts_with('-') {
+        unreadable("it is an option that is not known")
+    } else if let Some(url) = specifier.strip_prefix('@').and(rest.trim_start().strip_prefix('@')) {
+        Entry::new(Registry::Pypi, name, "", Source::Elsewhere(location(url)), files)
+    } else if let Some(version) = specifier.strip_prefix("==") {
+        let version = version.trim_start_matches('=').trim();
+        Entry::new(Registry::Pypi, name, version, Source::Registry(index.into()), files)
+    } else if name.starts_with('.')
+        || (rest.starts_with(['/', '\\', ':', '+'])
+            && requirement.contains(['/', '\\'])
+            && !location(requirement).contains(' '))
+    {
+        let location = location(requirement);
+        let path = location.split(['[', ';']).next().unwrap_or_default().to_lowercase();
+        let is_archive = ARCHIVES.iter().any(|suffix| path.ends_with(suffix));
+        let source = if is_archive {
+            Source::Elsewhere(location.clone())
+        } else {
+            Source::of_directory(&location)
+        };
+        let egg = location.split_once("#egg=").and_then(|(_, egg)| egg.split('&').next());
+        let last = path.split(['#', '?']).next().and_then(|path| path.rsplit('/').next());
+        Entry::new(Registry::Pypi, egg.or(last).unwrap_or_default(), "", source, files)
+    } else {
+        unreadable("it is not NAME==VERSION")
+    }
+}
