@@ -7,6 +7,7 @@
 //! | [`check_dumps`] | checks Gitiles `?format=JSON` responses |
 //! | [`check_tables`] | checks any table of commits |
 //! | [`check_source`] | compares a source archive with a commit |
+//! | [`check_packages`] | does that for every package of a lock file |
 //! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
 //! | [`export()`] | writes commit dumps as Gitiles would |
 //!
@@ -59,6 +60,7 @@ mod input;
 mod jgit;
 mod json_style;
 mod output;
+mod packages;
 mod policy;
 mod repair;
 mod repo;
@@ -76,6 +78,7 @@ pub use input::{Filter, Input, Limits};
 pub use jgit::DEFAULT_RENAME_LIMIT;
 pub use jiff::tz::TimeZone;
 pub use output::Existing;
+pub use packages::{PackagesOptions, check_packages};
 pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};

@@ -5,6 +5,7 @@ mod explain;
 mod export;
 mod fetch;
 mod generate;
+mod packages;
 mod reporting;
 mod source;
 mod table;
@@ -27,6 +28,7 @@ Examples:
   git-crosscheck dumps --repo ../clone dumps/        Check every dump in a directory
   git-crosscheck table --repo ../clone commits.csv   Check every row of a table
   git-crosscheck source --rev v1.2 app-1.2.tar.gz    Check a source archive
+  git-crosscheck packages --fetch Cargo.lock         Check every dependency
   git-crosscheck export --output dumps/ v1.1..v1.2   Write dumps as Gitiles would
   git-crosscheck explain wrong-mode                  Say what a finding means
 
@@ -54,6 +56,8 @@ enum Command {
     Table(Box<table::Table>),
     /// Check a source archive against a commit, path by path
     Source(Box<source::Source>),
+    /// Check every package of a lock file against its repository
+    Packages(Box<packages::Packages>),
     /// Write commit dumps byte for byte as Gitiles would
     Export(export::Export),
     /// List the codes of findings, or say what one means
@@ -70,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Dumps(dumps) => dumps.run(&terminal),
         Command::Table(table) => table.run(&terminal),
         Command::Source(source) => source.run(&terminal),
+        Command::Packages(packages) => packages.run(&terminal),
         Command::Export(export) => export.run(&terminal),
         Command::Explain(explain) => explain.run(),
         Command::Generate(generate) => generate.run(),

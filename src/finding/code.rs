@@ -90,6 +90,8 @@ impl Code {
                 | Self::Cancelled
                 | Self::AmbiguousAccept
                 | Self::UnknownInput
+                | Self::WrongChecksum
+                | Self::NotTheLockedPackage
                 // An archive could extract differently from how it reads.
                 | Self::UnsafePath
                 | Self::RepeatedName

@@ -7,7 +7,11 @@ use crate::support::*;
 /// `edit RESPONSE SED FLAGS` checks a changed copy of a real response, and `text` any other text.
 /// `tree SCRIPT FLAGS` checks the files of `v1`, in `p`, after the script has changed them.
 /// `lose REVISION RESPONSE FLAGS` checks a response against a clone that has all but one object.
+<<<<<<< Updated upstream
 /// `lamp SCRIPT FLAGS` checks a real crate after the script has changed its files.
+=======
+/// `locked LOCK SED FLAGS` checks a changed copy of a real lock file, and `lantern SED` one of Cargo's.
+>>>>>>> Stashed changes
 /// `new` goes into a new repository, and `dump_of ID` checks a dump that names that commit there.
 const PRELUDE: &str = r#"
     repo=$EDGE/repo.git
@@ -25,6 +29,10 @@ const PRELUDE: &str = r#"
             git -C $repo pack-objects -q --window=0 $PWD/c/objects/pack/pack >/dev/null
         repo=c; dumps $EDGE/$2.json "${@:3}"
     }
+    locks=$EDGE/../locks
+    locked() { sed -E "$2" $locks/$1 >x; git-crosscheck packages --format json x "${@:3}"; }
+    lantern() { locked cargo/Cargo.lock "$1" --from $locks/files "${@:2}"; }
+    pinning() { printf 'git-crosscheck accept 1\n%s repository a/b\n' $1 >known; lantern '' --accept known; }
     new() { git init -q --template= r; cd r; repo=.; }
     commit() { git add -A; git commit -qm "$1" --allow-empty; git tag $1; }
     put() { git hash-object -w --literally --stdin -t $1; }
@@ -156,6 +164,20 @@ const CASES: &[(&str, &str)] = &[
     ("unproven-lock", "lamp 'rm .cargo_vcs_info.json; cd ../r; git rm -q Cargo.lock; commit a' --rev a"),
     ("submodule-not-checked", "new; touch f; git add f; git update-index --add --cacheinfo 160000,$other,lib
         git commit -qm a; mkdir lib; touch lib/x; archive --rev main <(tar c f lib)"),
+
+    ("wrong-checksum", "lantern '/^checksum/y/1234/2341/'"),
+    ("not-the-locked-package", "lantern s/lantern/lamp/"),
+    ("wrong-repository", "pinning cargo:lantern"),
+    ("unknown-input", "lantern 1i["),
+    ("package-not-found", "locked cargo/Cargo.lock ''"),
+    ("files-not-found", "locked python/uv.lock '' --from $locks/files/*.whl"),
+    ("no-checksum", "lantern /^checksum/d"),
+    ("unreadable-entry", "lantern s/1.1.0/one/"),
+    ("unpinned-source", "lantern s/registry[+]/git+/"),
+    ("no-repository", r#"mkdir package; echo '{"name": "a", "version": "1.0.0"}' >package/package.json
+        tar czf a.tgz package/*; git-crosscheck packages --format json a.tgz"#),
+    ("unpinned-repository", "pinning cargo:lamp"),
+    ("no-clone", "lantern ''"),
 
     ("unknown-key", r#"edit commits/modify '/"message"/i "fetched": 1,'"#),
     ("empty-answer", "dumps $EDGE/log/empty.json $EDGE/commits/root.json"),
