@@ -7,11 +7,8 @@ use crate::support::*;
 /// `edit RESPONSE SED FLAGS` checks a changed copy of a real response, and `text` any other text.
 /// `tree SCRIPT FLAGS` checks the files of `v1`, in `p`, after the script has changed them.
 /// `lose REVISION RESPONSE FLAGS` checks a response against a clone that has all but one object.
-<<<<<<< Updated upstream
 /// `lamp SCRIPT FLAGS` checks a real crate after the script has changed its files.
-=======
 /// `locked LOCK SED FLAGS` checks a changed copy of a real lock file, and `lantern SED` one of Cargo's.
->>>>>>> Stashed changes
 /// `new` goes into a new repository, and `dump_of ID` checks a dump that names that commit there.
 const PRELUDE: &str = r#"
     repo=$EDGE/repo.git
