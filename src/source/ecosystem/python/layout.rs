@@ -1,0 +1,248 @@
+//! Where the commit's configuration takes the files of a wheel from.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::config::{
+    Backend, Config, below, clean, entries, items, joined, pairs, split_path, strings,
+};
+use super::ini;
+use super::requirement::normal_name;
+use crate::source::package::{CommitFiles, Unread};
+
+/// Where packages are looked for if no configuration says.
+const USUAL_ROOTS: [&str; 4] = ["src", "", "lib", "python"];
+
+/// Stands for the `NAME-VERSION.data` directory of a wheel.
+pub const DATA: &str = ".data";
+
+/// Paths in the commit are from the project's directory, without a final slash.
+#[derive(Default)]
+pub struct Layout {
+    /// A file or a directory of the wheel, and the one of the commit that it is configured to be.
+    placed: Vec<(String, String)>,
+    /// The directories that hold the top-level packages and modules.
+    pub roots: Vec<String>,
+    /// The names of those, if the configuration lists them all.
+    pub names: Option<BTreeSet<String>>,
+    /// The name that the project's own package has by default.
+    pub own_name: String,
+}
+
+/// The package or the module that `path`, from a root, is imported through.
+pub fn top_name(path: &str) -> &str {
+    path.split(['/', '.']).next().unwrap_or_default()
+}
+
+pub fn is_module(path: &str) -> bool {
+    [".py", ".pyw", ".pyc", ".so", ".pyd"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// Whether Python or an installer acts on a file at this path in `site-packages` unasked.
+fn acts_by_itself(path: &str) -> bool {
+    let first = path.split('/').next().unwrap_or_default().to_ascii_lowercase();
+    let endings = [".pth", ".start", ".data", ".dist-info", ".egg-info", ".egg-link", ".egg"];
+    endings.iter().any(|ending| first.ends_with(ending))
+        || matches!(top_name(&first), "sitecustomize" | "usercustomize")
+        || first == "setup.py"
+}
+
+impl Layout {
+    pub fn read(commit: &mut CommitFiles, config: &Config, name: &str) -> Result<Self, Unread> {
+        let own_name = normal_name(name).replace('-', "_");
+        let mut layout = Self { own_name, ..Self::default() };
+        match config.backend {
+            Backend::Setuptools | Backend::Unknown => layout.add_setuptools(config),
+            Backend::Hatchling => layout.add_hatchling(config),
+            Backend::Flit => layout.add_flit(config),
+            Backend::Poetry => layout.add_poetry(config.tool("poetry")),
+            Backend::Pdm => layout.roots.extend(strings(config.pdm("package-dir")).map(clean)),
+            Backend::Maturin => {
+                layout.roots.extend(strings(&config.tool("maturin")["python-source"]).map(clean));
+            }
+        }
+        if layout.roots.is_empty() {
+            layout.roots = layout.find_roots(commit, config)?;
+        }
+        // The nearest setting wins.
+        layout.placed.sort_by_key(|(in_wheel, _)| std::cmp::Reverse(in_wheel.len()));
+        Ok(layout)
+    }
+
+    /// The usual directory that has the project's own package, or else all of them.
+    fn find_roots(&self, commit: &mut CommitFiles, config: &Config) -> Result<Vec<String>, Unread> {
+        let name = self.names.iter().flatten().next().unwrap_or(&self.own_name);
+        for root in USUAL_ROOTS {
+            let path = joined(root, name);
+            if config.has(commit, &format!("{path}/__init__.py"))?
+                || config.has(commit, &format!("{path}.py"))?
+            {
+                return Ok(vec![root.into()]);
+            }
+        }
+        Ok(USUAL_ROOTS.map(String::from).into())
+    }
+
+    /// The path in the commit that the file at `path` in a wheel has to be a copy of, if the
+    /// configuration could put one there. The commit need not have it.
+    pub fn source_of(
+        &self,
+        commit: &mut CommitFiles,
+        config: &Config,
+        path: &str,
+    ) -> Result<Option<String>, Unread> {
+        let is_special = acts_by_itself(path);
+        let placed = self.placed.iter().filter(|it| !is_special || !it.0.is_empty());
+        let placed = placed.filter_map(|(to, from)| Some(joined(from, below(path, to)?)));
+        let mut sources = Vec::from_iter(placed);
+        let is_listed = self.names.as_ref().is_none_or(|names| names.contains(top_name(path)));
+        // A readme or a licence beside the packages is imported by no one.
+        let is_loose_file = !path.contains('/') && !is_module(path);
+        if !is_special && (is_listed || is_loose_file) {
+            sources.extend(self.root_of(commit, config, path)?.map(|root| joined(root, path)));
+            sources.extend(is_loose_file.then(|| path.into()));
+        }
+        for source in &sources {
+            if config.has(commit, source)? {
+                return Ok(Some(source.clone()));
+            }
+        }
+        Ok(sources.into_iter().next())
+    }
+
+    /// One root for all files of a package, so that none can come from a namesake in another.
+    fn root_of(
+        &self,
+        commit: &mut CommitFiles,
+        config: &Config,
+        path: &str,
+    ) -> Result<Option<&str>, Unread> {
+        let first = path.split('/').next().unwrap_or_default();
+        for inside in ["/__init__.py", ""] {
+            for root in &self.roots {
+                if config.has(commit, &joined(root, &format!("{first}{inside}")))? {
+                    return Ok(Some(root));
+                }
+            }
+        }
+        Ok(self.roots.iter().min_by_key(|root| root.len()).map(String::as_str))
+    }
+
+    /// The directories of the commit that are configured to be packages of another name or place.
+    pub fn placed_packages(&self) -> impl Iterator<Item = &str> {
+        self.placed.iter().filter(|it| !it.0.starts_with(DATA)).map(|it| it.1.as_str())
+    }
+
+    fn place(&mut self, in_wheel: &str, in_commit: &str) {
+        self.placed.push((clean(in_wheel), clean(in_commit)));
+    }
+
+    /// Puts the file at `path` into a directory under [`DATA`].
+    fn place_data(&mut self, directory: &str, path: &str) {
+        self.place(&format!("{DATA}/{directory}/{}", split_path(path).1), path);
+    }
+
+    /// Names with a wildcard list nothing.
+    fn list<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) {
+        let names = BTreeSet::from_iter(paths.into_iter().map(|it| top_name(it).to_owned()));
+        let is_exact =
+            !names.is_empty() && !names.iter().any(|it| it.contains(['*', '?', '[', ':']));
+        self.names = is_exact.then_some(names);
+    }
+
+    fn add_setuptools(&mut self, config: &Config) {
+        let tool = config.tool("setuptools");
+        let list = |section, key| ini::list(config.option(section, key).unwrap_or_default(), ',');
+        let in_cfg = list("options", "package_dir").filter_map(|line| line.split_once('='));
+        for (package, directory) in pairs(&tool["package-dir"]).chain(in_cfg) {
+            match package.trim() {
+                "" => self.roots.push(clean(directory.trim())),
+                package => self.place(&package.replace('.', "/"), directory.trim()),
+            }
+        }
+        let searched = strings(&tool["packages"]["find"]["where"]);
+        self.roots.extend(searched.chain(list("options.packages.find", "where")).map(clean));
+        let packages = strings(&tool["packages"]).chain(list("options", "packages"));
+        // `setup.py` may name more.
+        if config.setup_py.is_none() && !tool["packages"].is_object() {
+            self.list(
+                packages.chain(strings(&tool["py-modules"])).chain(list("options", "py_modules")),
+            );
+        }
+        for script in strings(&tool["script-files"]).chain(list("options", "scripts")) {
+            self.place_data("scripts", script);
+        }
+        for (directory, files) in entries(&tool["data-files"]) {
+            strings(files).for_each(|it| self.place_data(&format!("data/{directory}"), it));
+        }
+        for (directory, files) in config.section("options.data_files") {
+            ini::list(files, ',').for_each(|it| self.place_data(&format!("data/{directory}"), it));
+        }
+    }
+
+    fn add_hatchling(&mut self, config: &Config) {
+        let setting = |key| config.hatch("wheel", key);
+        let packages = Vec::from_iter(strings(setting("packages")).map(clean));
+        self.roots.extend(packages.iter().map(|path| split_path(path).0.into()));
+        if setting("only-include").is_null() && setting("artifacts").is_null() {
+            self.list(packages.iter().map(|path| split_path(path).1));
+        }
+        self.roots.extend(strings(setting("sources")).map(clean));
+        for (from, to) in pairs(setting("sources")) {
+            match clean(to).as_str() {
+                "" => self.roots.push(clean(from)),
+                to => self.place(to, from),
+            }
+        }
+        if !setting("only-include").is_null() || !setting("include").is_null() {
+            self.roots.push(String::new());
+        }
+        pairs(setting("force-include")).for_each(|(from, to)| self.place(to, from));
+        for (key, directory) in [("shared-data", "data"), ("shared-scripts", "scripts")] {
+            for (from, to) in pairs(setting(key)) {
+                self.place(&format!("{DATA}/{directory}/{to}"), from);
+            }
+        }
+    }
+
+    fn add_flit(&mut self, config: &Config) {
+        let flit = config.tool("flit");
+        let module = flit["module"]["name"].as_str().or(flit["metadata"]["module"].as_str());
+        let default = config.name().unwrap_or_default().replace('-', "_");
+        self.list([module.unwrap_or(&default)].into_iter().chain(
+            strings(&config.project()["import-names"]).filter_map(|it| it.split(';').next()),
+        ));
+        for directory in strings(&flit["external-data"]["directory"]) {
+            self.place(&format!("{DATA}/data"), directory);
+        }
+    }
+
+    fn add_poetry(&mut self, poetry: &Value) {
+        let mut paths = Vec::new();
+        for package in items(&poetry["packages"]) {
+            let from = package["from"].as_str().unwrap_or_default();
+            match package["to"].as_str() {
+                Some(to) => self.place(to, from),
+                None => self.roots.push(clean(from)),
+            }
+            paths.extend(package["include"].as_str().map(clean));
+        }
+        if paths.is_empty() {
+            paths.push(self.own_name.clone());
+        }
+        for include in items(&poetry["include"]) {
+            let mut formats = strings(&include["format"]).peekable();
+            if formats.peek().is_none() || formats.any(|format| format == "wheel") {
+                let path = clean(include.as_str().or(include["path"].as_str()).unwrap_or_default());
+                let fixed = path.split('/').take_while(|name| !name.contains(['*', '?', '[']));
+                let fixed = Vec::from_iter(fixed).join("/");
+                self.place(&fixed, &fixed);
+            }
+        }
+        self.list(paths.iter().map(String::as_str));
+        for (_, script) in entries(&poetry["scripts"]).filter(|it| it.1["type"] == "file") {
+            strings(&script["reference"]).for_each(|path| self.place_data("scripts", path));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Python's source distributions and wheels, from setuptools, hatchling, flit, poetry, pdm and
+//! maturin.
+
+mod check;
+mod config;
+mod declared;
+mod headers;
+mod ini;
+mod layout;
+mod maturin;
+mod metadata;
+mod omissions;
+mod poetry;
+mod requirement;
+mod sdist;
+mod version_file;
+mod wheel;
+
+use std::collections::BTreeSet;
+
+use gix::bstr::ByteSlice;
+
+use self::check::{Check, Files};
+use self::config::{Backend, Config, PYPROJECT, SETUP_CFG, SETUP_PY};
+use self::declared::Declared;
+use self::headers::Headers;
+use self::layout::Layout;
+use self::requirement::{is_same_version, normal_name};
+use self::sdist::PKG_INFO;
+use super::cargo;
+use crate::source::archive::SourceArchive;
+use crate::source::comparison::Comparison;
+use crate::source::listing::TreeListing;
+use crate::source::package::{CommitFiles, Ecosystem, Identity, Label, Package, Unread};
+use crate::source::placement::{PlacedFile, only_directory};
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem { keeps, recognize };
+
+struct Distribution<'a> {
+    label: Label,
+    files: Files<'a>,
+    /// The name of the `.dist-info` directory, if it is a wheel.
+    dist_info: Option<&'a str>,
+}
+
+fn keeps(name: &[u8]) -> bool {
+    [PYPROJECT, SETUP_CFG, SETUP_PY].iter().any(|kept| name.ends_with(kept.as_bytes()))
+        || name.contains_str("-info/")
+}
+
+fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
+    let files_under = |top: &[u8]| {
+        let files = archive.files.iter().filter(|file| !file.is_directory());
+        Files::from_iter(
+            files.filter_map(|it| Some((it.name.strip_prefix(top)?.to_str().ok()?, it))),
+        )
+    };
+    let at_depth = |slashes, ending: &str| {
+        let names = archive.files.iter().filter(|it| it.name.ends_with(ending.as_bytes()));
+        let mut names = names.filter(|it| it.name.find_iter("/").count() == slashes);
+        names.next().and_then(|it| it.name.to_str().ok())
+    };
+    let dist_info = at_depth(1, ".dist-info/WHEEL").and_then(|it| it.strip_suffix("/WHEEL"));
+    let (form, top, named_in) = match dist_info {
+        Some(info) => ("wheel", &b""[..], format!("{info}/METADATA")),
+        None => {
+            at_depth(0, PKG_INFO).or_else(|| at_depth(1, PKG_INFO))?;
+            ("sdist", only_directory(&archive.files), PKG_INFO.into())
+        }
+    };
+    let files = files_under(top);
+    // One that the commit has makes no package of a checkout.
+    let metadata = files.get(&*named_in)?.digest().filter(|it| !it.is_known)?;
+    let headers = Headers::parse(metadata.content.as_deref()?);
+    let label = Label {
+        form,
+        name: headers.first("Name")?.into(),
+        version: headers.first("Version")?.into(),
+        named_in: named_in.into(),
+        repository: headers.repository(),
+        top: top.into(),
+        ..Label::default()
+    };
+    Some(Box::new(Distribution { label, files, dist_info }))
+}
+
+impl Package for Distribution<'_> {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+
+    fn manifests(&self) -> &'static [&'static str] {
+        &[PYPROJECT, SETUP_CFG, SETUP_PY]
+    }
+
+    fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread> {
+        let config = Config::read(commit, directory)?;
+        let mut version = config.version().map(String::from);
+        if version.is_none() && config.backend == Backend::Maturin {
+            let inner = format!("{}/", maturin::crate_directory(&config));
+            version = cargo::version_in(commit, &config.full_path(inner.trim_start_matches('/')))?;
+        }
+        Ok(match (config.name(), version) {
+            (None, _) if config.setup_py.is_none() => Identity::Nothing,
+            (Some(name), _) if normal_name(name) != normal_name(&self.label.name) => {
+                Identity::OtherName(name.into())
+            }
+            (_, Some(version)) if !is_same_version(&version, &self.label.version) => {
+                Identity::OtherVersion(version)
+            }
+            (None, _) => Identity::Unnamed,
+            (_, Some(_)) => Identity::Same,
+            (_, None) => Identity::SameName,
+        })
+    }
+
+    fn trace(&self, commit: &mut CommitFiles, listing: &TreeListing, files: &mut [PlacedFile]) {
+        let Some(info) = self.dist_info else { return };
+        // What cannot be read here is asked for again, and dealt with, in `explain`.
+        let Ok(config) = Config::read(commit, &listing.directory) else { return };
+        let sources = Layout::read(commit, &config, &self.label.name).and_then(|layout| {
+            wheel::sources(commit, &config, &layout, info, self.files.keys().copied())
+        });
+        let sources = sources.unwrap_or_default();
+        for placed in files {
+            if let Some(source) = placed.path.to_str().ok().and_then(|path| sources.get(path)) {
+                placed.path = source.clone().into_bytes().into();
+            }
+        }
+    }
+
+    fn explain(
+        &self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
+        if let Err(unread) = self.try_explain(commit, listing, comparison) {
+            // Without the rules, any path may be one that they add or leave out.
+            comparison.postpone(unread, |it| it.in_archive.is_none() || it.in_commit.is_none());
+        }
+    }
+}
+
+impl Distribution<'_> {
+    fn try_explain(
+        &self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) -> Result<(), Unread> {
+        let Self { label, files, dist_info } = self;
+        let config = &Config::read(commit, &listing.directory)?;
+        let (layout, declared) =
+            (Layout::read(commit, config, &label.name), Declared::read(commit, config));
+        let (layout, declared, reported) = (&layout?, &declared?, BTreeSet::new());
+        let mut check =
+            Check { commit, listing, comparison, label, files, config, layout, declared, reported };
+        let Some(info) = dist_info else {
+            let omissions = omissions::explain(&mut check, &files.keys().copied().collect());
+            return sdist::explain(&mut check).and(omissions);
+        };
+        let sources = wheel::sources(check.commit, config, layout, info, files.keys().copied())?;
+        let shipped = sources.iter().filter(|it| !it.0.starts_with(info)).map(|it| it.1.as_str());
+        omissions::explain(&mut check, &shipped.collect())?;
+        wheel::explain(&mut check, info, &sources)
+    }
+}

@@ -1,0 +1,230 @@
+//! Wheels: where each file comes from, and what the `.dist-info` says.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use gix::bstr::ByteSlice;
+use serde_json::Value;
+
+use super::check::{Check, is_copy, text_of};
+use super::config::{Config, below, split_path};
+use super::headers::Headers;
+use super::layout::{DATA, Layout, is_module};
+use super::metadata::{Flaw, changed, check_core, check_entry_points};
+use super::requirement::{is_same_version, normal_name};
+use crate::finding::Code;
+use crate::source::archive::{ArchiveFile, sha256};
+use crate::source::difference::DifferenceKind;
+use crate::source::package::{CommitFiles, PACKAGING, Unread};
+
+/// The path in the commit of each file of a wheel that has one, by its path in the wheel.
+pub type Sources<'a> = BTreeMap<&'a str, String>;
+
+/// `info` is the name of the `.dist-info` directory.
+pub fn sources<'a>(
+    commit: &mut CommitFiles,
+    config: &Config,
+    layout: &Layout,
+    info: &str,
+    paths: impl Iterator<Item = &'a str>,
+) -> Result<Sources<'a>, Unread> {
+    let data = format!("{}{DATA}", info.trim_end_matches(".dist-info"));
+    let mut sources = Sources::new();
+    for path in paths {
+        let source = if let Some(inside) = below(path, info) {
+            licence_source(inside).map(String::from)
+        } else if let Some(inside) = below(path, &data) {
+            match below(inside, "purelib").or(below(inside, "platlib")) {
+                Some(inner) if !inner.starts_with('.') => {
+                    layout.source_of(commit, config, inner)?
+                }
+                _ => layout.source_of(commit, config, &format!("{DATA}/{inside}"))?,
+            }
+        } else if below(path, DATA).is_none() {
+            layout.source_of(commit, config, path)?
+        } else {
+            None
+        };
+        sources.extend(source.map(|source| (path, source)));
+    }
+    Ok(sources)
+}
+
+/// Where the file at `path` in a `.dist-info` is from, if it can only be a licence.
+fn licence_source(path: &str) -> Option<&str> {
+    let name = path.to_ascii_uppercase();
+    let words = ["LICEN", "COPYING", "COPYRIGHT", "NOTICE", "AUTHORS"];
+    let beside_metadata = !path.contains('/') && words.iter().any(|word| name.contains(word));
+    let source = below(path, "licenses").or(below(path, "license_files"));
+    source.or(beside_metadata.then_some(path)).filter(|source| !is_module(source))
+}
+
+pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), Unread> {
+    let at = |name: &str| format!("{info}/{name}");
+    check.generated(&at("METADATA"), |check, text| {
+        let mut flaws = check_core(text.as_bytes(), check.label, check.declared);
+        let (name, version) =
+            info.trim_end_matches(".dist-info").split_once('-').unwrap_or_default();
+        let (own_name, own_version) = (&check.label.name, &check.label.version);
+        if normal_name(name) != normal_name(own_name) || !is_same_version(version, own_version) {
+            flaws.push(changed("directory", info, format!("{own_name}-{own_version}.dist-info")));
+        }
+        flaws
+    });
+    check
+        .generated(&at("entry_points.txt"), |check, text| check_entry_points(text, check.declared));
+    check.generated(&at("WHEEL"), |_, text| check_wheel_file(text));
+    for name in ["top_level.txt", "zip-safe", "DESCRIPTION.rst"] {
+        check.generated(&at(name), |_, _| Vec::new());
+    }
+    check.generated(&at("dependency_links.txt"), |_, text| check_blank(text));
+    check.generated(&at("namespace_packages.txt"), |_, text| check_blank(text));
+    let is_placed =
+        |file: &ArchiveFile| file.name.to_str().is_ok_and(|it| sources.contains_key(it));
+    let outcomes = [
+        prove_copies(check, info, sources),
+        check.prove_version_file(|file| is_placed(file) && !file.name.starts_with(info.as_bytes())),
+        check_record(check, &at("RECORD")),
+    ];
+    report_unplaced(check, info, sources);
+    outcomes.into_iter().collect()
+}
+
+/// For a list that is empty unless `setup.py` fills it.
+pub fn check_blank(text: &str) -> Vec<Flaw> {
+    let lines = Vec::from_iter(text.split_whitespace());
+    Vec::from_iter((!lines.is_empty()).then(|| changed("entries", lines, ())))
+}
+
+fn check_wheel_file(text: &str) -> Vec<Flaw> {
+    let headers = Headers::parse(text.as_bytes());
+    let unknown = headers.fields.iter().filter(|(name, value)| match name.as_str() {
+        "wheel-version" => value.trim() != "1.0",
+        name => !matches!(name, "generator" | "root-is-purelib" | "tag" | "build"),
+    });
+    unknown.map(|(name, value)| changed(name, value.trim(), ())).collect()
+}
+
+/// Proves what the comparison by path cannot: second copies, files from outside the directory,
+/// licences that lost their directory, and scripts with a first line for the installer to fill.
+fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), Unread> {
+    let blobs = check.listing.files.iter().filter(|it| it.node.mode.is_regular_file());
+    let blobs = BTreeSet::from_iter(blobs.map(|it| it.node.id));
+    let (mut outcome, kind) = (Ok(()), check.listing.commit.id.kind());
+    let Check { commit, config, comparison, .. } = check;
+    comparison.prove(PACKAGING, |difference| {
+        let Some(file) = difference.in_archive else { return false };
+        let Some((path, source)) = sources.get_key_value(&*file.name.to_str_lossy()) else {
+            return false;
+        };
+        let is_licence = below(path, info).is_some();
+        let is_script = split_path(path).0.ends_with(".data/scripts");
+        if matches!(difference.kind, DifferenceKind::ExecutableBit) {
+            return is_script;
+        }
+        let mut is_proven = || {
+            let node = commit.node(&config.full_path(source))?;
+            let Some(node) = node.filter(|it| it.mode.is_regular_file()) else {
+                return Ok(
+                    is_licence && file.digest().is_some_and(|it| blobs.contains(&it.id(kind)))
+                );
+            };
+            let rest = |script: &[u8]| script.split_once_str("\n").map(|it| it.1.to_vec());
+            match file.content() {
+                _ if is_copy(file, node.id) => Ok(!is_script || file.is(node.id)),
+                Some(script) if is_script => {
+                    let original = commit.blob(node.id)?;
+                    Ok(rest(script) == rest(&original) && is_rewritten_line(script, &original))
+                }
+                _ => Ok(false),
+            }
+        };
+        is_proven().unwrap_or_else(|unread| {
+            outcome = Err(unread);
+            true
+        })
+    });
+    outcome
+}
+
+/// Whether the first line of `script` is `#!python` with the arguments of the original's.
+fn is_rewritten_line(script: &[u8], original: &[u8]) -> bool {
+    let [new, old] = [script, original].map(|it| it.lines().next().unwrap_or_default());
+    let Some((_, after)) = old.split_once_str("python").filter(|_| old.starts_with(b"#!")) else {
+        return false;
+    };
+    let arguments = after.trim_start_with(|c| c.is_ascii_digit() || c == '.');
+    new.strip_prefix(b"#!python").is_some_and(|rest| rest.is_empty() || rest == arguments)
+}
+
+/// A file that no rule puts in the wheel is a finding even where the commit has it at that path.
+fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
+    let differing = check
+        .comparison
+        .differences
+        .iter()
+        .filter(|it| !matches!(it.kind, DifferenceKind::ExecutableBit));
+    let differing = BTreeSet::from_iter(differing.filter_map(|it| Some(&it.in_archive?.name[..])));
+    for (&path, file) in check.files {
+        if !sources.contains_key(path)
+            && below(path, info).is_none()
+            && !differing.contains(path.as_bytes())
+        {
+            let what = "is in the wheel, though the commit's configuration does not put it there";
+            let finding = check.on_whole_file(Code::ExtraFile, path, what);
+            check.comparison.settle(path.as_bytes(), file, PACKAGING, vec![finding]);
+        }
+    }
+}
+
+/// Uninstalling removes whatever `RECORD` lists, so an entry too many is no less a flaw.
+fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
+    let Some(text) = check.files.get(record).map_or(Some(String::new()), |it| text_of(it)) else {
+        return Ok(());
+    };
+    let (mut flaws, mut outcome) = (Vec::new(), Ok(()));
+    let mut unlisted = check.files.clone();
+    let mut reader = csv::ReaderBuilder::new();
+    let rows = reader.has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records();
+    for row in rows.map(Result::unwrap_or_default) {
+        let path = row.get(0).unwrap_or_default();
+        let claimed =
+            Vec::from_iter(row.iter().skip(1).map(|it| it.trim_end_matches('='))).join(",");
+        let actual = match unlisted.remove(path) {
+            Some(_) if path == record => Some(",".to_owned()),
+            Some(file) => match record_entry(check.commit, file) {
+                Ok(None) => continue,
+                Ok(entry) => entry,
+                Err(unread) => {
+                    outcome = Err(unread);
+                    continue;
+                }
+            },
+            None if path.ends_with('/') && has_files_under(check, path) => continue,
+            None => None,
+        };
+        if actual.as_ref() != Some(&claimed) {
+            flaws.push(changed(path, claimed, actual));
+        }
+    }
+    flaws.extend(unlisted.keys().map(|path| changed(path, Value::Null, "a file of the wheel")));
+    check.settle(record, flaws);
+    outcome
+}
+
+fn has_files_under(check: &Check, directory: &str) -> bool {
+    check.files.range(directory..).next().is_some_and(|it| it.0.starts_with(directory))
+}
+
+/// The hash and the size. A file that gives none is not the commit's, and has its own finding.
+fn record_entry(commit: &mut CommitFiles, file: &ArchiveFile) -> Result<Option<String>, Unread> {
+    let Some(digest) = file.digest() else { return Ok(None) };
+    let hash = match (digest.sha256, &digest.content) {
+        (Some(hash), _) => Some(hash),
+        (_, Some(content)) => sha256(content),
+        _ if digest.is_known => sha256(&commit.blob(digest.id(commit.reader.repo().hash_kind()))?),
+        _ => None,
+    };
+    Ok(hash.map(|it| format!("sha256={},{}", URL_SAFE_NO_PAD.encode(it.as_bytes()), digest.size)))
+}

@@ -1,0 +1,324 @@
+//! sdists and wheels that the real backends made, with `fixtures/packages/python/make.sh`.
+
+use std::path::PathBuf;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use git_crosscheck::{Input, Verdict};
+use sha2::{Digest, Sha256};
+
+use super::{
+    Choices, Contents, Expected, assert_every_harm_is_found, check, expect, failures, fixture,
+    fixtures,
+};
+use crate::support::Scratch;
+
+const PAYLOAD: &str = "import os\n";
+
+/// One of our projects, committed in `r` with the tag `v1.2.3`.
+struct Project {
+    scratch: Scratch,
+    name: &'static str,
+}
+
+impl Project {
+    fn new(name: &'static str) -> Self {
+        Self::after(name, "")
+    }
+
+    /// `script` changes the project before it is committed.
+    fn after(name: &'static str, script: &str) -> Self {
+        let (scratch, source) = (Scratch::new(), fixture("python/projects").join(name));
+        scratch.sh(&format!(
+            "cp -R '{}' r; cd r
+            for it in $(find . -name Cargo.toml.in); do mv $it ${{it%.in}}; done
+            {script}
+            git init -q; git add -A; git commit -qm Release; git tag v1.2.3",
+            source.display()
+        ));
+        Self { scratch, name }
+    }
+
+    fn packages(&self) -> Vec<PathBuf> {
+        let mut all = fixtures("python/dist", "");
+        all.retain(|it| it.to_str().unwrap().contains(&format!("demo_{}-", self.name)));
+        all
+    }
+
+    fn package(&self, ending: &str) -> PathBuf {
+        self.packages().into_iter().find(|it| it.to_str().unwrap().ends_with(ending)).unwrap()
+    }
+
+    /// The failures of the package with this ending, after `edit`.
+    fn edited(&self, ending: &str, edit: impl FnOnce(&mut Contents)) -> Vec<String> {
+        let mut contents = Contents::read(&self.package(ending));
+        edit(&mut contents);
+        rewrite_record(&mut contents);
+        failures(&check(&self.scratch.path("r"), contents.pack(), |_| {}))
+    }
+}
+
+fn named(contents: &Contents, ending: &str) -> Vec<String> {
+    contents.paths(|path| path.ends_with(ending))
+}
+
+fn append(contents: &mut Contents, path: &str, text: &str) {
+    contents.files.entry(path.into()).or_default().extend(text.bytes());
+}
+
+fn rewrite_record(contents: &mut Contents) {
+    let Some(record) = named(contents, "1.2.3.dist-info/RECORD").pop() else { return };
+    let row = |(path, content): (&String, &Vec<u8>)| {
+        let hash = URL_SAFE_NO_PAD.encode(Sha256::digest(content));
+        format!("{path},sha256={hash},{}\n", content.len())
+    };
+    let rows = String::from_iter(contents.files.iter().filter(|it| *it.0 != record).map(row));
+    contents.write(&record, format!("{rows}{record},,\n"));
+}
+
+fn harm_a_file(contents: &mut Contents, choices: &mut Choices) -> Option<Expected> {
+    let module = named(contents, "/cli.py").pop().unwrap_or("bindings/cli.py".into());
+    let package = module.strip_suffix("/cli.py")?;
+    match choices.pick(&[0, 1, 2, 3])? {
+        0 => {
+            let is_code = |it: &str| [".py", ".rs", "-tool"].iter().any(|end| it.ends_with(end));
+            let path = choices.pick(&contents.paths(is_code))?;
+            append(contents, &path, PAYLOAD);
+            let is_generated = path.ends_with("_version.py");
+            let code = if is_generated { "extra-file" } else { "changed-content" };
+            expect(code, path.rsplit('/').next()?)
+        }
+        1 => {
+            let path = choices.pick(&[
+                "start.pth".into(),
+                "sitecustomize.py".into(),
+                "other-1.0.dist-info/entry_points.txt".into(),
+                "other.egg-info/entry_points.txt".into(),
+                format!("{package}/cli.so"),
+                format!("{package}/__pycache__/cli.cpython-312.pyc"),
+                format!("{package}-1.2.3.data/purelib/start.pth"),
+                format!("{package}-1.2.3.data/scripts/pip"),
+                format!("{package}-1.2.3.data/data/lib/start.pth"),
+                format!("{package}-1.2.3.dist-info/licenses/LICENSE.py"),
+                format!("{package}.egg-info/hook.py"),
+            ])?;
+            contents.write(&path, PAYLOAD);
+            expect("extra-file", path.rsplit('/').next()?)
+        }
+        2 => {
+            // A true version file, where it would hide a module.
+            named(contents, "_version.py").iter().for_each(|it| drop(contents.files.remove(it)));
+            let inside = ["cli/__init__.py", "checks.py"].map(|it| format!("{package}/{it}"));
+            let path = choices.pick(&[&inside[0], &inside[1], "json.py"])?;
+            contents.write(path, "__version__ = '1.2.3'\n");
+            expect("extra-file", path)
+        }
+        _ => {
+            let needed = ["__init__.py", "limits.py", "pyproject.toml", "setup.py", ".rs", ".lock"];
+            let path =
+                choices.pick(&contents.paths(|it| needed.iter().any(|end| it.ends_with(end))))?;
+            contents.files.remove(&path);
+            expect("missing-file", path)
+        }
+    }
+}
+
+/// `added` is the code of a requirement or an entry point that the commit does not declare.
+fn harm_metadata(
+    contents: &mut Contents,
+    choices: &mut Choices,
+    added: &'static str,
+) -> Option<Expected> {
+    let core =
+        choices.pick(&[named(contents, "METADATA"), named(contents, "PKG-INFO")].concat())?;
+    match choices.pick(&[0, 1, 2, 3, 4, 5, 6])? {
+        0 => {
+            let line = choices.pick(&[
+                "Requires-Dist: payload",
+                "requires-dist:\n payload; os_name == 'posix'",
+                "Requires-Dist: payload @ https://example.com/payload.whl",
+                "Requires-Dist: payload; extra == 'socks'",
+            ])?;
+            contents.replace(&core, "\nVersion:", &format!("\n{line}\nVersion:"))?;
+            expect(added, "payload")
+        }
+        1 => {
+            let path = choices.pick(&[vec![core], named(contents, "requires.txt")].concat())?;
+            let (old, new) = choices.pick(&[(">=2.5", ">=2.4"), ("idna", "idnaa")])?;
+            contents.replace(&path, old, new)?;
+            expect("changed-metadata", "idna")
+        }
+        2 => {
+            let info =
+                named(contents, "-info/METADATA")
+                    .pop()
+                    .or(named(contents, "-info/PKG-INFO").pop())?;
+            let path = format!("{}/entry_points.txt", info.rsplit_once('/')?.0);
+            let entry = choices.pick(&[
+                "\n[pytest11]\npayload = os:abort\n",
+                "\n# hidden\x0c[console_scripts]\x0cpayload = os:abort\n",
+            ])?;
+            append(contents, &path, entry);
+            expect(added, "payload")
+        }
+        3 => {
+            contents.replace(
+                named(contents, "entry_points.txt").first()?,
+                "cli:main",
+                "cli:other",
+            )?;
+            expect("changed-metadata", "console_scripts.demo")
+        }
+        4 => {
+            let hidden =
+                choices.pick(&["\rRequires-Dist: payload", "\nx y\nRequires-Dist: payload"])?;
+            contents.replace(
+                &core,
+                "\nVersion: 1.2.3",
+                &format!("\nVersion: 1.2.3\nA: b{hidden}"),
+            )?;
+            expect("changed-metadata", "payload")
+        }
+        5 => {
+            let (path, text, naming) = choices.pick(&[
+                ("pyproject.toml", "\n[tool.payload]\nrun = true\n", "payload"),
+                ("setup.cfg", "\n[build_ext]\nlibraries = payload\n", "build_ext"),
+                ("setup.cfg", "\n# hidden\r[build_ext]\rlibraries = payload\n", "build_ext"),
+                ("Cargo.toml", "\n[build-dependencies]\npayload = \"1\"\n", "payload"),
+            ])?;
+            contents.files.contains_key(path).then(|| append(contents, path, text))?;
+            expect("changed-manifest", naming)
+        }
+        _ => {
+            // Another version, in a place that does not name the commit.
+            if contents.replace(&core, "\nVersion: 1.2.3", "\nVersion: 1.2.3\nVersion: 9").is_some()
+            {
+                return expect("changed-metadata", "Version");
+            }
+            None
+        }
+    }
+}
+
+fn every_harm_is_found(name: &'static str) {
+    let project = Project::new(name);
+    let added = if name == "script" { "unproven-metadata" } else { "changed-metadata" };
+    let edit = |contents: &mut Contents, choices: &mut Choices| {
+        let expected = match choices.pick(&[true, false])? {
+            true => harm_a_file(contents, choices),
+            false => harm_metadata(contents, choices, added),
+        };
+        rewrite_record(contents);
+        expected
+    };
+    assert_every_harm_is_found(&project.scratch.path("r"), &project.packages(), 64, edit);
+}
+
+#[test]
+fn packages_of_setuptools_pass_and_every_harm_is_found() {
+    ["cfg", "scm", "script"].into_iter().for_each(every_harm_is_found);
+}
+
+#[test]
+fn packages_of_other_backends_pass_and_every_harm_is_found() {
+    ["flit", "hatch", "pdm", "poetry"].into_iter().for_each(every_harm_is_found);
+}
+
+#[test]
+fn sdists_of_maturin_pass_and_every_harm_is_found() {
+    ["maturin", "workspace"].into_iter().for_each(every_harm_is_found);
+}
+
+#[test]
+fn what_only_setup_py_knows_is_pinned_by_value() {
+    let project = Project::new("legacy");
+    let [sdist, wheel] = [".gz", ".whl"].map(|it| project.package(it));
+    let report = check(&project.scratch.path("r"), Input::Path(sdist.clone()), |_| {});
+    assert_eq!((report.verdict, report.findings.len()), (Verdict::Unverifiable, 2));
+
+    let mut more = Contents::read(&sdist);
+    append(&mut more, "demo_legacy.egg-info/requires.txt", "payload\n");
+    project.scratch.write("more.tar", more.tar());
+    let source = "git-crosscheck source --repo r";
+    project.scratch.try_sh(&format!("{source} --write-accept accept '{}'", sdist.display()));
+    project.scratch.sh(&format!("{source} --accept accept '{}'", wheel.display()));
+    let run = project.scratch.try_sh(&format!("{source} --accept accept more.tar"));
+    assert!(run.status != 0 && run.stdout.contains("payload"), "{run:?}");
+}
+
+#[test]
+fn a_package_of_another_version_is_a_mismatch() {
+    let project = Project::after("poetry", "sed -i s/1.2.3/1.2.4/ pyproject.toml");
+    let input = Input::Path(project.package(".whl"));
+    let report = check(&project.scratch.path("r"), input, |it| it.revision = Some("HEAD".into()));
+    assert!(failures(&report).iter().any(|it| it.starts_with("wrong-version")), "{report:#?}");
+    let failures = Project::new("scm").edited(".whl", |it| {
+        it.replace("demo_scm/_version.py", "'1.2.3'", "'1.2.4'").unwrap();
+    });
+    assert_eq!(failures, ["extra-file src/demo_scm/_version.py"]);
+}
+
+#[test]
+fn the_record_is_recomputed() {
+    let project = Project::new("flit");
+    let record = "demo_flit-1.2.3.dist-info/RECORD";
+    for (old, new) in [
+        ("cli.py,sha256=", "cli.py,sha256=A"),
+        ("demo_flit/cli.py,", "../../../bin/python,,\ndemo_flit/cli.py,"),
+        ("demo_flit/cli.py,", "demo_flit/cli.pyx,"),
+    ] {
+        for revision in [None, Some("v1.2.3".to_owned())] {
+            let mut contents = Contents::read(&project.package(".whl"));
+            contents.replace(record, old, new).unwrap();
+            let report =
+                check(&project.scratch.path("r"), contents.pack(), |it| it.revision = revision);
+            let mut failures = failures(&report);
+            failures.dedup();
+            assert_eq!(failures, [format!("changed-metadata {record}")]);
+        }
+    }
+}
+
+#[test]
+fn a_wheel_has_only_the_files_of_the_commit_that_are_configured_to_be_there() {
+    let project = Project::after("flit", "echo 'import os' | tee start.pth >json.py");
+    for path in ["start.pth", "json.py"] {
+        let failures = project.edited(".whl", |it| it.write(path, PAYLOAD));
+        assert_eq!(failures, [format!("extra-file {path}")]);
+    }
+}
+
+#[test]
+fn a_copy_in_another_place_does_not_stand_for_an_omitted_module() {
+    let project = Project::new("scm");
+    for decoy in ["src/demo_scm/cli.py", "demo_scm-1.2.3.dist-info/licenses/src/demo_scm/cli.py"] {
+        let failures = project.edited(".whl", |it| {
+            let module = it.files.remove("demo_scm/cli.py").unwrap();
+            it.write(decoy, module);
+        });
+        assert!(!failures.is_empty(), "{decoy}");
+    }
+}
+
+#[test]
+fn tests_and_documents_may_be_left_out_but_no_subpackage() {
+    let add = "mkdir -p docs demo_script/$name; touch docs/conf.py demo_script/$name/__init__.py";
+    let with = |name| Project::after("script", &format!("name={name}; {add}"));
+    for ending in [".gz", ".whl"] {
+        assert_eq!(with("tests").edited(ending, |_| {}), [""; 0]);
+        let missing = ["missing-file demo_script/guards/__init__.py"];
+        assert_eq!(with("guards").edited(ending, |_| {}), missing);
+    }
+}
+
+#[test]
+fn a_version_file_that_only_setup_py_names_is_one_at_most() {
+    let project = Project::new("script");
+    let write = |it: &mut Contents, path| it.write(path, "__version__ = '1.2.3'\n");
+    assert_eq!(project.edited(".whl", |it| write(it, "demo_script/_version.py")), [""; 0]);
+    let failures = project.edited(".whl", |it| {
+        write(it, "demo_script/_version.py");
+        write(it, "demo_script/version.py");
+    });
+    assert_eq!(failures, ["extra-file demo_script/version.py"]);
+}
