@@ -2,12 +2,13 @@
 
 mod cargo;
 mod npm;
+mod python;
 
 use super::archive::{FileData, SourceArchive};
 use super::package::{Ecosystem, Package};
 
 /// The first that recognizes an archive explains it.
-pub const ALL: &[Ecosystem] = &[cargo::ECOSYSTEM, npm::ECOSYSTEM];
+pub const ALL: &[Ecosystem] = &[python::ECOSYSTEM, cargo::ECOSYSTEM, npm::ECOSYSTEM];
 
 /// The package that `archive` is. What Git made is none, whatever files the commit has.
 pub fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {

@@ -2,6 +2,7 @@
 
 mod crates;
 mod npm;
+mod python;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
