@@ -14,7 +14,6 @@ use std::collections::BTreeSet;
 use gix::bstr::ByteSlice;
 use serde::Deserialize;
 
-#[allow(unused_imports)]
 pub use self::lock::lock_differences;
 use self::published::Published;
 use self::selection::Selection;
@@ -109,7 +108,6 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
 }
 
 /// The version of the package in `directory` of the commit, which may be its workspace's.
-#[allow(dead_code)]
 pub fn version_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<String>, Unread> {
     let manifest = table::read(commit, directory)?.unwrap_or_default();
     version_of(commit, directory, manifest)
