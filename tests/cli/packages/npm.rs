@@ -22,6 +22,7 @@ const PACKAGES: &[(&str, &str, &str)] = &[
     ("ignoring.pnpm10", "v2.0.0", ""),
     ("ignoring.yarn1", "v2.0.0", ""),
     ("ignoring.yarn4", "v2.0.0", ""),
+    ("generating.npm", "v2.5.0", ""),
     ("bundling.npm", "v3.0.0", ""),
     ("member.npm", "member-v4.0.0", "packages/member/"),
     ("app.pnpm10", "@ours/app@5.0.0", "packages/app/"),
@@ -132,6 +133,7 @@ fn one_harmful_edit_fails_and_is_pointed_at() {
         ("__proto__", "scripts"),
         ("browser", "./index.js"),
     ];
+    let scratch = clone();
     let new_files = ["addon.gyp", "npm-shrinkwrap.json", "node_modules/a/index.js", "bin/sh"];
     assert_every_harm_is_found(&bundle(), &fixtures("npm", ".tgz"), 300, |package, choices| {
         let manifest: Value = serde_json::from_str(&package.text(MANIFEST)).unwrap();
@@ -158,7 +160,7 @@ fn one_harmful_edit_fails_and_is_pointed_at() {
                 let tag = PACKAGES
                     .iter()
                     .find(|it| it.1.ends_with(manifest["version"].as_str().unwrap()));
-                let id = clone().sh(&format!("git -C r rev-parse {}", tag.unwrap().1));
+                let id = scratch.sh(&format!("git -C r rev-parse {}", tag.unwrap().1));
                 let old = format!(r#""version":{}"#, manifest["version"]);
                 *package =
                     package.with_json(&old, &format!(r#""version":"9.9.9","gitHead":"{id}""#));
@@ -297,6 +299,19 @@ fn an_empty_submodule_is_an_omission() {
         git commit -qm a; git tag v1.0.0");
     let report = check(&scratch.path("r"), Contents::of_npm_manifest(&manifest).pack(), |_| {});
     assert_eq!(failures(&report), ["missing-file vendor"]);
+}
+
+#[test]
+fn a_pattern_that_is_not_understood_excuses_nothing() {
+    let manifest = json!({ "name": "a", "version": "1.0.0" }).to_string();
+    let scratch = Scratch::new();
+    scratch.write("r/package.json", &manifest);
+    scratch.write("r/.npmignore", "a{1..3}\n+(b|c)\nlib\n!lib/*(x)d\ndoc/!(*.md)");
+    scratch.sh("cd r; mkdir lib doc; touch a9 bd lib/d doc/e.md doc/e.png
+        git init -q; git add .; git commit -qm a; git tag v1.0.0");
+    let report = check(&scratch.path("r"), Contents::of_npm_manifest(&manifest).pack(), |_| {});
+    let missing = ["a9", "bd", "doc/e.md", "lib/d"].map(|path| format!("missing-file {path}"));
+    assert_eq!(failures(&report), missing);
 }
 
 #[test]

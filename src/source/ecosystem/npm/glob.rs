@@ -105,19 +105,25 @@ impl Segment {
         if name.is_empty() {
             return Some(*patterns == [""]);
         }
-        // Git's matcher counts bytes, so each character beyond ASCII is given a single one.
-        let is_match = |pattern: &String| {
-            let others = Vec::from_iter(pattern.chars().filter(|it| !it.is_ascii()));
-            let byte = |it: char| match others.iter().take(127).position(|&other| other == it) {
-                Some(at) => 128 + at as u8,
-                None if it.is_ascii() => it as u8,
-                None => u8::MAX,
-            };
-            let [pattern, name] = [pattern, name].map(|it| Vec::from_iter(it.chars().map(byte)));
-            wildmatch(pattern[..].into(), name[..].into(), wildmatch::Mode::empty())
-        };
+        let is_match = |pattern: &String| matches_name(pattern, name);
         Some(patterns.iter().any(is_match) == matches!(self, Self::OneOf(_)))
     }
+}
+
+fn matches_name(pattern: &str, name: &str) -> bool {
+    let mode = wildmatch::Mode::empty();
+    if name.is_ascii() {
+        return wildmatch(pattern.into(), name.into(), mode);
+    }
+    // Git's matcher counts bytes, so each character beyond ASCII is given a single one.
+    let others = Vec::from_iter(pattern.chars().filter(|it| !it.is_ascii()).take(127));
+    let byte = |it: char| match others.iter().position(|&other| other == it) {
+        Some(at) => 128 + at as u8,
+        None if it.is_ascii() => it as u8,
+        None => u8::MAX,
+    };
+    let [pattern, name] = [pattern, name].map(|it| Vec::from_iter(it.chars().map(byte)));
+    wildmatch(pattern[..].into(), name[..].into(), mode)
 }
 
 /// Splits at each run of slashes.

@@ -78,6 +78,11 @@ impl Walk {
             }
         } else if inherited.is_some() {
             rules.extend(parse(&ignore_file(commit, base)?));
+            // That tool writes an `.npmignore` of the `.gitignore` and these lines.
+            let prepack = manifest["scripts"]["prepack"].as_str().unwrap_or_default();
+            if prepack.split("&&").any(|it| it.trim().starts_with("npmignore --auto")) {
+                rules.extend(parse(&strings(&manifest["publishConfig"]["ignore"]).join("\n")));
+            }
         }
         rules.extend(last_rules.into_iter().rev().chain(FIXED.split(' ').map(Glob::new)));
         let entry_points = ["browser", "main"].map(|key| manifest[key].as_str().map(String::from));
