@@ -35,6 +35,12 @@ impl<'a> TimeClaim<'a> {
         }
     }
 
+    /// Claims only an instant, in seconds from the epoch.
+    pub fn at_instant(text: &'a str, seconds: i64) -> Self {
+        let (calendar, zone) = (Calendar::Iso, ZoneClaim::Utc);
+        Self { text, zone, clock: WallClock::at(seconds, calendar), calendar, has_fraction: false }
+    }
+
     /// Whether this is what a clock `offset` seconds east of UTC shows at `instant`.
     pub fn shows(&self, instant: i64, offset: i64) -> bool {
         !self.has_fraction
