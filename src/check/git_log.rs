@@ -6,11 +6,12 @@ use gix::bstr::ByteSlice;
 
 use crate::claim::{Time, Zone};
 use crate::git;
-use crate::jgit::{CommitText, Person, decode_path};
+use crate::jgit::{CommitText, Person};
 use crate::repo::{Commit, Reader};
 
 pub(crate) fn read_commit(commit: &Commit) -> CommitText<'_> {
-    let rest = commit.rest();
+    // Git takes a NUL for the end.
+    let rest = commit.rest().split_str("\0").next().unwrap_or_default();
     let (headers, message) = rest.split_once_str("\n\n").unwrap_or((rest, b""));
     let header = |label: &str| {
         headers.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(label.as_bytes()))
@@ -32,12 +33,22 @@ pub(crate) fn read_commit(commit: &Commit) -> CommitText<'_> {
     }
 }
 
-/// Git passes on the bytes that it cannot convert. They are read as those of a table are.
 fn decode<'a>(bytes: &'a [u8], encoding: Option<&[u8]>) -> Cow<'a, str> {
     match encoding.and_then(|name| git::decode(bytes, name)) {
         Some(converted) => converted.to_str_lossy().into_owned().into(),
-        None => decode_path(bytes),
+        None => decode_raw(bytes),
     }
+}
+
+/// Git prints the bytes that it cannot convert as they are, so a table may mix encodings. In a
+/// commit and in a cell alike, a line that is not UTF-8 is read as Windows-1252.
+pub(crate) fn decode_raw(bytes: &[u8]) -> Cow<'_, str> {
+    let decode = |line| {
+        let legacy = |_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0;
+        str::from_utf8(line).map_or_else(legacy, Cow::from)
+    };
+    let by_line = |_| Cow::Owned(bytes.lines_with_terminator().map(decode).collect());
+    str::from_utf8(bytes).map_or_else(by_line, Cow::from)
 }
 
 fn parse_time(text: &[u8]) -> Option<Time> {

@@ -12,7 +12,9 @@ pub(crate) fn check_tag(
     name: &str,
 ) -> Option<Finding> {
     let name = name.strip_prefix("refs/tags/").unwrap_or(name);
-    let holders = readers.iter_mut().filter(|reader| reader.holds(commit));
+    // Another project's tag of the same name says nothing.
+    let has_holder = readers.iter().any(|reader| reader.holds(commit));
+    let holders = readers.iter_mut().filter(|reader| !has_holder || reader.holds(commit));
     let findings: Option<Vec<_>> = holders.map(|reader| check_in(reader, commit, name)).collect();
     findings?.into_iter().min_by_key(|finding| finding.class).map(|finding| finding.claimed(name))
 }

@@ -10,6 +10,7 @@ use jiff::tz::TimeZone;
 use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
+use crate::clones::RepoUrl;
 use crate::table::check_and_list_wants;
 use crate::{Code, Fact, Filter, Input, Mapping, TableOptions, Verdict};
 
@@ -99,10 +100,7 @@ impl Table {
             options.progress = Default::default();
         };
         for finding in report.findings.iter_mut().filter(|it| it.code == Code::NoClone) {
-            let url = finding
-                .claimed
-                .as_ref()
-                .and_then(|url| crate::clones::RepoUrl::parse(url.as_str()?));
+            let url = finding.claimed.as_ref().and_then(|url| RepoUrl::parse(url.as_str()?));
             if let Some(why) = url.and_then(|url| fetcher.as_ref()?.failures.get(&url)) {
                 finding.hint = Some(format!("it could not be fetched: {why}").into());
             }

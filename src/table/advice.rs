@@ -81,7 +81,12 @@ impl Advice {
                 .cell(row)
                 .is_some_and(|it| it.texts().iter().any(|text| !cell::is_missing(text)))
         };
-        let rows = Vec::from_iter(rows.iter().filter(|(row, _)| has_value(row)));
+        let all = rows.len();
+        let mut rows = Vec::from_iter(rows.iter().filter(|(row, _)| has_value(row)));
+        // What few rows have, such as a trailer, is no fact of each commit.
+        if 2 * rows.len() < all {
+            rows.clear();
+        }
         let step = rows.len().div_ceil(SAMPLE).max(1);
         let sample = Vec::from_iter(rows.into_iter().skip(step / 2).step_by(step));
         let agreeing = workers.map(GUESSES, |readers: &mut [Reader<'_>], fact| {
@@ -116,7 +121,8 @@ impl Advice {
         let most = *trial.agreeing.iter().max().filter(|&&most| 2 * most > trial.rows)?;
         let mut best =
             GUESSES.into_iter().zip(trial.agreeing).filter(|it| it.1 == most).map(|it| it.0);
-        let is_committer = column.to_lowercase().contains("committe");
+        let name = column.to_lowercase();
+        let is_committer = name.contains("commit") && !name.contains("author");
         best.clone()
             .find(|fact| is_committer && fact.name().starts_with("committer"))
             .or(best.next())
@@ -148,7 +154,7 @@ impl Advice {
                 .count();
             let is_about_commit =
                 columns.checked.get(&*column).is_some_and(|fact| fact == "commit");
-            if rows >= FEWEST_TO_SUM_UP && 10 * rows >= 9 * compared && !is_about_commit {
+            if rows >= FEWEST_TO_SUM_UP && 5 * rows >= 4 * compared && !is_about_commit {
                 let first =
                     format!("in row {}, {}", findings[0].row.unwrap_or(1), findings[0].message);
                 let (name, rows, all) = (quoted(&column), grouped(rows), grouped(compared));
@@ -180,6 +186,12 @@ impl Advice {
             "its times seem to be in another time zone; name that with --time-zone".into()
         } else if most(&|it| it.code == Code::WrongMessage && is_cut_off(it)) {
             "the messages are cut off".into()
+        } else if findings
+            .iter()
+            .any(|it| it.code == Code::InventedChange && it.message.contains(" => "))
+        {
+            "`old => new` is how --numstat shows a rename, and no path; list files with --name-only"
+                .into()
         } else if findings.len() >= FEWEST_TO_SUM_UP
             && most(&|it| matches!(it.code, Code::WrongName | Code::WrongEmail))
         {

@@ -122,21 +122,15 @@ pub(super) fn unquoted(path: &str) -> Option<String> {
     (path.starts_with('"') && len == path.len()).then(|| decode_path(&bytes).into())
 }
 
-/// The two paths of `a => b` or `src/{a => b}/c`, as `--numstat` writes a rename.
-pub(super) fn renamed(text: &str) -> Option<[String; 2]> {
-    let (left, right) = text.split_once(" => ")?;
-    let Some(((start, old), (new, end))) = left.rsplit_once('{').zip(right.split_once('}')) else {
-        return Some([left, right].map(|path| unquoted(path).unwrap_or_else(|| path.into())));
-    };
-    let join = |middle| format!("{start}{middle}{end}").replace("//", "/");
-    Some([old, new].map(|middle| join(middle).trim_start_matches('/').into()))
-}
-
 pub(super) fn count(text: &str) -> Parsed<u64> {
     let text = text.trim();
     // `--numstat` has this for a binary file.
     if text == "-" {
         return Ok(0);
+    }
+    // R writes 100000 as 1e+05.
+    if let Some(number) = text.parse::<f64>().ok().filter(|_| text.contains(['e', 'E'])) {
+        return number.to_string().parse().map_err(|_| "is no count");
     }
     let whole = match text.rsplit_once(['.', ',']) {
         Some((whole, "000")) if whole.len() <= 3 && text.contains('.') => {
@@ -160,6 +154,10 @@ pub(super) fn mode(text: &str) -> Parsed<Mode> {
 pub(super) fn change(text: &str) -> Parsed<ChangeKind> {
     // As in `ModificationType.ADD` and `R087`.
     let word = text.trim().rsplit('.').next().unwrap_or_default();
+    // For a merge, `git log -c` has a letter for each parent.
+    let is_combined =
+        !word.is_empty() && word != "ADD" && word.bytes().all(|letter| b"ACDMRT".contains(&letter));
+    let word = if is_combined { &word[..1] } else { word };
     Ok(match &*word.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase() {
         "a" | "add" | "added" | "new" | "create" | "created" => ChangeKind::Add,
         "d" | "delete" | "deleted" | "remove" | "removed" => ChangeKind::Delete,

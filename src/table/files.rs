@@ -17,6 +17,15 @@ use crate::repo::Mode;
 /// A value, and the binding whose cell has it.
 type Said<T> = Option<(T, usize)>;
 
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Old,
+    New,
+}
+
+/// Whether the commit's first parent, or the commit, has a path.
+pub(super) type HasPath<'a> = dyn FnMut(Side, &str) -> bool + 'a;
+
 /// One changed file, or with an empty path the whole change.
 #[derive(Default)]
 struct Entry {
@@ -43,13 +52,13 @@ pub(super) struct Listing {
     totals: Entry,
 }
 
-/// Reads `group` in the rows of one commit. `exists` says whether that or its parent has a path.
+/// Reads `group` in the rows of one commit.
 pub(super) fn read(
     plan: &Plan,
     group: &Group,
     rows: &[&Row],
     notes: &mut [Notes],
-    exists: &mut dyn FnMut(&str) -> bool,
+    has: &mut HasPath<'_>,
 ) -> Vec<Listing> {
     let mut listings = Vec::new();
     // How often each path has come up. A repeat goes to another list, since rows may repeat a file.
@@ -70,7 +79,7 @@ pub(super) fn read(
                 }
             }
             &Group::Files(paths, ref details) => {
-                let Some(mut entries) = entries(plan, paths, details, row, notes, exists) else {
+                let Some(mut entries) = entries(plan, paths, details, row, notes, has) else {
                     continue;
                 };
                 entries.iter_mut().for_each(|entry| entry.row = at);
@@ -108,7 +117,7 @@ fn entries(
     details: &[usize],
     row: &Row,
     notes: &mut Notes,
-    exists: &mut dyn FnMut(&str) -> bool,
+    has: &mut HasPath<'_>,
 ) -> Option<Vec<Entry>> {
     let cell = plan.bindings[paths].cell(row);
     let cells =
@@ -117,7 +126,7 @@ fn entries(
         None if cells.is_empty() => return None,
         None => Vec::new(),
         Some(Cell::Text(path)) if plan.bindings[paths].fact == Fact::Path => vec![path.clone()],
-        Some(cell) => cell::names(cell, &mut *exists),
+        Some(cell) => cell::names(cell, |path| is_on_a_side(has, path)),
     };
     let len = cells.iter().map(|(_, cell)| cell.texts().len()).fold(names.len(), usize::max);
     let mut names = names.into_iter();
@@ -128,7 +137,7 @@ fn entries(
             let text = cell.texts().get(index).map_or("", String::as_str);
             entry.read(plan.bindings[*at].fact, *at, text, notes);
         }
-        entry.name(names.next().unwrap_or_default(), paths, exists);
+        entry.name(names.next().unwrap_or_default(), paths, has);
         if entry.path.is_some() {
             entries.push(entry);
         } else if entry.says_anything() {
@@ -140,6 +149,10 @@ fn entries(
         }
     }
     Some(entries)
+}
+
+fn is_on_a_side(has: &mut HasPath<'_>, path: &str) -> bool {
+    has(Side::New, path) || has(Side::Old, path)
 }
 
 fn is_no_path(text: &str) -> bool {
@@ -173,19 +186,19 @@ impl Entry {
         }
     }
 
-    fn name(&mut self, mut path: String, binding: usize, exists: &mut dyn FnMut(&str) -> bool) {
+    fn name(&mut self, path: String, binding: usize, has: &mut HasPath<'_>) {
         if is_no_path(&path) {
-            // A removed file has only an old path.
+            // Some tools give a second path only to a file that is renamed, or is not removed.
             self.path = self.old_path.take();
-            self.kind = self.kind.or(self.path.as_ref().map(|_| (ChangeKind::Delete, binding)));
             return;
         }
-        if let Some([old, new]) =
-            cell::renamed(&path).filter(|_| self.old_path.is_none() && !exists(&path))
+        let plain = cell::unquoted(&path).filter(|_| !is_on_a_side(has, &path));
+        let path = plain.unwrap_or(path);
+        if let Some((old, binding)) = self.old_path.as_ref().filter(|(old, _)| *old != path)
+            && self.kind.is_none()
+            && has(Side::New, old)
         {
-            (self.old_path, path) = (Some((old, binding)), new);
-        } else if let Some(plain) = cell::unquoted(&path).filter(|_| !exists(&path)) {
-            path = plain;
+            self.kind = Some((ChangeKind::Copy, *binding));
         }
         self.path = Some((path, binding));
     }
@@ -202,6 +215,24 @@ impl Entry {
 }
 
 impl Listing {
+    /// The row and the binding of each rename that it states, with a finding for a column in which
+    /// renames are not detected.
+    pub fn stated_renames(&self) -> impl Iterator<Item = (usize, usize, Finding)> {
+        self.entries.iter().filter_map(|entry| {
+            let ((old, binding), (new, _)) = entry.old_path.as_ref().zip(entry.path.as_ref())?;
+            let is_copy = matches!(entry.kind, Some((ChangeKind::Copy, _)));
+            (old != new && !is_copy).then(|| {
+                let message =
+                    "the row states a rename, where others have a removed and an added file";
+                (
+                    entry.row,
+                    *binding,
+                    Finding::new(Code::WrongType, message).on_path(new).claimed(&**old),
+                )
+            })
+        })
+    }
+
     /// `place` gives the place of a binding's cell in one row, or in all.
     pub fn claim<'a>(
         &'a self,

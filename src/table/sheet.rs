@@ -20,7 +20,7 @@ use super::{Run, cell, pin};
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::{Code, Examined, Finding};
 use crate::repo::ObjectId;
-use crate::text::shell_word;
+use crate::text::{quoted, shell_word};
 use crate::workers::Workers;
 
 /// The most rows, and the most of their text, that wait to be checked.
@@ -97,6 +97,13 @@ impl<'a, 'run> Sheet<'a, 'run> {
     }
 
     fn no_commit_column(&self, rows: &[Row]) -> Finding {
+        let finding = Finding::new(Code::BadColumn, "no header says which column holds the commit");
+        if let ([_], Some(array)) = (rows, self.header.columns.iter().find_map(|it| it.array)) {
+            let name = quoted(&self.header.columns[array].name);
+            return finding.hint(format!(
+                "the file is one row; if its rows are in {name}, take them out, as with jq"
+            ));
+        }
         let sample = &rows[..rows.len().min(16)];
         let ids_in = |column: usize| {
             let binding = Binding::new(Fact::Commit, &self.header, column);
@@ -111,8 +118,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
         let columns = (0..self.header.columns.len()).rev().map(|column| (column, ids_in(column)));
         let best = columns.max_by_key(|&(_, ids)| ids).filter(|(_, (_, ids))| *ids > 0);
         let name = best.map_or("COLUMN", |(column, _)| &self.header.columns[column].name);
-        Finding::new(Code::BadColumn, "no header says which column holds the commit")
-            .hint(format!("add --column {}", shell_word(&format!("commit={name}"))))
+        finding.hint(format!("add --column {}", shell_word(&format!("commit={name}"))))
     }
 
     fn check_window(&mut self, rows: &[Row]) {
@@ -148,17 +154,16 @@ impl<'a, 'run> Sheet<'a, 'run> {
             let checked = self.check_route(url.as_ref(), &route, &members, &mut votes);
             route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
         }
-        // The findings of a window that was cut short are not all there.
-        if self.run.reason_to_stop().is_none() {
-            let chosen = Vec::from_iter(votes.iter_mut().map(Vote::choose));
-            for (row, mut outcome) in rows.iter().zip(outcomes) {
-                for (group, vote) in votes.iter_mut().enumerate() {
-                    vote.keep_agreeing(chosen[group], outcome.notes.failing(group));
-                }
-                outcome
-                    .notes
-                    .0
-                    .retain(|note| note.under.is_none_or(|(group, set)| set & chosen[group] != 0));
+        let is_cut_short = self.run.reason_to_stop().is_some();
+        let chosen = Vec::from_iter(votes.iter_mut().map(Vote::choose));
+        for (row, mut outcome) in rows.iter().zip(outcomes) {
+            for (group, vote) in votes.iter_mut().enumerate() {
+                vote.keep_agreeing(chosen[group], outcome.notes.failing(group));
+            }
+            let notes = &mut outcome.notes.0;
+            notes.retain(|note| note.under.is_none_or(|(group, set)| set & chosen[group] != 0));
+            // Findings may have been dropped, so such a window verifies no row.
+            if !is_cut_short || notes.iter().any(|note| note.finding.fails()) {
                 self.add_row(row, outcome);
             }
         }

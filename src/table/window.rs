@@ -1,5 +1,7 @@
 //! Checks the rows of one window that share their clones: on all threads, in the order of history.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use super::cell;
 use super::convention::Vote;
 use super::examine::{Examiner, find_commits};
@@ -7,7 +9,7 @@ use super::fact::Fact;
 use super::notes::{Note, Notes};
 use super::plan::Plan;
 use super::row::Row;
-use crate::check::{SeenCommit, git_log};
+use crate::check::{MAX_FINDINGS, SeenCommit, git_log};
 use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Reader};
 use crate::workers::{Progress, Workers};
@@ -16,7 +18,9 @@ const ROWS_PER_TASK: usize = 256;
 const COMMITS_PER_TASK: usize = 8;
 /// While conventions are open, this many commits are checked between two counts of the votes.
 const FIRST_BATCH: usize = 32;
-const LARGEST_BATCH: usize = 2048;
+const LARGEST_BATCH: usize = 256;
+/// The rows of one commit are checked together, up to this many.
+const ROWS_AT_ONCE: usize = 4096;
 
 /// What is known of a row.
 #[derive(Default)]
@@ -69,7 +73,9 @@ pub(super) fn check(
     let mut order = Vec::from_iter(found);
     order.sort_unstable();
     progress.add_done(rows.len() - order.len());
-    let commits = Vec::from_iter(order.chunk_by(|a, b| a.1 == b.1));
+    let commits =
+        Vec::from_iter(order.chunk_by(|a, b| a.1 == b.1).flat_map(|it| it.chunks(ROWS_AT_ONCE)));
+    let held = AtomicUsize::new(0);
 
     let (mut rest, mut batch_len) = (&commits[..], FIRST_BATCH);
     while !rest.is_empty() {
@@ -85,6 +91,11 @@ pub(super) fn check(
                 let Some(commit) = &outcomes[members[0].2].commit else { continue };
                 let rows = Vec::from_iter(members.iter().map(|member| rows[member.2]));
                 let (notes, seen) = examiner.examine(readers, commit, &rows);
+                let count = notes.iter().map(|notes| notes.0.len()).sum();
+                // The run's quota takes these only once the window is judged.
+                if count > 0 && held.fetch_add(count, Relaxed) > MAX_FINDINGS {
+                    examiner.quota.take(MAX_FINDINGS + 1);
+                }
                 let seen = seen.filter(|_| keeps_seen);
                 let seen = || seen.as_ref().map(|it| Box::new(covering(it)));
                 results.extend(

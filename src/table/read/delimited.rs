@@ -6,11 +6,13 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use gix::bstr::ByteSlice;
+
 use super::{Failure, Rows, Text};
+use crate::check::git_log::decode_raw;
 use crate::finding::{Code, Finding};
-use crate::jgit::decode_path;
 use crate::table::TableOptions;
-use crate::table::cell::looks_like_id;
+use crate::table::cell::{self, looks_like_id};
 use crate::table::fact::{Fact, folded};
 use crate::table::row::{Cell, Header, Row};
 use crate::text::counted;
@@ -42,7 +44,7 @@ impl Record<'_> {
     }
 
     fn texts(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.cells.iter().map(|cell| decode_path(cell))
+        self.cells.iter().map(|cell| decode_raw(cell))
     }
 
     fn has_id(&self) -> bool {
@@ -68,9 +70,7 @@ impl Syntax {
                 Quoted::NeedsMore => return None,
                 Quoted::Cell(inside, end) => {
                     record.has_quoted_cell = true;
-                    record
-                        .cells
-                        .push(gix::bstr::ByteSlice::replace(&rest[inside], "\"\"", "\"").into());
+                    record.cells.push(rest[inside].replace("\"\"", "\"").into());
                     end
                 }
                 Quoted::No => {
@@ -185,8 +185,9 @@ impl<'a> Delimited<'a> {
             let mut layouts = Vec::new();
             for &terminator in TERMINATORS.iter().filter(occurs) {
                 for &separator in SEPARATORS.iter().filter(occurs).filter(|&&it| it != terminator) {
+                    // Whoever uses control characters does so to need no quotes.
                     let has_quoting =
-                        separator >= b'\t' && separator != 0x1f && b"\r\n".contains(&terminator);
+                        b",\t;|".contains(&separator) && b"\r\n".contains(&terminator);
                     layouts.extend(Layout::of(
                         Syntax { separator, terminator, has_quoting },
                         &text,
@@ -212,7 +213,11 @@ impl<'a> Delimited<'a> {
         if options.has_header
             && let Some(record) = syntax.record(text.rest(), text.is_whole())
         {
-            if record.has_id() {
+            let mapped = options.columns.iter().filter(|it| it.fact == Fact::Commit);
+            let mut numbered = mapped.filter_map(|it| {
+                record.texts().nth(it.column.parse::<usize>().ok()?.checked_sub(1)?)
+            });
+            if record.has_id() || numbered.any(|text| cell::id(&text).is_ok()) {
                 let finding =
                     Finding::new(Code::BadColumn, "the first row holds an id, and no headers")
                         .hint(

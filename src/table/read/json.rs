@@ -9,9 +9,22 @@ use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
 use crate::table::row::{Cell, Header, Row, Value};
 
+/// The length of the comment, or of the fence of a Markdown block, with which `text` starts.
+fn remark_len(text: &[u8]) -> Option<usize> {
+    let is_remark = ["#", "//", "```"].iter().any(|mark| text.starts_with(mark.as_bytes()));
+    is_remark.then(|| memchr::memchr(b'\n', text).unwrap_or(text.len()))
+}
+
+fn after_remarks(mut text: &[u8]) -> &[u8] {
+    while let Some(len) = remark_len(text.trim_ascii_start()) {
+        text = &text.trim_ascii_start()[len..];
+    }
+    text.trim_ascii()
+}
+
 /// Whether `text` is JSON, and no title in brackets.
 pub(super) fn starts(text: &[u8]) -> bool {
-    let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let mut marks = after_remarks(text).iter().filter(|byte| !byte.is_ascii_whitespace());
     matches!(
         (marks.next(), marks.next()),
         (Some(b'{'), _) | (Some(b'['), None | Some(b'{' | b'[' | b'"' | b']'))
@@ -37,9 +50,10 @@ impl<'a> Json<'a> {
             }
         };
         // The first row may be the broken one.
-        let lines = text.rest().trim_ascii().split(|&byte| byte == b'\n').take(2);
+        let head = after_remarks(text.rest());
+        let lines = head.split(|&byte| byte == b'\n').take(2);
         let rows = Vec::from_iter(lines.map(|line| is_row(&line) && !line.starts_with(b" ")));
-        let has_lines = match text.rest().trim_ascii_start().first() {
+        let has_lines = match head.first() {
             Some(b'[') => rows == [true, true],
             _ => rows.contains(&true),
         };
@@ -71,7 +85,14 @@ impl Rows for Json<'_> {
                         self.text.advance(1);
                         continue;
                     }
-                    self.row_len()
+                    match remark_len(self.text.rest()) {
+                        Some(len) if len < self.text.rest().len() || self.text.is_whole() => {
+                            self.text.advance(len);
+                            continue;
+                        }
+                        Some(_) => None,
+                        None => self.row_len(),
+                    }
                 }
             };
             let Some(len) = len else {

@@ -14,8 +14,8 @@ use parquet::record::reader::RowIter;
 use rustc_hash::FxHashMap;
 
 use super::{Failure, Rows};
+use crate::check::git_log::decode_raw;
 use crate::finding::Code;
-use crate::jgit::decode_path;
 use crate::table::row::{Header, Row, Value};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
@@ -99,7 +99,7 @@ impl Parquet {
             Field::Str(text) => text,
             Field::Bytes(bytes) => match gix::oid::try_from_bytes(bytes.data()) {
                 Ok(id) if str::from_utf8(bytes.data()).is_err() => id.to_string(),
-                _ => decode_path(bytes.data()).into(),
+                _ => decode_raw(bytes.data()).into(),
             },
             Field::Double(number) => format!("{number:?}"),
             Field::Float(number) => format!("{number:?}"),

@@ -1,0 +1,196 @@
+//! Turns the cells of rows into claims, and checks those against the rows' commit.
+
+mod cells;
+mod find;
+
+use std::sync::{Mutex, OnceLock};
+
+use jiff::tz::TimeZone;
+
+use self::cells::Cells;
+use self::find::ambiguous;
+pub(super) use self::find::find_commits;
+use super::convention::Vote;
+use super::fact::Fact;
+use super::files::{self, Side};
+use super::notes::{Note, Notes, Under};
+use super::plan::Plan;
+use super::row::Row;
+use crate::check::git_log::{self, Mailmap};
+use crate::check::{self, Ancestry, Quota, Rigor, Rules, SeenCommit};
+use crate::claim::{Claim, CommitClaim, Place, Prefix, Renames, Stated};
+use crate::finding::{Class, Code, Finding};
+use crate::repo::{Commit, ObjectId, Reader};
+
+static RULES: Rules = Rules { server: "Git", unit: "row", read_commit: git_log::read_commit };
+static RIGOR: Rigor = Rigor { deep: false, strict: None, time_zone: None };
+
+/// What is worked out once for the clones of some rows.
+#[derive(Default)]
+pub(super) struct Known {
+    mailmaps: OnceLock<Vec<Mailmap>>,
+    ancestry: Mutex<Ancestry>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Examiner<'a> {
+    pub plan: &'a Plan,
+    /// One for each group of the plan.
+    pub votes: &'a [Vote],
+    pub known: &'a Known,
+    pub quota: &'a Quota,
+    pub time_zone: Option<&'a TimeZone>,
+}
+
+/// The cell behind the place of a claim. Without a row, it is that of each.
+#[derive(Clone, Copy)]
+struct Spot {
+    row: Option<usize>,
+    binding: usize,
+    under: Under,
+}
+
+/// The claims about one commit. A fact with several columns takes several of them.
+struct Claims<'a> {
+    id: ObjectId,
+    all: Vec<CommitClaim<'a>>,
+    spots: Vec<Spot>,
+}
+
+impl<'a> Claims<'a> {
+    fn place(spots: &mut Vec<Spot>, spot: Spot) -> Place<'static> {
+        spots.push(spot);
+        Place::Index(&Place::Root, spots.len() - 1)
+    }
+
+    fn stated<T>(&mut self, value: T, row: usize, binding: usize) -> Stated<'static, T> {
+        Stated {
+            value,
+            at: Self::place(&mut self.spots, Spot { row: Some(row), binding, under: None }),
+        }
+    }
+
+    /// Starts the claims of a row, whose commit is in the column of `binding`.
+    fn start(&mut self, row: Option<usize>, binding: usize) {
+        let at = Self::place(&mut self.spots, Spot { row, binding, under: None });
+        self.all.push(CommitClaim::of_id(Stated { value: self.id, at }));
+    }
+
+    /// The last claim, or another if that is not `free`.
+    fn with_room(&mut self, is_free: impl Fn(&CommitClaim<'a>) -> bool) -> &mut CommitClaim<'a> {
+        let last = &self.all[self.all.len() - 1];
+        if !is_free(last) {
+            self.all.push(CommitClaim::of_id(last.id));
+        }
+        let last = self.all.len() - 1;
+        &mut self.all[last]
+    }
+}
+
+impl Examiner<'_> {
+    /// Checks `rows`, which are all of `commit`, so that its trees are compared once.
+    pub fn examine(
+        &self,
+        readers: &mut [Reader<'_>],
+        commit: &Commit,
+        rows: &[&Row],
+    ) -> (Vec<Notes>, Option<SeenCommit>) {
+        let home = readers
+            .iter()
+            .position(|reader| readers.len() == 1 || reader.holds(commit.id))
+            .unwrap_or(0);
+        readers[home].know_commit(commit);
+        let text = git_log::read_commit(commit);
+        let mut notes = Vec::from_iter(rows.iter().map(|_| Notes::default()));
+
+        let mut has = |side, path: &str| has_path(&mut readers[home], commit, side, path);
+        let groups = self.plan.groups.iter();
+        let listings = Vec::from_iter(
+            groups.map(|group| files::read(self.plan, group, rows, &mut notes, &mut has)),
+        );
+
+        let mut claims = Claims { id: commit.id, all: Vec::new(), spots: Vec::new() };
+        let id_binding = self.plan.with(Fact::Commit).next().map_or(0, |(at, _)| at);
+        for (at, (&row, notes)) in rows.iter().zip(&mut notes).enumerate() {
+            claims.start(Some(at), id_binding);
+            let mut cells =
+                Cells { examiner: self, readers, home, commit, text: &text, row, at, notes };
+            (0..self.plan.bindings.len()).for_each(|binding| cells.read(binding, &mut claims));
+        }
+        if listings.iter().any(|listings| !listings.is_empty()) {
+            claims.start(None, id_binding);
+        }
+        for (group, listings) in listings.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+            for (set, convention) in self.votes[group].conventions(commit.parents.len() > 1) {
+                for listing in listings {
+                    let under = Some((group, set));
+                    if convention.renames == Renames::NotDetected {
+                        for (row, binding, finding) in listing.stated_renames() {
+                            notes[row].add(binding, under, [finding]);
+                        }
+                    }
+                    let mut place = |row, binding| {
+                        Claims::place(&mut claims.spots, Spot { row, binding, under })
+                    };
+                    let claim = listing.claim(convention, &mut place);
+                    claims.with_room(|_| true).files.push(claim);
+                }
+            }
+        }
+
+        let all =
+            Vec::from_iter(claims.all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
+        let checked = check::check(readers, &RIGOR, self.quota, &RULES, &all);
+        for mut finding in checked.findings {
+            let spot = finding.pointer.take().and_then(|pointer| {
+                claims.spots.get(pointer.split('/').nth(1)?.parse::<usize>().ok()?)
+            });
+            let rows = spot.and_then(|spot| spot.row).map_or(0..rows.len(), |row| row..row + 1);
+            for notes in &mut notes[rows] {
+                let (binding, under) = (spot.map(|it| it.binding), spot.and_then(|it| it.under));
+                notes.0.push(Note { finding: finding.clone(), binding, under });
+            }
+        }
+        for Notes(notes) in &mut notes {
+            if notes.iter().any(|note| note.finding.code == Code::WrongCommit) {
+                notes.retain(|note| note.finding.code == Code::WrongCommit);
+            }
+        }
+        (notes, checked.commits.into_iter().next())
+    }
+
+    /// The one of several `commits` that the row's other cells leave.
+    pub fn settle(
+        &self,
+        readers: &mut [Reader<'_>],
+        mut commits: Vec<Commit>,
+        row: &Row,
+        prefix: Prefix,
+    ) -> Result<Commit, Box<Finding>> {
+        let mut refutations = |commit: &Commit| {
+            let (notes, _) = self.examine(readers, commit, &[row]);
+            let count = notes[0]
+                .certain(|group| self.votes[group].running, |it| it.class == Class::Mismatch);
+            if notes[0].0.iter().any(|it| it.finding.code == Code::WrongCommit) {
+                usize::MAX
+            } else {
+                count
+            }
+        };
+        let counts = Vec::from_iter(commits.iter().map(&mut refutations));
+        let best = (0..commits.len()).min_by_key(|&at| counts[at]);
+        if let Some(best) = best.filter(|_| counts.iter().filter(|&&count| count == 0).count() <= 1)
+        {
+            return Ok(commits.swap_remove(best));
+        }
+        Err(Box::new(ambiguous(prefix, &commits)))
+    }
+}
+
+fn has_path(reader: &mut Reader<'_>, commit: &Commit, side: Side, path: &str) -> bool {
+    let tree = match side {
+        Side::New => Some(commit.tree),
+        Side::Old => commit.parents.first().and_then(|&id| Some(reader.commit(id).ok()?.tree)),
+    };
+    tree.is_some_and(|tree| reader.node_at(tree, path.as_bytes()).is_ok_and(|node| node.is_some()))
+}

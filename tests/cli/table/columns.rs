@@ -1,0 +1,145 @@
+//! Which columns are checked, and what the report says of the others.
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn a_vague_header_needs_a_word_from_the_user() {
+    let scratch = history();
+    let run = scratch.table("log hash,author,date,message,id %H,%an,%cI,%s,x; check").exits(3);
+    assert_eq!(
+        cells(&run),
+        ["author", "date", "message"].map(|it| format!("unmapped-column  {it}"))
+    );
+    let columns = &run.json()["columns"];
+    assert_eq!(columns["checked"], json!({"hash": "commit"}));
+    assert_eq!(columns["unchecked"], json!(["author", "date", "message", "id"]));
+    let suggested =
+        json!({"author": "author-name", "date": "committer-time", "message": "subject"});
+    assert_eq!(columns["suggested"], suggested);
+    scratch
+        .table("check --column author-name=2 --column none=Date --column subject=message")
+        .exits(0);
+}
+
+#[test]
+fn a_flag_that_fits_no_column_or_several_is_refused() {
+    let scratch = history();
+    scratch.table("log sha,Who,who,x,x %H,%cn,%an,a,b").exits(0);
+    scratch.table("check --column committer-name=Who --column author-name=who").exits(0);
+    for flag in ["author-name=WHO", "subject=x", "subject=nothing", "subject=6", "blob=who"] {
+        assert_eq!(
+            scratch.table(&format!("check --column {flag}")).exits(2).codes(),
+            ["bad-column"]
+        );
+    }
+    let run = scratch.table("log tree_x,id %T,%H; check").exits(2);
+    assert_eq!(run.each("hint"), ["add --column commit=id"]);
+}
+
+#[test]
+fn pointers_reach_into_objects_and_arrays() {
+    let scratch = history();
+    let row = json!({"sha": "%s", "author": {"name": "Zoë 5"}, "up": [{"id": "%s"}, {"id": "%s"}]});
+    scratch.table(&format!("printf '{row}' $(id merge) $(id trim) $(id side) >t")).exits(0);
+    assert_eq!(cells(&scratch.table("check").exits(3)), ["unmapped-column  author"]);
+    assert_eq!(scratch.table("check --column author=author").exits(2).codes(), ["bad-column"]);
+    let flags =
+        "--column author-name=/author/name --column 'parents=/up/*/id' --column first-parent";
+    scratch.table(&format!("check {flags}=/up/0/id")).exits(0);
+    assert_eq!(
+        cells(&scratch.table(&format!("check {flags}=/up/1/id"))),
+        ["wrong-parents 1 /up/1/id"]
+    );
+}
+
+#[test]
+fn an_empty_cell_claims_nothing_unless_empty_is_a_value() {
+    let script = "printf 'sha,tree,subject,author_time,parents,files\\n%s,,,,,\\n' $(id side) >t
+        check --column files=files";
+    assert_eq!(
+        cells(&history().table(script)),
+        ["wrong-parents 1 parents", "missing-change 1 files"]
+    );
+}
+
+#[test]
+fn people_are_as_stored_or_as_the_mailmap_has_them() {
+    let scratch = history();
+    scratch
+        .table("log sha,author_name,author_email,a %H,%aN,%aE,'%an <%ae>'; check --column author=a")
+        .exits(0);
+    assert!(scratch.read("t").contains("Zoe One"));
+    let run = scratch.table("printf 'sha,author_name\\n%s,Zoe One' $(id move) >t; check");
+    assert_eq!(cells(&run), ["wrong-name 1 author_name"]);
+}
+
+#[test]
+fn a_message_may_be_as_git_log_prints_it() {
+    let script = |edit: &str| {
+        format!(
+            "{{ printf 'sha\\x1fm\\0%s\\x1f' $(id move); git -C r log -1 move | sed '1,4d; s/^    //; {edit}'; }} >t
+            check --column message=m"
+        )
+    };
+    history().table(&script("")).exits(0);
+    history().table(&script("s/^ *deeply/deeply/")).exits(1);
+}
+
+#[test]
+fn a_column_that_is_always_wrong_is_one_line_with_its_cause() {
+    let scratch = history();
+    for (header, format, cause) in [
+        ("author_name", "%cn", "--column committer-name=author_name"),
+        ("subject", "%<(3\\x2ctrunc)%s", "cut off"),
+        ("author_email", "x%h@example.com", "mailmap"),
+        ("author_time", "%ad", "--time-zone"),
+    ] {
+        let script = format!(
+            "{{ echo sha,{header}; TZ=XXX-9 git -C r log --date=local --format=$'%H,{format}'; }} | tr -d '\"' >t
+            git-crosscheck table --repo r t"
+        );
+        let printed = scratch.table(&script).stdout;
+        let lines = Vec::from_iter(printed.lines().filter(|line| !line.is_empty()));
+        assert!(lines[0].contains(cause) && lines[1].starts_with("checked"), "{printed}");
+    }
+}
+
+#[test]
+fn other_cells_settle_an_abbreviation() {
+    let scratch = Scratch::new();
+    scratch.sh("git init -q r; for n in $(seq 900); do
+            printf 'commit refs/heads/main\\ncommitter a <a> %s +0000\\ndata 0\\n' $((1700000000 + n))
+        done | git -C r fast-import --quiet
+        short=$(git -C r rev-list main | cut -c-4 | sort | uniq -d | head -1)
+        time=$(git -C r log --format='%H %ct' | grep -m1 ^$short | cut -c42-)
+        printf 'sha,committer_time\\n%s,\\n%s,%s\\n%s,1999\\n' $short $short $time $short >t");
+    let run = scratch.table("check");
+    assert_eq!(cells(&run), ["ambiguous-id 1 sha", "wrong-time 3 committer_time"]);
+}
+
+#[test]
+fn a_pin_outlasts_sorting_and_no_edit() {
+    let scratch = history();
+    let write = "{ echo n,sha,subject; git -C r log --format=%H,x $order | nl -s, -w1; } >t";
+    scratch.table(&format!("order=; {write}; check --write-accept a")).exits(1);
+    let run = scratch.table(&format!("order=--reverse; {write}; check --accept a")).exits(0);
+    assert_eq!((run.count("waived"), run.codes().len()), (COMMITS, 0));
+    assert_eq!(
+        scratch.table("sed -i '2s/x$/y/' t; check --accept a").exits(1).count("mismatch"),
+        1
+    );
+}
+
+#[test]
+fn only_a_verified_row_covers_its_commit() {
+    let scratch = history();
+    scratch.table("log sha,subject %H,%s; check --covers main").exits(0);
+    let run = scratch.table("log sha %H main^; check --covers main").exits(1);
+    assert_eq!((run.count("commits_covered"), run.codes()), (7, vec!["not-covered".to_owned(); 2]));
+    assert_eq!(
+        scratch.table("log sha,subject %H,x; check --covers main").count("commits_covered"),
+        0
+    );
+}

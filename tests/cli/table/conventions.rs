@@ -1,0 +1,84 @@
+//! A column may follow any convention, but one throughout.
+
+use super::*;
+
+fn convention(run: Run, column: &str) -> String {
+    run.exits(0).json()["columns"]["conventions"][column].as_str().unwrap().into()
+}
+
+#[test]
+fn the_report_names_the_convention_of_a_list() {
+    let scratch = history();
+    let check = |flags: &str, edit: &str| {
+        let script = format!("with_files {flags} | sed '{edit}' >t; check --column files=files");
+        convention(scratch.table(&script), "files")
+    };
+    assert_eq!(
+        check("--diff-merges=off", ""),
+        "merges have no files, and renames are listed under the new path"
+    );
+    assert_eq!(
+        check("--diff-merges=1 --no-renames", ""),
+        "merges are compared with their first parent, and renames are not detected"
+    );
+    assert!(check("--diff-merges=off", "s/,again/,é/; s/,src.sunk$/,top/").ends_with("old path"));
+}
+
+#[test]
+fn rows_may_not_differ_in_their_convention() {
+    let scratch = history();
+    for (tag, flags) in [("tip", "--diff-merges=1"), ("move", "--no-renames")] {
+        let script = format!(
+            r#"{{ with_files --diff-merges=off; echo "$(id {tag}),$(files_of {flags} {tag})"; }} >t
+            check --column files=files"#
+        );
+        let run = scratch.table(&script).exits(1);
+        assert_eq!((run.count("mismatch"), &*run.each("row")[0]), (1, "10"));
+    }
+    // One time is in UTC, and the other in its author's zone.
+    let script = "printf 'sha,author_time\\n%s,2021-03-08 10:40\\n%s,2021-03-08 03:10\\n' $(id root) $(id root) >t; check";
+    assert_eq!(cells(&scratch.table(script)), ["unknown-time-zone 2 author_time"]);
+}
+
+#[test]
+fn a_convention_holds_beyond_a_window() {
+    let script = r#"{ echo sha,file_count; echo $(id tip),0; yes $(id empty), | head -50000; echo $(id merge),1; } >t; check"#;
+    assert_eq!(cells(&history().table(script)), ["wrong-count 50002 file_count"]);
+}
+
+#[test]
+fn counts_are_those_of_numstat() {
+    let scratch = history();
+    for (flags, words) in
+        [("", "renames are detected"), ("--no-renames", "renames are not detected")]
+    {
+        let script = format!(
+            r#"{{ echo sha,insertions,deletions,file_count; for c in $(git -C r rev-list main); do
+                git -C r log -1 --format= --numstat {flags} $c | awk -v c=$c '{{ a += $1; d += $2 }} END {{ print c "," a+0 "," d+0 "," NR }}'
+            done; }} >t; check"#
+        );
+        assert_eq!(
+            convention(scratch.table(&script), "deletions"),
+            format!("merges have no files, and {words}")
+        );
+    }
+}
+
+#[test]
+fn a_count_may_be_spelled_as_statistics_programs_do() {
+    let script = "{ echo 'sha;additions'; for n in 101 101.0 101,00 1.01e+02 NA 1.000; do echo \"$(id root);$n\"; done; } >t; check";
+    assert_eq!(cells(&history().table(script)), ["bad-value 6 additions"]);
+}
+
+#[test]
+fn a_stated_rename_rules_out_one_in_two_rows() {
+    let script = |more: &str| {
+        format!(
+            "printf 'sha,old_path,new_path\\n%s,top,src/sunk\\n%s,é,{more}\\n' $(id move) $(id again) >t; check"
+        )
+    };
+    history().table(&script("again")).exits(0);
+    history()
+        .table(&format!("{} >/dev/null || :; echo $(id again),,again >>t; check", script("")))
+        .exits(1);
+}
