@@ -33,8 +33,11 @@ impl Checker<'_, '_> {
             return;
         }
 
-        let mut message =
-            format!("the dump says {}, the commit has \"{actual}\"", quoted(claim.text));
+        let mut message = format!(
+            "the {} says {}, the commit has \"{actual}\"",
+            self.rules.unit,
+            quoted(claim.text)
+        );
         let explaining_offset = || {
             let mut offsets = REAL_ZONES.iter().map(|zone| fixed_zone_offset(zone, actual.seconds));
             offsets.find(|&offset| claim.shows(actual.seconds, offset))
