@@ -32,5 +32,6 @@ mod revisions;
 mod several_clones;
 mod source;
 mod support;
+mod table;
 mod terminal;
 mod waivers;
