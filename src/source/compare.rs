@@ -60,7 +60,7 @@ pub fn compare<'a>(
     let repo = reader.repo();
     let follower =
         || LinkFollower::new(repo.reader(1).backed_by(context.all_clones()), listing.commit.tree);
-    let files = expected_files(listing, placement, sources, outer, follower);
+    let (files, attribute_errors) = expected_files(listing, placement, sources, outer, follower);
     let mut comparer = Comparer {
         reader,
         listing,
@@ -77,7 +77,7 @@ pub fn compare<'a>(
     if context.diff {
         add_diffs(reader, listing, &files, &mut best);
     }
-    best
+    Comparison { attribute_errors, ..best }
 }
 
 /// Tries each other form that could come nearer than `plain`.

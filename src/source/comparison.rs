@@ -31,7 +31,7 @@ pub struct Comparison<'a> {
     pub skipped: usize,
     /// How many paths could not be compared, for a fault of the archive.
     pub unread: usize,
-    /// Why some `.gitattributes` could not be read, if that matters.
+    /// Why some `.gitattributes` could not be read.
     pub attribute_errors: Vec<ObjectError>,
     /// Whether the form would leave out what such a file names.
     pub may_ignore_more: bool,

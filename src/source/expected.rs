@@ -78,13 +78,14 @@ impl<'l> AttributeSources<'l> {
 }
 
 /// Each directory comes just before what it holds. `follower` is called if a link is to be followed.
+/// The errors say why attributes of a target cannot be read.
 pub fn expected_files<'l, 'repo>(
     listing: &'l TreeListing,
     placement: &Placement,
     sources: &AttributeFiles,
     outer: &[OuterRules],
     follower: impl Fn() -> LinkFollower<'repo>,
-) -> Vec<ExpectedFile<'l>> {
+) -> (Vec<ExpectedFile<'l>>, Vec<ObjectError>) {
     let paths = || listing.files.iter().map(|file| (&file.path[..], !file.node.mode.is_blob()));
     let directory = &listing.directory[..];
     let from_root = attributes_of(paths(), directory, b"", sources);
@@ -127,7 +128,7 @@ pub fn expected_files<'l, 'repo>(
             files.push(file);
         }
     }
-    files
+    (files, started.map(|follower| follower.attribute_errors).unwrap_or_default())
 }
 
 #[derive(PartialEq)]
@@ -165,10 +166,11 @@ fn follow<'l>(
     {
         (path, file.node, file.link) = (target, node, LinkState::Followed);
     }
-    if let Some(target) = follower.attributes(&path, file.node)? {
-        for own in [&mut file.attributes, &mut file.inner_attributes].into_iter().flatten() {
-            *own = Attributes { ignore: own.ignore || target.ignore, ..target.clone() };
-        }
+    let target = follower.attributes(&path, file.node)?;
+    for own in [&mut file.attributes, &mut file.inner_attributes] {
+        let both = own.take().zip(target.clone());
+        *own =
+            both.map(|(own, target)| Attributes { ignore: own.ignore || target.ignore, ..target });
     }
     if file.node.is_tree() {
         let slash = if path.is_empty() { &b""[..] } else { b"/" };

@@ -161,8 +161,12 @@ fn describe(
 
 /// One finding for all that hangs on attributes which cannot be read.
 fn unread_attributes(comparison: &Comparison, listing: &TreeListing) -> Option<Finding> {
-    let errors = &comparison.attribute_errors;
-    let mut finding = Finding::of_errors(errors).filter(|_| comparison.lacks_attributes())?;
+    if !comparison.lacks_attributes() {
+        return None;
+    }
+    // Unexplained differences have no other finding, so this one must not depend on a known cause.
+    let cause = Finding::of_errors(&comparison.attribute_errors);
+    let mut finding = cause.unwrap_or_else(|| Finding::new(Code::MissingBlob, "it cannot be read"));
     let mut unexplained = comparison.unexplained();
     let Some(first) = unexplained.next() else { return Some(finding) };
     let mut paths = quoted(&listing.shown(&first.path));

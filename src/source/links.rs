@@ -18,11 +18,18 @@ pub struct LinkFollower<'repo> {
     reader: Reader<'repo>,
     root: Node,
     directories: IdMap<ObjectId, Children>,
+    /// Why some `.gitattributes` could not be read.
+    pub attribute_errors: Vec<ObjectError>,
 }
 
 impl<'repo> LinkFollower<'repo> {
     pub fn new(reader: Reader<'repo>, tree: ObjectId) -> Self {
-        Self { reader, root: Node { mode: Mode::TREE, id: tree }, directories: IdMap::default() }
+        Self {
+            reader,
+            root: Node { mode: Mode::TREE, id: tree },
+            directories: IdMap::default(),
+            attribute_errors: Vec::new(),
+        }
     }
 
     /// The path without symlinks that `path` leads to, and what is there. There is none if it
@@ -69,7 +76,7 @@ impl<'repo> LinkFollower<'repo> {
         Ok(children)
     }
 
-    /// The attributes of `node`, whose `path` has no symlink above it.
+    /// The attributes of `node`, whose `path` has no symlink above it, if they can be read.
     pub fn attributes(
         &mut self,
         path: &[u8],
@@ -82,7 +89,11 @@ impl<'repo> LinkFollower<'repo> {
             if let Some(file) =
                 children.get(&b".gitattributes"[..]).filter(|file| file.mode.is_blob())
             {
-                sources.insert(&path[..start], Some(self.reader.blob(file.id)?.data.to_vec()));
+                let content = self.reader.blob(file.id).map(|blob| blob.data.to_vec());
+                sources.insert(
+                    &path[..start],
+                    content.map_err(|error| self.attribute_errors.push(error)).ok(),
+                );
             }
             let Some((name, _)) = path[start..].split_once_str("/") else { break };
             let Some(&child) = children.get(name) else { break };

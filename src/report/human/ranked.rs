@@ -9,11 +9,22 @@ use crate::finding::{Code, Finding, Rank};
 use crate::text::{counted, grouped, printable};
 
 /// The ranks share this many rows.
-const MAX_ROWS: usize = 21;
+const MAX_ROWS: usize = 20;
 /// A row of several names is at most this wide.
 const WIDTH: usize = 76;
 /// A directory with this many findings is one row.
 const MANY: usize = 4;
+/// With these, the path says it all.
+const ABOUT_A_WHOLE_FILE: [Code; 8] = [
+    Code::ExtraFile,
+    Code::MissingFile,
+    Code::ChangedContent,
+    Code::WrongExecutableBit,
+    Code::WrongKind,
+    Code::WrongLinkTarget,
+    Code::RespelledName,
+    Code::PackagingLeftover,
+];
 
 struct Row {
     code: Code,
@@ -74,12 +85,14 @@ fn title(rank: Option<Rank>) -> &'static str {
 /// Changes come before extra files, which are the usual thing in a release.
 fn rows(findings: &[&Finding], is_crowded: bool) -> Vec<Row> {
     let mut by_code: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for finding in findings {
-        let path =
-            finding.path.as_deref().or(finding.member.as_deref()).unwrap_or(&finding.message);
-        by_code.entry((finding.code == Code::ExtraFile, finding.code)).or_default().push(path);
-    }
     let mut rows = Vec::new();
+    for finding in findings {
+        let code = finding.code;
+        match finding.path.as_deref().filter(|_| ABOUT_A_WHOLE_FILE.contains(&code)) {
+            Some(path) => by_code.entry((code == Code::ExtraFile, code)).or_default().push(path),
+            None => rows.push(Row { code, text: printable(&finding.message).into(), findings: 1 }),
+        }
+    }
     for ((_, code), paths) in by_code {
         let (single, directories) = by_directory(&paths);
         let mut own: Vec<Row> = Vec::new();

@@ -10,7 +10,10 @@ mod forms;
 mod hazards;
 mod near_misses;
 mod never_passes;
+mod packagers;
 mod random;
+mod review;
+mod tags;
 mod waivers;
 
 use std::path::PathBuf;
