@@ -11,8 +11,10 @@ use crate::finding::{Code, Finding};
 use crate::git::{AttributeFiles, Attributes, attributes_of};
 use crate::repo::{Mode, Node, ObjectError, Reader};
 
-/// Followed symlinks may add this many paths.
-const MAX_FOLLOWED: usize = 2_000_000;
+/// What followed symlinks may add, since a link to a directory above it can be followed for ever.
+const MAX_FOLLOWED_BYTES: usize = 256 << 20;
+/// Each added path counts as this much more than its length.
+const BYTES_PER_PATH: usize = 512;
 
 #[derive(Clone)]
 pub struct ExpectedFile<'l> {
@@ -95,6 +97,7 @@ pub fn expected_files<'l, 'repo>(
         outer.iter().map(|(files, mount)| attributes_of(paths(), mount, b"", files)).collect();
 
     let (mut files, mut started) = (Vec::with_capacity(listing.files.len()), None);
+    let mut followed_bytes = 0;
     for (at, (listed, attributes)) in listing.files.iter().zip(from_root).enumerate() {
         let mut ignores = outer.iter().map(|all| all[at].as_ref().map(|found| found.ignore));
         let file = ExpectedFile {
@@ -113,8 +116,10 @@ pub fn expected_files<'l, 'repo>(
         }
         let mut pending = vec![(listing.full_path(&file.path), file)];
         while let Some((path, mut file)) = pending.pop() {
-            let outcome = if files.len() + pending.len() > listing.files.len() + MAX_FOLLOWED {
-                let message = "followed symlinks add more than 2,000,000 paths, which is the limit";
+            followed_bytes += file.path.len() + BYTES_PER_PATH;
+            let outcome = if followed_bytes > MAX_FOLLOWED_BYTES {
+                let message =
+                    "followed symlinks add more than 256 MiB of paths, which is the limit";
                 pending.clear();
                 Err(Finding::new(Code::LimitExceeded, message).into())
             } else {

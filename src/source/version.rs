@@ -15,12 +15,10 @@ pub struct VersionTag {
     pub name: String,
     pub commit: ObjectId,
     /// Whether it begins with the name of something else, as in a repository of many packages.
-    #[allow(dead_code)]
     pub is_of_other_name: bool,
 }
 
 /// Whether `tag` spells `version`, whatever name it has before that.
-#[allow(dead_code)]
 pub fn spells(tag: &str, version: &str) -> bool {
     let (tag, without_build) = (tokens(tag), version.split('+').next().unwrap_or_default());
     [version, without_build]
@@ -30,7 +28,6 @@ pub fn spells(tag: &str, version: &str) -> bool {
 
 /// The tags of `version`, one for each commit: those of `name`, then those without a name, then
 /// the rest. A tag with a further word, as `1.2-npm`, counts only if there is no other.
-#[allow(dead_code)]
 pub fn tags_of_version(repos: &[Repository], name: &str, version: &str) -> Vec<VersionTag> {
     let found = tags_of(repos, &tokens(name), &tokens(version));
     match version.split_once('+') {

@@ -53,7 +53,8 @@ pub fn write(findings: &[&Finding], out: &mut impl Write) -> io::Result<()> {
         let (shown, hidden) =
             rows.split_at(if rows.len() > allowed { allowed - 1 } else { rows.len() });
         for Row { code, text, .. } in shown {
-            writeln!(out, "  {code:width$}  {text}")?;
+            let (start, rest) = text.split_at(text.floor_char_boundary(3 * WIDTH));
+            writeln!(out, "  {code:width$}  {start}{}", if rest.is_empty() { "" } else { "…" })?;
         }
         if !hidden.is_empty() {
             writeln!(

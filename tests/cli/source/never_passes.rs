@@ -105,3 +105,18 @@ fn a_tampered_file_never_passes() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn a_cancelled_run_never_passes() {
+    use git_crosscheck::{Code, Input, Repository, SourceOptions, Verdict, check_source};
+
+    let scene = Scene::new("repo; pack >a.tar");
+    let (repos, input) =
+        ([Repository::open(scene.path("r")).unwrap()], Input::Path(scene.path("a.tar")));
+    let options = SourceOptions::default();
+    assert_eq!(check_source(&repos, &input, &options).verdict, Verdict::Verified);
+    assert_eq!(options.progress.done(), 3);
+    options.progress.cancel();
+    let report = check_source(&repos, &input, &options);
+    assert_eq!((report.verdict, report.findings[0].code), (Verdict::Invalid, Code::Cancelled));
+}
