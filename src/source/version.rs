@@ -18,14 +18,6 @@ pub struct VersionTag {
     pub is_of_other_name: bool,
 }
 
-/// Whether `tag` spells `version`, whatever name it has before that.
-pub fn spells(tag: &str, version: &str) -> bool {
-    let (tag, without_build) = (tokens(tag), version.split('+').next().unwrap_or_default());
-    [version, without_build]
-        .into_iter()
-        .any(|version| find_version(&tag, &meaning(&tokens(version))).is_some())
-}
-
 /// The tags of `version`, one for each commit: those of `name`, then those without a name, then
 /// the rest. A tag with a further word, as `1.2-npm`, counts only if there is no other.
 pub fn tags_of_version(repos: &[Repository], name: &str, version: &str) -> Vec<VersionTag> {
