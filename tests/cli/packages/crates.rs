@@ -320,3 +320,17 @@ fn a_submodule_may_be_empty_only_if_the_rules_leave_out_its_files() {
         assert_eq!(run().concat(), expected, "{file}");
     }
 }
+
+#[test]
+fn a_work_tree_on_windows_may_have_converted_only_some_files() {
+    for is_converted in [|path: &str| path == "src/lib.rs", |path: &str| path != "src/lib.rs"] {
+        let mut wick = contents(WICK);
+        for path in wick.paths(is_converted) {
+            wick.write(&path, wick.text(&path).replace('\n', "\r\n"));
+        }
+        let report = report_with(&wick, |_| {});
+        assert_eq!(report.verdict, Verdict::Verified, "{:#?}", report.findings);
+        wick.write("build.rs", "// build.rs\r\r\n");
+        assert_eq!(failures(&report_with(&wick, |_| {})), ["changed-content crates/wick/build.rs"]);
+    }
+}
