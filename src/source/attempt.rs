@@ -41,6 +41,8 @@ pub struct Comparer<'c, 'a, 'repo> {
     pub substitution: Substitution,
     /// Nothing counts as missing from an archive that was cut off.
     pub is_partial: bool,
+    /// A package is made in a work tree in use, where an editor may have saved any file as its blob.
+    pub is_package: bool,
     /// By directory, so that a wide one is read once: the files that only JGit calls executable.
     pub odd_executables: FxHashMap<Vec<u8>, FxHashSet<Vec<u8>>>,
 }
@@ -150,6 +152,7 @@ impl<'a> Comparer<'_, 'a, '_> {
                 return self.without_file(listed, is_ignored, file.is_some());
             }
             (Some(FileData::Regular { digest, .. }), _) if mode.is_regular_file() => {
+                let form = if self.is_package && digest.is(blob) { Form::Plain } else { form };
                 let pair =
                     Pair { blob, attributes: listed.attributes_in(form), file: digest, form };
                 pair.compare(self.reader, &mut self.substitution)

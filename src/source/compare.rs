@@ -68,6 +68,7 @@ pub fn compare<'a>(
         placement,
         substitution: Substitution::new(&listing.commit),
         is_partial: context.archive.is_partial,
+        is_package: context.package.is_some(),
         odd_executables: FxHashMap::default(),
     };
     let mut best = comparer.attempt(context.form.unwrap_or_default(), usize::MAX);
