@@ -212,6 +212,10 @@ fn scan<'repo>(
             candidate.add_to_plan(options.path.as_deref(), &mut plan);
         }
         options.progress.add_found(plan.known.len());
+        // A wheel's RECORD takes the content of every file, which a blobless clone could not supply.
+        if input.name().ends_with(".whl") {
+            plan.known.clear();
+        }
         plan
     };
     // Attributes stand in for the blobs that a blobless clone lacks.
