@@ -36,9 +36,7 @@ use std::sync::Arc;
 pub(crate) use self::explain::Examination;
 pub use self::form::SourceForm;
 pub use self::options::SourceOptions;
-#[allow(unused_imports)]
 pub(crate) use self::package::Label;
-#[allow(unused_imports)]
 pub(crate) use self::scanned::Scanned;
 use self::scanned::examine;
 use crate::finding::{Class, Code, Examined, Finding, Rank};

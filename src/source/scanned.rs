@@ -42,26 +42,22 @@ pub fn examine(repos: &[Repository], input: &Input, options: &SourceOptions) -> 
 impl Scanned {
     /// For clones that are not known yet, and use SHA-1. With `options.jobs` of 1 it starts no
     /// thread, so that many can run on a pool. It adds nothing to the counts of `options.progress`.
-    #[allow(dead_code)]
     pub fn read(input: &Input, options: &SourceOptions) -> Self {
         let archive = scan(&[], input, options, None);
         Self { names: ReleaseNames::of(input, &archive), archive, trusted: Trusted::default() }
     }
 
     /// What it says of itself, if it is a package.
-    #[allow(dead_code)]
     pub fn label(&self) -> Option<Label> {
         ecosystem::recognize(&self.archive).map(|package| package.label().clone())
     }
 
     /// Hazards, and what could not be read.
-    #[allow(dead_code)]
     pub fn findings(&self) -> &[Finding] {
         &self.archive.findings
     }
 
     /// `submodule_clones` serve only for submodules, never to find the commit or to vouch for it.
-    #[allow(dead_code)]
     pub fn examine(
         &self,
         repos: &[Repository],
