@@ -144,8 +144,15 @@ impl SpelledTime {
                 return Err(NO_TIME);
             }
         }
+        let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        if after_digits.starts_with('-')
+            && numbers.len() == 3
+            && numbers.iter().all(|it| it.len() == 2)
+        {
+            return Err("is ambiguous: the year may come first or last; write it as YYYY-MM-DD");
+        }
         // No country writes the month first with points.
-        let is_dotted = text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.');
+        let is_dotted = after_digits.starts_with('.');
         this.read_date(&numbers, month, if is_dotted { Some(Order::DayFirst) } else { order })?;
         if this.parts.len() < 3 && !clock.is_empty() {
             return Err(NO_TIME);
