@@ -9,11 +9,22 @@ use crate::finding::{Code, Finding, Rank};
 use crate::text::{counted, grouped, printable};
 
 /// The ranks share this many rows.
-const MAX_ROWS: usize = 21;
+const MAX_ROWS: usize = 20;
 /// A row of several names is at most this wide.
 const WIDTH: usize = 76;
 /// A directory with this many findings is one row.
 const MANY: usize = 4;
+/// With these, the path says it all.
+const ABOUT_A_WHOLE_FILE: [Code; 8] = [
+    Code::ExtraFile,
+    Code::MissingFile,
+    Code::ChangedContent,
+    Code::WrongExecutableBit,
+    Code::WrongKind,
+    Code::WrongLinkTarget,
+    Code::RespelledName,
+    Code::PackagingLeftover,
+];
 
 struct Row {
     code: Code,
@@ -42,7 +53,8 @@ pub fn write(findings: &[&Finding], out: &mut impl Write) -> io::Result<()> {
         let (shown, hidden) =
             rows.split_at(if rows.len() > allowed { allowed - 1 } else { rows.len() });
         for Row { code, text, .. } in shown {
-            writeln!(out, "  {code:width$}  {text}")?;
+            let (start, rest) = text.split_at(text.floor_char_boundary(3 * WIDTH));
+            writeln!(out, "  {code:width$}  {start}{}", if rest.is_empty() { "" } else { "…" })?;
         }
         if !hidden.is_empty() {
             writeln!(
@@ -74,12 +86,14 @@ fn title(rank: Option<Rank>) -> &'static str {
 /// Changes come before extra files, which are the usual thing in a release.
 fn rows(findings: &[&Finding], is_crowded: bool) -> Vec<Row> {
     let mut by_code: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for finding in findings {
-        let path =
-            finding.path.as_deref().or(finding.member.as_deref()).unwrap_or(&finding.message);
-        by_code.entry((finding.code == Code::ExtraFile, finding.code)).or_default().push(path);
-    }
     let mut rows = Vec::new();
+    for finding in findings {
+        let code = finding.code;
+        match finding.path.as_deref().filter(|_| ABOUT_A_WHOLE_FILE.contains(&code)) {
+            Some(path) => by_code.entry((code == Code::ExtraFile, code)).or_default().push(path),
+            None => rows.push(Row { code, text: printable(&finding.message).into(), findings: 1 }),
+        }
+    }
     for ((_, code), paths) in by_code {
         let (single, directories) = by_directory(&paths);
         let mut own: Vec<Row> = Vec::new();
