@@ -142,14 +142,14 @@ impl Fetcher {
         }
         if found.is_some() && wants.refs {
             terminal.note(&format!("updating {url}"));
-            self.git.fetch(&git_dir, update_arguments(clone), [])?;
+            self.git.fetch(url, &git_dir, update_arguments(clone), [])?;
         }
         if !wants.blobs.is_empty() {
-            self.git.fetch(&git_dir, FETCH_BLOBS, &wants.blobs)?;
+            self.git.fetch(url, &git_dir, FETCH_BLOBS, &wants.blobs)?;
         }
         // A commit that the server lacks says nothing of the others.
         for id in &wants.commits {
-            if let Err(error) = self.git.fetch(&git_dir, FETCH_COMMITS, [id]) {
+            if let Err(error) = self.git.fetch(url, &git_dir, FETCH_COMMITS, [id]) {
                 terminal.note(&format!("cannot fetch commit {id} of {url}: {error:#}"));
             }
         }

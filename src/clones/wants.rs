@@ -44,10 +44,10 @@ pub const CLONE: &[&str] = &["clone", "--bare", "--filter=blob:none"];
 
 /// To be followed by ids. Plain negotiation would leave out all that the clone's commits lead to.
 pub const FETCH_BLOBS: &[&str] =
-    &["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "origin"];
+    &["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-prune", "origin"];
 
 /// To be followed by ids.
-pub const FETCH_COMMITS: &[&str] = &["fetch", "--no-tags", "origin"];
+pub const FETCH_COMMITS: &[&str] = &["fetch", "--no-tags", "--no-prune", "origin"];
 
 /// Updates the branches and tags of `clone`. In one that the user made, no local ref is lost.
 pub fn update_arguments(clone: &Path) -> &'static [&'static str] {

@@ -20,6 +20,9 @@ use crate::text::{counted, quoted};
 /// The subject of a pin on all the bytes of a package's file.
 pub const WHOLE_PACKAGE: &str = "checksum";
 
+/// Longer than npm allows. A line that cannot be read stands in for a name, and may be any length.
+const LONGEST_NAME: usize = 256;
+
 #[derive(Default)]
 pub struct Checked {
     /// Unless the input is no package.
@@ -82,7 +85,11 @@ impl Checker<'_> {
 
     fn check_entry(&self, entry: &Entry, lock: &str, checked: &mut Checked) {
         checked.package = Some(entry.package.clone());
-        (checked.name, checked.version) = (without_password(&entry.name), entry.version.clone());
+        [checked.name, checked.version] = [&entry.name, &entry.version].map(|text| {
+            let mut text = without_password(text);
+            text.truncate(text.floor_char_boundary(LONGEST_NAME));
+            text
+        });
         match &entry.source {
             Source::Registry(_) => {}
             Source::Elsewhere(source) => {
@@ -120,10 +127,11 @@ impl Checker<'_> {
         let registry = label.as_ref().and_then(registry_of);
         let (Some(label), Some(registry)) = (&label, registry) else {
             checked.findings.extend_from_slice(scanned.findings());
-            let code =
-                if locked.is_some() { Code::NotTheLockedPackage } else { Code::UnknownInput };
-            let message =
-                format!("{} is no crate, sdist, wheel or npm package", quoted(&input.name()));
+            let (code, what) = match locked {
+                Some(_) => (Code::NotTheLockedPackage, "the file with its checksum"),
+                None => (Code::UnknownInput, "it"),
+            };
+            let message = format!("{what} is no crate, sdist, wheel or npm package");
             return checked.findings.push(Finding::new(code, message));
         };
         let package = PackageName::new(registry, &label.name);

@@ -1,6 +1,6 @@
 //! From the inputs to one job for each package.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Read;
 use std::sync::Arc;
 
@@ -40,13 +40,14 @@ pub struct Jobs {
 enum Content {
     Lock(Vec<(usize, Entry)>),
     Archive(Input),
+    Empty,
 }
 
 impl Jobs {
     pub fn list(inputs: &[Input], since: Option<&Input>) -> Self {
         let mut all = Self::default();
         let old: HashSet<_> = match since.map(|since| (since, read(since))) {
-            None => HashSet::new(),
+            None | Some((_, Ok(Content::Empty))) => HashSet::new(),
             Some((_, Ok(Content::Lock(old)))) => old.into_iter().map(|(_, entry)| entry).collect(),
             Some((since, other)) => {
                 let archive =
@@ -87,18 +88,25 @@ impl Jobs {
         let lock: Arc<str> = input.name().into();
         match read(input) {
             Ok(Content::Archive(input)) => self.jobs.push(Job::File(input)),
-            Ok(Content::Lock(entries)) if entries.is_empty() && old.is_empty() => {
-                let finding = Finding::new(Code::UnknownInput, "it locks nothing");
+            Ok(Content::Empty) => {
+                let finding = Finding::new(Code::UnknownInput, "it is empty");
                 self.fail(&lock, finding.into());
             }
             Ok(Content::Lock(entries)) => {
-                for (line, entry) in entries {
+                let outside = outside_paths(input, &entries);
+                for (line, mut entry) in entries {
+                    let is_unchanged = old.contains(&entry);
+                    if entry.source == Source::Member
+                        && let Some(source) = outside.get(&entry.name)
+                    {
+                        entry.source = source.clone();
+                    }
                     self.registries.insert(entry.package.registry);
                     let is_skipped = match entry.source {
                         Source::Member => true,
                         // There is no telling whether what it stands for has changed.
                         Source::Unreadable(_) => false,
-                        _ => old.contains(&entry),
+                        _ => is_unchanged,
                     };
                     if is_skipped {
                         self.skipped.push(entry);
@@ -114,6 +122,14 @@ impl Jobs {
     fn fail(&mut self, input: &str, mut finding: Box<Finding>) {
         finding.input = Some(input.into());
         self.jobs.push(Job::Unreadable(finding));
+    }
+}
+
+fn outside_paths(lock: &Input, entries: &[(usize, Entry)]) -> HashMap<String, Source> {
+    let is_of_cargo = entries.iter().any(|(_, entry)| entry.package.registry == Registry::Cargo);
+    match lock {
+        Input::Path(path) if is_of_cargo => lock::outside_paths(&path.with_file_name(".")),
+        _ => HashMap::new(),
     }
 }
 
@@ -141,6 +157,9 @@ fn read(input: &Input) -> Result<Content, Box<Finding>> {
             name: input.name().into(),
             content: bytes.into(),
         }));
+    }
+    if bytes.trim_ascii().is_empty() {
+        return Ok(Content::Empty);
     }
     lock::parse(&bytes)
         .map(Content::Lock)

@@ -15,6 +15,8 @@ use crate::text::{counted, grouped, printable};
 
 /// How many different hints are shown for one code.
 const HINTS: usize = 3;
+/// How many of the commands that fetch are shown.
+const COMMANDS: usize = 10;
 /// A longer name or URL pushes the rest of its own line aside, and no other.
 const WIDEST_COLUMN: usize = 48;
 
@@ -81,7 +83,13 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
     }
     if let Some(fetch) = &report.fetch {
         writeln!(out, "To fetch what is missing, pass --fetch, or run:")?;
-        writeln!(out, "    {}\n", printable(fetch).replace(" && git ", " &&\n    git "))?;
+        let fetch = printable(fetch).replace("; git ", "\ngit ");
+        let shown = if verbose { usize::MAX } else { COMMANDS };
+        fetch.lines().take(shown).try_for_each(|command| writeln!(out, "    {command}"))?;
+        if let hidden @ 1.. = fetch.lines().skip(shown).count() {
+            writeln!(out, "    ... and {} more; --verbose shows all", grouped(hidden))?;
+        }
+        writeln!(out)?;
     }
     for line in closing::context_lines(report) {
         writeln!(out, "{}", printable(&line))?;
@@ -137,7 +145,8 @@ fn write_hints(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
         hints.extend(hint.filter(|hint| hints.len() <= HINTS && !hints.contains(hint)));
     }
     for ((_, code), hints) in &by_code {
-        for hint in hints.iter().take(HINTS) {
+        let remedy = hints.is_empty().then_some(code.remedy());
+        for hint in hints.iter().take(HINTS).chain(&remedy) {
             writeln!(out, "help: {code}: {}", printable(hint))?;
         }
         if hints.len() > HINTS {

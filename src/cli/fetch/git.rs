@@ -60,11 +60,14 @@ impl Git {
 
     pub fn fetch<'a>(
         &self,
+        url: &RepoUrl,
         git_dir: &Path,
         arguments: &[&str],
         ids: impl IntoIterator<Item = &'a ObjectId>,
     ) -> Result<()> {
         let mut git = self.command();
+        // The first URL counts, so this is only for a clone that has none.
+        git.args(["-c", &format!("remote.origin.url={url}")]);
         git.arg("--git-dir").arg(git_dir).args(arguments);
         git.args(["--progress", "--no-write-fetch-head", "--stdin"]);
         self.run(&mut git, ids.into_iter().map(|id| format!("{id}\n")).collect())

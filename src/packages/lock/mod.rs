@@ -1,5 +1,6 @@
 //! Lock files, told apart by their content. Whatever an installer could act on becomes an entry.
 
+mod cargo_paths;
 mod entry;
 mod npm;
 mod requirements;
@@ -7,6 +8,7 @@ mod toml_formats;
 
 use std::collections::HashSet;
 
+pub use self::cargo_paths::outside_paths;
 pub use self::entry::{Entry, LockedFile, Source};
 
 /// Each different entry, with the line on which it first stands. An error says what the text is.
@@ -32,4 +34,30 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<(usize, Entry)>, String> {
     let mut seen = HashSet::new();
     let is_first: Vec<_> = entries.iter().map(|(_, entry)| seen.insert(entry)).collect();
     Ok(entries.into_iter().zip(is_first).filter(|(_, first)| *first).map(|(one, _)| one).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    /// Each real lock file, cut off at each byte, and with that byte replaced.
+    #[test]
+    fn no_damage_causes_a_panic_or_a_line_past_the_end() {
+        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/locks");
+        for name in [
+            "cargo/git.lock",
+            "npm/git-2.json",
+            "python/git-uv.lock",
+            "python/git-requirements.txt",
+        ] {
+            let bytes = std::fs::read(root.join(name)).unwrap();
+            for (at, other) in (0..bytes.len()).zip(b"\xff\n\"[\\@ #".iter().cycle()) {
+                for damaged in
+                    [bytes[..at].to_vec(), [&bytes[..at], &[*other], &bytes[at + 1..]].concat()]
+                {
+                    let lines = 1..=damaged.split(|&byte| byte == b'\n').count();
+                    let entries = super::parse(&damaged).unwrap_or_default();
+                    assert!(entries.iter().all(|(line, _)| lines.contains(line)), "{name}: {at}");
+                }
+            }
+        }
+    }
 }

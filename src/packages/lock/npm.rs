@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::entry::{Entry, LockedFile, Source};
+use super::entry::{Entry, LockedFile, Source, limit_entries};
 use crate::packages::checksum::Checksum;
 use crate::policy::Registry;
 
@@ -45,7 +45,10 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
     if !matches!(lock.lockfile_version, Some(1..=3)) {
         return Err("it is JSON, but has no lockfileVersion from 1 to 3".into());
     }
+    limit_entries(lock.packages.len())?;
     let offset = |raw: &RawValue| raw.get().as_ptr().addr() - text.as_ptr().addr();
+    let targets = lock.packages.iter().filter(|(_, raw)| !is_link(raw));
+    let targets: HashSet<_> = targets.map(|(path, _)| path).collect();
     let mut entries = Vec::new();
     for (path, raw) in &lock.packages {
         let installed_as = name_at(path);
@@ -53,10 +56,7 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
         let entry = match serde_json::from_str::<Node>(raw.get()) {
             Err(_) => Entry::unreadable(Registry::Npm, name, "a field has the wrong type"),
             // Its target is accounted for under its own path.
-            Ok(node)
-                if node.link
-                    && lock.packages.get(&node.resolved).is_some_and(|target| !is_link(target)) =>
-            {
+            Ok(node) if node.link && targets.contains(&node.resolved) => {
                 continue;
             }
             Ok(node) if node.link => node.entry(name, directory(&node.resolved)),
@@ -77,6 +77,7 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
     let known: HashSet<(String, _)> = entries.iter().map(|(_, entry)| same(entry)).collect();
     let mut pending = Vec::from_iter(lock.dependencies.into_iter().map(|node| (node, 0)));
     while let Some(((name, raw), depth)) = pending.pop() {
+        limit_entries(entries.len())?;
         let entry = match serde_json::from_str::<Node>(raw.get()) {
             Ok(_) if depth == MAX_DEPTH => {
                 return Err(format!("it nests deeper than the limit of {MAX_DEPTH}"));

@@ -1,7 +1,7 @@
 //! A `requirements.txt`, as pip reads it.
 
-use super::entry::{Entry, LockedFile, Source};
-use crate::packages::checksum::Checksum;
+use super::entry::{Entry, LockedFile, Source, limit_entries};
+use crate::packages::checksum::{Checksum, fingerprint};
 use crate::policy::Registry;
 
 /// Python's `splitlines` ends a line at each of these, and so ends a comment there.
@@ -19,10 +19,11 @@ const ARCHIVES: [&str; 12] =
 /// Each entry with its offset.
 pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
     let lines = logical_lines(text);
+    limit_entries(lines.len())?;
     let mut indexes = Vec::new();
     let lines = Vec::from_iter(lines.iter().filter(|(_, line)| !read_options(line, &mut indexes)));
     // However many there are, each entry has to change with them.
-    let index = crate::packages::checksum::fingerprint(&indexes.join(" "));
+    let index = fingerprint(&indexes.join(" "));
     let mut entries =
         Vec::from_iter(lines.iter().map(|(offset, line)| (*offset, entry(line, &index))));
     let is_unreadable = |(_, entry): &(_, Entry)| matches!(entry.source, Source::Unreadable(_));
@@ -106,43 +107,47 @@ fn entry(line: &str, index: &str) -> Entry {
     }
 
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    let (name, rest) =
-        requirement.split_at(requirement.find(|c| !is_in_name(c)).unwrap_or(requirement.len()));
-    let rest = rest.trim_start();
-    let rest = rest
-        .strip_prefix('[')
-        .and_then(|extras| extras.split_once(']'))
-        .map_or(rest, |(_, rest)| rest);
-    // In a URL, only a semicolon beside a space starts the markers.
-    let location = |text: &'_ str| {
-        let text = text.split("; ").next().unwrap_or_default().split(" ;").next();
-        text.unwrap_or_default().trim().to_owned()
-    };
+    let rest = requirement.trim_start_matches(is_in_name);
+    let name = &requirement[..requirement.len() - rest.len()];
+    let rest = without_extras(rest.trim_start()).trim_start();
     let specifier = rest.split(';').next().unwrap_or_default().trim_matches([' ', '(', ')']);
+    let location = without_markers(requirement);
+    let is_location = location.contains(['/', '\\']) && !location.contains([' ', '<', '>']);
     if name.starts_with('-') {
         unreadable("it is an option that is not known")
-    } else if let Some(url) = specifier.strip_prefix('@').and(rest.trim_start().strip_prefix('@')) {
-        Entry::new(Registry::Pypi, name, "", Source::Elsewhere(location(url)), files)
+    } else if let Some(url) = rest.strip_prefix('@') {
+        Entry::new(Registry::Pypi, name, "", Source::Elsewhere(without_markers(url).into()), files)
     } else if let Some(version) = specifier.strip_prefix("==") {
         let version = version.trim_start_matches('=').trim();
         Entry::new(Registry::Pypi, name, version, Source::Registry(index.into()), files)
-    } else if name.starts_with('.')
-        || (rest.starts_with(['/', '\\', ':', '+'])
-            && requirement.contains(['/', '\\'])
-            && !location(requirement).contains(' '))
-    {
-        let location = location(requirement);
-        let path = location.split(['[', ';']).next().unwrap_or_default().to_lowercase();
-        let is_archive = ARCHIVES.iter().any(|suffix| path.ends_with(suffix));
-        let source = if is_archive {
-            Source::Elsewhere(location.clone())
-        } else {
-            Source::of_directory(&location)
-        };
-        let egg = location.split_once("#egg=").and_then(|(_, egg)| egg.split('&').next());
-        let last = path.split(['#', '?']).next().and_then(|path| path.rsplit('/').next());
-        Entry::new(Registry::Pypi, egg.or(last).unwrap_or_default(), "", source, files)
+    } else if name.starts_with('.') || (is_location && rest.starts_with(['/', '\\', ':', '+'])) {
+        at_location(location, files)
     } else {
         unreadable("it is not NAME==VERSION")
     }
+}
+
+/// For a path or a URL that stands without a name.
+fn at_location(location: &str, files: Vec<LockedFile>) -> Entry {
+    let path = location.split(['[', ';', '#', '?']).next().unwrap_or_default().to_lowercase();
+    let whole = location.to_lowercase();
+    let source = if ARCHIVES.iter().any(|suffix| path.ends_with(suffix) || whole.ends_with(suffix))
+    {
+        Source::Elsewhere(location.into())
+    } else {
+        Source::of_directory(location)
+    };
+    let egg = location.split_once("#egg=").and_then(|(_, egg)| egg.split('&').next());
+    let last = path.rsplit('/').next().and_then(|last| last.split('@').next());
+    Entry::new(Registry::Pypi, egg.or(last).unwrap_or_default(), "", source, files)
+}
+
+fn without_extras(text: &str) -> &str {
+    text.strip_prefix('[').and_then(|extras| extras.split_once(']')).map_or(text, |(_, rest)| rest)
+}
+
+/// After a URL, only a semicolon beside a space starts the markers.
+fn without_markers(text: &str) -> &str {
+    let end = ["; ", " ;"].iter().filter_map(|mark| text.find(mark)).min();
+    text[..end.unwrap_or(text.len())].trim()
 }

@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
-use super::entry::{Entry, LockedFile, Source};
+use super::entry::{Entry, LockedFile, Source, limit_entries};
 use crate::packages::checksum::Checksum;
 use crate::policy::Registry;
 
@@ -55,6 +55,7 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
         None if package.iter().any(is_of_cargo) => (package, cargo),
         None => return Err("it is TOML, but no whole lock file of Cargo, uv, Poetry or pip".into()),
     };
+    limit_entries(tables.len())?;
     let located = |table: &Spanned<Table>| {
         (offset_of_name(text, table.span().start), read(table.get_ref(), metadata))
     };

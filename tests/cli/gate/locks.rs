@@ -1,0 +1,235 @@
+//! Each entry of each format is accounted for.
+
+use super::{Project, verdicts};
+
+const LANTERN: &str = "lantern@1.1.0 verified";
+const WICK: &str = "wick@1.0 verified";
+const EMBER: &str = "@glow/ember@1.0.0 verified";
+
+/// Each lock file with its one package, and how many members it has.
+const LOCKS: [(&str, &str, u64); 8] = [
+    ("cargo/Cargo.lock", LANTERN, 2),
+    ("python/uv.lock", WICK, 1),
+    ("python/poetry.lock", WICK, 0),
+    ("python/pylock.toml", WICK, 0),
+    ("python/pylock.pip.toml", WICK, 0),
+    ("python/requirements.txt", WICK, 0),
+    ("python/pip-compile.txt", WICK, 0),
+    ("npm/package-lock.json", EMBER, 2),
+];
+
+#[test]
+fn each_format_passes_however_it_is_saved() {
+    let project = Project::new();
+    for (lock, package, members) in LOCKS {
+        for save in ["cat", r"sed '1s/^/\xef\xbb\xbf/; s/$/\r/'", "iconv -t UTF-16"] {
+            let run = project.run(&format!("{save} <{lock} >x; gate --clones forge x")).exits(0);
+            assert_eq!(verdicts(&run), [package], "{lock}");
+            assert_eq!((run.count("verified"), run.count("skipped")), (1, members), "{lock}");
+        }
+    }
+}
+
+#[test]
+fn a_git_dependency_needs_a_pin_on_its_commit() {
+    let project = Project::new();
+    let python = ["uv.lock", "poetry.lock", "pylock.toml", "requirements.txt"]
+        .map(|name| format!("python/git-{name}"));
+    let others = ["cargo/git.lock", "npm/git-1.json", "npm/git-2.json", "npm/git-3.json"];
+    for lock in python.iter().map(String::as_str).chain(others) {
+        let run = project
+            .run(&format!("rm -f known; gate --clones forge --write-accept known {lock}"))
+            .exits(3);
+        assert_eq!(run.codes(), ["unpinned-source"], "{lock}");
+        let run = project.gate(&format!("--accept known {lock}")).exits(0);
+        assert_eq!(
+            ["documents", "verified", "waived"].map(|name| run.count(name)),
+            [2, 1, 1],
+            "{lock}"
+        );
+        project.sh(&format!(r#"sed -Ei 's/([#@"])[0-9a-f]{{40}}\b/\1{:040}/' {lock}"#, 1));
+        let run = project.gate(&format!("--accept known {lock}")).exits(3);
+        assert_eq!(run.codes(), ["unpinned-source", "stale-accept"], "{lock}");
+    }
+}
+
+#[test]
+fn a_package_is_found_by_its_checksum_alone() {
+    let project = Project::new();
+    project.sh("mkdir -p .cargo/registry/cache/index; mv files/*.crate .cargo/registry/cache/index
+        mv npm-cache .npm; rm files/*.tgz; mkdir files/deep; mv files/*.whl files/deep/download");
+    let run =
+        project.gate("cargo/Cargo.lock npm/package-lock.json python/pylock.pip.toml").exits(0);
+    assert_eq!(verdicts(&run), [LANTERN, EMBER, WICK]);
+}
+
+#[test]
+fn an_absent_package_has_the_command_that_downloads_it() {
+    let project = Project::new();
+    project.sh("rm files/*");
+    let run = project.gate("cargo/Cargo.lock npm/package-lock.json python/uv.lock").exits(3);
+    assert_eq!(run.codes(), ["package-not-found"; 3]);
+    let commands =
+        ["cargo fetch --locked", "npm cache add @glow/ember@1.0.0", "--only-binary=:all:"];
+    for (hint, command) in run.each("hint").iter().zip(commands) {
+        assert!(hint.contains(command), "{hint}");
+    }
+    let run = project.gate("--allow package-not-found cargo/Cargo.lock").exits(2);
+    assert_eq!(run.codes(), ["package-not-found", "nothing-checked"]);
+}
+
+#[test]
+fn the_files_of_a_release_that_are_here_are_checked() {
+    let project = Project::new();
+    project.sh("rm files/wick-1.0.tar.gz");
+    for lock in ["python/uv.lock", "python/requirements.txt"] {
+        assert_eq!(project.gate(lock).exits(3).codes(), ["files-not-found"]);
+        assert_eq!(
+            project.gate(&format!("--allow files-not-found {lock}")).exits(0).count("waived"),
+            1
+        );
+    }
+    project.sh("rm -r forge/example.org/glow/wick.git");
+    project.gate("--allow files-not-found python/uv.lock").exits(3);
+}
+
+#[test]
+fn a_file_with_a_locked_name_must_have_its_checksum() {
+    for (file, lock) in [
+        ("lantern-1.1.0.crate", "cargo/Cargo.lock"),
+        ("wick-1.0.tar.gz", "python/poetry.lock"),
+        ("glow-ember-1.0.0.tgz", "npm/package-lock.json"),
+    ] {
+        let project = Project::new();
+        project.sh(&format!("cp files/{file} files/genuine; echo >>files/{file}"));
+        assert_eq!(project.gate(lock).exits(1).codes(), ["wrong-checksum"]);
+    }
+}
+
+#[test]
+fn a_genuine_package_does_not_pass_as_another() {
+    let project = Project::new();
+    project.sh("for file in files/*; do mv $file $file.x; done");
+    for edit in [
+        "sed s/1.1.0/1.0.0/ cargo/Cargo.lock",
+        "sed s/lantern/lamp/ cargo/Cargo.lock",
+        "sed s/wick==/wax==/ python/pip-compile.txt",
+        r#"sed '/"name": "@glow/d' npm/package-lock.json"#,
+        "echo lantern==1.1.0 --hash=sha256:$(sum files/lantern-1.1.0.crate.x)",
+    ] {
+        let run = project.run(&format!("{edit} >x; gate --clones forge x")).exits(1);
+        assert!(run.codes().iter().all(|code| code == "not-the-locked-package"), "{edit}");
+    }
+}
+
+#[test]
+fn nothing_that_could_be_installed_is_passed_over() {
+    let project = Project::new();
+    let requirement = |line: &str| format!("cat python/requirements.txt; printf -- '{line}\\n'");
+    let module = |path: &str, node: &str| {
+        format!(r#"sed '/"packages"/a "{path}": {node},' npm/package-lock.json"#)
+    };
+    for (edit, code) in [
+        (requirement("wax==1"), "no-checksum"),
+        (requirement("wax==1 --hash=md5:00"), "no-checksum"),
+        (requirement(r"# comment\fwax==1"), "no-checksum"),
+        (requirement(r"# comment \\\nwax==1"), "no-checksum"),
+        (requirement("wax"), "unreadable-entry"),
+        (requirement("wax>=1"), "unreadable-entry"),
+        (requirement("wax==1.*"), "unreadable-entry"),
+        (requirement("-r more.txt"), "unreadable-entry"),
+        (requirement("--pre -r more.txt"), "unreadable-entry"),
+        (requirement("-e ../outside"), "unpinned-source"),
+        (requirement("./vendor/wax-1.tar.gz"), "unpinned-source"),
+        (requirement("https://example.org/wax-1.zip"), "unpinned-source"),
+        (requirement("-e git+https://example.org/glow/wax#egg=wax"), "unpinned-source"),
+        ("echo '# coding: utf-7'; cat python/requirements.txt".into(), "unreadable-entry"),
+        (module("node_modules/wax", r#"{"version": "1.0.0", "inBundle": true}"#), "no-checksum"),
+        (module("member/node_modules/wax", r#"{"version": "1.0.0"}"#), "no-checksum"),
+        (module("node_modules/wax", r#"{"version": 1}"#), "unreadable-entry"),
+        (module("node_modules/wax", r#"{"link": true, "resolved": "../wax"}"#), "unpinned-source"),
+        (module("node_modules/wax", r#"{"resolved": "file:wax.tgz"}"#), "unpinned-source"),
+        (module("wax", r#"{"resolved": "https://example.org/wax.tgz"}"#), "unpinned-source"),
+        (module("a/../../wax", "{}"), "unpinned-source"),
+        (r#"sed '/"requires"/a "dependencies": {"wax": {"version": "1.0.0"}},' npm/package-lock.json"#.into(), "no-checksum"),
+        ("sed /^checksum/d cargo/Cargo.lock".into(), "no-checksum"),
+        ("sed /^source/d cargo/Cargo.lock".into(), "unreadable-entry"),
+        ("sed s,lantern,../lantern, cargo/Cargo.lock".into(), "unreadable-entry"),
+        (r#"sed 's,virtual = ".",editable = "../app",' python/uv.lock"#.into(), "unpinned-source"),
+        (r#"sed '/^sdist/s/, hash = "[^"]*"//' python/uv.lock"#.into(), "no-checksum"),
+    ] {
+        let run = project.run(&format!("({edit}) >x; gate --clones forge x"));
+        assert_eq!((run.codes(), run.status), (vec![code.into()], 3), "{edit}");
+    }
+    let run =
+        project.run(&format!("({}) >x; gate --clones forge x", requirement(r"-e .\n./libs/a")));
+    assert_eq!(run.exits(0).count("skipped"), 2);
+}
+
+#[test]
+fn what_is_no_lock_file_is_invalid() {
+    let project = Project::new();
+    for make in [
+        "true",
+        "echo '<html>'",
+        "echo '{\"name\": \"app\"}'",
+        "head -c-30 cargo/Cargo.lock",
+        "head -c-30 npm/package-lock.json",
+        "sed '9i <<<<<<< HEAD' python/uv.lock",
+        "printf '[package]\nname = \"app\"'",
+        "tar c cargo",
+        "seq -f 'wax==%g' 100001",
+    ] {
+        let run = project.run(&format!("{make} >x; gate --clones forge cargo/Cargo.lock x"));
+        assert_eq!((run.codes(), run.status), (vec!["unknown-input".into()], 2), "{make}");
+    }
+}
+
+#[test]
+fn package_files_are_checked_against_the_clone_with_their_remote() {
+    let project = Project::new();
+    assert_eq!(
+        project.run("touch files/.gitignore; gate --clones forge files").exits(0).count("verified"),
+        5
+    );
+    project.sh("git clone -q $lantern work");
+    assert_eq!(project.run("gate --repo work files/*.crate").exits(3).codes(), ["no-clone"; 2]);
+    project.sh("git -C work remote add upstream git@Example.org:Glow/Lantern.git");
+    project.run("gate --repo work files/lantern-1.0.0.crate - <files/lantern-1.1.0.crate").exits(0);
+}
+
+#[test]
+fn since_leaves_only_what_changed() {
+    let project = Project::new();
+    let run = project.gate("--since cargo/old.lock cargo/Cargo.lock").exits(0);
+    assert_eq!(verdicts(&run), [LANTERN]);
+    assert_eq!(project.gate("--since /dev/null cargo/Cargo.lock").exits(0).count("verified"), 1);
+    assert_eq!(
+        project.gate("--since cargo/Cargo.lock cargo/git.lock").exits(3).count("skipped"),
+        3
+    );
+    project.gate("--since absent cargo/Cargo.lock").exits(2);
+
+    project.sh("rm files/*");
+    for (lock, ..) in LOCKS {
+        let said = project.sh(&format!("git-crosscheck packages --since <(cat {lock}) {lock}"));
+        assert!(said.starts_with("verified: no package was added or changed"), "{said}");
+        let checksum = r"s/[0-9a-f]{8}([0-9a-f]{56})/00000000\1/; s/sha512-..../sha512-AAAA/";
+        for edit in [checksum, "s/registry.example.org|crates.io-index/other.example.org/"] {
+            if project.run(&format!("sed -E '{edit}' {lock} >x; cmp x {lock}")).status != 0 {
+                project.gate(&format!("--since {lock} x")).exits(3);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_manifests_say_which_path_dependency_is_outside_the_project() {
+    let project = Project::new();
+    for (path, status) in [("../member", 0), ("../../member", 3)] {
+        let manifest =
+            format!("[dependencies]\nrenamed = {{ package = 'member', path = '{path}' }}");
+        project.0.write("cargo/Cargo.toml", "[workspace]").write("cargo/app/Cargo.toml", manifest);
+        project.run("cp -r files cargo; cd cargo; gate --clones ../forge Cargo.lock").exits(status);
+    }
+}
