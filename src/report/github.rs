@@ -2,12 +2,20 @@
 
 use std::io::{self, Write};
 
+use super::order::worst_first;
 use super::{Report, closing, human};
 use crate::finding::Finding;
-use crate::text::{grouped, printable};
+use crate::text::{counted, grouped, printable};
+
+/// GitHub shows this many annotations of each level for one step, and drops the rest in silence.
+const MAX_ANNOTATIONS: usize = 10;
 
 pub(super) fn write_annotations(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    for finding in &report.findings {
+    let (mut errors, mut warnings): (Vec<_>, Vec<_>) =
+        worst_first(&report.findings).into_iter().partition(|finding| finding.fails());
+    errors.truncate(MAX_ANNOTATIONS);
+    warnings.truncate(MAX_ANNOTATIONS);
+    for finding in errors.iter().chain(&warnings) {
         let level = if finding.fails() { "error" } else { "warning" };
         write!(out, "::{level} ")?;
         if let Some(file) = finding.input.as_deref().filter(|&input| input != "-") {
@@ -19,6 +27,11 @@ pub(super) fn write_annotations(report: &Report, out: &mut impl Write) -> io::Re
         }
         let text = escape(&finding.plain_lines().join("\n"));
         writeln!(out, "title={}[{}]::{text}", finding.class, finding.code)?;
+    }
+    if let left_out @ 1.. = report.findings.len() - errors.len() - warnings.len() {
+        let count = counted(left_out, "more finding");
+        let why = format!("GitHub shows {MAX_ANNOTATIONS} annotations of a level");
+        writeln!(out, "::notice title=note[left-out]::{count} left out, since {why}")?;
     }
     closing::lines(report).iter().try_for_each(|line| writeln!(out, "{line}"))
 }

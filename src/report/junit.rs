@@ -5,16 +5,33 @@
 use std::io::{self, Write};
 
 use quick_xml::Writer;
+use quick_xml::escape::escape;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use super::order::worst_first;
 use super::{Report, closing};
-use crate::finding::{Class, Finding};
+use crate::finding::{Class, Code, Finding};
 use crate::text::{counted, printable};
 
+/// GitLab takes a file of under 30 MB. This leaves room for what stands around the cases.
+const MAX_BYTES: usize = 29_900_000;
+
 pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let count = |class| report.findings.iter().filter(|finding| finding.class == class).count();
+    let closing = closing::lines(report).join("\n");
+    let mut cases = worst_first(&report.findings);
+    let fitting = how_many_fit(&cases, MAX_BYTES.saturating_sub(escape(&*closing).len()))?;
+    // It fails as the worst of them would.
+    let stand_in = cases.get(fitting).map(|worst| {
+        let count = counted(cases.len() - fitting, "more finding");
+        let message = format!("{count} left out, since GitLab takes a report of 30 MB");
+        Finding { class: worst.class, ..Finding::new(Code::TooManyFindings, message) }
+    });
+    cases.truncate(fitting);
+    cases.extend(&stand_in);
+
+    let count = |class| cases.iter().filter(|finding| finding.class == class).count();
     let [tests, failures, errors, skipped] = [
-        report.findings.len() + usize::from(report.summary.verified > 0),
+        cases.len() + usize::from(report.summary.verified > 0),
         count(Class::Mismatch),
         count(Class::Invalid) + count(Class::Unverifiable),
         count(Class::Warning),
@@ -29,12 +46,29 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         // The schema that Jenkins validates against allows this count on a suite, but not on the root.
         let suite = xml.create_element("testsuite").with_attributes(totals);
         let suite = suite.with_attribute(("skipped", &*skipped));
-        suite.write_inner_content(|xml| write_suite(report, xml)).map(drop)
+        suite.write_inner_content(|xml| write_suite(report, &cases, &closing, xml)).map(drop)
     })?;
     writeln!(out)
 }
 
-fn write_suite(report: &Report, xml: &mut Writer<impl Write>) -> io::Result<()> {
+fn how_many_fit(findings: &[&Finding], mut room: usize) -> io::Result<usize> {
+    const INDENTATION: usize = 64;
+    let mut case = Vec::new();
+    for (at, finding) in findings.iter().enumerate() {
+        case.clear();
+        write_case(finding, &mut Writer::new(&mut case))?;
+        let Some(left) = room.checked_sub(case.len() + INDENTATION) else { return Ok(at) };
+        room = left;
+    }
+    Ok(findings.len())
+}
+
+fn write_suite(
+    report: &Report,
+    cases: &[&Finding],
+    closing: &str,
+    xml: &mut Writer<impl Write>,
+) -> io::Result<()> {
     xml.create_element("properties").write_inner_content(|xml| {
         let verdict = report.verdict.to_string();
         let verdict = [("name", "verdict"), ("value", &*verdict)];
@@ -45,9 +79,8 @@ fn write_suite(report: &Report, xml: &mut Writer<impl Write>) -> io::Result<()> 
         let case = [("name", &*name), ("classname", "verified")];
         xml.create_element("testcase").with_attributes(case).write_empty()?;
     }
-    report.findings.iter().try_for_each(|finding| write_case(finding, xml))?;
-    let closing = closing::lines(report).join("\n");
-    xml.create_element("system-out").write_text_content(BytesText::new(&closing)).map(drop)
+    cases.iter().try_for_each(|finding| write_case(finding, xml))?;
+    xml.create_element("system-out").write_text_content(BytesText::new(closing)).map(drop)
 }
 
 fn write_case(finding: &Finding, xml: &mut Writer<impl Write>) -> io::Result<()> {

@@ -1,16 +1,22 @@
 //! SARIF 2.1.0, for code scanning.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use sha2::{Digest, Sha256};
+
 use super::Report;
+use super::order::worst_first;
 use crate::finding::{Class, Code, Finding};
 use crate::json_style::{self, Layout};
-use crate::text::is_unprintable;
+use crate::text::{counted, grouped, is_unprintable};
+
+/// GitHub refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
 
 #[derive(Serialize)]
 struct Log<'a> {
@@ -23,18 +29,24 @@ struct Log<'a> {
 #[derive(Serialize)]
 struct Run<'a> {
     tool: Value,
-    /// Converted one at a time, since there can be a million.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    invocations: Option<Value>,
+    /// Converted one at a time, which saves memory.
     #[serde(serialize_with = "results")]
-    results: &'a [Finding],
+    results: &'a [&'a Finding],
     properties: Value,
 }
 
 pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let codes: BTreeSet<_> = report.findings.iter().map(|finding| finding.code).collect();
+    let mut findings = worst_first(&report.findings);
+    findings.truncate(MAX_RESULTS);
+    let left_out = report.findings.len() - findings.len();
+    let codes: BTreeSet<_> = findings.iter().map(|finding| finding.code).collect();
     let rules: Vec<_> = codes.into_iter().map(rule).collect();
     let run = Run {
         tool: json!({ "driver": { "name": super::PROGRAM, "version": env!("CARGO_PKG_VERSION"), "rules": rules } }),
-        results: &report.findings,
+        invocations: (left_out > 0).then(|| notice(left_out)),
+        results: &findings,
         properties: json!({ "verdict": report.verdict, "summary": report.summary }),
     };
     let log = Log {
@@ -43,6 +55,13 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         runs: [run],
     };
     json_style::write(out, &log, Layout::Indented, is_unprintable)
+}
+
+fn notice(left_out: usize) -> Value {
+    let (count, limit) = (counted(left_out, "more finding"), grouped(MAX_RESULTS));
+    let text = format!("{count} left out, since GitHub takes {limit} results");
+    let notification = json!({ "level": "warning", "message": { "text": text } });
+    json!([{ "executionSuccessful": true, "toolExecutionNotifications": [notification] }])
 }
 
 fn rule(code: Code) -> Value {
@@ -55,11 +74,26 @@ fn rule(code: Code) -> Value {
     })
 }
 
-fn results<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(findings.iter().map(result))
+fn results<S: Serializer>(findings: &[&Finding], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut counts = HashMap::new();
+    serializer.collect_seq(findings.iter().map(|finding| {
+        let hash = identity(finding);
+        let nth = counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1_usize);
+        result(finding, format!("{hash}:{nth}"))
+    }))
 }
 
-fn result(finding: &Finding) -> Value {
+/// What a finding is about. Without its line and its wording, an alert outlasts edits around it.
+fn identity(finding: &Finding) -> String {
+    let Finding { code, input, package, member, key, pointer, commit, path, pin, .. } = finding;
+    let input = input.as_deref().map(|input| input.trim_start_matches("./"));
+    let subject = pin.as_ref().map(|pin| &pin.subject);
+    let parts =
+        json!([code, input, package, member, key, pointer, commit, path, subject, finding.field]);
+    Sha256::digest(parts.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn result(finding: &Finding, fingerprint: String) -> Value {
     // Code scanning refuses a result without a location.
     let mut location =
         json!({ "artifactLocation": { "uri": uri(finding.input.as_deref().unwrap_or(".")) } });
@@ -76,6 +110,8 @@ fn result(finding: &Finding) -> Value {
         "level": level(finding.class),
         "message": { "text": text },
         "locations": [{ "physicalLocation": location }],
+        // The one key that GitHub reads.
+        "partialFingerprints": { "primaryLocationLineHash": fingerprint },
         "properties": { "class": finding.class },
     })
 }
