@@ -13,3 +13,10 @@
   pass_filenames: false
   always_run: true
   stages: [pre-push, manual]
+
+- id: git-crosscheck-packages
+  name: Check locked packages against their repositories
+  entry: git-crosscheck packages --fetch
+  language: rust
+  files: (^|/)(Cargo\.lock|uv\.lock|poetry\.lock|pylock(\.[^./]+)?\.toml|package-lock\.json)$
+  require_serial: true

@@ -1,12 +1,12 @@
 name: git-crosscheck
-description: Prove Gitiles JSON dumps or a source archive true or false against a Git clone
+description: Prove dumps, a source archive or the packages of a lock file true or false against Git
 branding:
   icon: check-square
   color: green
 
 inputs:
   command:
-    description: dumps or source
+    description: dumps, source or packages
     default: dumps
   paths:
     description: What to check, one path or shell glob on each line. source takes one archive
@@ -17,6 +17,9 @@ inputs:
   rev:
     description: For source, the commit or tag that the archive should hold
     default: HEAD
+  since:
+    description: For packages with one lock file, check only what changed since this revision
+    default: ""
   args:
     description: Further flags, separated by white space, such as --covers origin/main
     default: ""
@@ -27,7 +30,7 @@ inputs:
     description: The file for the report. The log gets the one for people in any case
     default: ""
   fetch:
-    description: Whether to fetch the clone's history, branches, tags and notes first (true or false)
+    description: Whether to fetch the clone's history, branches, tags and notes first, and the repositories of packages (true or false)
     default: "true"
 
 outputs:
@@ -38,21 +41,31 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: build
+    - id: download
       shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository }}
       run: |
-        cd "$GITHUB_ACTION_PATH"
-        sources=$(find Cargo.toml Cargo.lock src -type f | LC_ALL=C sort | xargs cat | git hash-object --stdin)
-        echo "key=git-crosscheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources" >> "$GITHUB_OUTPUT"
+        status=3
+        # An action that is used from a local path has no repository.
+        if [ -n "$REPOSITORY" ]; then
+          status=0
+          "$GITHUB_ACTION_PATH/scripts/download.sh" "$GITHUB_SERVER_URL/$REPOSITORY" "$RUNNER_TEMP/git-crosscheck/bin" || status=$?
+        fi
+        # 3 means that no release has this commit's program. A download that is corrupt fails the job.
+        if [ "$status" != 3 ]; then exit "$status"; fi
+        sources=$("$GITHUB_ACTION_PATH/scripts/identify.sh" sources)
+        echo "build=git-crosscheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources" >> "$GITHUB_OUTPUT"
 
     - id: cache
-      uses: actions/cache/restore@v4
+      if: steps.download.outputs.build != ''
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/git-crosscheck
-        key: ${{ steps.build.outputs.key }}
+        key: ${{ steps.download.outputs.build }}
 
     - id: install
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.download.outputs.build != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         # From here, the checked repository's rust-toolchain.toml does not choose the compiler.
@@ -60,11 +73,11 @@ runs:
         cargo install --locked --path . --root "$RUNNER_TEMP/git-crosscheck"
 
     # Saved before the check, so that a failing check does not cost the next run a build.
-    - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+    - if: steps.download.outputs.build != '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/git-crosscheck
-        key: ${{ steps.build.outputs.key }}
+        key: ${{ steps.download.outputs.build }}
 
     - id: fetch
       if: inputs.fetch == 'true'
@@ -79,6 +92,14 @@ runs:
         git fetch --quiet --no-recurse-submodules $deepen origin \
           '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*' '+refs/notes/*:refs/notes/*'
 
+    - id: clones
+      if: inputs.command == 'packages'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/git-crosscheck-clones
+        key: git-crosscheck-clones-${{ hashFiles(inputs.paths) }}
+        restore-keys: git-crosscheck-clones-
+
     - id: check
       shell: bash
       env:
@@ -86,6 +107,8 @@ runs:
         PATHS: ${{ inputs.paths }}
         REPO: ${{ inputs.repo }}
         REV: ${{ inputs.rev }}
+        SINCE: ${{ inputs.since }}
+        FETCH: ${{ inputs.fetch }}
         ARGS: ${{ inputs.args }}
         FORMAT: ${{ inputs.format }}
         OUTPUT: ${{ inputs.output }}
@@ -93,7 +116,10 @@ runs:
         case $COMMAND in
           dumps) flags=() ;;
           source) flags=("--rev=$REV") ;;
-          *) echo "::error::command must be dumps or source"; exit 2 ;;
+          packages)
+            flags=("--clones=$RUNNER_TEMP/git-crosscheck-clones")
+            if [ "$FETCH" = true ]; then flags+=(--fetch); fi ;;
+          *) echo "::error::command must be dumps, source or packages"; exit 2 ;;
         esac
         set -f
         # shellcheck disable=SC2206 # Split at white space, without globbing.
@@ -107,6 +133,16 @@ runs:
         # shellcheck disable=SC2206 # Split at line ends, with globbing.
         paths=($PATHS)
 
+        if [ -n "$SINCE" ]; then
+          if [ "${#paths[@]}" != 1 ] || ! base=$(git rev-parse --quiet --verify --end-of-options "$SINCE^{commit}"); then
+            echo "::error::since needs one lock file, and a revision that the checkout has"; exit 2
+          fi
+          old=$(mktemp "$RUNNER_TEMP/lock.XXXXXX")
+          # If the lock file is new, this leaves an empty one, and everything is checked.
+          git cat-file blob "$base:./${paths[0]}" > "$old" 2> /dev/null || true
+          flags+=("--since=$old")
+        fi
+
         report=${OUTPUT:-$(mktemp "$RUNNER_TEMP/report.XXXXXX")}
         status=0
         PATH=$RUNNER_TEMP/git-crosscheck/bin:$PATH git-crosscheck "$COMMAND" "--repo=$REPO" --color=always \
@@ -116,3 +152,10 @@ runs:
         verdicts=(verified mismatch invalid unverifiable)
         echo "verdict=${verdicts[$status]:-invalid}" >> "$GITHUB_OUTPUT"
         exit "$status"
+
+    # After a failing check too, since the next run needs the same clones.
+    - if: ${{ !cancelled() && inputs.command == 'packages' && steps.clones.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/git-crosscheck-clones
+        key: ${{ steps.clones.outputs.cache-primary-key }}

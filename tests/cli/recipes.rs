@@ -1,6 +1,10 @@
 //! The scripts of the action, the hooks and the GitLab recipe, read from their files and run in
 //! checkouts like those that CI makes.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::PathBuf;
+
 use crate::support::{Run, Scratch};
 
 const ACTION: &str = include_str!("../../action.yml");
@@ -86,7 +90,7 @@ fn the_actions_double_star_reaches_every_depth() {
 #[test]
 fn the_actions_inputs_are_never_shell_code() {
     let scratch = checkout();
-    for input in ["command", "paths", "repo", "rev", "args", "format"] {
+    for input in ["command", "paths", "repo", "rev", "since", "args", "format"] {
         let with = [(input, "\"'$(touch owned);`id`"), ("command", "source"), ("paths", "file")];
         step(&scratch, "check", &with).exits(2);
     }
@@ -122,10 +126,96 @@ fn the_gitlab_jobs_check_a_shallow_checkout() {
 fn the_hooks_say_how_to_complete_a_shallow_clone() {
     let scratch = checkout();
     let entries: Vec<_> = HOOKS.lines().filter_map(|line| line.strip_prefix("  entry: ")).collect();
-    let [dumps, source] = entries[..] else { panic!("{entries:?}") };
+    let [dumps, source, _] = entries[..] else { panic!("{entries:?}") };
     let dumps = format!("{dumps} dumps/*");
     let report = scratch.try_sh(&dumps).exits(3).stdout;
     scratch.sh(report.split_once("run:\n").unwrap().1.lines().next().unwrap());
     scratch.sh(&dumps);
     scratch.sh(&format!("git fetch -q --tags --force; {source} --rev HEAD app-1.tar.gz"));
+}
+
+/// A checkout whose last commit bumps a crate, which Cargo has downloaded.
+fn checkout_with_a_lock_file() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.sh(crate::gate::SETUP);
+    scratch.sh("mkdir -p .temp .cargo/registry/cache/index; cp files/*.crate .cargo/registry/cache/index
+        git init -q; git commit -qm empty --allow-empty; git remote add origin $PWD
+        for lock in old.lock Cargo.lock; do cp cargo/$lock Cargo.lock; git add Cargo.lock; git commit -qm $lock; done
+        echo 'git-crosscheck accept 1' >packages.accept");
+    scratch
+}
+
+#[test]
+fn the_action_checks_what_changed_in_a_lock_file() {
+    let scratch = checkout_with_a_lock_file();
+    let check = |more: (&str, &str)| {
+        step(&scratch, "check", &[("command", "packages"), ("paths", "Cargo.lock"), more])
+    };
+    check(("fetch", "false")).exits(3);
+    assert!(check(("since", "HEAD")).exits(0).stdout.contains("no package was added or changed"));
+    for since in ["", "HEAD~", "HEAD~2"] {
+        assert!(check(("since", since)).exits(0).stdout.contains("1 of 1 package verified"));
+    }
+    check(("since", "no-such-branch")).exits(2);
+    let cached =
+        block(ACTION, "- id: clones", "with:")[0].replace("path: ${{ runner.temp }}", ".temp");
+    assert!(scratch.path(cached).join("example.org/glow/lantern.git").is_dir());
+}
+
+#[test]
+fn the_gitlab_job_and_the_hook_check_a_lock_file() {
+    let scratch = checkout_with_a_lock_file();
+    let job = block(MANUAL, "\ndependencies:", "script:");
+    let job = Vec::from_iter(job.iter().filter_map(|line| line.strip_prefix("- "))).join("\n");
+    scratch.sh(&format!("cargo() {{ :; }}\n{job}"));
+    assert!(scratch.read("crosscheck.xml").contains("1 package verified"));
+    let hook = HOOKS.lines().filter_map(|line| line.strip_prefix("  entry: ")).nth(2).unwrap();
+    scratch.sh(&format!("{hook} --accept packages.accept Cargo.lock"));
+}
+
+/// Serves the files under `root` on loopback, for as long as the tests run. Returns its URL.
+fn serve(root: PathBuf) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+            let file = std::fs::read(root.join(&request[0].split(' ').nth(1).unwrap()[1..]));
+            let status = if file.is_ok() { "200 OK" } else { "404 Not Found" };
+            let head = format!("HTTP/1.0 {status}\r\n\r\n");
+            stream.write_all(&[head.into_bytes(), file.unwrap_or_default()].concat()).unwrap();
+        }
+    });
+    url
+}
+
+#[test]
+fn the_action_downloads_the_program_of_its_release_or_else_builds() {
+    let scratch = Scratch::new();
+    let prelude = format!(
+        r#"export GITHUB_SERVER_URL={} GITHUB_ACTION_PATH=$PWD/action GITHUB_OUTPUT=temp/output REPOSITORY=o/n
+        export RUNNER_TEMP=temp RUNNER_OS=Linux RUNNER_ARCH=X64
+        rm -rf action temp o; mkdir -p action/src temp; touch temp/output action/Cargo.lock
+        cp -r "$EDGE/../../scripts" action; echo 'version = "1.2.3"' >action/Cargo.toml; echo program >git-crosscheck
+        release=o/n/releases/download/v1.2.3; name=git-crosscheck-x86_64-unknown-linux-gnu; mkdir -p $release
+        action/scripts/identify.sh sources >$release/sources.txt; tar czf $release/$name.tar.gz git-crosscheck
+        (cd $release; sha256sum $name.tar.gz >$name.sha256)"#,
+        serve(scratch.path(""))
+    );
+    let script = block(ACTION, "- id: download\n", "run: |").join("\n");
+    for (change, status, is_downloaded, builds) in [
+        ("true", 0, true, false),
+        ("echo >>$release/$name.tar.gz", 1, false, false),
+        ("rm $release/$name.sha256", 22, false, false),
+        ("rm -r $release", 0, false, true),
+        ("echo changed >action/src/lib.rs", 0, false, true),
+        ("RUNNER_ARCH=X86", 0, false, true),
+        ("REPOSITORY=", 0, false, true),
+    ] {
+        scratch.try_sh(&format!("{prelude}\n{change}\nset -o pipefail\n{script}")).exits(status);
+        let has_program = scratch.path("temp/git-crosscheck/bin/git-crosscheck").exists();
+        let has_key = scratch.read("temp/output").starts_with("build=git-crosscheck-Linux-");
+        assert_eq!((has_program, has_key), (is_downloaded, builds), "{change}");
+    }
 }
