@@ -5,6 +5,7 @@ mod fetch;
 mod github;
 mod human;
 mod junit;
+mod order;
 mod packages;
 mod sarif;
 mod tally;

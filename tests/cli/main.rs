@@ -13,6 +13,7 @@ mod encodings;
 mod export;
 mod fetch;
 mod forms;
+mod gate;
 mod junk;
 mod layers;
 mod library;
