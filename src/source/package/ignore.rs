@@ -9,32 +9,24 @@ use super::commit_files::{CommitFiles, Unread, parents};
 
 /// One list of patterns. Paths are from the directory that it stands in.
 #[derive(Clone, Default)]
-pub struct Patterns {
-    patterns: Vec<Pattern>,
-    case: Case,
-}
+pub struct Patterns(Vec<Pattern>);
 
 impl Patterns {
     /// One pattern on each line.
     pub fn parse(text: &[u8]) -> Self {
-        let patterns = gix::ignore::parse(text, false).map(|(pattern, ..)| pattern).collect();
-        Self { patterns, case: Case::Sensitive }
-    }
-
-    pub fn ignoring_case(self) -> Self {
-        Self { case: Case::Fold, ..self }
+        Self(gix::ignore::parse(text, false).map(|(pattern, ..)| pattern).collect())
     }
 
     /// What the last pattern that matches `path` itself says: `false` if it starts with `!`.
     pub fn decide(&self, path: &[u8], is_directory: bool) -> Option<bool> {
         let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);
         let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        let last = self.patterns.iter().rfind(|it| {
+        let last = self.0.iter().rfind(|it| {
             it.matches_repo_relative_path(
                 path.into(),
                 name_start,
                 Some(is_directory),
-                self.case,
+                Case::Sensitive,
                 mode,
             )
         });
