@@ -11,11 +11,10 @@ use crate::repo::{Commit, Reader};
 
 pub(crate) fn read_commit(commit: &Commit) -> CommitText<'_> {
     // Git takes a NUL for the end.
-    let rest = commit.rest().split_str("\0").next().unwrap_or_default();
+    let rest = commit.rest();
+    let rest = &rest[..rest.find_byte(0).unwrap_or(rest.len())];
     let (headers, message) = rest.split_once_str("\n\n").unwrap_or((rest, b""));
-    let header = |label: &str| {
-        headers.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(label.as_bytes()))
-    };
+    let header = |label: &str| headers.lines().find_map(|line| line.strip_prefix(label.as_bytes()));
     let encoding = header("encoding ");
     let person = |label| {
         let (name, rest) = header(label)?.split_once_str("<")?;

@@ -163,6 +163,13 @@ impl Plan {
         self.with(fact).next().is_some()
     }
 
+    /// Whether rows need no tree, and all share their clones.
+    pub fn reads_only_commits(&self) -> bool {
+        self.groups.iter().all(|group| matches!(group, Group::Time(_)))
+            && !self.has(Fact::Patch)
+            && !self.has(Fact::Repository)
+    }
+
     /// Returns the columns whose headers claim something without saying what.
     fn bind_by_header(
         &mut self,

@@ -26,6 +26,8 @@ use crate::workers::Workers;
 /// The most rows, and the most of their text, that wait to be checked.
 const WINDOW_ROWS: usize = 50_000;
 const WINDOW_BYTES: usize = 64 << 20;
+/// Where the order of history gains nothing, a small window is quicker, since its memory is reused.
+const SMALL_WINDOW_ROWS: usize = 4096;
 
 pub(super) struct Sheet<'a, 'run> {
     run: &'a mut Run<'run>,
@@ -79,6 +81,11 @@ impl<'a, 'run> Sheet<'a, 'run> {
                         rows.push(Row { number, ..row });
                     }
                     last => end = Some(last.map(drop)),
+                }
+                if rows.len() == SMALL_WINDOW_ROWS
+                    && Plan::new(&self.header, self.run.options).reads_only_commits()
+                {
+                    break;
                 }
             }
             self.run.options.progress.add_found(rows.len());

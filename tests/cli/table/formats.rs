@@ -130,7 +130,7 @@ fn a_time_is_never_guessed() {
         ("03/08/2021", "bad-value", "the day or the month"),
         ("2021-03-08 02:40:07 PST", "bad-value", "several zones"),
         ("21-03-08", "bad-value", "first or last"),
-("44263", "bad-value", "spreadsheet"),
+        ("44263", "bad-value", "spreadsheet"),
         ("2021-02-30", "bad-value", "calendar"),
         ("2022", "wrong-time", "2021-03-08 03:10:07 -0730"),
         ("2021-03-08 10:40:07.5Z", "wrong-time", ""),
