@@ -190,12 +190,8 @@ fn harm_metadata(
             expect("changed-manifest", naming)
         }
         _ => {
-            // Another version, in a place that does not name the commit.
-            if contents.replace(&core, "\nVersion: 1.2.3", "\nVersion: 1.2.3\nVersion: 9").is_some()
-            {
-                return expect("changed-metadata", "Version");
-            }
-            None
+            contents.replace(&core, "\nVersion: 1.2.3", "\nVersion: 1.2.3\nVersion: 9")?;
+            expect("changed-metadata", "Version")
         }
     }
 }
@@ -321,4 +317,47 @@ fn a_version_file_that_only_setup_py_names_is_one_at_most() {
         write(it, "demo_script/version.py");
     });
     assert_eq!(failures, ["extra-file demo_script/version.py"]);
+}
+
+#[test]
+fn a_package_behind_a_link_or_in_a_submodule_may_not_be_left_out() {
+    let link = "mkdir shared; touch shared/__init__.py; ln -s ../shared demo_flit/guards";
+    let submodule =
+        "git init -q demo_flit/guards; git -C demo_flit/guards commit -qm A --allow-empty";
+    for script in [link, submodule] {
+        let failures = Project::after("flit", script).edited(".whl", |_| {});
+        assert_eq!(failures, ["missing-file demo_flit/guards"]);
+    }
+    let to_file = Project::after("flit", "ln -s ../LICENSE demo_flit/LICENSE");
+    assert_eq!(to_file.edited(".whl", |_| {}), [""; 0]);
+}
+
+#[test]
+fn an_sdist_has_what_its_setup_py_imports() {
+    let project = Project::after("script", "echo 'import guard' >>setup.py; touch guard.py");
+    let failures = project.edited(".gz", |it| append(it, "setup.py", "import guard\n"));
+    assert_eq!(failures, ["missing-file guard.py"]);
+}
+
+#[test]
+fn an_own_extra_does_not_make_its_requirements_unconditional() {
+    let failures = Project::new("pdm").edited(".whl", |it| {
+        let line = "\nRequires-Dist: demo-pdm[socks]\nVersion:";
+        it.replace("demo_pdm-1.2.3.dist-info/METADATA", "\nVersion:", line).unwrap();
+    });
+    assert_eq!(failures, ["changed-metadata demo_pdm-1.2.3.dist-info/METADATA"]);
+}
+
+#[test]
+fn a_blobless_clone_needs_only_the_configuration() {
+    let project = Project::new("scm");
+    project.scratch.sh("git -C r config uploadpack.allowFilter true
+        git clone -q --bare --filter=blob:none file://$PWD/r partial");
+    let verdict = |ending| {
+        let input = Input::Path(project.package(ending));
+        check(&project.scratch.path("partial"), input, |_| {}).verdict
+    };
+    assert_eq!([".gz", ".whl"].map(verdict), [Verdict::Verified, Verdict::Unverifiable]);
+    project.scratch.sh("git -C partial show v1.2.3:pyproject.toml");
+    assert_eq!(verdict(".whl"), Verdict::Verified);
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::config::{
-    Backend, Config, below, clean, entries, items, joined, pairs, split_path, strings,
+    Backend, Config, PYPROJECT, SETUP_PY, below, clean, entries, items, joined, pairs, split_path,
+    strings,
 };
 use super::ini;
 use super::requirement::normal_name;
@@ -39,13 +40,14 @@ pub fn is_module(path: &str) -> bool {
     [".py", ".pyw", ".pyc", ".so", ".pyd"].iter().any(|ending| path.ends_with(ending))
 }
 
-/// Whether Python or an installer acts on a file at this path in `site-packages` unasked.
+/// Whether Python or an installer acts unasked on a file at this path of a wheel.
 fn acts_by_itself(path: &str) -> bool {
     let first = path.split('/').next().unwrap_or_default().to_ascii_lowercase();
     let endings = [".pth", ".start", ".data", ".dist-info", ".egg-info", ".egg-link", ".egg"];
     endings.iter().any(|ending| first.ends_with(ending))
         || matches!(top_name(&first), "sitecustomize" | "usercustomize")
-        || first == "setup.py"
+        || first == SETUP_PY
+        || first == PYPROJECT
 }
 
 impl Layout {
@@ -65,6 +67,11 @@ impl Layout {
         if layout.roots.is_empty() {
             layout.roots = layout.find_roots(commit, config)?;
         }
+        // A package under a root is shipped from there, not under its path in the commit.
+        let roots = &layout.roots;
+        let is_under_root =
+            |path: &str| roots.iter().any(|it| !it.is_empty() && below(path, it).is_some());
+        layout.placed.retain(|(to, from)| to != from || !is_under_root(from));
         // The nearest setting wins.
         layout.placed.sort_by_key(|(in_wheel, _)| std::cmp::Reverse(in_wheel.len()));
         Ok(layout)
@@ -81,7 +88,8 @@ impl Layout {
                 return Ok(vec![root.into()]);
             }
         }
-        Ok(USUAL_ROOTS.map(String::from).into())
+        let is_package = |root: &str| !root.is_empty() && self.placed.iter().any(|it| it.1 == root);
+        Ok(USUAL_ROOTS.into_iter().filter(|it| !is_package(it)).map(String::from).collect())
     }
 
     /// The path in the commit that the file at `path` in a wheel has to be a copy of, if the
@@ -119,6 +127,11 @@ impl Layout {
         path: &str,
     ) -> Result<Option<&str>, Unread> {
         let first = path.split('/').next().unwrap_or_default();
+        // Only as a package of that name can one root be shipped from another.
+        let is_root = self.roots.iter().any(|root| root == first);
+        if is_root && !config.has(commit, &format!("{first}/__init__.py"))? {
+            return Ok(None);
+        }
         for inside in ["/__init__.py", ""] {
             for root in &self.roots {
                 if config.has(commit, &joined(root, &format!("{first}{inside}")))? {

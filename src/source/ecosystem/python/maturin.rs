@@ -1,11 +1,15 @@
 //! The Cargo files of an sdist from maturin, which edits the manifests only a little.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::check::Check;
 use super::config::{Config, clean, joined, parse_toml, split_path, strings};
 use crate::finding::Code;
+use crate::source::difference::DifferenceKind;
 use crate::source::ecosystem::cargo;
+use crate::source::listing::display;
 use crate::source::package::{PACKAGING, Unread, differing_keys};
 
 pub const MANIFEST: &str = "Cargo.toml";
@@ -20,13 +24,16 @@ pub fn crate_directory(config: &Config) -> String {
 
 pub fn explain(check: &mut Check) -> Result<(), Unread> {
     let mut outcome = Ok(());
-    for (&path, file) in check.files {
-        let name = split_path(path).1;
-        let Some(content) =
-            file.content().filter(|_| matches!(name, MANIFEST | LOCK) && check.differs(file))
-        else {
+    let locks = [LOCK.into(), joined(&crate_directory(check.config), LOCK)];
+    let changed =
+        check.comparison.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Content));
+    let changed = changed.map(|it| display(&it.path));
+    let manifests = changed.filter(|path| split_path(path).1 == MANIFEST);
+    for path in &BTreeSet::from_iter(manifests.chain(locks)) {
+        let Some(file) = check.files.get(path.as_str()).filter(|it| check.differs(it)) else {
             continue;
         };
+        let Some(content) = file.content() else { continue };
         let original = match check.commit.read(&check.config.full_path(path)) {
             Ok(original) => original,
             Err(unread) => {
@@ -34,7 +41,7 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
                 continue;
             }
         };
-        match (name, original) {
+        match (split_path(path).1, original) {
             (MANIFEST, Some(original)) => explain_manifest(check, path, content, &original),
             (LOCK, Some(original)) => {
                 if let Some(keys) = cargo::lock_differences(&original, content) {
@@ -55,6 +62,9 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
 
 fn explain_manifest(check: &mut Check, path: &str, content: &[u8], original: &[u8]) {
     let (mut claimed, mut actual) = (parse_toml(content), parse_toml(original));
+    if actual.is_null() {
+        return;
+    }
     let directory = split_path(path).0;
     // Members are cut down to those that are shipped, and a pattern is written out.
     let shipped = |list: &Value| {

@@ -53,10 +53,18 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
     };
     require_one("Name", &label.name, &|it| normal_name(it) == normal_name(&label.name));
     require_one("Version", &label.version, &|it| is_same_version(it, &label.version));
-    let format = headers.first("Metadata-Version").and_then(|it| it.parse::<Version>().ok());
-    let is_before = |minor| format.as_ref().is_some_and(|it| *it < Version::new([2, minor]));
+
+    // Installers build such an sdist to learn the field, and older backends do not write it.
+    let is_old = |format: &str| format.parse().is_ok_and(|it: Version| it < Version::new([2, 2]));
+    let is_left_open = |field: &str| {
+        label.form == "sdist"
+            && headers.first(field).is_none()
+            && (headers.all("Metadata-Version").all(is_old)
+                || headers.all("Dynamic").any(|it| it.eq_ignore_ascii_case(field)))
+    };
     if let Some(range) = declared.requires_python.as_deref().filter(|it| !it.is_empty())
         && let Some(normal) = normal_specifiers(range)
+        && !is_left_open("Requires-Python")
     {
         require_one("Requires-Python", range, &|it| {
             normal_specifiers(it).as_ref() == Some(&normal)
@@ -68,17 +76,15 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
 
     let lines = headers.all(REQUIRES_DIST);
     let claimed = BTreeSet::from_iter(lines.flat_map(|line| Requirement::parse(line, None)));
-    // Installers then build the sdist to learn them, and older setuptools wrote none.
-    let is_left_open = is_before(2)
-        || headers.all("Dynamic").any(|field| field.eq_ignore_ascii_case(REQUIRES_DIST));
-    if claimed.is_empty() && is_left_open && label.form == "sdist" {
+
+    if is_left_open(REQUIRES_DIST) {
         return flaws;
     }
     // pip skips the requirements of an extra that is not provided.
     let provided = BTreeSet::from_iter(headers.all("Provides-Extra").map(normal_name));
     let needed = declared.requirements.iter().filter_map(|it| it.extra.as_ref());
     let lacking = listed(needed.filter(|extra| !provided.contains(*extra)));
-    if !lacking.is_null() && !is_before(1) {
+    if !lacking.is_null() {
         flaws.push(changed("Provides-Extra", (), lacking));
     }
     flaws.extend(check_requirements(&claimed, label, declared));
@@ -102,12 +108,11 @@ fn check_requirements(
     label: &Label,
     declared: &Declared,
 ) -> Vec<Flaw> {
-    let is_computed =
-        |it: &Requirement| declared.computes(it) && !declared.requirements.contains(it);
-    let (computed, claimed): (BTreeSet<_>, _) = claimed.iter().cloned().partition(is_computed);
     let name = normal_name(&label.name);
     let [claimed, actual] =
-        [&claimed, &declared.requirements].map(|it| expand_own_extras(it, &name));
+        [claimed, &declared.requirements].map(|it| expand_own_extras(it, &name));
+    let is_computed = |it: &Requirement| declared.computes(it) && !actual.contains(it);
+    let (computed, claimed): (BTreeSet<_>, _) = claimed.into_iter().partition(is_computed);
     let mut by_name: BTreeMap<_, [Vec<_>; 2]> = BTreeMap::new();
     for (side, only) in
         [claimed.difference(&actual), actual.difference(&claimed)].into_iter().enumerate()

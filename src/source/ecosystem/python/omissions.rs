@@ -12,32 +12,53 @@ use super::config::{
 };
 use super::layout::{is_module, top_name};
 use super::{ini, maturin};
+use crate::repo::{Mode, Node};
 use crate::source::difference::DifferenceKind;
 use crate::source::package::{EXCLUSION, Patterns, Unread};
 
 /// `shipped` has the paths in the commit of the package's files.
 pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread> {
     let is_sdist = check.label.form == "sdist";
-    let mut inputs = if is_sdist { build_inputs(check.config) } else { Vec::new() };
-    if is_sdist && check.config.backend == Backend::Maturin {
-        inputs.extend(cargo_inputs(check, shipped)?);
+    let mut imports = Imports::new(check, shipped, is_sdist);
+    let mut inputs = BTreeSet::new();
+    if is_sdist {
+        inputs.extend(build_inputs(check.config));
+        for module in build_modules(check.config) {
+            imports.packages.extend([format!("{module}.py"), module]);
+        }
+        if check.config.backend == Backend::Maturin {
+            inputs.extend(cargo_inputs(check, shipped)?);
+        }
     }
-    let imports = Imports::new(check, shipped, is_sdist);
-    let is_needed = |path: &str, is_link: bool| {
-        let is_input = |input: &String| match below(path, input) {
-            Some(rest) => rest.is_empty() || is_module(rest) && !is_test(rest),
-            None => false,
-        };
-        // A link may stand for a directory of modules.
-        inputs.iter().any(is_input) || imports.needs(path) || is_link && imports.needs_link(path)
+    let Check { commit, config, comparison, listing, .. } = check;
+    let mut outcome = Ok(());
+    // A link or a submodule may stand for a package.
+    let mut hides_package = |path: &str, node: Node| {
+        let init = format!("{path}/__init__.py");
+        let is_unknown = node.mode == Mode::GITLINK && !commit.reader.has(node.id);
+        imports.needs(&init)
+            && (is_unknown || config.has(commit, &init).map_err(|it| outcome = Err(it)) == Ok(true))
     };
-    check.comparison.prove(EXCLUSION, |it| match (&it.kind, it.in_archive, it.in_commit) {
-        (DifferenceKind::Missing, None, Some(node)) => {
-            !is_needed(&it.path.to_str_lossy(), !node.mode.is_regular_file())
+    comparison.prove(EXCLUSION, |it| match (&it.kind, it.in_commit) {
+        (DifferenceKind::Missing, Some(node)) => {
+            let path = &*it.path.to_str_lossy();
+            let is_needed = inputs.contains(path) || imports.needs(path);
+            !is_needed && (node.mode.is_regular_file() || !hides_package(path, node))
         }
         _ => false,
     });
-    Ok(())
+    for submodule in listing.files.iter().filter(|file| file.is_gitlink()) {
+        let path = &*submodule.path.to_str_lossy();
+        if !has_any_under(shipped, path) && hides_package(path, submodule.node) {
+            comparison.add(&submodule.path, Some(submodule.node), None, DifferenceKind::Missing);
+        }
+    }
+    outcome
+}
+
+fn has_any_under(paths: &BTreeSet<&str>, directory: &str) -> bool {
+    let prefix = format!("{directory}/");
+    paths.range(prefix.as_str()..).next().is_some_and(|path| path.starts_with(&prefix))
 }
 
 fn is_test(path: &str) -> bool {
@@ -48,7 +69,7 @@ fn is_test(path: &str) -> bool {
         || matches!(name, "conftest.py" | "tests.py")
 }
 
-/// The modules of the import packages that are shipped.
+/// The modules of the import packages that are shipped, or that the build imports.
 struct Imports<'a> {
     /// The directories of those packages, and single modules.
     packages: BTreeSet<String>,
@@ -72,8 +93,8 @@ impl<'a> Imports<'a> {
         let regular =
             BTreeSet::from_iter(committed.filter_map(|it| it.strip_suffix("/__init__.py")));
         let modules = Vec::from_iter(shipped.iter().copied().filter(|path| is_module(path)));
-        let mut packages = BTreeSet::from_iter(layout.placed_packages().map(String::from));
-        packages.remove("");
+        let placed = layout.placed_packages().filter(|it| has_any_under(shipped, it));
+        let mut packages = BTreeSet::from_iter(placed.map(String::from));
         for root in &layout.roots {
             let own = [&layout.own_name].into_iter().filter(|_| layout.names.is_none());
             for name in layout.names.iter().flatten().chain(own) {
@@ -91,8 +112,9 @@ impl<'a> Imports<'a> {
                     _ if layout.roots.contains(&path) => false,
                     Some(names) => names.contains(top_name(first)),
                     None => {
+                        let is_namespace = layout.own_name.split('_').next() == Some(first);
                         regular.contains(&*path)
-                            || is_module(inside) && (!is_sdist || !root.is_empty())
+                            || is_module(inside) && (!is_sdist || !root.is_empty() || is_namespace)
                     }
                 };
                 if is_package {
@@ -134,12 +156,6 @@ impl<'a> Imports<'a> {
             || self.with_modules.contains(directory)
             || inner.all(|it| self.regular.contains(it))
     }
-
-    fn needs_link(&self, path: &str) -> bool {
-        !split_path(path).1.contains('.')
-            && !split_path(path).1.chars().all(|c| c.is_ascii_uppercase())
-            && self.needs(&format!("{path}/__init__.py"))
-    }
 }
 
 /// What the commit's configuration keeps out of a package of this `form`.
@@ -171,7 +187,7 @@ fn excluded(config: &Config, roots: &[String], form: &str) -> Patterns {
     Patterns::parse(lines.join("\n").as_bytes())
 }
 
-/// The files that the backend reads, and the directories whose modules it may import.
+/// The files that the backend reads.
 fn build_inputs(config: &Config) -> Vec<String> {
     let (project, mut paths) = (config.project(), Vec::new());
     // Older setuptools leaves out one that only configures other tools.
@@ -184,13 +200,6 @@ fn build_inputs(config: &Config) -> Vec<String> {
             .into_iter()
             .flat_map(strings),
     );
-    let backend_path = Vec::from_iter(strings(&config.pyproject["build-system"]["backend-path"]));
-    let mut modules = Vec::new();
-    for directory in backend_path {
-        let backend = strings(&config.pyproject["build-system"]["build-backend"]);
-        modules
-            .extend(backend.map(|it| joined(directory, it.split(['.', ':']).next().unwrap_or(it))));
-    }
     match config.backend {
         Backend::Setuptools | Backend::Unknown => {
             paths.extend([SETUP_PY, SETUP_CFG, "MANIFEST.in"]);
@@ -206,11 +215,6 @@ fn build_inputs(config: &Config) -> Vec<String> {
                     .filter_map(|it| it.1.strip_prefix("file:"))
                     .flat_map(|it| ini::list(it, ',')),
             );
-            for line in config.setup_py.iter().flat_map(|script| script.lines()) {
-                if let ["import" | "from", name, ..] = Vec::from_iter(line.split_whitespace())[..] {
-                    modules.push(name.trim_end_matches(',').replace('.', "/"));
-                }
-            }
         }
         Backend::Hatchling => {
             paths.extend(["hatch.toml", "hatch_build.py", ".gitignore"]);
@@ -234,8 +238,23 @@ fn build_inputs(config: &Config) -> Vec<String> {
         }
         Backend::Flit | Backend::Maturin => {}
     }
-    let modules = modules.iter().flat_map(|it| [format!("{it}.py"), format!("{it}/__init__.py")]);
-    paths.into_iter().map(clean).chain(modules).filter(|path| !path.is_empty()).collect()
+    paths.into_iter().map(clean).collect()
+}
+
+/// The modules and packages, without an ending, that the build imports if the project has them.
+fn build_modules(config: &Config) -> Vec<String> {
+    let system = &config.pyproject["build-system"];
+    let backend = system["build-backend"].as_str().and_then(|it| it.split(['.', ':']).next());
+    let mut modules = Vec::new();
+    for directory in strings(&system["backend-path"]) {
+        modules.extend([clean(directory), joined(directory, backend.unwrap_or_default())]);
+    }
+    for line in config.setup_py.iter().flat_map(|script| script.lines()) {
+        if let ["import" | "from", name, ..] = Vec::from_iter(line.split_whitespace())[..] {
+            modules.push(name.trim_end_matches(',').replace('.', "/"));
+        }
+    }
+    modules
 }
 
 /// What Cargo reads of each crate that is shipped, unless its manifest leaves that out.

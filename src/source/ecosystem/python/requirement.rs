@@ -8,6 +8,7 @@ use pep508_rs::{ExtraName, MarkerTree};
 
 /// A marker's decision diagram can double with each comparison, so one with more is only text.
 const MAX_COMPARISONS: usize = 12;
+const QUOTES: [char; 2] = ['"', '\''];
 const MAX_MARKER_BYTES: usize = 2000;
 /// Extras that name each other can stand for the square of their number.
 const MAX_EXPANSIONS: usize = 100_000;
@@ -130,12 +131,14 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
     if text.is_empty() {
         return Some((MarkerTree::TRUE, Vec::new()));
     }
-    let strings = Vec::from_iter(text.split(['"', '\'']).skip(1).step_by(2));
-    let of_extras = text.split(['"', '\'']).step_by(2).filter(|it| it.contains("extra")).count();
+    let strings = Vec::from_iter(text.split(QUOTES).skip(1).step_by(2));
+    let of_extras = text.split(QUOTES).step_by(2).filter(|it| it.contains("extra")).count();
+    let has_inner_quote =
+        Vec::from_iter(text.matches(QUOTES)).chunks(2).any(|it| it.first() != it.last());
     let has_huge_number = text.split(|c: char| !c.is_ascii_digit()).any(|it| it.len() > 18);
     if text.len() > MAX_MARKER_BYTES
         || strings.len() > of_extras + MAX_COMPARISONS
-        || text.matches(" and").count() > MAX_COMPARISONS
+        || has_inner_quote
         || text.matches('(').count() > 2 * MAX_COMPARISONS
         || has_huge_number
         || !text.is_ascii()
@@ -152,7 +155,7 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
         let mut rebuilt = parse_strictly(&any.join(" or "))?;
         rebuilt.and(environment.clone());
         if rebuilt != marker {
-            return Some((marker, Vec::new()));
+            return (strings.len() <= MAX_COMPARISONS).then_some((marker, Vec::new()));
         }
     }
     Some((environment, askers))
@@ -192,19 +195,21 @@ pub fn expand_own_extras(all: &BTreeSet<Requirement>, project: &str) -> BTreeSet
     let mut by_extra: BTreeMap<_, Vec<_>> = BTreeMap::new();
     all.iter().for_each(|it| by_extra.entry(it.extra.as_ref()).or_default().push(it));
     let mut expanded = all.clone();
-    let mut pending = Vec::from_iter(all.iter().filter(|it| is_own(it)).map(|it| (it.clone(), 0)));
+    let mut pending = Vec::from_iter(all.iter().filter(|it| is_own(it)).cloned());
     let mut steps = 0;
-    while let Some((own, conditions)) = pending.pop() {
+    while let Some(own) = pending.pop() {
         for &inner in own.extras.iter().filter_map(|it| by_extra.get(&Some(it))).flatten() {
-            let conditions = conditions + usize::from(!inner.marker.is_true());
+            let markers = [&own.marker, &inner.marker];
+            let is_too_long = !markers.iter().any(|it| it.is_true())
+                && markers.iter().flat_map(|it| it.to_dnf()).flatten().count() > MAX_COMPARISONS;
             steps += 1;
-            if steps > MAX_EXPANSIONS || conditions > 2 {
+            if steps > MAX_EXPANSIONS || is_too_long {
                 return all.clone();
             }
             let mut copy = Requirement { extra: own.extra.clone(), ..inner.clone() };
             copy.marker.and(own.marker.clone());
             if expanded.insert(copy.clone()) && is_own(&copy) {
-                pending.push((copy, conditions));
+                pending.push(copy);
             }
         }
     }

@@ -3,7 +3,7 @@
 use pep440_rs::Version;
 use serde_json::Value;
 
-use super::config::{Config, clean, joined, split_path, strings};
+use super::config::{Config, joined, split_path, strings};
 use super::layout::Layout;
 use super::requirement::is_same_version;
 use crate::repo::ObjectId;
@@ -47,17 +47,10 @@ impl<'a> VersionFile<'a> {
     /// Whether the version file may be at `path`.
     pub fn may_be_at(&self, commit: &mut CommitFiles, path: &str) -> Result<bool, Unread> {
         let (directory, name) = split_path(path);
-        let is_named = self.named.contains(&clean(path));
+        let is_named = self.named.iter().any(|named| named == path);
         let Some(stem) = name.strip_suffix(".py") else { return Ok(is_named) };
-        if !is_named {
-            // Only `setup.py` could have named it, and in a package it hides no one else's module.
-            let Some(script) = &self.config.setup_py else { return Ok(false) };
-            let is_likely = script.contains(name) || stem.trim_matches('_') == "version";
-            let is_in_package = !directory.is_empty()
-                && self.config.has(commit, &joined(directory, "__init__.py"))?;
-            if !self.named.is_empty() || !is_likely || !is_in_package {
-                return Ok(false);
-            }
+        if !is_named && !self.may_be_named_by_script(commit, path)? {
+            return Ok(false);
         }
         let neighbours = commit.entries(&self.config.full_path(directory))?;
         let is_shadowed = |other: &str| {
@@ -69,12 +62,27 @@ impl<'a> VersionFile<'a> {
         Ok(!neighbours.iter().any(|(other, _)| is_shadowed(&String::from_utf8_lossy(other))))
     }
 
+    /// `setup.py` is only text to us, so the path has to be one that hides no other project's module.
+    fn may_be_named_by_script(&self, commit: &mut CommitFiles, path: &str) -> Result<bool, Unread> {
+        let script = self.config.setup_py.as_ref().filter(|_| self.named.is_empty());
+        let (Some(script), Some((directory, name))) = (script, path.rsplit_once('/')) else {
+            return Ok(false);
+        };
+        let has = |text| ['/', '"', '\''].iter().any(|it| script.contains(&format!("{it}{text}")));
+        let is_usual = name.trim_end_matches(".py").trim_matches('_') == "version";
+        let is_in_package = self.config.has(commit, &joined(directory, "__init__.py"))?;
+        Ok(if is_in_package {
+            is_usual || has(name)
+        } else {
+            has(path) && name.contains("version")
+        })
+    }
+
     /// Whether `text` is a known template, filled with `version` and `commit`.
     pub fn is_filled(&self, path: &str, text: &str, version: &str, commit: ObjectId) -> bool {
         let text = text.replace("\r\n", "\n");
-        let bare = self.named.iter().any(|it| it == path).then_some("{version}");
-        let known = TEMPLATES.split("---\n").filter(|_| path.ends_with(".py"));
-        let mut templates = known.chain(self.templates.iter().copied()).chain(bare);
+        let known = if path.ends_with(".py") { TEMPLATES } else { "{version}" };
+        let mut templates = known.split("---\n").chain(self.templates.iter().copied());
         templates.any(|template| {
             let [template, text] = [template, &text].map(|it| it.trim_end_matches('\n'));
             fill(template, text, version, commit) == Some("")

@@ -166,14 +166,14 @@ fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
         .iter()
         .filter(|it| !matches!(it.kind, DifferenceKind::ExecutableBit));
     let differing = BTreeSet::from_iter(differing.filter_map(|it| Some(&it.in_archive?.name[..])));
-    for (&path, file) in check.files {
+    for &path in check.files.keys() {
         if !sources.contains_key(path)
             && below(path, info).is_none()
             && !differing.contains(path.as_bytes())
         {
             let what = "is in the wheel, though the commit's configuration does not put it there";
             let finding = check.on_whole_file(Code::ExtraFile, path, what);
-            check.comparison.settle(path.as_bytes(), file, PACKAGING, vec![finding]);
+            check.report(path, finding);
         }
     }
 }
