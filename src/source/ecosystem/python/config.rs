@@ -7,6 +7,7 @@ use crate::source::package::{CommitFiles, Unread};
 
 pub const PYPROJECT: &str = "pyproject.toml";
 pub const SETUP_CFG: &str = "setup.cfg";
+pub const HATCH_TOML: &str = "hatch.toml";
 pub const SETUP_PY: &str = "setup.py";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +64,10 @@ pub fn pairs(table: &Value) -> impl Iterator<Item = (&str, &str)> {
 impl Config {
     pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Self, Unread> {
         let mut read = |name: &str| commit.read(&[directory, name.as_bytes()].concat());
-        let mut pyproject = parse_toml(&read(PYPROJECT)?.unwrap_or_default());
+        // It says which of the others count, but a blobless clone should fetch them in one round.
+        let content = read(PYPROJECT)
+            .inspect_err(|_| drop([SETUP_CFG, SETUP_PY, HATCH_TOML].map(&mut read)))?;
+        let mut pyproject = parse_toml(&content.unwrap_or_default());
         let backend = pyproject["build-system"]["build-backend"].as_str().unwrap_or("setuptools");
         let backend = match backend.split(['.', ':']).next().unwrap_or_default() {
             "setuptools" => Backend::Setuptools,
@@ -80,7 +84,7 @@ impl Config {
             setup_cfg = cfg?.and_then(|content| ini::parse(&content)).unwrap_or_default();
             setup_py = script?.map(|content| String::from_utf8_lossy(&content).into_owned());
         } else if backend == Backend::Hatchling
-            && let Value::Object(own) = parse_toml(&read("hatch.toml")?.unwrap_or_default())
+            && let Value::Object(own) = parse_toml(&read(HATCH_TOML)?.unwrap_or_default())
         {
             let mut hatch = pyproject["tool"]["hatch"].as_object().cloned().unwrap_or_default();
             hatch.extend(own);

@@ -7,8 +7,8 @@ use gix::bstr::ByteSlice;
 
 use super::check::Check;
 use super::config::{
-    Backend, Config, PYPROJECT, SETUP_CFG, SETUP_PY, below, clean, entries, items, joined,
-    parse_toml, split_path, strings,
+    Backend, Config, HATCH_TOML, PYPROJECT, SETUP_CFG, SETUP_PY, below, clean, entries, items,
+    joined, parse_toml, split_path, strings,
 };
 use super::layout::{is_module, top_name};
 use super::{ini, maturin};
@@ -217,7 +217,7 @@ fn build_inputs(config: &Config) -> Vec<String> {
             );
         }
         Backend::Hatchling => {
-            paths.extend(["hatch.toml", "hatch_build.py", ".gitignore"]);
+            paths.extend([HATCH_TOML, "hatch_build.py", ".gitignore"]);
             let hatch = config.tool("hatch");
             let hooks = [&hatch["build"], &hatch["build"]["targets"]["wheel"], &hatch["metadata"]];
             paths.extend(hooks.into_iter().flat_map(|it| strings(&it["hooks"]["custom"]["path"])));
