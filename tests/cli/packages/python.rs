@@ -360,4 +360,8 @@ fn a_blobless_clone_needs_only_the_configuration() {
     assert_eq!([".gz", ".whl"].map(verdict), [Verdict::Verified, Verdict::Unverifiable]);
     project.scratch.sh("git -C partial show v1.2.3:pyproject.toml");
     assert_eq!(verdict(".whl"), Verdict::Verified);
+    let wheel = project.package(".whl");
+    project
+        .scratch
+        .sh(&format!("git-crosscheck source --repo partial --rev v1.2.3 '{}'", wheel.display()));
 }
