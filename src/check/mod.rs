@@ -9,8 +9,11 @@ mod file;
 mod files;
 mod filing;
 pub(crate) mod git_log;
+mod listing;
 mod matching;
+mod object;
 mod quota;
+mod range;
 mod refs;
 mod tag;
 mod time;
@@ -96,12 +99,18 @@ fn check_in(
         examined: Examined::No,
         commits,
     };
+    // Several claims in a row may be about one commit, and one finding says that it is missing.
+    let mut missing = None;
     for claim in claims {
-        match claim {
-            Claim::Commit(claim) => checker.commit(claim),
-            Claim::Tree(claim) => checker.tree(claim),
-            Claim::File(claim) => checker.file(claim),
-            Claim::Refs(refs) => checker.refs(refs),
+        if missing.is_some() && claim.subject() == missing {
+            continue;
+        }
+        let first = checker.findings.len();
+        checker.claim(claim);
+        if matches!(claim, Claim::Commit(_))
+            && checker.findings.get(first).is_some_and(|it| it.code == Code::MissingCommit)
+        {
+            missing = claim.subject();
         }
     }
     let Checker { findings, examined, commits, reported, .. } = checker;
@@ -122,6 +131,40 @@ struct Checker<'a, 'repo> {
 }
 
 impl Checker<'_, '_> {
+    fn claim(&mut self, claim: &Claim<'_>) {
+        match claim {
+            Claim::Commit(claim) => self.commit(claim),
+            Claim::Tree(claim) => self.tree(claim),
+            Claim::File(claim) => self.file(claim),
+            Claim::Refs(refs) => self.refs(refs),
+            Claim::Ref(claim) => self.single_ref(claim),
+            Claim::Listing(claim) => self.listing(claim),
+            Claim::Blob(claim) => self.blob(claim),
+            Claim::Tag(claim) => self.tag(claim),
+            Claim::Signature(claim) => self.signature(claim),
+            Claim::Range(claim) => self.range(claim),
+            Claim::AnyOf(claims) => self.first_that_holds(claims, Self::claim),
+        }
+    }
+
+    /// Runs `check` on each reading of a claim until one passes. If none does, the findings of the
+    /// first stand.
+    fn first_that_holds<T>(
+        &mut self,
+        readings: impl IntoIterator<Item = T>,
+        mut check: impl FnMut(&mut Self, T),
+    ) {
+        let (first, mut kept) = (self.findings.len(), None);
+        for reading in readings {
+            check(self, reading);
+            if !self.findings[first..].iter().any(Finding::fails) {
+                return;
+            }
+            kept.get_or_insert(self.findings.split_off(first));
+        }
+        self.findings.extend(kept.into_iter().flatten());
+    }
+
     fn report(&mut self, finding: Finding) {
         self.reported += 1;
         self.findings.extend(self.quota.take(1).then_some(finding));

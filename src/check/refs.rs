@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::claim::{RefClaim, Stated};
+use crate::claim::{RefClaim, SingleRefClaim, Stated};
 use crate::finding::{Code, Examined, Finding, Lack};
 use crate::repo::{ObjectKind, RefTarget, Refs};
 use crate::text::quoted;
@@ -36,9 +36,31 @@ impl Checker<'_, '_> {
         }
     }
 
+    pub(super) fn single_ref(&mut self, claim: &SingleRefClaim<'_>) {
+        let refs = match self.reader.repo().refs() {
+            Ok(refs) => refs,
+            Err(error) => return self.report((&error).into()),
+        };
+        let &SingleRefClaim { name, mut id, kind, is_peeled, mut peeled } = claim;
+        if is_peeled
+            && let Some(tag) = refs.id(name.value)
+            && self.reader.object(tag).is_ok_and(|object| object.kind == ObjectKind::Tag)
+        {
+            (peeled, id.value) = (Some(id), tag);
+        }
+        let claim = RefClaim { name, id, peeled, target: None };
+        let is_confirmed = self.compare_ref(&claim, name.value, refs);
+        self.check_peeled(&claim, is_confirmed);
+        if let Some(kind) = kind
+            && let Ok(object) = self.reader.object(id.value)
+        {
+            self.object_kind(kind, id.value, object.kind);
+        }
+    }
+
     /// Returns whether the clone has this ref at the claimed value.
     fn compare_ref(&mut self, claim: &RefClaim<'_>, name: &str, refs: &Refs) -> bool {
-        let at = claim.name.at;
+        let (at, unit) = (claim.name.at, self.rules.unit);
         let copies = copies_of(name, refs);
         let origin = self.reader.repo().origin();
         let values = copies.iter().filter_map(|copy| Some((copy, refs.id(copy)?)));
@@ -60,14 +82,14 @@ impl Checker<'_, '_> {
         let differs = |code, at, claimed: String, actual: Option<String>| {
             let is = actual.as_deref().map_or("no target".into(), quoted);
             let message = format!(
-                "the dump says {} points to {}, the clone has {is}",
+                "the {unit} says {} points to {}, the clone has {is}",
                 quoted(name),
                 quoted(&claimed)
             );
             let mut finding = Finding::new(code, message);
             if code == Code::RefMoved {
-                finding =
-                    finding.hint("fetch if the dump is the newer, else pass --allow ref-moved");
+                finding = finding
+                    .hint(format!("fetch if the {unit} is the newer, else pass --allow ref-moved"));
             }
             finding.at(at).claimed(claimed).actual(actual)
         };
@@ -122,17 +144,18 @@ impl Checker<'_, '_> {
         }
         // Gitiles leaves `peeled` out for a loose tag, so its absence claims nothing.
         let Some(Stated { value: claimed, at }) = claim.peeled else { return };
+        let unit = self.rules.unit;
         let finding = match self.reader.peel(claim.id.value) {
             Ok((actual, _)) if kind == ObjectKind::Tag && actual == claimed => return,
             Ok((actual, _)) if kind == ObjectKind::Tag => Finding::new(
                 Code::WrongPeeled,
-                format!("the dump says the tag leads to {claimed}, it leads to {actual}"),
+                format!("the {unit} says the tag leads to {claimed}, it leads to {actual}"),
             )
             .actual(actual.to_string()),
             Ok(_) => Finding::new(
                 Code::WrongPeeled,
                 format!(
-                    "the dump gives a peeled value, but {} is a {kind}, not a tag",
+                    "the {unit} gives a peeled value, but {} is a {kind}, not a tag",
                     claim.id.value
                 ),
             ),

@@ -3,18 +3,21 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use jiff::tz::TimeZone;
 
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at, parse_size};
 use crate::output::Existing;
-use crate::{DEFAULT_RENAME_LIMIT, DumpsOptions, Filter, Verdict, check_dumps, repair_dumps};
+use crate::{
+    DEFAULT_RENAME_LIMIT, Dialect, DumpsOptions, Filter, Verdict, check_dumps, repair_dumps,
+};
 
 const EXAMPLES: &str = "\
 Examples:
   git-crosscheck dumps --repo ../clone dumps/
   git-crosscheck dumps --covers main dumps.tar.zst
+  git-crosscheck dumps --dialect github --at /body --list-failing scraped/
   git-crosscheck dumps --covers main --repair-to mended/ dumps/
   git-crosscheck dumps --format junit --output report.xml --exclude README.md dumps/";
 
@@ -24,9 +27,18 @@ pub struct Dumps {
     /// Files, directories or archives of responses, or - for standard input
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// Fail unless every commit in RANGE, such as main, v1..v2 or --all, has a verified dump
+    /// Fail unless every commit in RANGE, such as main, v1..v2 or 'main --no-merges -- src', has a verified dump
     #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     covers: Vec<String>,
+    /// Require the documents of this server [default: each document's content decides]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    dialect: Option<DialectName>,
+    /// Find each response at this JSON Pointer inside its wrapper, such as /body
+    #[arg(long, value_name = "POINTER", value_parser = parse_pointer, conflicts_with = "repair_to")]
+    at: Option<String>,
+    /// Print each failing file once, in place of the report
+    #[arg(long, conflicts_with = "list_missing")]
+    list_failing: bool,
     /// Also read and hash every blob that a document names
     #[arg(long)]
     deep: bool,
@@ -60,13 +72,30 @@ pub struct Dumps {
     reporting: Reporting,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum DialectName {
+    Gitiles,
+    Github,
+    Gitlab,
+    #[value(alias = "forgejo")]
+    Gitea,
+}
+
 impl Dumps {
-    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+    pub fn run(mut self, terminal: &Terminal) -> Result<Verdict> {
+        self.reporting.list_failing = self.list_failing;
         let protect_copy =
             || self.reporting.protect(self.repair_to.as_slice(), "a file of the copy");
         protect_copy()?;
         let options = DumpsOptions {
             policy: self.reporting.begin(&self.inputs, &self.clones.repos)?,
+            dialect: self.dialect.map(|name| match name {
+                DialectName::Gitiles => Dialect::Gitiles,
+                DialectName::Github => Dialect::GitHub,
+                DialectName::Gitlab => Dialect::GitLab,
+                DialectName::Gitea => Dialect::Gitea,
+            }),
+            at: self.at,
             deep: self.deep,
             strict: self.strict,
             rename_limit: self.rename_limit,
@@ -94,6 +123,13 @@ impl Dumps {
         protect_copy()?;
         self.reporting.finish(report, &self.inputs, terminal)
     }
+}
+
+fn parse_pointer(text: &str) -> Result<String, &'static str> {
+    let is_pointer = text.is_empty() || text.starts_with('/');
+    is_pointer
+        .then(|| text.into())
+        .ok_or("expected a JSON Pointer, which starts with /, such as /body")
 }
 
 pub(super) fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {

@@ -2,6 +2,7 @@
 
 mod overwrite;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -40,6 +41,9 @@ pub struct Reporting {
     /// Print only what the clone lacks, for `git fetch --stdin`, and write no file
     #[arg(long)]
     pub list_missing: bool,
+    /// Whether standard output gets the names of the failing files, and no report.
+    #[arg(skip)]
+    pub list_failing: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -130,7 +134,9 @@ impl Reporting {
             output::write_file(path, Existing::Replace, |out| write_plain(&report, format, out))
                 .context("cannot write the report")?;
         }
-        if self.output_file().is_some() || self.format == FormatName::Human {
+        if self.list_failing {
+            list_failing(&report, terminal)?;
+        } else if self.output_file().is_some() || self.format == FormatName::Human {
             terminal.print_human(&report)?;
         } else {
             print_plain(|out| write_plain(&report, format, out))?;
@@ -163,6 +169,23 @@ impl Reporting {
         }
         Ok(())
     }
+}
+
+fn list_failing(report: &Report, terminal: &Terminal) -> Result<()> {
+    let (mut seen, mut out_of_files) = (HashSet::new(), 0);
+    let mut files = Vec::new();
+    for finding in report.findings.iter().filter(|finding| finding.fails()) {
+        match finding.file() {
+            Some(file) => files.extend(seen.insert(file.clone()).then_some(file)),
+            None => out_of_files += 1,
+        }
+    }
+    print_plain(|out| files.iter().try_for_each(|file| writeln!(out, "{file}")))?;
+    if out_of_files > 0 {
+        let count = counted(out_of_files, "failure");
+        terminal.note(&format!("{count} in no file; run without --list-failing to see why"));
+    }
+    Ok(())
 }
 
 fn write_plain(report: &Report, format: Format, mut out: &mut dyn Write) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
-use super::dialect::DIALECTS;
+use super::dialect::gitiles::NEW_FILE_KEYS;
 use super::feed::Item;
 use super::split::strings_after;
 use crate::repo::{IdMap, ObjectId, Reader};
@@ -33,11 +33,8 @@ pub(super) fn hash_blobs_ahead<'a>(workers: &Workers<'_>, items: &'a [Item], pro
 
 /// The last name and the id of each file that `text` seems to add or change.
 fn new_files(text: &[u8]) -> impl Iterator<Item = (&[u8], ObjectId)> {
-    static KEYS: LazyLock<Vec<[Finder<'_>; 2]>> = LazyLock::new(|| {
-        DIALECTS.map(|dialect| dialect.search_keys().new_file.map(Finder::new)).into()
-    });
-    let files =
-        KEYS.iter().flat_map(|[path, id]| strings_after(text, path).zip(strings_after(text, id)));
+    static KEYS: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| NEW_FILE_KEYS.map(Finder::new));
+    let files = strings_after(text, &KEYS[0]).zip(strings_after(text, &KEYS[1]));
     files.filter_map(|(path, id)| {
         let name = path.rsplit(|&byte| byte == b'/').next()?;
         Some((name, ObjectId::from_hex(id).ok().filter(|id| !id.is_null())?))

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::DumpsOptions;
-use super::dialect::{self, Document};
+use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
 use super::raw::{FileId, RawDocument};
 use super::{pin, split};
@@ -79,15 +79,16 @@ impl<'a> Examiner<'a> {
         *first < order
     }
 
+    /// `None` for an event that says nothing of Git's objects.
     pub fn examine(
         &self,
         readers: &mut [Reader<'_>],
         document: &RawDocument<'_>,
-    ) -> JudgedDocument {
+    ) -> Option<JudgedDocument> {
         let mut misfiled =
             Checked { findings: Vec::new(), examined: Examined::Yes, commits: Vec::new() };
         let (mut checked, dump_of) = match &document.json {
-            Ok(json) => self.check(readers, document, json, &mut misfiled.findings),
+            Ok(json) => self.check(readers, document, json, &mut misfiled.findings)?,
             Err(finding) => (Checked::unread((**finding).clone()), None),
         };
         for checked in [&mut checked, &mut misfiled] {
@@ -110,7 +111,7 @@ impl<'a> Examiner<'a> {
         }
         // Only `--covers` needs them, and the memory is best reused at once.
         let commits = if self.options.covers.is_empty() { Vec::new() } else { commits };
-        JudgedDocument { order, findings, examined, commits, misfiled: misfiled.findings }
+        Some(JudgedDocument { order, findings, examined, commits, misfiled: misfiled.findings })
     }
 
     /// Adds to a document what is known only once all are checked.
@@ -140,22 +141,35 @@ impl<'a> Examiner<'a> {
         document: &RawDocument<'_>,
         json: &Json<'_>,
         misfiled: &mut Vec<Finding>,
-    ) -> (Checked, Option<ObjectId>) {
-        let (dialect, reading) = (dialect::of(json), Reading::new(split::is_or_holds_document));
-        let (path, line) = (document.path(), document.start.line);
-        log::debug!("reading line {line} of {path:?} in the dialect of {}", dialect.rules().server);
-        let Document { claims, dump_of, omission } = match dialect.read(reading.root(json)) {
-            Ok(document) => document,
-            Err(finding) => {
-                let mut checked = Checked::unread(*finding);
-                if checked.examined == Examined::Empty {
-                    checked.findings.extend(reading.unread_keys(dialect.rules().server));
-                }
-                return (checked, None);
-            }
+    ) -> Option<(Checked, Option<ObjectId>)> {
+        let required = self.options.dialect;
+        // A scraper may have put another server's response beside a dump, as its own data.
+        let reading = Reading::new(if dialect::recognizes(json, Some(Dialect::Gitiles)) {
+            |json| split::is_or_holds_document(json, Some(Dialect::Gitiles))
+        } else {
+            |json| split::is_or_holds_document(json, None)
+        });
+        let origin = Origin {
+            filing: document.label(),
+            is_alone: document.filing().is_some() && !document.is_in_list,
+            find_commit: &mut |filing: Filing<'_>| Some(filing.other_commit(readers, None)?.0),
         };
-        let mut checked = check::check(readers, &self.rigor, &self.quota, dialect.rules(), &claims);
-        checked.findings.extend(omission);
+        let Document { rules, claims, dump_of, faults, .. } =
+            match dialect::read(reading.root(json), origin, required) {
+                Ok(read) if read.is_skipped => return None,
+                Ok(read) => read,
+                Err(finding) => {
+                    let mut checked = Checked::unread(*finding);
+                    if checked.examined == Examined::Empty {
+                        checked.findings.extend(reading.unread_keys(&Dialect::Gitiles.to_string()));
+                    }
+                    return Some((checked, None));
+                }
+            };
+        let (path, line) = (document.path(), document.start.line);
+        log::debug!("reading line {line} of {path:?} in the dialect of {}", rules.server);
+        let mut checked = check::check(readers, &self.rigor, &self.quota, rules, &claims);
+        checked.findings.extend(faults);
         match (dump_of, document.filing()) {
             (Some(id), Some(filing)) => checked.findings.extend(filing.check(readers, id)),
             (Some(id), None) if self.is_only_commit(document.file.id, id.value) => {
@@ -170,8 +184,8 @@ impl<'a> Examiner<'a> {
             // Its findings may have been dropped, so it must not count as verified.
             checked = Checked::unread(too_many_findings());
         }
-        checked.findings.extend(reading.unread_keys(dialect.rules().server));
-        (checked, dump_of.map(|id| id.value))
+        checked.findings.extend(reading.unread_keys(rules.server));
+        Some((checked, dump_of.map(|id| id.value)))
     }
 }
 

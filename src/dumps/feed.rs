@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use memchr::memmem::Finder;
 
 use super::DumpsOptions;
-use super::dialect::DIALECTS;
+use super::dialect::TIME_KEYS;
 use super::raw::{Content, DumpFile, FileId, holds_nothing};
 use super::split;
 use super::throttle::Throttled;
@@ -136,7 +136,7 @@ impl Feeder<'_> {
         // After an error this delivers the documents before it, and the input reports the error.
         let mut flow = ControlFlow::Continue(());
         let content = Throttled::new(head.chain(content), self.throttle);
-        split::split(split::decoded(&content), self.options.max_document_size, |fragment| {
+        split::split(split::decoded(&content), self.options, |fragment| {
             flow = self.push(file.clone(), Content::Fragment(Box::new(fragment)));
             content.end_document();
             flow
@@ -163,8 +163,7 @@ impl Feeder<'_> {
 /// The first two times in `text`, the later one first. That is the committer's, which the commits
 /// of a rebase share. They are then in the order of the author's.
 fn guess_times(text: &[u8]) -> [i64; 2] {
-    static KEYS: LazyLock<Vec<Finder<'_>>> =
-        LazyLock::new(|| DIALECTS.map(|dialect| Finder::new(dialect.search_keys().time)).into());
+    static KEYS: LazyLock<Vec<Finder<'_>>> = LazyLock::new(|| TIME_KEYS.map(Finder::new).into());
     let head = &text[..text.len().min(16 << 10)];
     let mut times = KEYS
         .iter()

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+pub use self::dialect::Dialect;
 use self::examine::{Examiner, JudgedDocument};
 use self::raw::RawDocument;
 use crate::coverage::Coverage;
@@ -32,6 +33,10 @@ use crate::workers::{Progress, Workers};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DumpsOptions {
+    /// The server that every document must be of. Without it, each one's content decides.
+    pub dialect: Option<Dialect>,
+    /// The JSON Pointer to the response inside each wrapper, if responses are wrapped.
+    pub at: Option<String>,
     /// Also read and hash every blob that a document names.
     pub deep: bool,
     /// Also require the order and the pairing of a current Gitiles.
@@ -59,6 +64,8 @@ pub struct DumpsOptions {
 impl Default for DumpsOptions {
     fn default() -> Self {
         Self {
+            dialect: None,
+            at: None,
             deep: false,
             strict: false,
             rename_limit: DEFAULT_RENAME_LIMIT,
@@ -74,7 +81,7 @@ impl Default for DumpsOptions {
     }
 }
 
-/// Checks every Gitiles document in `inputs` against whichever of `repos` has its objects.
+/// Checks every document in `inputs` against whichever of `repos` has its objects.
 ///
 /// A false or unreadable document is a finding in the report, not an error.
 pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOptions) -> Report {
@@ -110,10 +117,11 @@ pub(crate) fn run(
         let mut results = Vec::with_capacity(items.len());
         let _ = items.iter().try_for_each(|item| {
             go_on()?;
-            item.content.for_each_document(&item.file, options.max_document_size, |document| {
+            item.content.for_each_document(&item.file, options, |document| {
                 let judged = examiner.examine(readers, document);
-                if judged.findings.standing.iter().any(Finding::fails) {
-                    on_failure(readers, document, &judged.findings.standing);
+                let findings = judged.as_ref().map_or(&[][..], |it| &it.findings.standing);
+                if findings.iter().any(Finding::fails) {
+                    on_failure(readers, document, findings);
                 }
                 results.push(judged);
                 go_on()
@@ -129,7 +137,11 @@ pub(crate) fn run(
         if options.deep {
             deep::hash_blobs_ahead(workers, items, &options.progress);
         }
-        for mut judged in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten() {
+        for judged in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten() {
+            let Some(mut judged) = judged else {
+                tally.summary.skipped_events += 1;
+                continue;
+            };
             coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
             if judged.findings.is_empty() && judged.misfiled.is_empty() {
                 tally.add_document(judged.findings, judged.examined);
@@ -146,7 +158,7 @@ pub(crate) fn run(
         let examined = judged.examined;
         tally.add_document(examiner.finish(judged), examined);
     }
-    tally.summary.skipped = inputs.skipped + skipped;
+    tally.summary.skipped = inputs.skipped + skipped + tally.summary.skipped_events;
     let mut about_the_run = Vec::new();
     if go_on().is_continue() {
         let (summary, progress) = (&mut tally.summary, &options.progress);

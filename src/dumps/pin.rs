@@ -2,7 +2,7 @@
 
 use super::json;
 use super::raw::RawDocument;
-use crate::check::{Checked, Filing};
+use crate::check::Checked;
 use crate::finding::{Code, Examined, Finding, Pin};
 use crate::repo::{ObjectId, Reader};
 
@@ -18,7 +18,7 @@ pub(super) fn pin_findings(
         return;
     }
     let path = document.path();
-    let filing = document.key.map_or(Filing::Name(path), Filing::Key);
+    let filing = document.label();
     let is_about_name =
         matches!(checked.findings[0].code, Code::Misfiled | Code::FiledUnderAbbreviation);
     // The commit that the document is filed under, unless it is that commit's dump.

@@ -7,8 +7,9 @@ use gix::bstr::ByteSlice;
 use super::download;
 use crate::check::Filing;
 use crate::dumps::dialect::gitiles::salvage::{self, OwnKeys};
+use crate::dumps::json::Json;
 use crate::dumps::raw::{FileId, RawDocument};
-use crate::dumps::split;
+use crate::dumps::{Dialect, DumpsOptions, dialect, split};
 use crate::export::{self, Style};
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{ObjectId, Reader};
@@ -80,7 +81,7 @@ impl Damage {
         readers: &mut [Reader<'_>],
         document: &RawDocument<'_>,
         findings: &[Finding],
-        rename_limit: usize,
+        options: &DumpsOptions,
     ) -> Result<Self, &'static str> {
         let (text, json, filing) = (document.text, document.json.as_ref().ok(), document.filing());
         let codes: Vec<_> = findings.iter().filter(|it| it.fails()).map(|it| it.code).collect();
@@ -88,6 +89,18 @@ impl Damage {
         let has = |wanted: &[Code]| wanted.iter().any(|code| codes.contains(code));
         if !codes.iter().copied().any(is_damage) {
             return Err("a new dump would not cure its findings");
+        }
+        if document.is_part {
+            return Err("it is part of something else");
+        }
+        let is_of_another_server = |json: &Json<'_>| {
+            let is_known = has(&[Code::GithubResponse]) || dialect::recognizes(json, None);
+            is_known
+                && !dialect::recognizes(json, Some(Dialect::Gitiles))
+                && !dialect::is_github_error(json)
+        };
+        if options.dialect != Some(Dialect::Gitiles) && json.is_some_and(is_of_another_server) {
+            return Err("it is a document of another server");
         }
         let is_filed_as_dump = filing.is_some_and(download::is_name_of_dump);
         let is_broken_download =
@@ -136,7 +149,7 @@ impl Damage {
             (Some(own), _) => (successor(own), None),
         };
 
-        let mut text_in = |style| dump.text(readers, rename_limit, style);
+        let mut text_in = |style| dump.text(readers, options.rename_limit, style);
         let replacement = laid_out_like(document, &mut text_in)
             .ok_or("the clone cannot describe the commit, or a key would be lost")?;
         let is_lines = [".jsonl", ".ndjson"].iter().any(|it| document.path().contains(it));

@@ -68,7 +68,7 @@ pub fn repair_dumps(
     let damages = Mutex::new(Vec::new());
     let before = dumps::run(&workers, &selected, options, |readers, document, findings| {
         let (path, line) = (document.path(), document.start.line);
-        match Damage::assess(readers, document, findings, options.rename_limit) {
+        match Damage::assess(readers, document, findings, options) {
             Ok(damage) => lock(&damages).push(damage),
             Err(reason) => log::debug!("leaving line {line} of {path:?} alone: {reason}"),
         }

@@ -1,60 +1,182 @@
 //! A dialect is the JSON of one server. Only its own file or folder knows its keys.
 
+mod document;
+mod forge;
+mod gitea;
+mod github;
 pub(crate) mod gitiles;
+mod gitlab;
+mod other;
 
+use gix::bstr::ByteSlice;
+
+pub use self::document::Dialect;
+use self::document::Kind;
+pub(crate) use self::document::{Document, Origin};
+pub(crate) use self::other::is_github_error;
 use super::json::{Field, Json, Parsed};
+use super::junk::EXCLUDE;
 use crate::check::Rules;
-use crate::claim::{Claim, Stated};
-use crate::finding::Finding;
-use crate::repo::ObjectId;
-
-pub(super) const DIALECTS: [&dyn Dialect; 1] = [&gitiles::Gitiles];
-
-pub(crate) trait Dialect {
-    fn rules(&self) -> &'static Rules;
-
-    /// Whether `json` has the claims of one of its documents, whatever other keys it has.
-    fn recognizes(&self, json: &Json<'_>) -> bool;
-
-    fn read<'a>(&self, root: Field<'a>) -> Parsed<Document<'a>>;
-
-    /// Keys that its documents have and a map from URL to response does not.
-    fn document_keys(&self) -> &'static [&'static str];
-
-    /// The keys of the values in a document that is itself a map, such as one of refs.
-    fn map_value_keys(&self) -> &'static [&'static str];
-
-    fn search_keys(&self) -> SearchKeys;
-}
+use crate::claim::Place;
+use crate::finding::{Code, Finding};
+use crate::json_style::RESPONSE_PREFIX;
+use crate::text::shell_word;
 
 /// Keys, with their quotes, that a plain search finds before a document is parsed. They only
 /// decide the order of work.
-pub(crate) struct SearchKeys {
-    pub time: &'static str,
-    /// The path and the id of a file that was added or changed.
-    pub new_file: [&'static str; 2],
+pub(super) const TIME_KEYS: [&str; 3] = ["\"time\"", "\"date\"", "\"committed_date\""];
+
+fn rules(dialect: Dialect) -> &'static Rules {
+    match dialect {
+        Dialect::Gitiles => &gitiles::RULES,
+        Dialect::GitHub => &github::RULES,
+        Dialect::GitLab => &gitlab::RULES,
+        Dialect::Gitea => &gitea::RULES,
+    }
 }
 
-/// What one document claims.
-#[derive(Debug, Default)]
-pub(crate) struct Document<'a> {
-    pub claims: Vec<Claim<'a>>,
-    /// The commit that it is the dump of, and so may be filed under.
-    pub dump_of: Option<Stated<'a, ObjectId>>,
-    /// What it fails to say, such as the commit's changes.
-    pub omission: Option<Finding>,
+/// The kinds that `json` fits. Whoever requires Gitiles is told of no other server's.
+fn kinds_of<'a>(
+    json: &'a Json<'a>,
+    required: Option<Dialect>,
+) -> impl Iterator<Item = &'static Kind> + 'a {
+    const ALL: &[&[Kind]] = &[&[gitiles::KIND], github::KINDS, gitlab::KINDS, gitea::KINDS];
+    let lists = if required == Some(Dialect::Gitiles) { &ALL[..1] } else { ALL };
+    lists.iter().copied().flatten().filter(|kind| (kind.fits)(json))
 }
 
-/// The dialect that `json` is in. Of JSON in none, Gitiles' reader says what it lacks.
-pub(crate) fn of(json: &Json<'_>) -> &'static dyn Dialect {
-    recognizing(json).unwrap_or(&gitiles::Gitiles)
+/// Whether `json` is a document of a kind that is checked, whatever other keys it has.
+pub(crate) fn recognizes(json: &Json<'_>, required: Option<Dialect>) -> bool {
+    kinds_of(json, required).next().is_some()
 }
 
-pub(super) fn recognizing(json: &Json<'_>) -> Option<&'static dyn Dialect> {
-    DIALECTS.into_iter().find(|dialect| dialect.recognizes(json))
+/// Whether an array that starts like this may be one document, and not a list of several.
+pub(super) fn may_open_document(head: &[u8]) -> bool {
+    let first = head.split_str("}").next().unwrap_or(head).to_ascii_lowercase();
+    let mut marks = gitlab::MARKS_OF_DIFF.iter().chain(github::MARKS_OF_DIRECTORY);
+    marks.any(|keys| keys.iter().all(|key| first.contains_str(key)))
 }
 
-/// Whether `key` is among the `keys` of any dialect.
-pub(super) fn is_among(key: &[u8], keys: fn(&dyn Dialect) -> &'static [&'static str]) -> bool {
-    DIALECTS.into_iter().flat_map(keys).any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+/// Whether documents have this key, and a map from URL to response does not.
+pub(super) fn is_key_of_document(key: &[u8]) -> bool {
+    gitiles::is_key_of_document(key) || [&b"sha"[..], b"short_id"].contains(&key)
+}
+
+/// Whether `json`, filed under `label`, is GitLab's diff of a commit that changes nothing.
+pub(super) fn is_empty_diff(json: &Json<'_>, label: &str) -> bool {
+    matches!(json, Json::Array(files) if files.is_empty())
+        && label.split('?').next().is_some_and(|path| path.ends_with("/diff"))
+}
+
+/// The kind of `json` and the server that wrote it. JSON of no kind goes to Gitiles' reader, which
+/// says what it lacks.
+fn identify(
+    json: &Json<'_>,
+    label: &str,
+    required: Option<Dialect>,
+) -> Parsed<(&'static Kind, Dialect)> {
+    let mut kinds = kinds_of(json, required);
+    let Some(kind) = kinds.next().or(is_empty_diff(json, label).then_some(&gitlab::DIFF)) else {
+        return Ok((&gitiles::KIND, Dialect::Gitiles));
+    };
+    // Or else added keys could choose which of its claims are read.
+    if let Some(other) = kinds.next() {
+        let [one, other] = [kind, other].map(|it| format!("{} of {}", it.name, it.dialects[0]));
+        let message = format!("this has the keys both of {one} and of {other}");
+        let hint = "store each document by itself";
+        return Err(Finding::new(Code::UnreadRemainder, message).hint(hint).into());
+    }
+    let marked = [
+        (Dialect::GitHub, github::is_marked as fn(&Json<'_>) -> bool),
+        (Dialect::Gitea, gitea::is_marked),
+    ]
+    .into_iter()
+    .find(|(dialect, is_marked)| kind.dialects.contains(dialect) && is_marked(json));
+    let dialect = marked.map(|(dialect, _)| dialect);
+    let dialect =
+        dialect.or(required.filter(|it| kind.dialects.contains(it))).unwrap_or(kind.dialects[0]);
+    match required {
+        Some(required) if required != dialect => {
+            let code = if dialect == Dialect::GitHub {
+                Code::GithubResponse
+            } else {
+                Code::UnknownDocument
+            };
+            let message =
+                format!("this is {} of {dialect}, and --dialect asks for {required}", kind.name);
+            Err(Finding::new(code, message).hint(EXCLUDE).into())
+        }
+        _ => Ok((kind, dialect)),
+    }
+}
+
+/// Reads the claims of the document at `root`.
+pub(crate) fn read<'a, 'o>(
+    root: Field<'a>,
+    origin: Origin<'o>,
+    required: Option<Dialect>,
+) -> Parsed<Document<'a, 'o>> {
+    let json = root.value.unwrap_or(&Json::Null);
+    let (kind, dialect) = identify(json, origin.label(), required)?;
+    let (claims, faults) = Default::default();
+    let rules = rules(dialect);
+    let mut document =
+        Document { dialect, rules, origin, claims, dump_of: None, faults, is_skipped: false };
+    let result = match (kind.read)(&root, &mut document) {
+        // Gitiles' reader also takes what only looks like one of its documents.
+        Ok(()) if required.is_some_and(|it| it != dialect) => Err(Finding::new(
+            Code::UnknownDocument,
+            "this is no document of the dialect that is asked for",
+        )
+        .into()),
+        result => result,
+    };
+    result.map(|()| document).map_err(|mut finding| {
+        if !recognizes(json, required) {
+            explain(json, required, &mut finding);
+        }
+        finding
+    })
+}
+
+/// Says in `finding` what `json`, which is no document, is instead.
+fn explain(json: &Json<'_>, required: Option<Dialect>, finding: &mut Finding) {
+    let is_unknown = matches!(finding.code, Code::UnknownDocument | Code::GithubResponse);
+    let is_malformed = matches!(finding.code, Code::BadValue | Code::MissingKey);
+    if (is_unknown || is_malformed && required != Some(Dialect::Gitiles))
+        && other::name(json, finding)
+    {
+        return;
+    }
+    if finding.code == Code::GithubResponse && required != Some(Dialect::Gitiles) {
+        finding.message = "this is a response of the GitHub API, of no kind that is checked".into();
+    }
+    // A response of another server has parts that are documents too.
+    if !recognizes(json, None)
+        && let Some(pointer) = find_wrapped(json, Place::Root, required)
+    {
+        let pointer = shell_word(&pointer);
+        finding.hint = Some(format!("it holds a response: pass --at {pointer}").into());
+    }
+}
+
+/// The pointer to the first member, at any depth, that is a document or a list of them.
+fn find_wrapped(json: &Json<'_>, at: Place<'_>, required: Option<Dialect>) -> Option<String> {
+    fn is_response(json: &Json<'_>, required: Option<Dialect>) -> bool {
+        match json {
+            _ if recognizes(json, required) => true,
+            Json::Array(list) => list.first().is_some_and(|it| is_response(it, required)),
+            Json::String(text) => {
+                let text = text.trim_start().trim_start_matches(RESPONSE_PREFIX).trim_start();
+                text.starts_with(['{', '['])
+                    && Json::parse(text.as_bytes(), usize::MAX)
+                        .is_ok_and(|it| is_response(&it, required))
+            }
+            _ => false,
+        }
+    }
+    json.members().iter().find_map(|(key, value)| match is_response(value, required) {
+        true => Some(at.key(key).to_string()),
+        false => find_wrapped(value, at.key(key), required),
+    })
 }

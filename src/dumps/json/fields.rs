@@ -82,12 +82,27 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// A copy of `text` that lasts as long as the document's claims.
+    pub fn keep(&self, text: &str) -> &'a str {
+        self.reading.places.alloc_str(text)
+    }
+
     fn lasting_place(&self) -> &'a Place<'a> {
         self.reading.places.alloc(self.at)
     }
 
     /// The fields of an object, one for each of `names`.
     pub fn fields<const N: usize>(&self, names: [&'static str; N]) -> Parsed<[Self; N]> {
+        self.fields_beside(names, &[])
+    }
+
+    /// Like [`Self::fields`], for an object that may also have the keys `unclaimed`, whose values
+    /// Git cannot know.
+    pub fn fields_beside<const N: usize>(
+        &self,
+        names: [&'static str; N],
+        unclaimed: &[&str],
+    ) -> Parsed<[Self; N]> {
         let Json::Object(members) = self.required()? else {
             return Err(self.wrong_type("an object"));
         };
@@ -101,6 +116,7 @@ impl<'a> Field<'a> {
                 find(key).or_else(|| find(&fold_case(key)))
             };
             let is_first = match known {
+                None if unclaimed.iter().any(|name| key.eq_ignore_ascii_case(name)) => continue,
                 Some(at) => values[at].replace(value).is_none(),
                 None => other_keys.insert(fold_case(key)),
             };
@@ -181,6 +197,13 @@ impl<'a> Field<'a> {
         })
     }
 
+    pub fn boolean(&self) -> Parsed<bool> {
+        let &Json::Bool(value) = self.required()? else {
+            return Err(self.wrong_type("true or false"));
+        };
+        Ok(value)
+    }
+
     fn required(&self) -> Parsed<&'a Json<'a>> {
         self.value.ok_or_else(|| missing_key(self.at))
     }
@@ -192,7 +215,7 @@ impl<'a> Field<'a> {
         )))
     }
 
-    fn bad_value(&self, message: String) -> Finding {
+    pub fn bad_value(&self, message: String) -> Finding {
         Finding::new(Code::BadValue, message).at(self.at)
     }
 }

@@ -16,6 +16,7 @@ use self::limits::ValueLimits;
 pub(crate) use self::locate::{Position, locate};
 use super::junk;
 use crate::finding::{Code, Finding};
+use crate::repo::ObjectId;
 
 /// The most levels of arrays and objects in one document.
 pub(super) const MAX_DEPTH: usize = 128;
@@ -36,6 +37,12 @@ pub(crate) type Member<'a> = (Cow<'a, str>, Json<'a>);
 pub(super) fn fold_case(key: &str) -> Cow<'_, str> {
     let is_folded = key.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     if is_folded { key.into() } else { key.to_uppercase().to_lowercase().into() }
+}
+
+/// The keys and indices of a JSON Pointer.
+pub(super) fn pointer_steps(pointer: &str) -> impl Iterator<Item = String> {
+    let steps = pointer.strip_prefix('/').unwrap_or(pointer).split('/');
+    steps.map(|step| step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// A finding about text that is no JSON, at an offset into it.
@@ -103,6 +110,11 @@ impl<'a> Json<'a> {
 
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(text) = self { Some(text) } else { None }
+    }
+
+    /// Whether it is a full object id.
+    pub fn is_id(&self) -> bool {
+        self.as_str().is_some_and(|hex| ObjectId::from_hex(hex.as_bytes()).is_ok())
     }
 
     pub fn type_name(&self) -> &'static str {

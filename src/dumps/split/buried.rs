@@ -6,8 +6,8 @@ use super::scan::{
     Extent, LOOKAHEAD, extent, is_member_of_document, leading_string, looks_like_collection,
     starts_response, strip_envelope,
 };
-use crate::dumps::dialect;
-use crate::dumps::json::Json;
+use crate::dumps::dialect::{self, Dialect};
+use crate::dumps::json::{Json, pointer_steps};
 use crate::finding::{Code, Finding};
 
 /// How often a text may be scanned in all, beyond [`FREE_RESCANS`]. Brackets that never close would
@@ -21,6 +21,8 @@ pub(super) struct Search {
     scanned: u64,
     /// Whether the text ended inside what may be a document.
     pub wants_more: bool,
+    /// The server whose documents are sought, if it is only one.
+    only: Option<Dialect>,
 }
 
 impl Search {
@@ -53,26 +55,30 @@ impl Search {
             }
         };
         self.add_scanned(scanned);
-        is_closed && is_document(&text[..scanned])
+        is_closed && is_document(&text[..scanned], self.only)
     }
 }
 
 /// Whether `text` is a document of a kind that is checked, or a string that holds one.
-fn is_document(text: &[u8]) -> bool {
+fn is_document(text: &[u8], only: Option<Dialect>) -> bool {
     match Json::parse(text, usize::MAX) {
         Ok(Json::String(response)) => {
             let (_, body) = strip_envelope(response.as_bytes());
-            body.starts_with(b"{") && is_document(body)
+            body.starts_with(b"{") && is_document(body, only)
         }
-        Ok(json) => dialect::recognizing(&json).is_some(),
+        Ok(json) => dialect::recognizes(&json, only),
         Err(error) => error.finding.code == Code::LimitExceeded,
     }
 }
 
 /// Whether a whole document stands anywhere in `text`, or that cannot be ruled out in linear time.
 pub(crate) fn holds_document(text: &[u8]) -> bool {
+    holds_document_of(None, text)
+}
+
+fn holds_document_of(only: Option<Dialect>, text: &[u8]) -> bool {
     let holds = |text: &[u8]| {
-        let mut search = Search::default();
+        let mut search = Search { only, ..Search::default() };
         memchr::memchr2_iter(b'{', b')', text)
             .any(|at| search.is_spent(text.len() as u64) || search.document_at(text, at).is_some())
     };
@@ -94,22 +100,25 @@ pub(crate) fn holds_document(text: &[u8]) -> bool {
 }
 
 /// Whether `json` is a document of a kind that is checked, or has one anywhere inside.
-pub(crate) fn is_or_holds_document(json: &Json<'_>) -> bool {
+pub(crate) fn is_or_holds_document(json: &Json<'_>, only: Option<Dialect>) -> bool {
     match json {
         Json::String(text) => {
-            text.starts_with(['{', ')']) && is_document(strip_envelope(text.as_bytes()).1)
+            text.starts_with(['{', ')']) && is_document(strip_envelope(text.as_bytes()).1, only)
         }
-        Json::Array(elements) => elements.iter().any(is_or_holds_document),
-        _ => {
-            dialect::recognizing(json).is_some()
-                || json.members().iter().any(|(_, value)| is_or_holds_document(value))
-        }
+        _ if dialect::recognizes(json, only) => true,
+        Json::Array(elements) => elements.iter().any(|it| is_or_holds_document(it, only)),
+        _ => json.members().iter().any(|(_, value)| is_or_holds_document(value, only)),
     }
 }
 
 /// Whether `text` starts an array of responses or a map from URL to response, and not one document.
-pub(crate) fn opens_collection(text: &[u8]) -> bool {
-    looks_like_collection(text) && is_document_after_all(text).is_none()
+/// An object that starts with the key which `at`, a JSON Pointer, starts with is a wrapper.
+pub(crate) fn opens_collection(text: &[u8], at: Option<&str>) -> bool {
+    let first_key = || Some(leading_string(text.strip_prefix(b"{")?)?.0);
+    let wrapper_key = at.and_then(|at| pointer_steps(at).next());
+    wrapper_key.is_none_or(|key| first_key() != Some(key.as_bytes()))
+        && looks_like_collection(text)
+        && is_document_after_all(text).is_none()
 }
 
 /// Finds a document's own member after added ones that look like those of a map.
@@ -120,7 +129,7 @@ fn is_document_after_all(text: &[u8]) -> Option<()> {
         let (key, value) = leading_string(rest)?;
         let value = value.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
         if is_member_of_document(key, value) {
-            return (!added.into_iter().any(is_document)).then_some(());
+            return (!added.into_iter().any(|it| is_document(it, None))).then_some(());
         }
         let len = match extent(value) {
             Extent::Closed(len) => len,
@@ -142,12 +151,13 @@ pub(crate) fn left_unread(allowed: &Finding, text: &[u8]) -> Option<Finding> {
             text.is_empty() || holds_document(beyond_itself)
         }
         Code::BadValue | Code::MissingKey | Code::RepeatedKey => holds_document(beyond_itself),
+        // The documents of other servers in it are its own parts.
+        Code::GithubResponse => holds_document_of(Some(Dialect::Gitiles), text),
         Code::BrokenJson
         | Code::CutOff
         | Code::HtmlPage
         | Code::ServerError
         | Code::TextFormat
-        | Code::GithubResponse
         | Code::UnknownDocument
         | Code::UnsupportedDocument => holds_document(text),
         _ => return None,

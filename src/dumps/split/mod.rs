@@ -17,7 +17,7 @@ use self::resume::Among;
 use self::scan::{BYTE_ORDER_MARK, Extent, LOOKAHEAD, extent};
 pub(crate) use self::scan::{strings_after, strip_envelope};
 use super::json::Position;
-use super::junk;
+use super::{DumpsOptions, junk};
 use crate::finding::{Code, Finding};
 use crate::json_style::RESPONSE_PREFIX;
 use crate::text::byte_size;
@@ -32,6 +32,7 @@ pub(crate) struct Fragment {
     pub key: Option<String>,
     /// Whether the file holds nothing else.
     pub is_alone: bool,
+    pub is_in_list: bool,
     pub text: Result<Vec<u8>, Box<Finding>>,
 }
 
@@ -44,9 +45,10 @@ pub(crate) fn decoded(bytes: impl Read) -> impl Read {
 /// document is dropped.
 pub(crate) fn split(
     text: impl Read,
-    max_size: usize,
+    options: &DumpsOptions,
     emit: impl FnMut(Fragment) -> ControlFlow<()>,
 ) {
+    let max_size = options.max_document_size;
     let mut splitter = Splitter {
         text,
         buffer: Vec::new(),
@@ -54,6 +56,7 @@ pub(crate) fn split(
         is_at_end: false,
         position: Position::START,
         max_size,
+        wrapper_pointer: options.at.as_deref(),
         search: Search::default(),
         held: None,
         count: 0,
@@ -97,7 +100,7 @@ impl From<io::Error> for Stop {
     }
 }
 
-struct Splitter<R, F> {
+struct Splitter<'a, R, F> {
     text: R,
     buffer: Vec<u8>,
     /// Where the unread part of the buffer starts.
@@ -105,6 +108,7 @@ struct Splitter<R, F> {
     is_at_end: bool,
     position: Position,
     max_size: usize,
+    wrapper_pointer: Option<&'a str>,
     search: Search,
     /// The first fragment waits until we know whether it is the only one.
     held: Option<Fragment>,
@@ -112,7 +116,7 @@ struct Splitter<R, F> {
     emit: F,
 }
 
-impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
+impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<'_, R, F> {
     fn responses(&mut self) -> Result<(), Stop> {
         let mut awaits_body = false;
         loop {
@@ -125,7 +129,7 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
             match self.unread() {
                 [] => return Ok(()),
                 _ if has_prefix => self.advance(RESPONSE_PREFIX.len()),
-                text if opens_collection(text) => self.collection()?,
+                text if opens_collection(text, self.wrapper_pointer) => self.collection()?,
                 _ => drop(self.value(None, self.position.column - 1, Among::Responses)?),
             }
         }
@@ -224,7 +228,13 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
             self.buffer[self.at - len..self.at].to_vec()
         };
         text.truncate(text.trim_ascii_end().len());
-        self.push(Fragment { start, key, is_alone: false, text: Ok(text) })?;
+        self.push(Fragment {
+            start,
+            key,
+            is_alone: false,
+            is_in_list: among == Among::Array,
+            text: Ok(text),
+        })?;
         Ok(is_whole)
     }
 
@@ -316,6 +326,7 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<R, F> {
             start: self.position,
             key: None,
             is_alone: false,
+            is_in_list: false,
             text: Err(Box::new(finding)),
         })
     }

@@ -3,7 +3,9 @@
 use gix::bstr::ByteSlice;
 
 use super::buried::Search;
-use super::scan::{BYTE_ORDER_MARK, LOOKAHEAD, starts_response, starts_responses, unindented};
+use super::scan::{
+    BYTE_ORDER_MARK, LOOKAHEAD, opens_array_document, starts_response, starts_responses, unindented,
+};
 use crate::json_style::RESPONSE_PREFIX;
 
 /// What a value stands in.
@@ -23,10 +25,10 @@ impl Among {
         let after = &text[len..text.len().min(len + LOOKAHEAD)];
         match (self, after.trim_ascii_start()) {
             // It is no array of responses, but may have some in it.
-            (Self::Responses, _) if text[0] == b'[' => false,
+            (Self::Responses, _) if text[0] == b'[' && !opens_array_document(text) => false,
             (Self::Responses, _) if matches!(after, [] | [b'\n' | b'\r', ..]) => true,
             (Self::Responses, rest) => {
-                text[0] == b'{'
+                matches!(text[0], b'{' | b'[')
                     && (rest.is_empty()
                         || rest.starts_with(BYTE_ORDER_MARK)
                         || starts_responses(rest))

@@ -4,7 +4,8 @@ use gix::bstr::ByteSlice;
 use memchr::memchr3;
 use memchr::memmem::Finder;
 
-use crate::dumps::dialect;
+use crate::dumps::dialect::gitiles::is_key_of_ref;
+use crate::dumps::dialect::{is_key_of_document, may_open_document};
 use crate::dumps::json::MAX_DEPTH;
 use crate::json_style::RESPONSE_PREFIX;
 
@@ -41,7 +42,10 @@ pub(super) fn leading_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
 /// Whether the first member of `text` is like that of an array of responses, or of a map of them.
 pub(super) fn looks_like_collection(text: &[u8]) -> bool {
     match text {
+        _ if opens_array_document(text) => false,
         [b'[', rest @ ..] => match rest.trim_ascii_start() {
+            // Pages of a list, as `gh api --paginate --slurp` writes them.
+            [b'[', page @ ..] if matches!(page.trim_ascii_start(), [b'{' | b']', ..]) => true,
             [] | [b'{' | b'"' | b']', ..] | [b'n', b'u', b'l', b'l', ..] => true,
             // The first member may be junk. A log line such as `[INFO] …` closes its bracket.
             rest => rest[..rest.len().min(LOOKAHEAD)]
@@ -57,12 +61,17 @@ pub(super) fn looks_like_collection(text: &[u8]) -> bool {
     }
 }
 
-fn is_key_of_document(key: &[u8]) -> bool {
-    dialect::is_among(key, |dialect| dialect.document_keys())
+/// Whether `text` starts an array that may be one document, such as the entries of a directory.
+pub(super) fn opens_array_document(text: &[u8]) -> bool {
+    text.strip_prefix(b"[").is_some_and(|rest| {
+        rest.trim_ascii_start().starts_with(b"{")
+            && may_open_document(&rest[..rest.len().min(LOOKAHEAD)])
+    })
 }
 
-fn is_key_of_ref(key: &[u8]) -> bool {
-    dialect::is_among(key, |dialect| dialect.map_value_keys())
+/// Whether `key` is a request as `gh api` and `glab api` take it.
+fn is_path_of_api(key: &[u8]) -> bool {
+    ["repos/", "projects/", "api/"].iter().any(|start| key.starts_with_str(start))
 }
 
 /// Whether a member with this key, and a value that starts like this, is no response but part of one.
@@ -76,21 +85,21 @@ pub(super) fn is_member_of_document(key: &[u8], value: &[u8]) -> bool {
 
 fn opens_map(members: &[u8]) -> Option<bool> {
     let (key, rest) = leading_string(members)?;
+    let value = rest.trim_ascii_start().strip_prefix(b":").map(<[u8]>::trim_ascii_start);
     // Neither a ref nor a key of Gitiles can look like this.
     if key.contains(&b':')
         || key.contains(&b'?')
         || key.starts_with(b"/")
         || key.starts_with(b"\\/")
+        || is_path_of_api(key) && !value.is_some_and(|it| is_member_of_document(key, it))
     {
         return Some(true);
     }
-    let value = rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
-    Some(match value {
-        _ if is_key_of_document(key) || key.eq_ignore_ascii_case(b"message") || key == b"sha" => {
-            false
-        }
+    Some(match value? {
+        _ if is_key_of_document(key) || key.eq_ignore_ascii_case(b"message") => false,
         [b'"', b')', b']', b'}', ..] => true,
         [b'"', b'{', ..] => key.contains_str("+/") || key.iter().all(u8::is_ascii_hexdigit),
+        [b'[', ..] => matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit),
         [b'{', inner @ ..] => {
             let first = leading_string(inner)?.0;
             // A branch may be named `+x` or `c/+/x`.

@@ -4,7 +4,6 @@ use super::REF_KEYS;
 use crate::dumps::json::{Json, Parsed};
 use crate::dumps::junk::{EXCLUDE, REFETCH};
 use crate::finding::{Code, Finding};
-use crate::repo::ObjectId;
 use crate::text::quoted;
 
 /// The kinds of document that are checked.
@@ -28,14 +27,14 @@ impl Kind {
             Some(Self::Commit)
         } else if json.has("log", has_commits) {
             Some(Self::Log)
-        } else if json.has("id", is_id) && json.has("entries", is_array) {
+        } else if json.has("id", Json::is_id) && json.has("entries", is_array) {
             Some(Self::Tree)
-        } else if json.has("id", is_id)
+        } else if json.has("id", Json::is_id)
             && json.has("revision", is_text)
             && json.has("path", is_text)
         {
             Some(Self::File)
-        } else if json.members().iter().any(|(_, member)| member.has("value", is_id)) {
+        } else if json.members().iter().any(|(_, member)| member.has("value", Json::is_id)) {
             Some(Self::Refs)
         } else {
             None
@@ -80,7 +79,7 @@ impl Kind {
             unsupported("a describe")
         } else {
             let what = if json.members().is_empty() { json.type_name() } else { "some other JSON" };
-            let message = format!("this is {what}, not a Gitiles document");
+            let message = format!("this is {what}, not a document that is checked");
             Err(Box::new(Finding::new(Code::UnknownDocument, message).hint(EXCLUDE)))
         }
     }
@@ -143,27 +142,23 @@ pub(super) fn is_beside_refs(name: &str, value: &Json<'_>) -> bool {
     let could_be_ref = match value {
         Json::Object(members) => {
             members.is_empty()
-                || members.iter().any(|(_, member)| is_id(member))
+                || members.iter().any(|(_, member)| member.is_id())
                 || REF_KEYS.iter().any(|key| value.get(key).is_some())
         }
-        other => is_id(other),
+        other => other.is_id(),
     };
     !could_be_ref && name != "HEAD" && !name.starts_with("refs/")
 }
 
 fn is_commit(json: &Json<'_>) -> bool {
-    let are_ids = |list: &Json<'_>| matches!(list, Json::Array(ids) if ids.iter().all(is_id));
+    let are_ids = |list: &Json<'_>| matches!(list, Json::Array(ids) if ids.iter().all(Json::is_id));
     let marks = [
-        json.has("commit", is_id),
-        json.has("tree", is_id),
+        json.has("commit", Json::is_id),
+        json.has("tree", Json::is_id),
         json.has("parents", are_ids),
         json.has("tree_diff", is_array),
     ];
     marks.into_iter().filter(|&mark| mark).count() >= 2
-}
-
-fn is_id(json: &Json<'_>) -> bool {
-    json.as_str().is_some_and(|hex| ObjectId::from_hex(hex.as_bytes()).is_ok())
 }
 
 fn is_array(json: &Json<'_>) -> bool {

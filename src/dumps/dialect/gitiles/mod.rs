@@ -6,7 +6,7 @@ pub(crate) mod salvage;
 use rustc_hash::FxHashSet;
 
 use self::kind::{Kind, is_beside_refs};
-use super::{Dialect, Document, SearchKeys};
+use super::document::{self, Dialect, Document};
 use crate::check::Rules;
 use crate::claim::{
     Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, MessageClaim,
@@ -26,53 +26,53 @@ const CHANGE_KEYS: [&str; 8] =
     ["type", "old_id", "old_mode", "old_path", "new_id", "new_mode", "new_path", "score"];
 const REF_KEYS: [&str; 3] = ["value", "peeled", "target"];
 
-pub(crate) struct Gitiles;
+/// Keys that its documents have and a map from URL to response does not.
+const DOCUMENT_KEYS: [&str; 7] =
+    ["commit", "author", "log", "entries", "regions", "tree_diff", "revision"];
+/// The keys, with their quotes, of the path and the id of a file that was added or changed.
+pub(crate) const NEW_FILE_KEYS: [&str; 2] = ["\"new_path\"", "\"new_id\""];
 
-impl Dialect for Gitiles {
-    fn rules(&self) -> &'static Rules {
-        &Rules { server: "Gitiles", unit: "dump", read_commit: |commit| CommitText::of(commit) }
-    }
+pub(super) const RULES: Rules =
+    Rules { server: "Gitiles", unit: "dump", read_commit: |commit| CommitText::of(commit) };
 
-    fn recognizes(&self, json: &Json<'_>) -> bool {
-        Kind::of(json).is_some()
-    }
+/// All of its documents, which `read` tells apart.
+pub(super) const KIND: document::Kind = document::Kind {
+    name: "a response",
+    dialects: &[Dialect::Gitiles],
+    fits: |json| Kind::of(json).is_some(),
+    read,
+};
 
-    fn read<'a>(&self, root: Field<'a>) -> Parsed<Document<'a>> {
-        let json = root.value.unwrap_or(&Json::Null);
-        let claims = match Kind::of(json).map_or_else(|| Kind::guess(json), Ok)? {
-            Kind::Commit => return commit_dump(&root),
-            Kind::Log => log(&root)?,
-            Kind::Tree => vec![Claim::Tree(tree(&root)?)],
-            Kind::File => vec![Claim::File(file(&root)?)],
-            Kind::Refs => vec![Claim::Refs(refs(&root)?)],
-        };
-        Ok(Document { claims, ..Document::default() })
-    }
-
-    fn document_keys(&self) -> &'static [&'static str] {
-        &["commit", "author", "log", "entries", "regions", "tree_diff", "revision"]
-    }
-
-    fn map_value_keys(&self) -> &'static [&'static str] {
-        &REF_KEYS
-    }
-
-    fn search_keys(&self) -> SearchKeys {
-        SearchKeys { time: "\"time\"", new_file: ["\"new_path\"", "\"new_id\""] }
-    }
+pub(crate) fn is_key_of_document(key: &[u8]) -> bool {
+    DOCUMENT_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
 }
 
-fn commit_dump<'a>(field: &Field<'a>) -> Parsed<Document<'a>> {
+pub(crate) fn is_key_of_ref(key: &[u8]) -> bool {
+    REF_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+fn read<'a>(root: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
+    let json = root.value.unwrap_or(&Json::Null);
+    document.claims = match Kind::of(json).map_or_else(|| Kind::guess(json), Ok)? {
+        Kind::Commit => vec![commit_dump(root, document)?],
+        Kind::Log => log(root)?,
+        Kind::Tree => vec![Claim::Tree(tree(root)?)],
+        Kind::File => vec![Claim::File(file(root)?)],
+        Kind::Refs => vec![Claim::Refs(refs(root)?)],
+    };
+    Ok(())
+}
+
+fn commit_dump<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<Claim<'a>> {
     let commit = commit(field)?;
-    let omission = commit.diff.is_none().then(|| {
-        Finding::new(
-            Code::NoTreeDiff,
-            "the dump has no tree_diff, so the commit's changes are not shown",
-        )
-        .in_commit(commit.id.value)
-        .hint("--repair-to adds it; --allow no-tree-diff does without")
-    });
-    Ok(Document { dump_of: Some(commit.id), omission, claims: vec![Claim::Commit(commit)] })
+    if commit.diff.is_none() {
+        let message = "the dump has no tree_diff, so the commit's changes are not shown";
+        let hint = "--repair-to adds it; --allow no-tree-diff does without";
+        let finding = Finding::new(Code::NoTreeDiff, message).in_commit(commit.id.value);
+        document.faults.push(finding.hint(hint));
+    }
+    document.dump_of = Some(commit.id);
+    Ok(Claim::Commit(commit))
 }
 
 fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {

@@ -1,8 +1,11 @@
 //! `--covers`: whether the input has a verified dump of every commit in a range.
 
+mod filter;
+
 use rustc_hash::FxHashMap;
 
-use crate::check::SeenCommit;
+use self::filter::Filter;
+use crate::check::{Page, SeenCommit};
 use crate::finding::{Class, Code, Finding, Pin};
 use crate::policy::Judge;
 use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Range, Reader, RevisionError};
@@ -14,6 +17,8 @@ use crate::workers::Progress;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cover {
     WithoutDiff,
+    /// Some pages of its files are verified, and others are missing.
+    Partial,
     /// It has a whole dump with a fault.
     Failed,
     /// It has a whole dump, which the clone can neither prove nor refute.
@@ -24,6 +29,7 @@ enum Cover {
 /// One `--covers` argument.
 struct Wanted {
     text: String,
+    filter: Filter,
     /// What it means in each clone that can resolve it, with that clone's index.
     ranges: Vec<(usize, Range)>,
     /// Why some clone cannot resolve it.
@@ -35,6 +41,8 @@ pub(crate) struct Coverage {
     wanted: Vec<Wanted>,
     /// With the parents, so that walking a range does not read these commits again.
     seen: IdMap<ObjectId, (Cover, Vec<ObjectId>)>,
+    /// The pages of files so far, each with how far it is proven.
+    pages: IdMap<ObjectId, Vec<(Page, Cover)>>,
 }
 
 impl Coverage {
@@ -42,15 +50,16 @@ impl Coverage {
     pub fn new(readers: &mut [Reader<'_>], texts: &[String]) -> Result<Self, Box<Finding>> {
         let mut coverage = Self::default();
         for text in texts {
+            let (filter, revisions) = Filter::parse(text)?;
             let (mut ranges, mut errors) = (Vec::new(), Vec::new());
             for (clone, reader) in readers.iter_mut().enumerate() {
-                match Range::parse(reader, text) {
+                match Range::parse(reader, &revisions) {
                     Ok(range) => ranges.push((clone, range)),
                     Err(error) => errors.push(error),
                 }
             }
             let is_unknown = |error: &RevisionError| Finding::from(error).code == Code::BadRevision;
-            if text.trim().is_empty() {
+            if revisions.is_empty() {
                 return Err(Box::new(Finding::new(
                     Code::BadRevision,
                     "the range to cover is empty",
@@ -69,7 +78,7 @@ impl Coverage {
             }
             let cause = errors.iter().find(|error| !is_unknown(error));
             let unresolved = cause.map(|error| Finding::from(error).cutting_range_short());
-            coverage.wanted.push(Wanted { text: text.clone(), ranges, unresolved });
+            coverage.wanted.push(Wanted { text: text.clone(), filter, ranges, unresolved });
         }
         Ok(coverage)
     }
@@ -85,12 +94,17 @@ impl Coverage {
             let id = (!failures.is_empty()).then(|| commit.id.to_string());
             let failure =
                 [None, id.as_deref()].iter().filter_map(|id| failures.get(id).copied()).min();
-            let cover = match (failure, commit.with_diff) {
+            let mut cover = match (failure, commit.with_diff || commit.page.is_some()) {
                 (None, true) => Cover::Full,
                 (_, false) => Cover::WithoutDiff,
                 (Some(Class::Unverifiable), true) => Cover::Undecided,
                 (Some(_), true) => Cover::Failed,
             };
+            if let Some(page) = commit.page {
+                let pages = self.pages.entry(commit.id).or_default();
+                pages.push((page, cover));
+                cover = cover_by_pages(pages);
+            }
             let (best, _) = self.seen.entry(commit.id).or_insert((cover, commit.parents));
             *best = cover.max(*best);
         }
@@ -107,7 +121,7 @@ impl Coverage {
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
         let mut in_range = IdSet::default();
-        for Wanted { text, ranges, unresolved } in &self.wanted {
+        for Wanted { text, filter, ranges, unresolved } in &self.wanted {
             let first = findings.len();
             findings.extend(unresolved.clone());
             let mut is_empty = true;
@@ -117,6 +131,7 @@ impl Coverage {
                     Some((_, parents)) => Ok(parents.clone()),
                     None => readers[*clone].commit(id).map(|commit| commit.parents),
                 });
+                filter.narrow(&mut readers[*clone], range, &mut history);
                 // Whether a covered commit is in the range makes no difference.
                 history.doubtful.retain(|id| self.cover_of(id) != Some(Cover::Full));
                 findings.extend(Finding::of_history(&history));
@@ -154,6 +169,7 @@ impl Coverage {
             // An undecided dump fails the run already, and is not to blame.
             Some(Cover::Full | Cover::Undecided) => return None,
             Some(Cover::WithoutDiff) => (Code::OnlyInLog, "was seen only without its tree_diff"),
+            Some(Cover::Partial) => (Code::NotCovered, "has only some pages of its files"),
             Some(Cover::Failed) => (Code::NotCovered, "has no dump that verified"),
             None => (Code::NotCovered, "has no dump"),
         };
@@ -164,4 +180,20 @@ impl Coverage {
             .hint("--repair-to DIR writes a copy with the missing dumps added");
         Some(Finding { pin: Some(Box::new(pin)), ..finding.uncovered(parents) })
     }
+}
+
+/// Pages cover a commit as well as the worst of those that it takes to list all of its files.
+fn cover_by_pages(pages: &mut [(Page, Cover)]) -> Cover {
+    pages.sort_by_key(|(page, _)| page.files.start);
+    let are_whole = |least: &Cover| {
+        let mut end = 0;
+        pages.iter().filter(|(_, cover)| cover >= least).any(|(page, _)| {
+            end = if page.files.start <= end { end.max(page.files.end) } else { end };
+            end == page.total
+        })
+    };
+    [Cover::Full, Cover::Undecided, Cover::Failed]
+        .into_iter()
+        .find(are_whole)
+        .unwrap_or(Cover::Partial)
 }

@@ -1,8 +1,11 @@
 //! Cuts what was read into documents and parses them, before any dialect gives them a meaning.
 
+mod unwrap;
+
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use super::DumpsOptions;
 use super::json::{self, Json, Position};
 use super::split::{self, Fragment};
 use crate::check::Filing;
@@ -41,6 +44,9 @@ pub(crate) struct RawDocument<'a> {
     pub start: Position,
     /// Whether the file holds nothing else.
     pub is_alone: bool,
+    pub is_in_list: bool,
+    /// Whether it was found inside another value: a wrapper, or a list that is itself in something.
+    pub is_part: bool,
     /// The length of the JSON string that holds the document, if one does.
     pub wrapper_len: Option<usize>,
     /// Empty if it could not be read.
@@ -61,26 +67,27 @@ impl Content {
     pub fn for_each_document(
         &self,
         file: &DumpFile,
-        max_size: usize,
+        options: &DumpsOptions,
         mut visit: impl FnMut(&RawDocument<'_>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let bytes = match self {
             Self::SmallFile(bytes) => bytes.as_slice(),
-            Self::Fragment(fragment) => return visit_fragment(file, fragment, max_size, visit),
+            Self::Fragment(fragment) => return visit_fragment(file, fragment, options, visit),
             Self::Failure(finding) => return visit(&RawDocument::new(file, Err(finding.clone()))),
         };
         // One clean document is the usual case, and needs no splitting.
         let (envelope, text) = split::strip_envelope(bytes);
         if text.starts_with(b"{")
-            && !split::opens_collection(text)
-            && let Ok(json) = Json::parse(text, max_size)
+            && !split::opens_collection(text, options.at.as_deref())
+            && let Ok(json) = Json::parse(text, options.max_document_size)
         {
             let start = Position::START.after(envelope);
-            return visit(&RawDocument { start, text, ..RawDocument::new(file, Ok(json)) });
+            let document = RawDocument { start, text, ..RawDocument::new(file, Ok(json)) };
+            return unwrap::for_each_document(document, options, &mut visit);
         }
         let mut flow = None;
-        split::split(split::decoded(bytes), max_size, |fragment| {
-            *flow.insert(visit_fragment(file, &fragment, max_size, &mut visit))
+        split::split(split::decoded(bytes), options, |fragment| {
+            *flow.insert(visit_fragment(file, &fragment, options, &mut visit))
         });
         flow.unwrap_or_else(|| visit(&RawDocument::new(file, Err(holds_nothing()))))
     }
@@ -89,35 +96,35 @@ impl Content {
 fn visit_fragment(
     file: &DumpFile,
     fragment: &Fragment,
-    max_size: usize,
+    options: &DumpsOptions,
     mut visit: impl FnMut(&RawDocument<'_>) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    let (start, key, is_alone) = (fragment.start, fragment.key.as_deref(), fragment.is_alone);
+    let &Fragment { start, is_alone, is_in_list, .. } = fragment;
     let (text, json) = match &fragment.text {
-        Ok(text) => (text.as_slice(), parse(text, start, max_size)),
+        Ok(text) => (text.as_slice(), RawDocument::parse(text, start, options.max_document_size)),
         Err(finding) => {
             let mut finding = finding.clone();
             (finding.line, finding.column) = (Some(start.line), Some(start.column));
             (&[][..], Err(finding))
         }
     };
-    let document = RawDocument { file, key, start, is_alone, wrapper_len: None, text, json };
-    let Ok(Json::String(response)) = &document.json else { return visit(&document) };
-    let (wrapper_len, (_, text)) = (Some(text.len()), split::strip_envelope(response.as_bytes()));
-    visit(&RawDocument { wrapper_len, text, json: parse(text, start, max_size), ..document })
-}
-
-fn parse(text: &[u8], start: Position, max_size: usize) -> Result<Json<'_>, Box<Finding>> {
-    Json::parse(text, max_size).map_err(|mut error| {
-        json::locate(std::slice::from_mut(&mut error.finding), text, start, error.offset);
-        Box::new(error.finding)
-    })
+    let (key, unplaced) = (fragment.key.as_deref(), RawDocument::new(file, json));
+    let document = RawDocument { key, start, is_alone, is_in_list, text, ..unplaced };
+    unwrap::for_each_document(document, options, &mut visit)
 }
 
 impl<'a> RawDocument<'a> {
     fn new(file: &'a DumpFile, json: Result<Json<'a>, Box<Finding>>) -> Self {
         let start = Position::START;
-        Self { file, key: None, start, is_alone: true, wrapper_len: None, text: &[], json }
+        let (key, is_in_list, is_part, wrapper_len) = Default::default();
+        Self { file, key, start, is_alone: true, is_in_list, is_part, wrapper_len, text: &[], json }
+    }
+
+    fn parse(text: &'a [u8], start: Position, max_size: usize) -> Result<Json<'a>, Box<Finding>> {
+        Json::parse(text, max_size).map_err(|mut error| {
+            json::locate(std::slice::from_mut(&mut error.finding), text, start, error.offset);
+            Box::new(error.finding)
+        })
     }
 
     /// The path of the member, or else of the file on disk.
@@ -125,8 +132,15 @@ impl<'a> RawDocument<'a> {
         self.file.member.as_deref().unwrap_or(&self.file.input)
     }
 
+    /// What it is filed under, along with any other documents of its file or list.
+    pub fn label(&self) -> Filing<'_> {
+        self.key.map_or(Filing::Name(self.path()), Filing::Key)
+    }
+
+    /// What it alone is filed under.
     pub fn filing(&self) -> Option<Filing<'_>> {
-        self.key.map(Filing::Key).or(self.is_alone.then_some(Filing::Name(self.path())))
+        let is_alone = (self.key.is_some() || self.is_alone) && !(self.is_part && self.is_in_list);
+        is_alone.then(|| self.label())
     }
 
     /// The bytes that it takes up in its file, once that is decoded.

@@ -1,0 +1,204 @@
+//! Paths in a revision: single ones, a directory, or a whole tree with its directories.
+
+use gix::bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+
+use super::refs::{is_tag, ref_not_fetched};
+use super::{Checker, Page};
+use crate::claim::{EntryClaim, Extent, ListingClaim, Stated};
+use crate::finding::{Class, Code, Examined, Finding, Lack};
+use crate::repo::{Mode, Node, ObjectError, ObjectId, RevisionError};
+use crate::text::{grouped, quoted};
+
+impl Checker<'_, '_> {
+    pub(super) fn listing(&mut self, claim: &ListingClaim<'_>) {
+        let Stated { value: revision, at } = claim.revision;
+        if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
+            return self.listing_at(claim, id);
+        }
+        let refs = match self.reader.repo().refs() {
+            Ok(refs) => refs,
+            Err(error) => return self.report(Finding::from(&error).at(at)),
+        };
+        let names = refs.expand(revision);
+        if names.first().is_none_or(|name| is_tag(name)) {
+            return match self.reader.resolve(revision) {
+                Ok(id) => self.listing_at(claim, id),
+                Err(RevisionError::Object(error)) => self.report(Finding::from(&error).at(at)),
+                Err(_) => {
+                    let lacks = Lack::of_branches_and_tags(self.reader.repo().origin());
+                    self.report(ref_not_fetched(revision).at(at).lacking(lacks));
+                }
+            };
+        }
+
+        // The server's branch may be any of the clone's local and remote-tracking ones.
+        let first = self.findings.len();
+        let tips = names.iter().filter_map(|name| refs.id(name));
+        self.first_that_holds(tips, |this, tip| this.listing_at(claim, tip));
+        for finding in self.findings[first..].iter_mut().filter(|it| it.class == Class::Mismatch) {
+            (finding.code, finding.class) = (Code::RefMoved, Code::RefMoved.class());
+            finding.message += &format!("; but {} may have moved since", quoted(revision));
+            finding.hint = Some("fetch, or put the commit's id in the file's name".into());
+        }
+    }
+
+    fn listing_at(&mut self, claim: &ListingClaim<'_>, id: ObjectId) {
+        let root = match self.reader.peel_to_tree(id) {
+            Ok(root) => root,
+            Err(error) => return self.report_subject(&error, claim.revision.at),
+        };
+        match self.paths_meant(claim, root) {
+            Ok(paths) => self.compare_entries(claim, &paths),
+            Err(errors) => self.report_all(
+                Finding::of_errors(&errors)
+                    .map(|finding| finding.at(claim.entries.at).lacking_all_under(&[root])),
+            ),
+        }
+    }
+
+    /// What `root` has of all that the claim is about, in Git's order.
+    fn paths_meant(
+        &mut self,
+        claim: &ListingClaim<'_>,
+        root: ObjectId,
+    ) -> Result<Vec<(String, Node)>, Vec<ObjectError>> {
+        let mut node_at =
+            |path: &str| self.reader.node_at(root, path.as_bytes()).map_err(|error| vec![error]);
+        let mut paths = Vec::new();
+        if claim.extent == Extent::Some {
+            for path in claim.entries.value.iter().map(|entry| entry.path.value) {
+                paths.extend(node_at(path)?.map(|node| (path.to_owned(), node)));
+            }
+            return Ok(paths);
+        }
+        let (tree, prefix) = match claim.directory {
+            "" => (root, String::new()),
+            directory => match node_at(directory)?.filter(Node::is_tree) {
+                Some(node) => (node.id, format!("{directory}/")),
+                None => return Ok(paths),
+            },
+        };
+        // A page of a recursive listing may happen to have no nested path. Its total then tells.
+        for is_recursive in [claim.is_recursive, true] {
+            paths.clear();
+            self.reader.walk(tree, |path, node| {
+                paths.push((format!("{prefix}{}", path.to_str_lossy()), node));
+                is_recursive
+            })?;
+            let is_whole = paths.len() == claim.entries.value.len() && claim.truncated.is_none();
+            if is_recursive
+                || is_whole
+                || claim.total.is_none_or(|it| it.value == paths.len() as u64)
+            {
+                break;
+            }
+        }
+        Ok(paths)
+    }
+
+    fn compare_entries(&mut self, claim: &ListingClaim<'_>, paths: &[(String, Node)]) {
+        self.examined = Examined::Yes;
+        let unit = self.rules.unit;
+        // Two paths that are not UTF-8 can read alike. The first of them comes last here.
+        let mut unlisted: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (index, (path, _)) in paths.iter().enumerate().rev() {
+            unlisted.entry(path).or_default().push(index);
+        }
+        let mut is_listed = vec![false; paths.len()];
+        for entry in &claim.entries.value {
+            let (first, Stated { value: path, at }) = (self.findings.len(), entry.path);
+            match unlisted.get_mut(path).map(Vec::pop) {
+                Some(Some(index)) => {
+                    is_listed[index] = true;
+                    self.compare_node(entry, paths[index].1);
+                }
+                known => {
+                    let fault =
+                        if known.is_some() { "again" } else { "and the tree does not have it" };
+                    let message = format!("the {unit} lists {} {fault}", quoted(path));
+                    self.report(Finding::new(Code::InventedEntry, message).at(at).claimed(path));
+                }
+            }
+            self.findings[first..].iter_mut().for_each(|finding| finding.path = Some(path.into()));
+        }
+
+        if let Some(total) = claim.total.filter(|total| total.value != paths.len() as u64) {
+            let message = format!("the {unit} says {}, the tree has {}", total.value, paths.len());
+            let finding = Finding::new(Code::WrongCount, message);
+            self.report(finding.at(total.at).claimed(total.value).actual(paths.len()));
+        }
+        if is_listed.contains(&false) {
+            self.unlisted_entries(claim, paths, &is_listed);
+        } else if let Some(at) = claim.truncated {
+            let message = format!("the {unit} says that it is truncated, but lists every entry");
+            self.report(Finding::new(Code::WrongCount, message).at(at));
+        }
+    }
+
+    fn compare_node(&mut self, claim: &EntryClaim<'_>, Node { id, mode }: Node) {
+        let unit = self.rules.unit;
+        let differs = |code, said: &dyn ToString, is: &dyn ToString| {
+            let (said, is) = (said.to_string(), is.to_string());
+            let message = format!("the {unit} says {said}, the tree has {is}");
+            Finding::new(code, message).claimed(said).actual(is)
+        };
+        if claim.id.value != id {
+            self.report(differs(Code::WrongId, &claim.id.value, &id).at(claim.id.at));
+        }
+        if let Some(said) = claim.mode.filter(|said| said.value != mode) {
+            let finding = differs(Code::WrongMode, &said.value, &mode).at(said.at);
+            self.report(finding.claimed(said.value.bits()).actual(mode.bits()));
+        }
+        if !claim.kind.value.modes.contains(&mode) {
+            let finding = differs(Code::WrongObjectType, &claim.kind.value.name, &mode);
+            self.report(finding.at(claim.kind.at));
+        }
+        let has_size = !matches!(mode, Mode::TREE | Mode::GITLINK);
+        if claim.size.is_some() || self.rigor.deep {
+            match (has_size.then(|| self.reader.blob_size(id)).transpose(), claim.size) {
+                (Ok(actual), Some(size)) => self.size(size, actual.unwrap_or(0)),
+                (Ok(_), None) => {}
+                (Err(error), _) => self.report(Finding::from(&error).at(claim.id.at)),
+            }
+        }
+    }
+
+    /// Reports what a listing leaves out: the rest beside one page, or else each entry.
+    fn unlisted_entries(
+        &mut self,
+        claim: &ListingClaim<'_>,
+        paths: &[(String, Node)],
+        is_listed: &[bool],
+    ) {
+        let (unit, list) = (self.rules.unit, claim.entries.at);
+        let mut wanted = 0..paths.len();
+        if let Extent::Paged { size, cap } = claim.extent
+            && let Some(first) = is_listed.iter().position(|&it| it)
+            && let Some(last) = is_listed.iter().rposition(|&it| it)
+            && let Some(code) =
+                (Page { files: first..last + 1, total: paths.len() }).explanation(size, cap)
+        {
+            wanted = first..last + 1;
+            let [first, last, total] = [first + 1, last + 1, paths.len()].map(grouped);
+            let why = match code {
+                Code::PartialList => "as the server's limits allow",
+                _ => "so it was cut short, or is a page of an unusual size",
+            };
+            let message = format!("this lists entries {first} to {last} of {total}, {why}");
+            if !is_listed[wanted.clone()].contains(&false) {
+                self.report(Finding::new(code, message).at(list));
+            }
+        }
+        for (path, node) in wanted.filter(|&index| !is_listed[index]).map(|index| &paths[index]) {
+            let message = format!(
+                "the tree has {} as {}, and the {unit} does not list it",
+                quoted(path),
+                node.mode
+            );
+            self.report(
+                Finding::new(Code::MissingEntry, message).at(list).on_path(path).actual(&**path),
+            );
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A comparison or a push: the history between two commits, and the files that differ.
+
+mod divergence;
+
+use std::collections::VecDeque;
+
+use self::divergence::{Depth, Divergence};
+use super::Checker;
+use crate::claim::{Extent, PageSize, Place, RangeClaim, Stated};
+use crate::finding::{Code, Examined, Finding};
+use crate::repo::{IdMap, IdSet, ObjectId};
+use crate::text::{counted, grouped};
+
+type Commits<'a> = Stated<'a, Vec<Stated<'a, ObjectId>>>;
+
+impl Checker<'_, '_> {
+    pub(super) fn range(&mut self, claim: &RangeClaim<'_>) {
+        let (head, base) = (self.end(claim.head), claim.base.map(|base| self.end(base)));
+        let Some(head) = head else { return };
+        self.examined = Examined::Yes;
+        if let Some(said) = claim.head_commit.filter(|said| said.value != head) {
+            self.wrong_range(said, &format!("is the head, which is {head}"));
+        }
+        let base = match base {
+            Some(Some(base)) => base,
+            Some(None) => return,
+            None => return claim.commits.iter().for_each(|list| self.in_history(list, head)),
+        };
+
+        let mut merge_bases = None;
+        self.first_that_holds([Depth::Needed, Depth::All], |this, depth| {
+            match Divergence::of(this.reader, base, head, depth) {
+                Ok(divergence) => {
+                    this.compare_divergence(claim, &divergence);
+                    merge_bases = Some(divergence.merge_bases);
+                }
+                Err(error) => {
+                    this.report(Finding::from(&error).cutting_range_short().at(claim.head.at));
+                }
+            }
+        });
+        let (Some(files), Some(mut starts)) = (&claim.files, merge_bases) else { return };
+        if let Some(said) = claim.merge_base.filter(|said| starts.contains(&said.value)) {
+            starts = vec![said.value];
+        } else if starts.is_empty() || claim.may_be_direct && !starts.contains(&base) {
+            starts.push(base);
+        }
+        self.first_that_holds(starts, |this, start| {
+            match [start, head].map(|id| this.reader.peel_to_tree(id)) {
+                [Ok(old), Ok(new)] => {
+                    this.files_between(old, new, [files].into_iter(), claim.head.at);
+                }
+                [Err(error), _] | [_, Err(error)] => this.report_subject(&error, claim.head.at),
+            }
+        });
+    }
+
+    fn end(&mut self, id: Stated<'_, ObjectId>) -> Option<ObjectId> {
+        self.reader.peel_to_commit(id.value).map_err(|it| self.report_subject(&it, id.at)).ok()
+    }
+
+    fn wrong_range(&mut self, Stated { value: id, at }: Stated<'_, ObjectId>, what: &str) {
+        let message = format!("the {} says that {id} {what}", self.rules.unit);
+        self.report(Finding::new(Code::WrongRange, message).at(at).claimed(id.to_string()));
+    }
+
+    /// Walks back from `head` only until all of `commits` are found.
+    fn in_history(&mut self, commits: &Commits<'_>, head: ObjectId) {
+        let mut sought: IdSet = commits.value.iter().map(|id| id.value).collect();
+        let (mut seen, mut queue, mut gap) = (IdSet::default(), VecDeque::from([head]), None);
+        while let Some(id) = queue.pop_front() {
+            sought.remove(&id);
+            if sought.is_empty() {
+                return;
+            }
+            match self.reader.commit(id) {
+                Ok(commit) => queue.extend(commit.parents.iter().filter(|&&it| seen.insert(it))),
+                Err(error) => gap = Some(error),
+            }
+        }
+        if let Some(error) = gap {
+            return self.report(Finding::from(&error).cutting_range_short().at(commits.at));
+        }
+        for &id in commits.value.iter().filter(|id| sought.contains(&id.value)) {
+            self.wrong_range(id, &format!("is in the history of {head}, and it is not"));
+        }
+    }
+
+    fn compare_divergence(&mut self, claim: &RangeClaim<'_>, divergence: &Divergence) {
+        let Divergence { ahead, behind, merge_bases } = divergence;
+        let unit = self.rules.unit;
+        if let Some(said) = claim.merge_base.filter(|said| !merge_bases.contains(&said.value)) {
+            let actual =
+                merge_bases.first().map_or("there is none".into(), |id| format!("{id} is"));
+            self.wrong_range(said, &format!("is the merge base, but {actual}"));
+        }
+        for (counts, is_so, actual, side) in [
+            (&claim.ahead[..], claim.is_ahead, ahead.len(), "ahead of"),
+            (claim.behind.as_slice(), claim.is_behind, *behind, "behind"),
+        ] {
+            let is = format!("the head is {} {side} the base", counted(actual, "commit"));
+            for said in counts.iter().filter(|said| said.value != actual as u64) {
+                let message = format!("the {unit} says {}, {is}", said.value);
+                let finding = Finding::new(Code::WrongCount, message);
+                self.report(finding.at(said.at).claimed(said.value).actual(actual));
+            }
+            if let Some(said) = is_so.filter(|said| said.value != (actual > 0)) {
+                let message = format!("{is}, and the {unit} says otherwise");
+                self.report(Finding::new(Code::WrongRange, message).at(said.at));
+            }
+        }
+
+        let Some(commits) = &claim.commits else { return };
+        let mut listed = IdSet::default();
+        for &id in &commits.value {
+            if !ahead.contains_key(&id.value) {
+                self.wrong_range(id, "is between the base and the head, and it is not");
+            } else if !listed.insert(id.value) {
+                self.wrong_range(id, "is between the base and the head twice");
+            }
+        }
+        if listed.len() < ahead.len() {
+            self.unlisted_commits(claim.extent, commits.at, &listed, ahead);
+        }
+    }
+
+    /// Servers do not say in which order they list commits, so only a page's length is known.
+    fn unlisted_commits(
+        &mut self,
+        extent: Extent,
+        list: Place<'_>,
+        listed: &IdSet,
+        all: &IdMap<ObjectId, Vec<ObjectId>>,
+    ) {
+        let len = listed.len();
+        let lists = format!("this lists {} of {} commits", grouped(len), grouped(all.len()));
+        let is_page =
+            |size: usize| len > 0 && (len == size || Some(len) == all.len().checked_rem(size));
+        let mut missing: Vec<_> = all.keys().filter(|id| !listed.contains(*id)).collect();
+        match extent {
+            Extent::Some => return,
+            Extent::Paged { size, cap }
+                if cap == Some(len) || matches!(size, PageSize::Exactly(size) if is_page(size)) =>
+            {
+                let message = format!("{lists}, as the server's limits allow");
+                return self.report(Finding::new(Code::PartialList, message).at(list));
+            }
+            Extent::Paged { size: PageSize::Usually(_), .. } if len > 0 => {
+                let holes = holes(listed, all);
+                if holes.is_empty() {
+                    let message = format!("{lists}: it was cut short, or is a page");
+                    let hint = "store the response under its URL, whose per_page then says which";
+                    return self
+                        .report(Finding::new(Code::UnknownPageSize, message).at(list).hint(hint));
+                }
+                missing.retain(|id| holes.contains(*id));
+            }
+            _ => {}
+        }
+        missing.sort();
+        let (unit, first) = (self.rules.unit, missing[0]);
+        let message = format!("{lists}: the {unit} leaves out {first}, which it should have");
+        let missing = Vec::from_iter(missing.iter().take(100).map(|id| id.to_string()));
+        self.report(Finding::new(Code::WrongRange, message).at(list).actual(missing));
+    }
+}
+
+/// The commits of `all` that are not listed, and lie between two that are.
+fn holes(listed: &IdSet, all: &IdMap<ObjectId, Vec<ObjectId>>) -> IdSet {
+    let mut children: IdMap<ObjectId, Vec<ObjectId>> = IdMap::default();
+    for (&id, parents) in all {
+        parents.iter().for_each(|&parent| children.entry(parent).or_default().push(id));
+    }
+    let [below, above] = [all, &children].map(|next| {
+        let (mut reached, mut pending) = (listed.clone(), Vec::from_iter(listed));
+        while let Some(id) = pending.pop() {
+            pending.extend(next.get(id).into_iter().flatten().filter(|&&id| reached.insert(id)));
+        }
+        reached
+    });
+    below.intersection(&above).filter(|id| !listed.contains(*id)).copied().collect()
+}

@@ -1,0 +1,103 @@
+//! What a dialect's reader is told of a document, and what it makes of it.
+
+use std::fmt;
+
+use crate::check::{Filing, Rules};
+use crate::claim::{Claim, Stated};
+use crate::dumps::json::{Field, Json, Parsed};
+use crate::finding::{Code, Finding};
+use crate::repo::ObjectId;
+
+/// The JSON of one server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// The `?format=JSON` responses of Gitiles.
+    Gitiles,
+    /// GitHub's REST API, webhooks and events.
+    GitHub,
+    /// GitLab's REST API and webhooks.
+    GitLab,
+    /// The API of Gitea and Forgejo.
+    Gitea,
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// One kind of document. No genuine document fits two kinds.
+pub(super) struct Kind {
+    /// As in "this is a commit".
+    pub name: &'static str,
+    /// The servers that write it.
+    pub dialects: &'static [Dialect],
+    /// Whether JSON has the claims of this kind, whatever other keys it has.
+    pub fits: fn(&Json<'_>) -> bool,
+    pub read: for<'a> fn(&Field<'a>, &mut Document<'a, '_>) -> Parsed<()>,
+}
+
+/// Where a document was found, which is all that is known of the request for it.
+pub(crate) struct Origin<'o> {
+    /// Its URL key, or else its file's name.
+    pub filing: Filing<'o>,
+    /// Whether nothing else is filed there, and it is in no list.
+    pub is_alone: bool,
+    /// The commit of any clone that a name or a key holds the id of, in full or abbreviated.
+    pub find_commit: &'o mut dyn FnMut(Filing<'_>) -> Option<ObjectId>,
+}
+
+/// What one document claims.
+pub(crate) struct Document<'a, 'o> {
+    pub dialect: Dialect,
+    pub rules: &'static Rules,
+    pub origin: Origin<'o>,
+    pub claims: Vec<Claim<'a>>,
+    /// The commit that it is the dump of, and so may be filed under.
+    pub dump_of: Option<Stated<'a, ObjectId>>,
+    /// What it fails to say, and where it contradicts itself.
+    pub faults: Vec<Finding>,
+    /// Whether it is an event that says nothing of Git's objects.
+    pub is_skipped: bool,
+}
+
+impl<'a> Document<'a, '_> {
+    /// Notes that the whole document describes this commit.
+    pub(super) fn is_about(&mut self, commit: Stated<'a, ObjectId>) {
+        // A list is filed under the commit where it starts.
+        self.dump_of = self.origin.is_alone.then_some(commit);
+    }
+
+    /// Notes that a value, which follows from other parts of the document, is not what they give.
+    pub(super) fn contradicts(&mut self, code: Code, field: &Field<'_>, why: impl Into<String>) {
+        self.faults.push(Finding::new(code, why).at(field.at));
+    }
+
+    /// Notes that `what` cannot be checked for want of a commit.
+    pub(super) fn names_no_commit(&mut self, what: &str, field: &Field<'_>) {
+        let message = format!("no commit of the clone is named that {what}");
+        let hint = "store the response under its URL, or put the commit's id in the file's name";
+        self.faults.push(Finding::new(Code::NoCommitNamed, message).at(field.at).hint(hint));
+    }
+}
+
+impl Origin<'_> {
+    pub(super) fn label(&self) -> &str {
+        let (Filing::Name(label) | Filing::Key(label)) = self.filing;
+        label
+    }
+
+    /// The commit that the file's name or the URL key names.
+    pub(super) fn commit(&mut self) -> Option<ObjectId> {
+        (self.find_commit)(self.filing)
+    }
+
+    /// The commit that `hex` is the id of, or abbreviates.
+    pub(super) fn commit_with_id(&mut self, hex: &str) -> Option<ObjectId> {
+        let is_hex = hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let in_full = ObjectId::from_hex(hex.as_bytes()).ok();
+        in_full.or_else(|| (self.find_commit)(Filing::Key(is_hex.then_some(hex)?)))
+    }
+}

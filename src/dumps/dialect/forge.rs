@@ -1,0 +1,261 @@
+//! What the readers of GitHub, GitLab and Gitea share.
+
+use base64::Engine;
+use gix::bstr::ByteSlice;
+
+use super::document::{Document, Origin};
+use crate::claim::{
+    ChangeKind, Claim, CommitClaim, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
+    PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated, TimeClaim,
+};
+use crate::dumps::json::{Field, Json, Parsed};
+use crate::finding::Code;
+use crate::jgit::{self, TextField, UnsupportedEncoding};
+use crate::repo::{Mode, ObjectId};
+use crate::text::{counted, quoted};
+
+pub(super) fn has_text(json: &Json<'_>, key: &str) -> bool {
+    json.has(key, |value| value.as_str().is_some())
+}
+
+pub(super) fn has_id(json: &Json<'_>, key: &str) -> bool {
+    json.has(key, Json::is_id)
+}
+
+pub(super) fn has_object(json: &Json<'_>, key: &str) -> bool {
+    json.has(key, |value| matches!(value, Json::Object(_)))
+}
+
+pub(super) fn has_array(json: &Json<'_>, key: &str) -> bool {
+    json.has(key, |value| matches!(value, Json::Array(_)))
+}
+
+pub(super) fn has_any(json: &Json<'_>, keys: &[&str]) -> bool {
+    keys.iter().any(|key| json.get(key).is_some())
+}
+
+/// Decodes as Git does. GitHub and GitLab guess at any other text, in ways that are not known.
+pub(super) fn decode_unless_guessed<'a>(bytes: &'a [u8], encoding: Option<&str>) -> TextField<'a> {
+    if encoding.is_none() && !bytes.is_utf8() {
+        return Err(UnsupportedEncoding("an unknown encoding".into()));
+    }
+    jgit::decode_field(bytes, encoding)
+}
+
+/// Whether `text` is `message` without the white space at its end. Servers also drop blank lines
+/// at its start.
+pub(super) fn is_trimmed(text: &str, message: &str) -> bool {
+    let message = message.trim_end_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r', '\0']);
+    [message, message.trim_start_matches('\n'), message.trim_ascii_start()].contains(&text)
+}
+
+pub(super) fn is_exact_or_trimmed(text: &str, message: &str) -> bool {
+    text == message || is_trimmed(text, message)
+}
+
+pub(super) fn message<'a>(
+    field: &Field<'a>,
+    is_made_of: fn(&str, &str) -> bool,
+) -> Parsed<Stated<'a, MessageClaim<'a>>> {
+    field.stated(|field| Ok(MessageClaim { text: field.text()?, is_made_of }))
+}
+
+/// A time whose zone is the server's choice, and so claims nothing.
+pub(super) fn instant<'a>(field: &Field<'a>) -> Parsed<Stated<'a, TimeClaim<'a>>> {
+    let parse = |text| match seconds_of(text) {
+        Some(seconds) => Some(TimeClaim::at_instant(text, seconds)),
+        None => TimeClaim::parse(text),
+    };
+    field.stated(|field| field.text_as("a time such as \"2023-10-16T01:21:47Z\"", parse))
+}
+
+/// Reads RFC 3339 in whole seconds, also after the year 9999. The calendar repeats every 400 years.
+fn seconds_of(text: &str) -> Option<i64> {
+    const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
+    let (year, rest) = text.split_once('-').filter(|_| !text.contains(":60"))?;
+    let year = i64::from(year.parse::<u32>().ok()?);
+    let time: jiff::Timestamp = format!("{}-{rest}", 2000 + year % 400).parse().ok()?;
+    let seconds = time.as_second() + (year / 400 - 5) * SECONDS_IN_400_YEARS;
+    (time.subsec_nanosecond() == 0).then_some(seconds)
+}
+
+pub(super) fn person<'a>(
+    name: &Field<'a>,
+    email: &Field<'a>,
+    time: Option<&Field<'a>>,
+) -> Parsed<PersonClaim<'a>> {
+    Ok(PersonClaim {
+        name: Some(name.stated(Field::text)?),
+        email: Some(email.stated(Field::text)?),
+        time: time.map(instant).transpose()?,
+    })
+}
+
+/// A person as webhooks give one: without a time.
+pub(super) fn account<'a>(field: &Field<'a>) -> Parsed<Stated<'a, Option<PersonClaim<'a>>>> {
+    let [name, email, date] = field.fields_beside(["name", "email", "date"], &["username"])?;
+    field.stated(|_| person(&name, &email, date.value.and(Some(&date))).map(Some))
+}
+
+/// Somebody of whom only the time is stated.
+pub(super) fn person_at<'a>(time: &Field<'a>) -> Parsed<PersonClaim<'a>> {
+    Ok(PersonClaim { name: None, email: None, time: Some(instant(time)?) })
+}
+
+pub(super) fn authored_at<'a>(id: Stated<'a, ObjectId>, time: &Field<'a>) -> Parsed<Claim<'a>> {
+    let author = Some(time.stated(|time| person_at(time).map(Some))?);
+    Ok(Claim::Commit(Box::new(CommitClaim { author, ..CommitClaim::of_id(id) })))
+}
+
+pub(super) fn committed_at<'a>(id: Stated<'a, ObjectId>, time: &Field<'a>) -> Parsed<Claim<'a>> {
+    let committer = Some(time.stated(|time| person_at(time).map(Some))?);
+    Ok(Claim::Commit(Box::new(CommitClaim { committer, ..CommitClaim::of_id(id) })))
+}
+
+/// The lines of a whole commit.
+pub(super) fn stats<'a>(field: &Field<'a>) -> Parsed<LinesClaim<'a>> {
+    let [additions, deletions, total] = field.fields(["additions", "deletions", "total"])?;
+    Ok(LinesClaim {
+        additions: Some(additions.stated(Field::number)?),
+        deletions: Some(deletions.stated(Field::number)?),
+        total: Some(total.stated(Field::number)?),
+    })
+}
+
+/// The `added`, `removed` and `modified` of a webhook's commit, which stands at `commit`. They are
+/// left out or empty if the commit is large, and then claim nothing.
+pub(super) fn pushed_files<'a>(
+    commit: &Field<'a>,
+    lists: [Field<'a>; 3],
+    renames: Renames,
+) -> Parsed<Option<FilesClaim<'a>>> {
+    let mut changes = Vec::new();
+    for (list, kind) in lists.iter().zip([ChangeKind::Add, ChangeKind::Delete, ChangeKind::Modify])
+    {
+        let change = |path: &Field<'a>| {
+            let kind = Some(Stated { value: kind, at: path.at });
+            Ok(FileChangeClaim { kind, ..FileChangeClaim::of_path(path.stated(Field::text)?) })
+        };
+        changes.extend(list.optional(|list| list.list(change))?.unwrap_or_default());
+    }
+    if changes.is_empty() {
+        return Ok(None);
+    }
+    let list = Some(Stated { value: changes, at: commit.at });
+    let mut files = FilesClaim { list, ..FilesClaim::default() };
+    files.convention.renames = renames;
+    Ok(Some(files))
+}
+
+/// An end of a push, which is zeros if the ref did not or does not exist.
+pub(super) fn end_of_push<'a>(field: &Field<'a>) -> Parsed<Option<Stated<'a, ObjectId>>> {
+    Ok(Some(field.stated(Field::id)?).filter(|id| !id.value.is_null()))
+}
+
+/// Says that the ref `prefix` + `name` points to `id`.
+pub(super) fn named_ref<'a>(
+    prefix: &str,
+    name: &Field<'a>,
+    id: Stated<'a, ObjectId>,
+) -> Parsed<SingleRefClaim<'a>> {
+    let name = name.stated(|name| Ok(name.keep(&format!("{prefix}{}", name.text()?))))?;
+    Ok(SingleRefClaim::new(name, id))
+}
+
+pub(super) fn octal_mode(field: &Field<'_>) -> Parsed<Mode> {
+    let parse = |text| u32::from_str_radix(text, 8).ok().map(Mode::verbatim);
+    field.text_as("a mode such as \"100644\"", parse)
+}
+
+/// A file's bytes, unless the server left them out for their size.
+pub(super) fn content<'a>(
+    content: &Field<'a>,
+    encoding: &Field<'a>,
+) -> Parsed<Option<Stated<'a, Vec<u8>>>> {
+    let Some(text) = content.optional(Field::text)? else { return Ok(None) };
+    let value = match &*encoding.text()?.to_ascii_lowercase() {
+        "none" if text.is_empty() => return Ok(None),
+        "utf-8" | "text" => text.into(),
+        "base64" => {
+            let digits: Vec<_> = text.bytes().filter(|it| !it.is_ascii_whitespace()).collect();
+            let decoded = base64::engine::general_purpose::STANDARD.decode(digits);
+            decoded.map_err(|_| content.bad_value("this is not base64".into()))?
+        }
+        other => {
+            return Err(encoding
+                .bad_value(format!("{} is no known encoding", quoted(other)))
+                .into());
+        }
+    };
+    Ok(Some(Stated { value, at: content.at }))
+}
+
+/// Notes a fault unless `name` is the last part of `path`.
+pub(super) fn require_last_name(
+    name: &Field<'_>,
+    path: &str,
+    document: &mut Document<'_, '_>,
+) -> Parsed<()> {
+    let said = name.text()?;
+    if path.rsplit('/').next() != Some(said) {
+        let why = format!("the name {} is not that of the path {}", quoted(said), quoted(path));
+        document.contradicts(Code::WrongPath, name, why);
+    }
+    Ok(())
+}
+
+/// The value of a parameter in the query of `url`.
+pub(super) fn parameter(url: &str, name: &str) -> Option<String> {
+    let mut pairs = url.split_once('?')?.1.split('&').filter_map(|pair| pair.split_once('='));
+    let (_, value) = pairs.find(|(key, _)| *key == name)?;
+    Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into())
+}
+
+/// The size of a page, where the server gives `usual` entries unless asked, and at least `most`
+/// if asked.
+pub(super) fn page_size(origin: &Origin<'_>, usual: usize, most: usize) -> PageSize {
+    // A file that is named after its URL has an extension after the number.
+    let asked = parameter(origin.label(), "per_page");
+    match asked.and_then(|size| size.split('.').next()?.parse().ok()) {
+        None | Some(0) => PageSize::Usually(usual),
+        Some(size) => PageSize::Exactly(most.min(size)),
+    }
+}
+
+/// The ends of the `BASE...HEAD` that `label` ends in, each without an `OWNER:` before it.
+pub(super) fn ends_in(label: &str) -> Option<[&str; 2]> {
+    let (left, right) = label.rsplit_once("...").or_else(|| label.rsplit_once(".."))?;
+    let right = right.split(['?', '.']).next()?;
+    let base = left.rsplit(['/', '\\', ':', '-', '_']).next()?;
+    Some([base, right.rsplit(':').next()?])
+}
+
+/// The push that deletes a ref, and says only that `before` exists. It has `commits` commits.
+pub(super) fn deletion<'a>(
+    push: &Field<'a>,
+    before: Option<Stated<'a, ObjectId>>,
+    commits: usize,
+    document: &mut Document<'a, '_>,
+) -> Parsed<()> {
+    if commits > 0 || before.is_none() {
+        let why = "this push deletes its ref, so it must have an old value and no commits";
+        document.contradicts(Code::WrongRange, push, why);
+    }
+    document.claims.extend(before.map(|id| Claim::Range(Box::new(RangeClaim::between(None, id)))));
+    Ok(())
+}
+
+/// For a push without a base, whose `count` only the server's refs could decide. It must still
+/// agree with the number of commits that are `listed`.
+pub(super) fn require_count(
+    field: &Field<'_>,
+    count: u64,
+    listed: usize,
+    cap: usize,
+    document: &mut Document<'_, '_>,
+) {
+    if count.min(cap as u64) != listed as u64 {
+        let why = format!("the push says {count}, and lists {}", counted(listed, "commit"));
+        document.contradicts(Code::WrongCount, field, why);
+    }
+}

@@ -1,0 +1,175 @@
+//! A commit, and a branch or a tag with its commit.
+
+use crate::claim::{Claim, CommitClaim, FilesClaim, SingleRefClaim, Stated, TagClaim};
+use crate::dumps::dialect::document::Document;
+use crate::dumps::dialect::forge::{self, is_exact_or_trimmed};
+use crate::dumps::json::{Field, Json, Parsed};
+use crate::finding::Code;
+use crate::repo::ObjectId;
+use crate::text::quoted;
+
+pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
+    // The commits of a merge request come without their parents, and without counts.
+    let has_stats = field.value.is_some_and(|json| forge::has_any(json, &["stats"]));
+    let id = read_commit(field, !document.origin.is_alone && !has_stats, document)?;
+    document.is_about(id);
+    Ok(())
+}
+
+/// Adds the claims of a commit inside another document, and returns its id.
+pub(super) fn commit<'a>(
+    field: &Field<'a>,
+    document: &mut Document<'a, '_>,
+) -> Parsed<Stated<'a, ObjectId>> {
+    read_commit(field, false, document)
+}
+
+fn read_commit<'a>(
+    field: &Field<'a>,
+    may_lack_parents: bool,
+    document: &mut Document<'a, '_>,
+) -> Parsed<Stated<'a, ObjectId>> {
+    let [
+        id,
+        short_id,
+        created,
+        parents,
+        title,
+        message,
+        author_name,
+        author_email,
+        authored,
+        committer_name,
+        committer_email,
+        committed,
+        trailers,
+        extended_trailers,
+        stats,
+    ] = field.fields_beside(
+        [
+            "id",
+            "short_id",
+            "created_at",
+            "parent_ids",
+            "title",
+            "message",
+            "author_name",
+            "author_email",
+            "authored_date",
+            "committer_name",
+            "committer_email",
+            "committed_date",
+            "trailers",
+            "extended_trailers",
+            "stats",
+        ],
+        &["web_url", "status", "project_id", "last_pipeline"],
+    )?;
+    let id = id.stated(Field::id)?;
+    if let Some(short) = short_id.optional(Field::text)?
+        && (short.is_empty() || !id.value.to_string().starts_with(&short.to_ascii_lowercase()))
+    {
+        let why = format!("{} does not abbreviate {}", quoted(short), id.value);
+        document.contradicts(Code::WrongId, &short_id, why);
+    }
+
+    let mut messages = vec![forge::message(&message, is_exact_or_trimmed)?];
+    messages.extend(title.optional(|title| forge::message(title, is_title))?);
+    for (_, value) in trailers.members().chain(extended_trailers.members()) {
+        let trailer = |value: &Field<'a>| forge::message(value, is_trailer);
+        match value.value {
+            Some(Json::Array(_)) => messages.extend(value.list(trailer)?),
+            _ => messages.push(trailer(&value)?),
+        }
+    }
+    let person = |name: Field<'a>, email, time| {
+        name.stated(|name| forge::person(name, &email, Some(&time)).map(Some))
+    };
+    let lines = stats.optional(forge::stats)?;
+    document.claims.push(Claim::Commit(Box::new(CommitClaim {
+        // They are `null` in a list of branches.
+        parents: parents
+            .stated_if_present(|list| list.list(Field::full_id))?
+            .filter(|parents| !(may_lack_parents && parents.value.is_empty())),
+        author: Some(person(author_name, author_email, authored)?),
+        committer: Some(person(committer_name, committer_email, committed)?),
+        messages,
+        files: Vec::from_iter(lines.map(|lines| FilesClaim { lines, ..FilesClaim::default() })),
+        ..CommitClaim::of_id(id)
+    })));
+    document.claims.extend(created.optional(|time| forge::committed_at(id, time))?);
+    Ok(id)
+}
+
+/// The first line, which from 100 characters on is cut at a word.
+pub(super) fn is_title(title: &str, message: &str) -> bool {
+    const SHORTEST_CUT_LINE: usize = 100;
+    const LONGEST_CUT_TITLE: usize = 81;
+    let is_title_of = |message: &str| {
+        let line = message.split(['\r', '\n']).next().unwrap_or_default();
+        let cut = title.strip_suffix("...").or(title.strip_suffix('…'));
+        let is_start = |start: &str| {
+            let is_at_word = |rest: &str| rest.starts_with(' ') || !start.contains(' ');
+            let is_latest_cut = |rest: &str| {
+                let next_word = rest.trim_start().split(' ').next().unwrap_or_default();
+                let spaces = rest.len() - rest.trim_start().len();
+                start.chars().count() + spaces + next_word.chars().count() + 4 > LONGEST_CUT_TITLE
+            };
+            line.strip_prefix(start).is_some_and(|rest| is_at_word(rest) && is_latest_cut(rest))
+        };
+        is_exact_or_trimmed(title, line)
+            || line.chars().count() >= SHORTEST_CUT_LINE && cut.is_some_and(is_start)
+    };
+    let is_placeholder = message.trim().is_empty() && title.contains("o commit message");
+    is_placeholder || is_title_of(message) || is_title_of(message.trim_ascii_start())
+}
+
+/// Whether a line of `message` ends in a colon and `value`, which may continue on further lines.
+fn is_trailer(value: &str, message: &str) -> bool {
+    let unfolded = message.replace("\n ", " ").replace("\n\t", " ");
+    let mut values = unfolded.lines().filter_map(|line| Some(line.split_once(':')?.1));
+    values.any(|stored| stored.split_whitespace().eq(value.split_whitespace()))
+}
+
+pub(super) fn read_branch<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
+    const UNCLAIMED: &[&str] = &[
+        "merged",
+        "protected",
+        "developers_can_push",
+        "developers_can_merge",
+        "can_push",
+        "default",
+        "web_url",
+    ];
+    let [name, tip] = field.fields_beside(["name", "commit"], UNCLAIMED)?;
+    let id = commit(&tip, document)?;
+    document.claims.insert(0, Claim::Ref(forge::named_ref("refs/heads/", &name, id)?));
+    Ok(())
+}
+
+pub(super) fn read_tag<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
+    let [name, message, target, tip, created] = field.fields_beside(
+        ["name", "message", "target", "commit", "created_at"],
+        &["release", "protected"],
+    )?;
+    // The tag of a tree or a blob has no commit.
+    let (id, commit) = (target.stated(Field::id)?, tip.optional(|tip| commit(tip, document))?);
+    let peeled = commit.filter(|commit| commit.value != id.value);
+    let claim = SingleRefClaim { peeled, ..forge::named_ref("refs/tags/", &name, id)? };
+    document.claims.insert(0, Claim::Ref(claim));
+
+    let has_message = message.optional(Field::text)?.is_some_and(|text| !text.is_empty());
+    if commit.is_some() && peeled.is_none() {
+        if has_message {
+            let why = "a tag whose target is its commit is lightweight, and has no message";
+            document.contradicts(Code::WrongMessage, &message, why);
+        }
+    } else if peeled.is_some() || has_message {
+        document.claims.push(Claim::Tag(Box::new(TagClaim {
+            tagger: created.stated_if_present(forge::person_at)?,
+            message: Some(forge::message(&message, is_exact_or_trimmed)?),
+            ..TagClaim::of_id(id)
+        })));
+    }
+    Ok(())
+}
