@@ -47,14 +47,16 @@ pub fn objects(data: &[u8]) -> bool {
         return false;
     };
     let json = Json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
-    let (dialect, reading) = (dialect::of(&json), Reading::new(|_| false));
-    let document = dialect.read(reading.root(&json)).expect("an export is a document");
+    let (reading, filing) = (Reading::new(|_| false), check::Filing::Name(""));
+    let origin = dialect::Origin { filing, is_alone: true, find_commit: &mut |_| None };
+    let document =
+        dialect::read(reading.root(&json), origin, None).expect("an export is a document");
     let rigor = Rigor { deep: false, strict: Some(DEFAULT_RENAME_LIMIT), time_zone: None };
     let findings = check::check(
         std::slice::from_mut(&mut reader),
         &rigor,
         &Quota::default(),
-        dialect.rules(),
+        document.rules,
         &document.claims,
     )
     .findings;

@@ -71,7 +71,7 @@ mod table;
 mod text;
 mod workers;
 
-pub use dumps::{DumpsOptions, check_dumps};
+pub use dumps::{Dialect, DumpsOptions, check_dumps};
 pub use export::{Destination, ExportOptions, Exported, export};
 pub use finding::{Class, Code, Finding};
 pub use input::{Filter, Input, Limits};

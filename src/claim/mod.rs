@@ -5,7 +5,10 @@
 mod change;
 mod clock;
 mod files;
+mod listing;
+mod object;
 mod place;
+mod range;
 mod time;
 
 pub(crate) use self::change::{Change, ChangeKeys, ChangeKind, Side, SideKeys};
@@ -14,9 +17,12 @@ pub(crate) use self::files::{
     Convention, Extent, FileChangeClaim, FilesClaim, LinesClaim, Merges, NodeClaim, PageSize,
     Renames,
 };
+pub(crate) use self::listing::{EntryClaim, EntryKind, ListingClaim};
+pub(crate) use self::object::{BlobClaim, SignatureClaim, TagClaim};
 pub(crate) use self::place::Place;
+pub(crate) use self::range::RangeClaim;
 pub(crate) use self::time::{TimeClaim, ZoneClaim};
-use crate::repo::ObjectId;
+use crate::repo::{ObjectId, ObjectKind};
 
 /// An id, or its first digits.
 pub(crate) type Prefix = gix::hash::Prefix;
@@ -35,6 +41,14 @@ pub(crate) enum Claim<'a> {
     File(FileClaim<'a>),
     /// Names from which a common prefix, such as `refs/heads/`, may have been taken.
     Refs(Vec<RefClaim<'a>>),
+    Ref(SingleRefClaim<'a>),
+    Listing(ListingClaim<'a>),
+    Blob(BlobClaim<'a>),
+    Tag(Box<TagClaim<'a>>),
+    Signature(SignatureClaim<'a>),
+    Range(Box<RangeClaim<'a>>),
+    /// One of these holds. If none does, the first is reported.
+    AnyOf(Vec<Claim<'a>>),
 }
 
 #[derive(Debug)]
@@ -136,13 +150,36 @@ pub(crate) struct RefClaim<'a> {
     pub target: Option<Stated<'a, &'a str>>,
 }
 
+/// A ref by its full name.
+#[derive(Debug)]
+pub(crate) struct SingleRefClaim<'a> {
+    pub name: Stated<'a, &'a str>,
+    pub id: Stated<'a, ObjectId>,
+    pub kind: Option<Stated<'a, ObjectKind>>,
+    /// Whether `id` is what an annotated tag leads to, and not the tag.
+    pub is_peeled: bool,
+    pub peeled: Option<Stated<'a, ObjectId>>,
+}
+
+impl<'a> SingleRefClaim<'a> {
+    pub fn new(name: Stated<'a, &'a str>, id: Stated<'a, ObjectId>) -> Self {
+        Self { name, id, kind: None, is_peeled: false, peeled: None }
+    }
+}
+
 impl Claim<'_> {
     /// The object that this is about, unless it goes by the names of refs.
     pub fn subject(&self) -> Option<ObjectId> {
         match self {
             Self::Commit(commit) => Some(commit.id.value),
             Self::Tree(tree) => Some(tree.id.value),
-            Self::File(_) | Self::Refs(_) => None,
+            Self::Blob(blob) => Some(blob.id.value),
+            Self::Tag(tag) => Some(tag.id.value),
+            Self::Signature(signature) => Some(signature.id.value),
+            Self::Range(range) => Some(range.head.value),
+            Self::Listing(listing) => ObjectId::from_hex(listing.revision.value.as_bytes()).ok(),
+            Self::AnyOf(claims) => claims.first()?.subject(),
+            Self::File(_) | Self::Refs(_) | Self::Ref(_) => None,
         }
     }
 }

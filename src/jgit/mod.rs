@@ -13,7 +13,7 @@ mod similarity;
 mod text;
 
 pub(crate) use self::changes::{OwnedChange, changes, changes_at, diff_base, readable_changes};
-pub(crate) use self::commit::{CommitText, Decode, Person, TextField};
+pub(crate) use self::commit::{CommitText, Person, TextField};
 pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};
 pub(crate) use self::pairing::{can_pair, pair, pairs_across_kinds};
 pub(crate) use self::similarity::{BinaryRule, EXACT_SCORE, MIN_SCORE, score, sizes_can_pair};

@@ -101,6 +101,9 @@ pub struct Summary {
     /// Files that were left out, by a filter or as metadata; or packages that are unchanged, or
     /// members of the project.
     pub skipped: usize,
+    /// The events among them, which are no pushes.
+    #[serde(skip)]
+    pub(crate) skipped_events: usize,
     /// Findings that the accept file passed.
     pub accepted: usize,
     /// The commits in the range that had to be covered.

@@ -30,6 +30,11 @@ const PRELUDE: &str = r#"
     locked() { sed -E "$2" $locks/$1 >x; git-crosscheck packages --format json x "${@:3}"; }
     lantern() { locked cargo/Cargo.lock "$1" --from $locks/files "${@:2}"; }
     pinning() { printf 'git-crosscheck accept 1\n%s repository a/b\n' $1 >known; lantern '' --accept known; }
+    forge() { grep -F -m1 "$2\": " $EDGE/../forges/$1.json | sed -E "s/^/{/; s/,?$/}/; ${3-}" >x.json; dumps x.json; }
+    gitlab_diff() {
+        printf '[{"diff": "%s", "old_path": "f", "new_path": "%s", "new_file": false, "renamed_file": %s, "deleted_file": false}]' "$@" >$(id @).json
+        dumps $(id @).json
+    }
     new() { git init -q --template= r; cd r; repo=.; }
     commit() { git add -A; git commit -qm "$1" --allow-empty; git tag $1; }
     put() { git hash-object -w --literally --stdin -t $1; }
@@ -143,6 +148,17 @@ const CASES: &[(&str, &str)] = &[
         for _ in {1..3}; do tree=$(printf "040000 tree $tree\t%04000d\n" {1..100} | git mktree); done
         archive --rev $(git commit-tree -m wide $tree) $EDGE/archive/gitiles-v1.tar"#),
     ("unreadable-refs", "cp -r $repo c; repo=c; : >c/refs/tags/v1; dumps $EDGE/refs/one.json"),
+    ("wrong-patch", "forge github/commits $root s/Lantern/Lamp/"),
+    ("wrong-count", r#"forge github/commits $root 's/"total": /&1/'"#),
+    ("wrong-content", "forge gitea/files blobs/$(id v1:README.md) s/IyBM/IyBN/"),
+    ("wrong-signature", "forge github/commits $(id v1^^2) s/=AAAA/=BBBB/"),
+    ("wrong-range", r#"forge github/pushes hooks/push 's/"forced": false/"forced": true/'"#),
+    ("unproven-count", r#"forge gitea/commits $modify 's/"stats":.*/"stats":{"total":8,"additions":4,"deletions":4}}}/'"#),
+    ("unproven-patch", r"new; echo >f; commit a; printf '\351\n' >f; commit b; gitlab_diff '@@ -1 +1 @@\n-\n+é\n' f false"),
+    ("unproven-rename", "new; seq 10 99 >f; commit a; rm f; seq 70 150 >g; commit b; gitlab_diff '' g true"),
+    ("unknown-page-size", "forge gitlab/pages page=1 s/per_page/x/"),
+    ("no-commit-named", "forge gitlab/diffs $root/diff s/$root/main/"),
+    ("partial-list", "forge gitlab/pages page=1"),
     ("note-differs", r#"edit commits/note '/"notes"/s/: "/: "Not /'"#),
     ("note-not-fetched", "git clone -q --bare $repo c; repo=c; dumps $EDGE/commits/note.json"),
     ("no-tree-diff", "edit commits/modify '/tree_diff/,/^  ]/d; /message/s/,$//'"),

@@ -12,6 +12,7 @@ mod edge;
 mod encodings;
 mod export;
 mod fetch;
+mod forges;
 mod forms;
 mod gate;
 mod junk;

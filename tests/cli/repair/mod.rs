@@ -101,7 +101,8 @@ fn junk_becomes_the_dump_that_its_name_asks_for() {
     let junk = [&*github, "", ")]}'\n", "Not Found", "\0\0\0\0", error, &good[..30], &good[..400]];
     for content in junk.into_iter().chain([&*without_diff.to_string(), &garbled, &other_id]) {
         let scratch = Scratch::new();
-        let run = repair(scratch.write(file("add"), content), &file("add"));
+        let flags = if content == github { "--dialect gitiles" } else { "" };
+        let run = repair(scratch.write(file("add"), content), &format!("{flags} {}", file("add")));
         assert_eq!(run.status, 0, "{content:?} {run:#?}");
         assert_copy(&scratch, &[(&file("add"), &good)]);
     }
