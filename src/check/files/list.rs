@@ -18,17 +18,12 @@ use crate::text::{look_alike, quoted};
 #[derive(Clone)]
 pub(super) struct Unlisted {
     sides: Vec<[bool; 2]>,
-    is_all: bool,
 }
 
 impl Unlisted {
     pub fn all(comparison: &Comparison) -> Self {
         let sides = comparison.files.iter().map(|file| [file.old.is_some(), file.new.is_some()]);
-        Self { sides: sides.collect(), is_all: true }
-    }
-
-    pub fn is_all(&self) -> bool {
-        self.is_all
+        Self { sides: sides.collect() }
     }
 
     pub fn has(&self, at: usize) -> bool {
@@ -37,7 +32,6 @@ impl Unlisted {
 
     /// Returns whether any of these sides was still unlisted.
     pub fn take(&mut self, old: Option<usize>, new: Option<usize>) -> bool {
-        self.is_all = false;
         let mut take = |at: Option<usize>, side: usize| {
             at.is_some_and(|at| std::mem::take(&mut self.sides[at][side]))
         };

@@ -189,11 +189,13 @@ impl Checker<'_, '_> {
         renames: Renames,
         comparison: &mut Comparison,
     ) -> Result<Vec<Meant>, ObjectError> {
-        let pairs = match renames {
-            Renames::NotDetected => Vec::new(),
-            _ if unlisted.is_all() => self.renames(comparison)?,
-            _ => diff::find_renames(self.reader, &comparison.files, |at| unlisted.has(at))?,
+        let has_removal = unlisted.sides().any(|(_, new)| new.is_none());
+        let mut pairs = if renames != Renames::NotDetected && has_removal {
+            self.renames(comparison)?
+        } else {
+            Vec::new()
         };
+        pairs.retain(|&(source, target)| unlisted.has(source) && unlisted.has(target));
         let mut unlisted = unlisted.clone();
         let mut changes = Vec::new();
         for (source, target) in pairs {
