@@ -8,7 +8,7 @@ use super::files::Files;
 use super::jobs::Job;
 use super::lock::{Entry, LockedFile, Source};
 use super::submodules;
-use crate::clones::{CloneFinder, FoundClone, RepoUrl, Wanted};
+use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::finding::{Class, Code, Finding, Pin};
 use crate::input::Input;
 use crate::policy::{AcceptList, PackageName, Registry};
@@ -260,16 +260,16 @@ impl Checker<'_> {
             }
         };
         let repos = std::slice::from_ref::<Repository>(&clone);
-        let (mut urls, mut clones) = (Vec::new(), Vec::new());
+        let (mut pinned, mut clones) = (Vec::new(), Vec::new());
         let mut examination = loop {
             let examination = scanned.examine(repos, &clones, self.options);
             let known = clones.len();
             for found in self.submodules(&examination, url, &mut checked.wanted) {
-                if !urls.contains(&found)
-                    && let Ok(Some(clone)) = self.finder.open(&found)
+                if !pinned.contains(&found)
+                    && let Ok(Some(clone)) = self.finder.open(&found.0)
                     && let Ok(own) = Repository::open(clone.path())
                 {
-                    urls.push(found);
+                    pinned.push(found);
                     clones.push(own);
                 }
             }
@@ -277,28 +277,28 @@ impl Checker<'_> {
                 break examination;
             }
         };
-        let used = std::iter::once((url, &*clone)).chain(urls.iter().zip(&clones));
-        for (url, repo) in used.filter(|(url, _)| self.finder.given(url).is_none()) {
+        let mut used = vec![(url, &*clone)];
+        for ((url, commit), clone) in pinned.iter().zip(&clones) {
+            submodules::claim_blobs(&mut examination.findings, clone, *commit);
+            used.push((url, clone));
+        }
+        for (url, repo) in used.into_iter().filter(|(url, _)| self.finder.given(url).is_none()) {
             want_lacks(&mut examination.findings, url, repo, &mut checked.wanted);
         }
-        let lacks_refs =
-            |finding: &Finding| matches!(finding.code, Code::UnreachableCommit | Code::NoRevision);
-        if matches!(clone, FoundClone::InDirectory(_))
-            && examination.findings.iter().any(lacks_refs)
-        {
+        if examination.findings.iter().any(|finding| finding.code == Code::UnreachableCommit) {
             checked.wanted.entry(url.clone()).or_default().refs = true;
         }
         checked.wanted.retain(|url, _| self.finder.given(url).is_none());
         Some(examination)
     }
 
-    /// The repositories of the submodules that were not checked, as far as we have them.
+    /// The repositories and commits of the submodules that were not checked, as far as we have them.
     fn submodules(
         &self,
         examination: &Examination,
         url: &RepoUrl,
         wanted: &mut Wanted,
-    ) -> BTreeSet<RepoUrl> {
+    ) -> BTreeSet<(RepoUrl, ObjectId)> {
         let commit =
             examination.source.as_ref().map(|source| ObjectId::from_hex(source.commit.as_bytes()));
         let Some(Ok(commit)) = commit else { return BTreeSet::new() };

@@ -3,19 +3,20 @@
 use gix::bstr::ByteSlice;
 
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
-use crate::repo::{ObjectError, ObjectId, Reader};
+use crate::finding::Finding;
+use crate::repo::{IdSet, ObjectError, ObjectId, Reader, Repository};
 
 /// As deep as `source` follows them.
 const MAX_DEPTH: usize = 16;
 
-/// The repository of the submodule at `path`, which may lie in other submodules, if there is a
+/// The repository and the commit of the submodule at `path`, which may lie in other submodules, if there is a
 /// clone with its commit. Otherwise `wanted` gains what to fetch next.
 pub fn find(
     finder: &CloneFinder,
     (mut url, mut commit): (RepoUrl, ObjectId),
     mut path: &str,
     wanted: &mut Wanted,
-) -> Option<RepoUrl> {
+) -> Option<(RepoUrl, ObjectId)> {
     for _ in 0..MAX_DEPTH {
         let Some(clone) = finder.open(&url).ok()? else {
             wanted.entry(url).or_default().refs = true;
@@ -29,7 +30,7 @@ pub fn find(
             wants.commits.insert(commit);
             return None;
         } else if path.is_empty() {
-            return Some(url);
+            return Some((url, commit));
         }
         match first_submodule(&mut reader, commit, path) {
             Ok(found) => {
@@ -45,6 +46,25 @@ pub fn find(
         }
     }
     None
+}
+
+/// A blob that no clone has is reported as lacking in the package's own, whose server may never
+/// have had it. This lays those in `commit` of a submodule to `clone` instead.
+pub fn claim_blobs(findings: &mut [Finding], clone: &Repository, commit: ObjectId) {
+    let lacks = findings.iter_mut().flat_map(|finding| &mut finding.lacks);
+    let lacks = Vec::from_iter(lacks.filter(|lack| lack.is_blob));
+    let (mut reader, mut ids) = (clone.reader(1), IdSet::default());
+    if !lacks.is_empty()
+        && let Ok(commit) = reader.commit(commit)
+    {
+        // A tree that cannot be read has its own finding.
+        let _ = reader.walk(commit.tree, |_, node| ids.insert(node.id));
+    }
+    for lack in lacks {
+        if ObjectId::from_hex(lack.want.as_bytes()).is_ok_and(|id| ids.contains(&id)) {
+            lack.origin = clone.origin().clone();
+        }
+    }
 }
 
 /// The `url` and the commit of the submodule that `path` starts with, and the rest of `path`.

@@ -95,12 +95,12 @@ fn a_commit_of_a_fork_is_neither_fetched_nor_trusted() {
 fn a_submodule_is_fetched_by_its_commit() {
     let project = Project::new();
     project.sh("git init -q sub; cd sub; echo 1 >glass; git add .; git commit -qm one; git clone -q --bare . ../forge/example.org/glow/glass
-        echo 2 >glass; git commit -qam two; git push -q ../forge/example.org/glow/glass HEAD:refs/pull/1/head");
+        echo 2 >glass; ln -s glass link; git add .; git commit -qm two; git push -q ../forge/example.org/glow/glass HEAD:refs/pull/1/head");
     project.commit_for_crate(
         r"git clone -q ../sub src/sub; printf '[submodule \x22s\x22]\npath = src/sub\nurl = ../glass\n' >.gitmodules",
         "refs/tags/v1.1.0",
     );
-    project.sh("repack 1.1.0 'mkdir src/sub; echo 2 >src/sub/glass; cp ../../work/.gitmodules .'");
+    project.sh("repack 1.1.0 'mkdir src/sub; echo 2 | tee src/sub/{glass,link} >/dev/null; cp ../../work/.gitmodules .'");
     assert_eq!(project.fetch("cargo/Cargo.lock").exits(0).count("verified"), 1);
     project.sh("repack 1.1.0 'echo 3 >src/sub/glass'");
     assert_eq!(project.fetch("cargo/Cargo.lock").exits(1).each("path"), ["src/sub/glass"]);
