@@ -116,7 +116,12 @@ pub(super) fn summary_line(report: &Report) -> String {
         }
     }
     for (count, noun, verb) in [
-        (summary.skipped, if is_of_packages { "package" } else { "file" }, " skipped"),
+        (
+            summary.skipped - summary.skipped_events,
+            if is_of_packages { "package" } else { "file" },
+            " skipped",
+        ),
+        (summary.skipped_events, "other event", " skipped"),
         (summary.accepted, "finding", " accepted"),
         (allowed, "finding", " allowed"),
         (warnings - allowed, "warning", ""),
