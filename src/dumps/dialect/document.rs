@@ -75,9 +75,9 @@ impl<'a> Document<'a, '_> {
         self.faults.push(Finding::new(code, why).at(field.at));
     }
 
-    /// Notes that `what` cannot be checked for want of a commit.
+    /// Notes that claims cannot be checked for want of the commit that `what`, such as "has this path".
     pub(super) fn names_no_commit(&mut self, what: &str, field: &Field<'_>) {
-        let message = format!("no commit of the clone is named that {what}");
+        let message = format!("nothing says which commit of the clone {what}");
         let hint = "store the response under its URL, or put the commit's id in the file's name";
         self.faults.push(Finding::new(Code::NoCommitNamed, message).at(field.at).hint(hint));
     }

@@ -16,7 +16,7 @@ pub(crate) use self::document::{Document, Origin};
 pub(crate) use self::other::is_github_error;
 use super::json::{Field, Json, Parsed};
 use super::junk::EXCLUDE;
-use crate::check::Rules;
+use crate::check::{Filing, Rules};
 use crate::claim::Place;
 use crate::finding::{Code, Finding};
 use crate::json_style::RESPONSE_PREFIX;
@@ -62,21 +62,30 @@ pub(super) fn is_key_of_document(key: &[u8]) -> bool {
     gitiles::is_key_of_document(key) || [&b"sha"[..], b"short_id"].contains(&key)
 }
 
-/// Whether `json`, filed under `label`, is GitLab's diff of a commit that changes nothing.
-pub(super) fn is_empty_diff(json: &Json<'_>, label: &str) -> bool {
+/// Whether `text` ends in the key under which a response has a commit as one of its own parts.
+pub(super) fn ends_in_key_of_part(text: &[u8]) -> bool {
+    let key = text.trim_ascii_end().strip_suffix(b":").unwrap_or_default().trim_ascii_end();
+    key.ends_with(b"\"commit\"") || key.ends_with(b"base_commit\"")
+}
+
+/// Whether `json` is GitLab's diff of a commit that changes nothing. Only its label can tell that
+/// from an empty page of any other list.
+pub(super) fn is_empty_diff(json: &Json<'_>, label: Filing<'_>, required: Option<Dialect>) -> bool {
     matches!(json, Json::Array(files) if files.is_empty())
-        && label.split('?').next().is_some_and(|path| path.ends_with("/diff"))
+        && required.is_none_or(|it| it == Dialect::GitLab)
+        && gitlab::is_label_of_diff(label, required.is_some())
 }
 
 /// The kind of `json` and the server that wrote it. JSON of no kind goes to Gitiles' reader, which
 /// says what it lacks.
 fn identify(
     json: &Json<'_>,
-    label: &str,
+    label: Filing<'_>,
     required: Option<Dialect>,
 ) -> Parsed<(&'static Kind, Dialect)> {
     let mut kinds = kinds_of(json, required);
-    let Some(kind) = kinds.next().or(is_empty_diff(json, label).then_some(&gitlab::DIFF)) else {
+    let Some(kind) = kinds.next().or(is_empty_diff(json, label, required).then_some(&gitlab::DIFF))
+    else {
         return Ok((&gitiles::KIND, Dialect::Gitiles));
     };
     // Or else added keys could choose which of its claims are read.
@@ -117,7 +126,7 @@ pub(crate) fn read<'a, 'o>(
     required: Option<Dialect>,
 ) -> Parsed<Document<'a, 'o>> {
     let json = root.value.unwrap_or(&Json::Null);
-    let (kind, dialect) = identify(json, origin.label(), required)?;
+    let (kind, dialect) = identify(json, origin.filing, required)?;
     let (claims, faults) = Default::default();
     let rules = rules(dialect);
     let mut document =

@@ -5,9 +5,9 @@ mod unwrap;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use super::DumpsOptions;
 use super::json::{self, Json, Position};
 use super::split::{self, Fragment};
+use super::{DumpsOptions, dialect};
 use crate::check::Filing;
 use crate::finding::{Code, Finding};
 
@@ -84,6 +84,13 @@ impl Content {
             let start = Position::START.after(envelope);
             let document = RawDocument { start, text, ..RawDocument::new(file, Ok(json)) };
             return unwrap::for_each_document(document, options, &mut visit);
+        }
+        if text == b"[]" {
+            let document =
+                RawDocument { text, ..RawDocument::new(file, Ok(Json::Array(Vec::new()))) };
+            if dialect::is_empty_diff(&Json::Array(Vec::new()), document.label(), options.dialect) {
+                return visit(&document);
+            }
         }
         let mut flow = None;
         split::split(split::decoded(bytes), options, |fragment| {

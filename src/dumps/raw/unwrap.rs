@@ -18,12 +18,12 @@ pub(super) fn for_each_document(
     options: &DumpsOptions,
     visit: &mut dyn FnMut(&RawDocument<'_>) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    let mut unwrapper = Unwrapper { max_size: options.max_document_size, visit };
+    let mut unwrapper = Unwrapper { options, visit };
     unwrapper.value(value, options.at.as_deref().filter(|pointer| !pointer.is_empty()))
 }
 
 struct Unwrapper<'a> {
-    max_size: usize,
+    options: &'a DumpsOptions,
     visit: &'a mut dyn FnMut(&RawDocument<'_>) -> ControlFlow<()>,
 }
 
@@ -32,19 +32,18 @@ impl Unwrapper<'_> {
     fn value(&mut self, value: RawDocument<'_>, pointer: Option<&str>) -> ControlFlow<()> {
         let Ok(Json::String(response)) = &value.json else { return self.parsed(value, pointer) };
         let (_, text) = split::strip_envelope(response.as_bytes());
-        let json = RawDocument::parse(text, value.start, self.max_size);
+        let json = RawDocument::parse(text, value.start, self.options.max_document_size);
         let wrapper_len = value.wrapper_len.or(Some(value.text.len()));
         self.parsed(RawDocument { wrapper_len, text, json, ..value }, pointer)
     }
 
     fn parsed(&mut self, mut value: RawDocument<'_>, pointer: Option<&str>) -> ControlFlow<()> {
-        let label = value.key.unwrap_or(value.path());
         let is_list = value.json.as_ref().is_ok_and(|json| {
             matches!(json, Json::Array(_))
                 // Added keys can make a document look like a map, and this is then its own list.
                 && !value.key.is_some_and(|key| dialect::is_key_of_document(key.as_bytes()))
                 && !dialect::recognizes(json, None)
-                && !dialect::is_empty_diff(json, label)
+                && !dialect::is_empty_diff(json, value.label(), self.options.dialect)
         });
         match (std::mem::replace(&mut value.json, Ok(Json::Null)), pointer) {
             (Ok(Json::Array(elements)), _) if is_list && elements.is_empty() => {
@@ -63,7 +62,7 @@ impl Unwrapper<'_> {
             (Ok(wrapper), Some(pointer)) => match follow(&wrapper, value.text, pointer) {
                 Ok(text) => {
                     let part = Parts::of(&value).next(text, Json::Null);
-                    let json = RawDocument::parse(text, part.start, self.max_size);
+                    let json = RawDocument::parse(text, part.start, self.options.max_document_size);
                     self.value(RawDocument { json, ..part }, None)
                 }
                 Err(mut finding) => {

@@ -46,6 +46,10 @@ impl Search {
     }
 
     fn starts_document(&mut self, text: &[u8]) -> bool {
+        self.starts_document_of(self.only, text)
+    }
+
+    pub fn starts_document_of(&mut self, only: Option<Dialect>, text: &[u8]) -> bool {
         let (scanned, is_closed) = match extent(text) {
             Extent::Closed(len) => (len, true),
             Extent::Broken(len) => (len, false),
@@ -55,7 +59,7 @@ impl Search {
             }
         };
         self.add_scanned(scanned);
-        is_closed && is_document(&text[..scanned], self.only)
+        is_closed && is_document(&text[..scanned], only)
     }
 }
 

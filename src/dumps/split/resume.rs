@@ -6,6 +6,7 @@ use super::buried::Search;
 use super::scan::{
     BYTE_ORDER_MARK, LOOKAHEAD, opens_array_document, starts_response, starts_responses, unindented,
 };
+use crate::dumps::dialect::{Dialect, ends_in_key_of_part};
 use crate::json_style::RESPONSE_PREFIX;
 
 /// What a value stands in.
@@ -66,7 +67,10 @@ impl Among {
                 continue;
             }
             let previous = text[..at].trim_ascii_end().last();
-            if at == 0 || (is_in_log && previous == Some(&b',')) {
+            let is_own_part = text[0] == b'{'
+                && ends_in_key_of_part(&text[..at])
+                && !search.starts_document_of(Some(Dialect::Gitiles), &text[at..]);
+            if at == 0 || is_own_part || (is_in_log && previous == Some(&b',')) {
                 continue;
             }
             match search.document_at(text, at).filter(|start| (1..limit).contains(start)) {

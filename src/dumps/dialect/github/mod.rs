@@ -23,8 +23,9 @@ pub(super) const KINDS: &[Kind] = &[
         name: "a commit",
         dialects: &[GitHub, Gitea],
         fits: |json| {
-            has_id(json, "sha")
-                && json.has("commit", |it| has_any(it, &["message", "author", "committer", "tree"]))
+            let keys: &[_] =
+                if has_id(json, "sha") { &["message", "author", "tree"] } else { &["tree"] };
+            has_any(json, &["sha"]) && json.has("commit", |commit| has_any(commit, keys))
         },
         read: commit::read,
     },

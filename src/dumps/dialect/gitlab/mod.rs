@@ -6,8 +6,8 @@ mod push;
 
 use super::document::Dialect::GitLab;
 use super::document::Kind;
-use super::forge::{decode_unless_guessed, has_any, has_array, has_id, has_text};
-use crate::check::Rules;
+use super::forge::{decode_unless_guessed, has_any, has_array, has_id, has_text, parameter};
+use crate::check::{Filing, Rules};
 use crate::dumps::json::Json;
 use crate::jgit::CommitText;
 
@@ -67,6 +67,25 @@ pub(super) const DIFF: Kind = Kind {
 
 /// Sets of keys, one of which a diff's file has before its patch can hold a brace.
 pub(super) const MARKS_OF_DIFF: &[&[&str]] = &[&["\"diff\""], &["\"a_mode\""]];
+
+/// Whether the first page of a commit's diff would be filed under `label`. In a collection that
+/// `is_gitlabs` alone, the commit's id is enough.
+pub(super) fn is_label_of_diff(label: Filing<'_>, is_gitlabs: bool) -> bool {
+    match label {
+        Filing::Key(url) => {
+            url.split('?').next().is_some_and(|path| path.ends_with("/diff"))
+                && parameter(url, "page").is_none_or(|page| page == "1")
+        }
+        Filing::Name(path) => {
+            let mut names = path.rsplit(std::path::is_separator).take(2).peekable();
+            let has_id = |name: &&str| {
+                name.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 7)
+            };
+            names.peek().is_some_and(|name| has_id(name) && !name.contains("page"))
+                && (is_gitlabs || names.any(|name| name.contains("diff")))
+        }
+    }
+}
 
 fn is_commit(json: &Json<'_>) -> bool {
     has_id(json, "id") && has_any(json, &["short_id", "authored_date", "committed_date"])
