@@ -24,7 +24,11 @@ REGISTRY = "registry+https://github.com/rust-lang/crates.io-index"
 
 
 def run(*command: str | Path, stdin: bytes = b"", cwd: Path | None = None) -> str:
-    return subprocess.run(command, input=stdin, cwd=cwd, check=True, stdout=subprocess.PIPE).stdout.decode().strip()
+    return (
+        subprocess.run(command, input=stdin, cwd=cwd, check=True, stdout=subprocess.PIPE)
+        .stdout.decode()
+        .strip()
+    )
 
 
 def name_of(number: int) -> str:
@@ -37,7 +41,10 @@ def clone_of(root: Path, name: str) -> Path:
 
 def sources(name: str) -> dict[str, bytes]:
     words = random.Random(name)
-    files = {f"src/m{n}.rs": "".join(f"// {words.getrandbits(64):060}\n" for _ in range(64)) for n in range(28)}
+    files = {
+        f"src/m{n}.rs": "".join(f"// {words.getrandbits(64):060}\n" for _ in range(64))
+        for n in range(28)
+    }
     files["src/lib.rs"] = "".join(f"mod m{n};\n" for n in range(28))
     files["Cargo.toml"] = (
         f'[package]\nname = "{name}"\nversion = "1.0.0"\nedition = "2021"\n'
@@ -50,13 +57,26 @@ def make_clone(root: Path, name: str) -> str:
     """Returns the commit of the release."""
     clone, files, stream = clone_of(root, name), list(sources(name).items()), b""
     for number in range(20):
-        stream += b"commit refs/heads/main\ncommitter A <a@example.com> %d +0000\ndata 0\n" % (1700000000 + number)
+        stream += b"commit refs/heads/main\ncommitter A <a@example.com> %d +0000\ndata 0\n" % (
+            1700000000 + number
+        )
         for path, content in files[number::20]:
             stream += b"M 644 inline %s\ndata %d\n%s\n" % (path.encode(), len(content), content)
     stream += b"reset refs/tags/v1.0.0\nfrom refs/heads/main\n"
     shutil.rmtree(clone, ignore_errors=True)
     run("git", "init", "-q", "--bare", "--template=", "-b", "main", clone)
-    run("git", "-C", clone, "-c", "core.fsync=none", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", stdin=stream)
+    run(
+        "git",
+        "-C",
+        clone,
+        "-c",
+        "core.fsync=none",
+        "-c",
+        "fastimport.unpackLimit=0",
+        "fast-import",
+        "--quiet",
+        stdin=stream,
+    )
     return (clone / "refs/tags/v1.0.0").read_text().strip()
 
 
@@ -64,7 +84,17 @@ def package(root: Path, name: str) -> Path:
     """Checks out a crate and packages it with Cargo. Returns the directory of its files."""
     work = root / "work"
     shutil.rmtree(work, ignore_errors=True)
-    run("git", "-c", "advice.detachedHead=false", "clone", "-q", "-b", "v1.0.0", clone_of(root, name), work)
+    run(
+        "git",
+        "-c",
+        "advice.detachedHead=false",
+        "clone",
+        "-q",
+        "-b",
+        "v1.0.0",
+        clone_of(root, name),
+        work,
+    )
     run("cargo", "package", "-q", "--no-verify", "--offline", "--target-dir", "target", cwd=work)
     run("tar", "xf", f"target/package/{name}-1.0.0.crate", "-C", "target", cwd=work)
     return work / "target" / f"{name}-1.0.0"
@@ -75,7 +105,9 @@ def make_crate(root: Path, generated: dict[str, bytes], first_commit: str, numbe
     name = name_of(number)
     commit, files = make_clone(root, name), sources(name)
     for path, content in generated.items():
-        files[path] = content.replace(name_of(0).encode(), name.encode()).replace(first_commit.encode(), commit.encode())
+        files[path] = content.replace(name_of(0).encode(), name.encode()).replace(
+            first_commit.encode(), commit.encode()
+        )
     crate = root / "cargo/registry/cache/bench" / f"{name}-1.0.0.crate"
     with tarfile.open(crate, "w:gz", compresslevel=6, format=tarfile.GNU_FORMAT) as archive:
         for path, content in sorted(files.items()):
@@ -89,19 +121,33 @@ def make_crate(root: Path, generated: dict[str, bytes], first_commit: str, numbe
 def make_inputs(root: Path, counts: list[int]) -> None:
     (root / "cargo/registry/cache/bench").mkdir(parents=True, exist_ok=True)
     commit = make_clone(root, name_of(0))
-    generated = {path.name: path.read_bytes() for path in package(root, name_of(0)).iterdir() if path.is_file()}
+    generated = {
+        path.name: path.read_bytes()
+        for path in package(root, name_of(0)).iterdir()
+        if path.is_file()
+    }
     with ProcessPoolExecutor() as pool:
-        entries = list(pool.map(partial(make_crate, root, generated, commit), range(max(counts)), chunksize=50))
+        entries = list(
+            pool.map(partial(make_crate, root, generated, commit), range(max(counts)), chunksize=50)
+        )
     for count in counts:
         (root / f"{count}.lock").write_text("version = 4\n" + "".join(entries[:count]))
 
 
 def time_program(program: str, root: Path, count: int) -> tuple[float, float]:
     """The seconds and the peak MiB of one run, in which every crate must pass."""
-    command = [program, "packages", "--format=json", f"--clones={root}/clones", f"{root}/{count}.lock"]
+    command = [
+        program,
+        "packages",
+        "--format=json",
+        f"--clones={root}/clones",
+        f"{root}/{count}.lock",
+    ]
     with (root / "report.json").open("w") as report:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=report, env={**os.environ, "CARGO_HOME": f"{root}/cargo"})
+        child = subprocess.Popen(
+            command, stdout=report, env={**os.environ, "CARGO_HOME": f"{root}/cargo"}
+        )
         usage = os.wait4(child.pid, 0)[2]
         seconds = time.perf_counter() - start
     assert json.loads((root / "report.json").read_text())["summary"]["verified"] == count
@@ -113,7 +159,12 @@ def time_by_hand(root: Path) -> float:
     start = time.perf_counter()
     for name in map(name_of, range(BASELINE_SAMPLE)):
         rebuilt = package(root, name)
-        run("tar", "xf", root / "cargo/registry/cache/bench" / f"{name}-1.0.0.crate", cwd=root / "work")
+        run(
+            "tar",
+            "xf",
+            root / "cargo/registry/cache/bench" / f"{name}-1.0.0.crate",
+            cwd=root / "work",
+        )
         run("diff", "-r", rebuilt, root / "work" / rebuilt.name)
     return (time.perf_counter() - start) / BASELINE_SAMPLE
 
@@ -129,7 +180,9 @@ def main() -> None:
         print(f"{count} packages: {seconds:.3f} s, {memory:.0f} MiB")
     print(f"ten times the packages take {best[1][0] / best[0][0]:.1f} times as long")
     by_hand = time_by_hand(root) * small
-    print(f"by hand, one at a time, from a sample of {BASELINE_SAMPLE}: {by_hand:.0f} s, {by_hand / best[0][0]:.0f} times as long")
+    print(
+        f"by hand, one at a time, from a sample of {BASELINE_SAMPLE}: {by_hand:.0f} s, {by_hand / best[0][0]:.0f} times as long"
+    )
 
 
 if __name__ == "__main__":
