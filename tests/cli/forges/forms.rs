@@ -75,3 +75,29 @@ fn a_repair_copies_another_servers_document_unless_gitiles_is_required() {
     scratch.dumps("--dialect gitiles --repair-to mended d").exits(0);
     assert_eq!(parse_response(&scratch.read(format!("mended/{name}"))), case("add"));
 }
+
+#[test]
+fn a_cut_off_comparison_is_one_document() {
+    for file in ["github/comparisons", "gitlab/comparisons"] {
+        let text = format!("{:#}", responses(file).values().next_back().unwrap());
+        let text = format!("{}\n{}", &text[..text.len() - 20], commit("gitea", "add"));
+        let report = check_bytes(EDGE_REPO, text, |_| {});
+        let summary = &report.summary;
+        assert_eq!((summary.invalid, summary.verified), (1, 1), "{:?}", brief(&report));
+    }
+}
+
+#[test]
+fn an_empty_list_is_a_diff_only_where_one_belongs() {
+    let (empty, other, scratch) = (case_id("empty-commit"), case_id("add"), Scratch::new());
+    for (name, flags, status) in [
+        (format!("diffs/{empty}.json"), "", 0),
+        (format!("{empty}.json"), "--dialect gitlab", 0),
+        (format!("diffs/{other}.json"), "", 1),
+        (format!("{empty}.json"), "", 2),
+    ] {
+        scratch.write(&name, "[]\n").dumps(&format!("{flags} {name}")).exits(status);
+    }
+    let report = check_at(&format!("/commits/{other}/diff?page=2"), &json!([]));
+    assert_eq!(report.summary.empty, 1);
+}
