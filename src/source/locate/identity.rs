@@ -48,12 +48,15 @@ impl<'a> Tags<'a> {
         match identity {
             Identity::Same => Fit::Right,
             Identity::SameName if tag().is_some() => Fit::Right,
+            Identity::Unversioned if tag().is_some_and(|tag| !tag.is_of_other_name) => Fit::Right,
             Identity::Unnamed => match tag() {
                 Some(tag) if tag.is_of_other_name => Fit::OtherPackage,
                 Some(_) => Fit::Right,
                 None => Fit::OtherVersion,
             },
-            Identity::SameName | Identity::OtherVersion(_) => Fit::OtherVersion,
+            Identity::SameName | Identity::Unversioned | Identity::OtherVersion(_) => {
+                Fit::OtherVersion
+            }
             Identity::Nothing | Identity::OtherName(_) => Fit::OtherPackage,
         }
     }

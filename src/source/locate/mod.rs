@@ -13,7 +13,7 @@ use self::identity::{Fit, Tags};
 use super::candidate::CandidateCommit;
 use super::compare::Context;
 use super::explain::{Examination, conclude};
-use super::listing::{TreeListing, directory_of};
+use super::listing::{TreeListing, directory_of, display};
 use super::package::{CommitFiles, Identity, Package};
 use crate::finding::{Class, Code, Finding, Lack};
 use crate::repo::{Commit, ObjectId, Reader};
@@ -194,9 +194,12 @@ impl Search<'_> {
             _ => {
                 let label = self.package.label();
                 let (name, version) = (quoted(&label.name), quoted(&label.version));
-                let message = format!(
+                let mut message = format!(
                     "the package names no commit, and no tag or manifest of the clone has {name} in version {version}"
                 );
+                if let Some(path) = &self.path {
+                    message += &format!(" at the --path {}", quoted(&display(path)));
+                }
                 let hint = "check --repo and fetch its tags, or name the commit with --rev";
                 let refs = self
                     .context

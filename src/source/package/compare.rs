@@ -33,6 +33,44 @@ pub fn compare<'a>(
     comparison
 }
 
+/// For an archive that is taken for no package. Its author can bring that about, as with a comment
+/// or an odd escape, while it still installs. So its manifest and metadata get a package's codes.
+pub fn single_out_manifests<'a>(
+    listing: &TreeListing,
+    mut comparison: Comparison<'a>,
+) -> Comparison<'a> {
+    for difference in &mut comparison.differences {
+        let path = &difference.path[..];
+        let first = path.split(|&byte| byte == b'/').next().unwrap_or_default();
+        let code = match (&difference.kind, path) {
+            (
+                DifferenceKind::Content,
+                b"Cargo.toml" | b"package.json" | b"pyproject.toml" | b"setup.cfg",
+            ) => Code::ChangedManifest,
+            (DifferenceKind::Extra, b"PKG-INFO") => Code::ChangedMetadata,
+            (DifferenceKind::Extra, _) if first.ends_with(b".dist-info") => Code::ChangedMetadata,
+            _ => continue,
+        };
+        let Some(file) = difference.in_archive else { continue };
+        describe(difference, listing);
+        if let DifferenceKind::Described(finding) = &mut difference.kind {
+            finding.code = code;
+            pin_whole_file(finding, listing, &difference.path, file);
+        }
+    }
+    comparison
+}
+
+/// Turns a changed or an extra file into its finding, so that this can be edited.
+fn describe(difference: &mut Difference, listing: &TreeListing) {
+    let kind = std::mem::replace(&mut difference.kind, DifferenceKind::Extra);
+    let (path, diff) = (difference.path.clone(), difference.diff.take());
+    let copy = Difference { path, kind, diff, ..*difference };
+    if let Some(finding) = copy.into_finding(listing) {
+        difference.kind = DifferenceKind::Described(finding.into());
+    }
+}
+
 fn is_lost_executable_bit(difference: &Difference) -> bool {
     matches!(difference.kind, DifferenceKind::ExecutableBit)
         && difference.in_commit.is_some_and(|node| node.mode == Mode::EXECUTABLE)
@@ -44,12 +82,7 @@ fn keep_pin_on_whole_file(difference: &mut Difference, top: &[u8], listing: &Tre
     let Some(path) = file.name.strip_prefix(top) else { return };
     let is_traced = path != difference.path;
     if is_traced && matches!(difference.kind, DifferenceKind::Content | DifferenceKind::Extra) {
-        let kind = std::mem::replace(&mut difference.kind, DifferenceKind::Extra);
-        let (path, diff) = (difference.path.clone(), difference.diff.take());
-        let copy = Difference { path, kind, diff, ..*difference };
-        if let Some(finding) = copy.into_finding(listing) {
-            difference.kind = DifferenceKind::Described(finding.into());
-        }
+        describe(difference, listing);
     }
     if let DifferenceKind::Described(finding) = &mut difference.kind {
         pin_whole_file(finding, listing, path, file);

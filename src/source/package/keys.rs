@@ -41,7 +41,12 @@ fn compare(
     // An added `dependencies` is told by its entries, and an added dependency as a whole.
     let is_section = !key.contains('.');
     if !is_nested || !is_section && sides.count() == 1 {
-        let [claimed, actual] = [claimed, actual].map(|side| side.cloned().unwrap_or_default());
+        // A lost `null`, which hides a path in `exports`, must not read as an added one.
+        let actual = match (claimed, actual) {
+            (None, Some(Value::Null)) => "null".into(),
+            _ => actual.cloned().unwrap_or_default(),
+        };
+        let claimed = claimed.cloned().unwrap_or_default();
         return found.push(KeyDifference { key: key.into(), claimed, actual });
     }
     for name in names {

@@ -7,7 +7,7 @@ mod keys;
 mod settle;
 
 pub use self::commit_files::{CommitFiles, Unread, join, parents};
-pub use self::compare::{compare, pin_whole_file};
+pub use self::compare::{compare, pin_whole_file, single_out_manifests};
 pub use self::ignore::{GitIgnore, Patterns};
 pub use self::keys::{KeyDifference, differing_keys};
 use super::archive::SourceArchive;
@@ -60,6 +60,8 @@ pub enum Identity {
     Same,
     /// This package, in a version that only a tag on the commit can prove.
     SameName,
+    /// As `SameName`, but the tool reads no tags, so one that names something else proves nothing.
+    Unversioned,
     /// Only running the manifest would tell, so a tag has to prove both name and version.
     Unnamed,
 }

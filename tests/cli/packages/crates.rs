@@ -334,3 +334,119 @@ fn a_work_tree_on_windows_may_have_converted_only_some_files() {
         assert_eq!(failures(&report_with(&wick, |_| {})), ["changed-content crates/wick/build.rs"]);
     }
 }
+
+/// Checks a crate of `files`, and of the manifest `published`, against a commit of `manifest` and of
+/// files that `script` makes.
+fn hand_made(manifest: &str, script: &str, published: &str, files: &[(&str, &str)]) -> Vec<String> {
+    const START: &str = "[package]\nname = 'a'\nversion = '1.0.0'\n";
+    let scratch = Scratch::new();
+    scratch.write("r/a/Cargo.toml", format!("{START}{manifest}"));
+    scratch.sh(&format!(
+        "cd r; git init -q; mkdir a/src; cd a; {script}; git add -A ..; git commit -qm a; git tag v1.0.0"
+    ));
+    let mut package = Contents { top: "a-1.0.0/".into(), files: Default::default() };
+    package.write("Cargo.toml.orig", format!("{START}{manifest}"));
+    package.write("Cargo.toml", format!("# If you believe there's an error\n{START}{published}"));
+    files.iter().for_each(|(path, text)| package.write(path, *text));
+    failures(&check(&scratch.path("r"), package.pack(), |_| {}))
+}
+
+#[test]
+fn no_key_hides_the_rest_of_its_table() {
+    let hiding = "[lib]\n'$serde_json::private::RawValue' = '{}'\nproc-macro = true";
+    let found = hand_made("", "touch src/lib.rs", hiding, &[("src/lib.rs", "")]);
+    assert_eq!(found, ["changed-manifest a/Cargo.toml"; 2]);
+}
+
+#[test]
+fn a_dependency_without_a_version_keeps_its_source() {
+    for source in ["git = 'https://example.com/b'", "path = '../b'"] {
+        let found = hand_made(&format!("[dependencies.b]\n{source}"), ":", "[dependencies.b]", &[]);
+        assert_eq!(found, ["changed-manifest a/Cargo.toml"]);
+    }
+}
+
+#[test]
+fn cargo_respells_the_package_of_a_profile() {
+    let profile = |package| format!("[profile.dev.package.'{package}']\nopt-level = 1");
+    assert!(hand_made(&profile("b:1.0.0"), ":", &profile("b@1.0.0"), &[]).is_empty());
+}
+
+#[test]
+fn a_readme_from_outside_replaces_only_a_file_that_is_not_shipped() {
+    let run = |rules: &str| {
+        let [ours, theirs] = ["../x.rs", "x.rs"].map(|path| format!("readme = '{path}'\n{rules}"));
+        hand_made(&ours, "echo in >x.rs; echo out >../x.rs", &theirs, &[("x.rs", "out\n")])
+    };
+    assert_eq!(run(""), ["changed-content a/x.rs"]);
+    assert!(run("exclude = ['x.rs']").is_empty());
+}
+
+#[test]
+fn posing_as_old_drops_neither_code_nor_the_lock_file() {
+    let (rules, library) = ("include = ['/build.rs', 'src/*']", [("src/lib.rs", "")]);
+    let found = hand_made(rules, "touch build.rs src/lib.rs", rules, &library);
+    assert!(found.contains(&"missing-file a/build.rs".into()), "{found:?}");
+    for (edition, expected) in [("2018", ""), ("2021", "missing-file a/c/d/e.c")] {
+        let rules = format!("edition = '{edition}'\nexclude = ['c/*.c']");
+        let script = "mkdir -p c/d; touch src/lib.rs c/d/e.c";
+        assert_eq!(hand_made(&rules, script, &rules, &library).concat(), expected);
+    }
+    for (lock, expected) in [("[metadata]", ""), ("version = 3", "changed-lock a/Cargo.lock")] {
+        let script = format!("touch src/main.rs; echo '{lock}' >Cargo.lock");
+        assert_eq!(hand_made("", &script, "", &[("src/main.rs", "")]).concat(), expected);
+    }
+}
+
+#[test]
+fn a_lock_file_may_not_leave_a_dependency_open() {
+    let locked = |name: &str, dependencies: &str| {
+        let source = if name == "a" || name == "member" { "" } else { "source = 'registry+r'" };
+        format!(
+            "[[package]]\nname = '{name}'\nversion = '1.0.0'\n{source}\ndependencies = [{dependencies}]\n"
+        )
+    };
+    let whole = locked("a", "'b'") + &locked("b", "'c'") + &locked("c", "");
+    let run = |ours: &str, theirs: &str| {
+        let (manifest, script) =
+            ("[dependencies]\nb = '1'", format!("touch src/main.rs; echo \"{ours}\" >Cargo.lock"));
+        hand_made(manifest, &script, manifest, &[("src/main.rs", ""), ("Cargo.lock", theirs)])
+    };
+    let workspace = whole.clone() + &locked("member", "'b'");
+    for ours in [&whole, &workspace] {
+        assert!(run(ours, &whole).is_empty());
+        for theirs in [
+            String::new(),
+            locked("a", ""),
+            locked("a", "'b'") + &locked("b", "'c'"),
+            locked("a", "'b 9.0.0'"),
+        ] {
+            assert_eq!(run(ours, &theirs), ["changed-lock a/Cargo.lock"], "{theirs}");
+        }
+    }
+    // Only the other member may have turned on an optional dependency.
+    let pruned = locked("a", "'b'") + &locked("b", "");
+    assert_eq!(run(&whole, &pruned), ["changed-lock a/Cargo.lock"]);
+    let padded = locked("a", "'b', 'b 1.0.0'") + &locked("b", "");
+    assert_eq!(run(&whole, &padded), ["changed-lock a/Cargo.lock"]);
+    assert!(run(&workspace, &pruned).is_empty());
+}
+
+#[test]
+fn an_old_glob_passes_no_manifest_of_a_crate_that_hides_its_kind() {
+    let mut wick = contents(WICK);
+    wick.files.remove("Cargo.toml.orig");
+    let run = |lines: &str| {
+        failures(&report_with(&wick, |options| {
+            (options.revision, options.path) = (Some("v1.2.0".into()), Some("crates/wick".into()));
+            accepting(&format!("extra-file **\nmissing-file **\n{lines}"))(options);
+        }))
+    };
+    assert_eq!(run("changed-content **"), ["changed-manifest crates/wick/Cargo.toml"]);
+    let scratch = clone_after(":");
+    scratch.write("edited", wick.text("Cargo.toml"));
+    let ours = scratch.sh("git -C r rev-parse HEAD:crates/wick/Cargo.toml");
+    let theirs = scratch.sh("git hash-object edited");
+    let pin = format!("changed-content crates/wick/Cargo.toml 100644:{ours}..100644:{theirs}");
+    assert!(run(&pin).is_empty());
+}

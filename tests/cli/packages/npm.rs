@@ -366,3 +366,53 @@ fn omissions_are_those_of_npm() {
     }
     assert!(layouts.len() >= 100 && wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+/// A repository `r` with one commit, of `manifest` and of empty `files`.
+fn project(manifest: &str, files: &str, tag: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("r/package.json", manifest);
+    for path in files.split_whitespace() {
+        scratch.write(format!("r/{path}"), "");
+    }
+    scratch.sh(&format!("cd r; git init -q; git add -Af; git commit -qm a; git tag {tag}"));
+    scratch
+}
+
+#[test]
+fn code_that_the_rules_leave_out_is_found_at_any_depth_and_in_any_mode() {
+    let manifest = json!({ "name": "a", "version": "1.0.0", "files": [] }).to_string();
+    let nested = "lib/node_modules/b/index.js";
+    let scratch = project(&manifest, &format!("binding.gyp {nested}"), "v1.0.0");
+    let run = |input| failures(&check(&scratch.path("r"), input, |_| {}));
+    let bare = Contents::of_npm_manifest(&manifest);
+    assert_eq!(run(bare.with_file(nested, "").pack()), [format!("extra-file {nested}")]);
+    let executable = bare.with_member("package/binding.gyp", "", |it| it.set_mode(0o755));
+    assert!(run(executable).contains(&"extra-file binding.gyp".into()));
+}
+
+#[test]
+fn the_tag_of_another_package_proves_no_version() {
+    let package = Contents::of_npm_manifest(r#"{"name":"lamp","version":"2.0.0"}"#);
+    for (tag, expected) in
+        [("lamp@2.0.0", ""), ("v2.0.0", ""), ("wick@2.0.0", "wrong-version package.json")]
+    {
+        let scratch = project(r#"{"name":"lamp"}"#, "", tag);
+        assert_eq!(failures(&check(&scratch.path("r"), package.pack(), |_| {})).concat(), expected);
+    }
+}
+
+#[test]
+fn a_lost_null_is_reported_as_lost() {
+    let manifest = |exports| json!({ "name": "a", "version": "1.0.0", "exports": exports });
+    let scratch = project(&manifest(json!({ "./b": null })).to_string(), "", "v1.0.0");
+    let package = Contents::of_npm_manifest(&manifest(json!({})).to_string());
+    let report = check(&scratch.path("r"), package.pack(), |_| {});
+    assert!(report.findings[0].message.contains("lacks exports../b"), "{:?}", report.findings);
+}
+
+#[test]
+fn a_manifest_that_only_javascript_reads_is_still_a_manifest() {
+    let odd = Contents::of_npm("listed.npm").with_json("{", r#"{"a":"\ud800","#);
+    let report = check(&bundle(), odd.pack(), |it| it.revision = Some("v1.2.0".into()));
+    assert!(failures(&report).contains(&"changed-manifest package.json".into()));
+}

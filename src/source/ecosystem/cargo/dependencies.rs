@@ -69,6 +69,15 @@ pub fn inherit(manifest: &mut Table, inheritable: &Value) {
     });
 }
 
+/// The package that each dependency names, as often as it is named.
+pub fn packages(manifest: &Table) -> Vec<String> {
+    let mut names = Vec::new();
+    each_dependency(&mut manifest.clone(), |name, dependency| {
+        names.push(dependency.get("package").and_then(Value::as_str).unwrap_or(name).into());
+    });
+    names
+}
+
 /// Gives the dependencies of either manifest one spelling.
 pub fn normalize(manifest: &mut Table) {
     each_dependency(manifest, |_, dependency| {
@@ -108,10 +117,13 @@ pub fn publish(
                     drop_unknown(dependency, published, KEYS);
                     return published.is_some();
                 }
-                dependency.retain(|key, _| {
-                    !["path", "base", "git", "branch", "tag", "rev"].contains(&&**key)
-                });
-                drop_unknown(dependency, published, KEYS);
+                // Without a version Cargo refuses, for any crate of that name would then do.
+                if dependency.contains_key("version") {
+                    dependency.retain(|key, _| {
+                        !["path", "base", "git", "branch", "tag", "rev"].contains(&&**key)
+                    });
+                    drop_unknown(dependency, published, KEYS);
+                }
                 kept.insert(name.clone());
                 true
             });

@@ -1,12 +1,13 @@
 //! A crate's `Cargo.lock`, which only `cargo install --locked` obeys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::dependencies::DEFAULT_REGISTRY;
+use super::dependencies::{self, DEFAULT_REGISTRY};
 use super::published::Published;
+use super::table::text_at;
 use super::workspace::Project;
 use crate::finding::{Code, Finding};
 use crate::source::archive::ArchiveFile;
@@ -21,6 +22,7 @@ pub const LOCK: &str = "Cargo.lock";
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct LockFile {
+    version: Option<u32>,
     package: Vec<Locked>,
     /// The first version of the format has one package apart, and the checksums here.
     root: Option<Locked>,
@@ -52,9 +54,11 @@ pub fn explain(
     comparison: &mut Comparison,
 ) {
     let path = LOCK.as_bytes();
-    // Older Cargos ship none.
-    let matters = published.has_binary() && (file.is_some() || published.lists_targets);
-    let findings = if matters { check(commit, project, file, listing) } else { Ok(Vec::new()) };
+    let findings = if published.has_binary() {
+        check(commit, project, published, file, listing)
+    } else {
+        Ok(Vec::new())
+    };
     let findings = match findings {
         Ok(findings) => findings,
         Err(unread) => return comparison.postpone(unread, |it| it.path == path),
@@ -73,6 +77,7 @@ pub fn explain(
 fn check(
     commit: &mut CommitFiles,
     project: &Project,
+    published: &Published,
     file: Option<&ArchiveFile>,
     listing: &TreeListing,
 ) -> Result<Vec<Finding>, Unread> {
@@ -93,7 +98,12 @@ fn check(
                 "chooses what a binary is built from, and the commit has no lock file",
             );
         }
-        (Some(_), None) => {
+        (Some(node), None) => {
+            // Cargo ships one since 1.37, and any crate can claim to be older.
+            let may_be_old = !published.lists_targets && !project.needs_newer_cargo();
+            if may_be_old && has_first_format(&commit.blob(node.id)?) {
+                return Ok(Vec::new());
+            }
             return whole(
                 Code::ChangedLock,
                 "is not in the crate, so its binary is not built from what the commit locks",
@@ -101,26 +111,29 @@ fn check(
         }
         _ => return Ok(Vec::new()),
     };
-    let ours = commit.blob(node.id)?;
-    match file.content().and_then(|theirs| lock_differences(&ours, theirs)) {
-        Some(keys) => {
-            Ok(keys.into_iter().map(|it| it.into_finding(Code::ChangedLock, &path)).collect())
-        }
-        None => whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read"),
-    }
+    let locks = (Lock::parse(&commit.blob(node.id)?), file.content().and_then(Lock::parse));
+    let (Some(ours), Some(theirs)) = locks else {
+        return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
+    };
+    let keys = ours.additions(&theirs).into_iter().chain(ours.losses(&theirs, published));
+    Ok(keys.map(|it| it.into_finding(Code::ChangedLock, &path)).collect())
+}
+
+/// Whether Cargo before 1.38 could have written it.
+fn has_first_format(text: &[u8]) -> bool {
+    toml::from_slice(text).is_ok_and(|lock: LockFile| {
+        lock.version.is_none() && lock.package.iter().all(|it| it.checksum.is_none())
+    })
 }
 
 /// How the lock file `theirs` goes beyond `ours`, if both can be parsed.
 pub fn lock_differences(ours: &[u8], theirs: &[u8]) -> Option<Vec<KeyDifference>> {
-    let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
-    Some(
-        theirs.0.values().flatten().filter_map(|locked| ours.difference(&theirs, locked)).collect(),
-    )
+    Some(Lock::parse(ours)?.additions(&Lock::parse(theirs)?))
 }
 
 impl Lock {
     fn parse(text: &[u8]) -> Option<Self> {
-        let LockFile { package, root, metadata } = toml::from_slice(text).ok()?;
+        let LockFile { package, root, metadata, .. } = toml::from_slice(text).ok()?;
         let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for mut locked in package.into_iter().chain(root) {
             if let Some(source) = locked.source.as_ref().filter(|_| !metadata.is_empty()) {
@@ -146,11 +159,80 @@ impl Lock {
         locked.dependencies.iter().map(in_full).collect()
     }
 
-    /// How `locked`, a package of `theirs`, goes beyond this lock file. A crate needs less than
-    /// its workspace, so it may lack packages and dependencies.
+    /// How many versions of each name `locked` depends on.
+    fn dependency_counts(&self, locked: &Locked) -> BTreeMap<String, usize> {
+        let distinct = BTreeSet::from_iter(self.dependencies(locked));
+        counts(distinct.iter().filter_map(|it| it.split(' ').next()))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Locked> {
+        self.0.values().flatten()
+    }
+
+    fn additions(&self, theirs: &Self) -> Vec<KeyDifference> {
+        theirs.all().filter_map(|locked| self.difference(theirs, locked)).collect()
+    }
+
+    /// What the crate needs and `theirs` leaves unlocked. Cargo would take its newest version,
+    /// also under `--locked`.
+    fn losses(&self, theirs: &Self, published: &Published) -> Vec<KeyDifference> {
+        let name = text_at(&published.manifest, "package", "name").unwrap_or_default();
+        let is_member = |it: &&Locked| it.source.is_none();
+        let our_root = self.named(name).iter().find(is_member);
+        let their_root = theirs.named(name).iter().find(is_member);
+        let mut lost = BTreeMap::new();
+        let mut lose = |key: String, claimed: Value, actual: Value| {
+            lost.insert(key.clone(), KeyDifference { key, claimed, actual });
+        };
+        if let (Some(root), None) = (our_root, their_root) {
+            lose(format!("package.{name}"), Value::Null, root.origin());
+        }
+        // Other members, and dependencies that were dropped, can turn on optional dependencies.
+        let needs_all = self.all().filter(is_member).count() == 1
+            && our_root.map(|it| self.dependency_counts(it))
+                == their_root.map(|it| theirs.dependency_counts(it));
+        let declared = dependencies::packages(&published.manifest);
+        let declared = counts(declared.iter().map(String::as_str));
+        for locked in theirs.all() {
+            let claimed = theirs.dependencies(locked);
+            for dependency in &claimed {
+                let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
+                let is_meant = |it: &&Locked| version.is_empty() || it.version == version;
+                if theirs.named(name).iter().any(|it| is_meant(&it)) {
+                    continue;
+                }
+                match self.named(name).iter().find(is_meant) {
+                    Some(ours) => lose(format!("package.{name}"), Value::Null, ours.origin()),
+                    None => {
+                        let key = format!("package.{}.dependencies.{name}", locked.name);
+                        lose(key, dependency.as_str().into(), Value::Null);
+                    }
+                }
+            }
+            let Some(ours) = self.counterpart(locked) else { continue };
+            let kept = theirs.dependency_counts(locked);
+            let is_root = locked.name == name && is_member(&locked);
+            let lacks = |(name, count): (String, usize)| {
+                let needed =
+                    if is_root { declared.get(&name) } else { needs_all.then_some(&count) };
+                kept.get(&name) < needed.min(Some(&count))
+            };
+            if self.dependency_counts(ours).into_iter().any(lacks) {
+                let key = format!("package.{}.dependencies", locked.name);
+                lose(key, claimed.into(), self.dependencies(ours).into());
+            }
+        }
+        lost.into_values().collect()
+    }
+
+    fn counterpart(&self, theirs: &Locked) -> Option<&Locked> {
+        self.named(&theirs.name).iter().find(|ours| ours.stands_for(theirs))
+    }
+
+    /// How `locked`, a package of `theirs`, goes beyond this lock file.
     fn difference(&self, theirs: &Self, locked: &Locked) -> Option<KeyDifference> {
         let name = &locked.name;
-        let Some(ours) = self.named(name).iter().find(|ours| ours.stands_for(locked)) else {
+        let Some(ours) = self.counterpart(locked) else {
             let actual = match self.named(name) {
                 [] => Value::Null,
                 all => {
@@ -183,6 +265,12 @@ impl Lock {
             actual: actual.clone().into(),
         })
     }
+}
+
+fn counts<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name.to_owned()).or_default() += 1);
+    counts
 }
 
 impl Locked {

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::published::Published;
 use super::selection::Selection;
-use super::table::{Table, drop_default, drop_unknown, section, subsections, text_at, value_at};
+use super::table::{
+    Table, drop_default, drop_unknown, respell, section, subsections, text_at, value_at,
+};
 use super::workspace::{Project, default_resolver};
 use super::{dependencies, targets};
 use crate::source::listing::display;
@@ -111,6 +113,11 @@ fn normalize_profile(profile: &mut Table) {
             *debug = 1.into();
         } else if *debug == true || *debug == "full" {
             *debug = 2.into();
+        }
+    }
+    if let Some(packages) = section(profile, "package") {
+        for old in Vec::from_iter(packages.keys().filter(|it| it.contains(':')).cloned()) {
+            respell(packages, &old, &old.replace(':', "@"));
         }
     }
     subsections(profile, "package").for_each(normalize_profile);

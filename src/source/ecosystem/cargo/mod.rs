@@ -232,7 +232,7 @@ impl Crate<'_> {
         let text = self.generated.content().unwrap_or_default();
         let published = Published::new(self.manifest.clone(), text, files);
         for key in ["readme", "license-file"] {
-            self.explain_copy(commit, project, key, comparison);
+            Self::explain_copy(commit, project, &published, key, listing, comparison);
         }
         let mut selection = Selection::new(project, &published, listing, comparison);
         let keys = manifest::compare(commit, project, &published, &mut selection);
@@ -263,12 +263,14 @@ impl Crate<'_> {
         (top != actual).then(|| finding.claimed(&*top).actual(&*actual).pinned(actual, top))
     }
 
-    /// Cargo copies a readme or a licence from outside the directory into its top.
+    /// Cargo copies a readme or a licence from outside the directory into its top, unless it
+    /// ships a file of that name.
     fn explain_copy(
-        &self,
         commit: &mut CommitFiles,
         project: &Project,
+        published: &Published,
         key: &str,
+        listing: &TreeListing,
         comparison: &mut Comparison,
     ) {
         let Some(path) = text_at(&project.manifest, "package", key) else { return };
@@ -281,6 +283,11 @@ impl Crate<'_> {
         };
         if source.starts_with(&project.directory) || !comparison.differences.iter().any(is_copy) {
             return;
+        }
+        match Selection::new(project, published, listing, comparison).ships(commit, name) {
+            Ok(false) => {}
+            Ok(true) => return,
+            Err(unread) => return comparison.postpone(unread, is_copy),
         }
         let node = match commit.node(&source) {
             Ok(Some(node)) if node.mode.is_regular_file() => node,

@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 use globset::{Glob, GlobSet};
 
 use super::published::Published;
-use super::table::{MANIFEST, texts, value_at};
+use super::table::{MANIFEST, text_at, texts, value_at};
 use super::targets::Files;
 use super::workspace::Project;
 use crate::finding::{Code, Finding};
@@ -14,7 +14,7 @@ use crate::repo::{Mode, Node};
 use crate::source::comparison::Comparison;
 use crate::source::difference::{Difference, DifferenceKind, pin};
 use crate::source::listing::{TreeFile, TreeListing};
-use crate::source::package::{CommitFiles, EXCLUSION, GitIgnore, Patterns, Unread, parents};
+use crate::source::package::{CommitFiles, EXCLUSION, GitIgnore, Patterns, Unread, join, parents};
 use crate::text::quoted;
 
 /// Links to directories can stand for endless paths. Past so many, an omitted link is a finding.
@@ -75,14 +75,17 @@ impl<'a> Selection<'a> {
             git_ignore: GitIgnore::default(),
             linked_paths: 0,
         };
-        // Globs count only if they give just this crate, so that no omission can pick its rules.
+        // Any crate can claim to be old. So globs count only if they give just this crate, and
+        // the same code to build.
         if published.may_use_globs
+            && !project.needs_newer_cargo()
             && !selection.is_exact()
             && let Ok(globs) =
                 GlobSet::new(selection.lines.iter().filter_map(|line| Glob::new(line).ok()))
         {
+            let code = selection.listed_code(project);
             let patterns = std::mem::replace(&mut selection.list, List::Globs(globs));
-            if !selection.is_exact() {
+            if !selection.is_exact() || selection.listed_code(project) != code {
                 selection.list = patterns;
             }
         }
@@ -211,6 +214,16 @@ impl<'a> Selection<'a> {
 
     fn is_ignored(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
         Ok(!self.is_include && self.git_ignore.ignores(commit, &[self.directory, path].concat())?)
+    }
+
+    /// The build script and the modules under `src/`, as far as they are listed.
+    fn listed_code(&self, project: &Project) -> Vec<Vec<u8>> {
+        let script = text_at(&project.manifest, "package", "build").unwrap_or("build.rs");
+        let script = join(b"", script.as_bytes());
+        let is_code = |path: &&Vec<u8>| {
+            path.starts_with(b"src/") && path.ends_with(b".rs") || script.as_ref() == Some(path)
+        };
+        self.files.iter().filter(is_code).filter(|path| self.is_listed(path)).cloned().collect()
     }
 
     /// Whether the crate has the listed files and no others, apart from those that Cargo writes.

@@ -9,7 +9,9 @@ pub const MANIFEST: &str = "Cargo.toml";
 pub type Table = Map<String, Value>;
 
 pub fn parse(text: &[u8]) -> Option<Table> {
-    let mut table = toml::from_slice(text).ok()?;
+    // `Value`'s own reader would let a key that serde_json reserves hide the rest of its table.
+    let table: toml::Table = toml::from_slice(text).ok()?;
+    let Ok(Value::Object(mut table)) = serde_json::to_value(table) else { return None };
     respell(&mut table, "project", "package");
     Some(table)
 }

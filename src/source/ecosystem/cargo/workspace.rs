@@ -43,6 +43,11 @@ impl Project {
             .unwrap_or(default_resolver(edition))
     }
 
+    /// Whether Cargo before 1.51 would refuse it, whatever a crate says of its own age.
+    pub fn needs_newer_cargo(&self) -> bool {
+        self.resolver() != "1" || text_at(&self.manifest, "package", "edition") >= Some("2021")
+    }
+
     fn inherit(&mut self) {
         let workspace = self.root.get("workspace").unwrap_or(&Value::Null);
         let to_root =

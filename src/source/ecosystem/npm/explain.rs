@@ -147,19 +147,21 @@ impl Explainer<'_, '_, '_> {
         contents: &mut Contents,
         comparison: &mut Comparison,
     ) -> Result<(), Unread> {
-        let differing =
-            FxHashSet::from_iter(comparison.differences.iter().map(|it| it.path.clone()));
+        // Accepting another difference of the file would not be accepting that it is there.
+        let extra =
+            comparison.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Extra));
+        let extra = FxHashSet::from_iter(extra.map(|it| it.path.clone()));
         for file in self.archive.files.iter().filter(|file| !file.is_directory()) {
             let Some(path) = file.name.strip_prefix(TOP) else { continue };
             let lower = path.to_ascii_lowercase();
             let effect = if lower.ends_with(b".gyp") && !path.contains(&b'/') {
                 "npm would build it on install"
-            } else if lower.starts_with(b"node_modules/") {
+            } else if lower.starts_with(b"node_modules/") || lower.contains_str("/node_modules/") {
                 "it would stand in for a dependency"
             } else {
                 continue;
             };
-            if differing.contains(path) || contents.may_hold(self.commit, path)? {
+            if extra.contains(path) || contents.may_hold(self.commit, path)? {
                 continue;
             }
             let shown = self.listing.shown(path);

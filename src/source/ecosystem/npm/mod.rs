@@ -67,7 +67,7 @@ impl Package for NpmPackage<'_> {
         Ok(match (manifest["name"].as_str(), manifest["version"].as_str()) {
             (None, _) => Identity::Nothing,
             (Some(name), _) if name != self.label.name => Identity::OtherName(name.into()),
-            (_, None) => Identity::SameName,
+            (_, None) => Identity::Unversioned,
             (_, Some(version)) if version == self.label.version => Identity::Same,
             (_, Some(version)) => Identity::OtherVersion(version.into()),
         })
