@@ -1,23 +1,30 @@
 #!/usr/bin/env python3
-"""Fills fuzz/corpus from the project's fixtures. Needs git, GNU tar, zip and zstd."""
+"""Fills fuzz/corpus from the project's fixtures. Needs git, GNU tar, lzip, xz, zip and zstd."""
 
 import gzip
+import io
 import json
+import re
 import subprocess
+import tarfile
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-EDGE = HERE.parent / "fixtures/edge"
+FIXTURES = HERE.parent / "fixtures"
+EDGE = FIXTURES / "edge"
 LARGEST = 16 << 10
+
+Files = dict[str, str]
 
 
 def git(*args: str) -> bytes:
     return subprocess.check_output(["git", "--git-dir", EDGE / "repo.git", *args])
 
 
-def documents() -> Iterator[bytes]:
+def dumps() -> Iterator[bytes]:
     yield from (path.read_bytes() for path in [*EDGE.glob("*/*.json"), *EDGE.glob("text/*")])
     texts = [(EDGE / name).read_text() for name in ["commits/add.json", "commits/delete.json"]]
     values = [json.loads(text.removeprefix(")]}'")) for text in texts]
@@ -27,6 +34,51 @@ def documents() -> Iterator[bytes]:
     yield "\n".join(map(json.dumps, values)).encode()
     for whole in values, dict(zip(urls, values, strict=True)), dict(zip(urls, texts, strict=True)):
         yield json.dumps(whole, indent=1).encode()
+    for path in FIXTURES.glob("forges/*/*.json"):
+        for url, response in list(json.loads(path.read_text()).items())[:12]:
+            yield json.dumps({url: response}).encode()
+
+
+def tables() -> Iterator[bytes]:
+    """Each after a line of values for `--column`."""
+    facts = "commit tree parents author author-time committer-time committer-email subject"
+    cells = ["%H", "%T", "%P", "%an <%ae>", "%ad", "%ct", "%ce", "%s"]
+    named = b"author=author\n"
+    dates = ["iso", "iso-strict", "rfc", "default", "raw", "format:%d/%m/%Y %I:%M %p"]
+    for separator, date in zip(",\t;|\x1f,", dates, strict=True):
+        rows = git("log", "-3", f"--date={date}", f"--format={separator.join(cells)}", "v1")
+        text = facts.replace(" ", separator) + "\n" + rows.decode()
+        yield from (named + text.encode(encoding) for encoding in ["utf-8", "utf-16"])
+    yield b"commit=1 message=2\n" + git("log", "-2", "-z", "--format=%H%x1f%B")
+    for commit in git("rev-list", "-12", "--min-parents=1", "v1").decode().split():
+        patch = git("diff", f"{commit}^", commit).decode(errors="replace")
+        base = git("rev-parse", f"{commit}^").decode().strip()
+        row = {"sha": base, "patch": patch, "lacks": [commit]}
+        yield b"patch=patch lacks=lacks\n" + json.dumps(row).encode()
+        lines = git("diff", "--numstat", f"{commit}^", commit).decode().splitlines()
+        files = [dict(zip("+-p", line.split("\t"), strict=True)) for line in lines]
+        changes = [{"sha": commit[:9], "f": files, "tag": "v1", "repo": "git@example.org:a/b.git"}]
+        yield b"files=/f/*/p additions=/f/*/+ tag=tag\n" + json.dumps(changes).encode()
+        paths = [file["p"] for file in files]
+        yield f'files=files repository=r\nsha,files,r\n{commit},"{paths}",\n'.encode()
+    parquet = (FIXTURES / "tables/commits.parquet").read_bytes()
+    yield b"files=/files/*/path author-time=/author/local\n" + parquet
+
+
+def accept_files() -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in FIXTURES.glob("*/*.accept"))
+    urls = ["https://example.org/a/b/-/tree/x", "git+ssh://git@example.org:a/b.git", "github:a/b"]
+    for url in urls:
+        lines = [f"cargo:lantern repository {url}", "npm:@glow/ember extra-file dist/**/*.{js,ts}"]
+        lines += ["pypi:wick no-checksum version 1.0", f"cargo:soot wrong-repository named {url}"]
+        yield "\n".join(["git-crosscheck accept 1", *lines]).encode()
+
+
+def documents() -> Iterator[bytes]:
+    kinds = ["cargo", "npm", "python"]
+    locks = (path.read_bytes() for kind in kinds for path in FIXTURES.glob(f"locks/{kind}/*"))
+    for letter, seeds in (b"d", dumps()), (b"t", tables()), (b"l", locks), (b"a", accept_files()):
+        yield from (letter + seed for seed in seeds)
 
 
 def containers() -> Iterator[bytes]:
@@ -39,6 +91,10 @@ def containers() -> Iterator[bytes]:
     packers = [f"tar -c -b1 --format={dialect} -S ." for dialect in ["gnu", "pax"]]
     packers += ["tar -c -b1 --format=v7 a b c", "tar c a | zstd", "tar c a.gz | xz"]
     packers += [
+        "tar c -b1 a | lzip -s64KiB; lzip -s64KiB <a",
+        "tar c -b1 a | xz -0 --format=lzma",
+        "tar c -b1 --format=pax --pax-option=comment=x,path:=e a",
+        "zip -qr x a d -x d/sparse; cat x.zip",
         "zip -qy - a a.gz c | cat",
         "zip -qy0 z a c; cat z.zip",
         "zip -q -fz y a; cat y.zip",
@@ -72,7 +128,66 @@ def objects() -> Iterator[bytes]:
         yield b"\n--\n".join([rest, delta, *made_up[:-1], real])
 
 
-for target in documents, containers, objects:
+def unpacked(archive: Path | io.BytesIO) -> Files:
+    if isinstance(archive, Path) and archive.suffix == ".whl":
+        with zipfile.ZipFile(archive) as wheel:
+            names = [name for name in wheel.namelist() if not name.endswith("/")]
+            return {name: wheel.read(name).decode(errors="replace") for name in names}
+    stream = io.BytesIO(archive.read_bytes()) if isinstance(archive, Path) else archive
+    with tarfile.open(fileobj=stream) as tar:
+        files = ((member.name, tar.extractfile(member)) for member in tar if member.isfile())
+        return {name: file.read().decode(errors="replace") for name, file in files if file}
+
+
+def releases() -> Iterator[tuple[Files, Files]]:
+    """Each package with the files of its commit."""
+    root = FIXTURES / "packages"
+    for package in sorted(root.glob("python/dist/*")):
+        project = root / "python/projects" / re.split("[_-]", package.name)[1]
+        paths = [path for path in project.rglob("*") if path.is_file()]
+        files = {str(p.relative_to(project)).removesuffix(".in"): p.read_text() for p in paths}
+        yield unpacked(package), files
+    revisions = {"plain-0.2.0": "plain-0.2.0", "lamp": "v1.2.0", "wick": "v1.2.0"}
+    revisions |= {name: name for name in ["bundling", "ignoring", "listed"]}
+    revisions |= {"app": "pnpm-workspace", "member": "npm-workspace", "tool": "yarn-workspace"}
+    for kind in "cargo", "npm":
+        with tempfile.TemporaryDirectory() as clone:
+            subprocess.check_call(
+                [
+                    "git",
+                    "-c",
+                    "init.defaultBranch=main",
+                    "clone",
+                    "-q",
+                    "--bare",
+                    root / kind / "repo.bundle",
+                    clone,
+                ]
+            )
+            for start, revision in revisions.items():
+                for package in sorted((root / kind).glob(f"{start}*")):
+                    tar = subprocess.check_output(["git", "-C", clone, "archive", revision])
+                    yield unpacked(package), unpacked(io.BytesIO(tar))
+
+
+def packages() -> Iterator[bytes]:
+    """Also lists the edits, of each file that is parsed: in the package, in the commit, or both."""
+    parsed = re.compile(
+        r"(\.(toml|orig|lock|json|ya?ml|cfg|in)|ignore|INFO|METADATA|RECORD|WHEEL"
+        r"|(entry_points|requires|SOURCES)\.txt|_version\.py|setup\.py)$"
+    )
+    edits: list[object] = []
+    for package, commit in releases():
+        members = {text: path for path, text in package.items() if parsed.search(path)}
+        files = {text: path for path, text in commit.items() if parsed.search(path)}
+        for text in members | files:
+            yield len(edits).to_bytes(2, "little") + text.encode()
+            places = {"member": members.get(text), "file": files.get(text)}
+            edits.append({"package": package, "commit": commit, **places})
+    (HERE / "corpus/edits.json").write_text(json.dumps(edits))
+
+
+for target in documents, containers, objects, packages:
     corpus = HERE / "corpus" / target.__name__
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

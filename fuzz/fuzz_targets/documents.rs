@@ -1,17 +1,70 @@
-//! A file of documents, through the reader and the checks to the report for people.
+//! Dumps, tables, lock files, accept files and URLs, from the reader to the report for people.
+//!
+//! The first byte says which of them follows. The length chooses the options.
 
 #![no_main]
 
 mod support;
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    // The length chooses the options, so that a seed is a plain file.
-    let is_on = |bit: u32| data.len() >> bit & 1 == 1;
-    support::check_dumps(data, |options| {
+use git_crosscheck::{AcceptList, PackagesOptions, TableOptions, check_packages, check_tables};
+
+const LOCK: &[u8] = include_bytes!("../../fixtures/locks/cargo/git.lock");
+
+libfuzzer_sys::fuzz_target!(init: let_parquet_unwind(), |data: &[u8]| {
+    match data {
+        [b'd', content @ ..] => dumps(content),
+        [b't', content @ ..] => table(content),
+        [b'l', content @ ..] => lock_file(content, None),
+        [b'a', content @ ..] => accept_file(&String::from_utf8_lossy(content)),
+        _ => {}
+    }
+});
+
+/// libFuzzer aborts as soon as a panic starts, but we catch those of the Parquet library. One that
+/// is not caught still ends the run.
+fn let_parquet_unwind() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let is_in = |name| panic.location().is_some_and(|place| place.file().contains(name));
+        if !is_in("/parquet-") && !is_in("/bytes-") {
+            abort(panic);
+        }
+    }));
+}
+
+fn dumps(content: &[u8]) {
+    let is_on = |bit: u32| content.len() >> bit & 1 == 1;
+    support::check_dumps(content, |options| {
         (options.strict, options.deep) = (is_on(0), is_on(1));
         if is_on(2) {
             // A file past the limit is split as a stream, as a large one is.
-            options.max_document_size = data.len() - 1;
+            options.max_document_size = content.len() - 1;
         }
     });
-});
+}
+
+/// A line of values for `--column`, and then the table.
+fn table(content: &[u8]) {
+    let mut parts = content.splitn(2, |&byte| byte == b'\n');
+    let columns = String::from_utf8_lossy(parts.next().unwrap_or_default());
+    let mut options = TableOptions::default();
+    (options.jobs, options.limits) = (1.try_into().ok(), support::LIMITS);
+    options.columns = columns.split(' ').filter_map(|column| column.parse().ok()).collect();
+    options.has_header = !columns.starts_with("commit=1");
+    let input = support::input(parts.next().unwrap_or_default());
+    support::inspect(&check_tables(&*support::EDGE, &[input], &options));
+}
+
+fn lock_file(content: &[u8], accept: Option<AcceptList>) {
+    let mut options = PackagesOptions::default();
+    (options.jobs, options.limits) = (1.try_into().ok(), support::LIMITS);
+    options.policy.accept = accept;
+    support::inspect_text(&check_packages(&[], &[support::input(content)], &options));
+}
+
+/// Its `repository` lines lead to the parser of URLs.
+fn accept_file(text: &str) {
+    if let Ok(accept) = AcceptList::parse("accept", text) {
+        lock_file(LOCK, Some(accept));
+    }
+}

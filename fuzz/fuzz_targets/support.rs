@@ -1,5 +1,7 @@
 //! What the targets that use the public interface share.
 
+#![allow(dead_code, reason = "each target uses a part")]
+
 use std::sync::LazyLock;
 
 use git_crosscheck::{DumpsOptions, Format, Input, Limits, Report, Repository, Verdict};
@@ -22,9 +24,14 @@ pub fn check_dumps(content: &[u8], configure: impl FnOnce(&mut DumpsOptions)) {
     inspect(&git_crosscheck::check_dumps(&*EDGE, &[input(content)], &options));
 }
 
-/// Asserts what holds of every report.
+/// Asserts what holds of a report.
 pub fn inspect(report: &Report) {
     assert!(report.verdict != Verdict::Verified || report.summary.verified > 0);
+    inspect_text(report);
+}
+
+/// A lock file of nothing but members passes with no package verified, so only this holds of it.
+pub fn inspect_text(report: &Report) {
     let mut human = Vec::new();
     report.write(Format::Human { verbose: true }, &mut human).expect("memory can be written");
     let human = String::from_utf8(human).expect("a report is UTF-8");
