@@ -10,4 +10,4 @@ mod subst;
 pub use self::attributes::{AttributeFiles, Attributes, attributes_of};
 pub use self::convert::{LineEnds, expand_ident, to_crlf};
 pub use self::encoding::{decode, encode};
-pub use self::subst::{Expansion, Substitution, tags_at};
+pub use self::subst::{Expansion, Substitution, date_of, tags_at};

@@ -112,7 +112,7 @@ impl<'a> Comparer<'_, 'a, '_> {
         let mut own_git_data = FxHashSet::default();
         for gitlink in self.files.iter().filter(|file| file.is_gitlink()) {
             own_git_data.insert([&gitlink.path[..], b"/.git"].concat());
-            comparison.submodule_commits.push(gitlink.node.id);
+            comparison.submodules.push((gitlink.path.to_vec(), gitlink.node));
         }
         let rest = self.placement.files().iter().zip(is_taken).filter(|(_, taken)| !taken);
         for (PlacedFile { path, file }, _) in rest {

@@ -1,6 +1,6 @@
 //! Finds the clones of submodules that lie in or beside the given clones.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::repo::Repository;
@@ -30,12 +30,31 @@ pub fn clones_in_work_trees(repo: &Repository, path: &[u8]) -> Vec<Repository> {
         .collect()
 }
 
-/// Those that `git submodule update` made.
-pub fn own_clones(repos: &[Repository]) -> Vec<Repository> {
-    // Each work tree has submodules of its own.
-    let common = |repo: &Repository| repo.common_dir().map(Path::to_owned).into_iter();
-    let git_dirs = repos.iter().flat_map(|repo| common(repo).chain(linked_git_dirs(repo)));
-    git_dirs.flat_map(|git_dir| find_clones(&git_dir.join("modules"), MAX_DEPTH)).collect()
+/// The clones that `git submodule update` made, by the names of their directories.
+pub struct OwnClones(BTreeMap<Vec<u8>, Vec<Repository>>);
+
+impl OwnClones {
+    pub fn of(repos: &[Repository]) -> Self {
+        // Each work tree has submodules of its own.
+        let common = |repo: &Repository| repo.common_dir().map(Path::to_owned).into_iter();
+        let git_dirs = repos.iter().flat_map(|repo| common(repo).chain(linked_git_dirs(repo)));
+        let mut clones: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for clone in git_dirs.flat_map(|git_dir| find_clones(&git_dir.join("modules"), MAX_DEPTH)) {
+            let name = clone.common_dir().and_then(Path::file_name).unwrap_or_default();
+            clones.entry(name.as_encoded_bytes().to_vec()).or_default().push(clone);
+        }
+        Self(clones)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Repository> {
+        self.0.values().flatten()
+    }
+
+    /// Those that are likely to be of the submodule with this name.
+    pub fn named(&self, name: &[u8]) -> &[Repository] {
+        let last = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
+        self.0.get(last).map_or(&[], Vec::as_slice)
+    }
 }
 
 /// Any clone that has a commit proves it, so the names in `.gitmodules` do not matter.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::archive::SourceArchive;
 use super::attempt::Comparer;
-use super::clones::own_clones;
+use super::clones::OwnClones;
 use super::comparison::Comparison;
 use super::content::Pair;
 use super::difference::Difference;
@@ -32,14 +32,22 @@ pub struct Context<'a> {
     /// Clones that serve only for submodules.
     pub submodule_clones: &'a [Repository],
     /// Those that `git submodule update` made, opened when the first is needed.
-    pub own_submodule_clones: OnceCell<Vec<Repository>>,
+    pub own_submodule_clones: OnceCell<OwnClones>,
 }
 
 impl Context<'_> {
     /// The given clones, and those of their submodules.
     pub fn all_clones(&self) -> impl Iterator<Item = &Repository> {
-        let own = self.own_submodule_clones.get_or_init(|| own_clones(self.repos));
-        self.repos.iter().chain(self.submodule_clones).chain(own)
+        self.repos.iter().chain(self.submodule_clones).chain(self.own_clones().all())
+    }
+
+    /// The same without those that Git made for a submodule of another name.
+    pub fn likely_clones(&self, name: &[u8]) -> impl Iterator<Item = &Repository> {
+        self.repos.iter().chain(self.submodule_clones).chain(self.own_clones().named(name))
+    }
+
+    fn own_clones(&self) -> &OwnClones {
+        self.own_submodule_clones.get_or_init(|| OwnClones::of(self.repos))
     }
 
     /// Whether `export-ignore` can explain an omission. A package is made from a work tree.
@@ -90,11 +98,8 @@ fn nearest<'a>(
     // Only `git archive COMMIT` names the commit.
     let comments = &context.archive.comments;
     let is_submodule = !comparer.listing.mount.is_empty();
-    let names_commit = if is_submodule {
-        comments.contains(&comparer.listing.commit.id)
-    } else {
-        !comments.is_empty()
-    };
+    let names_commit = comments.contains(&comparer.listing.commit.id)
+        || !is_submodule && context.archive.own_comment.is_some();
     // Without a CR in a file that differs from its blob, no Windows form can come nearer.
     let mut changed = plain.differences.iter().filter_map(Difference::changed_file).peekable();
     let has_changed = changed.peek().is_some();

@@ -20,8 +20,8 @@ pub struct Comparison<'a> {
     pub explained: BTreeMap<&'static str, Vec<Vec<u8>>>,
     /// The submodules that have files in the archive, each with its commit.
     pub filled: Vec<(Vec<u8>, ObjectId)>,
-    /// The commits of all submodules, as far as their parents could be listed.
-    pub submodule_commits: Vec<ObjectId>,
+    /// All submodules, as far as their parents could be listed.
+    pub submodules: Vec<(Vec<u8>, Node)>,
     pub has_unchecked_submodule: bool,
     /// Whether the archive was plainly made without regard to `export-ignore`.
     pub ships_ignored: bool,
@@ -91,7 +91,7 @@ impl<'a> Comparison<'a> {
         for (reason, paths) in inner.explained {
             self.explained.entry(reason).or_default().extend(paths.iter().map(|path| outer(path)));
         }
-        self.submodule_commits.extend(inner.submodule_commits);
+        self.submodules.extend(inner.submodules.iter().map(|(path, node)| (outer(path), *node)));
         self.has_unchecked_submodule |= inner.has_unchecked_submodule;
         self.proven += inner.proven;
         self.skipped += inner.skipped;

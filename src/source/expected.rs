@@ -4,16 +4,16 @@
 use std::borrow::Cow;
 
 use super::form::Form;
-use super::links::LinkFollower;
+use super::links::{LinkFollower, MAX_HOPS};
 use super::listing::TreeListing;
 use super::placement::Placement;
 use crate::finding::{Code, Finding};
 use crate::git::{AttributeFiles, Attributes, attributes_of};
 use crate::repo::{Mode, Node, ObjectError, Reader};
 
-/// What followed symlinks may add, since a link to a directory above it can be followed for ever.
-const MAX_FOLLOWED_BYTES: usize = 256 << 20;
-/// Each added path counts as this much more than its length.
+/// What followed symlinks may add beyond the archive's own paths. A few links can multiply a tree.
+const MAX_ABSENT_BYTES: usize = 32 << 20;
+/// Each such path counts as this much more than its length.
 const BYTES_PER_PATH: usize = 512;
 
 #[derive(Clone)]
@@ -97,7 +97,7 @@ pub fn expected_files<'l, 'repo>(
         outer.iter().map(|(files, mount)| attributes_of(paths(), mount, b"", files)).collect();
 
     let (mut files, mut started) = (Vec::with_capacity(listing.files.len()), None);
-    let mut followed_bytes = 0;
+    let mut absent_bytes = 0;
     for (at, (listed, attributes)) in listing.files.iter().zip(from_root).enumerate() {
         let mut ignores = outer.iter().map(|all| all[at].as_ref().map(|found| found.ignore));
         let file = ExpectedFile {
@@ -110,35 +110,77 @@ pub fn expected_files<'l, 'repo>(
                 .unwrap_or(Some(false)),
             link: LinkState::NotFollowed,
         };
-        if stored_instead(&file, placement).is_none() {
+        let Some(stored) = stored_instead(&file, placement) else {
+            files.push(file);
+            continue;
+        };
+        let follower = started.get_or_insert_with(&follower);
+        let path = listing.full_path(&file.path);
+        if stored == Stored::LinkText
+            && matches!(target_of(follower, &path, file.node, stored), Ok(None))
+        {
             files.push(file);
             continue;
         }
-        let mut pending = vec![(listing.full_path(&file.path), file)];
-        while let Some((path, mut file)) = pending.pop() {
-            followed_bytes += file.path.len() + BYTES_PER_PATH;
-            let outcome = if followed_bytes > MAX_FOLLOWED_BYTES {
-                let message =
-                    "followed symlinks add more than 256 MiB of paths, which is the limit";
-                pending.clear();
-                Err(Finding::new(Code::LimitExceeded, message).into())
-            } else {
-                let follower = started.get_or_insert_with(&follower);
-                follow(follower, placement, path, &mut file, &mut pending)
-                    .map_err(|error| Finding::from(&error).into())
-            };
-            if let Err(cause) = outcome {
-                file.link = LinkState::Undecided(cause);
+        let link = Pending { path, file: file.clone(), hops: 0, has_ignored_target: false };
+        match expand(follower, placement, link, &mut absent_bytes) {
+            Ok(expanded) => files.extend(expanded),
+            Err(limit) => {
+                let cause = Finding::new(Code::LimitExceeded, limit);
+                files.push(ExpectedFile { link: LinkState::Undecided(cause.into()), ..file });
             }
-            files.push(file);
         }
     }
     (files, started.map(|follower| follower.attribute_errors).unwrap_or_default())
 }
 
-#[derive(PartialEq)]
+/// A file that is a symlink or lies behind one.
+struct Pending<'l> {
+    /// Where it is in the commit.
+    path: Vec<u8>,
+    file: ExpectedFile<'l>,
+    /// How many symlinks were followed on the way to it.
+    hops: usize,
+    /// Whether the last of those led to `export-ignore`, which says nothing of the link's copy.
+    has_ignored_target: bool,
+}
+
+/// All that a copy of the target of `link` holds, or the limit that this exceeds.
+fn expand<'l>(
+    follower: &mut LinkFollower,
+    placement: &Placement,
+    link: Pending<'l>,
+    absent_bytes: &mut usize,
+) -> Result<Vec<ExpectedFile<'l>>, &'static str> {
+    let (mut files, mut pending) = (Vec::new(), vec![link]);
+    while let Some(mut next) = pending.pop() {
+        let path = &next.file.path;
+        if placement.find(path).is_none() && placement.range_under(path).is_empty() {
+            *absent_bytes += path.len() + BYTES_PER_PATH;
+            if *absent_bytes > MAX_ABSENT_BYTES {
+                return Err(
+                    "followed symlinks add more than 32 MiB of paths that the archive lacks, which is the limit",
+                );
+            }
+        }
+        if let Err(error) = follow(follower, placement, &mut next, &mut pending) {
+            next.file.link = LinkState::Undecided(Finding::from(&error).into());
+        }
+        if next.hops > MAX_HOPS {
+            return Err(
+                "the archive follows more than 40 symlinks in one path, which is the limit",
+            );
+        }
+        files.push(next.file);
+    }
+    Ok(files)
+}
+
+#[derive(Clone, Copy, PartialEq)]
 enum Stored {
     File,
+    /// A file with the text of the link, which is what Git writes where there are no symlinks.
+    LinkText,
     Directory,
 }
 
@@ -148,34 +190,54 @@ fn stored_instead(file: &ExpectedFile, placement: &Placement) -> Option<Stored> 
         return None;
     }
     match placement.find(&file.path).map(|(_, found)| found) {
-        // A file with the text of the link is what Git writes where there are no symlinks.
         Some(found) if !found.is_directory() => {
-            (!found.digest()?.is(file.node.id)).then_some(Stored::File)
+            Some(if found.digest()?.is(file.node.id) { Stored::LinkText } else { Stored::File })
         }
-        _ => (!placement.range_under(&file.path).is_empty()).then_some(Stored::Directory),
+        _ => {
+            let inside = &placement.files()[placement.range_under(&file.path)];
+            inside.iter().any(|placed| !placed.file.is_directory()).then_some(Stored::Directory)
+        }
     }
 }
 
-/// Gives `file`, which is at `path` in the commit, the target of its link and the attributes there.
-/// Adds what it holds to `pending`.
+/// Where the symlink at `path` leads, if what is `stored` could be a copy of that.
+fn target_of(
+    follower: &mut LinkFollower,
+    path: &[u8],
+    link: Node,
+    stored: Stored,
+) -> Result<Option<(Vec<u8>, Node)>, ObjectError> {
+    let target = follower.resolve(path);
+    Ok(match stored {
+        Stored::File => target?.filter(|(_, node)| node.mode.is_blob()),
+        Stored::LinkText => target.ok().flatten().filter(|(_, node)| node.id == link.id),
+        Stored::Directory => target?.filter(|(_, node)| !node.mode.is_blob()),
+    })
+}
+
+/// Gives a file the target of its link and the attributes there. Adds what it holds to `pending`.
 fn follow<'l>(
     follower: &mut LinkFollower,
     placement: &Placement,
-    mut path: Vec<u8>,
-    file: &mut ExpectedFile<'l>,
-    pending: &mut Vec<(Vec<u8>, ExpectedFile<'l>)>,
+    Pending { path, file, hops, has_ignored_target }: &mut Pending<'l>,
+    pending: &mut Vec<Pending<'l>>,
 ) -> Result<(), ObjectError> {
     if let Some(stored) = stored_instead(file, placement)
-        && let Some((target, node)) = follower.resolve(&path)?
-        && node.mode.is_blob() == (stored == Stored::File)
+        && let Some((target, node)) = target_of(follower, path, file.node, stored)?
     {
-        (path, file.node, file.link) = (target, node, LinkState::Followed);
+        (*path, file.node, file.link) = (target, node, LinkState::Followed);
+        *hops += 1;
     }
-    let target = follower.attributes(&path, file.node)?;
+    let target = follower.attributes(path, file.node)?;
+    if matches!(file.link, LinkState::Followed) {
+        *has_ignored_target = target.as_ref().is_some_and(|target| target.ignore);
+    }
     for own in [&mut file.attributes, &mut file.inner_attributes] {
         let both = own.take().zip(target.clone());
-        *own =
-            both.map(|(own, target)| Attributes { ignore: own.ignore || target.ignore, ..target });
+        *own = both.map(|(own, target)| Attributes {
+            ignore: own.ignore || target.ignore && !*has_ignored_target,
+            ..target
+        });
     }
     if file.node.is_tree() {
         let slash = if path.is_empty() { &b""[..] } else { b"/" };
@@ -183,7 +245,12 @@ fn follow<'l>(
             let below = [&file.path, &b"/"[..], name].concat().into();
             let child =
                 ExpectedFile { path: below, node, link: LinkState::NotFollowed, ..file.clone() };
-            pending.push(([&path, slash, name].concat(), child));
+            pending.push(Pending {
+                path: [&path[..], slash, name].concat(),
+                file: child,
+                hops: *hops,
+                has_ignored_target: *has_ignored_target,
+            });
         }
     }
     Ok(())

@@ -72,8 +72,8 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
 
     findings.extend(unread_attributes(&comparison, listing));
     let Comparison { form, differences, explained, proven, skipped, unread, .. } = comparison;
-    let submodule_commits =
-        (!comparison.has_unchecked_submodule).then_some(comparison.submodule_commits);
+    let submodule_commits = (!comparison.has_unchecked_submodule)
+        .then(|| comparison.submodules.iter().map(|(_, node)| node.id).collect());
     if differences.len() > MAX_DIFFERENCES {
         let message = "only the first 500,000 differences are listed";
         findings.push(Finding::new(Code::TooManyFindings, message));

@@ -9,7 +9,7 @@ use crate::git::{AttributeFiles, Attributes, attributes_of};
 use crate::repo::{IdMap, Mode, Node, ObjectError, ObjectId, Reader};
 
 /// Linux follows this many in one path.
-const MAX_HOPS: usize = 40;
+pub const MAX_HOPS: usize = 40;
 
 type Children = Rc<BTreeMap<Vec<u8>, Node>>;
 

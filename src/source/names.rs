@@ -45,6 +45,7 @@ pub fn respellings<'a>(
     let submodules: FxHashSet<_> =
         listing.files.iter().filter(|file| file.is_gitlink()).map(|file| &file.path[..]).collect();
 
+    let mut in_submodules = FxHashSet::default();
     let mut pair = |path: &[u8]| {
         let mut take = |path: &[u8]| absent.remove(&composed(path)?).cloned();
         if !path.is_utf8() {
@@ -56,7 +57,11 @@ pub fn respellings<'a>(
         let slashed = path.replace("\\", "/");
         let is_in_submodule =
             slashed.find_iter("/").any(|end| submodules.contains(&slashed[..end]));
-        let own = take(&slashed).or_else(|| is_in_submodule.then_some(slashed))?;
+        // Beside another file of that path it is an extra one.
+        let is_first = is_in_submodule
+            && placement.find(&slashed).is_none()
+            && in_submodules.insert(slashed.clone());
+        let own = take(&slashed).or_else(|| is_first.then_some(slashed))?;
         (own != path).then_some((own, "backslashes"))
     };
     let respelling = |extra: &Difference<'a>| {

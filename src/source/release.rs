@@ -8,11 +8,13 @@ use super::choice::nearest;
 use super::compare::Context;
 use super::explain::Examination;
 use super::listing::display;
+use super::package::Label;
 use super::placement::only_directory;
 use super::version::{VersionTag, names_disagree, tags_in_name};
 use crate::finding::{Code, Finding};
+use crate::git::date_of;
 use crate::input::Input;
-use crate::repo::Repository;
+use crate::repo::{Commit, Repository};
 use crate::text::quoted;
 
 /// So many tags of one version are tried.
@@ -32,14 +34,20 @@ impl ReleaseNames {
         }
         // The name of a pipe, such as `/dev/fd/63`, says nothing.
         let is_pipe = matches!(input, Input::Path(path) if !path.is_file() && !path.is_dir());
-        let file = path
-            .file_name()
-            .filter(|_| !is_pipe)
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let file = path.file_name().filter(|_| !is_pipe).unwrap_or_default().to_string_lossy();
+        // A browser numbers a repeated download, as in `main (1).zip`.
+        let file = file.split(" (").next().unwrap_or_default().to_owned();
         let top = only_directory(&archive.files);
         Self { top: display(&top[..top.len().saturating_sub(1)]), file }
+    }
+
+    /// Each name, and what it is.
+    fn both(&self) -> [(&str, &'static str); 2] {
+        [(&self.top, "top directory"), (&self.file, "name")]
+    }
+
+    pub fn spell_a_tag(&self, repos: &[Repository]) -> bool {
+        self.both().iter().any(|(name, _)| !tags_in_name(repos, name).is_empty())
     }
 
     /// Compares the archive with the tags of its version, and keeps the nearest.
@@ -49,7 +57,7 @@ impl ReleaseNames {
         repos: &'repo [Repository],
         path: Option<&str>,
     ) -> Result<(CandidateCommit<'repo>, Examination), Vec<Finding>> {
-        for (name, what) in [(&self.top, "top directory"), (&self.file, "name")] {
+        for (name, what) in self.both() {
             let tags = tags_in_name(repos, name);
             log::debug!("{} tags spell a version in the {what}, {name:?}", tags.len());
             let mut candidates = Vec::new();
@@ -84,27 +92,84 @@ impl ReleaseNames {
 
     /// An old release under a new name is true to its own commit, and still not what it seems.
     pub fn disagreement(&self, repos: &[Repository]) -> Option<Finding> {
-        if !names_disagree(&self.file, &self.top) {
-            return None;
-        }
-        let [of_file, of_top] = [&self.file, &self.top].map(|name| tags_in_name(repos, name));
-        let is_shared = |tag: &VersionTag| of_top.iter().any(|other| other.commit == tag.commit);
-        let (named, held) = (&of_file.first()?.name, &of_top.first()?.name);
-        if of_file.iter().any(is_shared) {
-            return None;
-        }
-        let message = format!(
-            "the archive's name spells the tag {}, but its top directory, {}, spells {}",
-            quoted(named),
-            quoted(&self.top),
-            quoted(held)
-        );
-        let finding =
-            Finding::new(Code::WrongVersion, message).claimed(named.as_str()).actual(held.as_str());
-        Some(
-            finding
-                .pinned(named, held.to_ascii_lowercase())
-                .hint("name the release that you expect with --rev"),
-        )
+        other_version(repos, (&self.file, "name"), (&self.top, "top directory"))
     }
+
+    /// The same for a package, which is found by the version in its manifest.
+    pub fn unlike_label(&self, repos: &[Repository], label: &Label) -> Option<Finding> {
+        let held = format!("{}-{}", label.name, label.version);
+        // Installers go by the name of a wheel, so that needs no tag to be a claim.
+        if self.file.ends_with(".whl") && names_disagree(&self.file, &held) {
+            let message = format!(
+                "the wheel's name has another version than its manifest, {}",
+                quoted(&label.version)
+            );
+            return Some(wrong_version(message, &self.file, &label.version));
+        }
+        self.both().into_iter().find_map(|name| other_version(repos, name, (&held, "manifest")))
+    }
+
+    /// The same for an archive that names its `commit`, which has `own_tags`. A snapshot may bear
+    /// the version of the release before it, so only a commit from before that release is wrong.
+    pub fn later_than(
+        &self,
+        repos: &[Repository],
+        commit: &Commit,
+        own_tags: &[String],
+    ) -> Option<Finding> {
+        let mut reader = repos.first()?.reader(1).backed_by(repos);
+        let mut is_later = |tag: &VersionTag| {
+            reader.commit(tag.commit).is_ok_and(|release| {
+                let order = date_of(&release).cmp(&date_of(commit));
+                release.tree != commit.tree
+                    && (order.is_gt() || order.is_eq() && !own_tags.is_empty())
+            })
+        };
+        self.both().into_iter().find_map(|(name, what)| {
+            let tags = tags_in_name(repos, name);
+            let named = &tags.iter().find(|tag| !tag.is_of_other_name)?.name;
+            if !tags.iter().all(&mut is_later) {
+                return None;
+            }
+            let held = own_tags.first().cloned().unwrap_or_else(|| commit.id.to_string());
+            let message = format!(
+                "the archive's {what} spells the tag {}, but it is of an earlier commit, {}",
+                quoted(named),
+                quoted(&held)
+            );
+            Some(wrong_version(message, named, &held))
+        })
+    }
+}
+
+/// A finding if two names, each with what it is, spell different tagged versions.
+fn other_version(
+    repos: &[Repository],
+    (outer, outer_is): (&str, &str),
+    (inner, inner_is): (&str, &str),
+) -> Option<Finding> {
+    if !names_disagree(outer, inner) {
+        return None;
+    }
+    let [of_outer, of_inner] = [outer, inner].map(|name| tags_in_name(repos, name));
+    let is_shared = |tag: &VersionTag| of_inner.iter().any(|other| other.commit == tag.commit);
+    let (named, held) = (&of_outer.first()?.name, &of_inner.first()?.name);
+    if of_outer.iter().any(is_shared) {
+        return None;
+    }
+    let message = format!(
+        "the archive's {outer_is} spells the tag {}, but its {inner_is}, {}, spells {}",
+        quoted(named),
+        quoted(inner),
+        quoted(held)
+    );
+    Some(wrong_version(message, named, held))
+}
+
+fn wrong_version(message: String, named: &str, held: &str) -> Finding {
+    Finding::new(Code::WrongVersion, message)
+        .claimed(named)
+        .actual(held)
+        .pinned(named, held.to_ascii_lowercase())
+        .hint("name the release that you expect with --rev")
 }

@@ -132,8 +132,11 @@ fn compare<'repo>(
     };
     let revision = options.revision.as_deref();
     let path = options.path.as_deref().or(label.and_then(|label| label.directory.as_deref()));
+    let may_name_only_submodules = archive.own_comment.is_none() && !archive.comments.is_empty();
     let mut candidates = match (candidates, stated.first()) {
-        (None, Some(&(id, _))) => Some(CandidateCommit::stated(repos, id)?),
+        (None, Some(&(id, _))) if !may_name_only_submodules || !names.spell_a_tag(repos) => {
+            Some(CandidateCommit::stated(repos, id)?)
+        }
         (candidates, _) => candidates,
     };
     let is_stated = |one: &CandidateCommit| stated.iter().any(|(id, _)| *id == one.commit.id);
@@ -151,14 +154,17 @@ fn compare<'repo>(
     };
 
     // An archive that was joined from those of its submodules names their commits too.
-    let first_comment = archive.comments.first();
     stated.retain(|(id, _)| match &examination.submodule_commits {
         Some(submodules) => !submodules.contains(id),
-        None => first_comment == Some(id) || !archive.comments.contains(id),
+        None => archive.own_comment == Some(*id) || !archive.comments.contains(id),
     });
     let (tags, mut findings) = chosen.vet(&stated, revision.is_some());
     if revision.is_none() {
-        findings.extend(names.disagreement(repos));
+        let wrong_version = names.disagreement(repos).or_else(|| match label {
+            Some(label) => names.unlike_label(repos, label),
+            None => names.later_than(repos, &chosen.commit, &tags),
+        });
+        findings.extend(wrong_version);
     }
     if let (Some(SourceForm(Required::Package(form))), Some(source)) =
         (options.form, &examination.source)

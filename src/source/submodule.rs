@@ -1,6 +1,6 @@
 //! Compares the files of filled submodules with their own clones.
 
-use gix::bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use super::archive::{FileData, sha256};
 use super::candidate::best_clone;
@@ -13,7 +13,7 @@ use super::listing::{TreeListing, display};
 use super::names;
 use super::placement::{PlacedFile, Placement};
 use crate::finding::{Code, Finding};
-use crate::repo::{ObjectId, Reader};
+use crate::repo::{ObjectId, Reader, Repository};
 use crate::text::{quoted, shell_word};
 
 /// Compares `placement` with `listing`, and the files in a submodule with its commit.
@@ -48,7 +48,9 @@ fn compare_nested<'a>(
     // git-archive-all applies a project's `export-ignore` inside its submodules too.
     let reaches_in = context.may_be_exported() && !comparison.ships_ignored;
 
-    for (directory, id) in std::mem::take(&mut comparison.filled) {
+    let filled = std::mem::take(&mut comparison.filled);
+    let modules = if filled.is_empty() { None } else { read_modules(reader, listing) };
+    for (directory, id) in filled {
         let inside = placement.inside(&directory);
         let path = listing.full_path(&directory);
         let mounted = [&listing.mount, &path[..]].concat();
@@ -56,7 +58,13 @@ fn compare_nested<'a>(
             .chain((depth > 0).then_some((reader.repo(), &path)))
             .flat_map(|(repo, path)| clones_in_work_trees(repo, path))
             .collect();
-        let clones: Vec<_> = context.all_clones().chain(&in_place).collect();
+        let module = modules.as_ref().and_then(|modules| modules.get(&path));
+        let name = module.map_or(&path, |module| &module.name);
+        // To ask every clone for every submodule would take the square of their number.
+        let mut clones: Vec<_> = context.likely_clones(name).chain(&in_place).collect();
+        if best_clone(&clones, id).is_none_or(|clone| clone.origin().is_partial) {
+            clones = context.all_clones().chain(&in_place).collect();
+        }
         let shown = listing.shown(&directory);
         let mut findings = Vec::new();
         let mut why = "no clone has its commit";
@@ -81,7 +89,8 @@ fn compare_nested<'a>(
                 Err(causes) => (findings, why) = (causes, "no clone can list its commit"),
             }
         }
-        findings.push(with_remedy(unchecked(&shown, id, &inside, why), reader, listing, &path, id));
+        let url = module.and_then(|module| module.url.as_deref());
+        findings.push(with_remedy(unchecked(&shown, id, &inside, why), reader.repo(), url, id));
         let is_unread = |placed: &&PlacedFile| matches!(placed.file.data, FileData::Unknown);
         comparison.unread += inside.files().iter().filter(is_unread).count();
         comparison.has_unchecked_submodule = true;
@@ -111,21 +120,20 @@ fn unchecked(path: &str, commit: ObjectId, inside: &Placement, why: &str) -> Fin
     }
 }
 
-/// Adds the URL of the submodule at `path`, and a way to clone it that needs no work tree.
+/// Adds the URL of a submodule of `repo`, and a way to clone it that needs no work tree.
 fn with_remedy(
     finding: Finding,
-    reader: &mut Reader,
-    listing: &TreeListing,
-    path: &[u8],
+    repo: &Repository,
+    url: Option<&str>,
     commit: ObjectId,
 ) -> Finding {
-    let Some(url) = url_of(reader, listing, path) else {
+    // `TRANSPORT::ADDRESS` makes Git run a program.
+    let Some(url) = url.filter(|url| !url.contains("::")) else {
         let hint = "add its clone with --repo; `git show REV:.gitmodules` has its URL";
         return finding.hint(hint);
     };
-    let mut source = shell_word(&url).into_owned();
+    let mut source = shell_word(url).into_owned();
     if url.starts_with("./") || url.starts_with("../") {
-        let repo = reader.repo();
         let (clone, remote) =
             (repo.path().to_string_lossy(), repo.origin().remote.as_deref().unwrap_or("origin"));
         source = format!(
@@ -140,12 +148,20 @@ fn with_remedy(
     finding.actual(serde_json::json!({ "url": url, "commit": commit.to_string() })).hint(hint)
 }
 
-fn url_of(reader: &mut Reader, listing: &TreeListing, path: &[u8]) -> Option<String> {
+struct Module {
+    name: Vec<u8>,
+    url: Option<String>,
+}
+
+/// What `.gitmodules` says of each path.
+fn read_modules(reader: &mut Reader, listing: &TreeListing) -> Option<FxHashMap<Vec<u8>, Module>> {
     let id = reader.node_at(listing.commit.tree, b".gitmodules").ok()??.id;
     let text = reader.blob(id).ok()?;
-    let modules = gix::submodule::File::from_bytes(&text.data, None, &Default::default()).ok()?;
-    let name = modules.name_by_path(path.as_bstr()).ok()??;
-    let url = modules.config().string_by("submodule", Some(name), "url")?;
-    // `TRANSPORT::ADDRESS` makes Git run a program.
-    Some(display(&url)).filter(|url| !url.contains("::"))
+    let file = gix::submodule::File::from_bytes(&text.data, None, &Default::default()).ok()?;
+    let modules = file.config().sections_by_name("submodule")?.filter_map(|section| {
+        let name = section.header().subsection_name()?.to_vec();
+        let url = section.value("url").map(|url| display(&url));
+        Some((section.value("path")?.to_vec(), Module { name, url }))
+    });
+    Some(modules.collect())
 }

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::archive::{ArchiveFile, Digest, MAX_KEPT_FILE, SourceArchive, blob_id};
 use super::listing::{TreeListing, display};
 use super::placement::find_top;
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::input::{Input, InputError};
 
 #[derive(Default)]
@@ -29,19 +29,31 @@ pub struct Twin {
 }
 
 impl Trusted {
-    /// `checked` does not vouch for itself if it lies in a trusted directory.
+    /// Nothing of `checked` vouches for it, whichever way a trusted path leads there.
     pub fn read(
         paths: &[PathBuf],
         checked: &Input,
         scan: impl Fn(&Input) -> SourceArchive,
     ) -> Result<Self, Vec<Finding>> {
         let mut trusted = Self::default();
+        let checked = if let Input::Path(path) = checked { path.canonicalize().ok() } else { None };
+        let is_checked = |path: &Path| {
+            let real = path.canonicalize().ok();
+            real.zip(checked.as_ref()).is_some_and(|(real, checked)| real.starts_with(checked))
+        };
         for path in paths {
             let name = path.display().to_string();
             let fail = |cause| vec![Finding { input: Some(name.as_str().into()), ..cause }];
-            if path.is_dir() {
+            if is_checked(path) {
+                let finding =
+                    Finding::new(Code::Unreadable, "what is being checked cannot vouch for itself");
+                return Err(fail(
+                    finding
+                        .hint("give --trust an earlier release, or a directory outside this one"),
+                ));
+            } else if path.is_dir() {
                 trusted
-                    .add_directory(path, checked)
+                    .add_directory(path, is_checked)
                     .map_err(|error| fail(Finding::from(&error)))?;
                 continue;
             }
@@ -57,20 +69,23 @@ impl Trusted {
         Ok(trusted)
     }
 
-    fn add_directory(&mut self, root: &Path, checked: &Input) -> Result<(), InputError> {
-        let checked = if let Input::Path(path) = checked { path.canonicalize().ok() } else { None };
+    fn add_directory(
+        &mut self,
+        root: &Path,
+        is_checked: impl Fn(&Path) -> bool,
+    ) -> Result<(), InputError> {
         let mut walk = WalkDir::new(root).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
             let entry = entry.map_err(|error| {
                 let action = format!("read {}", error.path().unwrap_or(root).display());
                 InputError::from_os(&action, &error.into())
             })?;
-            if !entry.file_type().is_dir() {
+            if entry.path_is_symlink() && is_checked(entry.path()) {
+                log::debug!("not trusting {:?}", entry.path());
+            } else if !entry.file_type().is_dir() {
                 let name = entry.file_name().as_encoded_bytes().to_vec();
                 self.files.entry(name).or_default().push(entry.into_path());
-            } else if entry.file_name() == ".git"
-                || checked.is_some() && entry.path().canonicalize().ok() == checked
-            {
+            } else if entry.file_name() == ".git" || is_checked(entry.path()) {
                 log::debug!("not trusting {:?}", entry.path());
                 walk.skip_current_dir();
             }

@@ -16,6 +16,7 @@ pub struct VersionTag {
     pub commit: ObjectId,
     /// Whether it begins with the name of something else, as in a repository of many packages.
     pub is_of_other_name: bool,
+    is_unnamed: bool,
 }
 
 /// The tags of `version`, one for each commit: those of `name`, then those without a name, then
@@ -29,11 +30,16 @@ pub fn tags_of_version(repos: &[Repository], name: &str, version: &str) -> Vec<V
 }
 
 /// The version in the name of a file or a directory, such as `app-1.2-src.zip`, and its tags.
+/// Where `app-1.2` is a tag, `lib-1.2` is another project's.
 pub fn tags_in_name(repos: &[Repository], name: &str) -> Vec<VersionTag> {
     let tokens = tokens(name);
     let mut found =
         versions_in(&tokens).into_iter().map(|(name, version)| tags_of(repos, name, version));
-    found.find(|tags| !tags.is_empty()).unwrap_or_default()
+    let mut tags = found.find(|tags| !tags.is_empty()).unwrap_or_default();
+    if tags.iter().any(|tag| !tag.is_of_other_name && !tag.is_unnamed) {
+        tags.retain(|tag| !tag.is_of_other_name);
+    }
+    tags
 }
 
 /// Whether both names hold a version, and not the same one.
@@ -75,10 +81,11 @@ fn tags_of(repos: &[Repository], name: &[Token], version: &[Token]) -> Vec<Versi
     found.sort();
     let (needs_suffix, mut seen) = (found.first().is_some_and(|first| first.0), BTreeSet::new());
     found.retain(|&(has_suffix, .., commit)| has_suffix == needs_suffix && seen.insert(commit));
-    let tag = |(_, is_of_other_name, _, name, commit): (_, _, _, &str, _)| VersionTag {
+    let tag = |(_, is_of_other_name, is_unnamed, name, commit): (_, _, _, &str, _)| VersionTag {
         name: name.into(),
         commit,
         is_of_other_name,
+        is_unnamed,
     };
     found.into_iter().map(tag).collect()
 }

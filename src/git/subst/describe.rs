@@ -105,7 +105,7 @@ impl DescribeWalk {
 }
 
 /// The date by which Git orders commits. It looks only at the line after the author's.
-fn date_of(commit: &Commit) -> Option<u64> {
+pub fn date_of(commit: &Commit) -> Option<u64> {
     let committer = commit.rest().strip_prefix(b"author")?.lines().nth(1)?;
     let (_, date) = committer.strip_prefix(b"committer")?.rsplit_once_str(">")?;
     let seconds: i128 = str::from_utf8(date).ok()?.split_whitespace().next()?.parse().ok()?;

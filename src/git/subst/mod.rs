@@ -11,6 +11,7 @@ mod template;
 
 use gix::bstr::ByteSlice;
 
+pub use self::describe::date_of;
 use self::placeholders::Placeholders;
 use self::refs::RefFacts;
 pub use self::refs::tags_at;

@@ -28,6 +28,8 @@ pub struct SourceArchive {
     pub is_partial: bool,
     /// The commits that pax headers or the zip comment name, in order.
     pub comments: Vec<ObjectId>,
+    /// The first of those, unless files come before it, as they do before an appended submodule's.
+    pub own_comment: Option<ObjectId>,
     /// The first member that is no plain entry under a plain name, and what it is. Some installers
     /// drop or move those.
     pub first_indirect: Option<(Vec<u8>, &'static str)>,

@@ -50,8 +50,11 @@ impl<'a> Scanner<'a> {
             // The reader of the archive reports content that cannot be read.
             Item::Member(member) => drop(self.add_member(member)),
             Item::Comment(text) => {
-                let comments = &mut self.archive.comments;
                 let id = ObjectId::from_hex(text.trim_ascii()).ok();
+                if self.members.is_empty() {
+                    self.archive.own_comment = self.archive.own_comment.or(id);
+                }
+                let comments = &mut self.archive.comments;
                 comments.extend(
                     id.filter(|id| comments.len() < MAX_COMMENTS && !comments.contains(id)),
                 );
@@ -100,7 +103,7 @@ impl<'a> Scanner<'a> {
             Kind::File => {
                 let ScanSettings { progress, counts_members, keeps, plan } = &mut self.settings;
                 if let Some(plan) = plan.take() {
-                    self.hasher.plan = plan(self.archive.comments.first().copied()).into();
+                    self.hasher.plan = plan(self.archive.own_comment).into();
                 }
                 outcome = self.hasher.add(self.members.len(), content, size, keeps(name), progress);
                 if *counts_members {

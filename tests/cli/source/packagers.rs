@@ -222,3 +222,57 @@ fn another_format_is_named_with_the_way_to_pipe_it_in() {
     }
     scene.check("- < <(tar -xOf gem data.tar.gz)").passes_as("plain");
 }
+
+#[test]
+fn a_link_to_what_has_export_ignore_may_be_followed() {
+    let scene = Scene::new(
+        r#"repo 'ln -s src sources; printf "%s export-ignore\n" README src >.gitattributes'
+        unpack; rm p/link p/sources; cp -RL r/link r/sources p"#,
+    );
+    scene.check("--rev v1 p").passes_as("git-archive");
+}
+
+#[test]
+fn empty_directories_are_no_copy_of_a_linked_submodule() {
+    let scene = Scene::new(&format!(
+        "{LIB} repo 'with_lib; ln -s ext/lib lib'; unpack; add_lib | tar x; rm p/lib; mkdir -p p/lib/doc"
+    ));
+    scene.check("--rev v1 p").fails(1, &["wrong-kind lib"]);
+}
+
+#[test]
+fn a_followed_file_may_hold_the_text_of_its_link() {
+    let scene = Scene::new("repo 'printf name >name; ln -s name alias'; unpack; cp -RL p q");
+    scene.check("--rev v1 q").passes_as("plain");
+    scene.sh("printf README >q/link");
+    scene.check("--rev v1 q").fails(1, &["wrong-kind link"]);
+}
+
+#[test]
+fn a_link_that_is_followed_round_and_round_is_one_refusal() {
+    let scene = Scene::new(
+        "repo 'ln -s . self'; unpack; rm p/self; deep=p/$(printf 'self/%.0s' {1..100})
+        mkdir -p $deep; touch $deep/file",
+    );
+    scene.check("--rev v1 p").fails(2, &["limit-exceeded self"]);
+}
+
+#[test]
+fn an_appended_submodules_commit_is_not_the_archives() {
+    let scene = Scene::new(&format!(
+        "{LIB} repo with_lib; unpack; tar cf app-1.tar p; add_lib >lib.tar; tar Af app-1.tar lib.tar
+        git clone -q --bare r c.git"
+    ));
+    scene.check("app-1.tar").passes_as("plain");
+    scene.check("--repo c.git app-1.tar").fails(3, &["submodule-not-checked ext/lib"]);
+}
+
+#[test]
+fn a_file_of_a_submodule_is_not_trusted_for_having_a_respelled_twin() {
+    let scene = Scene::new(&format!(
+        r"{LIB} repo with_lib; unpack; add_lib | tar x; cp lib/l.c 'p/ext\lib\l.c'
+        mkdir t; echo old | tee t/l.c >p/ext/lib/l.c"
+    ));
+    let failures = [r"extra-file ext\lib\l.c", "changed-content ext/lib/l.c"];
+    scene.check("--rev v1 --trust t --allow respelled-name p").fails(1, &failures);
+}

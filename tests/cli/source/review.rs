@@ -76,3 +76,14 @@ fn a_directory_does_not_vouch_for_itself_and_a_damaged_archive_for_nothing() {
         assert_eq!(checked.status, 2);
     }
 }
+
+#[test]
+fn no_path_into_what_is_checked_is_trusted() {
+    let scene = Scene::new(
+        "repo; unpack; echo x >p/src/extra; tar cf a.tar p; mkdir t; ln -s ../p/src/extra t",
+    );
+    scene.check("--rev v1 --trust t p").fails(1, &["extra-file src/extra"]);
+    for arguments in ["--trust p/src p", "--trust ./a.tar a.tar"] {
+        scene.check(&format!("--rev v1 {arguments}")).fails(2, &["unreadable"]);
+    }
+}
