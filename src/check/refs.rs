@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::claim::{RefClaim, SingleRefClaim, Stated};
 use crate::finding::{Code, Examined, Finding, Lack};
-use crate::repo::{ObjectKind, RefTarget, Refs};
+use crate::repo::{ObjectId, ObjectKind, RefTarget, Refs, last_part};
 use crate::text::quoted;
 
 pub(super) fn is_tag(full_name: &str) -> bool {
@@ -211,14 +211,29 @@ fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
     }
     let values: FxHashMap<_, _> =
         claims.iter().map(|claim| (claim.name.value, claim.id.value)).collect();
+    // Many refs can end alike, as `refs/pull/*/head` do, so try those with a claimed value first.
+    let search = |by_value: bool| {
+        let wanted: FxHashSet<_> =
+            values.iter().map(|(name, &id)| (last_part(name), by_value.then_some(id))).collect();
+        best_prefix(&values, wanted.into_iter().flat_map(|(last, id)| refs.ending_in(last, id)))
+    };
+    let explains_all = search(true).filter(|&(_, equal)| equal == values.len());
+    explains_all.or_else(|| search(false)).map(|(prefix, _)| prefix)
+}
+
+/// The prefix under which `refs` fit the claimed `values` best, and how many are then equal.
+fn best_prefix<'a>(
+    values: &FxHashMap<&str, ObjectId>,
+    refs: impl Iterator<Item = &'a (String, ObjectId)>,
+) -> Option<(String, usize)> {
     let mut found: BTreeMap<String, FxHashMap<&str, bool>> = BTreeMap::new();
-    for (name, id) in refs.under("refs/") {
-        for name in name_on_server(name).as_deref().into_iter().chain([name]) {
+    for (name, id) in refs {
+        for name in name_on_server(name).as_deref().into_iter().chain([name.as_str()]) {
             let cuts = name.match_indices('/').skip(1).map(|(slash, _)| slash + 1);
             for (prefix, rest) in cuts.chain([0]).map(|cut| name.split_at(cut)) {
                 if let Some((claimed, value)) = values.get_key_value(rest) {
                     *found.entry(prefix.into()).or_default().entry(claimed).or_default() |=
-                        *value == id;
+                        value == id;
                 }
             }
         }
@@ -234,5 +249,7 @@ fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
             prefix == "refs/tags/",
         )
     };
-    found.into_iter().max_by_key(rank).map(|(prefix, _)| prefix)
+    let best = found.into_iter().max_by_key(rank)?;
+    let equal = rank(&best).0;
+    Some((best.0, equal))
 }

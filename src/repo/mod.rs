@@ -36,7 +36,7 @@ pub(crate) use self::graph::CommitGraph;
 pub(crate) use self::range::{History, Range};
 pub(crate) use self::reader::Reader;
 use self::ref_storage::RefStorage;
-pub(crate) use self::refs::{RefTarget, Refs, RefsError};
+pub(crate) use self::refs::{RefTarget, Refs, RefsError, last_part};
 pub(crate) use self::replay::Edit;
 pub(crate) use self::revision::{Revision, RevisionError};
 pub(crate) use self::store::Object;

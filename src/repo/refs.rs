@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use gix::bstr::ByteSlice;
 use gix::glob::wildmatch;
@@ -24,31 +25,40 @@ pub(crate) struct RefsError(pub(super) String);
 /// An unreadable ref is kept with its error, and an unreadable directory of them under its name
 /// and a slash. Only the methods that return a `Result` tell those from refs that do not exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Refs(BTreeMap<String, Result<RefTarget, RefsError>>);
+pub(crate) struct Refs {
+    by_name: BTreeMap<String, Result<RefTarget, RefsError>>,
+    /// The readable ones under `refs/`, sorted by [`last_part`] and object when first needed.
+    by_ending: OnceLock<Vec<(String, ObjectId)>>,
+}
+
+/// What follows the last slash of a ref's name.
+pub(crate) fn last_part(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
 
 impl Refs {
     pub(super) fn insert(&mut self, name: &[u8], target: RefTarget) {
-        self.0.insert(name.to_str_lossy().into_owned(), Ok(target));
+        self.by_name.insert(name.to_str_lossy().into_owned(), Ok(target));
     }
 
     pub(super) fn insert_unreadable(&mut self, name: &str, path: &Path, reason: impl Display) {
-        self.0.insert(name.into(), Err(RefsError(format!("{}: {reason}", path.display()))));
+        self.by_name.insert(name.into(), Err(RefsError(format!("{}: {reason}", path.display()))));
     }
 
     pub(super) fn remove(&mut self, name: &[u8]) {
-        self.0.remove(&*name.to_str_lossy());
+        self.by_name.remove(&*name.to_str_lossy());
     }
 
     pub(super) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
-        self.0.retain(|name, _| keep(name));
+        self.by_name.retain(|name, _| keep(name));
     }
 
     /// Lets `newer` replace these refs. An unreadable directory may hold a newer value of any in it.
     pub(super) fn overlay(&mut self, mut newer: Self) {
-        for directory in newer.0.keys().filter(|name| name.ends_with('/')) {
+        for directory in newer.by_name.keys().filter(|name| name.ends_with('/')) {
             self.retain(|name| !name.starts_with(directory));
         }
-        self.0.append(&mut newer.0);
+        self.by_name.append(&mut newer.by_name);
     }
 
     pub fn target(&self, name: &str) -> Option<&RefTarget> {
@@ -57,7 +67,7 @@ impl Refs {
 
     fn try_target(&self, name: &str) -> Result<Option<&RefTarget>, RefsError> {
         let directories = name.match_indices('/').map(|(slash, _)| &name[..=slash]);
-        let found = [name].into_iter().chain(directories).find_map(|name| self.0.get(name));
+        let found = [name].into_iter().chain(directories).find_map(|name| self.by_name.get(name));
         found.map(|target| target.as_ref().map_err(Clone::clone)).transpose()
     }
 
@@ -83,7 +93,7 @@ impl Refs {
     /// [`Self::try_id`], this passes over no unreadable ref.
     pub(super) fn matching<'a>(&'a self, glob: &'a str) -> impl Iterator<Item = &'a str> {
         let literal = glob.split(['*', '?', '[', '\\']).next().unwrap_or_default();
-        self.0.keys().map(String::as_str).filter(move |name| {
+        self.by_name.keys().map(String::as_str).filter(move |name| {
             if name.ends_with('/') {
                 name.starts_with(literal) || literal.starts_with(name)
             } else {
@@ -94,10 +104,25 @@ impl Refs {
 
     /// The full name and the object of each readable ref that starts with `prefix`.
     pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, ObjectId)> {
-        let names = self.0.range(prefix.to_owned()..).map(|(name, _)| name.as_str());
+        let names = self.by_name.range(prefix.to_owned()..).map(|(name, _)| name.as_str());
         names
             .take_while(move |name| name.starts_with(prefix))
             .filter_map(|name| Some((name, self.id(name)?)))
+    }
+
+    /// The refs whose [`last_part`] is `ending`. With an `id`, only those that lead to it.
+    pub fn ending_in(&self, ending: &str, id: Option<ObjectId>) -> &[(String, ObjectId)] {
+        let sorted = self.by_ending.get_or_init(|| {
+            let mut refs: Vec<_> =
+                self.under("refs/").map(|(name, id)| (name.to_owned(), id)).collect();
+            refs.sort_unstable_by(|a, b| (last_part(&a.0), a.1).cmp(&(last_part(&b.0), b.1)));
+            refs
+        });
+        let order = |(name, found): &(String, ObjectId)| {
+            (last_part(name), *found).cmp(&(ending, id.unwrap_or(*found)))
+        };
+        let start = sorted.partition_point(|entry| order(entry).is_lt());
+        &sorted[start..sorted.partition_point(|entry| order(entry).is_le())]
     }
 
     /// The remote-tracking refs of `branch`, which is where `git clone` puts a server's branches.
@@ -105,7 +130,7 @@ impl Refs {
         const REMOTES: &str = "refs/remotes/";
         let mut found = Vec::new();
         let mut from = REMOTES.to_owned();
-        while let Some((name, _)) = self.0.range(from..).next()
+        while let Some((name, _)) = self.by_name.range(from..).next()
             && let Some(rest) = name.strip_prefix(REMOTES)
         {
             let remote = rest.split('/').next().unwrap_or(rest);
