@@ -4,9 +4,9 @@
 //!
 //! | function | job |
 //! | --- | --- |
-//! | [`check_dumps`] | checks Gitiles `?format=JSON` responses |
+//! | [`check_dumps`] | checks saved responses of Gitiles, GitHub, GitLab or Gitea |
 //! | [`check_tables`] | checks any table of commits |
-//! | [`check_source`] | compares a source archive with a commit |
+//! | [`check_source`] | compares a source archive or a package with a commit |
 //! | [`check_packages`] | does that for every package of a lock file |
 //! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
 //! | [`export()`] | writes commit dumps as Gitiles would |
@@ -34,8 +34,9 @@
 //! another thread, clone the `progress` of its options and call [`Progress::cancel`]: the report
 //! then has [`Code::Cancelled`], and never passes.
 //!
-//! The library never prints, exits, uses the network, starts a program or writes to a clone. It
-//! says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
+//! The library never prints or exits. It uses the network, starts a program or writes to a clone
+//! only where [`check_packages`] is told to fetch.
+//! It says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
 //! The default `cli` feature adds the program; `default-features = false` leaves that out.
 //! Options may gain fields, so start from their `default()` and assign those that you need.
 

@@ -38,7 +38,7 @@ Exit status:
   2  invalid       An input or the command line cannot be read
   3  unverifiable  This clone can neither prove nor refute a claim";
 
-/// Prove Gitiles JSON dumps and source archives true or false against a local Git clone
+/// Prove exported Git metadata, source archives and packages true or false against a local clone
 #[derive(Parser)]
 #[command(name = "git-crosscheck", bin_name = "git-crosscheck", version, after_help = EXAMPLES, max_term_width = 100)]
 struct Cli {
@@ -50,7 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check Gitiles ?format=JSON responses against a clone
+    /// Check saved responses of Gitiles, GitHub, GitLab or Gitea against a clone
     Dumps(Box<dumps::Dumps>),
     /// Check a table of commits, such as a mined data set, cell by cell
     Table(Box<table::Table>),
