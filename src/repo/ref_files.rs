@@ -3,7 +3,8 @@
 //! gitoxide's own listing does not say which ref it failed to read, and passes over a symbolic
 //! link, so that an older packed value would stand in for it.
 
-use std::io::{self, ErrorKind};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::path::Path;
 
 use gix::bstr::ByteSlice;
@@ -32,9 +33,16 @@ fn read_packed(
     let mut refs = Refs::default();
     let store = gix::refs::file::Store::at(common_dir.into(), hash_kind);
     if let Some(packed) = store.open_packed_buffer()? {
+        // Only under this header does a tag without a peeled value lead to no tag object.
+        let mut header = Vec::new();
+        BufReader::new(File::open(store.packed_refs_path())?).read_until(b'\n', &mut header)?;
+        let has_all_peeled = header.contains_str(" peeled ");
         for reference in packed.iter()? {
             let reference = reference?;
             refs.insert(reference.name.as_bstr(), RefTarget::Object(reference.target()));
+            if has_all_peeled && reference.name.as_bstr().starts_with(b"refs/tags/") {
+                refs.insert_peeled(reference.target(), reference.object());
+            }
         }
     }
     Ok(refs)

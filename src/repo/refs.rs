@@ -20,14 +20,16 @@ pub(crate) enum RefTarget {
 #[error("the clone's refs cannot be read: {0}")]
 pub(crate) struct RefsError(pub(super) String);
 
-/// Refs by full name, with `HEAD`. Peeled values are left out: only the tag object proves one.
+/// Refs by full name, with `HEAD`.
 ///
 /// An unreadable ref is kept with its error, and an unreadable directory of them under its name
 /// and a slash. Only the methods that return a `Result` tell those from refs that do not exist.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Refs {
     by_name: BTreeMap<String, Result<RefTarget, RefsError>>,
-    /// The readable ones under `refs/`, sorted by [`last_part`] and object when first needed.
+    /// What `packed-refs` says that the objects of tags lead to. Only the tag object proves it.
+    peeled: BTreeMap<ObjectId, ObjectId>,
+    /// The readable refs under `refs/`, sorted by [`last_part`] and object when first needed.
     by_ending: OnceLock<Vec<(String, ObjectId)>>,
 }
 
@@ -39,6 +41,15 @@ pub(crate) fn last_part(name: &str) -> &str {
 impl Refs {
     pub(super) fn insert(&mut self, name: &[u8], target: RefTarget) {
         self.by_name.insert(name.to_str_lossy().into_owned(), Ok(target));
+    }
+
+    pub(super) fn insert_peeled(&mut self, id: ObjectId, peeled: ObjectId) {
+        self.peeled.insert(id, peeled);
+    }
+
+    /// Whether a tag's object `id` is worth reading to see if it leads to `commit`.
+    pub fn may_peel_to(&self, id: ObjectId, commit: ObjectId) -> bool {
+        self.peeled.get(&id).is_none_or(|&peeled| peeled == commit)
     }
 
     pub(super) fn insert_unreadable(&mut self, name: &str, path: &Path, reason: impl Display) {
