@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, Patch, PatchError};
-use crate::repo::{ObjectId, Reader};
+use crate::repo::{Node, ObjectError, ObjectId, Reader};
 use crate::text::quoted;
 
 /// What a diff does to one file. A side without a path does not exist.
@@ -18,6 +18,8 @@ struct FilePatch {
     is_binary: bool,
     /// Whether a header says that the file's name, mode or existence changes.
     has_effect: bool,
+    /// Whether it starts with `---`, so that no header says if the file is new.
+    is_plain: bool,
     hunks: Option<Patch>,
 }
 
@@ -38,7 +40,15 @@ pub(crate) fn check_applies(reader: &mut Reader<'_>, tree: ObjectId, text: &str)
         let finding = patched.apply(file, &freed).err()?;
         Some(finding.on_path(path.unwrap_or_default()))
     };
-    files.iter().filter_map(apply).collect()
+    let findings = Vec::from_iter(files.iter().filter_map(apply));
+    if !findings.is_empty() {
+        return findings;
+    }
+    let added =
+        files.iter().filter(|it| it.old != it.new || it.may_add()).filter_map(|it| it.new.as_ref());
+    added
+        .filter_map(|path| Some(patched.check_room(path).err()?.on_path(path.to_str_lossy())))
+        .collect()
 }
 
 /// A tree, and the files that the diff has written or removed so far.
@@ -57,6 +67,7 @@ impl Patched<'_, '_> {
                 // A rename or a copy starts from the file as the commit has it.
                 let is_pair = file.new.as_ref().is_some_and(|new| new != path);
                 let content = if is_pair { self.original(path)? } else { self.current(path)? };
+                let content = content.or_else(|| file.may_add().then(Bytes::new));
                 content.ok_or_else(|| wrong(&format!("the commit has no file {}", name(path))))?
             }
             None => Bytes::new(),
@@ -88,6 +99,40 @@ impl Patched<'_, '_> {
         Ok(())
     }
 
+    /// Checks that the patched tree can have a file at `path`.
+    fn check_room(&mut self, path: &[u8]) -> Result<(), Box<Finding>> {
+        let wrong = |why: &str| {
+            let message = format!("the patch adds {}, {why}", quoted(&path.to_str_lossy()));
+            Err(Box::new(Finding::new(Code::WrongPatch, message)))
+        };
+        let is_refused =
+            |name: &[u8]| matches!(name, b"." | b"..") || name.eq_ignore_ascii_case(b".git");
+        if path.split_str("/").any(is_refused) {
+            return wrong("a path that Git refuses");
+        }
+        for slash in path.find_iter("/") {
+            if self.current(&path[..slash])?.is_some() {
+                return wrong("whose directory is a file");
+            }
+        }
+        let unreadable = |error: ObjectError| Box::new(Finding::from(&error));
+        let node = self.reader.node_at(self.tree, path).map_err(unreadable)?;
+        let mut pending =
+            Vec::from_iter(node.filter(Node::is_tree).map(|it| (path.to_vec(), it.id)));
+        while let Some((directory, id)) = pending.pop() {
+            for entry in self.reader.tree(id).map_err(unreadable)?.entries() {
+                let entry = entry.map_err(unreadable)?;
+                let inner = [&directory[..], entry.name].join(&b'/');
+                if entry.node.is_tree() {
+                    pending.push((inner, entry.node.id));
+                } else if self.files.get(&inner) != Some(&None) {
+                    return wrong("which is a directory");
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn current(&mut self, path: &[u8]) -> Result<Option<Bytes>, Box<Finding>> {
         self.files.get(path).cloned().map_or_else(|| self.original(path), Ok)
     }
@@ -116,6 +161,7 @@ fn parse(text: &[u8]) -> Result<Vec<FilePatch>, PatchError> {
         } else if line.starts_with(b"--- ")
             && let Some((next, _)) = lines.next_if(|(next, _)| next.starts_with(b"+++ "))
         {
+            file.is_plain = true;
             file.read_header(line);
             file.read_header(next);
             // `diff -u` compares a backup with the file, and renames nothing.
@@ -132,6 +178,13 @@ fn parse(text: &[u8]) -> Result<Vec<FilePatch>, PatchError> {
 }
 
 impl FilePatch {
+    /// `diff -N` shows a new file as one that was empty.
+    fn may_add(&self) -> bool {
+        self.is_plain
+            && self.new.is_some()
+            && self.hunks.as_ref().is_some_and(|it| it.apply_with_offsets(b"").is_ok())
+    }
+
     /// Returns whether `line` is a header.
     fn read_header(&mut self, line: &[u8]) -> bool {
         let after = |labels: &[&str]| {

@@ -11,7 +11,7 @@ use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
 use crate::clones::RepoUrl;
-use crate::table::check_and_list_wants;
+use crate::table::{check_and_list_wants, is_panic_expected};
 use crate::{Code, Fact, Filter, Input, Mapping, TableOptions, Verdict};
 
 const EXAMPLES: &str = "\
@@ -61,6 +61,7 @@ pub struct Table {
 
 impl Table {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+        hide_expected_panics();
         let names_repositories =
             self.fetch.is_given() || self.columns.iter().any(|it| it.fact == Fact::Repository);
         let mut options = TableOptions {
@@ -107,6 +108,16 @@ impl Table {
         }
         self.reporting.finish(report, &self.inputs, terminal)
     }
+}
+
+/// A damaged Parquet file can make its library panic. The report says so in plainer words.
+fn hide_expected_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !is_panic_expected() {
+            print(panic);
+        }
+    }));
 }
 
 /// Each fetch is followed by another check, so a pipe is held in memory.

@@ -192,6 +192,11 @@ impl Advice {
         {
             "`old => new` is how --numstat shows a rename, and no path; list files with --name-only"
                 .into()
+        } else if findings.iter().any(|it| {
+            it.code == Code::InventedChange
+                && it.path.as_ref().is_some_and(|path| path.contains(','))
+        }) {
+            "a comma may be part of a path; separate paths by `;`, `|` or line breaks".into()
         } else if findings.len() >= FEWEST_TO_SUM_UP
             && most(&|it| matches!(it.code, Code::WrongName | Code::WrongEmail))
         {

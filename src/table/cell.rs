@@ -34,7 +34,8 @@ pub(super) fn id(text: &str) -> Parsed<Prefix> {
             let after = |mark| Some(text.rsplit_once(mark)?.1);
             let marks = ["?id=", "&id=", ";h=", "/commit/", "/commits/", "/+/"];
             let rest = marks.into_iter().find_map(after).ok_or("is no URL of a commit")?;
-            rest.split(['/', '?', '#', '&', ';', '.']).next().unwrap_or_default()
+            let name = rest.split(['/', '?', '#', '&', ';']).next().unwrap_or_default();
+            name.trim_end_matches(".patch").trim_end_matches(".diff")
         }
         // Spreadsheets keep digits as text in these ways.
         false => text.trim_start_matches(['\'', '=']).trim_matches('"'),
@@ -63,6 +64,8 @@ pub(super) fn names(cell: &Cell, mut is_one: impl FnMut(&str) -> bool) -> Vec<St
     };
     if let Some(names) = list_literal(text.trim()) {
         return names;
+    } else if is_missing(text) && !is_one(text) {
+        return Vec::new();
     }
     let mut names = Vec::new();
     for line in text.split(['\n', '\r']) {
@@ -86,6 +89,13 @@ pub(super) fn names(cell: &Cell, mut is_one: impl FnMut(&str) -> bool) -> Vec<St
     names
 }
 
+/// No tag has white space in its name, so that parts them too.
+pub(super) fn tags(cell: &Cell) -> Vec<String> {
+    let names = names(cell, |_| false);
+    let words = names.iter().flat_map(|it| it.split(", ")).flat_map(str::split_whitespace);
+    words.filter(|word| !is_missing(word)).map(String::from).collect()
+}
+
 /// A list of strings as JSON, Python or NumPy prints it.
 fn list_literal(text: &str) -> Option<Vec<String>> {
     let mut rest = text.strip_prefix('[')?.strip_suffix(']')?;
@@ -104,7 +114,13 @@ fn list_literal(text: &str) -> Option<Vec<String>> {
             element.push(match chars.next()? {
                 '\\' => match chars.next()? {
                     'n' => '\n',
+                    'r' => '\r',
                     't' => '\t',
+                    mark @ ('x' | 'u') => {
+                        let digits =
+                            String::from_iter(chars.by_ref().take(if mark == 'x' { 2 } else { 4 }));
+                        char::from_u32(u32::from_str_radix(&digits, 16).ok()?)?
+                    }
                     escaped => escaped,
                 },
                 end if end == quote => break,

@@ -14,6 +14,9 @@ use crate::claim::{
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 
+/// What a diff has for the path of a side that does not exist.
+const NO_FILE: &str = "/dev/null";
+
 /// A value, and the binding whose cell has it.
 type Said<T> = Option<(T, usize)>;
 
@@ -33,6 +36,8 @@ struct Entry {
     row: usize,
     path: Said<String>,
     old_path: Said<String>,
+    /// The binding of an old path that is [`NO_FILE`].
+    no_old_file: Option<usize>,
     kind: Said<ChangeKind>,
     /// The old side, then the new.
     ids: [Said<Prefix>; 2],
@@ -120,7 +125,7 @@ fn entries(
     has: &mut HasPath<'_>,
 ) -> Option<Vec<Entry>> {
     let cell = plan.bindings[paths].cell(row);
-    let cells =
+    let mut cells =
         Vec::from_iter(details.iter().filter_map(|&at| Some((at, plan.bindings[at].cell(row)?))));
     let names = match cell.as_deref() {
         None if cells.is_empty() => return None,
@@ -128,6 +133,14 @@ fn entries(
         Some(Cell::Text(path)) if plan.bindings[paths].fact == Fact::Path => vec![path.clone()],
         Some(cell) => cell::names(cell, |path| is_on_a_side(has, path)),
     };
+    // Beside several paths, one value is not that of the first.
+    cells.retain(|(at, cell)| match &**cell {
+        Cell::Text(text) if names.len() > 1 && !cell::is_missing(text) => {
+            notes.parsed::<()>(*at, text, Err("is one value, where the row has several paths"));
+            false
+        }
+        _ => true,
+    });
     let len = cells.iter().map(|(_, cell)| cell.texts().len()).fold(names.len(), usize::max);
     let mut names = names.into_iter();
     let mut entries = Vec::with_capacity(len);
@@ -137,7 +150,13 @@ fn entries(
             let text = cell.texts().get(index).map_or("", String::as_str);
             entry.read(plan.bindings[*at].fact, *at, text, notes);
         }
-        entry.name(names.next().unwrap_or_default(), paths, has);
+        let name = names.next().unwrap_or_default();
+        if name == NO_FILE && entry.old_path.is_some() {
+            entry.imply(ChangeKind::Delete, paths, notes);
+        } else if let Some(binding) = entry.no_old_file.filter(|_| !is_no_path(&name)) {
+            entry.imply(ChangeKind::Add, binding, notes);
+        }
+        entry.name(name, paths, has);
         if entry.path.is_some() {
             entries.push(entry);
         } else if entry.says_anything() {
@@ -156,7 +175,7 @@ fn is_on_a_side(has: &mut HasPath<'_>, path: &str) -> bool {
 }
 
 fn is_no_path(text: &str) -> bool {
-    text.trim().is_empty() || text == "/dev/null"
+    text.trim().is_empty() || text == NO_FILE
 }
 
 impl Entry {
@@ -164,6 +183,7 @@ impl Entry {
         if fact == Fact::OldPath {
             let path = cell::unquoted(text).unwrap_or_else(|| text.into());
             self.old_path = Some((path, binding)).filter(|_| !is_no_path(text));
+            self.no_old_file = (text == NO_FILE).then_some(binding);
             return;
         } else if cell::is_missing(text) {
             return;
@@ -183,6 +203,13 @@ impl Entry {
                 self.kind = notes.parsed(binding, text, cell::change(text)).zip(Some(binding))
             }
             _ => self.count = count(),
+        }
+    }
+
+    /// Takes the kind of change that [`NO_FILE`] in the cell of `binding` stands for.
+    fn imply(&mut self, kind: ChangeKind, binding: usize, notes: &mut Notes) {
+        if self.kind.get_or_insert((kind, binding)).0 != kind {
+            notes.parsed::<()>(binding, NO_FILE, Err("does not fit the row's kind of change"));
         }
     }
 

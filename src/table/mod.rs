@@ -30,6 +30,8 @@ use jiff::tz::TimeZone;
 use self::advice::Advice;
 use self::examine::Known;
 pub use self::fact::{Fact, Mapping};
+#[cfg(feature = "cli")]
+pub(crate) use self::read::is_panic_expected;
 use self::sheet::Sheet;
 use crate::check::{MAX_FINDINGS, Quota};
 use crate::clones::{CloneFinder, Wanted};

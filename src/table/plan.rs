@@ -132,9 +132,11 @@ impl Plan {
                 plan.unchecked.push((at, !is_declared(column)));
             }
         }
-        for column in vague.into_iter().map(|at| &header.columns[at]) {
+        for (at, column) in vague.into_iter().map(|at| (at, &header.columns[at])) {
             let mut used = plan.bindings.iter().chain(&declared);
-            if !used.any(|it| header.columns[it.column].is_in(column)) {
+            if !used.any(|it| {
+                it.column == at || !column.has_value && header.columns[it.column].is_in(column)
+            }) {
                 let message = format!(
                     "the column {} claims something, and is not checked",
                     quoted(&column.name)
@@ -184,7 +186,7 @@ impl Plan {
             .enumerate()
             .filter(|&(at, it)| !is_mapped(at) && !is_declared(it));
         let free =
-            Vec::from_iter(free.filter_map(|(at, it)| Some((at, folded(it.header.as_ref()?)))));
+            Vec::from_iter(free.filter_map(|(at, it)| Some((at, folded(&it.flat_header()?)))));
         let has_path = self.has(Fact::Path)
             || free.iter().any(|(_, it)| Fact::of_header(it) == Some(Fact::Path));
         let may_have_path =
@@ -270,7 +272,7 @@ fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Findin
     let named = |text: &str, spell: fn(&str) -> String| {
         let text = spell(text.strip_suffix("/*").unwrap_or(text));
         let is_named = |it: &Column| {
-            [it.header.as_deref().unwrap_or(&it.name), &it.pointer]
+            [it.header.as_deref().unwrap_or(&it.name), &it.name, &it.pointer]
                 .iter()
                 .any(|name| spell(name) == text)
         };

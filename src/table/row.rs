@@ -69,7 +69,8 @@ pub(super) struct Column {
     pub pointer: String,
     /// The column of the outermost array around this one.
     pub array: Option<usize>,
-    has_value: bool,
+    /// Whether some row has text in the column itself, and not only in those nested in it.
+    pub has_value: bool,
     children: FxHashMap<String, usize>,
     /// The last record that had this key.
     seen_in: usize,
@@ -91,6 +92,11 @@ impl Column {
         self.has_value || self.children.is_empty() && self.header.as_deref() != Some("")
     }
 
+    /// Its header, or the one that flattening gives it: `author.name` for `/author/name`.
+    pub fn flat_header(&self) -> Option<String> {
+        self.header.clone().or_else(|| self.array.is_none().then(|| self.pointer.replace('/', ".")))
+    }
+
     pub fn holds_records(&self) -> bool {
         !self.children.is_empty()
     }
@@ -103,15 +109,17 @@ impl Column {
 }
 
 impl Header {
-    pub fn of(headers: impl IntoIterator<Item = String>) -> Self {
+    pub fn of(headers: &[String]) -> Self {
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        headers.iter().for_each(|header| *counts.entry(header).or_default() += 1);
         let mut this = Self::default();
-        for (at, header) in headers.into_iter().enumerate() {
-            let name = match this.top_level.insert(header.clone(), at) {
+        for (at, header) in headers.iter().enumerate() {
+            let name = match counts[header.as_str()] {
                 _ if header.is_empty() => (at + 1).to_string(),
-                Some(_) => format!("{header} ({})", at + 1),
-                None => header.clone(),
+                1 => header.clone(),
+                _ => format!("{header} ({})", at + 1),
             };
-            let (pointer, header) = (step(&header), Some(header));
+            let (pointer, header) = (step(header), Some(header.clone()));
             this.columns.push(Column { name: name.into(), header, pointer, ..Column::default() });
         }
         this
@@ -171,6 +179,9 @@ impl Header {
         row: &mut Row,
     ) -> Result<(), Box<Finding>> {
         match value {
+            Value::Record(members) if members.is_empty() => {
+                self.put(column, Value::Text(String::new()), element, row)?
+            }
             Value::Record(members) => self.record(Some(column), members, element, row)?,
             Value::Text(text) => {
                 self.columns[column].has_value |= !text.is_empty();

@@ -111,6 +111,11 @@ impl<'a, 'run> Sheet<'a, 'run> {
                 "the file is one row; if its rows are in {name}, take them out, as with jq"
             ));
         }
+        if rows.len() == 1 && self.header.columns.iter().any(|it| it.name.ends_with("/0")) {
+            return finding.hint(
+                "the file is one row of whole columns; with pandas, write it with orient='records'",
+            );
+        }
         let sample = &rows[..rows.len().min(16)];
         let ids_in = |column: usize| {
             let binding = Binding::new(Fact::Commit, &self.header, column);

@@ -10,6 +10,7 @@ use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
 const NO_TIME: &str = "is no time in a known spelling";
+const UNCLEAR_ZONE: &str = "is ambiguous: several zones have that name, or none; write its offset";
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -40,6 +41,8 @@ pub(super) struct SpelledTime {
     parts: Vec<i64>,
     /// Seconds east of UTC.
     offset: Option<i64>,
+    /// A zone such as `Asia/Tokyo`, which counts only without an offset.
+    region: Option<TimeZone>,
     weekday: Option<usize>,
     /// Git stores whole seconds, so a time with a fraction is never true.
     has_fraction: bool,
@@ -51,11 +54,32 @@ impl SpelledTime {
     /// `order` is the one that the other cells of its column have.
     pub fn parse(text: &str, order: Option<Order>) -> Parsed<Self> {
         let text = text.trim().trim_start_matches('\'');
-        Self::parse_number(text).unwrap_or_else(|| Self::parse_words(&text.to_lowercase(), order))
+        if let Some(time) = Self::parse_number(text).or_else(|| Self::parse_exponent(text)) {
+            return time;
+        }
+        let (text, name) = split_zone_name(text);
+        let text = text.to_lowercase().replace('−', "-").replace(".m.", "m");
+        let time = Self::parse_words(&text, order)?;
+        // Beside an offset, the name only repeats it.
+        let region = name.filter(|_| time.offset.is_none()).map(|name| {
+            let is_clear = name.contains('/') || name == "UTC";
+            TimeZone::get(name).ok().filter(|_| is_clear).ok_or(UNCLEAR_ZONE)
+        });
+        Ok(Self { region: region.transpose()?, ..time })
     }
 
     pub fn has_zone(&self) -> bool {
-        self.offset.is_some()
+        self.offset.is_some() || self.region.is_some()
+    }
+
+    /// An epoch such as `1.615200007e+12`.
+    fn parse_exponent(text: &str) -> Option<Parsed<Self>> {
+        let (digits, _) = text.split_once(['e', 'E'])?;
+        let number: f64 = text.parse().ok()?;
+        if digits.bytes().filter(u8::is_ascii_digit).count() < 10 {
+            return Some(Err("is a rounded number; write the epoch with all its digits"));
+        }
+        Self::parse_number(&number.to_string())
     }
 
     /// A year, a date without separators, or an epoch, which Git's raw form follows with a zone.
@@ -68,8 +92,11 @@ impl SpelledTime {
             whole.parse().ok().filter(|_| fraction.bytes().all(|it| it.is_ascii_digit()))?;
         let has_fraction = fraction.bytes().any(|digit| digit != b'0');
         let is_bare = number == text && !text.starts_with(['@', '-', '+']);
+        let is_recent_year = whole.starts_with("19") || whole.starts_with("20");
+        let is_date =
+            matches!(whole.len(), 4 | 8 | 14) || matches!(whole.len(), 6 | 12) && is_recent_year;
         let unit = match whole.len() {
-            4 | 8 | 14 if is_bare && !has_fraction => {
+            _ if is_date && is_bare && !has_fraction => {
                 let pairs = (4..whole.len()).step_by(2).map(|at| &whole[at..at + 2]);
                 let parts = [&whole[..4]].into_iter().chain(pairs).flat_map(str::parse).collect();
                 return Some(Self { parts, ..Self::default() }.validated());
@@ -90,9 +117,8 @@ impl SpelledTime {
     fn parse_words(text: &str, order: Option<Order>) -> Parsed<Self> {
         let mut this = Self::default();
         let (mut numbers, mut month, mut clock) = (Vec::new(), None, Vec::<i64>::new());
-        // A zone's name in brackets only repeats its offset.
-        let mut rest = text.split(['(', '[']).next().unwrap_or_default();
-        let mut is_after_t = false;
+        let mut rest = text;
+        let (mut is_after_t, mut is_after_offset) = (false, false);
         while let Some(first) = rest.chars().next() {
             let run = |is_in: fn(char) -> bool| {
                 rest.split_at(rest.find(|c| !is_in(c)).unwrap_or(rest.len()))
@@ -127,9 +153,9 @@ impl SpelledTime {
                         this.weekday = named(&WEEKDAYS)
                     }
                     // Go prints the zone's name after its offset.
-                    (_, Some(_)) if this.offset.is_some() && word.len() <= 5 => {}
+                    (_, Some(_)) if is_after_offset && word.len() <= 5 && rest.is_empty() => {}
                     (_, Some(_)) if word.len() <= 4 && word.ends_with('t') => {
-                        return Err("is ambiguous: several zones have that name; write its offset");
+                        return Err(UNCLEAR_ZONE);
                     }
                     _ => return Err(NO_TIME),
                 }
@@ -138,6 +164,7 @@ impl SpelledTime {
                 let offset = parse_offset(&rest[..end])
                     .filter(|&it| this.offset.is_none_or(|old| old == 0 || old == it));
                 (this.offset, rest) = (Some(offset.ok_or(NO_TIME)?), &rest[end..]);
+                is_after_offset = true;
             } else if first.is_whitespace() || "-/.,_".contains(first) {
                 rest = &rest[first.len_utf8()..];
             } else {
@@ -236,7 +263,7 @@ impl SpelledTime {
         zone: Option<&TimeZone>,
         is_zone_known: bool,
     ) -> Option<Finding> {
-        let offset = self.offset.unwrap_or_else(|| match zone {
+        let offset = self.offset.unwrap_or_else(|| match self.region.as_ref().or(zone) {
             Some(zone) => Timestamp::from_second(actual.seconds)
                 .map_or(0, |it| zone.to_offset(it).seconds().into()),
             None => actual.zone.seconds(),
@@ -275,6 +302,20 @@ impl SpelledTime {
             ),
         };
         Some(finding.claimed(text).actual(is))
+    }
+}
+
+/// Takes the name of a zone off the end of a time: one in brackets, or one such as `Asia/Tokyo`.
+fn split_zone_name(text: &str) -> (&str, Option<&str>) {
+    let split = match text.strip_suffix([')', ']']) {
+        Some(open) => open.rsplit_once(['(', '[']),
+        None => text
+            .rsplit_once(' ')
+            .filter(|(_, name)| name.contains('/') && TimeZone::get(name).is_ok()),
+    };
+    match split.filter(|(_, name)| name.starts_with(char::is_alphabetic)) {
+        Some((time, name)) => (time.trim_end(), Some(name)),
+        None => (text, None),
     }
 }
 

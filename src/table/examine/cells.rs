@@ -42,8 +42,7 @@ impl<'row> Cells<'_, 'row, '_> {
             Fact::Parents | Fact::FirstParent => self.parents(at, claims),
             Fact::Contains | Fact::Lacks => self.ancestors(at),
             Fact::Tag => {
-                let names = binding.cell(self.row).map(|cell| cell::names(&cell, |_| false));
-                for name in names.iter().flatten().filter(|name| !cell::is_missing(name)) {
+                for name in binding.cell(self.row).map(|cell| cell::tags(&cell)).iter().flatten() {
                     self.notes.add(at, None, check::check_tag(self.readers, self.commit.id, name));
                 }
             }
@@ -120,9 +119,15 @@ impl<'row> Cells<'_, 'row, '_> {
         self.notes.parsed(at, text, parse(text))
     }
 
-    fn ids(&mut self, at: usize) -> Option<Vec<Prefix>> {
+    /// `None` if the row lacks the key. A word that is no id is noted, and is `None` in the list.
+    fn ids(&mut self, at: usize) -> Option<Vec<Option<Prefix>>> {
         let cell = self.examiner.plan.bindings[at].cell(self.row)?;
-        cell::ids(&cell).iter().map(|word| self.notes.parsed(at, word, cell::id(word))).collect()
+        Some(
+            cell::ids(&cell)
+                .iter()
+                .map(|word| self.notes.parsed(at, word, cell::id(word)))
+                .collect(),
+        )
     }
 
     /// Each column with the commit must agree with the one that led to it.
@@ -136,7 +141,7 @@ impl<'row> Cells<'_, 'row, '_> {
     }
 
     fn parents(&mut self, at: usize, claims: &mut Claims<'row>) {
-        let Some(mut ids) = self.ids(at) else { return };
+        let Some(mut ids) = self.ids(at).and_then(Option::<Vec<_>>::from_iter) else { return };
         if self.examiner.plan.bindings[at].fact == Fact::FirstParent {
             let first = self.commit.parents.first();
             let is_true = match (&ids[..], first) {
@@ -165,7 +170,7 @@ impl<'row> Cells<'_, 'row, '_> {
 
     fn ancestors(&mut self, at: usize) {
         let is_said_to_contain = self.examiner.plan.bindings[at].fact == Fact::Contains;
-        for prefix in self.ids(at).unwrap_or_default() {
+        for prefix in self.ids(at).into_iter().flatten().flatten() {
             let findings = match find_commits(self.readers, self.examiner.quota, prefix).as_deref()
             {
                 Ok([other]) => {
@@ -206,9 +211,13 @@ impl<'row> Cells<'_, 'row, '_> {
             .examiner
             .known
             .mailmaps
-            .get_or_init(|| self.readers.iter_mut().filter_map(Mailmap::of).collect());
+            .get_or_init(|| self.readers.iter_mut().map(Mailmap::of).collect());
         let (person, is_author) = self.role(at);
-        if person.is_some_and(|person| mailmaps.iter().any(|map| map.apply(person)[part] == said)) {
+        // Another project's mailmap says nothing of this commit.
+        let own = mailmaps.iter().zip(self.readers.iter());
+        let mut own =
+            own.filter_map(|(map, reader)| map.as_ref().filter(|_| reader.holds(self.commit.id)));
+        if person.is_some_and(|person| own.any(|map| map.apply(person)[part] == said)) {
             return;
         }
         let stated = claims.stated(said, self.at, at);

@@ -28,7 +28,8 @@ static RIGOR: Rigor = Rigor { deep: false, strict: None, time_zone: None };
 /// What is worked out once for the clones of some rows.
 #[derive(Default)]
 pub(super) struct Known {
-    mailmaps: OnceLock<Vec<Mailmap>>,
+    /// In the order of the readers.
+    mailmaps: OnceLock<Vec<Option<Mailmap>>>,
     ancestry: Mutex<Ancestry>,
 }
 

@@ -50,6 +50,15 @@ impl Record<'_> {
     fn has_id(&self) -> bool {
         self.texts().any(|text| looks_like_id(&text))
     }
+
+    /// Which of its cells is the header of a column of commits.
+    fn commit_header(&self, options: &TableOptions) -> Option<usize> {
+        self.texts().map(|text| folded(&text)).position(|header| {
+            let mut mapped = options.columns.iter().filter(|it| it.fact == Fact::Commit);
+            Fact::of_header(&header) == Some(Fact::Commit)
+                || mapped.any(|it| folded(it.column.trim_start_matches('/')) == header)
+        })
+    }
 }
 
 /// What stands where a quoted cell could start.
@@ -115,6 +124,20 @@ impl Syntax {
         if is_whole { Quoted::No } else { Quoted::NeedsMore }
     }
 
+    /// Whether `text`, which reads as one record, is several rows that two stray quotes have
+    /// joined: each of its lines has all `width` cells, and an id in the same one.
+    fn joins_rows(self, text: &[u8], width: usize) -> bool {
+        let lines = || text.trim_ascii_end().split(|&byte| byte == self.terminator);
+        let has_id_in = |line: &[u8], column| {
+            let cell = line.split(|&byte| byte == self.separator).nth(column);
+            cell.is_some_and(|it| looks_like_id(&decode_raw(it)))
+        };
+        let is_wide = |line: &[u8]| memchr::memchr_iter(self.separator, line).count() + 1 >= width;
+        lines().nth(1).is_some()
+            && lines().all(is_wide)
+            && (0..width).any(|column| lines().all(|line| has_id_in(line, column)))
+    }
+
     /// The records of `head` that are not blank, each with its start.
     fn records<'a>(self, head: &'a Text<'_>) -> impl Iterator<Item = (usize, Record<'a>)> {
         let (text, is_whole, mut at) = (head.rest(), head.is_whole(), 0);
@@ -148,13 +171,7 @@ impl Layout {
         // Nothing with an id is passed over as a title.
         let first_id = sample.iter().position(|(_, record)| record.has_id());
         let above = &sample[..first_id.unwrap_or(sample.len())];
-        let names_commit = |record: &Record<'_>| {
-            record.texts().map(|text| folded(&text)).any(|header| {
-                let mut mapped = options.columns.iter().filter(|it| it.fact == Fact::Commit);
-                Fact::of_header(&header) == Some(Fact::Commit)
-                    || mapped.any(|it| folded(it.column.trim_start_matches('/')) == header)
-            })
-        };
+        let names_commit = |record: &Record<'_>| record.commit_header(options).is_some();
         let rank = |(start, record): &&(usize, Record<'_>)| {
             let filled = record.cells.iter().filter(|cell| !cell.is_empty()).count();
             (names_commit(record), record.cells.len() == usual, filled.min(2), Reverse(*start))
@@ -203,6 +220,9 @@ impl<'a> Delimited<'a> {
                 None => text.read_more()?,
             }
         };
+        if let Some(finding) = row_above_header(syntax, &text, start, options) {
+            return Err(Failure::Table(Box::new(finding)));
+        }
         text.advance(start);
         let quotes = syntax.records(&text).map(|(_, it)| (it.has_quoted_cell, it.has_bare_quote));
         let (quoted, bare) =
@@ -229,8 +249,34 @@ impl<'a> Delimited<'a> {
             let len = record.len;
             text.advance(len);
         }
-        Ok((Header::of(headers), Self { text, syntax, has_seen_quoting: quoted > 0 }))
+        Ok((Header::of(&headers), Self { text, syntax, has_seen_quoting: quoted > 0 }))
     }
+}
+
+/// What stands above the header at `start` is a title, unless it may be a row: it has several
+/// cells, and the one above the commits could be an id.
+fn row_above_header(
+    syntax: Syntax,
+    head: &Text<'_>,
+    start: usize,
+    options: &TableOptions,
+) -> Option<Finding> {
+    let header = syntax.record(&head.rest()[start..], head.is_whole())?;
+    let column = header.commit_header(options)?;
+    let (at, _) = syntax.records(head).take_while(|(at, _)| *at < start).find(|(_, record)| {
+        let filled = record.cells.iter().filter(|cell| !cell.is_empty()).count();
+        filled >= header.cells.len().min(2)
+            && record.texts().nth(column).is_some_and(|text| cell::id(&text).is_ok())
+    })?;
+    let line = head.line + memchr::memchr_iter(b'\n', &head.rest()[..at]).count();
+    let finding = Finding::new(Code::BadRow, "a row stands above the header");
+    Some(Finding { line: Some(line), ..finding.hint("move the header to the top") })
+}
+
+/// Joining files leaves the header of each among the rows.
+fn repeats_header(texts: &[String], header: &Header) -> bool {
+    let texts = texts.iter().map(|text| Some(text.trim_start_matches('\u{feff}').trim()));
+    texts.eq(header.columns.iter().map(|column| column.header.as_deref()))
 }
 
 impl Rows for Delimited<'_> {
@@ -243,12 +289,18 @@ impl Rows for Delimited<'_> {
                 self.text.read_more()?;
                 continue;
             };
+            if record.has_quoted_cell
+                && self.syntax.joins_rows(&self.text.rest()[..record.len], header.columns.len())
+            {
+                self.syntax.has_quoting = false;
+                continue;
+            }
             self.has_seen_quoting |= record.has_quoted_cell;
             self.syntax.has_quoting &= self.has_seen_quoting || !record.has_bare_quote;
             let (len, line, is_blank) = (record.len, Some(self.text.line), record.is_blank());
             let texts = Vec::from_iter(record.texts().map(Cow::into_owned));
             self.text.advance(len);
-            if is_blank {
+            if is_blank || repeats_header(&texts, header) {
                 continue;
             } else if texts.len() == header.columns.len() {
                 return Ok(Some(Row { line, ..header.row_of(texts) }));

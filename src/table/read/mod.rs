@@ -3,17 +3,21 @@
 mod delimited;
 mod json;
 mod parquet;
+mod parquet_footer;
 
 use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::parquet::is_panic_expected;
 use super::TableOptions;
 use super::row::{Header, Row};
 use crate::finding::{Code, Finding};
 use crate::text::byte_size;
 
+const PARQUET_MAGIC: &[u8] = b"PAR1";
 const MAX_ROW_BYTES: usize = 64 << 20;
 /// This much of a table decides how it is laid out.
 const HEAD_BYTES: usize = 1 << 20;
@@ -49,8 +53,8 @@ pub(super) fn open<'a>(
     options: &TableOptions,
 ) -> Result<(Header, Box<dyn Rows + 'a>), Failure> {
     let mut magic = Vec::new();
-    content.take(parquet::MAGIC.len() as u64).read_to_end(&mut magic)?;
-    let is_parquet = magic == parquet::MAGIC;
+    content.take(PARQUET_MAGIC.len() as u64).read_to_end(&mut magic)?;
+    let is_parquet = magic == PARQUET_MAGIC;
     let content = io::Cursor::new(magic).chain(content);
     if is_parquet {
         return Ok((Header::default(), Box::new(parquet::Parquet::open(content, path)?)));

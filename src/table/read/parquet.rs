@@ -1,5 +1,6 @@
 //! Parquet. Its index is at its end, so a stream first goes to a temporary file.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -8,17 +9,18 @@ use std::path::Path;
 use jiff::Timestamp;
 use parquet::basic::{LogicalType, TimeUnit};
 use parquet::errors::ParquetError;
+use parquet::file::metadata::ParquetMetaDataReader;
 use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::serialized_reader::ReadOptionsBuilder;
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
 use rustc_hash::FxHashMap;
 
-use super::{Failure, Rows};
+use super::parquet_footer::{self, MAX_DEPTH};
+use super::{Failure, PARQUET_MAGIC, Rows};
 use crate::check::git_log::decode_raw;
 use crate::finding::Code;
 use crate::table::row::{Header, Row, Value};
-
-pub(super) const MAGIC: &[u8] = b"PAR1";
 
 pub(super) struct Parquet {
     rows: RowIter<'static>,
@@ -36,8 +38,8 @@ impl Parquet {
     pub fn open(mut content: impl Read, path: Option<&Path>) -> Result<Self, Failure> {
         let itself = path.filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
         let is_plain = |mut file: &File| {
-            let mut magic = [0; MAGIC.len()];
-            file.read_exact(&mut magic).is_ok() && magic == MAGIC
+            let mut magic = [0; PARQUET_MAGIC.len()];
+            file.read_exact(&mut magic).is_ok() && magic == PARQUET_MAGIC
         };
         let file = match itself.filter(|file| is_plain(file)) {
             Some(file) => file,
@@ -47,7 +49,15 @@ impl Parquet {
                     Failure::new(Code::Unreadable, format!("cannot copy the table: {error}"))
                 })?,
         };
-        let reader = guarded(|| SerializedFileReader::new(file))?;
+        let footer = parquet_footer::read(&file).map_err(|_| corrupt("it is cut off"))?;
+        if parquet_footer::is_too_deep(&footer).ok_or_else(|| corrupt("its schema is damaged"))? {
+            let message = format!("the columns nest more than {MAX_DEPTH} deep, the limit");
+            return Err(Failure::new(Code::LimitExceeded, message));
+        }
+        // Given the schema, the library passes over any later one.
+        let schema = guarded(|| ParquetMetaDataReader::decode_schema(&footer))?;
+        let options = ReadOptionsBuilder::new().with_parquet_schema(schema).build();
+        let reader = guarded(|| SerializedFileReader::new_with_options(file, options))?;
         let columns = reader.metadata().file_metadata().schema_descr().columns().iter();
         let clocks = columns.filter_map(|column| {
             let LogicalType::Timestamp(time) = column.logical_type_ref()? else { return None };
@@ -124,12 +134,27 @@ impl Rows for Parquet {
     }
 }
 
+thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
+
+/// Whether a panic of this thread would now become a finding, so that a hook need not print it.
+#[cfg(feature = "cli")]
+pub(crate) fn is_panic_expected() -> bool {
+    IS_GUARDED.get()
+}
+
 /// The library panics on some damaged files, and on types that it does not know.
 fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Failure> {
-    let why = match catch_unwind(AssertUnwindSafe(read)) {
+    IS_GUARDED.set(true);
+    let outcome = catch_unwind(AssertUnwindSafe(read));
+    IS_GUARDED.set(false);
+    let why = match outcome {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => error.to_string(),
         Err(_) => "it is damaged, or has a column of an unsupported type".into(),
     };
-    Err(Failure::new(Code::CorruptArchive, format!("the Parquet file cannot be read: {why}")))
+    Err(corrupt(&why))
+}
+
+fn corrupt(why: &str) -> Failure {
+    Failure::new(Code::CorruptArchive, format!("the Parquet file cannot be read: {why}"))
 }

@@ -43,7 +43,7 @@ fn pointers_reach_into_objects_and_arrays() {
     let scratch = history();
     let row = json!({"sha": "%s", "author": {"name": "Zoë 5"}, "up": [{"id": "%s"}, {"id": "%s"}]});
     scratch.table(&format!("printf '{row}' $(id merge) $(id trim) $(id side) >t")).exits(0);
-    assert_eq!(cells(&scratch.table("check").exits(3)), ["unmapped-column  author"]);
+    assert_eq!(scratch.table("check").exits(0).json()["columns"]["unchecked"], json!(["/up/*/id"]));
     assert_eq!(scratch.table("check --column author=author").exits(2).codes(), ["bad-column"]);
     let flags =
         "--column author-name=/author/name --column 'parents=/up/*/id' --column first-parent";
@@ -142,4 +142,55 @@ fn only_a_verified_row_covers_its_commit() {
         scratch.table("log sha,subject %H,x; check --covers main").count("commits_covered"),
         0
     );
+}
+
+#[test]
+fn nested_keys_count_as_their_flattened_headers() {
+    let scratch = history();
+    let row =
+        json!({"sha": "%s", "author": {"email": "x"}, "commit": {"message": "x"}, "parents": {}});
+    let mut found = cells(&scratch.table(&format!("printf '{row}' $(id tip) >t; check")));
+    found.sort();
+    assert_eq!(
+        found,
+        [
+            "unmapped-column  /commit/message",
+            "wrong-email 1 /author/email",
+            "wrong-parents 1 parents"
+        ]
+    );
+}
+
+#[test]
+fn the_flags_offered_for_a_repeated_header_work() {
+    let scratch = history();
+    let run = scratch.table("log sha,date,date %H,%aI,%cI; check").exits(3);
+    assert_eq!(run.each("field"), ["date (2)", "date (3)"]);
+    scratch.table("check --column 'none=date (2)' --column 'committer-time=date (3)'").exits(0);
+}
+
+#[test]
+fn dev_null_says_that_a_side_does_not_exist() {
+    let script = "printf 'sha,old_path,new_path\\n%s,/dev/null,é\\n%s,a;b,/dev/null\\n%s,/dev/null,src/sunk\\n%s,src/sunk,/dev/null' \
+        $(id trim) $(id other) $(id trim) $(id again) >t; check";
+    assert_eq!(history().table(script).exits(1).each("row"), ["3", "4"]);
+}
+
+#[test]
+fn lists_are_read_as_tools_print_them() {
+    let script = r#"git -C r tag second trim
+        printf 'sha\tf\tg\n%s\tNA\t\n%s\t%s\ttrim, second' $(id empty) $(id trim) "['src/sunk', '\\xe9']" >t
+        check --column files=f --column tag=g"#;
+    history().table(script).exits(0);
+}
+
+#[test]
+fn a_value_of_another_shape_is_not_passed_over() {
+    let scratch = history();
+    let row = json!({"sha": "%s", "path": ["é", "src/sunk"], "additions": 7});
+    let run = scratch.table(&format!("printf '{row}' $(id trim) >t; check"));
+    assert_eq!(cells(&run), ["bad-value 1 additions"]);
+    let rows = json!([{"sha": "%s", "author": {"name": "Zoë 1"}}, {"sha": "%s", "author": "x"}]);
+    let run = scratch.table(&format!("printf '{rows}' $(id root) $(id root) >t; check"));
+    assert_eq!(cells(&run), ["unmapped-column  author"]);
 }

@@ -145,3 +145,77 @@ fn a_time_is_never_guessed() {
     scratch.table("check --time-zone Asia/Tokyo").exits(0);
     scratch.table("check --time-zone Asia/Kolkata").exits(1);
 }
+
+#[test]
+fn a_time_is_read_to_its_end() {
+    let scratch = history();
+    for (time, status) in [
+        ("2021-03-08 19:40:07 Asia/Tokyo", 0),
+        ("2021-03-08T11:40:07+01:00[Europe/Paris]", 0),
+        ("Mon Mar 08 2021 11:40:07 GMT+0100 (Central European Standard Time)", 0),
+        ("2021-03-08 11:40:07 +0100 CET", 0),
+        ("2021-03-08T03:10:07−07:30", 0),
+        ("2021/03/08 10:40 a.m.", 0),
+        ("1.615200007e+12", 0),
+        ("202103081040", 0),
+        ("202103", 0),
+        ("2021-03-08 10:40:07[Asia/Tokyo]", 1),
+        ("2021-03-08 10:40:07 (PST)", 2),
+        ("2021-03-08 10:40:07 UTC PST", 2),
+        ("2021-03-08 (23:59)", 2),
+        ("1.6152E+09", 2),
+    ] {
+        let run =
+            scratch.table(&format!("printf 'sha,author_time\\n%s,{time}' $(id root) >t; check"));
+        assert_eq!(run.status, status, "{time}: {run:#?}");
+    }
+}
+
+#[test]
+fn no_row_is_taken_for_a_title() {
+    let run =
+        history().table("printf '12345678,x\\nsha,subject\\n%s,Tip' $(id tip) >t; check").exits(2);
+    assert_eq!(run.each("message"), ["a row stands above the header"]);
+}
+
+#[test]
+fn joined_files_may_repeat_their_header() {
+    let script = "printf '\\xef\\xbb\\xbfsha,subject\\n%s,Tip\\n' $(id tip) $(id tip) >t; check";
+    assert_eq!(history().table(script).exits(0).count("documents"), 2);
+}
+
+#[test]
+fn two_stray_quotes_swallow_no_row() {
+    let scratch = history();
+    let script = r#"printf 'sha,subject,note\n%s,Tip,"open\n%s,Wrong,shut"\n' $(id tip) $(id root) >t; check"#;
+    assert_eq!(cells(&scratch.table(script)), ["wrong-message 2 subject"]);
+    let script = r#"printf 'sha,note\n%s,"Reverts\n\n%s,too"\n' $(id tip) $(id root) >t; check"#;
+    assert_eq!(scratch.table(script).exits(0).count("documents"), 1);
+}
+
+#[test]
+fn a_damaged_parquet_file_prints_no_panic() {
+    let scratch = Scratch::new();
+    let whole = include_bytes!("../../../fixtures/tables/commits.parquet");
+    for at in (4..whole.len()).step_by(7) {
+        let mut damaged = whole.to_vec();
+        damaged[at] ^= 0x15;
+        scratch.write(&format!("{at}.parquet"), damaged);
+    }
+    let run = scratch.try_sh("git-crosscheck table --format json --repo $EDGE/repo.git *.parquet");
+    assert!(run.each("message").iter().any(|it| it.contains("it is damaged")));
+    assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
+}
+
+#[test]
+fn a_deep_parquet_schema_is_refused() {
+    // The version, and a list of 65,535 required groups that each have one child.
+    let footer =
+        [&b"\x15\x02\x19\xfc\xff\xff\x03"[..], &b"\x35\x00\x18\x01a\x15\x02\x00".repeat(65_535)]
+            .concat();
+    let len = u32::try_from(footer.len()).unwrap().to_le_bytes();
+    let scratch = Scratch::new();
+    scratch.write("t", [&b"PAR1"[..], &footer, &len, b"PAR1"].concat());
+    let run = scratch.try_sh("git-crosscheck table --format json --repo $EDGE/repo.git t");
+    assert_eq!(run.codes(), ["limit-exceeded"]);
+}

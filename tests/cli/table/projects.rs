@@ -70,3 +70,48 @@ fn a_patch_applies_where_git_apply_says_so() {
     assert!(refused.len() > 5 && refused.len() < rows.len() - 5);
     assert_eq!(failed, refused);
 }
+
+#[test]
+fn a_new_file_needs_room_as_git_apply_says() {
+    let scratch = history();
+    let add = |old: &str, new: &str| format!("--- {old}\n+++ {new}\n@@ -0,0 +1 @@\n+a\n");
+    let emptied = scratch.sh("cd r; git diff move $(git mktree </dev/null) -- src") + "\n";
+    let paths = ["b/src/new", "b/src", "b/logo/x", "b/../x", "b/.git/x"];
+    let others = [
+        add("a/new", "b/new"),
+        add("/dev/null", "b/src") + &emptied,
+        add("/dev/null", "b/new") + &add("/dev/null", "b/new/x"),
+    ];
+    let mut taken = 0;
+    for patch in paths.map(|path| add("/dev/null", path)).into_iter().chain(others) {
+        scratch.write("p", &patch);
+        let git =
+            scratch.try_sh("cd r; git rev-parse move; git read-tree move; git apply --cached ../p");
+        scratch.write("t", serde_json::json!({"sha": git.stdout.trim(), "p": patch}).to_string());
+        let run = scratch.table("check --column patch=p");
+        assert_eq!(run.status, i32::from(git.status != 0), "{patch}{git:#?}{run:#?}");
+        taken += usize::from(git.status == 0);
+    }
+    assert_eq!(taken, 3);
+}
+
+#[test]
+fn another_projects_mailmap_renames_nobody() {
+    let script = "git init -q o; echo 'Mallory <zoe2@example.com>' >o/.mailmap; git -C o add -A; git -C o commit -qm o
+        printf 'sha,author_name\\n%s,Mallory\\n%s,Zoe One' $(id move) $(id root) >t
+        git-crosscheck table --format json --repo o --repo r t";
+    assert_eq!(cells(&history().table(script)), ["wrong-name 1 author_name"]);
+}
+
+#[test]
+fn a_waived_word_hides_no_other_in_its_list() {
+    let script = "printf 'sha,x\\n%s,unknown %s' $(id tip) $(id root) >t; check --column lacks=x --allow bad-value";
+    assert!(history().table(script).exits(1).codes().contains(&"wrong-ancestry".into()));
+}
+
+#[test]
+fn a_url_of_a_range_names_no_commit() {
+    let script = "printf 'sha\\nhttps://example.org/r/+/%s..%s\\nhttps://example.org/o/r/commit/%s.patch' \
+        $(id root) $(id tip) $(id tip) >t; check";
+    assert_eq!(cells(&history().table(script)), ["bad-value 1 sha"]);
+}
