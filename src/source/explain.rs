@@ -67,7 +67,7 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
         Some(package) => {
             package::compare(package, context.archive, reader, listing, placed, compare)
         }
-        None => compare(reader, placed),
+        None => package::single_out_manifests(listing, compare(reader, placed)),
     };
 
     findings.extend(unread_attributes(&comparison, listing));
