@@ -14,9 +14,11 @@ const MAX_LIST: usize = 16 << 10;
 
 /// The names of the tags that lead to `commit`.
 pub fn tags_at(reader: &mut Reader, commit: ObjectId) -> Result<Vec<String>, RefsError> {
-    let tags = reader.repo().refs()?.under(TAGS);
-    let here =
-        tags.filter(|&(_, id)| id == commit || reader.peel(id).is_ok_and(|(id, _)| id == commit));
+    let refs = reader.repo().refs()?;
+    let here = refs.under(TAGS).filter(|&(_, id)| {
+        id == commit
+            || refs.may_peel_to(id, commit) && reader.peel(id).is_ok_and(|(id, _)| id == commit)
+    });
     Ok(here.map(|(name, _)| name[TAGS.len()..].to_owned()).collect())
 }
 
