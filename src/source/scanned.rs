@@ -7,6 +7,7 @@ use super::explain::Examination;
 use super::form::{Required, SourceForm};
 use super::options::SourceOptions;
 use super::package::Label;
+use super::placement::only_directory;
 use super::release::ReleaseNames;
 use super::trust::Trusted;
 use super::{choice, ecosystem, locate};
@@ -45,6 +46,19 @@ impl Scanned {
     pub fn read(input: &Input, options: &SourceOptions) -> Self {
         let archive = scan(&[], input, options, None);
         Self { names: ReleaseNames::of(input, &archive), archive, trusted: Trusted::default() }
+    }
+
+    /// npm drops the top directory under any name, and those of `@types` are not called `package`.
+    /// Only a lock file can tell such a package from an archive of a project.
+    pub fn rename_top_for_npm(&mut self) {
+        let top = only_directory(&self.archive.files).to_vec();
+        let Some(top) = top.strip_suffix(b"/") else { return };
+        for file in &mut self.archive.files {
+            if let Some(rest @ ([] | [b'/', ..])) = file.name.strip_prefix(top) {
+                file.name = [b"package", rest].concat();
+            }
+        }
+        self.archive.files.sort_by(|a, b| a.name.cmp(&b.name));
     }
 
     /// What it says of itself, if it is a package.
