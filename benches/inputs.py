@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import json
 import random
 import shlex
@@ -12,6 +13,21 @@ from typing import Any
 
 LOG_PAGE = 100
 TREE_LISTINGS = 50
+GITHUB_RESPONSES = shlex.quote(str(Path(__file__).resolve().with_name("github_responses.py")))
+# The columns of the table `people`, and how `git log` writes them.
+PEOPLE = {
+    "commit": "%H",
+    "parents": "%P",
+    "author-name": "%an",
+    "author-email": "%ae",
+    "author-time": "%aI",
+    "committer-name": "%cn",
+    "committer-email": "%ce",
+    "committer-time": "%cI",
+    "message": "%B",
+}
+LOG_PEOPLE = f"git -C repo log -z --format={'%x1f'.join(PEOPLE.values())}"
+LOG_COUNTS = "git -C repo log -z --numstat --format=%x01%H"
 
 
 class Inputs:
@@ -29,6 +45,8 @@ class Inputs:
         raw_diff = "git -C repo diff-tree --stdin -r --root --raw --no-commit-id < all.ids"
         self.recipes: dict[str, tuple[str, str | Callable[[], None]]] = {
             "all.ids": ("", f"git -C repo rev-list {self.tip} > all.ids"),
+            # Four for each core, so that no core of the baseline runs out of work early.
+            "parts": ("all.ids", "mkdir parts; split -n l/$((4 * $(nproc))) all.ids parts/"),
             "one.ids": ("", f"git -C repo rev-list -1 --no-merges {self.tip} > one.ids"),
             "hundred.ids": ("all.ids", "head -100 all.ids > hundred.ids"),
             "sample.ids": ("all.ids", self.write_sample),
@@ -44,6 +62,9 @@ class Inputs:
             "all.tar.zst": ("all", "tar --sort=name --zstd -cf all.tar.zst all"),
             "all.zip": ("all", "zip -qr all.zip all"),
             "tenfold": ("all", "mkdir tenfold; for n in {1..10}; do cp -rl all tenfold/$n; done"),
+            "github": ("", f"{GITHUB_RESPONSES} repo {self.tip} github"),
+            "people": ("", f"{LOG_PEOPLE} {self.tip} > people"),
+            "counts.csv": ("", self.write_counts),
             "wrong": ("all", self.write_wrong),
             "logs": ("all", self.write_logs),
             "trees.ids": ("all.ids", f"head -{TREE_LISTINGS} all.ids > trees.ids"),
@@ -136,6 +157,21 @@ class Inputs:
         for commit in self.ids():
             doctored = self.response(commit).replace('"message": "', '"message": "Not ', 1)
             self.write(f"wrong/{commit}.json", doctored)
+
+    def write_counts(self) -> None:
+        with (self.work / "counts.csv").open("w", encoding="utf-8", newline="") as file:
+            table = csv.writer(file)
+            table.writerow(["sha", "files", "additions", "deletions"])
+            for commit in self.shell(f"{LOG_COUNTS} {self.tip}").split("\x01")[1:]:
+                words = iter(commit.split("\0"))
+                sha, paths, added, deleted = next(words), [], 0, 0
+                for word in filter(str.strip, words):
+                    plus, minus, path = word.lstrip("\n").split("\t", 2)
+                    # The two paths of a rename follow as words of their own.
+                    paths.append(path or (next(words), next(words))[1])
+                    added += int(plus.replace("-", "0"))
+                    deleted += int(minus.replace("-", "0"))
+                table.writerow([sha, "\n".join(paths), added, deleted])
 
     def write_logs(self) -> None:
         ids = self.ids()

@@ -18,10 +18,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs import Inputs
+from inputs import LOG_COUNTS, LOG_PEOPLE, PEOPLE, Inputs
 
 ROOT = Path(__file__).resolve().parent.parent
 DIFF_TREE = "git -C repo diff-tree --stdin -r --root --raw -M60% -l400 --pretty=raw"
+SPLIT_DIFF_TREE = f"find parts -type f | xargs -P$(nproc) -I@ sh -c '{DIFF_TREE} < @'"
 DUMPS = "git-crosscheck dumps --repo repo"
 WHOLE_HISTORY = f"{DUMPS} all"
 ONE_THREAD = f"{DUMPS} --jobs 1 all"
@@ -43,6 +44,7 @@ def dumps_rows(tip: str) -> list[Row]:
 
     return [
         on("all", "whole history, shuffled, from a directory"),
+        Row("dumps, whole history", WHOLE_HISTORY, "diff-tree on all cores", SPLIT_DIFF_TREE),
         Row("floor: reading those dumps and hashing their objects", "driver floor all proof.sizes"),
         Row("dumps, all threads", WHOLE_HISTORY, "`--jobs 1`", ONE_THREAD),
         on("one", "one dump"),
@@ -70,6 +72,12 @@ def dumps_rows(tip: str) -> list[Row]:
             "`cat-file --batch`",
             "git -C repo cat-file --batch < blobs.ids",
         ),
+        Row(
+            "dumps, GitHub's responses with patches",
+            f"{DUMPS} github",
+            "`log -p`",
+            "git -C repo log -p -M --first-parent --no-walk --stdin < all.ids",
+        ),
         Row("dumps --strict", f"{DUMPS} --strict all"),
         Row("dumps --covers", f"{DUMPS} --covers {tip} all"),
         *(
@@ -79,6 +87,25 @@ def dumps_rows(tip: str) -> list[Row]:
         Row("dumps, through the library", "driver library repo all"),
         Row("dumps, blobless clone", "git-crosscheck dumps --repo blobless all", statuses=(0, 3)),
         Row("dumps, loose objects", "git-crosscheck dumps --repo loose all"),
+    ]
+
+
+def table_rows(tip: str) -> list[Row]:
+    table = "git-crosscheck table --repo repo"
+    columns = " ".join(f"--column={fact}={at}" for at, fact in enumerate(PEOPLE, 1))
+    return [
+        Row(
+            "table, people and messages",
+            f"{table} --no-header {columns} people",
+            "`log`",
+            f"{LOG_PEOPLE} {tip}",
+        ),
+        Row(
+            "table, files and counts",
+            f"{table} --column=files=files counts.csv",
+            "`log --numstat`",
+            f"{LOG_COUNTS} {tip}",
+        ),
     ]
 
 
@@ -135,7 +162,8 @@ def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, float]:
             print(f"making {word}", file=sys.stderr)
             inputs.make(word)
     # Noise comes in spells, so the main commands are timed before, amid and after the rest.
-    headline = [c for c in (Row.baseline, WHOLE_HISTORY, ONE_THREAD) if c in commands]
+    main_commands = (Row.baseline, SPLIT_DIFF_TREE, WHOLE_HISTORY, ONE_THREAD)
+    headline = [c for c in main_commands if c in commands]
     rest = [command for command in commands if command not in headline]
     middle = len(rest) // 2
     commands = [*headline, *rest[:middle], *headline, *rest[middle:], *headline]
@@ -155,8 +183,11 @@ def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, float]:
 
 def column(clone: Path, work: Path, args: argparse.Namespace) -> dict[tuple[str, str], str]:
     inputs = Inputs(work / clone.name, clone, args.rev)
-    rows = dumps_rows(inputs.tip) + export_rows(inputs.tip) + source_rows(inputs.tip)
+    kinds = (dumps_rows, table_rows, export_rows, source_rows)
+    rows = [row for kind in kinds for row in kind(inputs.tip)]
     rows = [row for row in rows if re.search(args.rows, row.label)]
+    if args.program:
+        rows = [row for row in rows if "driver" not in row.command + row.baseline]
     best = measure(inputs, rows, args.runs)
     return {
         (row.label, row.baseline_label): f"{best[row.baseline] / best[row.command]:.2f}x"
@@ -172,10 +203,14 @@ def main() -> None:
     parser.add_argument("--rows", default="", help="time only rows that match this regex")
     parser.add_argument("--runs", default=3, type=int, help="the fewest runs of each command")
     parser.add_argument("--work", type=Path, help="keep the derived inputs here for the next run")
+    parser.add_argument("--program", type=Path, help="time this build, and leave out the driver")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        build(Path(scratch))
+        if args.program:
+            (Path(scratch) / "git-crosscheck").symlink_to(args.program.resolve())
+        else:
+            build(Path(scratch))
         os.environ["PATH"] = scratch + os.pathsep + os.environ["PATH"]
         work = (args.work or Path(scratch) / "work").resolve()
         columns = [column(clone.resolve(), work, args) for clone in args.clones]
