@@ -95,7 +95,7 @@ const CASES: &[(&str, &str)] = &[
     ("missing-file", "tree 'rm src/lantern.c'"),
     ("changed-content", "tree 'echo >>src/lantern.c'"),
     ("wrong-executable-bit", "tree 'chmod +x src/lantern.c'"),
-    ("wrong-kind", "tree 'rm docs/latest; touch docs/latest'"),
+    ("wrong-kind", "tree 'rm src/lantern.c; ln -s x src/lantern.c'"),
     ("wrong-link-target", "tree 'ln -sfn draft.txt docs/latest'"),
     ("wrong-embedded-commit", "archive --rev light $EDGE/archive/git-archive-v1.zip"),
     ("wrong-package", "lamp : --path plain"),
