@@ -14,12 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from stress_inputs import EDGE, MAKERS
+import stress_packages
+import stress_tables
+from stress_inputs import EDGE, INVALID, MAKERS, MISMATCH, UNVERIFIABLE
 
 CAPS = "ulimit -d $((2 << 20)) -t 60; set -o pipefail"
 DUMPS = f"crosscheck dumps --repo '{EDGE}/repo.git'"
 SOURCE = f"crosscheck source --repo '{EDGE}/repo.git' --rev v1"
-MISMATCH, INVALID, UNVERIFIABLE = 1, 2, 3
 
 
 class Case(NamedTuple):
@@ -84,6 +85,40 @@ def ordinary() -> Iterator[Case]:
         yield Case("million_paths", command, MISMATCH, ".")
 
 
+def tables() -> Iterator[Case]:
+    table = f"crosscheck table --repo '{EDGE}/repo.git'"
+    for name, flags, status, says in stress_tables.TABLES:
+        yield Case(name, f"{table} {flags} $in", status, says)
+    yield Case("", f"{table} /dev/zero", INVALID, "limit")
+    yield Case("large_change", "crosscheck dumps --repo $in $in/github.json", 0, "verified")
+    for name in "files.jsonl --column files=files", "paths.csv", "patch.jsonl --column patch=patch":
+        yield Case("large_change", f"crosscheck table --repo $in $in/{name}", 0, "verified")
+    yield Case("long_patch", "crosscheck dumps --repo $in $in/github.json", 0, "verified")
+    patch = "crosscheck table --repo $in --column patch=patch"
+    yield Case("long_patch", f"{patch} $in/patch.jsonl", 0, "verified")
+    yield Case("long_patch", f"{patch} $in/shifted.jsonl", 0, "verified")
+    yield Case("long_patch", f"{patch} $in/nowhere.jsonl", MISMATCH, "mismatch")
+    yield Case("long_patch", "crosscheck table --repo $in $in/counts.csv", 0, "verified")
+    for name in "github_files", "github_commits", "gitlab_diffs":
+        yield Case(name, f"{DUMPS} $in", MISMATCH, "mismatch")
+
+
+def packages() -> Iterator[Case]:
+    locks = "CARGO_HOME=none npm_config_cache=none crosscheck packages --clones none"
+    for name, status, says in stress_packages.LOCKS:
+        yield Case(name, f"{locks} $in | tail", status, says)
+    yield Case("cargo_lock", f"{locks} --since $in $in", 0, "verified")
+    yield Case("package_pins", f"{locks} --accept $in/accept $in/lock | tail", UNVERIFIABLE, "50")
+    yield Case("", f"{locks} /dev/zero", INVALID, "limit")
+    for name, status in stress_packages.PACKAGES:
+        says = {0: "verified", MISMATCH: "mismatch"}[status]
+        revision = "" if name == "many_tags" else "--rev main"
+        yield Case(name, f"crosscheck source --repo $in {revision} $in/package.*", status, says)
+    for trusted in "package.tar", "trusted":
+        command = f"crosscheck source --repo $in --trust $in/{trusted} $in/package.tar | tail"
+        yield Case("trusted_files", command, 0, "verified")
+
+
 def passes(case: Case, program: Path, work: Path) -> bool:
     if case.input and not (work / case.input).exists():
         MAKERS[case.input](work / case.input)
@@ -109,10 +144,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="a release build of git-crosscheck")
     parser.add_argument("work", type=Path, help="where the inputs are made and kept")
-    parser.add_argument("--only", default="", metavar="REGEX", help="of an input or a command")
+    parser.add_argument("--only", default="", metavar="REGEX", help="of a group, input or command")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    cases = [c for c in [*hostile(), *ordinary()] if re.search(args.only, f"{c.input} {c.command}")]
+    groups = [hostile, ordinary, tables, packages]
+    cases = [
+        case
+        for group in groups
+        for case in group()
+        if re.search(args.only, f"{group.__name__} {case.input} {case.command}")
+    ]
     results = [passes(case, args.program.resolve(), args.work.resolve()) for case in cases]
     print(f"{sum(results)} of {len(results)} cases pass")
     sys.exit(not results or not all(results))

@@ -13,6 +13,7 @@ from pathlib import Path
 EDGE = Path(__file__).resolve().parents[1] / "fixtures/edge"
 MIB = 1 << 20
 COMMIT, TREE, BLOB = 1, 2, 3
+MISMATCH, INVALID, UNVERIFIABLE = 1, 2, 3
 
 Entry = tuple[str, str, bytes]
 MAKERS: dict[str, Callable[[Path], None]] = {}
@@ -45,6 +46,18 @@ def repeated(name: str, start: bytes, unit: bytes, end: bytes, mebibytes: int = 
     """Registers a file of `start`, then `unit` over and over, then `end`."""
     body = [unit * (MIB // len(unit))] * mebibytes
     MAKERS[name] = lambda path: compressed(path, [start, *body, end])
+
+
+def written(name: str, text: Callable[[], str]) -> None:
+    def make(path: Path) -> None:
+        path.write_text(text())
+
+    MAKERS[name] = make
+
+
+def numbered(pattern: str, count: int, separator: str = "") -> str:
+    """`count` times `pattern`, each with its number in place of `#`."""
+    return separator.join(pattern.replace("#", str(n)) for n in range(count))
 
 
 def copies(name: str, original: str, count: int) -> None:
@@ -83,6 +96,20 @@ class Clone:
 
     def files(self, prefix: str, blobs: list[bytes]) -> bytes:
         return self.tree(("100644", f"{prefix}{n:07}", blob) for n, blob in enumerate(blobs))
+
+    def nested(self, files: dict[str, str]) -> bytes:
+        """The tree of these paths and texts."""
+        # With its slash, a directory sorts as it does in Git.
+        entries: dict[str, dict[str, str]] = {}
+        for path, text in files.items():
+            name, slash, rest = path.partition("/")
+            entries.setdefault(name + slash, {})[rest] = text
+        return self.tree(
+            ("40000", name[:-1], self.nested(below))
+            if name.endswith("/")
+            else ("100644", name, self.add(BLOB, below[""].encode()))
+            for name, below in sorted(entries.items())
+        )
 
     def commit(self, tree: bytes, message: bytes = b"Stress\n") -> None:
         parent = f"parent {self.tip.hex()}\n" if self.tip else ""
