@@ -94,7 +94,10 @@ impl Column {
 
     /// Its header, or the one that flattening gives it: `author.name` for `/author/name`.
     pub fn flat_header(&self) -> Option<String> {
-        self.header.clone().or_else(|| self.array.is_none().then(|| self.pointer.replace('/', ".")))
+        // A number is the index of a row or an element, so `/sha/1` is no `sha1`.
+        let is_named =
+            self.array.is_none() && !self.pointer.split('/').any(|key| key.parse::<u64>().is_ok());
+        self.header.clone().or_else(|| is_named.then(|| self.pointer.replace('/', ".")))
     }
 
     pub fn holds_records(&self) -> bool {

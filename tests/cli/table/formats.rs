@@ -219,3 +219,9 @@ fn a_deep_parquet_schema_is_refused() {
     let run = scratch.try_sh("git-crosscheck table --format json --repo $EDGE/repo.git t");
     assert_eq!(run.codes(), ["limit-exceeded"]);
 }
+
+#[test]
+fn whole_columns_are_not_taken_for_one_row() {
+    let script = r#"printf '{"sha": {"0": "dead", "1": "%s"}}' $(id tip) >t; check"#;
+    assert!(history().table(script).exits(2).each("hint")[0].contains("orient='records'"));
+}
