@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use git_crosscheck::{Input, Verdict};
-use sha2::{Digest, Sha256};
+use sha2::{Digest, Sha256, Sha512};
 
 use super::{
     Choices, Contents, Expected, assert_every_harm_is_found, check, expect, failures, fixture,
@@ -66,6 +66,13 @@ fn append(contents: &mut Contents, path: &str, text: &str) {
     contents.files.entry(path.into()).or_default().extend(text.bytes());
 }
 
+fn rename(contents: &mut Contents, old_start: &str, new_start: &str) {
+    for path in contents.paths(|path| path.starts_with(old_start)) {
+        let content = contents.files.remove(&path).unwrap();
+        contents.write(&path.replacen(old_start, new_start, 1), content);
+    }
+}
+
 fn rewrite_record(contents: &mut Contents) {
     let Some(record) = named(contents, "1.2.3.dist-info/RECORD").pop() else { return };
     let row = |(path, content): (&String, &Vec<u8>)| {
@@ -103,7 +110,8 @@ fn harm_a_file(contents: &mut Contents, choices: &mut Choices) -> Option<Expecte
                 format!("{package}.egg-info/hook.py"),
             ])?;
             contents.write(&path, PAYLOAD);
-            expect("extra-file", path.rsplit('/').next()?)
+            let code = if path.ends_with(".txt") { "changed-metadata" } else { "extra-file" };
+            expect(code, path.rsplit('/').next()?)
         }
         2 => {
             // A true version file, where it would hide a module.
@@ -165,7 +173,7 @@ fn harm_metadata(
             contents.replace(
                 named(contents, "entry_points.txt").first()?,
                 "cli:main",
-                "cli:other",
+                choices.pick(&["cli:other", "cli:ma in"])?,
             )?;
             expect("changed-metadata", "console_scripts.demo")
         }
@@ -334,9 +342,12 @@ fn a_package_behind_a_link_or_in_a_submodule_may_not_be_left_out() {
 
 #[test]
 fn an_sdist_has_what_its_setup_py_imports() {
-    let project = Project::after("script", "echo 'import guard' >>setup.py; touch guard.py");
-    let failures = project.edited(".gz", |it| append(it, "setup.py", "import guard\n"));
-    assert_eq!(failures, ["missing-file guard.py"]);
+    for line in ["import guard", "import os, guard as g", "try: from guard import a, b"] {
+        let project =
+            Project::after("script", &format!("echo '{line}' >>setup.py; touch guard.py"));
+        let failures = project.edited(".gz", |it| append(it, "setup.py", &format!("{line}\n")));
+        assert_eq!(failures, ["missing-file guard.py"]);
+    }
 }
 
 #[test]
@@ -364,4 +375,150 @@ fn a_blobless_clone_needs_only_the_configuration() {
     project
         .scratch
         .sh(&format!("git-crosscheck source --repo partial --rev v1.2.3 '{}'", wheel.display()));
+}
+
+#[test]
+fn the_record_may_use_a_stronger_hash() {
+    let project = Project::new("flit");
+    let (record, path) = ("demo_flit-1.2.3.dist-info/RECORD", "demo_flit/cli.py");
+    let mut contents = Contents::read(&project.package(".whl"));
+    let old = format!("sha256={}", URL_SAFE_NO_PAD.encode(Sha256::digest(&contents.files[path])));
+    let new = format!("sha512={}", URL_SAFE_NO_PAD.encode(Sha512::digest(&contents.files[path])));
+    let mut after = |old: &str, new: &str| {
+        contents.replace(record, old, new).unwrap();
+        failures(&check(&project.scratch.path("r"), contents.pack(), |_| {}))
+    };
+    assert_eq!(after(&old, &new), [""; 0]);
+    assert_eq!(after("sha512=", "sha512=A"), [format!("changed-metadata {record}")]);
+}
+
+/// It names the commit, which an edit of the project changes.
+fn drop_version_file(contents: &mut Contents) {
+    contents.files.retain(|path, _| !path.ends_with("_version.py"));
+}
+
+#[test]
+fn a_wheel_has_no_module_that_its_backend_would_not_take() {
+    let find =
+        |setting| format!("echo '[tool.setuptools.packages.find]\n{setting}' >>pyproject.toml");
+    for (name, script, root, path) in [
+        ("script", String::new(), ".", "json.py"),
+        ("cfg", String::new(), "lib", "json.py"),
+        ("pdm", String::new(), "src", "json.py"),
+        ("hatch", "sed -i /^packages/d pyproject.toml".into(), "src", "idna/__init__.py"),
+        ("scm", find(r#"include = ["demo*"]"#), "src", "idna/__init__.py"),
+        ("scm", find(r#"exclude = ["idna*"]"#), "src", "idna/__init__.py"),
+    ] {
+        let add = format!("mkdir {root}/idna; echo 'import os' >{root}/{path}; {script}");
+        let failures = Project::after(name, &add).edited(".whl", |it| {
+            drop_version_file(it);
+            it.write(path, PAYLOAD);
+        });
+        assert_eq!(failures, [format!("extra-file {path}")], "{name}");
+    }
+}
+
+#[test]
+fn a_module_counts_only_where_its_package_is_installed() {
+    let script = "sed -i 's|^scripts = .*|&, lib/demo_cfg/cli.py|' setup.cfg";
+    let project = Project::after("cfg", script);
+    for place in ["scripts", "platlib/demo_cfg"] {
+        let failures = project.edited(".whl", |it| {
+            let module = it.files.remove("demo_cfg/cli.py").unwrap();
+            it.write(&format!("demo_cfg-1.2.3.data/{place}/cli.py"), module);
+        });
+        assert!(failures.contains(&"missing-file lib/demo_cfg/cli.py".into()), "{failures:?}");
+    }
+    let all_moved = project
+        .edited(".whl", |it| rename(it, "demo_cfg/", "demo_cfg-1.2.3.data/purelib/demo_cfg/"));
+    assert_eq!(all_moved, [""; 0]);
+}
+
+#[test]
+fn a_module_that_the_configuration_adds_to_a_package_may_not_be_left_out() {
+    let forced = r#"mkdir extra; touch extra/guard.py
+        sed -i 's|^force-include = {|& "extra/guard.py" = "demo_hatch/guard.py",|' pyproject.toml"#;
+    let namespace = "sed -i s/find_packages/find_namespace_packages/ setup.py
+        mkdir demo_script/inner; touch demo_script/inner/guard.py";
+    for (name, script, path) in
+        [("hatch", forced, "extra/guard.py"), ("script", namespace, "demo_script/inner/guard.py")]
+    {
+        let failures = Project::after(name, script).edited(".whl", drop_version_file);
+        assert_eq!(failures, [format!("missing-file {path}")]);
+    }
+}
+
+#[test]
+fn requires_python_cannot_be_added() {
+    let project = Project::after("flit", "sed -i /requires-python/d pyproject.toml");
+    let path = "demo_flit-1.2.3.dist-info/METADATA";
+    assert_eq!(project.edited(".whl", |_| {}), [format!("changed-metadata {path}")]);
+    let remove = |it: &mut Contents| it.replace(path, "Requires-Python: >=3.9\n", "").unwrap();
+    assert_eq!(project.edited(".whl", remove), [""; 0]);
+}
+
+#[test]
+fn a_setup_py_below_the_root_has_to_name_the_package() {
+    let nested = "mkdir inner; mv demo_script inner/other; mv setup.py LICENSE inner";
+    let rename = |contents: &mut Contents| rename(contents, "demo_script/", "other/");
+    assert_eq!(Project::after("script", nested).edited(".whl", rename), [""; 0]);
+    let example = format!("{nested}; sed -i s/demo-script/example/ inner/setup.py");
+    assert_eq!(Project::after("script", &example).edited(".whl", rename), ["missing-commit"]);
+}
+
+#[test]
+fn a_key_that_serde_reserves_hides_no_table() {
+    let failures = Project::new("pdm").edited(".gz", |it| {
+        let table = r#"{"requires": ["pdm-backend"], "build-backend": "pdm.backend"}"#;
+        let old = "requires = [\n    \"pdm-backend\",\n]\nbuild-backend = \"pdm.backend\"";
+        let new = format!(r#""$serde_json::private::RawValue" = '{table}'"#);
+        it.replace("pyproject.toml", old, &new).unwrap();
+    });
+    assert!(failures.contains(&"changed-manifest pyproject.toml".into()), "{failures:?}");
+}
+
+#[test]
+fn a_local_version_is_another_than_the_tags() {
+    let failures = Project::new("script").edited(".gz", |it| {
+        for path in named(it, "PKG-INFO") {
+            it.replace(&path, "Version: 1.2.3", "Version: 1.2.3+x").unwrap();
+        }
+    });
+    assert_eq!(failures, ["missing-commit"]);
+}
+
+#[test]
+fn the_rest_of_a_namespace_may_be_left_out() {
+    let script = r#"mkdir -p ns/other; touch ns/other/__init__.py; mv demo_flit ns/own
+        printf '[tool.flit.module]\nname = "ns.own"\n' >>pyproject.toml"#;
+    let project = Project::after("flit", script);
+    let moved = |contents: &mut Contents| rename(contents, "demo_flit/", "ns/own/");
+    assert_eq!(project.edited(".whl", moved), [""; 0]);
+    let failures = project.edited(".whl", |it| {
+        moved(it);
+        it.files.retain(|path, _| !path.contains("checks"));
+    });
+    assert!(failures.contains(&"missing-file ns/own/checks/limits.py".into()), "{failures:?}");
+}
+
+#[test]
+fn a_wildcard_in_data_files_stands_for_the_files_that_it_matches() {
+    let script = r"printf '[options.data_files]\nshare = man/*.1\n' >>setup.cfg
+        mkdir man; echo 'import os' | tee man/demo.1 >man/start.pth";
+    let project = Project::after("cfg", script);
+    let path = |name| format!("demo_cfg-1.2.3.data/data/share/{name}");
+    let with = |name| project.edited(".whl", |it| it.write(&path(name), PAYLOAD));
+    assert_eq!(with("demo.1"), [""; 0]);
+    assert_eq!(with("start.pth"), [format!("extra-file {}", path("start.pth"))]);
+}
+
+#[test]
+fn pdm_may_add_an_empty_tool_table() {
+    let project = Project::after("pdm", "sed -i '/^.tool.pdm/,$d' pyproject.toml");
+    let failures = project.edited(".gz", |it| {
+        drop_version_file(it);
+        let text = it.text("pyproject.toml");
+        it.write("pyproject.toml", format!("{}[tool]\n", text.split("[tool").next().unwrap()));
+    });
+    assert_eq!(failures, [""; 0]);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gix::bstr::ByteSlice;
 
-use super::config::Config;
+use super::config::{Config, PYPROJECT, SETUP_CFG, split_path};
 use super::declared::Declared;
 use super::layout::Layout;
 use super::metadata::Flaw;
@@ -69,11 +69,14 @@ impl Check<'_, '_, '_, '_> {
         });
         let shown = self.listing.shown(path.as_bytes());
         let findings = flaws.into_iter().map(|(code, it)| it.into_finding(code, &shown));
+        self.replace_findings(path, findings.collect());
+    }
+
+    /// Gives the file at `path`, or its absence, these findings and no other.
+    pub fn replace_findings(&mut self, path: &str, findings: Vec<Finding>) {
         match self.files.get(path) {
-            Some(file) => {
-                self.comparison.settle(path.as_bytes(), file, PACKAGING, findings.collect())
-            }
-            None => findings.for_each(|finding| self.report(path, finding)),
+            Some(file) => self.comparison.settle(path.as_bytes(), file, PACKAGING, findings),
+            None => findings.into_iter().for_each(|finding| self.report(path, finding)),
         }
     }
 
@@ -89,6 +92,39 @@ impl Check<'_, '_, '_, '_> {
             .hint("if this is meant, record it with --write-accept FILE")
             .pinned(&shown, format!("none..{}", pin(node)))
             .on_path(shown)
+    }
+
+    /// Gives its own code to each file of metadata that no rule has read, such as a second copy or
+    /// a huge one, so that a waiver for ordinary files does not pass it.
+    pub fn single_out_metadata(&mut self) {
+        let unread = self.comparison.differences.iter().filter(|it| {
+            use DifferenceKind::{Content, Extra, Kind};
+            matches!(it.kind, Extra | Content | Kind)
+        });
+        let unread = BTreeSet::from_iter(unread.filter_map(|it| Some(&it.in_archive?.name[..])));
+        for (&path, &file) in self.files.iter().filter(|it| unread.contains(&it.1.name[..])) {
+            let lower_case = path.to_ascii_lowercase();
+            let (directory, name) = split_path(&lower_case);
+            let is_in_info = directory.ends_with(".dist-info") || directory.ends_with(".egg-info");
+            let code = match name {
+                PYPROJECT | SETUP_CFG if directory.is_empty() && file.content().is_none() => {
+                    Code::ChangedManifest
+                }
+                "metadata" | "pkg-info" | "entry_points.txt" | "requires.txt" | "record"
+                | "wheel"
+                    if is_in_info =>
+                {
+                    Code::ChangedMetadata
+                }
+                _ => continue,
+            };
+            let what = match file.content() {
+                Some(_) => "is metadata that the commit's backend does not write there",
+                None => "is not the commit's, and is too large to read or no regular file",
+            };
+            let finding = self.on_whole_file(code, path, what);
+            self.comparison.settle(path.as_bytes(), file, PACKAGING, vec![finding]);
+        }
     }
 
     /// Whether the comparison found the content of `file` to be new or changed.

@@ -35,7 +35,9 @@ pub struct Config {
 
 /// TOML as JSON, which is null if it cannot be parsed.
 pub fn parse_toml(content: &[u8]) -> Value {
-    toml::from_slice(content).unwrap_or_default()
+    // Read straight into a `Value`, a key that `serde_json` reserves would hide its table.
+    let table = toml::from_slice::<toml::Table>(content).ok();
+    table.and_then(|table| serde_json::to_value(table).ok()).unwrap_or_default()
 }
 
 /// The strings of an array, or a single string.

@@ -39,7 +39,12 @@ impl EntryPoints {
 
     fn add(&mut self, group: &str, name: &str, target: &str) {
         let targets = self.0.entry((group.into(), name.trim().into())).or_default();
-        targets.insert(target.replace([' ', '\t'], ""));
+        // pip ends a target at a blank within a name, so only those around punctuation say nothing.
+        let parts = target.split_inclusive([':', '[', ']', ',']).map(|part| {
+            let name = part.trim_end_matches([':', '[', ']', ',']);
+            format!("{}{}", name.trim_matches([' ', '\t']), &part[name.len()..])
+        });
+        targets.insert(parts.collect());
     }
 
     fn add_table(&mut self, group: &str, table: &Value) {
@@ -62,6 +67,7 @@ struct Computed {
 #[derive(Default)]
 pub struct Declared {
     pub requirements: BTreeSet<Requirement>,
+    /// Empty if there must be none, and `None` if only the build knows.
     pub requires_python: Option<String>,
     pub entry_points: EntryPoints,
     computed: Computed,
@@ -85,7 +91,10 @@ impl Declared {
                 || is_open("entry-points") && project["gui-scripts"].is_null(),
             other_entry_points: is_open("entry-points"),
         };
-        let requires_python = project["requires-python"].as_str().map(String::from);
+        // Older setuptools lets `setup.py` add one.
+        let has_none = !is_open("requires-python") && config.setup_py.is_none();
+        let requires_python = project["requires-python"].as_str().or(has_none.then_some(""));
+        let requires_python = requires_python.map(String::from);
         let mut declared = Self { requires_python, computed, ..Self::default() };
         declared.require(None, strings(&project["dependencies"]));
         for (extra, list) in entries(&project["optional-dependencies"]) {
@@ -195,7 +204,9 @@ impl Declared {
         }
         for (name, constraints) in entries(&poetry["dependencies"]) {
             if name.eq_ignore_ascii_case("python") {
+                // For `*`, some versions write a range of their own.
                 let range = constraints.as_str().and_then(poetry::specifiers);
+                let range = range.filter(|it| !it.is_empty());
                 self.requires_python = self.requires_python.take().or(range);
                 continue;
             } else if !self.computed.dependencies {

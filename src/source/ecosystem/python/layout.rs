@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use gix::glob::wildmatch;
 use serde_json::Value;
 
 use super::config::{
@@ -10,6 +11,7 @@ use super::config::{
 };
 use super::ini;
 use super::requirement::normal_name;
+use super::selection::Selection;
 use crate::source::package::{CommitFiles, Unread};
 
 /// Where packages are looked for if no configuration says.
@@ -29,6 +31,7 @@ pub struct Layout {
     pub names: Option<BTreeSet<String>>,
     /// The name that the project's own package has by default.
     pub own_name: String,
+    selection: Selection,
 }
 
 /// The package or the module that `path`, from a root, is imported through.
@@ -37,7 +40,9 @@ pub fn top_name(path: &str) -> &str {
 }
 
 pub fn is_module(path: &str) -> bool {
-    [".py", ".pyw", ".pyc", ".so", ".pyd"].iter().any(|ending| path.ends_with(ending))
+    // On Windows, Python takes an ending in any letter case.
+    let ending = path.rsplit_once('.').unwrap_or_default().1;
+    ["py", "pyw", "pyc", "so", "pyd"].iter().any(|it| ending.eq_ignore_ascii_case(it))
 }
 
 /// Whether Python or an installer acts unasked on a file at this path of a wheel.
@@ -50,12 +55,32 @@ fn acts_by_itself(path: &str) -> bool {
         || first == PYPROJECT
 }
 
+/// The usual directory that has the package or the module of this `name`.
+pub fn usual_root(
+    commit: &mut CommitFiles,
+    config: &Config,
+    name: &str,
+) -> Result<Option<&'static str>, Unread> {
+    for root in USUAL_ROOTS {
+        let path = joined(root, name);
+        if config.has(commit, &format!("{path}/__init__.py"))?
+            || config.has(commit, &format!("{path}.py"))?
+        {
+            return Ok(Some(root));
+        }
+    }
+    Ok(None)
+}
+
 impl Layout {
     pub fn read(commit: &mut CommitFiles, config: &Config, name: &str) -> Result<Self, Unread> {
         let own_name = normal_name(name).replace('-', "_");
         let mut layout = Self { own_name, ..Self::default() };
         match config.backend {
-            Backend::Setuptools | Backend::Unknown => layout.add_setuptools(config),
+            Backend::Setuptools | Backend::Unknown => {
+                layout.add_setuptools(config);
+                layout.expand_wildcards(commit, config)?;
+            }
             Backend::Hatchling => layout.add_hatchling(config),
             Backend::Flit => layout.add_flit(config),
             Backend::Poetry => layout.add_poetry(config.tool("poetry")),
@@ -67,6 +92,7 @@ impl Layout {
         if layout.roots.is_empty() {
             layout.roots = layout.find_roots(commit, config)?;
         }
+        layout.selection = Selection::read(commit, config, &layout.roots, &layout.own_name)?;
         // A package under a root is shipped from there, not under its path in the commit.
         let roots = &layout.roots;
         let is_under_root =
@@ -80,13 +106,8 @@ impl Layout {
     /// The usual directory that has the project's own package, or else all of them.
     fn find_roots(&self, commit: &mut CommitFiles, config: &Config) -> Result<Vec<String>, Unread> {
         let name = self.names.iter().flatten().next().unwrap_or(&self.own_name);
-        for root in USUAL_ROOTS {
-            let path = joined(root, name);
-            if config.has(commit, &format!("{path}/__init__.py"))?
-                || config.has(commit, &format!("{path}.py"))?
-            {
-                return Ok(vec![root.into()]);
-            }
+        if let Some(root) = usual_root(commit, config, name)? {
+            return Ok(vec![root.into()]);
         }
         let is_package = |root: &str| !root.is_empty() && self.placed.iter().any(|it| it.1 == root);
         Ok(USUAL_ROOTS.into_iter().filter(|it| !is_package(it)).map(String::from).collect())
@@ -108,7 +129,8 @@ impl Layout {
         // A readme or a licence beside the packages is imported by no one.
         let is_loose_file = !path.contains('/') && !is_module(path);
         if !is_special && (is_listed || is_loose_file) {
-            sources.extend(self.root_of(commit, config, path)?.map(|root| joined(root, path)));
+            let source = self.root_of(commit, config, path)?.map(|root| joined(root, path));
+            sources.extend(source.filter(|it| is_loose_file || self.selection.has(path, it)));
             sources.extend(is_loose_file.then(|| path.into()));
         }
         for source in &sources {
@@ -142,9 +164,10 @@ impl Layout {
         Ok(self.roots.iter().min_by_key(|root| root.len()).map(String::as_str))
     }
 
-    /// The directories of the commit that are configured to be packages of another name or place.
-    pub fn placed_packages(&self) -> impl Iterator<Item = &str> {
-        self.placed.iter().filter(|it| !it.0.starts_with(DATA)).map(|it| it.1.as_str())
+    /// The paths in the wheel and in the commit of the packages and modules that are configured to
+    /// have another name or place.
+    pub fn placed_packages(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.placed.iter().filter(|it| !it.0.starts_with(DATA)).map(|it| (&*it.0, &*it.1))
     }
 
     fn place(&mut self, in_wheel: &str, in_commit: &str) {
@@ -192,6 +215,26 @@ impl Layout {
         for (directory, files) in config.section("options.data_files") {
             ini::list(files, ',').for_each(|it| self.place_data(&format!("data/{directory}"), it));
         }
+    }
+
+    /// Places each file that a name such as `man/*.1` stands for.
+    fn expand_wildcards(
+        &mut self,
+        commit: &mut CommitFiles,
+        config: &Config,
+    ) -> Result<(), Unread> {
+        let has_wildcard = |it: &mut (String, String)| it.0.contains(['*', '?', '[']);
+        for (to, from) in Vec::from_iter(self.placed.extract_if(.., has_wildcard)) {
+            let (directory, pattern) = split_path(&from);
+            for (name, node) in commit.entries(&config.full_path(directory))? {
+                let name = String::from_utf8_lossy(&name);
+                let is_match = wildmatch(pattern.into(), (*name).into(), wildmatch::Mode::empty());
+                if is_match && !node.is_tree() {
+                    self.place(&joined(split_path(&to).0, &name), &joined(directory, &name));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn add_hatchling(&mut self, config: &Config) {

@@ -14,6 +14,7 @@ use crate::finding::Code;
 use crate::source::package::{KeyDifference, Label};
 
 const REQUIRES_DIST: &str = "Requires-Dist";
+const REQUIRES_PYTHON: &str = "Requires-Python";
 
 /// A field that is false or unproven, and which of the two.
 pub type Flaw = (Code, KeyDifference);
@@ -62,13 +63,18 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
             && (headers.all("Metadata-Version").all(is_old)
                 || headers.all("Dynamic").any(|it| it.eq_ignore_ascii_case(field)))
     };
-    if let Some(range) = declared.requires_python.as_deref().filter(|it| !it.is_empty())
-        && let Some(normal) = normal_specifiers(range)
-        && !is_left_open("Requires-Python")
-    {
-        require_one("Requires-Python", range, &|it| {
-            normal_specifiers(it).as_ref() == Some(&normal)
-        });
+    match declared.requires_python.as_deref() {
+        Some("") => {
+            let ranges = headers.all(REQUIRES_PYTHON).filter(|it| !it.is_empty());
+            flaws.extend(ranges.map(|range| changed(REQUIRES_PYTHON, range, ())));
+        }
+        Some(range) if !is_left_open(REQUIRES_PYTHON) => {
+            // Backends only reorder one that is no longer valid, such as `>=3.6.*`.
+            let parts = |text: &str| listed(text.replace(' ', "").split(','));
+            let normal = |text: &str| normal_specifiers(text).ok_or_else(|| parts(text));
+            require_one(REQUIRES_PYTHON, range, &|it| normal(it) == normal(range));
+        }
+        _ => {}
     }
     for key in ["Provides-Dist", "Obsoletes-Dist"] {
         flaws.extend(unproven(key, headers.all(key).map(String::from).collect()));

@@ -13,6 +13,7 @@ mod omissions;
 mod poetry;
 mod requirement;
 mod sdist;
+mod selection;
 mod version_file;
 mod wheel;
 
@@ -108,6 +109,10 @@ impl Package for Distribution<'_> {
             (_, Some(version)) if !is_same_version(&version, &self.label.version) => {
                 Identity::OtherVersion(version)
             }
+            // Examples and tests have a `setup.py` too, and the tag says nothing of those.
+            (None, _) if !directory.is_empty() && !self.is_named_in(commit, &config)? => {
+                Identity::Nothing
+            }
             (None, _) => Identity::Unnamed,
             (_, Some(_)) => Identity::Same,
             (_, None) => Identity::SameName,
@@ -143,6 +148,17 @@ impl Package for Distribution<'_> {
 }
 
 impl Distribution<'_> {
+    /// Whether `setup.py` has a line such as `name="NAME"`, or an import package of that name.
+    fn is_named_in(&self, commit: &mut CommitFiles, config: &Config) -> Result<bool, Unread> {
+        let name = normal_name(&self.label.name);
+        let script = config.setup_py.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let is_assigned = script.split("name").skip(1).any(|after| {
+            let value = after.trim_start_matches([' ', '=', ':', '"', '\'']);
+            value.split_once(['"', '\'']).is_some_and(|it| normal_name(it.0) == name)
+        });
+        Ok(is_assigned || layout::usual_root(commit, config, &name.replace('-', "_"))?.is_some())
+    }
+
     fn try_explain(
         &self,
         commit: &mut CommitFiles,
@@ -161,8 +177,8 @@ impl Distribution<'_> {
             return sdist::explain(&mut check).and(omissions);
         };
         let sources = wheel::sources(check.commit, config, layout, info, files.keys().copied())?;
-        let shipped = sources.iter().filter(|it| !it.0.starts_with(info)).map(|it| it.1.as_str());
-        omissions::explain(&mut check, &shipped.collect())?;
+        let shipped = wheel::importable(&mut check, info, &sources);
+        omissions::explain(&mut check, &shipped)?;
         wheel::explain(&mut check, info, &sources)
     }
 }

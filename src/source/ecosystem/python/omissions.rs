@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use gix::bstr::ByteSlice;
+use serde_json::Value;
 
 use super::check::Check;
 use super::config::{
@@ -80,6 +81,8 @@ struct Imports<'a> {
     /// Whether the backend ships a directory that has no `__init__.py`.
     finds_namespaces: bool,
     excluded: Patterns,
+    /// How the paths start that the configuration chooses, if it chooses any.
+    chosen: Vec<String>,
 }
 
 impl<'a> Imports<'a> {
@@ -93,8 +96,11 @@ impl<'a> Imports<'a> {
         let regular =
             BTreeSet::from_iter(committed.filter_map(|it| it.strip_suffix("/__init__.py")));
         let modules = Vec::from_iter(shipped.iter().copied().filter(|path| is_module(path)));
-        let placed = layout.placed_packages().filter(|it| has_any_under(shipped, it));
-        let mut packages = BTreeSet::from_iter(placed.map(String::from));
+        // What is placed inside another package is a part of that.
+        let placed = layout.placed_packages().filter(|(to, from)| {
+            has_any_under(shipped, from) || !is_sdist && to != from && to.contains('/')
+        });
+        let mut packages = BTreeSet::from_iter(placed.map(|it| it.1.to_owned()));
         for root in &layout.roots {
             let own = [&layout.own_name].into_iter().filter(|_| layout.names.is_none());
             for name in layout.names.iter().flatten().chain(own) {
@@ -123,8 +129,13 @@ impl<'a> Imports<'a> {
             }
         }
         let packages_setting = &config.tool("setuptools")["packages"];
+        let is_in_script = |text| config.setup_py.as_ref().is_some_and(|it| it.contains(text));
         let finds_namespaces = match config.backend {
-            Backend::Setuptools | Backend::Unknown if config.setup_py.is_some() => false,
+            Backend::Setuptools | Backend::Unknown if is_in_script("find_namespace_packages(") => {
+                true
+            }
+            Backend::Setuptools | Backend::Unknown if is_in_script("packages") => false,
+            Backend::Unknown if config.setup_py.is_some() => false,
             Backend::Setuptools => match config.option("options", "packages") {
                 Some(finder) => finder == "find_namespace:",
                 None => {
@@ -135,7 +146,8 @@ impl<'a> Imports<'a> {
         };
         let with_modules = modules.iter().map(|path| split_path(path).0).collect();
         let excluded = excluded(config, &layout.roots, check.label.form);
-        Self { packages, regular, with_modules, finds_namespaces, excluded }
+        let chosen = chosen(config, &layout.roots);
+        Self { packages, regular, with_modules, finds_namespaces, excluded, chosen }
     }
 
     /// The outermost package that `path` is in.
@@ -150,12 +162,52 @@ impl<'a> Imports<'a> {
             return false;
         }
         let directory = split_path(path).0;
+        // The rest of a namespace may belong to other distributions.
+        let is_chosen = self.chosen.iter().any(|it| path.starts_with(it));
+        let is_in_namespace = package != path && !self.regular.contains(package);
+        let has_chosen_part = self.chosen.iter().any(|it| below(it, package).is_some());
+        if is_in_namespace
+            && has_chosen_part
+            && !is_chosen
+            && !self.with_modules.contains(directory)
+        {
+            return false;
+        }
         let outward = std::iter::successors(Some(directory), |it| Some(split_path(it).0));
         let mut inner = outward.take_while(|it| it.len() > package.len());
         self.finds_namespaces
             || self.with_modules.contains(directory)
             || inner.all(|it| self.regular.contains(it))
     }
+}
+
+/// The paths that the configuration takes packages from, each up to its first wildcard.
+fn chosen(config: &Config, roots: &[String]) -> Vec<String> {
+    let in_roots =
+        |name: &str| Vec::from_iter(roots.iter().map(|root| joined(root, &name.replace('.', "/"))));
+    let paths = match config.backend {
+        Backend::Hatchling if config.hatch("wheel", "include").is_null() => {
+            let settings = ["packages", "only-include"].map(|key| config.hatch("wheel", key));
+            settings.into_iter().flat_map(strings).map(clean).collect()
+        }
+        Backend::Poetry => {
+            let path = |it: &Value| {
+                Some(joined(it["from"].as_str().unwrap_or(""), it["include"].as_str()?))
+            };
+            items(&config.tool("poetry")["packages"]).iter().filter_map(path).collect()
+        }
+        Backend::Pdm => strings(config.pdm("includes")).map(clean).collect(),
+        Backend::Flit => {
+            strings(&config.tool("flit")["module"]["name"]).flat_map(in_roots).collect()
+        }
+        Backend::Setuptools => {
+            let in_cfg = config.option("options.packages.find", "include").unwrap_or("");
+            let names = strings(&config.tool("setuptools")["packages"]["find"]["include"]);
+            names.chain(ini::list(in_cfg, ',')).flat_map(in_roots).collect()
+        }
+        _ => Vec::new(),
+    };
+    paths.iter().filter_map(|it| it.split(['*', '?', '[']).next()).map(String::from).collect()
 }
 
 /// What the commit's configuration keeps out of a package of this `form`.
@@ -250,8 +302,15 @@ fn build_modules(config: &Config) -> Vec<String> {
         modules.extend([clean(directory), joined(directory, backend.unwrap_or_default())]);
     }
     for line in config.setup_py.iter().flat_map(|script| script.lines()) {
-        if let ["import" | "from", name, ..] = Vec::from_iter(line.split_whitespace())[..] {
-            modules.push(name.trim_end_matches(',').replace('.', "/"));
+        let statements = line.split('#').next().unwrap_or_default().split([';', ':']);
+        for (keyword, rest) in statements.filter_map(|it| it.trim().split_once(' ')) {
+            let count = match keyword {
+                "import" => usize::MAX,
+                "from" => 1,
+                _ => 0,
+            };
+            let names = rest.split(',').take(count).filter_map(|it| it.split_whitespace().next());
+            modules.extend(names.map(|name| name.replace('.', "/")));
         }
     }
     modules

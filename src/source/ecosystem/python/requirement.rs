@@ -145,7 +145,7 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
     {
         return None;
     }
-    let marker = parse_strictly(text)?;
+    let marker = parse_strictly(text).filter(|it| keeps_ordered_strings(text, it))?;
     let names = BTreeSet::from_iter(strings.iter().filter_map(|it| it.parse::<ExtraName>().ok()));
     let matters = |it: &ExtraName| marker.clone().simplify_extras_with(|one| one == it) != marker;
     let askers = Vec::from_iter(names.into_iter().filter(matters));
@@ -159,6 +159,28 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
         }
     }
     Some((environment, askers))
+}
+
+/// The library orders strings by their letters and pip does not, so to pip a comparison such as
+/// `platform_release < '10'` still counts where the library has simplified it away.
+fn keeps_ordered_strings(text: &str, marker: &MarkerTree) -> bool {
+    let simplified = marker.try_to_string().unwrap_or_default();
+    let parts = Vec::from_iter(text.split(QUOTES));
+    (1..parts.len()).step_by(2).all(|at| {
+        let before = parts[at - 1].trim_end();
+        let after = parts.get(at + 1).map_or("", |it| it.trim_start());
+        let is_left_side = after.starts_with(['<', '>']);
+        let is_ordered = is_left_side || before.trim_end_matches('=').ends_with(['<', '>']);
+        let mut words = if is_left_side { after } else { before }
+            .split(|c: char| !c.is_ascii_alphabetic() && !"_.".contains(c))
+            .filter(|word| !word.is_empty());
+        let variable = if is_left_side { words.next() } else { words.next_back() };
+        let is_version = matches!(
+            variable,
+            Some("python_version" | "python_full_version" | "implementation_version")
+        );
+        !is_ordered || is_version || simplified.contains(&format!("'{}'", parts[at]))
+    })
 }
 
 /// The library skips a comparison that it warns of, which pip would evaluate.
@@ -226,6 +248,7 @@ mod tests {
         let is_same = |a, b| Requirement::parse(a, None) == Requirement::parse(b, None);
         assert!(is_same("A_b[y, X] (~=1.4.0)", "a-b[x,y]<1.5,>=1.4"));
         assert!(is_same("a; python_version<'3.9'", "a ; python_full_version < \"3.9\""));
+        assert!(is_same("a; platform_release>='20'", "a ; (platform_release >= \"20\")"));
         for (a, b) in [
             ("a>=1", "a>=1rc1"),
             ("a~=1.4", "a~=1.4.0"),
@@ -235,6 +258,8 @@ mod tests {
             ("a; os_name == 'nt'", "a; os_name == 'nt' or 'x' == 'x'"),
             ("a; extra == 'x'", "a; extra == 'x' or os_name == 'posix'"),
             ("a; extra == 'x'", "a; extra != 'x'"),
+            ("a", "a; platform_release < '2' or platform_release >= '10'"),
+            ("a", "a; '2' > platform_release or '10' <= platform_release"),
         ] {
             assert!(!is_same(a, b), "{a} and {b}");
         }

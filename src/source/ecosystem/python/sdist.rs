@@ -28,6 +28,7 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
     } else if check.config.backend == Backend::Maturin {
         outcomes.push(maturin::explain(check));
     }
+    check.single_out_metadata();
     outcomes.into_iter().collect()
 }
 
@@ -55,6 +56,13 @@ fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
                 fields.retain(|field| field != "version");
             }
         }
+    }
+    // pdm adds an empty `[tool]`.
+    if actual["tool"].is_null()
+        && let Some(tables) =
+            claimed.as_object_mut().filter(|_| check.config.backend == Backend::Pdm)
+    {
+        tables.retain(|name, table| name != "tool" || *table != json!({}));
     }
     let mut flaws = manifest_flaws(&claimed, &actual);
     if flaws.is_empty() && check.config.backend != Backend::Pdm {
@@ -124,16 +132,21 @@ fn explain_egg_info(check: &mut Check) {
     let root = split_path(info).0;
     let [sources, file_list, version] =
         ["SOURCES.txt", "scm_file_list.json", "scm_version.json"].map(at);
-    let text = |path: &str| check.files.get(path).and_then(|file| text_of(file));
+    let files = check.files;
+    let text = |path: &str| files.get(path).and_then(|file| text_of(file));
     if let Some(text) = text(&sources) {
         check.settle(&sources, check_file_list(check, root, text.lines().collect()));
     }
-    let json = |path: &str| serde_json::from_slice::<Value>(check.files.get(path)?.content()?).ok();
+    // `serde_json` would replace an object whose first key is one that it reserves.
+    let json = |path: &str| {
+        let fields: serde_json::Map<_, _> = serde_json::from_str(&text(path)?).ok()?;
+        Some(Value::Object(fields))
+    };
     if let Some(list) = json(&file_list) {
         let paths = strings(&list["files"]).collect();
         check.settle(&file_list, check_file_list(check, root, paths));
     }
-    if let Some(record) = json(&version).filter(Value::is_object) {
+    if let Some(record) = json(&version) {
         check.settle(&version, check_scm_version(check, &record));
     }
 }

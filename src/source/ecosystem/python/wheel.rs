@@ -6,17 +6,19 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use gix::bstr::ByteSlice;
 use serde_json::Value;
+use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::check::{Check, is_copy, text_of};
 use super::config::{Config, below, split_path};
 use super::headers::Headers;
-use super::layout::{DATA, Layout, is_module};
+use super::layout::{DATA, Layout, is_module, top_name};
 use super::metadata::{Flaw, changed, check_core, check_entry_points};
 use super::requirement::{is_same_version, normal_name};
-use crate::finding::Code;
-use crate::source::archive::{ArchiveFile, sha256};
+use crate::finding::{Code, Finding};
+use crate::source::archive::ArchiveFile;
 use crate::source::difference::DifferenceKind;
 use crate::source::package::{CommitFiles, PACKAGING, Unread};
+use crate::text::quoted;
 
 /// The path in the commit of each file of a wheel that has one, by its path in the wheel.
 pub type Sources<'a> = BTreeMap<&'a str, String>;
@@ -29,26 +31,57 @@ pub fn sources<'a>(
     info: &str,
     paths: impl Iterator<Item = &'a str>,
 ) -> Result<Sources<'a>, Unread> {
-    let data = format!("{}{DATA}", info.trim_end_matches(".dist-info"));
+    let data = data_directory(info);
     let mut sources = Sources::new();
-    for path in paths {
+    // The root, `purelib` and `platlib` need not be one directory, so a package lies in only one.
+    let mut homes = BTreeMap::new();
+    let (in_data, at_root): (Vec<_>, Vec<_>) = paths.partition(|it| below(it, &data).is_some());
+    for path in at_root.into_iter().chain(in_data) {
         let source = if let Some(inside) = below(path, info) {
             licence_source(inside).map(String::from)
+        } else if let Some(inner) = import_path(path, &data) {
+            let home = &path[..path.len() - inner.len()];
+            let is_at_home = *homes.entry(top_name(inner)).or_insert(home) == home;
+            layout.source_of(commit, config, inner)?.filter(|_| is_at_home)
         } else if let Some(inside) = below(path, &data) {
-            match below(inside, "purelib").or(below(inside, "platlib")) {
-                Some(inner) if !inner.starts_with('.') => {
-                    layout.source_of(commit, config, inner)?
-                }
-                _ => layout.source_of(commit, config, &format!("{DATA}/{inside}"))?,
-            }
-        } else if below(path, DATA).is_none() {
-            layout.source_of(commit, config, path)?
+            layout.source_of(commit, config, &format!("{DATA}/{inside}"))?
         } else {
             None
         };
         sources.extend(source.map(|source| (path, source)));
     }
     Ok(sources)
+}
+
+fn data_directory(info: &str) -> String {
+    format!("{}{DATA}", info.trim_end_matches(".dist-info"))
+}
+
+/// The path under `site-packages` of the file at `path`, if it is installed there.
+fn import_path<'a>(path: &'a str, data: &str) -> Option<&'a str> {
+    let inner = match below(path, data) {
+        Some(inside) => below(inside, "purelib").or(below(inside, "platlib"))?,
+        None => path,
+    };
+    below(inner, DATA).is_none().then_some(inner)
+}
+
+/// The files of the commit that the wheel has where Python imports them. One that it has only as a
+/// licence, a script or data counts as missing from its package.
+pub fn importable<'s>(check: &mut Check, info: &str, sources: &'s Sources) -> BTreeSet<&'s str> {
+    let data = data_directory(info);
+    let (importable, others): (Vec<_>, Vec<_>) = sources
+        .iter()
+        .partition(|(path, _)| below(path, info).is_none() && import_path(path, &data).is_some());
+    let importable = BTreeSet::from_iter(importable.into_iter().map(|it| it.1.as_str()));
+    let others = BTreeSet::from_iter(others.into_iter().map(|it| it.1.as_str()));
+    for file in &check.listing.files {
+        let path = &*file.path.to_str_lossy();
+        if others.contains(path) && !importable.contains(path) && is_module(path) {
+            check.comparison.add(&file.path, Some(file.node), None, DifferenceKind::Missing);
+        }
+    }
+    importable
 }
 
 /// Where the file at `path` in a `.dist-info` is from, if it can only be a licence.
@@ -88,6 +121,7 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         check_record(check, &at("RECORD")),
     ];
     report_unplaced(check, info, sources);
+    check.single_out_metadata();
     outcomes.into_iter().collect()
 }
 
@@ -166,14 +200,19 @@ fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
         .iter()
         .filter(|it| !matches!(it.kind, DifferenceKind::ExecutableBit));
     let differing = BTreeSet::from_iter(differing.filter_map(|it| Some(&it.in_archive?.name[..])));
-    for &path in check.files.keys() {
+    let blobs = BTreeSet::from_iter(check.listing.files.iter().map(|it| it.node.id));
+    let kind = check.listing.commit.id.kind();
+    for (&path, file) in check.files {
+        // "Not in the commit" would puzzle whoever sees the same file there.
+        let is_moved = file.digest().is_some_and(|it| it.size > 0 && blobs.contains(&it.id(kind)))
+            && !path.to_ascii_lowercase().contains("-info/");
         if !sources.contains_key(path)
             && below(path, info).is_none()
-            && !differing.contains(path.as_bytes())
+            && (is_moved || !differing.contains(path.as_bytes()))
         {
             let what = "is in the wheel, though the commit's configuration does not put it there";
             let finding = check.on_whole_file(Code::ExtraFile, path, what);
-            check.report(path, finding);
+            check.replace_findings(path, vec![finding]);
         }
     }
 }
@@ -193,7 +232,7 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
             Vec::from_iter(row.iter().skip(1).map(|it| it.trim_end_matches('='))).join(",");
         let actual = match unlisted.remove(path) {
             Some(_) if path == record => Some(",".to_owned()),
-            Some(file) => match record_entry(check.commit, file) {
+            Some(file) => match record_entry(check.commit, file, &claimed) {
                 Ok(None) => continue,
                 Ok(entry) => entry,
                 Err(unread) => {
@@ -209,7 +248,21 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
         }
     }
     flaws.extend(unlisted.keys().map(|path| changed(path, Value::Null, "a file of the wheel")));
-    check.settle(record, flaws);
+    let shown = check.listing.shown(record.as_bytes());
+    let describe = |(code, flaw): Flaw| {
+        let (record, path) = (quoted(&shown), quoted(&flaw.key));
+        let message = match (&flaw.claimed, &flaw.actual) {
+            (Value::Null, _) => format!("{record} does not list {path}"),
+            (_, Value::Null) => {
+                format!("{record} lists {path} twice, or the wheel lacks that file")
+            }
+            _ => format!(
+                "{record} does not give the size and the SHA-256, SHA-384 or SHA-512 of {path}"
+            ),
+        };
+        Finding { message, ..flaw.into_finding(code, &shown) }
+    };
+    check.replace_findings(record, flaws.into_iter().map(describe).collect());
     outcome
 }
 
@@ -217,14 +270,25 @@ fn has_files_under(check: &Check, directory: &str) -> bool {
     check.files.range(directory..).next().is_some_and(|it| it.0.starts_with(directory))
 }
 
-/// The hash and the size. A file that gives none is not the commit's, and has its own finding.
-fn record_entry(commit: &mut CommitFiles, file: &ArchiveFile) -> Result<Option<String>, Unread> {
+/// The hash, by SHA-256 unless `claimed` names a stronger one, and the size. A file that gives none
+/// is not the commit's, and has its own finding.
+fn record_entry(
+    commit: &mut CommitFiles,
+    file: &ArchiveFile,
+    claimed: &str,
+) -> Result<Option<String>, Unread> {
     let Some(digest) = file.digest() else { return Ok(None) };
-    let hash = match (digest.sha256, &digest.content) {
-        (Some(hash), _) => Some(hash),
-        (_, Some(content)) => sha256(content),
-        _ if digest.is_known => sha256(&commit.blob(digest.id(commit.reader.repo().hash_kind()))?),
-        _ => None,
+    let (name, hash): (_, fn(&[u8]) -> Vec<u8>) = match claimed.split('=').next() {
+        Some("sha384") => ("sha384", |it| Sha384::digest(it).to_vec()),
+        Some("sha512") => ("sha512", |it| Sha512::digest(it).to_vec()),
+        _ => ("sha256", |it| Sha256::digest(it).to_vec()),
     };
-    Ok(hash.map(|it| format!("sha256={},{}", URL_SAFE_NO_PAD.encode(it.as_bytes()), digest.size)))
+    let blob = digest.id(commit.reader.repo().hash_kind());
+    let hash = match (digest.sha256, &digest.content) {
+        (Some(hash), _) if name == "sha256" => hash.as_bytes().to_vec(),
+        (_, Some(content)) => hash(content),
+        _ if digest.is_known || commit.reader.has(blob) => hash(&commit.blob(blob)?),
+        _ => return Ok(None),
+    };
+    Ok(Some(format!("{name}={},{}", URL_SAFE_NO_PAD.encode(hash), digest.size)))
 }

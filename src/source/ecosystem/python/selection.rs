@@ -1,0 +1,110 @@
+//! Which of the commit's top-level packages and modules a backend takes into a wheel.
+//!
+//! Any other, such as a tool's `json.py`, could hide a module of another project once installed.
+
+use super::config::{Backend, Config, clean, joined, strings};
+use super::ini;
+use super::layout::top_name;
+use crate::source::package::{CommitFiles, Patterns, Unread};
+
+/// Every top-level directory, as a pattern.
+const PACKAGES: &str = "/*/";
+
+#[derive(Default)]
+pub enum Selection {
+    /// The configuration does not tell, or it lists the names.
+    #[default]
+    Any,
+    ByPathInWheel(Patterns),
+    ByPathInCommit(Patterns),
+}
+
+fn patterns(lines: &[String]) -> Patterns {
+    Patterns::parse(lines.join("\n").as_bytes())
+}
+
+impl Selection {
+    /// `own_name` is the default name of the project's package, which lies in one of `roots`.
+    pub fn read(
+        commit: &mut CommitFiles,
+        config: &Config,
+        roots: &[String],
+        own_name: &str,
+    ) -> Result<Self, Unread> {
+        let has_own_package = match roots {
+            [root] => config.has(commit, &joined(root, &format!("{own_name}/__init__.py")))?,
+            _ => false,
+        };
+        let only = |line: String| Self::ByPathInWheel(patterns(&[line]));
+        let anchored = |path: &str| format!("/{}", clean(path));
+        Ok(match config.backend {
+            Backend::Hatchling => {
+                let setting = |key| strings(config.hatch("wheel", key));
+                let paths = setting("packages").chain(setting("only-include")).map(anchored);
+                let mut lines = Vec::from_iter(paths.chain(setting("include").map(String::from)));
+                if lines.is_empty() && has_own_package {
+                    lines.push(anchored(&joined(&roots[0], own_name)));
+                } else if lines.is_empty() {
+                    return Ok(Self::Any);
+                }
+                lines.extend(setting("artifacts").map(String::from));
+                Self::ByPathInCommit(patterns(&lines))
+            }
+            Backend::Pdm => match Vec::from_iter(strings(config.pdm("includes")).map(anchored)) {
+                lines if !lines.is_empty() => Self::ByPathInCommit(patterns(&lines)),
+                _ if has_own_package => only(PACKAGES.into()),
+                _ => Self::Any,
+            },
+            Backend::Setuptools => match setuptools_lines(config) {
+                Some(lines) => Self::ByPathInWheel(patterns(&lines)),
+                // Left to itself, it refuses a second package beside the project's files.
+                None if has_own_package && roots == [""] && config.setup_py.is_none() => {
+                    let tool = config.tool("setuptools");
+                    let is_left_to_itself = ["packages", "py-modules", "package-dir"]
+                        .iter()
+                        .all(|key| tool[key].is_null())
+                        && config.section("options").next().is_none();
+                    if is_left_to_itself { only(format!("/{own_name}*/")) } else { Self::Any }
+                }
+                None => Self::Any,
+            },
+            _ => Self::Any,
+        })
+    }
+
+    pub fn has(&self, in_wheel: &str, in_commit: &str) -> bool {
+        match self {
+            Self::Any => true,
+            Self::ByPathInWheel(patterns) => patterns.covers(in_wheel.as_bytes()),
+            Self::ByPathInCommit(patterns) => patterns.covers(in_commit.as_bytes()),
+        }
+    }
+}
+
+/// `None` unless setuptools is told to find the packages, or `setup.py` names them.
+fn setuptools_lines(config: &Config) -> Option<Vec<String>> {
+    let tool = config.tool("setuptools");
+    let list = |section, key| ini::list(config.option(section, key).unwrap_or_default(), ',');
+    let script = config.setup_py.as_deref().unwrap_or_default();
+    let is_in_script = script.replace(' ', "").contains("packages=");
+    let finds = tool["packages"].is_object()
+        || config.option("options", "packages").is_some_and(|it| it.starts_with("find"));
+    if !finds && !is_in_script {
+        return None;
+    }
+    let setting = |key: &'static str| {
+        let names = strings(&tool["packages"]["find"][key]);
+        names.chain(list("options.packages.find", key)).filter(|_| !is_in_script)
+    };
+    let mut lines = Vec::from_iter(setting("include").map(|it| format!("/{}/", top_name(it))));
+    if lines.is_empty() {
+        lines.push(PACKAGES.into());
+    }
+    // Only a final wildcard excludes the subpackages too.
+    let wholly_excluded = setting("exclude").filter(|it| it.ends_with('*') && !it.contains('.'));
+    lines.extend(wholly_excluded.map(|it| format!("!/{it}/")));
+    let modules = strings(&tool["py-modules"]).chain(list("options", "py_modules"));
+    lines.extend(modules.map(|it| format!("/{}.py", it.replace('.', "/"))));
+    lines.extend(script.contains("py_modules").then(|| "/*.py".into()));
+    Some(lines)
+}
