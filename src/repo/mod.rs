@@ -9,6 +9,7 @@ mod environment;
 mod error;
 mod findings;
 mod graph;
+mod lookup;
 mod open;
 mod range;
 mod reader;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::lookup::WideTree;
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
@@ -26,6 +27,7 @@ pub(crate) struct Reader<'repo> {
     shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
     /// How often [`Self::replay`] has declined to start.
     pub(super) declined_replays: usize,
+    pub(super) wide_trees: IdMap<ObjectId, WideTree>,
     /// The other clones, each with its reader once an object was sought there.
     others: Vec<(&'repo Repository, Option<Reader<'repo>>)>,
     threads: usize,
@@ -44,6 +46,7 @@ impl Repository {
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
             declined_replays: 0,
+            wide_trees: IdMap::default(),
             others: Vec::new(),
             threads,
         }

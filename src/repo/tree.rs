@@ -132,12 +132,6 @@ impl Tree {
         })
     }
 
-    pub fn find(&self, name: &[u8]) -> Result<Option<Node>, ObjectError> {
-        let found =
-            self.entries().find(|entry| entry.as_ref().map_or(true, |entry| entry.name == name));
-        Ok(found.transpose()?.map(|entry| entry.node))
-    }
-
     pub(super) fn entry_at(&self, start: usize) -> Result<Option<TreeEntry<'_>>, ObjectError> {
         if start == self.bytes().len() {
             return Ok(None);

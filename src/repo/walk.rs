@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Mode, Node, ObjectError, ObjectId, Reader, Tree};
+use super::{Node, ObjectError, ObjectId, Reader, Tree};
 use crate::common_ends::common_prefix_len;
 
 // A few small trees that name each other many times can stand for billions of paths.
@@ -25,17 +25,6 @@ impl TreeDifference<'_> {
 }
 
 impl Reader<'_> {
-    /// What `tree` holds at a slash-separated `path`.
-    pub fn node_at(&mut self, tree: ObjectId, path: &[u8]) -> Result<Option<Node>, ObjectError> {
-        let mut node = Node { mode: Mode::TREE, id: tree };
-        for name in path.split(|&byte| byte == b'/') {
-            let child = if node.is_tree() { self.tree(node.id)?.find(name)? } else { None };
-            let Some(child) = child else { return Ok(None) };
-            node = child;
-        }
-        Ok(Some(node))
-    }
-
     /// Calls `visit` on each path where `old` and `new` differ. On a directory, `visit` returns
     /// whether to enter it.
     ///

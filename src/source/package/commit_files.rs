@@ -60,7 +60,7 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
             if name == b".." {
                 trail.pop();
             } else if !matches!(&name[..], b"" | b".") {
-                let found = self.reader.tree(parent.id).and_then(|tree| tree.find(&name));
+                let found = self.reader.child(parent.id, &name);
                 let Some(node) = found.map_err(|error| self.fail(error))? else { return Ok(None) };
                 if node.mode == Mode::SYMLINK {
                     let target = self.blob(node.id)?;
