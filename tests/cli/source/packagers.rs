@@ -276,3 +276,14 @@ fn a_file_of_a_submodule_is_not_trusted_for_having_a_respelled_twin() {
     let failures = [r"extra-file ext\lib\l.c", "changed-content ext/lib/l.c"];
     scene.check("--rev v1 --trust t --allow respelled-name p").fails(1, &failures);
 }
+
+#[test]
+fn a_crate_may_not_lack_a_submodule_of_a_submodule() {
+    let scene = Scene::new(&format!(
+        r#"{LIB} git -C lib update-index --add --cacheinfo 160000,$(printf %040d 1),inner; git -C lib commit -qm inner
+        repo 'with_lib; printf "[package]\nname = \"p\"\nversion = \"1.0.0\"\n" >Cargo.toml'
+        unpack; add_lib | tar x; cp p/Cargo.toml p/Cargo.toml.orig; mv p p-1.0.0; tar czf a.crate p-1.0.0"#
+    ));
+    let failures = scene.check("a.crate").failures();
+    assert!(failures.contains(&"submodule-not-checked ext/lib/inner".into()), "{failures:?}");
+}

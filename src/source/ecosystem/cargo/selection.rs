@@ -13,7 +13,7 @@ use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::comparison::Comparison;
 use crate::source::difference::{Difference, DifferenceKind, pin};
-use crate::source::listing::{TreeFile, TreeListing};
+use crate::source::listing::TreeListing;
 use crate::source::package::{CommitFiles, EXCLUSION, GitIgnore, Patterns, Unread, join, parents};
 use crate::text::quoted;
 
@@ -129,7 +129,7 @@ impl<'a> Selection<'a> {
         listing: &TreeListing,
         comparison: &mut Comparison,
     ) {
-        for TreeFile { path, node } in listing.files.iter().filter(|file| file.is_gitlink()) {
+        for (path, node) in &comparison.submodules.clone() {
             let inside = [path, &b"/"[..]].concat();
             let first = self.published.files.range(&inside[..]..).next();
             if first.is_some_and(|it| it.starts_with(&inside))
