@@ -12,7 +12,7 @@ use super::convention::Vote;
 use super::examine::Examiner;
 use super::fact::Fact;
 use super::plan::{Binding, Plan};
-use super::row::Row;
+use super::row::{MAX_VALUES, Row};
 use crate::check::Quota;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{Commit, Reader};
@@ -80,6 +80,8 @@ impl Advice {
             binding
                 .cell(row)
                 .is_some_and(|it| it.texts().iter().any(|text| !cell::is_missing(text)))
+                // A guess is not worth splitting a cell this long.
+                && row.bytes() <= MAX_VALUES
         };
         let all = rows.len();
         let mut rows = Vec::from_iter(rows.iter().filter(|(row, _)| has_value(row)));

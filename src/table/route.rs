@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::cell;
 use super::fact::Fact;
-use super::plan::Plan;
-use super::row::Row;
+use super::plan::{Binding, Plan};
+use super::row::{Cell, Row, may_exceed_values, too_many_values};
 use super::window::{Outcome, commit_cell, without_commit};
 use crate::clones::{CloneFinder, RepoUrl};
 use crate::finding::{Code, Finding};
@@ -36,6 +36,23 @@ pub(super) fn routes(
     'rows: for (at, row) in rows.iter().enumerate() {
         if let Some(fault) = &row.fault {
             outcomes[at] = Outcome::failed(None, (**fault).clone());
+            continue;
+        }
+        let is_too_long = |it: &Binding| {
+            let is_list = matches!(
+                it.fact,
+                Fact::Parents
+                    | Fact::FirstParent
+                    | Fact::Files
+                    | Fact::Contains
+                    | Fact::Lacks
+                    | Fact::Tag
+            );
+            let texts = row.cell(it.column).filter(|_| is_list).map_or(&[][..], Cell::texts);
+            texts.iter().any(|text| may_exceed_values(text.as_bytes(), b",;| \t\r\n"))
+        };
+        if let Some(binding) = plan.bindings.iter().position(is_too_long) {
+            outcomes[at] = Outcome::failed(Some(binding), *too_many_values());
             continue;
         }
         let Some(commit) = commit_cell(plan, row) else {

@@ -11,7 +11,24 @@ use rustc_hash::FxHashMap;
 use crate::finding::{Code, Finding};
 use crate::text::{grouped, quoted};
 
-const MAX_COLUMNS: usize = 16_384;
+pub(super) const MAX_COLUMNS: usize = 16_384;
+/// The most elements that the lists of one row may have.
+pub(super) const MAX_VALUES: usize = 2_000_000;
+
+pub(super) fn too_many_columns() -> Box<Finding> {
+    let message = format!("the table has more than {} columns", grouped(MAX_COLUMNS));
+    Box::new(Finding::new(Code::LimitExceeded, message))
+}
+
+pub(super) fn too_many_values() -> Box<Finding> {
+    let message = format!("the row has more than {} values, the limit", grouped(MAX_VALUES));
+    Box::new(Finding::new(Code::LimitExceeded, message))
+}
+
+/// Whether `marks` could part `text` into more than [`MAX_VALUES`].
+pub(super) fn may_exceed_values(text: &[u8], marks: &[u8]) -> bool {
+    text.len() > MAX_VALUES && text.iter().filter(|byte| marks.contains(byte)).count() > MAX_VALUES
+}
 
 #[derive(Clone, Debug)]
 pub(super) enum Cell {
@@ -84,6 +101,8 @@ pub(super) struct Header {
     pub columns: Vec<Column>,
     top_level: FxHashMap<String, usize>,
     records: usize,
+    /// The elements of the lists of the row being flattened, with their padding.
+    values: usize,
 }
 
 impl Column {
@@ -138,6 +157,7 @@ impl Header {
 
     pub fn flatten(&mut self, value: Value<'_>) -> Row {
         let mut row = Row::default();
+        self.values = 0;
         let outcome = match value {
             Value::Record(members) => self.record(None, members, None, &mut row),
             Value::List(values) => {
@@ -181,6 +201,9 @@ impl Header {
         element: Option<(usize, usize)>,
         row: &mut Row,
     ) -> Result<(), Box<Finding>> {
+        if self.values > MAX_VALUES {
+            return Err(too_many_values());
+        }
         match value {
             Value::Record(members) if members.is_empty() => {
                 self.put(column, Value::Text(String::new()), element, row)?
@@ -216,6 +239,7 @@ impl Header {
             row.cells.push((column, Cell::List(Vec::new())));
         }
         if let (_, Cell::List(texts)) = &mut row.cells[*slot] {
+            self.values += index.saturating_sub(texts.len()) + 1;
             texts.resize(index.max(texts.len()), String::new());
             texts.extend(text);
         }
@@ -232,8 +256,7 @@ impl Header {
         if let Some(&column) = siblings.get(key) {
             return Ok(column);
         } else if next == MAX_COLUMNS {
-            let message = format!("the table has more than {} columns", grouped(MAX_COLUMNS));
-            return Err(Box::new(Finding::new(Code::LimitExceeded, message)));
+            return Err(too_many_columns());
         }
         siblings.insert(key.into(), next);
         let pointer = parent.map_or("", |at| &self.columns[at].pointer).to_owned() + &step(key);

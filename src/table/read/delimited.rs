@@ -14,7 +14,7 @@ use crate::finding::{Code, Finding};
 use crate::table::TableOptions;
 use crate::table::cell::{self, looks_like_id};
 use crate::table::fact::{Fact, folded};
-use crate::table::row::{Cell, Header, Row};
+use crate::table::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
 use crate::text::counted;
 
 const SEPARATORS: &[u8] = b",\t;|\x1f\0";
@@ -40,7 +40,8 @@ struct Record<'a> {
 
 impl Record<'_> {
     fn is_blank(&self) -> bool {
-        self.cells.iter().all(|cell| cell.trim_ascii().is_empty())
+        self.cells.len() <= MAX_COLUMNS
+            && self.cells.iter().all(|cell| cell.trim_ascii().is_empty())
     }
 
     fn texts(&self) -> impl Iterator<Item = Cow<'_, str>> {
@@ -92,6 +93,8 @@ impl Syntax {
                     end
                 }
             };
+            // One more than the limit is enough to refuse the record.
+            record.cells.truncate(MAX_COLUMNS + 1);
             record.len += rest.len().min(end + 1);
             if rest.get(end) != Some(&self.separator) {
                 return Some(record);
@@ -220,6 +223,9 @@ impl<'a> Delimited<'a> {
                 None => text.read_more()?,
             }
         };
+        if width > MAX_COLUMNS {
+            return Err(Failure::Table(too_many_columns()));
+        }
         if let Some(finding) = row_above_header(syntax, &text, start, options) {
             return Err(Failure::Table(Box::new(finding)));
         }
@@ -289,6 +295,9 @@ impl Rows for Delimited<'_> {
                 self.text.read_more()?;
                 continue;
             };
+            if record.cells.len() > MAX_COLUMNS {
+                return Err(Failure::Table(too_many_columns()));
+            }
             if record.has_quoted_cell
                 && self.syntax.joins_rows(&self.text.rest()[..record.len], header.columns.len())
             {

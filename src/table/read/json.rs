@@ -7,7 +7,10 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
-use crate::table::row::{Cell, Header, Row, Value};
+use crate::table::row::{Cell, Header, Row, Value, may_exceed_values, too_many_values};
+
+/// One of these comes before each value.
+const VALUE_MARKS: &[u8] = b",[{";
 
 /// The length of the comment, or of the fence of a Markdown block, with which `text` starts.
 fn remark_len(text: &[u8]) -> Option<usize> {
@@ -100,6 +103,9 @@ impl Rows for Json<'_> {
                 continue;
             };
             let (text, line) = (&self.text.rest()[..len], self.text.line);
+            if may_exceed_values(text, VALUE_MARKS) {
+                return Err(Failure::Table(too_many_values()));
+            }
             let row = match serde_json::from_slice(text) {
                 Ok(value) => header.flatten(value),
                 Err(error) => broken(text, &error),

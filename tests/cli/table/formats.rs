@@ -225,3 +225,19 @@ fn whole_columns_are_not_taken_for_one_row() {
     let script = r#"printf '{"sha": {"0": "dead", "1": "%s"}}' $(id tip) >t; check"#;
     assert!(history().table(script).exits(2).each("hint")[0].contains("orient='records'"));
 }
+
+#[test]
+fn a_row_of_too_many_values_is_refused() {
+    let scratch = history();
+    let sparse = String::from_iter((0..3000).map(|key| format!(r#"{{"{key}k": 1}},"#)));
+    for text in [
+        format!("sha,x\n{}\n", ",".repeat(20_000)),
+        format!("sha,x\nabcd,{}\n", "a;".repeat(2_000_001)),
+        format!(r#"{{"sha": "abcd", "x": [{}1]}}"#, "1,".repeat(2_000_001)),
+        format!(r#"{{"sha": "abcd", "x": "", "y": [{sparse}1]}}"#),
+    ] {
+        scratch.write("t", text);
+        let codes = scratch.table("check --column files=x").exits(2).codes();
+        assert!(codes.contains(&"limit-exceeded".into()), "{codes:?}");
+    }
+}
