@@ -405,6 +405,12 @@ fn a_wheel_has_no_module_that_its_backend_would_not_take() {
         ("script", String::new(), ".", "json.py"),
         ("cfg", String::new(), "lib", "json.py"),
         ("pdm", String::new(), "src", "json.py"),
+        (
+            "poetry",
+            r#"sed -i '/^readme/a include = ["*.md"]' pyproject.toml"#.into(),
+            ".",
+            "json.py",
+        ),
         ("hatch", "sed -i /^packages/d pyproject.toml".into(), "src", "idna/__init__.py"),
         ("scm", find(r#"include = ["demo*"]"#), "src", "idna/__init__.py"),
         ("scm", find(r#"exclude = ["idna*"]"#), "src", "idna/__init__.py"),

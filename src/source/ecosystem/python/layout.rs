@@ -12,7 +12,7 @@ use super::config::{
 use super::ini;
 use super::requirement::normal_name;
 use super::selection::Selection;
-use crate::source::package::{CommitFiles, Unread};
+use crate::source::package::{CommitFiles, Patterns, Unread};
 
 /// Where packages are looked for if no configuration says.
 const USUAL_ROOTS: [&str; 4] = ["src", "", "lib", "python"];
@@ -32,6 +32,8 @@ pub struct Layout {
     /// The name that the project's own package has by default.
     pub own_name: String,
     selection: Selection,
+    /// Further files, which keep their paths.
+    included: Patterns,
 }
 
 /// The package or the module that `path`, from a root, is imported through.
@@ -125,6 +127,9 @@ impl Layout {
         let placed = self.placed.iter().filter(|it| !is_special || !it.0.is_empty());
         let placed = placed.filter_map(|(to, from)| Some(joined(from, below(path, to)?)));
         let mut sources = Vec::from_iter(placed);
+        if !is_special && self.included.covers(path.as_bytes()) {
+            sources.push(path.into());
+        }
         let is_listed = self.names.as_ref().is_none_or(|names| names.contains(top_name(path)));
         // A readme or a licence beside the packages is imported by no one.
         let is_loose_file = !path.contains('/') && !is_module(path);
@@ -287,15 +292,20 @@ impl Layout {
         if paths.is_empty() {
             paths.push(self.own_name.clone());
         }
+        let mut patterns = String::new();
         for include in items(&poetry["include"]) {
             let mut formats = strings(&include["format"]).peekable();
             if formats.peek().is_none() || formats.any(|format| format == "wheel") {
                 let path = clean(include.as_str().or(include["path"].as_str()).unwrap_or_default());
                 let fixed = path.split('/').take_while(|name| !name.contains(['*', '?', '[']));
                 let fixed = Vec::from_iter(fixed).join("/");
-                self.place(&fixed, &fixed);
+                match fixed.as_str() {
+                    "" => patterns += &format!("/{path}\n"),
+                    fixed => self.place(fixed, fixed),
+                }
             }
         }
+        self.included = Patterns::parse(patterns.as_bytes());
         self.list(paths.iter().map(String::as_str));
         for (_, script) in entries(&poetry["scripts"]).filter(|it| it.1["type"] == "file") {
             strings(&script["reference"]).for_each(|path| self.place_data("scripts", path));
