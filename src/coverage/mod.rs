@@ -168,7 +168,9 @@ impl Coverage {
         let (code, why) = match cover {
             // An undecided dump fails the run already, and is not to blame.
             Some(Cover::Full | Cover::Undecided) => return None,
-            Some(Cover::WithoutDiff) => (Code::OnlyInLog, "was seen only without its tree_diff"),
+            Some(Cover::WithoutDiff) => {
+                (Code::OnlyInLog, "was seen only without its changed files")
+            }
             Some(Cover::Partial) => (Code::NotCovered, "has only some pages of its files"),
             Some(Cover::Failed) => (Code::NotCovered, "has no dump that verified"),
             None => (Code::NotCovered, "has no dump"),

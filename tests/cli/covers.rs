@@ -106,7 +106,7 @@ fn only_a_verified_dump_or_log_entry_with_its_diff_covers() {
     let mut plain = ["tip", "c6", "c5"].map(dump);
     plain.iter_mut().for_each(|entry| drop(entry.as_object_mut().unwrap().remove("tree_diff")));
     let run = check(&plain, &scratch.dump_of("tip")).exits(1);
-    assert_eq!(run.says("only without its tree_diff").codes(), ["only-in-log"; 2]);
+    assert_eq!(run.says("only without its changed files").codes(), ["only-in-log"; 2]);
     assert_eq!(commits_with(&run, "only-in-log"), rev_list(&scratch, "c4..c6"));
     check(&plain, "--allow only-in-log").exits(0);
     assert_eq!(check(&plain[1..], "--allow only-in-log").exits(1).codes()[0], "not-covered");
