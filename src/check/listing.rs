@@ -173,7 +173,9 @@ impl Checker<'_, '_> {
     ) {
         let (unit, list) = (self.rules.unit, claim.entries.at);
         let mut wanted = 0..paths.len();
-        if let Extent::Paged { size, cap } = claim.extent
+        if let Extent::EmptyAfter(earlier) = claim.extent {
+            wanted.start = earlier;
+        } else if let Extent::Paged { size, cap } = claim.extent
             && let Some(first) = is_listed.iter().position(|&it| it)
             && let Some(last) = is_listed.iter().rposition(|&it| it)
             && let Some(code) =

@@ -143,7 +143,6 @@ impl Checker<'_, '_> {
             Claim::Tag(claim) => self.tag(claim),
             Claim::Signature(claim) => self.signature(claim),
             Claim::Range(claim) => self.range(claim),
-            Claim::AnyOf(claims) => self.first_that_holds(claims, Self::claim),
         }
     }
 

@@ -47,8 +47,6 @@ pub(crate) enum Claim<'a> {
     Tag(Box<TagClaim<'a>>),
     Signature(SignatureClaim<'a>),
     Range(Box<RangeClaim<'a>>),
-    /// One of these holds. If none does, the first is reported.
-    AnyOf(Vec<Claim<'a>>),
 }
 
 #[derive(Debug)]
@@ -178,7 +176,6 @@ impl Claim<'_> {
             Self::Signature(signature) => Some(signature.id.value),
             Self::Range(range) => Some(range.head.value),
             Self::Listing(listing) => ObjectId::from_hex(listing.revision.value.as_bytes()).ok(),
-            Self::AnyOf(claims) => claims.first()?.subject(),
             Self::File(_) | Self::Refs(_) | Self::Ref(_) => None,
         }
     }

@@ -6,7 +6,7 @@ use crate::repo::ObjectId;
 /// Either end may be a tag, which stands for its commit.
 #[derive(Clone, Debug)]
 pub(crate) struct RangeClaim<'a> {
-    /// Without one, only `commits` is checked: each must be in the history of the head.
+    /// Without one, only `commits` is checked: they must be the newest in the history of the head.
     pub base: Option<Stated<'a, ObjectId>>,
     pub head: Stated<'a, ObjectId>,
     /// The commit that the head stands for.

@@ -9,7 +9,7 @@ use super::DumpsOptions;
 use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
 use super::raw::{FileId, RawDocument};
-use super::{pin, split};
+use super::{junk, pin, split};
 use crate::check::{self, Checked, Filing, MAX_FINDINGS, Quota, Rigor, SeenCommit};
 use crate::finding::{Class, Code, Examined, Finding};
 use crate::policy::{Judge, Judged};
@@ -98,6 +98,15 @@ impl<'a> Examiner<'a> {
             }
         }
         let Checked { mut findings, examined, commits, .. } = checked;
+        if !self.options.takes_gitiles() {
+            let is_for_gitiles = |it: &&mut Finding| {
+                matches!(it.hint.as_deref(), Some(junk::REFETCH | junk::REFETCH_AS_JSON))
+            };
+            findings
+                .iter_mut()
+                .filter(is_for_gitiles)
+                .for_each(|it| it.hint = Some(junk::FETCH_AGAIN.into()));
+        }
         let mut allowed =
             findings.iter().filter(|finding| self.judge.class_of(finding) == Class::Warning);
         let remainder = allowed.find_map(|finding| split::left_unread(finding, document.text));
@@ -154,9 +163,12 @@ impl<'a> Examiner<'a> {
             is_alone: document.filing().is_some() && !document.is_in_list,
             find_commit: &mut |filing: Filing<'_>| Some(filing.other_commit(readers, None)?.0),
         };
-        let Document { rules, claims, dump_of, faults, .. } =
+        let Document { dialect, rules, claims, dump_of, faults, .. } =
             match dialect::read(reading.root(json), origin, required) {
-                Ok(read) if read.is_skipped => return None,
+                Ok(read) if read.is_skipped => {
+                    let hidden = reading.unread_keys(read.rules.server).find(Finding::fails)?;
+                    return Some((Checked::unread(hidden), None));
+                }
                 Ok(read) => read,
                 Err(finding) => {
                     let mut checked = Checked::unread(*finding);
@@ -170,10 +182,18 @@ impl<'a> Examiner<'a> {
         log::debug!("reading line {line} of {path:?} in the dialect of {}", rules.server);
         let mut checked = check::check(readers, &self.rigor, &self.quota, rules, &claims);
         checked.findings.extend(faults);
+        let mut check_filing = |filing: Filing<'_>, id| {
+            let finding = filing.check(readers, id)?;
+            Some(if dialect == Dialect::Gitiles {
+                finding
+            } else {
+                finding.hint(junk::FETCH_AGAIN)
+            })
+        };
         match (dump_of, document.filing()) {
-            (Some(id), Some(filing)) => checked.findings.extend(filing.check(readers, id)),
+            (Some(id), Some(filing)) => checked.findings.extend(check_filing(filing, id)),
             (Some(id), None) if self.is_only_commit(document.file.id, id.value) => {
-                misfiled.extend(Filing::Name(document.path()).check(readers, id));
+                misfiled.extend(check_filing(Filing::Name(document.path()), id));
                 if !misfiled.is_empty() {
                     self.quota.hold(misfiled.iter());
                 }

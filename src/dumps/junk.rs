@@ -5,7 +5,11 @@ use gix::bstr::ByteSlice;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
+pub(super) const FETCH_AGAIN: &str = "fetch it again";
 pub(super) const REFETCH: &str =
+    "fetch it again; --repair-to can write a Gitiles dump from the clone";
+/// For what Gitiles answers if it is not asked for JSON.
+pub(super) const REFETCH_AS_JSON: &str =
     "fetch it again with ?format=JSON, or let --repair-to write it from the clone";
 pub(super) const EXCLUDE: &str = "if it is not meant to be checked, leave it out with --exclude";
 
@@ -84,7 +88,7 @@ fn describe(text: &[u8]) -> Finding {
     {
         let kind = refusal.map(|kind| format!(" {kind}")).unwrap_or_default();
         Finding::new(Code::HtmlPage, format!("this is an HTML{kind} page, not a JSON response"))
-            .hint(REFETCH)
+            .hint(REFETCH_AS_JSON)
     } else if let Some(kind) = refusal.filter(|_| text.len() < 2048 && !text.starts_with(b"#")) {
         let message = format!(
             "this is a {kind} answer, not a JSON response: {}",
@@ -96,10 +100,10 @@ fn describe(text: &[u8]) -> Finding {
         && text.iter().any(u8::is_ascii_uppercase)
     {
         Finding::new(Code::TextFormat, "this is base64, like the body of a format=TEXT response")
-            .hint(REFETCH)
+            .hint(REFETCH_AS_JSON)
     } else if is_ref_line(first_line) {
         Finding::new(Code::TextFormat, "this is a list of refs as format=TEXT gives it")
-            .hint(REFETCH)
+            .hint(REFETCH_AS_JSON)
     } else if b")]}'".starts_with(text) {
         cut_off()
     } else if text.starts_with(b"HTTP/") {

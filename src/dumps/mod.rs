@@ -81,6 +81,13 @@ impl Default for DumpsOptions {
     }
 }
 
+impl DumpsOptions {
+    /// Whether a Gitiles dump, such as a repair writes, can pass.
+    pub(crate) fn takes_gitiles(&self) -> bool {
+        self.dialect.is_none_or(|it| it == Dialect::Gitiles)
+    }
+}
+
 /// Checks every document in `inputs` against whichever of `repos` has its objects.
 ///
 /// A false or unreadable document is a finding in the report, not an error.

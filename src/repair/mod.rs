@@ -79,7 +79,11 @@ pub fn repair_dumps(
         return Ok(before);
     }
 
-    let (plan, to_add) = mend::plan(std::mem::take(&mut lock(&damages)), &before.findings);
+    let (plan, to_add) = if options.takes_gitiles() {
+        mend::plan(std::mem::take(&mut lock(&damages)), &before.findings)
+    } else {
+        mend::plan(Vec::new(), &[])
+    };
     output::create_directory(directory)?;
     let mut copier = Copier {
         directory: &mut copy,

@@ -24,7 +24,12 @@ impl Checker<'_, '_> {
         let base = match base {
             Some(Some(base)) => base,
             Some(None) => return,
-            None => return claim.commits.iter().for_each(|list| self.in_history(list, head)),
+            None => {
+                if let Some(commits) = &claim.commits {
+                    self.newest_commits(commits, claim.extent, head);
+                }
+                return;
+            }
         };
 
         let mut merge_bases = None;
@@ -62,6 +67,37 @@ impl Checker<'_, '_> {
     fn wrong_range(&mut self, Stated { value: id, at }: Stated<'_, ObjectId>, what: &str) {
         let message = format!("the {} says that {id} {what}", self.rules.unit);
         self.report(Finding::new(Code::WrongRange, message).at(at).claimed(id.to_string()));
+    }
+
+    /// Without a base, nothing says where a list should end. It must still lead there from the head.
+    fn newest_commits(&mut self, commits: &Commits<'_>, extent: Extent, head: ObjectId) {
+        let reported = self.reported;
+        self.in_history(commits, head);
+        let mut unreached = IdSet::default();
+        for &id in commits.value.iter().filter(|id| !unreached.insert(id.value)) {
+            self.wrong_range(id, "is in the list twice");
+        }
+        let may_lack_newest = match extent {
+            Extent::Paged { cap, .. } => cap == Some(commits.value.len()),
+            _ => extent == Extent::Some,
+        };
+        if may_lack_newest || self.reported > reported {
+            return;
+        }
+        let mut pending = vec![head];
+        while let Some(id) = pending.pop() {
+            if unreached.remove(&id) {
+                match self.reader.commit(id) {
+                    Ok(commit) => pending.extend(commit.parents),
+                    Err(error) => return self.report_subject(&error, commits.at),
+                }
+            }
+        }
+        if let Some(id) = commits.value.iter().rfind(|id| unreached.contains(&id.value)) {
+            let (unit, id) = (self.rules.unit, id.value);
+            let message = format!("the {unit} lists {id}, but not all from there to {head}");
+            self.report(Finding::new(Code::WrongRange, message).at(commits.at));
+        }
     }
 
     /// Walks back from `head` only until all of `commits` are found.
@@ -124,7 +160,8 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Servers do not say in which order they list commits, so only a page's length is known.
+    /// Servers do not say in which order they list commits, so a page is known only by its
+    /// length, and by having no hole.
     fn unlisted_commits(
         &mut self,
         extent: Extent,
@@ -136,26 +173,30 @@ impl Checker<'_, '_> {
         let lists = format!("this lists {} of {} commits", grouped(len), grouped(all.len()));
         let is_page =
             |size: usize| len > 0 && (len == size || Some(len) == all.len().checked_rem(size));
-        let mut missing: Vec<_> = all.keys().filter(|id| !listed.contains(*id)).collect();
-        match extent {
+        let partial = match extent {
             Extent::Some => return,
+            Extent::EmptyAfter(earlier) if all.len() <= earlier => return,
             Extent::Paged { size, cap }
                 if cap == Some(len) || matches!(size, PageSize::Exactly(size) if is_page(size)) =>
             {
-                let message = format!("{lists}, as the server's limits allow");
-                return self.report(Finding::new(Code::PartialList, message).at(list));
+                Some(Finding::new(
+                    Code::PartialList,
+                    format!("{lists}, as the server's limits allow"),
+                ))
             }
             Extent::Paged { size: PageSize::Usually(_), .. } if len > 0 => {
-                let holes = holes(listed, all);
-                if holes.is_empty() {
-                    let message = format!("{lists}: it was cut short, or is a page");
-                    let hint = "store the response under its URL, whose per_page then says which";
-                    return self
-                        .report(Finding::new(Code::UnknownPageSize, message).at(list).hint(hint));
-                }
-                missing.retain(|id| holes.contains(*id));
+                let message = format!("{lists}: it was cut short, or is a page");
+                let hint = "store the response under its URL, whose per_page then says which";
+                Some(Finding::new(Code::UnknownPageSize, message).hint(hint))
             }
-            _ => {}
+            _ => None,
+        };
+        let mut missing = match partial {
+            Some(_) => Vec::from_iter(holes(listed, all)),
+            None => all.keys().filter(|id| !listed.contains(*id)).copied().collect(),
+        };
+        if missing.is_empty() {
+            return self.report_all(partial.map(|finding| finding.at(list)));
         }
         missing.sort();
         let (unit, first) = (self.rules.unit, missing[0]);
@@ -165,18 +206,27 @@ impl Checker<'_, '_> {
     }
 }
 
-/// The commits of `all` that are not listed, and lie between two that are.
+/// Commits of `all` that are not listed, though a walk from the head meets one of them between two
+/// that are. A walk may reach a commit through any one of its children, as Git does if times are
+/// out of order.
 fn holes(listed: &IdSet, all: &IdMap<ObjectId, Vec<ObjectId>>) -> IdSet {
     let mut children: IdMap<ObjectId, Vec<ObjectId>> = IdMap::default();
     for (&id, parents) in all {
         parents.iter().for_each(|&parent| children.entry(parent).or_default().push(id));
     }
-    let [below, above] = [all, &children].map(|next| {
-        let (mut reached, mut pending) = (listed.clone(), Vec::from_iter(listed));
-        while let Some(id) = pending.pop() {
-            pending.extend(next.get(id).into_iter().flatten().filter(|&&id| reached.insert(id)));
+    // Find the unlisted commits that every walk meets after some listed one.
+    let (mut later, mut pending) = (IdSet::default(), Vec::from_iter(listed));
+    let mut children_passed: IdMap<ObjectId, usize> = IdMap::default();
+    while let Some(id) = pending.pop() {
+        for parent in all.get(id).into_iter().flatten().filter(|id| !listed.contains(*id)) {
+            let passed = children_passed.entry(*parent).or_default();
+            *passed += 1;
+            if *passed == children[parent].len() {
+                later.insert(*parent);
+                pending.push(parent);
+            }
         }
-        reached
-    });
-    below.intersection(&above).filter(|id| !listed.contains(*id)).copied().collect()
+    }
+    let of_listed = listed.iter().filter_map(|id| children.get(id));
+    of_listed.filter(|ids| ids.iter().all(|id| later.contains(id))).flatten().copied().collect()
 }

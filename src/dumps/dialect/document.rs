@@ -5,6 +5,7 @@ use std::fmt;
 use crate::check::{Filing, Rules};
 use crate::claim::{Claim, Stated};
 use crate::dumps::json::{Field, Json, Parsed};
+use crate::dumps::junk::FETCH_AGAIN;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 
@@ -73,6 +74,19 @@ impl<'a> Document<'a, '_> {
     /// Notes that a value, which follows from other parts of the document, is not what they give.
     pub(super) fn contradicts(&mut self, code: Code, field: &Field<'_>, why: impl Into<String>) {
         self.faults.push(Finding::new(code, why).at(field.at));
+    }
+
+    /// Notes a fault if the request `asked` for one commit by its id, and the answer is of another.
+    pub(super) fn require_asked(&mut self, asked: Option<&str>, own: Option<Stated<'_, ObjectId>>) {
+        if let Some(hex) = asked.filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            && let Some(Stated { value: own, at }) = own.filter(|_| self.origin.is_alone)
+            && let Some(asked) = (self.origin.find_commit)(Filing::Key(hex))
+            && asked != own
+        {
+            let message = format!("the request was for commit {asked}, the response is of {own}");
+            let finding = Finding::new(Code::Misfiled, message).at(at).hint(FETCH_AGAIN);
+            self.faults.push(finding.claimed(asked.to_string()).actual(own.to_string()));
+        }
     }
 
     /// Notes that claims cannot be checked for want of the commit that `what`, such as "has this path".

@@ -4,8 +4,9 @@ use base64::Engine;
 use gix::bstr::ByteSlice;
 
 use super::document::{Document, Origin};
+use crate::check::Filing;
 use crate::claim::{
-    ChangeKind, Claim, CommitClaim, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
+    ChangeKind, Claim, CommitClaim, Extent, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
     PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated, TimeClaim,
 };
 use crate::dumps::json::{Field, Json, Parsed};
@@ -211,12 +212,41 @@ pub(super) fn parameter(url: &str, name: &str) -> Option<String> {
     Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy().into())
 }
 
+/// A number in the query of the request.
+pub(super) fn number_asked(origin: &Origin<'_>, name: &str) -> Option<usize> {
+    // A file that is named after its URL has an extension after the number.
+    parameter(origin.label(), name)?.split('.').next()?.parse().ok()
+}
+
+/// What `list` says if it is an empty page after the first, where a scraper stops.
+pub(super) fn empty_page(list: &Field<'_>, page: Option<usize>, size: PageSize) -> Option<Extent> {
+    let (PageSize::Usually(size) | PageSize::Exactly(size)) = size else { return None };
+    let is_empty = list.value.is_none_or(|it| matches!(it, Json::Array(list) if list.is_empty()));
+    let page = page.filter(|&page| page > 1 && is_empty)?;
+    Some(Extent::EmptyAfter((page - 1).saturating_mul(size)))
+}
+
+/// Notes a fault for each end of a comparison that is not the one in its `BASE...HEAD`.
+pub(super) fn require_ends(
+    ends: [Option<Stated<'_, ObjectId>>; 2],
+    document: &mut Document<'_, '_>,
+) {
+    let range = match document.origin.filing {
+        Filing::Key(url) => url.split_once("/compare/").map(|(_, range)| range),
+        Filing::Name(path) => path.rsplit(std::path::is_separator).next(),
+    };
+    let Some((base, head)) = range.and_then(|range| range.split_once("...")) else { return };
+    let head = head.split('?').next().unwrap_or(head).trim_end_matches(".json");
+    let names = [base, head].map(|name| name.rsplit(':').next().unwrap_or(name).to_owned());
+    for (name, end) in names.iter().zip(ends) {
+        document.require_asked(Some(name), end);
+    }
+}
+
 /// The size of a page, where the server gives `usual` entries unless asked, and at least `most`
 /// if asked.
 pub(super) fn page_size(origin: &Origin<'_>, usual: usize, most: usize) -> PageSize {
-    // A file that is named after its URL has an extension after the number.
-    let asked = parameter(origin.label(), "per_page");
-    match asked.and_then(|size| size.split('.').next()?.parse().ok()) {
+    match number_asked(origin, "per_page") {
         None | Some(0) => PageSize::Usually(usual),
         Some(size) => PageSize::Exactly(most.min(size)),
     }
@@ -230,6 +260,11 @@ pub(super) fn ends_in(label: &str) -> Option<[&str; 2]> {
     Some([base, right.rsplit(':').next()?])
 }
 
+/// Says only that there is such a commit, or a tag of one.
+pub(super) fn exists(id: Stated<'_, ObjectId>) -> Claim<'_> {
+    Claim::Range(Box::new(RangeClaim::between(None, id)))
+}
+
 /// The push that deletes a ref, and says only that `before` exists. It has `commits` commits.
 pub(super) fn deletion<'a>(
     push: &Field<'a>,
@@ -241,7 +276,7 @@ pub(super) fn deletion<'a>(
         let why = "this push deletes its ref, so it must have an old value and no commits";
         document.contradicts(Code::WrongRange, push, why);
     }
-    document.claims.extend(before.map(|id| Claim::Range(Box::new(RangeClaim::between(None, id)))));
+    document.claims.extend(before.map(exists));
     Ok(())
 }
 

@@ -94,8 +94,7 @@ fn read_branch<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed
         ..CommitClaim::of_id(id)
     })));
     document.claims.push(forge::authored_at(id, &timestamp)?);
-    document.claims.extend(signature(id, &verification)?);
-    Ok(())
+    signature(id, &verification, document)
 }
 
 fn read_tag<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {

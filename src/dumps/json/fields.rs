@@ -208,7 +208,7 @@ impl<'a> Field<'a> {
         self.value.ok_or_else(|| missing_key(self.at))
     }
 
-    fn wrong_type(&self, expected: &str) -> Box<Finding> {
+    pub fn wrong_type(&self, expected: &str) -> Box<Finding> {
         Box::new(self.bad_value(format!(
             "expected {expected}, found {}",
             self.value.map_or("nothing", Json::type_name)

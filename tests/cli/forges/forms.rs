@@ -101,3 +101,28 @@ fn an_empty_list_is_a_diff_only_where_one_belongs() {
     let report = check_at(&format!("/commits/{other}/diff?page=2"), &json!([]));
     assert_eq!(report.summary.empty, 1);
 }
+
+#[test]
+fn a_comparison_or_a_file_of_another_commit_is_misfiled() {
+    let other = case_id("root");
+    for (url, document) in [
+        (format!("/compare/{other}...main"), comparison()),
+        (format!("/compare/main...owner:{other:.9}?page=1"), comparison()),
+        (format!("/compare?to={other}"), response("gitlab/comparisons", "")),
+        (format!("/files/x?ref={other}"), response("gitlab/files", "")),
+    ] {
+        let report = check_at(&url, &document);
+        assert!(report.findings.iter().map(|it| it.code).eq([Code::Misfiled]), "{url}");
+    }
+    let branches = format!("/compare/backport/{other}...revert-{other}");
+    assert_eq!(brief(&check_at(&branches, &comparison())), [""; 0]);
+}
+
+#[test]
+fn no_gitiles_dump_is_offered_or_written_for_another_dialect() {
+    let (scratch, name) = (Scratch::new(), format!("{}.json", case_id("add")));
+    scratch.write(format!("d/{name}"), "<html>");
+    assert_eq!(scratch.dumps("--dialect github d").exits(2).each("hint"), ["fetch it again"]);
+    scratch.dumps("--dialect github --covers v1 --repair-to copy d").exits(1);
+    assert_eq!(scratch.sh("cat copy/*"), "<html>");
+}

@@ -97,3 +97,52 @@ fn counts_ahead_and_behind_are_those_of_git() {
     let inflated = events.replace("\"size\": ", "\"size\": 10");
     assert_eq!(check_bytes(scratch.path("r"), inflated, |_| {}).summary.mismatch, 25);
 }
+
+#[test]
+fn a_page_of_commits_has_no_hole() {
+    let (url, whole) = ("/compare/a...b?per_page=2", comparison());
+    let page = |gone: [usize; 2]| {
+        gone.iter().fold(whole.clone(), |it, &at| without(it, "/commits", at..at + 1))
+    };
+    assert_eq!(codes(&check_at(url, &page([3, 2]))), ["partial-list"]);
+    assert_eq!(codes(&check_at(url, &page([3, 1]))), ["wrong-range"]);
+
+    let mut without_files = page([3, 2]);
+    without_files["files"] = json!([]);
+    assert_eq!(codes(&check_at(&format!("{url}&page=2"), &without_files)), ["partial-list"]);
+    assert_eq!(check_at(url, &without_files).verdict, Verdict::Mismatch);
+}
+
+#[test]
+fn a_push_without_a_base_has_no_hole_and_no_repeat() {
+    for name in ["refs/heads/new", "refs/tags/new"] {
+        let mut push = response("github/pushes", "push");
+        (push["before"], push["created"]) = ("0".repeat(40).into(), true.into());
+        push["ref"] = name.into();
+        assert_eq!(codes(&check(&without(push.clone(), "/commits", 0..1))), [""; 0]);
+        for gone in [1..2, 3..4] {
+            assert_eq!(codes(&check(&without(push.clone(), "/commits", gone))), ["wrong-range"]);
+        }
+        push["commits"][0] = push["commits"][1].clone();
+        assert_eq!(codes(&check(&push)), ["wrong-range"]);
+    }
+}
+
+#[test]
+fn an_empty_page_is_true_only_past_the_end() {
+    let mut root = commit("github", "root");
+    root["files"] = json!([]);
+    let mut compared = comparison();
+    (compared["commits"], compared["files"]) = (json!([]), json!([]));
+    let mut tree = response("gitea/trees", "page=2");
+    (tree["tree"], tree["truncated"]) = (Value::Null, false.into());
+    for (path, document) in [("commits", &root), ("compare/a...b", &compared), ("trees", &tree)] {
+        for (size, verdict) in [(100, Verdict::Verified), (2, Verdict::Mismatch)] {
+            let url = format!("/{path}?recursive=true&per_page={size}&page=2");
+            assert_eq!(check_at(&url, document).verdict, verdict, "{url}");
+        }
+    }
+    let text = json!({"/commits?page=2": root}).to_string();
+    let report = check_bytes(EDGE_REPO, text, |options| options.covers = vec![case_id("root")]);
+    assert_eq!(codes(&report), ["only-in-log"]);
+}

@@ -4,6 +4,7 @@ mod covers;
 mod forms;
 mod lists;
 mod mutations;
+mod quirks;
 
 use git_crosscheck::{Code, Dialect, Report, Verdict};
 use serde_json::{Map, Value, json};
@@ -24,6 +25,11 @@ fn response(file: &str, end: &str) -> Value {
 
 fn commit(server: &str, case: &str) -> Value {
     response(&format!("{server}/commits"), &case_id(case))
+}
+
+/// GitHub's comparison with four commits.
+fn comparison() -> Value {
+    response("github/comparisons", &format!("{}...{}", case_id("modify"), case_id("follow-rename")))
 }
 
 fn check_at(url: &str, response: &Value) -> Report {

@@ -1,5 +1,6 @@
 //! A commit with or without its files, a commit of the Git database, and a comparison.
 
+use crate::check::Filing;
 use crate::claim::{
     ChangeKind, Claim, CommitClaim, Convention, Extent, FileChangeClaim, FilesClaim, LinesClaim,
     PageSize, PersonClaim, Prefix, RangeClaim, Renames, SignatureClaim, Stated,
@@ -7,6 +8,7 @@ use crate::claim::{
 use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, is_exact_or_trimmed, is_trimmed};
 use crate::dumps::json::{Field, Parsed, missing_key};
+use crate::finding::Code;
 use crate::repo::ObjectId;
 
 const LINKS: [&str; 4] = ["url", "html_url", "node_id", "comments_url"];
@@ -64,11 +66,17 @@ pub(super) fn commit<'a>(
         claim.files.extend(stats.value.map(|_| FilesClaim { lines, ..FilesClaim::default() }));
     } else if files.value.or(stats.value).is_some() {
         let size = forge::page_size(&document.origin, FILES_ON_A_PAGE, FILES_ON_A_PAGE);
-        let extent = Extent::Paged { size, cap: Some(MOST_FILES) };
-        claim.files.push(FilesClaim { lines, ..changed_files(&files, Some(id.value), extent)? });
+        let page = forge::number_asked(&document.origin, "page");
+        let extent = match forge::empty_page(&files, page, size) {
+            Some(Extent::EmptyAfter(MOST_FILES..)) => Extent::Some,
+            empty => empty.unwrap_or(Extent::Paged { size, cap: Some(MOST_FILES) }),
+        };
+        let is_old = !field.value.is_some_and(|json| forge::has_any(json, &["node_id"]));
+        let files = changed_files(&files, is_old.then_some(id.value), extent)?;
+        claim.files.push(FilesClaim { lines, ..files });
     }
     document.claims.push(Claim::Commit(claim));
-    document.claims.extend(signature(id, &verification)?);
+    signature(id, &verification, document)?;
     if is_gitea {
         document.claims.push(forge::committed_at(id, &created)?);
     } else if let Some(value) = created.value {
@@ -89,7 +97,7 @@ pub(super) fn read_git_commit<'a>(
     let mut claim = header(id, [tree, parents, author, committer])?;
     claim.messages.push(forge::message(&message, is_exact_or_trimmed)?);
     document.claims.push(Claim::Commit(claim));
-    document.claims.extend(signature(id, &verification)?);
+    signature(id, &verification, document)?;
     document.is_about(id);
     Ok(())
 }
@@ -119,20 +127,27 @@ pub(super) fn person<'a>(field: &Field<'a>) -> Parsed<PersonClaim<'a>> {
     forge::person(&name, &email, Some(&date))
 }
 
-/// What a `verification` says of the object `id`. Old responses have none.
+/// Adds what a `verification` says of the object `id`. Old responses have none.
 pub(in crate::dumps::dialect) fn signature<'a>(
     id: Stated<'a, ObjectId>,
     verification: &Field<'a>,
-) -> Parsed<Option<Claim<'a>>> {
-    verification.optional(|field| {
-        let [signature, payload] = field.fields_beside(
-            ["signature", "payload"],
-            &["verified", "reason", "verified_at", "signer"],
-        )?;
-        let text = |field: &Field<'a>| Ok(field.optional(Field::text)?.unwrap_or_default());
-        let (signature, payload) = (signature.stated(text)?, payload.stated(text)?);
-        Ok(Claim::Signature(SignatureClaim { id, signature, payload }))
-    })
+    document: &mut Document<'a, '_>,
+) -> Parsed<()> {
+    if verification.value.is_none() {
+        return Ok(());
+    }
+    let [signature, payload, verified] = verification.fields_beside(
+        ["signature", "payload", "verified"],
+        &["reason", "verified_at", "signer"],
+    )?;
+    let text = |field: &Field<'a>| Ok(field.optional(Field::text)?.unwrap_or_default());
+    let (signature, payload) = (signature.stated(text)?, payload.stated(text)?);
+    if verified.optional(Field::boolean)? == Some(true) && signature.value.is_empty() {
+        let why = "this says that a signature was verified, and has none";
+        document.contradicts(Code::WrongSignature, &verified, why);
+    }
+    document.claims.push(Claim::Signature(SignatureClaim { id, signature, payload }));
+    Ok(())
 }
 
 fn changed_files<'a>(
@@ -148,7 +163,7 @@ fn changed_files<'a>(
     })
 }
 
-/// One changed file of `commit`. Gitea's has only its name and status.
+/// One changed file. `commit` is given if the response is old. Gitea's has only a name and a status.
 fn file<'a>(
     field: &Field<'a>,
     commit: Option<ObjectId>,
@@ -196,7 +211,10 @@ fn file<'a>(
         ..FileChangeClaim::of_path(filename.stated(Field::text)?)
     };
     // A change of mode alone has no id, and in very old responses each file has the commit's.
-    if sha.value.is_some() || !has_no_lines {
+    if status.text()?.eq_ignore_ascii_case("unchanged") {
+        claim.new.id = Some(sha.stated(Field::full_id)?);
+        claim.old.id = Some(Stated { value: sha.full_id()?, at: status.at });
+    } else if sha.value.is_some() || !has_no_lines {
         let id = Some(sha.stated(Field::full_id)?)
             .filter(|id| Some(id.value) != commit.map(Prefix::from));
         let side = if kind.value == ChangeKind::Delete { &mut claim.old } else { &mut claim.new };
@@ -209,7 +227,7 @@ pub(super) fn read_comparison<'a>(
     field: &Field<'a>,
     document: &mut Document<'a, '_>,
 ) -> Parsed<()> {
-    let [base, merge_base, status, ahead, behind, total, commits, files, permalink] = field
+    let [base, merge_base, status, ahead, behind, total, listed, files, permalink] = field
         .fields_beside(
             [
                 "base_commit",
@@ -225,7 +243,7 @@ pub(super) fn read_comparison<'a>(
             &["url", "html_url", "diff_url", "patch_url"],
         )?;
     let (base, merge_base) = (commit(&base, document)?, commit(&merge_base, document)?);
-    let commits = commits.stated(|list| list.list(|it| commit(it, document)))?;
+    let commits = listed.stated(|list| list.list(|it| commit(it, document)))?;
     let total: Stated<'_, u64> = total.stated(Field::number)?;
     let is_whole = commits.value.len() as u64 >= total.value;
 
@@ -242,6 +260,8 @@ pub(super) fn read_comparison<'a>(
         return Ok(());
     };
 
+    forge::require_ends([Some(base), Some(head)], document);
+
     let sides = |name: &str| match &*name.to_ascii_lowercase() {
         "identical" => Some([false, false]),
         "ahead" => Some([true, false]),
@@ -256,7 +276,13 @@ pub(super) fn read_comparison<'a>(
     // Only the first page has files.
     let list = files.optional(|files| changed_files(files, None, extent))?;
     let has_files = |it: &FilesClaim<'_>| it.list.as_ref().is_some_and(|it| !it.value.is_empty());
-    if is_whole && list.is_none() {
+    let page = forge::number_asked(&document.origin, "page");
+    let is_first_page = match (page, document.origin.filing) {
+        (Some(page), _) => page <= 1,
+        (None, Filing::Key(url)) => is_whole || url.contains("/compare/"),
+        (None, Filing::Name(_)) => is_whole,
+    };
+    if is_first_page && list.is_none() {
         return Err(missing_key(files.at));
     }
     let size = forge::page_size(&document.origin, MOST_COMPARED_COMMITS, MOST_COMPARED_COMMITS);
@@ -267,8 +293,9 @@ pub(super) fn read_comparison<'a>(
         is_ahead,
         is_behind,
         commits: Some(commits),
-        extent: Extent::Paged { size, cap: Some(MOST_COMPARED_COMMITS) },
-        files: list.filter(|list| is_whole || has_files(list)),
+        extent: forge::empty_page(&listed, page, size)
+            .unwrap_or(Extent::Paged { size, cap: Some(MOST_COMPARED_COMMITS) }),
+        files: list.filter(|list| is_first_page || has_files(list)),
         ..RangeClaim::between(Some(base), head)
     })));
     Ok(())

@@ -30,8 +30,8 @@ fn kind<'a>(field: &Field<'a>, kinds: &[EntryKind]) -> Parsed<Stated<'a, EntryKi
 }
 
 pub(super) fn read_tree<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [sha, tree, truncated, total] =
-        field.fields_beside(["sha", "tree", "truncated", "total_count"], &["url", "page"])?;
+    let [sha, tree, truncated, total, page] =
+        field.fields_beside(["sha", "tree", "truncated", "total_count", "page"], &["url"])?;
     let entry = |entry: &Field<'a>| {
         let [path, mode, object_type, id, size] =
             entry.fields_beside(["path", "mode", "type", "sha", "size"], &["url"])?;
@@ -43,12 +43,15 @@ pub(super) fn read_tree<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
             size: size.stated_if_present(Field::number)?,
         })
     };
-    let entries = tree.stated(|tree| tree.list(entry))?;
+    // Gitea has `null` for the entries of an empty page.
+    let entries =
+        tree.stated(|tree| Ok(tree.optional(|it| it.list(entry))?.unwrap_or_default()))?;
     let is_truncated = truncated.optional(Field::boolean)? == Some(true);
     let len = entries.value.len();
     let extent = if document.dialect == Dialect::Gitea {
         let size = forge::page_size(&document.origin, ENTRIES_ON_A_PAGE, ENTRIES_ON_A_PAGE);
-        Extent::Paged { size, cap: None }
+        forge::empty_page(&tree, page.optional(Field::number)?, size)
+            .unwrap_or(Extent::Paged { size, cap: None })
     } else if is_truncated {
         let cap = (len >= FEWEST_TRUNCATED_ENTRIES).then_some(len);
         Extent::Paged { size: PageSize::Usually(usize::MAX), cap }

@@ -44,7 +44,11 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         name: "a tree",
         dialects: &[GitHub, Gitea],
-        fits: |json| has_id(json, "sha") && has_array(json, "tree"),
+        fits: |json| {
+            let is_empty_page =
+                json.has("tree", |it| matches!(it, Json::Null)) && has_any(json, &["total_count"]);
+            has_id(json, "sha") && (has_array(json, "tree") || is_empty_page)
+        },
         read: contents::read_tree,
     },
     Kind {

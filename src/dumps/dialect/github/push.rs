@@ -52,13 +52,9 @@ pub(super) fn read_webhook<'a>(field: &Field<'a>, document: &mut Document<'a, '_
     document.claims.push(Claim::Range(Box::new(RangeClaim {
         head_commit,
         is_behind: forced.stated_if_present(Field::boolean)?.filter(|_| !is_tag),
-        commits: Some(commits),
-        // The push of a tag lists no commits.
-        extent: if is_tag {
-            Extent::Some
-        } else {
-            Extent::Paged { size: PageSize::None, cap: Some(cap) }
-        },
+        // The push of a tag need list no commits.
+        commits: Some(commits).filter(|commits| !(is_tag && commits.value.is_empty())),
+        extent: Extent::Paged { size: PageSize::None, cap: Some(cap) },
         ..RangeClaim::between(before, after)
     })));
     Ok(())
@@ -93,9 +89,7 @@ fn webhook_commit<'a>(
         files: Vec::from_iter(files),
         ..CommitClaim::of_id(id)
     })));
-    // GitHub does not say whose time it is.
-    let times = vec![forge::committed_at(id, &timestamp)?, forge::authored_at(id, &timestamp)?];
-    document.claims.push(Claim::AnyOf(times));
+    document.claims.push(forge::committed_at(id, &timestamp)?);
     Ok(id)
 }
 
@@ -105,7 +99,9 @@ pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>)
         &["id", "actor", "repo", "org", "public", "created_at"],
     )?;
     let name = event_type.text()?;
-    let has_push_keys = payload.value.is_some_and(|it| forge::has_any(it, &["push_id", "commits"]));
+    let has_push_keys = payload
+        .value
+        .is_some_and(|it| forge::has_any(it, &["push_id", "commits"]) || forge::has_id(it, "head"));
     if name != "PushEvent" && !has_push_keys {
         if document.origin.is_alone {
             let message =

@@ -60,8 +60,7 @@ pub(super) fn read_annotated_tag<'a>(
         tagger: tagger.stated_if_present(commit::person)?,
         message: Some(forge::message(&message, is_exact_or_trimmed)?),
     })));
-    document.claims.extend(commit::signature(id, &verification)?);
-    Ok(())
+    commit::signature(id, &verification, document)
 }
 
 fn object<'a>(field: &Field<'a>) -> Parsed<(Stated<'a, ObjectId>, Stated<'a, ObjectKind>)> {

@@ -1,6 +1,8 @@
 //! A commit, and a branch or a tag with its commit.
 
-use crate::claim::{Claim, CommitClaim, FilesClaim, SingleRefClaim, Stated, TagClaim};
+use crate::claim::{
+    Claim, CommitClaim, FilesClaim, MessageClaim, SingleRefClaim, Stated, TagClaim,
+};
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Json, Parsed};
@@ -11,7 +13,8 @@ use crate::text::quoted;
 pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
     // The commits of a merge request come without their parents, and without counts.
     let has_stats = field.value.is_some_and(|json| forge::has_any(json, &["stats"]));
-    let id = read_commit(field, !document.origin.is_alone && !has_stats, document)?;
+    let is_from_log = document.origin.label().contains("/repository/commits");
+    let id = read_commit(field, !(document.origin.is_alone || has_stats || is_from_log), document)?;
     document.is_about(id);
     Ok(())
 }
@@ -75,8 +78,16 @@ fn read_commit<'a>(
 
     let mut messages = vec![forge::message(&message, is_exact_or_trimmed)?];
     messages.extend(title.optional(|title| forge::message(title, is_title))?);
-    for (_, value) in trailers.members().chain(extended_trailers.members()) {
-        let trailer = |value: &Field<'a>| forge::message(value, is_trailer);
+    for map in [trailers, extended_trailers] {
+        if map.value.is_some_and(|json| !matches!(json, Json::Object(_))) {
+            return Err(map.wrong_type("an object"));
+        }
+    }
+    for (key, value) in trailers.members().chain(extended_trailers.members()) {
+        let trailer = |value: &Field<'a>| {
+            let text = value.keep(&format!("{key}: {}", value.text()?));
+            Ok(Stated { value: MessageClaim { text, is_made_of: is_trailer }, at: value.at })
+        };
         match value.value {
             Some(Json::Array(_)) => messages.extend(value.list(trailer)?),
             _ => messages.push(trailer(&value)?),
@@ -120,15 +131,19 @@ pub(super) fn is_title(title: &str, message: &str) -> bool {
         is_exact_or_trimmed(title, line)
             || line.chars().count() >= SHORTEST_CUT_LINE && cut.is_some_and(is_start)
     };
-    let is_placeholder = message.trim().is_empty() && title.contains("o commit message");
+    let is_placeholder = message.trim().is_empty()
+        && title.trim_start_matches('-').eq_ignore_ascii_case("no commit message");
     is_placeholder || is_title_of(message) || is_title_of(message.trim_ascii_start())
 }
 
-/// Whether a line of `message` ends in a colon and `value`, which may continue on further lines.
-fn is_trailer(value: &str, message: &str) -> bool {
+/// Whether `trailer` is a line of `message`, which may continue on further lines.
+fn is_trailer(trailer: &str, message: &str) -> bool {
     let unfolded = message.replace("\n ", " ").replace("\n\t", " ");
-    let mut values = unfolded.lines().filter_map(|line| Some(line.split_once(':')?.1));
-    values.any(|stored| stored.split_whitespace().eq(value.split_whitespace()))
+    let Some((key, value)) = trailer.split_once(':') else { return false };
+    unfolded.lines().filter_map(|line| line.split_once(':')).any(|(stored_key, stored)| {
+        stored_key.trim().eq_ignore_ascii_case(key)
+            && stored.split_whitespace().eq(value.split_whitespace())
+    })
 }
 
 pub(super) fn read_branch<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {

@@ -8,7 +8,9 @@ use crate::claim::{
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge;
 use crate::dumps::json::{Field, Parsed};
+use crate::finding::Code;
 use crate::repo::{Mode, ObjectId};
+use crate::text::quoted;
 
 const FILES_ON_A_PAGE: usize = 20;
 const MOST_ON_A_PAGE: usize = 100;
@@ -16,7 +18,7 @@ const MOST_FILES: usize = 1000;
 
 pub(super) fn read_diff<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
     let size = forge::page_size(&document.origin, FILES_ON_A_PAGE, MOST_ON_A_PAGE);
-    let files = vec![changed_files(field, size)?];
+    let files = vec![changed_files(field, size, document)?];
     // The files of a merge request have the same shape, and are those of no one commit.
     let is_of_request = document.origin.label().contains("merge_requests");
     match document.origin.commit().filter(|_| !is_of_request) {
@@ -31,15 +33,22 @@ pub(super) fn read_diff<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
     Ok(())
 }
 
-fn changed_files<'a>(list: &Field<'a>, size: PageSize) -> Parsed<FilesClaim<'a>> {
+fn changed_files<'a>(
+    list: &Field<'a>,
+    size: PageSize,
+    document: &mut Document<'a, '_>,
+) -> Parsed<FilesClaim<'a>> {
     Ok(FilesClaim {
-        list: Some(list.stated(|list| list.list(changed_file))?),
+        list: Some(list.stated(|list| list.list(|it| changed_file(it, document)))?),
         extent: Extent::Paged { size, cap: Some(MOST_FILES) },
         ..FilesClaim::default()
     })
 }
 
-fn changed_file<'a>(field: &Field<'a>) -> Parsed<FileChangeClaim<'a>> {
+fn changed_file<'a>(
+    field: &Field<'a>,
+    document: &mut Document<'a, '_>,
+) -> Parsed<FileChangeClaim<'a>> {
     let [diff, new_path, old_path, old_mode, new_mode, added, renamed, deleted] = field
         .fields_beside(
             [
@@ -67,23 +76,48 @@ fn changed_file<'a>(field: &Field<'a>) -> Parsed<FileChangeClaim<'a>> {
     let mut claim = FileChangeClaim {
         kind: kind.or(Some(Stated { value: ChangeKind::Modify, at: field.at })),
         old_path: Some(old_path.stated(Field::text)?),
-        patch: hunks(diff.text()?).map(|value| Stated { value, at: diff.at }),
         ..FileChangeClaim::of_path(new_path.stated(Field::text)?)
     };
+    read_patch(&diff, [old_path.text()?, new_path.text()?], &mut claim, document)?;
     claim.old.mode = old_mode.stated_if_present(forge::octal_mode)?;
     claim.new.mode = new_mode.stated_if_present(forge::octal_mode)?;
     Ok(claim)
 }
 
-/// A diff without the file header that old servers and `unidiff=true` give it. That of a large or
-/// a binary file has no hunks.
-fn hunks(mut diff: &str) -> Option<&str> {
-    for header in ["--- ", "+++ ", "Binary files "] {
-        if diff.starts_with(header) {
-            diff = diff.split_once('\n').map_or("", |(_, rest)| rest);
+/// Old servers and `unidiff=true` give a diff a file header. That of a large or a binary file has
+/// no hunks.
+fn read_patch<'a>(
+    diff: &Field<'a>,
+    [old_path, new_path]: [&str; 2],
+    claim: &mut FileChangeClaim<'a>,
+    document: &mut Document<'a, '_>,
+) -> Parsed<()> {
+    let kind = claim.kind.map(|kind| kind.value);
+    let name = |absent, prefix, path| {
+        if kind == Some(absent) { "/dev/null".into() } else { format!("{prefix}/{path}") }
+    };
+    let (old, new) =
+        (name(ChangeKind::Add, "a", old_path), name(ChangeKind::Delete, "b", new_path));
+    let both = format!("{old} and {new} differ");
+    let mut text = diff.text()?;
+    for (start, names) in [("--- ", old), ("+++ ", new), ("Binary files ", both)] {
+        let Some(rest) = text.strip_prefix(start) else { continue };
+        let said;
+        (said, text) = rest.split_once('\n').unwrap_or((rest, ""));
+        // Git puts an unusual path in quotes, and a tab after one with a space.
+        let is_quoted = said.contains('"')
+            && names.contains(|c| !matches!(c, ' '..='~') || c == '"' || c == '\\');
+        if said.trim_end_matches('\t') != names && !is_quoted {
+            let why = format!("the diff's header has {}, not {}", quoted(said), quoted(&names));
+            document.contradicts(Code::WrongPatch, diff, why);
+        }
+        // Git counts no lines in a binary file.
+        if start == "Binary files " {
+            claim.lines.total = Some(Stated { value: 0, at: diff.at });
         }
     }
-    Some(diff).filter(|diff| !diff.is_empty())
+    claim.patch = (!text.is_empty()).then_some(Stated { value: text, at: diff.at });
+    Ok(())
 }
 
 pub(super) fn read_comparison<'a>(
@@ -98,8 +132,8 @@ pub(super) fn read_comparison<'a>(
     let commits = commits.stated(|list| list.list(|it| commit(it, document)))?;
     // The server says so when it ends the list of files at one of its limits.
     let is_cut = timeout.optional(Field::boolean)? == Some(true);
-    let files =
-        changed_files(&diffs, if is_cut { PageSize::Usually(MOST_FILES) } else { PageSize::None })?;
+    let size = if is_cut { PageSize::Usually(MOST_FILES) } else { PageSize::None };
+    let files = changed_files(&diffs, size, document)?;
 
     // No key holds the base, nor the head if that adds no commit.
     let label = document.origin.label().to_owned();
@@ -112,6 +146,8 @@ pub(super) fn read_comparison<'a>(
         Some(Stated { value, at: link.at })
     };
     let (base, head) = (end(0, "from"), head.or_else(|| end(1, "to")));
+    forge::require_ends([base, head], document);
+    document.require_asked(forge::parameter(&label, "to").as_deref(), head);
     if base.is_none() || head.is_none() {
         document.names_no_commit("this comparison starts or ends at", &diffs);
     }
@@ -127,22 +163,31 @@ pub(super) fn read_comparison<'a>(
 }
 
 pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [name, path, size, encoding, content, sha256, blob, commit, last_commit, executable] =
-        field.fields_beside(
-            [
-                "file_name",
-                "file_path",
-                "size",
-                "encoding",
-                "content",
-                "content_sha256",
-                "blob_id",
-                "commit_id",
-                "last_commit_id",
-                "execute_filemode",
-            ],
-            &["ref"],
-        )?;
+    let [
+        name,
+        path,
+        size,
+        encoding,
+        content,
+        sha256,
+        blob,
+        commit,
+        last_commit,
+        executable,
+        revision,
+    ] = field.fields([
+        "file_name",
+        "file_path",
+        "size",
+        "encoding",
+        "content",
+        "content_sha256",
+        "blob_id",
+        "commit_id",
+        "last_commit_id",
+        "execute_filemode",
+        "ref",
+    ])?;
     let (path, id) = (path.stated(Field::text)?, blob.stated(Field::id)?);
     forge::require_last_name(&name, path.value, document)?;
     let (name, modes): (_, &[_]) = match executable.optional(Field::boolean)? {
@@ -154,6 +199,10 @@ pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
     let entries =
         field.stated(|_| Ok(vec![EntryClaim { path, id, mode: None, kind, size: None }]))?;
     let head = commit.stated(Field::id)?;
+    let asked = forge::parameter(document.origin.label(), "ref");
+    let repeated = revision.optional(Field::text)?;
+    document.require_asked(asked.as_deref(), Some(head));
+    document.require_asked(repeated.filter(|it| Some(*it) != asked.as_deref()), Some(head));
     document
         .claims
         .push(Claim::Listing(ListingClaim::of_some(commit.stated(Field::text)?, entries)));
@@ -186,6 +235,10 @@ fn last_change<'a>(
     let commits = Some(Stated { value: vec![last], at });
     [
         Claim::Commit(Box::new(CommitClaim { files, ..CommitClaim::of_id(last) })),
-        Claim::Range(Box::new(RangeClaim { commits, ..RangeClaim::between(None, head) })),
+        Claim::Range(Box::new(RangeClaim {
+            commits,
+            extent: Extent::Some,
+            ..RangeClaim::between(None, head)
+        })),
     ]
 }

@@ -33,12 +33,15 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     let commits = commits.stated(|list| list.list(|it| commit(it, document)))?;
     let count: Stated<'_, u64> = total.stated(Field::number)?;
     let Some(after) = after else {
-        return forge::deletion(field, before, commits.value.len(), document);
+        forge::require_count(&total, count.value, 0, MOST_COMMITS, document);
+        let commits = commits.value.len() + checkout.value.iter().len();
+        return forge::deletion(field, before, commits, document);
     };
 
     // The push of a tag lists at most the tag's own commit.
     let base = before.filter(|_| kind.text().ok() != Some("tag_push"));
     if base.is_none() {
+        document.claims.extend(before.map(forge::exists));
         forge::require_count(&total, count.value, commits.value.len(), MOST_COMMITS, document);
     }
     document.claims.push(Claim::Range(Box::new(RangeClaim {
