@@ -51,6 +51,8 @@ pub(crate) enum Extent {
     Some,
     /// All files, or one page of them, or the first `cap`.
     Paged { size: PageSize, cap: Option<usize> },
+    /// An empty page after pages with room for this many, which says that there are no more.
+    EmptyAfter(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

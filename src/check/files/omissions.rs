@@ -22,7 +22,9 @@ impl Checker<'_, '_> {
             claim.convention.may_omit_kind_changes && kinds.is_some_and(|[old, new]| old != new)
         };
         let mut missing: Vec<_> = omitted.iter().filter(|change| !is_excused(change)).collect();
-        if let Extent::Paged { size, cap } = claim.extent
+        if let Extent::EmptyAfter(earlier) = claim.extent {
+            missing.drain(..earlier.min(missing.len()));
+        } else if let Extent::Paged { size, cap } = claim.extent
             && let Some(first) = listed.iter().map(|change| change.at).min()
             && let Some(last) = listed.iter().map(|change| change.at).max()
             && !missing.is_empty()
