@@ -80,8 +80,9 @@ impl Checker<'_, '_> {
             self.diff(commit, as_root, diff, parents);
         }
         let page = self.files_of(commit, &claim.files, claim.id.at);
-        let lists_all =
-            |files: &FilesClaim<'_>| files.list.is_some() && files.extent != Extent::Some;
+        let lists_all = |files: &FilesClaim<'_>| {
+            files.list.is_some() && matches!(files.extent, Extent::All | Extent::Paged { .. })
+        };
         with_diff |= page.is_none() && claim.files.iter().any(lists_all);
         self.commits.push(SeenCommit {
             id: commit.id,
