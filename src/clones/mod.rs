@@ -97,7 +97,10 @@ impl<'repo> CloneFinder<'repo> {
         let repo = Arc::new(Repository::open_exactly(&path)?);
         let mut open = lock(&self.open);
         open.push_front((url.clone(), repo.clone()));
-        open.truncate(MAX_OPEN);
+        let oldest = if open.len() > MAX_OPEN { open.pop_back() } else { None };
+        // Closing a clone unmaps its packs, for which the other threads need not wait.
+        drop(open);
+        drop(oldest);
         Ok(Some(FoundClone::InDirectory(repo)))
     }
 

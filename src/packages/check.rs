@@ -91,7 +91,7 @@ impl Checker<'_> {
             text
         });
         match &entry.source {
-            Source::Registry(_) => {}
+            Source::Registry(registry) => checked.findings.extend(no_checksum(entry, registry)),
             Source::Elsewhere(source) => {
                 return checked.findings.push(unpinned_source(entry, source));
             }
@@ -101,7 +101,6 @@ impl Checker<'_> {
             }
             Source::Member => return,
         }
-        checked.findings.extend(no_checksum(entry));
         let located = self.files.locate(entry, lock);
         checked.findings.extend(located.findings);
         for (path, file) in &located.found {
@@ -122,8 +121,14 @@ impl Checker<'_> {
     ) {
         log::debug!("checking {:?} for {:?}", input.name(), checked.name);
         checked.files += 1;
-        let scanned = Scanned::read(input, self.options);
-        let label = scanned.label();
+        let mut scanned = Scanned::read(input, self.options);
+        let mut label = scanned.label();
+        if label.is_none()
+            && locked.is_some_and(|(entry, _)| entry.package.registry == Registry::Npm)
+        {
+            scanned.rename_top_for_npm();
+            label = scanned.label();
+        }
         let registry = label.as_ref().and_then(registry_of);
         let (Some(label), Some(registry)) = (&label, registry) else {
             checked.findings.extend_from_slice(scanned.findings());
@@ -138,6 +143,15 @@ impl Checker<'_> {
         match locked {
             Some((entry, _)) if entry.package != package || !entry.has_version(&label.version) => {
                 return checked.findings.push(not_the_locked_package(entry, &package, label));
+            }
+            // An installer goes by the name, and would build a wheel's content or unpack an sdist's.
+            Some((_, LockedFile { name: Some(name), .. }))
+                if name.ends_with(".whl") != (label.form == "wheel") =>
+            {
+                let message =
+                    format!("the file with the checksum of {} is no such file", quoted(name));
+                let finding = Finding::new(Code::NotTheLockedPackage, message);
+                return checked.findings.push(finding.actual(label.form));
             }
             Some(_) => {}
             None => (checked.name, checked.version) = (label.name.clone(), label.version.clone()),
@@ -346,7 +360,7 @@ fn not_the_locked_package(entry: &Entry, package: &PackageName, label: &Label) -
     finding.claimed(format!("{}@{}", entry.package, entry.version)).actual(actual)
 }
 
-fn no_checksum(entry: &Entry) -> Option<Finding> {
+fn no_checksum(entry: &Entry, registry: &str) -> Option<Finding> {
     let without = entry.files.iter().filter(|file| file.checksum.is_none()).count();
     let message = if without == entry.files.len() {
         "the lock file has no checksum for it".into()
@@ -355,7 +369,14 @@ fn no_checksum(entry: &Entry) -> Option<Finding> {
     } else {
         return None;
     };
-    let pin = Some(manual_pin("version", &entry.version.to_ascii_lowercase()));
+    // With no checksum, whoever serves the file chooses its content.
+    let urls = entry.files.iter().filter_map(|file| file.url.as_deref());
+    let places = Vec::from_iter([registry].into_iter().chain(urls)).join("\n");
+    let mut content = entry.version.to_ascii_lowercase();
+    if !places.is_empty() {
+        content += &format!("@{}", fingerprint(&places));
+    }
+    let pin = Some(manual_pin("version", &content));
     Some(Finding { pin, ..Finding::new(Code::NoChecksum, message) })
 }
 

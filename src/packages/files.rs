@@ -101,6 +101,21 @@ impl Files {
                 None => {}
             }
         }
+        // An installer may be content with any one of the checksums that a file has.
+        let by_name: HashMap<_, _> = located
+            .found
+            .iter()
+            .filter_map(|(path, file)| Some((file.name.as_ref()?, path)))
+            .collect();
+        absent.retain(|file| {
+            let path = file.name.as_ref().and_then(|name| by_name.get(name));
+            let wrong = path.zip(file.checksum.as_ref()).and_then(|(path, checksum)| {
+                Some(wrong_checksum(path, checksum, &checksum_of(path, checksum.algorithm)?))
+            });
+            let is_absent = wrong.is_none();
+            located.findings.extend(wrong);
+            is_absent
+        });
         if !absent.is_empty() {
             located.findings.push(not_found(entry, &absent, !located.found.is_empty(), lock));
         }
@@ -139,13 +154,20 @@ fn wrong_checksum(path: &Path, locked: &Checksum, actual: &Checksum) -> Finding 
         .actual(actual.to_string())
 }
 
-fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str) -> Finding {
-    let names = Vec::from_iter(absent.iter().filter_map(|file| {
+/// A file with several checksums is named once, and one without a name by its checksum.
+fn names_of<'a>(files: impl IntoIterator<Item = &'a LockedFile>) -> Vec<String> {
+    let mut names = Vec::from_iter(files.into_iter().filter_map(|file| {
         file.name.clone().or_else(|| Some(file.checksum.as_ref()?.to_string()))
     }));
+    names.dedup();
+    names
+}
+
+fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str) -> Finding {
+    let names = names_of(absent.iter().copied());
     if has_others && entry.package.registry == Registry::Pypi {
-        let all = counted(entry.files.len(), "locked file");
-        let message = format!("this machine lacks {} of its {all}", absent.len());
+        let all = counted(names_of(&entry.files).len(), "locked file");
+        let message = format!("this machine lacks {} of its {all}", names.len());
         let hint = "pass --allow files-not-found if only the files that are here get installed";
         return Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
     }
@@ -163,10 +185,16 @@ fn how_to_download(entry: &Entry, lock: &str) -> String {
             return format!("download it with: cargo fetch --locked {}", shell_word(&manifest));
         }
         Registry::Npm => {
-            return format!(
-                "download it with: npm cache add {}",
-                shell_word(&format!("{name}@{version}"))
-            );
+            let release = format!("{name}@{version}");
+            let release = shell_word(&release);
+            // The cache files a new download under no other algorithm.
+            let mut checksums = files.iter().flat_map(|file| &file.checksum);
+            if checksums.all(|checksum| checksum.algorithm == Algorithm::Sha512) {
+                return format!("download it with: npm cache add {release}");
+            }
+            format!(
+                "mkdir -p downloads && npm pack --ignore-scripts --pack-destination downloads {release}"
+            )
         }
         Registry::Pypi => {
             let is_sdist =

@@ -1,12 +1,12 @@
 //! From the inputs to one job for each package.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::lock::{self, Entry, Source};
+use super::lock::{self, Entry, Manifests, Source};
 use crate::finding::{Code, Finding};
 use crate::input::{Input, InputError};
 use crate::policy::Registry;
@@ -59,6 +59,7 @@ impl Jobs {
         for input in inputs {
             match input {
                 Input::Path(directory) if directory.is_dir() => {
+                    let before = all.jobs.len() + all.skipped.len();
                     for found in WalkDir::new(directory).follow_links(true).sort_by_file_name() {
                         match found {
                             Ok(file) if file.file_type().is_dir() => {}
@@ -77,6 +78,10 @@ impl Jobs {
                             }
                         }
                     }
+                    if all.jobs.len() + all.skipped.len() == before {
+                        let finding = Finding::new(Code::UnknownInput, "it holds no package");
+                        all.fail(&input.name(), finding.into());
+                    }
                 }
                 _ => all.add(input, &old),
             }
@@ -93,13 +98,13 @@ impl Jobs {
                 self.fail(&lock, finding.into());
             }
             Ok(Content::Lock(entries)) => {
-                let outside = outside_paths(input, &entries);
+                let manifests = manifests_beside(input, &entries);
                 for (line, mut entry) in entries {
                     let is_unchanged = old.contains(&entry);
                     if entry.source == Source::Member
-                        && let Some(source) = outside.get(&entry.name)
+                        && let Some(manifests) = &manifests
                     {
-                        entry.source = source.clone();
+                        entry.source = manifests.source_of(&entry.name);
                     }
                     self.registries.insert(entry.package.registry);
                     let is_skipped = match entry.source {
@@ -125,11 +130,11 @@ impl Jobs {
     }
 }
 
-fn outside_paths(lock: &Input, entries: &[(usize, Entry)]) -> HashMap<String, Source> {
+fn manifests_beside(lock: &Input, entries: &[(usize, Entry)]) -> Option<Manifests> {
     let is_of_cargo = entries.iter().any(|(_, entry)| entry.package.registry == Registry::Cargo);
     match lock {
-        Input::Path(path) if is_of_cargo => lock::outside_paths(&path.with_file_name(".")),
-        _ => HashMap::new(),
+        Input::Path(path) if is_of_cargo => Manifests::under(&path.with_file_name(".")),
+        _ => None,
     }
 }
 

@@ -61,6 +61,10 @@ impl Entry {
             } else if !is_version(registry, version) {
                 source = Source::Unreadable("it has no exact version".into());
             }
+        } else if source == Source::Member
+            && files.iter().any(|file| file.checksum.is_some() || file.url.is_some())
+        {
+            source = Source::Unreadable("it is a directory, yet has a file to download".into());
         }
         files.sort();
         files.dedup();

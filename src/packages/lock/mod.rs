@@ -8,7 +8,7 @@ mod toml_formats;
 
 use std::collections::HashSet;
 
-pub use self::cargo_paths::outside_paths;
+pub use self::cargo_paths::Manifests;
 pub use self::entry::{Entry, LockedFile, Source};
 
 /// Each different entry, with the line on which it first stands. An error says what the text is.

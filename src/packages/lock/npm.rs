@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::entry::{Entry, LockedFile, Source, limit_entries};
@@ -11,6 +12,10 @@ use crate::policy::Registry;
 
 /// How deep version 1 may nest its dependencies.
 const MAX_DEPTH: usize = 64;
+
+/// npm reads a URL on one of these as a Git repository, and then ignores the checksum.
+const GIT_HOSTS: [&str; 5] =
+    ["github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "git.sr.ht"];
 
 type Nodes<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -31,11 +36,22 @@ struct Lock<'a> {
 struct Node<'a> {
     name: Option<String>,
     version: String,
+    #[serde(deserialize_with = "text_or_nothing")]
     resolved: String,
+    #[serde(deserialize_with = "text_or_nothing")]
     integrity: String,
     link: bool,
     #[serde(borrow)]
     dependencies: Nodes<'a>,
+}
+
+/// npm 5 and 6 write `false` for what they do not know.
+fn text_or_nothing<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => Ok(text),
+        Value::Bool(false) | Value::Null => Ok(String::new()),
+        _ => Err(serde::de::Error::custom("expected a string")),
+    }
 }
 
 /// Each entry with its offset.
@@ -115,11 +131,34 @@ fn directory(path: &str) -> Source {
     }
 }
 
+/// Whether npm downloads `url` as a registry's file, and so holds it to its checksum. Which file it
+/// names does not matter: a URL that was pointed at another package must not get a pin.
+fn is_of_registry(url: &str, name: &str, version: &str) -> bool {
+    let url = url.split(['#', '?']).next().unwrap_or_default();
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    let Some((authority, path)) = rest.and_then(|rest| rest.split_once('/')) else { return false };
+    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next());
+    let host = host.unwrap_or_default().to_ascii_lowercase();
+    let path = format!("/{path}");
+    // Anything else, a parser of URLs may turn into another host or path.
+    let is_plain = url.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+        && !host.is_empty()
+        && !host.contains('%')
+        && !path.to_ascii_lowercase().replace("%2e", ".").contains("/../");
+    let is_of_gitlab = host == "gitlab.com" && path.starts_with("/api/v4/") && path.contains("/-/");
+    is_plain
+        && (is_of_gitlab || !GIT_HOSTS.contains(&host.trim_start_matches("www.")))
+        && ((path.contains("/-/") && path.ends_with(".tgz") && !path.contains("/-/archive/"))
+            || path.contains(&format!("/download/{name}/{version}/")))
+}
+
 impl Node<'_> {
     /// Version 1 puts an alias or a source in the place of the version.
     fn of_version_1(mut self, name: &str) -> Entry {
         let version = std::mem::take(&mut self.version);
-        let is_archive = [".tgz", ".tar.gz", ".tar"].iter().any(|suffix| version.ends_with(suffix));
+        // npm takes any letter case, and any character for the dot in `tar.gz`.
+        let lower = version.to_ascii_lowercase();
+        let is_archive = lower.ends_with(".tar") || (lower.ends_with("gz") && lower.contains(".t"));
         if let Some((real, version)) =
             version.strip_prefix("npm:").and_then(|alias| alias.rsplit_once('@'))
         {
@@ -137,18 +176,15 @@ impl Node<'_> {
 
     fn downloaded(&self, name: &str) -> Entry {
         let Self { resolved, version, .. } = self;
-        let path = resolved.split(['#', '?']).next().unwrap_or_default();
-        let is_http = path.starts_with("https://") || path.starts_with("http://");
-        // Whatever file it names: a URL that was pointed at another package must not get a pin.
-        let is_of_registry = is_http
-            && ((path.contains("/-/") && path.ends_with(".tgz") && !path.contains("/-/archive/"))
-                || path.contains(&format!("/download/{name}/{version}/")));
-        let source = if resolved.is_empty() || is_of_registry {
-            Source::Registry
+        let source = if resolved.is_empty() || is_of_registry(resolved, name, version) {
+            Source::Registry(resolved.clone())
+        } else if version.contains([':', '/']) && version != resolved {
+            // Version 1 has a source in both, and npm may take either.
+            Source::Elsewhere(format!("{resolved},version={version}"))
         } else {
-            Source::Elsewhere
+            Source::Elsewhere(resolved.clone())
         };
-        self.entry(name, source(resolved.clone()))
+        self.entry(name, source)
     }
 
     fn entry(&self, name: &str, source: Source) -> Entry {

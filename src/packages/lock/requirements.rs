@@ -40,9 +40,9 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
 
 /// pip obeys `# coding: NAME`, under which a comment may hold a line break.
 fn names_other_encoding(line: &str) -> bool {
-    let named = line.split_once("coding:").or(line.split_once("coding="));
+    let mut names = line.split("coding").skip(1).filter_map(|rest| rest.strip_prefix([':', '=']));
     let is_utf8 = |name: &str| ["utf-8", "utf8"].iter().any(|utf8| name.starts_with(utf8));
-    line.starts_with('#') && named.is_some_and(|(_, name)| !is_utf8(&name.trim().to_lowercase()))
+    line.starts_with('#') && names.any(|name| !is_utf8(&name.trim().to_lowercase()))
 }
 
 /// Joined at backslashes, without comments, and not empty.
@@ -62,7 +62,9 @@ fn logical_lines(text: &str) -> Vec<(usize, String)> {
             Some((_, joined)) => *joined += part,
             None => lines.push((start, part.into())),
         }
-        continues = line.ends_with('\\');
+        // pip lets a comment go on after a backslash, but uv installs what stands on the next line.
+        continues =
+            line.ends_with('\\') && !line.split_whitespace().any(|word| word.starts_with('#'));
     }
     for (_, line) in &mut lines {
         let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
@@ -77,10 +79,15 @@ fn read_options<'a>(line: &'a str, indexes: &mut Vec<&'a str>) -> bool {
     let mut words = line.split(' ');
     while let Some(word) = words.next() {
         let (option, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
-        if INDEXES.contains(&option) {
-            indexes.extend(value.or_else(|| words.next()));
-        } else if SETTINGS.contains(&option) {
-            value.or_else(|| words.next());
+        if INDEXES.contains(&option) || SETTINGS.contains(&option) {
+            let value = value.or_else(|| words.next());
+            // After quotes or a backslash, pip may take it for an option.
+            if value
+                .is_some_and(|value| value.trim_start_matches(['"', '\'', '\\']).starts_with('-'))
+            {
+                return false;
+            }
+            indexes.extend(value.filter(|_| INDEXES.contains(&option)));
         } else if !SWITCHES.contains(&word) {
             return false;
         }
@@ -130,9 +137,9 @@ fn entry(line: &str, index: &str) -> Entry {
 /// For a path or a URL that stands without a name.
 fn at_location(location: &str, files: Vec<LockedFile>) -> Entry {
     let path = location.split(['[', ';', '#', '?']).next().unwrap_or_default().to_lowercase();
-    let whole = location.to_lowercase();
-    let source = if ARCHIVES.iter().any(|suffix| path.ends_with(suffix) || whole.ends_with(suffix))
-    {
+    // Extras, markers, or a `/.` that pip drops, may follow the name of the file.
+    let is_archive = |part: &str| ARCHIVES.iter().any(|suffix| part.trim_end().ends_with(suffix));
+    let source = if location.to_lowercase().split(['[', ';', '#', '?', '/', '\\']).any(is_archive) {
         Source::Elsewhere(location.into())
     } else {
         Source::of_directory(location)

@@ -1,5 +1,7 @@
 //! `Cargo.lock`, `uv.lock`, `poetry.lock` and `pylock.toml`.
 
+use std::collections::HashSet;
+
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
@@ -10,8 +12,11 @@ use crate::policy::Registry;
 
 #[derive(Deserialize)]
 struct Lock {
-    #[serde(default)]
+    /// uv still reads its old name.
+    #[serde(default, alias = "distribution")]
     package: Vec<Spanned<Table>>,
+    /// Cargo reads it as one more package.
+    root: Option<Spanned<Table>>,
     #[serde(default)]
     packages: Vec<Spanned<Table>>,
     #[serde(default)]
@@ -25,12 +30,13 @@ struct Lock {
 
 /// Each entry with its offset.
 pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
-    let lock: Lock = toml::from_str(text).map_err(|error| {
+    let mut lock: Lock = toml::from_str(text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
         let line = 1 + memchr::memchr_iter(b'\n', before).count();
         format!("it is not the TOML of a lock file: on line {line}, {}", error.message())
     })?;
-    let Lock { package, packages, metadata, version, lock_version, requires_python } = &lock;
+    lock.package.extend(lock.root.take());
+    let Lock { package, packages, metadata, version, lock_version, requires_python, .. } = &lock;
     let is_of_uv =
         |entry: &Spanned<Table>| entry.get_ref().get("source").is_some_and(Value::is_table);
     let is_of_cargo = |entry: &Spanned<Table>| {
@@ -38,8 +44,11 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
             ["name", "version", "source", "checksum", "dependencies", "replace"];
         entry.get_ref().keys().all(|key| KEYS.contains(&&**key))
     };
-    // An installer would read the list that we do not.
-    if !package.is_empty() && (!packages.is_empty() || lock_version.is_some()) {
+    // An installer would read the list, the sources or the checksums that we do not.
+    if (!package.is_empty() && (!packages.is_empty() || lock_version.is_some()))
+        || (metadata.contains_key("content-hash") && version.is_some())
+        || has_stray_checksum(package, metadata)
+    {
         return Err("it mixes the formats of several lock files".into());
     }
     let (tables, read): (_, fn(&Table, &Table) -> Entry) = match lock_version {
@@ -62,6 +71,22 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
     Ok(tables.iter().map(located).collect())
 }
 
+/// Where Cargo kept a package's checksum until 1.40, in `[metadata]`.
+fn checksum_key(table: &Table) -> String {
+    let [name, version, source] = ["name", "version", "source"].map(|key| text(table, key));
+    format!("checksum {name} {version} ({source})")
+}
+
+/// Cargo prefers one in `[metadata]` to the entry's own, and takes other spellings of its key.
+fn has_stray_checksum(packages: &[Spanned<Table>], metadata: &Table) -> bool {
+    let mut keys =
+        HashSet::<&String>::from_iter(metadata.keys().filter(|key| key.starts_with("checksum ")));
+    for table in packages.iter().map(Spanned::get_ref).filter(|it| !it.contains_key("checksum")) {
+        keys.remove(&checksum_key(table));
+    }
+    !keys.is_empty()
+}
+
 /// The line after `[[package]]` says more than that header does.
 fn offset_of_name(text: &str, header: usize) -> usize {
     let rest = text.get(header..).unwrap_or_default();
@@ -80,8 +105,7 @@ fn text<'a>(table: &'a Table, key: &str) -> &'a str {
 fn cargo(table: &Table, metadata: &Table) -> Entry {
     let [name, version, source] = ["name", "version", "source"].map(|key| text(table, key));
     let checksum = match text(table, "checksum") {
-        // Where Cargo kept them until 1.40.
-        "" => text(metadata, &format!("checksum {name} {version} ({source})")),
+        "" => text(metadata, &checksum_key(table)),
         checksum => checksum,
     };
     let source = match source.split_once('+') {
@@ -110,7 +134,7 @@ fn uv(table: &Table, _: &Table) -> Entry {
         Some([("editable" | "virtual" | "directory", Some(path))]) => Source::of_directory(path),
         _ => elsewhere(table.get("source")),
     };
-    python(table, source, files_in(table, &["sdist", "wheels"]))
+    python(table, source, files_in(table, &["sdist", "wheels"], uv_file))
 }
 
 fn poetry(table: &Table, metadata: &Table) -> Entry {
@@ -124,16 +148,20 @@ fn poetry(table: &Table, metadata: &Table) -> Entry {
         }
         Some(_) => elsewhere(table.get("source")),
     };
-    let mut files = files_in(table, &["files"]);
-    // Where Poetry kept them until 1.3.
-    if let Some(Value::Table(by_name)) = metadata.get("files") {
-        files.extend(files_in(by_name, &[text(table, "name")]));
-    }
+    let files = match metadata.get("files") {
+        // Where Poetry kept them until 1.3. It looks there last.
+        Some(Value::Table(by_name))
+            if !table.contains_key("files") && !metadata.contains_key("hashes") =>
+        {
+            files_in(by_name, &[text(table, "name")], poetry_file)
+        }
+        _ => files_in(table, &["files"], poetry_file),
+    };
     python(table, source, files)
 }
 
 fn pylock(table: &Table, _: &Table) -> Entry {
-    let files = files_in(table, &["sdist", "wheels", "archive"]);
+    let files = files_in(table, &["sdist", "wheels", "archive"], pylock_file);
     let direct = Vec::from_iter(
         ["vcs", "archive", "directory"].iter().filter_map(|key| Some((*key, table.get(*key)?))),
     );
@@ -165,22 +193,42 @@ fn elsewhere(source: Option<&Value>) -> Source {
 }
 
 /// Under each key is one file or a list of them. One that cannot be read has no checksum.
-fn files_in(table: &Table, keys: &[&str]) -> Vec<LockedFile> {
+fn files_in(table: &Table, keys: &[&str], read: fn(&Table) -> Vec<LockedFile>) -> Vec<LockedFile> {
     let values = keys.iter().filter_map(|&key| table.get(key));
     let files =
         values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), |list| list));
-    files.map(|file| file.as_table().map(python_file).unwrap_or_default()).collect()
+    files.flat_map(|file| read(file.as_table().unwrap_or(&Table::new()))).collect()
 }
 
-fn python_file(file: &Table) -> LockedFile {
+// Each format has only its own keys: a checksum under another's binds no installer.
+
+fn uv_file(file: &Table) -> Vec<LockedFile> {
+    let checksum = Checksum::from_labelled(text(file, "hash"));
+    vec![python_file(file, &["url", "path", "filename"], checksum)]
+}
+
+fn poetry_file(file: &Table) -> Vec<LockedFile> {
+    vec![python_file(file, &["file"], Checksum::from_labelled(text(file, "hash")))]
+}
+
+/// Once for each of its hashes, since an installer may be content with any one.
+fn pylock_file(file: &Table) -> Vec<LockedFile> {
+    let hashes = file.get("hashes").and_then(Value::as_table).into_iter().flatten();
+    let mut checksums =
+        Vec::from_iter(hashes.map(|(algorithm, hex)| Checksum::from_hex(algorithm, hex.as_str()?)));
+    if checksums.is_empty() {
+        checksums.push(None);
+    }
+    checksums.into_iter().map(|one| python_file(file, &["name", "url", "path"], one)).collect()
+}
+
+/// Its name is at the end of the first of `keys` that it has.
+fn python_file(file: &Table, keys: &[&str], checksum: Option<Checksum>) -> LockedFile {
     let first_of =
         |keys: &[&str]| keys.iter().map(|key| text(file, key)).find(|text| !text.is_empty());
-    let name = first_of(&["name", "file", "filename", "url", "path"]).and_then(|location| {
+    let name = first_of(keys).and_then(|location| {
         let last = location.split(['#', '?']).next()?.rsplit(['/', '\\']).next()?;
         Some(percent_decode_str(last).decode_utf8_lossy().into_owned())
     });
-    let hashes = file.get("hashes").and_then(Value::as_table).into_iter().flatten();
-    let hashes = hashes.filter_map(|(algorithm, hex)| Checksum::from_hex(algorithm, hex.as_str()?));
-    let checksum = hashes.chain(Checksum::from_labelled(text(file, "hash"))).max();
     LockedFile { name, url: first_of(&["url"]).map(String::from), checksum }
 }

@@ -143,6 +143,20 @@ fn nothing_that_could_be_installed_is_passed_over() {
         (requirement("./vendor/wax-1.tar.gz"), "unpinned-source"),
         (requirement("https://example.org/wax-1.zip"), "unpinned-source"),
         (requirement("-e git+https://example.org/glow/wax#egg=wax"), "unpinned-source"),
+        (requirement(r"-i a\\ -f -rmore.txt"), "unreadable-entry"),
+        (requirement(r"--pre # comment \\\nwax==1"), "no-checksum"),
+        (requirement("./wax-1-py3-none-any.whl/."), "unpinned-source"),
+        (requirement("./a#b/wax-1.zip[extra]"), "unpinned-source"),
+        ("echo '# coding=utf-7 coding:utf-8'; cat python/requirements.txt".into(), "unreadable-entry"),
+        (r#"cat cargo/Cargo.lock; printf '[root]\nname="wax"\nsource="git+https://example.org/wax"'"#.into(), "unpinned-source"),
+        (r"sed 's/\[package/[distribution/' python/git-uv.lock".into(), "unpinned-source"),
+        (r#"sed -E '/^sdist/s/hash = "sha256:(\w+)"/hashes = { sha256 = "\1" }/' python/uv.lock"#.into(), "no-checksum"),
+        (r#"sed -E '/^sdist/s/hashes = [^"]*"(\w+)" \}/hash = "sha256:\1"/' python/pylock.toml"#.into(), "no-checksum"),
+        (r#"sed '/^sdist/s/sha256 =/md5 = "00", &/' python/pylock.toml"#.into(), "no-checksum"),
+        (r#"sed 's/^files = .*/files = []/; /{file/d; /^]/d' python/poetry.lock
+            echo '[metadata.files]'; sed -n '/^files/,/^]/{s/^files/wick/;p}' python/poetry.lock"#.into(), "no-checksum"),
+        (r#"sed 's/registry = "[^"]*"/editable = "."/' python/uv.lock"#.into(), "unreadable-entry"),
+        (r#"sed '/"requires"/a "dependencies": {"wax": {"version": "file:wax.TGZ"}},' npm/package-lock.json"#.into(), "unpinned-source"),
         ("echo '# coding: utf-7'; cat python/requirements.txt".into(), "unreadable-entry"),
         (module("node_modules/wax", r#"{"version": "1.0.0", "inBundle": true}"#), "no-checksum"),
         (module("member/node_modules/wax", r#"{"version": "1.0.0"}"#), "no-checksum"),
@@ -177,6 +191,8 @@ fn what_is_no_lock_file_is_invalid() {
         "head -c-30 npm/package-lock.json",
         "sed '9i <<<<<<< HEAD' python/uv.lock",
         "printf '[package]\nname = \"app\"'",
+        r#"(cat python/uv.lock; printf '[metadata]\ncontent-hash = ""')"#,
+        r#"(cat cargo/Cargo.lock; printf '[metadata]\n"checksum lantern" = "<none>"')"#,
         "tar c cargo",
         "seq -f 'wax==%g' 100001",
     ] {
@@ -226,10 +242,89 @@ fn since_leaves_only_what_changed() {
 #[test]
 fn the_manifests_say_which_path_dependency_is_outside_the_project() {
     let project = Project::new();
-    for (path, status) in [("../member", 0), ("../../member", 3)] {
-        let manifest =
-            format!("[dependencies]\nrenamed = {{ package = 'member', path = '{path}' }}");
-        project.0.write("cargo/Cargo.toml", "[workspace]").write("cargo/app/Cargo.toml", manifest);
-        project.run("cp -r files cargo; cd cargo; gate --clones ../forge Cargo.lock").exits(status);
+    let gate = "cp -r files cargo; cd cargo; gate --clones ../forge Cargo.lock";
+    project.0.write("cargo/Cargo.toml", "[workspace]");
+    project.0.write("cargo/.own/Cargo.toml", "package.name = 'member'");
+    for (path, status) in [("../../member", 3), ("../.own", 0)] {
+        let manifest = format!(
+            "package.name = 'app'\n[dependencies]\nrenamed = {{ package = 'member', path = '{path}' }}"
+        );
+        project.0.write("cargo/app/Cargo.toml", manifest);
+        project.run(gate).exits(status);
+    }
+    project.sh("mv cargo/.own outside; ln -s ../outside cargo/.own");
+    assert_eq!(project.run(gate).exits(3).codes(), ["unpinned-source"]);
+}
+
+/// `npm-package-arg` says which of these are Git repositories, whose checksum npm ignores.
+#[test]
+fn a_checksum_counts_only_where_npm_checks_it() {
+    let project = Project::new();
+    for (place, status) in [
+        ("github.com/thief/x/tree/main/-", 3),
+        ("x@WWW.GitHub.com:443/thief/x/tree/main/-", 3),
+        ("git%68ub.com/thief/x/tree/main/-", 3),
+        ("/github.com/thief/x/tree/main/-", 3),
+        ("bitbucket.org/thief/x/-", 3),
+        ("git.sr.ht/~thief/x/-", 3),
+        ("gitlab.com/api/v4/-/../../../thief", 3),
+        ("gitlab.com/api/v4/projects/1/packages/npm/@glow/ember/-/@glow", 0),
+        ("mirror.example.org:8443/npm/@glow%2fember/-", 0),
+    ] {
+        let edit = format!("sed 's,registry.example.org/@glow/ember/-,{place},'");
+        let run = project.run(&format!("{edit} npm/package-lock.json >x; gate --clones forge x"));
+        assert_eq!(run.status, status, "{place}");
+    }
+}
+
+#[test]
+fn what_npm_has_written_or_would_install_is_read() {
+    let project = Project::new();
+    project.sh(r#"sed -E 's/("resolved": )"https[^"]*"/\1false/' npm/package-lock.json >x"#);
+    assert_eq!(verdicts(&project.gate("x").exits(0)), [EMBER]);
+
+    // As the packages of `@types` are packed, and with the checksum that npm 5 wrote.
+    let repack = r#"tar czf files/glow-ember-1.0.0.tgz ember
+        sha1=$(printf "$(sha1sum <files/glow-ember-1.0.0.tgz | cut -c-40 | sed 's/../\\x&/g')" | base64)
+        sed "s,sha512-[^\"]*,sha1-$sha1," npm/package-lock.json >x; gate --clones forge x"#;
+    project.sh("tar xf files/*.tgz; mv package ember");
+    assert_eq!(verdicts(&project.run(repack).exits(0)), [EMBER]);
+    project.sh("echo 'steal()' >ember/more.js");
+    assert_eq!(project.run(repack).exits(1).codes(), ["extra-file"]);
+    project.sh("rm files/*.tgz");
+    assert!(project.gate("x").exits(3).each("hint")[0].contains("npm pack --ignore-scripts"));
+}
+
+#[test]
+fn a_file_must_have_each_of_its_checksums_and_the_form_of_its_name() {
+    let project = Project::new();
+    project.sh(r#"sha512=$(sha512sum files/wick-1.0.tar.gz | cut -c-128)
+        sed "/^sdist/s/sha256 =/sha512 = '$sha512', &/" python/pylock.toml >x"#);
+    assert_eq!(verdicts(&project.gate("x").exits(0)), [WICK]);
+    project.sh("sed -i s/$(sum files/wick-1.0.tar.gz)/$(sum x)/ x");
+    assert_eq!(project.gate("--allow files-not-found x").exits(1).codes(), ["wrong-checksum"]);
+
+    project.sh("sed '/^sdist/d; s/-py2.py3-none-any.whl/.zip/' python/uv.lock >x");
+    assert_eq!(project.gate("x").exits(1).codes(), ["not-the-locked-package"]);
+}
+
+#[test]
+fn a_line_for_an_entry_without_a_checksum_holds_for_its_url_alone() {
+    let project = Project::new();
+    project.sh(r#"sed -E 's/"integrity": "[^"]*"/"dev": true/' npm/package-lock.json >x"#);
+    let hint = project.gate("x").exits(3).each("hint").remove(0);
+    let line = hint.split_once("accept: ").unwrap().1;
+    project.0.write("known", format!("git-crosscheck accept 1\n{line}\n"));
+    project.gate("--accept known x cargo/Cargo.lock").exits(0);
+    project.sh("sed -i s/registry.example/thief.example/ x");
+    project.gate("--accept known x cargo/Cargo.lock").exits(3);
+}
+
+#[test]
+fn a_directory_without_packages_is_invalid() {
+    let project = Project::new();
+    project.sh("mkdir dist; touch dist/.gitignore");
+    for args in ["dist cargo/Cargo.lock", "--since cargo/Cargo.lock dist"] {
+        assert_eq!(project.gate(args).exits(2).codes(), ["unknown-input"], "{args}");
     }
 }
