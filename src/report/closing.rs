@@ -3,8 +3,8 @@
 use super::{Columns, RepairInfo, Report, SourceInfo, Verdict};
 use crate::text::{counted, grouped, printable, shell_word};
 
-/// How many of the paths that one attribute explains are named.
-const NAMED_PATHS: usize = 3;
+/// How many of a commit's tags, or of the paths that one attribute explains, are named.
+const FEW: usize = 3;
 /// How many of the files that a repair mended, or added, are named.
 const NAMED_FILES: usize = 10;
 
@@ -24,15 +24,11 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
         let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained, .. } =
             source;
         let clone = if *has_other_clones { format!(" in {clone}") } else { String::new() };
-        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", tags.join(", ")) };
+        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", first_few(tags)) };
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
         lines.push(format!("compared with {path}commit {commit}{tags}{clone}, form {form}"));
         for (reason, paths) in explained {
-            let mut named = paths[..paths.len().min(NAMED_PATHS)].join(", ");
-            if paths.len() > NAMED_PATHS {
-                named += &format!(" and {} more", grouped(paths.len() - NAMED_PATHS));
-            }
-            lines.push(format!("{reason} explains {named}"));
+            lines.push(format!("{reason} explains {}", first_few(paths)));
         }
     }
     if let Some(Columns { checked, unchecked, conventions, suggested, .. }) = &report.columns {
@@ -60,6 +56,13 @@ pub(super) fn context_lines(report: &Report) -> Vec<String> {
         lines.push(format!("checked the copy in {directory}"));
     }
     lines
+}
+
+fn first_few(names: &[String]) -> String {
+    match names.split_at(names.len().min(FEW)) {
+        (all, []) => all.join(", "),
+        (first, rest) => format!("{} and {} more", first.join(", "), grouped(rest.len())),
+    }
 }
 
 fn unpinned_note(report: &Report) -> Option<String> {
