@@ -166,7 +166,5 @@ fn read(input: &Input) -> Result<Content, Box<Finding>> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Content::Empty);
     }
-    lock::parse(&bytes)
-        .map(Content::Lock)
-        .map_err(|why| Finding::new(Code::UnknownInput, why).into())
+    Ok(Content::Lock(lock::parse(&bytes).map_err(Finding::from)?))
 }

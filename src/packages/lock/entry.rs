@@ -5,14 +5,6 @@ use std::str::FromStr;
 use crate::packages::checksum::Checksum;
 use crate::policy::{PackageName, Registry};
 
-/// Fails for a lock file with more entries than any project has.
-pub fn limit_entries(count: usize) -> Result<(), String> {
-    if count > 100_000 {
-        return Err("it has more than 100,000 entries, which is the limit".into());
-    }
-    Ok(())
-}
-
 /// Two are equal if they would install the same, wherever in a file they stand.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {

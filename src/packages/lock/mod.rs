@@ -2,6 +2,7 @@
 
 mod cargo_paths;
 mod entry;
+mod limits;
 mod npm;
 mod requirements;
 mod toml_formats;
@@ -10,15 +11,19 @@ use std::collections::HashSet;
 
 pub use self::cargo_paths::Manifests;
 pub use self::entry::{Entry, LockedFile, Source};
+use self::limits::{Refusal, limit_toml};
 
-/// Each different entry, with the line on which it first stands. An error says what the text is.
-pub fn parse(bytes: &[u8]) -> Result<Vec<(usize, Entry)>, String> {
+/// Each different entry, with the line on which it first stands.
+pub fn parse(bytes: &[u8]) -> Result<Vec<(usize, Entry)>, Refusal> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let starts_table = |line: &str| line.trim_start().starts_with('[');
     let mut entries = if text.trim_start().starts_with('{') {
         npm::parse(&text)?
-    } else if text.lines().any(starts_table)
-        || text.parse::<toml::Table>().is_ok_and(|top| !top.is_empty())
+    } else if text.split(['\n', '\r']).any(starts_table) {
+        limit_toml(&text)?;
+        toml_formats::parse(&text)?
+    } else if limit_toml(&text).is_ok()
+        && text.parse::<toml::Table>().is_ok_and(|top| !top.is_empty())
     {
         toml_formats::parse(&text)?
     } else {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::entry::{Entry, LockedFile, Source, limit_entries};
+use super::entry::{Entry, LockedFile, Source};
+use super::limits::{Refusal, limit_entries};
 use crate::packages::checksum::Checksum;
 use crate::policy::Registry;
 
@@ -47,15 +47,14 @@ struct Node<'a> {
 
 /// npm 5 and 6 write `false` for what they do not know.
 fn text_or_nothing<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::String(text) => Ok(text),
-        Value::Bool(false) | Value::Null => Ok(String::new()),
-        _ => Err(serde::de::Error::custom("expected a string")),
+    match <&RawValue>::deserialize(deserializer)?.get() {
+        "false" | "null" => Ok(String::new()),
+        json => serde_json::from_str(json).map_err(serde::de::Error::custom),
     }
 }
 
 /// Each entry with its offset.
-pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
+pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, Refusal> {
     let lock: Lock = serde_json::from_str(text)
         .map_err(|error| format!("it is not the JSON of a lock file: {error}"))?;
     if !matches!(lock.lockfile_version, Some(1..=3)) {
@@ -96,7 +95,7 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
         limit_entries(entries.len())?;
         let entry = match serde_json::from_str::<Node>(raw.get()) {
             Ok(_) if depth == MAX_DEPTH => {
-                return Err(format!("it nests deeper than the limit of {MAX_DEPTH}"));
+                return Err(format!("it nests deeper than the limit of {MAX_DEPTH}").into());
             }
             Ok(mut node) => {
                 let nested = std::mem::take(&mut node.dependencies);

@@ -1,6 +1,7 @@
 //! A `requirements.txt`, as pip reads it.
 
-use super::entry::{Entry, LockedFile, Source, limit_entries};
+use super::entry::{Entry, LockedFile, Source};
+use super::limits::{Refusal, limit_entries};
 use crate::packages::checksum::{Checksum, fingerprint};
 use crate::policy::Registry;
 
@@ -17,9 +18,8 @@ const ARCHIVES: [&str; 12] =
     [".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz", ".xz", ".txz", ".tlz", ".lz", ".lzma"];
 
 /// Each entry with its offset.
-pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
-    let lines = logical_lines(text);
-    limit_entries(lines.len())?;
+pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, Refusal> {
+    let lines = logical_lines(text)?;
     let mut indexes = Vec::new();
     let lines = Vec::from_iter(lines.iter().filter(|(_, line)| !read_options(line, &mut indexes)));
     // However many there are, each entry has to change with them.
@@ -46,7 +46,7 @@ fn names_other_encoding(line: &str) -> bool {
 }
 
 /// Joined at backslashes, without comments, and not empty.
-fn logical_lines(text: &str) -> Vec<(usize, String)> {
+fn logical_lines(text: &str) -> Result<Vec<(usize, String)>, Refusal> {
     let mut lines: Vec<(usize, String)> = Vec::new();
     let (mut offset, mut continues) = (0, false);
     for whole in text.split_inclusive(LINE_ENDS) {
@@ -60,8 +60,10 @@ fn logical_lines(text: &str) -> Vec<(usize, String)> {
         let part = if line.ends_with('\\') { line.trim_matches('\\') } else { line };
         match lines.last_mut().filter(|_| continues) {
             Some((_, joined)) => *joined += part,
+            None if line.trim().is_empty() => {}
             None => lines.push((start, part.into())),
         }
+        limit_entries(lines.len())?;
         // pip lets a comment go on after a backslash, but uv installs what stands on the next line.
         continues =
             line.ends_with('\\') && !line.split_whitespace().any(|word| word.starts_with('#'));
@@ -71,7 +73,7 @@ fn logical_lines(text: &str) -> Vec<(usize, String)> {
         *line = Vec::from_iter(words).join(" ");
     }
     lines.retain(|(_, line)| !line.is_empty());
-    lines
+    Ok(lines)
 }
 
 /// Whether `line` has only options that add no package.

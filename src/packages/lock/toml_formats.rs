@@ -6,7 +6,8 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
 
-use super::entry::{Entry, LockedFile, Source, limit_entries};
+use super::entry::{Entry, LockedFile, Source};
+use super::limits::{Refusal, limit_entries};
 use crate::packages::checksum::Checksum;
 use crate::policy::Registry;
 
@@ -29,7 +30,7 @@ struct Lock {
 }
 
 /// Each entry with its offset.
-pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, String> {
+pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, Refusal> {
     let mut lock: Lock = toml::from_str(text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
         let line = 1 + memchr::memchr_iter(b'\n', before).count();

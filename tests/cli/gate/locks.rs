@@ -193,11 +193,20 @@ fn what_is_no_lock_file_is_invalid() {
         "printf '[package]\nname = \"app\"'",
         r#"(cat python/uv.lock; printf '[metadata]\ncontent-hash = ""')"#,
         r#"(cat cargo/Cargo.lock; printf '[metadata]\n"checksum lantern" = "<none>"')"#,
+        r"tr '\n' '\r' <python/uv.lock",
         "tar c cargo",
-        "seq -f 'wax==%g' 100001",
     ] {
         let run = project.run(&format!("{make} >x; gate --clones forge cargo/Cargo.lock x"));
         assert_eq!((run.codes(), run.status), (vec!["unknown-input".into()], 2), "{make}");
+    }
+}
+
+#[test]
+fn a_lock_file_past_a_limit_is_refused() {
+    let project = Project::new();
+    for make in ["seq -f 'wax==%g' 100001", "echo [a]; seq -f 'a.b%g.c = {}' 200000"] {
+        let run = project.run(&format!("({make}) >x; gate x")).exits(2);
+        assert_eq!(run.codes(), ["limit-exceeded"], "{make}");
     }
 }
 
