@@ -83,7 +83,7 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
             (reason.into(), paths.iter().map(|path| listing.shown(path)).collect())
         })
         .collect();
-    let twin_of = context.trusted.twins(listing);
+    let mut twin_of = context.trusted.twins(listing);
     let mut ranked = Vec::new();
     for difference in differences.into_iter().take(MAX_DIFFERENCES) {
         let extra =

@@ -12,11 +12,12 @@ use super::listing::{TreeListing, display};
 use super::placement::find_top;
 use crate::finding::{Code, Finding};
 use crate::input::{Input, InputError};
+use crate::repo::ObjectId;
 
 #[derive(Default)]
 pub struct Trusted {
     archives: Vec<(String, SourceArchive)>,
-    /// The files of the trusted directories, by base name.
+    /// The files of the trusted directories, by base name, in the order of their reversed paths.
     files: FxHashMap<Vec<u8>, Vec<PathBuf>>,
 }
 
@@ -66,6 +67,9 @@ impl Trusted {
             log::debug!("trusting the {} members of {name}", archive.files.len());
             trusted.archives.push((name, archive));
         }
+        for namesakes in trusted.files.values_mut() {
+            namesakes.sort_by(|a, b| reversed(a).cmp(reversed(b)));
+        }
         Ok(trusted)
     }
 
@@ -94,10 +98,11 @@ impl Trusted {
     }
 
     /// Gives the twin of a file by its path from the top directory: one with its bytes, if any has.
-    pub fn twins(&self, listing: &TreeListing) -> impl Fn(&[u8], &ArchiveFile) -> Option<Twin> {
+    pub fn twins(&self, listing: &TreeListing) -> impl FnMut(&[u8], &ArchiveFile) -> Option<Twin> {
         let tops: Vec<_> =
             self.archives.iter().map(|(_, archive)| find_top(&archive.files, listing)).collect();
         let kind = listing.commit.id.kind();
+        let mut indexes = FxHashMap::default();
         move |path, file| {
             let id = |file: &ArchiveFile| file.node(kind).map(|node| (node.mode.kind(), node.id));
             let in_archives =
@@ -109,9 +114,19 @@ impl Trusted {
                     let origin = format!("{origin}!/{}", display(&name));
                     Some(Twin { origin, is_same, content: twin.content().map(Vec::from) })
                 });
-            let namesakes = self.namesakes(path).into_iter();
+            let name = path.rsplit_str("/").next().unwrap_or_default();
+            let namesakes = self.files.get_key_value(name);
+            let nearest = namesakes.and_then(|(_, all)| nearest(all, path));
+            let alike = namesakes.into_iter().flat_map(|(name, all)| {
+                let index = indexes.entry(name).or_insert_with(|| by_content(all, kind));
+                let key = file
+                    .digest()
+                    .map(|it| (it.size, (it.size <= MAX_KEPT_FILE).then(|| it.id(kind))));
+                key.and_then(|key| index.get(&key).cloned()).unwrap_or_default()
+            });
+            let on_disk = nearest.into_iter().chain(alike);
             let mut twins = in_archives
-                .chain(namesakes.filter_map(|path| twin_on_disk(path, file.digest()?, kind)));
+                .chain(on_disk.filter_map(|path| twin_on_disk(path, file.digest()?, kind)));
             let first = twins.next()?;
             Some(if first.is_same {
                 first
@@ -120,22 +135,47 @@ impl Trusted {
             })
         }
     }
+}
 
-    /// Those whose paths end most like `path` come first.
-    fn namesakes(&self, path: &[u8]) -> Vec<&PathBuf> {
-        let name = path.rsplit_str("/").next().unwrap_or_default();
-        let mut namesakes: Vec<_> = self.files.get(name).into_iter().flatten().collect();
-        namesakes.sort_by_cached_key(|other| {
-            let parts = other.iter().rev().map(OsStr::as_encoded_bytes).zip(path.rsplit_str("/"));
-            std::cmp::Reverse(parts.take_while(|(a, b)| a == b).count())
-        });
-        namesakes
+fn reversed(path: &Path) -> impl Iterator<Item = &[u8]> {
+    path.iter().rev().map(OsStr::as_encoded_bytes)
+}
+
+/// The one of `namesakes` whose path ends most like `path`.
+fn nearest<'a>(namesakes: &'a [PathBuf], path: &[u8]) -> Option<&'a PathBuf> {
+    let at = namesakes.partition_point(|other| reversed(other).lt(path.rsplit_str("/")));
+    let neighbours = namesakes[at.saturating_sub(1)..].iter().take(2);
+    neighbours.min_by_key(|other| {
+        let parts = reversed(other).zip(path.rsplit_str("/"));
+        std::cmp::Reverse(parts.take_while(|(a, b)| a == b).count())
+    })
+}
+
+/// Files by their size and, unless they are large, their id.
+fn by_content(
+    paths: &[PathBuf],
+    kind: gix::hash::Kind,
+) -> FxHashMap<(u64, Option<ObjectId>), Vec<&PathBuf>> {
+    let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for path in paths {
+        let Some(size) = file_size(path) else { continue };
+        let content = (size <= MAX_KEPT_FILE).then(|| std::fs::read(path).ok()).flatten();
+        let id = content.and_then(|content| blob_id(kind, &content));
+        let alike = index.entry((size, id)).or_default();
+        if id.is_none() || alike.is_empty() {
+            alike.push(path);
+        }
     }
+    index
 }
 
 /// A symlink counts as its target, since Automake installs its scripts that way.
+fn file_size(path: &Path) -> Option<u64> {
+    Some(path.metadata().ok().filter(|metadata| metadata.is_file())?.len())
+}
+
 fn twin_on_disk(path: &Path, digest: &Digest, kind: gix::hash::Kind) -> Option<Twin> {
-    let size = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    let size = file_size(path)?;
     let content = if size == digest.size || size <= MAX_KEPT_FILE {
         Some(std::fs::read(path).ok()?)
     } else {

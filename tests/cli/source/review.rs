@@ -87,3 +87,14 @@ fn no_path_into_what_is_checked_is_trusted() {
         scene.check(&format!("--rev v1 {arguments}")).fails(2, &["unreadable"]);
     }
 }
+
+#[test]
+fn of_many_namesakes_the_twin_has_the_bytes_or_else_the_nearest_path() {
+    let scene = Scene::new(
+        "repo; unpack; for d in a b c d e; do mkdir -p t/$d; echo $d >t/$d/x; done
+        mkdir p/a p/d; echo e >p/a/x; echo other >p/d/x",
+    );
+    let checked = scene.check("--rev v1 --trust t p");
+    let findings = &checked.fails(1, &["extra-file d/x"])["findings"];
+    assert_eq!([&findings[0]["actual"], &findings[1]["actual"]], ["t/d/x", "t/e/x"]);
+}
