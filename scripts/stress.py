@@ -96,8 +96,8 @@ def tables() -> Iterator[Case]:
     yield Case("long_patch", "crosscheck dumps --repo $in $in/github.json", 0, "verified")
     patch = "crosscheck table --repo $in --column patch=patch"
     yield Case("long_patch", f"{patch} $in/patch.jsonl", 0, "verified")
-    yield Case("long_patch", f"{patch} $in/shifted.jsonl", 0, "verified")
-    yield Case("long_patch", f"{patch} $in/nowhere.jsonl", MISMATCH, "mismatch")
+    yield Case("long_patch", f"{patch} $in/shifted.jsonl", UNVERIFIABLE, "limit")
+    yield Case("long_patch", f"{patch} $in/nowhere.jsonl", UNVERIFIABLE, "limit")
     yield Case("long_patch", "crosscheck table --repo $in $in/counts.csv", 0, "verified")
     for name in "github_files", "github_commits", "gitlab_diffs":
         yield Case(name, f"{DUMPS} $in", MISMATCH, "mismatch")

@@ -170,7 +170,7 @@ case(
     MISMATCH,
     lambda p: npm(
         p,
-        f',"workspaces":{listed("m#")},"dependencies":{{"m1":"workspace:*"}}',
+        f',"workspaces":{listed("m#", PATTERNS)},"dependencies":{{"m1":"workspace:*"}}',
         files("m#/package.json", MEMBER),
         {"package.json": '{"name":"p","version":"1.0.0"}'},
     ),

@@ -84,7 +84,13 @@ impl Patched<'_, '_> {
                 return Err(Box::new(Finding::new(Code::UnprovenPatch, message)));
             }
             Some(hunks) => {
-                hunks.apply_with_offsets(&old).map_err(|error| wrong(&error.to_string()))?.into()
+                let failure = |error: PatchError| match error {
+                    PatchError::SearchTooLong(_) => {
+                        Box::new(Finding::new(Code::UnprovenPatch, error.to_string()))
+                    }
+                    _ => wrong(&error.to_string()),
+                };
+                hunks.apply_with_offsets(&old).map_err(failure)?.into()
             }
             None if file.has_effect => old,
             None => return Err(wrong("the patch names a file, and has no hunk for it")),

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::convention::Vote;
 use super::examine::{Examiner, Known, find_commits};
@@ -28,6 +28,8 @@ const WINDOW_ROWS: usize = 50_000;
 const WINDOW_BYTES: usize = 64 << 20;
 /// Where the order of history gains nothing, a small window is quicker, since its memory is reused.
 const SMALL_WINDOW_ROWS: usize = 4096;
+/// Each fact is tried on this many of the unchecked columns.
+const GUESSED_COLUMNS: usize = 256;
 
 pub(super) struct Sheet<'a, 'run> {
     run: &'a mut Run<'run>,
@@ -260,7 +262,9 @@ impl<'a, 'run> Sheet<'a, 'run> {
                 .filter_map(|(&row, it)| Some((row, it.commit.as_ref()?, &it.notes)))
         };
         let advice = &mut self.run.advice;
-        for &(column, _) in plan.unchecked.iter().filter(|(_, is_free)| *is_free) {
+        for &(column, _) in
+            plan.unchecked.iter().filter(|(_, is_free)| *is_free).take(GUESSED_COLUMNS)
+        {
             if advice.wants_rows_of(&self.header.columns[column].name) {
                 let rows = Vec::from_iter(compared().map(|(row, commit, _)| (row, commit)));
                 advice.try_facts(
@@ -322,9 +326,10 @@ impl<'a, 'run> Sheet<'a, 'run> {
         for binding in self.plan.bindings.iter().filter(|_| self.plan.has(Fact::Commit)) {
             add(&mut columns.checked, &binding.name, binding.fact.name());
         }
+        let listed = FxHashSet::from_iter(columns.unchecked.clone());
         for &(column, _) in &self.plan.unchecked {
             let name = self.header.columns[column].name.to_string();
-            if !columns.unchecked.contains(&name) {
+            if !listed.contains(&name) {
                 columns.unchecked.push(name);
             }
         }

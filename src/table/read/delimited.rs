@@ -8,14 +8,14 @@ use std::cmp::Reverse;
 
 use gix::bstr::ByteSlice;
 
-use super::{Failure, Rows, Text};
+use super::{Failure, HEAD_BYTES, Rows, Text};
 use crate::check::git_log::decode_raw;
 use crate::finding::{Code, Finding};
 use crate::table::TableOptions;
 use crate::table::cell::{self, looks_like_id};
 use crate::table::fact::{Fact, folded};
 use crate::table::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
-use crate::text::counted;
+use crate::text::{byte_size, counted};
 
 const SEPARATORS: &[u8] = b",\t;|\x1f\0";
 const TERMINATORS: &[u8] = b"\n\0\x1e\r";
@@ -219,6 +219,17 @@ impl<'a> Delimited<'a> {
                 Some(layout) => break layout,
                 None if text.is_whole() => {
                     return Err(Failure::new(Code::EmptyFile, "the file has only empty rows"));
+                }
+                None if text
+                    .rest()
+                    .iter()
+                    .all(|it| SEPARATORS.contains(it) || TERMINATORS.contains(it)) =>
+                {
+                    let message = format!(
+                        "the file starts with {} of empty rows, the limit",
+                        byte_size(HEAD_BYTES as u64)
+                    );
+                    return Err(Failure::new(Code::LimitExceeded, message));
                 }
                 None => text.read_more()?,
             }

@@ -231,6 +231,7 @@ fn a_row_of_too_many_values_is_refused() {
     let scratch = history();
     let sparse = String::from_iter((0..3000).map(|key| format!(r#"{{"{key}k": 1}},"#)));
     for text in [
+        "\0".repeat(1 << 21),
         format!("sha,x\n{}\n", ",".repeat(20_000)),
         format!("sha,x\nabcd,{}\n", "a;".repeat(2_000_001)),
         format!(r#"{{"sha": "abcd", "x": [{}1]}}"#, "1,".repeat(2_000_001)),
