@@ -6,6 +6,9 @@ use gix::bstr::ByteSlice;
 
 use super::LineCounts;
 
+/// The most lines that are compared to find the places of one file's hunks.
+const MAX_COMPARISONS: usize = 100_000_000;
+
 #[derive(Debug, thiserror::Error)]
 pub enum PatchError {
     #[error("line {0} of the patch is no hunk header")]
@@ -16,6 +19,8 @@ pub enum PatchError {
     DoesNotApply(usize),
     #[error("the hunk at line {0} of the patch gives the wrong place in the new file")]
     WrongPlace(usize),
+    #[error("the search for the place of the hunk at line {0} of the patch stopped at the limit")]
+    SearchTooLong(usize),
 }
 
 #[derive(Debug, Default)]
@@ -162,22 +167,32 @@ impl Patch {
     pub fn apply_with_offsets(&self, old: &[u8]) -> Result<Vec<u8>, PatchError> {
         // Each line, and whether a hunk has written it. No later hunk may match those.
         let mut image = Vec::from_iter(old.lines_with_terminator().map(|line| (line, false)));
+        let mut comparisons = 0;
         for hunk in &self.hunks {
             let wanted =
                 Vec::from_iter(hunk.old.text.lines_with_terminator().map(|it| (it, false)));
             let misfit = || PatchError::DoesNotApply(hunk.line);
             let last = image.len().checked_sub(wanted.len()).ok_or_else(misfit)?;
             let starts_file = hunk.old.lines_before == 0;
-            let fits = |&at: &usize| {
-                at <= last
-                    && (at == 0 || !starts_file)
-                    && (at == last || hunk.ends_in_context)
-                    && image[at..].starts_with(&wanted)
+            let may_start = |&at: &usize| {
+                at <= last && (at == 0 || !starts_file) && (at == last || hunk.ends_in_context)
             };
             let stated = hunk.new.lines_before.min(last);
             let places =
                 (0..=last).flat_map(|away| [Some(stated + away), stated.checked_sub(away)]);
-            let at = places.flatten().find(fits).ok_or_else(misfit)?;
+            let mut places = places.flatten();
+            let at = loop {
+                let at = places.next().ok_or_else(misfit)?;
+                comparisons += 1;
+                if comparisons > MAX_COMPARISONS {
+                    return Err(PatchError::SearchTooLong(hunk.line));
+                } else if may_start(&at) {
+                    match image[at..].iter().zip(&wanted).position(|(is, said)| is != said) {
+                        Some(equal) => comparisons += equal,
+                        None => break at,
+                    }
+                }
+            };
             let written = hunk.new.text.lines_with_terminator().map(|line| (line, true));
             image.splice(at..at + wanted.len(), written);
         }
