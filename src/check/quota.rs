@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use serde_json::Value;
 
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
+use crate::text::grouped;
+use crate::workers::Progress;
 
 /// Just short of the length at which a list of them would double once more.
 pub(crate) const MAX_FINDINGS: usize = 1_040_000;
@@ -49,6 +51,19 @@ impl Quota {
 
     pub fn is_spent(&self) -> bool {
         self.is_spent.load(Relaxed)
+    }
+
+    /// Why the run must end early, if it must.
+    pub fn reason_to_stop(&self, progress: &Progress) -> Option<Finding> {
+        if progress.is_cancelled() {
+            return Some(Finding::cancelled());
+        }
+        self.is_spent().then(Self::exceeded)
+    }
+
+    pub fn exceeded() -> Finding {
+        let message = format!("the run stopped at the limit of {} findings", grouped(MAX_FINDINGS));
+        Finding::new(Code::TooManyFindings, message)
     }
 }
 

@@ -10,12 +10,11 @@ use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
 use super::raw::{FileId, RawDocument};
 use super::{junk, pin, split};
-use crate::check::{self, Checked, Filing, MAX_FINDINGS, Quota, Rigor, SeenCommit};
+use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
 use crate::finding::{Class, Code, Examined, Finding};
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};
 use crate::sync::lock;
-use crate::text::grouped;
 
 /// Where a document stands among all of the input: its file, and its offset there.
 type Order = (FileId, u64);
@@ -61,10 +60,7 @@ impl<'a> Examiner<'a> {
 
     /// Why the run must end early, if it must.
     pub fn reason_to_stop(&self) -> Option<Finding> {
-        if self.options.progress.is_cancelled() {
-            return Some(Finding::new(Code::Cancelled, "the run was cancelled"));
-        }
-        self.quota.is_spent().then(too_many_findings)
+        self.quota.reason_to_stop(&self.options.progress)
     }
 
     /// Whether an earlier document has this warning, which a run gives once. Documents are checked
@@ -202,16 +198,11 @@ impl<'a> Examiner<'a> {
         }
         if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
             // Its findings may have been dropped, so it must not count as verified.
-            checked = Checked::unread(too_many_findings());
+            checked = Checked::unread(Quota::exceeded());
         }
         checked.findings.extend(reading.unread_keys(rules.server));
         Some((checked, dump_of.map(|id| id.value)))
     }
-}
-
-fn too_many_findings() -> Finding {
-    let message = format!("the run stopped at the limit of {} findings", grouped(MAX_FINDINGS));
-    Finding::new(Code::TooManyFindings, message)
 }
 
 /// Says on each finding which file it is in, and where.

@@ -136,6 +136,10 @@ impl Pin {
 }
 
 impl Finding {
+    pub(crate) fn cancelled() -> Self {
+        Self::new(Code::Cancelled, "the run was cancelled")
+    }
+
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,

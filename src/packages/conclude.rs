@@ -59,9 +59,7 @@ pub fn report(
         packages.push(info);
     }
     if options.progress.is_cancelled() {
-        tally.add_findings(
-            judge.judge(vec![Finding::new(Code::Cancelled, "the run was cancelled")]),
-        );
+        tally.add_findings(judge.judge(vec![Finding::cancelled()]));
     }
     tally.summary.skipped = jobs.skipped.len();
     tally.packages = Some(PackagesRun {

@@ -2,18 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::reader::WideTree;
 use super::{Mode, Node, ObjectError, ObjectId, Reader, Tree};
 
 const WIDE_TREE_BYTES: usize = 16 << 10;
 /// About as many scans as building an index costs.
 const SCANS_BEFORE_INDEX: usize = 16;
 const MAX_WIDE_TREES: usize = 16;
-
-/// What a reader knows of one wide tree.
-pub(super) enum WideTree {
-    Scanned { times: usize },
-    Indexed(FxHashMap<Box<[u8]>, Node>),
-}
 
 impl Reader<'_> {
     /// What `tree` holds at a slash-separated `path`.

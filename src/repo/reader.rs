@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use super::lookup::WideTree;
+use rustc_hash::FxHashMap;
+
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
-use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
+use super::{
+    Absence, Commit, IdMap, Node, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree,
+};
 
 /// What all readers together may spend on the steps of delta chains, if that leaves each enough.
 const DELTA_CACHE_BYTES: usize = 32 << 20;
@@ -31,6 +34,12 @@ pub(crate) struct Reader<'repo> {
     /// The other clones, each with its reader once an object was sought there.
     others: Vec<(&'repo Repository, Option<Reader<'repo>>)>,
     threads: usize,
+}
+
+/// What a reader knows of one wide tree.
+pub(super) enum WideTree {
+    Scanned { times: usize },
+    Indexed(FxHashMap<Box<[u8]>, Node>),
 }
 
 impl Repository {

@@ -117,7 +117,7 @@ fn compare<'repo>(
     candidates: Candidates<'repo>,
 ) -> Result<Examination, Vec<Finding>> {
     if options.progress.is_cancelled() {
-        return Err(vec![Finding::new(Code::Cancelled, "the run was cancelled")]);
+        return Err(vec![Finding::cancelled()]);
     } else if archive.files.is_empty() && archive.is_partial {
         return Err(Vec::new());
     } else if is_gem(archive) {

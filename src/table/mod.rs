@@ -33,7 +33,7 @@ pub use self::fact::{Fact, Mapping};
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
 use self::sheet::Sheet;
-use crate::check::{MAX_FINDINGS, Quota};
+use crate::check::Quota;
 use crate::clones::{CloneFinder, Wanted};
 use crate::coverage::Coverage;
 use crate::finding::{Code, Finding};
@@ -41,7 +41,6 @@ use crate::input::{self, Event, Filter, Input, InputFile, Limits};
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
 use crate::report::{Columns, Report, Tally};
-use crate::text::grouped;
 use crate::workers::{Progress, Workers};
 
 /// How to check tables. The default is what the program does without flags.
@@ -180,14 +179,7 @@ impl Run<'_> {
 
     /// Why the run must end early, if it must.
     fn reason_to_stop(&self) -> Option<Finding> {
-        if self.options.progress.is_cancelled() {
-            return Some(Finding::new(Code::Cancelled, "the run was cancelled"));
-        }
-        self.quota.is_spent().then(|| {
-            let message =
-                format!("the run stopped at the limit of {} findings", grouped(MAX_FINDINGS));
-            Finding::new(Code::TooManyFindings, message)
-        })
+        self.quota.reason_to_stop(&self.options.progress)
     }
 
     fn finish(mut self) -> (Report, Wanted) {

@@ -130,7 +130,7 @@ const CASES: &[(&str, &str)] = &[
     ("repeated-key", "edit commits/modify /old_mode/p"),
     ("bad-value", "edit commits/modify s/d9fc73e7//"),
     ("bad-revision", "dumps --covers typo $EDGE/commits/root.json"),
-    ("no-revision", "archive $EDGE/archive/gitiles-v1.tar"),
+    ("no-revision", "archive - <$EDGE/archive/gitiles-v1.tar"),
     ("no-such-directory", "tree : --path typo"),
     ("ambiguous-accept", "sed /old_mode/d $EDGE/commits/add.json >x; dumps --write-accept known x >/dev/null || :
         cp x $root; cp x $modify; dumps --accept known $root $modify"),

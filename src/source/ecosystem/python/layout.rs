@@ -11,7 +11,7 @@ use super::config::{
 };
 use super::ini;
 use super::requirement::normal_name;
-use super::selection::Selection;
+use super::selection::{Selection, top_name};
 use crate::source::package::{CommitFiles, Patterns, Unread};
 
 /// Where packages are looked for if no configuration says.
@@ -34,11 +34,6 @@ pub struct Layout {
     selection: Selection,
     /// Further files, which keep their paths.
     included: Patterns,
-}
-
-/// The package or the module that `path`, from a root, is imported through.
-pub fn top_name(path: &str) -> &str {
-    path.split(['/', '.']).next().unwrap_or_default()
 }
 
 pub fn is_module(path: &str) -> bool {

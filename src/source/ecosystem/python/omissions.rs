@@ -11,7 +11,8 @@ use super::config::{
     Backend, Config, HATCH_TOML, PYPROJECT, SETUP_CFG, SETUP_PY, below, clean, entries, items,
     joined, parse_toml, split_path, strings,
 };
-use super::layout::{is_module, top_name};
+use super::layout::is_module;
+use super::selection::top_name;
 use super::{ini, maturin};
 use crate::repo::{Mode, Node};
 use crate::source::difference::DifferenceKind;

@@ -4,7 +4,6 @@
 
 use super::config::{Backend, Config, clean, joined, strings};
 use super::ini;
-use super::layout::top_name;
 use crate::source::package::{CommitFiles, Patterns, Unread};
 
 /// Every top-level directory, as a pattern.
@@ -17,6 +16,11 @@ pub enum Selection {
     Any,
     ByPathInWheel(Patterns),
     ByPathInCommit(Patterns),
+}
+
+/// The package or the module that `path`, from a root, is imported through.
+pub fn top_name(path: &str) -> &str {
+    path.split(['/', '.']).next().unwrap_or_default()
 }
 
 fn patterns(lines: &[String]) -> Patterns {

@@ -11,9 +11,10 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 use super::check::{Check, is_copy, text_of};
 use super::config::{Config, below, split_path};
 use super::headers::Headers;
-use super::layout::{DATA, Layout, is_module, top_name};
+use super::layout::{DATA, Layout, is_module};
 use super::metadata::{Flaw, changed, check_core, check_entry_points};
 use super::requirement::{is_same_version, normal_name};
+use super::selection::top_name;
 use crate::finding::{Code, Finding};
 use crate::source::archive::ArchiveFile;
 use crate::source::difference::DifferenceKind;
@@ -278,7 +279,8 @@ fn record_entry(
     claimed: &str,
 ) -> Result<Option<String>, Unread> {
     let Some(digest) = file.digest() else { return Ok(None) };
-    let (name, hash): (_, fn(&[u8]) -> Vec<u8>) = match claimed.split('=').next() {
+    type Hash = fn(&[u8]) -> Vec<u8>;
+    let (name, hash): (_, Hash) = match claimed.split('=').next() {
         Some("sha384") => ("sha384", |it| Sha384::digest(it).to_vec()),
         Some("sha512") => ("sha512", |it| Sha512::digest(it).to_vec()),
         _ => ("sha256", |it| Sha256::digest(it).to_vec()),
