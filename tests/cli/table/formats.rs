@@ -200,7 +200,7 @@ fn a_damaged_parquet_file_prints_no_panic() {
     for at in (4..whole.len()).step_by(7) {
         let mut damaged = whole.to_vec();
         damaged[at] ^= 0x15;
-        scratch.write(&format!("{at}.parquet"), damaged);
+        scratch.write(format!("{at}.parquet"), damaged);
     }
     let run = scratch.try_sh("git-crosscheck table --format json --repo $EDGE/repo.git *.parquet");
     assert!(run.each("message").iter().any(|it| it.contains("it is damaged")));
