@@ -15,17 +15,16 @@ pub(super) enum RefStorage {
 }
 
 impl RefStorage {
-    /// Reads until two readings agree, since `git gc` moves refs between files as we read.
+    /// Reads again after a failure, since `git gc` removes files as we read.
     pub fn read(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {
-        let mut previous = self.read_once(hash_kind);
+        let mut refs = self.read_once(hash_kind);
         for _ in 0..4 {
-            let current = self.read_once(hash_kind);
-            if matches!((&previous, &current), (Ok(previous), Ok(current)) if previous == current) {
+            if refs.as_ref().is_ok_and(Refs::are_all_readable) {
                 break;
             }
-            previous = current;
+            refs = self.read_once(hash_kind);
         }
-        previous
+        refs
     }
 
     fn read_once(&self, hash_kind: gix::hash::Kind) -> Result<Refs, RefsError> {

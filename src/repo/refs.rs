@@ -72,6 +72,10 @@ impl Refs {
         self.by_name.append(&mut newer.by_name);
     }
 
+    pub(super) fn are_all_readable(&self) -> bool {
+        self.by_name.values().all(Result::is_ok)
+    }
+
     pub fn target(&self, name: &str) -> Option<&RefTarget> {
         self.try_target(name).ok()?
     }
