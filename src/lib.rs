@@ -70,6 +70,7 @@ mod source;
 mod sync;
 mod table;
 mod text;
+mod threads;
 mod workers;
 
 pub use dumps::{Dialect, DumpsOptions, check_dumps};

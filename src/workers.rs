@@ -1,4 +1,4 @@
-//! The threads of a run, and how far they have got. All of them start and end in [`with_helpers`].
+//! The threads that read the clones, and how far a run has got.
 
 use std::collections::VecDeque;
 use std::io;
@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use crate::repo::{Reader, Repository};
 use crate::sync::lock;
+use crate::threads::on_threads;
 
 /// How far a run has got. Another thread may read it, or cancel the run, at any time.
 #[derive(Debug, Default)]
@@ -60,26 +61,6 @@ pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
     const MAX_THREADS: usize = 256;
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
     jobs.map_or(1, usize::from).min(MAX_THREADS)
-}
-
-/// Runs `own` on this thread, and meanwhile `help` on each of up to `count` others.
-///
-/// `help` gets its thread's number, from 1. `own` gets how many the system let start.
-pub(crate) fn with_helpers<T>(
-    count: usize,
-    help: impl Fn(usize) + Sync,
-    own: impl FnOnce(usize) -> T,
-) -> T {
-    let help = &help;
-    std::thread::scope(|scope| {
-        let start = |number| std::thread::Builder::new().spawn_scoped(scope, move || help(number));
-        own((1..=count).map(start).take_while(Result::is_ok).count())
-    })
-}
-
-/// Runs `work` on this thread, which is number 0, and on up to `count - 1` others.
-pub(crate) fn on_threads(count: usize, work: impl Fn(usize) + Sync) {
-    with_helpers(count.saturating_sub(1), &work, |_| work(0));
 }
 
 /// Shares out work that reads the clones. Each thread keeps its readers from one call to the next.

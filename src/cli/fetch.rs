@@ -20,7 +20,7 @@ use crate::clones::{
     update_arguments,
 };
 use crate::sync::lock;
-use crate::workers::on_threads;
+use crate::threads::on_threads;
 
 /// Fetching waits on servers more than on cores.
 const AT_A_TIME: usize = 8;

@@ -16,9 +16,10 @@ use super::raw::{Content, DumpFile, FileId, holds_nothing};
 use super::split;
 use super::throttle::Throttled;
 use crate::claim::TimeClaim;
-use crate::input::{Event, InputFile};
+use crate::input::{Allowance, Event, InputFile};
 use crate::sync::lock;
-use crate::workers::{on_threads, thread_count};
+use crate::threads::on_threads;
+use crate::workers::thread_count;
 
 /// The most text that waits to be checked, beyond one last batch.
 const WINDOW_BYTES: usize = 160 << 20;
@@ -69,9 +70,12 @@ pub(super) fn windows(
         ControlFlow::Continue(())
     };
     let (next_file, skipped, throttle) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(()));
-    on_threads(thread_count(options.jobs).min(files.len()), |_| {
+    let threads = thread_count(options.jobs);
+    let allowance = Allowance { limits: options.limits, threads: threads / files.len().max(1) };
+    on_threads(threads.min(files.len()), |_| {
         let (batch, skipped, throttle) = (Batch::default(), &skipped, &throttle);
-        let mut feeder = Feeder { options, hand_over: &hand_over, batch, skipped, throttle };
+        let mut feeder =
+            Feeder { options, allowance, hand_over: &hand_over, batch, skipped, throttle };
         loop {
             let index = next_file.fetch_add(1, Relaxed);
             let Some(file) = files.get(index) else { break };
@@ -88,6 +92,7 @@ pub(super) fn windows(
 
 struct Feeder<'a> {
     options: &'a DumpsOptions,
+    allowance: Allowance,
     hand_over: &'a dyn Fn(Batch) -> ControlFlow<()>,
     batch: Batch,
     skipped: &'a AtomicUsize,
@@ -102,7 +107,7 @@ impl Feeder<'_> {
             Arc::new(DumpFile { id: FileId { input: index, number }, input: name.clone(), member })
         };
         let mut flow = None;
-        input.read(&self.options.filter, self.options.limits, &mut |event| {
+        input.read(&self.options.filter, self.allowance, &mut |event| {
             *flow.insert(match event {
                 _ if self.options.progress.is_cancelled() => ControlFlow::Break(()),
                 Event::File { number, members, size, content } => {

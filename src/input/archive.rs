@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::ops::ControlFlow;
 
-use super::budget::{Budget, Limits};
+use super::budget::{Allowance, Budget};
 use super::decompress::decompress;
 use super::error::{Fault, InputError, proceed};
 use super::format::{Format, detect};
@@ -27,10 +27,10 @@ const OTHER_FORMATS: [(&[u8], &str, &str); 8] = [
 /// Members that are containers themselves stay closed.
 pub fn read_archive(
     input: &Input,
-    limits: Limits,
+    allowance: impl Into<Allowance>,
     visit: &mut dyn FnMut(Item<'_>) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
-    let outcome = input.open(limits, |stream, _, budget| {
+    let outcome = input.open(allowance.into(), |stream, _, budget| {
         read_members(stream, 0, budget, &mut |item| proceed(visit(item)))
     });
     match outcome {

@@ -21,10 +21,25 @@ impl Default for Limits {
     }
 }
 
+/// What reading one input may take.
+#[derive(Clone, Copy, Default)]
+pub struct Allowance {
+    pub limits: Limits,
+    /// Below 2, only the caller's thread is used.
+    pub threads: usize,
+}
+
+impl From<Limits> for Allowance {
+    fn from(limits: Limits) -> Self {
+        Self { limits, threads: 1 }
+    }
+}
+
 /// Counts what the decompressors and sparse files of one input produce.
 #[derive(Default)]
 pub(super) struct Budget<'a> {
     limits: Limits,
+    pub threads: usize,
     /// Asked for its size only near the limit, which spares ordinary files a `stat`.
     file: Option<&'a File>,
     /// Bytes read from the input, which is all that is known of the size of a pipe.
@@ -34,8 +49,8 @@ pub(super) struct Budget<'a> {
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(limits: Limits, file: Option<&'a File>) -> Self {
-        Self { limits, file, ..Self::default() }
+    pub fn new(Allowance { limits, threads }: Allowance, file: Option<&'a File>) -> Self {
+        Self { limits, threads, file, ..Self::default() }
     }
 
     /// The input itself, if it is a regular file, and its size.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::{DirEntry, WalkDir};
 
-use super::budget::Limits;
+use super::budget::Allowance;
 use super::error::InputError;
 use super::filter::Filter;
 use super::opened::Input;
@@ -85,17 +85,17 @@ impl InputFile {
     pub fn read(
         &self,
         filter: &Filter,
-        limits: Limits,
+        allowance: impl Into<Allowance>,
         visit: &mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
     ) {
-        self.read_all(filter, limits, visit, None);
+        self.read_all(filter, allowance, visit, None);
     }
 
     /// Like [`Self::read`], and gives `left_out` the bytes of each member that the globs skip.
     pub fn read_all<'a>(
         &'a self,
         filter: &'a Filter,
-        limits: Limits,
+        allowance: impl Into<Allowance>,
         visit: &'a mut dyn FnMut(Event<'_>) -> ControlFlow<()>,
         left_out: Option<VisitLeftOut<'a>>,
     ) {
@@ -107,7 +107,7 @@ impl InputFile {
             matches!(self.as_stream(), Some(Input::Path(_) | Input::Stdin | Input::Reader { .. }));
         let unpacker = Unpacker::new(&self.input, filter, visit, left_out, !is_pipe);
         // It fails only if the visitor has stopped it.
-        let _ = unpacker.read(self.filtered_as(), limits);
+        let _ = unpacker.read(self.filtered_as(), allowance.into());
     }
 
     fn filtered_as(&self) -> Option<&Path> {

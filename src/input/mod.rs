@@ -23,7 +23,7 @@ mod unpack;
 mod zip;
 
 pub use archive::read_archive;
-pub use budget::Limits;
+pub use budget::{Allowance, Limits};
 pub use error::InputError;
 pub use filter::{Filter, without_compression_suffix};
 pub use listing::{InputFile, InputFiles, list};

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::budget::{Budget, Limits};
+use super::budget::{Allowance, Budget};
 use super::error::{Fault, InputError};
 use super::stream::{Raw, Stream};
 use crate::sync::lock;
@@ -79,7 +79,7 @@ impl Input {
     /// Calls `read` with the content, its size if that is known, and its budget.
     pub(super) fn open(
         &self,
-        limits: Limits,
+        allowance: Allowance,
         read: impl FnOnce(&mut dyn BufRead, Option<u64>, &Budget) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let cannot_open = |error| InputError::from_os("open the file", &error);
@@ -90,7 +90,7 @@ impl Input {
         } else {
             (self.raw_content().map_err(cannot_open)?, None)
         };
-        let budget = Budget::new(limits, seekable);
+        let budget = Budget::new(allowance, seekable);
         let mut stream = Stream::new(Raw { reader, taken: &budget.taken });
         let size = match self {
             Self::Bytes { content, .. } => Some(content.len() as u64),

@@ -8,11 +8,11 @@ use walkdir::WalkDir;
 use super::PackagesOptions;
 use super::checksum::{Algorithm, Checksum};
 use super::lock::{Entry, LockedFile};
-use super::threads::map_on_threads;
 use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::policy::Registry;
 use crate::text::{counted, quoted, shell_word};
+use crate::threads::map_on_threads;
 
 pub struct Files {
     /// Cargo has one for each registry.

@@ -11,7 +11,6 @@ mod files;
 mod jobs;
 mod lock;
 mod submodules;
-mod threads;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -21,7 +20,6 @@ use self::check::{Checked, Checker};
 use self::conclude::Failures;
 use self::files::Files;
 use self::jobs::{Job, Jobs};
-use self::threads::map_on_threads;
 use crate::clones::{CloneFinder, Wanted};
 use crate::finding::Finding;
 use crate::input::{Input, Limits};
@@ -29,6 +27,7 @@ use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
 use crate::report::Report;
 use crate::source::SourceOptions;
+use crate::threads::map_on_threads;
 use crate::workers::{Progress, thread_count};
 
 /// Where [`check_packages`] looks for packages and clones. By default that is nowhere.

@@ -70,3 +70,24 @@ fn a_member_of_an_unknown_type_is_checked_as_the_file_that_it_extracts_to() {
     // GNU tar's own types hold no documents.
     assert_eq!(scratch.dumps("<(tar -c --label=x -g snapshot d)").exits(0).count("verified"), 3);
 }
+
+#[test]
+fn threads_that_inflate_a_zip_change_no_finding() {
+    let scratch = Scratch::new();
+    scratch.sh("cp -r $EDGE/commits d; zip -qr whole.zip d");
+    let whole = std::fs::read(scratch.path("whole.zip")).unwrap();
+    assert_eq!(scratch.dumps("--jobs 4 whole.zip").exits(0).count("verified"), 199);
+
+    // These places are spread over headers, data and the central directory.
+    let mut damaged = whole.clone();
+    for at in (8..whole.len() - 100).step_by(1009) {
+        damaged[at] ^= 1 << (at % 8);
+    }
+    let end_of_entries = whole.windows(4).position(|it| it == b"PK\x01\x02").unwrap();
+    let only_entries = [&damaged[..end_of_entries], &whole[end_of_entries..]].concat();
+    for bytes in [damaged, only_entries] {
+        scratch.write("bad.zip", bytes);
+        let alone = scratch.dumps("--jobs 1 bad.zip").exits(2);
+        assert_eq!(scratch.dumps("--jobs 4 bad.zip").exits(2).json(), alone.json());
+    }
+}

@@ -14,7 +14,7 @@ const FLOW: &[&[&str]] = &[
     &["claim", "clones"],
     &["repo", "input", "output"],
     &["finding"],
-    &["json_style"],
+    &["json_style", "threads"],
     &["text", "sync", "common_ends"],
 ];
 

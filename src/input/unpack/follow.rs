@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Seek};
 
 use super::{IN_MEMORY, Unpacker, filtered_path};
 use crate::input::archive::read_members;
-use crate::input::budget::{Budget, Limits};
+use crate::input::budget::{Allowance, Budget};
 use crate::input::error::Fault;
 use crate::input::links::Links;
 use crate::input::member::{Item, Kind, Member};
@@ -14,11 +14,11 @@ use crate::input::stream::put_aside;
 const COST_OF_A_COPY: u64 = 4 << 10;
 
 impl Unpacker<'_> {
-    pub(super) fn follow(&mut self, mut links: Links, limits: Limits) -> Result<(), Fault> {
+    pub(super) fn follow(&mut self, mut links: Links, allowance: Allowance) -> Result<(), Fault> {
         log::debug!("reading {:?} again, to follow the links in it", self.input.name());
         links.resolve()?;
         self.input
-            .open(limits, |stream, _, budget| self.revisit(stream, 0, budget, &links))
+            .open(allowance, |stream, _, budget| self.revisit(stream, 0, budget, &links))
             .or_else(unless_reported)?;
         for (archive, links) in links.archives {
             self.members = archive;

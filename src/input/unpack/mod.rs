@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::budget::{Budget, Limits};
+use super::budget::{Allowance, Budget};
 use super::decompress::decompress;
 use super::error::{Fault, InputError, proceed};
 use super::filter::{Filter, Skip};
@@ -73,14 +73,14 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Visits the files in the input, which the filter knows as `path` if it has a name.
-    pub fn read(mut self, path: Option<&Path>, limits: Limits) -> Result<(), Fault> {
+    pub fn read(mut self, path: Option<&Path>, allowance: Allowance) -> Result<(), Fault> {
         let outcome = self
             .input
-            .open(limits, |stream, size, budget| self.enter(stream, path, size, 0, budget));
+            .open(allowance, |stream, size, budget| self.enter(stream, path, size, 0, budget));
         let has_given_up = matches!(outcome, Err(Fault::Input(InputError::Limit(_))));
         outcome.or_else(|fault| self.fail(fault))?;
         if !has_given_up && let Some(links) = self.links.take().filter(Links::has_any_to_follow) {
-            self.follow(links, limits).or_else(|fault| self.fail(fault))?;
+            self.follow(links, allowance).or_else(|fault| self.fail(fault))?;
         }
         Ok(())
     }

@@ -3,15 +3,18 @@
 //! Zip libraries trust one of the two descriptions of an entry. A check must see both, and
 //! account for every byte between them.
 
+mod ahead;
 mod content;
 mod directory;
 mod portable;
 mod record;
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufRead, Read, Seek, Take};
 
+use self::ahead::read_ahead;
 use self::content::CheckedContent;
 use self::directory::CentralDirectory;
 use self::record::{Fields, IN_ZIP64, LOCAL_SIGNATURE, NOUN, Record, Totals, read_array};
@@ -61,7 +64,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
         Err(fault) => {
             while read_array(&mut stream).is_ok_and(|signature| signature == LOCAL_SIGNATURE) {
                 let stream: &mut dyn BufRead = &mut stream;
-                match read_entry(&mut stream.take(u64::MAX), None, budget, visit) {
+                match read_entry(&mut stream.take(u64::MAX), None, None, budget, visit) {
                     Ok(()) => {}
                     Err(fault) if fault.is_damage() => break,
                     Err(other) => return Err(other),
@@ -93,11 +96,21 @@ fn read_listed(
         None => directory.start,
     };
     skip_unlisted(&mut stream.take(start_of(0)), visit)?;
+    let len_of = |index| start_of(index + 1) - start_of(index);
+    let mut ahead = VecDeque::new();
     for (index, central) in directory.records.iter().enumerate() {
-        let stream: &mut dyn BufRead = stream;
-        let mut span = stream.take(start_of(index + 1) - start_of(index));
+        if ahead.is_empty() && budget.threads > 1 {
+            let upcoming = directory.records[index..].iter().zip((index..).map(len_of));
+            ahead = read_ahead(stream, upcoming, budget.threads)?;
+        }
+        let entry = ahead.pop_front();
+        let (stream, inflated): (&mut dyn BufRead, _) = match &entry {
+            Some(entry) => (&mut &entry.span[..], entry.inflated.as_deref()),
+            None => (stream, None),
+        };
+        let mut span = stream.take(len_of(index));
         let outcome = if read_array(&mut span).is_ok_and(|found| found == LOCAL_SIGNATURE) {
-            read_entry(&mut span, Some(central), budget, visit)
+            read_entry(&mut span, Some(central), inflated, budget, visit)
         } else {
             let overlap = Hazard::Ambiguous("it has no local header of its own");
             visit(Item::Hazard(Some(&central.name), overlap))?;
@@ -137,6 +150,7 @@ fn skip_unlisted(span: &mut dyn BufRead, visit: Visit) -> Result<(), Fault> {
 fn read_entry(
     span: &mut Take<&mut dyn BufRead>,
     central: Option<&Record>,
+    inflated: Option<&[u8]>,
     budget: &Budget,
     visit: Visit,
 ) -> Result<(), Fault> {
@@ -145,7 +159,7 @@ fn read_entry(
     if let Some(Err(doubt)) = central.map(|central| portable::check(&local, central)) {
         visit(Item::Hazard(Some(&record.name), doubt))?;
     }
-    let compression = compression_of(record)?;
+    let compression = record.compression()?;
     // Only deflate marks its own end; for the others, a streaming writer may know the size.
     let is_open_ended = central.is_none() && local.has_descriptor();
     let expected = (!is_open_ended).then_some(record.totals);
@@ -157,9 +171,14 @@ fn read_entry(
         return Err(Fault::cut_off(NOUN));
     }
     let mut data = span.take(stored);
-    let (crc, size) = match compression {
-        None => visit_content(&mut data, record, expected, visit)?,
-        Some(compression) => {
+    let (crc, size) = match (compression, inflated) {
+        (None, _) => visit_content(&mut data, record, expected, visit)?,
+        (Some(_), Some(mut plain)) => {
+            budget.spend(plain.len() as u64)?;
+            drain(&mut data)?;
+            visit_content(&mut plain, record, expected, visit)?
+        }
+        (Some(compression), None) => {
             let mut plain = decompress(compression, &mut data, budget);
             visit_content(&mut plain, record, expected, visit)?
         }
@@ -180,20 +199,6 @@ fn read_entry(
         }
     }
     Ok(())
-}
-
-fn compression_of(record: &Record) -> Result<Option<Compression>, Fault> {
-    match record.method {
-        _ if record.is_encrypted() => Err(Fault::unreadable("the zip entry is encrypted")),
-        0 => Ok(None),
-        8 => Ok(Some(Compression::Deflate)),
-        12 => Ok(Some(Compression::Bzip2)),
-        93 => Ok(Some(Compression::Zstd)),
-        95 => Ok(Some(Compression::Xz)),
-        other => Err(Fault::unreadable(format!(
-            "the zip entry uses compression method {other}, not deflate, bzip2, zstd or xz"
-        ))),
-    }
 }
 
 /// Hands one entry to the visitor, and returns the checksum and size of its content.

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use crate::input::decompress::Compression;
 use crate::input::error::Fault;
 use crate::input::stream::{read_fully, read_vec};
 
@@ -152,6 +153,20 @@ impl Record {
         let restored = if self.host == UNIX { 0o7777 } else { 0o7666 };
         let mode = (self.attributes >> 16) as u32;
         (mode != 0).then_some(mode & restored)
+    }
+
+    pub fn compression(&self) -> Result<Option<Compression>, Fault> {
+        match self.method {
+            _ if self.is_encrypted() => Err(Fault::unreadable("the zip entry is encrypted")),
+            0 => Ok(None),
+            8 => Ok(Some(Compression::Deflate)),
+            12 => Ok(Some(Compression::Bzip2)),
+            93 => Ok(Some(Compression::Zstd)),
+            95 => Ok(Some(Compression::Xz)),
+            other => Err(Fault::unreadable(format!(
+                "the zip entry uses compression method {other}, not deflate, bzip2, zstd or xz"
+            ))),
+        }
     }
 
     pub fn is_encrypted(&self) -> bool {

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use super::digest::{Digest, ScanPlan};
 use crate::sync::lock;
-use crate::workers::{Progress, with_helpers};
+use crate::threads::with_helpers;
+use crate::workers::Progress;
 
 /// Small members travel to a thread in batches of this size, and large ones in chunks of it.
 const CHUNK: usize = 256 << 10;

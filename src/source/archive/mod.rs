@@ -15,7 +15,7 @@ pub use self::hazards::{MAX_HAZARDS, hazard, leftover};
 pub use self::scan::ScanSettings;
 use self::scan::Scanner;
 use crate::finding::Finding;
-use crate::input::{Input, Limits, read_archive};
+use crate::input::{Allowance, Input, Limits, read_archive};
 use crate::repo::ObjectId;
 
 #[derive(Default)]
@@ -41,7 +41,9 @@ impl SourceArchive {
             let mut scanner = Scanner::new(settings, hasher);
             let outcome = match input {
                 Input::Path(path) if path.is_dir() => directory::read(path, &mut scanner),
-                _ => read_archive(input, limits, &mut |item| scanner.add(item)),
+                _ => read_archive(input, Allowance { limits, threads: jobs }, &mut |item| {
+                    scanner.add(item)
+                }),
             };
             scanner.finish(outcome)
         })
