@@ -12,6 +12,15 @@ pub struct Glob {
     alternatives: Vec<Vec<Segment>>,
 }
 
+/// A path in lower case, split once for all patterns. It has at least one name.
+pub struct Names(Vec<String>);
+
+impl Names {
+    pub fn of(path: &str) -> Self {
+        Self(path.to_lowercase().split('/').map(String::from).collect())
+    }
+}
+
 /// What stands between two slashes.
 enum Segment {
     /// `**`
@@ -43,25 +52,29 @@ impl Glob {
         })
     }
 
-    /// With `is_partial`, `path` need only lead to something that matches.
-    pub fn matches(&self, path: &str, is_partial: bool) -> bool {
-        let path = path.to_lowercase();
-        let names = Vec::from_iter(path.split('/'));
-        self.alternatives.iter().any(|segments| self.matches_names(segments, &names, is_partial))
+    /// With `is_partial`, the path need only lead to something that matches.
+    pub fn matches(&self, Names(names): &Names, is_partial: bool) -> bool {
+        self.alternatives.iter().any(|segments| self.matches_names(segments, names, is_partial))
     }
 
     /// Like [`Self::matches`], but a pattern without a slash is held against the last name.
-    pub fn matches_anywhere(&self, path: &str, is_partial: bool) -> bool {
-        let path = path.to_lowercase();
-        let names = Vec::from_iter(path.split('/'));
-        let last = [names.iter().copied().rfind(|name| !name.is_empty()).unwrap_or_default()];
+    pub fn matches_anywhere(&self, Names(names): &Names, is_partial: bool) -> bool {
+        let last = names.iter().rposition(|name| !name.is_empty()).unwrap_or_default();
         self.alternatives.iter().any(|segments| {
-            let names = if segments.len() == 1 { &last[..] } else { &names };
+            let names = if segments.len() == 1 { &names[last..=last] } else { names };
             self.matches_names(segments, names, is_partial)
         })
     }
 
-    fn matches_names(&self, segments: &[Segment], names: &[&str], is_partial: bool) -> bool {
+    fn matches_names(&self, segments: &[Segment], names: &[String], is_partial: bool) -> bool {
+        // Most patterns fail on the last name, which is cheap to see.
+        if let (Some(segment), Some(name)) = (segments.last(), names.last())
+            && !is_partial
+            && !name.is_empty()
+            && segment.matches(name) == Some(false)
+        {
+            return false;
+        }
         // Each number of names that the segments so far can account for, in ascending order.
         let mut ends = vec![0];
         for (at, segment) in segments.iter().enumerate() {
@@ -73,12 +86,16 @@ impl Glob {
                 // At the end it takes at least one name.
                 ends = (first + usize::from(at + 1 == segments.len())..=names.len()).collect();
             } else {
-                let fits = |name: &&str| segment.matches(name).unwrap_or(self.is_negated);
+                let fits = |name: &String| segment.matches(name).unwrap_or(self.is_negated);
                 ends.retain(|&end| names.get(end).is_some_and(fits));
                 ends.iter_mut().for_each(|end| *end += 1);
             }
         }
-        ends.iter().any(|&end| matches!(names[end..], [] | [""]))
+        ends.iter().any(|&end| match &names[end..] {
+            [] => true,
+            [last] => last.is_empty(),
+            _ => false,
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::files::bin_paths;
-use super::glob::Glob;
+use super::glob::{Glob, Names};
 use super::json::strings;
 use crate::repo::Mode;
 use crate::source::package::{CommitFiles, Unread, join};
@@ -148,11 +148,11 @@ impl Directory {
                 return false;
             }
         }
-        let rooted = format!("/{path}");
+        let [rooted, relative] = [&format!("/{path}"), path].map(Names::of);
         let matches = |rule: &&Glob| {
             let name = last_name.filter(|_| is_directory && rule.is_relative());
             rule.matches_anywhere(&rooted, false)
-                || rule.matches_anywhere(path, false)
+                || rule.matches_anywhere(&relative, false)
                 || is_directory && matches_directory(rule, path)
                 || name.is_some_and(|name| matches_directory(rule, name))
         };
@@ -174,8 +174,8 @@ fn is_directory(commit: &mut CommitFiles, path: &[u8]) -> Result<Option<bool>, U
 /// A rule that takes files also matches each directory on the way to them.
 fn matches_directory(rule: &Glob, path: &str) -> bool {
     [format!("/{path}"), path.into()].iter().any(|path| {
-        rule.matches_anywhere(&format!("{path}/"), false)
-            || rule.is_negated && rule.matches_anywhere(path, true)
+        rule.matches_anywhere(&Names::of(&format!("{path}/")), false)
+            || rule.is_negated && rule.matches_anywhere(&Names::of(path), true)
     })
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::files::read_manifest;
-use super::glob::Glob;
+use super::glob::{Glob, Names};
 use super::json::strings;
 use super::yaml;
 use crate::source::package::{CommitFiles, Unread, parents};
@@ -52,13 +52,14 @@ impl Workspace {
     }
 
     fn has_member(&self, directory: &[u8]) -> bool {
-        let path = String::from_utf8_lossy(&directory[self.root.len()..]);
+        let path = Names::of(&String::from_utf8_lossy(&directory[self.root.len()..]));
         let mut matching = self.members.iter().filter(|glob| glob.matches(&path, false)).peekable();
         matching.peek().is_some() && matching.all(|glob| !glob.is_negated)
     }
 
     fn may_have_member_under(&self, directory: &[u8]) -> bool {
-        let path = String::from_utf8_lossy(&directory[self.root.len()..directory.len() - 1]);
+        let path = &directory[self.root.len()..directory.len() - 1];
+        let path = Names::of(&String::from_utf8_lossy(path));
         self.members.iter().any(|glob| !glob.is_negated && glob.matches(&path, true))
     }
 
