@@ -114,7 +114,7 @@ def packages() -> Iterator[Case]:
         says = {0: "verified", MISMATCH: "mismatch"}[status]
         revision = "" if name == "many_tags" else "--rev main"
         yield Case(name, f"crosscheck source --repo $in {revision} $in/package.*", status, says)
-    for trusted in "package.tar", "trusted":
+    for trusted in "earlier.tar", "trusted":
         command = f"crosscheck source --repo $in --trust $in/{trusted} $in/package.tar | tail"
         yield Case("trusted_files", command, 0, "verified")
 

@@ -235,6 +235,7 @@ def trusted_files(path: Path) -> None:
     """Extra files that all have one base name."""
     extra = files("d#/Makefile.in", "#\n")
     release(path, {"a": ""}, {"a": ""} | extra, "p-1.0.0")
+    (path / "earlier.tar").write_bytes((path / "package.tar").read_bytes())
     for name, text in extra.items():
         (path / "trusted" / name).parent.mkdir(parents=True)
         (path / "trusted" / name).write_text(text)
