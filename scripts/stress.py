@@ -33,11 +33,12 @@ class Case(NamedTuple):
 
 def hostile() -> Iterator[Case]:
     refused = ["zeros", "blanks", "deep_json", "tiny_values", "tiny_arrays", "tiny_objects"]
-    refused += ["tiny_escapes", "repeated_keys", "tiny_documents", "tiny_strings", "open_lines"]
+    refused += ["tiny_escapes", "repeated_keys", "tiny_documents", "tiny_strings"]
     refused += ["prefixes", "tiny_members", "tiny_links", "tar_bomb", "sparse_bomb", "long_url"]
     refused += ["unknown_keys", "long_key", "long_names", "link_bomb", "long_value", "wrapped"]
     for name in refused:
         yield Case(name, f"{DUMPS} $in", INVALID, "limit")
+    yield Case("open_lines", f"{DUMPS} $in", INVALID, "never close")
     for name in "open_arrays", "junk_on_one_line":
         yield Case(name, f"{DUMPS} $in", INVALID, "invalid")
     for name in "endless_lines", "wide_windows":
@@ -73,9 +74,9 @@ def hostile() -> Iterator[Case]:
 
 def ordinary() -> Iterator[Case]:
     for name in "large_root", "renames", "empty_files", "long_message":
-        yield Case(name, "crosscheck export --repo $in --force -o $in/dumps main", 0, "wrote 1")
+        yield Case(name, "crosscheck export --repo $in --force -o $in.dumps main", 0, "wrote 1")
         for flags in "", "--strict --deep":
-            yield Case(name, f"crosscheck dumps --repo $in {flags} $in/dumps", 0, "verified")
+            yield Case(name, f"crosscheck dumps --repo $in {flags} $in.dumps", 0, "verified")
     archive = "<(git -C $in archive main)"
     yield Case("large_root", f"crosscheck source --repo $in {archive}", 0, "verified")
     for name in "many_refs", "odd_case_refs":

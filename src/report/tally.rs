@@ -11,6 +11,8 @@ pub(crate) struct Tally {
     /// If the documents are packages.
     pub packages: Option<PackagesRun>,
     findings: Judged,
+    /// How many findings to make room for, once any has to be copied.
+    expected: usize,
 }
 
 impl Tally {
@@ -38,8 +40,16 @@ impl Tally {
     }
 
     /// Adds findings about the run as a whole.
-    pub fn add_findings(&mut self, findings: Judged) {
-        self.findings.standing.extend(findings.standing);
+    pub fn add_findings(&mut self, mut findings: Judged) {
+        let standing = &mut self.findings.standing;
+        // Take over the first list, since a copy could hold a million findings twice.
+        if standing.is_empty() && findings.standing.capacity() > standing.capacity() {
+            std::mem::swap(standing, &mut findings.standing);
+        }
+        if !findings.standing.is_empty() {
+            standing.reserve_exact(self.expected.saturating_sub(standing.len()));
+            standing.extend(findings.standing);
+        }
         self.findings.accepted.extend(findings.accepted);
     }
 
@@ -47,14 +57,18 @@ impl Tally {
     pub fn reserve<'a>(&mut self, coming: impl Iterator<Item = &'a Judged>) {
         const ABOUT_THE_RUN: usize = 16;
         let count: usize = coming.map(|judged| judged.standing.len()).sum();
-        self.findings.standing.reserve_exact(count + ABOUT_THE_RUN);
+        self.expected = self.findings.standing.len() + count + ABOUT_THE_RUN;
     }
 
     pub fn finish(mut self, judge: &Judge<'_>) -> Report {
         let seen = self.packages.as_ref().map(|run| &run.seen);
         self.add_findings(judge.review_accept_file(&self.findings.standing, seen));
-        let Self { mut summary, packages, findings: Judged { standing: mut findings, accepted } } =
-            self;
+        let Self {
+            mut summary,
+            packages,
+            findings: Judged { standing: mut findings, accepted },
+            ..
+        } = self;
         let compared = summary.verified + summary.waived - summary.allowed;
         let needs_none = packages.as_ref().is_some_and(|run| run.needs_no_comparison);
         if compared == 0 && !needs_none && Verdict::of(&findings) == Verdict::Verified {
