@@ -160,7 +160,7 @@ pub(crate) fn run(
     });
 
     with_findings.sort_by_key(|judged| judged.order);
-    tally.reserve(with_findings.iter().map(|judged| &judged.findings));
+    tally.expect(with_findings.iter().map(|judged| &judged.findings));
     for judged in with_findings {
         let examined = judged.examined;
         tally.add_document(examiner.finish(judged), examined);

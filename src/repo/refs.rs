@@ -24,7 +24,7 @@ pub(crate) struct RefsError(pub(super) String);
 ///
 /// An unreadable ref is kept with its error, and an unreadable directory of them under its name
 /// and a slash. Only the methods that return a `Result` tell those from refs that do not exist.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Refs {
     by_name: BTreeMap<String, Result<RefTarget, RefsError>>,
     /// What `packed-refs` says that the objects of tags lead to. Only the tag object proves it.

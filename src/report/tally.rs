@@ -53,8 +53,8 @@ impl Tally {
         self.findings.accepted.extend(findings.accepted);
     }
 
-    /// Makes room for all of `coming` at once, since growing would hold a million findings twice.
-    pub fn reserve<'a>(&mut self, coming: impl Iterator<Item = &'a Judged>) {
+    /// Lets the list grow to hold all of `coming` in one step, since doubling it could run out of memory.
+    pub fn expect<'a>(&mut self, coming: impl Iterator<Item = &'a Judged>) {
         const ABOUT_THE_RUN: usize = 16;
         let count: usize = coming.map(|judged| judged.standing.len()).sum();
         self.expected = self.findings.standing.len() + count + ABOUT_THE_RUN;

@@ -52,13 +52,13 @@ pub fn read_ahead<'a>(
 }
 
 fn inflate(central: &Record, span: &[u8]) -> Option<Vec<u8>> {
+    if !matches!(central.compression(), Ok(Some(Compression::Deflate))) {
+        return None;
+    }
     let mut rest = span.strip_prefix(&LOCAL_SIGNATURE)?;
     Record::read_local(&mut rest).ok()?;
     let mut data = rest.get(..usize::try_from(central.totals.compressed).ok()?)?;
     let (size, budget) = (central.totals.size, Budget::default());
-    if !matches!(central.compression(), Ok(Some(Compression::Deflate))) {
-        return None;
-    }
     let mut plain = Vec::with_capacity(size as usize + 1);
     decompress(Compression::Deflate, &mut data, &budget)
         .take(size + 1)
