@@ -10,6 +10,7 @@ mod conclude;
 mod files;
 mod jobs;
 mod lock;
+mod repository;
 mod submodules;
 
 use std::num::NonZeroUsize;
