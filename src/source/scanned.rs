@@ -66,6 +66,19 @@ impl Scanned {
         ecosystem::recognize(&self.archive).map(|package| package.label().clone())
     }
 
+    /// The regular files below its one top directory, sorted by their paths from there. Each comes
+    /// with its bytes if the scan kept them, as it does for every `package.json` up to a limit.
+    pub fn files(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
+        let top = only_directory(&self.archive.files);
+        let regular = self.archive.files.iter().filter(|file| file.digest().is_some());
+        regular.filter_map(move |file| Some((file.name.strip_prefix(top)?, file.content())))
+    }
+
+    /// The bytes of the file at `path` in [`Self::files`], if the scan kept them.
+    pub fn kept(&self, path: &str) -> Option<&[u8]> {
+        self.files().find(|(found, _)| *found == path.as_bytes())?.1
+    }
+
     /// Hazards, and what could not be read.
     pub fn findings(&self) -> &[Finding] {
         &self.archive.findings
