@@ -9,11 +9,17 @@ use crate::claim::{
     ChangeKind, Claim, CommitClaim, Extent, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
     PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated, TimeClaim,
 };
-use crate::dumps::json::{Field, Json, Parsed};
+use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
 use crate::finding::Code;
 use crate::jgit::{self, TextField, UnsupportedEncoding};
 use crate::repo::{Mode, ObjectId};
 use crate::text::{counted, quoted};
+
+// The usual reasons why a field is no claim.
+pub(super) const LINK: &str = "a link, or the server's own id";
+pub(super) const ACCOUNT: &str = "an account on the server";
+pub(super) const SETTING: &str = "a setting or a record of the server";
+pub(super) const REQUEST: &str = "it repeats the request";
 
 pub(super) fn has_text(json: &Json<'_>, key: &str) -> bool {
     json.has(key, |value| value.as_str().is_some())
@@ -92,9 +98,15 @@ pub(super) fn person<'a>(
     })
 }
 
+pub(super) const PUSHED_PERSON: Fields<3> = Table {
+    name: "a person in a push",
+    proven: [proven("name"), proven("email"), proven("date").optional("few payloads have it")],
+    no_claim: &[no_claim(&["username"], ACCOUNT)],
+};
+
 /// A person as webhooks give one: without a time.
 pub(super) fn account<'a>(field: &Field<'a>) -> Parsed<Stated<'a, Option<PersonClaim<'a>>>> {
-    let [name, email, date] = field.fields_beside(["name", "email", "date"], &["username"])?;
+    let [name, email, date] = field.read(&PUSHED_PERSON)?;
     field.stated(|_| person(&name, &email, date.value.and(Some(&date))).map(Some))
 }
 
@@ -113,9 +125,15 @@ pub(super) fn committed_at<'a>(id: Stated<'a, ObjectId>, time: &Field<'a>) -> Pa
     Ok(Claim::Commit(Box::new(CommitClaim { committer, ..CommitClaim::of_id(id) })))
 }
 
+pub(super) const STATS: Fields<3> = Table {
+    name: "a commit's `stats`",
+    proven: [proven("additions"), proven("deletions"), proven("total")],
+    no_claim: &[],
+};
+
 /// The lines of a whole commit.
 pub(super) fn stats<'a>(field: &Field<'a>) -> Parsed<LinesClaim<'a>> {
-    let [additions, deletions, total] = field.fields(["additions", "deletions", "total"])?;
+    let [additions, deletions, total] = field.read(&STATS)?;
     Ok(LinesClaim {
         additions: Some(additions.stated(Field::number)?),
         deletions: Some(deletions.stated(Field::number)?),

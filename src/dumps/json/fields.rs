@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
-use super::{Json, fold_case};
+use super::{Absence, Fields, Json, Table, fold_case};
 use crate::claim::{Place, Prefix, Stated};
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
@@ -91,6 +91,27 @@ impl<'a> Field<'a> {
         self.reading.places.alloc(self.at)
     }
 
+    /// The proven fields of an object, in the order of its table. Any key that the table lacks
+    /// gets a warning.
+    pub fn read<const N: usize>(&self, table: &'static Fields<N>) -> Parsed<[Self; N]> {
+        let is_unclaimed =
+            |key: &str| Table::unclaimed_names(table).any(|name| key.eq_ignore_ascii_case(name));
+        let fields = self.split(|at| table.proven[at].name, is_unclaimed)?;
+        for (field, listed) in fields.iter().zip(&table.proven) {
+            if field.value.is_none() && listed.absence == Absence::Invalid {
+                return Err(missing_key(field.at));
+            }
+        }
+        Ok(fields)
+    }
+
+    /// A field that is no claim, but tells how to read the others.
+    pub fn peek(&self, key: &'static str) -> Self {
+        let value = self.value.and_then(|object| object.get(key));
+        let value = value.filter(|value| !matches!(value, Json::Null));
+        Self { value, at: self.lasting_place().key(key), ..*self }
+    }
+
     /// The fields of an object, one for each of `names`.
     pub fn fields<const N: usize>(&self, names: [&'static str; N]) -> Parsed<[Self; N]> {
         self.fields_beside(names, &[])
@@ -103,20 +124,31 @@ impl<'a> Field<'a> {
         names: [&'static str; N],
         unclaimed: &[&str],
     ) -> Parsed<[Self; N]> {
+        self.split(
+            |at| names[at],
+            |key| unclaimed.iter().any(|name| key.eq_ignore_ascii_case(name)),
+        )
+    }
+
+    fn split<const N: usize>(
+        &self,
+        name: impl Fn(usize) -> &'static str,
+        is_unclaimed: impl Fn(&str) -> bool,
+    ) -> Parsed<[Self; N]> {
         let Json::Object(members) = self.required()? else {
             return Err(self.wrong_type("an object"));
         };
         let mut values = [None; N];
         let mut other_keys = FxHashSet::default();
         for (position, (key, value)) in members.iter().enumerate() {
-            let known = if names.get(position) == Some(&&**key) {
+            let known = if position < N && name(position) == key {
                 Some(position)
             } else {
-                let find = |key: &str| names.iter().position(|name| *name == key);
+                let find = |key: &str| (0..N).find(|&at| name(at) == key);
                 find(key).or_else(|| find(&fold_case(key)))
             };
             let is_first = match known {
-                None if unclaimed.iter().any(|name| key.eq_ignore_ascii_case(name)) => continue,
+                None if is_unclaimed(key) => continue,
                 Some(at) => values[at].replace(value).is_none(),
                 None => other_keys.insert(fold_case(key)),
             };
@@ -131,7 +163,7 @@ impl<'a> Field<'a> {
         let object = self.lasting_place();
         Ok(std::array::from_fn(|at| Self {
             value: values[at].filter(is_set),
-            at: object.key(names[at]),
+            at: object.key(name(at)),
             ..*self
         }))
     }

@@ -4,6 +4,8 @@ mod digest;
 mod fields;
 mod limits;
 mod locate;
+#[path = "../../fields.rs"]
+mod tables;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,6 +16,7 @@ pub(crate) use self::digest::digest;
 pub(crate) use self::fields::{Field, Parsed, Reading, missing_key, repeated_key};
 use self::limits::ValueLimits;
 pub(crate) use self::locate::{Position, locate};
+pub(crate) use self::tables::{Absence, Fields, NoClaim, Table, no_claim, proven};
 use super::junk;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;

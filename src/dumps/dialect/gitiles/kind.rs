@@ -1,7 +1,7 @@
 //! Knows a document by what it claims, whatever other keys it has.
 
-use super::REF_KEYS;
-use crate::dumps::json::{Json, Parsed};
+use super::REF;
+use crate::dumps::json::{Json, Parsed, Table};
 use crate::dumps::junk::{EXCLUDE, REFETCH};
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
@@ -58,7 +58,7 @@ impl Kind {
         if let Some(finding) = another_servers_answer(json) {
             Err(Box::new(finding))
         } else if matches!(json, Json::Object(members) if members.is_empty())
-            || is_map_of(&REF_KEYS)
+            || is_map_of(&REF.proven.map(|field| field.name))
         {
             Ok(Self::Refs)
         } else if is_map_of(&["clone_url"]) {
@@ -143,7 +143,7 @@ pub(super) fn is_beside_refs(name: &str, value: &Json<'_>) -> bool {
         Json::Object(members) => {
             members.is_empty()
                 || members.iter().any(|(_, member)| member.is_id())
-                || REF_KEYS.iter().any(|key| value.get(key).is_some())
+                || Table::names(&REF).any(|key| value.get(key).is_some())
         }
         other => other.is_id(),
     };

@@ -12,19 +12,15 @@ use crate::claim::{
     Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, MessageClaim,
     PersonClaim, RefClaim, Side, Stated, TimeClaim, TreeClaim, TreeEntryClaim, TreeKeys,
 };
-use crate::dumps::json::{Field, Json, Parsed, missing_key, repeated_key};
+use crate::dumps::json::{
+    Field, Fields, Json, Parsed, Table, missing_key, no_claim, proven, repeated_key,
+};
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Mode, Node};
 
 const TREE_KEYS: TreeKeys =
     TreeKeys { file: ["id", "mode", "name"], object_type: "type", size: "size", target: "target" };
-const COMMIT_KEYS: [&str; 8] =
-    ["commit", "tree", "parents", "author", "committer", "message", "tree_diff", "notes"];
-const PERSON_KEYS: [&str; 3] = ["name", "email", "time"];
-const CHANGE_KEYS: [&str; 8] =
-    ["type", "old_id", "old_mode", "old_path", "new_id", "new_mode", "new_path", "score"];
-const REF_KEYS: [&str; 3] = ["value", "peeled", "target"];
 
 /// Keys that its documents have and a map from URL to response does not.
 const DOCUMENT_KEYS: [&str; 7] =
@@ -34,6 +30,8 @@ pub(crate) const NEW_FILE_KEYS: [&str; 2] = ["\"new_path\"", "\"new_id\""];
 
 pub(super) const RULES: Rules =
     Rules { server: "Gitiles", unit: "dump", read_commit: |commit| CommitText::of(commit) };
+
+pub(super) const TABLES: &[&Table] = &[&COMMIT, &PERSON, &CHANGE, &LOG, &TREE, &ENTRY, &FILE, &REF];
 
 /// All of its documents, which `read` tells apart.
 pub(super) const KIND: document::Kind = document::Kind {
@@ -48,7 +46,7 @@ pub(crate) fn is_key_of_document(key: &[u8]) -> bool {
 }
 
 pub(crate) fn is_key_of_ref(key: &[u8]) -> bool {
-    REF_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
+    Table::names(&REF).any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 fn read<'a>(root: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
@@ -75,9 +73,24 @@ fn commit_dump<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed
     Ok(Claim::Commit(commit))
 }
 
+const COMMIT: Fields<8> = Table {
+    name: "a commit",
+    proven: [
+        proven("commit"),
+        proven("tree"),
+        proven("parents"),
+        proven("author").or_none(),
+        proven("committer").or_none(),
+        proven("message"),
+        proven("tree_diff")
+            .optional("a log may have it on no entry. A dump without it is `no-tree-diff`"),
+        proven("notes").optional("notes are added later, and old servers show none"),
+    ],
+    no_claim: &[],
+};
+
 fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
-    let [id, tree, parents, author, committer, message, tree_diff, notes] =
-        field.fields(COMMIT_KEYS)?;
+    let [id, tree, parents, author, committer, message, tree_diff, notes] = field.read(&COMMIT)?;
     Ok(Box::new(CommitClaim {
         id: id.stated(Field::id)?,
         tree: Some(tree.stated(Field::full_id)?),
@@ -99,8 +112,14 @@ fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
     }))
 }
 
+const PERSON: Fields<3> = Table {
+    name: "a person",
+    proven: [proven("name"), proven("email"), proven("time")],
+    no_claim: &[],
+};
+
 fn person<'a>(field: &Field<'a>) -> Parsed<PersonClaim<'a>> {
-    let [name, email, time] = field.fields(PERSON_KEYS)?;
+    let [name, email, time] = field.read(&PERSON)?;
     let spelling =
         "a time such as \"Sun Oct 15 18:21:47 2023 -0700\" or \"2023-10-15T18:21:47-07:00\"";
     Ok(PersonClaim {
@@ -110,9 +129,24 @@ fn person<'a>(field: &Field<'a>) -> Parsed<PersonClaim<'a>> {
     })
 }
 
+const CHANGE: Fields<8> = Table {
+    name: "a change",
+    proven: [
+        proven("type"),
+        proven("old_id"),
+        proven("old_mode"),
+        proven("old_path"),
+        proven("new_id"),
+        proven("new_mode"),
+        proven("new_path"),
+        proven("score").or_none(),
+    ],
+    no_claim: &[],
+};
+
 fn change<'a>(field: &Field<'a>) -> Parsed<Change<'a>> {
     let [kind, old_id, old_mode, old_path, new_id, new_mode, new_path, score] =
-        field.fields(CHANGE_KEYS)?;
+        field.read(&CHANGE)?;
     let kind_named = |name: &str| {
         ChangeKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
     };
@@ -124,8 +158,14 @@ fn change<'a>(field: &Field<'a>) -> Parsed<Change<'a>> {
     })
 }
 
+const LOG: Fields<1> = Table {
+    name: "a log",
+    proven: [proven("log").except("which commits it has; `--covers` checks that")],
+    no_claim: &[no_claim(&["previous", "next"], "they depend on the request")],
+};
+
 fn log<'a>(field: &Field<'a>) -> Parsed<Vec<Claim<'a>>> {
-    let [log, _previous, _next] = field.fields(["log", "previous", "next"])?;
+    let [log] = field.read(&LOG)?;
     let commits = log.list(commit)?;
     if commits.is_empty() {
         return Err(empty("this log has no entries"));
@@ -143,11 +183,26 @@ fn log<'a>(field: &Field<'a>) -> Parsed<Vec<Claim<'a>>> {
     Ok(commits.into_iter().map(in_log).collect())
 }
 
+const TREE: Fields<2> =
+    Table { name: "a tree", proven: [proven("id"), proven("entries")], no_claim: &[] };
+
+const ENTRY: Fields<6> = Table {
+    name: "an entry of a tree",
+    proven: [
+        proven("mode"),
+        proven("type"),
+        proven("id"),
+        proven("name"),
+        proven("size").optional("only `long=1` gives it"),
+        proven("target").optional("only `long=1` gives it"),
+    ],
+    no_claim: &[],
+};
+
 fn tree<'a>(field: &Field<'a>) -> Parsed<TreeClaim<'a>> {
-    let [id, entries] = field.fields(["id", "entries"])?;
+    let [id, entries] = field.read(&TREE)?;
     let entry = |entry: &Field<'a>| {
-        let [mode, object_type, id, name, size, target] =
-            entry.fields(["mode", "type", "id", "name", "size", "target"])?;
+        let [mode, object_type, id, name, size, target] = entry.read(&ENTRY)?;
         Ok(TreeEntryClaim {
             file: side(&id, &mode, &name)?,
             object_type: Some(object_type.text()?),
@@ -159,11 +214,27 @@ fn tree<'a>(field: &Field<'a>) -> Parsed<TreeClaim<'a>> {
     Ok(TreeClaim { id, entries: entries.stated(|entries| entries.list(entry))?, keys: &TREE_KEYS })
 }
 
+const FILE: Fields<3> = Table {
+    name: "a file",
+    proven: [proven("id"), proven("revision"), proven("path")],
+    no_claim: &[no_claim(&["repo"], "the server's name for the repository")],
+};
+
 fn file<'a>(field: &Field<'a>) -> Parsed<FileClaim<'a>> {
-    let [id, _repo, revision, path] = field.fields(["id", "repo", "revision", "path"])?;
+    let [id, revision, path] = field.read(&FILE)?;
     let id = id.stated(Field::id)?;
     Ok(FileClaim { id, revision: revision.stated(Field::text)?, path: path.stated(Field::text)? })
 }
+
+const REF: Fields<3> = Table {
+    name: "a ref",
+    proven: [
+        proven("value"),
+        proven("peeled").optional("Gitiles leaves it out for a loose tag"),
+        proven("target").optional("a clone does not show which of the server's refs are symbolic"),
+    ],
+    no_claim: &[],
+};
 
 fn refs<'a>(root: &Field<'a>) -> Parsed<Vec<RefClaim<'a>>> {
     let (mut names, mut refs) = (FxHashSet::default(), Vec::new());
@@ -174,7 +245,7 @@ fn refs<'a>(root: &Field<'a>) -> Parsed<Vec<RefClaim<'a>>> {
             root.warn_of_unknown_key(name, value);
             continue;
         }
-        let [value, peeled, target] = field.fields(REF_KEYS)?;
+        let [value, peeled, target] = field.read(&REF)?;
         refs.push(RefClaim {
             name: Stated { value: name, at: field.at },
             id: value.stated(Field::id)?,

@@ -9,8 +9,8 @@ use gix::bstr::ByteSlice;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{CHANGE_KEYS, COMMIT_KEYS, PERSON_KEYS};
-use crate::dumps::json::Json;
+use super::{CHANGE, COMMIT, PERSON};
+use crate::dumps::json::{Json, Table};
 use crate::repo::ObjectId;
 
 /// Where a finding about a dump's note points.
@@ -96,13 +96,14 @@ impl OwnKeys {
 
     fn of_json(text: &[u8]) -> Option<Self> {
         let mut own = Vec::new();
-        for Holder { names, object, known_keys } in holders(serde_json::from_slice(text).ok()?)? {
+        for Holder { names, object, table } in holders(serde_json::from_slice(text).ok()?)? {
             for (key, value) in members(object)? {
-                let is = |known: &&str| key.eq_ignore_ascii_case(known);
-                if !known_keys.iter().any(is) {
+                let is = |known: &str| key.eq_ignore_ascii_case(known);
+                if !table.names().any(is) {
                     let value = value.get().lines().map(str::trim_ascii).collect();
                     own.push(OwnKey { holder: names.clone(), key, value });
-                } else if !["author", "committer", "tree_diff"].iter().any(is) && has_object(value)
+                } else if !["author", "committer", "tree_diff"].into_iter().any(is)
+                    && has_object(value)
                 {
                     return None;
                 }
@@ -162,24 +163,19 @@ struct Holder<'a> {
     /// What finds it again in another dump of the commit, the surest first.
     names: Vec<String>,
     object: &'a RawValue,
-    known_keys: &'static [&'static str],
+    table: &'static Table,
 }
 
 /// The dump itself, its people and its entries. `None` if it has objects in other places.
 fn holders(dump: &RawValue) -> Option<Vec<Holder<'_>>> {
-    let mut holders =
-        vec![Holder { names: vec!["dump".into()], object: dump, known_keys: &COMMIT_KEYS }];
+    let mut holders = vec![Holder { names: vec!["dump".into()], object: dump, table: &COMMIT }];
     for (key, object) in members(dump)?.into_iter().filter(|(_, value)| has_object(value)) {
         let key = key.to_ascii_lowercase();
         if key == "author" || key == "committer" {
-            holders.push(Holder { names: vec![key], object, known_keys: &PERSON_KEYS });
+            holders.push(Holder { names: vec![key], object, table: &PERSON });
         } else if key == "tree_diff" {
             for object in serde_json::from_str::<Vec<&RawValue>>(object.get()).ok()? {
-                holders.push(Holder {
-                    names: entry_names(object)?,
-                    object,
-                    known_keys: &CHANGE_KEYS,
-                });
+                holders.push(Holder { names: entry_names(object)?, object, table: &CHANGE });
             }
         }
     }
@@ -282,7 +278,7 @@ fn has_only_known_keys(text: &[u8]) -> bool {
     let keys = before_colons.filter_map(|before| before.strip_suffix(b"\""));
     keys.filter(|before| !before.ends_with(b"\\")).all(|before| {
         let key = before.rsplit_str("\"").next().unwrap_or_default();
-        let mut known = COMMIT_KEYS.iter().chain(&PERSON_KEYS).chain(&CHANGE_KEYS);
+        let mut known = [&COMMIT as &Table, &PERSON, &CHANGE].into_iter().flat_map(Table::names);
         known.any(|known| key.eq_ignore_ascii_case(known.as_bytes()))
     })
 }
