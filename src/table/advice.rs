@@ -1,8 +1,8 @@
 //! What the data suggests: the fact of an unchecked column, and why a column is wrong.
 //!
-//! It becomes words for people, and never bears on a verdict.
+//! A suggestion never maps a column. It only keeps the table from passing until the user has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,14 +10,16 @@ use serde_json::Value;
 use super::cell;
 use super::convention::Vote;
 use super::examine::Examiner;
-use super::fact::Fact;
+use super::fact::{Fact, folded};
+use super::files::Sides;
+use super::plan::unmapped::{self, Holders, flag};
 use super::plan::{Binding, Plan};
-use super::row::{MAX_VALUES, Row};
+use super::row::{Cell, Header, MAX_VALUES, Row};
 use crate::check::Quota;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{Commit, Reader};
 use crate::report::Columns;
-use crate::text::{grouped, quoted, shell_word};
+use crate::text::{grouped, quoted};
 use crate::workers::Workers;
 
 /// How many rows of a column are tried.
@@ -26,6 +28,18 @@ const SAMPLE: usize = 24;
 const MISSES: usize = 3;
 /// In a shorter table, each finding is shown.
 const FEWEST_TO_SUM_UP: usize = 5;
+
+/// Parts of the headers that tables give to counts of files and lines.
+const COUNT_WORDS: [&str; 7] = ["file", "line", "add", "insert", "del", "remov", "chang"];
+
+/// What joins two paths in a text that is read as one, and what to do about it.
+const SEPARATORS: [(&str, &str); 2] = [
+    (
+        " => ",
+        "`old => new` is how --numstat shows a rename, and no path; list files with --name-only",
+    ),
+    (",", "a comma may be part of a path; separate paths by `;`, `|` or line breaks"),
+];
 
 /// Of two that agree with as many rows, the earlier is suggested.
 const GUESSES: [Fact; 21] = [
@@ -56,14 +70,76 @@ const GUESSES: [Fact; 21] = [
 struct Trial {
     rows: usize,
     agreeing: [usize; GUESSES.len()],
+    /// Those above 1 that its cells hold.
+    larger_numbers: BTreeSet<u64>,
+}
+
+impl Trial {
+    /// The fact with which `column` agrees in most of the rows that were tried.
+    fn fact(&self, column: &str) -> Option<Fact> {
+        let name = folded(column);
+        let is_named_as_count = COUNT_WORDS.iter().any(|word| name.contains(word));
+        // A label or a flag agrees with the count of many a small commit by chance.
+        let is_telling = |fact| {
+            !matches!(fact, Fact::FileCount | Fact::Additions | Fact::Deletions)
+                || is_named_as_count
+                || self.larger_numbers.len() >= 2
+        };
+        let guesses = GUESSES.into_iter().zip(self.agreeing).filter(|&(fact, _)| is_telling(fact));
+        let most =
+            guesses.clone().map(|(_, rows)| rows).max().filter(|most| 2 * most > self.rows)?;
+        let mut best = guesses.filter(|&(_, rows)| rows == most).map(|(fact, _)| fact);
+        let is_committer = name.contains("commit") && !name.contains("author");
+        let is_named = |fact: &Fact| match fact {
+            Fact::Additions => name.contains("add") || name.contains("ins"),
+            Fact::Deletions => name.contains("del") || name.contains("remov"),
+            _ => is_committer && fact.name().starts_with("committer"),
+        };
+        best.clone().find(is_named).or(best.next())
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Advice {
+    /// Of the table that is being read.
     trials: BTreeMap<Arc<str>, Trial>,
+    /// What the trials of earlier tables came to.
+    earlier: BTreeMap<Arc<str>, Fact>,
 }
 
 impl Advice {
+    /// One header may stand for different things in two tables.
+    pub fn start_table(&mut self) {
+        for (column, trial) in std::mem::take(&mut self.trials) {
+            self.earlier.extend(trial.fact(&column).map(|fact| (column, fact)));
+        }
+    }
+
+    /// Adds a fault to `plan` for each unchecked column that the rows so far show to hold a fact.
+    pub fn demand_flags(&self, plan: &mut Plan, header: &Header) {
+        let free = plan.unchecked.iter().filter(|(_, is_free)| *is_free);
+        let mut holders = Holders::default();
+        let mut demands = BTreeMap::new();
+        for column in free.map(|&(at, _)| &header.columns[at]) {
+            let name = &column.name;
+            if let Some(fact) = self.trials.get(name).and_then(|trial| trial.fact(name)) {
+                holders.add_those_of(column);
+                demands.insert(name, unmapped::hint(fact, name, name));
+            }
+        }
+        let spoken_for = header.columns.iter().filter(|column| holders.has(column));
+        let spoken_for = BTreeSet::from_iter(spoken_for.map(|column| &column.name));
+        plan.faults.retain_mut(|fault| match &fault.field {
+            Some(name) if fault.code == Code::UnmappedColumn => {
+                fault.hint = demands.remove(name).map(Arc::from).or(fault.hint.take());
+                !spoken_for.contains(name)
+            }
+            _ => true,
+        });
+        let others = demands.into_iter().map(|(name, hint)| unmapped::finding(name).hint(hint));
+        plan.faults.extend(others);
+    }
+
     pub fn wants_rows_of(&self, column: &str) -> bool {
         self.trials.get(column).is_none_or(|trial| trial.rows < SAMPLE)
     }
@@ -89,7 +165,7 @@ impl Advice {
         if 2 * rows.len() < all {
             rows.clear();
         }
-        let step = rows.len().div_ceil(SAMPLE).max(1);
+        let Some(step) = Some(rows.len().div_ceil(SAMPLE)).filter(|&step| step > 0) else { return };
         let sample = Vec::from_iter(rows.into_iter().skip(step / 2).step_by(step));
         let agreeing = workers.map(GUESSES, |readers: &mut [Reader<'_>], fact| {
             let mut guess = binding.clone();
@@ -103,8 +179,11 @@ impl Advice {
                 Examiner { plan: &plan, votes: &votes, quota: &Quota::default(), ..examiner };
             let (mut met, mut missed) = (0, 0);
             for &&(row, commit) in sample.iter().filter(|_| fact != binding.fact) {
-                let (notes, _) = examiner.examine(readers, commit, &[row]);
-                let agrees = notes[0].certain(|group| votes[group].running, Finding::fails) == 0;
+                let cell = binding.cell(row);
+                let agrees = cell.is_some_and(|cell| may_hold(fact, &cell, readers, commit)) && {
+                    let (notes, _) = examiner.examine(readers, commit, &[row]);
+                    notes[0].certain(|group| votes[group].running, Finding::fails) == 0
+                };
                 *if agrees { &mut met } else { &mut missed } += 1;
                 if missed >= met + MISSES {
                     break;
@@ -114,20 +193,14 @@ impl Advice {
         });
         let trial = self.trials.entry(binding.name.clone()).or_default();
         trial.rows += sample.len();
+        let numbers = sample.iter().flat_map(|(row, _)| cell::count(binding.text(row)?));
+        trial.larger_numbers.extend(numbers.filter(|&number| number > 1));
         trial.agreeing.iter_mut().zip(agreeing).for_each(|(sum, met)| *sum += met);
     }
 
-    /// The fact with which `column` agrees in most of the rows that were tried.
     fn fact_of(&self, column: &str) -> Option<Fact> {
-        let trial = self.trials.get(column)?;
-        let most = *trial.agreeing.iter().max().filter(|&&most| 2 * most > trial.rows)?;
-        let mut best =
-            GUESSES.into_iter().zip(trial.agreeing).filter(|it| it.1 == most).map(|it| it.0);
-        let name = column.to_lowercase();
-        let is_committer = name.contains("commit") && !name.contains("author");
-        best.clone()
-            .find(|fact| is_committer && fact.name().starts_with("committer"))
-            .or(best.next())
+        let current = self.trials.get(column).and_then(|trial| trial.fact(column));
+        current.or_else(|| self.earlier.get(column).copied())
     }
 
     /// Adds hints to `findings` and suggestions to `columns`. `compared` is the number of rows
@@ -141,19 +214,17 @@ impl Advice {
         let mut by_column: BTreeMap<Arc<str>, Vec<&mut Finding>> = BTreeMap::new();
         for finding in findings.iter_mut() {
             let Some(column) = finding.field.clone() else { continue };
-            if finding.code == Code::UnmappedColumn {
-                let fact = self.fact_of(&column).map_or("FACT", Fact::name);
-                let [map, none] = [fact, "none"].map(|fact| flag(fact, &column));
-                finding.hint = Some(format!("add {map}, or {none} if it is no claim").into());
+            if let Some(fact) =
+                self.fact_of(&column).filter(|_| finding.code == Code::UnmappedColumn)
+            {
+                finding.hint = Some(unmapped::hint(fact, &column, &column).into());
             } else if blames_its_cell(finding) {
                 by_column.entry(column).or_default().push(finding);
             }
         }
         for (column, mut findings) in by_column {
             let cause: Option<Arc<str>> = self.cause(&column, &findings).map(Arc::from);
-            let rows = findings
-                .chunk_by(|a, b| (&a.input, &a.member, a.row) == (&b.input, &b.member, b.row))
-                .count();
+            let rows = findings.chunk_by(|a, b| is_of_one_row(a, b)).count();
             let is_about_commit =
                 columns.checked.get(&*column).is_some_and(|fact| fact == "commit");
             if rows >= FEWEST_TO_SUM_UP && 5 * rows >= 4 * compared && !is_about_commit {
@@ -167,7 +238,8 @@ impl Advice {
                 columns.wrong.insert(column, line);
             }
             for finding in findings.iter_mut().filter(|it| it.hint.is_none()) {
-                finding.hint = cause.clone();
+                let own = SEPARATORS.iter().find(|(mark, _)| invents_path_with(finding, mark));
+                finding.hint = own.map(|&(_, hint)| hint.into()).or(cause.clone());
             }
         }
     }
@@ -176,6 +248,11 @@ impl Advice {
         let most = |is_so: &dyn Fn(&Finding) -> bool| {
             2 * findings.iter().filter(|it| is_so(it)).count() > findings.len()
         };
+        let most_rows_list = |mark: &str| {
+            let rows = findings.chunk_by(|a, b| is_of_one_row(a, b));
+            let has_mark = |row: &&[&mut Finding]| row.iter().any(|it| invents_path_with(it, mark));
+            2 * rows.clone().filter(has_mark).count() > rows.count()
+        };
         let is_cut_off = |finding: &Finding| match (&finding.claimed, &finding.actual) {
             (Some(Value::String(said)), Some(Value::String(is))) => {
                 is.trim_start().starts_with(said.trim().trim_end_matches(['.', '…']))
@@ -183,28 +260,20 @@ impl Advice {
             _ => false,
         };
         Some(if let Some(fact) = self.fact_of(column) {
-            format!("the column seems to hold the {fact}; try {}", flag(fact.name(), column))
+            format!("the column seems to hold the {fact}; try {}", flag(fact, column))
         } else if most(&|it| it.code == Code::UnknownTimeZone) {
             "its times seem to be in another time zone; name that with --time-zone".into()
         } else if most(&|it| it.code == Code::WrongMessage && is_cut_off(it)) {
             "the messages are cut off".into()
-        } else if findings
-            .iter()
-            .any(|it| it.code == Code::InventedChange && it.message.contains(" => "))
-        {
-            "`old => new` is how --numstat shows a rename, and no path; list files with --name-only"
-                .into()
-        } else if findings.iter().any(|it| {
-            it.code == Code::InventedChange
-                && it.path.as_ref().is_some_and(|path| path.contains(','))
-        }) {
-            "a comma may be part of a path; separate paths by `;`, `|` or line breaks".into()
+        } else if let Some(&(_, hint)) = SEPARATORS.iter().find(|(mark, _)| most_rows_list(mark)) {
+            hint.into()
         } else if findings.len() >= FEWEST_TO_SUM_UP
             && most(&|it| matches!(it.code, Code::WrongName | Code::WrongEmail))
         {
             "people seem to be redacted, or to have gone through a mailmap that the clone's HEAD lacks".into()
         } else {
-            return None;
+            let hint = findings.get(findings.len() / 2)?.hint.as_ref()?;
+            most(&|finding| finding.hint.as_ref() == Some(hint)).then(|| hint.to_string())?
         })
     }
 }
@@ -217,6 +286,29 @@ fn blames_its_cell(finding: &Finding) -> bool {
         && (finding.class != Class::Unverifiable || is_unproven)
 }
 
-fn flag(fact: &str, column: &str) -> String {
-    format!("--column {}", shell_word(&format!("{fact}={column}")))
+fn is_of_one_row(a: &Finding, b: &Finding) -> bool {
+    (&a.input, &a.member, a.row) == (&b.input, &b.member, b.row)
+}
+
+fn invents_path_with(finding: &Finding, mark: &str) -> bool {
+    finding.code == Code::InventedChange
+        && finding.path.as_ref().is_some_and(|path| path.contains(mark))
+}
+
+/// Whether `cell` could be evidence of `fact`. An empty list is none, though it may well be true,
+/// and text that names no file is not worth a diff.
+fn may_hold(fact: Fact, cell: &Cell, readers: &mut [Reader<'_>], commit: &Commit) -> bool {
+    match fact {
+        Fact::Parents | Fact::FirstParent => !cell::ids(cell).is_empty(),
+        Fact::Tag => !cell::tags(cell).is_empty(),
+        Fact::Files | Fact::Path => readers.first_mut().is_some_and(|reader| {
+            let mut sides = Sides::of(reader, commit);
+            let names = cell::names(cell, |path| sides.has(path));
+            names.iter().any(|name| sides.has(name) || cell::unquoted(name).is_some())
+        }),
+        Fact::FileCount | Fact::Additions | Fact::Deletions => {
+            cell.texts().iter().any(|text| text.bytes().any(|byte| byte.is_ascii_digit()))
+        }
+        _ => true,
+    }
 }

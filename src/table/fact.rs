@@ -95,19 +95,32 @@ impl Fact {
         })
     }
 
+    /// The likeliest fact of any known header, given as [`folded`]. It is [`Self::None`] for a claim
+    /// that no fact stands for.
+    pub(super) fn hinted_by(header: &str) -> Option<Self> {
+        Self::of_header(header).or(match header {
+            "message" | "msg" | "commitmessage" | "commitmsg" => Some(Self::Message),
+            "files" | "changedfiles" | "modifiedfiles" => Some(Self::Files),
+            "file" | "filename" | "filepath" => Some(Self::Path),
+            "parent" | "parentsha" | "parenthash" => Some(Self::Parents),
+            "author" => Some(Self::Author),
+            "committer" => Some(Self::Committer),
+            "date" => Some(Self::AuthorTime),
+            "commitdate" => Some(Self::CommitterTime),
+            "contains" => Some(Self::Contains),
+            "lacks" => Some(Self::Lacks),
+            "tag" => Some(Self::Tag),
+            "patch" => Some(Self::Patch),
+            "diff" | "commitdiff" => Some(Self::None),
+            _ => None,
+        })
+    }
+
     /// Whether it means nothing without a path.
     pub(super) fn needs_path(self) -> bool {
         use Fact::{Blob, Change, Mode, OldBlob, OldMode, OldPath};
         matches!(self, OldPath | Blob | OldBlob | Mode | OldMode | Change)
     }
-}
-
-/// Whether a header, given as [`folded`], claims something of a commit without saying what.
-pub(super) fn is_vague_claim(header: &str) -> bool {
-    matches!(
-        header,
-        "message" | "commitmessage" | "files" | "author" | "committer" | "date" | "commitdate"
-    )
 }
 
 /// A header or a pointer without its letter case, spacing and punctuation.

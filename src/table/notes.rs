@@ -36,6 +36,11 @@ impl Notes {
         parsed.map_err(|why| self.add(binding, None, [bad(why)])).ok()
     }
 
+    /// Drops what holds only under other conventions than the `chosen` one of each group.
+    pub fn keep_under(&mut self, chosen: &[Set]) {
+        self.0.retain(|note| note.under.is_none_or(|(group, set)| set & chosen[group] != 0));
+    }
+
     fn of_group(&self, group: usize) -> impl Iterator<Item = (&Finding, Set)> {
         let failures = self.0.iter().filter(|note| note.finding.fails());
         failures

@@ -12,7 +12,7 @@ use self::find::ambiguous;
 pub(super) use self::find::find_commits;
 use super::convention::Vote;
 use super::fact::Fact;
-use super::files::{self, Side};
+use super::files::{self, Sides};
 use super::notes::{Note, Notes, Under};
 use super::plan::Plan;
 use super::row::Row;
@@ -104,10 +104,10 @@ impl Examiner<'_> {
         let text = git_log::read_commit(commit);
         let mut notes = Vec::from_iter(rows.iter().map(|_| Notes::default()));
 
-        let mut has = |side, path: &str| has_path(&mut readers[home], commit, side, path);
+        let mut sides = Sides::of(&mut readers[home], commit);
         let groups = self.plan.groups.iter();
         let listings = Vec::from_iter(
-            groups.map(|group| files::read(self.plan, group, rows, &mut notes, &mut has)),
+            groups.map(|group| files::read(self.plan, group, rows, &mut notes, &mut sides)),
         );
 
         let mut claims = Claims { id: commit.id, all: Vec::new(), spots: Vec::new() };
@@ -186,12 +186,4 @@ impl Examiner<'_> {
         }
         Err(Box::new(ambiguous(prefix, &commits)))
     }
-}
-
-fn has_path(reader: &mut Reader<'_>, commit: &Commit, side: Side, path: &str) -> bool {
-    let tree = match side {
-        Side::New => Some(commit.tree),
-        Side::Old => commit.parents.first().and_then(|&id| Some(reader.commit(id).ok()?.tree)),
-    };
-    tree.is_some_and(|tree| reader.node_at(tree, path.as_bytes()).is_ok_and(|node| node.is_some()))
 }

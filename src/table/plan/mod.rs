@@ -1,11 +1,13 @@
 //! Which column holds which fact. Only headers and the user decide that, never the data.
 
+pub(super) mod unmapped;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::TableOptions;
 use super::cell::Parsed;
-use super::fact::{Fact, folded, is_vague_claim};
+use super::fact::{Fact, folded};
 use super::row::{Cell, Column, Header, Row};
 use super::time::{Order, SpelledTime};
 use crate::finding::{Code, Finding};
@@ -113,7 +115,7 @@ impl Plan {
                 .iter()
                 .any(|it| it.element.is_none() && column.is_in(&header.columns[it.column]))
         };
-        let vague = plan.bind_by_header(header, options, is_declared);
+        plan.bind_by_header(header, options, is_declared);
         plan.form_groups();
 
         for (at, column) in header.columns.iter().enumerate() {
@@ -132,20 +134,13 @@ impl Plan {
                 plan.unchecked.push((at, !is_declared(column)));
             }
         }
-        for (at, column) in vague.into_iter().map(|at| (at, &header.columns[at])) {
-            let mut used = plan.bindings.iter().chain(&declared);
-            if !used.any(|it| {
-                it.column == at || !column.has_value && header.columns[it.column].is_in(column)
-            }) {
-                let message = format!(
-                    "the column {} claims something, and is not checked",
-                    quoted(&column.name)
-                );
-                let finding =
-                    Finding::new(Code::UnmappedColumn, message).pinned(&*column.name, "column");
-                plan.faults.push(Finding { field: Some(column.name.clone()), ..finding });
-            }
-        }
+        let mut used = Vec::from_iter(plan.bindings.iter().chain(&declared).map(|it| it.column));
+        used.sort_unstable();
+        let is_free =
+            |&at: &usize| used.binary_search(&at).is_err() && !is_declared(&header.columns[at]);
+        let free = Vec::from_iter((0..header.columns.len()).filter(is_free));
+        let has_paths = plan.has(Fact::Path) || plan.has(Fact::Files);
+        plan.faults.extend(unmapped::by_header(header, &free, &used, has_paths));
         plan
     }
 
@@ -172,13 +167,12 @@ impl Plan {
             && !self.has(Fact::Repository)
     }
 
-    /// Returns the columns whose headers claim something without saying what.
     fn bind_by_header(
         &mut self,
         header: &Header,
         options: &TableOptions,
         is_declared: impl Fn(&Column) -> bool,
-    ) -> Vec<usize> {
+    ) {
         let is_mapped = |at| self.bindings.iter().any(|it| it.column == at && it.element.is_none());
         let free = header
             .columns
@@ -189,25 +183,19 @@ impl Plan {
             Vec::from_iter(free.filter_map(|(at, it)| Some((at, folded(&it.flat_header()?)))));
         let has_path = self.has(Fact::Path)
             || free.iter().any(|(_, it)| Fact::of_header(it) == Some(Fact::Path));
-        let may_have_path =
-            free.iter().any(|(_, it)| matches!(&**it, "file" | "filename" | "filepath"));
+        let may_have_path = free.iter().any(|(_, name)| Fact::hinted_by(name) == Some(Fact::Path));
 
-        let mut vague = Vec::new();
         for (at, name) in free {
             match Fact::of_header(&name).filter(|_| header.columns[at].is_real()) {
                 Some(fact) if fact.needs_path() && !has_path => {}
                 // They may be those of the row's file.
-                Some(Fact::Additions | Fact::Deletions) if may_have_path && !has_path => {
-                    vague.push(at)
-                }
+                Some(Fact::Additions | Fact::Deletions) if may_have_path && !has_path => {}
                 // A table of one project often names it in a way that no remote does.
                 Some(Fact::Repository) if options.clones.is_none() => {}
                 Some(fact) => self.bindings.push(Binding::new(fact, header, at)),
-                None if is_vague_claim(&name) => vague.push(at),
                 None => {}
             }
         }
-        vague
     }
 
     fn form_groups(&mut self) {

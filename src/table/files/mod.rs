@@ -1,7 +1,11 @@
 //! What the cells of a row say of the files that its commit changes.
 
+mod sides;
+
 use rustc_hash::FxHashMap;
 
+use self::sides::Side;
+pub(super) use self::sides::Sides;
 use super::cell;
 use super::fact::Fact;
 use super::notes::Notes;
@@ -19,15 +23,6 @@ const NO_FILE: &str = "/dev/null";
 
 /// A value, and the binding whose cell has it.
 type Said<T> = Option<(T, usize)>;
-
-#[derive(Clone, Copy)]
-pub(super) enum Side {
-    Old,
-    New,
-}
-
-/// Whether the commit's first parent, or the commit, has a path.
-pub(super) type HasPath<'a> = dyn FnMut(Side, &str) -> bool + 'a;
 
 /// One changed file, or with an empty path the whole change.
 #[derive(Default)]
@@ -63,7 +58,7 @@ pub(super) fn read(
     group: &Group,
     rows: &[&Row],
     notes: &mut [Notes],
-    has: &mut HasPath<'_>,
+    sides: &mut Sides<'_, '_>,
 ) -> Vec<Listing> {
     let mut listings = Vec::new();
     // How often each path has come up. A repeat goes to another list, since rows may repeat a file.
@@ -84,7 +79,7 @@ pub(super) fn read(
                 }
             }
             &Group::Files(paths, ref details) => {
-                let Some(mut entries) = entries(plan, paths, details, row, notes, has) else {
+                let Some(mut entries) = entries(plan, paths, details, row, notes, sides) else {
                     continue;
                 };
                 entries.iter_mut().for_each(|entry| entry.row = at);
@@ -122,7 +117,7 @@ fn entries(
     details: &[usize],
     row: &Row,
     notes: &mut Notes,
-    has: &mut HasPath<'_>,
+    sides: &mut Sides<'_, '_>,
 ) -> Option<Vec<Entry>> {
     let cell = plan.bindings[paths].cell(row);
     let mut cells =
@@ -131,7 +126,7 @@ fn entries(
         None if cells.is_empty() => return None,
         None => Vec::new(),
         Some(Cell::Text(path)) if plan.bindings[paths].fact == Fact::Path => vec![path.clone()],
-        Some(cell) => cell::names(cell, |path| is_on_a_side(has, path)),
+        Some(cell) => cell::names(cell, |path| sides.has(path)),
     };
     // Beside several paths, one value is not that of the first.
     cells.retain(|(at, cell)| match &**cell {
@@ -156,7 +151,7 @@ fn entries(
         } else if let Some(binding) = entry.no_old_file.filter(|_| !is_no_path(&name)) {
             entry.imply(ChangeKind::Add, binding, notes);
         }
-        entry.name(name, paths, has);
+        entry.name(name, paths, sides);
         if entry.path.is_some() {
             entries.push(entry);
         } else if entry.says_anything() {
@@ -168,10 +163,6 @@ fn entries(
         }
     }
     Some(entries)
-}
-
-fn is_on_a_side(has: &mut HasPath<'_>, path: &str) -> bool {
-    has(Side::New, path) || has(Side::Old, path)
 }
 
 fn is_no_path(text: &str) -> bool {
@@ -213,17 +204,17 @@ impl Entry {
         }
     }
 
-    fn name(&mut self, path: String, binding: usize, has: &mut HasPath<'_>) {
+    fn name(&mut self, path: String, binding: usize, sides: &mut Sides<'_, '_>) {
         if is_no_path(&path) {
             // Some tools give a second path only to a file that is renamed, or is not removed.
             self.path = self.old_path.take();
             return;
         }
-        let plain = cell::unquoted(&path).filter(|_| !is_on_a_side(has, &path));
+        let plain = cell::unquoted(&path).filter(|_| !sides.has(&path));
         let path = plain.unwrap_or(path);
         if let Some((old, binding)) = self.old_path.as_ref().filter(|(old, _)| *old != path)
             && self.kind.is_none()
-            && has(Side::New, old)
+            && sides.node(Side::New, old).is_some()
         {
             self.kind = Some((ChangeKind::Copy, *binding));
         }
@@ -305,6 +296,7 @@ impl Listing {
             count: stated(self.totals.count, self.totals.row, place),
             lines: lines(&self.totals, place),
             convention,
+            ..FilesClaim::default()
         }
     }
 }

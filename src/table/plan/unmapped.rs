@@ -1,0 +1,85 @@
+//! Columns that plainly hold a fact and are not checked. No table is verified beside one.
+
+use rustc_hash::FxHashSet;
+
+use crate::finding::{Code, Finding};
+use crate::table::fact::{Fact, folded};
+use crate::table::row::{Column, Header};
+use crate::text::{quoted, shell_word};
+
+/// The pointers of the objects and arrays around some columns.
+#[derive(Default)]
+pub struct Holders<'a>(FxHashSet<&'a str>);
+
+impl<'a> Holders<'a> {
+    pub fn add_those_of(&mut self, column: &'a Column) {
+        let pointer = &column.pointer;
+        self.0.extend(pointer.match_indices('/').map(|(end, _)| &pointer[..end]));
+    }
+
+    /// Whether `column` is one of them, and has no value of its own.
+    pub fn has(&self, column: &Column) -> bool {
+        !column.has_value && self.0.contains(&*column.pointer)
+    }
+}
+
+/// A finding for each of the `free` columns that has a known header. `used` are those that have a
+/// fact, or are said to have none.
+pub fn by_header(header: &Header, free: &[usize], used: &[usize], has_paths: bool) -> Vec<Finding> {
+    let mut holders = Holders::default();
+    used.iter().for_each(|&at| holders.add_those_of(&header.columns[at]));
+    let mut findings = Vec::new();
+    // The keys of an object come after it, and speak for it.
+    for &at in free.iter().rev() {
+        let column = &header.columns[at];
+        let fact = likely_fact(column).filter(|_| !holders.has(column));
+        // Beside the path, such a column has the file's base name.
+        let is_base_name = has_paths && folded(&column.pointer).ends_with("/filename");
+        let Some(fact) = fact.filter(|_| !is_base_name) else { continue };
+        holders.add_those_of(column);
+        let mut inner = header.columns[at..].iter();
+        let holder = inner.find(|inner| inner.is_real() && inner.is_in(column)).unwrap_or(column);
+        findings.push(finding(&column.name).hint(hint(fact, &holder.name, &column.name)));
+    }
+    findings.reverse();
+    findings
+}
+
+/// What the last keys of a column's name stand for, be they nested or joined by points.
+fn likely_fact(column: &Column) -> Option<Fact> {
+    let is_nested = column.header.is_none();
+    let is_blank = !column.has_value && !column.holds_records();
+    if is_nested && (is_blank || !column.is_real() && column.pointer.ends_with("/*")) {
+        return None;
+    }
+    let mut keys = column.pointer.rsplit(['/', '.']).filter(|&key| key != "*").map(folded);
+    let (last, outer) = (keys.next()?, keys.next().unwrap_or_default());
+    let fact = Fact::hinted_by(&format!("{outer}{last}")).or_else(|| Fact::hinted_by(&last))?;
+    match (Fact::hinted_by(&outer), fact) {
+        // It says where to look, and `--repo` says that as well.
+        (_, Fact::Repository) => None,
+        (Some(Fact::Parents), Fact::Commit) => Some(Fact::Parents),
+        (Some(Fact::Files), Fact::Commit) => Some(Fact::Blob),
+        (_, Fact::Path) if column.array.is_some() => Some(Fact::Files),
+        _ => Some(fact),
+    }
+}
+
+pub fn finding(column: &str) -> Finding {
+    let message = format!("the column {} claims something, and is not checked", quoted(column));
+    let finding = Finding::new(Code::UnmappedColumn, message).pinned(column, "column");
+    Finding { field: Some(column.into()), ..finding }
+}
+
+/// Offers to check `fact` in `holder`, which is `column` or one of its keys.
+pub fn hint(fact: Fact, holder: &str, column: &str) -> String {
+    let none = flag(Fact::None, column);
+    match fact {
+        Fact::None => format!("a commit's own diff cannot be checked; add {none} to leave it out"),
+        _ => format!("add {}, or {none} if it is no claim", flag(fact, holder)),
+    }
+}
+
+pub fn flag(fact: Fact, column: &str) -> String {
+    format!("--column {}", shell_word(&format!("{fact}={column}")))
+}
