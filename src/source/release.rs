@@ -22,7 +22,7 @@ const MAX_TAGS: usize = 64;
 
 pub struct ReleaseNames {
     top: String,
-    file: String,
+    pub file: String,
 }
 
 impl ReleaseNames {

@@ -61,6 +61,12 @@ impl Scanned {
         self.archive.files.sort_by(|a, b| a.name.cmp(&b.name));
     }
 
+    /// For a file that was found by its checksum. Its name here says nothing, and an installer goes
+    /// by the one in the lock file, if that has any.
+    pub fn name_as_locked(&mut self, name: Option<&str>) {
+        self.names.file = name.unwrap_or_default().into();
+    }
+
     /// What it says of itself, if it is a package.
     pub fn label(&self) -> Option<Label> {
         ecosystem::recognize(&self.archive).map(|package| package.label().clone())
