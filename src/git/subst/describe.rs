@@ -1,4 +1,4 @@
-//! The count that `git describe` puts after a tag.
+//! The tags that `git describe` may choose, and the count that it puts after one.
 //!
 //! Git visits commits newest first, and counts those that it has not yet found to be in the tag's
 //! history. Where dates are out of order or equal, that is more than the true distance.
@@ -6,7 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use gix::bstr::ByteSlice;
+use gix::bstr::{BString, ByteSlice};
+use gix::glob::wildmatch;
 
 use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader};
 
@@ -14,6 +15,40 @@ use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader};
 const MAX_CANDIDATES: usize = 10;
 /// Each costs a walk. Few histories have even one.
 const MAX_PAUSES: usize = 32;
+
+/// The options of `%(describe:…)`.
+#[derive(Default)]
+pub struct DescribeOptions {
+    /// The fewest digits of the abbreviation. With 0 there is only the tag.
+    pub digits: Option<usize>,
+    matches: Vec<BString>,
+    excludes: Vec<BString>,
+}
+
+impl DescribeOptions {
+    /// `None` if one of them is not known.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let mut options = Self::default();
+        for option in text.split_str(",").filter(|option| !option.is_empty()) {
+            match option.split_once_str("=").unwrap_or((option, b"")) {
+                // A checkout in CI often makes an annotated tag a lightweight one, so either may serve.
+                (b"tags", _) => {}
+                (b"abbrev", digits) => options.digits = Some(digits.to_str().ok()?.parse().ok()?),
+                (b"match", glob) => options.matches.push(glob.into()),
+                (b"exclude", glob) => options.excludes.push(glob.into()),
+                _ => return None,
+            }
+        }
+        Some(options)
+    }
+
+    /// Whether Git may describe a commit by the tag of this name.
+    pub fn admits(&self, tag: &str) -> bool {
+        let fits = |glob: &BString| wildmatch(glob.as_ref(), tag.into(), wildmatch::Mode::empty());
+        (self.matches.is_empty() || self.matches.iter().any(fits))
+            && !self.excludes.iter().any(fits)
+    }
+}
 
 /// Each count that Git can give for `commit` after a tag on `base`. There is none if `base` is no
 /// ancestor. `tagged` has every commit with a tag.

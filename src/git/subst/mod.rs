@@ -101,9 +101,9 @@ impl Substitution {
                 OpenValue::Probably(value) => Vec::from_iter(exactly(value)),
                 OpenValue::Abbreviation(id) => refs::abbreviations(*id, text).collect(),
                 OpenValue::Decorations(style) => self.refs.decorations(reader, style, text),
-                OpenValue::Description => {
+                OpenValue::Description(options) => {
                     // Git expands only the first in an archive, and none before version 2.32.
-                    let mut lengths = self.refs.descriptions(reader, source, text);
+                    let mut lengths = self.refs.descriptions(reader, options, text);
                     lengths.extend(exactly(source));
                     lengths
                 }

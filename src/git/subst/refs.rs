@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gix::bstr::ByteSlice;
-
-use super::describe;
+use super::describe::{self, DescribeOptions};
 use super::style::DecorationStyle;
 use crate::repo::{IdMap, IdSet, ObjectId, Reader, RefsError};
 
@@ -93,25 +91,29 @@ impl RefFacts {
     pub fn descriptions(
         &mut self,
         reader: &mut Reader,
-        placeholder: &[u8],
+        options: &DescribeOptions,
         text: &[u8],
     ) -> Vec<usize> {
         // The other clone may have had no tags.
         let mut lengths = vec![0];
         let commit = self.commit;
+        let fewest_digits = options.digits.unwrap_or(0).min(commit.kind().len_in_hex());
         let tags = self.tags.get_or_insert_with(|| Tags::read(reader));
         for (name, base) in &tags.named {
             let Some(rest) = text.strip_prefix(name.as_bytes()) else { continue };
+            if !options.admits(name) {
+                continue;
+            }
             let counts = self
                 .counts
                 .entry(*base)
                 .or_insert_with(|| describe::counts(reader, commit, *base, &tags.commits));
             for count in counts {
-                if *count == 0 || placeholder.contains_str("abbrev=0") {
+                if *count == 0 || options.digits == Some(0) {
                     lengths.push(name.len());
                 } else if let Some(hex) = rest.strip_prefix(format!("-{count}-g").as_bytes()) {
-                    lengths
-                        .extend(abbreviations(commit, hex).map(|len| text.len() - hex.len() + len));
+                    let digits = abbreviations(commit, hex).filter(|&len| len >= fewest_digits);
+                    lengths.extend(digits.map(|len| text.len() - hex.len() + len));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use gix::bstr::ByteSlice;
 
+use super::describe::DescribeOptions;
 use super::placeholders::{Known, Placeholders};
 use super::style::DecorationStyle;
 use crate::git::encoding::encode;
@@ -20,7 +21,7 @@ pub enum OpenValue {
     Probably(Vec<u8>),
     Abbreviation(ObjectId),
     Decorations(DecorationStyle),
-    Description,
+    Description(DescribeOptions),
     /// What we cannot work out, such as a relative date, a signature's status or padded text.
     Unknown,
 }
@@ -193,7 +194,7 @@ impl<'a> TemplateParser<'a, '_> {
 /// A placeholder in parentheses, such as `describe:tags=true`.
 fn function(call: &[u8]) -> Option<OpenValue> {
     match call.split_once_str(":").unwrap_or((call, b"")) {
-        (b"describe", _) => Some(OpenValue::Description),
+        (b"describe", options) => DescribeOptions::parse(options).map(OpenValue::Description),
         (b"decorate", options) => {
             DecorationStyle::with_options(options).map(OpenValue::Decorations)
         }

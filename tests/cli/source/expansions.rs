@@ -128,6 +128,25 @@ fn descriptions_pass_in_a_history_of_tangled_merges_and_dates() {
 }
 
 #[test]
+fn a_description_keeps_to_its_options() {
+    for (options, forged) in [
+        ("match=v*", "nightly"),
+        ("exclude=n*", "nightly"),
+        ("match=old,abbrev=12", "old-1-g$short"),
+    ] {
+        let scene = Scene::new(&format!(
+            r#"repo 'echo v export-subst >.gitattributes; echo "\$Format:%(describe:{options})\$" >v'
+               git -C r tag -am old old; git -C r commit -qm next --allow-empty
+               git -C r tag -am v2 v2; git -C r tag -am nightly nightly
+               git -C r archive --prefix=p/ v2 | tar x"#
+        ));
+        scene.check("--rev v2 p").passes_as("git-archive");
+        scene.sh(&format!("short=$(git -C r rev-parse --short=7 HEAD); echo {forged} >p/v"));
+        scene.check("--rev v2 p").fails(3, &["unproven-expansion v"]);
+    }
+}
+
+#[test]
 fn the_tags_of_every_clone_count_in_any_order() {
     let scene = with_formats(&["%d", "%(describe)"]);
     scene.sh("git clone -q --no-tags r untagged; pack >x.tar");
