@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::Checker;
 use crate::claim::{
@@ -12,7 +12,7 @@ use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
 static REAL_ZONES: LazyLock<Vec<TimeZone>> = LazyLock::new(|| {
-    let zones = jiff::tz::db();
+    let zones = TimeZoneDatabase::bundled();
     zones.available().filter_map(|name| zones.get(name.as_str()).ok()).collect()
 });
 
@@ -54,6 +54,17 @@ impl Checker<'_, '_> {
             );
             Finding::new(Code::UnknownTimeZone, message)
                 .hint("name the server's zone, as in --time-zone America/Los_Angeles")
+        } else if let Some(zone) = fixed_zone
+            && offsets_by_other_data(zone, actual.seconds)
+                .any(|offset| claim.shows(actual.seconds, offset))
+        {
+            let message = format!(
+                "{} is not true in {} by our zone data, but may be by its writer's",
+                quoted(claim.text),
+                zone.iana_name().unwrap_or("that zone")
+            );
+            let hint = "compare it with the commit's time by eye, then accept the finding";
+            Finding::new(Code::UnknownTimeZone, message).hint(hint)
         } else {
             let clock = WallClock::at(actual.seconds.saturating_add(offset), Calendar::Java);
             message += &format!(
@@ -64,4 +75,31 @@ impl Checker<'_, '_> {
         };
         self.report(finding.at(at).claimed(claim.text).actual(actual.to_string()));
     }
+}
+
+/// The offsets that another release of the zone database may give `zone` at an instant.
+fn offsets_by_other_data(zone: &TimeZone, seconds: i64) -> impl Iterator<Item = i64> {
+    const YEAR: i64 = 31_556_952;
+    /// Releases still correct the times before this, and builds differ in those before 1970.
+    const SETTLED_SINCE: i64 = (1982 - 1970) * YEAR;
+    /// Release 2024b gave each of these the history of a city.
+    const REDEFINED: [&str; 4] = ["CET", "EET", "MET", "WET"];
+    /// From the last year before Java 8.
+    const YEARS_OF_OLD_RULES: std::ops::Range<i64> = 2013 - 1970..2040 - 1970;
+
+    let has_history = zone.following(jiff::Timestamp::MIN).next().is_some();
+    let is_redefined = zone.iana_name().is_some_and(|name| REDEFINED.contains(&name));
+    let is_unsettled = has_history && (seconds < SETTLED_SINCE || is_redefined);
+    let neighbours = if is_unsettled { &REAL_ZONES[..] } else { &[] };
+    let own = fixed_zone_offset(zone, seconds);
+    let of_neighbours = neighbours
+        .iter()
+        .map(move |neighbour| fixed_zone_offset(neighbour, seconds))
+        .filter(move |offset| (offset - own).abs() <= 2 * 3600);
+    // Older data goes on with the rules of an earlier year.
+    let by_old_rules = YEARS_OF_OLD_RULES
+        .map(move |year| year * YEAR + seconds.rem_euclid(YEAR))
+        .filter(move |&earlier| earlier < seconds)
+        .map(|earlier| fixed_zone_offset(zone, earlier));
+    of_neighbours.chain(by_old_rules)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at, parse_size};
@@ -133,6 +133,8 @@ fn parse_pointer(text: &str) -> Result<String, &'static str> {
 }
 
 pub(super) fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
-    TimeZone::get(name)
+    // The data of the machine would make the verdict differ from one to the next.
+    TimeZoneDatabase::bundled()
+        .get(name)
         .map_err(|_| "expected the name of a zone, such as UTC or America/Los_Angeles")
 }
