@@ -2,9 +2,10 @@
 
 use gix::bstr::ByteSlice;
 
+use super::json::{Extent, extent, members, split_value};
 use super::scan::{
-    Extent, LOOKAHEAD, extent, is_member_of_document, leading_string, looks_like_collection,
-    starts_response, strip_envelope,
+    LONGEST_LOOK, LOOKAHEAD, is_member_of_document, leading_string, looks_like_collection,
+    opens_doubtful_map, starts_response, strip_envelope,
 };
 use crate::dumps::dialect::{self, Dialect};
 use crate::dumps::json::{Json, pointer_steps};
@@ -122,27 +123,26 @@ pub(crate) fn opens_collection(text: &[u8], at: Option<&str>) -> bool {
     let wrapper_key = at.and_then(|at| pointer_steps(at).next());
     wrapper_key.is_none_or(|key| first_key() != Some(key.as_bytes()))
         && looks_like_collection(text)
-        && is_document_after_all(text).is_none()
+        && !is_document_after_all(text)
 }
 
-/// Finds a document's own member after added ones that look like those of a map.
-fn is_document_after_all(text: &[u8]) -> Option<()> {
-    let mut rest = text[..text.len().min(LOOKAHEAD)].strip_prefix(b"{")?;
-    let mut added = Vec::new();
-    loop {
-        let (key, value) = leading_string(rest)?;
-        let value = value.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
-        if is_member_of_document(key, value) {
-            return (!added.into_iter().any(|it| is_document(it, None))).then_some(());
-        }
-        let len = match extent(value) {
-            Extent::Closed(len) => len,
-            Extent::Broken(1) => value.find_byteset(b",}")?,
-            _ => return None,
-        };
-        added.push(&value[..len]);
-        rest = value[len..].trim_ascii_start().strip_prefix(b",")?;
+/// Whether `text`, which starts like a map, is a document with other members before its own.
+fn is_document_after_all(text: &[u8]) -> bool {
+    if opens_doubtful_map(text)
+        && let Extent::Closed(len) = extent(&text[..text.len().min(LONGEST_LOOK)])
+        && Json::parse(&text[..len], usize::MAX).is_ok_and(|json| dialect::recognizes(&json, None))
+    {
+        return true;
     }
+    // A broken document is known by one of its own members.
+    let mut added = Vec::new();
+    for (key, value) in members(&text[..text.len().min(LOOKAHEAD)]) {
+        if is_member_of_document(&key[1..key.len() - 1], value) {
+            return !added.into_iter().any(|value| is_document(value, None));
+        }
+        added.extend(split_value(value).map(|(value, _)| value));
+    }
+    false
 }
 
 /// What is still wrong once `allowed`, a finding about `text`, is allowed: other documents that it

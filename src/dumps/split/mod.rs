@@ -1,6 +1,8 @@
 //! Cuts a stream of any length into documents, and finds its feet again after a broken one.
 
 mod buried;
+#[path = "../../json/mod.rs"]
+mod json;
 mod resume;
 mod scan;
 
@@ -13,8 +15,9 @@ use self::buried::Search;
 pub(crate) use self::buried::{
     holds_document, is_or_holds_document, left_unread, opens_collection,
 };
+use self::json::{Extent, extent};
 use self::resume::Among;
-use self::scan::{BYTE_ORDER_MARK, Extent, LOOKAHEAD, extent};
+use self::scan::{BYTE_ORDER_MARK, LOOKAHEAD, is_too_short_to_tell};
 pub(crate) use self::scan::{strings_after, strip_envelope};
 use super::json::Position;
 use super::{DumpsOptions, junk};
@@ -126,6 +129,10 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<'_, R, F> {
                 self.fault(junk::cut_off())?;
             }
             awaits_body = has_prefix;
+            let max_size = self.max_size;
+            self.find(|text, _| {
+                (text.len() > max_size || !is_too_short_to_tell(text)).then_some(())
+            })?;
             match self.unread() {
                 [] => return Ok(()),
                 _ if has_prefix => self.advance(RESPONSE_PREFIX.len()),

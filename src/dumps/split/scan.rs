@@ -1,16 +1,17 @@
-//! Finds where values start and end without parsing them.
+//! Tells by its start whether a value is one document or holds several.
 
 use gix::bstr::ByteSlice;
-use memchr::memchr3;
 use memchr::memmem::Finder;
 
+use super::json::{Extent, extent, members};
 use crate::dumps::dialect::gitiles::is_key_of_ref;
 use crate::dumps::dialect::{is_key_of_document, may_open_document};
-use crate::dumps::json::MAX_DEPTH;
 use crate::json_style::RESPONSE_PREFIX;
 
 /// Enough to tell what starts at a position.
 pub(super) const LOOKAHEAD: usize = 4 << 10;
+/// How far to read into a value that starts like a collection, to see whether it is a document.
+pub(super) const LONGEST_LOOK: usize = 16 << 20;
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Splits a response into the `)]}'` line with any white space, and the text after that.
@@ -63,10 +64,31 @@ pub(super) fn looks_like_collection(text: &[u8]) -> bool {
 
 /// Whether `text` starts an array that may be one document, such as the entries of a directory.
 pub(super) fn opens_array_document(text: &[u8]) -> bool {
-    text.strip_prefix(b"[").is_some_and(|rest| {
-        rest.trim_ascii_start().starts_with(b"{")
-            && may_open_document(&rest[..rest.len().min(LOOKAHEAD)])
+    first_entry(text).is_some_and(|entry| {
+        // Its own keys decide, whatever their order and their values.
+        let keys = members(entry).map(|(key, _)| key).filter(|key| !key.contains(&b'}'));
+        may_open_document(&gix::bstr::concat(keys))
     })
+}
+
+/// The text from the first entry on, if `text` starts an array of objects.
+fn first_entry(text: &[u8]) -> Option<&[u8]> {
+    Some(text.strip_prefix(b"[")?.trim_ascii_start()).filter(|entry| entry.starts_with(b"{"))
+}
+
+/// Whether `text` starts like a map whose first key is a mere word. A document whose first member
+/// is an object can start like that too, so only the whole of it tells.
+pub(super) fn opens_doubtful_map(text: &[u8]) -> bool {
+    let is_word = |key: &[u8]| key.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_');
+    text.strip_prefix(b"{").is_some_and(|rest| {
+        leading_string(rest).is_some_and(|(key, _)| is_word(key)) && opens_map(rest) == Some(true)
+    })
+}
+
+/// Whether `text` ends before it shows if its first value is one document.
+pub(super) fn is_too_short_to_tell(text: &[u8]) -> bool {
+    let decisive = first_entry(text).or_else(|| opens_doubtful_map(text).then_some(text));
+    decisive.is_some_and(|value| value.len() < LONGEST_LOOK && extent(value) == Extent::Open)
 }
 
 /// Whether `key` is a request as `gh api` and `glab api` take it.
@@ -110,51 +132,6 @@ fn opens_map(members: &[u8]) -> Option<bool> {
         }
         _ => false,
     })
-}
-
-pub(super) enum Extent {
-    /// Its brackets and quotes close after this many bytes.
-    Closed(usize),
-    /// It goes wrong after this many bytes.
-    Broken(usize),
-    /// The text ends first.
-    Open,
-}
-
-/// How far the object, array or string at the start of `text` reaches.
-pub(super) fn extent(text: &[u8]) -> Extent {
-    let (mut at, mut depth, mut previous) = (0, 0, b':');
-    while let Some(&byte) = text.get(at) {
-        at += 1;
-        match byte {
-            b' ' | b'\n' | b'\r' | b'\t' => continue,
-            b'"' => loop {
-                let Some(special) =
-                    text.get(at..).and_then(|rest| memchr3(b'"', b'\\', b'\n', rest))
-                else {
-                    return Extent::Open;
-                };
-                at += special + 1;
-                match text[at - 1] {
-                    b'"' => break,
-                    b'\\' if text.get(at) != Some(&b'\n') => at += 1,
-                    _ => return Extent::Broken(at),
-                }
-            },
-            b'{' | b'[' if depth < MAX_DEPTH && matches!(previous, b':' | b',' | b'[') => {
-                depth += 1
-            }
-            b'}' | b']' if depth > 0 => depth -= 1,
-            b'{' | b'[' | b')' | b'<' | b'\\' => return Extent::Broken(at),
-            _ if depth == 0 => return Extent::Broken(at),
-            _ => {}
-        }
-        if depth == 0 {
-            return Extent::Closed(at);
-        }
-        previous = byte;
-    }
-    Extent::Open
 }
 
 /// `line` without up to `indent` blanks at its start.
