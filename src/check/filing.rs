@@ -17,10 +17,15 @@ pub(crate) enum Filing<'a> {
 }
 
 impl Filing<'_> {
+    /// What messages call it.
+    pub fn noun(self) -> &'static str {
+        if let Self::Name(_) = self { "file name" } else { "key" }
+    }
+
     pub fn check(self, readers: &mut [Reader<'_>], own: Stated<'_, ObjectId>) -> Option<Finding> {
         let Stated { value: own, at } = own;
         let (named, is_full) = self.other_commit(readers, Some(own))?;
-        let label = if let Self::Name(_) = self { "file name" } else { "key" };
+        let label = self.noun();
         let finding = if is_full {
             Finding::new(
                 Code::Misfiled,

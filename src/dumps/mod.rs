@@ -6,6 +6,7 @@ mod examine;
 mod feed;
 pub(crate) mod json;
 mod junk;
+mod label;
 mod pin;
 pub(crate) mod raw;
 pub(crate) mod split;
@@ -21,7 +22,7 @@ pub use self::dialect::Dialect;
 use self::examine::{Examiner, JudgedDocument};
 use self::raw::RawDocument;
 use crate::coverage::Coverage;
-use crate::finding::Finding;
+use crate::finding::{Class, Code, Finding};
 use crate::input::{self, Filter, Input, InputFiles, Limits};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::policy::{Judge, Policy};
@@ -86,6 +87,11 @@ impl DumpsOptions {
     pub(crate) fn takes_gitiles(&self) -> bool {
         self.dialect.is_none_or(|it| it == Dialect::Gitiles)
     }
+
+    /// Whether a hint may point to `--repair-to`.
+    fn can_repair(&self) -> bool {
+        self.takes_gitiles() && self.at.is_none()
+    }
 }
 
 /// Checks every document in `inputs` against whichever of `repos` has its objects.
@@ -96,13 +102,21 @@ pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOption
     run(&workers, &input::list(inputs, &options.filter), options, |_, _, _| ())
 }
 
+/// Why a document fails.
+pub(crate) struct Failure<'a> {
+    pub findings: &'a [Finding],
+    /// That its file, which has other documents too, is named after another commit. This holds only
+    /// if the report says so in the end.
+    pub if_misfiled: &'a [Finding],
+}
+
 /// Checks `inputs`, and shows each document that fails to `on_failure`, with its findings. That
 /// happens on any thread and in any order, while the document's text is at hand.
 pub(crate) fn run(
     workers: &Workers<'_>,
     inputs: &InputFiles,
     options: &DumpsOptions,
-    on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, &[Finding]) + Sync,
+    on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, Failure<'_>) + Sync,
 ) -> Report {
     const ITEMS_PER_TASK: usize = 16;
     let judge = Judge::new(&options.policy);
@@ -126,9 +140,11 @@ pub(crate) fn run(
             go_on()?;
             item.content.for_each_document(&item.file, options, |document| {
                 let judged = examiner.examine(readers, document);
-                let findings = judged.as_ref().map_or(&[][..], |it| &it.findings.standing);
-                if findings.iter().any(Finding::fails) {
-                    on_failure(readers, document, findings);
+                if let Some(judged) = &judged {
+                    let (findings, if_misfiled) = (&judged.findings.standing, &judged.misfiled);
+                    if findings.iter().chain(if_misfiled).any(Finding::fails) {
+                        on_failure(readers, document, Failure { findings, if_misfiled });
+                    }
                 }
                 results.push(judged);
                 go_on()
@@ -170,10 +186,28 @@ pub(crate) fn run(
     if go_on().is_continue() {
         let (summary, progress) = (&mut tally.summary, &options.progress);
         about_the_run = workers.with_readers(|it| coverage.gaps(it, &judge, summary, progress));
+        if !options.can_repair() {
+            let is_gap =
+                |gap: &&mut Finding| matches!(gap.code, Code::NotCovered | Code::OnlyInLog);
+            let hint = "fetch the response of each missing commit, with all of its files";
+            about_the_run.iter_mut().filter(is_gap).for_each(|gap| gap.hint = Some(hint.into()));
+        }
     }
     if let Some(reason) = examiner.reason_to_stop() {
         about_the_run = vec![reason];
     }
     tally.add_findings(judge.judge(about_the_run));
     tally.finish(&judge)
+}
+
+/// Whether `document` is a response, of any dialect, with no key but those that its server writes.
+pub(crate) fn has_only_known_keys(readers: &mut [Reader<'_>], document: &RawDocument<'_>) -> bool {
+    let options = DumpsOptions::default();
+    let judge = Judge::new(&options.policy);
+    let may_be_own = |finding: &Finding| {
+        finding.class == Class::Invalid
+            || matches!(finding.code, Code::UnknownKey | Code::UnreadRemainder)
+    };
+    let judged = Examiner::new(&options, &judge).examine(readers, document);
+    judged.is_some_and(|judged| !judged.findings.standing.iter().any(may_be_own))
 }

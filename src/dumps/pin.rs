@@ -35,7 +35,9 @@ pub(super) fn pin_findings(
         for finding in run {
             let plain = subject_of(finding, name, true);
             let mut subject = subject_of(finding, name, !is_cut_short);
-            if let Some(commit) = &filed_under
+            if let Some(asked) = asked_for(finding) {
+                subject = format!("{subject}@{asked}");
+            } else if let Some(commit) = &filed_under
                 && !(subject == name && name.to_ascii_lowercase().contains(&commit[..7]))
             {
                 subject = format!("{subject}@{commit:.12}");
@@ -44,6 +46,12 @@ pub(super) fn pin_findings(
             finding.pin = Some(Box::new(Pin { other_subject, ..Pin::new(subject, &digest) }));
         }
     }
+}
+
+/// What the label of a misfiled document asks for, so that its line passes it under no other.
+fn asked_for(finding: &Finding) -> Option<&str> {
+    let asked = finding.claimed.as_ref()?.as_str().filter(|_| finding.code == Code::Misfiled)?;
+    Some(if ObjectId::from_hex(asked.as_bytes()).is_ok() { &asked[..12] } else { asked })
 }
 
 /// What an accept file says that `finding` is about. `name` is the file's last name, or the URL key.

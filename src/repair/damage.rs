@@ -1,6 +1,7 @@
 //! Decides whether a failed document can be written anew, and of which commit.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use gix::bstr::ByteSlice;
 
@@ -9,7 +10,7 @@ use crate::check::Filing;
 use crate::dumps::dialect::gitiles::salvage::{self, OwnKeys};
 use crate::dumps::json::Json;
 use crate::dumps::raw::{FileId, RawDocument};
-use crate::dumps::{Dialect, DumpsOptions, dialect, split};
+use crate::dumps::{self, Dialect, DumpsOptions, dialect, split};
 use crate::export::{self, Style};
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{ObjectId, Reader};
@@ -27,6 +28,21 @@ pub(super) struct Damage {
     pub displaced: Option<NewDump>,
     /// Whether it is a compressed file that broke off, whose text has yet to be looked at.
     pub is_broken_download: bool,
+    /// Its file, if it is damage only should that prove to be misfiled as a whole.
+    pub if_misfiled: Option<FileName>,
+}
+
+/// How findings name a file.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct FileName {
+    input: Option<Arc<str>>,
+    member: Option<Arc<str>>,
+}
+
+impl FileName {
+    pub fn of(finding: &Finding) -> Self {
+        Self { input: finding.input.clone(), member: finding.member.clone() }
+    }
 }
 
 /// A dump to write, with what it keeps of the one that it replaces.
@@ -81,10 +97,14 @@ impl Damage {
         readers: &mut [Reader<'_>],
         document: &RawDocument<'_>,
         findings: &[Finding],
+        if_misfiled: &[Finding],
         options: &DumpsOptions,
     ) -> Result<Self, &'static str> {
-        let (text, json, filing) = (document.text, document.json.as_ref().ok(), document.filing());
-        let codes: Vec<_> = findings.iter().filter(|it| it.fails()).map(|it| it.code).collect();
+        let (text, json) = (document.text, document.json.as_ref().ok());
+        let filing =
+            if if_misfiled.is_empty() { document.filing() } else { Some(document.label()) };
+        let failures = findings.iter().chain(if_misfiled).filter(|finding| finding.fails());
+        let codes: Vec<_> = failures.map(|finding| finding.code).collect();
         let is_whole_file = document.is_alone && document.key.is_none();
         let has = |wanted: &[Code]| wanted.iter().any(|code| codes.contains(code));
         if !codes.iter().copied().any(is_damage) {
@@ -110,8 +130,12 @@ impl Damage {
         if text.is_empty() && !(has_only_prefix || is_broken_download || has(&[Code::EmptyFile])) {
             return Err("it has no text to replace");
         }
-        let is_failed_download =
-            filing.is_some_and(|filing| download::has_failed(filing, text, &codes));
+        // The scraper asked the wrong server.
+        let is_bare_response = is_filed_as_dump
+            && has(&[Code::GithubResponse])
+            && dumps::has_only_known_keys(readers, document);
+        let is_failed_download = is_bare_response
+            || filing.is_some_and(|filing| download::has_failed(filing, text, &codes));
         let own_keys = if is_failed_download {
             OwnKeys::default()
         } else {
@@ -156,7 +180,17 @@ impl Damage {
         let style = if is_lines { Style::OneLine } else { Style::Response };
         let whole_file = if is_whole_file { text_in(style) } else { None };
         let (file, range, commit) = (document.file.id, document.range(), dump.commit);
-        Ok(Self { file, range, commit, replacement, whole_file, displaced, is_broken_download })
+        let if_misfiled = if_misfiled.first().map(FileName::of);
+        Ok(Self {
+            file,
+            range,
+            commit,
+            replacement,
+            whole_file,
+            displaced,
+            is_broken_download,
+            if_misfiled,
+        })
     }
 }
 

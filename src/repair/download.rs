@@ -12,23 +12,27 @@ use crate::input::without_compression_suffix;
 use crate::json_style::RESPONSE_PREFIX;
 
 /// The keys of servers' error answers. An object with any other may be the user's own record.
-const ERROR_KEYS: [&str; 7] =
-    ["error", "error_description", "message", "code", "status", "statuscode", "details"];
+const ERROR_KEYS: [&str; 8] = [
+    "documentation_url",
+    "error",
+    "error_description",
+    "message",
+    "code",
+    "status",
+    "statuscode",
+    "details",
+];
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
     if !is_name_of_dump(filing) {
         return false;
     }
-    // The scraper asked the wrong server.
-    if codes.contains(&Code::GithubResponse) {
-        return true;
-    }
     // A page that a browser saved may show a response.
     if holds_document(text) {
         return false;
     }
-    if is_blank(text) {
+    if is_blank(text) || codes.contains(&Code::EmptyFile) {
         return true;
     }
     // Something else was appended to the answer, such as a compressed dump.
@@ -43,7 +47,7 @@ pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> boo
         Filing::Key(_) => true,
         Filing::Name(path) => !matches!(&*split_name(path).1, "" | "txt"),
     };
-    if codes.contains(&Code::ServerError) {
+    if codes.contains(&Code::ServerError) || codes.contains(&Code::GithubResponse) {
         return match serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(text) {
             Ok(members) => members.keys().all(|key| ERROR_KEYS.contains(&&*key.to_lowercase())),
             Err(_) => should_be_json || starts_as_refusal(text),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 
-use super::damage::{Damage, NewDump};
+use super::damage::{Damage, FileName, NewDump};
 use crate::dumps::dialect::gitiles::salvage::NOTE_POINTER;
 use crate::dumps::raw::FileId;
 use crate::dumps::split;
@@ -15,7 +15,13 @@ pub(super) type Plan = BTreeMap<FileId, Vec<Damage>>;
 
 /// Also returns the dumps that need a file of their own: displaced ones, and gaps in `findings`.
 pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Finding]) -> (Plan, Vec<NewDump>) {
-    damages.sort_by_key(|damage| (damage.file, damage.range.start));
+    let misfiled =
+        findings.iter().filter(|finding| finding.code == Code::Misfiled && finding.fails());
+    let misfiled: HashSet<_> = misfiled.map(FileName::of).collect();
+    damages.retain(|damage| damage.if_misfiled.as_ref().is_none_or(|file| misfiled.contains(file)));
+    // Of two for one document, the one that knows of the file's name wins.
+    damages.sort_by_key(|damage| (damage.file, damage.range.start, damage.if_misfiled.is_none()));
+    damages.dedup_by_key(|damage| (damage.file, damage.range.clone()));
     let mut written: IdSet = damages.iter().map(|damage| damage.commit).collect();
     let (mut plan, mut to_add) = (Plan::new(), Vec::new());
     for mut damage in damages {

@@ -16,7 +16,7 @@ use self::damage::{Damage, NewDump};
 use self::directory::CopyDirectory;
 use crate::dumps::{self, DumpsOptions};
 use crate::export::Style;
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
 use crate::input::{self, Filter, Input, InputFile, InputFiles};
 use crate::output::{self, Existing};
 use crate::repo::Repository;
@@ -66,11 +66,22 @@ pub fn repair_dumps(
 
     let workers = Workers::new(repos, options.jobs);
     let damages = Mutex::new(Vec::new());
-    let before = dumps::run(&workers, &selected, options, |readers, document, findings| {
+    let before = dumps::run(&workers, &selected, options, |readers, document, failure| {
         let (path, line) = (document.path(), document.start.line);
-        match Damage::assess(readers, document, findings, options) {
+        let mut assess = |if_misfiled: &[Finding]| match Damage::assess(
+            readers,
+            document,
+            failure.findings,
+            if_misfiled,
+            options,
+        ) {
             Ok(damage) => lock(&damages).push(damage),
             Err(reason) => log::debug!("leaving line {line} of {path:?} alone: {reason}"),
+        };
+        // Only the end of the run tells which of the two is wanted.
+        assess(&[]);
+        if !failure.if_misfiled.is_empty() {
+            assess(failure.if_misfiled);
         }
     });
     options.progress.unless_cancelled()?;

@@ -1,6 +1,23 @@
 //! `dumps` on the containers in which people keep them.
 
+mod labels;
+mod lists;
+mod zones;
+
+use serde_json::{Map, Value};
+
 use crate::support::Scratch;
+
+/// The map from URL to response in a file of `fixtures/forges`, such as `github/commits`.
+fn responses(file: &str) -> Map<String, Value> {
+    let path = format!("{}/fixtures/forges/{file}.json", env!("CARGO_MANIFEST_DIR"));
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// The response in `file` whose URL ends in `end`.
+fn response(file: &str, end: &str) -> Value {
+    responses(file).into_iter().find(|(url, _)| url.ends_with(end)).expect(end).1
+}
 
 fn with_dumps() -> Scratch {
     let scratch = Scratch::new();

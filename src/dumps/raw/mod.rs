@@ -45,6 +45,8 @@ pub(crate) struct RawDocument<'a> {
     /// Whether the file holds nothing else.
     pub is_alone: bool,
     pub is_in_list: bool,
+    /// Whether it is the first entry of a list that stands under a key.
+    pub starts_list: bool,
     /// Whether it was found inside another value: a wrapper, or a list that is itself in something.
     pub is_part: bool,
     /// The length of the JSON string that holds the document, if one does.
@@ -123,8 +125,20 @@ fn visit_fragment(
 impl<'a> RawDocument<'a> {
     fn new(file: &'a DumpFile, json: Result<Json<'a>, Box<Finding>>) -> Self {
         let start = Position::START;
-        let (key, is_in_list, is_part, wrapper_len) = Default::default();
-        Self { file, key, start, is_alone: true, is_in_list, is_part, wrapper_len, text: &[], json }
+        let (key, is_in_list, starts_list, is_part, wrapper_len, text) = Default::default();
+        let is_alone = true;
+        Self {
+            file,
+            key,
+            start,
+            is_alone,
+            is_in_list,
+            starts_list,
+            is_part,
+            wrapper_len,
+            text,
+            json,
+        }
     }
 
     fn parse(text: &'a [u8], start: Position, max_size: usize) -> Result<Json<'a>, Box<Finding>> {

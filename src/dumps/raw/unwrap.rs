@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{RawDocument, holds_nothing};
 use crate::claim::Place;
 use crate::dumps::json::{Json, Parsed, Position, pointer_steps, repeated_key};
-use crate::dumps::{DumpsOptions, dialect, split};
+use crate::dumps::{DumpsOptions, dialect, junk, label, split};
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -45,6 +45,11 @@ impl Unwrapper<'_> {
                 && !dialect::recognizes(json, None)
                 && !dialect::is_empty_diff(json, value.label(), self.options.dialect)
         });
+        if pointer.is_none() && is_empty_in_place_of_one(&value, is_list) {
+            let mut finding = Box::new(junk::empty());
+            (finding.line, finding.column) = (Some(value.start.line), Some(value.start.column));
+            return (self.visit)(&RawDocument { json: Err(finding), ..value });
+        }
         match (std::mem::replace(&mut value.json, Ok(Json::Null)), pointer) {
             (Ok(Json::Array(elements)), _) if is_list && elements.is_empty() => {
                 (self.visit)(&RawDocument { json: Err(holds_nothing()), is_part: true, ..value })
@@ -54,7 +59,9 @@ impl Unwrapper<'_> {
                 let mut parts = Parts::of(&value);
                 for (index, json) in elements.into_iter().enumerate() {
                     let text = texts.get(index).map_or(value.text, |text| text.get().as_bytes());
-                    let element = RawDocument { is_in_list: true, ..parts.next(text, json) };
+                    let starts_list = index == 0 && (value.starts_list || !value.is_in_list);
+                    let element =
+                        RawDocument { is_in_list: true, starts_list, ..parts.next(text, json) };
                     self.value(element, pointer)?;
                 }
                 ControlFlow::Continue(())
@@ -74,6 +81,16 @@ impl Unwrapper<'_> {
             (json, _) => (self.visit)(&RawDocument { json, ..value }),
         }
     }
+}
+
+/// Whether `value` is `{}` or an empty list, under a label that asks for one thing.
+fn is_empty_in_place_of_one(value: &RawDocument<'_>, is_list: bool) -> bool {
+    let is_empty = match &value.json {
+        Ok(Json::Object(members)) => members.is_empty(),
+        Ok(Json::Array(elements)) => is_list && elements.is_empty(),
+        _ => false,
+    };
+    is_empty && !value.is_in_list && value.filing().is_some_and(label::asks_for_one)
 }
 
 /// Gives the parts of a value their positions, from the first to the last.

@@ -42,3 +42,14 @@ fn a_shallow_clone_knows_the_name_of_a_parent() {
     let run = Scratch::with_three_commits().on_commits(script).exits(1);
     assert!(run.codes().contains(&"misfiled".into()));
 }
+
+#[test]
+fn a_repair_mends_it_and_keeps_the_dump_that_was_there() {
+    let scratch = Scratch::with_three_commits();
+    let script =
+        "mkdir in; cat good/{$c3,$c3}.json >in/$c2.json; cat good/{$c3,$c2}.json >in/$c1.json
+        dumps --repo r --repair-to out in >&2
+        cmp good/$c3.json out/$c3.json; cmp in/$c1.json out/$c1.json
+        dumps --repo r --covers $c1..$c2 out/$c2.json";
+    scratch.on_commits(script).exits(0);
+}

@@ -96,7 +96,9 @@ fn junk_becomes_the_dump_that_its_name_asks_for() {
     let garbled = good.replace(&id, &format!("0000{}", &id[4..]));
     let other_id = good.replace(&id, &case_id("second-root"));
     let error = r#"{"error": {"code": 429, "message": "slow down"}}"#;
-    let commit = json!({"author": {}, "committer": {}, "message": "m", "tree": {"sha": id}});
+    let person = json!({"name": "A", "email": "a", "date": "2023-10-16T01:21:47Z"});
+    let commit =
+        json!({"author": person, "committer": person, "message": "m", "tree": {"sha": id}});
     let github = json!({"sha": id, "node_id": "C_1", "commit": commit, "parents": []}).to_string();
     let junk = [&*github, "", ")]}'\n", "Not Found", "\0\0\0\0", error, &good[..30], &good[..400]];
     for content in junk.into_iter().chain([&*without_diff.to_string(), &garbled, &other_id]) {

@@ -1,0 +1,312 @@
+//! Whether a document answers a request. A branch may have moved, so only ids and tags are held.
+
+use super::request::{Request, is_hex};
+use crate::check::{self, Filing, Quota, Rigor, Rules};
+use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, TreeClaim};
+use crate::dumps::dialect::Dialect;
+use crate::finding::{Code, Finding};
+use crate::repo::{Mode, Node, ObjectId, Reader};
+use crate::text::quoted;
+
+/// What a dialect has read of one document.
+pub(in crate::dumps) struct Answer<'a, 'text> {
+    pub dialect: Dialect,
+    pub rules: &'static Rules,
+    pub claims: &'a [Claim<'text>],
+    /// The commit that it is the dump of, if the dialect says so.
+    pub dump_of: Option<Stated<'text, ObjectId>>,
+}
+
+/// One way in which a document is not the one that was asked for.
+pub(super) struct Fault<'text> {
+    /// What `asked` and `own` are, such as "the head".
+    pub part: &'static str,
+    pub asked: String,
+    pub own: String,
+    pub at: Place<'text>,
+}
+
+impl Fault<'_> {
+    pub fn finding(self, label: Filing<'_>) -> Finding {
+        let Self { part, asked, own, at } = self;
+        let (noun, [said, is]) = (label.noun(), [&asked, &own].map(|text| quoted(text)));
+        let message = format!("the {noun} asks for {part} {said}, the response is of {is}");
+        Finding::new(Code::Misfiled, message).at(at).claimed(asked).actual(own)
+    }
+}
+
+fn fault<'text>(
+    part: &'static str,
+    asked: impl ToString,
+    own: Stated<'text, impl ToString>,
+) -> Fault<'text> {
+    Fault { part, asked: asked.to_string(), own: own.value.to_string(), at: own.at }
+}
+
+impl<'text> Answer<'_, 'text> {
+    /// The commit that the whole document describes.
+    pub(super) fn commit(&self) -> Option<Stated<'text, ObjectId>> {
+        match self.claims {
+            [Claim::Commit(first), ..] if self.dialect != Dialect::Gitiles && !self.is_range() => {
+                Some(first.id)
+            }
+            _ => self.dump_of,
+        }
+    }
+
+    /// Whether it describes a commit with its files, as no entry of its server's lists does.
+    pub(super) fn is_whole_commit(&self) -> bool {
+        match (self.dialect, self.claims) {
+            (Dialect::Gitiles, _) => self.dump_of.is_some(),
+            (Dialect::GitHub, [Claim::Commit(first), ..]) => !first.files.is_empty(),
+            _ => false,
+        }
+    }
+
+    /// Whether it is a comparison or a push.
+    pub(super) fn is_range(&self) -> bool {
+        !matches!(self.claims, [Claim::Listing(_), ..]) && self.range().is_some()
+    }
+
+    pub(super) fn range(&self) -> Option<&RangeClaim<'text>> {
+        self.claims.iter().find_map(|claim| match claim {
+            Claim::Range(range) => Some(&**range),
+            _ => None,
+        })
+    }
+
+    /// The object that tells this document from others in its file.
+    pub(super) fn subject(&self) -> Option<ObjectId> {
+        match self.range().filter(|_| self.is_range()) {
+            Some(range) => Some(range.head.value),
+            None => ids(self.claims.first()?).first().map(|id| id.value),
+        }
+    }
+
+    pub(super) fn compare(
+        &self,
+        readers: &mut [Reader<'_>],
+        request: &Request,
+    ) -> Vec<Fault<'text>> {
+        // Any clone serves objects, but only the document's own has its tags.
+        let subject = self.subject();
+        let holder = readers.iter().position(|reader| subject.is_some_and(|id| reader.holds(id)));
+        let Some(reader) = readers.get_mut(holder.unwrap_or(0)) else { return Vec::new() };
+        Vec::from_iter(match request {
+            Request::Object(revision) => self.object(reader, revision),
+            Request::About(revision) => self.about(reader, revision),
+            Request::Log(start) => self.log(reader, start),
+            Request::Comparison { base, head } => return self.comparison(reader, base, head),
+            Request::Ref(name) => self.named(name, |own| {
+                // GitHub answers for a branch's old name with the new one.
+                own == name || self.dialect == Dialect::GitHub && is_gone_branch(reader, name)
+            }),
+            Request::Refs(start) => self.named(start, |own| own.starts_with(start)),
+            Request::Path { revision, path } => self.path(reader, revision.as_deref(), path),
+        })
+    }
+
+    fn object(&self, reader: &mut Reader<'_>, revision: &str) -> Option<Fault<'text>> {
+        let first = self.claims.first()?;
+        let own = *ids(first).first()?;
+        let asked = match first {
+            // A tree may be asked for by a commit that the clone lacks.
+            Claim::Tree(_) | Claim::Listing(_) => resolve(reader, revision)?,
+            _ => ObjectId::from_hex(revision.as_bytes()).ok().or(resolve(reader, revision))?,
+        };
+        (!stands_for(reader, asked, own.value, first)).then(|| fault("the object", asked, own))
+    }
+
+    /// A name does not say which request was made, so any part of the document may bear it out.
+    fn about(&self, reader: &mut Reader<'_>, revision: &str) -> Option<Fault<'text>> {
+        let (asked, first) = (resolve(reader, revision)?, self.claims.first()?);
+        let own = *ids(first).first()?;
+        let is_named = self
+            .claims
+            .iter()
+            .any(|claim| ids(claim).iter().any(|id| stands_for(reader, asked, id.value, claim)));
+        let is_content =
+            matches!(first, Claim::Tree(_) | Claim::Listing(_) | Claim::Blob(_) | Claim::File(_));
+        let is_related = is_named || is_content && may_hold(reader, asked, own.value);
+        (!is_related).then(|| fault("the object", asked, own))
+    }
+
+    fn log(&self, reader: &mut Reader<'_>, start: &str) -> Option<Fault<'text>> {
+        let [Claim::Commit(first), ..] = self.claims else { return None };
+        let asked = resolve_commit(reader, start)?;
+        (asked != first.id.value).then(|| fault("the commits from", asked, first.id))
+    }
+
+    fn comparison(
+        &self,
+        reader: &mut Reader<'_>,
+        base: &Option<String>,
+        head: &Option<String>,
+    ) -> Vec<Fault<'text>> {
+        let Some(range) = self.range().filter(|_| self.is_range()) else { return Vec::new() };
+        let mut other_commit = |revision: &Option<String>, own: Option<Stated<'text, ObjectId>>| {
+            let (asked, own) = (resolve_commit(reader, revision.as_ref()?)?, own?);
+            (asked != reader.peel_to_commit(own.value).ok()?).then_some((asked, own))
+        };
+        let (base, head) = (other_commit(base, range.base), other_commit(head, Some(range.head)));
+        // GitLab's own link starts at the merge base, and nothing else names the base.
+        let base = base.filter(|&(asked, own)| {
+            !(self.dialect == Dialect::GitLab && self.is_merge_base(reader, own, asked, range.head))
+        });
+        let base = base.map(|(asked, own)| fault("the base", asked, own));
+        base.into_iter().chain(head.map(|(asked, own)| fault("the head", asked, own))).collect()
+    }
+
+    fn is_merge_base(
+        &self,
+        reader: &mut Reader<'_>,
+        merge_base: Stated<'text, ObjectId>,
+        base: ObjectId,
+        head: Stated<'text, ObjectId>,
+    ) -> bool {
+        let range = RangeClaim::between(Some(Stated { value: base, at: Place::Root }), head);
+        let claim = Claim::Range(Box::new(RangeClaim { merge_base: Some(merge_base), ..range }));
+        let rigor = Rigor { deep: false, strict: None, time_zone: None };
+        let readers = std::slice::from_mut(reader);
+        let checked = check::check(readers, &rigor, &Quota::default(), self.rules, &[claim]);
+        checked.findings.iter().all(|finding| finding.code != Code::WrongRange)
+    }
+
+    fn named(&self, asked: &str, fits: impl FnOnce(&str) -> bool) -> Option<Fault<'text>> {
+        let own = self.claims.iter().find_map(|claim| match claim {
+            Claim::Ref(claim) => Some(claim.name),
+            _ => None,
+        })?;
+        (!fits(own.value)).then(|| fault("the ref", asked, own))
+    }
+
+    fn path(
+        &self,
+        reader: &mut Reader<'_>,
+        revision: Option<&str>,
+        path: &str,
+    ) -> Option<Fault<'text>> {
+        let first = self.claims.first()?;
+        if let Claim::Listing(listing) = first {
+            return listing_at(reader, listing, revision, path);
+        }
+        let asked = resolve(reader, revision?)?;
+        let root = reader.peel_to_tree(asked).ok()?;
+        let at_path = match path {
+            "" => Some(root),
+            _ => node_at(reader, root, path)?.map(|node| node.id),
+        };
+        let own = match first {
+            Claim::File(file) if file.path.value != path => {
+                return Some(fault("the path", path, file.path));
+            }
+            // A recursive listing of a directory has the id of the root.
+            Claim::Tree(tree) if tree.id.value == root && has_only_files(tree) => return None,
+            Claim::File(file) => file.id,
+            Claim::Tree(tree) => tree.id,
+            _ => return None,
+        };
+        (at_path != Some(own.value)).then(|| fault("the object", format!("{asked}:{path}"), own))
+    }
+}
+
+fn has_only_files(tree: &TreeClaim<'_>) -> bool {
+    tree.entries.value.iter().all(|entry| !entry.file.node.is_tree())
+}
+
+fn listing_at<'text>(
+    reader: &mut Reader<'_>,
+    listing: &ListingClaim<'text>,
+    revision: Option<&str>,
+    path: &str,
+) -> Option<Fault<'text>> {
+    let own_commit = reader.resolve_commit(listing.revision.value).ok();
+    if let Some(asked) = revision.and_then(|revision| resolve_commit(reader, revision))
+        && own_commit.is_some_and(|own| own != asked)
+    {
+        return Some(fault("the commit", asked, listing.revision));
+    }
+    let own = match &listing.entries.value[..] {
+        [file] if listing.extent == Extent::Some => file.path,
+        _ => Stated { value: listing.directory, at: listing.entries.at },
+    };
+    // GitHub answers for a symlink with the file that it leads to.
+    let mut is_symlink = || {
+        let root = reader.peel_to_tree(own_commit?).ok()?;
+        Some(node_at(reader, root, path)??.mode == Mode::SYMLINK)
+    };
+    (own.value != path && is_symlink() != Some(true)).then(|| fault("the path", path, own))
+}
+
+/// The objects that `claim` is about, its own first.
+fn ids<'text>(claim: &Claim<'text>) -> Vec<Stated<'text, ObjectId>> {
+    let of_revision = |revision: Stated<'text, &str>| {
+        let value = ObjectId::from_hex(revision.value.as_bytes()).ok()?;
+        Some(Stated { value, at: revision.at })
+    };
+    match claim {
+        Claim::Commit(commit) => vec![commit.id],
+        Claim::Tree(tree) => vec![tree.id],
+        Claim::Blob(blob) => vec![blob.id],
+        Claim::Tag(tag) => [tag.id].into_iter().chain(tag.target).collect(),
+        Claim::File(file) => [file.id].into_iter().chain(of_revision(file.revision)).collect(),
+        Claim::Listing(listing) => Vec::from_iter(of_revision(listing.revision)),
+        Claim::Ref(claim) => [claim.id].into_iter().chain(claim.peeled).collect(),
+        Claim::Refs(refs) => {
+            refs.iter().flat_map(|claim| [Some(claim.id), claim.peeled]).flatten().collect()
+        }
+        Claim::Range(range) => [range.head].into_iter().chain(range.base).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a server that is asked for one object answers with `own`, which `claim` is about.
+fn stands_for(reader: &mut Reader<'_>, asked: ObjectId, own: ObjectId, claim: &Claim<'_>) -> bool {
+    let mut peel = |id| match claim {
+        Claim::Tree(_) | Claim::Listing(_) => reader.peel_to_tree(id).ok(),
+        // Two tags of one commit are still two tags.
+        Claim::Tag(_) | Claim::Blob(_) => None,
+        _ => reader.peel(id).ok().map(|(id, _)| id),
+    };
+    asked == own || peel(asked).is_some_and(|asked| Some(asked) == peel(own))
+}
+
+/// Whether `object` is anywhere in the tree of `revision`, or the clone cannot rule that out.
+fn may_hold(reader: &mut Reader<'_>, revision: ObjectId, object: ObjectId) -> bool {
+    let Ok(commit) = reader.peel_to_commit(revision) else { return false };
+    let Ok(root) = reader.peel_to_tree(commit) else { return true };
+    let mut is_found = false;
+    let walk = reader.walk(root, |_, node| {
+        is_found |= node.id == object;
+        !is_found
+    });
+    is_found || walk.is_err()
+}
+
+/// What is at `path`. The outer `None` says that the clone cannot tell.
+fn node_at(reader: &mut Reader<'_>, root: ObjectId, path: &str) -> Option<Option<Node>> {
+    reader.node_at(root, path.as_bytes()).ok()
+}
+
+/// The object of the clone that an id or a tag names, unless a branch has that name too.
+fn resolve(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectId> {
+    if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
+        return reader.has(id).then_some(id);
+    }
+    let refs = reader.repo().refs().ok()?;
+    match &refs.expand(revision)[..] {
+        [] if is_hex(revision) => reader.resolve(revision).ok(),
+        [name] if name.starts_with("refs/tags/") => refs.id(name),
+        _ => None,
+    }
+}
+
+fn resolve_commit(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectId> {
+    let id = resolve(reader, revision)?;
+    reader.peel_to_commit(id).ok()
+}
+
+fn is_gone_branch(reader: &Reader<'_>, name: &str) -> bool {
+    name.starts_with("refs/heads/")
+        && reader.repo().refs().is_ok_and(|refs| refs.expand(name).is_empty())
+}

@@ -1,0 +1,133 @@
+//! Holds each document to its *label*: the URL or the file name that it is stored under.
+//!
+//! `request` reads what a label asks for, `answer` compares that with a document's claims, and
+//! `page` does the same for the number of a page.
+
+mod answer;
+mod page;
+mod request;
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+pub(super) use self::answer::Answer;
+use self::request::{Request, is_hex};
+use super::DumpsOptions;
+use super::dialect::Dialect;
+use super::junk::FETCH_AGAIN;
+use super::raw::{FileId, RawDocument};
+use crate::check::{Checked, Filing};
+use crate::claim::Claim;
+use crate::finding::{Code, Examined, Finding};
+use crate::repo::{ObjectId, Reader};
+use crate::sync::lock;
+
+pub(super) struct Labels {
+    can_repair: bool,
+    /// For each file of several documents, the object that they are about, or `None` if they differ.
+    subjects: Mutex<BTreeMap<FileId, Option<ObjectId>>>,
+}
+
+impl Labels {
+    pub fn new(options: &DumpsOptions) -> Self {
+        Self { can_repair: options.can_repair(), subjects: Mutex::default() }
+    }
+
+    /// Adds to `checked` where `answer` is not what its label asks for.
+    ///
+    /// A file of several documents may have any name, unless all are about one object. Such findings
+    /// are returned instead, and count only if [`Self::has_one_subject`] holds in the end.
+    pub fn hold(
+        &self,
+        readers: &mut [Reader<'_>],
+        document: &RawDocument<'_>,
+        answer: &Answer<'_, '_>,
+        checked: &mut Checked,
+    ) -> Vec<Finding> {
+        if checked.findings.iter().any(|finding| finding.code == Code::Misfiled) {
+            return Vec::new();
+        }
+        if document.key.is_some() || document.filing().is_some() {
+            let findings = self.compare(readers, document, answer, checked);
+            checked.findings.extend(findings);
+            return Vec::new();
+        }
+        match answer.subject() {
+            Some(subject) if self.note_subject(document.file.id, subject) => {
+                self.compare(readers, document, answer, checked)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether all documents of `file` so far are about one object.
+    pub fn has_one_subject(&self, file: FileId) -> bool {
+        matches!(lock(&self.subjects).get(&file), Some(Some(_)))
+    }
+
+    fn note_subject(&self, file: FileId, subject: ObjectId) -> bool {
+        let mut subjects = lock(&self.subjects);
+        let only = subjects.entry(file).or_insert(Some(subject));
+        only.take_if(|only| *only != subject);
+        only.is_some()
+    }
+
+    fn compare(
+        &self,
+        readers: &mut [Reader<'_>],
+        document: &RawDocument<'_>,
+        answer: &Answer<'_, '_>,
+        checked: &Checked,
+    ) -> Vec<Finding> {
+        let label = document.label();
+        let is_entry = document.is_in_list && !answer.is_whole_commit();
+        // A log under a URL has many commits, of which the URL names one.
+        let is_in_keyed_list = document.is_in_list && document.key.is_some();
+        if let Some(commit) = answer.commit().filter(|_| !is_entry && !is_in_keyed_list) {
+            if let Some(finding) = label.check(readers, commit) {
+                let is_mended =
+                    self.can_repair && answer.dialect == Dialect::Gitiles && !document.is_part;
+                return vec![if is_mended { finding } else { finding.hint(FETCH_AGAIN) }];
+            }
+            // That settles a name, and keeps the usual case quick.
+            if answer.dialect == Dialect::Gitiles && document.key.is_none() {
+                return Vec::new();
+            }
+        }
+        // Without its objects, the clone cannot tell how a document and a request are related.
+        if checked.examined != Examined::Yes {
+            return Vec::new();
+        }
+        let request = Request::of(label).filter(|request| match request {
+            // A commit that is filed under an id has been compared above, or is one of a list.
+            Request::About(_) if matches!(answer.claims, [Claim::Commit(_), ..]) => {
+                !document.is_in_list && answer.is_range()
+            }
+            Request::About(_) => !document.is_in_list,
+            Request::Log(_) => !document.is_in_list || document.starts_list,
+            _ => true,
+        });
+        let mut faults =
+            request.map(|request| answer.compare(readers, &request)).unwrap_or_default();
+        if faults.is_empty() && !document.is_in_list {
+            faults.extend(page::compare(readers, label, answer, checked));
+        }
+        faults.into_iter().map(|fault| fault.finding(label).hint(FETCH_AGAIN)).collect()
+    }
+}
+
+/// Whether `label` asks for one thing, which an empty object or list cannot be.
+pub(super) fn asks_for_one(label: Filing<'_>) -> bool {
+    match (Request::of(label), label) {
+        (Some(Request::Log(_) | Request::Refs(_)), _) | (None, Filing::Key(_)) => false,
+        // An empty page of GitLab's diff, or the root of a repository without files.
+        (Some(Request::About(_)), Filing::Key(url)) => is_hex(url),
+        (Some(Request::Path { path, .. }), _) => !path.is_empty(),
+        (Some(_), _) => true,
+        (None, Filing::Name(path)) => {
+            let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
+            let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
+            words.any(|word| ObjectId::from_hex(word.as_bytes()).is_ok())
+        }
+    }
+}

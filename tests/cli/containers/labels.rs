@@ -1,0 +1,154 @@
+//! A document is held to the URL or the file name that it is stored under.
+
+use git_crosscheck::{Code, Report, Verdict};
+use serde_json::{Value, json};
+
+use super::{response, responses};
+use crate::support::*;
+
+fn is_misfiled(report: &Report) -> bool {
+    report.findings.iter().any(|finding| finding.code == Code::Misfiled)
+}
+
+fn gitiles(file: &str) -> Value {
+    parse_response(&edge_text(file))
+}
+
+fn comparison() -> Value {
+    response("github/comparisons", &format!("{}...{}", case_id("modify"), case_id("follow-rename")))
+}
+
+#[test]
+fn no_response_of_gitiles_is_misfiled_under_its_own_url() {
+    let urls = edge_text("urls.tsv");
+    let rows = urls.lines().skip(1).map(|row| Vec::from_iter(row.split('\t')));
+    let map: Value = rows
+        .filter(|row| row[0].ends_with(".json") && row[2] == "-")
+        .map(|row| (row[1], edge_text(row[0])))
+        .collect();
+    let report = check(&map);
+    assert!(report.summary.verified > 40 && !is_misfiled(&report), "{:?}", brief(&report));
+}
+
+#[test]
+fn a_response_is_misfiled_under_the_url_of_its_neighbour() {
+    for file in [
+        "github/commits",
+        "github/comparisons",
+        "github/contents",
+        "github/objects",
+        "gitlab/commits",
+        "gitlab/pages",
+        "gitea/commits",
+    ] {
+        let responses = responses(file);
+        for (url, other) in responses.keys().zip(responses.values().cycle().skip(1)) {
+            assert!(is_misfiled(&check(&json!({ url: other }))), "{url}");
+        }
+    }
+}
+
+#[test]
+fn each_kind_of_request_is_held() {
+    let (root, tree) = (case_id("root"), response("github/trees", "v1"));
+    let log = response("github/lists", "");
+    let second_page =
+        "/git/trees/d19fe5a6fb4fa445b32eb09380c42f8b2838e791?recursive=true&per_page=4&page=2";
+    for (url, document) in [
+        (format!("/repos/o/r/git/trees/{root}"), tree),
+        (format!("/repos/o/r/git/blobs/{}", "1".repeat(40)), response("gitea/files", "3d7045")),
+        ("/repos/o/r/commits/v1".into(), response("github/commits", &root)),
+        (format!("/repos/o/r/commits?sha={root}"), log),
+        ("/repos/o/r/branches/odd".into(), response("github/refs", "/main")),
+        ("/repos/o/r/tags/v1".into(), response("gitea/tags", "a-tree")),
+        ("/repos/o/r/compare/v1...main".into(), comparison()),
+        ("/repos/o/r/compare/main...main?page=2".into(), comparison()),
+        (second_page.into(), response("gitea/trees", "page=1")),
+        ("/projects/1/repository/files/LICENSE?ref=v1".into(), response("gitlab/files", "")),
+        ("/repo/+/v1/src/".into(), gitiles("tree/subdirectory.json")),
+        ("/repo/+/v1/LICENSE".into(), gitiles("file/file.json")),
+        ("/repo/+/refs/tags/v1".into(), case("root")),
+        ("/repo/+log/v1?n=5".into(), gitiles("log/page-middle.json")),
+    ] {
+        for stored in [document.to_string().into(), document] {
+            let report = check(&json!({ &url: stored }));
+            assert!(is_misfiled(&report), "{url}: {:?}", brief(&report));
+        }
+    }
+}
+
+#[test]
+fn a_name_is_held_in_any_container() {
+    let (base, head, other) = (case_id("modify"), case_id("follow-rename"), case_id("root"));
+    let commit = response("github/commits", &base);
+    for (document, own, wrong) in [
+        (comparison(), format!("{base}...{head}"), format!("{base}...{other}")),
+        (
+            comparison(),
+            format!("compare_{base:.9}...{head:.9}_1"),
+            format!("c_{other:.9}...{head}"),
+        ),
+        (commit, base.clone(), other.clone()),
+        (gitiles("tree/subdirectory.json"), "f8feebf06ca1".into(), other.clone()),
+    ] {
+        for store in ["cp x $n", "gzip <x >$n.gz", "cat x x >$n", "cp x $n; tar cf a $n; rm $n"] {
+            for (name, status) in [(&own, 0), (&wrong, 1)] {
+                let scratch = Scratch::new();
+                scratch.write("d/x", document.to_string());
+                scratch.sh(&format!("cd d; n={name}.json; {store}; rm x"));
+                scratch.dumps("d").exits(status);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_accept_line_passes_a_comparison_under_one_name() {
+    let (scratch, base) = (Scratch::new(), case_id("modify"));
+    let [first, second] = ["root", "add"].map(|head| format!("{base}...{}.json", case_id(head)));
+    scratch.write(&first, comparison().to_string()).write(&second, comparison().to_string());
+    scratch.dumps(&format!("--write-accept known {first}")).exits(1);
+    scratch.dumps(&format!("--accept known {first}")).exits(0);
+    scratch.dumps(&format!("--accept known {second}")).exits(1);
+}
+
+#[test]
+fn an_empty_value_is_no_answer_to_a_request_for_one_thing() {
+    let id = case_id("add");
+    for (url, verdict) in [
+        (format!("/repo/+/{id}"), Verdict::Invalid),
+        (format!("/repos/o/r/commits/{id}"), Verdict::Invalid),
+        ("/repo/+refs/nothing".into(), Verdict::Verified),
+    ] {
+        for empty in [json!({}), json!([])] {
+            assert_eq!(check(&json!({"/a": case("root"), &url: empty})).verdict, verdict, "{url}");
+        }
+    }
+    let scratch = Scratch::new();
+    scratch.write(format!("d/{id}.json"), "{ }\n");
+    assert_eq!(scratch.dumps("d").exits(2).codes(), ["empty-file"]);
+    scratch.dumps("--repair-to copy d").exits(0);
+}
+
+#[test]
+fn a_repair_leaves_a_response_with_a_key_of_the_users() {
+    let id = case_id("modify");
+    for holder in ["", "/commit/author", "/files/0"] {
+        let (scratch, mut commit) = (Scratch::new(), response("github/commits", &id));
+        commit.pointer_mut(holder).unwrap()["label"] = "mine".into();
+        scratch.write(format!("d/{id}.json"), commit.to_string());
+        scratch.dumps("--dialect gitiles --repair-to copy d").exits(2);
+        assert_eq!(scratch.read(format!("copy/{id}.json")), commit.to_string());
+    }
+}
+
+#[test]
+fn no_hint_points_to_a_repair_that_cannot_help() {
+    let scratch = Scratch::new();
+    scratch.write("a", response("github/commits", &case_id("root")).to_string());
+    scratch.write("b", json!({"body": case("root")}).to_string());
+    for args in ["--dialect github a", "--at /body b"] {
+        let hints = scratch.dumps(&format!("--covers v1 {args}")).exits(1).each("hint");
+        assert!(hints.iter().all(|hint| hint.starts_with("fetch the response")), "{hints:?}");
+    }
+}
