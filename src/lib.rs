@@ -53,12 +53,14 @@ mod common_ends;
 mod coverage;
 mod dumps;
 mod export;
+mod fields;
 mod finding;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod git;
 mod input;
 mod jgit;
+mod json;
 mod json_style;
 mod output;
 mod packages;

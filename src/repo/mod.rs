@@ -10,6 +10,7 @@ mod error;
 mod findings;
 mod graph;
 mod lookup;
+mod memo;
 mod open;
 mod range;
 mod reader;
@@ -57,6 +58,7 @@ pub struct Repository {
     store: Store,
     ref_storage: RefStorage,
     refs: OnceLock<Result<Refs, RefsError>>,
+    memo: memo::Memo,
     remote_urls: Vec<String>,
 }
 
@@ -67,6 +69,7 @@ impl Repository {
             store,
             ref_storage,
             refs: OnceLock::new(),
+            memo: memo::Memo::default(),
             remote_urls: Vec::new(),
         }
     }
