@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fs::File;
 
-use super::error::Fault;
+use super::error::{Fault, InputError};
 
 /// An input may always expand to this many times its own size.
 const MAX_RATIO: u64 = 200;
@@ -18,6 +18,20 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { expanded_size: 8 << 30 }
+    }
+}
+
+impl Limits {
+    /// Refuses if an input of `size` bytes may not expand to `total`.
+    pub(crate) fn admit(self, total: u64, size: u64) -> Result<(), InputError> {
+        if total <= self.expanded_size || total <= size.saturating_mul(MAX_RATIO) {
+            return Ok(());
+        }
+        Err(InputError::Limit(format!(
+            "the input expands to more than {} and to more than {MAX_RATIO} times its size; \
+             --max-expanded-size raises the limit",
+            crate::text::byte_size(self.expanded_size)
+        )))
     }
 }
 
@@ -82,18 +96,11 @@ impl<'a> Budget<'a> {
 
     /// Refuses if `total` bytes are more than what is known of the input justifies.
     pub fn admit(&self, total: u64) -> Result<(), Fault> {
-        let justifies = |size: u64| total <= size.saturating_mul(MAX_RATIO);
-        if total <= self.limits.expanded_size
-            || justifies(self.taken.get())
-            || self.regular_file().is_some_and(|(_, size)| justifies(size))
-        {
-            return Ok(());
-        }
-        self.exhausted.set(true);
-        Err(Fault::limit(format!(
-            "the input expands to more than {} and to more than {MAX_RATIO} times its size; \
-             --max-expanded-size raises the limit",
-            crate::text::byte_size(self.limits.expanded_size)
-        )))
+        let by_file = |error| match self.regular_file() {
+            Some((_, size)) => self.limits.admit(total, size),
+            None => Err(error),
+        };
+        let admitted = self.limits.admit(total, self.taken.get()).or_else(by_file);
+        Ok(admitted.inspect_err(|_| self.exhausted.set(true))?)
     }
 }

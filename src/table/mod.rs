@@ -7,9 +7,11 @@
 mod advice;
 mod cell;
 mod convention;
+mod empty;
 mod examine;
 mod fact;
 mod files;
+mod no_commit;
 mod notes;
 mod pin;
 mod plan;
@@ -22,14 +24,16 @@ mod window;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
 use self::advice::Advice;
+use self::empty::EmptyColumns;
 use self::examine::Known;
 pub use self::fact::{Fact, Mapping};
+use self::read::foreign;
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
 use self::sheet::Sheet;
@@ -112,7 +116,7 @@ pub(crate) fn check_and_list_wants(
     let files = input::list(inputs, &options.filter);
     tally.summary.skipped = files.skipped;
     let (known, finder) = (&Known::default(), &CloneFinder::new(repos, options.clones.as_deref()));
-    let (quota, advice, columns, wanted, compared) = Default::default();
+    let (quota, advice, columns, empty_columns, wanted, compared) = Default::default();
     let mut run = Run {
         options,
         repos,
@@ -125,6 +129,7 @@ pub(crate) fn check_and_list_wants(
         quota,
         advice,
         columns,
+        empty_columns,
         wanted,
         compared,
     };
@@ -146,6 +151,7 @@ struct Run<'a> {
     quota: Quota,
     advice: Advice,
     columns: Columns,
+    empty_columns: EmptyColumns,
     wanted: Wanted,
     /// How many rows were compared with their commit.
     compared: usize,
@@ -155,19 +161,41 @@ impl Run<'_> {
     fn read(&mut self, file: &InputFile) {
         let (name, options): (Arc<str>, _) = (file.name().into(), self.options);
         let member = |members: &[String]| (!members.is_empty()).then(|| members.join("!/").into());
+        let directory = file.path().and_then(Path::parent).filter(|_| file.relative().is_some());
+        let data_set = directory.map_or(name.clone(), |path| path.to_string_lossy().into());
+        let is_marker = |members: &[String]| match members.last() {
+            Some(member) => foreign::is_marker(member),
+            None => directory.is_some() && foreign::is_marker(&name),
+        };
+        // The members that lead to the last workbook, whose other parts need no findings.
+        let mut workbook: Option<Vec<String>> = None;
         let mut is_empty = true;
         file.read(&options.filter, options.limits, &mut |event| {
             is_empty = false;
             match event {
                 _ if self.reason_to_stop().is_some() => return ControlFlow::Break(()),
+                Event::Skipped => self.tally.summary.skipped += 1,
+                Event::File { members, .. } if is_marker(members) => {
+                    self.tally.summary.skipped += 1;
+                }
+                Event::File { members, .. }
+                    if workbook.as_ref().is_some_and(|outer| members.starts_with(outer)) => {}
                 Event::File { members, mut content, .. } => {
-                    let path = file.path().filter(|_| members.is_empty());
-                    Sheet::new(self, name.clone(), member(members)).check(&mut content, path);
+                    if let Some((part, outer)) = members.split_last()
+                        && let Some(finding) =
+                            foreign::workbook_with(part, content.fill_buf().unwrap_or_default())
+                    {
+                        Sheet::new(self, name.clone(), member(outer)).give_up(finding);
+                        workbook = Some(outer.to_vec());
+                    } else {
+                        let path = file.path().filter(|_| members.is_empty());
+                        let sheet = Sheet::new(self, name.clone(), member(members));
+                        sheet.check(&mut content, path, &data_set);
+                    }
                 }
                 Event::Failed { members, error, .. } => {
-                    Sheet::new(self, name.clone(), member(members)).report(vec![(&error).into()]);
+                    Sheet::new(self, name.clone(), member(members)).give_up((&error).into());
                 }
-                Event::Skipped => self.tally.summary.skipped += 1,
             }
             ControlFlow::Continue(())
         });
@@ -193,6 +221,7 @@ impl Run<'_> {
                 (gap.message, gap.hint) = (gap.message.replace("dump", "row"), None);
             }
         }
+        about_the_run.extend(self.empty_columns.findings());
         if let Some(reason) = self.reason_to_stop() {
             about_the_run = vec![reason];
         }

@@ -14,6 +14,14 @@ use crate::text::{grouped, quoted};
 pub(super) const MAX_COLUMNS: usize = 16_384;
 /// The most elements that the lists of one row may have.
 pub(super) const MAX_VALUES: usize = 2_000_000;
+/// Each nested column repeats the keys above it.
+pub(super) const MAX_POINTER_BYTES: usize = 4096;
+
+pub(super) fn too_long_a_pointer() -> Box<Finding> {
+    let limit = grouped(MAX_POINTER_BYTES);
+    let message = format!("the keys of a nested column have more than {limit} bytes, the limit");
+    Box::new(Finding::new(Code::LimitExceeded, message))
+}
 
 pub(super) fn too_many_columns() -> Box<Finding> {
     let message = format!("the table has more than {} columns", grouped(MAX_COLUMNS));
@@ -39,13 +47,15 @@ pub(super) enum Cell {
 
 #[derive(Debug, Default)]
 pub(super) struct Row {
-    /// From 1.
+    /// The index that pandas gives it, plus one.
     pub number: usize,
     pub line: Option<usize>,
     /// In the order of their columns. A key that a row lacks has no cell.
     pub cells: Vec<(usize, Cell)>,
     /// Why it cannot be read.
     pub fault: Option<Box<Finding>>,
+    /// Whether the text that could not be read may hold further rows.
+    pub may_hide_rows: bool,
 }
 
 impl Row {
@@ -88,6 +98,8 @@ pub(super) struct Column {
     pub array: Option<usize>,
     /// Whether some row has text in the column itself, and not only in those nested in it.
     pub has_value: bool,
+    /// Whether it comes from JSON or Parquet, where a point in a number always starts a fraction.
+    pub is_typed: bool,
     children: FxHashMap<String, usize>,
     /// The last record that had this key.
     seen_in: usize,
@@ -145,6 +157,11 @@ impl Header {
             this.columns.push(Column { name: name.into(), header, pointer, ..Column::default() });
         }
         this
+    }
+
+    /// Whether some row of JSON has had `key` at its top level.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.top_level.contains_key(key)
     }
 
     /// The row of `texts`, which has one for each column.
@@ -252,18 +269,28 @@ impl Header {
         element: Option<(usize, usize)>,
     ) -> Result<usize, Box<Finding>> {
         let next = self.columns.len();
+        let pointer_len = parent.map_or(0, |at| self.columns[at].pointer.len() + key.len());
         let siblings = parent.map_or(&mut self.top_level, |at| &mut self.columns[at].children);
         if let Some(&column) = siblings.get(key) {
             return Ok(column);
         } else if next == MAX_COLUMNS {
             return Err(too_many_columns());
+        } else if pointer_len > MAX_POINTER_BYTES {
+            return Err(too_long_a_pointer());
         }
         siblings.insert(key.into(), next);
         let pointer = parent.map_or("", |at| &self.columns[at].pointer).to_owned() + &step(key);
         let header = parent.is_none().then(|| key.to_owned());
         let name = header.as_deref().unwrap_or(&pointer).into();
         let array = element.map(|(array, _)| array);
-        self.columns.push(Column { name, header, pointer, array, ..Column::default() });
+        self.columns.push(Column {
+            name,
+            header,
+            pointer,
+            array,
+            is_typed: true,
+            ..Column::default()
+        });
         Ok(next)
     }
 }

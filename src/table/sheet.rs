@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::convention::Vote;
-use super::examine::{Examiner, Known, find_commits};
+use super::examine::{Examiner, Known};
 use super::fact::Fact;
 use super::plan::{Binding, Plan};
 use super::read::{self, Failure};
@@ -16,11 +16,10 @@ use super::route::{Route, routes};
 use super::row::{Header, Row};
 use super::time::Order;
 use super::window::{self, Outcome};
-use super::{Run, cell, pin};
+use super::{Run, no_commit, pin};
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::{Code, Examined, Finding};
 use crate::repo::ObjectId;
-use crate::text::{quoted, shell_word};
 use crate::workers::Workers;
 
 /// The most rows, and the most of their text, that wait to be checked.
@@ -42,51 +41,77 @@ pub(super) struct Sheet<'a, 'run> {
     orders: FxHashMap<Arc<str>, Option<Order>>,
 }
 
+/// Whether some finding would have failed but for a waiver.
+#[derive(PartialEq, Eq)]
+pub(super) enum Waived {
+    Yes,
+    No,
+}
+
 impl<'a, 'run> Sheet<'a, 'run> {
     pub fn new(run: &'a mut Run<'run>, input: Arc<str>, member: Option<Arc<str>>) -> Self {
         let (header, plan, votes, orders) = Default::default();
         Self { run, input, member, header, plan, votes, orders }
     }
 
-    pub fn check(mut self, content: &mut dyn Read, path: Option<&Path>) {
-        let failure = self.check_windows(content, path).err();
+    /// `path` is the file that `content` comes from. The table is a part of `data_set`.
+    pub fn check(mut self, content: &mut dyn Read, path: Option<&Path>, data_set: &Arc<str>) {
+        self.run.advice.start_table();
+        let verified_before = self.run.tally.summary.verified;
+        let failure = self.check_windows(content, path, data_set).err();
         let faults = std::mem::take(&mut self.plan.faults);
-        self.report(faults);
-        if let Some(Failure::Table(finding)) = failure {
-            self.report(vec![*finding]);
+        // Each row has a cell in the column that was waived.
+        if self.report(faults) == Waived::Yes {
+            let summary = &mut self.run.tally.summary;
+            summary.waived += summary.verified - verified_before;
+            summary.verified = verified_before;
+        }
+        match failure {
+            Some(Failure::Table(finding)) => self.give_up(*finding),
+            Some(Failure::AtEnd(finding)) => _ = self.report(vec![*finding]),
+            Some(Failure::Input) | None => {}
         }
         self.describe_columns();
     }
 
     /// Adds findings about the table as a whole.
-    pub fn report(&mut self, mut findings: Vec<Finding>) {
+    pub fn report(&mut self, mut findings: Vec<Finding>) -> Waived {
         for finding in &mut findings {
             (finding.input, finding.member) = (Some(self.input.clone()), self.member.clone());
         }
-        self.run.tally.add_findings(self.run.judge.judge(findings));
+        let judged = self.run.judge.judge(findings);
+        let waived = if judged.has_waived() { Waived::Yes } else { Waived::No };
+        self.run.tally.add_findings(judged);
+        waived
+    }
+
+    /// Adds the reason why no more of the table is read. No waiver passes what follows.
+    pub fn give_up(&mut self, reason: Finding) {
+        let remainder = unread_remainder(&reason);
+        if self.report(vec![reason]) == Waived::Yes {
+            self.report(vec![remainder]);
+        }
     }
 
     fn check_windows(
         &mut self,
         content: &mut dyn Read,
         path: Option<&Path>,
+        data_set: &Arc<str>,
     ) -> Result<(), Failure> {
         let (header, mut source) = read::open(content, path, self.run.options)?;
         self.header = header;
-        let mut number = 0;
         while self.run.reason_to_stop().is_none() {
             let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);
             while end.is_none() && rows.len() < WINDOW_ROWS && bytes < WINDOW_BYTES {
                 match source.next(&mut self.header) {
                     Ok(Some(row)) => {
-                        (number, bytes) = (number + 1, bytes + row.bytes());
-                        rows.push(Row { number, ..row });
+                        bytes += row.bytes();
+                        rows.push(row);
                     }
                     last => end = Some(last.map(drop)),
                 }
-                if rows.len() == SMALL_WINDOW_ROWS
-                    && Plan::new(&self.header, self.run.options).reads_only_commits()
-                {
+                if rows.len() == SMALL_WINDOW_ROWS && !self.gains_by_more_than(&rows) {
                     break;
                 }
             }
@@ -94,9 +119,12 @@ impl<'a, 'run> Sheet<'a, 'run> {
             if !self.header.columns.is_empty() {
                 self.plan = Plan::new(&self.header, self.run.options);
                 if !self.plan.has(Fact::Commit) {
-                    return Err(Failure::Table(Box::new(self.no_commit_column(&rows))));
+                    // What the other columns hold can be told only once commits are found.
+                    self.plan.faults.retain(|fault| fault.code != Code::UnmappedColumn);
+                    return Err(no_commit::finding(self.run, &self.header, &rows).into());
                 }
             }
+            self.run.empty_columns.note(data_set, &self.plan, &self.run.options.columns, &rows);
             self.check_window(&rows);
             if let Some(end) = end {
                 return end;
@@ -105,43 +133,20 @@ impl<'a, 'run> Sheet<'a, 'run> {
         Ok(())
     }
 
-    fn no_commit_column(&self, rows: &[Row]) -> Finding {
-        let finding = Finding::new(Code::BadColumn, "no header says which column holds the commit");
-        if let ([_], Some(array)) = (rows, self.header.columns.iter().find_map(|it| it.array)) {
-            let name = quoted(&self.header.columns[array].name);
-            return finding.hint(format!(
-                "the file is one row; if its rows are in {name}, take them out, as with jq"
-            ));
-        }
-        if rows.len() == 1 && self.header.columns.iter().any(|it| it.name.ends_with("/0")) {
-            return finding.hint(
-                "the file is one row of whole columns; with pandas, write it with orient='records'",
-            );
-        }
-        let sample = &rows[..rows.len().min(16)];
-        let ids_in = |column: usize| {
-            let binding = Binding::new(Fact::Commit, &self.header, column);
-            let texts = sample.iter().filter_map(|row| binding.text(row).ok());
-            let ids =
-                Vec::from_iter(texts.filter(|text| cell::looks_like_id(text)).flat_map(cell::id));
-            let found = self.run.workers.with_readers(|readers| {
-                ids.iter().filter(|&&id| find_commits(readers, &self.run.quota, id).is_ok()).count()
-            });
-            (found, ids.len())
-        };
-        let columns = (0..self.header.columns.len()).rev().map(|column| (column, ids_in(column)));
-        let best = columns.max_by_key(|&(_, ids)| ids).filter(|(_, (_, ids))| *ids > 0);
-        let name = best.map_or("COLUMN", |(column, _)| &self.header.columns[column].name);
-        finding.hint(format!("add --column {}", shell_word(&format!("commit={name}"))))
+    /// Whether a larger window would be quicker, or might settle the order of day and month.
+    fn gains_by_more_than(&self, rows: &[Row]) -> bool {
+        let mut plan = Plan::new(&self.header, self.run.options);
+        !plan.reads_only_commits()
+            || times(&mut plan).any(|binding| {
+                binding.order = self.orders.get(&binding.name).copied().flatten();
+                binding.learn_order(rows.iter());
+                let mut texts = rows.iter().filter_map(|row| binding.text(row).ok());
+                binding.order.is_none() && texts.any(starts_with_day_or_month)
+            })
     }
 
     fn check_window(&mut self, rows: &[Row]) {
-        let times = self
-            .plan
-            .bindings
-            .iter_mut()
-            .filter(|it| matches!(it.fact, Fact::AuthorTime | Fact::CommitterTime));
-        for binding in times {
+        for binding in times(&mut self.plan) {
             let order = self.orders.entry(binding.name.clone()).or_default();
             binding.order = *order;
             binding.learn_order(rows.iter());
@@ -168,16 +173,16 @@ impl<'a, 'run> Sheet<'a, 'run> {
             let checked = self.check_route(url.as_ref(), &route, &members, &mut votes);
             route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
         }
+        self.run.advice.demand_flags(&mut self.plan, &self.header);
         let is_cut_short = self.run.reason_to_stop().is_some();
         let chosen = Vec::from_iter(votes.iter_mut().map(Vote::choose));
         for (row, mut outcome) in rows.iter().zip(outcomes) {
             for (group, vote) in votes.iter_mut().enumerate() {
                 vote.keep_agreeing(chosen[group], outcome.notes.failing(group));
             }
-            let notes = &mut outcome.notes.0;
-            notes.retain(|note| note.under.is_none_or(|(group, set)| set & chosen[group] != 0));
+            outcome.notes.keep_under(&chosen);
             // Findings may have been dropped, so such a window verifies no row.
-            if !is_cut_short || notes.iter().any(|note| note.finding.fails()) {
+            if !is_cut_short || outcome.notes.0.iter().any(|note| note.finding.fails()) {
                 self.add_row(row, outcome);
             }
         }
@@ -304,7 +309,11 @@ impl<'a, 'run> Sheet<'a, 'run> {
             pin::pin_findings(&mut findings, &self.plan, row);
             self.run.quota.hold(findings.iter());
         }
-        let judged = self.run.judge.judge(findings);
+        let remainder = findings.first().filter(|_| row.may_hide_rows).map(unread_remainder);
+        let mut judged = self.run.judge.judge(findings);
+        if judged.has_waived() {
+            judged.standing.extend(remainder);
+        }
         if let Some(seen) = outcome.seen {
             self.run.coverage.record(vec![*seen], &judged.standing);
         }
@@ -338,5 +347,27 @@ impl<'a, 'run> Sheet<'a, 'run> {
                 names.iter().for_each(|(name, _)| add(&mut columns.conventions, name, &words));
             }
         }
+    }
+}
+
+fn times(plan: &mut Plan) -> impl Iterator<Item = &mut Binding> {
+    let is_time = |fact| matches!(fact, Fact::AuthorTime | Fact::CommitterTime);
+    plan.bindings.iter_mut().filter(move |binding| is_time(binding.fact))
+}
+
+fn starts_with_day_or_month(time: &str) -> bool {
+    time.trim_start_matches([' ', '\'']).bytes().take(3).any(|byte| b"/-".contains(&byte))
+}
+
+/// What is still wrong once `fault`, which kept rows from being read, is waived.
+fn unread_remainder(fault: &Finding) -> Finding {
+    let message = format!("{} is waived, but it leaves other rows unchecked", fault.code);
+    Finding {
+        input: fault.input.clone(),
+        member: fault.member.clone(),
+        line: fault.line,
+        row: fault.row,
+        ..Finding::new(Code::UnreadRemainder, message)
+            .hint("fix that fault, or leave the file out with --exclude")
     }
 }

@@ -40,13 +40,14 @@ pub(super) struct Json<'a> {
     has_lines: bool,
     /// Whether the table is one array, whose `]` is yet to come.
     is_in_array: bool,
+    rows_read: usize,
 }
 
 impl<'a> Json<'a> {
     pub fn new(text: Text<'a>) -> Self {
         let is_row = |line: &&[u8]| {
             let is_flat = |values: &[Value<'_>]| matches!(values.first(), Some(Value::Text(_)));
-            match serde_json::from_slice(line) {
+            match serde_json::from_slice(&without_nan(line)) {
                 Ok(Value::List(values)) => is_flat(&values),
                 Ok(value) => matches!(value, Value::Record(_)),
                 Err(_) => false,
@@ -60,7 +61,7 @@ impl<'a> Json<'a> {
             Some(b'[') => rows == [true, true],
             _ => rows.contains(&true),
         };
-        Self { text, has_lines, is_in_array: false }
+        Self { text, has_lines, is_in_array: false, rows_read: 0 }
     }
 
     /// The length of the row with which the text goes on, if its end is in sight.
@@ -76,7 +77,7 @@ impl Rows for Json<'_> {
         loop {
             let len = match self.text.rest().first() {
                 None if self.text.is_whole() && self.is_in_array => {
-                    return Err(Failure::new(Code::CutOff, "the array of rows has no end"));
+                    return Err(Failure::at_end(Code::CutOff, "the array of rows has no end"));
                 }
                 None if self.text.is_whole() => return Ok(None),
                 None => None,
@@ -106,23 +107,62 @@ impl Rows for Json<'_> {
             if may_exceed_values(text, VALUE_MARKS) {
                 return Err(Failure::Table(too_many_values()));
             }
-            let row = match serde_json::from_slice(text) {
-                Ok(value) => header.flatten(value),
-                Err(error) => broken(text, &error),
-            };
+            let mut read =
+                |text: &[u8]| serde_json::from_slice(text).map(|row| header.flatten(row));
+            let row = read(text).or_else(|_| read(&without_nan(text)));
+            let row = row.unwrap_or_else(|error| broken(text, &error, header));
+            self.rows_read += 1;
             self.text.advance(len);
-            return Ok(Some(Row { line: Some(line), ..row }));
+            return Ok(Some(Row { number: self.rows_read, line: Some(line), ..row }));
         }
     }
 }
 
-fn broken(text: &[u8], error: &serde_json::Error) -> Row {
+/// `text` with JSON in place of the words that Python and DuckDB write for some floats.
+fn without_nan(text: &[u8]) -> Vec<u8> {
+    const WORDS: [(&str, &str); 3] =
+        [("NaN", "null"), ("Infinity", "\"Infinity\""), ("-Infinity", "\"-Infinity\"")];
+    let (mut json, mut rest, mut is_in_string) = (Vec::new(), text, false);
+    while let Some(&byte) = rest.first() {
+        let word =
+            WORDS.iter().find(|(word, _)| !is_in_string && rest.starts_with(word.as_bytes()));
+        let len = match word {
+            Some((word, _)) => word.len(),
+            None if byte == b'\\' => rest.len().min(2),
+            None => 1,
+        };
+        json.extend(word.map_or(&rest[..len], |(_, value)| value.as_bytes()));
+        is_in_string ^= byte == b'"';
+        rest = &rest[len..];
+    }
+    json
+}
+
+/// Whether another row may start inside the broken `text`: an object whose first key is one that
+/// rows have, or any array or object if there is no telling which keys those are.
+fn may_hide_rows(text: &[u8], header: &Header) -> bool {
+    let first_key = |at: usize| {
+        let rest = text[at..].strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"")?;
+        str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
+    };
+    let mut inner = memchr::memchr2_iter(b'{', b'[', text).filter(|&at| at > 0);
+    match first_key(0).filter(|key| header.has_key(key)) {
+        Some(_) => inner.filter_map(first_key).any(|key| header.has_key(key)),
+        None => inner.next().is_some(),
+    }
+}
+
+fn broken(text: &[u8], error: &serde_json::Error, header: &Header) -> Row {
     let code = if error.is_eof() { Code::CutOff } else { Code::BrokenJson };
     let message = error.to_string();
     let why = message.split(" at line ").next().unwrap_or_default();
-    let fault = Finding::new(code, format!("the row is not valid JSON: {why}"));
+    let mut fault = Finding::new(code, format!("the row is not valid JSON: {why}"));
+    if str::from_utf8(text).is_err_and(|error| error.error_len().is_some()) {
+        fault = fault.hint("its text is in another encoding; save the file as UTF-8");
+    }
+    let may_hide_rows = may_hide_rows(text, header);
     let cells = vec![(0, Cell::Text(String::from_utf8_lossy(text).into()))];
-    Row { cells, fault: Some(Box::new(fault)), ..Row::default() }
+    Row { cells, fault: Some(Box::new(fault)), may_hide_rows, ..Row::default() }
 }
 
 /// The length of the value that starts `text`, going by its brackets alone. It is at least 1.

@@ -1,9 +1,9 @@
 //! Bytes to rows, one file for each format. Formats are told apart by content.
 
 mod delimited;
+pub(super) mod foreign;
 mod json;
 mod parquet;
-mod parquet_footer;
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -17,7 +17,6 @@ use super::row::{Header, Row};
 use crate::finding::{Code, Finding};
 use crate::text::byte_size;
 
-const PARQUET_MAGIC: &[u8] = b"PAR1";
 const MAX_ROW_BYTES: usize = 64 << 20;
 /// This much of a table decides how it is laid out.
 const HEAD_BYTES: usize = 1 << 20;
@@ -27,16 +26,28 @@ pub(super) enum Failure {
     /// The input reports this itself.
     Input,
     Table(Box<Finding>),
+    /// The table is at fault, but all that it holds has been read.
+    AtEnd(Box<Finding>),
 }
 
 pub(super) trait Rows {
-    /// The next row that is not empty, still without its number.
+    /// The next row that is not empty.
     fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure>;
 }
 
 impl Failure {
     fn new(code: Code, message: impl Into<String>) -> Self {
-        Self::Table(Box::new(Finding::new(code, message)))
+        Finding::new(code, message).into()
+    }
+
+    fn at_end(code: Code, message: &str) -> Self {
+        Self::AtEnd(Box::new(Finding::new(code, message)))
+    }
+}
+
+impl From<Finding> for Failure {
+    fn from(finding: Finding) -> Self {
+        Self::Table(Box::new(finding))
     }
 }
 
@@ -52,12 +63,17 @@ pub(super) fn open<'a>(
     path: Option<&Path>,
     options: &TableOptions,
 ) -> Result<(Header, Box<dyn Rows + 'a>), Failure> {
-    let mut magic = Vec::new();
-    content.take(PARQUET_MAGIC.len() as u64).read_to_end(&mut magic)?;
-    let is_parquet = magic == PARQUET_MAGIC;
-    let content = io::Cursor::new(magic).chain(content);
+    let mut head = Vec::new();
+    // An input repeats its failure, so the rows before that are still read.
+    let _ = content.take(foreign::HEAD_BYTES as u64).read_to_end(&mut head);
+    if let Some(finding) = foreign::binary(&head) {
+        return Err(finding.into());
+    }
+    let is_parquet = head.starts_with(parquet::MAGIC);
+    let content = io::Cursor::new(head).chain(content);
     if is_parquet {
-        return Ok((Header::default(), Box::new(parquet::Parquet::open(content, path)?)));
+        let rows = parquet::Parquet::open(content, path, options.limits)?;
+        return Ok((Header::default(), Box::new(rows)));
     }
     let decoded =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(content);
@@ -65,7 +81,9 @@ pub(super) fn open<'a>(
         Text { source: Box::new(decoded), buffer: Vec::new(), at: 0, line: 1, end: None };
     text.read_more()?;
     if text.rest().trim_ascii().is_empty() && text.is_whole() {
-        return Err(Failure::new(Code::EmptyFile, "the file is empty"));
+        return Err(Failure::at_end(Code::EmptyFile, "the file is empty"));
+    } else if let Some(finding) = foreign::textual(text.rest()) {
+        return Err(finding.into());
     } else if json::starts(text.rest()) {
         return Ok((Header::default(), Box::new(json::Json::new(text))));
     }

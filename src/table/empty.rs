@@ -1,0 +1,64 @@
+//! Finds the columns that are mapped to a fact and have no value in any row.
+//!
+//! An empty cell claims nothing, so such a column would pass for checked.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::cell;
+use super::fact::{Fact, Mapping};
+use super::plan::{Binding, Plan};
+use super::row::Row;
+use crate::finding::{Code, Finding};
+use crate::text::{quoted, shell_word};
+
+/// Each mapped column, by the data set that it is in and by its name.
+///
+/// A data set is a file, an archive or a directory, since one part of a table may well lack values
+/// that the others have.
+#[derive(Default)]
+pub(super) struct EmptyColumns(BTreeMap<(Arc<str>, Arc<str>), Seen>);
+
+#[derive(Default)]
+struct Seen {
+    rows: usize,
+    has_value: bool,
+    /// Whether the user has asked for its fact. If not, one empty cell shows nothing to be amiss.
+    is_asked_for: bool,
+}
+
+impl EmptyColumns {
+    pub fn note(&mut self, data_set: &Arc<str>, plan: &Plan, flags: &[Mapping], rows: &[Row]) {
+        // An unreadable row has a finding of its own, and so has one without a commit.
+        let rows = || rows.iter().filter(|row| row.fault.is_none());
+        let count = rows().count();
+        for binding in plan.bindings.iter().filter(|binding| binding.fact != Fact::Commit) {
+            let seen = self.0.entry((data_set.clone(), binding.name.clone())).or_default();
+            seen.rows += count;
+            seen.has_value = seen.has_value || rows().any(|row| claims_something(binding, row));
+            seen.is_asked_for |= flags.iter().any(|flag| flag.fact == binding.fact);
+        }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let empty = self.0.iter().filter(|(_, seen)| {
+            !seen.has_value && seen.rows >= if seen.is_asked_for { 1 } else { 2 }
+        });
+        Vec::from_iter(empty.map(|((data_set, name), _)| {
+            let message = format!("the column {} has no value in any row", quoted(name));
+            let flag = shell_word(&format!("none={name}")).to_string();
+            let finding = Finding::new(Code::EmptyColumn, message)
+                .hint(format!("export it again, or pass --column {flag} if it is no claim"))
+                .pinned(&**name, "column");
+            Finding { input: Some(data_set.clone()), field: Some(name.clone()), ..finding }
+        }))
+    }
+}
+
+fn claims_something(binding: &Binding, row: &Row) -> bool {
+    binding.cell(row).is_some_and(|cell| match binding.fact {
+        // An empty cell says that there are none.
+        Fact::Parents | Fact::FirstParent | Fact::Files => true,
+        _ => cell.texts().iter().any(|text| !cell::is_missing(text)),
+    })
+}

@@ -1,0 +1,65 @@
+//! What to tell the user of a table in which no column is known to hold the commit.
+
+use super::examine::find_commits;
+use super::fact::{Fact, folded};
+use super::plan::Binding;
+use super::read::foreign;
+use super::row::{Column, Header, Row};
+use super::{Run, cell};
+use crate::finding::{Code, Finding};
+use crate::text::{quoted, shell_word};
+
+/// How many rows are searched for ids.
+const SAMPLE: usize = 16;
+
+pub(super) fn finding(run: &Run<'_>, header: &Header, rows: &[Row]) -> Finding {
+    let headers = header.columns.iter().filter_map(|column| column.header.as_deref());
+    foreign::unknown_binary(headers).unwrap_or_else(|| {
+        let hint = other_shape(header, rows).unwrap_or_else(|| flag(run, header, rows));
+        Finding::new(Code::BadColumn, "no header says which column holds the commit").hint(hint)
+    })
+}
+
+/// What to do with a table that no flag can help.
+fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
+    let columns = || header.columns.iter();
+    if let [_] = rows {
+        let is_indexed =
+            |column: &Column| column.name.ends_with("/0") || column.name.starts_with("/0/");
+        let is_split = header.has_key("columns") && header.has_key("data");
+        if is_split || columns().any(is_indexed) {
+            return Some("the file is one row that holds the whole table; with pandas, write it with orient='records'".into());
+        }
+        let arrays = columns().filter_map(|column| Some(&header.columns[column.array?].name));
+        if let Some(name) = arrays.min_by_key(|name| &***name != "data") {
+            let name = quoted(name);
+            return Some(format!(
+                "the file is one row; if its rows are in {name}, take them out, as with jq"
+            ));
+        }
+    }
+    let first = columns().next()?.header.as_deref()?;
+    let is_commit = |word| Fact::of_header(&folded(word)) == Some(Fact::Commit);
+    let is_spaced = first.split_once(' ').is_some_and(|(word, _)| cell::looks_like_id(word))
+        || header.columns.len() == 1 && first.split(' ').any(is_commit);
+    is_spaced.then(|| {
+        "the cells seem to be separated by spaces; write the table with commas or tabs".into()
+    })
+}
+
+/// Suggests the column that has the most commits of the clones.
+fn flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> String {
+    let ids_in = |column: usize| {
+        let binding = Binding::new(Fact::Commit, header, column);
+        let texts = rows.iter().take(SAMPLE).filter_map(|row| binding.text(row).ok());
+        let ids = Vec::from_iter(texts.filter(|text| cell::looks_like_id(text)).flat_map(cell::id));
+        let found = run.workers.with_readers(|readers| {
+            ids.iter().filter(|&&id| find_commits(readers, &run.quota, id).is_ok()).count()
+        });
+        (found, ids.len())
+    };
+    let columns = (0..header.columns.len()).rev().map(|column| (column, ids_in(column)));
+    let best = columns.max_by_key(|&(_, ids)| ids).filter(|(_, (_, ids))| *ids > 0);
+    let name = best.map_or("COLUMN", |(column, _)| &header.columns[column].name);
+    format!("add --column {}", shell_word(&format!("commit={name}")))
+}

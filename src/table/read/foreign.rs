@@ -1,0 +1,112 @@
+//! Files that are no tables that we read, known well enough to say what they are.
+
+use gix::bstr::ByteSlice;
+
+use crate::finding::{Code, Finding};
+use crate::table::cell;
+
+const EXPORT: &str = "export its rows as CSV, JSON Lines or Parquet";
+const SAVE: &str = "save the sheet as CSV, with the ids as text";
+const LOG: &str = "have Git write a table, as in: git log -z --format='%H%x1f%an%x1f%aI%x1f%B'; \
+    then pass --no-header, and name its columns by number";
+
+/// How much of a file tells its kind.
+pub(super) const HEAD_BYTES: usize = 1024;
+
+/// What Hadoop, Spark and Dask leave beside the parts of a table.
+pub(in crate::table) fn is_marker(path: &str) -> bool {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let is_numbered = |prefix: &&str| {
+        name.strip_prefix(prefix).is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    matches!(name, "_SUCCESS" | "_metadata" | "_common_metadata")
+        || ["_started_", "_committed_"].iter().any(is_numbered)
+        || name.starts_with('.') && name.ends_with(".crc")
+}
+
+/// The finding for the archive that has the member `name`, if that makes it a workbook.
+pub(in crate::table) fn workbook_with(name: &str, content: &[u8]) -> Option<Finding> {
+    let is_office = matches!(name, "[Content_Types].xml" | "_rels/.rels")
+        || ["xl/", "docProps/"].iter().any(|folder| name.starts_with(folder))
+            && [".xml", ".rels"].iter().any(|suffix| name.ends_with(suffix));
+    if is_office {
+        return Some(refusal("an Excel workbook or another Office document", SAVE));
+    }
+    (name == "mimetype" && content.starts_with(b"application/vnd.oasis.opendocument"))
+        .then(|| refusal("an OpenDocument spreadsheet or text", SAVE))
+}
+
+/// The finding for a file that starts with `head`, if that is of a binary format.
+pub(super) fn binary(head: &[u8]) -> Option<Finding> {
+    let is = |magic: &[u8]| head.starts_with(magic);
+    let has_controls = head.iter().any(|byte| (1..8).contains(byte));
+    let kind = match head {
+        _ if is(b"\xd0\xcf\x11\xe0") => {
+            return Some(refusal("an Excel 97 workbook, or an encrypted one", SAVE));
+        }
+        _ if is(b"SQLite format 3\0") => "a SQLite database",
+        [_, _, _, _, _, _, _, _, b'D', b'U', b'C', b'K', _, 0, ..] => "a DuckDB database",
+        _ if is(b"ARROW1\0") || is(b"FEA1\0") || is(b"\xff\xff\xff\xff") => "Arrow or Feather",
+        _ if is(b"Obj\x01") => "Avro",
+        _ if is(b"ORC") && has_controls => "ORC",
+        _ if is(b"PARE") && has_controls => "encrypted Parquet",
+        _ if is(b"\x89HDF") => "HDF5",
+        _ if is(b"X\n\0\0\0") || is(b"RDX2\n") || is(b"RDX3\n") => "R's own data",
+        [0x80, 2..=5, ..] => "a Python pickle",
+        _ if is(b"%PDF-") => "a PDF",
+        _ if is(b"\xff\xfe\0\0") || is(b"\0\0\xfe\xff") => {
+            return Some(refusal("text in UTF-32", "save it as UTF-8"));
+        }
+        _ if is_bare_utf16(head) => {
+            return Some(refusal("text in UTF-16 without a byte order mark", "save it as UTF-8"));
+        }
+        _ => return None,
+    };
+    Some(refusal(kind, EXPORT))
+}
+
+/// Whether every other byte at the start is zero, as in a header of Latin letters.
+fn is_bare_utf16(head: &[u8]) -> bool {
+    let Some(start) = head.first_chunk::<16>() else { return false };
+    let pairs = || start.as_chunks::<2>().0.iter();
+    pairs().all(|pair| matches!(pair, [1..=255, 0]))
+        || pairs().all(|pair| matches!(pair, [0, 1..=255]))
+}
+
+/// The finding for a file that starts with the decoded `text`, if that is of another format.
+pub(super) fn textual(text: &[u8]) -> Option<Finding> {
+    let head = text[..text.len().min(HEAD_BYTES)].trim_ascii_start().to_str_lossy();
+    let mut lines = head.lines().map(|line| line.trim_start_matches(['*', '|', '\\', ' ']));
+    let first = lines.next()?.trim_start_matches("\x1b[33m");
+    let has_id_after = |word| {
+        let id = first.strip_prefix(word).and_then(|rest| rest.split([' ', '\x1b']).next());
+        id.is_some_and(|id| cell::id(id).is_ok())
+    };
+    let is_markup = |start: &&str| first.to_ascii_lowercase().starts_with(start);
+    if has_id_after("commit ") && lines.any(|line| line.to_lowercase().contains("author")) {
+        Some(refusal("the text that `git log` prints for people", LOG))
+    } else if has_id_after("From ") && first.ends_with(" 2001") || first.starts_with("diff --git ")
+    {
+        Some(refusal("a patch", LOG))
+    } else if first.starts_with("version https://git-lfs.") {
+        Some(refusal("a Git LFS pointer", "get the table itself with `git lfs pull`"))
+    } else if ["<?xml", "<!doctype", "<html", "<table"].iter().any(is_markup) {
+        Some(refusal("HTML or XML", EXPORT))
+    } else {
+        None
+    }
+}
+
+/// The finding for a file whose would-be `headers` show that it is no text.
+pub(in crate::table) fn unknown_binary<'a>(
+    mut headers: impl Iterator<Item = &'a str>,
+) -> Option<Finding> {
+    headers
+        .any(|header| header.bytes().any(|byte| byte < b'\t'))
+        .then(|| refusal("binary data", EXPORT))
+}
+
+fn refusal(kind: &str, hint: &str) -> Finding {
+    let message = format!("the file is {kind}, which is not read as a table");
+    Finding::new(Code::Unreadable, message).hint(hint)
+}

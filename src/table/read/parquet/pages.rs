@@ -1,0 +1,183 @@
+//! Measures the pages of a group of rows before the library decodes them.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+
+use parquet::basic::Encoding;
+use parquet::column::page::Page;
+use parquet::file::metadata::RowGroupMetaData;
+use parquet::file::reader::RowGroupReader;
+
+use super::thrift::{STRUCT, Thrift};
+use super::{corrupt, damaged};
+use crate::finding::Code;
+use crate::table::read::Failure;
+use crate::table::row::{MAX_VALUES, too_many_values};
+use crate::text::byte_size;
+
+/// The dictionary and one page of each column are held at once.
+const MAX_HELD_BYTES: u64 = 512 << 20;
+/// What the library takes for an entry of a dictionary, besides its text.
+const BYTES_PER_ENTRY: u64 = 32;
+/// How much is read in each try at a header. It is long only if it quotes long values.
+const HEADER_LENS: [u64; 3] = [1 << 8, 1 << 14, 1 << 24];
+
+/// The ids of the fields of a page's header, and of the count in the struct for each kind of page.
+const EXPANDED_LEN: u64 = 2;
+const STORED_LEN: u64 = 3;
+const DICTIONARY: u64 = 7;
+const VALUE_COUNT: u64 = 1;
+
+#[derive(Default)]
+pub(super) struct Pages {
+    /// Once they are decompressed.
+    pub bytes: u64,
+    /// The columns that lie in lists and have more values than one row may.
+    long_columns: Vec<usize>,
+}
+
+#[derive(Default)]
+struct PageHeader {
+    len: u64,
+    stored_len: u64,
+    expanded_len: u64,
+    values: u64,
+    is_dictionary: bool,
+}
+
+/// Reads only headers. The footer has such figures too, but the library does not go by those.
+pub(super) fn measure(file: &File, group: &RowGroupMetaData) -> Result<Pages, Failure> {
+    let (mut pages, mut held) = (Pages::default(), 0);
+    for (at, column) in group.columns().iter().enumerate() {
+        let (start, len) = column.byte_range();
+        let (mut offset, mut largest, mut values) = (start, 0, 0);
+        while offset < start + len {
+            let page = PageHeader::at(file, offset).ok_or_else(damaged)?;
+            let bytes = page.expanded_len.max(page.stored_len);
+            offset += page.len + page.stored_len;
+            pages.bytes += page.len + bytes;
+            if page.is_dictionary {
+                held += bytes + page.values * BYTES_PER_ENTRY;
+            } else {
+                (largest, values) = (largest.max(bytes), values + page.values);
+            }
+        }
+        held += largest;
+        if held > MAX_HELD_BYTES {
+            let limit = byte_size(MAX_HELD_BYTES);
+            let message = format!(
+                "one page of each column takes more than {limit}, the limit; \
+                 write the file with smaller row groups"
+            );
+            return Err(Failure::new(Code::LimitExceeded, message));
+        } else if column.column_descr().max_rep_level() > 0 && values > MAX_VALUES as u64 {
+            pages.long_columns.push(at);
+        }
+    }
+    Ok(pages)
+}
+
+impl Pages {
+    /// Refuses a group in which one row has too many values in one column, since the library
+    /// decodes no less than that at a time.
+    pub fn limit_lists(&self, group: &dyn RowGroupReader) -> Result<(), Failure> {
+        for &at in &self.long_columns {
+            let deepest = group.metadata().column(at).column_descr().max_rep_level();
+            let (width, mut in_row) = (i16::BITS - deepest.leading_zeros(), 0);
+            for page in group.get_column_page_reader(at)? {
+                let page = page?;
+                let Some(levels) = repetition_levels(&page)? else { continue };
+                let mut is_too_long = false;
+                for_each_run(levels, width, page.num_values().into(), |level, len| {
+                    in_row = if level == 0 { 1 } else { in_row + len };
+                    is_too_long |= in_row > MAX_VALUES as u64;
+                })
+                .ok_or_else(damaged)?;
+                if is_too_long {
+                    return Err(Failure::Table(too_many_values()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl PageHeader {
+    fn at(mut file: &File, offset: u64) -> Option<Self> {
+        HEADER_LENS.into_iter().find_map(|len| {
+            let mut bytes = Vec::new();
+            file.seek(SeekFrom::Start(offset)).ok()?;
+            file.take(len).read_to_end(&mut bytes).ok()?;
+            Self::parse(&bytes)
+        })
+    }
+
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let count = |thrift: &mut Thrift<'_>| thrift.count().filter(|&n| n <= i32::MAX as u64);
+        let (mut header, mut thrift, mut id) = (Self::default(), Thrift(bytes), 0);
+        while let Some(kind) = thrift.field(&mut id)? {
+            match id {
+                EXPANDED_LEN => header.expanded_len = count(&mut thrift)?,
+                STORED_LEN => header.stored_len = count(&mut thrift)?,
+                _ if kind == STRUCT => {
+                    header.is_dictionary |= id == DICTIONARY;
+                    let mut id = 0;
+                    while let Some(kind) = thrift.field(&mut id)? {
+                        match id {
+                            VALUE_COUNT => header.values = header.values.max(count(&mut thrift)?),
+                            _ => thrift.skip(kind, 0)?,
+                        }
+                    }
+                }
+                _ => thrift.skip(kind, 0)?,
+            }
+        }
+        Some(Self { len: (bytes.len() - thrift.0.len()) as u64, ..header })
+    }
+}
+
+/// What starts with the repetition levels of `page`. A dictionary has none.
+fn repetition_levels(page: &Page) -> Result<Option<&[u8]>, Failure> {
+    match page {
+        Page::DictionaryPage { .. } => Ok(None),
+        Page::DataPageV2 { buf, .. } => Ok(Some(buf)),
+        // Their length comes first.
+        Page::DataPage { buf, rep_level_encoding: Encoding::RLE, .. } => {
+            buf.get(size_of::<u32>()..).map(Some).ok_or_else(damaged)
+        }
+        Page::DataPage { .. } => Err(corrupt("its lists are in an obsolete encoding")),
+    }
+}
+
+/// Visits the first `count` of `levels`, which have `width` bits each, as runs of one level.
+fn for_each_run(
+    levels: &[u8],
+    width: u32,
+    mut count: u64,
+    mut visit: impl FnMut(u8, u64),
+) -> Option<()> {
+    // A run starts with a varint, whose lowest bit says whether its levels are spelled out.
+    let mut levels = Thrift(levels);
+    while count > 0 {
+        let start = levels.varint()?;
+        let (len, is_packed) = (start / 2, start % 2 == 1);
+        if !is_packed {
+            let (level, len) = (levels.byte()?, len.min(count));
+            if len > 0 {
+                visit(level, len);
+            }
+            count -= len;
+            continue;
+        }
+        let (mut bits, mut bit_count) = (0_u32, 0);
+        for _ in 0..len.saturating_mul(8).min(count) {
+            if bit_count < width {
+                bits |= u32::from(levels.byte()?) << bit_count;
+                bit_count += 8;
+            }
+            visit((bits % (1 << width)) as u8, 1);
+            (bits, bit_count, count) = (bits >> width, bit_count - width, count - 1);
+        }
+    }
+    Some(())
+}
