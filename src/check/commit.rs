@@ -2,11 +2,11 @@
 
 use super::{Checker, SeenCommit, abbreviates};
 use crate::claim::{
-    ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, PersonClaim, Prefix, Stated,
+    ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
 };
 use crate::common_ends::common_prefix_len;
 use crate::finding::{Class, Code, Examined, Finding, Lack};
-use crate::jgit::{self, NOTES_REF, Note, Person, TextField};
+use crate::jgit::{self, NOTES_REF, Note, TextField};
 use crate::repo::{Commit, ObjectId};
 use crate::text::{look_alike, quoted};
 
@@ -34,16 +34,19 @@ impl Checker<'_, '_> {
         let has_no_parents = claim.parents.as_ref().is_some_and(|parents| parents.value.is_empty());
         let why_dropped =
             claim.why_parents_are_dropped.filter(|_| has_no_parents && !commit.parents.is_empty());
+        let quirks = claim.quirks;
         let text = (self.rules.read_commit)(commit);
         let first = self.findings.len();
         let differing = [
-            self.refutes(&claim.tree, |this, tree| this.tree_id(tree, commit.tree)),
+            self.refutes(&claim.tree, |this, tree| this.tree_id(tree, commit, quirks)),
             self.refutes(&claim.parents, |this, ids| {
-                this.parents(ids, &commit.parents, why_dropped)
+                this.parents(ids, &commit.parents, why_dropped, quirks)
             }),
-            self.refutes(&claim.author, |this, who| this.person("author", who, &text.author)),
+            self.refutes(&claim.author, |this, who| {
+                this.person("author", who, &text.author, quirks)
+            }),
             self.refutes(&claim.committer, |this, who| {
-                this.person("committer", who, &text.committer)
+                this.person("committer", who, &text.committer, quirks)
             }),
             self.refutes(&Some(&claim.messages), |this, messages| {
                 for &Stated { value: MessageClaim { text: value, is_made_of }, at } in *messages {
@@ -101,16 +104,18 @@ impl Checker<'_, '_> {
         self.findings[first..].iter().any(|finding| finding.class == Class::Mismatch)
     }
 
-    fn tree_id(&mut self, claim: &Stated<'_, Prefix>, actual: ObjectId) {
-        let unit = self.rules.unit;
+    fn tree_id(&mut self, claim: &Stated<'_, Prefix>, commit: &Commit, quirks: Quirks) {
+        let (unit, actual) = (self.rules.unit, commit.tree);
         let &Stated { value: claimed, at } = claim;
-        if !abbreviates(claimed, actual) {
-            let finding = Finding::new(
-                Code::WrongTree,
-                format!("the {unit} says tree {claimed}, the commit has {actual}"),
-            );
-            self.report(finding.at(at).claimed(claimed.to_string()).actual(actual.to_string()));
-        }
+        let finding = if abbreviates(claimed, actual) {
+            return;
+        } else if quirks.gives_own_id_as_tree && abbreviates(claimed, commit.id) {
+            self.known_false("gives a commit's own id as that of its tree", at)
+        } else {
+            let message = format!("the {unit} says tree {claimed}, the commit has {actual}");
+            Finding::new(Code::WrongTree, message).at(at)
+        };
+        self.report(finding.claimed(claimed.to_string()).actual(actual.to_string()));
     }
 
     fn parents(
@@ -118,6 +123,7 @@ impl Checker<'_, '_> {
         claim: &Stated<'_, Vec<Prefix>>,
         actual: &[ObjectId],
         why_dropped: Option<&str>,
+        quirks: Quirks,
     ) {
         let unit = self.rules.unit;
         let (claimed, at) = (&claim.value[..], claim.at);
@@ -138,6 +144,9 @@ impl Checker<'_, '_> {
         let message =
             format!("the {unit} says {}, the commit has {}", in_words(&claimed), in_words(&actual));
         let finding = match why_dropped {
+            _ if quirks.empties_parents && claimed.is_empty() => {
+                self.known_false("gives the commits of this list no parents", at)
+            }
             Some(why) => Finding::new(Code::DroppedParents, message).hint(why),
             None => Finding::new(Code::WrongParents, message),
         };
@@ -149,38 +158,7 @@ impl Checker<'_, '_> {
         });
     }
 
-    fn person(
-        &mut self,
-        role: &str,
-        claim: &Stated<'_, Option<PersonClaim<'_>>>,
-        actual: &Option<Person<'_>>,
-    ) {
-        let unit = self.rules.unit;
-        let wrong = |message| Finding::new(Code::WrongPerson, message).at(claim.at);
-        match (&claim.value, actual) {
-            (None, None) => {}
-            (Some(claim), Some(actual)) => {
-                claim.name.inspect(|name| self.text(Code::WrongName, name, &actual.name));
-                claim.email.inspect(|email| self.text(Code::WrongEmail, email, &actual.email));
-                claim.time.inspect(|time| self.time(&time.value, actual.time, time.at));
-            }
-            (None, Some(actual)) => {
-                let name = actual.name.as_deref().unwrap_or_default();
-                let message = format!("the {unit} has no {role}, the commit has {}", quoted(name));
-                self.report(wrong(message).actual(name));
-            }
-            (Some(claim), None) => {
-                let name = claim.name.or(claim.email).map_or("", |name| name.value);
-                let (said, server) = (quoted(name), self.rules.server);
-                let message = format!(
-                    "the {unit} says the {role} is {said}, the commit has none that {server} can read"
-                );
-                self.report(wrong(message).claimed(name));
-            }
-        }
-    }
-
-    fn text(&mut self, code: Code, claim: &Stated<'_, &str>, actual: &TextField<'_>) {
+    pub(super) fn text(&mut self, code: Code, claim: &Stated<'_, &str>, actual: &TextField<'_>) {
         let &Stated { value: claimed, at } = claim;
         match actual {
             Ok(actual) if actual == claimed => {}

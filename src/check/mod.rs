@@ -12,6 +12,7 @@ pub(crate) mod git_log;
 mod listing;
 mod matching;
 mod object;
+mod person;
 mod quota;
 mod range;
 mod refs;
@@ -173,6 +174,12 @@ impl Checker<'_, '_> {
         findings.into_iter().for_each(|finding| self.report(finding));
     }
 
+    /// The warning for a false value that the server is known to write. A run gives it once for
+    /// each `habit`, as in "gives a commit no parents".
+    fn known_false(&self, habit: &str, at: Place<'_>) -> Finding {
+        known_false(self.rules.server, habit).at(at)
+    }
+
     /// Reports that the object which a document is about could not be read.
     fn report_subject(&mut self, error: &ObjectError, at: Place<'_>) {
         let finding = match error {
@@ -185,6 +192,11 @@ impl Checker<'_, '_> {
         };
         self.report(finding.at(at));
     }
+}
+
+pub(crate) fn known_false(server: &str, habit: &str) -> Finding {
+    Finding::new(Code::KnownFalseValue, format!("{server} {habit}, which is false"))
+        .hint("do not rely on this field in any response; only its first place is shown")
 }
 
 pub(crate) fn abbreviates(prefix: Prefix, id: ObjectId) -> bool {

@@ -17,10 +17,6 @@ impl Checker<'_, '_> {
             gix::objs::compute_hash(id.kind(), ObjectKind::Blob, content).is_ok_and(|it| it == id)
         };
         let proven = claim.content.as_ref().filter(|content| has_id(&content.value));
-        if let (Some(content), None) = (&claim.content, proven) {
-            let message = format!("the content in the {unit} is not that of blob {id}");
-            self.report(Finding::new(Code::WrongContent, message).at(content.at));
-        }
         let mut stored = None;
         if proven.is_none() || !claim.is_placed {
             match self.reader.blob(id) {
@@ -28,10 +24,28 @@ impl Checker<'_, '_> {
                 Err(error) => self.report_subject(&error, claim.id.at),
             }
         }
-        let Some(content) = proven.map(|it| &it.value[..]).or(stored.as_deref()) else { return };
-        if let Some(size) = claim.size {
-            self.size(size, content.len());
+        let mut converted = None;
+        if let (Some(content), None) = (&claim.content, proven) {
+            let is_other_text = |blob: &[u8]| !blob.is_utf8();
+            if claim.may_be_converted
+                && content.value.is_utf8()
+                && stored.as_deref().is_none_or(is_other_text)
+            {
+                converted = Some(&content.value[..]);
+                let message =
+                    format!("the file is not UTF-8, and {} converts such text", self.rules.server);
+                let finding = Finding::new(Code::UnprovenValue, message).at(content.at);
+                self.report_all(stored.is_some().then_some(finding));
+            } else {
+                let message = format!("the content in the {unit} is not that of blob {id}");
+                self.report(Finding::new(Code::WrongContent, message).at(content.at));
+            }
         }
+        let Some(blob) = proven.map(|it| &it.value[..]).or(stored.as_deref()) else { return };
+        if let Some(size) = claim.size {
+            self.size(size, blob.len());
+        }
+        let content = converted.unwrap_or(blob);
         if let Some(Stated { value: claimed, at }) = claim.sha256 {
             let actual: String =
                 Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect();

@@ -1,7 +1,6 @@
 //! Whether a tag is on a commit.
 
 use crate::finding::{Code, Finding, Lack};
-use crate::git::tags_at;
 use crate::repo::{ObjectId, Reader};
 use crate::text::quoted;
 
@@ -24,10 +23,7 @@ fn check_in(reader: &mut Reader<'_>, commit: ObjectId, name: &str) -> Option<Fin
     let tag = match reader.repo().refs().and_then(|refs| refs.try_id(&full_name)) {
         Ok(Some(tag)) => tag,
         Ok(None) => {
-            let mut message = format!("the clone has no tag {}", quoted(name));
-            if let Some(other) = tags_at(reader, commit).unwrap_or_default().first() {
-                message += &format!("; the commit has {}", quoted(other));
-            }
+            let message = format!("the clone has no tag {}", quoted(name));
             let lack = Lack::of_ref(reader.repo().origin(), &full_name);
             return Some(Finding::new(Code::RefNotFetched, message).lacking(lack));
         }

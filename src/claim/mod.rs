@@ -14,8 +14,8 @@ mod time;
 pub(crate) use self::change::{Change, ChangeKeys, ChangeKind, Side, SideKeys};
 pub(crate) use self::clock::{Calendar, Time, WallClock, Zone, fixed_zone_offset};
 pub(crate) use self::files::{
-    Convention, Extent, FileChangeClaim, FilesClaim, LinesClaim, Merges, NodeClaim, PageSize,
-    Renames,
+    Convention, DiffSize, Extent, FileChangeClaim, FilesClaim, Limits, LinesClaim, Merges, NoId,
+    NoPatch, NodeClaim, PageSize, Renames,
 };
 pub(crate) use self::listing::{EntryClaim, EntryKind, ListingClaim};
 pub(crate) use self::object::{BlobClaim, SignatureClaim, TagClaim};
@@ -64,6 +64,20 @@ pub(crate) struct CommitClaim<'a> {
     pub note: Option<Stated<'a, &'a str>>,
     pub diff: Option<DiffClaim<'a>>,
     pub files: Vec<FilesClaim<'a>>,
+    pub quirks: Quirks,
+}
+
+/// How a server may depart from what a commit stores. Each excuses only the value that it gives.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Quirks {
+    /// It says that there are no parents, which is false.
+    pub empties_parents: bool,
+    /// It gives the commit's id as the tree's, which is false.
+    pub gives_own_id_as_tree: bool,
+    /// People go through the `.mailmap` at `HEAD`.
+    pub applies_mailmap: bool,
+    /// The part of an email before its `@` is replaced with its SHA-1.
+    pub hashes_emails: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +101,7 @@ impl<'a> CommitClaim<'a> {
             note: None,
             diff: None,
             files: Vec::new(),
+            quirks: Quirks::default(),
         }
     }
 }

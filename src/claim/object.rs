@@ -12,6 +12,8 @@ pub(crate) struct BlobClaim<'a> {
     pub sha256: Option<Stated<'a, &'a str>>,
     /// Whether another claim places it in a tree. If none does, the clone must have it.
     pub is_placed: bool,
+    /// Whether the server converts text that is not UTF-8.
+    pub may_be_converted: bool,
 }
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::DumpsOptions;
 use super::dialect::{self, Dialect, Document, Origin};
@@ -35,7 +35,7 @@ pub(super) struct Examiner<'a> {
     judge: &'a Judge<'a>,
     options: &'a DumpsOptions,
     quota: Quota,
-    /// The first document so far with each warning of an unknown key.
+    /// The first document so far with each warning that a run gives once.
     warned_at: Mutex<FxHashMap<String, Order>>,
     /// For each file of several documents, the commit of its dumps, or `None` if they differ.
     only_commits: Mutex<BTreeMap<FileId, Option<ObjectId>>>,
@@ -66,7 +66,7 @@ impl<'a> Examiner<'a> {
     /// Whether an earlier document has this warning, which a run gives once. Documents are checked
     /// out of order, so a `false` is final only after the last of them.
     fn is_repeated_warning(&self, finding: &Finding, order: Order) -> bool {
-        if finding.code != Code::UnknownKey || finding.fails() {
+        if !matches!(finding.code, Code::UnknownKey | Code::KnownFalseValue) || finding.fails() {
             return false;
         }
         let mut warned_at = lock(&self.warned_at);
@@ -87,6 +87,12 @@ impl<'a> Examiner<'a> {
             Ok(json) => self.check(readers, document, json, &mut misfiled.findings)?,
             Err(finding) => (Checked::unread((**finding).clone()), None),
         };
+        let order = (document.file.id, document.start.offset);
+        // Every response of a server may have the same one, and placing it costs a second parse.
+        checked.findings.retain(|finding| {
+            self.judge.class_of(finding) != Class::Warning
+                || !self.is_repeated_warning(finding, order)
+        });
         for checked in [&mut checked, &mut misfiled] {
             if !checked.findings.is_empty() {
                 locate(&mut checked.findings, document);
@@ -107,7 +113,6 @@ impl<'a> Examiner<'a> {
             findings.iter().filter(|finding| self.judge.class_of(finding) == Class::Warning);
         let remainder = allowed.find_map(|finding| split::left_unread(finding, document.text));
         findings.extend(remainder);
-        let order = (document.file.id, document.start.offset);
         let mut findings = self.judge.judge(findings);
         if !findings.is_empty() {
             findings.standing.retain(|finding| !self.is_repeated_warning(finding, order));
@@ -196,6 +201,13 @@ impl<'a> Examiner<'a> {
             }
             _ => {}
         }
+        // One document too can have a false value many times.
+        let mut habits = FxHashSet::default();
+        checked.findings.retain(|finding| {
+            finding.code != Code::KnownFalseValue
+                || self.judge.class_of(finding) != Class::Warning
+                || habits.insert(finding.message.clone())
+        });
         if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
             // Its findings may have been dropped, so it must not count as verified.
             checked = Checked::unread(Quota::exceeded());

@@ -87,6 +87,7 @@ pub(super) fn read_blob<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
         content: forge::content(&content, &encoding)?,
         sha256: None,
         is_placed: false,
+        may_be_converted: document.dialect == Dialect::GitLab,
     }));
     Ok(())
 }
@@ -166,7 +167,14 @@ fn entry<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<Entry
         contents.push(None);
     }
     for content in contents {
-        let blob = BlobClaim { id, size: size.take(), content, sha256: None, is_placed: true };
+        let blob = BlobClaim {
+            id,
+            size: size.take(),
+            content,
+            sha256: None,
+            is_placed: true,
+            may_be_converted: false,
+        };
         document.claims.push(Claim::Blob(blob));
     }
     Ok(EntryClaim { path, id, mode: None, kind, size })

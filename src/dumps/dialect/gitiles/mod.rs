@@ -10,7 +10,7 @@ use super::document::{self, Dialect, Document};
 use crate::check::Rules;
 use crate::claim::{
     Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, MessageClaim,
-    PersonClaim, RefClaim, Side, Stated, TimeClaim, TreeClaim, TreeEntryClaim, TreeKeys,
+    PersonClaim, Quirks, RefClaim, Side, Stated, TimeClaim, TreeClaim, TreeEntryClaim, TreeKeys,
 };
 use crate::dumps::json::{
     Field, Fields, Json, Parsed, Table, missing_key, no_claim, proven, repeated_key,
@@ -105,6 +105,7 @@ fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
             })?,
         ],
         files: Vec::new(),
+        quirks: Quirks::default(),
         note: notes.stated_if_present(Field::text)?.filter(|note| !note.value.is_empty()),
         diff: tree_diff
             .stated_if_present(|changes| changes.list(change))?

@@ -213,6 +213,7 @@ pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
         content: forge::content(&content, &encoding)?,
         sha256: sha256.stated_if_present(Field::text)?,
         is_placed: true,
+        may_be_converted: true,
     }));
     if let Some(last) = last_commit.stated_if_present(Field::id)? {
         document.claims.extend(last_change(last, head, path.value, id.value));
