@@ -89,6 +89,10 @@ fn describe(text: &[u8]) -> Finding {
         let kind = refusal.map(|kind| format!(" {kind}")).unwrap_or_default();
         Finding::new(Code::HtmlPage, format!("this is an HTML{kind} page, not a JSON response"))
             .hint(REFETCH_AS_JSON)
+    } else if text.starts_with(b"```") {
+        unknown("this is the fence of a Markdown block, not JSON").hint("remove the line")
+    } else if text.starts_with(b"//") || text.starts_with(b"/*") {
+        unknown("this is a comment, which JSON does not have").hint("remove the comment")
     } else if let Some(kind) = refusal.filter(|_| text.len() < 2048 && !text.starts_with(b"#")) {
         let message = format!(
             "this is a {kind} answer, not a JSON response: {}",

@@ -204,3 +204,12 @@ fn a_repair_replaces_only_the_junk() {
         assert_eq!(parse_response(&scratch.read("copy/in.json")), json!([cut, good, cut]));
     }
 }
+
+#[test]
+fn a_comment_or_a_fence_around_a_document_is_named() {
+    for (line, cause) in [("// exported", "a comment"), ("```json", "Markdown")] {
+        let report = check_bytes(EDGE_REPO, format!("{line}\n{}", case("add")), |_| {});
+        assert_eq!((report.summary.invalid, report.summary.verified), (1, 1));
+        assert!(report.findings[0].message.contains(cause), "{line}");
+    }
+}
