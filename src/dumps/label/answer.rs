@@ -1,11 +1,12 @@
 //! Whether a document answers a request. A branch may have moved, so only ids and tags are held.
 
-use super::request::{Request, is_hex};
+use super::lookup::{may_hold, node_at, resolve, resolve_commit};
+use super::request::{Request, is_id};
 use crate::check::{self, Filing, Quota, Rigor, Rules};
 use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, TreeClaim};
 use crate::dumps::dialect::Dialect;
 use crate::finding::{Code, Finding};
-use crate::repo::{Mode, Node, ObjectId, Reader};
+use crate::repo::{Mode, ObjectId, Reader};
 use crate::text::quoted;
 
 /// What a dialect has read of one document.
@@ -24,14 +25,15 @@ pub(super) struct Fault<'text> {
     pub asked: String,
     pub own: String,
     pub at: Place<'text>,
+    pub code: Code,
 }
 
 impl Fault<'_> {
     pub fn finding(self, label: Filing<'_>) -> Finding {
-        let Self { part, asked, own, at } = self;
+        let Self { part, asked, own, at, code } = self;
         let (noun, [said, is]) = (label.noun(), [&asked, &own].map(|text| quoted(text)));
         let message = format!("the {noun} asks for {part} {said}, the response is of {is}");
-        Finding::new(Code::Misfiled, message).at(at).claimed(asked).actual(own)
+        Finding::new(code, message).at(at).claimed(asked).actual(own)
     }
 }
 
@@ -40,7 +42,8 @@ fn fault<'text>(
     asked: impl ToString,
     own: Stated<'text, impl ToString>,
 ) -> Fault<'text> {
-    Fault { part, asked: asked.to_string(), own: own.value.to_string(), at: own.at }
+    let (asked, code) = (asked.to_string(), Code::Misfiled);
+    Fault { part, asked, own: own.value.to_string(), at: own.at, code }
 }
 
 impl<'text> Answer<'_, 'text> {
@@ -97,11 +100,8 @@ impl<'text> Answer<'_, 'text> {
             Request::About(revision) => self.about(reader, revision),
             Request::Log(start) => self.log(reader, start),
             Request::Comparison { base, head } => return self.comparison(reader, base, head),
-            Request::Ref(name) => self.named(name, |own| {
-                // GitHub answers for a branch's old name with the new one.
-                own == name || self.dialect == Dialect::GitHub && is_gone_branch(reader, name)
-            }),
-            Request::Refs(start) => self.named(start, |own| own.starts_with(start)),
+            Request::Ref(name) => self.named(reader, name, |own| own == name),
+            Request::Refs(start) => self.named(reader, start, |own| own.starts_with(start)),
             Request::Path { revision, path } => self.path(reader, revision.as_deref(), path),
         })
     }
@@ -112,7 +112,9 @@ impl<'text> Answer<'_, 'text> {
         let asked = match first {
             // A tree may be asked for by a commit that the clone lacks.
             Claim::Tree(_) | Claim::Listing(_) => resolve(reader, revision)?,
-            _ => ObjectId::from_hex(revision.as_bytes()).ok().or(resolve(reader, revision))?,
+            _ => ObjectId::from_hex(revision.as_bytes())
+                .ok()
+                .or_else(|| resolve(reader, revision))?,
         };
         (!stands_for(reader, asked, own.value, first)).then(|| fault("the object", asked, own))
     }
@@ -128,7 +130,9 @@ impl<'text> Answer<'_, 'text> {
         let is_content =
             matches!(first, Claim::Tree(_) | Claim::Listing(_) | Claim::Blob(_) | Claim::File(_));
         let is_related = is_named || is_content && may_hold(reader, asked, own.value);
-        (!is_related).then(|| fault("the object", asked, own))
+        // A counter or a date can abbreviate an object by chance.
+        let code = if is_id(revision) { Code::Misfiled } else { Code::FiledUnderAbbreviation };
+        (!is_related).then(|| Fault { code, ..fault("the object", asked, own) })
     }
 
     fn log(&self, reader: &mut Reader<'_>, start: &str) -> Option<Fault<'text>> {
@@ -172,12 +176,23 @@ impl<'text> Answer<'_, 'text> {
         checked.findings.iter().all(|finding| finding.code != Code::WrongRange)
     }
 
-    fn named(&self, asked: &str, fits: impl FnOnce(&str) -> bool) -> Option<Fault<'text>> {
+    fn named(
+        &self,
+        reader: &Reader<'_>,
+        asked: &str,
+        fits: impl FnOnce(&str) -> bool,
+    ) -> Option<Fault<'text>> {
         let own = self.claims.iter().find_map(|claim| match claim {
             Claim::Ref(claim) => Some(claim.name),
             _ => None,
         })?;
-        (!fits(own.value)).then(|| fault("the ref", asked, own))
+        // GitHub answers for a branch's old name with the new one.
+        let may_be_renamed = || {
+            self.dialect == Dialect::GitHub
+                && [asked, own.value].iter().all(|name| name.starts_with("refs/heads/"))
+                && reader.repo().refs().is_ok_and(|refs| refs.expand(asked).is_empty())
+        };
+        (!fits(own.value) && !may_be_renamed()).then(|| fault("the ref", asked, own))
     }
 
     fn path(
@@ -269,44 +284,4 @@ fn stands_for(reader: &mut Reader<'_>, asked: ObjectId, own: ObjectId, claim: &C
         _ => reader.peel(id).ok().map(|(id, _)| id),
     };
     asked == own || peel(asked).is_some_and(|asked| Some(asked) == peel(own))
-}
-
-/// Whether `object` is anywhere in the tree of `revision`, or the clone cannot rule that out.
-fn may_hold(reader: &mut Reader<'_>, revision: ObjectId, object: ObjectId) -> bool {
-    let Ok(commit) = reader.peel_to_commit(revision) else { return false };
-    let Ok(root) = reader.peel_to_tree(commit) else { return true };
-    let mut is_found = false;
-    let walk = reader.walk(root, |_, node| {
-        is_found |= node.id == object;
-        !is_found
-    });
-    is_found || walk.is_err()
-}
-
-/// What is at `path`. The outer `None` says that the clone cannot tell.
-fn node_at(reader: &mut Reader<'_>, root: ObjectId, path: &str) -> Option<Option<Node>> {
-    reader.node_at(root, path.as_bytes()).ok()
-}
-
-/// The object of the clone that an id or a tag names, unless a branch has that name too.
-fn resolve(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectId> {
-    if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
-        return reader.has(id).then_some(id);
-    }
-    let refs = reader.repo().refs().ok()?;
-    match &refs.expand(revision)[..] {
-        [] if is_hex(revision) => reader.resolve(revision).ok(),
-        [name] if name.starts_with("refs/tags/") => refs.id(name),
-        _ => None,
-    }
-}
-
-fn resolve_commit(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectId> {
-    let id = resolve(reader, revision)?;
-    reader.peel_to_commit(id).ok()
-}
-
-fn is_gone_branch(reader: &Reader<'_>, name: &str) -> bool {
-    name.starts_with("refs/heads/")
-        && reader.repo().refs().is_ok_and(|refs| refs.expand(name).is_empty())
 }

@@ -4,6 +4,7 @@
 //! `page` does the same for the number of a page.
 
 mod answer;
+mod lookup;
 mod page;
 mod request;
 
@@ -11,7 +12,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 pub(super) use self::answer::Answer;
-use self::request::{Request, is_hex};
+use self::request::{Request, is_id};
 use super::DumpsOptions;
 use super::dialect::Dialect;
 use super::junk::FETCH_AGAIN;
@@ -118,16 +119,17 @@ impl Labels {
 
 /// Whether `label` asks for one thing, which an empty object or list cannot be.
 pub(super) fn asks_for_one(label: Filing<'_>) -> bool {
-    match (Request::of(label), label) {
-        (Some(Request::Log(_) | Request::Refs(_)), _) | (None, Filing::Key(_)) => false,
-        // An empty page of GitLab's diff, or the root of a repository without files.
-        (Some(Request::About(_)), Filing::Key(url)) => is_hex(url),
-        (Some(Request::Path { path, .. }), _) => !path.is_empty(),
-        (Some(_), _) => true,
-        (None, Filing::Name(path)) => {
+    match label {
+        Filing::Key(key) => match Request::of(label) {
+            None | Some(Request::Log(_) | Request::Refs(_)) => false,
+            // GitLab's diff has empty pages, and the root of a repository may have no files.
+            Some(Request::About(_)) => is_id(key),
+            Some(Request::Path { path, .. }) => !path.is_empty(),
+            Some(_) => true,
+        },
+        Filing::Name(path) => {
             let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
-            let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
-            words.any(|word| ObjectId::from_hex(word.as_bytes()).is_ok())
+            name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_id)
         }
     }
 }

@@ -6,7 +6,7 @@ use super::answer::{Answer, Fault};
 use super::request::page_asked;
 use crate::check::{Checked, Filing};
 use crate::claim::{Claim, Extent, ListingClaim, PageSize};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::repo::Reader;
 use crate::text::grouped;
 
@@ -47,6 +47,7 @@ pub(super) fn compare<'text>(
         asked: asked.to_string(),
         own: format!("the page that starts at entry {}", grouped(start + 1)),
         at,
+        code: Code::Misfiled,
     })
 }
 

@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::check::Filing;
 use crate::input::without_compression_suffix;
+use crate::repo::ObjectId;
 
 /// Parameters with which a list of commits still starts at the revision that is asked for.
 const PLAIN_LOG_PARAMETERS: &[&str] = &[
@@ -84,7 +85,7 @@ impl Request {
             | ["projects", _, "repository", rest @ ..] => Some(rest),
             _ => None,
         });
-        let joined = |steps: &[&str]| decoded(&steps.join("/"));
+        let joined = |steps: &[&str]| decoded(&steps.join("/")).trim_matches('/').to_owned();
         Some(match inside_repository.unwrap_or(&steps) {
             ["commits"] => {
                 let start = parameter(url, "sha").or_else(|| parameter(url, "ref_name"))?;
@@ -111,7 +112,6 @@ impl Request {
             [namespace @ ("branches" | "tags"), name @ ..] => {
                 let namespace = if *namespace == "tags" { "tags" } else { "heads" };
                 let full_name = format!("refs/{namespace}/{}", joined(name));
-                // An entry of a list of tags need not look like a tag, so lists are not held.
                 (!name.is_empty()).then_some(Self::Ref(full_name))?
             }
             ["git", "ref", name @ ..] => Self::Ref(format!("refs/{}", joined(name))),
@@ -176,6 +176,10 @@ fn parameter(url: &str, name: &str) -> Option<String> {
 
 fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into()
+}
+
+pub(super) fn is_id(text: &str) -> bool {
+    ObjectId::from_hex(text.as_bytes()).is_ok()
 }
 
 /// Whether `text` can be an id or its abbreviation. Shorter ones are mostly years and counters.

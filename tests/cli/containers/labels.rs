@@ -152,3 +152,10 @@ fn no_hint_points_to_a_repair_that_cannot_help() {
         assert!(hints.iter().all(|hint| hint.starts_with("fetch the response")), "{hints:?}");
     }
 }
+
+#[test]
+fn an_abbreviation_in_a_name_only_warns() {
+    let (scratch, name) = (Scratch::new(), format!("{:.7}.json", case_id("root")));
+    scratch.write(&name, edge_text("tree/subdirectory.json"));
+    assert_eq!(scratch.dumps(&name).exits(0).codes(), ["filed-under-abbreviation"]);
+}
