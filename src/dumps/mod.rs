@@ -9,6 +9,7 @@ mod junk;
 mod label;
 mod pin;
 pub(crate) mod raw;
+mod request;
 pub(crate) mod split;
 mod throttle;
 

@@ -1,10 +1,10 @@
 //! Whether a document answers a request. A branch may have moved, so only ids and tags are held.
 
 use super::lookup::{may_hold, node_at, resolve, resolve_commit};
-use super::request::{Request, is_id};
 use crate::check::{self, Filing, Quota, Rigor, Rules};
 use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, TreeClaim};
 use crate::dumps::dialect::Dialect;
+use crate::dumps::request::{Request, is_id};
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, ObjectId, Reader};
 use crate::text::quoted;
@@ -205,7 +205,8 @@ impl<'text> Answer<'_, 'text> {
         if let Claim::Listing(listing) = first {
             return listing_at(reader, listing, revision, path);
         }
-        let asked = resolve(reader, revision?)?;
+        let revision = revision?;
+        let asked = resolve(reader, revision)?;
         let root = reader.peel_to_tree(asked).ok()?;
         let at_path = match path {
             "" => Some(root),
@@ -221,7 +222,7 @@ impl<'text> Answer<'_, 'text> {
             Claim::Tree(tree) => tree.id,
             _ => return None,
         };
-        (at_path != Some(own.value)).then(|| fault("the object", format!("{asked}:{path}"), own))
+        (at_path != Some(own.value)).then(|| fault("the object", format!("{revision}:{path}"), own))
     }
 }
 

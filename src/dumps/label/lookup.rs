@@ -1,6 +1,6 @@
 //! What the words of a request mean in a clone.
 
-use super::request::is_hex;
+use crate::dumps::request::is_hex;
 use crate::repo::{Node, ObjectId, Reader};
 
 /// Whether `object` is anywhere in the tree of `revision`, or the clone cannot rule that out.

@@ -1,23 +1,22 @@
 //! Holds each document to its *label*: the URL or the file name that it is stored under.
 //!
-//! `request` reads what a label asks for, `answer` compares that with a document's claims, and
-//! `page` does the same for the number of a page.
+//! `answer` compares a document's claims with the [`Request`] of its label, and `page` does the
+//! same for the number of a page.
 
 mod answer;
 mod lookup;
 mod page;
-mod request;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 pub(super) use self::answer::Answer;
-use self::request::{Request, is_id};
 use super::DumpsOptions;
 use super::dialect::Dialect;
 use super::junk::FETCH_AGAIN;
 use super::raw::{FileId, RawDocument};
-use crate::check::{Checked, Filing};
+use super::request::Request;
+use crate::check::Checked;
 use crate::claim::Claim;
 use crate::finding::{Code, Examined, Finding};
 use crate::repo::{ObjectId, Reader};
@@ -114,22 +113,5 @@ impl Labels {
             faults.extend(page::compare(readers, label, answer, checked));
         }
         faults.into_iter().map(|fault| fault.finding(label).hint(FETCH_AGAIN)).collect()
-    }
-}
-
-/// Whether `label` asks for one thing, which an empty object or list cannot be.
-pub(super) fn asks_for_one(label: Filing<'_>) -> bool {
-    match label {
-        Filing::Key(key) => match Request::of(label) {
-            None | Some(Request::Log(_) | Request::Refs(_)) => false,
-            // GitLab's diff has empty pages, and the root of a repository may have no files.
-            Some(Request::About(_)) => is_id(key),
-            Some(Request::Path { path, .. }) => !path.is_empty(),
-            Some(_) => true,
-        },
-        Filing::Name(path) => {
-            let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
-            name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_id)
-        }
     }
 }

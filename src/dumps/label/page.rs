@@ -3,9 +3,9 @@
 use gix::bstr::ByteSlice;
 
 use super::answer::{Answer, Fault};
-use super::request::page_asked;
 use crate::check::{Checked, Filing};
 use crate::claim::{Claim, Extent, ListingClaim, PageSize};
+use crate::dumps::request::page_asked;
 use crate::finding::{Code, Finding};
 use crate::repo::Reader;
 use crate::text::grouped;

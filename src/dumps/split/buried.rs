@@ -2,7 +2,6 @@
 
 use gix::bstr::ByteSlice;
 
-use super::json::{Extent, extent, members, split_value};
 use super::scan::{
     LONGEST_LOOK, LOOKAHEAD, is_member_of_document, leading_string, looks_like_collection,
     opens_doubtful_map, starts_response, strip_envelope,
@@ -10,6 +9,7 @@ use super::scan::{
 use crate::dumps::dialect::{self, Dialect};
 use crate::dumps::json::{Json, pointer_steps};
 use crate::finding::{Code, Finding};
+use crate::json::{Extent, extent, members, split_value};
 
 /// How often a text may be scanned in all, beyond [`FREE_RESCANS`]. Brackets that never close would
 /// otherwise have the text after them scanned again and again.

@@ -1,8 +1,6 @@
 //! Cuts a stream of any length into documents, and finds its feet again after a broken one.
 
 mod buried;
-#[path = "../../json/mod.rs"]
-mod json;
 mod resume;
 mod scan;
 
@@ -15,13 +13,13 @@ use self::buried::Search;
 pub(crate) use self::buried::{
     holds_document, is_or_holds_document, left_unread, opens_collection,
 };
-use self::json::{Extent, extent};
 use self::resume::Among;
 use self::scan::{BYTE_ORDER_MARK, LOOKAHEAD, is_too_short_to_tell};
 pub(crate) use self::scan::{strings_after, strip_envelope};
 use super::json::Position;
 use super::{DumpsOptions, junk};
 use crate::finding::{Code, Finding};
+use crate::json::{Extent, extent};
 use crate::json_style::RESPONSE_PREFIX;
 use crate::text::byte_size;
 

@@ -3,9 +3,9 @@
 use gix::bstr::ByteSlice;
 use memchr::memmem::Finder;
 
-use super::json::{Extent, extent, members};
 use crate::dumps::dialect::gitiles::is_key_of_ref;
 use crate::dumps::dialect::{is_key_of_document, may_open_document};
+use crate::json::{Extent, extent, members};
 use crate::json_style::RESPONSE_PREFIX;
 
 /// Enough to tell what starts at a position.

@@ -160,6 +160,23 @@ pub(super) fn page_asked(label: Filing<'_>) -> Option<usize> {
     Some(page?.parse::<usize>().ok()?.max(1))
 }
 
+/// Whether `label` asks for one thing, which an empty object or list cannot be.
+pub(super) fn asks_for_one(label: Filing<'_>) -> bool {
+    match label {
+        Filing::Key(key) => match Request::of(label) {
+            None | Some(Request::Log(_) | Request::Refs(_)) => false,
+            // GitLab's diff has empty pages, and the root of a repository may have no files.
+            Some(Request::About(_)) => is_id(key),
+            Some(Request::Path { path, .. }) => !path.is_empty(),
+            Some(_) => true,
+        },
+        Filing::Name(path) => {
+            let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
+            name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_id)
+        }
+    }
+}
+
 fn is_plain_log(url: &str) -> bool {
     parameters(url).all(|(key, _)| PLAIN_LOG_PARAMETERS.contains(&key))
         && parameter(url, "page").is_none_or(|page| page == "1")
