@@ -157,6 +157,13 @@ pub(crate) enum Renames {
     UnderOldPath,
 }
 
+impl FilesClaim<'_> {
+    /// Whether it counts the files or the lines of the whole change.
+    pub fn has_totals(&self) -> bool {
+        self.count.is_some() || self.lines.parts().next().is_some()
+    }
+}
+
 impl<'a> FileChangeClaim<'a> {
     /// Says only that the file at `path` changed.
     pub fn of_path(path: Stated<'a, &'a str>) -> Self {

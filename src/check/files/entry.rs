@@ -2,6 +2,7 @@
 
 use gix::bstr::ByteSlice;
 
+use super::excuses::Judgment;
 use super::lines::Scope;
 use super::{Comparison, Meant};
 use crate::check::{Checker, abbreviates};
@@ -30,16 +31,28 @@ impl Checker<'_, '_> {
         let hash_kind = comparison.new_tree.kind();
         self.node(&entry.old, change.old, "the parent", hash_kind);
         self.node(&entry.new, change.new, "the commit", hash_kind);
+        if let Some(no_id) = entry.no_id {
+            self.missing_id(no_id, &change);
+        }
+        if let Some(score) = entry.score {
+            let judgment = self.judge_score(score.value, &change);
+            self.report_judgment(judgment, score.at, &change);
+        }
 
         // A rename without a source has its finding, and no old file to compare.
         if !change.kind.is_pair() || change.old.is_some() {
             change.proven = entry.patch.and_then(|patch| self.patch(patch, &change));
+            if let Some(no_patch) = entry.no_patch {
+                self.missing_patch(no_patch, &change, convention, comparison);
+            }
             change.may_be_uncounted = convention.may_omit_counts
                 && entry.patch.is_none()
                 && entry.lines.parts().all(|part| part.value == 0);
             if !change.may_be_uncounted {
                 change.proven =
                     self.lines(&entry.lines, &[change], Scope::File, comparison).or(change.proven);
+            } else if let Some(count) = entry.lines.parts().next() {
+                self.missing_counts(count.at, &change, convention, comparison);
             }
         }
         for finding in &mut self.findings[first..] {
@@ -74,6 +87,29 @@ impl Checker<'_, '_> {
             let finding = differs(Code::WrongMode, said.value.to_string(), mode.to_string());
             self.report(finding.at(said.at).claimed(said.value.bits()).actual(mode.bits()));
         }
+    }
+
+    fn judge_score(&mut self, said: u32, change: &Meant) -> Judgment {
+        // What is no pair has a finding for its kind or for its source.
+        let Some((old, new)) = change.old.zip(change.new).filter(|_| change.kind.is_pair()) else {
+            return Ok(None);
+        };
+        let actual = diff::similarity(self.reader, old, new)?;
+        if said == actual {
+            return Ok(None);
+        }
+        // Old versions skip an unfinished last line, and attributes decide whether a CR counts.
+        let is_read_in_two_ways = |text: &[u8]| !text.ends_with(b"\n") || text.contains_str("\r\n");
+        let may_differ = !change.keeps_content()
+            && said < 100
+            && self.contents(change)?.iter().any(|text| is_read_in_two_ways(text));
+        let says = format!("the {} says {said}% alike, Git finds {actual}%", self.rules.unit);
+        let finding = if may_differ {
+            Finding::new(Code::UnprovenValue, says + "; another version of Git may not")
+        } else {
+            Finding::new(Code::WrongScore, says)
+        };
+        Ok(Some(finding.claimed(said).actual(actual)))
     }
 
     /// The patch's counts, if it turns the old file into the new one.

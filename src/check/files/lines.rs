@@ -79,11 +79,7 @@ impl Checker<'_, '_> {
             at += 1;
             // `git log` takes the attributes of the work tree, whichever commit it shows.
             if view.attributes == Some(comparison.new_tree)
-                && let Some(head) = self
-                    .reader
-                    .resolve("HEAD")
-                    .ok()
-                    .and_then(|id| self.reader.peel_to_tree(id).ok())
+                && let Some(head) = self.tree_of_head()
                 && head != comparison.new_tree
             {
                 views.push(View { attributes: Some(head), ..plain });
@@ -144,7 +140,7 @@ impl Checker<'_, '_> {
         algorithm: Algorithm,
         comparison: &mut Comparison,
     ) -> Result<Option<LineCounts>, ObjectError> {
-        if change.old.map(|node| node.id) == change.new.map(|node| node.id) {
+        if change.keeps_content() {
             return Ok(Some(LineCounts::default()));
         }
         let path = &comparison.files[change.at].path;
@@ -154,8 +150,7 @@ impl Checker<'_, '_> {
         if by_attribute.or(measured.is_binary) != Some(true)
             && measured.counts[algorithm as usize].is_none()
         {
-            let (old, new) =
-                (diff::content(self.reader, change.old)?, diff::content(self.reader, change.new)?);
+            let [old, new] = self.contents(change)?;
             measured.is_binary = Some(diff::is_binary(&old) || diff::is_binary(&new));
             if by_attribute.or(measured.is_binary) == Some(false) {
                 measured.counts[algorithm as usize] =
@@ -168,7 +163,12 @@ impl Checker<'_, '_> {
         })
     }
 
-    fn is_binary_by_attribute(
+    pub(super) fn tree_of_head(&mut self) -> Option<ObjectId> {
+        let head = self.reader.resolve("HEAD").ok()?;
+        self.reader.peel_to_tree(head).ok()
+    }
+
+    pub(super) fn is_binary_by_attribute(
         &mut self,
         tree: ObjectId,
         path: &[u8],
@@ -203,8 +203,7 @@ impl Checker<'_, '_> {
             changes.iter().any(|it| matches!(it.kind, ChangeKind::Delete | ChangeKind::Rename));
         let (mut fewest, mut most) = (0, 0);
         for change in changes {
-            let (old, new) =
-                (diff::content(self.reader, change.old)?, diff::content(self.reader, change.new)?);
+            let [old, new] = self.contents(change)?;
             if diff::is_binary(&old) || diff::is_binary(&new) {
                 continue;
             }

@@ -1,39 +1,36 @@
 //! The files that a commit changes, as Git lists them.
 //!
-//! `list` finds the change that each entry means, `entry` compares the two, `omissions` explains
-//! what no entry means, and `lines` checks counts of lines.
+//! `list` finds the change that each entry means, `entry` compares the two, and `lines` checks
+//! counts of lines. `excuses` explains what an entry lacks, and `omissions` what no entry means.
 
 mod entry;
+mod excuses;
 mod lines;
 mod list;
 mod omissions;
-
-use std::ops::Range;
+mod pages;
+mod pairs;
 
 use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::pages::{Page, Pages};
 use super::Checker;
-use crate::claim::{ChangeKind, FilesClaim, Merges, Place, Renames};
+use crate::claim::{ChangeKind, Convention, DiffSize, Extent, FilesClaim, Merges, Place, Renames};
 use crate::finding::{Code, Finding};
-use crate::git::diff::{self, FileDifference, LineCounts};
+use crate::git::diff::{self, DEFAULT_SIMILARITY, FileDifference, LineCounts};
 use crate::repo::{Commit, Node, ObjectError, ObjectId};
 use crate::text::{counted, quoted};
-
-/// The part of a long list of files that one response holds.
-#[derive(Clone, Debug)]
-pub(crate) struct Page {
-    pub files: Range<usize>,
-    pub total: usize,
-}
 
 /// Two trees, and what is known of them so far. All claims about them share it.
 struct Comparison {
     old_tree: ObjectId,
     new_tree: ObjectId,
     files: Vec<FileDifference>,
-    /// Git's own renames among all files, as places in `files`.
-    renames: Option<Vec<(usize, usize)>>,
+    /// Git's own renames among all files, as places in `files`, by their threshold.
+    renames: FxHashMap<u32, Vec<(usize, usize)>>,
+    /// A limit, and whether all patches together reach it.
+    is_large: Option<(DiffSize, bool)>,
     measured: FxHashMap<[Option<Node>; 2], lines::Measured>,
 }
 
@@ -51,9 +48,26 @@ struct Meant {
     may_be_uncounted: bool,
 }
 
+impl Meant {
+    fn keeps_content(&self) -> bool {
+        self.old.map(|node| node.id) == self.new.map(|node| node.id)
+    }
+
+    /// Whether a file becomes a symlink or a submodule, or the reverse.
+    fn changes_kind(&self) -> bool {
+        self.old.zip(self.new).is_some_and(|(old, new)| old.mode.kind() != new.mode.kind())
+    }
+
+    /// Sorts as Git lists changes. Of the two halves of a change of kind, the removal is first.
+    fn order(&self) -> (usize, bool) {
+        (self.at, self.new.is_some())
+    }
+}
+
 impl Comparison {
     fn new(old_tree: ObjectId, new_tree: ObjectId, files: Vec<FileDifference>) -> Self {
-        Self { old_tree, new_tree, files, renames: None, measured: FxHashMap::default() }
+        let (renames, is_large, measured) = Default::default();
+        Self { old_tree, new_tree, files, renames, is_large, measured }
     }
 
     fn path(&self, at: usize) -> String {
@@ -122,9 +136,14 @@ impl Checker<'_, '_> {
         claims: impl Iterator<Item = &'a FilesClaim<'a>>,
         at: Place<'_>,
     ) -> Option<Page> {
-        let mut claims = claims.peekable();
-        claims.peek()?;
-        let mut comparison = match diff::file_differences(self.reader, old, new) {
+        let claims = Vec::from_iter(claims);
+        let files = match claims[..] {
+            [] => return None,
+            [claim] => self.only_difference(claim, old, new).map(|file| Ok(vec![file])),
+            _ => None,
+        };
+        let files = files.unwrap_or_else(|| diff::file_differences(self.reader, old, new));
+        let mut comparison = match files {
             Ok(files) => Comparison::new(old, new, files),
             Err(errors) => {
                 let finding = Finding::of_errors(&errors);
@@ -149,6 +168,31 @@ impl Checker<'_, '_> {
         page
     }
 
+    /// The difference at the one path that `claim` names, if the rest of the change cannot matter.
+    /// A document for each file of a large commit then takes linear time in all.
+    fn only_difference(
+        &mut self,
+        claim: &FilesClaim<'_>,
+        old: ObjectId,
+        new: ObjectId,
+    ) -> Option<FileDifference> {
+        let [entry] = &claim.list.as_ref()?.value[..] else { return None };
+        let may_be_renamed = claim.convention.renames != Renames::AsStated
+            || entry.old_path.is_some()
+            || entry.kind.is_some();
+        if claim.extent != Extent::Some || claim.has_totals() || may_be_renamed {
+            return None;
+        }
+        let path = entry.path.value.as_bytes();
+        let mut file_in = |tree| {
+            let node = self.reader.node_at(tree, path).ok()?;
+            Some(node.filter(|node| !node.is_tree()))
+        };
+        let (old, new) = (file_in(old)?, file_in(new)?);
+        let has_other_id = old.map(|node| node.id) != new.map(|node| node.id);
+        has_other_id.then(|| FileDifference { path: path.into(), old, new })
+    }
+
     /// Fails if it takes a blob that cannot be read to tell which files are renamed.
     fn files(
         &mut self,
@@ -159,15 +203,14 @@ impl Checker<'_, '_> {
             Some(list) => self.match_entries(&list.value, claim.convention, comparison)?,
             None => (Vec::new(), list::Unlisted::all(comparison)),
         };
-        let has_totals = claim.count.is_some() || claim.lines.parts().next().is_some();
-        let is_partial = claim.list.is_none() || claim.extent == crate::claim::Extent::Some;
-        if is_partial && !has_totals {
+        let is_partial = claim.list.is_none() || claim.extent == Extent::Some;
+        if is_partial && !claim.has_totals() {
             return Ok(None);
         }
-        let others = self.pair_up(&unlisted, claim.convention.renames, comparison)?;
+        let others = self.pair_up(&unlisted, claim.convention, comparison)?;
         let page = match &claim.list {
             Some(list) if !is_partial => {
-                self.omissions(claim, list.at, &changes, &others, comparison)
+                self.omissions(claim, list.at, &changes, &others, comparison)?
             }
             _ => None,
         };
@@ -186,12 +229,12 @@ impl Checker<'_, '_> {
     fn pair_up(
         &mut self,
         unlisted: &list::Unlisted,
-        renames: Renames,
+        convention: Convention,
         comparison: &mut Comparison,
     ) -> Result<Vec<Meant>, ObjectError> {
         let has_removal = unlisted.sides().any(|(_, new)| new.is_none());
-        let mut pairs = if renames != Renames::NotDetected && has_removal {
-            self.renames(comparison)?
+        let mut pairs = if convention.renames != Renames::NotDetected && has_removal {
+            self.renames(convention, comparison)?
         } else {
             Vec::new()
         };
@@ -202,17 +245,35 @@ impl Checker<'_, '_> {
             changes.push(comparison.joining(Some(source), Some(target)));
             unlisted.take(Some(source), Some(target));
         }
-        changes.extend(unlisted.sides().map(|(old, new)| comparison.joining(old, new)));
-        changes.sort_by_key(|change| change.at);
+        for (old, new) in unlisted.sides() {
+            let change = comparison.joining(old, new);
+            if convention.splits_kind_changes && change.changes_kind() {
+                changes.extend([comparison.joining(old, None), comparison.joining(None, new)]);
+            } else {
+                changes.push(change);
+            }
+        }
+        changes.sort_by_key(Meant::order);
         Ok(changes)
     }
 
-    fn renames(&mut self, comparison: &mut Comparison) -> Result<Vec<(usize, usize)>, ObjectError> {
-        if comparison.renames.is_none() {
-            comparison.renames =
-                Some(diff::find_renames(self.reader, &comparison.files, |_| true)?);
+    fn renames(
+        &mut self,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) -> Result<Vec<(usize, usize)>, ObjectError> {
+        let threshold = rename_threshold(convention);
+        if let Some(renames) = comparison.renames.get(&threshold) {
+            return Ok(renames.clone());
         }
-        Ok(comparison.renames.clone().unwrap_or_default())
+        let renames = diff::find_renames(self.reader, &comparison.files, threshold, |_| true)?;
+        comparison.renames.insert(threshold, renames.clone());
+        Ok(renames)
+    }
+
+    /// The old and the new text, as Git compares them.
+    fn contents(&mut self, change: &Meant) -> Result<[bytes::Bytes; 2], ObjectError> {
+        Ok([diff::content(self.reader, change.old)?, diff::content(self.reader, change.new)?])
     }
 
     /// The finding for `error`, which also asks for all else of `nodes` that the clone lacks, so
@@ -228,4 +289,9 @@ impl Checker<'_, '_> {
         let lacks = Finding::of_errors(&errors).map(|finding| finding.lacks).unwrap_or_default();
         Finding::from(&error).lacking(lacks)
     }
+}
+
+/// In percent.
+fn rename_threshold(convention: Convention) -> u32 {
+    convention.rename_threshold.unwrap_or(DEFAULT_SIMILARITY)
 }

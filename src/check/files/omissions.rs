@@ -1,10 +1,10 @@
-//! Says what it means that a list leaves changes out: a page, or a fault.
+//! Says what it means that a list leaves changes out: a page, a server's limit, or a fault.
 
 use super::{Comparison, Meant, Page};
 use crate::check::Checker;
-use crate::claim::{Extent, FilesClaim, PageSize, Place};
+use crate::claim::{Convention, DiffSize, Extent, FilesClaim, Place};
 use crate::finding::{Code, Finding};
-use crate::text::grouped;
+use crate::repo::ObjectError;
 
 impl Checker<'_, '_> {
     /// `listed` and `omitted` are all changes. Returns the page that the list is, if it is one.
@@ -14,42 +14,54 @@ impl Checker<'_, '_> {
         list: Place<'_>,
         listed: &[Meant],
         omitted: &[Meant],
-        comparison: &Comparison,
-    ) -> Option<Page> {
-        let is_excused = |change: &&Meant| {
-            let kinds =
-                change.old.zip(change.new).map(|(old, new)| [old, new].map(|it| it.mode.kind()));
-            claim.convention.may_omit_kind_changes && kinds.is_some_and(|[old, new]| old != new)
-        };
-        let mut missing: Vec<_> = omitted.iter().filter(|change| !is_excused(change)).collect();
-        if let Extent::EmptyAfter(earlier) = claim.extent {
-            missing.drain(..earlier.min(missing.len()));
-        } else if let Extent::Paged { size, cap } = claim.extent
-            && let Some(first) = listed.iter().map(|change| change.at).min()
-            && let Some(last) = listed.iter().map(|change| change.at).max()
-            && !missing.is_empty()
-        {
-            let start = missing.partition_point(|change| change.at < first);
-            let end = missing.partition_point(|change| change.at <= last);
-            let page =
-                Page { files: start..start + listed.len(), total: listed.len() + missing.len() };
-            match page.explanation(size, cap) {
-                Some(code) if start == end => {
-                    self.report(page.finding(code).at(list));
-                    return Some(page);
-                }
-                // Of a page with a hole, only the hole is a fault.
-                _ if start < end
-                    && (Page { files: start..end + listed.len(), ..page })
-                        .explanation(size, cap)
-                        .is_some() =>
-                {
-                    missing = missing[start..end].to_vec();
-                }
-                _ => {}
+        comparison: &mut Comparison,
+    ) -> Result<Option<Page>, ObjectError> {
+        let convention = claim.convention;
+        let is_excused = |change: &Meant| convention.may_omit_kind_changes && change.changes_kind();
+        let missing = Vec::from_iter(omitted.iter().copied().filter(|change| !is_excused(change)));
+        let total = listed.len() + missing.len();
+        let is_empty = claim.list.as_ref().is_some_and(|list| list.value.is_empty());
+        let faults = match claim.extent {
+            _ if convention.may_omit_list && is_empty && total > 0 => {
+                let page = Page { files: 0..0, total };
+                let finding = self.emptied_list(&page, convention, comparison)?;
+                self.report(finding.at(list));
+                return Ok(Some(page));
             }
-        }
-        for change in missing {
+            Extent::All | Extent::Some => &missing[..],
+            Extent::EmptyAfter(earlier) => missing.get(earlier..).unwrap_or_default(),
+            Extent::Paged { size, cap } => {
+                let before = |bound| missing.partition_point(|change| change.order() < bound);
+                let orders = listed.iter().map(Meant::order);
+                let (start, end) =
+                    (orders.clone().min().map_or(0, before), orders.max().map_or(0, before));
+                let holes = &missing[start..end];
+                let page = Page { files: start..end + listed.len(), total };
+                if page.files.len() == total {
+                    holes
+                } else {
+                    let mut code = page.explanation(size, cap).filter(|_| !listed.is_empty());
+                    if let Some(limit) = convention.limits.list
+                        && code != Some(Code::PartialList)
+                        && page.could_be_last(size)
+                        && let Some(next) = missing.get(end)
+                    {
+                        let changes = [&missing[..end], listed, &[*next]].concat();
+                        code = self.cut_at_limit(&changes, limit)?.or(code);
+                    }
+                    match code {
+                        Some(code) if holes.is_empty() => {
+                            self.report(page.finding(code).at(list));
+                            return Ok(Some(page));
+                        }
+                        // Of a page with a hole, only the hole is a fault.
+                        Some(_) => holes,
+                        None => &missing[..],
+                    }
+                }
+            }
+        };
+        for change in faults {
             let (what, unit) = (comparison.describe(change), self.rules.unit);
             let message = format!("the commit {what}, and the {unit} does not say so");
             let path = comparison.path(change.at);
@@ -57,39 +69,42 @@ impl Checker<'_, '_> {
                 Finding::new(Code::MissingChange, message).at(list).actual(&*path).on_path(path),
             );
         }
-        None
-    }
-}
-
-impl Page {
-    /// The code that says why a server would list just these files, if it could.
-    pub fn explanation(&self, size: PageSize, cap: Option<usize>) -> Option<Code> {
-        let (start, len) = (self.files.start, self.files.len());
-        let is_last = self.files.end == self.total.min(cap.unwrap_or(usize::MAX));
-        let is_page =
-            |size: usize| start.is_multiple_of(size) && (len == size || is_last && len < size);
-        match size {
-            _ if start == 0 && Some(len) == cap => Some(Code::PartialList),
-            PageSize::Usually(size) | PageSize::Exactly(size) if is_page(size) => {
-                Some(Code::PartialList)
-            }
-            PageSize::Usually(_) if is_page(len) || is_page(start) => Some(Code::UnknownPageSize),
-            _ => None,
-        }
+        Ok(None)
     }
 
-    fn finding(&self, code: Code) -> Finding {
-        let [first, last, total, rest] =
-            [self.files.start + 1, self.files.end, self.total, self.total - self.files.len()]
-                .map(grouped);
-        let lists = format!("this lists files {first} to {last} of {total}");
-        if code == Code::PartialList {
-            return Finding::new(
-                code,
-                format!("{lists}, as the server's limits allow; {rest} are not shown"),
-            );
+    fn emptied_list(
+        &mut self,
+        page: &Page,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) -> Result<Finding, ObjectError> {
+        if self.is_large(convention, comparison)? {
+            return Ok(page.finding(Code::PartialList));
         }
-        Finding::new(code, format!("{lists}: it was cut short, or is a page of an unusual size"))
-            .hint("store the response under its URL, whose per_page then says which")
+        let (lists, server) = (page.in_words(), self.rules.server);
+        let message = format!("{lists}, which {server} does only for a far larger change");
+        Ok(Finding::new(Code::UnprovenValue, message))
+    }
+
+    /// The code that says why a server would stop before the last of `changes`, if it could.
+    fn cut_at_limit(
+        &mut self,
+        changes: &[Meant],
+        limit: DiffSize,
+    ) -> Result<Option<Code>, ObjectError> {
+        /// Old servers stop this many times sooner, and the size of a patch is an estimate.
+        const MARGIN: usize = 10;
+        let listed = changes.len().saturating_sub(1);
+        let near = DiffSize { lines: limit.lines / MARGIN, bytes: limit.bytes / MARGIN, ..limit };
+        Ok(if listed == limit.files || self.patches_reach(changes, limit)? {
+            Some(Code::PartialList)
+        } else if listed > limit.files
+            || listed == limit.files / MARGIN
+            || self.patches_reach(changes, near)?
+        {
+            Some(Code::UnprovenValue)
+        } else {
+            None
+        })
     }
 }

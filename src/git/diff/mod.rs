@@ -5,10 +5,12 @@ mod lines;
 mod myers;
 mod patch;
 mod renames;
+mod size;
 
 pub use self::lines::{Algorithm, LineCounts, count_lines, is_binary, line_count};
 pub use self::patch::{Patch, PatchError};
 pub use self::renames::{DEFAULT_SIMILARITY, find_renames, similarity};
+pub use self::size::PatchSize;
 use crate::repo::{Node, ObjectError, ObjectId, Reader};
 
 /// A path at which two trees have different files. At least one side is present.

@@ -12,7 +12,6 @@ use crate::repo::{IdMap, Node, ObjectError, Reader};
 pub const DEFAULT_SIMILARITY: u32 = 50;
 /// Git's scores are fractions of this.
 const WHOLE: u64 = 60_000;
-const MIN_SCORE: u64 = WHOLE * DEFAULT_SIMILARITY as u64 / 100;
 /// The square of `diff.renameLimit`.
 const MAX_COMPARISONS: usize = 1000 * 1000;
 
@@ -24,10 +23,12 @@ struct File<'a> {
     node: Node,
 }
 
-/// Pairs of a removed and an added file, by their places in `files`. Only those that `is_free` take part.
+/// Pairs of a removed and an added file, by their places in `files`. Only those that `is_free` take
+/// part, and a pair is at least `threshold` percent alike.
 pub fn find_renames(
     reader: &mut Reader<'_>,
     files: &[FileDifference],
+    threshold: u32,
     is_free: impl Fn(usize) -> bool,
 ) -> Result<Vec<(usize, usize)>, ObjectError> {
     let (mut removed, mut added) = (Vec::new(), Vec::new());
@@ -41,11 +42,12 @@ pub fn find_renames(
     }
     let (mut pairs, mut is_paired) = (Vec::new(), vec![false; files.len()]);
     let mut scorer = Scorer { reader, profiles: IdMap::default() };
+    let least = WHOLE * u64::from(threshold.min(100)) / 100;
     for stage in [by_id, by_name, by_content] {
         if removed.is_empty() || added.is_empty() {
             break;
         }
-        for (source, target) in stage(&mut scorer, &removed, &added)? {
+        for (source, target) in stage(&mut scorer, &removed, &added, least)? {
             if !is_paired[source] && !is_paired[target] {
                 (is_paired[source], is_paired[target]) = (true, true);
                 pairs.push((source, target));
@@ -73,7 +75,7 @@ fn is_same_file(old: Node, new: Node) -> bool {
 /// Possible pairs, the best first.
 type Candidates = Result<Vec<(usize, usize)>, ObjectError>;
 
-fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]) -> Candidates {
+fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>], _: u64) -> Candidates {
     const SOURCES_CONSIDERED: usize = 100;
     let mut sources: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for file in removed.iter().rev() {
@@ -90,8 +92,13 @@ fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]) -> Ca
 }
 
 /// A name that one removed and one added file have settles the matter, if they are much alike.
-fn by_name(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]) -> Candidates {
-    const SCORE: u64 = (MIN_SCORE + WHOLE) / 2;
+fn by_name(
+    scorer: &mut Scorer<'_, '_>,
+    removed: &[File<'_>],
+    added: &[File<'_>],
+    least: u64,
+) -> Candidates {
+    let needed = (least + WHOLE) / 2;
     let mut namesakes: FxHashMap<_, [Vec<&File<'_>>; 2]> = FxHashMap::default();
     for (side, files) in [removed, added].into_iter().enumerate() {
         files.iter().for_each(|file| namesakes.entry(file.name).or_default()[side].push(file));
@@ -99,7 +106,7 @@ fn by_name(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]
     let mut pairs = Vec::new();
     for [sources, targets] in namesakes.values() {
         if let ([source], [target]) = (&sources[..], &targets[..])
-            && scorer.score(source.node, target.node, SCORE)? >= SCORE
+            && scorer.score(source.node, target.node, needed)? >= needed
         {
             pairs.push((source.at, target.at));
         }
@@ -107,7 +114,12 @@ fn by_name(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]
     Ok(pairs)
 }
 
-fn by_content(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>]) -> Candidates {
+fn by_content(
+    scorer: &mut Scorer<'_, '_>,
+    removed: &[File<'_>],
+    added: &[File<'_>],
+    least: u64,
+) -> Candidates {
     const SOURCES_KEPT: usize = 4;
     if removed.len() * added.len() > MAX_COMPARISONS {
         return Ok(Vec::new());
@@ -118,7 +130,7 @@ fn by_content(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'
         let mut best = [None; SOURCES_KEPT];
         for source in removed {
             let merit =
-                (scorer.score(source.node, target.node, MIN_SCORE)?, source.name == target.name);
+                (scorer.score(source.node, target.node, least)?, source.name == target.name);
             let merit_of =
                 |kept: &Option<((u64, bool), usize, usize)>| kept.map(|(merit, ..)| merit);
             if let Some(worst) = best.iter_mut().min_by_key(|kept| merit_of(kept))
@@ -127,7 +139,7 @@ fn by_content(scorer: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'
                 *worst = Some((merit, source.at, target.at));
             }
         }
-        rated.extend(best.into_iter().flatten().filter(|((score, _), ..)| *score >= MIN_SCORE));
+        rated.extend(best.into_iter().flatten().filter(|((score, _), ..)| *score >= least));
     }
     rated.sort_by_key(|&(merit, ..)| Reverse(merit));
     Ok(rated.into_iter().map(|(_, source, target)| (source, target)).collect())

@@ -68,7 +68,7 @@ fn counts_renames_and_patches_agree_with_git() {
         let commit = reader.commit(ObjectId::from_hex(id).unwrap()).unwrap();
         let parent = reader.commit(commit.parents[0]).unwrap();
         let files = file_differences(&mut reader, parent.tree, commit.tree).unwrap();
-        let renames = find_renames(&mut reader, &files, |_| true).unwrap();
+        let renames = find_renames(&mut reader, &files, DEFAULT_SIMILARITY, |_| true).unwrap();
         let mut pairs = Vec::new();
         for target in (0..files.len()).filter(|&at| renames.iter().all(|pair| pair.0 != at)) {
             let source = renames.iter().find(|pair| pair.1 == target).map_or(target, |pair| pair.0);
@@ -116,4 +116,12 @@ fn counts_renames_and_patches_agree_with_git() {
         }
     }
     assert!(disagreements > 0, "the history must tell the algorithms apart");
+}
+
+#[test]
+fn the_size_of_a_patch_is_that_of_its_hunks() {
+    let old: String = (10..99).map(|line| format!("{line}\n")).collect();
+    let size = PatchSize::estimate(old.as_bytes(), old.replace("50\n", "five\n").as_bytes());
+    let hunk = " 47\n 48\n 49\n-50\n+five\n 51\n 52\n 53\n";
+    assert_eq!((size.lines, size.bytes), (hunk.lines().count(), hunk.len()));
 }

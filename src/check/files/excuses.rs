@@ -1,0 +1,171 @@
+//! What a server leaves out of an entry passes only where the clone shows a reason for it.
+
+use super::list::Unlisted;
+use super::{Comparison, Meant};
+use crate::check::Checker;
+use crate::claim::{Convention, DiffSize, NoId, NoPatch, Place, Stated};
+use crate::finding::{Code, Finding};
+use crate::git::diff::{self, PatchSize};
+use crate::repo::ObjectError;
+
+/// The finding, if there is one, unless it takes a blob that cannot be read to tell.
+pub(super) type Judgment = Result<Option<Finding>, ObjectError>;
+
+impl Checker<'_, '_> {
+    pub(super) fn missing_id(&mut self, claim: Stated<'_, NoId>, change: &Meant) {
+        let (server, unit) = (self.rules.server, self.rules.unit);
+        let finding = match claim.value {
+            NoId::Null if change.keeps_content() => return,
+            NoId::Null => Finding::new(
+                Code::UnprovenValue,
+                format!("the {unit} has no id for the file, as if only its mode changed"),
+            ),
+            NoId::OfCommit => Finding::new(
+                Code::KnownFalseValue,
+                format!("old responses of {server} give the commit's id as that of each file"),
+            ),
+        };
+        let Some(file) = change.new.or(change.old) else { return };
+        self.report(finding.at(claim.at).actual(file.id.to_string()));
+    }
+
+    /// Checks counts of 0, the first of which stands `at` a place, beside no patch.
+    pub(super) fn missing_counts(
+        &mut self,
+        at: Place<'_>,
+        change: &Meant,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) {
+        let judgment = self.judge_as_large("counts of 0", change, convention, comparison);
+        self.report_judgment(judgment, at, change);
+    }
+
+    pub(super) fn missing_patch(
+        &mut self,
+        claim: Stated<'_, NoPatch>,
+        change: &Meant,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) {
+        let (server, unit) = (self.rules.server, self.rules.unit);
+        let mut if_text_changes = |code, message| {
+            Ok(self.has_hunks(change, comparison)?.then(|| Finding::new(code, message)))
+        };
+        let judgment = match claim.value {
+            NoPatch::Empty => if_text_changes(
+                Code::WrongPatch,
+                format!("the {unit} says that the whole diff is empty, and the text changes"),
+            ),
+            NoPatch::EmptyThroughout => if_text_changes(
+                Code::KnownFalseValue,
+                format!("each diff in a list of {server} is empty, though text changes"),
+            ),
+            NoPatch::EmptyOrLarge => {
+                self.judge_as_large("an empty diff", change, convention, comparison)
+            }
+            NoPatch::NotText => self.judge_as_binary(change),
+        };
+        self.report_judgment(judgment, claim.at, change);
+    }
+
+    pub(super) fn report_judgment(&mut self, judgment: Judgment, at: Place<'_>, change: &Meant) {
+        let finding = judgment.unwrap_or_else(|error| {
+            Some(self.lacking_blobs(error, [change.old, change.new].into_iter()))
+        });
+        self.report_all(finding.map(|finding| finding.at(at)));
+    }
+
+    /// `what` is true of a change without hunks, and is what the server gives for a large one.
+    fn judge_as_large(
+        &mut self,
+        what: &str,
+        change: &Meant,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) -> Judgment {
+        if !self.has_hunks(change, comparison)? {
+            return Ok(None);
+        }
+        let (server, unit) = (self.rules.server, self.rules.unit);
+        let is_large = self.patch_size(change)?.bytes >= convention.limits.one_patch
+            || self.is_large(convention, comparison)?;
+        Ok(Some(if is_large {
+            let message = format!("{server} gives {what} for a file of a large change");
+            Finding::new(Code::KnownFalseValue, message)
+        } else {
+            let message = format!(
+                "the {unit} has {what}, but the text changes, by less than {server} leaves out"
+            );
+            Finding::new(Code::UnprovenValue, message)
+        }))
+    }
+
+    /// Git looks for a NUL at the start of a file only. A server may look further, or guess.
+    fn judge_as_binary(&mut self, change: &Meant) -> Judgment {
+        let has_nul = self.contents(change)?.iter().any(|content| content.contains(&0));
+        let message = format!("the {} calls the diff binary, and it has no NUL", self.rules.unit);
+        let is_borne_out = has_nul && !change.keeps_content();
+        Ok((!is_borne_out).then(|| Finding::new(Code::UnprovenValue, message)))
+    }
+
+    /// Whether Git's patch has any lines.
+    fn has_hunks(&mut self, change: &Meant, comparison: &Comparison) -> Result<bool, ObjectError> {
+        if change.keeps_content() {
+            return Ok(false);
+        }
+        let [old, new] = self.contents(change)?;
+        if old == new || diff::is_binary(&old) || diff::is_binary(&new) {
+            return Ok(false);
+        }
+        let path = &comparison.files[change.at].path;
+        for tree in [Some(comparison.new_tree), self.tree_of_head()].into_iter().flatten() {
+            if self.is_binary_by_attribute(tree, path)? == Some(true) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether the whole change is past the size from which its server leaves out patches.
+    pub(super) fn is_large(
+        &mut self,
+        convention: Convention,
+        comparison: &mut Comparison,
+    ) -> Result<bool, ObjectError> {
+        let limit = convention.limits.all_patches;
+        if let Some((_, is_large)) = comparison.is_large.filter(|(known, _)| *known == limit) {
+            return Ok(is_large);
+        }
+        let changes = self.pair_up(&Unlisted::all(comparison), convention, comparison)?;
+        let is_large = changes.len() >= limit.files || self.patches_reach(&changes, limit)?;
+        comparison.is_large = Some((limit, is_large));
+        Ok(is_large)
+    }
+
+    /// Whether the patches of `changes` together have the lines or the bytes of `limit`.
+    pub(super) fn patches_reach(
+        &mut self,
+        changes: &[Meant],
+        limit: DiffSize,
+    ) -> Result<bool, ObjectError> {
+        let (mut lines, mut bytes) = (0, 0);
+        for change in changes {
+            let size = self.patch_size(change)?;
+            (lines, bytes) = (lines + size.lines, bytes + size.bytes);
+            if lines >= limit.lines || bytes >= limit.bytes {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn patch_size(&mut self, change: &Meant) -> Result<PatchSize, ObjectError> {
+        if change.keeps_content() {
+            return Ok(PatchSize::default());
+        }
+        let [old, new] = self.contents(change)?;
+        let is_binary = diff::is_binary(&old) || diff::is_binary(&new);
+        Ok(if is_binary { PatchSize::default() } else { PatchSize::estimate(&old, &new) })
+    }
+}
