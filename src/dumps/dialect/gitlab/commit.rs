@@ -1,20 +1,56 @@
 //! A commit, and a branch or a tag with its commit.
 
+use super::OLD_SERVERS;
+use crate::check::Filing;
 use crate::claim::{
-    Claim, CommitClaim, FilesClaim, MessageClaim, SingleRefClaim, Stated, TagClaim,
+    Claim, CommitClaim, FilesClaim, MessageClaim, Quirks, SingleRefClaim, Stated, TagClaim,
 };
 use crate::dumps::dialect::document::Document;
-use crate::dumps::dialect::forge::{self, is_exact_or_trimmed};
-use crate::dumps::json::{Field, Json, Parsed};
-use crate::finding::Code;
+use crate::dumps::dialect::forge::{self, LINK, SETTING, is_exact_or_trimmed};
+use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
+use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::text::quoted;
 
+const SOME_TRAILERS: &str = "that it has them all";
+
+pub(super) const COMMIT: Fields<15> = Table {
+    name: "a commit",
+    proven: [
+        proven("id"),
+        proven("short_id").optional(OLD_SERVERS),
+        proven("created_at").optional(OLD_SERVERS),
+        proven("parent_ids").optional("a list of branches has none"),
+        proven("title").optional(OLD_SERVERS),
+        proven("message"),
+        proven("author_name"),
+        proven("author_email"),
+        proven("authored_date"),
+        proven("committer_name"),
+        proven("committer_email"),
+        proven("committed_date"),
+        proven("trailers").optional(OLD_SERVERS).except(SOME_TRAILERS),
+        proven("extended_trailers").optional(OLD_SERVERS).except(SOME_TRAILERS),
+        proven("stats").optional("a list has none unless asked"),
+    ],
+    no_claim: &[
+        no_claim(&["web_url", "project_id"], LINK),
+        no_claim(&["status", "last_pipeline"], SETTING),
+    ],
+};
+
 pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    // The commits of a merge request come without their parents, and without counts.
-    let has_stats = field.value.is_some_and(|json| forge::has_any(json, &["stats"]));
-    let is_from_log = document.origin.label().contains("/repository/commits");
-    let id = read_commit(field, !(document.origin.is_alone || has_stats || is_from_log), document)?;
+    // The commits of a merge request come in a list, without their parents and without counts.
+    let label = document.origin.label();
+    let is_in_list = !document.origin.is_alone && field.peek("stats").value.is_none();
+    let is_of_request = label.contains("merge_requests");
+    let is_of_other_url =
+        matches!(document.origin.filing, Filing::Key(_)) || label.contains("/repository/commits");
+    let quirks = Quirks {
+        empties_parents: is_in_list && (is_of_request || !is_of_other_url),
+        ..Quirks::default()
+    };
+    let id = read_commit(field, quirks, document)?;
     document.is_about(id);
     Ok(())
 }
@@ -24,12 +60,12 @@ pub(super) fn commit<'a>(
     field: &Field<'a>,
     document: &mut Document<'a, '_>,
 ) -> Parsed<Stated<'a, ObjectId>> {
-    read_commit(field, false, document)
+    read_commit(field, Quirks::default(), document)
 }
 
 fn read_commit<'a>(
     field: &Field<'a>,
-    may_lack_parents: bool,
+    quirks: Quirks,
     document: &mut Document<'a, '_>,
 ) -> Parsed<Stated<'a, ObjectId>> {
     let [
@@ -48,26 +84,7 @@ fn read_commit<'a>(
         trailers,
         extended_trailers,
         stats,
-    ] = field.fields_beside(
-        [
-            "id",
-            "short_id",
-            "created_at",
-            "parent_ids",
-            "title",
-            "message",
-            "author_name",
-            "author_email",
-            "authored_date",
-            "committer_name",
-            "committer_email",
-            "committed_date",
-            "trailers",
-            "extended_trailers",
-            "stats",
-        ],
-        &["web_url", "status", "project_id", "last_pipeline"],
-    )?;
+    ] = field.read(&COMMIT)?;
     let id = id.stated(Field::id)?;
     if let Some(short) = short_id.optional(Field::text)?
         && (short.is_empty() || !id.value.to_string().starts_with(&short.to_ascii_lowercase()))
@@ -98,14 +115,12 @@ fn read_commit<'a>(
     };
     let lines = stats.optional(forge::stats)?;
     document.claims.push(Claim::Commit(Box::new(CommitClaim {
-        // They are `null` in a list of branches.
-        parents: parents
-            .stated_if_present(|list| list.list(Field::full_id))?
-            .filter(|parents| !(may_lack_parents && parents.value.is_empty())),
+        parents: parents.stated_if_present(|list| list.list(Field::full_id))?,
         author: Some(person(author_name, author_email, authored)?),
         committer: Some(person(committer_name, committer_email, committed)?),
         messages,
         files: Vec::from_iter(lines.map(|lines| FilesClaim { lines, ..FilesClaim::default() })),
+        quirks: Quirks { applies_mailmap: true, ..quirks },
         ..CommitClaim::of_id(id)
     })));
     document.claims.extend(created.optional(|time| forge::committed_at(id, time))?);
@@ -146,40 +161,74 @@ fn is_trailer(trailer: &str, message: &str) -> bool {
     })
 }
 
+pub(super) const BRANCH: Fields<2> = Table {
+    name: "a branch",
+    proven: [proven("name"), proven("commit")],
+    no_claim: &[
+        no_claim(&["web_url"], LINK),
+        no_claim(
+            &[
+                "merged",
+                "protected",
+                "developers_can_push",
+                "developers_can_merge",
+                "can_push",
+                "default",
+            ],
+            SETTING,
+        ),
+    ],
+};
+
 pub(super) fn read_branch<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    const UNCLAIMED: &[&str] = &[
-        "merged",
-        "protected",
-        "developers_can_push",
-        "developers_can_merge",
-        "can_push",
-        "default",
-        "web_url",
-    ];
-    let [name, tip] = field.fields_beside(["name", "commit"], UNCLAIMED)?;
+    let [name, tip] = field.read(&BRANCH)?;
     let id = commit(&tip, document)?;
     document.claims.insert(0, Claim::Ref(forge::named_ref("refs/heads/", &name, id)?));
     Ok(())
 }
 
+pub(super) const TAG: Fields<5> = Table {
+    name: "a tag",
+    proven: [
+        proven("name"),
+        proven("message").or_none(),
+        proven("target").optional(OLD_SERVERS),
+        proven("commit").optional("the tag of a tree or a blob has none"),
+        proven("created_at").optional(OLD_SERVERS),
+    ],
+    no_claim: &[no_claim(&["release", "protected"], SETTING)],
+};
+
 pub(super) fn read_tag<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [name, message, target, tip, created] = field.fields_beside(
-        ["name", "message", "target", "commit", "created_at"],
-        &["release", "protected"],
-    )?;
-    // The tag of a tree or a blob has no commit.
-    let (id, commit) = (target.stated(Field::id)?, tip.optional(|tip| commit(tip, document))?);
+    let [name, message, target, tip, created] = field.read(&TAG)?;
+    let commit = tip.optional(|tip| commit(tip, document))?;
+    let id = match commit {
+        Some(commit) if target.value.is_none() => commit,
+        _ => target.stated(Field::id)?,
+    };
+    let has_message = message.optional(Field::text)?.is_some_and(|text| !text.is_empty());
     let peeled = commit.filter(|commit| commit.value != id.value);
-    let claim = SingleRefClaim { peeled, ..forge::named_ref("refs/tags/", &name, id)? };
+    let is_peeled = target.value.is_none() && has_message;
+    let claim = SingleRefClaim { peeled, is_peeled, ..forge::named_ref("refs/tags/", &name, id)? };
     document.claims.insert(0, Claim::Ref(claim));
 
-    let has_message = message.optional(Field::text)?.is_some_and(|text| !text.is_empty());
-    if commit.is_some() && peeled.is_none() {
+    if is_peeled {
+        let why = "without a `target`, nothing says which tag object has this message";
+        document.faults.push(Finding::new(Code::UnprovenValue, why).at(message.at));
+    } else if commit.is_some() && peeled.is_none() {
+        let lightweight = "a tag whose target is its commit is lightweight";
         if has_message {
-            let why = "a tag whose target is its commit is lightweight, and has no message";
+            let why = format!("{lightweight}, and has no message");
             document.contradicts(Code::WrongMessage, &message, why);
         }
-    } else if peeled.is_some() || has_message {
+        if created.value.is_some() {
+            document.contradicts(
+                Code::WrongTime,
+                &created,
+                format!("{lightweight}, and has no time"),
+            );
+        }
+    } else if peeled.is_some() || has_message || created.value.is_some() {
         document.claims.push(Claim::Tag(Box::new(TagClaim {
             tagger: created.stated_if_present(forge::person_at)?,
             message: Some(forge::message(&message, is_exact_or_trimmed)?),

@@ -1,14 +1,15 @@
 //! GitLab's REST API and push hooks.
 
 mod commit;
+mod diff;
 mod files;
 mod push;
 
 use super::document::Dialect::GitLab;
 use super::document::Kind;
-use super::forge::{decode_unless_guessed, has_any, has_array, has_id, has_text, parameter};
+use super::forge::{self, decode_unless_guessed, has_any, has_array, has_id, has_text, parameter};
 use crate::check::{Filing, Rules};
-use crate::dumps::json::Json;
+use crate::dumps::json::{Json, Table};
 use crate::jgit::CommitText;
 
 pub(super) const RULES: Rules = Rules {
@@ -16,6 +17,22 @@ pub(super) const RULES: Rules = Rules {
     unit: "response",
     read_commit: |commit| CommitText::decoded_by(decode_unless_guessed, commit),
 };
+
+pub(super) const TABLES: &[&Table] = &[
+    &commit::COMMIT,
+    &forge::STATS,
+    &commit::BRANCH,
+    &commit::TAG,
+    &diff::CHANGED_FILE,
+    &diff::COMPARISON,
+    &files::FILE,
+    &push::HOOK,
+    &push::COMMIT,
+    &forge::PUSHED_PERSON,
+];
+
+/// Why a field may be absent.
+const OLD_SERVERS: &str = "old servers lack it";
 
 pub(super) const KINDS: &[Kind] = &[
     Kind { name: "a commit", dialects: &[GitLab], fits: is_commit, read: commit::read },
@@ -36,7 +53,7 @@ pub(super) const KINDS: &[Kind] = &[
         name: "a comparison",
         dialects: &[GitLab],
         fits: |json| has_array(json, "diffs") && has_any(json, &["commit", "compare_same_ref"]),
-        read: files::read_comparison,
+        read: diff::read_comparison,
     },
     Kind {
         name: "a file",
@@ -62,7 +79,7 @@ pub(super) const DIFF: Kind = Kind {
             |file: &Json<'_>| has_text(file, "new_path") && has_any(file, &["diff", "b_mode"]);
         matches!(json, Json::Array(files) if files.first().is_some_and(is_file))
     },
-    read: files::read_diff,
+    read: diff::read,
 };
 
 /// Sets of keys, one of which a diff's file has before its patch can hold a brace.

@@ -1,34 +1,36 @@
 //! A push hook. Its ref has long moved on, and is no claim.
 
+use super::OLD_SERVERS;
 use super::commit::is_title;
-use crate::claim::{Claim, CommitClaim, Extent, PageSize, RangeClaim, Renames, Stated};
+use crate::claim::{Claim, CommitClaim, Extent, PageSize, Quirks, RangeClaim, Renames, Stated};
 use crate::dumps::dialect::document::Document;
-use crate::dumps::dialect::forge::{self, is_exact_or_trimmed};
-use crate::dumps::json::{Field, Parsed};
+use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed};
+use crate::dumps::json::{Field, Fields, Parsed, Table, no_claim, proven};
 use crate::repo::ObjectId;
 
 const MOST_COMMITS: usize = 20;
 
+pub(super) const HOOK: Fields<5> = Table {
+    name: "a push hook",
+    proven: [
+        proven("before"),
+        proven("after"),
+        proven("checkout_sha").optional("a deletion has none"),
+        proven("commits"),
+        proven("total_commits_count"),
+    ],
+    no_claim: &[
+        no_claim(&["object_kind", "event_name", "ref", "message"], "the ref has long moved on"),
+        no_claim(&["user_id", "user_name", "user_username", "user_email", "user_avatar"], ACCOUNT),
+        no_claim(
+            &["ref_protected", "project_id", "project", "repository", "push_options"],
+            SETTING,
+        ),
+    ],
+};
+
 pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    const UNCLAIMED: &[&str] = &[
-        "event_name",
-        "ref",
-        "ref_protected",
-        "message",
-        "user_id",
-        "user_name",
-        "user_username",
-        "user_email",
-        "user_avatar",
-        "project_id",
-        "project",
-        "repository",
-        "push_options",
-    ];
-    let [kind, before, after, checkout, commits, total] = field.fields_beside(
-        ["object_kind", "before", "after", "checkout_sha", "commits", "total_commits_count"],
-        UNCLAIMED,
-    )?;
+    let [before, after, checkout, commits, total] = field.read(&HOOK)?;
     let (before, after) = (forge::end_of_push(&before)?, forge::end_of_push(&after)?);
     let commits = commits.stated(|list| list.list(|it| commit(it, document)))?;
     let count: Stated<'_, u64> = total.stated(Field::number)?;
@@ -39,7 +41,10 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     };
 
     // The push of a tag lists at most the tag's own commit.
-    let base = before.filter(|_| kind.text().ok() != Some("tag_push"));
+    let is_of_tag = field.peek("object_kind").text().is_ok_and(|kind| kind == "tag_push")
+        && !field.peek("ref").text().is_ok_and(|name| name.starts_with("refs/heads/"))
+        && commits.value.len() <= 1;
+    let base = before.filter(|_| !is_of_tag);
     if base.is_none() {
         document.claims.extend(before.map(forge::exists));
         forge::require_count(&total, count.value, commits.value.len(), MOST_COMMITS, document);
@@ -54,11 +59,25 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     Ok(())
 }
 
+const WITHOUT_FILES: &str = "some hooks list no files";
+
+pub(super) const COMMIT: Fields<8> = Table {
+    name: "a commit in a push hook",
+    proven: [
+        proven("id"),
+        proven("message"),
+        proven("title").optional(OLD_SERVERS),
+        proven("timestamp"),
+        proven("author"),
+        proven("added").optional(WITHOUT_FILES),
+        proven("removed").optional(WITHOUT_FILES),
+        proven("modified").optional(WITHOUT_FILES),
+    ],
+    no_claim: &[no_claim(&["url"], LINK)],
+};
+
 fn commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<Stated<'a, ObjectId>> {
-    let [id, message, title, timestamp, author, added, removed, modified] = field.fields_beside(
-        ["id", "message", "title", "timestamp", "author", "added", "removed", "modified"],
-        &["url"],
-    )?;
+    let [id, message, title, timestamp, author, added, removed, modified] = field.read(&COMMIT)?;
     let (id, mut author) = (id.stated(Field::id)?, forge::account(&author)?);
     // GitLab hides the address of an account that has no public one.
     if let Some(author) = &mut author.value {
@@ -72,6 +91,7 @@ fn commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<Stat
         committer: Some(timestamp.stated(|time| forge::person_at(time).map(Some))?),
         messages,
         files: Vec::from_iter(files),
+        quirks: Quirks { applies_mailmap: true, ..Quirks::default() },
         ..CommitClaim::of_id(id)
     })));
     Ok(id)

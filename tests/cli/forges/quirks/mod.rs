@@ -1,11 +1,44 @@
 //! What a server may leave out or say in its own way excuses nothing else.
 
+mod gitlab;
+
 use super::*;
+
+/// A repository `r` whose last commit is the change that the script `after` makes to `before`.
+struct Change(Scratch);
+
+impl Change {
+    fn new(before: &str, after: &str) -> Self {
+        let scratch = Scratch::new();
+        let commit = "git add -A; git commit -q --allow-empty -m change";
+        scratch.sh(&format!("git init -q r; cd r; {before}; {commit}; {after}; {commit}"));
+        Self(scratch)
+    }
+
+    fn git(&self, args: &str) -> String {
+        self.0.sh(&format!("git -C r {args}"))
+    }
+
+    /// The code of each finding on `text`, without repeats.
+    fn codes(&self, text: impl ToString) -> Vec<&'static str> {
+        let report = check_bytes(self.0.path("r"), text.to_string(), |_| {});
+        let mut codes = Vec::from_iter(report.findings.iter().map(|finding| finding.code.name()));
+        codes.dedup();
+        codes
+    }
+
+    /// What Git shows of the last commit for each of the `--format` placeholders.
+    fn facts<const N: usize>(&self, placeholders: [&str; N]) -> [String; N] {
+        placeholders.map(|name| self.git(&format!("log -1 --format=%{name}")))
+    }
+}
+
+const NONE: [&str; 0] = [];
 
 #[test]
 fn a_changed_file_is_not_unchanged() {
-    for (case, expected) in [("modify", &["wrong-id /files/0/status"][..]), ("diff-mode-only", &[])]
-    {
+    let changed = ["wrong-id /files/0/status", "unproven-value /files/0/additions"];
+    for (case, expected) in [("modify", &changed[..]), ("diff-mode-only", &[])] {
         let mut document = commit("github", "modify");
         if case != "modify" {
             document = commit("github", case);
@@ -98,7 +131,8 @@ fn a_webhook_has_the_committers_time() {
 fn only_a_merge_requests_commits_may_lack_parents() {
     let mut list = response("gitlab/lists", "");
     list[0]["parent_ids"] = json!([]);
-    assert_eq!(brief(&check_at("/merge_requests/1/commits", &list)), [""; 0]);
+    let of_request = check_at("/merge_requests/1/commits", &list);
+    assert_eq!(brief(&of_request), ["known-false-value /parent_ids"]);
     assert_eq!(brief(&check_at("/repository/commits", &list)), ["wrong-parents /parent_ids"]);
 }
 
@@ -111,7 +145,11 @@ fn a_deletion_and_the_push_of_a_tag_still_make_claims() {
     assert_eq!(brief(&check(&hook)), [""; 0]);
 
     let mut hook = response("gitlab/pushes", "push");
-    (hook["object_kind"], hook["before"]) = ("tag_push".into(), "1".repeat(40).into());
+    hook["commits"].as_array_mut().unwrap().remove(0);
+    (hook["object_kind"], hook["total_commits_count"]) = ("tag_push".into(), 3.into());
+    assert_eq!(check(&hook).verdict, Verdict::Mismatch);
+    (hook["ref"], hook["before"]) = ("refs/tags/v1".into(), "1".repeat(40).into());
+    (hook["commits"], hook["total_commits_count"]) = (json!([]), 0.into());
     assert_eq!(check(&hook).verdict, Verdict::Unverifiable);
 }
 
