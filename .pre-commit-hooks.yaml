@@ -18,5 +18,5 @@
   name: Check locked packages against their repositories
   entry: git-crosscheck packages --fetch
   language: rust
-  files: (^|/)(Cargo\.lock|uv\.lock|poetry\.lock|pylock(\.[^./]+)?\.toml|package-lock\.json)$
+  files: (^|/)(Cargo\.lock|uv\.lock|poetry\.lock|pylock(\.[^./]+)?\.toml|package-lock\.json|npm-shrinkwrap\.json)$
   require_serial: true

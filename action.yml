@@ -12,8 +12,8 @@ inputs:
     description: What to check, one path or shell glob on each line. source takes one archive
     required: true
   repo:
-    description: The clone to check against
-    default: .
+    description: The clone to check against. By default the checkout, except for packages
+    default: ""
   rev:
     description: For source, the commit or tag that the archive should hold
     default: HEAD
@@ -57,9 +57,16 @@ runs:
         sources=$("$GITHUB_ACTION_PATH/scripts/identify.sh" sources)
         echo "build=git-crosscheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources" >> "$GITHUB_OUTPUT"
 
+    # Any job of a pull request or a branch can write to the cache that its later runs read first.
+    # So only the default branch takes the program or the clones from there.
+    - id: trusted
+      if: github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+      shell: bash
+      run: echo cache=true >> "$GITHUB_OUTPUT"
+
     - id: cache
-      if: steps.download.outputs.build != ''
-      uses: actions/cache/restore@v5
+      if: steps.trusted.outputs.cache && steps.download.outputs.build != ''
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/git-crosscheck
         key: ${{ steps.download.outputs.build }}
@@ -68,13 +75,13 @@ runs:
       if: steps.download.outputs.build != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
-        # From here, the checked repository's rust-toolchain.toml does not choose the compiler.
+        # From here, the checked repository's rust-toolchain.toml and .cargo/config.toml run nothing.
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path . --root "$RUNNER_TEMP/git-crosscheck"
 
     # Saved before the check, so that a failing check does not cost the next run a build.
-    - if: steps.download.outputs.build != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+    - if: steps.trusted.outputs.cache && steps.install.outcome == 'success'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/git-crosscheck
         key: ${{ steps.download.outputs.build }}
@@ -85,7 +92,7 @@ runs:
       env:
         REPO: ${{ inputs.repo }}
       run: |
-        cd -- "$REPO"
+        cd -- "${REPO:-.}"
         deepen=
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then deepen=--unshallow; fi
         # Forced, because a checkout may have replaced an annotated tag with its commit.
@@ -93,8 +100,8 @@ runs:
           '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*' '+refs/notes/*:refs/notes/*'
 
     - id: clones
-      if: inputs.command == 'packages'
-      uses: actions/cache/restore@v5
+      if: steps.trusted.outputs.cache && inputs.command == 'packages'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/git-crosscheck-clones
         key: git-crosscheck-clones-${{ hashFiles(inputs.paths) }}
@@ -114,10 +121,12 @@ runs:
         OUTPUT: ${{ inputs.output }}
       run: |
         case $COMMAND in
-          dumps) flags=() ;;
-          source) flags=("--rev=$REV") ;;
+          dumps) flags=("--repo=${REPO:-.}") ;;
+          source) flags=("--repo=${REPO:-.}" "--rev=$REV") ;;
           packages)
             flags=("--clones=$RUNNER_TEMP/git-crosscheck-clones")
+            # The checkout holds a pull request's commits, so by default it vouches for no package.
+            if [ -n "$REPO" ]; then flags+=("--repo=$REPO"); fi
             if [ "$FETCH" = true ]; then flags+=(--fetch); fi ;;
           *) echo "::error::command must be dumps, source or packages"; exit 2 ;;
         esac
@@ -145,7 +154,7 @@ runs:
 
         report=${OUTPUT:-$(mktemp "$RUNNER_TEMP/report.XXXXXX")}
         status=0
-        PATH=$RUNNER_TEMP/git-crosscheck/bin:$PATH git-crosscheck "$COMMAND" "--repo=$REPO" --color=always \
+        PATH=$RUNNER_TEMP/git-crosscheck/bin:$PATH git-crosscheck "$COMMAND" --color=always \
           "--format=$FORMAT" "--output=$report" "${flags[@]}" -- "${paths[@]}" || status=$?
         if [ "$FORMAT" = github ] && [ -f "$report" ]; then sed -n '/^::/p' < "$report"; fi
 
@@ -154,8 +163,8 @@ runs:
         exit "$status"
 
     # After a failing check too, since the next run needs the same clones.
-    - if: ${{ !cancelled() && inputs.command == 'packages' && steps.clones.outputs.cache-hit != 'true' }}
-      uses: actions/cache/save@v5
+    - if: ${{ !cancelled() && steps.clones.outcome == 'success' && steps.clones.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/git-crosscheck-clones
         key: ${{ steps.clones.outputs.cache-primary-key }}

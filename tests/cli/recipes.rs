@@ -9,6 +9,7 @@ use crate::support::{Run, Scratch};
 
 const ACTION: &str = include_str!("../../action.yml");
 const HOOKS: &str = include_str!("../../.pre-commit-hooks.yaml");
+const RELEASE: &str = include_str!("../../.github/workflows/release.yml");
 const MANUAL: &str = include_str!("../../docs/ci.md");
 
 /// One commit of a project that keeps its own dumps, with the annotated tag `v1` made lightweight.
@@ -102,22 +103,29 @@ fn the_actions_inputs_are_never_shell_code() {
     }
 }
 
+/// Stands in for Cargo, which would obey the configuration of a checkout that it is run in.
+const CARGO: &str = r#"checkout=$PWD
+    cargo() {
+        case $PWD in "$checkout"*) echo "cargo ran in the checkout" >&2; return 9 ;; esac
+        if [ "$1" = fetch ]; then test "$4" = "$checkout/Cargo.toml"; return; fi
+        mkdir "$4/bin"; ln -s "$(command -v git-crosscheck)" "$4/bin"
+    }"#;
+
+/// Runs a job of the GitLab recipe, whose archive has already been made.
+fn gitlab_job(scratch: &Scratch, job: &str) -> Run {
+    let before = block(MANUAL, ".crosscheck:", "before_script:");
+    let lines = [before, block(MANUAL, &format!("\n{job}:"), "script:")].concat();
+    let lines = Vec::from_iter(lines.iter().filter_map(|line| line.strip_prefix("- "))).join("\n");
+    let runner = "make() { :; }; CROSSCHECK_URL=url CROSSCHECK_COMMIT=commit
+        CI_COMMIT_TAG=v1 CI_PROJECT_DIR=$PWD; export TMPDIR=$PWD/.temp";
+    scratch.try_sh(&format!("{CARGO}\n{runner}\n{lines}"))
+}
+
 #[test]
 fn the_gitlab_jobs_check_a_shallow_checkout() {
-    for job in ["\ndumps:", "\nrelease:"] {
+    for job in ["dumps", "release"] {
         let scratch = checkout();
-        let lines =
-            [block(MANUAL, ".crosscheck:", "before_script:"), block(MANUAL, job, "script:")];
-        let lines: Vec<_> =
-            lines.iter().flatten().filter_map(|line| line.strip_prefix("- ")).collect();
-        // The cache holds the program, and the archive has been made.
-        let script = format!(
-            r#"mkdir -p .crosscheck/bin; ln -s "$(command -v git-crosscheck)" .crosscheck/bin
-            make() {{ :; }}; CI_COMMIT_TAG=v1
-            {}"#,
-            lines.join("\n")
-        );
-        scratch.sh(&script);
+        gitlab_job(&scratch, job).exits(0);
         assert!(scratch.read("crosscheck.xml").contains(r#"name="verdict" value="verified""#));
     }
 }
@@ -165,12 +173,60 @@ fn the_action_checks_what_changed_in_a_lock_file() {
 #[test]
 fn the_gitlab_job_and_the_hook_check_a_lock_file() {
     let scratch = checkout_with_a_lock_file();
-    let job = block(MANUAL, "\ndependencies:", "script:");
-    let job = Vec::from_iter(job.iter().filter_map(|line| line.strip_prefix("- "))).join("\n");
-    scratch.sh(&format!("cargo() {{ :; }}\n{job}"));
+    gitlab_job(&scratch, "dependencies").exits(0);
     assert!(scratch.read("crosscheck.xml").contains("1 package verified"));
     let hook = HOOKS.lines().filter_map(|line| line.strip_prefix("  entry: ")).nth(2).unwrap();
     scratch.sh(&format!("{hook} --accept packages.accept Cargo.lock"));
+}
+
+#[test]
+fn the_gitlab_job_takes_no_program_or_clone_from_the_checkout() {
+    let scratch = checkout_with_a_lock_file();
+    // Only the checkout has the repository, and it also has a program that passes anything.
+    scratch.sh("mkdir -p .crosscheck/bin; mv forge .crosscheck/clones
+        ln -s /bin/true .crosscheck/bin/git-crosscheck
+        git-crosscheck packages --clones .crosscheck/clones Cargo.lock");
+    gitlab_job(&scratch, "dependencies").exits(3);
+    assert!(!block(MANUAL, "## GitLab CI", ".crosscheck:").contains(&"cache:"));
+}
+
+#[test]
+fn the_checkout_vouches_for_a_package_only_if_the_action_is_told_so() {
+    let scratch = checkout_with_a_lock_file();
+    scratch.sh("git remote set-url origin https://example.org/glow/lantern
+        git fetch -q --tags origin");
+    let with = [("command", "packages"), ("paths", "Cargo.lock"), ("fetch", "false")];
+    step(&scratch, "check", &with).exits(3);
+    step(&scratch, "check", &[&with[..], &[("repo", ".")]].concat()).exits(0);
+}
+
+#[test]
+fn the_workflow_runs_cargo_outside_the_checkout() {
+    let job = block(MANUAL, "## GitHub Actions", "dependencies:");
+    let commands = Vec::from_iter(job.iter().filter_map(|line| line.strip_prefix("- run: ")));
+    let [download] = commands[..] else { panic!("{commands:?}") };
+    Scratch::new().sh(&format!("{CARGO}\nGITHUB_WORKSPACE=$PWD\n{download}"));
+}
+
+#[test]
+fn only_the_default_branch_restores_a_cache() {
+    let restores = ACTION.split("\n    - ").filter(|step| step.contains("actions/cache/restore@"));
+    let guarded = restores.map(|step| step.contains("if: steps.trusted.outputs.cache && "));
+    assert_eq!(Vec::from_iter(guarded), [true, true]);
+}
+
+#[test]
+fn every_action_is_pinned_and_no_recipe_lowers_a_finding() {
+    for text in [ACTION, RELEASE, MANUAL] {
+        let actions = Vec::from_iter(text.lines().filter_map(|line| line.split_once("uses: ")));
+        assert!(!actions.is_empty());
+        for (_, action) in actions {
+            let revision = action.split(['@', ' ']).nth(1).unwrap();
+            let is_id = revision.len() == 40 && revision.bytes().all(|c| c.is_ascii_hexdigit());
+            assert!(is_id || action == "OWNER/git-crosscheck@COMMIT", "{action}");
+        }
+    }
+    assert!(![ACTION, HOOKS, MANUAL].concat().contains("--allow"));
 }
 
 /// Serves the files under `root` on loopback, for as long as the tests run. Returns its URL.
