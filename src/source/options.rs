@@ -34,4 +34,6 @@ pub struct SourceOptions {
     pub jobs: Option<NonZeroUsize>,
     /// Counts the files that have been read, and lets another thread cancel the run.
     pub progress: Arc<Progress>,
+    /// The hash of the clone that `Scanned::read` does not know yet.
+    pub(crate) hash_kind: gix::hash::Kind,
 }

@@ -41,8 +41,8 @@ pub fn examine(repos: &[Repository], input: &Input, options: &SourceOptions) -> 
 }
 
 impl Scanned {
-    /// For clones that are not known yet, and use SHA-1. With `options.jobs` of 1 it starts no
-    /// thread, so that many can run on a pool. It adds nothing to the counts of `options.progress`.
+    /// For clones that are not known yet, and use `options.hash_kind`. With `options.jobs` of 1 it
+    /// starts no thread, so that many can run on a pool. It counts nothing in `options.progress`.
     pub fn read(input: &Input, options: &SourceOptions) -> Self {
         let archive = scan(&[], input, options, None);
         Self { names: ReleaseNames::of(input, &archive), archive, trusted: Trusted::default() }
@@ -235,7 +235,7 @@ fn scan<'repo>(
     let counts_members = candidates.is_some();
     let plan = &mut |stated: Option<_>| {
         let mut kinds = repos.iter().map(Repository::hash_kind);
-        let hash_kind = kinds.next().unwrap_or_default();
+        let hash_kind = kinds.next().unwrap_or(options.hash_kind);
         let other_hash_kind = kinds.find(|&kind| kind != hash_kind);
         let mut plan = ScanPlan { hash_kind, other_hash_kind, ..ScanPlan::default() };
         let Some(candidates) = candidates.take() else { return plan };
