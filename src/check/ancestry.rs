@@ -1,16 +1,25 @@
 //! Whether one commit is in the history of another.
+//!
+//! A table may ask that of each commit, so no answer walks the history. Commits are numbered as
+//! they are read, and each keeps the set of the numbers in its own history.
+
+use rustc_hash::FxHashMap;
 
 use crate::finding::{Code, Finding};
-use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Reader};
+use crate::repo::{IdMap, ObjectError, ObjectId, Reader};
 
 /// The history of the commits asked about so far, so that each commit is read once.
 #[derive(Default)]
-pub(crate) struct Ancestry(IdMap<ObjectId, Ancestor>);
+pub(crate) struct Ancestry {
+    commits: IdMap<ObjectId, Ancestor>,
+    sets: Sets,
+}
 
 struct Ancestor {
-    parents: Vec<ObjectId>,
     /// Greater than that of each parent.
-    generation: usize,
+    number: usize,
+    /// It has the commit itself.
+    history: Set,
     /// Why some of its history cannot be read.
     gap: Option<Box<ObjectError>>,
 }
@@ -25,8 +34,10 @@ impl Ancestry {
         is_said_to_contain: bool,
     ) -> Option<Finding> {
         self.read(reader, commit);
-        let contains = self.contains(commit, other);
-        if let Some(gap) = self.0[&commit].gap.as_deref().filter(|_| !contains) {
+        let Ancestor { history, gap, .. } = &self.commits[&commit];
+        let sought = self.commits.get(&other);
+        let contains = sought.is_some_and(|sought| self.sets.contains(*history, sought.number));
+        if let Some(gap) = gap.as_deref().filter(|_| !contains) {
             let mut finding = Finding::from(gap);
             finding.message =
                 format!("the history cannot be searched for {other}: {}", finding.message);
@@ -46,36 +57,128 @@ impl Ancestry {
         let mut pending: Vec<(ObjectId, Option<Vec<ObjectId>>)> = vec![(tip, None)];
         while let Some((id, parents)) = pending.pop() {
             if let Some(parents) = parents {
-                let known = || parents.iter().map(|parent| &self.0[parent]);
-                let generation = 1 + known().map(|it| it.generation).max().unwrap_or(0);
-                let gap = known().find_map(|it| it.gap.clone());
-                self.0.insert(id, Ancestor { parents, generation, gap });
-            } else if !self.0.contains_key(&id) {
+                let gap = parents.iter().find_map(|parent| self.commits[parent].gap.clone());
+                self.add(id, &parents, gap);
+            } else if !self.commits.contains_key(&id) {
                 match reader.commit(id) {
                     Ok(commit) => {
                         pending.push((id, Some(commit.parents.clone())));
-                        pending.extend(commit.parents.into_iter().map(|parent| (parent, None)));
+                        let parents = commit.parents.into_iter().rev();
+                        pending.extend(parents.map(|parent| (parent, None)));
                     }
-                    Err(error) => {
-                        let gap = Some(Box::new(error));
-                        self.0.insert(id, Ancestor { parents: Vec::new(), generation: 0, gap });
-                    }
+                    Err(error) => self.add(id, &[], Some(Box::new(error))),
                 }
             }
         }
     }
 
-    fn contains(&self, tip: ObjectId, sought: ObjectId) -> bool {
-        let Some(floor) = self.0.get(&sought).map(|it| it.generation) else { return false };
-        let (mut seen, mut pending) = (IdSet::default(), vec![tip]);
-        while let Some(id) = pending.pop() {
-            let commit = &self.0[&id];
-            if id == sought {
-                return true;
-            } else if commit.generation > floor && seen.insert(id) {
-                pending.extend(&commit.parents);
+    fn add(&mut self, id: ObjectId, parents: &[ObjectId], gap: Option<Box<ObjectError>>) {
+        let number = self.commits.len();
+        let inherited = parents.iter().map(|parent| self.commits[parent].history);
+        let inherited = inherited.reduce(|a, b| self.sets.union(a, b)).unwrap_or_default();
+        let history = self.sets.with(inherited, number);
+        self.commits.insert(id, Ancestor { number, history, gap });
+    }
+}
+
+/// Some of the numbers below `span`, which is a power of two.
+#[derive(Clone, Copy)]
+struct Set {
+    part: Part,
+    span: usize,
+}
+
+impl Default for Set {
+    fn default() -> Self {
+        Self { part: Part::Empty, span: 1 }
+    }
+}
+
+/// Which numbers of a range are in a set.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part {
+    Empty,
+    Full,
+    /// The place of its two halves.
+    Mixed(u32),
+}
+
+/// Sets that share their parts, so that one more number costs only the logarithm of their size.
+#[derive(Default)]
+struct Sets {
+    halves: Vec<[Part; 2]>,
+    /// A branch that is merged again and again has mostly the same parts each time.
+    unions: FxHashMap<[Part; 2], Part>,
+}
+
+impl Sets {
+    fn contains(&self, Set { mut part, mut span }: Set, mut number: usize) -> bool {
+        if number >= span {
+            return false;
+        }
+        while let Part::Mixed(_) = part {
+            span /= 2;
+            (part, number) = (self.split(part)[number / span], number % span);
+        }
+        part == Part::Full
+    }
+
+    fn with(&mut self, set: Set, number: usize) -> Set {
+        let Set { part, span } = self.widened(set, number + 1);
+        Set { part: self.insert(part, span, number), span }
+    }
+
+    fn union(&mut self, a: Set, b: Set) -> Set {
+        let (a, b) = (self.widened(a, b.span), self.widened(b, a.span));
+        Set { part: self.unite(a.part, b.part), span: a.span }
+    }
+
+    fn widened(&mut self, mut set: Set, least_span: usize) -> Set {
+        while set.span < least_span {
+            set = Set { part: self.join([set.part, Part::Empty]), span: 2 * set.span };
+        }
+        set
+    }
+
+    fn insert(&mut self, part: Part, span: usize, number: usize) -> Part {
+        if span == 1 {
+            return Part::Full;
+        }
+        let (mut halves, half) = (self.split(part), span / 2);
+        halves[number / half] = self.insert(halves[number / half], half, number % half);
+        self.join(halves)
+    }
+
+    fn unite(&mut self, a: Part, b: Part) -> Part {
+        if a == b || a == Part::Full || b == Part::Empty {
+            return a;
+        } else if b == Part::Full || a == Part::Empty {
+            return b;
+        } else if let Some(&known) = self.unions.get(&[a, b]) {
+            return known;
+        }
+        let (of_a, of_b) = (self.split(a), self.split(b));
+        let halves = [0, 1].map(|side| self.unite(of_a[side], of_b[side]));
+        let same = [a, b].into_iter().find(|&part| self.split(part) == halves);
+        let union = same.unwrap_or_else(|| self.join(halves));
+        self.unions.insert([a, b], union);
+        union
+    }
+
+    fn split(&self, part: Part) -> [Part; 2] {
+        match part {
+            Part::Mixed(at) => self.halves[at as usize],
+            Part::Empty | Part::Full => [part; 2],
+        }
+    }
+
+    fn join(&mut self, halves: [Part; 2]) -> Part {
+        match halves {
+            [Part::Empty, Part::Empty] | [Part::Full, Part::Full] => halves[0],
+            _ => {
+                self.halves.push(halves);
+                Part::Mixed(self.halves.len() as u32 - 1)
             }
         }
-        false
     }
 }
