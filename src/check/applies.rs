@@ -2,12 +2,15 @@
 
 use bytes::Bytes;
 use gix::bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, Patch, PatchError};
 use crate::repo::{Node, ObjectError, ObjectId, Reader};
 use crate::text::quoted;
+
+/// Each directory of a new file is looked up, and no file system takes a longer path.
+const LONGEST_PATH: usize = 32_767;
 
 /// What a diff does to one file. A side without a path does not exist.
 #[derive(Default)]
@@ -21,20 +24,46 @@ struct FilePatch {
     /// Whether it starts with `---`, so that no header says if the file is new.
     is_plain: bool,
     hunks: Option<Patch>,
+    /// Whether the text ends with it.
+    is_last: bool,
 }
 
 /// A finding for each file of the diff `text` that does not apply to `tree`.
 pub(crate) fn check_applies(reader: &mut Reader<'_>, tree: ObjectId, text: &str) -> Vec<Finding> {
+    let mut findings = apply_all(reader, tree, text);
+    let has_converted_line_ends =
+        || text.split('\n').any(|line| line.starts_with("+++ ") && line.ends_with('\r'));
+    let cause = if findings.is_empty() {
+        None
+    } else if !text.ends_with('\n') {
+        Some("the text has no line end after its last line; it may have been stripped")
+    } else {
+        has_converted_line_ends().then_some("its line ends were converted to CRLF")
+    };
+    for finding in findings.iter_mut().filter(|finding| finding.code == Code::WrongPatch) {
+        finding.hint = cause.map(Into::into);
+    }
+    findings
+}
+
+fn apply_all(reader: &mut Reader<'_>, tree: ObjectId, text: &str) -> Vec<Finding> {
     let wrong = |message: String| vec![Finding::new(Code::WrongPatch, message)];
     let files = match parse(text.as_bytes()) {
         Ok(files) if files.is_empty() => return wrong("the text holds no diff".into()),
         Ok(files) => files,
         Err(error) => return wrong(error.to_string()),
     };
+    // Git reads no line that lacks its end, and can do without only these.
+    let unended = text.rsplit('\n').next().unwrap_or_default();
+    let is_spare =
+        unended.is_empty() || unended.starts_with("\\ ") || unended.starts_with("index ");
+    if !is_spare && files.iter().any(|file| file.is_last && !file.is_binary) {
+        return wrong("the patch stops within its last line, so `git apply` refuses it".into());
+    }
     let mut patched = Patched { reader, tree, files: FxHashMap::default() };
     // A file may take a name that a later part of the diff frees.
     let freed = files.iter().filter(|file| file.old != file.new && !file.is_copy);
-    let freed = Vec::from_iter(freed.filter_map(|file| file.old.as_deref()));
+    let freed = FxHashSet::from_iter(freed.filter_map(|file| file.old.as_deref()));
     let apply = |file: &FilePatch| {
         let path = file.old.as_ref().or(file.new.as_ref()).map(|path| path.to_str_lossy());
         let finding = patched.apply(file, &freed).err()?;
@@ -44,8 +73,10 @@ pub(crate) fn check_applies(reader: &mut Reader<'_>, tree: ObjectId, text: &str)
     if !findings.is_empty() {
         return findings;
     }
-    let added =
-        files.iter().filter(|it| it.old != it.new || it.may_add()).filter_map(|it| it.new.as_ref());
+    let added = files
+        .iter()
+        .filter(|file| file.old != file.new || file.may_add())
+        .filter_map(|file| file.new.as_ref());
     added
         .filter_map(|path| Some(patched.check_room(path).err()?.on_path(path.to_str_lossy())))
         .collect()
@@ -59,7 +90,7 @@ struct Patched<'a, 'repo> {
 }
 
 impl Patched<'_, '_> {
-    fn apply(&mut self, file: &FilePatch, freed: &[&[u8]]) -> Result<(), Box<Finding>> {
+    fn apply(&mut self, file: &FilePatch, freed: &FxHashSet<&[u8]>) -> Result<(), Box<Finding>> {
         let wrong = |why: &str| Box::new(Finding::new(Code::WrongPatch, why));
         let name = |path: &[u8]| quoted(&path.to_str_lossy());
         let old = match &file.old {
@@ -73,7 +104,7 @@ impl Patched<'_, '_> {
             None => Bytes::new(),
         };
         if let Some(path) = file.new.as_ref().filter(|_| file.old != file.new)
-            && !freed.contains(&&path[..])
+            && !freed.contains(&path[..])
             && self.current(path)?.is_some()
         {
             return Err(wrong(&format!("the patch adds {}, which the commit has", name(path))));
@@ -116,6 +147,10 @@ impl Patched<'_, '_> {
         if path.split_str("/").any(is_refused) {
             return wrong("a path that Git refuses");
         }
+        if path.len() > LONGEST_PATH {
+            let message = "the patch adds a file whose path is too long for any file system";
+            return Err(Box::new(Finding::new(Code::UnprovenPatch, message)));
+        }
         for slash in path.find_iter("/") {
             if self.current(&path[..slash])?.is_some() {
                 return wrong("whose directory is a file");
@@ -124,7 +159,7 @@ impl Patched<'_, '_> {
         let unreadable = |error: ObjectError| Box::new(Finding::from(&error));
         let node = self.reader.node_at(self.tree, path).map_err(unreadable)?;
         let mut pending =
-            Vec::from_iter(node.filter(Node::is_tree).map(|it| (path.to_vec(), it.id)));
+            Vec::from_iter(node.filter(Node::is_tree).map(|node| (path.to_vec(), node.id)));
         while let Some((directory, id)) = pending.pop() {
             for entry in self.reader.tree(id).map_err(unreadable)?.entries() {
                 let entry = entry.map_err(unreadable)?;
@@ -178,6 +213,7 @@ fn parse(text: &[u8]) -> Result<Vec<FilePatch>, PatchError> {
             continue;
         }
         file.hunks = Some(Patch::take_hunks(&mut lines)?).filter(|hunks| !hunks.is_empty());
+        file.is_last = lines.peek().is_none();
         files.push(file);
     }
     Ok(files)
@@ -188,7 +224,7 @@ impl FilePatch {
     fn may_add(&self) -> bool {
         self.is_plain
             && self.new.is_some()
-            && self.hunks.as_ref().is_some_and(|it| it.apply_with_offsets(b"").is_ok())
+            && self.hunks.as_ref().is_some_and(|hunks| hunks.apply_with_offsets(b"").is_ok())
     }
 
     /// Returns whether `line` is a header.

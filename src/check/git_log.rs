@@ -88,13 +88,16 @@ fn is_printed(said: &str, line: &str) -> bool {
     rest == Some("")
 }
 
-/// Whether `text` is the first line of `message`, or its first paragraph as `%s` joins it.
+/// Whether `text` is the first line of `message`, or its [`subject`].
 pub(crate) fn is_subject(text: &str, message: &str) -> bool {
-    let text = text.trim();
+    let (text, first_line) = (text.trim(), message.trim_ascii_start().lines().next());
+    first_line.is_some_and(|line| line.trim() == text) || subject(message) == text
+}
+
+/// The first paragraph of `message`, as `%s` joins it.
+pub(crate) fn subject(message: &str) -> String {
     let lines = message.trim_ascii_start().lines().map(str::trim_ascii_end);
-    let mut paragraph = lines.take_while(|line| !line.is_empty());
-    paragraph.clone().next().is_some_and(|line| line.trim() == text)
-        || Vec::from_iter(&mut paragraph).join(" ").trim() == text
+    Vec::from_iter(lines.take_while(|line| !line.is_empty())).join(" ").trim().to_owned()
 }
 
 /// The `.mailmap` at a clone's `HEAD`.

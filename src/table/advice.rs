@@ -155,7 +155,7 @@ impl Advice {
         let has_value = |row: &Row| {
             binding
                 .cell(row)
-                .is_some_and(|it| it.texts().iter().any(|text| !cell::is_missing(text)))
+                .is_some_and(|cell| cell.texts().iter().any(|text| !cell::is_missing(text)))
                 // A guess is not worth splitting a cell this long.
                 && row.bytes() <= MAX_VALUES
         };
@@ -173,7 +173,9 @@ impl Advice {
             guess.learn_order(sample.iter().map(|&&(row, _)| row));
             let plan = Plan::of(guess);
             let votes = Vec::from_iter(
-                plan.groups.iter().map(|it| Vote::new(&plan, it, examiner.time_zone.is_some())),
+                plan.groups
+                    .iter()
+                    .map(|group| Vote::new(&plan, group, examiner.time_zone.is_some())),
             );
             let examiner =
                 Examiner { plan: &plan, votes: &votes, quota: &Quota::default(), ..examiner };
@@ -193,7 +195,7 @@ impl Advice {
         });
         let trial = self.trials.entry(binding.name.clone()).or_default();
         trial.rows += sample.len();
-        let numbers = sample.iter().flat_map(|(row, _)| cell::count(binding.text(row)?));
+        let numbers = sample.iter().flat_map(|(row, _)| binding.count(binding.text(row)?));
         trial.larger_numbers.extend(numbers.filter(|&number| number > 1));
         trial.agreeing.iter_mut().zip(agreeing).for_each(|(sum, met)| *sum += met);
     }
@@ -237,7 +239,7 @@ impl Advice {
                 );
                 columns.wrong.insert(column, line);
             }
-            for finding in findings.iter_mut().filter(|it| it.hint.is_none()) {
+            for finding in findings.iter_mut().filter(|finding| finding.hint.is_none()) {
                 let own = SEPARATORS.iter().find(|(mark, _)| invents_path_with(finding, mark));
                 finding.hint = own.map(|&(_, hint)| hint.into()).or(cause.clone());
             }
@@ -246,11 +248,12 @@ impl Advice {
 
     fn cause(&self, column: &str, findings: &[&mut Finding]) -> Option<String> {
         let most = |is_so: &dyn Fn(&Finding) -> bool| {
-            2 * findings.iter().filter(|it| is_so(it)).count() > findings.len()
+            2 * findings.iter().filter(|finding| is_so(finding)).count() > findings.len()
         };
         let most_rows_list = |mark: &str| {
             let rows = findings.chunk_by(|a, b| is_of_one_row(a, b));
-            let has_mark = |row: &&[&mut Finding]| row.iter().any(|it| invents_path_with(it, mark));
+            let has_mark =
+                |row: &&[&mut Finding]| row.iter().any(|finding| invents_path_with(finding, mark));
             2 * rows.clone().filter(has_mark).count() > rows.count()
         };
         let is_cut_off = |finding: &Finding| match (&finding.claimed, &finding.actual) {
@@ -261,14 +264,14 @@ impl Advice {
         };
         Some(if let Some(fact) = self.fact_of(column) {
             format!("the column seems to hold the {fact}; try {}", flag(fact, column))
-        } else if most(&|it| it.code == Code::UnknownTimeZone) {
+        } else if most(&|finding| finding.code == Code::UnknownTimeZone) {
             "its times seem to be in another time zone; name that with --time-zone".into()
-        } else if most(&|it| it.code == Code::WrongMessage && is_cut_off(it)) {
+        } else if most(&|finding| finding.code == Code::WrongMessage && is_cut_off(finding)) {
             "the messages are cut off".into()
         } else if let Some(&(_, hint)) = SEPARATORS.iter().find(|(mark, _)| most_rows_list(mark)) {
             hint.into()
         } else if findings.len() >= FEWEST_TO_SUM_UP
-            && most(&|it| matches!(it.code, Code::WrongName | Code::WrongEmail))
+            && most(&|finding| matches!(finding.code, Code::WrongName | Code::WrongEmail))
         {
             "people seem to be redacted, or to have gone through a mailmap that the clone's HEAD lacks".into()
         } else {
@@ -303,8 +306,8 @@ fn may_hold(fact: Fact, cell: &Cell, readers: &mut [Reader<'_>], commit: &Commit
         Fact::Tag => !cell::tags(cell).is_empty(),
         Fact::Files | Fact::Path => readers.first_mut().is_some_and(|reader| {
             let mut sides = Sides::of(reader, commit);
-            let names = cell::names(cell, |path| sides.has(path));
-            names.iter().any(|name| sides.has(name) || cell::unquoted(name).is_some())
+            let names = cell::names(cell, |text| sides.has_spelled(text));
+            names.iter().any(|name| sides.has_spelled(name))
         }),
         Fact::FileCount | Fact::Additions | Fact::Deletions => {
             cell.texts().iter().any(|text| text.bytes().any(|byte| byte.is_ascii_digit()))

@@ -1,13 +1,16 @@
 //! The findings of a row, before the conventions of its columns are chosen.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::cell::Parsed;
-use super::convention::Set;
+use super::convention::{Way, Ways};
 use crate::finding::{Class, Code, Finding};
 use crate::text::quoted;
 
 /// A group of a plan, and those of its conventions under which something holds.
-pub(super) type Under = Option<(usize, Set)>;
+pub(super) type Under = Option<(usize, Ways)>;
 
+#[derive(Clone)]
 pub(super) struct Note {
     pub finding: Finding,
     /// Its binding, unless it is about the whole row.
@@ -37,47 +40,58 @@ impl Notes {
     }
 
     /// Drops what holds only under other conventions than the `chosen` one of each group.
-    pub fn keep_under(&mut self, chosen: &[Set]) {
-        self.0.retain(|note| note.under.is_none_or(|(group, set)| set & chosen[group] != 0));
+    pub fn keep_under(&mut self, chosen: &[Way]) {
+        self.0.retain(|note| note.under.is_none_or(|(group, ways)| ways.contains(chosen[group])));
     }
 
-    fn of_group(&self, group: usize) -> impl Iterator<Item = (&Finding, Set)> {
-        let failures = self.0.iter().filter(|note| note.finding.fails());
-        failures
-            .filter_map(move |note| Some((&note.finding, note.under.filter(|it| it.0 == group)?.1)))
+    /// The failures that hold under only some ways of `group`, with those.
+    fn of_group(&self, group: usize) -> impl Iterator<Item = (&Finding, Ways)> {
+        self.0.iter().filter(|note| note.finding.fails()).filter_map(move |note| {
+            let (own, ways) = note.under?;
+            (own == group).then_some((&note.finding, ways))
+        })
     }
 
-    /// The conventions of `group` under which the row fails.
-    pub fn failing(&self, group: usize) -> Set {
-        self.of_group(group).fold(0, |all, (_, set)| all | set)
+    /// The ways of `group` under which the row fails.
+    pub fn failing(&self, group: usize) -> Ways {
+        self.of_group(group).flat_map(|(_, ways)| ways.iter()).collect()
     }
 
-    /// How badly the row fits one convention. A row with many faults counts little more than another.
-    pub fn cost(&self, group: usize, way: Set) -> u64 {
-        let weight = |finding: &Finding| if finding.class == Class::Mismatch { 2 } else { 1 };
-        let costs =
-            self.of_group(group).filter(|(_, set)| set & way != 0).map(|(it, _)| weight(it));
-        costs.sum::<u64>().min(4)
+    /// How badly the row fits one way. A row with many faults counts little more than another.
+    pub fn cost(&self, group: usize, way: Way) -> u64 {
+        let (mut of_spelling, mut of_content) = (0, 0);
+        for (finding, _) in self.of_group(group).filter(|(_, ways)| ways.contains(way)) {
+            // A row shows which separator it has, however wrong it is otherwise.
+            let cost =
+                if finding.code == Code::WrongPath { &mut of_spelling } else { &mut of_content };
+            *cost += if finding.class == Class::Mismatch { 2 } else { 1 };
+        }
+        of_spelling + of_content.min(4)
     }
 
-    /// How many findings that `counts` stand under each convention that is `running` in their group.
+    /// How many findings that `counts` stand under each way that is `running` in their group.
     pub fn certain(
         &self,
-        running: impl Fn(usize) -> Set,
+        running: impl Fn(usize) -> Ways,
         counts: impl Fn(&Finding) -> bool,
     ) -> usize {
-        let holds_throughout = |group| {
-            let sets = self.of_group(group).filter(|(finding, _)| counts(finding));
-            running(group) & !sets.fold(0, |all, (_, set)| all | set) == 0
+        let mut by_group = FxHashMap::default();
+        let mut holds_throughout = |group| {
+            *by_group.entry(group).or_insert_with(|| {
+                let failures = self.of_group(group).filter(|(finding, _)| counts(finding));
+                running(group).is_subset(failures.flat_map(|(_, ways)| ways.iter()).collect())
+            })
         };
         let notes = self.0.iter().filter(|note| counts(&note.finding));
         notes.filter(|note| note.under.is_none_or(|(group, _)| holds_throughout(group))).count()
     }
 
-    /// Whether the cell of `binding` fails, whichever of the `running` conventions is chosen.
-    pub fn fails_in(&self, binding: usize, running: impl Fn(usize) -> Set) -> bool {
-        let mut notes =
-            self.0.iter().filter(|it| it.binding == Some(binding) && it.finding.fails());
-        notes.any(|it| it.under.is_none_or(|(group, _)| running(group) & !self.failing(group) == 0))
+    /// Whether the cell of `binding` fails, whichever of the `running` ways is chosen.
+    pub fn fails_in(&self, binding: usize, running: impl Fn(usize) -> Ways) -> bool {
+        let notes = self.0.iter().filter(|note| note.binding == Some(binding));
+        let failures = notes.filter(|note| note.finding.fails());
+        let groups = FxHashSet::from_iter(failures.map(|note| note.under.map(|(group, _)| group)));
+        let fails_throughout = |group| running(group).is_subset(self.failing(group));
+        groups.into_iter().any(|group| group.is_none_or(fails_throughout))
     }
 }

@@ -89,7 +89,7 @@ impl SpelledTime {
         let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, ""));
         let whole = whole.strip_prefix('@').unwrap_or(whole);
         let value: i64 =
-            whole.parse().ok().filter(|_| fraction.bytes().all(|it| it.is_ascii_digit()))?;
+            whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit.is_ascii_digit()))?;
         let has_fraction = fraction.bytes().any(|digit| digit != b'0');
         let is_bare = number == text && !text.starts_with(['@', '-', '+']);
         let is_recent_year = whole.starts_with("19") || whole.starts_with("20");
@@ -138,7 +138,7 @@ impl SpelledTime {
             } else if first.is_alphabetic() {
                 let (word, after) = run(char::is_alphabetic);
                 let named = |names: &[&str]| {
-                    names.iter().position(|it| word.len() >= 3 && it.starts_with(word))
+                    names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
                 };
                 rest = after;
                 match (word, clock.first_mut()) {
@@ -162,7 +162,7 @@ impl SpelledTime {
             } else if matches!(first, '+' | '-') && !clock.is_empty() {
                 let end = rest.find(' ').unwrap_or(rest.len());
                 let offset = parse_offset(&rest[..end])
-                    .filter(|&it| this.offset.is_none_or(|old| old == 0 || old == it));
+                    .filter(|&new| this.offset.is_none_or(|old| old == 0 || old == new));
                 (this.offset, rest) = (Some(offset.ok_or(NO_TIME)?), &rest[end..]);
                 is_after_offset = true;
             } else if first.is_whitespace() || "-/.,_".contains(first) {
@@ -174,7 +174,7 @@ impl SpelledTime {
         let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
         if after_digits.starts_with('-')
             && numbers.len() == 3
-            && numbers.iter().all(|it| it.len() == 2)
+            && numbers.iter().all(|digits| digits.len() == 2)
         {
             return Err("is ambiguous: the year may come first or last; write it as YYYY-MM-DD");
         }
@@ -265,7 +265,7 @@ impl SpelledTime {
     ) -> Option<Finding> {
         let offset = self.offset.unwrap_or_else(|| match self.region.as_ref().or(zone) {
             Some(zone) => Timestamp::from_second(actual.seconds)
-                .map_or(0, |it| zone.to_offset(it).seconds().into()),
+                .map_or(0, |instant| zone.to_offset(instant).seconds().into()),
             None => actual.zone.seconds(),
         });
         if self.is_shown_at(actual.seconds, offset) {
@@ -301,7 +301,23 @@ impl SpelledTime {
                 format!("the row says {}, the commit has \"{is}\"", quoted(text)),
             ),
         };
-        Some(finding.claimed(text).actual(is))
+        let mut finding = finding.claimed(text).actual(is);
+        if self.is_midnight_of(actual.seconds.saturating_add(offset))
+            || self.is_midnight_of(actual.seconds.saturating_add(actual.zone.seconds()))
+        {
+            finding = finding.hint(
+                "the day is right, and its midnight is not; if the column holds days, write them without a time",
+            );
+        }
+        Some(finding)
+    }
+
+    /// Whether it starts the day on which a clock shows `local`. pandas stores a day in that way.
+    fn is_midnight_of(&self, local: i64) -> bool {
+        self.parts.split_at_checked(3).is_some_and(|(day, clock)| {
+            let is_midnight = !clock.is_empty() && clock.iter().all(|&part| part == 0);
+            is_midnight && parts_at(local).starts_with(day)
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use super::find::{ambiguous, find_commits};
+use super::find::{ambiguous, find_commits, tags_by_commit};
 use super::{Claims, Examiner};
 use crate::check;
 use crate::check::git_log::{self, Mailmap};
@@ -12,7 +12,7 @@ use crate::jgit::{CommitText, Person};
 use crate::repo::{Commit, ObjectId, Reader};
 use crate::sync::lock;
 use crate::table::cell::{self, Parsed};
-use crate::table::convention::Way;
+use crate::table::convention::{Way, Ways};
 use crate::table::fact::Fact;
 use crate::table::notes::Notes;
 use crate::table::plan::Group;
@@ -41,11 +41,7 @@ impl<'row> Cells<'_, 'row, '_> {
         match binding.fact {
             Fact::Parents | Fact::FirstParent => self.parents(at, claims),
             Fact::Contains | Fact::Lacks => self.ancestors(at),
-            Fact::Tag => {
-                for name in binding.cell(self.row).map(|cell| cell::tags(&cell)).iter().flatten() {
-                    self.notes.add(at, None, check::check_tag(self.readers, self.commit.id, name));
-                }
-            }
+            Fact::Tag => self.tags(at),
             // `files` reads these, and the repository has led to the clone.
             Fact::Files
             | Fact::FileCount
@@ -64,7 +60,7 @@ impl<'row> Cells<'_, 'row, '_> {
             Fact::Tree => {
                 if let Some(id) = self.value(at, cell::id) {
                     let stated = claims.stated(id, self.at, at);
-                    claims.with_room(|it| it.tree.is_none()).tree = Some(stated);
+                    claims.with_room(|claim| claim.tree.is_none()).tree = Some(stated);
                 }
             }
             Fact::Author | Fact::Committer => {
@@ -83,17 +79,7 @@ impl<'row> Cells<'_, 'row, '_> {
                     .for_each(|text| self.person(at, part, text.trim(), claims));
             }
             Fact::AuthorTime | Fact::CommitterTime => self.time(at),
-            Fact::Message | Fact::Subject => {
-                if let Some(text) = self.words(at) {
-                    let is_made_of = if binding.fact == Fact::Message {
-                        git_log::is_message
-                    } else {
-                        git_log::is_subject
-                    };
-                    let stated = claims.stated(MessageClaim { text, is_made_of }, self.at, at);
-                    claims.with_room(|_| true).messages.push(stated);
-                }
-            }
+            Fact::Message | Fact::Subject => self.message(at, claims),
             Fact::Patch => {
                 if let Some(text) = self.words(at) {
                     self.notes.add(
@@ -165,7 +151,7 @@ impl<'row> Cells<'_, 'row, '_> {
             return;
         }
         let stated = claims.stated(ids, self.at, at);
-        claims.with_room(|it| it.parents.is_none()).parents = Some(stated);
+        claims.with_room(|claim| claim.parents.is_none()).parents = Some(stated);
     }
 
     fn ancestors(&mut self, at: usize) {
@@ -189,6 +175,40 @@ impl<'row> Cells<'_, 'row, '_> {
         }
     }
 
+    fn tags(&mut self, at: usize) {
+        let Some(cell) = self.examiner.plan.bindings[at].cell(self.row) else { return };
+        for name in cell::tags(&cell) {
+            let Some(mut finding) = check::check_tag(self.readers, self.commit.id, &name) else {
+                continue;
+            };
+            let tags = self.examiner.known.tags.get_or_init(|| tags_by_commit(self.readers));
+            let own = tags.get(&self.commit.id);
+            if let Some(own) = own {
+                finding.message += &format!("; the commit has {}", quoted(own));
+            }
+            if finding.code == Code::WrongTag {
+                finding = finding.actual(own.cloned().unwrap_or_default());
+            }
+            self.notes.add(at, None, [finding]);
+        }
+    }
+
+    fn message(&mut self, at: usize, claims: &mut Claims<'row>) {
+        let Some(text) = self.words(at) else { return };
+        let actual = self.text.message.as_deref().unwrap_or_default();
+        if actual.trim().is_empty() && cell::is_missing(text) {
+            return;
+        }
+        let is_subject = self.examiner.plan.bindings[at].fact == Fact::Subject;
+        if is_subject && text.trim().contains('\n') {
+            let finding = Finding::new(Code::WrongMessage, "the row's subject has several lines");
+            return self.notes.add(at, None, [finding.claimed(text)]);
+        }
+        let is_made_of = if is_subject { git_log::is_subject } else { git_log::is_message };
+        let stated = claims.stated(MessageClaim { text, is_made_of }, self.at, at);
+        claims.with_room(|_| true).messages.push(stated);
+    }
+
     /// The person whom a binding is about, and whether that is the author.
     fn role(&self, at: usize) -> (Option<&Person<'_>>, bool) {
         use Fact::{Author, AuthorEmail, AuthorName, AuthorTime};
@@ -201,8 +221,9 @@ impl<'row> Cells<'_, 'row, '_> {
 
     /// `part` is 0 for the name and 1 for the email.
     fn person(&mut self, at: usize, part: usize, said: &'row str, claims: &mut Claims<'row>) {
-        let is_stored = |it: &Person<'_>| {
-            [&it.name, &it.email][part].as_deref().is_ok_and(|is| is.trim() == said)
+        let is_stored = |person: &Person<'_>| {
+            let is = [&person.name, &person.email][part].as_deref().map(str::trim);
+            is.is_ok_and(|is| is == said || is.is_empty() && cell::is_missing(said))
         };
         if self.role(at).0.is_some_and(is_stored) {
             return;
@@ -225,8 +246,8 @@ impl<'row> Cells<'_, 'row, '_> {
         let person =
             Some(Stated { value: Some(PersonClaim { name, email, time: None }), at: stated.at });
         match is_author {
-            true => claims.with_room(|it| it.author.is_none()).author = person,
-            false => claims.with_room(|it| it.committer.is_none()).committer = person,
+            true => claims.with_room(|claim| claim.author.is_none()).author = person,
+            false => claims.with_room(|claim| claim.committer.is_none()).committer = person,
         }
     }
 
@@ -236,16 +257,17 @@ impl<'row> Cells<'_, 'row, '_> {
             |text| SpelledTime::parse(text, plan.bindings[at].order).map(|time| (text, time));
         let Some((text, time)) = self.value(at, parse) else { return };
         let actual = self.role(at).0.map(|person| person.time).unwrap_or_default();
-        let group = plan.groups.iter().position(|it| matches!(it, Group::Time(own) if *own == at));
+        let group =
+            plan.groups.iter().position(|group| matches!(group, Group::Time(own) if *own == at));
         let Some(group) = group.filter(|_| !time.has_zone()) else {
             return self.notes.add(at, None, time.check(text, actual, None, true));
         };
         let utc = TimeZone::UTC;
-        for (set, way) in votes[group].ways() {
+        for way in votes[group].running.iter() {
             let zone = (way == Way::FixedZone).then(|| time_zone.unwrap_or(&utc));
             self.notes.add(
                 at,
-                Some((group, set)),
+                Some((group, Ways::from_iter([way]))),
                 time.check(text, actual, zone, time_zone.is_some()),
             );
         }

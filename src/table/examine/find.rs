@@ -1,10 +1,10 @@
-//! From an id or an abbreviation to commits.
+//! From an id or an abbreviation to commits, and from those to their tags.
 
 use super::{RIGOR, RULES};
 use crate::check::{self, Quota};
 use crate::claim::{Claim, CommitClaim, Place, Prefix, Stated};
 use crate::finding::{Code, Finding, Lack};
-use crate::repo::{Commit, Reader};
+use crate::repo::{Commit, IdMap, ObjectId, Reader};
 use crate::text::counted;
 
 /// The commits of any clone that `prefix` stands for. There is at least one.
@@ -21,7 +21,10 @@ pub fn find_commits(
         let claim =
             Claim::Commit(Box::new(CommitClaim::of_id(Stated { value: id, at: Place::Root })));
         let findings = check::check(readers, &RIGOR, quota, &RULES, &[claim]).findings;
-        return Err(findings.into_iter().map(|it| Finding { pointer: None, ..it }).collect());
+        return Err(findings
+            .into_iter()
+            .map(|finding| Finding { pointer: None, ..finding })
+            .collect());
     }
     let (digits, mut commits) = (prefix.to_string(), Vec::new());
     for reader in readers.iter_mut() {
@@ -37,8 +40,25 @@ pub fn find_commits(
     if digits.parse::<f64>().is_ok() {
         message += "; a spreadsheet may have turned the id into a number";
     }
-    let lacks = readers.iter().flat_map(|it| Lack::of_branches_and_tags(it.repo().origin()));
+    let lacks =
+        readers.iter().flat_map(|reader| Lack::of_branches_and_tags(reader.repo().origin()));
     Err(vec![Finding::new(Code::MissingCommit, message).claimed(digits).lacking(lacks)])
+}
+
+/// The name of the first tag on each commit that has one. It only explains findings, so what cannot
+/// be read is left out.
+pub(super) fn tags_by_commit(readers: &mut [Reader<'_>]) -> IdMap<ObjectId, String> {
+    const TAGS: &str = "refs/tags/";
+    let mut tags = IdMap::default();
+    for reader in readers {
+        let Ok(refs) = reader.repo().refs() else { continue };
+        for (name, id) in refs.under(TAGS) {
+            if let Ok((commit, _)) = reader.peel(id) {
+                tags.entry(commit).or_insert_with(|| name[TAGS.len()..].to_owned());
+            }
+        }
+    }
+    tags
 }
 
 pub(super) fn ambiguous(prefix: Prefix, commits: &[Commit]) -> Finding {

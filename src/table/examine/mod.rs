@@ -2,6 +2,7 @@
 
 mod cells;
 mod find;
+mod restate;
 
 use std::sync::{Mutex, OnceLock};
 
@@ -10,17 +11,18 @@ use jiff::tz::TimeZone;
 use self::cells::Cells;
 use self::find::ambiguous;
 pub(super) use self::find::find_commits;
+use self::restate::restate;
 use super::convention::Vote;
 use super::fact::Fact;
-use super::files::{self, Sides};
+use super::files::{Reading, Sides};
 use super::notes::{Note, Notes, Under};
 use super::plan::Plan;
 use super::row::Row;
 use crate::check::git_log::{self, Mailmap};
-use crate::check::{self, Ancestry, Quota, Rigor, Rules, SeenCommit};
+use crate::check::{self, Ancestry, MAX_FINDINGS, Quota, Rigor, Rules, SeenCommit};
 use crate::claim::{Claim, CommitClaim, Place, Prefix, Renames, Stated};
 use crate::finding::{Class, Code, Finding};
-use crate::repo::{Commit, ObjectId, Reader};
+use crate::repo::{Commit, IdMap, ObjectId, Reader};
 
 static RULES: Rules = Rules { server: "Git", unit: "row", read_commit: git_log::read_commit };
 static RIGOR: Rigor = Rigor { deep: false, strict: None, time_zone: None };
@@ -31,6 +33,8 @@ pub(super) struct Known {
     /// In the order of the readers.
     mailmaps: OnceLock<Vec<Option<Mailmap>>>,
     ancestry: Mutex<Ancestry>,
+    /// The name of a tag on each commit that has one.
+    tags: OnceLock<IdMap<ObjectId, String>>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +47,8 @@ pub(super) struct Examiner<'a> {
     pub time_zone: Option<&'a TimeZone>,
 }
 
-/// The cell behind the place of a claim. Without a row, it is that of each.
+/// The cell behind the place of a claim. Without a row, it is that of each. Under a group, the row
+/// is one of that group's [`Reading`].
 #[derive(Clone, Copy)]
 struct Spot {
     row: Option<usize>,
@@ -106,9 +111,21 @@ impl Examiner<'_> {
 
         let mut sides = Sides::of(&mut readers[home], commit);
         let groups = self.plan.groups.iter();
-        let listings = Vec::from_iter(
-            groups.map(|group| files::read(self.plan, group, rows, &mut notes, &mut sides)),
-        );
+        let mut readings =
+            Vec::from_iter(groups.map(|group| Reading::new(self.plan, group, rows, &mut sides)));
+        let mut conventions = Vec::new();
+        for (group, (reading, vote)) in readings.iter_mut().zip(self.votes).enumerate() {
+            if reading.listings.is_empty() {
+                continue;
+            }
+            reading.note_separators(group, vote.running);
+            for (ways, convention) in vote.conventions(commit.parents.len() > 1) {
+                if convention.renames == Renames::NotDetected {
+                    reading.note_renames(group, ways);
+                }
+                conventions.push((group, ways, convention));
+            }
+        }
 
         let mut claims = Claims { id: commit.id, all: Vec::new(), spots: Vec::new() };
         let id_binding = self.plan.with(Fact::Commit).next().map_or(0, |(at, _)| at);
@@ -118,46 +135,63 @@ impl Examiner<'_> {
                 Cells { examiner: self, readers, home, commit, text: &text, row, at, notes };
             (0..self.plan.bindings.len()).for_each(|binding| cells.read(binding, &mut claims));
         }
-        if listings.iter().any(|listings| !listings.is_empty()) {
+        if !conventions.is_empty() {
             claims.start(None, id_binding);
         }
-        for (group, listings) in listings.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
-            for (set, convention) in self.votes[group].conventions(commit.parents.len() > 1) {
-                for listing in listings {
-                    let under = Some((group, set));
-                    if convention.renames == Renames::NotDetected {
-                        for (row, binding, finding) in listing.stated_renames() {
-                            notes[row].add(binding, under, [finding]);
-                        }
-                    }
-                    let mut place = |row, binding| {
-                        Claims::place(&mut claims.spots, Spot { row, binding, under })
-                    };
-                    let claim = listing.claim(convention, &mut place);
-                    claims.with_room(|_| true).files.push(claim);
-                }
+        for (group, ways, convention) in conventions {
+            for listing in &readings[group].listings {
+                let under = Some((group, ways));
+                let mut place =
+                    |row, binding| Claims::place(&mut claims.spots, Spot { row, binding, under });
+                let claim = listing.claim(convention, &mut place);
+                claims.with_room(|_| true).files.push(claim);
             }
         }
 
-        let all =
-            Vec::from_iter(claims.all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
+        let Claims { all, spots, .. } = claims;
+        let all = Vec::from_iter(all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
         let checked = check::check(readers, &RIGOR, self.quota, &RULES, &all);
+        drop(all);
         for mut finding in checked.findings {
-            let spot = finding.pointer.take().and_then(|pointer| {
-                claims.spots.get(pointer.split('/').nth(1)?.parse::<usize>().ok()?)
-            });
-            let rows = spot.and_then(|spot| spot.row).map_or(0..rows.len(), |row| row..row + 1);
+            let spot = finding
+                .pointer
+                .take()
+                .and_then(|pointer| spots.get(pointer.split('/').nth(1)?.parse::<usize>().ok()?));
+            let (binding, under) =
+                (spot.map(|spot| spot.binding), spot.and_then(|spot| spot.under));
+            let notes = under.map_or(&mut notes, |(group, _)| &mut readings[group].notes);
+            let rows = spot.and_then(|spot| spot.row).map_or(0..notes.len(), |row| row..row + 1);
             for notes in &mut notes[rows] {
-                let (binding, under) = (spot.map(|it| it.binding), spot.and_then(|it| it.under));
                 notes.0.push(Note { finding: finding.clone(), binding, under });
             }
         }
-        for Notes(notes) in &mut notes {
+        self.hand_out(readings, &mut notes);
+        for (Notes(notes), row) in notes.iter_mut().zip(rows) {
             if notes.iter().any(|note| note.finding.code == Code::WrongCommit) {
                 notes.retain(|note| note.finding.code == Code::WrongCommit);
             }
+            for Note { finding, binding, .. } in notes {
+                if let Some(at) = *binding {
+                    restate(finding, &self.plan.bindings[at], row, commit, &text);
+                }
+            }
         }
         (notes, checked.commits.into_iter().next())
+    }
+
+    /// Gives each row what was found in the rows that stood for it.
+    fn hand_out(&self, readings: Vec<Reading>, notes: &mut [Notes]) {
+        for Reading { notes: found, places, .. } in readings {
+            // Many rows may repeat one long and false list.
+            let count: usize = places.iter().map(|&place| found[place].0.len()).sum();
+            if count > MAX_FINDINGS {
+                self.quota.take(count);
+                return;
+            }
+            for (Notes(notes), place) in notes.iter_mut().zip(places) {
+                notes.extend_from_slice(&found[place].0);
+            }
+        }
     }
 
     /// The one of several `commits` that the row's other cells leave.
@@ -170,9 +204,11 @@ impl Examiner<'_> {
     ) -> Result<Commit, Box<Finding>> {
         let mut refutations = |commit: &Commit| {
             let (notes, _) = self.examine(readers, commit, &[row]);
-            let count = notes[0]
-                .certain(|group| self.votes[group].running, |it| it.class == Class::Mismatch);
-            if notes[0].0.iter().any(|it| it.finding.code == Code::WrongCommit) {
+            let count = notes[0].certain(
+                |group| self.votes[group].running,
+                |finding| finding.class == Class::Mismatch,
+            );
+            if notes[0].0.iter().any(|note| note.finding.code == Code::WrongCommit) {
                 usize::MAX
             } else {
                 count

@@ -1,6 +1,8 @@
 //! The files before and after a commit, as far as they say what a cell means.
 
 use crate::repo::{Commit, Node, ObjectId, Reader};
+use crate::table::cell;
+use crate::table::convention::Separator;
 
 #[derive(Clone, Copy)]
 pub enum Side {
@@ -32,6 +34,25 @@ impl<'a, 'repo> Sides<'a, 'repo> {
             }
         };
         self.reader.node_at(tree, path.as_bytes()).ok()?
+    }
+
+    /// The path that `text` spells, and what it has after each directory. Quotes and backslashes
+    /// are part of a name only where the commit has such a file.
+    pub fn spelled(&mut self, text: &str) -> (String, Option<Separator>) {
+        let path = cell::unquoted(text).filter(|_| !self.has(text)).unwrap_or_else(|| text.into());
+        if path.contains('/') {
+            (path, Some(Separator::Slash))
+        } else if path.contains('\\') && !self.has(&path) {
+            (path.replace('\\', "/"), Some(Separator::Backslash))
+        } else {
+            (path, None)
+        }
+    }
+
+    /// Whether either side has the path that `text` spells.
+    pub fn has_spelled(&mut self, text: &str) -> bool {
+        let (path, _) = self.spelled(text);
+        self.has(&path)
     }
 
     /// Whether either side has `path`.

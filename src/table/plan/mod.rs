@@ -6,12 +6,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::TableOptions;
-use super::cell::Parsed;
+use super::cell::{self, Parsed};
 use super::fact::{Fact, folded};
 use super::row::{Cell, Column, Header, Row};
 use super::time::{Order, SpelledTime};
 use crate::finding::{Code, Finding};
-use crate::text::{quoted, shell_word};
+use crate::text::quoted;
 
 /// A column with its fact.
 #[derive(Clone, Debug)]
@@ -22,6 +22,7 @@ pub(super) struct Binding {
     /// The one element of the column's list that is meant.
     pub element: Option<usize>,
     array: Option<usize>,
+    is_typed: bool,
     /// For times: the order of day and month in all cells that can have only one.
     pub order: Option<Order>,
 }
@@ -30,11 +31,16 @@ pub(super) struct Binding {
 #[derive(Debug)]
 pub(super) enum Group {
     Time(usize),
-    FileCount(usize),
-    /// The additions and the deletions of a whole commit.
-    Lines(Vec<usize>),
-    /// A `files` or a `path`, and what is said of each of those files.
-    Files(usize, Vec<usize>),
+    /// The number of files of a whole commit, or its additions and deletions.
+    Totals(Vec<usize>),
+    Files {
+        /// A `files` or a `path`.
+        paths: usize,
+        /// What is said of each of those files.
+        details: Vec<usize>,
+        /// The number of all `files`.
+        counts: Vec<usize>,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -49,8 +55,13 @@ pub(super) struct Plan {
 
 impl Binding {
     pub fn new(fact: Fact, header: &Header, column: usize) -> Self {
-        let Column { name, array, .. } = &header.columns[column];
-        Self { fact, name: name.clone(), column, element: None, array: *array, order: None }
+        let &Column { ref name, array, is_typed, .. } = &header.columns[column];
+        Self { fact, name: name.clone(), column, element: None, array, is_typed, order: None }
+    }
+
+    /// The count that `text` stands for in this column.
+    pub fn count(&self, text: &str) -> Parsed<u64> {
+        cell::count(text, self.is_typed)
     }
 
     /// `None` if the row lacks the key.
@@ -84,12 +95,12 @@ impl Binding {
 
 impl Group {
     pub fn members(&self) -> impl Iterator<Item = usize> {
-        let (first, rest) = match self {
-            Self::Time(only) | Self::FileCount(only) => (Some(*only), &[][..]),
-            Self::Lines(all) => (None, &all[..]),
-            Self::Files(paths, details) => (Some(*paths), &details[..]),
+        let (first, rest, last) = match self {
+            Self::Time(only) => (Some(*only), &[][..], &[][..]),
+            Self::Totals(all) => (None, &all[..], &[][..]),
+            Self::Files { paths, details, counts } => (Some(*paths), &details[..], &counts[..]),
         };
-        first.into_iter().chain(rest.iter().copied())
+        first.into_iter().chain(rest.iter().chain(last).copied())
     }
 }
 
@@ -99,43 +110,35 @@ impl Plan {
         for mapping in &options.columns {
             match select(header, mapping.fact, &mapping.column) {
                 Ok(binding)
-                    if plan
-                        .bindings
-                        .iter()
-                        .any(|it| (it.fact, &it.name) == (binding.fact, &binding.name)) => {}
+                    if plan.bindings.iter().any(|known| {
+                        (known.fact, &known.name) == (binding.fact, &binding.name)
+                    }) => {}
                 Ok(binding) => plan.bindings.push(binding),
                 // One command may serve several tables.
                 Err(_) if mapping.fact == Fact::None => {}
                 Err(finding) => plan.faults.push(*finding),
             }
         }
-        let declared = Vec::from_iter(plan.bindings.extract_if(.., |it| it.fact == Fact::None));
+        let declared =
+            Vec::from_iter(plan.bindings.extract_if(.., |binding| binding.fact == Fact::None));
         let is_declared = |column: &Column| {
             declared
                 .iter()
-                .any(|it| it.element.is_none() && column.is_in(&header.columns[it.column]))
+                .any(|none| none.element.is_none() && column.is_in(&header.columns[none.column]))
         };
         plan.bind_by_header(header, options, is_declared);
+        let mut used =
+            Vec::from_iter(plan.bindings.iter().chain(&declared).map(|binding| binding.column));
+        used.sort_unstable();
+        plan.refuse_objects(header);
         plan.form_groups();
 
         for (at, column) in header.columns.iter().enumerate() {
-            let mut bound = plan.bindings.iter().filter(|it| it.column == at);
-            if let Some(binding) = bound.clone().next().filter(|_| column.holds_records()) {
-                let inner =
-                    header.columns[at + 1..].iter().find(|it| it.is_real() && it.is_in(column));
-                let example = format!("{}={}", binding.fact, inner.map_or("", |it| &it.pointer));
-                let hint =
-                    format!("name one of their keys, as in --column {}", shell_word(&example));
-                plan.faults.push(
-                    bad_column(&column.name, "holds objects, where values belong").hint(hint),
-                );
-            }
-            if column.is_real() && !bound.any(|it| it.element.is_none()) {
+            let mut bound = plan.bindings.iter().filter(|binding| binding.column == at);
+            if column.is_real() && !bound.any(|binding| binding.element.is_none()) {
                 plan.unchecked.push((at, !is_declared(column)));
             }
         }
-        let mut used = Vec::from_iter(plan.bindings.iter().chain(&declared).map(|it| it.column));
-        used.sort_unstable();
         let is_free =
             |&at: &usize| used.binary_search(&at).is_err() && !is_declared(&header.columns[at]);
         let free = Vec::from_iter((0..header.columns.len()).filter(is_free));
@@ -173,16 +176,19 @@ impl Plan {
         options: &TableOptions,
         is_declared: impl Fn(&Column) -> bool,
     ) {
-        let is_mapped = |at| self.bindings.iter().any(|it| it.column == at && it.element.is_none());
+        let is_mapped = |at| {
+            self.bindings.iter().any(|binding| binding.column == at && binding.element.is_none())
+        };
         let free = header
             .columns
             .iter()
             .enumerate()
-            .filter(|&(at, it)| !is_mapped(at) && !is_declared(it));
-        let free =
-            Vec::from_iter(free.filter_map(|(at, it)| Some((at, folded(&it.flat_header()?)))));
+            .filter(|&(at, column)| !is_mapped(at) && !is_declared(column));
+        let free = Vec::from_iter(
+            free.filter_map(|(at, column)| Some((at, folded(&column.flat_header()?)))),
+        );
         let has_path = self.has(Fact::Path)
-            || free.iter().any(|(_, it)| Fact::of_header(it) == Some(Fact::Path));
+            || free.iter().any(|(_, name)| Fact::of_header(name) == Some(Fact::Path));
         let may_have_path = free.iter().any(|(_, name)| Fact::hinted_by(name) == Some(Fact::Path));
 
         for (at, name) in free {
@@ -198,22 +204,42 @@ impl Plan {
         }
     }
 
+    /// Adds a fault for each column with a fact that holds objects. Its other cells are still checked.
+    fn refuse_objects(&mut self, header: &Header) {
+        self.bindings.retain(|binding| {
+            let column = &header.columns[binding.column];
+            if !column.holds_records() {
+                return true;
+            }
+            let mut later = header.columns[binding.column + 1..].iter();
+            let inner = later.find(|inner| inner.is_real() && inner.is_in(column));
+            let example = unmapped::flag(binding.fact, inner.map_or("", |inner| &inner.pointer));
+            let fault = bad_column(&column.name, "holds objects, where values belong");
+            self.faults.push(fault.hint(format!("name one of their keys, as in {example}")));
+            column.has_value || binding.fact == Fact::Commit
+        });
+    }
+
     fn form_groups(&mut self) {
         let mut groups = Vec::new();
+        // A count of files must agree with their list. A row with one path may lack the others.
+        let mut file_counts = self.with(Fact::FileCount).map(|(at, _)| at);
         for (at, binding) in self.bindings.iter().enumerate() {
+            let files = |counts| Group::Files { paths: at, details: Vec::new(), counts };
             match binding.fact {
                 Fact::AuthorTime | Fact::CommitterTime => groups.push(Group::Time(at)),
-                Fact::FileCount => groups.push(Group::FileCount(at)),
-                Fact::Files | Fact::Path => groups.push(Group::Files(at, Vec::new())),
+                Fact::Files => groups.push(files(Vec::from_iter(file_counts.next()))),
+                Fact::Path => groups.push(files(Vec::new())),
                 _ => {}
             }
         }
+        let file_counts = Vec::from_iter(file_counts.map(|at| Group::Totals(vec![at])));
         let is_count = |fact| matches!(fact, Fact::Additions | Fact::Deletions);
         let details = self
             .bindings
             .iter()
             .enumerate()
-            .filter(|(_, it)| it.fact.needs_path() || is_count(it.fact));
+            .filter(|(_, binding)| binding.fact.needs_path() || is_count(binding.fact));
         for (at, detail) in details {
             // A detail goes with the paths in its own array, or else with the row's one path.
             let owner = self.bindings.iter().position(|paths| match paths.fact {
@@ -221,13 +247,16 @@ impl Plan {
                 Fact::Files => paths.array.is_some() && paths.array == detail.array,
                 _ => false,
             });
-            let has_room =
-                |members: &[usize]| members.iter().all(|&it| self.bindings[it].fact != detail.fact);
+            let has_room = |members: &[usize]| {
+                members.iter().all(|&member| self.bindings[member].fact != detail.fact)
+            };
             let members = groups.iter_mut().find_map(|group| match group {
-                Group::Files(paths, members) if Some(*paths) == owner && has_room(members) => {
-                    Some(members)
+                Group::Files { paths, details, .. }
+                    if Some(*paths) == owner && has_room(details) =>
+                {
+                    Some(details)
                 }
-                Group::Lines(members)
+                Group::Totals(members)
                     if owner.is_none() && is_count(detail.fact) && has_room(members) =>
                 {
                     Some(members)
@@ -236,14 +265,17 @@ impl Plan {
             });
             match (members, owner) {
                 (Some(members), _) => members.push(at),
-                (None, Some(paths)) => groups.push(Group::Files(paths, vec![at])),
-                (None, None) if is_count(detail.fact) => groups.push(Group::Lines(vec![at])),
+                (None, Some(paths)) => {
+                    groups.push(Group::Files { paths, details: vec![at], counts: Vec::new() })
+                }
+                (None, None) if is_count(detail.fact) => groups.push(Group::Totals(vec![at])),
                 (None, None) => self.faults.push(
                     bad_column(&detail.name, "is about one file, and no column says which")
                         .hint("add --column path=COLUMN"),
                 ),
             }
         }
+        groups.extend(file_counts);
         self.groups = groups;
     }
 }
@@ -259,17 +291,17 @@ fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Findin
     let columns = || header.columns.iter().enumerate();
     let named = |text: &str, spell: fn(&str) -> String| {
         let text = spell(text.strip_suffix("/*").unwrap_or(text));
-        let is_named = |it: &Column| {
-            [it.header.as_deref().unwrap_or(&it.name), &it.name, &it.pointer]
+        let is_named = |column: &Column| {
+            [column.header.as_deref().unwrap_or(&column.name), &column.name, &column.pointer]
                 .iter()
                 .any(|name| spell(name) == text)
         };
         Vec::from_iter(
-            columns().filter(|(_, it)| !text.is_empty() && is_named(it)).map(|(at, _)| at),
+            columns().filter(|(_, column)| !text.is_empty() && is_named(column)).map(|(at, _)| at),
         )
     };
     let numbered = text.parse::<usize>().ok().and_then(|number| {
-        columns().filter(|(_, it)| it.header.is_some()).nth(number.checked_sub(1)?)
+        columns().filter(|(_, column)| column.header.is_some()).nth(number.checked_sub(1)?)
     });
     let ways = [
         named(text, str::to_owned),
@@ -294,8 +326,9 @@ fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Findin
             return Ok(Binding { name: text.into(), element: Some(index), ..list });
         }
     }
-    let names =
-        Vec::from_iter(columns().filter(|(_, it)| it.is_real()).take(40).map(|(_, it)| &*it.name));
+    let names = Vec::from_iter(
+        columns().filter(|(_, column)| column.is_real()).take(40).map(|(_, column)| &*column.name),
+    );
     Err(Box::new(
         bad_column(text, "is not in the table").hint(format!("it has {}", names.join(", "))),
     ))

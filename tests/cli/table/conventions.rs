@@ -82,3 +82,43 @@ fn a_stated_rename_rules_out_one_in_two_rows() {
         .table(&format!("{} >/dev/null || :; echo $(id again),,again >>t; check", script("")))
         .exits(1);
 }
+
+#[test]
+fn a_count_of_files_follows_the_convention_of_their_list() {
+    let scratch = history();
+    for (files, count, status) in
+        [("src/sunk", 1, 0), ("src/sunk|top", 2, 0), ("src/sunk", 2, 1), ("src/sunk|top", 1, 1)]
+    {
+        let script = format!(
+            "printf 'sha,f,file_count\\n%s,{files},{count}' $(id move) >t; check --column files=f"
+        );
+        scratch.table(&script).exits(status);
+    }
+}
+
+#[test]
+fn paths_may_have_backslashes_in_every_row() {
+    let scratch = history();
+    let check = |paths: [&str; 2]| {
+        let [first, second] = paths;
+        scratch.table(&format!(
+            r"printf 'sha,path\n%s,%s\n%s,%s\n' $(id trim) '{first}' $(id again) '{second}' >t; check"
+        ))
+    };
+    assert!(convention(check([r"src\sunk"; 2]), "path").contains("backslashes"));
+    assert_eq!(cells(&check([r"src\sunk", r"src\x"])), ["invented-change 2 path"]);
+    let mixed = check(["src/sunk", r"src\sunk"]);
+    assert_eq!(cells(&mixed), ["wrong-path 2 path"]);
+    assert!(mixed.each("message")[0].contains("backslashes"));
+}
+
+#[test]
+fn a_row_without_a_file_says_that_the_commit_has_none() {
+    let scratch = history();
+    let check = |rows: &str| {
+        scratch.table(&format!("printf '%s\\n' sha,path,additions,deletions {rows} >t; check"))
+    };
+    check("$(id empty),,0,0 $(id merge),NA,0,0 $(id trim),é,7,0").exits(0);
+    assert_eq!(cells(&check("$(id side),,0,0")), ["missing-change 1 path"]);
+    check("$(id merge),,0,0 $(id tip),a\\;b,0,5").exits(1);
+}

@@ -1,9 +1,9 @@
-//! A change to any one cell fails, at that row and that column.
+//! A cell of any fact that is changed, emptied or given another type fails, or has its reason.
 
-use git_crosscheck::{Fact, Input, Repository, TableOptions, Verdict, check_tables};
+use git_crosscheck::{Fact, Finding, Input, Repository, TableOptions, check_tables};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::*;
 
@@ -13,7 +13,7 @@ const OF_COMMITS: &str = r#"cd r; git remote add origin https://example.org/own/
     for tag in move side trim other move; do
         git log -1 --format='commit=%H%x1ftree=%T%x1fparents=%P%x1ffirst-parent=%p%x1fauthor=%an <%ae>%x1fauthor-name=%an%x1fauthor-email=%ae%x1fauthor-time=%aI%x1fcommitter=%cn <%ce>%x1fcommitter-name=%cn%x1fcommitter-email=%ce%x1fcommitter-time=%ct%x1fsubject=%s%x1fmessage=%B' $tag
         printf '\x1frepository=own/name\x1ftag=%s\x1fcontains=%s\x1flacks=%s' $tag $(git rev-parse root tip)
-        printf '\x1ffiles=%s\x1fpatch=%s' "$(git show --format= --name-only $tag)" "$(git show -R --format= --src-prefix=b/ --dst-prefix=a/ $tag)"
+        printf '\x1ffiles=%s\x1fpatch=%s\n' "$(git show --format= --name-only $tag)" "$(git show -R --format= --src-prefix=b/ --dst-prefix=a/ $tag)"
         git show --format= --numstat $tag | awk '{ a += $1; d += $2 } END { printf "\037additions=%d\037deletions=%d\037file-count=%d\036", a, d, NR }'
     done"#;
 const OF_FILES: &str = r#"cd r; for tag in root move trim again other; do
@@ -24,7 +24,9 @@ const OF_FILES: &str = r#"cd r; for tag in root move trim again other; do
         done
     done"#;
 
-fn rows(scratch: &Scratch, script: &str) -> Vec<Map<String, Value>> {
+type Row = Map<String, Value>;
+
+fn rows(scratch: &Scratch, script: &str) -> Vec<Row> {
     let cell =
         |cell: &str| cell.split_once('=').map(|(fact, text)| (fact.into(), text.into())).unwrap();
     scratch
@@ -55,36 +57,127 @@ fn changed(fact: &str, text: &str, pick: usize) -> String {
     format!("{}{other}{}", &text[..at], &text[at + 1..])
 }
 
-#[test]
-fn a_changed_cell_of_each_fact_fails_where_it_is() {
-    let scratch = history();
-    let tables = [OF_COMMITS, OF_FILES].map(|script| rows(&scratch, script));
-    let repos = [Repository::open(scratch.path("r")).unwrap()];
-    let check = |rows: &[Map<String, Value>]| {
+/// True tables that have each fact between them.
+struct Subjects {
+    tables: [Vec<Row>; 2],
+    repos: [Repository; 1],
+    _scratch: Scratch,
+}
+
+impl Subjects {
+    fn new() -> Self {
+        let scratch = history();
+        let tables = [OF_COMMITS, OF_FILES].map(|script| rows(&scratch, script));
+        let repos = [Repository::open(scratch.path("r")).unwrap()];
+        let this = Self { tables, repos, _scratch: scratch };
+        for rows in &this.tables {
+            let failures = this.failures(rows);
+            assert!(failures.is_empty(), "{failures:#?}");
+        }
+        this
+    }
+
+    /// Each fact, with each table that has it.
+    fn columns(&self) -> Vec<(Fact, &[Row])> {
+        let facts = Fact::ALL.iter().filter(|&&fact| fact != Fact::None);
+        Vec::from_iter(facts.flat_map(|&fact| {
+            let tables = self.tables.iter().filter(|rows| rows[0].contains_key(fact.name()));
+            let columns = Vec::from_iter(tables.map(|rows| (fact, &rows[..])));
+            assert!(!columns.is_empty(), "no table has {fact}");
+            columns
+        }))
+    }
+
+    fn failures(&self, rows: &[Row]) -> Vec<Finding> {
         let mut options = TableOptions::default();
         options.columns =
             rows[0].keys().map(|fact| format!("{fact}={fact}").parse().unwrap()).collect();
         let content = serde_json::to_vec(rows).unwrap().into();
-        check_tables(&repos, &[Input::Bytes { name: "t".into(), content }], &options)
-    };
-    for fact in Fact::ALL.iter().filter(|&&fact| fact != Fact::None) {
-        assert!(tables.iter().any(|rows| rows[0].contains_key(fact.name())), "{fact}");
+        let input = Input::Bytes { name: "t".into(), content };
+        let findings = check_tables(&self.repos, &[input], &options).findings;
+        findings.into_iter().filter(Finding::fails).collect()
     }
-    for rows in &tables {
-        let report = check(rows);
-        assert_eq!(report.verdict, Verdict::Verified, "{:#?}", report.findings);
-        let each_fact = |(row, pick): (usize, usize)| {
-            for (fact, cell) in &rows[row] {
-                let mut rows = rows.clone();
-                rows[row][fact] = changed(fact, cell.as_str().unwrap(), pick).into();
-                let failures =
-                    Vec::from_iter(check(&rows).findings.into_iter().filter(|it| it.fails()));
-                let is_there = |it: &git_crosscheck::Finding| it.field.as_deref() == Some(fact);
-                prop_assert!(failures.iter().any(is_there), "{:?}: {failures:#?}", rows[row][fact]);
-                prop_assert!(failures.iter().all(|it| it.row == Some(row + 1)), "{failures:#?}");
-            }
+
+    fn failures_with(&self, rows: &[Row], row: usize, fact: Fact, cell: Value) -> Vec<Finding> {
+        let mut rows = rows.to_vec();
+        rows[row][fact.name()] = cell;
+        self.failures(&rows)
+    }
+}
+
+fn blames(failures: &[Finding], fact: Fact) -> bool {
+    failures.iter().any(|finding| finding.field.as_deref() == Some(fact.name()))
+}
+
+#[test]
+fn a_changed_cell_of_each_fact_fails_where_it_is() {
+    let subjects = Subjects::new();
+    for (fact, rows) in subjects.columns() {
+        let fails = |(row, pick): (usize, usize)| {
+            let cell = changed(fact.name(), rows[row][fact.name()].as_str().unwrap(), pick);
+            let failures = subjects.failures_with(rows, row, fact, cell.as_str().into());
+            prop_assert!(blames(&failures, fact), "{fact} {cell:?}: {failures:#?}");
+            let is_in_row = |finding: &Finding| finding.row == Some(row + 1);
+            prop_assert!(failures.iter().all(is_in_row), "{failures:#?}");
             Ok(())
         };
-        TestRunner::new(seeded(24)).run(&(0..rows.len(), 0..1000_usize), each_fact).unwrap();
+        TestRunner::new(seeded(24)).run(&(0..rows.len(), 0..1000_usize), fails).unwrap();
+    }
+}
+
+/// Whether an empty cell is false in `row`. Any other claims nothing, as the manual says.
+fn must_not_be_empty(fact: Fact, row: &Row) -> bool {
+    match fact {
+        Fact::Commit | Fact::Parents | Fact::FirstParent | Fact::Files => true,
+        // The old path stands in for it, and is the same but for a rename.
+        Fact::Path => row["path"] != row["old-path"],
+        _ => false,
+    }
+}
+
+#[test]
+fn an_emptied_cell_of_each_fact_fails_or_claims_nothing() {
+    let subjects = Subjects::new();
+    for (fact, rows) in subjects.columns() {
+        for (at, row) in rows.iter().enumerate() {
+            for empty in [json!(null), json!(""), json!([])] {
+                let failures = subjects.failures_with(rows, at, fact, empty);
+                let is_false = must_not_be_empty(fact, row);
+                assert_eq!(!failures.is_empty(), is_false, "{fact} in {row:?}: {failures:#?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_emptied_column_of_each_fact_fails() {
+    let subjects = Subjects::new();
+    for (fact, rows) in subjects.columns() {
+        let mut rows = rows.to_vec();
+        rows.iter_mut().for_each(|row| row[fact.name()] = Value::Null);
+        let failures = subjects.failures(&rows);
+        assert!(blames(&failures, fact), "{fact}: {failures:#?}");
+    }
+}
+
+#[test]
+fn a_cell_of_each_fact_fails_with_another_type() {
+    let subjects = Subjects::new();
+    for (fact, rows) in subjects.columns() {
+        for (at, row) in rows.iter().enumerate().take(4) {
+            let cell = &row[fact.name()];
+            let other = changed(fact.name(), cell.as_str().unwrap(), 0);
+            let values = [
+                json!(true),
+                json!(1.5),
+                json!({"x": cell}),
+                json!([{"x": cell}]),
+                json!([cell, other]),
+            ];
+            for value in values {
+                let failures = subjects.failures_with(rows, at, fact, value.clone());
+                assert!(!failures.is_empty(), "{fact} as {value} in row {at}");
+            }
+        }
     }
 }

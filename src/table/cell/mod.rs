@@ -2,6 +2,8 @@
 //!
 //! An error completes the sentence that starts with the quoted text.
 
+mod list;
+
 use gix::bstr::ByteSlice;
 
 use super::row::Cell;
@@ -11,12 +13,15 @@ use crate::repo::Mode;
 
 pub(super) type Parsed<T> = Result<T, &'static str>;
 
+pub(super) const LOST_ZEROS: &str =
+    "a spreadsheet has probably dropped the id's leading zeros; import the column as text";
+
 /// Whether `text` is empty, or is what R, pandas or a database writes for that. Only for the
 /// facts of which such a word could be no value.
 pub(super) fn is_missing(text: &str) -> bool {
-    ["", "NA", "N/A", "NaN", "NaT", "NULL", "None", "\\N"]
+    ["", "NA", "<NA>", "N/A", "NaN", "NaT", "NULL", "None", "\\N"]
         .iter()
-        .any(|it| it.eq_ignore_ascii_case(text.trim()))
+        .any(|word| word.eq_ignore_ascii_case(text.trim()))
 }
 
 /// Whether `text` is an id, and could hardly be a word or a number.
@@ -44,14 +49,21 @@ pub(super) fn id(text: &str) -> Parsed<Prefix> {
         Ok(_) if digits.contains(['.', ',', '+']) => {
             "is a number: a spreadsheet has probably turned the id into one; import the column as text"
         }
+        Ok(_) if digits.len() < 4 => {
+            "is too short for an id; a spreadsheet may have dropped its leading zeros"
+        }
         _ => "is no id: that has 4 to 64 hex digits",
     })
 }
 
 pub(super) fn ids(cell: &Cell) -> Vec<String> {
     let is_separator = |c: char| c.is_whitespace() || ";,|".contains(c);
-    // PostgreSQL and BigQuery print arrays without quotes.
-    let texts = cell.texts().iter().flat_map(|text| text.split(is_separator));
+    let printed = match cell {
+        Cell::Text(text) => list::elements(text.trim(), &mut |_| false),
+        Cell::List(_) => None,
+    };
+    let texts = printed.as_deref().unwrap_or(cell.texts()).iter();
+    let texts = texts.flat_map(|text| text.split(is_separator));
     let words = texts.map(|word| word.trim_matches(['[', ']', '{', '}', '(', ')', '\'', '"']));
     words.filter(|word| !is_missing(word)).map(String::from).collect()
 }
@@ -62,7 +74,7 @@ pub(super) fn names(cell: &Cell, mut is_one: impl FnMut(&str) -> bool) -> Vec<St
         Cell::Text(text) => text,
         Cell::List(texts) => return texts.clone(),
     };
-    if let Some(names) = list_literal(text.trim()) {
+    if let Some(names) = list::elements(text.trim(), &mut is_one) {
         return names;
     } else if is_missing(text) && !is_one(text) {
         return Vec::new();
@@ -92,43 +104,19 @@ pub(super) fn names(cell: &Cell, mut is_one: impl FnMut(&str) -> bool) -> Vec<St
 /// No tag has white space in its name, so that parts them too.
 pub(super) fn tags(cell: &Cell) -> Vec<String> {
     let names = names(cell, |_| false);
-    let words = names.iter().flat_map(|it| it.split(", ")).flat_map(str::split_whitespace);
+    let words = names.iter().flat_map(|name| name.split(", ")).flat_map(str::split_whitespace);
     words.filter(|word| !is_missing(word)).map(String::from).collect()
 }
 
-/// A list of strings as JSON, Python or NumPy prints it.
-fn list_literal(text: &str) -> Option<Vec<String>> {
-    let mut rest = text.strip_prefix('[')?.strip_suffix(']')?;
-    if let Ok(list) = serde_json::from_str(text) {
-        return Some(list);
-    }
-    let mut list = Vec::new();
-    loop {
-        let mut chars = rest.trim_start_matches([',', ' ', '\r', '\n']).chars();
-        let Some(quote) = chars.next() else { return Some(list) };
-        if !matches!(quote, '\'' | '"') {
-            return None;
-        }
-        let mut element = String::new();
-        loop {
-            element.push(match chars.next()? {
-                '\\' => match chars.next()? {
-                    'n' => '\n',
-                    'r' => '\r',
-                    't' => '\t',
-                    mark @ ('x' | 'u') => {
-                        let digits =
-                            String::from_iter(chars.by_ref().take(if mark == 'x' { 2 } else { 4 }));
-                        char::from_u32(u32::from_str_radix(&digits, 16).ok()?)?
-                    }
-                    escaped => escaped,
-                },
-                end if end == quote => break,
-                other => other,
-            });
-        }
-        list.push(element);
-        rest = chars.as_str();
+/// Why the elements of the list that `text` stands for are lost, if they are.
+pub(super) fn why_no_list(text: &str) -> Option<&'static str> {
+    let is_cut = |mark| text.starts_with("['") && text.contains(mark);
+    if text.starts_with("System.") && text.ends_with("[]") {
+        Some("is what PowerShell writes in place of a list; join the list with `;` first")
+    } else if ["' ... '", "' ...\n '", "'\n ... '"].into_iter().any(is_cut) {
+        Some("is a list that NumPy has cut short; convert the array with tolist() first")
+    } else {
+        None
     }
 }
 
@@ -138,26 +126,35 @@ pub(super) fn unquoted(path: &str) -> Option<String> {
     (path.starts_with('"') && len == path.len()).then(|| decode_path(&bytes).into())
 }
 
-pub(super) fn count(text: &str) -> Parsed<u64> {
+/// With `is_typed`, a point starts a fraction. Otherwise it may also mark thousands.
+pub(super) fn count(text: &str, is_typed: bool) -> Parsed<u64> {
+    const MARKS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
     let text = text.trim();
     // `--numstat` has this for a binary file.
     if text == "-" {
         return Ok(0);
     }
     // R writes 100000 as 1e+05.
-    if let Some(number) = text.parse::<f64>().ok().filter(|_| text.contains(['e', 'E'])) {
+    if let Some(number) = text.parse::<f64>().ok().filter(|_| is_typed || text.contains(['e', 'E']))
+    {
         return number.to_string().parse().map_err(|_| "is no count");
     }
     let whole = match text.rsplit_once(['.', ',']) {
         Some((whole, "000")) if whole.len() <= 3 && text.contains('.') => {
             return Err("is ambiguous: the point may mark thousands or a fraction");
         }
-        Some((whole, zeros)) if zeros.len() != 3 && zeros.bytes().all(|it| it == b'0') => whole,
+        Some((whole, zeros)) if zeros.len() != 3 && zeros.bytes().all(|digit| digit == b'0') => {
+            whole
+        }
         _ => text,
     };
-    let groups = whole.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);
-    let is_grouped = groups.clone().skip(1).all(|group| group.len() == 3);
-    groups.collect::<String>().parse().ok().filter(|_| is_grouped).ok_or("is no count")
+    let Some(mark) = whole.chars().find(|c| MARKS.contains(c)) else {
+        return whole.parse().map_err(|_| "is no count");
+    };
+    let mut groups = whole.split(mark);
+    let has_lead = groups.next().is_some_and(|lead| matches!(lead.len(), 1..=3));
+    let is_grouped = has_lead && !whole.starts_with('0') && groups.all(|group| group.len() == 3);
+    whole.replace(mark, "").parse().ok().filter(|_| is_grouped).ok_or("is no count")
 }
 
 /// In octal as Git writes it, or in decimal as Gitiles does.
@@ -167,23 +164,57 @@ pub(super) fn mode(text: &str) -> Parsed<Mode> {
     u32::from_str_radix(text, radix).map(Mode::verbatim).map_err(|_| "is no mode, such as 100644")
 }
 
-pub(super) fn change(text: &str) -> Parsed<ChangeKind> {
-    // As in `ModificationType.ADD` and `R087`.
+/// A kind of change, as a cell spells it.
+#[derive(Clone, Copy)]
+pub(super) struct Status {
+    pub kind: ChangeKind,
+    pub detail: Option<Detail>,
+}
+
+/// What a spelling says beyond the kind.
+#[derive(Clone, Copy)]
+pub(super) enum Detail {
+    /// Git's `T`: a file becomes a symlink or a submodule, or the reverse.
+    OfType,
+    /// PyDriller's `UNKNOWN`.
+    OfModeOnly,
+    /// How alike the two files of `R087` or `C087` are.
+    Score(u32),
+    /// `M087`, which says how unlike they are.
+    Rewrite,
+    /// `git log -c` has a letter for each of a merge's parents, and this many here.
+    ForParents(usize),
+}
+
+impl From<ChangeKind> for Status {
+    fn from(kind: ChangeKind) -> Self {
+        Self { kind, detail: None }
+    }
+}
+
+pub(super) fn change(text: &str) -> Parsed<Status> {
+    use ChangeKind::{Add, Copy, Delete, Modify, Rename};
+    const NO_KIND: &str = "is no kind of change, such as A, M, D, R, added or modify";
+    // As in `ModificationType.ADD`.
     let word = text.trim().rsplit('.').next().unwrap_or_default();
-    // For a merge, `git log -c` has a letter for each parent.
-    let is_combined =
-        !word.is_empty() && word != "ADD" && word.bytes().all(|letter| b"ACDMRT".contains(&letter));
-    let word = if is_combined { &word[..1] } else { word };
-    Ok(match &*word.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase() {
-        "a" | "add" | "added" | "new" | "create" | "created" => ChangeKind::Add,
-        "d" | "delete" | "deleted" | "remove" | "removed" => ChangeKind::Delete,
-        "m" | "modify" | "modified" | "changed" | "t" | "typechange" => ChangeKind::Modify,
-        // PyDriller's word for a file of which only the mode changes.
-        "unknown" => ChangeKind::Modify,
-        "r" | "rename" | "renamed" => ChangeKind::Rename,
-        "c" | "copy" | "copied" => ChangeKind::Copy,
-        _ => return Err("is no kind of change, such as A, M, D, R, added or modify"),
-    })
+    if word.len() > 1 && word != "ADD" && word.bytes().all(|letter| b"ACDMRT".contains(&letter)) {
+        return Ok(Status { detail: Some(Detail::ForParents(word.len())), ..change(&word[..1])? });
+    }
+    let name = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let digits = Some(&word[name.len()..]).filter(|digits| !digits.is_empty());
+    let score = digits.map(|digits| digits.parse().map_err(|_| NO_KIND)).transpose()?;
+    let (kind, detail) = match (&*name.to_ascii_lowercase(), score) {
+        ("a" | "add" | "added" | "new" | "create" | "created", None) => (Add, None),
+        ("d" | "delete" | "deleted" | "remove" | "removed", None) => (Delete, None),
+        ("m" | "modify" | "modified" | "changed", None) => (Modify, None),
+        ("m" | "t", Some(_)) => (Modify, Some(Detail::Rewrite)),
+        ("t" | "typechange", None) => (Modify, Some(Detail::OfType)),
+        ("unknown", None) => (Modify, Some(Detail::OfModeOnly)),
+        ("r" | "rename" | "renamed", _) => (Rename, score.map(Detail::Score)),
+        ("c" | "copy" | "copied", _) => (Copy, score.map(Detail::Score)),
+        _ => return Err(NO_KIND),
+    };
+    Ok(Status { kind, detail })
 }
 
 /// The two parts of `Name <email>`.

@@ -1,5 +1,7 @@
 //! Which columns are checked, and what the report says of the others.
 
+mod cells;
+
 use serde_json::json;
 
 use super::*;
@@ -24,13 +26,72 @@ fn a_vague_header_needs_a_word_from_the_user() {
 }
 
 #[test]
+fn a_known_header_needs_a_flag_at_any_depth() {
+    let scratch = history();
+    for (cells, column, flag) in [
+        (json!({"data": {"message": "x"}}), "/data/message", "message=/data/message"),
+        (json!({"a": {"author": {"name": "x"}}}), "/a/author/name", "author-name=/a/author/name"),
+        (json!({"data.commit.message": "x"}), "data.commit.message", "message=data.commit.message"),
+        (json!({"parents": [{"sha": "1234"}]}), "/parents/*/sha", "'parents=/parents/*/sha'"),
+        (json!({"parents": [{"oid": "1234"}]}), "parents", "'parents=/parents/*/oid'"),
+        (json!({"files": [{"filename": "x"}]}), "/files/*/filename", "'files=/files/*/filename'"),
+        (json!({"filename": "x"}), "filename", "path=filename"),
+        (json!({"change_type": "ADD"}), "change_type", "change=change_type"),
+        (json!({"tag": "x"}), "tag", "tag=tag"),
+        (json!({"diff": "x"}), "diff", "none=diff"),
+    ] {
+        let mut row = cells;
+        row["sha"] = "%s".into();
+        let run = scratch.table(&format!("printf '{row}' $(id trim) >t; check")).exits(3);
+        assert_eq!(super::cells(&run), [format!("unmapped-column  {column}")]);
+        assert!(run.each("hint")[0].starts_with("add") || column == "diff");
+        assert!(run.each("hint")[0].contains(&format!("--column {flag}")), "{run:#?}");
+        scratch.table(&format!("check --column 'none={column}'")).exits(0);
+    }
+}
+
+#[test]
+fn a_column_that_agrees_with_a_fact_needs_a_flag() {
+    let scratch = history();
+    let run = scratch.table("log sha,text %H,%s; sed -i s/Nothing/false/ t; check").exits(3);
+    assert_eq!(cells(&run), ["unmapped-column  text"]);
+    assert!(run.each("hint")[0].starts_with("add --column subject=text"));
+    assert_eq!(scratch.table("check --column subject=text").exits(1).count("mismatch"), 1);
+    scratch.table("check --column none=text").exits(0);
+    // An earlier table says nothing of a later one with the same header.
+    let script = "cp t true; log sha,text %H,x; for n in 1 2 3; do cp t $n; done; check 1 2 3 true";
+    assert_eq!(scratch.table(script).exits(3).each("input"), ["true"]);
+}
+
+#[test]
+fn a_label_or_an_empty_list_is_no_sign_of_a_fact() {
+    let scratch = history();
+    let script = |header| {
+        format!(
+            "{{ echo sha,{header},labels; for tag in side other move; do echo $(id $tag),1,[]; done; }} >t; check"
+        )
+    };
+    scratch.table(&script("is_bug")).exits(0);
+    assert_eq!(cells(&scratch.table(&script("n_files"))), ["unmapped-column  n_files"]);
+}
+
+#[test]
+fn the_cause_of_a_column_is_that_of_most_rows() {
+    let script = "{ echo sha,files; echo $(id trim),'\"sunk,é\"'; for n in 1 2 3 4 5; do echo $(id trim),sunk; done; } >t
+        git-crosscheck table --repo r --column files=files t";
+    let printed = history().table(script).exits(1).stdout;
+    assert!(printed.contains("6 of 6 rows: in row 1"), "{printed}");
+}
+
+#[test]
 fn a_flag_that_fits_no_column_or_several_is_refused() {
     let scratch = history();
     scratch.table("log sha,Who,who,x,x %H,%cn,%an,a,b").exits(0);
+    let no_claims = "--column none=2 --column none=3";
     scratch.table("check --column committer-name=Who --column author-name=who").exits(0);
     for flag in ["author-name=WHO", "subject=x", "subject=nothing", "subject=6", "blob=who"] {
         assert_eq!(
-            scratch.table(&format!("check --column {flag}")).exits(2).codes(),
+            scratch.table(&format!("check {no_claims} --column {flag}")).exits(2).codes(),
             ["bad-column"]
         );
     }
@@ -43,8 +104,9 @@ fn pointers_reach_into_objects_and_arrays() {
     let scratch = history();
     let row = json!({"sha": "%s", "author": {"name": "Zoë 5"}, "up": [{"id": "%s"}, {"id": "%s"}]});
     scratch.table(&format!("printf '{row}' $(id merge) $(id trim) $(id side) >t")).exits(0);
-    assert_eq!(scratch.table("check").exits(0).json()["columns"]["unchecked"], json!(["/up/*/id"]));
-    assert_eq!(scratch.table("check --column author=author").exits(2).codes(), ["bad-column"]);
+    assert_eq!(scratch.table("check").exits(3).json()["columns"]["unchecked"], json!(["/up/*/id"]));
+    let run = scratch.table("check --column author=author --column none=up");
+    assert_eq!(run.exits(2).codes(), ["bad-column"]);
     let flags =
         "--column author-name=/author/name --column 'parents=/up/*/id' --column first-parent";
     scratch.table(&format!("check {flags}=/up/0/id")).exits(0);

@@ -1,0 +1,212 @@
+//! What the cells of a row say of one changed file.
+
+use super::sides::{Side, Sides};
+use crate::claim::{ChangeKind, FileChangeClaim, LinesClaim, NodeClaim, Place, Prefix, Stated};
+use crate::finding::{Code, Finding};
+use crate::repo::Mode;
+use crate::table::cell::{self, Detail, Status};
+use crate::table::convention::Separator;
+use crate::table::fact::Fact;
+use crate::table::notes::Notes;
+use crate::table::plan::Plan;
+use crate::text::{counted, quoted};
+
+/// What a diff has for the path of a side that does not exist.
+const NO_FILE: &str = "/dev/null";
+
+/// A value, and the binding whose cell has it.
+pub type Said<T> = Option<(T, usize)>;
+
+/// Gives the place of a binding's cell in one row, or in all.
+pub type Placer<'a> = dyn FnMut(Option<usize>, usize) -> Place<'static> + 'a;
+
+/// One changed file, or without a path the whole change.
+#[derive(Default)]
+pub struct Entry {
+    /// Among the rows that are read together.
+    pub row: usize,
+    pub path: Said<String>,
+    old_path: Said<String>,
+    /// The binding of an old path that is [`NO_FILE`].
+    no_old_file: Option<usize>,
+    /// What its paths are written with, if they have a directory.
+    pub separators: Vec<(Separator, usize)>,
+    status: Said<Status>,
+    /// The old side, then the new.
+    ids: [Said<Prefix>; 2],
+    modes: [Said<Mode>; 2],
+    additions: Said<u64>,
+    deletions: Said<u64>,
+    pub count: Said<u64>,
+}
+
+impl Entry {
+    pub fn of_row(row: usize) -> Self {
+        Self { row, ..Self::default() }
+    }
+
+    /// Takes in `text`, which is in the cell of the binding `at`.
+    pub fn read(
+        &mut self,
+        plan: &Plan,
+        at: usize,
+        text: &str,
+        notes: &mut Notes,
+        sides: &mut Sides<'_, '_>,
+    ) {
+        fn said<T>(notes: &mut Notes, at: usize, text: &str, value: cell::Parsed<T>) -> Said<T> {
+            notes.parsed(at, text, value).zip(Some(at))
+        }
+        let binding = &plan.bindings[at];
+        let count = || binding.count(text);
+        match binding.fact {
+            Fact::OldPath => {
+                self.old_path = self.read_path(text, at, sides);
+                self.no_old_file = (text == NO_FILE).then_some(at);
+            }
+            _ if cell::is_missing(text) => {}
+            Fact::Additions => self.additions = said(notes, at, text, count()),
+            Fact::Deletions => self.deletions = said(notes, at, text, count()),
+            Fact::OldBlob => self.ids[0] = said(notes, at, text, cell::id(text)),
+            Fact::Blob => self.ids[1] = said(notes, at, text, cell::id(text)),
+            Fact::OldMode => self.modes[0] = said(notes, at, text, cell::mode(text)),
+            Fact::Mode => self.modes[1] = said(notes, at, text, cell::mode(text)),
+            Fact::Change => self.status = said(notes, at, text, cell::change(text)),
+            _ => self.count = said(notes, at, text, count()),
+        }
+    }
+
+    /// Takes in the file's path, once its other cells are read.
+    pub fn name(&mut self, text: &str, at: usize, notes: &mut Notes, sides: &mut Sides<'_, '_>) {
+        self.path = self.read_path(text, at, sides);
+        if text == NO_FILE && self.old_path.is_some() {
+            self.imply(ChangeKind::Delete, at, notes);
+        } else if let Some(old) = self.no_old_file.filter(|_| self.path.is_some()) {
+            self.imply(ChangeKind::Add, old, notes);
+        }
+        match (&self.old_path, &self.path) {
+            // Some tools give a second path only to a file that is renamed, or is not removed.
+            (_, None) => self.path = self.old_path.take(),
+            (Some((old, at)), Some((new, _)))
+                if old != new && self.status.is_none() && sides.node(Side::New, old).is_some() =>
+            {
+                self.status = Some((ChangeKind::Copy.into(), *at));
+            }
+            _ => {}
+        }
+        if let Some(((status, at), (path, _))) = self.status.zip(self.path.as_ref()) {
+            notes.add(
+                at,
+                None,
+                check_detail(status, path, sides).map(|finding| finding.on_path(path)),
+            );
+        }
+    }
+
+    /// The path that `text` stands for. It is taken as it is wherever the commit has such a file.
+    fn read_path(&mut self, text: &str, at: usize, sides: &mut Sides<'_, '_>) -> Said<String> {
+        if text.trim().is_empty() || text == NO_FILE || cell::is_missing(text) && !sides.has(text) {
+            return None;
+        }
+        let (path, separator) = sides.spelled(text);
+        self.separators.extend(separator.zip(Some(at)));
+        Some((path, at))
+    }
+
+    /// Takes the kind of change that [`NO_FILE`] in the cell of `binding` stands for.
+    fn imply(&mut self, kind: ChangeKind, binding: usize, notes: &mut Notes) {
+        if self.status.get_or_insert((kind.into(), binding)).0.kind != kind {
+            notes.parsed::<()>(binding, NO_FILE, Err("does not fit the row's kind of change"));
+        }
+    }
+
+    pub fn has_counts(&self) -> bool {
+        self.count.or(self.additions).or(self.deletions).is_some()
+    }
+
+    /// Whether it says more than the counts of 0 that the row of a commit without files may have.
+    pub fn describes_a_file(&self) -> bool {
+        let has_lines =
+            [self.additions, self.deletions].iter().flatten().any(|&(count, _)| count > 0);
+        has_lines
+            || self.status.is_some()
+            || self.ids.iter().any(Option::is_some)
+            || self.modes.iter().any(Option::is_some)
+    }
+
+    /// If it states a rename, a finding for a column in which those are not detected.
+    pub fn stated_rename(&self) -> Said<Finding> {
+        let ((old, binding), (new, _)) = self.old_path.as_ref().zip(self.path.as_ref())?;
+        let is_copy = self.status.is_some_and(|(status, _)| status.kind == ChangeKind::Copy);
+        let message = "the row states a rename, where others have a removed and an added file";
+        (old != new && !is_copy).then(|| {
+            (Finding::new(Code::WrongType, message).on_path(new).claimed(&**old), *binding)
+        })
+    }
+
+    pub fn stated<T>(&self, said: Said<T>, place: &mut Placer<'_>) -> Option<Stated<'static, T>> {
+        said.map(|(value, binding)| Stated { value, at: place(Some(self.row), binding) })
+    }
+
+    pub fn lines(&self, place: &mut Placer<'_>) -> LinesClaim<'static> {
+        LinesClaim {
+            additions: self.stated(self.additions, place),
+            deletions: self.stated(self.deletions, place),
+            total: None,
+        }
+    }
+
+    pub fn claim(&self, place: &mut Placer<'_>) -> Option<FileChangeClaim<'_>> {
+        let [old_path, path] = [&self.old_path, &self.path].map(|said| {
+            self.stated(said.as_ref().map(|(path, binding)| (path.as_str(), *binding)), place)
+        });
+        let [old, new] = [0, 1].map(|side| NodeClaim {
+            id: self.stated(self.ids[side], place),
+            mode: self.stated(self.modes[side], place),
+        });
+        let score = self.status.and_then(|(status, binding)| match status.detail {
+            Some(Detail::Score(score)) => Some((score, binding)),
+            _ => None,
+        });
+        Some(FileChangeClaim {
+            old_path,
+            kind: self.stated(self.status.map(|(status, binding)| (status.kind, binding)), place),
+            score: self.stated(score, place),
+            lines: self.lines(place),
+            old,
+            new,
+            ..FileChangeClaim::of_path(path?)
+        })
+    }
+}
+
+/// Checks what `status` says beyond its kind, but for a score, which is part of the claim.
+fn check_detail(status: Status, path: &str, sides: &mut Sides<'_, '_>) -> Option<Finding> {
+    let detail = status.detail?;
+    let wrong = |message| Finding::new(Code::WrongType, message);
+    // With one side, the file is not modified at all, which the check of the kind reports.
+    let nodes = sides.node(Side::Old, path).zip(sides.node(Side::New, path));
+    let name = quoted(path);
+    match (detail, nodes) {
+        (Detail::OfType, Some((old, new))) if old.mode.kind() == new.mode.kind() => {
+            let message = format!(
+                "the row says that {name} changes its type, as from a file to a symlink; it does not"
+            );
+            Some(wrong(message).claimed("typechange").actual(ChangeKind::Modify.name()))
+        }
+        (Detail::OfModeOnly, Some((old, new))) if old.id != new.id => {
+            let message =
+                format!("the row says that only the mode of {name} changes; its content does");
+            Some(wrong(message).claimed("unknown").actual(ChangeKind::Modify.name()))
+        }
+        (Detail::ForParents(letters), _) if letters != sides.commit.parents.len() => {
+            let parents = counted(sides.commit.parents.len(), "parent");
+            Some(wrong(format!("the row has {letters} kinds of change, the commit has {parents}")))
+        }
+        (Detail::Rewrite, _) => {
+            let message = "the score of a rewrite, as `git diff -B` gives it, is not checked";
+            Some(Finding::new(Code::UnprovenValue, message).hint("list the changes without -B"))
+        }
+        _ => None,
+    }
+}
