@@ -29,10 +29,19 @@ struct Seen {
 
 impl EmptyColumns {
     pub fn note(&mut self, data_set: &Arc<str>, plan: &Plan, flags: &[Mapping], rows: &[Row]) {
-        // An unreadable row has a finding of its own, and so has one without a commit.
+        // An unreadable row, one without a commit and a column of objects have findings of their own.
+        let is_at_fault = |name| {
+            plan.faults
+                .iter()
+                .any(|fault| fault.code == Code::BadColumn && fault.field.as_ref() == Some(name))
+        };
         let rows = || rows.iter().filter(|row| row.fault.is_none());
         let count = rows().count();
-        for binding in plan.bindings.iter().filter(|binding| binding.fact != Fact::Commit) {
+        for binding in plan
+            .bindings
+            .iter()
+            .filter(|binding| binding.fact != Fact::Commit && !is_at_fault(&binding.name))
+        {
             let seen = self.0.entry((data_set.clone(), binding.name.clone())).or_default();
             seen.rows += count;
             seen.has_value = seen.has_value || rows().any(|row| claims_something(binding, row));

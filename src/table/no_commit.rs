@@ -12,15 +12,17 @@ use crate::text::{quoted, shell_word};
 /// How many rows are searched for ids.
 const SAMPLE: usize = 16;
 
-pub(super) fn finding(run: &Run<'_>, header: &Header, rows: &[Row]) -> Finding {
+/// The finding for a file that no flag can help, if it is one.
+pub(super) fn beyond_flags(header: &Header, rows: &[Row]) -> Option<Finding> {
     let headers = header.columns.iter().filter_map(|column| column.header.as_deref());
-    foreign::unknown_binary(headers).unwrap_or_else(|| {
-        let hint = other_shape(header, rows).unwrap_or_else(|| flag(run, header, rows));
-        Finding::new(Code::BadColumn, "no header says which column holds the commit").hint(hint)
-    })
+    foreign::unknown_binary(headers).or_else(|| other_shape(header, rows).map(finding))
 }
 
-/// What to do with a table that no flag can help.
+fn finding(hint: String) -> Finding {
+    Finding::new(Code::BadColumn, "no header says which column holds the commit").hint(hint)
+}
+
+/// What to do with a table whose rows or cells have not been told apart.
 fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
     let columns = || header.columns.iter();
     if let [_] = rows {
@@ -28,7 +30,8 @@ fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
             |column: &Column| column.name.ends_with("/0") || column.name.starts_with("/0/");
         let is_split = header.has_key("columns") && header.has_key("data");
         if is_split || columns().any(is_indexed) {
-            return Some("the file is one row that holds the whole table; with pandas, write it with orient='records'".into());
+            let hint = "the whole table is one row; with pandas, write it with orient='records'";
+            return Some(hint.into());
         }
         let arrays = columns().filter_map(|column| Some(&header.columns[column.array?].name));
         if let Some(name) = arrays.min_by_key(|name| &***name != "data") {
@@ -48,7 +51,7 @@ fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
 }
 
 /// Suggests the column that has the most commits of the clones.
-fn flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> String {
+pub(super) fn ask_for_flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> Finding {
     let ids_in = |column: usize| {
         let binding = Binding::new(Fact::Commit, header, column);
         let texts = rows.iter().take(SAMPLE).filter_map(|row| binding.text(row).ok());
@@ -61,5 +64,5 @@ fn flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> String {
     let columns = (0..header.columns.len()).rev().map(|column| (column, ids_in(column)));
     let best = columns.max_by_key(|&(_, ids)| ids).filter(|(_, (_, ids))| *ids > 0);
     let name = best.map_or("COLUMN", |(column, _)| &header.columns[column].name);
-    format!("add --column {}", shell_word(&format!("commit={name}")))
+    finding(format!("add --column {}", shell_word(&format!("commit={name}"))))
 }

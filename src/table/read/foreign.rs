@@ -45,7 +45,7 @@ pub(super) fn binary(head: &[u8]) -> Option<Finding> {
             return Some(refusal("an Excel 97 workbook, or an encrypted one", SAVE));
         }
         _ if is(b"SQLite format 3\0") => "a SQLite database",
-        [_, _, _, _, _, _, _, _, b'D', b'U', b'C', b'K', _, 0, ..] => "a DuckDB database",
+        [_, _, _, _, _, _, _, _, b'D', b'U', b'C', b'K', _, _, 0, 0, ..] => "a DuckDB database",
         _ if is(b"ARROW1\0") || is(b"FEA1\0") || is(b"\xff\xff\xff\xff") => "Arrow or Feather",
         _ if is(b"Obj\x01") => "Avro",
         _ if is(b"ORC") && has_controls => "ORC",

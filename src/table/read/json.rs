@@ -12,8 +12,14 @@ use crate::table::row::{Cell, Header, Row, Value, may_exceed_values, too_many_va
 /// One of these comes before each value.
 const VALUE_MARKS: &[u8] = b",[{";
 
-/// The length of the comment, or of the fence of a Markdown block, with which `text` starts.
+/// What joining files on Windows leaves between and after them: a byte order mark, and Ctrl-Z.
+const SEAMS: [&[u8]; 2] = ["\u{feff}".as_bytes(), b"\x1a"];
+
+/// The length of the comment, the fence of a Markdown block or the seam with which `text` starts.
 fn remark_len(text: &[u8]) -> Option<usize> {
+    if let Some(seam) = SEAMS.iter().find(|seam| text.starts_with(seam)) {
+        return Some(seam.len());
+    }
     let is_remark = ["#", "//", "```"].iter().any(|mark| text.starts_with(mark.as_bytes()));
     is_remark.then(|| memchr::memchr(b'\n', text).unwrap_or(text.len()))
 }

@@ -21,6 +21,8 @@ fn each_way_to_save_rows_is_read() {
         rows().map(|it| serde_json::json!({"sha": it[0], "authorName": it[1], "subject": it[2]})),
     );
     scratch.write("comma", quoted(",")).write("semicolon", quoted(";")).write("bar", quoted(" | "));
+    let escaped = rows().map(|row| format!("{},{},{:?}\n", row[0], row[1], row[2]));
+    scratch.write("backslash", format!("sha,author_name,subject\n{}", String::from_iter(escaped)));
     scratch.write("array", serde_json::to_string_pretty(&objects).unwrap());
     scratch.write("lines", String::from_iter(objects.iter().map(|it| format!("{it}\n"))));
     scratch.write("pretty", String::from_iter(objects.iter().map(|it| format!("{it:#}\n"))));
@@ -42,50 +44,19 @@ fn each_way_to_save_rows_is_read() {
         "printf 'Our commits,,\\nAs of May\\n\\n'; sed 's/$/\\n,,/' comma",
         "echo 'sep=;'; head -c-1 semicolon",
         "gzip <lines",
+        "echo '```csv'; cat comma; echo '```'",
+        "cat comma; printf '\\x1a'",
+        "head -3 lines; printf '\\xef\\xbb\\xbf'; tail -n+4 lines; printf '\\x1a'",
+        "sed '1!s/$/,/' comma",
+        "awk 'NR > 1 { printf \"\\\"%d\\\",\", NR - 1 } 1' comma",
+        "cat backslash",
+        "sed 's/}$/,\"score\":NaN,\"range\":[-Infinity,Infinity]}/' lines",
     ] {
         let run = scratch
             .table(&format!("{{ {save}; }} | git-crosscheck table --format json --repo r -"));
         assert_eq!((run.status, run.count("verified")), (0, COMMITS), "{save}: {run:#?}");
         assert_eq!(run.json()["columns"]["checked"].as_object().unwrap().len(), 3, "{save}");
     }
-}
-
-#[test]
-fn parquet_has_lists_records_and_times() {
-    let scratch = Scratch::new();
-    let check = |input: &str| {
-        scratch.try_sh(&format!(
-            "file=$EDGE/../tables/commits.parquet; {input} git-crosscheck table --format json \
-             --repo $EDGE/repo.git --column author-name=/author/name --column author-time=/author/local \
-             --column 'files=/files/*/path' --column 'additions=/files/*/added' ${{from:-$file}}"
-        ))
-    };
-    for input in ["", "from=-; gzip <$file |"] {
-        let run = check(input).exits(1);
-        assert_eq!(
-            (run.count("verified"), cells(&run)),
-            (3, vec!["wrong-time 4 committer_time".into()])
-        );
-        assert_eq!(run.json()["columns"]["unchecked"], serde_json::json!([]));
-    }
-    assert_eq!(check("from=-; head -c 900 $file |").exits(2).codes(), ["corrupt-archive"]);
-}
-
-#[test]
-fn a_bad_row_spoils_no_other() {
-    let scratch = history();
-    let csv = r#"printf 'sha,n\n%s,1\n%s\n,3\n1.23457E+11,4\n%s,5\n' $(id tip) $(id tip) $(id root) >t; check"#;
-    let run = scratch.table(csv).exits(2);
-    assert_eq!(cells(&run), ["bad-row 2 ", "bad-row 3 sha", "bad-value 4 sha"]);
-    assert!(run.each("message")[2].contains("spreadsheet"));
-    assert_eq!(run.count("verified"), 2);
-
-    let lines = r#"printf '{"sha": "ab\n{"sha": "%s"}\n{"sha": "1234", "sha": "%s"}\n{}\n' $(id tip) $(id tip) >t; check"#;
-    let run = scratch.table(lines).exits(2);
-    assert_eq!(cells(&run), ["cut-off 1 ", "repeated-key 3 ", "bad-row 4 sha"]);
-
-    let run = scratch.table(r#"printf '[{"sha": "%s"},' $(id tip) >t; check"#).exits(2);
-    assert_eq!((run.codes(), run.count("verified")), (vec!["cut-off".into()], 1));
 }
 
 #[test]
@@ -172,55 +143,6 @@ fn a_time_is_read_to_its_end() {
 }
 
 #[test]
-fn no_row_is_taken_for_a_title() {
-    let run =
-        history().table("printf '12345678,x\\nsha,subject\\n%s,Tip' $(id tip) >t; check").exits(2);
-    assert_eq!(run.each("message"), ["a row stands above the header"]);
-}
-
-#[test]
-fn joined_files_may_repeat_their_header() {
-    let script = "printf '\\xef\\xbb\\xbfsha,subject\\n%s,Tip\\n' $(id tip) $(id tip) >t; check";
-    assert_eq!(history().table(script).exits(0).count("documents"), 2);
-}
-
-#[test]
-fn two_stray_quotes_swallow_no_row() {
-    let scratch = history();
-    let script = r#"printf 'sha,subject,note\n%s,Tip,"open\n%s,Wrong,shut"\n' $(id tip) $(id root) >t; check"#;
-    assert_eq!(cells(&scratch.table(script)), ["wrong-message 2 subject"]);
-    let script = r#"printf 'sha,note\n%s,"Reverts\n\n%s,too"\n' $(id tip) $(id root) >t; check"#;
-    assert_eq!(scratch.table(script).exits(0).count("documents"), 1);
-}
-
-#[test]
-fn a_damaged_parquet_file_prints_no_panic() {
-    let scratch = Scratch::new();
-    let whole = include_bytes!("../../../fixtures/tables/commits.parquet");
-    for at in (4..whole.len()).step_by(7) {
-        let mut damaged = whole.to_vec();
-        damaged[at] ^= 0x15;
-        scratch.write(format!("{at}.parquet"), damaged);
-    }
-    let run = scratch.try_sh("git-crosscheck table --format json --repo $EDGE/repo.git *.parquet");
-    assert!(run.each("message").iter().any(|it| it.contains("it is damaged")));
-    assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
-}
-
-#[test]
-fn a_deep_parquet_schema_is_refused() {
-    // The version, and a list of 65,535 required groups that each have one child.
-    let footer =
-        [&b"\x15\x02\x19\xfc\xff\xff\x03"[..], &b"\x35\x00\x18\x01a\x15\x02\x00".repeat(65_535)]
-            .concat();
-    let len = u32::try_from(footer.len()).unwrap().to_le_bytes();
-    let scratch = Scratch::new();
-    scratch.write("t", [&b"PAR1"[..], &footer, &len, b"PAR1"].concat());
-    let run = scratch.try_sh("git-crosscheck table --format json --repo $EDGE/repo.git t");
-    assert_eq!(run.codes(), ["limit-exceeded"]);
-}
-
-#[test]
 fn whole_columns_are_not_taken_for_one_row() {
     let script = r#"printf '{"sha": {"0": "dead", "1": "%s"}}' $(id tip) >t; check"#;
     assert!(history().table(script).exits(2).each("hint")[0].contains("orient='records'"));
@@ -241,4 +163,70 @@ fn a_row_of_too_many_values_is_refused() {
         let codes = scratch.table("check --column files=x").exits(2).codes();
         assert!(codes.contains(&"limit-exceeded".into()), "{codes:?}");
     }
+}
+
+#[test]
+fn a_quote_may_first_be_escaped_far_down() {
+    let script = r#"{ echo sha,subject,n; yes "$(id tip),Tip,$(printf %01000d 0)" | head -1100
+        echo "$(id move)"',"Move \"top\"",'; } >t; check"#;
+    assert_eq!(history().table(script).exits(0).count("verified"), 1101);
+}
+
+#[test]
+fn nan_in_a_string_stays_text() {
+    let script = r#"printf '{"sha": "%s", "subject": "\\"NaN", "x": NaN}' $(id tip) >t; check"#;
+    assert_eq!(history().table(script).exits(1).each("claimed"), ["\"NaN"]);
+}
+
+#[test]
+fn the_order_of_day_and_month_may_be_settled_late() {
+    let script = r#"day() { git -C r log -1 --format=%H,%ad --date=format:%d/%m/%Y $1; }
+        { echo sha,author_date; yes $(day root) | head -5000; day side; } >t; check"#;
+    assert_eq!(history().table(script).exits(0).count("verified"), 5001);
+}
+
+#[test]
+fn what_spark_leaves_beside_its_parts_is_skipped() {
+    let scratch = history();
+    let script = r#"mkdir t; printf 'sha\n%s\n' $(id tip) >t/part-00000.csv
+        : >t/_SUCCESS; printf 'crc\0\0\0\2\0' >t/.part-00000.csv.crc; check"#;
+    assert_eq!(scratch.table(script).exits(0).count("skipped"), 2);
+    scratch.table("tar c t | git-crosscheck table --repo r -").exits(0);
+    scratch.table("git-crosscheck table --repo r t/part-00000.csv t/_SUCCESS").exits(2);
+}
+
+#[test]
+fn a_file_of_another_kind_is_named() {
+    let scratch = history();
+    for (save, words) in [
+        ("git -C r log --stat", "`git log`"),
+        ("git -C r log --graph --color --decorate", "`git log`"),
+        ("git -C r log --format=raw | iconv -t utf-16", "`git log`"),
+        ("git -C r format-patch -1 --stdout move", "a patch"),
+        ("git -C r log --oneline", "separated by spaces"),
+        (r#"echo '"sha" "subject"'; echo "$(id tip) Tip""#, "separated by spaces"),
+        (r"printf 'SQLite format 3\0'", "SQLite"),
+        (r"printf '12345678DUCK\xe7\3\0\0'", "DuckDB"),
+        (r"printf 'ARROW1\0\0'", "Arrow"),
+        (r"printf 'X\n\0\0\0\3' | gzip", "R's own"),
+        (r"printf '\1\2\3,\4\n'", "binary data"),
+        ("echo sha,subject | iconv -t utf-16le", "UTF-16"),
+        ("echo version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+        ("echo '<!DOCTYPE html>'", "HTML"),
+        ("mkdir xl; echo '<a/>' | tee xl/{a,b}.xml >xl/workbook.xml; tar c xl", "Excel"),
+    ] {
+        let run = scratch.table(&format!("{{ {save}; }} >t; check")).exits(2);
+        let said = [run.each("message"), run.each("hint")].concat();
+        assert!(said.len() == 2 && said.concat().contains(words), "{save}: {said:?}");
+    }
+    // A header may start as a magic number does.
+    scratch.table(r"printf 'ORCID,sha\n1,%s\n' $(id tip) >t; check").exits(0);
+}
+
+#[test]
+fn long_keys_are_not_repeated_for_each_nested_column() {
+    let scratch = history();
+    let key = "k".repeat(5000);
+    scratch.write("t", format!(r#"{{"sha": "abcd", "{key}": {{"a": 1}}}}"#));
+    assert_eq!(scratch.table("check").exits(2).codes(), ["limit-exceeded"]);
 }

@@ -4,7 +4,9 @@ mod columns;
 mod conventions;
 mod formats;
 mod mutations;
+mod parquet;
 mod projects;
+mod rows;
 
 use std::sync::OnceLock;
 

@@ -139,7 +139,8 @@ impl Rows for Delimited<'_> {
             self.has_seen_quoting |= record.has_quoted_cell;
             self.follows_blank_line = record.is_blank_line();
             self.rows_read += usize::from(!self.follows_blank_line);
-            let (len, line, is_blank) = (record.len, Some(self.text.line), record.is_blank());
+            let (len, line) = (record.len, Some(self.text.line));
+            let is_blank = record.is_blank() || record.is_end_mark();
             let texts = Vec::from_iter(record.texts().map(Cow::into_owned));
             self.text.advance(len);
             if is_blank || self.repeats_header(&texts) {

@@ -43,6 +43,12 @@ impl Record<'_> {
             && self.cells.iter().all(|cell| cell.trim_ascii().is_empty())
     }
 
+    /// Whether it only closes the table: the fence of a Markdown block, or the Ctrl-Z that
+    /// `copy` on Windows puts after the files that it joins.
+    pub fn is_end_mark(&self) -> bool {
+        matches!(&self.cells[..], [only] if matches!(&**only, b"```" | b"\x1a"))
+    }
+
     /// Whether it is a blank line, which pandas does not count as a row.
     pub fn is_blank_line(&self) -> bool {
         self.cells.len() == 1 && !self.has_quoted_cell && self.is_blank()
@@ -167,7 +173,7 @@ impl Syntax {
             at += record.len;
             Some((start, record))
         });
-        all.filter(|(_, record)| !record.is_blank())
+        all.filter(|(_, record)| !record.is_blank() && !record.is_end_mark())
     }
 }
 

@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
-use parquet::basic::Encoding;
+use parquet::basic::{Compression, Encoding};
 use parquet::column::page::Page;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::RowGroupReader;
 
 use super::thrift::{STRUCT, Thrift};
 use super::{corrupt, damaged};
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
 use crate::table::read::Failure;
 use crate::table::row::{MAX_VALUES, too_many_values};
 use crate::text::byte_size;
@@ -49,6 +49,11 @@ struct PageHeader {
 pub(super) fn measure(file: &File, group: &RowGroupMetaData) -> Result<Pages, Failure> {
     let (mut pages, mut held) = (Pages::default(), 0);
     for (at, column) in group.columns().iter().enumerate() {
+        if matches!(column.compression(), Compression::BROTLI(_) | Compression::LZO) {
+            let message = "the Parquet file is compressed with Brotli or LZO, which are not read";
+            let finding = Finding::new(Code::Unreadable, message);
+            return Err(finding.hint("write it with Snappy or Zstandard").into());
+        }
         let (start, len) = column.byte_range();
         let (mut offset, mut largest, mut values) = (start, 0, 0);
         while offset < start + len {
