@@ -74,11 +74,15 @@ fn real_reports_conform_to_the_schema() {
 }
 
 #[test]
-fn reports_of_the_first_release_conform_to_the_schema() {
+fn reports_of_earlier_releases_conform_to_the_schema() {
     let schema: Value = serde_json::from_str(SCHEMA).unwrap();
     for report in [
         include_str!("../../../fixtures/stored/0.1.0-dumps.json"),
         include_str!("../../../fixtures/stored/0.1.0-source.json"),
+        include_str!("../../../fixtures/stored/d260067/dumps.json"),
+        include_str!("../../../fixtures/stored/d260067/table.json"),
+        include_str!("../../../fixtures/stored/d260067/source.json"),
+        include_str!("../../../fixtures/stored/d260067/packages.json"),
     ] {
         assert!(conforms(&serde_json::from_str(report).unwrap(), &schema, &schema), "{report}");
     }
