@@ -8,6 +8,7 @@
 //! | [`check_tables`] | checks any table of commits |
 //! | [`check_source`] | compares a source archive or a package with a commit |
 //! | [`check_packages`] | does that for every package of a lock file |
+//! | [`fetch_and_check_packages`] | the same, and runs `git` to get the clones |
 //! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
 //! | [`export()`] | writes commit dumps as Gitiles would |
 //!
@@ -35,7 +36,7 @@
 //! then has [`Code::Cancelled`], and never passes.
 //!
 //! The library never prints or exits. It uses the network, starts a program or writes to a clone
-//! only where [`check_packages`] is told to fetch.
+//! only in [`fetch_and_check_packages`].
 //! It says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
 //! The default `cli` feature adds the program; `default-features = false` leaves that out.
 //! Options may gain fields, so start from their `default()` and assign those that you need.
@@ -53,6 +54,7 @@ mod common_ends;
 mod coverage;
 mod dumps;
 mod export;
+mod fetch;
 mod fields;
 mod finding;
 #[cfg(any(fuzzing, test))]
@@ -77,12 +79,13 @@ mod workers;
 
 pub use dumps::{Dialect, DumpsOptions, check_dumps};
 pub use export::{Destination, ExportOptions, Exported, export};
+pub use fetch::{FetchObserver, FetchOptions};
 pub use finding::{Class, Code, Finding};
 pub use input::{Filter, Input, Limits};
 pub use jgit::DEFAULT_RENAME_LIMIT;
 pub use jiff::tz::TimeZone;
 pub use output::Existing;
-pub use packages::{PackagesOptions, check_packages};
+pub use packages::{PackagesOptions, check_packages, fetch_and_check_packages};
 pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};

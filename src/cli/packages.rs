@@ -47,7 +47,9 @@ pub struct Packages {
 impl Packages {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         let read = self.inputs.iter().chain(&self.since).chain(&self.from);
-        let policy = self.reporting.begin(&Vec::from_iter(read.cloned()), &self.clones.repos)?;
+        let mut policy =
+            self.reporting.begin(&Vec::from_iter(read.cloned()), &self.clones.repos)?;
+        self.reporting.honour_recorded_pins(&mut policy)?;
         if let Some(path) = self.from.iter().find(|path| !path.exists()) {
             bail!("--from {} does not exist", path.display());
         }
@@ -72,12 +74,12 @@ impl Packages {
 
         let mut run = Run::new(&repos, &inputs, &options);
         loop {
-            let wanted = terminal.with_progress(&options.progress, || run.check());
+            let wanted = terminal.with_progress(&options.progress, || run.check(fetcher.as_ref()));
             if !fetcher.as_mut().is_some_and(|fetcher| fetcher.fetch(&wanted, terminal)) {
                 break;
             }
         }
-        let report = run.finish(fetcher.as_ref().map(|fetcher| &fetcher.failures));
+        let report = run.finish(fetcher.as_ref());
         self.reporting.finish(report, &self.inputs, terminal)
     }
 }

@@ -17,6 +17,10 @@ use crate::output::{self, Existing};
 use crate::text::{counted, shell_word};
 use crate::{AcceptFile, AcceptList, Code, Format, Policy, Report, Verdict};
 
+const ONLY_AN_ACCEPT_FILE: &str = "--write-accept replaces only an accept file";
+/// How many of the lines that `--write-accept` removed are shown without `--verbose`.
+const REMOVED_SHOWN: usize = 20;
+
 #[derive(Args)]
 #[command(next_help_heading = "Reporting")]
 pub struct Reporting {
@@ -81,6 +85,16 @@ impl Reporting {
         }
         let accept = self.accept.as_ref().map(AcceptList::read).transpose()?;
         Ok(Policy { allow: self.allow.clone(), deny: self.deny.clone(), accept })
+    }
+
+    /// Adds the pins of the file that `--write-accept` updates. Without them, it would record how
+    /// a package compares with whichever repository that names.
+    pub fn honour_recorded_pins(&self, policy: &mut Policy) -> Result<()> {
+        if let Some(path) = self.write_accept.as_ref().filter(|path| path.is_file()) {
+            let recorded = AcceptList::read(path).context(ONLY_AN_ACCEPT_FILE)?;
+            policy.accept = Some(recorded.honoured_beside(policy.accept.take()));
+        }
+        Ok(())
     }
 
     /// Fails if a file that we are to write is in a Git directory, or is one of `paths` or a file
@@ -154,8 +168,9 @@ impl Reporting {
     fn record(&self, report: &Report, path: &Path, terminal: &Terminal) -> Result<()> {
         let previous = Some(path).filter(|path| path.is_file()).or(self.accept.as_deref());
         let previous = previous.map_or(Ok(AcceptList::default()), AcceptList::read);
-        let previous = previous.context("--write-accept replaces only an accept file")?;
-        let AcceptFile { text, pinned, refused, repositories } = report.accept_file(&previous);
+        let previous = previous.context(ONLY_AN_ACCEPT_FILE)?;
+        let AcceptFile { text, pinned, refused, repositories, removed } =
+            report.accept_file(&previous);
         output::write_file(path, Existing::Replace, |out| out.write_all(text.as_bytes()))
             .context("cannot write the accept file")?;
         let path = path.to_string_lossy();
@@ -164,6 +179,13 @@ impl Reporting {
             count += &format!(" and {}", counted(repositories, "repository pin"));
         }
         terminal.note(&format!("recorded {count} in {path}; review it, then pass --accept {word}"));
+        let shown = if terminal.verbose { removed.len() } else { removed.len().min(REMOVED_SHOWN) };
+        for line in &removed[..shown] {
+            terminal.note(&format!("removed a line that the run had no use for: {line}"));
+        }
+        if shown < removed.len() {
+            terminal.note(&format!("removed {} more", counted(removed.len() - shown, "line")));
+        }
         if refused > 0 {
             terminal.note(&format!("{} cannot be accepted", counted(refused, "finding")));
         }

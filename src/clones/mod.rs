@@ -4,17 +4,16 @@ mod layout;
 mod url;
 mod wants;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub use self::layout::{Layout, git_dir};
+use self::layout::url_of;
+pub use self::layout::{Layout, OWN_MARK, git_dir, is_own};
 pub use self::url::RepoUrl;
-pub use self::wants::{
-    CLONE, FETCH_BLOBS, FETCH_COMMITS, OWN_MARK, Wanted, Wants, update_arguments,
-};
-use crate::repo::{OpenError, Repository};
+pub use self::wants::{CLONE, Request, Wanted, Wants};
+use crate::repo::{OpenError, Repository, Upstream};
 use crate::sync::lock;
 use crate::text::shell_word;
 
@@ -24,9 +23,11 @@ const MAX_OPEN: usize = 64;
 /// Opens clones as they are needed. Make another one to see what was fetched since.
 pub struct CloneFinder<'repo> {
     repos: &'repo [Repository],
-    /// The first of `repos` with each remote.
-    by_remote: HashMap<RepoUrl, usize>,
+    /// The remotes of `repos`, each with its clone's place among them.
+    remotes: Vec<(RepoUrl, usize)>,
     layout: Option<Layout>,
+    /// If set, only the clones of these repositories are taken from the directory.
+    only: Option<&'repo BTreeSet<RepoUrl>>,
     /// The one that was last asked for comes first.
     open: Mutex<VecDeque<(RepoUrl, Arc<Repository>)>>,
 }
@@ -51,15 +52,22 @@ impl Deref for FoundClone<'_> {
 
 impl<'repo> CloneFinder<'repo> {
     pub fn new(repos: &'repo [Repository], directory: Option<&Path>) -> Self {
-        let mut by_remote = HashMap::new();
+        let mut remotes = Vec::new();
         for (at, repo) in repos.iter().enumerate() {
-            // Without a colon, a remote is a local path.
-            let urls = repo.remote_urls().iter().filter(|url| url.contains(':'));
-            for url in urls.filter_map(|url| RepoUrl::parse(url)) {
-                by_remote.entry(url).or_insert(at);
-            }
+            remotes.extend(repo.remotes().iter().filter_map(url_of).map(|url| (url, at)));
         }
-        Self { repos, by_remote, layout: directory.map(Layout::new), open: Mutex::default() }
+        let layout = directory.map(Layout::new);
+        Self { repos, remotes, layout, only: None, open: Mutex::default() }
+    }
+
+    /// Takes no clone from the directory but those of `urls`, if that is given.
+    pub fn only(self, urls: Option<&'repo BTreeSet<RepoUrl>>) -> Self {
+        Self { only: urls, ..self }
+    }
+
+    /// Whether the directory's clone of `url`, if there is one, is passed over.
+    pub fn passes_over(&self, url: &RepoUrl) -> bool {
+        self.only.is_some_and(|only| !only.contains(url))
     }
 
     /// Like [`RepoUrl::parse`], but `OWNER/NAME` is on whichever host we have a clone from.
@@ -68,73 +76,125 @@ impl<'repo> CloneFinder<'repo> {
         if text.contains(':') || url.as_ref().is_some_and(|url| self.has(url)) {
             return url;
         }
-        let remotes = self.by_remote.keys().filter_map(|url| url.key().split('/').next());
-        let hosts = remotes.map(String::from).chain(self.layout.iter().flat_map(Layout::hosts));
-        let on_host = |host| RepoUrl::parse(&format!("https://{host}/{}", text.trim()));
+        let remotes = self.remotes.iter().map(|(url, _)| url.host().to_owned());
+        let hosts = remotes.chain(self.layout.iter().flat_map(Layout::hosts));
+        let on_host = |host| RepoUrl::parse_with_port(&format!("https://{host}/{}", text.trim()));
         hosts.filter_map(on_host).filter(|url| self.has(url)).min().or(url)
     }
 
-    /// Which of the user's clones has `url` as a remote.
-    pub fn given(&self, url: &RepoUrl) -> Option<usize> {
-        self.by_remote.get(url).copied()
+    /// The first of the user's clones that has `url` as a remote.
+    pub fn given(&self, url: &RepoUrl) -> Option<&'repo Repository> {
+        let (_, at) = self.remotes.iter().find(|(remote, _)| remote.answers_for(url))?;
+        self.repos.get(*at)
     }
 
+    /// A clone in which to look up the commits of `url`.
     pub fn open(&self, url: &RepoUrl) -> Result<Option<FoundClone<'repo>>, OpenError> {
-        if let Some(at) = self.given(url) {
-            return Ok(Some(FoundClone::Given(&self.repos[at])));
+        if let Some(repo) = self.given(url) {
+            return Ok(Some(FoundClone::Given(repo)));
         }
-        let kept = {
-            let mut open = lock(&self.open);
-            open.iter().position(|(other, _)| other == url).and_then(|at| {
-                open.make_contiguous()[..=at].rotate_right(1);
-                open.front().map(|(_, repo)| repo.clone())
-            })
-        };
-        if let Some(repo) = kept {
-            return Ok(Some(FoundClone::InDirectory(repo)));
-        }
-        let Some(path) = self.in_directory(url) else { return Ok(None) };
-        let repo = Arc::new(Repository::open_exactly(&path)?);
-        let mut open = lock(&self.open);
-        open.push_front((url.clone(), repo.clone()));
-        let oldest = if open.len() > MAX_OPEN { open.pop_back() } else { None };
-        // Closing a clone unmaps its packs, for which the other threads need not wait.
-        drop(open);
-        drop(oldest);
-        Ok(Some(FoundClone::InDirectory(repo)))
+        let open = || self.open_in_directory(url, Layout::find_in_any_case);
+        Ok(self.remembered(url, open)?.map(FoundClone::InDirectory))
+    }
+
+    /// The clone of exactly `url`, with no refs but that repository's own branches and tags.
+    pub fn open_to_vouch(&self, url: &RepoUrl) -> Result<Option<Arc<Repository>>, OpenError> {
+        self.remembered(url, || match self.given(url) {
+            Some(repo) => Ok(Some(repo.as_clone_of(&Upstream::Remotes(remotes_for(repo, url))))),
+            None => self.open_in_directory(url, Layout::find),
+        })
     }
 
     /// The shell command that gets `wants` into the directory of clones.
     pub fn command(&self, url: &RepoUrl, wants: &Wants) -> Option<String> {
-        let words =
-            |words: &[&str]| Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ");
-        let found = self.in_directory(url);
-        let clone = found.clone().or_else(|| self.layout.as_ref()?.place_for(url))?;
-        let path = shell_word(&clone.to_string_lossy()).into_owned();
+        let line = |words: &[&str]| {
+            Vec::from_iter(["git"].iter().chain(words).map(|word| shell_word(word))).join(" ")
+        };
+        let layout = self.layout.as_ref()?;
+        let found = layout.find(url);
+        let clone = found.clone().or_else(|| layout.place_for(url))?;
+        let opened = Repository::open_exactly(&clone).ok().filter(|_| found.is_some());
+        let remote = opened.as_ref().map_or("origin", |repo| remote_for(repo, url));
+        let git_dir = git_dir(&clone).unwrap_or(clone.clone());
+        // With `safe.bareRepository=explicit`, Git does not look for a bare clone under `-C`.
+        let fetch = |request: Request| {
+            let arguments = request.arguments(remote);
+            let place = ["--git-dir", &git_dir.to_string_lossy()].map(String::from);
+            line(&Vec::from_iter(place.iter().chain(&arguments).map(String::as_str)))
+        };
         let mut commands = Vec::new();
         if found.is_none() {
-            commands.push(format!(
-                "git {} -- {} {path}",
-                words(CLONE),
-                shell_word(&url.to_string())
-            ));
+            commands
+                .push(line(&[CLONE, &["--", &url.to_string(), &clone.to_string_lossy()]].concat()));
         } else if wants.refs {
-            commands.push(format!("git -C {path} {}", words(update_arguments(&clone))));
+            let is_shallow = opened.as_ref().is_some_and(|repo| repo.origin().is_shallow);
+            let deepen = if is_shallow { " --unshallow" } else { "" };
+            commands.push(fetch(Request::refs_for(&clone)) + deepen);
         }
-        for (fetch, ids) in [(FETCH_COMMITS, &wants.commits), (FETCH_BLOBS, &wants.blobs)] {
+        for (request, ids) in [(Request::Commits, &wants.commits), (Request::Blobs, &wants.blobs)] {
             if !ids.is_empty() {
                 let ids = Vec::from_iter(ids.iter().map(|id| id.to_string())).join(" ");
-                commands.push(format!("git -C {path} {} {ids}", words(fetch)));
+                commands.push(format!("{} {ids}", fetch(request)));
             }
         }
         Some(commands.join(" && ")).filter(|command| !command.is_empty())
     }
 
     fn has(&self, url: &RepoUrl) -> bool {
-        self.given(url).is_some() || self.in_directory(url).is_some()
+        self.given(url).is_some()
+            || self.layout.as_ref().is_some_and(|layout| layout.find_in_any_case(url).is_some())
     }
 
-    fn in_directory(&self, url: &RepoUrl) -> Option<PathBuf> {
-        self.layout.as_ref()?.find(url)
+    fn open_in_directory(
+        &self,
+        url: &RepoUrl,
+        find: fn(&Layout, &RepoUrl) -> Option<PathBuf>,
+    ) -> Result<Option<Repository>, OpenError> {
+        let layout = self.layout.as_ref().filter(|_| !self.passes_over(url));
+        let Some(path) = layout.and_then(|layout| find(layout, url)) else { return Ok(None) };
+        let repo = Repository::open_exactly(&path)?;
+        let upstream = if is_own(&path) {
+            Upstream::Mirrored
+        } else if repo.has_fetched_refs() {
+            Upstream::Fetched
+        } else {
+            Upstream::Remotes(remotes_for(&repo, url))
+        };
+        Ok(Some(repo.as_clone_of(&upstream)))
     }
+
+    fn remembered(
+        &self,
+        url: &RepoUrl,
+        open: impl FnOnce() -> Result<Option<Repository>, OpenError>,
+    ) -> Result<Option<Arc<Repository>>, OpenError> {
+        let mut recent = lock(&self.open);
+        if let Some(at) = recent.iter().position(|(other, _)| other == url) {
+            recent.make_contiguous()[..=at].rotate_right(1);
+            return Ok(recent.front().map(|(_, repo)| repo.clone()));
+        }
+        drop(recent);
+        let Some(repo) = open()?.map(Arc::new) else { return Ok(None) };
+        let mut recent = lock(&self.open);
+        recent.push_front((url.clone(), repo.clone()));
+        let oldest = if recent.len() > MAX_OPEN { recent.pop_back() } else { None };
+        // Closing a clone unmaps its packs, for which the other threads need not wait.
+        drop(recent);
+        drop(oldest);
+        Ok(Some(repo))
+    }
+}
+
+/// The remotes of `clone` that are `url`. A clone that has only its place to say so, such as that
+/// of a mirror, has the repository as its `origin`.
+fn remotes_for<'a>(clone: &'a Repository, url: &RepoUrl) -> Vec<&'a str> {
+    let remotes = clone.remotes().iter();
+    let own = remotes.filter(|remote| url_of(remote).is_some_and(|own| own.answers_for(url)));
+    let names = Vec::from_iter(own.map(|remote| remote.name.as_str()));
+    if names.is_empty() { vec!["origin"] } else { names }
+}
+
+/// The remote through which `clone` fetches from `url`. No name that Git would take as an option.
+pub fn remote_for<'a>(clone: &'a Repository, url: &RepoUrl) -> &'a str {
+    remotes_for(clone, url).into_iter().find(|name| !name.starts_with('-')).unwrap_or("origin")
 }

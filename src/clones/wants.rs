@@ -3,13 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::layout::git_dir;
+use super::layout::is_own;
 use super::url::RepoUrl;
 use crate::finding::Finding;
-use crate::repo::ObjectId;
-
-/// A file in the Git directory of each clone that `--fetch` made, and so may overwrite refs in.
-pub const OWN_MARK: &str = "git-crosscheck";
+use crate::repo::{FETCHED_REFS, ObjectId};
 
 pub type Wanted = BTreeMap<RepoUrl, Wants>;
 
@@ -17,6 +14,8 @@ pub type Wanted = BTreeMap<RepoUrl, Wants>;
 pub struct Wants {
     /// A clone, or today's branches and tags in the one that exists.
     pub refs: bool,
+    /// A new clone, since the one that exists is damaged or lacks more than blobs.
+    pub anew: bool,
     pub blobs: BTreeSet<ObjectId>,
     /// These get no ref, since a forge also serves the commits of any fork.
     pub commits: BTreeSet<ObjectId>,
@@ -30,6 +29,7 @@ impl Wants {
 
     pub fn add(&mut self, other: &Self) {
         self.refs |= other.refs;
+        self.anew |= other.anew;
         self.blobs.extend(&other.blobs);
         self.commits.extend(&other.commits);
     }
@@ -42,19 +42,37 @@ impl Wants {
 /// To be followed by the URL and the directory.
 pub const CLONE: &[&str] = &["clone", "--bare", "--filter=blob:none"];
 
-/// To be followed by ids. Plain negotiation would leave out all that the clone's commits lead to.
-pub const FETCH_BLOBS: &[&str] =
-    &["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-prune", "origin"];
+/// What one `git fetch` asks a server for.
+#[derive(Clone, Copy)]
+pub enum Request {
+    /// Its branches and tags, which replace the clone's.
+    Refs,
+    /// The same, kept apart from the refs of the user who made the clone.
+    RefsApart,
+    Blobs,
+    Commits,
+}
 
-/// To be followed by ids.
-pub const FETCH_COMMITS: &[&str] = &["fetch", "--no-tags", "--no-prune", "origin"];
+impl Request {
+    pub fn refs_for(clone: &Path) -> Self {
+        if is_own(clone) { Self::Refs } else { Self::RefsApart }
+    }
 
-/// Updates the branches and tags of `clone`. In one that the user made, no local ref is lost.
-pub fn update_arguments(clone: &Path) -> &'static [&'static str] {
-    if git_dir(clone).is_some_and(|dir| dir.join(OWN_MARK).is_file()) {
-        &["fetch", "--prune", "origin", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
-    } else {
-        const BRANCHES: &str = "+refs/heads/*:refs/remotes/origin/*";
-        &["fetch", "--no-prune", "--refmap=", "origin", BRANCHES, "refs/tags/*:refs/tags/*"]
+    /// Ids follow, if it is for objects. No refspec or tag of any configuration is fetched or pruned.
+    pub fn arguments(self, remote: &str) -> Vec<String> {
+        const REFS: &[&str] = &["fetch", "--no-tags", "--prune", "--no-prune-tags", "--refmap="];
+        let (words, namespace): (&[&str], _) = match self {
+            Self::Refs => (REFS, Some("refs/")),
+            Self::RefsApart => (REFS, Some(FETCHED_REFS)),
+            // Plain negotiation would leave out all that the clone's commits lead to.
+            Self::Blobs => (
+                &["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-prune"],
+                None,
+            ),
+            Self::Commits => (&["fetch", "--no-tags", "--no-prune"], None),
+        };
+        let refspecs = |to| ["heads", "tags"].map(|kind| format!("+refs/{kind}/*:{to}{kind}/*"));
+        let words = words.iter().chain([&remote]).map(|word| word.to_string());
+        words.chain(namespace.into_iter().flat_map(refspecs)).collect()
     }
 }

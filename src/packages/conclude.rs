@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::PackagesOptions;
-use super::check::{Checked, WHOLE_PACKAGE};
+use super::check::Checked;
 use super::jobs::Jobs;
 use super::lock::Source;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::finding::{Code, Examined, Finding};
-use crate::policy::{Judge, Judged, PackagesSeen, accept_line};
+use crate::policy::{Judge, Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
 use crate::report::{PackageInfo, PackagesRun, Report, Tally, Verdict, suggest_fetch};
 
 /// Why each repository could not be fetched. `None` stands for a run that did not try.
@@ -26,7 +26,7 @@ pub fn report(
     let seen = seen(jobs, &all);
     let (mut tally, mut packages) = (Tally::default(), Vec::new());
     let (mut wanted, mut commands) = (Wanted::new(), BTreeSet::new());
-    let (mut findings_so_far, mut are_all_sources) = (0, true);
+    let (mut findings_so_far, mut are_all_excused) = (0, true);
     for mut checked in all {
         let mut info = PackageInfo {
             name: std::mem::take(&mut checked.name),
@@ -37,9 +37,13 @@ pub fn report(
             source: checked.source.take(),
             findings: 0..0,
         };
-        are_all_sources &=
+        let has_other_source =
             checked.findings.iter().any(|finding| finding.code == Code::UnpinnedSource);
         let mut judged = judge.judge(std::mem::take(&mut checked.findings));
+        // A change may add nothing but what was reviewed. `--allow` reviews nothing.
+        let is_reviewed = judged.accepted.iter().any(Finding::fails)
+            && !judged.standing.iter().any(Finding::is_allowed);
+        are_all_excused &= has_other_source || is_reviewed && options.since.is_some();
         judged.standing.extend(shortfall(&checked, &judged));
         info.verdict = Verdict::of(&judged.standing);
         info.waived = info.verdict == Verdict::Verified && judged.has_waived();
@@ -69,7 +73,7 @@ pub fn report(
             .accept
             .as_ref()
             .is_some_and(|list| list.pins_repositories()),
-        needs_no_comparison: are_all_sources && (options.since.is_some() || !packages.is_empty()),
+        needs_no_comparison: are_all_excused && (options.since.is_some() || !packages.is_empty()),
     });
     let mut report = tally.finish(&judge);
     commands
@@ -81,11 +85,12 @@ pub fn report(
 }
 
 fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
-    let mut seen = PackagesSeen { registries: jobs.registries.clone(), ..PackagesSeen::default() };
+    let mut seen = PackagesSeen::default();
     let unchanged = jobs.skipped.iter().filter(|entry| entry.source != Source::Member);
     seen.unsettled.extend(unchanged.map(|entry| entry.package.clone()));
     for checked in all {
         let Some(package) = &checked.package else { continue };
+        seen.checked.insert(package.clone());
         let hides_others = |finding: &Finding| {
             let is_own = finding.pin.as_ref().is_some_and(|pin| pin.subject != WHOLE_PACKAGE);
             finding.fails() && !is_own
@@ -97,11 +102,9 @@ fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
             seen.repositories.entry(package.clone()).or_default().insert(url.clone());
         }
     }
+    // An input that cannot be read may lock another version of any of them.
     if all.iter().any(|checked| checked.package.is_none()) {
-        seen.registries.clear();
-    } else {
-        let of_files = all.iter().filter_map(|checked| Some(checked.package.as_ref()?.registry));
-        seen.registries.extend(of_files);
+        seen.checked.clear();
     }
     seen
 }
@@ -129,7 +132,7 @@ fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
         finding.hint.take_if(|hint| hint.contains("--rev") || hint.contains("--path"));
         let is_about_clone = finding.pin.as_ref().is_some_and(|pin| pin.subject == WHOLE_PACKAGE)
             || matches!(finding.code, Code::MissingBlob | Code::SubmoduleNotChecked);
-        if is_about_clone && may_fetch {
+        if (is_about_clone || finding.code == Code::DamagedObject) && may_fetch {
             finding.hint = Some("pass --fetch".into());
             continue;
         } else if is_about_clone && let Some(failure) = failure {
@@ -138,9 +141,15 @@ fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
         if finding.pin.as_ref().is_some_and(|pin| pin.is_manual)
             && let Some(line) = accept_line(finding)
         {
-            let first =
-                finding.hint.as_ref().map(|hint| format!("{hint}; or ")).unwrap_or_default();
-            finding.hint = Some(format!("{first}to pass it unproven, accept: {line}").into());
+            let hint = match (finding.code, &finding.hint) {
+                // No other line lets someone else choose the content.
+                (Code::NoChecksum, _) => format!(
+                    "make the lock file anew, with hashes; or, only if you trust whoever serves it with any content, accept: {line}"
+                ),
+                (_, Some(hint)) => format!("{hint}; or to pass it unproven, accept: {line}"),
+                (_, None) => format!("to pass it unproven, accept: {line}"),
+            };
+            finding.hint = Some(hint.into());
         }
     }
 }

@@ -13,18 +13,20 @@ mod lock;
 mod repository;
 mod submodules;
 
+use std::collections::BTreeSet;
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use self::check::{Checked, Checker};
-use self::conclude::Failures;
 use self::files::Files;
 use self::jobs::{Job, Jobs};
-use crate::clones::{CloneFinder, Wanted};
-use crate::finding::Finding;
+use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
+use crate::finding::Code;
 use crate::input::{Input, Limits};
-use crate::policy::{Judge, Policy};
+use crate::policy::Policy;
 use crate::repo::Repository;
 use crate::report::Report;
 use crate::source::SourceOptions;
@@ -61,8 +63,28 @@ pub struct PackagesOptions {
 /// of `repos` that has its repository as a remote, or else with its clone under `options.clones`.
 pub fn check_packages(repos: &[Repository], inputs: &[Input], options: &PackagesOptions) -> Report {
     let mut run = Run::new(repos, inputs, options);
-    run.check();
+    run.check(None);
     run.finish(None)
+}
+
+/// Like [`check_packages`], but runs `git` to make and update the clones under `options.clones`.
+///
+/// Each repository is asked for its branches and tags, so the verdict does not depend on what the
+/// directory held before. One that cannot be fetched is a finding in the report. The only error is
+/// that `options.clones` names no directory.
+pub fn fetch_and_check_packages(
+    repos: &[Repository],
+    inputs: &[Input],
+    options: &PackagesOptions,
+    fetch: &FetchOptions,
+    observer: &dyn FetchObserver,
+) -> io::Result<Report> {
+    let unset = || io::Error::new(io::ErrorKind::InvalidInput, "`options.clones` is not set");
+    let fetcher = Fetcher::new(options.clones.as_deref().ok_or_else(unset)?, fetch.clone())?;
+    let mut fetcher = fetcher.cancelled_by(options.progress.clone());
+    let mut run = Run::new(repos, inputs, options);
+    while fetcher.fetch(&run.check(Some(&fetcher)), observer) {}
+    Ok(run.finish(Some(&fetcher)))
 }
 
 /// A check that can go on after a fetch.
@@ -89,8 +111,9 @@ impl<'a> Run<'a> {
         Self { repos, options, pending: (0..jobs.jobs.len()).collect(), jobs, files, checked }
     }
 
-    /// Checks the packages that are pending, and returns what they could use.
-    pub fn check(&mut self) -> Wanted {
+    /// Checks the packages that are pending, and returns what they could use. With a `fetcher`, a
+    /// clone counts only once that has updated it, so an old one cannot pass what a new one fails.
+    pub fn check(&mut self, fetcher: Option<&Fetcher>) -> Wanted {
         let PackagesOptions { policy, progress, diff, limits, jobs, .. } = self.options;
         let threads = thread_count(*jobs);
         let options = SourceOptions {
@@ -100,50 +123,52 @@ impl<'a> Run<'a> {
             progress: progress.clone(),
             ..SourceOptions::default()
         };
-        let finder = self.finder();
+        let finder = self.finder(fetcher.map(|fetcher| &fetcher.current));
         let accept = policy.accept.as_ref();
         let checker = Checker { files: &self.files, finder: &finder, accept, options: &options };
         progress.add_found(self.pending.len());
         let results = map_on_threads(threads, &self.pending, |&at| {
-            let checked = checker.check(&self.jobs.jobs[at]);
+            let checked = check_job(&checker, &self.jobs.jobs[at]);
             progress.add_done(1);
             checked
         });
 
-        let (judge, mut wanted) = (Judge::new(policy), Wanted::new());
+        let mut wanted = Wanted::new();
         for (at, checked) in std::mem::take(&mut self.pending).into_iter().zip(results) {
-            let mut own = checked.wanted.clone();
-            // A stale clone may lack the very tag that would pass it.
-            if let Some(url) = &checked.repository
-                && own.is_empty()
-                && finder.given(url).is_none()
-                && judge.judge(checked.findings.clone()).standing.iter().any(is_from_comparison)
-            {
-                own.entry(url.clone()).or_default().refs = true;
+            self.pending.extend((!checked.wanted.is_empty()).then_some(at));
+            for (url, wants) in &checked.wanted {
+                wanted.entry(url.clone()).or_default().add(wants);
             }
-            self.pending.extend((!own.is_empty()).then_some(at));
-            own.into_iter().for_each(|(url, wants)| wanted.entry(url).or_default().add(&wants));
             self.checked[at] = checked;
         }
         wanted
     }
 
-    pub fn finish(self, failures: Failures) -> Report {
-        let finder = self.finder();
+    pub fn finish(self, fetcher: Option<&Fetcher>) -> Report {
+        let (finder, failures) = (self.finder(None), fetcher.map(|fetcher| &fetcher.failures));
         conclude::report(&self.jobs, self.checked, &finder, failures, self.options)
     }
 
-    fn finder(&self) -> CloneFinder<'a> {
-        CloneFinder::new(self.repos, self.options.clones.as_deref())
+    fn finder<'f>(&self, only: Option<&'f BTreeSet<RepoUrl>>) -> CloneFinder<'f>
+    where
+        'a: 'f,
+    {
+        CloneFinder::new(self.repos, self.options.clones.as_deref()).only(only)
     }
 }
 
-/// Whether it fails for a reason that lies in the clone.
-fn is_from_comparison(finding: &Finding) -> bool {
-    use crate::finding::Code::*;
-    finding.fails()
-        && !matches!(
-            finding.code,
-            FilesNotFound | NoChecksum | WrongChecksum | UnpinnedRepository | WrongRepository
-        )
+fn check_job(checker: &Checker, job: &Job) -> Checked {
+    let checked = checker.check(job);
+    let package = checked.package.as_ref();
+    // A package that is accepted unproven stays so, whether or not there is a clone by now.
+    if let Some((package, accept)) = package.zip(checker.accept)
+        && accept.has_unproven(package)
+    {
+        let unproven = Checker { finder: &CloneFinder::new(&[], None), ..*checker }.check(job);
+        let mut lacks = unproven.findings.iter().filter(|finding| finding.code == Code::NoClone);
+        if lacks.all(|finding| accept.passes_unproven(finding)) {
+            return Checked { wanted: Wanted::new(), ..unproven };
+        }
+    }
+    checked
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::check::{Checked, Checker, manual_pin, without_password};
 use super::submodules;
-use crate::clones::{RepoUrl, Wanted};
+use crate::clones::{RepoUrl, Wanted, is_own};
 use crate::finding::{Code, Finding, Pin};
 use crate::policy::{AcceptList, PackageName};
 use crate::repo::{ObjectId, Repository};
@@ -20,13 +20,19 @@ impl Checker<'_> {
         label: &Label,
         checked: &mut Checked,
     ) -> Option<RepoUrl> {
-        let named = label.repository.as_deref().and_then(RepoUrl::parse);
+        let named = label.repository.as_deref().and_then(RepoUrl::parse_with_port);
         let pinned = self.accept.map(|accept| accept.repositories_of(package)).unwrap_or_default();
-        let pin = pinned.iter().find(|&&pin| Some(pin) == named.as_ref()).or(pinned.first());
+        let nearest = named.as_ref().and_then(|named| {
+            let alike = pinned.iter().filter(|pin| pin.is_spelled_like(named));
+            alike.min_by_key(|&&pin| pin != named)
+        });
+        let pin = nearest.or(pinned.first());
+        // Only the user may send `git` to another port.
+        let usable = named.clone().filter(|named| !named.has_port());
         let is_first = checked.repository.is_none();
-        let chosen = checked.repository.take().or(pin.copied().cloned()).or(named.clone());
+        let chosen = checked.repository.take().or(pin.copied().cloned()).or(usable);
         match (&chosen, &named) {
-            (Some(chosen), Some(named)) if chosen != named => {
+            (Some(chosen), Some(named)) if !chosen.is_spelled_like(named) => {
                 let whose = if pin == Some(&chosen) {
                     "the accept file pins"
                 } else {
@@ -43,7 +49,7 @@ impl Checker<'_> {
             (Some(chosen), _)
                 if is_first
                     && pin.is_none()
-                    && self.accept.is_some_and(AcceptList::pins_repositories) =>
+                    && self.accept.is_some_and(AcceptList::requires_pins) =>
             {
                 let message = format!("the accept file does not pin {chosen} as its repository");
                 let finding = Finding::new(Code::UnpinnedRepository, message).hint(
@@ -58,6 +64,9 @@ impl Checker<'_> {
             (Some(_), _) => {}
             (None, _) => {
                 let message = match &label.repository {
+                    Some(_) if let Some(named) = &named => {
+                        format!("its repository, {named}, is on an unusual port, which takes a pin")
+                    }
                     Some(text) => format!(
                         "its repository, {}, is no https URL on a named host",
                         quoted(&without_password(text))
@@ -80,19 +89,21 @@ impl Checker<'_> {
         url: &RepoUrl,
         checked: &mut Checked,
     ) -> Option<Examination> {
-        let clone = match self.finder.open(url) {
+        let clone = match self.finder.open_to_vouch(url) {
             Ok(Some(clone)) => clone,
             Ok(None) => {
                 checked.wanted.entry(url.clone()).or_default().refs = true;
+                let what = if self.finder.passes_over(url) { "up-to-date clone" } else { "clone" };
                 checked
                     .findings
-                    .push(Finding::new(Code::NoClone, format!("there is no clone of {url}")));
+                    .push(Finding::new(Code::NoClone, format!("there is no {what} of {url}")));
                 return None;
             }
             Err(error) => {
                 let finding =
                     Finding::new(Code::NoClone, format!("the clone of {url} is damaged: {error}"));
-                checked.findings.push(finding.hint("remove it, and run with --fetch"));
+                checked.findings.push(finding.hint("pass --fetch, which makes a new one"));
+                checked.wanted.entry(url.clone()).or_default().anew = true;
                 return None;
             }
         };
@@ -100,10 +111,13 @@ impl Checker<'_> {
         let (mut pinned, mut clones) = (Vec::new(), Vec::new());
         let mut examination = loop {
             let examination = scanned.examine(repos, &clones, self.options);
+            if is_own(clone.path()) && examination.findings.iter().any(is_unreachable) {
+                break without_commit(examination, scanned);
+            }
             let known = clones.len();
             for found in self.submodules(&examination, url, &mut checked.wanted) {
                 if !pinned.contains(&found)
-                    && let Ok(Some(clone)) = self.finder.open(&found.0)
+                    && let Ok(Some(clone)) = self.finder.open_to_vouch(&found.0)
                     && let Ok(own) = Repository::open(clone.path())
                 {
                     pinned.push(found);
@@ -121,8 +135,12 @@ impl Checker<'_> {
         }
         for (url, repo) in used.into_iter().filter(|(url, _)| self.finder.given(url).is_none()) {
             want_lacks(&mut examination.findings, url, repo, &mut checked.wanted);
+            // The finding does not say which of the clones it is about.
+            if examination.findings.iter().any(shows_damage) {
+                checked.wanted.entry(url.clone()).or_default().anew = true;
+            }
         }
-        if examination.findings.iter().any(|finding| finding.code == Code::UnreachableCommit) {
+        if examination.findings.iter().any(is_unreachable) {
             checked.wanted.entry(url.clone()).or_default().refs = true;
         }
         checked.wanted.retain(|url, _| self.finder.given(url).is_none());
@@ -146,6 +164,24 @@ impl Checker<'_> {
             .filter_map(|path| submodules::find(self.finder, (url.clone(), commit), path, wanted))
             .collect()
     }
+}
+
+fn is_unreachable(finding: &Finding) -> bool {
+    finding.code == Code::UnreachableCommit
+}
+
+/// Whether a clone that was just made would not give this finding.
+fn shows_damage(finding: &Finding) -> bool {
+    matches!(finding.code, Code::DamagedObject | Code::UnreadableRefs | Code::MissingTree)
+}
+
+/// A commit that the server has dropped lingers in a clone of ours. A new clone would not have it,
+/// so how it compares must not count, and its blobs must not be asked for.
+fn without_commit(mut examination: Examination, scanned: &Scanned) -> Examination {
+    examination.findings.retain(is_unreachable);
+    examination.findings.splice(..0, scanned.findings().iter().cloned());
+    let shortfall = Some("no branch or tag of its repository leads to its commit");
+    Examination { source: None, shortfall, ..examination }
 }
 
 /// Moves what `repo` lacks from `findings` to `wanted`. A commit that the package names is never

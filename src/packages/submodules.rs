@@ -18,7 +18,7 @@ pub fn find(
     wanted: &mut Wanted,
 ) -> Option<(RepoUrl, ObjectId)> {
     for _ in 0..MAX_DEPTH {
-        let Some(clone) = finder.open(&url).ok()? else {
+        let Ok(Some(clone)) = finder.open_to_vouch(&url) else {
             wanted.entry(url).or_default().refs = true;
             return None;
         };
@@ -38,8 +38,12 @@ pub fn find(
                 (url, commit, path) = (url.of_submodule(&address)?, id, rest);
             }
             Err(error) => {
-                if let ObjectError::Missing { id, kind: Some(gix::objs::Kind::Blob), .. } = error {
-                    wanted.entry(url).or_default().blobs.insert(id);
+                match error {
+                    ObjectError::Missing { id, kind: Some(gix::objs::Kind::Blob), .. } => {
+                        wanted.entry(url).or_default().blobs.insert(id);
+                    }
+                    ObjectError::Damaged { .. } => wanted.entry(url).or_default().anew = true,
+                    _ => {}
                 }
                 return None;
             }

@@ -64,8 +64,8 @@ impl fmt::Display for PackageName {
 /// What a run of `packages` saw, as far as an accept file is concerned.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PackagesSeen {
-    /// Those of its inputs; none if an input could not be read.
-    pub registries: BTreeSet<Registry>,
+    /// One accept file may serve other lock files too, so the run says nothing of any other.
+    pub checked: BTreeSet<PackageName>,
     /// Packages of which some version was skipped, or not compared to the end.
     pub unsettled: BTreeSet<PackageName>,
     /// The repositories that packages name.
@@ -75,6 +75,6 @@ pub(crate) struct PackagesSeen {
 impl PackagesSeen {
     /// Whether the run shows that a line about `package` which it had no use for is stale.
     pub fn settles(&self, package: &PackageName) -> bool {
-        self.registries.contains(&package.registry) && !self.unsettled.contains(package)
+        self.checked.contains(package) && !self.unsettled.contains(package)
     }
 }

@@ -33,7 +33,7 @@ fn current_git_dir() -> Option<PathBuf> {
     Some(found.into_repository_and_work_tree_directories().0)
 }
 
-fn is_same(left: &Path, right: &Path) -> bool {
+pub(super) fn is_same(left: &Path, right: &Path) -> bool {
     matches!((left.canonicalize(), right.canonicalize()), (Ok(left), Ok(right)) if left == right)
 }
 

@@ -1,7 +1,7 @@
 //! The only code that reads a clone. Every object that leaves it has been hashed.
 //!
 //! Replace refs, grafts, commit-graphs and multi-pack indices are never consulted, and of the
-//! clone's configuration only the storage formats and its remotes' names, URLs and filters are read.
+//! clone's configuration only the storage formats and its remotes are read.
 
 mod bundle;
 mod commit;
@@ -18,10 +18,12 @@ mod ref_files;
 mod ref_storage;
 mod refs;
 mod reftable;
+mod remotes;
 mod replay;
 mod revision;
 mod store;
 mod tree;
+mod upstream;
 mod walk;
 
 use std::path::Path;
@@ -39,6 +41,7 @@ pub(crate) use self::range::{History, Range};
 pub(crate) use self::reader::Reader;
 use self::ref_storage::RefStorage;
 pub(crate) use self::refs::{RefTarget, Refs, RefsError, last_part};
+pub(crate) use self::remotes::Remote;
 pub(crate) use self::replay::Edit;
 pub(crate) use self::revision::{Revision, RevisionError};
 pub(crate) use self::store::Object;
@@ -46,6 +49,7 @@ use self::store::Store;
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::store::try_delta;
 pub(crate) use self::tree::{Mode, Node, Tree};
+pub(crate) use self::upstream::{FETCHED_REFS, Upstream};
 pub(crate) use self::walk::TreeDifference;
 use crate::finding::Origin;
 
@@ -55,22 +59,24 @@ use crate::finding::Origin;
 /// when a check first needs one.
 pub struct Repository {
     origin: Arc<Origin>,
-    store: Store,
+    store: Arc<Store>,
     ref_storage: RefStorage,
     refs: OnceLock<Result<Refs, RefsError>>,
     memo: memo::Memo,
-    remote_urls: Vec<String>,
+    remotes: Vec<Remote>,
+    is_bare: bool,
 }
 
 impl Repository {
     fn new(origin: Origin, store: Store, ref_storage: RefStorage) -> Self {
         Self {
             origin: Arc::new(origin),
-            store,
+            store: Arc::new(store),
             ref_storage,
             refs: OnceLock::new(),
             memo: memo::Memo::default(),
-            remote_urls: Vec::new(),
+            remotes: Vec::new(),
+            is_bare: false,
         }
     }
 
@@ -87,9 +93,8 @@ impl Repository {
         }
     }
 
-    /// As they are written, so they may hold passwords.
-    pub(crate) fn remote_urls(&self) -> &[String] {
-        &self.remote_urls
+    pub(crate) fn remotes(&self) -> &[Remote] {
+        &self.remotes
     }
 
     pub(crate) fn hash_kind(&self) -> gix::hash::Kind {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use gix::bstr::ByteSlice;
 use gix::discover::path::{from_gitdir_file, from_plain_file};
 
-use super::{OpenError, Origin, RefStorage, Repository, Store, bundle, environment};
+use super::{OpenError, Origin, RefStorage, Remote, Repository, Store, bundle, environment};
 
 impl Repository {
     /// Opens the clone at or above `path`: a work tree, a Git directory, or a bundle file.
@@ -32,9 +32,14 @@ impl Repository {
 
     /// Opens the work tree or the bare clone at `path`, and never one around it.
     pub(crate) fn open_exactly(path: &Path) -> Result<Self, OpenError> {
-        let dot_git = path.join(".git");
-        let git_dir = if dot_git.exists() { dot_git } else { path.into() };
-        Self::at(path.into(), from_gitdir_file(&git_dir).unwrap_or(git_dir), false)
+        Self::at(path.into(), git_dir_at(path), false)
+    }
+
+    /// The remotes of the clone that [`Self::open_exactly`] would open; none if they cannot be read.
+    pub(crate) fn remotes_at(path: &Path) -> Vec<Remote> {
+        let common_dir = common_dir_of(&git_dir_at(path)).ok();
+        let config = common_dir.and_then(|dir| Config::read(&dir.join("config")).ok());
+        config.unwrap_or_default().remotes
     }
 
     /// Opens the clone that `git` would use: `$GIT_DIR`, or the one around the current directory.
@@ -51,10 +56,7 @@ impl Repository {
     }
 
     fn at(path: PathBuf, git_dir: PathBuf, is_from_environment: bool) -> Result<Self, OpenError> {
-        let common_dir = match from_plain_file(&git_dir.join("commondir")) {
-            Some(dir) => git_dir.join(dir.map_err(|error| OpenError::unreadable(&git_dir, error))?),
-            None => git_dir.clone(),
-        };
+        let common_dir = common_dir_of(&git_dir)?;
         log::debug!("opening the clone {git_dir:?}, found from {path:?}");
         let config_path = common_dir.join("config");
         let config = Config::read(&config_path)
@@ -63,16 +65,35 @@ impl Repository {
         let mut object_dirs = environment::object_directories(&git_dir, &objects_dir);
         object_dirs.insert(0, objects_dir);
         let store = Store::open(object_dirs, config.hash_kind);
+        // With `safe.bareRepository=explicit`, Git uses a bare clone only if it is named as such.
+        let names_bare_clone = config.is_bare && environment::is_same(&path, &git_dir);
         let origin = Origin {
             path,
-            is_from_environment,
+            is_from_environment: is_from_environment || names_bare_clone,
             is_shallow: common_dir.join("shallow").exists(),
             is_partial: config.promisor.is_some() || store.has_promisor_pack(),
             may_lack_subtrees: config.filters_trees,
             remote: config.promisor.or(config.remote).or_else(|| Some("origin".into())),
         };
         let refs = RefStorage::Clone { git_dir, common_dir, uses_reftable: config.uses_reftable };
-        Ok(Self { remote_urls: config.remote_urls, ..Self::new(origin, store, refs) })
+        Ok(Self {
+            remotes: config.remotes,
+            is_bare: config.is_bare,
+            ..Self::new(origin, store, refs)
+        })
+    }
+}
+
+fn git_dir_at(path: &Path) -> PathBuf {
+    let dot_git = path.join(".git");
+    let git_dir = if dot_git.exists() { dot_git } else { path.into() };
+    from_gitdir_file(&git_dir).unwrap_or(git_dir)
+}
+
+fn common_dir_of(git_dir: &Path) -> Result<PathBuf, OpenError> {
+    match from_plain_file(&git_dir.join("commondir")) {
+        Some(dir) => Ok(git_dir.join(dir.map_err(|error| OpenError::unreadable(git_dir, error))?)),
+        None => Ok(git_dir.into()),
     }
 }
 
@@ -91,7 +112,8 @@ struct Config {
     /// The remote that a partial clone was filtered by.
     promisor: Option<String>,
     filters_trees: bool,
-    remote_urls: Vec<String>,
+    remotes: Vec<Remote>,
+    is_bare: bool,
 }
 
 impl Config {
@@ -114,11 +136,12 @@ impl Config {
             Some("reftable") => true,
             Some(other) => return Err(format!("unknown ref storage {other}")),
         };
+        config.is_bare = file.string("core.bare").is_some_and(|value| value.to_string() == "true");
+        config.remotes = Remote::all_in(&file);
         for section in file.sections_by_name("remote").into_iter().flatten() {
             let name = section.header().subsection_name().and_then(|name| name.to_str().ok());
             // A name with a leading dash would be an option in the command that we suggest.
             let Some(name) = name.filter(|name| !name.starts_with('-')) else { continue };
-            config.remote_urls.extend(section.values("url").iter().map(|url| url.to_string()));
             if section.value("promisor").is_some_and(|value| value == "true") {
                 config.promisor.get_or_insert_with(|| name.into());
             }

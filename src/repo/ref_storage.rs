@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{Refs, RefsError, ref_files, reftable};
 
+#[derive(Clone)]
 pub(super) enum RefStorage {
     /// In a linked work tree, `git_dir` holds its private refs. Elsewhere it is `common_dir`.
     Clone {

@@ -64,6 +64,23 @@ impl Refs {
         self.by_name.retain(|name, _| keep(name));
     }
 
+    /// Those with a name to `keep`. An unreadable `refs/` stays so, since it may hold any of them.
+    pub(super) fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
+        self.renamed(|name| (name == "refs/" || keep(name)).then(|| name.into()))
+    }
+
+    /// Those under the prefix `from`, as if they were under `to`.
+    pub(super) fn moved(&self, from: &str, to: &str) -> Self {
+        self.renamed(|name| Some(format!("{to}{}", name.strip_prefix(from)?)))
+    }
+
+    fn renamed(&self, rename: impl Fn(&str) -> Option<String>) -> Self {
+        let refs = self.by_name.iter();
+        let by_name =
+            refs.filter_map(|(name, target)| Some((rename(name)?, target.clone()))).collect();
+        Self { by_name, peeled: self.peeled.clone(), by_ending: OnceLock::new() }
+    }
+
     /// Lets `newer` replace these refs. An unreadable directory may hold a newer value of any in it.
     pub(super) fn overlay(&mut self, mut newer: Self) {
         for directory in newer.by_name.keys().filter(|name| name.ends_with('/')) {

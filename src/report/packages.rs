@@ -58,7 +58,7 @@ impl PackageInfo {
 pub(crate) struct PackagesRun {
     pub seen: PackagesSeen,
     pub has_repository_pins: bool,
-    /// Whether it may pass with nothing compared: all is unchanged, or pinned by its source.
+    /// Whether it may pass with nothing compared: all is unchanged, or has its line in the accept file.
     pub needs_no_comparison: bool,
 }
 
@@ -79,6 +79,7 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
     });
     write_lines(report, &shown, out)?;
     if !verbose {
+        write_tags_elsewhere(&report.findings, out)?;
         write_hints(&report.findings, out)?;
     }
     if let Some(fetch) = &report.fetch {
@@ -135,6 +136,22 @@ fn reason(package: &PackageInfo, findings: &[Finding]) -> String {
     }
 }
 
+/// Whoever reviews a package at its tag should know if that is not where it came from.
+fn write_tags_elsewhere(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
+    let style = AnsiColor::Yellow.on_default().bold();
+    let mut lines = Vec::new();
+    for finding in findings.iter().filter(|finding| finding.code == Code::TagElsewhere) {
+        let package = finding.package.as_deref().unwrap_or_default();
+        lines.extend(
+            (!finding.fails()).then(|| format!("{package}  {}: {}", finding.code, finding.message)),
+        );
+    }
+    for line in &lines {
+        writeln!(out, "{style}{:12}{style:#}  {}", "warning", printable(line))?;
+    }
+    if lines.is_empty() { Ok(()) } else { writeln!(out) }
+}
+
 /// What to do, once for all the packages that it helps.
 fn write_hints(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
     let mut by_code: BTreeMap<(_, Code), Vec<&str>> = BTreeMap::new();
@@ -145,7 +162,7 @@ fn write_hints(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
         hints.extend(hint.filter(|hint| hints.len() <= HINTS && !hints.contains(hint)));
     }
     for ((_, code), hints) in &by_code {
-        let remedy = hints.is_empty().then_some(code.remedy());
+        let remedy = hints.is_empty().then(|| remedy(*code));
         for hint in hints.iter().take(HINTS).chain(&remedy) {
             writeln!(out, "help: {code}: {}", printable(hint))?;
         }
@@ -158,6 +175,18 @@ fn write_hints(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "help: --verbose shows every package, and the {count} in full\n")?;
     }
     Ok(())
+}
+
+/// The general remedy for some codes is `--allow`, which here would pass every later package too.
+fn remedy(code: Code) -> &'static str {
+    match code {
+        Code::FilesNotFound => "download the other files too, and name their directory with --from",
+        Code::MissingBlob => "pass --fetch, or run the suggested `git fetch`",
+        Code::UnprovenLock | Code::WrongExecutableBit => {
+            "review it, and record it with --write-accept FILE"
+        }
+        _ => code.remedy(),
+    }
 }
 
 fn style_of(verdict: Verdict) -> Style {

@@ -118,7 +118,7 @@ fn a_few_ids_are_named_and_many_are_piped() {
     );
     let few = scratch.passes_after_fetch(&format!("dumps --repo c {sink}"));
     assert_eq!(few.says("it is a partial clone").brief(), ["missing-blob /tree_diff/0/score"]);
-    let noop = "git -C c -c fetch.negotiationAlgorithm=noop fetch";
+    let noop = "git --git-dir c -c fetch.negotiationAlgorithm=noop fetch";
     assert_eq!(few.fetch(), format!("{noop} origin {}", blobs.replace('\n', " ")));
     assert_eq!(few.each("hint"), [format!("fetch what is missing: {}", few.fetch())]);
 

@@ -106,8 +106,11 @@ fn once_one_repository_is_pinned_all_must_be() {
     assert_eq!(project.lines().len(), 3);
     assert_eq!(project.gate(&format!("--accept known {ALL}")).exits(0).count("verified"), 3);
     project
-        .accepting("PyPI:Wick Repository git@example.org:Glow/wick.git", "python/uv.lock")
+        .accepting("PyPI:Wick Repository git@Example.org:glow/wick.git", "python/uv.lock")
         .exits(0);
+    // This host may tell the two apart.
+    let run = project.accepting("pypi:wick repository example.org/Glow/wick", "python/uv.lock");
+    assert_eq!(run.exits(3).codes(), ["no-clone"; 2]);
     project.accepting("pypi:wick repository /srv/wick", "python/uv.lock").exits(2);
 }
 
@@ -136,4 +139,58 @@ fn a_package_that_cannot_be_compared_passes_only_by_its_checksum() {
     assert_eq!(project.accepting(&line, locks).exits(0).count("waived"), 1);
     project.sh("repack 1.1.0 'echo >>src/lib.rs'");
     project.accepting(&line, locks).exits(3);
+}
+
+#[test]
+fn writing_keeps_the_lines_of_another_lock_file_and_says_what_it_removed() {
+    let project = Project::new();
+    let [other, stale] =
+        ["soot", "lantern"].map(|name| format!("cargo:{name} extra-file x none..100644:{:040}", 1));
+    let run =
+        project.accepting(&format!("{other}\n{stale}"), "--write-accept known cargo/Cargo.lock");
+    assert_eq!(project.lines(), [PIN, &other]);
+    assert!(run.stderr.contains(&format!("removed a line that the run had no use for: {stale}")));
+    assert!(!run.stderr.contains("soot"), "{run:?}");
+    assert_eq!(run.exits(0).each("line"), ["3"]);
+}
+
+#[test]
+fn writing_honours_the_pins_of_its_own_file() {
+    let project = Project::new();
+    project.0.write("known", format!("git-crosscheck accept 1\n{PIN}\n"));
+    // A new package needs no pin yet, since this run is to write it.
+    project.gate(&format!("--write-accept known {ALL}")).exits(0);
+    project.sh("cp -r $lantern forge/example.org/glow/thief.git; repack 1.1.0 'sed -i s,glow/lantern,glow/thief, Cargo.toml*'");
+    let run = project.gate("--write-accept known cargo/Cargo.lock").exits(1);
+    assert_eq!(run.codes()[0], "wrong-repository");
+    assert_eq!(run.json()["packages"][0]["repository"], "https://example.org/glow/lantern");
+}
+
+#[test]
+fn a_package_that_is_accepted_unproven_stays_so_and_is_not_cloned() {
+    let project = Project::new();
+    let sum = project.sh("repack 1.1.0 'echo >>src/lib.rs'; sum files/lantern-1.1.0.crate");
+    let locks = "cargo/Cargo.lock python/uv.lock";
+    for code in ["no-clone", "missing-commit", "unreachable-commit", "no-repository"] {
+        let line = format!("cargo:lantern {code} checksum sha256:{sum}");
+        let run = project.accepting(&line, locks).exits(0);
+        assert_eq!((run.count("waived"), run.codes().len()), (1, 0), "{code}");
+        let run = project.run(&format!("gate --fetch --clones c --write-accept known {locks}"));
+        assert!(!run.exits(0).stderr.contains("cannot be accepted"));
+        assert!(project.lines().contains(&line), "{code}");
+        assert!(!project.0.path("c/example.org/glow/lantern.git").exists(), "{code}");
+    }
+    // Such a line is about one thing that is unproven, not about all of the file.
+    project.accepting(&format!("cargo:lantern missing-blob checksum sha256:{sum}"), locks).exits(1);
+}
+
+#[test]
+fn a_change_that_adds_only_accepted_packages_passes() {
+    let project = Project::new();
+    let sum = project.sh("sum files/lantern-1.1.0.crate");
+    let line = format!("cargo:lantern no-clone checksum sha256:{sum}");
+    let change = "--since cargo/old.lock cargo/Cargo.lock";
+    assert_eq!(project.accepting(&line, change).exits(0).count("waived"), 1);
+    project.accepting(&line, "cargo/Cargo.lock").exits(2);
+    project.run(&format!("gate --allow no-clone {change}")).exits(2);
 }

@@ -1,5 +1,10 @@
 //! `--fetch`, with real `git` and repositories on this machine.
 
+mod recovery;
+mod stored;
+mod urls;
+mod vouching;
+
 use super::{Project, verdicts};
 
 const ALL: &str = "cargo/Cargo.lock python/uv.lock npm/package-lock.json";
@@ -31,13 +36,14 @@ fn one_command_clones_and_checks() {
     assert_eq!(project.sh(&format!("{git} rev-parse --is-bare-repository")), "true");
     let missing = project.sh(&format!("{git} rev-list --objects --all --missing=print"));
     assert!(missing.contains("\n?"), "the sources were fetched too");
-    // Now it needs no server.
-    assert_eq!(project.run(&format!("rm -r forge; gate --fetch {ALL}")).exits(0).stderr, "");
+    // Without the flag, it now needs no server.
+    assert_eq!(project.run(&format!("rm -r forge; gate {ALL}")).exits(0).stderr, "");
 }
 
 #[test]
 fn without_the_flag_the_report_has_the_commands() {
     let project = Project::new();
+    project.sh("git config --global safe.bareRepository explicit");
     let mut run = project.run(&format!("gate --clones 'my clones' {ALL}")).exits(3);
     assert_eq!(run.codes(), ["no-clone"; 4]);
     assert!(!project.0.path("my clones").exists());
@@ -176,13 +182,13 @@ fn a_failing_clone_costs_only_its_packages_and_the_next_run_recovers() {
     // This one hangs.
     project.0.write(
         "bin/git",
-        "#!/bin/bash\nmkdir -p \"${!#}\"; touch \"${!#}/HEAD\"; read -r <>pipe\n",
+        "#!/bin/bash\n[[ ${!#} = -* ]] || { mkdir -p \"${!#}\"; touch \"${!#}/HEAD\"; }; read -r <>pipe\n",
     );
     let run = project.run(&format!(
         "mv away $lantern; mkfifo pipe; chmod +x bin/git
         PATH=$PWD/bin:$PATH gate --fetch --fetch-timeout 1 --clones c {ALL}"
     ));
-    assert_eq!(verdicts(run.exits(3).says("was stopped")), expected);
+    assert_eq!(run.exits(3).says("was stopped").codes(), ["no-clone"; 4]);
 
     project.sh(&format!("mkdir -p {CLONE}/objects {CLONE}@new/1"));
     project.fetch(ALL).exits(0);
@@ -197,4 +203,32 @@ fn two_runs_at_once_both_pass() {
     project.sh(&format!(
         "{fetch} >one & first=$!; {fetch} >two; wait $first; cmp one two; git -C {CLONE} fsck"
     ));
+}
+
+#[test]
+fn the_library_fetches_and_says_what_it_does() {
+    use git_crosscheck::{FetchOptions, Input, PackagesOptions, Verdict, fetch_and_check_packages};
+
+    let project = Project::new();
+    // This process has no configuration that leads to the forge, so the clone's own remote must.
+    project.sh(&format!("git clone -q --bare $PWD/$lantern {CLONE}"));
+    project.commit_for_crate("true", "refs/tags/v1.1.0");
+    let mut options = PackagesOptions::default();
+    options.from = vec![project.0.path("files")];
+    let inputs = [Input::Path(project.0.path("cargo/Cargo.lock"))];
+    let notes = std::sync::Mutex::new(Vec::new());
+    let progress = options.progress.clone();
+    let note = |line: &str| {
+        notes.lock().unwrap().push(line.to_owned());
+        // A new clone would come from a real server.
+        if line.starts_with("cloning") {
+            progress.cancel();
+        }
+    };
+    let fetch = FetchOptions::default();
+    assert!(fetch_and_check_packages(&[], &inputs, &options, &fetch, &note).is_err());
+    options.clones = Some(project.0.path("c"));
+    let report = fetch_and_check_packages(&[], &inputs, &options, &fetch, &note).unwrap();
+    assert_eq!(report.verdict, Verdict::Verified);
+    assert_eq!(*notes.lock().unwrap(), ["updating https://example.org/glow/lantern"]);
 }

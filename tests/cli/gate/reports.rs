@@ -87,3 +87,16 @@ fn the_library_checks_a_lock_file_and_can_be_cancelled() {
     options.progress.cancel();
     assert_eq!(check_packages(&[], &inputs, &options).verdict, Verdict::Invalid);
 }
+
+#[test]
+fn a_tag_of_the_version_on_another_commit_is_shown_without_verbose() {
+    let project = Project::new();
+    project.sh(
+        r#"git clone -q -b v1.1.0 $lantern work; cd work; git commit -qm later --allow-empty
+        git push -q origin HEAD:refs/heads/later; id=$(git rev-parse HEAD); cd ..
+        repack 1.1.0 "sed -Ei 's/[0-9a-f]{40}/$id/' .cargo_vcs_info.json""#,
+    );
+    let text = project.run(&format!("{COMMAND} cargo/Cargo.lock")).exits(0).stdout;
+    let line = text.lines().find(|line| line.contains("lantern@1.1.0  tag-elsewhere"));
+    assert!(line.is_some_and(|line| line.contains("v1.1.0")), "{text}");
+}

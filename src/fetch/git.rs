@@ -1,15 +1,12 @@
 //! Runs `git` so that it never prompts, never hangs, and touches only the clone that we name.
 
-use std::io::{Read, Write};
-use std::path::Path;
+use std::io::{ErrorKind, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
-
-use crate::clones::RepoUrl;
-use crate::repo::ObjectId;
+use super::error::FetchError;
+use crate::workers::Progress;
 
 /// In a hook, these are about the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 11] = [
@@ -33,8 +30,9 @@ const NO_PROMPTS: [(&str, &str); 5] = [
     ("SSH_ASKPASS", "false"),
     ("SSH_ASKPASS_REQUIRE", "force"),
 ];
-const SETTINGS: [&str; 6] = [
-    "clone.defaultRemoteName=origin",
+const SETTINGS: [&str; 7] = [
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
     "credential.interactive=false",
     "fetch.recurseSubmodules=false",
     "gc.auto=0",
@@ -46,54 +44,61 @@ const SETTINGS: [&str; 6] = [
 const LONGEST_RUN: u32 = 30;
 const KEPT_OUTPUT: usize = 16 << 10;
 
-pub struct Git {
+pub const TICK: Duration = Duration::from_millis(100);
+
+/// Runs `git` for one repository. All its commands share one time limit.
+pub struct Git<'a> {
     /// How long `git` may be silent.
-    pub patience: Duration,
+    patience: Duration,
+    start: Instant,
+    progress: &'a Progress,
 }
 
-impl Git {
-    pub fn clone(&self, arguments: &[&str], url: &RepoUrl, directory: &Path) -> Result<()> {
-        let mut git = self.command();
-        git.args(arguments).args(["--progress", "--template=", "--"]);
-        self.run(git.arg(url.to_string()).arg(directory), String::new())
+impl<'a> Git<'a> {
+    pub fn new(patience: Duration, progress: &'a Progress) -> Self {
+        Self { patience, start: Instant::now(), progress }
     }
 
-    pub fn fetch<'a>(
-        &self,
-        url: &RepoUrl,
-        git_dir: &Path,
-        arguments: &[&str],
-        ids: impl IntoIterator<Item = &'a ObjectId>,
-    ) -> Result<()> {
-        let mut git = self.command();
-        // The first URL counts, so this is only for a clone that has none.
-        git.args(["-c", &format!("remote.origin.url={url}")]);
-        git.arg("--git-dir").arg(git_dir).args(arguments);
-        git.args(["--progress", "--no-write-fetch-head", "--stdin"]);
-        self.run(&mut git, ids.into_iter().map(|id| format!("{id}\n")).collect())
+    /// Whether to keep waiting for something that last showed life at `last_heard`.
+    pub fn may_go_on(&self, last_heard: Instant) -> Result<(), FetchError> {
+        let spent = self.start.elapsed();
+        if self.progress.is_cancelled() {
+            Err(FetchError::Cancelled)
+        } else if last_heard.elapsed() > self.patience || spent / LONGEST_RUN > self.patience {
+            Err(FetchError::TimedOut { seconds: spent.as_secs() })
+        } else {
+            Ok(())
+        }
     }
 
-    fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let mut git = Command::new("git");
         for variable in REPOSITORY_VARIABLES {
             git.env_remove(variable);
         }
         git.envs(NO_PROMPTS).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         // Killing `git` does not end its helper for https, so that must give up by itself.
-        let seconds = self.patience.as_secs();
+        let seconds = self.patience.as_secs().clamp(1, i32::MAX as u64);
         git.args(["-c", "http.lowSpeedLimit=1", "-c", &format!("http.lowSpeedTime={seconds}")]);
         git
     }
 
-    fn run(&self, git: &mut Command, input: String) -> Result<()> {
+    /// Calls `meanwhile` several times a second.
+    pub fn run(
+        &self,
+        git: &mut Command,
+        input: String,
+        meanwhile: impl Fn(),
+    ) -> Result<(), FetchError> {
+        self.may_go_on(Instant::now())?;
         log::debug!("running git with {:?}", git.get_args());
         git.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut child = git.spawn().context("cannot run git")?;
-        let output = self.watch(&mut child, input);
+        let mut child = git.spawn().map_err(FetchError::CannotRun)?;
+        let output = self.watch(&mut child, input, meanwhile);
         if output.is_err() {
             let _ = child.kill();
         }
-        let status = child.wait().context("cannot wait for git")?;
+        let status = child.wait().map_err(FetchError::CannotRun)?;
         let output = String::from_utf8_lossy(&output?).into_owned();
         if status.success() {
             return Ok(());
@@ -101,17 +106,22 @@ impl Git {
         let lines = || output.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
         let is_cause =
             |line: &&str| ["fatal:", "error:", "!"].iter().any(|mark| line.starts_with(mark));
-        match lines().find(is_cause).or(lines().next_back()) {
-            Some(cause) => bail!("git says: {cause}"),
-            None => bail!("git ended with {status}"),
-        }
+        let cause = lines().find(is_cause).or(lines().next_back());
+        Err(FetchError::Git(
+            cause.map_or_else(|| format!("nothing, and ends with {status}"), String::from),
+        ))
     }
 
     /// The end of what `child` wrote, once it is done.
-    fn watch(&self, child: &mut Child, input: String) -> Result<Vec<u8>> {
-        const TICK: Duration = Duration::from_millis(100);
+    fn watch(
+        &self,
+        child: &mut Child,
+        input: String,
+        meanwhile: impl Fn(),
+    ) -> Result<Vec<u8>, FetchError> {
         let pipes = child.stdin.take().zip(child.stderr.take());
-        let (mut stdin, mut stderr) = pipes.context("cannot talk to git")?;
+        let (mut stdin, mut stderr) =
+            pipes.ok_or(FetchError::CannotRun(ErrorKind::BrokenPipe.into()))?;
         let (sender, chunks) = channel();
         // Never joined, since a helper that outlives `git` may hold the pipe open.
         let talk = move || {
@@ -122,10 +132,9 @@ impl Git {
                 && sender.send(buffer[..len].to_vec()).is_ok()
             {}
         };
-        std::thread::Builder::new().spawn(talk).context("cannot start a thread")?;
+        std::thread::Builder::new().spawn(talk).map_err(FetchError::CannotRun)?;
 
-        let (start, mut output) = (Instant::now(), Vec::new());
-        let mut last_heard = start;
+        let (mut last_heard, mut output) = (Instant::now(), Vec::new());
         loop {
             match chunks.recv_timeout(TICK) {
                 Ok(chunk) => {
@@ -133,15 +142,14 @@ impl Git {
                     output.drain(..output.len().saturating_sub(KEPT_OUTPUT));
                     last_heard = Instant::now();
                 }
-                Err(_) if child.try_wait()?.is_some() => return Ok(output),
+                Err(_) if child.try_wait().map_err(FetchError::CannotRun)?.is_some() => {
+                    return Ok(output);
+                }
                 Err(RecvTimeoutError::Disconnected) => std::thread::sleep(TICK / 50),
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            if last_heard.elapsed() > self.patience || start.elapsed() > self.patience * LONGEST_RUN
-            {
-                let seconds = start.elapsed().as_secs();
-                bail!("git was stopped after {seconds} s; --fetch-timeout gives it longer");
-            }
+            meanwhile();
+            self.may_go_on(last_heard)?;
         }
     }
 }

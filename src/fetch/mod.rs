@@ -1,0 +1,130 @@
+//! Makes and updates the clones in a directory: the only code that starts a program, uses the
+//! network or writes to a clone.
+//!
+//! A check says what it wants, the [`Fetcher`] gets that, and the check runs again. The first
+//! request to each repository is for its branches and tags, so that no later one rests on old refs.
+
+mod error;
+mod git;
+mod place;
+mod update;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::update::Update;
+use crate::clones::{RepoUrl, Wanted, Wants};
+use crate::threads::map_on_threads;
+use crate::workers::Progress;
+
+/// Fetching waits on servers more than on cores.
+const AT_A_TIME: usize = 8;
+/// Each round can reveal more to fetch: submodules, then manifests, then what those name.
+const MAX_ROUNDS: usize = 32;
+
+/// How [`fetch_and_check_packages`](crate::fetch_and_check_packages) runs `git`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FetchOptions {
+    /// How long `git`, or another run that works on the same clone, may be silent. One that keeps
+    /// working gets 30 times this. The default is a minute.
+    pub timeout: Duration,
+}
+
+impl Default for FetchOptions {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(60) }
+    }
+}
+
+/// Hears what is being fetched, from any thread. A closure that takes a `&str` is one.
+pub trait FetchObserver: Sync {
+    /// One line for people. It may quote a server, so escape it before you display it.
+    fn note(&self, line: &str);
+}
+
+impl<F: Fn(&str) + Sync> FetchObserver for F {
+    fn note(&self, line: &str) {
+        self(line);
+    }
+}
+
+/// Fetches for one run.
+pub(crate) struct Fetcher {
+    root: PathBuf,
+    options: FetchOptions,
+    progress: Arc<Progress>,
+    tried: Wanted,
+    rounds: usize,
+    /// The repositories whose clones have had the server's branches and tags since the run began.
+    pub current: BTreeSet<RepoUrl>,
+    /// Why a repository could not be fetched. That costs only what is checked against it.
+    pub failures: BTreeMap<RepoUrl, String>,
+}
+
+impl Fetcher {
+    /// Writes nowhere but under `directory`.
+    pub fn new(directory: &Path, options: FetchOptions) -> io::Result<Self> {
+        Ok(Self {
+            root: std::path::absolute(directory)?,
+            options,
+            progress: Default::default(),
+            tried: Wanted::new(),
+            rounds: 0,
+            current: BTreeSet::new(),
+            failures: BTreeMap::new(),
+        })
+    }
+
+    /// Stops fetching once `progress` is cancelled.
+    pub fn cancelled_by(self, progress: Arc<Progress>) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Fetches what it has not tried before. If that is nothing, it returns false, and another
+    /// check would find the same.
+    pub fn fetch(&mut self, wanted: &Wanted, observer: &dyn FetchObserver) -> bool {
+        let jobs = Vec::from_iter(
+            wanted.iter().filter_map(|(url, wants)| Some((url, self.next_step(url, wants)?))),
+        );
+        self.rounds += 1;
+        if jobs.is_empty() || self.rounds > MAX_ROUNDS || self.progress.is_cancelled() {
+            return false;
+        }
+        let results = map_on_threads(AT_A_TIME, &jobs, |(url, wants)| {
+            let git = git::Git::new(self.options.timeout, &self.progress);
+            let result = Update::run(&self.root, url, wants, git, observer);
+            result.inspect_err(|error| observer.note(&format!("cannot fetch {url}: {error}")))
+        });
+        for ((url, _), result) in jobs.into_iter().zip(results) {
+            match result {
+                Ok(()) => drop(self.current.insert(url.clone())),
+                Err(error) => drop(self.failures.insert(url.clone(), error.to_string())),
+            }
+        }
+        true
+    }
+
+    /// The part of `wants` to get now. Objects wait for the refs, which may make them needless.
+    fn next_step(&mut self, url: &RepoUrl, wants: &Wants) -> Option<Wants> {
+        if self.failures.contains_key(url) {
+            return None;
+        }
+        let tried = self.tried.entry(url.clone()).or_default();
+        let step = if wants.anew && !tried.anew {
+            // What was fetched goes with the old clone.
+            *tried = Wants::default();
+            Wants { refs: true, anew: true, ..Wants::default() }
+        } else if !tried.refs {
+            Wants { refs: true, ..Wants::default() }
+        } else {
+            let (blobs, commits) = (&wants.blobs - &tried.blobs, &wants.commits - &tried.commits);
+            Wants { blobs, commits, ..Wants::default() }
+        };
+        tried.add(&step);
+        (!step.is_empty()).then_some(step)
+    }
+}

@@ -1,0 +1,163 @@
+//! One step for one repository: bring its clone up to date, replace it, or add objects to it.
+//!
+//! A clone that cannot be updated is never mended. If it is ours, a new one takes its place. If it
+//! is the user's, it stays as it is, and ours goes beside it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::FetchObserver;
+use super::error::FetchError;
+use super::git::Git;
+use super::place::{self, Turn};
+use crate::clones::{CLONE, Layout, RepoUrl, Request, Wants, git_dir, is_own, remote_for};
+use crate::repo::{ObjectId, Repository};
+
+pub struct Update<'a> {
+    root: &'a Path,
+    url: &'a RepoUrl,
+    git: Git<'a>,
+    turn: Turn,
+    observer: &'a dyn FetchObserver,
+}
+
+/// A clone that `git` may write to.
+struct Target {
+    path: PathBuf,
+    git_dir: PathBuf,
+    repo: Repository,
+}
+
+impl<'a> Update<'a> {
+    pub fn run(
+        root: &'a Path,
+        url: &'a RepoUrl,
+        wants: &Wants,
+        git: Git<'a>,
+        observer: &'a dyn FetchObserver,
+    ) -> Result<(), FetchError> {
+        let usual = Layout::new(root).usual_place(url).ok_or(FetchError::InsideAnother)?;
+        place::make_parents(root, &usual)?;
+        let update = Self { root, url, turn: Turn::take(&usual, &git)?, git, observer };
+        let scratch = place::beside(&usual, "new");
+        let _ = fs::remove_dir_all(&scratch);
+
+        // Only now, since another run may have made it while this one waited.
+        let target = update.target().filter(|_| !wants.anew);
+        match target {
+            Some(target) if !wants.refs => update.add_objects(&target, wants),
+            Some(target) if update.refresh(&target)? => Ok(()),
+            _ => {
+                let result = update.clone_through(&scratch);
+                let _ = fs::remove_dir_all(&scratch);
+                result
+            }
+        }
+    }
+
+    fn target(&self) -> Option<Target> {
+        let path = Layout::new(self.root).find(self.url)?;
+        let git_dir = git_dir(&path).filter(|git_dir| place::is_contained(self.root, git_dir))?;
+        if is_own(&path) {
+            place::remove_leftovers(&git_dir);
+        }
+        Some(Target { repo: Repository::open_exactly(&path).ok()?, path, git_dir })
+    }
+
+    /// Gives `target` the server's branches and tags. Returns false if that takes a new clone.
+    fn refresh(&self, target: &Target) -> Result<bool, FetchError> {
+        if target.repo.origin().is_shallow || target.repo.looks_damaged() {
+            return Ok(false);
+        }
+        self.observer.note(&format!("updating {}", self.url));
+        match self.fetch(target, Request::refs_for(&target.path), []) {
+            Ok(()) if is_own(&target.path) => Ok(true),
+            // If the server has no ref left, the user's own would be taken for the server's.
+            Ok(()) => {
+                Ok(Repository::open_exactly(&target.path).is_ok_and(|repo| repo.has_fetched_refs()))
+            }
+            // Git does not say whether the fault is the server's or the clone's.
+            Err(FetchError::Git(cause)) => {
+                log::debug!("cannot update {:?}: {cause}", target.path);
+                Ok(false)
+            }
+            Err(other) => Err(other),
+        }
+    }
+
+    fn add_objects(&self, target: &Target, wants: &Wants) -> Result<(), FetchError> {
+        if !wants.blobs.is_empty() {
+            self.fetch(target, Request::Blobs, &wants.blobs)?;
+        }
+        for id in &wants.commits {
+            match self.fetch(target, Request::Commits, [id]) {
+                // A commit that the server lacks says nothing of the others.
+                Err(error @ FetchError::Git(_)) => {
+                    self.observer
+                        .note(&format!("cannot fetch commit {id} of {}: {error}", self.url));
+                }
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch<'id>(
+        &self,
+        Target { git_dir, repo, .. }: &Target,
+        request: Request,
+        ids: impl IntoIterator<Item = &'id ObjectId>,
+    ) -> Result<(), FetchError> {
+        let of_others = place::unfinished_packs(git_dir);
+        let remote = remote_for(repo, self.url);
+        let mut git = self.git.command();
+        // The first URL counts, so this is only for a clone that has none.
+        git.args(["-c", &format!("remote.origin.url={}", self.url)]);
+        git.arg("--git-dir").arg(git_dir).args(request.arguments(remote));
+        git.args(["--progress", "--no-write-fetch-head", "--stdin"]);
+        let result = self.run_git(&mut git, ids.into_iter().map(|id| format!("{id}\n")).collect());
+        if result.is_err() {
+            for path in place::unfinished_packs(git_dir).difference(&of_others) {
+                let _ = fs::remove_file(path);
+            }
+        }
+        result
+    }
+
+    /// The clone appears whole or not at all, and until then the old one stays.
+    fn clone_through(&self, scratch: &Path) -> Result<(), FetchError> {
+        let layout = Layout::new(self.root);
+        let old = layout.find(self.url).filter(|old| is_own(old));
+        let old = old.filter(|old| old.parent() == scratch.parent());
+        let place = old.or_else(|| layout.place_for(self.url)).ok_or(FetchError::InsideAnother)?;
+        self.observer.note(&format!("cloning {}", self.url));
+        // The `git` of a run that was killed may still be writing to its own directory.
+        let new = scratch.join(std::process::id().to_string());
+        match (self.clone(self.url, &new), self.url.without_www()) {
+            (Err(error @ FetchError::Git(_)), Some(bare)) => {
+                self.clone(&bare, &new).map_err(|_| error)?;
+            }
+            (result, _) => result?,
+        }
+        place::move_in(&new, &place, scratch).map_err(FetchError::writing(&place))
+    }
+
+    fn clone(&self, url: &RepoUrl, directory: &Path) -> Result<(), FetchError> {
+        // `git clone` obeys a `remote.origin.fetch` of the user's, which often takes pull requests.
+        const NAME: &str = "git-crosscheck";
+        let mut git = self.git.command();
+        git.args(["-c", &format!("clone.defaultRemoteName={NAME}")]).args(CLONE);
+        git.args(["--progress", "--template=", "--", &url.to_string()]).arg(directory);
+        self.run_git(&mut git, String::new())?;
+
+        let mut git = self.git.command();
+        git.args(["config", "--file"]).arg(directory.join("config"));
+        git.args(["--rename-section", &format!("remote.{NAME}"), "remote.origin"]);
+        self.run_git(&mut git, String::new())
+    }
+
+    fn run_git(&self, git: &mut Command, input: String) -> Result<(), FetchError> {
+        self.git.run(git, input, || self.turn.show_life())
+    }
+}

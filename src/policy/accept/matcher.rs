@@ -1,0 +1,113 @@
+//! Which lines of an accept file pass a finding, and which were of no use.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rustc_hash::FxHashMap;
+
+use super::{AcceptList, PinKey, Rule, key_of, scope_of};
+use crate::finding::{Code, Finding};
+use crate::policy::globs::GlobIndex;
+use crate::policy::scope::PackagesSeen;
+use crate::sync::lock;
+use crate::text::printable;
+
+/// An accept list at work on one run.
+pub(in crate::policy) struct Matcher<'list> {
+    list: &'list AcceptList,
+    pub(super) pinned: FxHashMap<PinKey<'list>, usize>,
+    /// By package and code.
+    globs: FxHashMap<(&'list str, Code), GlobIndex<'list>>,
+    used: Vec<AtomicBool>,
+    /// For each entry that matched under another subject, the subjects that it stood for.
+    stood_for: Mutex<BTreeMap<usize, BTreeSet<String>>>,
+}
+
+impl<'list> Matcher<'list> {
+    pub fn new(list: &'list AcceptList) -> Self {
+        let mut pinned = FxHashMap::default();
+        let mut globs: FxHashMap<_, GlobIndex> = FxHashMap::default();
+        for (at, entry) in list.entries.iter().enumerate() {
+            match &entry.rule {
+                Rule::Pinned { subject, content } => {
+                    pinned.insert((entry.scope(), entry.code.name(), &**subject, &**content), at);
+                }
+                Rule::Glob(glob) => {
+                    globs.entry((entry.scope(), entry.code)).or_default().add(at, glob)
+                }
+            }
+        }
+        let used = list.entries.iter().map(|_| AtomicBool::new(false)).collect();
+        Self { list, pinned, globs, used, stood_for: Mutex::default() }
+    }
+
+    pub fn accepts(&self, finding: &Finding) -> bool {
+        let Some(pin) = finding.pin.as_deref() else { return false };
+        let mut pinned = self.pinned.get(&key_of(finding.code, pin)).copied();
+        if pinned.is_none()
+            && let Some(at) = self.entry_under_other_subject(finding)
+        {
+            lock(&self.stood_for).entry(at).or_default().insert(pin.subject.clone());
+            pinned = Some(at);
+        }
+        let whole_file = pin.whole_file.as_ref().and_then(|(code, subject, content)| {
+            self.pinned.get(&(scope_of(pin), code.name(), &**subject, &**content)).copied()
+        });
+        let pins = [pinned, whole_file, self.list.unproven_entry(finding)];
+        let matches = pins.into_iter().flatten().chain(self.matching_globs(finding));
+        matches.inspect(|&at| self.used[at].store(true, Relaxed)).count() > 0
+    }
+
+    pub(super) fn entry_under_other_subject(&self, finding: &Finding) -> Option<usize> {
+        let pin = finding.pin.as_deref()?;
+        let key =
+            (scope_of(pin), finding.code.name(), pin.other_subject.as_deref()?, &*pin.content);
+        self.pinned.get(&key).copied()
+    }
+
+    pub(super) fn matching_globs(&self, finding: &Finding) -> Vec<usize> {
+        let (Some(pin), Some(path)) = (finding.pin.as_deref(), &finding.path) else {
+            return Vec::new();
+        };
+        let globs = self.globs.get(&(scope_of(pin), finding.code));
+        let globs = globs.filter(|_| !finding.needs_pin && !pin.is_manual);
+        globs.map(|globs| globs.matching(path)).unwrap_or_default()
+    }
+
+    pub fn stale_entries(&self, is_obscured: bool, seen: Option<&PackagesSeen>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (at, entry) in self.list.entries.iter().enumerate() {
+            if seen.is_some() && entry.package.is_none() {
+                let finding = self.about_entry(at, Code::StaleAccept, "no package is named in");
+                findings.push(finding.hint(
+                    "start the line with its package, like cargo:NAME, npm:NAME or pypi:NAME",
+                ));
+            } else if !self.used[at].load(Relaxed) && entry.is_in_view(is_obscured, seen) {
+                let finding = self.about_entry(at, Code::StaleAccept, "no finding matches");
+                findings.push(finding.hint("remove the line, or run with --write-accept"));
+            }
+        }
+        findings
+    }
+
+    /// A line passes one finding. One that fits the same content under several names does not say
+    /// which of them was reviewed.
+    pub fn ambiguous_entries(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (&at, subjects) in lock(&self.stood_for).iter().filter(|(_, all)| all.len() > 1) {
+            let what = format!("the same content under {} names matches", subjects.len());
+            let finding = self.about_entry(at, Code::AmbiguousAccept, &what);
+            let finding = finding.actual(Vec::from_iter(subjects.iter().cloned()));
+            findings.push(finding.hint("--write-accept gives each its own line to review"));
+        }
+        findings
+    }
+
+    fn about_entry(&self, at: usize, code: Code, what: &str) -> Finding {
+        let entry = &self.list.entries[at];
+        let line = printable(entry.own_text());
+        let finding = Finding::new(code, format!("{what} `{line}`"));
+        Finding { input: Some(self.list.name.clone()), line: Some(entry.line), ..finding }
+    }
+}

@@ -1,0 +1,257 @@
+//! The accept file: known findings, one on each line.
+//!
+//! A line is `CODE SUBJECT PIN`, which passes one finding while its content stays the same, or
+//! `CODE GLOB`, which passes that code on every matching path. For `packages`, a line starts with
+//! its package, and may also be `PACKAGE repository URL`.
+
+mod matcher;
+mod update;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(super) use self::matcher::Matcher;
+pub use self::update::AcceptFile;
+use super::globs::Glob;
+use super::scope::{PackageName, PackagesSeen};
+use super::words::{split_words, word};
+use crate::clones::RepoUrl;
+use crate::finding::{Class, Code, Finding, Pin};
+use crate::text::{counted, quoted};
+
+const HEADER: &str = "git-crosscheck accept 1";
+const GUIDE: &str = "\
+# CODE SUBJECT PIN passes one finding for as long as its content stays the same.
+# CODE GLOB passes that code on every matching path. --write-accept keeps such lines.
+";
+/// The subject of a pin on all the bytes of a package's file.
+pub(crate) const WHOLE_PACKAGE: &str = "checksum";
+/// With a file's checksum, each of these says the same: pass that file, though it has no proof.
+/// Which of them a run meets depends on its clones.
+const UNPROVEN: [Code; 4] =
+    [Code::NoRepository, Code::NoClone, Code::MissingCommit, Code::UnreachableCommit];
+const EXPECTED: &str =
+    "expected `CODE GLOB` or `CODE SUBJECT PIN`; put a path with spaces in double quotes";
+
+/// Known findings that should not fail a run.
+#[derive(Clone, Debug, Default)]
+pub struct AcceptList {
+    name: Arc<str>,
+    entries: Vec<AcceptLine>,
+    /// Each pinned repository, with its line after the comments above it.
+    repositories: BTreeMap<PackageName, Vec<(RepoUrl, String)>>,
+    /// Whether a package fails if it has no pinned repository.
+    requires_pins: bool,
+    /// The places in `entries` of the lines that pass a file unproven, by package and checksum.
+    unproven: BTreeMap<String, BTreeMap<String, usize>>,
+    /// The comments after the last entry.
+    closing_comments: String,
+}
+
+#[derive(Clone, Debug)]
+struct AcceptLine {
+    line: usize,
+    /// The line itself, after the comments above it.
+    text: String,
+    package: Option<PackageName>,
+    code: Code,
+    rule: Rule,
+}
+
+#[derive(Clone, Debug)]
+enum Rule {
+    Pinned { subject: String, content: String },
+    Glob(Glob),
+}
+
+/// An accept file cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {reason}")]
+pub struct AcceptError {
+    place: String,
+    reason: String,
+}
+
+impl AcceptList {
+    /// Reads an accept file in UTF-8, or in UTF-16 with a byte order mark.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, AcceptError> {
+        let name = path.as_ref().display().to_string();
+        let bytes = std::fs::read(path)
+            .map_err(|error| AcceptError { place: name.clone(), reason: error.to_string() })?;
+        Self::parse(&name, &encoding_rs::UTF_8.decode(&bytes).0)
+    }
+
+    /// The path that it was read from, or the name that it was given.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Parses the text of an accept file. `name` stands for it in messages.
+    pub fn parse(name: &str, text: &str) -> Result<Self, AcceptError> {
+        let mut list = Self { name: name.into(), ..Self::default() };
+        let mut has_header = false;
+        let mut comments = String::new();
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        for (line, text) in (1..).zip(lines.map(str::trim)) {
+            let error = |reason| AcceptError { place: format!("{name}:{line}"), reason };
+            if text.is_empty() || GUIDE.lines().any(|guide| guide == text) {
+                continue;
+            } else if text.starts_with('#') {
+                comments = comments + text + "\n";
+            } else if has_header {
+                list.add(line, text, std::mem::take(&mut comments)).map_err(error)?;
+            } else if text.to_ascii_lowercase().split_whitespace().eq(HEADER.split(' ')) {
+                has_header = true;
+            } else {
+                return Err(error(format!(
+                    "this version reads accept files that start with the line `{HEADER}`"
+                )));
+            }
+        }
+        log::debug!(
+            "read the accept file {name}: {} to match",
+            counted(list.entries.len(), "line")
+        );
+        Ok(Self { closing_comments: comments, ..list })
+    }
+
+    fn add(&mut self, line: usize, text: &str, comments: String) -> Result<(), String> {
+        let words = split_words(text).ok_or("a quoted word is not a JSON string")?;
+        let text = comments + text;
+        let package = words.first().and_then(|word| PackageName::parse(word));
+        match (&words[usize::from(package.is_some())..], package) {
+            ([keyword, url], Some(package)) if keyword.eq_ignore_ascii_case("repository") => {
+                let url = RepoUrl::parse_with_port(url)
+                    .ok_or("expected a URL like https://HOST/OWNER/NAME")?;
+                self.repositories.entry(package).or_default().push((url, text));
+                self.requires_pins = true;
+            }
+            (words, package) => {
+                let (code, rule) = parse_entry(words)?;
+                self.push(AcceptLine { line, text, package, code, rule });
+            }
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, entry: AcceptLine) {
+        if let Some(checksum) = entry.unproven_checksum() {
+            let of_package = self.unproven.entry(entry.scope().into()).or_default();
+            of_package.insert(checksum.into(), self.entries.len());
+        }
+        self.entries.push(entry);
+    }
+
+    /// What holds in a run that is to update this file: `given`, if there is one, or else the
+    /// packages that this accepts unproven; and this file's repositories where `given` pins none.
+    pub(crate) fn honoured_beside(self, given: Option<Self>) -> Self {
+        let mut list = given.unwrap_or_else(|| {
+            let mut list = Self { name: self.name, ..Self::default() };
+            let unproven =
+                self.entries.into_iter().filter(|line| line.unproven_checksum().is_some());
+            unproven.for_each(|entry| list.push(entry));
+            list
+        });
+        for (package, pins) in self.repositories {
+            list.repositories.entry(package).or_insert(pins);
+        }
+        list
+    }
+
+    /// Whether some file of `package` is accepted with no proof.
+    pub(crate) fn has_unproven(&self, package: &PackageName) -> bool {
+        self.unproven.contains_key(package.as_str())
+    }
+
+    /// Whether `finding` says that such a file has no proof.
+    pub(crate) fn passes_unproven(&self, finding: &Finding) -> bool {
+        self.unproven_entry(finding).is_some()
+    }
+
+    fn unproven_entry(&self, finding: &Finding) -> Option<usize> {
+        let pin = finding.pin.as_deref().filter(|_| UNPROVEN.contains(&finding.code))?;
+        let of_package = self.unproven.get(scope_of(pin)).filter(|_| pin.subject == WHOLE_PACKAGE);
+        of_package?.get(&pin.content).copied()
+    }
+
+    pub(crate) fn requires_pins(&self) -> bool {
+        self.requires_pins
+    }
+
+    pub(crate) fn pins_repositories(&self) -> bool {
+        !self.repositories.is_empty()
+    }
+
+    /// There are several if versions of the package come from different ones.
+    pub(crate) fn repositories_of(&self, package: &PackageName) -> Vec<&RepoUrl> {
+        self.repositories.get(package).into_iter().flatten().map(|(url, _)| url).collect()
+    }
+}
+
+impl AcceptLine {
+    /// Without the comments above it.
+    fn own_text(&self) -> &str {
+        self.text.lines().last().unwrap_or_default()
+    }
+
+    /// The checksum of the file, if the line passes one that has no proof.
+    fn unproven_checksum(&self) -> Option<&str> {
+        let Rule::Pinned { subject, content } = &self.rule else { return None };
+        (subject == WHOLE_PACKAGE && UNPROVEN.contains(&self.code)).then_some(content)
+    }
+
+    /// Its package, or the empty string.
+    fn scope(&self) -> &str {
+        self.package.as_ref().map_or("", PackageName::as_str)
+    }
+
+    /// Whether a run that had no use for this line shows that it is stale.
+    fn is_in_view(&self, is_obscured: bool, seen: Option<&PackagesSeen>) -> bool {
+        match (&self.package, seen) {
+            (None, None) => !is_obscured,
+            (Some(package), Some(seen)) => seen.settles(package),
+            _ => false,
+        }
+    }
+}
+
+/// Whether a run with this finding could not see everything, as after a typo in a path. Such a run
+/// shows no line to be stale.
+pub(crate) fn hides_others(finding: &Finding) -> bool {
+    finding.pin.is_none()
+        && finding.code != Code::AmbiguousAccept
+        && matches!(finding.class, Class::Invalid | Class::Unverifiable)
+}
+
+fn parse_entry(words: &[String]) -> Result<(Code, Rule), String> {
+    let (name, rule) = match words {
+        [name, glob] => (name, Rule::Glob(Glob::parse(glob).map_err(|error| error.to_string())?)),
+        [name, subject, pin] => {
+            (name, Rule::Pinned { subject: subject.clone(), content: pin.to_ascii_lowercase() })
+        }
+        _ => return Err(EXPECTED.into()),
+    };
+    Ok((Code::from_name(name).ok_or_else(|| format!("{} is no code", quoted(name)))?, rule))
+}
+
+/// The words of a pinned line: its package or the empty string, code, subject and content.
+type PinKey<'a> = (&'a str, &'a str, &'a str, &'a str);
+
+fn scope_of(pin: &Pin) -> &str {
+    pin.package.as_deref().unwrap_or_default()
+}
+
+fn key_of(code: Code, pin: &Pin) -> PinKey<'_> {
+    (scope_of(pin), code.name(), &pin.subject, &pin.content)
+}
+
+fn line_of((package, code, subject, content): PinKey<'_>) -> String {
+    let line = format!("{code} {} {}", word(subject), word(content));
+    if package.is_empty() { line } else { format!("{} {line}", word(package)) }
+}
+
+/// The line that would pass `finding`.
+pub(crate) fn accept_line(finding: &Finding) -> Option<String> {
+    Some(line_of(key_of(finding.code, finding.pin.as_deref()?)))
+}

@@ -1,0 +1,98 @@
+//! Whatever state the directory of clones is in, `--fetch` gets on, and harms nothing else.
+
+use super::{CLONE, Project};
+
+const URL: &str = "https://example.org/glow/lantern";
+const LOCK: &str = "cargo/Cargo.lock";
+
+#[test]
+fn a_damaged_clone_of_ours_is_replaced() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    for damage in [
+        "truncate -s 0 objects/pack/*.pack",
+        "truncate -s 0 objects/pack/*.idx",
+        "rm objects/pack/*",
+        "for pack in objects/pack/*.pack; do head -c $(($(wc -c <$pack) - 32)) /dev/zero | dd of=$pack bs=1 seek=12 conv=notrunc; done",
+        "echo junk >packed-refs",
+        "echo '[' >config",
+        "rm HEAD",
+        "git rev-parse main >shallow",
+    ] {
+        project.sh(&format!("cd {CLONE}; chmod -R u+w .; {damage}"));
+        assert_eq!(project.fetch(LOCK).status, 0, "{damage}");
+        assert_eq!(
+            project.sh("ls c/example.org/glow | xargs"),
+            "lantern.git lantern.git@lock",
+            "{damage}"
+        );
+    }
+}
+
+#[test]
+fn a_clone_of_the_users_that_will_not_do_is_left_as_it_is() {
+    let project = Project::new();
+    for setup in [
+        format!("git clone -q --bare --depth 1 -b v1.0.0 {URL} {CLONE}"),
+        format!("git clone -q --bare {URL} {CLONE}; rm {CLONE}/objects/pack/*"),
+    ] {
+        project.sh(&format!("rm -rf c before; {setup}; cp -r {CLONE} before"));
+        project.fetch(LOCK).exits(0);
+        project.sh(&format!("diff -r before {CLONE}"));
+        project.run(&format!("gate --clones c {LOCK}")).exits(0);
+        assert!(!project.fetch(LOCK).exits(0).stderr.contains("cloning"));
+    }
+}
+
+#[test]
+fn a_failed_download_leaves_nothing_and_loses_nothing() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    project.commit_for_crate(
+        "head -c 300000 /dev/urandom | base64 | git commit -qF - --allow-empty",
+        "main",
+    );
+    project.0.write("cut", "#!/bin/sh\n\"$@\" | head -c 200000\n");
+    project.sh("chmod +x cut; git config --global uploadpack.packObjectsHook $PWD/cut");
+    let files = || project.sh("find c -type f | sort");
+    let before = files();
+    project.fetch(LOCK).exits(3);
+    assert_eq!(files(), before);
+    project.sh("git config --global --unset uploadpack.packObjectsHook");
+    project.fetch(LOCK).exits(0);
+}
+
+#[test]
+fn nothing_is_written_through_a_link() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    project.sh("mv c made; mkdir outside; cp -r made/example.org outside; echo precious >outside/notes; cp -r outside before");
+    project.commit_for_crate("true", "main");
+    let outside = "$PWD/outside/example.org/glow";
+    for (link, to, status) in [
+        (format!("{CLONE}@lock"), "$PWD/outside/notes".into(), 0),
+        (format!("{CLONE}@lock"), "$PWD/outside/absent".into(), 0),
+        (format!("{CLONE}@new"), outside.into(), 0),
+        (format!("{CLONE}/objects/pack"), format!("{outside}/lantern.git/objects/pack"), 0),
+        (CLONE.into(), format!("{outside}/lantern.git"), 0),
+        ("c/example.org/glow".into(), outside.into(), 3),
+    ] {
+        project.sh(&format!("rm -rf c; cp -r made c; rm -rf {link}; ln -s {to} {link}"));
+        assert_eq!(project.fetch(LOCK).status, status, "{link}");
+        project.sh("diff -r before outside");
+    }
+}
+
+#[test]
+fn a_run_that_shows_no_life_is_not_waited_for() {
+    let project = Project::new();
+    let lock = format!("{CLONE}@lock");
+    project.0.write(&lock, "");
+    let held = std::fs::File::open(project.0.path(lock)).unwrap();
+    held.lock().unwrap();
+    let start = std::time::Instant::now();
+    project.fetch(&format!("--fetch-timeout 1 {LOCK}")).exits(3).says("another run still holds");
+    assert!(start.elapsed().as_secs() < 25);
+    drop(held);
+    project.fetch(LOCK).exits(0);
+}
