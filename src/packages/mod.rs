@@ -170,5 +170,14 @@ fn check_job(checker: &Checker, job: &Job) -> Checked {
             return Checked { wanted: Wanted::new(), ..unproven };
         }
     }
-    checked
+    // A file is hashed as it is read, and only its content tells which clone it is for.
+    let clone =
+        checked.repository.as_ref().and_then(|url| checker.finder.open_to_vouch(url).ok()?);
+    match clone.map(|clone| clone.hash_kind()) {
+        Some(hash_kind) if hash_kind != checker.options.hash_kind => {
+            let options = SourceOptions { hash_kind, ..checker.options.clone() };
+            Checker { options: &options, ..*checker }.check(job)
+        }
+        _ => checked,
+    }
 }

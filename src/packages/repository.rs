@@ -107,6 +107,10 @@ impl Checker<'_> {
                 return None;
             }
         };
+        if clone.hash_kind() != self.options.hash_kind {
+            // The caller reads the package again.
+            return None;
+        }
         let repos = std::slice::from_ref::<Repository>(&clone);
         let (mut pinned, mut clones) = (Vec::new(), Vec::new());
         let mut examination = loop {

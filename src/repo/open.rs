@@ -136,7 +136,7 @@ impl Config {
             Some("reftable") => true,
             Some(other) => return Err(format!("unknown ref storage {other}")),
         };
-        config.is_bare = file.string("core.bare").is_some_and(|value| value.to_string() == "true");
+        config.is_bare = file.string("core.bare").is_some_and(|value| value == "true");
         config.remotes = Remote::all_in(&file);
         for section in file.sections_by_name("remote").into_iter().flatten() {
             let name = section.header().subsection_name().and_then(|name| name.to_str().ok());

@@ -23,6 +23,7 @@ fn a_package_passes_and_so_does_the_pin_that_is_written_for_it() {
         ("https://www.example.org/c/lamp", "www.example.org/c/lamp", ""),
         ("https://www.example.org/d/lamp", "example.org/d/lamp", ""),
         ("https://example.org/E/Lamp", "example.org/E/Lamp", ""),
+        ("https://example.org/f/lamp", "example.org/f/lamp", "--object-format=sha256"),
     ] {
         project.publish(url, served, flags);
         assert_eq!(project.fetch("--write-accept known lamp.tgz").status, 0, "{url}");
