@@ -147,6 +147,12 @@ impl Checker<'_, '_> {
             _ if quirks.empties_parents && claimed.is_empty() => {
                 self.known_false("gives the commits of this list no parents", at)
             }
+            _ if quirks.may_empty_parents && claimed.is_empty() => {
+                Finding::new(Code::UnprovenValue, message).hint(
+                    "GitLab empties them for a merge request's commits; if these are such, \
+                     store the list under its URL",
+                )
+            }
             Some(why) => Finding::new(Code::DroppedParents, message).hint(why),
             None => Finding::new(Code::WrongParents, message),
         };

@@ -49,7 +49,10 @@ impl Checker<'_, '_> {
             Err(error) => return self.report_subject(&error, claim.revision.at),
         };
         match self.paths_meant(claim, root) {
-            Ok(paths) => self.compare_entries(claim, &paths),
+            Ok(paths) => {
+                self.compare_entries(claim, root, &paths);
+                self.last_changes(&claim.last_changes, id);
+            }
             Err(errors) => self.report_all(
                 Finding::of_errors(&errors)
                     .map(|finding| finding.at(claim.entries.at).lacking_all_under(&[root])),
@@ -97,7 +100,12 @@ impl Checker<'_, '_> {
         Ok(paths)
     }
 
-    fn compare_entries(&mut self, claim: &ListingClaim<'_>, paths: &[(String, Node)]) {
+    fn compare_entries(
+        &mut self,
+        claim: &ListingClaim<'_>,
+        root: ObjectId,
+        paths: &[(String, Node)],
+    ) {
         self.examined = Examined::Yes;
         let unit = self.rules.unit;
         // Two paths that are not UTF-8 can read alike. The first of them comes last here.
@@ -111,7 +119,11 @@ impl Checker<'_, '_> {
             match unlisted.get_mut(path).map(Vec::pop) {
                 Some(Some(index)) => {
                     is_listed[index] = true;
-                    self.compare_node(entry, paths[index].1);
+                    let mut node = paths[index].1;
+                    if claim.follows_symlinks {
+                        node.mode = self.mode_served(entry, root, node);
+                    }
+                    self.compare_node(entry, node);
                 }
                 known => {
                     let fault =

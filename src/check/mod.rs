@@ -4,6 +4,7 @@ mod ancestry;
 mod applies;
 mod clones;
 mod commit;
+mod contents;
 mod diff;
 mod file;
 mod files;
@@ -21,11 +22,12 @@ mod time;
 mod tree;
 
 use jiff::tz::TimeZone;
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::ancestry::Ancestry;
 pub(crate) use self::applies::check_applies;
 pub(crate) use self::clones::check;
-pub(crate) use self::files::Page;
+pub(crate) use self::files::{Page, Pages};
 pub(crate) use self::filing::Filing;
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 pub(crate) use self::tag::check_tag;
@@ -99,6 +101,7 @@ fn check_in(
         findings,
         examined: Examined::No,
         commits,
+        link_targets: FxHashMap::default(),
     };
     // Several claims in a row may be about one commit, and one finding says that it is missing.
     let mut missing = None;
@@ -129,6 +132,8 @@ struct Checker<'a, 'repo> {
     findings: Vec<Finding>,
     examined: Examined,
     commits: Vec<SeenCommit>,
+    /// For each path that a listing which follows symlinks has found, the blob that it links to.
+    link_targets: FxHashMap<String, Option<ObjectId>>,
 }
 
 impl Checker<'_, '_> {
@@ -141,6 +146,7 @@ impl Checker<'_, '_> {
             Claim::Ref(claim) => self.single_ref(claim),
             Claim::Listing(claim) => self.listing(claim),
             Claim::Blob(claim) => self.blob(claim),
+            Claim::FollowedBlob { path, blob } => self.followed_blob(path, blob),
             Claim::Tag(claim) => self.tag(claim),
             Claim::Signature(claim) => self.signature(claim),
             Claim::Range(claim) => self.range(claim),
@@ -196,7 +202,7 @@ impl Checker<'_, '_> {
 
 pub(crate) fn known_false(server: &str, habit: &str) -> Finding {
     Finding::new(Code::KnownFalseValue, format!("{server} {habit}, which is false"))
-        .hint("do not rely on this field in any response; only its first place is shown")
+        .hint("do not rely on this field in any of that server's responses")
 }
 
 pub(crate) fn abbreviates(prefix: Prefix, id: ObjectId) -> bool {

@@ -119,7 +119,13 @@ impl Checker<'_, '_> {
         let Some(Stated { value: claimed, at }) = claim.target else { return };
         if claim.may_be_peeled && claimed != id && kind == ObjectKind::Tag {
             match self.reader.peel(id) {
-                Ok(peeled) => (id, kind) = peeled,
+                Ok((peeled, _)) if peeled != claimed => {}
+                Ok(peeled) => {
+                    let finding =
+                        self.known_false("says that a tag of a tag points to the commit", at);
+                    self.report(finding.claimed(claimed.to_string()).actual(id.to_string()));
+                    (id, kind) = peeled;
+                }
                 Err(error) => return self.report(Finding::from(&error).at(at)),
             }
         }
@@ -153,10 +159,31 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn signature(&mut self, claim: &SignatureClaim<'_>) {
-        let Some(Object { kind, data, .. }) = self.subject(claim.id) else { return };
+        let own = claim.id.value;
+        let target = claim.may_be_of_target.then(|| self.reader.peel_to_commit(own).ok()).flatten();
+        self.first_that_holds([own].into_iter().chain(target), |this, id| {
+            this.signature_of(id, claim);
+            if id != own {
+                let habit = "gives a tag the verification of its commit";
+                this.report(this.known_false(habit, claim.signature.at));
+            }
+        });
+    }
+
+    fn signature_of(&mut self, id: ObjectId, claim: &SignatureClaim<'_>) {
+        let Some(Object { kind, data, .. }) = self.subject(Stated { value: id, ..claim.id }) else {
+            return;
+        };
         let first = self.findings.len();
         let (payload, signature) = match (kind, split_tag(&data)) {
-            (ObjectKind::Commit, _) => split_commit(&data, claim.id.value.kind()),
+            (ObjectKind::Commit, _) => {
+                let (payload, mut signature) = split_commit(&data, id.kind());
+                // Forgejo and older versions of Gitea keep the line end of the header.
+                if signature != claim.signature.value.as_bytes() {
+                    signature.pop();
+                }
+                (payload, signature)
+            }
             // Servers differ on the line end after a tag's signature.
             (_, (payload, signature)) if !claim.signature.value.ends_with('\n') => {
                 (payload.into(), signature.trim_ascii_end().into())
@@ -167,7 +194,7 @@ impl Checker<'_, '_> {
         self.stored_text(Code::WrongSignature, claim.signature, &signature);
         self.stored_text(Code::WrongSignature, claim.payload, &payload);
         for finding in &mut self.findings[first..] {
-            finding.commit = (kind == ObjectKind::Commit).then(|| claim.id.value.to_string());
+            finding.commit = (kind == ObjectKind::Commit).then(|| id.to_string());
         }
     }
 
@@ -219,6 +246,5 @@ fn split_commit(text: &[u8], hash_kind: gix::hash::Kind) -> (Vec<u8>, Vec<u8>) {
         }
     }
     payload.extend(message);
-    signature.pop();
     (payload, signature)
 }

@@ -1,5 +1,7 @@
 //! A commit's author or committer.
 
+use std::sync::OnceLock;
+
 use super::Checker;
 use super::git_log::Mailmap;
 use crate::claim::{PersonClaim, Quirks, Stated};
@@ -66,7 +68,8 @@ impl Checker<'_, '_> {
 
     /// The name and the email that the `.mailmap` at `HEAD` gives `person`, if there is that file.
     fn mapped(&mut self, person: &Person<'_>) -> Result<Option<[String; 2]>, ObjectError> {
-        if let Some(mailmap) = Mailmap::of(self.reader) {
+        let mailmap = self.reader.repo().memo::<OnceLock<Option<Mailmap>>>();
+        if let Some(mailmap) = mailmap.get_or_init(|| Mailmap::of(self.reader)) {
             return Ok(Some(mailmap.apply(person)));
         }
         // A file that the clone lacks may be the one that explains the claim.

@@ -16,6 +16,16 @@ pub(crate) struct ListingClaim<'a> {
     pub total: Option<Stated<'a, u64>>,
     /// Where it says that entries are left out, if it does.
     pub truncated: Option<Place<'a>>,
+    /// Whether a symlink to a regular file may be called such a file.
+    pub follows_symlinks: bool,
+    pub last_changes: Vec<LastChange<'a>>,
+}
+
+/// The commit in the history of a revision that made a path what it is there.
+#[derive(Debug)]
+pub(crate) struct LastChange<'a> {
+    pub path: &'a str,
+    pub commit: Stated<'a, ObjectId>,
 }
 
 #[derive(Debug)]
@@ -49,6 +59,8 @@ impl<'a> ListingClaim<'a> {
             extent: Extent::Some,
             total: None,
             truncated: None,
+            follows_symlinks: false,
+            last_changes: Vec::new(),
         }
     }
 }

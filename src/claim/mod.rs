@@ -17,7 +17,7 @@ pub(crate) use self::files::{
     Convention, DiffSize, Extent, FileChangeClaim, FilesClaim, Limits, LinesClaim, Merges, NoId,
     NoPatch, NodeClaim, PageSize, Renames,
 };
-pub(crate) use self::listing::{EntryClaim, EntryKind, ListingClaim};
+pub(crate) use self::listing::{EntryClaim, EntryKind, LastChange, ListingClaim};
 pub(crate) use self::object::{BlobClaim, SignatureClaim, TagClaim};
 pub(crate) use self::place::Place;
 pub(crate) use self::range::RangeClaim;
@@ -44,6 +44,11 @@ pub(crate) enum Claim<'a> {
     Ref(SingleRefClaim<'a>),
     Listing(ListingClaim<'a>),
     Blob(BlobClaim<'a>),
+    /// If an earlier listing finds a symlink at `path`, its size and content are the target's.
+    FollowedBlob {
+        path: &'a str,
+        blob: BlobClaim<'a>,
+    },
     Tag(Box<TagClaim<'a>>),
     Signature(SignatureClaim<'a>),
     Range(Box<RangeClaim<'a>>),
@@ -72,6 +77,8 @@ pub(crate) struct CommitClaim<'a> {
 pub(crate) struct Quirks {
     /// It says that there are no parents, which is false.
     pub empties_parents: bool,
+    /// It may do so, and nothing says whether this is such a list.
+    pub may_empty_parents: bool,
     /// It gives the commit's id as the tree's, which is false.
     pub gives_own_id_as_tree: bool,
     /// People go through the `.mailmap` at `HEAD`.
@@ -186,7 +193,7 @@ impl Claim<'_> {
         match self {
             Self::Commit(commit) => Some(commit.id.value),
             Self::Tree(tree) => Some(tree.id.value),
-            Self::Blob(blob) => Some(blob.id.value),
+            Self::Blob(blob) | Self::FollowedBlob { blob, .. } => Some(blob.id.value),
             Self::Tag(tag) => Some(tag.id.value),
             Self::Signature(signature) => Some(signature.id.value),
             Self::Range(range) => Some(range.head.value),

@@ -3,7 +3,7 @@
 use super::{MessageClaim, PersonClaim, Stated};
 use crate::repo::{ObjectId, ObjectKind};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct BlobClaim<'a> {
     pub id: Stated<'a, ObjectId>,
     pub size: Option<Stated<'a, u64>>,
@@ -22,7 +22,7 @@ pub(crate) struct TagClaim<'a> {
     pub name: Option<Stated<'a, &'a str>>,
     pub target: Option<Stated<'a, ObjectId>>,
     pub target_kind: Option<Stated<'a, ObjectKind>>,
-    /// Whether the target of a tag of a tag may be the object that both lead to.
+    /// Whether the target of a tag of a tag may be the object that both lead to, which is false.
     pub may_be_peeled: bool,
     pub tagger: Option<Stated<'a, PersonClaim<'a>>>,
     /// With or without the signature at its end.
@@ -35,6 +35,8 @@ pub(crate) struct SignatureClaim<'a> {
     pub id: Stated<'a, ObjectId>,
     pub signature: Stated<'a, &'a str>,
     pub payload: Stated<'a, &'a str>,
+    /// Whether a tag may be given that of its commit, which is false.
+    pub may_be_of_target: bool,
 }
 
 impl<'a> TagClaim<'a> {

@@ -20,6 +20,8 @@ pub(crate) struct RangeClaim<'a> {
     /// Those that only the head has, in any order.
     pub commits: Option<Stated<'a, Vec<Stated<'a, ObjectId>>>>,
     pub extent: Extent,
+    /// The ref, if a tag is pushed. Such a push need list no commits, and may call itself forced.
+    pub tag: Option<Stated<'a, &'a str>>,
     /// The change from the merge base to the head.
     pub files: Option<FilesClaim<'a>>,
     /// Whether that change may instead start at the base.
@@ -40,6 +42,7 @@ impl<'a> RangeClaim<'a> {
             is_behind: None,
             commits: None,
             extent: Extent::All,
+            tag: None,
             files: None,
             may_be_direct: false,
         }

@@ -1,6 +1,5 @@
 //! Checks one document, and *judges* it: applies the waivers to its findings.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::DumpsOptions;
 use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
+use super::label::{Answer, Labels};
 use super::raw::{FileId, RawDocument};
 use super::{junk, pin, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
@@ -37,8 +37,7 @@ pub(super) struct Examiner<'a> {
     quota: Quota,
     /// The first document so far with each warning that a run gives once.
     warned_at: Mutex<FxHashMap<String, Order>>,
-    /// For each file of several documents, the commit of its dumps, or `None` if they differ.
-    only_commits: Mutex<BTreeMap<FileId, Option<ObjectId>>>,
+    labels: Labels,
 }
 
 impl<'a> Examiner<'a> {
@@ -54,7 +53,7 @@ impl<'a> Examiner<'a> {
             judge,
             quota: Quota::default(),
             warned_at: Mutex::default(),
-            only_commits: Mutex::default(),
+            labels: Labels::new(options),
         }
     }
 
@@ -100,7 +99,7 @@ impl<'a> Examiner<'a> {
             }
         }
         let Checked { mut findings, examined, commits, .. } = checked;
-        if !self.options.takes_gitiles() {
+        if !self.options.can_repair() {
             let is_for_gitiles = |it: &&mut Finding| {
                 matches!(it.hint.as_deref(), Some(junk::REFETCH | junk::REFETCH_AS_JSON))
             };
@@ -119,8 +118,9 @@ impl<'a> Examiner<'a> {
             findings.standing.shrink_to_fit();
             self.quota.hold(findings.standing.iter().chain(&findings.accepted));
         }
-        // Only `--covers` needs them, and the memory is best reused at once.
-        let commits = if self.options.covers.is_empty() { Vec::new() } else { commits };
+        // Only `--covers` and pages need them, and the memory is best reused at once.
+        let is_page = commits.iter().any(|commit| commit.page.is_some());
+        let commits = if self.options.covers.is_empty() && !is_page { Vec::new() } else { commits };
         Some(JudgedDocument { order, findings, examined, commits, misfiled: misfiled.findings })
     }
 
@@ -128,20 +128,12 @@ impl<'a> Examiner<'a> {
     pub fn finish(&self, document: JudgedDocument) -> Judged {
         let JudgedDocument { order, mut findings, misfiled, .. } = document;
         findings.standing.retain(|finding| !self.is_repeated_warning(finding, order));
-        if !misfiled.is_empty() && matches!(lock(&self.only_commits).get(&order.0), Some(Some(_))) {
+        if !misfiled.is_empty() && self.labels.has_one_subject(order.0) {
             let misfiled = self.judge.judge(misfiled);
             findings.standing.extend(misfiled.standing);
             findings.accepted.extend(misfiled.accepted);
         }
         findings
-    }
-
-    /// Notes a dump of `commit` in `file`, and returns whether all so far are of that commit.
-    fn is_only_commit(&self, file: FileId, commit: ObjectId) -> bool {
-        let mut only_commits = lock(&self.only_commits);
-        let only = only_commits.entry(file).or_insert(Some(commit));
-        only.take_if(|only| *only != commit);
-        only.is_some()
     }
 
     /// Also returns the commit that the document is the dump of.
@@ -183,23 +175,10 @@ impl<'a> Examiner<'a> {
         log::debug!("reading line {line} of {path:?} in the dialect of {}", rules.server);
         let mut checked = check::check(readers, &self.rigor, &self.quota, rules, &claims);
         checked.findings.extend(faults);
-        let mut check_filing = |filing: Filing<'_>, id| {
-            let finding = filing.check(readers, id)?;
-            Some(if dialect == Dialect::Gitiles {
-                finding
-            } else {
-                finding.hint(junk::FETCH_AGAIN)
-            })
-        };
-        match (dump_of, document.filing()) {
-            (Some(id), Some(filing)) => checked.findings.extend(check_filing(filing, id)),
-            (Some(id), None) if self.is_only_commit(document.file.id, id.value) => {
-                misfiled.extend(check_filing(Filing::Name(document.path()), id));
-                if !misfiled.is_empty() {
-                    self.quota.hold(misfiled.iter());
-                }
-            }
-            _ => {}
+        let answer = Answer { dialect, rules, claims: &claims, dump_of };
+        misfiled.extend(self.labels.hold(readers, document, &answer, &mut checked));
+        if !misfiled.is_empty() {
+            self.quota.hold(misfiled.iter());
         }
         // One document too can have a false value many times.
         let mut habits = FxHashSet::default();

@@ -2,14 +2,15 @@
 
 mod divergence;
 
-use std::collections::VecDeque;
-
-use self::divergence::{Depth, Divergence};
+use self::divergence::{Depth, Divergence, Graph, Walk};
 use super::Checker;
 use crate::claim::{Extent, PageSize, Place, RangeClaim, Stated};
-use crate::finding::{Code, Examined, Finding};
+use crate::finding::{Code, Examined, Finding, Lack};
 use crate::repo::{IdMap, IdSet, ObjectId};
-use crate::text::{counted, grouped};
+use crate::text::{counted, grouped, quoted};
+
+/// The second walk is only for what the first refutes.
+const DEPTHS: [Depth; 2] = [Depth::Needed, Depth::Certain];
 
 type Commits<'a> = Stated<'a, Vec<Stated<'a, ObjectId>>>;
 
@@ -33,8 +34,8 @@ impl Checker<'_, '_> {
         };
 
         let mut merge_bases = None;
-        self.first_that_holds([Depth::Needed, Depth::All], |this, depth| {
-            match Divergence::of(this.reader, base, head, depth) {
+        self.first_that_holds(DEPTHS, |this, depth| {
+            match Walk::new(this.reader, [base], head, depth).into_divergence() {
                 Ok(divergence) => {
                     this.compare_divergence(claim, &divergence);
                     merge_bases = Some(divergence.merge_bases);
@@ -71,17 +72,16 @@ impl Checker<'_, '_> {
 
     /// Without a base, nothing says where a list should end. It must still lead there from the head.
     fn newest_commits(&mut self, commits: &Commits<'_>, extent: Extent, head: ObjectId) {
-        let reported = self.reported;
-        self.in_history(commits, head);
+        let first = self.findings.len();
         let mut unreached = IdSet::default();
         for &id in commits.value.iter().filter(|id| !unreached.insert(id.value)) {
             self.wrong_range(id, "is in the list twice");
         }
-        let may_lack_newest = match extent {
-            Extent::Paged { cap, .. } => cap == Some(commits.value.len()),
-            _ => extent == Extent::Some,
-        };
-        if may_lack_newest || self.reported > reported {
+        if matches!(extent, Extent::Paged { cap, .. } if cap == Some(commits.value.len())) {
+            return self.capped_commits(commits, &unreached, head);
+        }
+        self.in_history(commits, head);
+        if extent == Extent::Some || self.findings.len() > first {
             return;
         }
         let mut pending = vec![head];
@@ -100,25 +100,53 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Walks back from `head` only until all of `commits` are found.
-    fn in_history(&mut self, commits: &Commits<'_>, head: ObjectId) {
-        let mut sought: IdSet = commits.value.iter().map(|id| id.value).collect();
-        let (mut seen, mut queue, mut gap) = (IdSet::default(), VecDeque::from([head]), None);
-        while let Some(id) = queue.pop_front() {
-            sought.remove(&id);
-            if sought.is_empty() {
-                return;
+    /// A list at its cap may lack the newest commits or the oldest, and none between its own.
+    fn capped_commits(&mut self, commits: &Commits<'_>, listed: &IdSet, head: ObjectId) {
+        self.first_that_holds(DEPTHS, |this, depth| {
+            let Some(history) = this.history_with(commits, head, depth) else { return };
+            if let Some(hole) = holes(listed, &history).into_iter().min() {
+                let unit = this.rules.unit;
+                let message =
+                    format!("the {unit} leaves out {hole}, which is between two that it lists");
+                this.report(Finding::new(Code::WrongRange, message).at(commits.at));
             }
-            match self.reader.commit(id) {
-                Ok(commit) => queue.extend(commit.parents.iter().filter(|&&it| seen.insert(it))),
-                Err(error) => gap = Some(error),
-            }
+        });
+    }
+
+    pub(super) fn in_history(&mut self, commits: &Commits<'_>, head: ObjectId) {
+        self.first_that_holds(DEPTHS, |this, depth| drop(this.history_with(commits, head, depth)));
+    }
+
+    /// The history of `head` as far back as `commits`. Reports those that it does not have.
+    fn history_with(
+        &mut self,
+        commits: &Commits<'_>,
+        head: ObjectId,
+        depth: Depth,
+    ) -> Option<Graph> {
+        let ids = commits.value.iter().map(|id| id.value);
+        let (history, gap) = Walk::new(self.reader, ids, head, depth).into_history();
+        let absent =
+            Vec::from_iter(commits.value.iter().filter(|id| !history.contains_key(&id.value)));
+        if absent.is_empty() {
+            return Some(history);
+        } else if let Some(error) = gap {
+            self.report(Finding::from(&error).cutting_range_short().at(commits.at));
+            return None;
         }
-        if let Some(error) = gap {
-            return self.report(Finding::from(&error).cutting_range_short().at(commits.at));
-        }
-        for &id in commits.value.iter().filter(|id| sought.contains(&id.value)) {
+        for &id in absent {
             self.wrong_range(id, &format!("is in the history of {head}, and it is not"));
+        }
+        None
+    }
+
+    /// Reports `what` a push says at `at`, which holds only for a tag, unless the clone has that tag.
+    fn require_tag(&mut self, tag: &str, what: &str, at: Place<'_>) {
+        if !self.reader.repo().refs().is_ok_and(|refs| refs.id(tag).is_some()) {
+            let message =
+                format!("only the push of a tag may {what}, and the clone has no {}", quoted(tag));
+            let lack = Lack::of_ref(self.reader.repo().origin(), tag);
+            self.report(Finding::new(Code::UnprovenValue, message).at(at).lacking(lack));
         }
     }
 
@@ -141,6 +169,10 @@ impl Checker<'_, '_> {
                 self.report(finding.at(said.at).claimed(said.value).actual(actual));
             }
             if let Some(said) = is_so.filter(|said| said.value != (actual > 0)) {
+                if let Some(tag) = claim.tag {
+                    self.require_tag(tag.value, "say this", said.at);
+                    continue;
+                }
                 let message = format!("{is}, and the {unit} says otherwise");
                 self.report(Finding::new(Code::WrongRange, message).at(said.at));
             }
@@ -155,20 +187,16 @@ impl Checker<'_, '_> {
                 self.wrong_range(id, "is between the base and the head twice");
             }
         }
-        if listed.len() < ahead.len() {
+        if let Some(tag) = claim.tag.filter(|_| commits.value.is_empty() && !ahead.is_empty()) {
+            self.require_tag(tag.value, "list no commits", commits.at);
+        } else if listed.len() < ahead.len() {
             self.unlisted_commits(claim.extent, commits.at, &listed, ahead);
         }
     }
 
     /// Servers do not say in which order they list commits, so a page is known only by its
     /// length, and by having no hole.
-    fn unlisted_commits(
-        &mut self,
-        extent: Extent,
-        list: Place<'_>,
-        listed: &IdSet,
-        all: &IdMap<ObjectId, Vec<ObjectId>>,
-    ) {
+    fn unlisted_commits(&mut self, extent: Extent, list: Place<'_>, listed: &IdSet, all: &Graph) {
         let len = listed.len();
         let lists = format!("this lists {} of {} commits", grouped(len), grouped(all.len()));
         let is_page =
@@ -209,7 +237,7 @@ impl Checker<'_, '_> {
 /// Commits of `all` that are not listed, though a walk from the head meets one of them between two
 /// that are. A walk may reach a commit through any one of its children, as Git does if times are
 /// out of order.
-fn holes(listed: &IdSet, all: &IdMap<ObjectId, Vec<ObjectId>>) -> IdSet {
+fn holes(listed: &IdSet, all: &Graph) -> IdSet {
     let mut children: IdMap<ObjectId, Vec<ObjectId>> = IdMap::default();
     for (&id, parents) in all {
         parents.iter().for_each(|&parent| children.entry(parent).or_default().push(id));

@@ -78,9 +78,9 @@ impl<'a> Document<'a, '_> {
 
     /// Notes a fault if the request `asked` for one commit by its id, and the answer is of another.
     pub(super) fn require_asked(&mut self, asked: Option<&str>, own: Option<Stated<'_, ObjectId>>) {
-        if let Some(hex) = asked.filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        if let Some(hex) = asked
             && let Some(Stated { value: own, at }) = own.filter(|_| self.origin.is_alone)
-            && let Some(asked) = (self.origin.find_commit)(Filing::Key(hex))
+            && let Some(asked) = self.origin.commit_with_id(hex)
             && asked != own
         {
             let message = format!("the request was for commit {asked}, the response is of {own}");
@@ -92,7 +92,7 @@ impl<'a> Document<'a, '_> {
     /// Notes that claims cannot be checked for want of the commit that `what`, such as "has this path".
     pub(super) fn names_no_commit(&mut self, what: &str, field: &Field<'_>) {
         let message = format!("nothing says which commit of the clone {what}");
-        let hint = "store the response under its URL, or put the commit's id in the file's name";
+        let hint = "store the response under a URL or a file name that has the commit's id";
         self.faults.push(Finding::new(Code::NoCommitNamed, message).at(field.at).hint(hint));
     }
 }

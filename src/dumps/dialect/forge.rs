@@ -4,7 +4,6 @@ use base64::Engine;
 use gix::bstr::ByteSlice;
 
 use super::document::{Document, Origin};
-use crate::check::Filing;
 use crate::claim::{
     ChangeKind, Claim, CommitClaim, Extent, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
     PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated, TimeClaim,
@@ -142,7 +141,7 @@ pub(super) fn stats<'a>(field: &Field<'a>) -> Parsed<LinesClaim<'a>> {
 }
 
 /// The `added`, `removed` and `modified` of a webhook's commit, which stands at `commit`. They are
-/// left out or empty if the commit is large, and then claim nothing.
+/// empty if the commit is large, and claim nothing if all are left out.
 pub(super) fn pushed_files<'a>(
     commit: &Field<'a>,
     lists: [Field<'a>; 3],
@@ -157,12 +156,13 @@ pub(super) fn pushed_files<'a>(
         };
         changes.extend(list.optional(|list| list.list(change))?.unwrap_or_default());
     }
-    if changes.is_empty() {
+    if lists.iter().all(|list| list.value.is_none()) {
         return Ok(None);
     }
     let list = Some(Stated { value: changes, at: commit.at });
     let mut files = FilesClaim { list, ..FilesClaim::default() };
     files.convention.renames = renames;
+    files.convention.may_omit_list = true;
     Ok(Some(files))
 }
 
@@ -242,23 +242,6 @@ pub(super) fn empty_page(list: &Field<'_>, page: Option<usize>, size: PageSize) 
     let is_empty = list.value.is_none_or(|it| matches!(it, Json::Array(list) if list.is_empty()));
     let page = page.filter(|&page| page > 1 && is_empty)?;
     Some(Extent::EmptyAfter((page - 1).saturating_mul(size)))
-}
-
-/// Notes a fault for each end of a comparison that is not the one in its `BASE...HEAD`.
-pub(super) fn require_ends(
-    ends: [Option<Stated<'_, ObjectId>>; 2],
-    document: &mut Document<'_, '_>,
-) {
-    let range = match document.origin.filing {
-        Filing::Key(url) => url.split_once("/compare/").map(|(_, range)| range),
-        Filing::Name(path) => path.rsplit(std::path::is_separator).next(),
-    };
-    let Some((base, head)) = range.and_then(|range| range.split_once("...")) else { return };
-    let head = head.split('?').next().unwrap_or(head).trim_end_matches(".json");
-    let names = [base, head].map(|name| name.rsplit(':').next().unwrap_or(name).to_owned());
-    for (name, end) in names.iter().zip(ends) {
-        document.require_asked(Some(name), end);
-    }
 }
 
 /// The size of a page, where the server gives `usual` entries unless asked, and at least `most`

@@ -6,7 +6,11 @@ mod gitea;
 mod github;
 pub(crate) mod gitiles;
 mod gitlab;
+#[cfg(test)]
+mod mutations;
 mod other;
+
+use std::io::{self, Write};
 
 use gix::bstr::ByteSlice;
 
@@ -14,7 +18,7 @@ pub use self::document::Dialect;
 use self::document::Kind;
 pub(crate) use self::document::{Document, Origin};
 pub(crate) use self::other::is_github_error;
-use super::json::{Field, Json, Parsed};
+use super::json::{Field, Json, Parsed, Table, write_section};
 use super::junk::EXCLUDE;
 use crate::check::{Filing, Rules};
 use crate::claim::Place;
@@ -26,6 +30,30 @@ use crate::text::shell_word;
 /// decide the order of work.
 pub(super) const TIME_KEYS: [&str; 3] = ["\"time\"", "\"date\"", "\"committed_date\""];
 
+/// The tables of all readers, each under its heading in the manual.
+const TABLES: &[(&str, &[&Table])] = &[
+    ("Gitiles", gitiles::TABLES),
+    ("GitHub", github::TABLES),
+    ("Gitea and Forgejo, where they differ from GitHub", gitea::TABLES),
+    ("GitLab", gitlab::TABLES),
+];
+
+const PAGE_START: &str = "\
+# Fields
+
+Each field that is read is listed here once: as proven, or as no claim with the reason. A proven field must be there,
+unless its row says otherwise, and `null` counts as absent. In a response, any other key is an `unknown-key` warning.
+[What a pass proves](proof.md) and [other servers](forges.md) say how values are compared.
+
+`git-crosscheck generate fields` writes this page.
+";
+
+/// Writes `docs/fields.md`, as far as it is about responses.
+pub(crate) fn write_fields_page(out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(PAGE_START.as_bytes())?;
+    TABLES.iter().try_for_each(|(title, tables)| write_section(out, title, tables))
+}
+
 fn rules(dialect: Dialect) -> &'static Rules {
     match dialect {
         Dialect::Gitiles => &gitiles::RULES,
@@ -35,12 +63,24 @@ fn rules(dialect: Dialect) -> &'static Rules {
     }
 }
 
+/// The commits of GitHub and Gitea look alike, and have different fields.
+const COMMIT: Kind = Kind {
+    name: "a commit",
+    dialects: &[Dialect::GitHub, Dialect::Gitea],
+    fits: github::is_commit,
+    read: |field, document| match document.dialect {
+        Dialect::Gitea => gitea::read_commit(field, document),
+        _ => github::commit::read(field, document),
+    },
+};
+
 /// The kinds that `json` fits. Whoever requires Gitiles is told of no other server's.
 fn kinds_of<'a>(
     json: &'a Json<'a>,
     required: Option<Dialect>,
 ) -> impl Iterator<Item = &'static Kind> + 'a {
-    const ALL: &[&[Kind]] = &[&[gitiles::KIND], github::KINDS, gitlab::KINDS, gitea::KINDS];
+    const ALL: &[&[Kind]] =
+        &[&[gitiles::KIND], &[COMMIT], github::KINDS, gitlab::KINDS, gitea::KINDS];
     let lists = if required == Some(Dialect::Gitiles) { &ALL[..1] } else { ALL };
     lists.iter().copied().flatten().filter(|kind| (kind.fits)(json))
 }
@@ -95,13 +135,16 @@ fn identify(
         let hint = "store each document by itself";
         return Err(Finding::new(Code::UnreadRemainder, message).hint(hint).into());
     }
-    let marked = [
-        (Dialect::GitHub, github::is_marked as fn(&Json<'_>) -> bool),
-        (Dialect::Gitea, gitea::is_marked),
-    ]
-    .into_iter()
-    .find(|(dialect, is_marked)| kind.dialects.contains(dialect) && is_marked(json));
-    let dialect = marked.map(|(dialect, _)| dialect);
+    // Any sign of GitHub, whose rules are the stricter, outweighs those of Gitea.
+    let is_shared = kind.dialects.len() > 1;
+    let is_from_github = is_shared
+        && (github::is_marked(json) || matches!(label, Filing::Key(url) if github::is_url(url)));
+    let marked =
+        [(Dialect::GitHub, is_from_github), (Dialect::Gitea, is_shared && gitea::is_marked(json))];
+    let dialect = marked
+        .into_iter()
+        .find(|&(dialect, is_marked)| is_marked && kind.dialects.contains(&dialect))
+        .map(|(dialect, _)| dialect);
     let dialect =
         dialect.or(required.filter(|it| kind.dialects.contains(it))).unwrap_or(kind.dialects[0]);
     match required {

@@ -24,12 +24,21 @@ pub(crate) struct Reading {
     /// The JSON Pointer to the first such key whose value `holds_document`.
     hidden_document: OnceCell<String>,
     holds_document: fn(&Json<'_>) -> bool,
+    /// Each object that was read, by its table and its JSON Pointer.
+    #[cfg(test)]
+    pub objects: RefCell<Vec<(&'static Table, String)>>,
 }
 
 impl Reading {
     pub fn new(holds_document: fn(&Json<'_>) -> bool) -> Self {
-        let (places, unknown_keys, hidden_document) = Default::default();
-        Self { places, unknown_keys, hidden_document, holds_document }
+        Self {
+            places: Bump::new(),
+            unknown_keys: RefCell::default(),
+            hidden_document: OnceCell::new(),
+            holds_document,
+            #[cfg(test)]
+            objects: RefCell::default(),
+        }
     }
 
     pub fn root<'a>(&'a self, json: &'a Json<'a>) -> Field<'a> {
@@ -94,57 +103,20 @@ impl<'a> Field<'a> {
     /// The proven fields of an object, in the order of its table. Any key that the table lacks
     /// gets a warning.
     pub fn read<const N: usize>(&self, table: &'static Fields<N>) -> Parsed<[Self; N]> {
+        #[cfg(test)]
+        self.reading.objects.borrow_mut().push((table, self.at.to_string()));
         let is_unclaimed =
             |key: &str| Table::unclaimed_names(table).any(|name| key.eq_ignore_ascii_case(name));
-        let fields = self.split(|at| table.proven[at].name, is_unclaimed)?;
-        for (field, listed) in fields.iter().zip(&table.proven) {
-            if field.value.is_none() && listed.absence == Absence::Invalid {
-                return Err(missing_key(field.at));
-            }
-        }
-        Ok(fields)
-    }
-
-    /// A field that is no claim, but tells how to read the others.
-    pub fn peek(&self, key: &'static str) -> Self {
-        let value = self.value.and_then(|object| object.get(key));
-        let value = value.filter(|value| !matches!(value, Json::Null));
-        Self { value, at: self.lasting_place().key(key), ..*self }
-    }
-
-    /// The fields of an object, one for each of `names`.
-    pub fn fields<const N: usize>(&self, names: [&'static str; N]) -> Parsed<[Self; N]> {
-        self.fields_beside(names, &[])
-    }
-
-    /// Like [`Self::fields`], for an object that may also have the keys `unclaimed`, whose values
-    /// Git cannot know.
-    pub fn fields_beside<const N: usize>(
-        &self,
-        names: [&'static str; N],
-        unclaimed: &[&str],
-    ) -> Parsed<[Self; N]> {
-        self.split(
-            |at| names[at],
-            |key| unclaimed.iter().any(|name| key.eq_ignore_ascii_case(name)),
-        )
-    }
-
-    fn split<const N: usize>(
-        &self,
-        name: impl Fn(usize) -> &'static str,
-        is_unclaimed: impl Fn(&str) -> bool,
-    ) -> Parsed<[Self; N]> {
         let Json::Object(members) = self.required()? else {
             return Err(self.wrong_type("an object"));
         };
         let mut values = [None; N];
         let mut other_keys = FxHashSet::default();
         for (position, (key, value)) in members.iter().enumerate() {
-            let known = if position < N && name(position) == key {
+            let known = if table.proven.get(position).is_some_and(|field| field.name == key) {
                 Some(position)
             } else {
-                let find = |key: &str| (0..N).find(|&at| name(at) == key);
+                let find = |key: &str| table.proven.iter().position(|field| field.name == key);
                 find(key).or_else(|| find(&fold_case(key)))
             };
             let is_first = match known {
@@ -159,13 +131,25 @@ impl<'a> Field<'a> {
                 self.warn_of_unknown_key(key, value);
             }
         }
-        let is_set = |value: &&Json<'_>| !matches!(value, Json::Null);
         let object = self.lasting_place();
+        for (value, field) in values.iter_mut().zip(&table.proven) {
+            value.take_if(|value| matches!(value, Json::Null));
+            if value.is_none() && field.absence == Absence::Invalid {
+                return Err(missing_key(object.key(field.name)));
+            }
+        }
         Ok(std::array::from_fn(|at| Self {
-            value: values[at].filter(is_set),
-            at: object.key(name(at)),
+            value: values[at],
+            at: object.key(table.proven[at].name),
             ..*self
         }))
+    }
+
+    /// A field that is no claim, but tells how to read the others.
+    pub fn peek(&self, key: &'static str) -> Self {
+        let value = self.value.and_then(|object| object.get(key));
+        let value = value.filter(|value| !matches!(value, Json::Null));
+        Self { value, at: self.lasting_place().key(key), ..*self }
     }
 
     /// What `read` makes of this field, with its place.

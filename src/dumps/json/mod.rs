@@ -4,8 +4,6 @@ mod digest;
 mod fields;
 mod limits;
 mod locate;
-#[path = "../../fields.rs"]
-mod tables;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -16,8 +14,8 @@ pub(crate) use self::digest::digest;
 pub(crate) use self::fields::{Field, Parsed, Reading, missing_key, repeated_key};
 use self::limits::ValueLimits;
 pub(crate) use self::locate::{Position, locate};
-pub(crate) use self::tables::{Absence, Fields, NoClaim, Table, no_claim, proven};
 use super::junk;
+pub(crate) use crate::fields::{Absence, Fields, NoClaim, Table, no_claim, proven, write_section};
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 

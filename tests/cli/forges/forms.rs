@@ -27,10 +27,10 @@ fn each_commit_of_paginated_output_is_checked() {
 }
 
 #[test]
-fn a_commit_can_be_misfiled_and_a_list_cannot() {
+fn a_commit_is_misfiled_alone_or_in_a_list() {
     let (url, document) = (format!("/commits/{}", case_id("add")), commit("github", "root"));
     assert_eq!(brief(&check_at(&url, &document)), ["misfiled /sha"]);
-    assert_eq!(brief(&check_at(&url, &json!([document]))), [""; 0]);
+    assert_eq!(brief(&check_at(&url, &json!([document]))), ["misfiled /sha"]);
 }
 
 #[test]

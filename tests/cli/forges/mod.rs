@@ -1,9 +1,9 @@
 //! Responses of GitHub, GitLab and Gitea for the edge repository.
 
 mod covers;
+mod evidence;
 mod forms;
 mod lists;
-mod mutations;
 mod quirks;
 
 use git_crosscheck::{Code, Dialect, Report, Verdict};
@@ -38,10 +38,13 @@ fn check_at(url: &str, response: &Value) -> Report {
 
 #[test]
 fn every_genuine_response_is_verified_with_or_without_its_dialect() {
-    for (server, pages) in [("github", 0), ("gitlab", 3), ("gitea", 2)] {
+    for (server, pages, habits) in [("github", 0, 1), ("gitlab", 3, 0), ("gitea", 2, 2)] {
         for flags in ["", &format!("--deep --dialect {server}")] {
             let run = Scratch::new().dumps(&format!("{flags} '{FORGES}/{server}'")).exits(0);
-            assert_eq!(run.codes(), vec!["partial-list"; pages], "{server}");
+            let mut codes = run.codes();
+            codes.sort();
+            let expected = [vec!["known-false-value"; habits], vec!["partial-list"; pages]];
+            assert_eq!(codes, expected.concat(), "{server}");
             assert_eq!(run.count("verified"), run.count("documents"));
         }
     }
@@ -79,6 +82,7 @@ fn a_quirk_passes_only_in_its_own_dialect() {
 
     let mut gitea = commit("gitea", "modify");
     gitea["commit"]["message"] = "modify".into();
+    gitea["commit"]["tree"]["sha"] = case("modify")["tree"].take();
     assert_eq!(brief(&check(&gitea)), ["wrong-message /commit/message"]);
 }
 

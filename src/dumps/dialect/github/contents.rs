@@ -1,22 +1,22 @@
-//! Trees and blobs of the Git database, and the files and directories of `contents`.
+//! The files and directories of `contents`.
 
+use std::collections::BTreeMap;
+
+use super::objects::{self, ENTRIES_ON_A_PAGE, LARGEST_IN_GITEA, LFS};
+use crate::check::known_false;
 use crate::claim::{
-    BlobClaim, Claim, EntryClaim, EntryKind, Extent, ListingClaim, PageSize, Stated,
+    BlobClaim, Claim, CommitClaim, EntryClaim, EntryKind, Extent, LastChange, ListingClaim,
+    PageSize, Stated,
 };
 use crate::dumps::dialect::document::{Dialect, Document};
-use crate::dumps::dialect::forge;
-use crate::dumps::json::{Field, Json, Parsed};
+use crate::dumps::dialect::forge::{self, LINK, is_exact_or_trimmed};
+use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
+use crate::finding::{Code, Finding};
 use crate::repo::{Mode, ObjectId};
 
-const ENTRIES_ON_A_PAGE: usize = 1000;
-/// GitHub truncates a tree at 7 MB, which takes more entries than this.
-const FEWEST_TRUNCATED_ENTRIES: usize = 10_000;
+/// GitHub's `contents` has no larger file.
+const LARGEST_IN_GITHUB: u64 = 1_000_000;
 
-const OBJECT_TYPES: &[EntryKind] = &[
-    EntryKind { name: "blob", modes: &[Mode::FILE, Mode::EXECUTABLE, Mode::SYMLINK] },
-    EntryKind { name: "tree", modes: &[Mode::TREE] },
-    EntryKind { name: "commit", modes: &[Mode::GITLINK] },
-];
 const CONTENT_TYPES: &[EntryKind] = &[
     EntryKind { name: "file", modes: &[Mode::FILE, Mode::EXECUTABLE] },
     EntryKind { name: "dir", modes: &[Mode::TREE] },
@@ -24,169 +24,170 @@ const CONTENT_TYPES: &[EntryKind] = &[
     EntryKind { name: "submodule", modes: &[Mode::GITLINK] },
 ];
 
-fn kind<'a>(field: &Field<'a>, kinds: &[EntryKind]) -> Parsed<Stated<'a, EntryKind>> {
-    let named = |name: &str| kinds.iter().find(|it| it.name.eq_ignore_ascii_case(name)).copied();
-    field.stated(|field| field.text_as("a type of entry", named))
-}
-
-pub(super) fn read_tree<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [sha, tree, truncated, total, page] =
-        field.fields_beside(["sha", "tree", "truncated", "total_count", "page"], &["url"])?;
-    let entry = |entry: &Field<'a>| {
-        let [path, mode, object_type, id, size] =
-            entry.fields_beside(["path", "mode", "type", "sha", "size"], &["url"])?;
-        Ok(EntryClaim {
-            path: path.stated(Field::text)?,
-            id: id.stated(Field::id)?,
-            mode: Some(mode.stated(forge::octal_mode)?),
-            kind: kind(&object_type, OBJECT_TYPES)?,
-            size: size.stated_if_present(Field::number)?,
-        })
-    };
-    // Gitea has `null` for the entries of an empty page.
-    let entries =
-        tree.stated(|tree| Ok(tree.optional(|it| it.list(entry))?.unwrap_or_default()))?;
-    let is_truncated = truncated.optional(Field::boolean)? == Some(true);
-    let len = entries.value.len();
-    let extent = if document.dialect == Dialect::Gitea {
-        let size = forge::page_size(&document.origin, ENTRIES_ON_A_PAGE, ENTRIES_ON_A_PAGE);
-        forge::empty_page(&tree, page.optional(Field::number)?, size)
-            .unwrap_or(Extent::Paged { size, cap: None })
-    } else if is_truncated {
-        let cap = (len >= FEWEST_TRUNCATED_ENTRIES).then_some(len);
-        Extent::Paged { size: PageSize::Usually(usize::MAX), cap }
-    } else {
-        Extent::All
-    };
-    let is_recursive = entries.value.iter().any(|entry| entry.path.value.contains('/'))
-        || forge::parameter(document.origin.label(), "recursive")
-            .is_some_and(|value| matches!(&*value, "1" | "true"));
-    sha.id()?;
-    document.claims.push(Claim::Listing(ListingClaim {
-        is_recursive,
-        extent,
-        total: total.stated_if_present(Field::number)?,
-        truncated: is_truncated.then_some(truncated.at),
-        ..ListingClaim::of_some(sha.stated(Field::text)?, entries)
-    }));
-    Ok(())
-}
-
-pub(super) fn read_blob<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [sha, size, content, encoding] = field.fields_beside(
-        ["sha", "size", "content", "encoding"],
-        &["url", "node_id", "highlighted_content", "lfs_oid", "lfs_size"],
-    )?;
-    // Only Gitea leaves out the content of a large blob, and its encoding with it.
-    if encoding.value.is_some() {
-        content.text()?;
-    }
-    document.claims.push(Claim::Blob(BlobClaim {
-        id: sha.stated(Field::id)?,
-        size: Some(size.stated(Field::number)?),
-        content: forge::content(&content, &encoding)?,
-        sha256: None,
-        is_placed: false,
-        may_be_converted: document.dialect == Dialect::GitLab,
-    }));
-    Ok(())
-}
-
 pub(super) fn read_entry<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let entries = field.stated(|field| Ok(vec![entry(field, document)?]))?;
-    if let Some(revision) = revision(field, field.value, document) {
-        document.claims.insert(0, Claim::Listing(ListingClaim::of_some(revision, entries)));
-    }
+    let listing = listing(field, &[*field], document)?;
+    document.claims.splice(..0, listing.map(Claim::Listing));
     Ok(())
 }
 
+/// A crawl may have joined several directories. Each must be complete.
 pub(super) fn read_directory<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let entries = field.stated(|list| list.list(|it| entry(it, document)))?;
-    let first = field.list(|entry| Ok(entry.value))?.into_iter().flatten().next();
-    if let Some(revision) = revision(field, first, document) {
-        let listing = ListingClaim {
-            directory: entries.value.first().map_or("", |entry| directory_of(entry.path.value)),
-            extent: Extent::Paged { size: PageSize::None, cap: Some(ENTRIES_ON_A_PAGE) },
-            ..ListingClaim::of_some(revision, entries)
-        };
-        document.claims.insert(0, Claim::Listing(listing));
+    let mut directories: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry in field.list(|entry| Ok(*entry))? {
+        let directory = directory_of(entry.peek("path").text()?);
+        directories.entry((directory, own_ref(&entry))).or_default().push(entry);
     }
+    let mut listings = Vec::new();
+    for ((directory, _), entries) in directories {
+        let extent = Extent::Paged { size: PageSize::None, cap: Some(ENTRIES_ON_A_PAGE) };
+        let listing = listing(field, &entries, document)?;
+        listings.extend(listing.map(|listing| ListingClaim { directory, extent, ..listing }));
+    }
+    document.claims.splice(..0, listings.into_iter().map(Claim::Listing));
     Ok(())
 }
 
-pub(super) fn directory_of(path: &str) -> &str {
+fn directory_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(directory, _)| directory)
 }
 
-/// Also adds what it says of its blob, which holds in whichever commit.
-fn entry<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<EntryClaim<'a>> {
-    const UNCLAIMED: &[&str] = &[
-        "url",
-        "html_url",
-        "git_url",
-        "_links",
-        "submodule_git_url",
-        "last_commit_sha",
-        "last_commit_when",
-        "last_commit_message",
-        "last_committer_date",
-        "last_author_date",
-        "lfs_oid",
-        "lfs_size",
-    ];
-    let [name, path, sha, size, entry_type, content, encoding, target, download] = field
-        .fields_beside(
-            [
-                "name",
-                "path",
-                "sha",
-                "size",
-                "type",
-                "content",
-                "encoding",
-                "target",
-                "download_url",
-            ],
-            UNCLAIMED,
-        )?;
+/// Says that the revision of `response` has `entries`. It must precede their other claims.
+fn listing<'a>(
+    response: &Field<'a>,
+    entries: &[Field<'a>],
+    document: &mut Document<'a, '_>,
+) -> Parsed<Option<ListingClaim<'a>>> {
+    let (mut claims, mut last_changes) = (Vec::new(), Vec::new());
+    for field in entries {
+        let (claim, last_commit) = entry(field, document)?;
+        last_changes
+            .extend(last_commit.map(|commit| LastChange { path: claim.path.value, commit }));
+        claims.push(claim);
+    }
+    let revision = revision(response, entries.first().and_then(own_ref), document);
+    Ok(revision.map(|revision| ListingClaim {
+        last_changes,
+        follows_symlinks: document.dialect == Dialect::GitHub,
+        ..ListingClaim::of_some(revision, Stated { value: claims, at: response.at })
+    }))
+}
+
+const NOT_IN_A_DIRECTORY: &str = "a directory's entries and large files have none";
+const ONLY_IN_GITEA: &str = "only some versions of Gitea and Forgejo have it";
+
+pub(super) const ENTRY: Fields<13> = Table {
+    name: "an entry of `contents`",
+    proven: [
+        proven("name"),
+        proven("path"),
+        proven("sha"),
+        proven("size"),
+        proven("type"),
+        proven("content").optional(NOT_IN_A_DIRECTORY),
+        proven("encoding").optional(NOT_IN_A_DIRECTORY),
+        proven("target").optional("GitHub's directories have none"),
+        proven("last_commit_sha")
+            .except("that a file which changed back may name the earlier commit")
+            .optional(ONLY_IN_GITEA),
+        proven("last_author_date").optional(ONLY_IN_GITEA),
+        proven("last_committer_date").optional(ONLY_IN_GITEA),
+        proven("last_commit_when").optional(ONLY_IN_GITEA),
+        proven("last_commit_message").optional(ONLY_IN_GITEA),
+    ],
+    no_claim: &[
+        no_claim(
+            &["url", "html_url", "git_url", "download_url", "submodule_git_url", "_links"],
+            LINK,
+        ),
+        LFS,
+    ],
+};
+
+/// Also adds what it says of its blob, which holds in whichever commit, and returns the commit
+/// that is said to have changed it last.
+fn entry<'a>(
+    field: &Field<'a>,
+    document: &mut Document<'a, '_>,
+) -> Parsed<(EntryClaim<'a>, Option<Stated<'a, ObjectId>>)> {
+    let [name, path, sha, size, entry_type, text, encoding, target, last @ ..] =
+        field.read(&ENTRY)?;
     let (path, id) = (path.stated(Field::text)?, sha.stated(Field::id)?);
-    let (mut kind, size) = (kind(&entry_type, CONTENT_TYPES)?, size.stated(Field::number)?);
+    let (mut kind, size) =
+        (objects::kind(&entry_type, CONTENT_TYPES)?, size.stated(Field::number)?);
     forge::require_last_name(&name, path.value, document)?;
-    // In a directory, GitHub calls a submodule a file.
-    let is_bare = size.value == 0 && download.value.is_none() && !id.value.is_empty_blob();
-    if kind.value.name == "file" && is_bare && document.dialect == Dialect::GitHub {
+    let is_file_of_github = kind.value.name == "file" && document.dialect == Dialect::GitHub;
+    let is_bare = size.value == 0 && field.peek("download_url").value.is_none();
+    if is_file_of_github && is_bare && !id.value.is_empty_blob() {
         kind.value.modes = &[Mode::GITLINK];
+        let habit = "calls a submodule a file in a directory";
+        document.faults.push(known_false(document.rules.server, habit).at(kind.at));
     }
 
+    let content = objects::content(&text, &encoding, size.value, document)?;
+    if content.is_none() && text.value.is_some() {
+        let is_gitea = document.dialect == Dialect::Gitea;
+        let largest = if is_gitea { LARGEST_IN_GITEA } else { LARGEST_IN_GITHUB };
+        objects::require_large(&text, size.value, largest, document);
+    }
     let target = target.stated_if_present(|target| Ok(target.text()?.into()))?;
-    let mut contents = Vec::from_iter(
-        [forge::content(&content, &encoding)?, target].into_iter().flatten().map(Some),
-    );
+    if let Some(target) = target.as_ref().filter(|_| kind.value.name != "symlink") {
+        let finding = Finding::new(Code::WrongObjectType, "only a symlink has a target");
+        document.faults.push(finding.at(target.at));
+    }
+    let mut contents = Vec::from_iter([content, target].into_iter().flatten().map(Some));
     let mut size = Some(size);
     if contents.is_empty() && kind.value.modes.iter().all(|mode| mode.is_blob()) {
         contents.push(None);
     }
     for content in contents {
-        let blob = BlobClaim {
-            id,
-            size: size.take(),
-            content,
-            sha256: None,
-            is_placed: true,
-            may_be_converted: false,
-        };
-        document.claims.push(Claim::Blob(blob));
+        let size = size.take();
+        let blob =
+            BlobClaim { id, size, content, sha256: None, is_placed: true, may_be_converted: false };
+        document.claims.push(if is_file_of_github {
+            Claim::FollowedBlob { path: path.value, blob }
+        } else {
+            Claim::Blob(blob)
+        });
     }
-    Ok(EntryClaim { path, id, mode: None, kind, size })
+    Ok((EntryClaim { path, id, mode: None, kind, size }, last_commit(last, document)?))
+}
+
+/// Adds what Gitea says of the commit that last changed an entry, and returns its id.
+fn last_commit<'a>(
+    [sha, details @ ..]: [Field<'a>; 5],
+    document: &mut Document<'a, '_>,
+) -> Parsed<Option<Stated<'a, ObjectId>>> {
+    if sha.optional(Field::text)?.is_none_or(str::is_empty) {
+        if let Some(detail) = details.iter().find(|detail| detail.value.is_some()) {
+            let message = "this describes the last commit, and no last_commit_sha names it";
+            document.faults.push(Finding::new(Code::UnprovenValue, message).at(detail.at));
+        }
+        return Ok(None);
+    }
+    let (id, [authored, committed, when, message]) = (sha.stated(Field::id)?, details);
+    let person = |time: Field<'a>| time.stated_if_present(|time| forge::person_at(time).map(Some));
+    let message = message.optional(|message| forge::message(message, is_exact_or_trimmed))?;
+    document.claims.push(Claim::Commit(Box::new(CommitClaim {
+        author: person(authored)?,
+        committer: person(committed)?,
+        messages: Vec::from_iter(message),
+        ..CommitClaim::of_id(id)
+    })));
+    document.claims.extend(when.optional(|time| forge::committed_at(id, time))?);
+    Ok(Some(id))
+}
+
+/// The `ref` in an entry's own URL.
+fn own_ref(entry: &Field<'_>) -> Option<String> {
+    forge::parameter(entry.peek("url").value.and_then(Json::as_str)?, "ref")
 }
 
 /// The revision that `field` is of. An id is better than the name of a branch, which may move.
 fn revision<'a>(
     field: &Field<'a>,
-    entry: Option<&Json<'_>>,
+    own: Option<String>,
     document: &mut Document<'a, '_>,
 ) -> Option<Stated<'a, &'a str>> {
-    let own = entry.and_then(|entry| forge::parameter(entry.get("url")?.as_str()?, "ref"));
     let asked = forge::parameter(document.origin.label(), "ref");
     let is_id = |name: &&String| ObjectId::from_hex(name.as_bytes()).is_ok();
     let revision = match asked.iter().chain(&own).find(is_id) {

@@ -1,15 +1,18 @@
 //! GitHub's REST API, webhooks and events. Gitea has copied the shapes of several of them.
 
 pub(super) mod commit;
+mod comparison;
 mod contents;
+pub(super) mod files;
+pub(super) mod objects;
 mod push;
 mod refs;
 
 use super::document::Dialect::{GitHub, GitLab, Gitea};
 use super::document::Kind;
-use super::forge::{decode_unless_guessed, has_any, has_array, has_id, has_object, has_text};
+use super::forge::{self, decode_unless_guessed, has_any, has_array, has_id, has_object, has_text};
 use crate::check::Rules;
-use crate::dumps::json::Json;
+use crate::dumps::json::{Json, Table};
 use crate::jgit::CommitText;
 
 pub(super) const RULES: Rules = Rules {
@@ -18,17 +21,33 @@ pub(super) const RULES: Rules = Rules {
     read_commit: |commit| CommitText::decoded_by(decode_unless_guessed, commit),
 };
 
+pub(super) const TABLES: &[&Table] = &[
+    &commit::COMMIT,
+    &commit::DETAILS,
+    &commit::GIT_COMMIT,
+    &commit::OBJECT_LINK,
+    &commit::PERSON,
+    &commit::VERIFICATION,
+    &forge::STATS,
+    &files::FILE,
+    &comparison::COMPARISON,
+    &objects::TREE,
+    &objects::TREE_ENTRY,
+    &objects::BLOB,
+    &contents::ENTRY,
+    &refs::BRANCH_OR_TAG,
+    &refs::REF,
+    &refs::ANNOTATED_TAG,
+    &refs::OBJECT,
+    &push::WEBHOOK,
+    &push::WEBHOOK_COMMIT,
+    &push::EVENT,
+    &push::PUSH,
+    &push::EVENT_COMMIT,
+    &forge::PUSHED_PERSON,
+];
+
 pub(super) const KINDS: &[Kind] = &[
-    Kind {
-        name: "a commit",
-        dialects: &[GitHub, Gitea],
-        fits: |json| {
-            let keys: &[_] =
-                if has_id(json, "sha") { &["message", "author", "tree"] } else { &["tree"] };
-            has_any(json, &["sha"]) && json.has("commit", |commit| has_any(commit, keys))
-        },
-        read: commit::read,
-    },
     Kind {
         name: "a Git commit",
         dialects: &[GitHub],
@@ -39,7 +58,7 @@ pub(super) const KINDS: &[Kind] = &[
         name: "a comparison",
         dialects: &[GitHub],
         fits: |json| has_object(json, "base_commit") || has_object(json, "merge_base_commit"),
-        read: commit::read_comparison,
+        read: comparison::read,
     },
     Kind {
         name: "a tree",
@@ -49,7 +68,7 @@ pub(super) const KINDS: &[Kind] = &[
                 json.has("tree", |it| matches!(it, Json::Null)) && has_any(json, &["total_count"]);
             has_id(json, "sha") && (has_array(json, "tree") || is_empty_page)
         },
-        read: contents::read_tree,
+        read: objects::read_tree,
     },
     Kind {
         name: "a blob",
@@ -59,7 +78,7 @@ pub(super) const KINDS: &[Kind] = &[
                 && has_any(json, &["encoding"])
                 && !has_any(json, &["path", "name", "type"])
         },
-        read: contents::read_blob,
+        read: objects::read_blob,
     },
     Kind { name: "a file", dialects: &[GitHub, Gitea], fits: is_entry, read: contents::read_entry },
     Kind {
@@ -85,7 +104,8 @@ pub(super) const KINDS: &[Kind] = &[
         dialects: &[GitHub],
         fits: |json| {
             has_text(json, "name")
-                && json.has("commit", |commit| has_text(commit, "sha"))
+                && json
+                    .has("commit", |commit| has_text(commit, "sha") && !has_text(commit, "created"))
                 && !has_text(json, "id")
         },
         read: refs::read_branch_or_tag,
@@ -115,9 +135,25 @@ pub(super) const KINDS: &[Kind] = &[
 /// Sets of keys, one of which an entry of a directory has before its first object ends.
 pub(super) const MARKS_OF_DIRECTORY: &[&[&str]] = &[&["\"path\"", "\"sha\""], &["\"_links\""]];
 
+pub(super) fn is_commit(json: &Json<'_>) -> bool {
+    let keys: &[_] = if has_id(json, "sha") { &["message", "author", "tree"] } else { &["tree"] };
+    has_any(json, &["sha"]) && json.has("commit", |commit| has_any(commit, keys))
+}
+
+/// Whether `url` is one of GitHub's API, on its own host or on a company's.
+pub(super) fn is_url(url: &str) -> bool {
+    let Some((host, path)) = url.split_once("://").map_or(url, |(_, rest)| rest).split_once('/')
+    else {
+        return false;
+    };
+    host.eq_ignore_ascii_case("api.github.com") || path.starts_with("api/v3/repos/")
+}
+
 /// Whether `json` has keys that GitHub writes and Gitea does not.
 pub(super) fn is_marked(json: &Json<'_>) -> bool {
+    let json = if let Json::Array(entries) = json { entries.first().unwrap_or(json) } else { json };
     has_any(json, &["node_id", "comments_url"])
+        || json.has("url", |url| url.as_str().is_some_and(is_url))
         || json.has("commit", |commit| has_any(commit, &["comment_count"]))
 }
 
@@ -128,13 +164,13 @@ fn is_entry(json: &Json<'_>) -> bool {
         && has_text(json, "name")
 }
 
-/// Entries without content, all in one directory. Any other array of them is a scraper's own.
+/// Whether an array has an entry as only a directory gives it. One in which each entry has its
+/// content is a scraper's own.
 fn is_directory(json: &Json<'_>) -> bool {
     let Json::Array(entries) = json else { return false };
-    fn directory<'a>(entry: &'a Json<'_>) -> Option<&'a str> {
-        let is_listed = is_entry(entry) && !has_text(entry, "content");
-        Some(contents::directory_of(entry.get("path").filter(|_| is_listed)?.as_str()?))
-    }
-    let first = entries.first().and_then(directory);
-    first.is_some() && entries.iter().all(|entry| directory(entry) == first)
+    let is_listed = |entry: &Json<'_>| is_entry(entry) && !has_text(entry, "content");
+    let is_file_or_directory =
+        |entry: &Json<'_>| entry.has("type", |name| matches!(name.as_str(), Some("file" | "dir")));
+    entries.iter().any(|entry| is_listed(entry) && is_file_or_directory(entry))
+        || !entries.is_empty() && entries.iter().all(is_listed)
 }

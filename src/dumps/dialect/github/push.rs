@@ -1,9 +1,11 @@
 //! A push, as a webhook and as an event. Its ref has long moved on, and is no claim.
 
-use crate::claim::{Claim, CommitClaim, Extent, PageSize, RangeClaim, Renames, Stated};
+use crate::claim::{
+    Claim, CommitClaim, Extent, PageSize, PersonClaim, Quirks, RangeClaim, Renames, Stated,
+};
 use crate::dumps::dialect::document::Document;
-use crate::dumps::dialect::forge::{self, is_exact_or_trimmed};
-use crate::dumps::json::{Field, Parsed};
+use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed};
+use crate::dumps::json::{Field, Fields, Parsed, Table, missing_key, no_claim, proven};
 use crate::dumps::junk::EXCLUDE;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
@@ -13,21 +15,31 @@ use crate::text::quoted;
 const MOST_IN_AN_EVENT: usize = 20;
 const MOST_IN_A_WEBHOOK: usize = 2048;
 
+const HAS_MOVED_ON: &str = "the ref has long moved on";
+const DEPENDS_ON_REFS: &str = "it depends on the server's other refs at that time";
+const FOLLOWS_FROM_ENDS: &str = "it follows from `before` and `after`";
+
+pub(super) const WEBHOOK: Fields<7> = Table {
+    name: "a push webhook",
+    proven: [
+        proven("before"),
+        proven("after"),
+        proven("commits").except("where the list of a new ref starts"),
+        proven("head_commit").optional("a deletion has none, and it repeats `after`"),
+        proven("created").optional(FOLLOWS_FROM_ENDS),
+        proven("deleted").optional(FOLLOWS_FROM_ENDS),
+        proven("forced").except("for a tag, a new ref or a deletion").optional(FOLLOWS_FROM_ENDS),
+    ],
+    no_claim: &[
+        no_claim(&["ref", "base_ref"], HAS_MOVED_ON),
+        no_claim(&["compare"], LINK),
+        no_claim(&["pusher", "sender", "organization", "enterprise"], ACCOUNT),
+        no_claim(&["repository", "installation"], SETTING),
+    ],
+};
+
 pub(super) fn read_webhook<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    const UNCLAIMED: &[&str] = &[
-        "base_ref",
-        "compare",
-        "repository",
-        "pusher",
-        "sender",
-        "organization",
-        "installation",
-        "enterprise",
-    ];
-    let [name, before, after, commits, head, created, deleted, forced] = field.fields_beside(
-        ["ref", "before", "after", "commits", "head_commit", "created", "deleted", "forced"],
-        UNCLAIMED,
-    )?;
+    let [before, after, commits, head, created, deleted, forced] = field.read(&WEBHOOK)?;
     let (before, after) = (forge::end_of_push(&before)?, forge::end_of_push(&after)?);
     for (flag, end, key) in [(created, before, "before"), (deleted, after, "after")] {
         if flag.optional(Field::boolean)?.is_some_and(|is_set| is_set != end.is_none()) {
@@ -35,8 +47,8 @@ pub(super) fn read_webhook<'a>(field: &Field<'a>, document: &mut Document<'a, '_
             document.contradicts(Code::WrongRange, &flag, why);
         }
     }
-    let commits = commits.stated(|list| list.list(|it| webhook_commit(it, document)))?;
-    let head_commit = head.optional(|it| webhook_commit(it, document))?;
+    let commits = commits.stated(|list| list.list(|entry| webhook_commit(entry, document)))?;
+    let head_commit = head.optional(|head| webhook_commit(head, document))?;
     let Some(after) = after else {
         return forge::deletion(
             field,
@@ -46,39 +58,43 @@ pub(super) fn read_webhook<'a>(field: &Field<'a>, document: &mut Document<'a, '_
         );
     };
 
-    let is_tag = name.optional(Field::text)?.is_some_and(|name| name.starts_with("refs/tags/"));
+    let name = field.peek("ref").stated_if_present(Field::text)?;
     let cap =
         if commits.value.len() == MOST_IN_AN_EVENT { MOST_IN_AN_EVENT } else { MOST_IN_A_WEBHOOK };
     document.claims.push(Claim::Range(Box::new(RangeClaim {
         head_commit,
-        is_behind: forced.stated_if_present(Field::boolean)?.filter(|_| !is_tag),
-        // The push of a tag need list no commits.
-        commits: Some(commits).filter(|commits| !(is_tag && commits.value.is_empty())),
+        is_behind: forced.stated_if_present(Field::boolean)?,
+        commits: Some(commits),
+        tag: name.filter(|name| name.value.starts_with("refs/tags/")),
         extent: Extent::Paged { size: PageSize::None, cap: Some(cap) },
         ..RangeClaim::between(before, after)
     })));
     Ok(())
 }
 
+pub(super) const WEBHOOK_COMMIT: Fields<9> = Table {
+    name: "a commit in a webhook",
+    proven: [
+        proven("id"),
+        proven("tree_id").optional(super::commit::IS_NEW),
+        proven("message"),
+        proven("timestamp"),
+        proven("author"),
+        proven("committer"),
+        proven("added").optional(NOT_IN_ACTIONS),
+        proven("removed").optional(NOT_IN_ACTIONS),
+        proven("modified").optional(NOT_IN_ACTIONS),
+    ],
+    no_claim: &[no_claim(&["url"], LINK), no_claim(&["distinct"], DEPENDS_ON_REFS)],
+};
+const NOT_IN_ACTIONS: &str = "Actions leaves out all three";
+
 fn webhook_commit<'a>(
     field: &Field<'a>,
     document: &mut Document<'a, '_>,
 ) -> Parsed<Stated<'a, ObjectId>> {
-    let [id, tree, message, timestamp, author, committer, added, removed, modified] = field
-        .fields_beside(
-            [
-                "id",
-                "tree_id",
-                "message",
-                "timestamp",
-                "author",
-                "committer",
-                "added",
-                "removed",
-                "modified",
-            ],
-            &["distinct", "url"],
-        )?;
+    let [id, tree, message, timestamp, author, committer, added, removed, modified] =
+        field.read(&WEBHOOK_COMMIT)?;
     let id = id.stated(Field::id)?;
     let files = forge::pushed_files(field, [added, removed, modified], Renames::NotDetected)?;
     document.claims.push(Claim::Commit(Box::new(CommitClaim {
@@ -93,15 +109,39 @@ fn webhook_commit<'a>(
     Ok(id)
 }
 
+pub(super) const EVENT: Fields<1> = Table {
+    name: "an event",
+    proven: [proven("payload")],
+    no_claim: &[
+        no_claim(&["type"], "an event with the keys of a push is checked as one"),
+        no_claim(&["id", "url"], LINK),
+        no_claim(&["actor", "actor_attributes", "org"], ACCOUNT),
+        no_claim(&["repo", "repository", "public", "created_at"], SETTING),
+    ],
+};
+
+pub(super) const PUSH: Fields<5> = Table {
+    name: "a push event's `payload`",
+    proven: [
+        proven("before").optional("old events have none"),
+        proven("head"),
+        proven("size").except("above the cap, without a `before`").optional("new events have none"),
+        proven("commits").optional("new events have none"),
+        proven("shas").optional("it stood for `commits` until 2015"),
+    ],
+    no_claim: &[
+        no_claim(&["ref"], HAS_MOVED_ON),
+        no_claim(&["push_id", "repository_id"], LINK),
+        no_claim(&["distinct_size"], DEPENDS_ON_REFS),
+    ],
+};
+
 pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [event_type, payload] = field.fields_beside(
-        ["type", "payload"],
-        &["id", "actor", "repo", "org", "public", "created_at"],
-    )?;
-    let name = event_type.text()?;
-    let has_push_keys = payload
-        .value
-        .is_some_and(|it| forge::has_any(it, &["push_id", "commits"]) || forge::has_id(it, "head"));
+    let [payload] = field.read(&EVENT)?;
+    let name = field.peek("type").text()?;
+    let has_push_keys = payload.value.is_some_and(|json| {
+        forge::has_any(json, &["push_id", "commits", "shas"]) || forge::has_id(json, "head")
+    });
     if name != "PushEvent" && !has_push_keys {
         if document.origin.is_alone {
             let message =
@@ -112,16 +152,19 @@ pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>)
         return Ok(());
     }
 
-    let [before, head, size, commits] = payload.fields_beside(
-        ["before", "head", "size", "commits"],
-        &["ref", "push_id", "repository_id", "distinct_size"],
-    )?;
-    // Old events have no `before`, and the newest neither `size` nor `commits`.
+    let [before, head, size, listed, shas] = payload.read(&PUSH)?;
     let before = before.optional(forge::end_of_push)?.flatten();
-    let commits = commits.stated_if_present(|list| list.list(|it| event_commit(it, document)))?;
+    if listed.value.and(shas.value).is_some() {
+        return Err(shas.bad_value("an event has this or `commits`, not both".into()).into());
+    }
+    let commits = listed
+        .stated_if_present(|list| list.list(|entry| event_commit(entry, document)))?
+        .or(shas.stated_if_present(|list| list.list(|row| archived_commit(row, document)))?);
     let count: Option<Stated<'_, u64>> = size.stated_if_present(Field::number)?;
-    if let (None, Some(count), Some(commits)) = (before, count, &commits) {
-        forge::require_count(&size, count.value, commits.value.len(), MOST_IN_AN_EVENT, document);
+    if let (None, Some(count)) = (before, count) {
+        // Only the list can bear out this count.
+        let listed = commits.as_ref().ok_or_else(|| missing_key(listed.at))?.value.len();
+        forge::require_count(&size, count.value, listed, MOST_IN_AN_EVENT, document);
     }
     document.claims.push(Claim::Range(Box::new(RangeClaim {
         ahead: Vec::from_iter(count),
@@ -132,16 +175,44 @@ pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>)
     Ok(())
 }
 
+pub(super) const EVENT_COMMIT: Fields<3> = Table {
+    name: "a commit in an event",
+    proven: [proven("sha"), proven("author"), proven("message")],
+    no_claim: &[no_claim(&["url"], LINK), no_claim(&["distinct"], DEPENDS_ON_REFS)],
+};
+
 fn event_commit<'a>(
     field: &Field<'a>,
     document: &mut Document<'a, '_>,
 ) -> Parsed<Stated<'a, ObjectId>> {
-    let [sha, author, message] =
-        field.fields_beside(["sha", "author", "message"], &["distinct", "url"])?;
+    let [sha, author, message] = field.read(&EVENT_COMMIT)?;
+    pushed_commit(&sha, forge::account(&author)?, &message, document)
+}
+
+/// A commit as GH Archive has it until 2015. A fifth value, `distinct`, is no claim.
+fn archived_commit<'a>(
+    row: &Field<'a>,
+    document: &mut Document<'a, '_>,
+) -> Parsed<Stated<'a, ObjectId>> {
+    let values = row.list(|value| Ok(*value))?;
+    let ([sha, email, message, name] | [sha, email, message, name, _]) = &values[..] else {
+        return Err(row.bad_value("expected an id, an email, a message and a name".into()).into());
+    };
+    let author = row.stated(|_| forge::person(name, email, None).map(Some))?;
+    pushed_commit(sha, author, message, document)
+}
+
+fn pushed_commit<'a>(
+    sha: &Field<'a>,
+    author: Stated<'a, Option<PersonClaim<'a>>>,
+    message: &Field<'a>,
+    document: &mut Document<'a, '_>,
+) -> Parsed<Stated<'a, ObjectId>> {
     let id = sha.stated(Field::id)?;
     document.claims.push(Claim::Commit(Box::new(CommitClaim {
-        author: Some(forge::account(&author)?),
-        messages: vec![forge::message(&message, is_exact_or_trimmed)?],
+        author: Some(author),
+        messages: vec![forge::message(message, is_exact_or_trimmed)?],
+        quirks: Quirks { hashes_emails: true, ..Quirks::default() },
         ..CommitClaim::of_id(id)
     })));
     Ok(id)

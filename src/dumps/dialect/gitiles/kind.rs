@@ -65,6 +65,11 @@ impl Kind {
             unsupported("an index")
         } else if is_meant_as_commit(json) {
             Ok(Self::Commit)
+        } else if json.has("log", |log| log.has("entries", is_array)) {
+            let message = "this is a HAR file, whose responses are not read from it";
+            let hint =
+                "take them out: jq '.log.entries[] | {(.request.url): .response.content.text}'";
+            Err(Box::new(Finding::new(Code::UnknownDocument, message).hint(hint)))
         } else if has("log") {
             Ok(Self::Log)
         } else if has("entries") {
@@ -112,7 +117,8 @@ fn another_servers_answer(json: &Json<'_>) -> Option<Finding> {
     let from_github = (has("sha") && json.get("commit").and_then(Json::as_str).is_none())
         || has("node_id")
         || has("documentation_url");
-    if from_github && json.get("tree_diff").is_none() {
+    let from_gitlab = has("web_url") || json.get("iid").is_some();
+    if from_github && !from_gitlab && json.get("tree_diff").is_none() {
         return Some(
             Finding::new(
                 Code::GithubResponse,
