@@ -50,6 +50,8 @@ pub(crate) enum NoPatch {
     EmptyOrLarge,
     /// An empty text in a list that has no patch at all, and does not say why.
     EmptyThroughout,
+    /// Git's notice that binary files differ.
+    Binary,
     /// A notice that the patch is no text to the server, whatever it is to Git.
     NotText,
 }

@@ -64,6 +64,11 @@ impl Checker<'_, '_> {
             NoPatch::EmptyOrLarge => {
                 self.judge_as_large("an empty diff", change, convention, comparison)
             }
+            NoPatch::Binary => Ok(change.keeps_content().then(|| {
+                let message =
+                    format!("the {unit} says that the files differ, and they are the same");
+                Finding::new(Code::WrongPatch, message)
+            })),
             NoPatch::NotText => self.judge_as_binary(change),
         };
         self.report_judgment(judgment, claim.at, change);

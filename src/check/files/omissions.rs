@@ -47,7 +47,10 @@ impl Checker<'_, '_> {
                         && let Some(next) = missing.get(end)
                     {
                         let changes = [&missing[..end], listed, &[*next]].concat();
-                        code = self.cut_at_limit(&changes, limit)?.or(code);
+                        code = match self.cut_at_limit(&changes, limit)? {
+                            Some(Code::PartialList) => Some(Code::PartialList),
+                            doubt => code.or(doubt),
+                        };
                     }
                     match code {
                         Some(code) if holes.is_empty() => {

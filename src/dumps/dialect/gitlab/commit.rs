@@ -141,7 +141,10 @@ pub(super) fn is_title(title: &str, message: &str) -> bool {
                 let spaces = rest.len() - rest.trim_start().len();
                 start.chars().count() + spaces + next_word.chars().count() + 4 > LONGEST_CUT_TITLE
             };
-            line.strip_prefix(start).is_some_and(|rest| is_at_word(rest) && is_latest_cut(rest))
+            // The oldest servers cut within a word.
+            let is_full = title.ends_with('…') && title.chars().count() == LONGEST_CUT_TITLE;
+            line.strip_prefix(start)
+                .is_some_and(|rest| is_full || is_at_word(rest) && is_latest_cut(rest))
         };
         is_exact_or_trimmed(title, line)
             || line.chars().count() >= SHORTEST_CUT_LINE && cut.is_some_and(is_start)

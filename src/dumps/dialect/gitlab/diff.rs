@@ -170,7 +170,8 @@ fn read_patch<'a>(
     // Git counts no lines in a binary file.
     claim.lines.total = is_binary.then_some(Stated { value: 0, at });
     claim.patch = (!text.is_empty()).then_some(Stated { value: text, at });
-    claim.no_patch = (text.is_empty() && !is_binary).then_some(Stated { value: blank, at });
+    let no_patch = if is_binary { Some(NoPatch::Binary) } else { text.is_empty().then_some(blank) };
+    claim.no_patch = no_patch.map(|value| Stated { value, at });
     Ok(())
 }
 

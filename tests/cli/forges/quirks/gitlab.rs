@@ -144,6 +144,31 @@ fn its_own_notice_is_for_a_file_with_a_nul() {
 }
 
 #[test]
+fn binary_files_that_are_the_same_do_not_differ() {
+    for (after, expected) in [("echo >>f", &NONE[..]), ("chmod +x f", &["wrong-patch"])] {
+        let change = Change::new(r"printf '\0' >f", after);
+        let mut files = change.diff();
+        files[0]["diff"] = "Binary files a/f and b/f differ\n".into();
+        assert_eq!(change.paged(&files, 20), expected);
+    }
+}
+
+#[test]
+fn a_long_title_is_cut_at_a_word_or_by_old_servers_within_one() {
+    let line = "abcdef ".repeat(15) + "end";
+    let change = Change::new(":", ":");
+    change.git(&format!("commit -q --allow-empty -m '{line}'"));
+    let mut commit = change.on_gitlab();
+    commit["message"] = line.clone().into();
+    for (len, end, expected) in
+        [(76, "...", &NONE[..]), (80, "…", &NONE), (40, "…", &["wrong-message"])]
+    {
+        commit["title"] = format!("{}{end}", &line[..len]).into();
+        assert_eq!(change.codes(&commit), expected, "{len}");
+    }
+}
+
+#[test]
 fn a_quoted_path_in_a_header_is_a_claim() {
     let change = Change::new(":", "echo a >é");
     for (path, expected) in
