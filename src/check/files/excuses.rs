@@ -2,7 +2,7 @@
 
 use super::list::Unlisted;
 use super::{Comparison, Meant};
-use crate::check::Checker;
+use crate::check::{Checker, known_false};
 use crate::claim::{Convention, DiffSize, NoId, NoPatch, Place, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, PatchSize};
@@ -20,10 +20,9 @@ impl Checker<'_, '_> {
                 Code::UnprovenValue,
                 format!("the {unit} has no id for the file, as if only its mode changed"),
             ),
-            NoId::OfCommit => Finding::new(
-                Code::KnownFalseValue,
-                format!("old responses of {server} give the commit's id as that of each file"),
-            ),
+            NoId::OfCommit => {
+                known_false(server, "gave each file its commit's id in old responses")
+            }
         };
         let Some(file) = change.new.or(change.old) else { return };
         self.report(finding.at(claim.at).actual(file.id.to_string()));
@@ -49,17 +48,16 @@ impl Checker<'_, '_> {
         comparison: &mut Comparison,
     ) {
         let (server, unit) = (self.rules.server, self.rules.unit);
-        let mut if_text_changes = |code, message| {
-            Ok(self.has_hunks(change, comparison)?.then(|| Finding::new(code, message)))
-        };
+        let mut if_text_changes =
+            |finding| Ok(self.has_hunks(change, comparison)?.then_some(finding));
         let judgment = match claim.value {
-            NoPatch::Empty => if_text_changes(
+            NoPatch::Empty => if_text_changes(Finding::new(
                 Code::WrongPatch,
                 format!("the {unit} says that the whole diff is empty, and the text changes"),
-            ),
+            )),
             NoPatch::EmptyThroughout => if_text_changes(
-                Code::KnownFalseValue,
-                format!("each diff in a list of {server} is empty, though text changes"),
+                known_false(server, "has only empty diffs in a list of changed text")
+                    .hint("the patches were left out or removed, so they are not proven"),
             ),
             NoPatch::EmptyOrLarge => {
                 self.judge_as_large("an empty diff", change, convention, comparison)
@@ -96,8 +94,8 @@ impl Checker<'_, '_> {
         let is_large = self.patch_size(change)?.bytes >= convention.limits.one_patch
             || self.is_large(convention, comparison)?;
         Ok(Some(if is_large {
-            let message = format!("{server} gives {what} for a file of a large change");
-            Finding::new(Code::KnownFalseValue, message)
+            known_false(server, &format!("gives {what} for a file of a large change"))
+                .hint("take that file's change from the clone")
         } else {
             let message = format!(
                 "the {unit} has {what}, but the text changes, by less than {server} leaves out"

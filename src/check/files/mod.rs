@@ -136,14 +136,9 @@ impl Checker<'_, '_> {
         claims: impl Iterator<Item = &'a FilesClaim<'a>>,
         at: Place<'_>,
     ) -> Option<Page> {
-        let claims = Vec::from_iter(claims);
-        let files = match claims[..] {
-            [] => return None,
-            [claim] => self.only_difference(claim, old, new).map(|file| Ok(vec![file])),
-            _ => None,
-        };
-        let files = files.unwrap_or_else(|| diff::file_differences(self.reader, old, new));
-        let mut comparison = match files {
+        let mut claims = claims.peekable();
+        claims.peek()?;
+        let mut comparison = match diff::file_differences(self.reader, old, new) {
             Ok(files) => Comparison::new(old, new, files),
             Err(errors) => {
                 let finding = Finding::of_errors(&errors);
@@ -166,31 +161,6 @@ impl Checker<'_, '_> {
             }
         }
         page
-    }
-
-    /// The difference at the one path that `claim` names, if the rest of the change cannot matter.
-    /// A document for each file of a large commit then takes linear time in all.
-    fn only_difference(
-        &mut self,
-        claim: &FilesClaim<'_>,
-        old: ObjectId,
-        new: ObjectId,
-    ) -> Option<FileDifference> {
-        let [entry] = &claim.list.as_ref()?.value[..] else { return None };
-        let may_be_renamed = claim.convention.renames != Renames::AsStated
-            || entry.old_path.is_some()
-            || entry.kind.is_some();
-        if claim.extent != Extent::Some || claim.has_totals() || may_be_renamed {
-            return None;
-        }
-        let path = entry.path.value.as_bytes();
-        let mut file_in = |tree| {
-            let node = self.reader.node_at(tree, path).ok()?;
-            Some(node.filter(|node| !node.is_tree()))
-        };
-        let (old, new) = (file_in(old)?, file_in(new)?);
-        let has_other_id = old.map(|node| node.id) != new.map(|node| node.id);
-        has_other_id.then(|| FileDifference { path: path.into(), old, new })
     }
 
     /// Fails if it takes a blob that cannot be read to tell which files are renamed.

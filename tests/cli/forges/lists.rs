@@ -38,7 +38,9 @@ fn a_hole_in_any_list_is_a_mismatch() {
     ] {
         let (url, response) =
             responses(file).into_iter().find(|(it, _)| it.ends_with(url)).unwrap();
-        assert_eq!(codes(&check_at(&url, &without(response, list, 1..2))), [code], "{file} {list}");
+        let mut report = check_at(&url, &without(response, list, 1..2));
+        report.findings.retain(|finding| finding.fails());
+        assert_eq!(codes(&report), [code], "{file} {list}");
     }
 }
 

@@ -47,7 +47,8 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     let is_of_other_url =
         matches!(document.origin.filing, Filing::Key(_)) || label.contains("/repository/commits");
     let quirks = Quirks {
-        empties_parents: is_in_list && (is_of_request || !is_of_other_url),
+        empties_parents: is_in_list && is_of_request,
+        may_empty_parents: is_in_list && !is_of_request && !is_of_other_url,
         ..Quirks::default()
     };
     let id = read_commit(field, quirks, document)?;

@@ -2,13 +2,12 @@
 
 use super::OLD_SERVERS;
 use crate::claim::{
-    BlobClaim, Claim, CommitClaim, EntryClaim, EntryKind, Extent, FileChangeClaim, FilesClaim,
-    ListingClaim, RangeClaim, Stated,
+    BlobClaim, Claim, CommitClaim, EntryClaim, EntryKind, LastChange, ListingClaim, Stated,
 };
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge;
 use crate::dumps::json::{Field, Fields, Parsed, Table, proven};
-use crate::repo::{Mode, ObjectId};
+use crate::repo::Mode;
 
 pub(super) const FILE: Fields<11> = Table {
     name: "a file",
@@ -54,9 +53,11 @@ pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
         field.stated(|_| Ok(vec![EntryClaim { path, id, mode: None, kind, size: None }]))?;
     let head = commit.stated(Field::id)?;
     document.require_asked(revision.optional(Field::text)?, Some(head));
-    document
-        .claims
-        .push(Claim::Listing(ListingClaim::of_some(commit.stated(Field::text)?, entries)));
+    let last = last_commit.stated_if_present(Field::id)?;
+    document.claims.push(Claim::Listing(ListingClaim {
+        last_changes: Vec::from_iter(last.map(|commit| LastChange { path: path.value, commit })),
+        ..ListingClaim::of_some(commit.stated(Field::text)?, entries)
+    }));
     let Some(content) = forge::content(&content, &encoding)? else {
         return Err(encoding.bad_value("GitLab never leaves out a file's content".into()).into());
     };
@@ -68,31 +69,6 @@ pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
         is_placed: true,
         may_be_converted: true,
     }));
-    if let Some(last) = last_commit.stated_if_present(Field::id)? {
-        document.claims.extend(last_change(last, head, path.value, id.value));
-    }
+    document.claims.extend(last.map(|id| Claim::Commit(Box::new(CommitClaim::of_id(id)))));
     Ok(())
-}
-
-/// Says that `last`, which is in the history of `head`, gave the file at `path` this blob.
-fn last_change<'a>(
-    last: Stated<'a, ObjectId>,
-    head: Stated<'a, ObjectId>,
-    path: &'a str,
-    blob: ObjectId,
-) -> [Claim<'a>; 2] {
-    let at = last.at;
-    let mut change = FileChangeClaim::of_path(Stated { value: path, at });
-    change.new.id = Some(Stated { value: blob.into(), at });
-    let list = Some(Stated { value: vec![change], at });
-    let files = vec![FilesClaim { list, extent: Extent::Some, ..FilesClaim::default() }];
-    let commits = Some(Stated { value: vec![last], at });
-    [
-        Claim::Commit(Box::new(CommitClaim { files, ..CommitClaim::of_id(last) })),
-        Claim::Range(Box::new(RangeClaim {
-            commits,
-            extent: Extent::Some,
-            ..RangeClaim::between(None, head)
-        })),
-    ]
 }

@@ -1,5 +1,6 @@
 //! What a server may leave out or say in its own way excuses nothing else.
 
+mod files;
 mod gitlab;
 
 use super::*;
@@ -58,13 +59,14 @@ fn only_an_old_response_may_give_the_commits_id_as_a_files() {
     document["files"][0]["sha"] = document["sha"].clone();
     assert_eq!(brief(&check(&document)), ["wrong-id /files/0/sha"]);
     document.as_object_mut().unwrap().remove("node_id");
-    assert_eq!(brief(&check(&document)), [""; 0]);
+    assert_eq!(brief(&check(&document)), ["known-false-value /files/0/sha"]);
 }
 
 #[test]
 fn an_unsigned_commit_was_not_verified() {
     for server in ["github", "gitea"] {
         let mut document = commit(server, "modify");
+        document["commit"]["tree"]["sha"] = case("modify")["tree"].take();
         document["commit"]["verification"]["verified"] = true.into();
         assert_eq!(brief(&check(&document)), ["wrong-signature /commit/verification/verified"]);
     }
@@ -133,6 +135,7 @@ fn only_a_merge_requests_commits_may_lack_parents() {
     list[0]["parent_ids"] = json!([]);
     let of_request = check_at("/merge_requests/1/commits", &list);
     assert_eq!(brief(&of_request), ["known-false-value /parent_ids"]);
+    assert_eq!(brief(&check(&list)), ["unproven-value /parent_ids"]);
     assert_eq!(brief(&check_at("/repository/commits", &list)), ["wrong-parents /parent_ids"]);
 }
 
