@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::update::Update;
+use self::update::{Outcome, Update};
 use crate::clones::{RepoUrl, Wanted, Wants};
 use crate::threads::map_on_threads;
 use crate::workers::Progress;
@@ -59,6 +59,8 @@ pub(crate) struct Fetcher {
     progress: Arc<Progress>,
     tried: Wanted,
     rounds: usize,
+    /// The repositories that this run has cloned.
+    new_clones: BTreeSet<RepoUrl>,
     /// The repositories whose clones have had the server's branches and tags since the run began.
     pub current: BTreeSet<RepoUrl>,
     /// Why a repository could not be fetched. That costs only what is checked against it.
@@ -74,6 +76,7 @@ impl Fetcher {
             progress: Default::default(),
             tried: Wanted::new(),
             rounds: 0,
+            new_clones: BTreeSet::new(),
             current: BTreeSet::new(),
             failures: BTreeMap::new(),
         })
@@ -96,12 +99,23 @@ impl Fetcher {
         }
         let results = map_on_threads(AT_A_TIME, &jobs, |(url, wants)| {
             let git = git::Git::new(self.options.timeout, &self.progress);
-            let result = Update::run(&self.root, url, wants, git, observer);
+            let is_new = self.new_clones.contains(*url);
+            let result = Update::run(&self.root, url, wants, is_new, git, observer);
             result.inspect_err(|error| observer.note(&format!("cannot fetch {url}: {error}")))
         });
         for ((url, _), result) in jobs.into_iter().zip(results) {
             match result {
-                Ok(()) => drop(self.current.insert(url.clone())),
+                Ok(Outcome::Kept) => drop(self.current.insert(url.clone())),
+                Ok(Outcome::MadeAnew) => {
+                    self.current.insert(url.clone());
+                    // Only once, so that a clone which keeps vanishing cannot keep the run going.
+                    if self.new_clones.insert(url.clone()) {
+                        self.tried.insert(
+                            url.clone(),
+                            Wants { refs: true, anew: true, ..Wants::default() },
+                        );
+                    }
+                }
                 Err(error) => drop(self.failures.insert(url.clone(), error.to_string())),
             }
         }
@@ -115,8 +129,6 @@ impl Fetcher {
         }
         let tried = self.tried.entry(url.clone()).or_default();
         let step = if wants.anew && !tried.anew {
-            // What was fetched goes with the old clone.
-            *tried = Wants::default();
             Wants { refs: true, anew: true, ..Wants::default() }
         } else if !tried.refs {
             Wants { refs: true, ..Wants::default() }

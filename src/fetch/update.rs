@@ -22,6 +22,13 @@ pub struct Update<'a> {
     observer: &'a dyn FetchObserver,
 }
 
+/// How a step that succeeded left the clone.
+pub enum Outcome {
+    Kept,
+    /// It has the server's refs, and none of the objects that were fetched before.
+    MadeAnew,
+}
+
 /// A clone that `git` may write to.
 struct Target {
     path: PathBuf,
@@ -30,13 +37,15 @@ struct Target {
 }
 
 impl<'a> Update<'a> {
+    /// If the clone `is_new`, another one would fare no better.
     pub fn run(
         root: &'a Path,
         url: &'a RepoUrl,
         wants: &Wants,
+        is_new: bool,
         git: Git<'a>,
         observer: &'a dyn FetchObserver,
-    ) -> Result<(), FetchError> {
+    ) -> Result<Outcome, FetchError> {
         let usual = Layout::new(root).usual_place(url).ok_or(FetchError::InsideAnother)?;
         place::make_parents(root, &usual)?;
         let update = Self { root, url, turn: Turn::take(&usual, &git)?, git, observer };
@@ -44,16 +53,21 @@ impl<'a> Update<'a> {
         let _ = fs::remove_dir_all(&scratch);
 
         // Only now, since another run may have made it while this one waited.
-        let target = update.target().filter(|_| !wants.anew);
-        match target {
-            Some(target) if !wants.refs => update.add_objects(&target, wants),
-            Some(target) if update.refresh(&target)? => Ok(()),
-            _ => {
-                let result = update.clone_through(&scratch);
-                let _ = fs::remove_dir_all(&scratch);
-                result
-            }
+        let updated = match update.target().filter(|_| !wants.anew) {
+            Some(target) if wants.refs => update.refresh(&target),
+            Some(target) => update.add_objects(&target, wants).map(|()| true),
+            None => Ok(false),
+        };
+        match updated {
+            Ok(true) => return Ok(Outcome::Kept),
+            Ok(false) => {}
+            // The fault may be the clone's, as when it has a commit whose blobs the server has dropped.
+            Err(FetchError::Git(cause)) if !is_new => log::debug!("cannot update {url}: {cause}"),
+            Err(error) => return Err(error),
         }
+        let result = update.clone_through(&scratch);
+        let _ = fs::remove_dir_all(&scratch);
+        result.map(|()| Outcome::MadeAnew)
     }
 
     fn target(&self) -> Option<Target> {
@@ -71,19 +85,11 @@ impl<'a> Update<'a> {
             return Ok(false);
         }
         self.observer.note(&format!("updating {}", self.url));
-        match self.fetch(target, Request::refs_for(&target.path), []) {
-            Ok(()) if is_own(&target.path) => Ok(true),
-            // If the server has no ref left, the user's own would be taken for the server's.
-            Ok(()) => {
-                Ok(Repository::open_exactly(&target.path).is_ok_and(|repo| repo.has_fetched_refs()))
-            }
-            // Git does not say whether the fault is the server's or the clone's.
-            Err(FetchError::Git(cause)) => {
-                log::debug!("cannot update {:?}: {cause}", target.path);
-                Ok(false)
-            }
-            Err(other) => Err(other),
-        }
+        self.fetch(target, Request::refs_for(&target.path), [])?;
+        // If the server has no ref left, the user's own would be taken for the server's.
+        let has_fetched_refs =
+            || Repository::open_exactly(&target.path).is_ok_and(|repo| repo.has_fetched_refs());
+        Ok(is_own(&target.path) || has_fetched_refs())
     }
 
     fn add_objects(&self, target: &Target, wants: &Wants) -> Result<(), FetchError> {

@@ -137,17 +137,19 @@ fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
             continue;
         } else if is_about_clone && let Some(failure) = failure {
             finding.message += &format!("; {failure}");
+            finding.hint = Some("mend that cause, and run again".into());
         }
         if finding.pin.as_ref().is_some_and(|pin| pin.is_manual)
             && let Some(line) = accept_line(finding)
         {
+            let pass = format!("to pass it unproven once you have read it, accept: {line}");
             let hint = match (finding.code, &finding.hint) {
                 // No other line lets someone else choose the content.
                 (Code::NoChecksum, _) => format!(
                     "make the lock file anew, with hashes; or, only if you trust whoever serves it with any content, accept: {line}"
                 ),
-                (_, Some(hint)) => format!("{hint}; or to pass it unproven, accept: {line}"),
-                (_, None) => format!("to pass it unproven, accept: {line}"),
+                (_, Some(hint)) => format!("{hint}; or {pass}"),
+                (_, None) => pass,
             };
             finding.hint = Some(hint.into());
         }

@@ -1,6 +1,6 @@
 //! Whatever state the directory of clones is in, `--fetch` gets on, and harms nothing else.
 
-use super::{CLONE, Project};
+use super::{CLONE, Project, verdicts};
 
 const URL: &str = "https://example.org/glow/lantern";
 const LOCK: &str = "cargo/Cargo.lock";
@@ -95,4 +95,24 @@ fn a_run_that_shows_no_life_is_not_waited_for() {
     assert!(start.elapsed().as_secs() < 25);
     drop(held);
     project.fetch(LOCK).exits(0);
+}
+
+#[test]
+fn the_blobs_of_a_dropped_commit_keep_no_others_from_being_fetched() {
+    let project = Project::new();
+    // Two releases. Our clone has both commits and no blob, and then the server drops the second.
+    project.sh(r#"git init -q package; cd package; echo 1 >index.js; echo x >x
+        manifest() { echo "{\"name\": \"lamp\", \"version\": \"$1\", \"repository\": \"example.org/glow/lamp\"${2-}}" >package.json; }
+        for n in 1 2; do
+            manifest $n.0.0; printf 'x\n%s\n' $n >.npmignore; git add .; git commit -qm $n
+            manifest $n.0.0 ", \"gitHead\": \"$(git rev-parse HEAD)\""; tar czf ../$n.tgz -C .. package/{index.js,package.json}
+        done
+        cd ..; served=forge/example.org/glow/lamp; ours=c/example.org/glow/lamp.git; git clone -q --bare package $served
+        git clone -q --bare --filter=blob:none https://example.org/glow/lamp $ours; touch $ours/git-crosscheck
+        git -C $served update-ref refs/heads/main main~1; git -C $served gc -q --prune=now"#);
+    for clones in ["new", "c"] {
+        let run = project.run(&format!("gate --fetch --clones {clones} 1.tgz 2.tgz"));
+        assert_eq!(verdicts(&run), ["lamp@1.0.0 verified", "lamp@2.0.0 unverifiable"]);
+        assert_eq!(run.codes(), ["untagged-commit", "missing-commit"]);
+    }
 }
