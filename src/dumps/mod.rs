@@ -22,6 +22,7 @@ use jiff::tz::TimeZone;
 pub use self::dialect::Dialect;
 use self::examine::{Examiner, JudgedDocument};
 use self::raw::RawDocument;
+use crate::check::Pages;
 use crate::coverage::Coverage;
 use crate::finding::{Class, Code, Finding};
 use crate::input::{self, Filter, Input, InputFiles, Limits};
@@ -157,6 +158,8 @@ pub(crate) fn run(
 
     // Only documents with findings are kept, to be put back in the order of the input.
     let mut with_findings: Vec<JudgedDocument> = Vec::new();
+    let mut pages = Pages::default();
+    let is_unknown_page = |finding: &Finding| finding.code == Code::UnknownPageSize;
     let skipped = feed::windows(&inputs.files, options, |items| {
         if options.deep {
             deep::hash_blobs_ahead(workers, items, &options.progress);
@@ -166,7 +169,11 @@ pub(crate) fn run(
                 tally.summary.skipped_events += 1;
                 continue;
             };
-            coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
+            pages.add(&judged.commits);
+            // The other pages may yet explain this one.
+            if !judged.findings.standing.iter().any(is_unknown_page) {
+                coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
+            }
             if judged.findings.is_empty() && judged.misfiled.is_empty() {
                 tally.add_document(judged.findings, judged.examined);
             } else {
@@ -177,6 +184,13 @@ pub(crate) fn run(
     });
 
     with_findings.sort_by_key(|judged| judged.order);
+    let pages = pages.complete();
+    for judged in with_findings.iter_mut().filter(|judged| !judged.commits.is_empty()) {
+        if pages.has(&judged.commits) {
+            judged.findings.standing.retain(|finding| !is_unknown_page(finding));
+        }
+        coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
+    }
     tally.expect(with_findings.iter().map(|judged| &judged.findings));
     for judged in with_findings {
         let examined = judged.examined;
