@@ -80,9 +80,10 @@ impl<'text> Answer<'_, 'text> {
 
     /// The object that tells this document from others in its file.
     pub(super) fn subject(&self) -> Option<ObjectId> {
-        match self.range().filter(|_| self.is_range()) {
-            Some(range) => Some(range.head.value),
-            None => ids(self.claims.first()?).first().map(|id| id.value),
+        match (self.dump_of, self.range()) {
+            (Some(commit), _) => Some(commit.value),
+            (None, Some(range)) if self.is_range() => Some(range.head.value),
+            _ => ids(self.claims.first()?).first().map(|id| id.value),
         }
     }
 
@@ -263,7 +264,7 @@ fn ids<'text>(claim: &Claim<'text>) -> Vec<Stated<'text, ObjectId>> {
     match claim {
         Claim::Commit(commit) => vec![commit.id],
         Claim::Tree(tree) => vec![tree.id],
-        Claim::Blob(blob) => vec![blob.id],
+        Claim::Blob(blob) | Claim::FollowedBlob { blob, .. } => vec![blob.id],
         Claim::Tag(tag) => [tag.id].into_iter().chain(tag.target).collect(),
         Claim::File(file) => [file.id].into_iter().chain(of_revision(file.revision)).collect(),
         Claim::Listing(listing) => Vec::from_iter(of_revision(listing.revision)),
