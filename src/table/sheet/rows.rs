@@ -96,11 +96,20 @@ impl Sheet<'_, '_> {
                 let finding = Finding::new(Code::NoClone, format!("there is no clone of {url}"));
                 return no_clone(finding.claimed(url.to_string()).hint(hint));
             }
-            Err(error) => return no_clone(Finding::new(Code::NoClone, error.to_string())),
+            Err(error) => {
+                self.run.wanted.entry(url.clone()).or_default().anew = true;
+                return no_clone(Finding::new(Code::NoClone, error.to_string()));
+            }
         };
         let workers = Workers::new(std::slice::from_ref(&*clone), options.jobs);
         let outcomes = self.check_rows(&workers, &Known::default(), rows, votes);
         if let FoundClone::InDirectory(_) = clone {
+            let mut notes = outcomes.iter().flat_map(|outcome| &outcome.notes.0);
+            if notes
+                .any(|note| matches!(note.finding.code, Code::DamagedObject | Code::UnreadableRefs))
+            {
+                self.run.wanted.entry(url.clone()).or_default().anew = true;
+            }
             for note in
                 outcomes.iter().flat_map(|it| &it.notes.0).filter(|it| !it.finding.lacks.is_empty())
             {
