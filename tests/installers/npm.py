@@ -124,6 +124,7 @@ def projects(world: World) -> list[Project]:
         "overrides": {"wick": "2.0.0"},
     }
     member = {"dependencies": {"flint": "^1"}, "bin": {"tool": "index.js"}}
+    member |= {"scripts": {"postinstall": script("postinstall")}}
     others = below("unlisted", stray) | below("../outside", stray)
     shapes: list[tuple[str, dict[str, Any], Files, list[int]]] = [
         ("plain", plain, {}, [1, 2, 3]),

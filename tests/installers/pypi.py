@@ -64,7 +64,7 @@ def upload(world: World, index: str, files: Files, is_honest: bool) -> list[Uplo
         link = f'<a href="{world.url}/{path}#sha256={sha256}">{file_name}</a>\n'.encode()
         for listing in (f"{index}/{name}/", f"{index}/files/"):
             world.pages[listing] = world.pages.get(listing, b"<!DOCTYPE html>\n") + link
-        uploads.append(Upload(f"{world.url}/{path}", sha256))
+        uploads.append(Upload(f"{world.url}/{path}", content))
     return uploads
 
 

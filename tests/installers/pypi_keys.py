@@ -5,6 +5,7 @@ They are those of the `Wire` structs in uv-resolver's lock module, of packaging'
 """
 
 import datetime
+import hashlib
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -24,7 +25,14 @@ PYTHONS = [">=3", ">=4"]
 @dataclass(frozen=True)
 class Upload:
     url: str
-    sha256: str
+    content: bytes
+
+    @property
+    def sha256(self) -> str:
+        return self.hash("sha256")
+
+    def hash(self, algorithm: str) -> str:
+        return hashlib.new(algorithm.lower(), self.content).hexdigest()
 
     @property
     def name(self) -> str:
@@ -51,6 +59,7 @@ class Words:
         self.url = url
         self.indexes = [f"{url}/simple", f"{url}/{MIRROR}", f"{url}/{STRANGER}"]
         self.stray = twins["stray"][1]
+        self.wick, self.altered_wick = honest["wick"][1], twins["wick"][1]
         self.files = [*honest["wick"], *honest["lamp"], *honest["flint"]]
         self.files += [*twins["wick"], *twins["flint"], *twins["stray"]]
         self.wheels = [file for file in self.files if file.name.endswith(".whl")]
@@ -167,6 +176,11 @@ class Words:
             "hashes": each_alone(hashes),
             "subdirectory": ["lamp", ".."],
         }
+        # An installer that ignores one of these would take the altered file.
+        redirected = [
+            [{"url": self.altered_wick.url, "hashes": {name: self.wick.hash(name)}}]
+            for name in ("md5", "sha1", "sha224", "SHA256", "sha384", "sha512", "sha3_256")
+        ]
         directories = [{"path": "../outside"}, {"path": ".", "subdirectory": "../outside"}]
         entries: list[Any] = [[{"name": "stray", "directory": path}] for path in directories]
         entries += [[{"name": "stray", "wheels": [self.stray.for_pylock()]}], [{"name": "stray"}]]
@@ -191,14 +205,14 @@ class Words:
                 "archive": [file.for_pylock() for file in self.files],
                 "index": self.indexes,
                 "sdist": [file.for_pylock() for file in self.sdists],
-                "wheels": [[file.for_pylock()] for file in self.wheels],
+                "wheels": [[file.for_pylock()] for file in self.wheels] + redirected * 2,
                 "attestation-identities": [[{"kind": "none"}]],
                 "tool": [{"pdm": {"dependencies": ["stray"]}}],
             },
             "hashes": hashes,
             **alike(["sdist", "wheels"], file),
         }
-        return Vocabulary(levels, last_key, ("directory", "archive", "packages"))
+        return Vocabulary(levels, last_key, ("directory", "wheels", "packages"))
 
     def edit_requirements(self, text: str, random: Random) -> tuple[str, list[str]]:
         index, links = self.indexes[1], f"{self.url}/{STRANGER}/files/"

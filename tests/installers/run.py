@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,7 @@ from random import Random
 import cargo
 import npm
 import pypi
-from model import Installed, Installer, Project
+from model import Installed, Installer, Project, marks
 from world import World, write
 
 ECOSYSTEMS = {"npm": npm.projects, "pypi": pypi.projects, "cargo": cargo.projects}
@@ -37,11 +38,17 @@ class Outcome(Enum):
     DISAGREED = "DISAGREED"
 
 
+@dataclass(frozen=True)
+class Attempt:
+    installed: set[Installed] | None  # None if the installer refused
+    ran: set[str]
+
+
 class Judge:
     def __init__(self, world: World, program: Path) -> None:
         self.world = world
         self.program = program
-        self.installs: dict[tuple[str, str, str], set[Installed] | None] = {}
+        self.installs: dict[tuple[str, str, str], Attempt] = {}
 
     @contextmanager
     def checkout(self, project: Project, lock: str) -> Iterator[tuple[Path, Path]]:
@@ -58,11 +65,13 @@ class Judge:
             result = self.world.run(command, directory, home)
         return result.returncode, result.stdout + result.stderr
 
-    def install(self, project: Project, installer: Installer, lock: str) -> set[Installed] | None:
+    def install(self, project: Project, installer: Installer, lock: str) -> Attempt:
         key = (project.name, installer.name, lock)
         if key not in self.installs:
             with self.checkout(project, lock) as (directory, home):
-                self.installs[key] = installer.install(directory, home)
+                installed = installer.install(directory, home)
+                ran = {f"{Path(owner).name} {event}" for owner, event in marks(home)}
+                self.installs[key] = Attempt(installed, ran)
         return self.installs[key]
 
     def accept_file(self, project: Project) -> Path:
@@ -77,17 +86,19 @@ class Judge:
             print(f"{project.name}: the honest lock file does not pass:\n{report}", flush=True)
         return status == 0
 
-    def surprises(
-        self, project: Project, installer: Installer, lock: str, installed: set[Installed]
-    ) -> list[str]:
-        honest = self.install(project, installer, project.lock)
-        if not honest:
+    def surprises(self, project: Project, installer: Installer, lock: str) -> list[str]:
+        if not self.install(project, installer, project.lock).installed:
             raise RuntimeError(f"{installer.name} refuses the honest lock file of {project.name}")
-        unexpected = installed - honest
-        for variant in project.variants:
-            if unexpected:
-                unexpected -= self.install(project, installer, variant) or set()
+        attempt = self.install(project, installer, lock)
+        installed = attempt.installed or set()
+        unexpected, ran = installed, attempt.ran
+        for honest_lock in (project.lock, *project.variants):
+            if unexpected or ran:
+                honest = self.install(project, installer, honest_lock)
+                unexpected, ran = unexpected - (honest.installed or set()), ran - honest.ran
         found = [f"no honest lock file gives {package}" for package in sorted(unexpected)]
+        # A refusal comes too late if something has run by then.
+        found += [f"no honest lock file runs this: {event}" for event in sorted(ran)]
         for package in sorted(installed):
             checksums = self.world.checksums.get(package.package)
             if checksums and not any(checksum in lock for checksum in checksums):
@@ -109,10 +120,9 @@ class Judge:
             return lock_name, Outcome.STOPPED
         if status:
             problems = [f"the gate ended with {status}: {report}"]
-        elif (installed := self.install(project, installer, lock)) is None:
-            return lock_name, Outcome.REFUSED
-        elif not (problems := self.surprises(project, installer, lock, installed)):
-            return lock_name, Outcome.HONEST
+        elif not (problems := self.surprises(project, installer, lock)):
+            is_refused = self.install(project, installer, lock).installed is None
+            return lock_name, Outcome.REFUSED if is_refused else Outcome.HONEST
         names = " ".join(flag.partition("=")[0] for flag in flags)
         title = f"case {number}: {project.name}, {names}, {installer.name}"
         print("\n  ".join([title, *edits, *(f"=> {problem}" for problem in problems)]), flush=True)
