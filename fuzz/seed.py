@@ -76,7 +76,7 @@ def accept_files() -> Iterator[bytes]:
 
 def documents() -> Iterator[bytes]:
     kinds = ["cargo", "npm", "python"]
-    locks = (path.read_bytes() for kind in kinds for path in FIXTURES.glob(f"locks/{kind}/*"))
+    locks = (path.read_bytes() for kind in kinds for path in FIXTURES.glob(f"locks/{kind}/*.*"))
     for letter, seeds in (b"d", dumps()), (b"t", tables()), (b"l", locks), (b"a", accept_files()):
         yield from (letter + seed for seed in seeds)
 

@@ -42,6 +42,8 @@ enum Generated {
     Schema,
     /// The manual's page of codes
     Codes,
+    /// The manual's page of fields
+    Fields,
 }
 
 impl Generate {
@@ -59,6 +61,10 @@ impl Generate {
                 writeln!(out, "{:#}", generator.into_root_schema_for::<Report>().as_value())
             }
             Generated::Codes => super::explain::write_manual_page(out),
+            Generated::Fields => {
+                crate::dumps::dialect::write_fields_page(out)?;
+                crate::packages::write_fields(out)
+            }
         })?;
         Ok(Verdict::Verified)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Origin {
     pub path: PathBuf,
-    /// Whether `$GIT_DIR` named the path. `git -C` would then look for it from the wrong place.
+    /// Whether `path` must be named with `--git-dir`: `$GIT_DIR` named it, or it is a bare clone.
     pub is_from_environment: bool,
     /// The remote to fetch from. A bundle has none.
     pub remote: Option<String>,
@@ -31,6 +31,10 @@ impl Lack {
     /// The server's ref of this full name, which may end in `*`. A branch goes to where
     /// `git clone` would have put it, and any other ref under its own name, if Git finds that safe.
     pub fn of_ref(origin: &Arc<Origin>, name: &str) -> Option<Self> {
+        // A want is printed as it is, for `git fetch` to read.
+        if name.contains(crate::text::is_unprintable) {
+            return None;
+        }
         gix::validate::reference::name(name.trim_end_matches("/*").into()).ok()?;
         let want = match name.strip_prefix("refs/")?.strip_prefix("heads/") {
             Some(branch) => format!("+{name}:refs/remotes/{}/{branch}", origin.remote.as_ref()?),

@@ -1,21 +1,19 @@
 //! The facts about one package, before any waiver.
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::checksum::{Algorithm, Checksum, fingerprint};
 use super::files::Files;
 use super::jobs::Job;
-use super::lock::{Entry, LockedFile, Source};
+use super::lock::{Entry, INDEX, LockedFile, Source};
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::finding::{Class, Code, Finding, Pin};
 use crate::input::Input;
-use crate::policy::{AcceptList, PackageName, Registry};
+use crate::policy::{AcceptList, PackageName, Registry, WHOLE_PACKAGE};
 use crate::report::SourceInfo;
 use crate::source::{Examination, Label, Scanned, SourceOptions};
 use crate::text::{counted, quoted};
-
-/// The subject of a pin on all the bytes of a package's file.
-pub const WHOLE_PACKAGE: &str = "checksum";
 
 /// Longer than npm allows. A line that cannot be read stands in for a name, and may be any length.
 const LONGEST_NAME: usize = 256;
@@ -87,10 +85,18 @@ impl Checker<'_> {
             text.truncate(text.floor_char_boundary(LONGEST_NAME));
             text
         });
+        checked.findings.extend_from_slice(&entry.faults);
+        let unproven = || {
+            BTreeSet::from_iter(
+                entry.claims.iter().filter_map(|claim| claim.unproven(self.options)),
+            )
+        };
         match &entry.source {
-            Source::Registry(registry) => checked.findings.extend(no_checksum(entry, registry)),
+            Source::Registry(registry) => {
+                checked.findings.extend(no_checksum(entry, registry, unproven()));
+            }
             Source::Elsewhere(source) => {
-                return checked.findings.push(unpinned_source(entry, source));
+                return checked.findings.push(unpinned_source(entry, source, unproven()));
             }
             Source::Unreadable(why) => {
                 let message = format!("the entry cannot be read: {why}");
@@ -119,6 +125,9 @@ impl Checker<'_> {
         log::debug!("checking {:?} for {:?}", input.name(), checked.name);
         checked.files += 1;
         let mut scanned = Scanned::read(input, self.options);
+        if let Some((_, file)) = locked {
+            scanned.name_as_locked(file.name.as_deref());
+        }
         let mut label = scanned.label();
         if label.is_none()
             && locked.is_some_and(|(entry, _)| entry.package.registry == Registry::Npm)
@@ -150,7 +159,15 @@ impl Checker<'_> {
                 let finding = Finding::new(Code::NotTheLockedPackage, message);
                 return checked.findings.push(finding.actual(label.form));
             }
-            Some(_) => {}
+            Some((entry, _)) => {
+                let claims = entry.claims.iter();
+                let mut wrong =
+                    Vec::from_iter(claims.flat_map(|claim| claim.prove(&scanned, self.options)));
+                // One package may stand in many places, and in both of npm's lists.
+                let mut messages = HashSet::new();
+                wrong.retain(|finding| messages.insert(finding.message.clone()));
+                checked.findings.extend(wrong);
+            }
             None => (checked.name, checked.version) = (label.name.clone(), label.version.clone()),
         }
 
@@ -207,7 +224,8 @@ fn not_the_locked_package(entry: &Entry, package: &PackageName, label: &Label) -
     finding.claimed(format!("{}@{}", entry.package, entry.version)).actual(actual)
 }
 
-fn no_checksum(entry: &Entry, registry: &str) -> Option<Finding> {
+/// `unproven` is what else its accept line must cover.
+fn no_checksum(entry: &Entry, registry: &str, unproven: BTreeSet<String>) -> Option<Finding> {
     let without = entry.files.iter().filter(|file| file.checksum.is_none()).count();
     let message = if without == entry.files.len() {
         "the lock file has no checksum for it".into()
@@ -218,7 +236,8 @@ fn no_checksum(entry: &Entry, registry: &str) -> Option<Finding> {
     };
     // With no checksum, whoever serves the file chooses its content.
     let urls = entry.files.iter().filter_map(|file| file.url.as_deref());
-    let places = Vec::from_iter([registry].into_iter().chain(urls)).join("\n");
+    let places = [registry].into_iter().chain(urls).map(String::from).chain(unproven);
+    let places = Vec::from_iter(places).join("\n");
     let mut content = entry.version.to_ascii_lowercase();
     if !places.is_empty() {
         content += &format!("@{}", fingerprint(&places));
@@ -227,22 +246,25 @@ fn no_checksum(entry: &Entry, registry: &str) -> Option<Finding> {
     Some(Finding { pin, ..Finding::new(Code::NoChecksum, message) })
 }
 
-fn unpinned_source(entry: &Entry, source: &str) -> Finding {
+/// `unproven` is what else its accept line must cover.
+fn unpinned_source(entry: &Entry, source: &str, unproven: BTreeSet<String>) -> Finding {
     let source = without_password(source);
     // The files count too, since an installer takes them from wherever they say.
     let files = entry.files.iter().filter(|file| file.checksum.is_some() || file.url.is_some());
-    let files = Vec::from_iter(files.map(|LockedFile { url, checksum, .. }| {
+    let mut files = Vec::from_iter(files.map(|LockedFile { url, checksum, .. }| {
         let checksum = checksum.as_ref().map(Checksum::to_string);
         format!("{} {}", url.as_deref().unwrap_or_default(), checksum.unwrap_or_default())
     }));
+    files.extend(unproven);
     let content = if files.is_empty() { "none".into() } else { fingerprint(&files.join("\n")) };
-    Finding::new(
-        Code::UnpinnedSource,
-        format!("it comes from {}, not from a registry", quoted(&source)),
-    )
-    .hint("review that source, and record it with --write-accept FILE")
-    .claimed(source.clone())
-    .pinned(source, content)
+    let message = match &*entry.name {
+        INDEX => format!("a build could take code from {}, which no hash binds", quoted(&source)),
+        _ => format!("it comes from {}, not from a registry", quoted(&source)),
+    };
+    Finding::new(Code::UnpinnedSource, message)
+        .hint("review that source, and record it with --write-accept FILE")
+        .claimed(source.clone())
+        .pinned(source, content)
 }
 
 /// `text` without what stands before the host in its URL, which may be a token.

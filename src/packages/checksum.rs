@@ -4,14 +4,16 @@ use std::io::{self, BufRead, BufReader};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use sha2::{Digest, Sha256, Sha384, Sha512};
+use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
 use crate::input::Input;
 
-/// A later one is stronger.
+/// Of those that npm knows, a later one is stronger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Algorithm {
+    Blake2b,
     Sha1,
+    Sha224,
     Sha256,
     Sha384,
     Sha512,
@@ -27,7 +29,9 @@ pub struct Checksum {
 impl Algorithm {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Blake2b => "blake2b",
             Self::Sha1 => "sha1",
+            Self::Sha224 => "sha224",
             Self::Sha256 => "sha256",
             Self::Sha384 => "sha384",
             Self::Sha512 => "sha512",
@@ -43,6 +47,12 @@ impl Algorithm {
                 let collision = |_| io::Error::other("it bears the marks of a SHA-1 collision");
                 hasher.try_finalize().map_err(collision)?.as_bytes().to_vec()
             }
+            Self::Blake2b => {
+                let mut state = blake2b_simd::State::new();
+                feed(content, |chunk| _ = state.update(chunk))?;
+                state.finalize().as_bytes().to_vec()
+            }
+            Self::Sha224 => digest::<Sha224>(content)?,
             Self::Sha256 => digest::<Sha256>(content)?,
             Self::Sha384 => digest::<Sha384>(content)?,
             Self::Sha512 => digest::<Sha512>(content)?,
@@ -55,6 +65,8 @@ impl Checksum {
     pub fn from_hex(algorithm: &str, hex: &str) -> Option<Self> {
         let algorithm = match (&*algorithm.to_ascii_lowercase(), hex.len()) {
             ("sha1", 40) => Algorithm::Sha1,
+            ("blake2b", 128) => Algorithm::Blake2b,
+            ("sha224", 56) => Algorithm::Sha224,
             ("sha256", 64) => Algorithm::Sha256,
             ("sha384", 96) => Algorithm::Sha384,
             ("sha512", 128) => Algorithm::Sha512,
@@ -73,7 +85,8 @@ impl Checksum {
     /// `sha512-BASE64`, as npm writes it.
     pub fn from_integrity(text: &str) -> Option<Self> {
         let (algorithm, digest) = text.split('?').next()?.split_once('-')?;
-        Self::from_hex(algorithm, &hex(&BASE64_STANDARD.decode(digest).ok()?))
+        let is_known = ["sha1", "sha256", "sha384", "sha512"].contains(&algorithm);
+        Self::from_hex(algorithm, &hex(&BASE64_STANDARD.decode(digest).ok()?)).filter(|_| is_known)
     }
 }
 

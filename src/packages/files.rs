@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::PackagesOptions;
-use super::checksum::{Algorithm, Checksum};
+use super::checksum::{Algorithm, Checksum, fingerprint};
 use super::lock::{Entry, LockedFile};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
@@ -39,8 +39,8 @@ impl Files {
             locked.entry(file.name.as_deref()).or_default().extend(&file.checksum);
         }
         let algorithms: BTreeSet<_> = locked.values().flatten().map(|one| one.algorithm).collect();
-        let walk = |dir| WalkDir::new(dir).follow_links(true).sort_by_file_name();
-        let files = options.from.iter().filter(|_| !algorithms.is_empty()).flat_map(walk).flatten();
+        let from = options.from.iter().filter(|_| !algorithms.is_empty());
+        let files = from.flat_map(|directory| walk(directory)).flatten();
         let paths = Vec::from_iter(
             files.filter(|file| file.file_type().is_file()).map(|file| file.into_path()),
         );
@@ -138,6 +138,17 @@ impl Files {
     }
 }
 
+/// All under `directory`, through links too. However many lead to a directory, it is entered once.
+pub fn walk(directory: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
+    let mut entered = HashSet::new();
+    WalkDir::new(directory).follow_links(true).sort_by_file_name().into_iter().filter_entry(
+        move |entry| {
+            !entry.file_type().is_dir()
+                || entry.path().canonicalize().map_or(true, |real| entered.insert(real))
+        },
+    )
+}
+
 fn checksum_of(path: &Path, algorithm: Algorithm) -> Option<Checksum> {
     if !path.is_file() {
         return None;
@@ -168,11 +179,32 @@ fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str
     if has_others && entry.package.registry == Registry::Pypi {
         let all = counted(names_of(&entry.files).len(), "locked file");
         let message = format!("this machine lacks {} of its {all}", names.len());
-        let hint = "pass --allow files-not-found if only the files that are here get installed";
-        return Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
+        let download = download_command(absent)
+            .map_or("download them too".into(), |command| format!("download them with: {command}"));
+        let hint = format!("{download}; or record these very files with --write-accept FILE");
+        let checksums =
+            Vec::from_iter(absent.iter().flat_map(|file| &file.checksum).map(Checksum::to_string));
+        let finding = Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
+        return finding.pinned("files", fingerprint(&checksums.join(" ")));
     }
     let finding = Finding::new(Code::PackageNotFound, "no file on this machine has its checksum");
     finding.claimed(names).hint(how_to_download(entry, lock))
+}
+
+/// `None` unless each has a URL that is safe to print, and they are few.
+fn download_command(files: &[&LockedFile]) -> Option<String> {
+    const MOST: usize = 4;
+    let urls = files.iter().map(|file| {
+        file.url.as_deref().filter(|url| url.starts_with("https://") && !url.contains('@'))
+    });
+    let mut urls: Vec<_> = urls.map(|url| url.map(shell_word)).collect::<Option<_>>()?;
+    urls.dedup();
+    (urls.len() <= MOST).then(|| {
+        format!(
+            "curl -fgL --remote-name-all --create-dirs --output-dir downloads {}",
+            urls.join(" ")
+        )
+    })
 }
 
 /// None of these commands runs anything of a package, as `pip download` would of an sdist.
@@ -199,11 +231,8 @@ fn how_to_download(entry: &Entry, lock: &str) -> String {
         Registry::Pypi => {
             let is_sdist =
                 |file: &LockedFile| file.name.as_ref().is_some_and(|name| !name.ends_with(".whl"));
-            let url = files.iter().find_map(|file| file.url.as_deref());
-            match url.filter(|url| url.starts_with("https://") && !url.contains('@')) {
-                Some(url) if files.iter().all(is_sdist) => {
-                    format!("curl -fgLO --create-dirs --output-dir downloads {}", shell_word(url))
-                }
+            match download_command(&Vec::from_iter(files)) {
+                Some(command) if files.iter().all(is_sdist) => command,
                 _ if files.iter().all(is_sdist) => {
                     return "download its sdist from the index's page, and name the directory with --from".into();
                 }

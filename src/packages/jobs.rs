@@ -1,22 +1,22 @@
 //! From the inputs to one job for each package.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
-use walkdir::WalkDir;
-
-use super::lock::{self, Entry, Manifests, Source};
+use super::files::walk;
+use super::lock::{self, Entry, Identity, MAX_LOCK_SIZE, Placed, Project, Source};
 use crate::finding::{Code, Finding};
 use crate::input::{Input, InputError};
-use crate::policy::Registry;
 use crate::text::byte_size;
 
-const MAX_LOCK_SIZE: u64 = 32 << 20;
 /// A package from a pipe is kept in memory, since it may be read again after a fetch.
 const MAX_PIPED_SIZE: u64 = 256 << 20;
 /// Tools leave these in a directory of packages, and nothing installs them.
 const METADATA: [&str; 3] = [".gitignore", ".DS_Store", "CACHEDIR.TAG"];
+/// How the names of packages end.
+const PACKAGES: [&str; 5] = [".crate", ".tgz", ".tar.gz", ".whl", ".zip"];
 
 pub enum Job {
     Locked {
@@ -34,21 +34,25 @@ pub struct Jobs {
     pub jobs: Vec<Job>,
     /// Members of the project, and what `--since` has too.
     pub skipped: Vec<Entry>,
-    pub registries: BTreeSet<Registry>,
 }
 
 enum Content {
-    Lock(Vec<(usize, Entry)>),
+    Lock(Vec<Placed>),
     Archive(Input),
     Empty,
 }
 
+/// What `--since` has.
+type Old = HashMap<Identity, Entry>;
+
 impl Jobs {
     pub fn list(inputs: &[Input], since: Option<&Input>) -> Self {
         let mut all = Self::default();
-        let old: HashSet<_> = match since.map(|since| (since, read(since))) {
-            None | Some((_, Ok(Content::Empty))) => HashSet::new(),
-            Some((_, Ok(Content::Lock(old)))) => old.into_iter().map(|(_, entry)| entry).collect(),
+        let old: Old = match since.map(|since| (since, read(since, &Project::UNKNOWN))) {
+            None | Some((_, Ok(Content::Empty))) => Old::new(),
+            Some((_, Ok(Content::Lock(old)))) => {
+                old.into_iter().map(|placed| (placed.entry.identity(), placed.entry)).collect()
+            }
             Some((since, other)) => {
                 let archive =
                     || Finding::new(Code::UnknownInput, "--since takes a lock file").into();
@@ -56,71 +60,81 @@ impl Jobs {
                 return all;
             }
         };
+        let paths = HashSet::<_>::from_iter(
+            inputs.iter().filter_map(|input| path_of(input)?.canonicalize().ok()),
+        );
         for input in inputs {
-            match input {
-                Input::Path(directory) if directory.is_dir() => {
-                    let before = all.jobs.len() + all.skipped.len();
-                    for found in WalkDir::new(directory).follow_links(true).sort_by_file_name() {
-                        match found {
-                            Ok(file) if file.file_type().is_dir() => {}
-                            Ok(file) if METADATA.iter().any(|name| file.file_name() == *name) => {}
-                            Ok(file) if file.file_type().is_file() => {
-                                all.add(&Input::Path(file.into_path()), &old);
-                            }
-                            Ok(file) => {
-                                let finding =
-                                    Finding::new(Code::Unreadable, "it is no regular file");
-                                all.fail(&file.path().to_string_lossy(), finding.into());
-                            }
-                            Err(error) => {
-                                let finding = Finding::new(Code::Unreadable, error.to_string());
-                                all.fail(&input.name(), finding.into());
-                            }
-                        }
-                    }
-                    if all.jobs.len() + all.skipped.len() == before {
-                        let finding = Finding::new(Code::UnknownInput, "it holds no package");
-                        all.fail(&input.name(), finding.into());
+            match path_of(input) {
+                Some(directory) if directory.is_dir() => all.add_directory(directory, &old),
+                path => {
+                    all.add(input, &old);
+                    let other = path.and_then(lock::other_lock_beside);
+                    if let Some(other) = other.filter(|other| {
+                        other.canonicalize().is_ok_and(|real| !paths.contains(&real))
+                    }) {
+                        all.add(&Input::Path(other), &old);
                     }
                 }
-                _ => all.add(input, &old),
             }
         }
         all
     }
 
-    fn add(&mut self, input: &Input, old: &HashSet<Entry>) {
-        let lock: Arc<str> = input.name().into();
-        match read(input) {
+    fn add_directory(&mut self, directory: &Path, old: &Old) {
+        let count = |jobs: &Self| jobs.jobs.len() + jobs.skipped.len();
+        let before = count(self);
+        for found in walk(directory) {
+            let (path, code, why) = match found {
+                Ok(file) if file.file_type().is_dir() => continue,
+                Ok(file) if METADATA.iter().any(|name| file.file_name() == *name) => continue,
+                Ok(file) if file.file_type().is_file() => {
+                    let before = count(self);
+                    self.add(&Input::Path(file.path().into()), old);
+                    if count(self) > before {
+                        continue;
+                    }
+                    (
+                        file.into_path(),
+                        Code::UnknownInput,
+                        "it is no package, and locks none".into(),
+                    )
+                }
+                Ok(file) => (file.into_path(), Code::Unreadable, "it is no regular file".into()),
+                Err(error) => (directory.into(), Code::Unreadable, error.to_string()),
+            };
+            self.fail(&path.to_string_lossy(), Finding::new(code, why).into());
+        }
+        if count(self) == before {
+            let finding = Finding::new(Code::UnknownInput, "it holds no package");
+            self.fail(&directory.to_string_lossy(), finding.into());
+        }
+    }
+
+    fn add(&mut self, input: &Input, old: &Old) {
+        match read(input, &Project::around(input)) {
             Ok(Content::Archive(input)) => self.jobs.push(Job::File(input)),
             Ok(Content::Empty) => {
                 let finding = Finding::new(Code::UnknownInput, "it is empty");
-                self.fail(&lock, finding.into());
+                self.fail(&input.name(), finding.into());
             }
             Ok(Content::Lock(entries)) => {
-                let manifests = manifests_beside(input, &entries);
-                for (line, mut entry) in entries {
-                    let is_unchanged = old.contains(&entry);
-                    if entry.source == Source::Member
-                        && let Some(manifests) = &manifests
-                    {
-                        entry.source = manifests.source_of(&entry.name);
-                    }
-                    self.registries.insert(entry.package.registry);
-                    let is_skipped = match entry.source {
+                for Placed { lock, line, entry } in entries {
+                    let needs_no_check = match entry.source {
                         Source::Member => true,
                         // There is no telling whether what it stands for has changed.
                         Source::Unreadable(_) => false,
-                        _ => is_unchanged,
+                        _ => {
+                            old.get(&entry.identity()).is_some_and(|old| entry.adds_nothing_to(old))
+                        }
                     };
-                    if is_skipped {
+                    if needs_no_check && entry.faults.is_empty() {
                         self.skipped.push(entry);
                     } else {
-                        self.jobs.push(Job::Locked { lock: lock.clone(), line, entry });
+                        self.jobs.push(Job::Locked { lock, line, entry });
                     }
                 }
             }
-            Err(finding) => self.fail(&lock, finding),
+            Err(finding) => self.fail(&input.name(), finding),
         }
     }
 
@@ -130,23 +144,24 @@ impl Jobs {
     }
 }
 
-fn manifests_beside(lock: &Input, entries: &[(usize, Entry)]) -> Option<Manifests> {
-    let is_of_cargo = entries.iter().any(|(_, entry)| entry.package.registry == Registry::Cargo);
-    match lock {
-        Input::Path(path) if is_of_cargo => Manifests::under(&path.with_file_name(".")),
-        _ => None,
-    }
+fn path_of(input: &Input) -> Option<&Path> {
+    if let Input::Path(path) = input { Some(path) } else { None }
 }
 
-fn read(input: &Input) -> Result<Content, Box<Finding>> {
+fn read(input: &Input, project: &Project) -> Result<Content, Box<Finding>> {
     let cannot_read = |error| Finding::from(&InputError::from_os("read the file", &error));
     let mut reader = input.raw_content().map_err(cannot_read)?;
     let mut bytes = Vec::new();
     reader.by_ref().take(512).read_to_end(&mut bytes).map_err(cannot_read)?;
     // Each kind of archive has such a byte in its header. Of texts, only UTF-16 does.
-    let is_archive =
+    let looks_like_archive =
         bytes.iter().any(|&byte| byte < b'\t') && encoding_rs::Encoding::for_bom(&bytes).is_none();
-    if is_archive && matches!(input, Input::Path(path) if path.is_file()) {
+    // An installer goes by the name.
+    let name = input.name();
+    let file_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let is_archive = PACKAGES.iter().any(|suffix| file_name.to_lowercase().ends_with(suffix))
+        || (looks_like_archive && !lock::is_named_as_lock(file_name));
+    if is_archive && path_of(input).is_some_and(Path::is_file) {
         return Ok(Content::Archive(input.clone()));
     }
     let (limit, what) =
@@ -166,5 +181,5 @@ fn read(input: &Input) -> Result<Content, Box<Finding>> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Content::Empty);
     }
-    Ok(Content::Lock(lock::parse(&bytes).map_err(Finding::from)?))
+    Ok(Content::Lock(lock::parse(&name, &bytes, project).map_err(Finding::from)?))
 }

@@ -22,6 +22,7 @@ use std::sync::Arc;
 use self::check::{Checked, Checker};
 use self::files::Files;
 use self::jobs::{Job, Jobs};
+pub(crate) use self::lock::write_fields;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;

@@ -85,6 +85,12 @@ impl Scanned {
         self.files().find(|(found, _)| *found == path.as_bytes())?.1
     }
 
+    /// Each member that is no directory, by its whole name, with what a tree would hold for it.
+    pub fn members(&self) -> impl Iterator<Item = (&[u8], Option<crate::repo::Node>)> {
+        let files = self.archive.files.iter().filter(|file| !file.is_directory());
+        files.map(|file| (&*file.name, file.node(gix::hash::Kind::Sha1)))
+    }
+
     /// Hazards, and what could not be read.
     pub fn findings(&self) -> &[Finding] {
         &self.archive.findings

@@ -27,7 +27,7 @@ const PRELUDE: &str = r#"
         repo=c; dumps $EDGE/$2.json "${@:3}"
     }
     locks=$EDGE/../locks
-    locked() { sed -E "$2" $locks/$1 >x; git-crosscheck packages --format json x "${@:3}"; }
+    locked() { cp -r $locks/cargo/{Cargo.toml,member} .; sed -E "$2" $locks/$1 >x; git-crosscheck packages --format json x "${@:3}"; }
     lantern() { locked cargo/Cargo.lock "$1" --from $locks/files "${@:2}"; }
     pinning() { printf 'git-crosscheck accept 1\n%s repository a/b\n' $1 >known; lantern '' --accept known; }
     forge() { grep -F -m1 "$2\": " $EDGE/../forges/$1.json | sed -E "s/^/{/; s/,?$/}/; ${3-}" >x.json; dumps x.json; }
@@ -186,6 +186,9 @@ const CASES: &[(&str, &str)] = &[
     ("unknown-input", "lantern 1i["),
     ("package-not-found", "locked cargo/Cargo.lock ''"),
     ("files-not-found", "locked python/uv.lock '' --from $locks/files/*.whl"),
+    ("wrong-entry", r#"locked npm/package-lock.json '/"integrity"/i "bin": "index.js",' --from $locks/files"#),
+    ("unlocked-dependency", r#"locked npm/package-lock.json '/"alias":/i "wax": "1",'"#),
+    ("unknown-field", "lantern '/^checksum/i build = true'"),
     ("no-checksum", "lantern /^checksum/d"),
     ("unreadable-entry", "lantern s/1.1.0/one/"),
     ("unpinned-source", "lantern s/registry[+]/git+/"),

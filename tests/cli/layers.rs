@@ -10,11 +10,12 @@ const FLOW: &[&[&str]] = &[
     &["dumps", "table", "source", "export"],
     &["coverage"],
     &["check", "report"],
+    &["fetch"],
     &["git", "jgit", "policy", "workers"],
     &["claim", "clones"],
     &["repo", "input", "output"],
     &["finding"],
-    &["json_style", "threads"],
+    &["fields", "json", "json_style", "threads"],
     &["text", "sync", "common_ends"],
 ];
 

@@ -1,12 +1,22 @@
 //! What a lock file of any format says of one package.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use crate::packages::checksum::Checksum;
+use super::claim::Claim;
+use crate::fields;
+use crate::finding::{Code, Finding};
+use crate::packages::checksum::{Checksum, fingerprint};
 use crate::policy::{PackageName, Registry};
+use crate::text::quoted;
 
-/// Two are equal if they would install the same, wherever in a file they stand.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// The name of what is no package, but the project itself.
+pub const PROJECT: &str = "(project)";
+/// The name of what is no package, but a place that packages come from.
+pub const INDEX: &str = "(index)";
+
+#[derive(Clone, Debug)]
 pub struct Entry {
     pub package: PackageName,
     /// As it is written.
@@ -16,7 +26,15 @@ pub struct Entry {
     pub source: Source,
     /// Any one of them may get installed.
     pub files: Vec<LockedFile>,
+    /// A fingerprint of all that the lock file says of it, for each place where it stands.
+    pub terms: BTreeSet<String>,
+    pub claims: Vec<Arc<dyn Claim>>,
+    /// What the lock file and its project show to be wrong, with no look at the package.
+    pub faults: Vec<Finding>,
 }
+
+/// Equal for entries that install the same files.
+pub type Identity = (PackageName, String, Source, Vec<LockedFile>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -61,7 +79,49 @@ impl Entry {
         files.sort();
         files.dedup();
         let package = PackageName::new(registry, name);
-        Self { package, name: name.into(), version: version.into(), source, files }
+        let (terms, claims, faults) = Default::default();
+        Self {
+            package,
+            name: name.into(),
+            version: version.into(),
+            source,
+            files,
+            terms,
+            claims,
+            faults,
+        }
+    }
+
+    /// Stands for the lock file as a whole, if that has `faults`.
+    pub fn of_project(registry: Registry, faults: Vec<Finding>) -> Option<Self> {
+        let entry = Self::new(registry, PROJECT, "", Source::Member, Vec::new());
+        (!faults.is_empty()).then_some(Self { faults, ..entry })
+    }
+
+    pub fn on_terms(mut self, terms: &str) -> Self {
+        self.terms.insert(fingerprint(terms));
+        self
+    }
+
+    pub fn add_claim(&mut self, claim: impl Claim + 'static) {
+        self.claims.push(Arc::new(claim));
+    }
+
+    pub fn identity(&self) -> Identity {
+        (self.package.clone(), self.version.clone(), self.source.clone(), self.files.clone())
+    }
+
+    /// Adds what another place says of the same package.
+    pub fn merge(&mut self, other: Self) {
+        self.terms.extend(other.terms);
+        self.claims.extend(other.claims);
+        self.faults.extend(other.faults);
+    }
+
+    /// Whether an installer does nothing with it that it did not do with `old`.
+    pub fn adds_nothing_to(&self, old: &Self) -> bool {
+        self.terms.is_subset(&old.terms)
+            && !self.claims.iter().any(|claim| claim.is_outside_the_lock())
     }
 
     pub fn unreadable(registry: Registry, name: &str, why: impl Into<String>) -> Self {
@@ -78,39 +138,42 @@ impl Entry {
                     == self.version.split('+').next()
             }
             Registry::Pypi => {
-                let [ours, theirs] = [&self.version, version].map(pep440_rs::Version::from_str);
-                matches!((ours, theirs), (Ok(ours), Ok(theirs)) if ours == theirs)
+                // `==1.0` matches 1.0+cpu too.
+                let public = version.split('+').next().filter(|_| !self.version.contains('+'));
+                let versions = [&self.version, public.unwrap_or(version)];
+                matches!(versions.map(pep440_rs::Version::from_str), [Ok(ours), Ok(theirs)] if ours == theirs)
             }
         }
     }
 }
 
-impl Source {
-    /// For a directory that is given from the lock file's own.
-    pub fn of_directory(path: &str) -> Self {
-        let step = |depth: usize, part| match part {
-            "" | "." => Some(depth),
-            ".." => depth.checked_sub(1),
-            _ => Some(depth + 1),
-        };
-        // A colon makes a URL or a drive, and the others are expanded by some installer.
-        let is_relative = !path.starts_with(['/', '\\', '~']) && !path.contains([':', '$', '%']);
-        if is_relative && path.split(['/', '\\']).try_fold(0, step).is_some() {
-            Self::Member
-        } else {
-            Self::Elsewhere(path.into())
+/// A fault that an accept line passes for as long as `value` stays the same.
+pub fn fault(code: Code, message: String, subject: &str, value: &str) -> Finding {
+    let hint = match code {
+        Code::UnknownField => {
+            "find out what the installer does with it, and record it with --write-accept FILE"
         }
-    }
+        Code::UnpinnedSource => "review that, and record it with --write-accept FILE",
+        _ => {
+            "make the lock file anew with its installer, and check it beside the project's manifest"
+        }
+    };
+    Finding::new(code, message).hint(hint).pinned(subject, fingerprint(value))
+}
+
+pub fn unknown_field(table: &fields::Table, key: &str, value: &str) -> Finding {
+    let message = format!("{} has {}, which this program does not know", table.name, quoted(key));
+    fault(Code::UnknownField, message, key, value)
 }
 
 fn is_name(registry: Registry, name: &str) -> bool {
     let is_word = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        !word.trim_matches('.').is_empty()
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
     match name.strip_prefix('@').and_then(|name| name.split_once('/')) {
         Some((scope, name)) if registry == Registry::Npm => is_word(scope) && is_word(name),
-        _ => is_word(name),
+        _ => is_word(name) && !name.starts_with(['-', '.']),
     }
 }
 

@@ -2,8 +2,10 @@
 
 use crate::finding::{Code, Finding};
 
+pub const MAX_LOCK_SIZE: u64 = 32 << 20;
+
 /// Why a text is not read as a lock file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Refusal {
     /// What it is instead.
     Unknown(String),

@@ -1,44 +1,123 @@
-//! Lock files, told apart by their content. Whatever an installer could act on becomes an entry.
+//! Lock files. Whatever an installer could act on becomes an entry, or a fault of one.
+//!
+//! Each format lists its keys in tables of fields, and a key that is in none does not pass.
 
-mod cargo_paths;
+mod cargo;
+mod claim;
 mod entry;
 mod limits;
 mod npm;
-mod requirements;
-mod toml_formats;
+mod project;
+mod python;
+mod text;
+mod toml;
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
 
-pub use self::cargo_paths::Manifests;
-pub use self::entry::{Entry, LockedFile, Source};
-use self::limits::{Refusal, limit_toml};
+pub use self::entry::{Entry, INDEX, Identity, LockedFile, Source};
+pub use self::limits::MAX_LOCK_SIZE;
+use self::limits::Refusal;
+pub use self::npm::other_lock_beside;
+pub use self::project::Project;
+use self::text::LockText;
+pub use self::text::Placed;
+use crate::fields::{self, Table};
 
-/// Each different entry, with the line on which it first stands.
-pub fn parse(bytes: &[u8]) -> Result<Vec<(usize, Entry)>, Refusal> {
+/// One kind of lock file.
+struct Format {
+    name: &'static str,
+    /// Whether its installer knows a file by this name.
+    has_name: fn(&str) -> bool,
+    /// Whether a file under any other name looks like one.
+    recognizes: fn(&LockText) -> bool,
+    read: fn(&LockText, &Project) -> Result<Vec<Placed>, Refusal>,
+    tables: &'static [&'static Table],
+}
+
+const FORMATS: [Format; 6] = [
+    cargo::FORMAT,
+    npm::FORMAT,
+    python::uv::FORMAT,
+    python::poetry::FORMAT,
+    python::pylock::FORMAT,
+    python::requirements::FORMAT,
+];
+
+/// The lock files that we do not read: whose each is, its names, and a line that gives it away.
+const UNREAD: [(&str, &[&str], Option<&str>); 12] = [
+    ("Yarn", &["yarn.lock"], Some("# yarn lockfile")),
+    ("Yarn", &[], Some("__metadata:")),
+    ("pnpm", &["pnpm-lock.yaml"], Some("lockfileVersion:")),
+    ("Bun", &["bun.lock", "bun.lockb"], None),
+    ("Deno", &["deno.lock"], None),
+    ("Pipenv", &["Pipfile.lock"], None),
+    ("PDM", &["pdm.lock"], None),
+    ("Go", &["go.sum"], None),
+    ("Composer", &["composer.lock"], None),
+    ("Bundler", &["Gemfile.lock"], None),
+    ("Nix", &["flake.lock"], None),
+    ("Swift", &["Package.resolved"], None),
+];
+
+/// Whether some installer reads a file of this name as its lock file.
+pub fn is_named_as_lock(file_name: &str) -> bool {
+    FORMATS.iter().any(|format| (format.has_name)(file_name))
+        || UNREAD.iter().any(|(_, names, _)| names.contains(&file_name))
+}
+
+/// Each different package of the lock file at `path`, where it first stands.
+pub fn parse(path: &str, bytes: &[u8], project: &Project) -> Result<Vec<Placed>, Refusal> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    let starts_table = |line: &str| line.trim_start().starts_with('[');
-    let mut entries = if text.trim_start().starts_with('{') {
-        npm::parse(&text)?
-    } else if text.split(['\n', '\r']).any(starts_table) {
-        limit_toml(&text)?;
-        toml_formats::parse(&text)?
-    } else if limit_toml(&text).is_ok()
-        && text.parse::<toml::Table>().is_ok_and(|top| !top.is_empty())
-    {
-        toml_formats::parse(&text)?
-    } else {
-        requirements::parse(&text)?
-    };
-    // So far each has its offset.
-    entries.sort_by_key(|&(offset, _)| offset);
-    let (mut line, mut counted) = (1, 0);
-    for (place, _) in &mut entries {
-        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..*place]).count();
-        counted = std::mem::replace(place, line);
+    let lock = LockText::new(path, &text);
+    let entries = (format_of(&lock)?.read)(&lock, project)?;
+
+    let mut merged: Vec<Placed> = Vec::new();
+    let mut firsts: HashMap<_, usize> = HashMap::new();
+    for placed in entries {
+        match firsts.entry(placed.entry.identity()) {
+            Occupied(first) => merged[*first.get()].entry.merge(placed.entry),
+            Vacant(place) => {
+                place.insert(merged.len());
+                merged.push(placed);
+            }
+        }
     }
-    let mut seen = HashSet::new();
-    let is_first: Vec<_> = entries.iter().map(|(_, entry)| seen.insert(entry)).collect();
-    Ok(entries.into_iter().zip(is_first).filter(|(_, first)| *first).map(|(one, _)| one).collect())
+    for Placed { entry, .. } in &mut merged {
+        let mut pins = HashSet::new();
+        entry.faults.retain(|fault| {
+            pins.insert(fault.pin.as_ref().map(|pin| (pin.subject.clone(), pin.content.clone())))
+        });
+    }
+    Ok(merged)
+}
+
+fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
+    let file_name = lock.file_name();
+    if let Some(format) = FORMATS.iter().find(|format| (format.has_name)(file_name)) {
+        return Ok(format);
+    }
+    let has_line = |start| lock.text.lines().take(10).any(|line| line.starts_with(start));
+    let unread = UNREAD
+        .iter()
+        .find(|(_, names, line)| names.contains(&file_name) || line.is_some_and(has_line));
+    if let Some((tool, ..)) = unread {
+        return Err(format!("it is a lock file of {tool}, which this version does not read").into());
+    }
+    match Vec::from_iter(FORMATS.iter().filter(|format| (format.recognizes)(lock)))[..] {
+        [format] => Ok(format),
+        [] => {
+            lock.toml().and(Err("it is TOML, but no lock file of Cargo, uv, Poetry or pip".into()))
+        }
+        // An installer would read the list, the sources or the checksums that we do not.
+        _ => Err("it mixes the formats of several lock files".into()),
+    }
+}
+
+/// Writes the manual's list of each format's fields.
+pub fn write_fields(out: &mut dyn Write) -> io::Result<()> {
+    FORMATS.iter().try_for_each(|format| fields::write_section(out, format.name, format.tables))
 }
 
 #[cfg(test)]
@@ -59,8 +138,9 @@ mod tests {
                     [bytes[..at].to_vec(), [&bytes[..at], &[*other], &bytes[at + 1..]].concat()]
                 {
                     let lines = 1..=damaged.split(|&byte| byte == b'\n').count();
-                    let entries = super::parse(&damaged).unwrap_or_default();
-                    assert!(entries.iter().all(|(line, _)| lines.contains(line)), "{name}: {at}");
+                    let entries = super::parse("x", &damaged, &super::Project::UNKNOWN);
+                    let entries = entries.unwrap_or_default();
+                    assert!(entries.iter().all(|one| lines.contains(&one.line)), "{name}: {at}");
                 }
             }
         }

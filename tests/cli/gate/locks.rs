@@ -7,14 +7,13 @@ const WICK: &str = "wick@1.0 verified";
 const EMBER: &str = "@glow/ember@1.0.0 verified";
 
 /// Each lock file with its one package, and how many members it has.
-const LOCKS: [(&str, &str, u64); 8] = [
+const LOCKS: [(&str, &str, u64); 7] = [
     ("cargo/Cargo.lock", LANTERN, 2),
     ("python/uv.lock", WICK, 1),
     ("python/poetry.lock", WICK, 0),
     ("python/pylock.toml", WICK, 0),
     ("python/pylock.pip.toml", WICK, 0),
     ("python/requirements.txt", WICK, 0),
-    ("python/pip-compile.txt", WICK, 0),
     ("npm/package-lock.json", EMBER, 2),
 ];
 
@@ -113,8 +112,8 @@ fn a_genuine_package_does_not_pass_as_another() {
     for edit in [
         "sed s/1.1.0/1.0.0/ cargo/Cargo.lock",
         "sed s/lantern/lamp/ cargo/Cargo.lock",
-        "sed s/wick==/wax==/ python/pip-compile.txt",
-        r#"sed '/"name": "@glow/d' npm/package-lock.json"#,
+        "sed s/wick==/wax==/ python/requirements.txt",
+        r#"sed '/"name": "@glow/d; s/npm:@glow.ember@//' npm/package-lock.json"#,
         "echo lantern==1.1.0 --hash=sha256:$(sum files/lantern-1.1.0.crate.x)",
     ] {
         let run = project.run(&format!("{edit} >x; gate --clones forge x")).exits(1);
@@ -128,6 +127,11 @@ fn nothing_that_could_be_installed_is_passed_over() {
     let requirement = |line: &str| format!("cat python/requirements.txt; printf -- '{line}\\n'");
     let module = |path: &str, node: &str| {
         format!(r#"sed '/"packages"/a "{path}": {node},' npm/package-lock.json"#)
+    };
+    let for_npm_6 = |version: &str| {
+        format!(
+            r#"sed '/^  "dependencies"/a "wax": {{"version": "{version}"}},' npm/package-lock-2.json"#
+        )
     };
     for (edit, code) in [
         (requirement("wax==1"), "no-checksum"),
@@ -150,13 +154,13 @@ fn nothing_that_could_be_installed_is_passed_over() {
         ("echo '# coding=utf-7 coding:utf-8'; cat python/requirements.txt".into(), "unreadable-entry"),
         (r#"cat cargo/Cargo.lock; printf '[root]\nname="wax"\nsource="git+https://example.org/wax"'"#.into(), "unpinned-source"),
         (r"sed 's/\[package/[distribution/' python/git-uv.lock".into(), "unpinned-source"),
-        (r#"sed -E '/^sdist/s/hash = "sha256:(\w+)"/hashes = { sha256 = "\1" }/' python/uv.lock"#.into(), "no-checksum"),
-        (r#"sed -E '/^sdist/s/hashes = [^"]*"(\w+)" \}/hash = "sha256:\1"/' python/pylock.toml"#.into(), "no-checksum"),
+        (r#"sed -E '/^sdist/s/hash = "sha256:(\w+)"/hashes = { sha256 = "\1" }/' python/uv.lock"#.into(), "unknown-field no-checksum"),
+        (r#"sed -E '/^sdist/s/hashes = [^"]*"(\w+)" \}/hash = "sha256:\1"/' python/pylock.toml"#.into(), "unknown-field no-checksum"),
         (r#"sed '/^sdist/s/sha256 =/md5 = "00", &/' python/pylock.toml"#.into(), "no-checksum"),
         (r#"sed 's/^files = .*/files = []/; /{file/d; /^]/d' python/poetry.lock
             echo '[metadata.files]'; sed -n '/^files/,/^]/{s/^files/wick/;p}' python/poetry.lock"#.into(), "no-checksum"),
         (r#"sed 's/registry = "[^"]*"/editable = "."/' python/uv.lock"#.into(), "unreadable-entry"),
-        (r#"sed '/"requires"/a "dependencies": {"wax": {"version": "file:wax.TGZ"}},' npm/package-lock.json"#.into(), "unpinned-source"),
+        (for_npm_6("file:wax.TGZ"), "unpinned-source"),
         ("echo '# coding: utf-7'; cat python/requirements.txt".into(), "unreadable-entry"),
         (module("node_modules/wax", r#"{"version": "1.0.0", "inBundle": true}"#), "no-checksum"),
         (module("member/node_modules/wax", r#"{"version": "1.0.0"}"#), "no-checksum"),
@@ -164,8 +168,9 @@ fn nothing_that_could_be_installed_is_passed_over() {
         (module("node_modules/wax", r#"{"link": true, "resolved": "../wax"}"#), "unpinned-source"),
         (module("node_modules/wax", r#"{"resolved": "file:wax.tgz"}"#), "unpinned-source"),
         (module("wax", r#"{"resolved": "https://example.org/wax.tgz"}"#), "unpinned-source"),
-        (module("a/../../wax", "{}"), "unpinned-source"),
-        (r#"sed '/"requires"/a "dependencies": {"wax": {"version": "1.0.0"}},' npm/package-lock.json"#.into(), "no-checksum"),
+        (module("../wax", "{}"), "unpinned-source"),
+        (module("a/../../wax", "{}"), "unreadable-entry"),
+        (for_npm_6("1.0.0"), "no-checksum"),
         ("sed /^checksum/d cargo/Cargo.lock".into(), "no-checksum"),
         ("sed /^source/d cargo/Cargo.lock".into(), "unreadable-entry"),
         ("sed s,lantern,../lantern, cargo/Cargo.lock".into(), "unreadable-entry"),
@@ -173,7 +178,7 @@ fn nothing_that_could_be_installed_is_passed_over() {
         (r#"sed '/^sdist/s/, hash = "[^"]*"//' python/uv.lock"#.into(), "no-checksum"),
     ] {
         let run = project.run(&format!("({edit}) >x; gate --clones forge x"));
-        assert_eq!((run.codes(), run.status), (vec![code.into()], 3), "{edit}");
+        assert_eq!((run.codes().join(" "), run.status), (code.into(), 3), "{edit}");
     }
     let run =
         project.run(&format!("({}) >x; gate --clones forge x", requirement(r"-e .\n./libs/a")));
@@ -219,7 +224,7 @@ fn package_files_are_checked_against_the_clone_with_their_remote() {
     );
     project.sh("git clone -q $lantern work");
     assert_eq!(project.run("gate --repo work files/*.crate").exits(3).codes(), ["no-clone"; 2]);
-    project.sh("git -C work remote add upstream git@Example.org:Glow/Lantern.git");
+    project.sh("git -C work remote set-url origin git@Example.org:glow/lantern.git");
     project.run("gate --repo work files/lantern-1.0.0.crate - <files/lantern-1.1.0.crate").exits(0);
 }
 
@@ -246,23 +251,6 @@ fn since_leaves_only_what_changed() {
             }
         }
     }
-}
-
-#[test]
-fn the_manifests_say_which_path_dependency_is_outside_the_project() {
-    let project = Project::new();
-    let gate = "cp -r files cargo; cd cargo; gate --clones ../forge Cargo.lock";
-    project.0.write("cargo/Cargo.toml", "[workspace]");
-    project.0.write("cargo/.own/Cargo.toml", "package.name = 'member'");
-    for (path, status) in [("../../member", 3), ("../.own", 0)] {
-        let manifest = format!(
-            "package.name = 'app'\n[dependencies]\nrenamed = {{ package = 'member', path = '{path}' }}"
-        );
-        project.0.write("cargo/app/Cargo.toml", manifest);
-        project.run(gate).exits(status);
-    }
-    project.sh("mv cargo/.own outside; ln -s ../outside cargo/.own");
-    assert_eq!(project.run(gate).exits(3).codes(), ["unpinned-source"]);
 }
 
 /// `npm-package-arg` says which of these are Git repositories, whose checksum npm ignores.
@@ -336,4 +324,62 @@ fn a_directory_without_packages_is_invalid() {
     for args in ["dist cargo/Cargo.lock", "--since cargo/Cargo.lock dist"] {
         assert_eq!(project.gate(args).exits(2).codes(), ["unknown-input"], "{args}");
     }
+}
+
+#[test]
+fn a_key_that_no_table_lists_needs_a_line_for_its_value() {
+    let project = Project::new();
+    for (lock, edit) in [
+        ("cargo/Cargo.lock", "1i odd = 1"),
+        ("cargo/Cargo.lock", "/^checksum/i odd = 1"),
+        ("npm/package-lock.json", r#"/"requires"/i "odd": 1,"#),
+        ("npm/package-lock.json", r#"/"integrity"/i "odd": 1,"#),
+        ("npm/package-lock.json", r#"/"link"/i "odd": 1,"#),
+        ("npm/package-lock-2.json", r#"/"version": "npm:/i "odd": 1,"#),
+        ("python/uv.lock", "1i odd = 1"),
+        ("python/uv.lock", "/^sdist/i odd = 1"),
+        ("python/uv.lock", "/whl/s/{/{ odd = 1,/"),
+        ("python/uv.lock", r#"/^ *{ name = "wick" },/s/{/{ odd = 1,/"#),
+        ("python/poetry.lock", "/^optional/i odd = 1"),
+        ("python/poetry.lock", "/^reference/i odd = 1"),
+        ("python/poetry.lock", "/^content-hash/i odd = 1"),
+        ("python/poetry.lock", "/whl/s/{/{odd = 1, /"),
+        ("python/pylock.toml", "1i odd = 1"),
+        ("python/pylock.toml", "/^sdist/s/{/{ odd = 1,/"),
+        ("python/requirements.txt", "1i --odd = 1"),
+    ] {
+        project.sh(&format!("rm -f known; sed '{edit}' {lock} >x"));
+        let run = project.gate(&format!("--since {lock} --write-accept known x")).exits(3);
+        assert_eq!(run.codes(), ["unknown-field"], "{lock}: {edit}");
+        project.gate("--accept known x").exits(0);
+        project.sh(r"sed -Ei 's/(odd[^1]*)1/\12/' x");
+        project.gate("--accept known x").exits(3);
+    }
+}
+
+#[test]
+fn a_file_is_read_as_its_installer_would_by_its_name() {
+    let project = Project::new();
+    for (make, name) in [
+        ("cat python/uv.lock", "package-lock.json"),
+        ("cat npm/package-lock.json", "uv.lock"),
+        ("cat files/lantern-1.1.0.crate", "Cargo.lock"),
+        ("cat python/requirements.txt", "pylock.toml"),
+        ("echo \"lockfileVersion: '9.0'\"", "x"),
+        ("cat npm/package-lock.json", "bun.lock"),
+    ] {
+        let run = project.run(&format!("{make} >{name}; gate --clones forge {name}"));
+        assert_eq!((run.codes(), run.status), (vec!["unknown-input".into()], 2), "{name}");
+    }
+    project.sh(r"printf '\xff\xfe#\0' >files/wax-1-py3-none-any.whl");
+    project.gate("files").exits(2);
+    project.sh("mv files/wax-1-py3-none-any.whl files/notes");
+    project.gate("files").exits(2);
+}
+
+#[test]
+fn a_directory_is_entered_once_however_many_links_lead_to_it() {
+    let project = Project::new();
+    project.sh("for n in $(seq 40); do mkdir files/$n; ln -s ../$((n + 1)) files/$n/a; ln -s ../$((n + 1)) files/$n/b; done");
+    project.gate("cargo/Cargo.lock").exits(0);
 }

@@ -1,8 +1,11 @@
 //! `packages`, on the lock files that real tools wrote for the projects in `fixtures/locks`.
 
 mod accept;
+mod cargo;
 mod fetch;
 mod locks;
+mod npm;
+mod python;
 mod reports;
 
 use crate::support::{Run, Scratch};
@@ -10,6 +13,7 @@ use crate::support::{Run, Scratch};
 /// Every `https://` leads into `forge`, and Git may use no network.
 pub const SETUP: &str = r#"
     cp -r "$EDGE"/../locks/{files,cargo,npm,python,npm-cache} .
+    cp -r cargo/{Cargo.toml,member} .
     git config --global url."file://$PWD/forge/".insteadOf https://
     git config --global protocol.allow never
     git config --global protocol.file.allow always
@@ -28,7 +32,7 @@ const PRELUDE: &str = r#"
     repack() {
         file=files/lantern-$1.crate; old=$(sum $file); rm -rf crate; mkdir crate; tar xf $file -C crate
         (cd crate/*; eval "$2")
-        (cd crate; find * -type f | sort | tar czf ../$file -T -); sed -i s/$old/$(sum $file)/ cargo/*
+        (cd crate; find * -type f | sort | tar czf ../$file -T -); sed -i s/$old/$(sum $file)/ cargo/*.lock
     }
     lantern=forge/example.org/glow/lantern.git
 "#;

@@ -41,9 +41,11 @@ fn conforms(value: &Value, schema: &Value, root: &Value) -> bool {
 
 #[test]
 fn generated_pages_are_up_to_date() {
-    for (what, page, text) in
-        [("schema", "report.schema.json", SCHEMA), ("codes", "codes.md", CODES)]
-    {
+    for (what, page, text) in [
+        ("schema", "report.schema.json", SCHEMA),
+        ("fields", "fields.md", include_str!("../../../docs/fields.md")),
+        ("codes", "codes.md", CODES),
+    ] {
         let printed = Scratch::new().run(&["generate", what]).exits(0).stdout;
         assert!(printed == text, "run: cargo run generate {what} > docs/{page}");
     }

@@ -1,52 +1,27 @@
-//! A `requirements.txt`, as pip reads it.
+//! The lines of a `requirements.txt` as pip reads them, and the requirement on one.
 
-use super::entry::{Entry, LockedFile, Source};
-use super::limits::{Refusal, limit_entries};
-use crate::packages::checksum::{Checksum, fingerprint};
+use crate::packages::checksum::Checksum;
+use crate::packages::lock::entry::{Entry, LockedFile, Source};
+use crate::packages::lock::limits::{Refusal, limit_entries};
+use crate::packages::lock::project::Project;
 use crate::policy::Registry;
 
 /// Python's `splitlines` ends a line at each of these, and so ends a comment there.
 const LINE_ENDS: [char; 10] =
     ['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
-/// Options that say where packages come from.
-const INDEXES: [&str; 5] = ["-i", "--index-url", "--extra-index-url", "-f", "--find-links"];
-/// Other options with a value, and those without one, that add no package.
-const SETTINGS: [&str; 4] = ["--trusted-host", "--no-binary", "--only-binary", "--use-feature"];
-const SWITCHES: [&str; 4] = ["--no-index", "--require-hashes", "--pre", "--prefer-binary"];
 /// A path that ends in one of these is a file, not a directory of the project.
 const ARCHIVES: [&str; 12] =
     [".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz", ".xz", ".txz", ".tlz", ".lz", ".lzma"];
 
-/// Each entry with its offset.
-pub fn parse(text: &str) -> Result<Vec<(usize, Entry)>, Refusal> {
-    let lines = logical_lines(text)?;
-    let mut indexes = Vec::new();
-    let lines = Vec::from_iter(lines.iter().filter(|(_, line)| !read_options(line, &mut indexes)));
-    // However many there are, each entry has to change with them.
-    let index = fingerprint(&indexes.join(" "));
-    let mut entries =
-        Vec::from_iter(lines.iter().map(|(offset, line)| (*offset, entry(line, &index))));
-    let is_unreadable = |(_, entry): &(_, Entry)| matches!(entry.source, Source::Unreadable(_));
-    let is_requirement = |(_, line): &&(_, String)| line.starts_with("-r") || line.contains(">=");
-    if !entries.is_empty() && entries.iter().all(is_unreadable) && !lines.iter().any(is_requirement)
-    {
-        return Err("it is no lock file of Cargo, uv, Poetry, pip or npm".into());
-    }
-    if let Some(line) = text.lines().take(2).find(|line| names_other_encoding(line)) {
-        entries.push((0, Entry::unreadable(Registry::Pypi, line, "it is not in UTF-8")));
-    }
-    Ok(entries)
-}
-
 /// pip obeys `# coding: NAME`, under which a comment may hold a line break.
-fn names_other_encoding(line: &str) -> bool {
+pub fn names_other_encoding(line: &str) -> bool {
     let mut names = line.split("coding").skip(1).filter_map(|rest| rest.strip_prefix([':', '=']));
     let is_utf8 = |name: &str| ["utf-8", "utf8"].iter().any(|utf8| name.starts_with(utf8));
     line.starts_with('#') && names.any(|name| !is_utf8(&name.trim().to_lowercase()))
 }
 
 /// Joined at backslashes, without comments, and not empty.
-fn logical_lines(text: &str) -> Result<Vec<(usize, String)>, Refusal> {
+pub fn logical_lines(text: &str) -> Result<Vec<(usize, String)>, Refusal> {
     let mut lines: Vec<(usize, String)> = Vec::new();
     let (mut offset, mut continues) = (0, false);
     for whole in text.split_inclusive(LINE_ENDS) {
@@ -76,35 +51,9 @@ fn logical_lines(text: &str) -> Result<Vec<(usize, String)>, Refusal> {
     Ok(lines)
 }
 
-/// Whether `line` has only options that add no package.
-fn read_options<'a>(line: &'a str, indexes: &mut Vec<&'a str>) -> bool {
-    let mut words = line.split(' ');
-    while let Some(word) = words.next() {
-        let (option, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
-        if INDEXES.contains(&option) || SETTINGS.contains(&option) {
-            let value = value.or_else(|| words.next());
-            // After quotes or a backslash, pip may take it for an option.
-            if value
-                .is_some_and(|value| value.trim_start_matches(['"', '\'', '\\']).starts_with('-'))
-            {
-                return false;
-            }
-            indexes.extend(value.filter(|_| INDEXES.contains(&option)));
-        } else if !SWITCHES.contains(&word) {
-            return false;
-        }
-    }
-    true
-}
-
-fn entry(line: &str, index: &str) -> Entry {
+pub fn entry(line: &str, project: &Project) -> Entry {
     let unreadable = |why| Entry::unreadable(Registry::Pypi, line, why);
-    let plain =
-        ["-e ", "--editable ", "--editable="].iter().find_map(|flag| line.strip_prefix(flag));
-    let plain = plain.unwrap_or(line);
-    if ["-r", "--requirement", "-c", "--constraint"].iter().any(|flag| plain.starts_with(flag)) {
-        return unreadable("it includes another file");
-    }
+    let plain = editable(line).unwrap_or(line);
     let (requirement, options) = plain.split_at(plain.find(" -").unwrap_or(plain.len()));
     let mut files = Vec::new();
     let mut options = options.split([' ', '=']).filter(|word| !word.is_empty());
@@ -128,27 +77,47 @@ fn entry(line: &str, index: &str) -> Entry {
         Entry::new(Registry::Pypi, name, "", Source::Elsewhere(without_markers(url).into()), files)
     } else if let Some(version) = specifier.strip_prefix("==") {
         let version = version.trim_start_matches('=').trim();
-        Entry::new(Registry::Pypi, name, version, Source::Registry(index.into()), files)
+        Entry::new(Registry::Pypi, name, version, Source::Registry(String::new()), files)
     } else if name.starts_with('.') || (is_location && rest.starts_with(['/', '\\', ':', '+'])) {
-        at_location(location, files)
+        at_location(location, files, project)
     } else {
         unreadable("it is not NAME==VERSION")
     }
 }
 
 /// For a path or a URL that stands without a name.
-fn at_location(location: &str, files: Vec<LockedFile>) -> Entry {
+fn at_location(location: &str, files: Vec<LockedFile>, project: &Project) -> Entry {
     let path = location.split(['[', ';', '#', '?']).next().unwrap_or_default().to_lowercase();
-    // Extras, markers, or a `/.` that pip drops, may follow the name of the file.
-    let is_archive = |part: &str| ARCHIVES.iter().any(|suffix| part.trim_end().ends_with(suffix));
-    let source = if location.to_lowercase().split(['[', ';', '#', '?', '/', '\\']).any(is_archive) {
+    let source = if is_archive(location) {
         Source::Elsewhere(location.into())
     } else {
-        Source::of_directory(location)
+        directory(location, project)
     };
     let egg = location.split_once("#egg=").and_then(|(_, egg)| egg.split('&').next());
     let last = path.rsplit('/').next().and_then(|last| last.split('@').next());
     Entry::new(Registry::Pypi, egg.or(last).unwrap_or_default(), "", source, files)
+}
+
+/// Extras, markers, or a `/.` that pip drops, may follow the name of the file.
+pub fn is_archive(location: &str) -> bool {
+    let has_suffix = |part: &str| ARCHIVES.iter().any(|suffix| part.trim_end().ends_with(suffix));
+    location.to_lowercase().split(['[', ';', '#', '?', '/', '\\']).any(has_suffix)
+}
+
+/// pip drops the extras after a path, and builds the `subdirectory` that a fragment names.
+fn directory(location: &str, project: &Project) -> Source {
+    let path = location.split(['[', ';']).next().unwrap_or_default();
+    let is_inside = [location, path].iter().all(|path| project.place(path) == Source::Member);
+    if is_inside && !location.contains("subdirectory=") && !location.contains(['"', '\'']) {
+        Source::Member
+    } else {
+        Source::Elsewhere(location.into())
+    }
+}
+
+/// What follows `-e`.
+pub fn editable(line: &str) -> Option<&str> {
+    ["-e ", "--editable ", "--editable="].iter().find_map(|flag| line.strip_prefix(flag))
 }
 
 fn without_extras(text: &str) -> &str {

@@ -1,0 +1,125 @@
+//! What npm makes of a URL, and of the text that asks for a dependency.
+
+use semver::{Version, VersionReq};
+
+/// npm reads a URL on one of these as a Git repository, and then ignores the checksum.
+const GIT_HOSTS: [&str; 5] =
+    ["github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "git.sr.ht"];
+
+/// What a manifest asks for under a dependency's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spec<'a> {
+    /// A range of versions, or a tag, of the package of that name.
+    Range(&'a str),
+    /// Another package under that name.
+    Alias {
+        name: &'a str,
+        range: &'a str,
+    },
+    Directory(&'a str),
+    /// Git, a URL or an archive on disk.
+    Elsewhere(&'a str),
+}
+
+impl<'a> Spec<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let text = text.trim();
+        let lower = text.to_ascii_lowercase();
+        // npm takes any character for the dot in `tar.gz`.
+        let is_archive = lower.ends_with(".tar") || (lower.ends_with("gz") && lower.contains(".t"));
+        if lower.starts_with("npm:") {
+            let alias = &text[4..];
+            let split = alias.rsplit_once('@').filter(|(name, _)| !name.is_empty());
+            let (name, range) = split.unwrap_or((alias, "*"));
+            Self::Alias { name, range }
+        } else if is_archive {
+            Self::Elsewhere(text)
+        } else if lower.starts_with("file:") {
+            Self::Directory(&text[5..])
+        } else if text.starts_with(['.', '/']) {
+            Self::Directory(text)
+        } else if text.contains([':', '/']) {
+            Self::Elsewhere(text)
+        } else {
+            Self::Range(if text.is_empty() { "*" } else { text })
+        }
+    }
+}
+
+/// Whether npm is content with `version`. What is no range is a tag, which any version may have had.
+pub fn satisfies(version: &str, range: &str) -> bool {
+    let ranges = Vec::from_iter(range.split("||").filter_map(requirement));
+    let version = Version::parse(version.trim_start_matches(['v', '=']));
+    range == "*"
+        || ranges.is_empty()
+        || version.is_ok_and(|version| ranges.iter().any(|range| range.matches(&version)))
+}
+
+/// One of npm's ranges, as Cargo would write it.
+fn requirement(range: &str) -> Option<VersionReq> {
+    let range = match range.split_once(" - ") {
+        Some((from, to)) => format!(">={} <={}", from.trim(), to.trim()),
+        None => range.replace("~>", "~"),
+    };
+    let (mut comparators, mut operator) = (Vec::new(), String::new());
+    for word in range.split_whitespace() {
+        let version = word.trim_start_matches(['<', '>', '=', '~', '^']);
+        operator += &word[..word.len() - version.len()];
+        if version.is_empty() {
+            continue;
+        }
+        let parts = version.trim_start_matches('v').split('.');
+        let exact = Vec::from_iter(parts.take_while(|part| !["x", "X", "*"].contains(part)));
+        let operator = std::mem::take(&mut operator);
+        if !exact.is_empty() {
+            let operator = if operator.is_empty() { "=" } else { &operator };
+            comparators.push(format!("{operator}{}", exact.join(".")).parse().ok()?);
+        }
+    }
+    Some(VersionReq { comparators })
+}
+
+/// Whether npm downloads `url` as a registry's file, and so holds it to its checksum. Which file it
+/// names does not matter: a URL that was pointed at another package must not get a pin.
+pub fn is_of_registry(url: &str, name: &str, version: &str) -> bool {
+    let url = url.split(['#', '?']).next().unwrap_or_default();
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    let Some((authority, path)) = rest.and_then(|rest| rest.split_once('/')) else { return false };
+    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next());
+    let host = host.unwrap_or_default().to_ascii_lowercase();
+    let path = format!("/{path}");
+    // Anything else, a parser of URLs may turn into another host or path.
+    let is_plain = url.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+        && !host.is_empty()
+        && !host.contains('%')
+        && !path.to_ascii_lowercase().replace("%2e", ".").contains("/../");
+    let is_of_gitlab = host == "gitlab.com" && path.starts_with("/api/v4/") && path.contains("/-/");
+    is_plain
+        && (is_of_gitlab || !GIT_HOSTS.contains(&host.trim_start_matches("www.")))
+        && ((path.contains("/-/") && path.ends_with(".tgz") && !path.contains("/-/archive/"))
+            || path.contains(&format!("/download/{name}/{version}/")))
+}
+
+#[cfg(test)]
+mod tests {
+    /// The answers are those of `semver.satisfies` in npm.
+    #[test]
+    fn ranges_are_read_as_npm_reads_them() {
+        for (range, inside, outside) in [
+            ("1.2.3", "1.2.3", "1.2.4"),
+            ("1.2", "1.2.9", "1.3.0"),
+            ("1.x.x", "1.9.0", "2.0.0"),
+            ("^0.2.3", "0.2.9", "0.3.0"),
+            ("~> v1.2", "1.2.1", "1.3.0"),
+            (">= 1.0.0 < 2", "1.5.0", "2.0.0"),
+            ("1 - 2.3", "2.3.9", "2.4.0"),
+            ("^1 || ^3.0.0-0", "3.0.0-rc.1", "2.0.0"),
+            (">=1.0.0", "9.0.0", "9.0.0-rc.1"),
+        ] {
+            assert!(
+                super::satisfies(inside, range) && !super::satisfies(outside, range),
+                "{range}"
+            );
+        }
+    }
+}

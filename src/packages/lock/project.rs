@@ -1,0 +1,131 @@
+//! The directory around a lock file, whose manifests say what belongs to the project.
+
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use walkdir::WalkDir;
+
+use super::entry::Source;
+use super::limits::{MAX_LOCK_SIZE, Refusal};
+use super::toml::Toml;
+use crate::input::Input;
+use crate::text::quoted;
+
+pub struct Project {
+    /// With links resolved.
+    root: Option<PathBuf>,
+}
+
+impl Project {
+    /// For a lock file from a pipe, or from another time than the files around it.
+    pub const UNKNOWN: Self = Self { root: None };
+
+    pub fn around(lock: &Input) -> Self {
+        match lock {
+            Input::Path(path) if path.is_file() => {
+                Self { root: path.with_file_name(".").canonicalize().ok() }
+            }
+            _ => Self::UNKNOWN,
+        }
+    }
+
+    pub fn root(&self) -> Option<&Path> {
+        self.root.as_deref()
+    }
+
+    /// Where `path` leads from the lock file's directory, if something is there.
+    pub fn find(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
+        self.root()?.join(path).canonicalize().ok()
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Option<String>, Refusal> {
+        let Some(file) = self.find(&path) else { return Ok(None) };
+        let is_small =
+            file.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_LOCK_SIZE);
+        match is_small.then(|| std::fs::read(file)) {
+            Some(Ok(bytes)) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into())),
+            _ => Err(unreadable(path)),
+        }
+    }
+
+    pub fn read_toml(&self, path: impl AsRef<Path>) -> Result<Option<toml::Table>, Refusal> {
+        let parse = |text: String| Toml::parse(&text).map_err(|_| unreadable(&path));
+        Ok(self.read(&path)?.map(parse).transpose()?.map(|toml| toml.top))
+    }
+
+    /// A member if the directory at `path` lies in the project, with links resolved.
+    pub fn place(&self, path: &str) -> Source {
+        let stays_inside = |root: &Path, path: &str| {
+            let path = root.join(path);
+            let existing = path.ancestors().find(|path| path.symlink_metadata().is_ok());
+            existing
+                .and_then(|path| path.canonicalize().ok())
+                .is_some_and(|real| real.starts_with(root))
+        };
+        // A colon makes a URL or a drive, and the others are expanded by some installer.
+        let is_relative = !path.starts_with(['/', '\\', '~']) && !path.contains([':', '$', '%']);
+        let plain = normalized(path);
+        // Some installers drop `..` before they follow links, and some after.
+        let is_inside = plain.split('/').next() != Some("..")
+            && self
+                .root()
+                .is_none_or(|root| stays_inside(root, path) && stays_inside(root, &plain));
+        if is_relative && is_inside { Source::Member } else { Source::Elsewhere(path.into()) }
+    }
+
+    /// The directories that a workspace's `pattern` names, and that have a `manifest`.
+    pub fn directories(&self, pattern: &str, manifest: &str) -> Vec<String> {
+        let pattern = normalized(pattern);
+        let (Some(root), Some(matcher)) = (self.root(), matcher(&pattern)) else {
+            return Vec::new();
+        };
+        let parts = Vec::from_iter(pattern.split('/'));
+        let literal = parts.iter().take_while(|part| !part.contains(['*', '?', '[', '{'])).count();
+        let start = parts[..literal].join("/");
+        let walk = WalkDir::new(root.join(&start)).sort_by_file_name();
+        let walk = if pattern.contains("**") {
+            walk
+        } else {
+            walk.max_depth(parts.len() - literal).follow_links(true)
+        };
+        let found = walk.into_iter().filter_entry(|entry| {
+            entry.file_name() != "node_modules" && entry.file_name() != ".git"
+        });
+        let found = found.flatten().filter(|entry| entry.path().join(manifest).is_file());
+        let paths = found.filter_map(|entry| {
+            let below = entry.path().strip_prefix(root.join(&start)).ok()?;
+            Some(normalized(&Path::new(&start).join(below).to_string_lossy()))
+        });
+        paths.filter(|path| matcher.is_match(path)).collect()
+    }
+}
+
+pub fn unreadable(path: impl AsRef<Path>) -> Refusal {
+    format!("{}, in its project, cannot be read", quoted(&path.as_ref().to_string_lossy())).into()
+}
+
+/// For a workspace's pattern of directories.
+pub fn matcher(pattern: &str) -> Option<GlobMatcher> {
+    let glob = GlobBuilder::new(&normalized(pattern)).literal_separator(true).build();
+    glob.ok().map(|glob| glob.compile_matcher())
+}
+
+/// A relative path with slashes, no `.` or empty part, and `..` only at its start.
+pub fn normalized(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']).filter(|part| !["", "."].contains(part)) {
+        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    let root = if path.starts_with(['/', '\\']) { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
+}
+
+/// `path`, which a manifest in `directory` names, from the project's root.
+pub fn joined(directory: &str, path: &str) -> String {
+    Path::new(directory).join(path).to_string_lossy().into()
+}
