@@ -24,6 +24,8 @@ use crate::workers::Workers;
 
 /// How many rows of a column are tried.
 const SAMPLE: usize = 24;
+/// A header is tried afresh in this many tables. What they showed then stands for all others.
+const TABLES: usize = 8;
 /// A fact is given up once it has missed this many more rows than it has met.
 const MISSES: usize = 3;
 /// In a shorter table, each finding is shown.
@@ -104,14 +106,23 @@ pub(super) struct Advice {
     /// Of the table that is being read.
     trials: BTreeMap<Arc<str>, Trial>,
     /// What the trials of earlier tables came to.
-    earlier: BTreeMap<Arc<str>, Fact>,
+    earlier: BTreeMap<Arc<str>, Earlier>,
+}
+
+#[derive(Default)]
+struct Earlier {
+    tables: usize,
+    /// The latest that any of them showed.
+    fact: Option<Fact>,
 }
 
 impl Advice {
     /// One header may stand for different things in two tables.
     pub fn start_table(&mut self) {
         for (column, trial) in std::mem::take(&mut self.trials) {
-            self.earlier.extend(trial.fact(&column).map(|fact| (column, fact)));
+            let fact = trial.fact(&column);
+            let earlier = self.earlier.entry(column).or_default();
+            (earlier.tables, earlier.fact) = (earlier.tables + 1, fact.or(earlier.fact));
         }
     }
 
@@ -122,7 +133,8 @@ impl Advice {
         let mut demands = BTreeMap::new();
         for column in free.map(|&(at, _)| &header.columns[at]) {
             let name = &column.name;
-            if let Some(fact) = self.trials.get(name).and_then(|trial| trial.fact(name)) {
+            let own = self.trials.get(name).and_then(|trial| trial.fact(name));
+            if let Some(fact) = own.or_else(|| self.settled(name)?.fact) {
                 holders.add_those_of(column);
                 demands.insert(name, unmapped::hint(fact, name, name));
             }
@@ -141,7 +153,12 @@ impl Advice {
     }
 
     pub fn wants_rows_of(&self, column: &str) -> bool {
-        self.trials.get(column).is_none_or(|trial| trial.rows < SAMPLE)
+        self.settled(column).is_none()
+            && self.trials.get(column).is_none_or(|trial| trial.rows < SAMPLE)
+    }
+
+    fn settled(&self, column: &str) -> Option<&Earlier> {
+        self.earlier.get(column).filter(|earlier| earlier.tables >= TABLES)
     }
 
     /// Tries each fact but its own on the column of `binding`, in a sample of `rows`.
@@ -202,7 +219,7 @@ impl Advice {
 
     fn fact_of(&self, column: &str) -> Option<Fact> {
         let current = self.trials.get(column).and_then(|trial| trial.fact(column));
-        current.or_else(|| self.earlier.get(column).copied())
+        current.or_else(|| self.earlier.get(column)?.fact)
     }
 
     /// Adds hints to `findings` and suggestions to `columns`. `compared` is the number of rows
