@@ -279,12 +279,22 @@ impl Advice {
             }
             _ => false,
         };
+        let is_escaped = |finding: &Finding| match (&finding.claimed, &finding.actual) {
+            (Some(Value::String(said)), Some(Value::String(is))) => {
+                said.contains('\\')
+                    && said.replace("\\\"", "\"").replace("\\\\", "\\").trim() == is.trim()
+            }
+            _ => false,
+        };
         Some(if let Some(fact) = self.fact_of(column) {
             format!("the column seems to hold the {fact}; try {}", flag(fact, column))
         } else if most(&|finding| finding.code == Code::UnknownTimeZone) {
             "its times seem to be in another time zone; name that with --time-zone".into()
         } else if most(&|finding| finding.code == Code::WrongMessage && is_cut_off(finding)) {
             "the messages are cut off".into()
+        } else if most(&is_escaped) {
+            "the table escapes quotes or backslashes with a backslash; write it with doubled quotes"
+                .into()
         } else if let Some(&(_, hint)) = SEPARATORS.iter().find(|(mark, _)| most_rows_list(mark)) {
             hint.into()
         } else if findings.len() >= FEWEST_TO_SUM_UP

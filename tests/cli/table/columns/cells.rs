@@ -184,3 +184,9 @@ fn a_tangled_history_is_as_rev_list_has_it() {
     let swapped = scratch.table("check --column lacks=x --column contains=y").exits(1);
     assert_eq!(swapped.codes().len(), 50 * 150);
 }
+
+#[test]
+fn quotes_that_are_escaped_with_a_backslash_are_named() {
+    let run = check_row(&history(), "move", json!({"subject": r#"Move \"top\""#}), "");
+    assert!(run.exits(1).each("hint")[0].contains("backslash"));
+}
