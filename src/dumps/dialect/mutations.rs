@@ -14,7 +14,7 @@ use crate::fields::{Absence, Proven, Table};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::json_style::RESPONSE_PREFIX;
-use crate::repo::Repository;
+use crate::repo::{ObjectId, Repository};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
 /// Longer responses have nothing that shorter ones lack.
@@ -72,11 +72,12 @@ fn genuine_documents() -> Vec<Genuine> {
     documents
 }
 
-/// The findings on `document`. One that is no dump of a commit is checked as a member of its list.
+/// The findings on `document` under `url`, and in a list if that is the URL of one. Gitiles'
+/// responses have only their directory for a URL, and are checked without it.
 fn findings(clone: &[Repository], url: &str, document: &Value) -> Vec<Finding> {
-    let is_asked_for = url.rsplit('/').next().is_some_and(|last| last.starts_with("commits"));
+    let is_of_list = url.rsplit('/').next().is_some_and(|last| last.starts_with("commits"));
     let response =
-        if is_asked_for && url != "/commits" { json!([document]) } else { document.clone() };
+        if is_of_list && url != "/commits" { json!([document]) } else { document.clone() };
     let text = if url.matches('/').count() == 1 { response } else { json!({ url: response }) };
     let input = Input::Bytes { name: "input".into(), content: text.to_string().as_bytes().into() };
     check_dumps(clone, &[input], &DumpsOptions::default()).findings
@@ -117,10 +118,11 @@ fn distinct_objects(clone: &[Repository]) -> Vec<Object> {
     distinct.into_values().collect()
 }
 
-/// Which of its fields an object has, which are empty, and what its flags and its type are.
+/// Which of its fields an object has, which are empty or ids, and what its flags and its type are.
 fn form_of(table: &Table, object: &Value) -> String {
     let form = |field: &Proven| match &object[field.name] {
         Value::String(word) if ["type", "status"].contains(&field.name) => word.clone(),
+        Value::String(text) if ObjectId::from_hex(text.as_bytes()).is_ok() => "id".into(),
         value if is_empty(value) || value.is_boolean() => value.to_string(),
         _ => "set".into(),
     };

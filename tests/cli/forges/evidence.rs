@@ -58,6 +58,18 @@ fn no_added_key_makes_a_tag_giteas() {
 }
 
 #[test]
+fn no_added_key_hides_the_patches_of_a_commit() {
+    let mut document = commit("github", "modify");
+    let keys = ["sha", "commit", "parents", "files"];
+    document.as_object_mut().unwrap().retain(|key, _| keys.contains(&&**key));
+    document["commit"].as_object_mut().unwrap().remove("comment_count");
+    document["created"] = document["commit"]["committer"]["date"].clone();
+    document["commit"]["tree"]["created"] = document["created"].clone();
+    document["files"][0]["patch"] = "@@ -0,0 +1 @@\n+false".into();
+    assert_eq!(brief(&check(&document))[0], "wrong-patch /files/0/patch");
+}
+
+#[test]
 fn gitea_gives_a_tag_the_verification_of_its_commit() {
     let scratch = Scratch::new();
     scratch.sh(&format!(

@@ -1,5 +1,6 @@
 //! A commit with or without its files, and a commit of the Git database.
 
+use super::IS_NEW;
 use super::files::{self, FILES_ON_A_PAGE};
 use crate::claim::{Claim, CommitClaim, Extent, FilesClaim, PersonClaim, SignatureClaim, Stated};
 use crate::dumps::dialect::document::Document;
@@ -10,7 +11,6 @@ use crate::repo::ObjectId;
 use crate::text::quoted;
 
 const MOST_FILES: usize = 3000;
-pub(super) const IS_NEW: &str = "old responses have none";
 
 pub(in crate::dumps::dialect) fn read<'a>(
     field: &Field<'a>,

@@ -37,7 +37,7 @@ pub(super) const FILE: Fields<8> = Table {
         proven("deletions"),
         proven("changes"),
         proven("patch").optional("a large or a binary file has none. Its id and counts remain"),
-        proven("previous_filename").optional(super::commit::IS_NEW),
+        proven("previous_filename").optional(super::IS_NEW),
     ],
     no_claim: &[no_claim(&["blob_url", "raw_url", "contents_url"], LINK)],
 };

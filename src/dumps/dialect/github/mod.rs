@@ -21,6 +21,9 @@ pub(super) const RULES: Rules = Rules {
     read_commit: |commit| CommitText::decoded_by(decode_unless_guessed, commit),
 };
 
+/// Why a field may be absent.
+const IS_NEW: &str = "old responses have none";
+
 pub(super) const TABLES: &[&Table] = &[
     &commit::COMMIT,
     &commit::DETAILS,
@@ -152,7 +155,12 @@ pub(super) fn is_url(url: &str) -> bool {
 /// Whether `json` has keys that GitHub writes and Gitea does not.
 pub(super) fn is_marked(json: &Json<'_>) -> bool {
     let json = if let Json::Array(entries) = json { entries.first().unwrap_or(json) } else { json };
+    let is_counted = |file: &Json<'_>| has_any(file, &["changes", "patch"]);
     has_any(json, &["node_id", "comments_url"])
+        || json.has(
+            "files",
+            |files| matches!(files, Json::Array(files) if files.iter().any(is_counted)),
+        )
         || json.has("url", |url| url.as_str().is_some_and(is_url))
         || json.has("commit", |commit| has_any(commit, &["comment_count"]))
 }

@@ -33,7 +33,7 @@ pub(super) const TREE: Fields<4> = Table {
     proven: [
         proven("sha").except("that it may be the id of the commit that was asked for"),
         proven("tree").or_none(),
-        proven("truncated").except("on a page of Gitea").optional(super::commit::IS_NEW),
+        proven("truncated").except("on a page of Gitea").optional(super::IS_NEW),
         proven("total_count").optional("only Gitea has it"),
     ],
     no_claim: &[no_claim(&["url"], LINK), no_claim(&["page"], REQUEST)],

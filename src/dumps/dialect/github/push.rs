@@ -76,7 +76,7 @@ pub(super) const WEBHOOK_COMMIT: Fields<9> = Table {
     name: "a commit in a webhook",
     proven: [
         proven("id"),
-        proven("tree_id").optional(super::commit::IS_NEW),
+        proven("tree_id").optional(super::IS_NEW),
         proven("message"),
         proven("timestamp"),
         proven("author"),

@@ -58,7 +58,7 @@ pub(super) const ANNOTATED_TAG: Fields<6> = Table {
         proven("object"),
         proven("tagger").optional("the oldest tags have none"),
         proven("message"),
-        proven("verification").optional(commit::IS_NEW),
+        proven("verification").optional(super::IS_NEW),
     ],
     no_claim: &[no_claim(&["node_id", "url"], LINK)],
 };
