@@ -79,7 +79,7 @@ impl<'a> Document<'a, '_> {
     /// Notes a fault if the request `asked` for one commit by its id, and the answer is of another.
     pub(super) fn require_asked(&mut self, asked: Option<&str>, own: Option<Stated<'_, ObjectId>>) {
         if let Some(hex) = asked
-            && let Some(Stated { value: own, at }) = own.filter(|_| self.origin.is_alone)
+            && let Some(Stated { value: own, at }) = own
             && let Some(asked) = self.origin.commit_with_id(hex)
             && asked != own
         {

@@ -159,3 +159,10 @@ fn an_abbreviation_in_a_name_only_warns() {
     scratch.write(&name, edge_text("tree/subdirectory.json"));
     assert_eq!(scratch.dumps(&name).exits(0).codes(), ["filed-under-abbreviation"]);
 }
+
+#[test]
+fn the_ref_in_a_file_of_gitlab_is_held_in_a_list_too() {
+    let mut file = response("gitlab/files", "");
+    file["ref"] = case_id("root").into();
+    assert!(is_misfiled(&check(&json!([file, file]))));
+}
