@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
+use super::lookup::{Indexes, WideTrees};
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
-use super::{
-    Absence, Commit, IdMap, Node, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree,
-};
+use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all readers together may spend on the steps of delta chains, if that leaves each enough.
 const DELTA_CACHE_BYTES: usize = 32 << 20;
@@ -30,16 +27,11 @@ pub(crate) struct Reader<'repo> {
     shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
     /// How often [`Self::replay`] has declined to start.
     pub(super) declined_replays: usize,
-    pub(super) wide_trees: IdMap<ObjectId, WideTree>,
+    /// The clone's, as of this reader's last look at a wide tree.
+    pub(super) wide_trees: Indexes,
     /// The other clones, each with its reader once an object was sought there.
     others: Vec<(&'repo Repository, Option<Reader<'repo>>)>,
     threads: usize,
-}
-
-/// What a reader knows of one wide tree.
-pub(super) enum WideTree {
-    Scanned { times: usize },
-    Indexed(FxHashMap<Box<[u8]>, Node>),
 }
 
 impl Repository {
@@ -55,7 +47,7 @@ impl Repository {
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
             declined_replays: 0,
-            wide_trees: IdMap::default(),
+            wide_trees: self.memo::<WideTrees>().indexes(),
             others: Vec::new(),
             threads,
         }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::finding::{Code, Finding};
-use crate::repo::{Commit, Mode, Node, ObjectId, Reader};
+use crate::repo::{Commit, Node, ObjectError, ObjectId, Reader};
 use crate::text::quoted;
+
+const ATTRIBUTES: &[u8] = b".gitattributes";
 
 pub struct TreeListing {
     pub commit: Commit,
@@ -45,32 +47,35 @@ impl TreeListing {
         directory: Vec<u8>,
     ) -> Result<Self, Vec<Finding>> {
         let (mut files, mut attribute_files) = (Vec::new(), BTreeMap::new());
-        let mut exists = directory.is_empty();
-        let walk = reader.walk(commit.tree, |path, node: Node| {
-            if let Some(parent) = path.strip_suffix(b".gitattributes")
-                && matches!(parent, [] | [.., b'/'])
+        let unread = |errors: &[ObjectError]| {
+            let finding = Finding::of_errors(errors);
+            Vec::from_iter(finding.map(|finding| finding.lacking_all_under(&[commit.tree])))
+        };
+        // Its neighbours are not walked, since there may be one for each of thousands of packages.
+        let (mut tree, mut above) = (commit.tree, 0);
+        for slash in memchr::memchr_iter(b'/', &directory) {
+            let mut child = |name| reader.child(tree, name).map_err(|error| unread(&[error]));
+            if let Some(file) = child(ATTRIBUTES)?.filter(|node| node.mode.is_blob()) {
+                attribute_files.insert(directory[..above].to_vec(), file.id);
+            }
+            let Some(inner) = child(&directory[above..slash])?.filter(Node::is_tree) else {
+                let name = quoted(&String::from_utf8_lossy(&directory));
+                let message = format!("the commit has no directory {name}");
+                let finding = Finding::new(Code::NoSuchDirectory, message).in_commit(commit.id);
+                return Err(vec![finding.hint("give the right one with --path")]);
+            };
+            (tree, above) = (inner.id, slash + 1);
+        }
+        let walk = reader.walk(tree, |path, node: Node| {
+            if let Some(parent @ ([] | [.., b'/'])) = path.strip_suffix(ATTRIBUTES)
                 && node.mode.is_blob()
             {
-                attribute_files.insert(parent.to_vec(), node.id);
+                attribute_files.insert([&directory, parent].concat(), node.id);
             }
-            if let Some(below) = path.strip_prefix(directory.as_slice()) {
-                files.push(TreeFile { path: below.to_vec(), node });
-                return true;
-            }
-            let rest = directory.strip_prefix(path).filter(|_| node.mode == Mode::TREE);
-            exists |= rest == Some(b"/");
-            rest.is_some_and(|rest| rest.starts_with(b"/"))
+            files.push(TreeFile { path: path.to_vec(), node });
+            true
         });
-        walk.map_err(|errors| {
-            let finding = Finding::of_errors(&errors);
-            Vec::from_iter(finding.map(|finding| finding.lacking_all_under(&[commit.tree])))
-        })?;
-        if !exists {
-            let name = quoted(&String::from_utf8_lossy(&directory));
-            let finding =
-                Finding::new(Code::NoSuchDirectory, format!("the commit has no directory {name}"));
-            return Err(vec![finding.in_commit(commit.id).hint("give the right one with --path")]);
-        }
+        walk.map_err(|errors| unread(&errors))?;
         Ok(Self { commit, directory, mount: Vec::new(), files, attribute_files })
     }
 
