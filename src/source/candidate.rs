@@ -6,9 +6,8 @@ use gix::bstr::ByteSlice;
 
 use super::archive::ScanPlan;
 use super::listing::{TreeListing, directory_of};
-use super::version::nearest_tag;
+use super::version::{nearest_tag, tags_on};
 use crate::finding::{Code, Finding, Lack};
-use crate::git::tags_at;
 use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader, Repository, RevisionError};
 use crate::text::quoted;
 
@@ -111,7 +110,7 @@ impl<'repo> CandidateCommit<'repo> {
         let holders: Vec<_> = self.repos.iter().filter(|repo| repo.reader(1).has(id)).collect();
         let (mut tags, mut unreadable) = (BTreeSet::new(), None);
         for repo in &holders {
-            match tags_at(&mut repo.reader(1), id) {
+            match tags_on(repo, id) {
                 Ok(found) => tags.extend(found),
                 Err(error) => unreadable = unreadable.or(Some(error)),
             }

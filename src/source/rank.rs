@@ -1,6 +1,6 @@
 //! Ranks a difference by what it can do to someone who builds or runs the archive.
 //!
-//! This only orders the report. A file that is ranked too low still fails the run.
+//! A rank only orders the report. A file that is ranked too low still fails the run.
 
 use gix::bstr::ByteSlice;
 
@@ -69,4 +69,19 @@ pub fn rank(difference: &Difference, content: Option<&[u8]>) -> Rank {
     } else {
         Rank::Data
     }
+}
+
+/// Whether the file at `path` is only for people to read, or for the repository's own upkeep.
+pub fn is_document(path: &str) -> bool {
+    const ENDINGS: [&str; 4] = ["adoc", "markdown", "md", "rst"];
+    const TEXTS: &str = "authors changelog changes contributors copying copyright history licence \
+        license news notice readme unlicense";
+    let path = path.to_ascii_lowercase();
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, "txt"));
+    let first_word = stem.split(['-', '_']).next().unwrap_or_default();
+    ENDINGS.contains(&ending)
+        || ending == "txt" && TEXTS.split(' ').any(|text| text == first_word)
+        || name == ".gitignore"
+        || path.starts_with(".github/")
 }

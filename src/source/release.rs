@@ -8,9 +8,9 @@ use super::choice::nearest;
 use super::compare::Context;
 use super::explain::Examination;
 use super::listing::display;
-use super::package::Label;
+use super::package::{Identity, Label, Package};
 use super::placement::only_directory;
-use super::version::{VersionTag, names_disagree, tags_in_name};
+use super::version::{Naming, VersionTag, names_disagree, tags_in_name};
 use crate::finding::{Code, Finding};
 use crate::git::date_of;
 use crate::input::Input;
@@ -19,6 +19,8 @@ use crate::text::quoted;
 
 /// So many tags of one version are tried.
 const MAX_TAGS: usize = 64;
+const ENDINGS: [&str; 7] = [".crate", ".tar", ".tar.bz2", ".tar.gz", ".tar.xz", ".tgz", ".zip"];
+const RENAMED: &str = "find out who renamed it; if you did, give it its own name back";
 
 pub struct ReleaseNames {
     top: String,
@@ -95,18 +97,39 @@ impl ReleaseNames {
         other_version(repos, (&self.file, "name"), (&self.top, "top directory"))
     }
 
-    /// The same for a package, which is found by the version in its manifest.
-    pub fn unlike_label(&self, repos: &[Repository], label: &Label) -> Option<Finding> {
+    /// The same for a package, which is found by the version in its manifest. Installers and people
+    /// go by the name of its file, so that needs no tag to be a claim.
+    pub fn unlike_package(&self, repos: &[Repository], package: &dyn Package) -> Option<Finding> {
+        let label = package.label();
         let held = format!("{}-{}", label.name, label.version);
-        // Installers go by the name of a wheel, so that needs no tag to be a claim.
-        if self.file.ends_with(".whl") && names_disagree(&self.file, &held) {
+        self.both().into_iter().rev().find_map(|(name, what)| {
+            let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+            let identity = match package.identify_file(stem) {
+                Some(identity) => identity,
+                None if name == self.file => identify_by_semver(stem, label),
+                // Cargo and npm have their own rules for the top directory.
+                None => Identity::Nothing,
+            };
+            let (code, part, claimed, actual) = match identity {
+                Identity::Same => return None,
+                Identity::OtherName(other) => (Code::WrongPackage, "name", other, &label.name),
+                Identity::OtherVersion(other) => {
+                    (Code::WrongVersion, "version", other, &label.version)
+                }
+                _ => {
+                    let finding = other_version(repos, (name, what), (&held, "manifest"));
+                    return finding.map(|finding| finding.hint(RENAMED));
+                }
+            };
             let message = format!(
-                "the wheel's name has another version than its manifest, {}",
-                quoted(&label.version)
+                "the package's {what}, {}, has the {part} {}, but its manifest has {}",
+                quoted(name),
+                quoted(&claimed),
+                quoted(actual)
             );
-            return Some(wrong_version(message, &self.file, &label.version));
-        }
-        self.both().into_iter().find_map(|name| other_version(repos, name, (&held, "manifest")))
+            let finding = Finding::new(code, message).claimed(&*claimed).actual(&**actual);
+            Some(finding.pinned(name, actual.to_ascii_lowercase()).hint(RENAMED))
+        })
     }
 
     /// The same for an archive that names its `commit`, which has `own_tags`. A snapshot may bear
@@ -127,7 +150,7 @@ impl ReleaseNames {
         };
         self.both().into_iter().find_map(|(name, what)| {
             let tags = tags_in_name(repos, name);
-            let named = &tags.iter().find(|tag| !tag.is_of_other_name)?.name;
+            let named = &tags.iter().find(|tag| tag.naming != Naming::Other)?.name;
             if !tags.iter().all(&mut is_later) {
                 return None;
             }
@@ -139,6 +162,29 @@ impl ReleaseNames {
             );
             Some(wrong_version(message, named, &held))
         })
+    }
+}
+
+/// Reads `stem` as `NAME-1.2.3`, as Cargo and npm write it. npm may put the scope first, Yarn has a
+/// `v`, and people add words at the end.
+fn identify_by_semver(stem: &str, label: &Label) -> Identity {
+    let is_version = |text: &str| {
+        let numbers = text.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
+        numbers.split('.').take_while(|number| number.parse::<u64>().is_ok()).count() >= 3
+    };
+    let mut splits = stem.match_indices('-').map(|(at, _)| (&stem[..at], &stem[at + 1..]));
+    let own = label.name.trim_start_matches('@').replace('/', "-");
+    let unscoped = label.name.rsplit('/').next().unwrap_or_default();
+    let is_own =
+        |name: &str| name.eq_ignore_ascii_case(&own) || name.eq_ignore_ascii_case(unscoped);
+    let of_own = splits.clone().find(|(name, version)| is_own(name) && is_version(version));
+    match of_own.or_else(|| splits.find(|(_, version)| is_version(version))) {
+        None => Identity::Nothing,
+        Some((name, _)) if !is_own(name) => Identity::OtherName(name.into()),
+        Some((_, version)) if names_disagree(version, &label.version) => {
+            Identity::OtherVersion(version.into())
+        }
+        Some(_) => Identity::Same,
     }
 }
 

@@ -10,6 +10,7 @@ use super::package::Label;
 use super::placement::only_directory;
 use super::release::ReleaseNames;
 use super::trust::Trusted;
+use super::version::{MAX_TAGS_SHOWN, tags_of_version};
 use super::{choice, ecosystem, locate};
 use crate::finding::{Class, Code, Finding, Rank};
 use crate::input::{Input, InputError};
@@ -65,6 +66,7 @@ impl Scanned {
     /// by the one in the lock file, if that has any.
     pub fn name_as_locked(&mut self, name: Option<&str>) {
         self.names.file = name.unwrap_or_default().into();
+        self.archive.name.clone_from(&self.names.file);
     }
 
     /// What it says of itself, if it is a package.
@@ -197,13 +199,24 @@ fn compare<'repo>(
         Some(submodules) => !submodules.contains(id),
         None => archive.own_comment == Some(*id) || !archive.comments.contains(id),
     });
-    let (tags, mut findings) = chosen.vet(&stated, revision.is_some());
-    if revision.is_none() {
-        let wrong_version = names.disagreement(repos).or_else(|| match label {
-            Some(label) => names.unlike_label(repos, label),
-            None => names.later_than(repos, &chosen.commit, &tags),
-        });
-        findings.extend(wrong_version);
+    let (mut tags, mut findings) = chosen.vet(&stated, revision.is_some());
+    // That a tag has the same code is no comfort about a commit that nothing vouches for.
+    if findings.iter().any(|finding| finding.code == Code::UnreachableCommit) {
+        examination.findings.retain(|finding| finding.code != Code::TagElsewhere);
+    }
+    findings.extend(match package.as_deref() {
+        Some(package) => names.unlike_package(repos, package),
+        None if revision.is_some() => None,
+        None => {
+            names.disagreement(repos).or_else(|| names.later_than(repos, &chosen.commit, &tags))
+        }
+    });
+    // Where a commit has a tag for each of many packages, only this one's is of interest.
+    if let Some(label) = label.filter(|_| tags.len() >= MAX_TAGS_SHOWN) {
+        let own = tags_of_version(repos, &label.name, &label.version);
+        if let Some(tag) = own.into_iter().find(|tag| tag.commit == chosen.commit.id) {
+            tags = vec![tag.name];
+        }
     }
     if let (Some(SourceForm(Required::Package(form))), Some(source)) =
         (options.form, &examination.source)
@@ -265,5 +278,13 @@ fn scan<'repo>(
     };
     let settings =
         ScanSettings { progress: &options.progress, counts_members, keeps, plan: Some(plan) };
-    SourceArchive::read(input, options.limits, thread_count(options.jobs), settings)
+    let mut archive =
+        SourceArchive::read(input, options.limits, thread_count(options.jobs), settings);
+    // npm itself packs a file twice where a manifest spells its path with `./`.
+    let is_of_npm =
+        || ecosystem::recognize(&archive).is_some_and(|found| found.label().form == "npm");
+    if !archive.twins.is_empty() && !is_of_npm() {
+        archive.refuse_twins();
+    }
+    archive
 }

@@ -1,6 +1,8 @@
 //! Whatever could extract differently from how it reads. No hazard has a pin, so none can be
 //! accepted.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::file::{ArchiveFile, FileData, range_under};
@@ -76,21 +78,36 @@ fn list(findings: &mut Vec<Finding>, finding: Finding) {
     findings.extend((findings.len() < MAX_HAZARDS).then_some(finding));
 }
 
-/// Turns members into sorted files with one name each, and reports what stands in the way.
-pub fn settle(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<ArchiveFile> {
+pub fn repeated(file: &mut ArchiveFile, findings: &mut Vec<Finding>) {
+    let what = "is in the archive more than once, so one copy would overwrite the other";
+    let finding = hazard(Code::RepeatedName, &file.name, what);
+    if findings.last().is_none_or(|last| last.message != finding.message) {
+        list(findings, finding);
+    }
+    file.data = FileData::Unknown;
+}
+
+/// Turns members into sorted files with one name each, and reports what stands in the way. The name
+/// of a file that is repeated with the same content and mode is added to `twins` instead.
+pub fn settle(
+    members: Vec<RawMember>,
+    findings: &mut Vec<Finding>,
+    twins: &mut BTreeSet<Vec<u8>>,
+) -> Vec<ArchiveFile> {
     let mut files = resolve(members, findings);
     files.sort_by(|a, b| a.name.cmp(&b.name));
     files.dedup_by(|again, first| {
-        let is_repeated = again.name == first.name;
-        if is_repeated && !(first.is_directory() && again.is_directory()) {
-            let what = "is in the archive more than once, so one copy would overwrite the other";
-            let finding = hazard(Code::RepeatedName, &first.name, what);
-            if findings.last().is_none_or(|last| last.message != finding.message) {
-                list(findings, finding);
-            }
-            first.data = FileData::Unknown;
+        if again.name != first.name {
+            return false;
         }
-        is_repeated
+        let node = |file: &ArchiveFile| file.digest().and(file.node(Default::default()));
+        if node(first).is_some() && node(first) == node(again) {
+            twins.insert(first.name.clone());
+        } else if !(first.is_directory() && again.is_directory()) {
+            twins.remove(&first.name);
+            repeated(first, findings);
+        }
+        true
     });
     for at in 0..files.len() {
         let parent = &files[at];

@@ -7,6 +7,8 @@ mod hashing;
 mod hazards;
 mod scan;
 
+use std::collections::BTreeSet;
+
 pub use self::digest::{Digest, ScanPlan, blob_id, sha256};
 pub use self::file::{ArchiveFile, FileData, range_under};
 use self::hashing::Hasher;
@@ -20,6 +22,8 @@ use crate::repo::ObjectId;
 
 #[derive(Default)]
 pub struct SourceArchive {
+    /// The name that its file goes by, if any.
+    pub name: String,
     /// Sorted by name, each name once.
     pub files: Vec<ArchiveFile>,
     /// Hazards, and what could not be read.
@@ -33,6 +37,8 @@ pub struct SourceArchive {
     /// The first member that is no plain entry under a plain name, and what it is. Some installers
     /// drop or move those.
     pub first_indirect: Option<(Vec<u8>, &'static str)>,
+    /// The files that it has twice with the same content and mode, and that have no finding yet.
+    pub twins: BTreeSet<Vec<u8>>,
 }
 
 impl SourceArchive {
@@ -45,7 +51,15 @@ impl SourceArchive {
                     scanner.add(item)
                 }),
             };
-            scanner.finish(outcome)
+            Self { name: input.name().into(), ..scanner.finish(outcome) }
         })
+    }
+
+    /// Makes each of [`Self::twins`] a hazard, like any other repeated name.
+    pub fn refuse_twins(&mut self) {
+        let twins = std::mem::take(&mut self.twins);
+        for file in self.files.iter_mut().filter(|file| twins.contains(&file.name)) {
+            hazards::repeated(file, &mut self.findings);
+        }
     }
 }

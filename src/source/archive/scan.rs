@@ -146,7 +146,8 @@ impl<'a> Scanner<'a> {
         if let Err(error) = outcome {
             self.fail(Finding::from(&error));
         }
-        let files = hazards::settle(self.members, &mut self.archive.findings);
+        let SourceArchive { findings, twins, .. } = &mut self.archive;
+        let files = hazards::settle(self.members, findings, twins);
         SourceArchive { files, ..self.archive }
     }
 

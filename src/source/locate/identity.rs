@@ -7,7 +7,7 @@ use crate::repo::{ObjectId, Repository};
 use crate::source::archive::SourceArchive;
 use crate::source::listing::{TreeListing, display};
 use crate::source::package::{Identity, Label, pin_whole_file};
-use crate::source::version::{VersionTag, tags_of_version};
+use crate::source::version::{Naming, VersionTag, tags_of_version};
 use crate::text::quoted;
 
 /// How well a directory of a commit fits a package's name and version, the best first.
@@ -30,7 +30,7 @@ impl<'a> Tags<'a> {
         Self { repos, label, found: OnceCell::new() }
     }
 
-    fn all(&self) -> &[VersionTag] {
+    pub fn all(&self) -> &[VersionTag] {
         let Label { form, name, version, .. } = self.label;
         self.found.get_or_init(|| {
             let mut tags = tags_of_version(self.repos, name, version);
@@ -58,9 +58,11 @@ impl<'a> Tags<'a> {
         match identity {
             Identity::Same => Fit::Right,
             Identity::SameName if tag().is_some() => Fit::Right,
-            Identity::Unversioned if tag().is_some_and(|tag| !tag.is_of_other_name) => Fit::Right,
+            Identity::Unversioned if tag().is_some_and(|tag| tag.naming != Naming::Other) => {
+                Fit::Right
+            }
             Identity::Unnamed => match tag() {
-                Some(tag) if tag.is_of_other_name => Fit::OtherPackage,
+                Some(tag) if tag.naming == Naming::Other => Fit::OtherPackage,
                 Some(_) => Fit::Right,
                 None => Fit::OtherVersion,
             },

@@ -3,6 +3,7 @@
 //! The commit is the user's or the package's own, else one with a tag of its version, else one
 //! whose manifest has its name and version. Of several places, the nearest in content wins.
 
+mod elsewhere;
 mod history;
 mod identity;
 
@@ -27,7 +28,7 @@ struct Search<'a> {
     package: &'a dyn Package,
     /// The directory that the user gave.
     path: Option<Vec<u8>>,
-    tags: Tags<'a>,
+    tags: &'a Tags<'a>,
     tries: usize,
     best: Option<Tried>,
     /// Why some places could not be looked at.
@@ -52,8 +53,7 @@ pub fn examine<'a>(
     let (repos, label) = (context.repos, package.label());
     let path = path.map(|path| directory_of(Some(path)));
     let tags = Tags::new(repos, label);
-    let mut search =
-        Search { context, package, path, tags, tries: 0, best: None, obstacles: Vec::new() };
+    let mut search = Search::new(context, package, path, &tags);
     let is_named = candidates.is_some();
     let mut candidates = candidates.unwrap_or_default();
     if !is_named {
@@ -65,14 +65,17 @@ pub fn examine<'a>(
         }
     }
     for candidate in &candidates {
-        // A package's rules can lie in its submodules.
-        let mut reader = candidate.reader.repo().reader(1).backed_by(context.all_clones());
-        search.try_commit(&mut reader, &candidate.commit, is_named);
+        search.try_candidate(candidate, is_named);
     }
     if !is_named && !search.has_found_manifest() && search.obstacles.is_empty() {
         search.try_history();
     }
-    let Tried { commit, mut examination, .. } = search.finish()?;
+    let Tried { commit, fit, mut examination, .. } = search.finish()?;
+    if fit == Fit::Right {
+        let (findings, scanned) = (&mut examination.findings, context.archive.findings.len());
+        let on_tags = search.tag_elsewhere(commit, findings);
+        findings.splice(scanned..scanned, on_tags);
+    }
     if let Some(source) = examination.source.as_mut().filter(|_| !is_named) {
         source.found_by = Some(match search.tags.name_on(commit) {
             Some(tag) => format!("the tag {} spells the package's version", quoted(tag)),
@@ -85,7 +88,16 @@ pub fn examine<'a>(
     Ok((CandidateCommit::stated(repos, commit)?.swap_remove(0), examination))
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(
+        context: &'a Context<'a>,
+        package: &'a dyn Package,
+        path: Option<Vec<u8>>,
+        tags: &'a Tags<'a>,
+    ) -> Self {
+        Self { context, package, path, tags, tries: 0, best: None, obstacles: Vec::new() }
+    }
+
     fn has_found_manifest(&self) -> bool {
         self.best.as_ref().is_some_and(|best| best.fit == Fit::Right)
     }
@@ -97,6 +109,12 @@ impl Search<'_> {
 
     fn likeliest_directory(&self) -> Vec<u8> {
         self.path.clone().unwrap_or_else(|| directory_of(self.package.label().directory.as_deref()))
+    }
+
+    fn try_candidate(&mut self, candidate: &CandidateCommit, is_named: bool) {
+        // A package's rules can lie in its submodules.
+        let mut reader = candidate.reader.repo().reader(1).backed_by(self.context.all_clones());
+        self.try_commit(&mut reader, &candidate.commit, is_named);
     }
 
     /// A commit that `is_named` is compared even if it has no manifest of the package.

@@ -79,6 +79,11 @@ pub trait Package {
     /// `directory` is from the root of the commit, with a final slash unless it is empty.
     fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread>;
 
+    /// Which release a file of this `stem` passes for, if its installer has a rule for that.
+    fn identify_file(&self, _stem: &str) -> Option<Identity> {
+        None
+    }
+
     /// Changes the path of each file that the tool takes from elsewhere in the listed directory.
     fn trace(&self, _: &mut CommitFiles, _: &TreeListing, _: &mut [PlacedFile]) {}
 

@@ -31,14 +31,17 @@ fn of_several_tags_the_nearest_counts() {
     let scene = Scene::new(&format!(
         "{RETAR} repo; retar app-1.2 true.tar; git -C r tag lib-1.2
         unpack; touch p/extra; mv p app-1.2; tar cf false.tar app-1.2
-        echo later >r/README; git -C r commit -qam later; git -C r tag v1.2"
+        echo later >r/README; git -C r commit -qam later; git -C r tag doc-1.2"
     ));
     let commit = scene.sh("git -C r rev-parse v1^{commit}");
     assert_eq!(scene.check("true.tar").passes_as("plain")["source"]["commit"], commit.trim());
     scene.check("false.tar").fails(1, &["extra-file extra"]);
-    // Beside a tag with the archive's own name, another project's is no longer its.
-    scene.sh("git -C r tag app-1.2");
-    scene.check("true.tar").fails(1, &["changed-content README"]);
+    // Beside a tag with the archive's own name or with none, another project's is no longer its.
+    for tag in ["app-1.2", "v1.2"] {
+        scene.sh(&format!("git -C r tag {tag}"));
+        scene.check("true.tar").fails(1, &["changed-content README"]);
+        scene.sh(&format!("git -C r tag -d {tag}"));
+    }
 }
 
 #[test]

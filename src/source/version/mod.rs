@@ -1,7 +1,12 @@
 //! Finds the tags that spell a version, such as `v1.2`, `app@1.2` and `R_1_2` for 1.2.
 
-use std::collections::BTreeSet;
+mod index;
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+pub use self::index::{MAX_TAGS_SHOWN, Naming, tags_on};
+use self::index::{Spelling, spellings};
 use crate::repo::{ObjectId, Repository};
 
 const TAGS: &str = "refs/tags/";
@@ -14,9 +19,7 @@ const STAGES: [&str; 10] =
 pub struct VersionTag {
     pub name: String,
     pub commit: ObjectId,
-    /// Whether it begins with the name of something else, as in a repository of many packages.
-    pub is_of_other_name: bool,
-    is_unnamed: bool,
+    pub naming: Naming,
 }
 
 /// The tags of `version`, one for each commit: those of `name`, then those without a name, then
@@ -30,14 +33,14 @@ pub fn tags_of_version(repos: &[Repository], name: &str, version: &str) -> Vec<V
 }
 
 /// The version in the name of a file or a directory, such as `app-1.2-src.zip`, and its tags.
-/// Where `app-1.2` is a tag, `lib-1.2` is another project's.
+/// Where `app-1.2` or `v1.2` is a tag, `lib-1.2` is another project's.
 pub fn tags_in_name(repos: &[Repository], name: &str) -> Vec<VersionTag> {
     let tokens = tokens(name);
     let mut found =
         versions_in(&tokens).into_iter().map(|(name, version)| tags_of(repos, name, version));
     let mut tags = found.find(|tags| !tags.is_empty()).unwrap_or_default();
-    if tags.iter().any(|tag| !tag.is_of_other_name && !tag.is_unnamed) {
-        tags.retain(|tag| !tag.is_of_other_name);
+    if tags.iter().any(|tag| tag.naming != Naming::Other) {
+        tags.retain(|tag| tag.naming != Naming::Other);
     }
     tags
 }
@@ -64,39 +67,27 @@ pub fn nearest_tag(repos: &[Repository], revision: &str) -> Option<String> {
 
 fn tags_of(repos: &[Repository], name: &[Token], version: &[Token]) -> Vec<VersionTag> {
     let (name, version) = (project_in(name), meaning(version));
-    let mut found = Vec::new();
-    for repo in repos {
-        let mut reader = repo.reader(1).backed_by(repos);
-        for (tag, id) in repo.refs().into_iter().flat_map(|refs| refs.under(TAGS)) {
-            let tag = &tag[TAGS.len()..];
-            let tokens = tokens(tag);
-            let Some((start, has_suffix)) = find_version(&tokens, &version) else { continue };
-            let Ok(commit) = reader.peel_to_commit(id) else { continue };
-            let project = project_in(&tokens[..start]);
-            let is_unnamed = project.is_empty();
-            let is_other = !is_unnamed && !project.ends_with(&name) && !name.ends_with(&project);
-            found.push((has_suffix, is_other, is_unnamed, tag, commit));
+    let mut found = Vec::from_iter(repos.iter().flat_map(|repo| spellings(repo, &name, &version)));
+    found.sort();
+    let Some(first) = repos.first() else { return Vec::new() };
+    let mut reader = first.reader(1).backed_by(repos);
+    let (mut tags, mut seen, mut first_has_suffix) = (Vec::new(), BTreeSet::new(), None);
+    for Spelling { has_suffix, naming, name, object } in found {
+        if let Ok(commit) = reader.peel_to_commit(object)
+            && has_suffix == *first_has_suffix.get_or_insert(has_suffix)
+            && seen.insert(commit)
+        {
+            tags.push(VersionTag { name, commit, naming });
         }
     }
-    found.sort();
-    let (needs_suffix, mut seen) = (found.first().is_some_and(|first| first.0), BTreeSet::new());
-    found.retain(|&(has_suffix, .., commit)| has_suffix == needs_suffix && seen.insert(commit));
-    let tag = |(_, is_of_other_name, is_unnamed, name, commit): (_, _, _, &str, _)| VersionTag {
-        name: name.into(),
-        commit,
-        is_of_other_name,
-        is_unnamed,
-    };
-    found.into_iter().map(tag).collect()
+    tags
 }
 
-/// Where `version` begins in a tag, and whether further words follow it.
-fn find_version(tag: &[Token], version: &[&str]) -> Option<(usize, bool)> {
-    let end = tag.iter().rposition(|token| token.is_number() || token.is_stage())? + 1;
-    [tag.len(), end].into_iter().find_map(|end| {
-        let start = starts(tag).into_iter().find(|&start| meaning(&tag[start..end]) == version)?;
-        Some((start, end < tag.len()))
-    })
+/// Each part of a tag that can be read as its version, with or without the words that follow it.
+fn versions_of_tag(tag: &[Token]) -> Vec<Range<usize>> {
+    let last = tag.iter().rposition(|token| token.is_number() || token.is_stage());
+    let ends = BTreeSet::from_iter(last.into_iter().flat_map(|last| [last + 1, tag.len()]));
+    starts(tag).into_iter().flat_map(|start| ends.iter().map(move |&end| start..end)).collect()
 }
 
 /// The ways to read a name as a project and its version, the likelier first.
@@ -213,9 +204,9 @@ mod tests {
 
     fn is_tag_of(tag: &str, name: &str) -> bool {
         let (tag, name) = (tokens(tag), tokens(name));
-        versions_in(&name)
-            .iter()
-            .any(|(_, version)| find_version(&tag, &meaning(version)).is_some())
+        versions_in(&name).iter().any(|(_, version)| {
+            versions_of_tag(&tag).into_iter().any(|own| meaning(&tag[own]) == meaning(version))
+        })
     }
 
     #[test]
