@@ -220,7 +220,8 @@ fn a_build_script_that_the_rules_leave_out_may_not_be_switched_on() {
 #[test]
 fn a_tracked_file_that_git_would_ignore_may_be_left_out_unless_include_names_it() {
     let scratch = clone_after(
-        "printf 'switch.rs\\nbuild.rs\\n' >crates/.gitignore; git add .; git commit -qm ignore",
+        "printf 'switch.rs\\nbuild.rs\\n' >crates/.gitignore; git add .; git commit -qm ignore
+         git tag -f v1.2.0",
     );
     let without = |name, path| {
         let mut package = contents(name);
@@ -430,6 +431,10 @@ fn a_lock_file_may_not_leave_a_dependency_open() {
     let padded = locked("a", "'b', 'b 1.0.0'") + &locked("b", "");
     assert_eq!(run(&whole, &padded), ["changed-lock a/Cargo.lock"]);
     assert!(run(&workspace, &pruned).is_empty());
+    for dependencies in ["", "'a'", "'c'"] {
+        let unrelated = whole.clone() + &locked("member", dependencies);
+        assert_eq!(run(&unrelated, &pruned), ["changed-lock a/Cargo.lock"], "{dependencies}");
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::dependencies::{self, DEFAULT_REGISTRY};
 use super::published::Published;
-use super::table::text_at;
+use super::table::{self, Table, text_at};
 use super::workspace::Project;
 use crate::finding::{Code, Finding};
 use crate::source::archive::ArchiveFile;
@@ -43,6 +43,9 @@ struct Locked {
 
 /// The packages of a lock file by name.
 struct Lock(BTreeMap<String, Vec<Locked>>);
+
+/// For each shipped crate by its name, how often its manifest names each package as a dependency.
+type Declared<'a> = BTreeMap<&'a str, BTreeMap<String, usize>>;
 
 /// `file` is the crate's lock file, if it has one.
 pub fn explain(
@@ -115,7 +118,8 @@ fn check(
     let (Some(ours), Some(theirs)) = locks else {
         return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
     };
-    let keys = ours.additions(&theirs).into_iter().chain(ours.losses(&theirs, published));
+    let keys =
+        ours.additions(&theirs).into_iter().chain(ours.losses(&theirs, &[&published.manifest]));
     Ok(keys.map(|it| it.into_finding(Code::ChangedLock, &path)).collect())
 }
 
@@ -126,9 +130,17 @@ fn has_first_format(text: &[u8]) -> bool {
     })
 }
 
-/// How the lock file `theirs` goes beyond `ours`, if both can be parsed.
-pub fn lock_differences(ours: &[u8], theirs: &[u8]) -> Option<Vec<KeyDifference>> {
-    Some(Lock::parse(ours)?.additions(&Lock::parse(theirs)?))
+/// How the lock file `theirs` goes beyond `ours`, or leaves open what the crates with these
+/// `manifests` need, if both can be parsed.
+pub fn lock_differences(
+    ours: &[u8],
+    theirs: &[u8],
+    manifests: &[Vec<u8>],
+) -> Option<Vec<KeyDifference>> {
+    let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
+    let manifests = Vec::from_iter(manifests.iter().filter_map(|text| table::parse(text)));
+    let losses = ours.losses(&theirs, &Vec::from_iter(&manifests));
+    Some(ours.additions(&theirs).into_iter().chain(losses).collect())
 }
 
 impl Lock {
@@ -173,35 +185,70 @@ impl Lock {
         theirs.all().filter_map(|locked| self.difference(theirs, locked)).collect()
     }
 
-    /// What the crate needs and `theirs` leaves unlocked. Cargo would take its newest version,
-    /// also under `--locked`.
-    fn losses(&self, theirs: &Self, published: &Published) -> Vec<KeyDifference> {
-        let name = text_at(&published.manifest, "package", "name").unwrap_or_default();
-        let is_member = |it: &&Locked| it.source.is_none();
-        let our_root = self.named(name).iter().find(is_member);
-        let their_root = theirs.named(name).iter().find(is_member);
+    fn member(&self, name: &str) -> Option<&Locked> {
+        self.named(name).iter().find(|locked| locked.source.is_none())
+    }
+
+    /// The packages that `dependency`, which is `NAME` or `NAME VERSION`, can mean.
+    fn meant_by(&self, dependency: &str) -> impl Iterator<Item = &Locked> {
+        let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
+        self.named(name)
+            .iter()
+            .filter(move |locked| version.is_empty() || locked.version == version)
+    }
+
+    /// The name and version of each package that something unshipped leads to: another member of
+    /// the workspace, or a dependency that a shipped crate has dropped. Only in those can it have
+    /// turned on an optional dependency. A shipped crate has all its features on in any case.
+    fn shared_with_unshipped(&self, theirs: &Self, shipped: &Declared) -> BTreeSet<(&str, &str)> {
+        let mut pending = Vec::new();
+        for member in self.all().filter(|locked| locked.source.is_none()) {
+            if !shipped.contains_key(&*member.name) {
+                pending.push(member);
+            } else if let Some(counterpart) = theirs.member(&member.name) {
+                let kept = BTreeSet::from_iter(theirs.dependencies(counterpart));
+                for dropped in self.dependencies(member).iter().filter(|one| !kept.contains(*one)) {
+                    pending.extend(self.meant_by(dropped));
+                }
+            }
+        }
+        let mut shared = BTreeSet::new();
+        while let Some(locked) = pending.pop() {
+            let is_shipped = locked.source.is_none() && shipped.contains_key(&*locked.name);
+            if !is_shipped && shared.insert((&*locked.name, &*locked.version)) {
+                for dependency in self.dependencies(locked) {
+                    pending.extend(self.meant_by(&dependency));
+                }
+            }
+        }
+        shared
+    }
+
+    /// What the crates with these `manifests` need and `theirs` leaves unlocked. Cargo would take
+    /// its newest version, also under `--locked`.
+    fn losses(&self, theirs: &Self, manifests: &[&Table]) -> Vec<KeyDifference> {
+        let shipped = Declared::from_iter(manifests.iter().filter_map(|manifest| {
+            let names = dependencies::packages(manifest);
+            Some((text_at(manifest, "package", "name")?, counts(names.iter().map(String::as_str))))
+        }));
         let mut lost = BTreeMap::new();
         let mut lose = |key: String, claimed: Value, actual: Value| {
             lost.insert(key.clone(), KeyDifference { key, claimed, actual });
         };
-        if let (Some(root), None) = (our_root, their_root) {
-            lose(format!("package.{name}"), Value::Null, root.origin());
+        for name in shipped.keys() {
+            if let (Some(root), None) = (self.member(name), theirs.member(name)) {
+                lose(format!("package.{name}"), Value::Null, root.origin());
+            }
         }
-        // Other members, and dependencies that were dropped, can turn on optional dependencies.
-        let needs_all = self.all().filter(is_member).count() == 1
-            && our_root.map(|it| self.dependency_counts(it))
-                == their_root.map(|it| theirs.dependency_counts(it));
-        let declared = dependencies::packages(&published.manifest);
-        let declared = counts(declared.iter().map(String::as_str));
+        let shared = self.shared_with_unshipped(theirs, &shipped);
         for locked in theirs.all() {
             let claimed = theirs.dependencies(locked);
             for dependency in &claimed {
-                let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
-                let is_meant = |it: &&Locked| version.is_empty() || it.version == version;
-                if theirs.named(name).iter().any(|it| is_meant(&it)) {
+                if theirs.meant_by(dependency).next().is_some() {
                     continue;
                 }
-                match self.named(name).iter().find(is_meant) {
+                let name = dependency.split(' ').next().unwrap_or_default();
+                match self.meant_by(dependency).next() {
                     Some(ours) => lose(format!("package.{name}"), Value::Null, ours.origin()),
                     None => {
                         let key = format!("package.{}.dependencies.{name}", locked.name);
@@ -211,11 +258,15 @@ impl Lock {
             }
             let Some(ours) = self.counterpart(locked) else { continue };
             let kept = theirs.dependency_counts(locked);
-            let is_root = locked.name == name && is_member(&locked);
+            let declared = shipped.get(&*locked.name).filter(|_| locked.source.is_none());
+            let is_shared = shared.contains(&(&*ours.name, &*ours.version));
             let lacks = |(name, count): (String, usize)| {
-                let needed =
-                    if is_root { declared.get(&name) } else { needs_all.then_some(&count) };
-                kept.get(&name) < needed.min(Some(&count))
+                let count_in =
+                    |counts: &BTreeMap<_, usize>| counts.get(&name).copied().unwrap_or(0);
+                match declared {
+                    Some(declared) => count_in(&kept) < count.min(count_in(declared)),
+                    None => !is_shared && count_in(&kept) < count,
+                }
             };
             if self.dependency_counts(ours).into_iter().any(lacks) {
                 let key = format!("package.{}.dependencies", locked.name);

@@ -1,4 +1,4 @@
-//! Crates, as `cargo package` has made them since Cargo 1.20.
+//! Crates, as `cargo package` makes them.
 
 mod dependencies;
 mod lock;
@@ -26,7 +26,8 @@ use crate::source::comparison::Comparison;
 use crate::source::difference::{Difference, DifferenceKind};
 use crate::source::listing::{TreeListing, directory_of, display};
 use crate::source::package::{
-    CommitFiles, Ecosystem, Identity, KeyDifference, Label, PACKAGING, Package, Unread, join,
+    CommitFiles, Ecosystem, Identity, KeyDifference, Label, PACKAGING, Package, Patterns, Unread,
+    join,
 };
 use crate::source::placement::PlacedFile;
 use crate::text::quoted;
@@ -42,6 +43,8 @@ struct Crate<'a> {
     /// The manifest that Cargo wrote, and what it says.
     generated: &'a ArchiveFile,
     manifest: Table,
+    /// Whether that is the commit's own, as it was before Cargo 1.20, and there is no other.
+    is_verbatim: bool,
     vcs_info: Option<VcsInfo>,
 }
 
@@ -71,16 +74,21 @@ fn file_in<'a>(archive: &'a SourceArchive, top: &[u8], path: &str) -> Option<&'a
 }
 
 fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
-    let originals = archive.files.iter().filter(|file| file.name.ends_with(ORIGINAL.as_bytes()));
-    let original = originals.min_by_key(|file| file.name.len())?;
-    let top = original.name.strip_suffix(ORIGINAL.as_bytes())?;
+    let shallowest = |name: &str| {
+        let tops = archive.files.iter().filter_map(|file| file.name.strip_suffix(name.as_bytes()));
+        tops.min_by_key(|top| top.len())
+    };
+    // Only its file's name tells a crate without an original from an archive of the project.
+    let is_verbatim = shallowest(ORIGINAL).is_none() && archive.name.ends_with(".crate");
+    let top = shallowest(if is_verbatim { MANIFEST } else { ORIGINAL })?;
     // One further down belongs to a vendored crate.
     if !top.is_empty() && top.find_byte(b'/') != Some(top.len() - 1) {
         return None;
     }
     let generated = file_in(archive, top, MANIFEST)?;
     // So does one that the commit itself has.
-    if generated.digest()?.is_known && generated.content() != original.content() {
+    let original = file_in(archive, top, ORIGINAL).and_then(ArchiveFile::content);
+    if !is_verbatim && generated.digest()?.is_known && generated.content() != original {
         return None;
     }
     let manifest = parse(generated.content()?)?;
@@ -104,13 +112,36 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
         directory: vcs_info.as_ref().and_then(|info| info.path_in_vcs.clone()),
         top: top.to_vec(),
     };
-    Some(Box::new(Crate { archive, label, generated, manifest, vcs_info }))
+    Some(Box::new(Crate { archive, label, generated, manifest, is_verbatim, vcs_info }))
 }
 
 /// The version of the package in `directory` of the commit, which may be its workspace's.
 pub fn version_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<String>, Unread> {
     let manifest = table::read(commit, directory)?.unwrap_or_default();
     version_of(commit, directory, manifest)
+}
+
+/// Whether the `include` or `exclude` of a package takes a file, by its path from there.
+pub struct FileList {
+    /// Whether it is `include`, which overrides Git's ignore files.
+    pub is_include: bool,
+    patterns: Patterns,
+}
+
+impl FileList {
+    /// `None` if `directory` of the commit holds no package.
+    pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Self>, Unread> {
+        let manifest =
+            table::read(commit, directory)?.filter(|table| table.contains_key("package"));
+        let Some(manifest) = manifest else { return Ok(None) };
+        let project = Project::new(commit, directory, manifest)?;
+        let (is_include, lines) = selection::list_of(&project.manifest);
+        Ok(Some(Self { is_include, patterns: selection::patterns(&lines) }))
+    }
+
+    pub fn takes(&self, path: &str) -> bool {
+        self.patterns.covers(path.as_bytes()) == self.is_include && !path.starts_with("target/")
+    }
 }
 
 fn version_of(
@@ -147,7 +178,7 @@ impl Package for Crate<'_> {
 
     /// The two manifests change places, so that the original is compared as any other file is.
     fn trace(&self, _: &mut CommitFiles, _: &TreeListing, files: &mut [PlacedFile]) {
-        for placed in files {
+        for placed in files.iter_mut().filter(|_| !self.is_verbatim) {
             if *placed.path == *ORIGINAL.as_bytes() {
                 placed.path = MANIFEST.as_bytes().into();
             } else if std::ptr::eq(placed.file, self.generated) {
@@ -213,7 +244,8 @@ impl Crate<'_> {
         let Some(finding) = changed.into_finding(listing) else { return };
         let path = quoted(&listing.shown(MANIFEST.as_bytes()));
         let code = Code::ChangedManifest;
-        let message = format!("\"{ORIGINAL}\" has other content than {path} in the commit");
+        let name = if self.is_verbatim { MANIFEST } else { ORIGINAL };
+        let message = format!("\"{name}\" has other content than {path} in the commit");
         let finding = Finding { code, class: code.class(), message, ..finding };
         let kind = DifferenceKind::Described(finding.into());
         comparison.add(MANIFEST.as_bytes(), in_commit, in_archive, kind);
@@ -230,7 +262,8 @@ impl Crate<'_> {
         let files: BTreeSet<_> =
             files.filter_map(|file| file.name.strip_prefix(&self.label.top[..])).collect();
         let text = self.generated.content().unwrap_or_default();
-        let published = Published::new(self.manifest.clone(), text, files);
+        let mut published = Published::new(self.manifest.clone(), text, files);
+        published.may_use_globs |= self.is_verbatim;
         for key in ["readme", "license-file"] {
             Self::explain_copy(commit, project, &published, key, listing, comparison);
         }
@@ -240,6 +273,20 @@ impl Crate<'_> {
         selection.explain_omissions(commit, comparison);
         lock::explain(commit, project, &published, self.file(lock::LOCK), listing, comparison);
         match keys {
+            // Its bytes were compared, but which targets Cargo discovers hangs on the shipped files.
+            Ok(keys) if self.is_verbatim => {
+                let path = listing.shown(MANIFEST.as_bytes());
+                let is_on_target = |key: &KeyDifference| {
+                    key.key == "package.build"
+                        || matches!(key.key.split('.').next(), Some("lib" | "bin"))
+                };
+                let keys = keys.into_iter().filter(is_on_target);
+                let findings = keys.map(|key| key.into_finding(Code::ChangedManifest, &path));
+                for finding in findings.chain(self.wrong_top_directory(&path)) {
+                    let kind = DifferenceKind::Described(finding.into());
+                    comparison.add(MANIFEST.as_bytes(), None, None, kind);
+                }
+            }
             Ok(keys) => {
                 let path = listing.shown(MANIFEST.as_bytes());
                 let findings =

@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 use globset::{Glob, GlobSet};
 
 use super::published::Published;
-use super::table::{MANIFEST, text_at, texts, value_at};
+use super::table::{MANIFEST, Table, text_at, texts, value_at};
 use super::targets::Files;
 use super::workspace::Project;
 use crate::finding::{Code, Finding};
@@ -61,9 +61,7 @@ impl<'a> Selection<'a> {
         let nested = files.iter().filter_map(|path| path.strip_suffix(MANIFEST.as_bytes()));
         let nested = nested.filter(|it| it.ends_with(b"/")).map(<[u8]>::to_vec).collect();
 
-        let lines = |key| Vec::from_iter(texts(value_at(&project.manifest, "package", key)));
-        let is_include = !lines("include").is_empty();
-        let lines = lines(if is_include { "include" } else { "exclude" });
+        let (is_include, lines) = list_of(&project.manifest);
         let mut selection = Self {
             directory: &project.directory,
             published,
@@ -236,12 +234,19 @@ impl<'a> Selection<'a> {
     }
 }
 
+/// Whether `manifest` has an `include`, and the lines of that or else of its `exclude`.
+pub fn list_of(manifest: &Table) -> (bool, Vec<&str>) {
+    let lines = |key| Vec::from_iter(texts(value_at(manifest, "package", key)));
+    let is_include = !lines("include").is_empty();
+    (is_include, lines(if is_include { "include" } else { "exclude" }))
+}
+
 fn is_omission(difference: &Difference) -> bool {
     matches!(difference.kind, DifferenceKind::Missing)
 }
 
 /// Cargo's matcher knows `{a,b}`, which Git's does not.
-fn patterns(lines: &[&str]) -> Patterns {
+pub fn patterns(lines: &[&str]) -> Patterns {
     const MAX_PATTERNS: usize = 10_000;
     let (mut text, mut count) = (String::new(), 0);
     let mut pending = Vec::from_iter(lines.iter().rev().map(|line| line.to_string()));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::check::Check;
-use super::config::{Config, clean, joined, parse_toml, split_path, strings};
+use super::config::{Config, below, clean, joined, parse_toml, split_path, strings};
 use crate::finding::Code;
 use crate::source::difference::DifferenceKind;
 use crate::source::ecosystem::cargo;
@@ -44,7 +44,8 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
         match (split_path(path).1, original) {
             (MANIFEST, Some(original)) => explain_manifest(check, path, content, &original),
             (LOCK, Some(original)) => {
-                if let Some(keys) = cargo::lock_differences(&original, content) {
+                let manifests = shipped_manifests(check, split_path(path).0)?;
+                if let Some(keys) = cargo::lock_differences(&original, content, &manifests) {
                     check
                         .settle(path, keys.into_iter().map(|it| (Code::ChangedLock, it)).collect());
                 }
@@ -58,6 +59,15 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
         }
     }
     outcome
+}
+
+/// The commit's text of each manifest that the sdist has in or under `directory`.
+fn shipped_manifests(check: &mut Check, directory: &str) -> Result<Vec<Vec<u8>>, Unread> {
+    let is_manifest =
+        |path: &&&str| split_path(path).1 == MANIFEST && below(path, directory).is_some();
+    let paths = check.files.keys().filter(is_manifest);
+    let texts = Vec::from_iter(paths.map(|path| check.commit.read(&check.config.full_path(path))));
+    texts.into_iter().filter_map(Result::transpose).collect()
 }
 
 fn explain_manifest(check: &mut Check, path: &str, content: &[u8], original: &[u8]) {
