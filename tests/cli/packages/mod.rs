@@ -2,7 +2,9 @@
 
 mod crates;
 mod npm;
+mod omissions;
 mod python;
+mod releases;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -16,18 +16,18 @@ use crate::support::Scratch;
 const PAYLOAD: &str = "import os\n";
 
 /// One of our projects, committed in `r` with the tag `v1.2.3`.
-struct Project {
-    scratch: Scratch,
+pub struct Project {
+    pub scratch: Scratch,
     name: &'static str,
 }
 
 impl Project {
-    fn new(name: &'static str) -> Self {
+    pub fn new(name: &'static str) -> Self {
         Self::after(name, "")
     }
 
     /// `script` changes the project before it is committed.
-    fn after(name: &'static str, script: &str) -> Self {
+    pub fn after(name: &'static str, script: &str) -> Self {
         let (scratch, source) = (Scratch::new(), fixture("python/projects").join(name));
         scratch.sh(&format!(
             "cp -R '{}' r; cd r
@@ -45,12 +45,12 @@ impl Project {
         all
     }
 
-    fn package(&self, ending: &str) -> PathBuf {
+    pub fn package(&self, ending: &str) -> PathBuf {
         self.packages().into_iter().find(|it| it.to_str().unwrap().ends_with(ending)).unwrap()
     }
 
     /// The failures of the package with this ending, after `edit`.
-    fn edited(&self, ending: &str, edit: impl FnOnce(&mut Contents)) -> Vec<String> {
+    pub fn edited(&self, ending: &str, edit: impl FnOnce(&mut Contents)) -> Vec<String> {
         let mut contents = Contents::read(&self.package(ending));
         edit(&mut contents);
         rewrite_record(&mut contents);
@@ -73,7 +73,7 @@ fn rename(contents: &mut Contents, old_start: &str, new_start: &str) {
     }
 }
 
-fn rewrite_record(contents: &mut Contents) {
+pub fn rewrite_record(contents: &mut Contents) {
     let Some(record) = named(contents, "1.2.3.dist-info/RECORD").pop() else { return };
     let row = |(path, content): (&String, &Vec<u8>)| {
         let hash = URL_SAFE_NO_PAD.encode(Sha256::digest(content));
@@ -305,13 +305,15 @@ fn a_copy_in_another_place_does_not_stand_for_an_omitted_module() {
 }
 
 #[test]
-fn tests_and_documents_may_be_left_out_but_no_subpackage() {
-    let add = "mkdir -p docs demo_script/$name; touch docs/conf.py demo_script/$name/__init__.py";
-    let with = |name| Project::after("script", &format!("name={name}; {add}"));
-    for ending in [".gz", ".whl"] {
-        assert_eq!(with("tests").edited(ending, |_| {}), [""; 0]);
-        let missing = ["missing-file demo_script/guards/__init__.py"];
-        assert_eq!(with("guards").edited(ending, |_| {}), missing);
+fn documents_may_be_left_out_but_no_subpackage() {
+    for name in ["tests", "guards"] {
+        let add = format!(
+            "mkdir docs demo_script/{name}; touch docs/conf.py demo_script/{name}/__init__.py"
+        );
+        for ending in [".gz", ".whl"] {
+            let missing = [format!("missing-file demo_script/{name}/__init__.py")];
+            assert_eq!(Project::after("script", &add).edited(ending, |_| {}), missing);
+        }
     }
 }
 
@@ -336,8 +338,8 @@ fn a_package_behind_a_link_or_in_a_submodule_may_not_be_left_out() {
         let failures = Project::after("flit", script).edited(".whl", |_| {});
         assert_eq!(failures, ["missing-file demo_flit/guards"]);
     }
-    let to_file = Project::after("flit", "ln -s ../LICENSE demo_flit/LICENSE");
-    assert_eq!(to_file.edited(".whl", |_| {}), [""; 0]);
+    let to_file = Project::after("flit", "ln -s ../LICENSE demo_flit/LICENSE; ln -s LICENSE COPY");
+    assert_eq!(to_file.edited(".whl", |_| {}), ["missing-file demo_flit/LICENSE"]);
 }
 
 #[test]
@@ -399,8 +401,11 @@ fn drop_version_file(contents: &mut Contents) {
 
 #[test]
 fn a_wheel_has_no_module_that_its_backend_would_not_take() {
-    let find =
-        |setting| format!("echo '[tool.setuptools.packages.find]\n{setting}' >>pyproject.toml");
+    let find = |setting| {
+        format!(
+            "echo '[tool.setuptools.packages.find]\nwhere = [\"src\"]\n{setting}' >>pyproject.toml"
+        )
+    };
     for (name, script, root, path) in [
         ("script", String::new(), ".", "json.py"),
         ("cfg", String::new(), "lib", "json.py"),
@@ -445,7 +450,7 @@ fn a_module_that_the_configuration_adds_to_a_package_may_not_be_left_out() {
     let forced = r#"mkdir extra; touch extra/guard.py
         sed -i 's|^force-include = {|& "extra/guard.py" = "demo_hatch/guard.py",|' pyproject.toml"#;
     let namespace = "sed -i s/find_packages/find_namespace_packages/ setup.py
-        mkdir demo_script/inner; touch demo_script/inner/guard.py";
+        rm -r tools; mkdir demo_script/inner; touch demo_script/inner/guard.py";
     for (name, script, path) in
         [("hatch", forced, "extra/guard.py"), ("script", namespace, "demo_script/inner/guard.py")]
     {
@@ -513,9 +518,14 @@ fn a_wildcard_in_data_files_stands_for_the_files_that_it_matches() {
         mkdir man; echo 'import os' | tee man/demo.1 >man/start.pth";
     let project = Project::after("cfg", script);
     let path = |name| format!("demo_cfg-1.2.3.data/data/share/{name}");
-    let with = |name| project.edited(".whl", |it| it.write(&path(name), PAYLOAD));
-    assert_eq!(with("demo.1"), [""; 0]);
-    assert_eq!(with("start.pth"), [format!("extra-file {}", path("start.pth"))]);
+    let with = |names: &[&'static str]| {
+        project.edited(".whl", |wheel| {
+            names.iter().for_each(|&name| wheel.write(&path(name), PAYLOAD))
+        })
+    };
+    assert_eq!(with(&["demo.1"]), [""; 0]);
+    assert_eq!(with(&[]), ["missing-file man/demo.1"]);
+    assert_eq!(with(&["demo.1", "start.pth"]), [format!("extra-file {}", path("start.pth"))]);
 }
 
 #[test]

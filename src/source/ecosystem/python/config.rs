@@ -18,6 +18,7 @@ pub enum Backend {
     Poetry,
     Pdm,
     Maturin,
+    Uv,
     /// Any other, which may well wrap setuptools.
     Unknown,
 }
@@ -78,6 +79,7 @@ impl Config {
             "poetry" | "poetry_dynamic_versioning" => Backend::Poetry,
             "pdm" => Backend::Pdm,
             "maturin" => Backend::Maturin,
+            "uv_build" => Backend::Uv,
             _ => Backend::Unknown,
         };
         let (mut setup_cfg, mut setup_py) = (Ini::new(), None);
@@ -126,12 +128,32 @@ impl Config {
         self.tool("pdm")["build"].get(key).unwrap_or(&self.tool("pdm")[key])
     }
 
+    pub fn uv(&self) -> &Value {
+        &self.tool("uv")["build-backend"]
+    }
+
+    /// The directory that uv takes modules from.
+    pub fn uv_root(&self) -> String {
+        clean(self.uv()["module-root"].as_str().unwrap_or("src"))
+    }
+
+    /// The directories that uv ships as modules. `own_name` is the default name of the one.
+    pub fn uv_modules(&self, own_name: &str) -> Vec<String> {
+        let names = match (&self.uv()["module-name"], own_name.strip_suffix("_stubs")) {
+            (Value::Null, _) if self.uv()["namespace"] == true => vec![String::new()],
+            (Value::Null, Some(name)) => vec![format!("{name}-stubs")],
+            (Value::Null, None) => vec![own_name.into()],
+            (names, _) => strings(names).map(|name| name.replace('.', "/")).collect(),
+        };
+        names.iter().map(|name| joined(&self.uv_root(), name)).collect()
+    }
+
     /// A value of `setup.cfg`.
     pub fn option(&self, section: &str, key: &str) -> Option<&str> {
         ini::option(&self.setup_cfg, section, key)
     }
 
-    pub fn section(&self, name: &str) -> impl Iterator<Item = (&str, &str)> {
+    pub fn section<'a>(&'a self, name: &str) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         self.setup_cfg.get(name).into_iter().flatten().map(|(key, value)| (&**key, &**value))
     }
 

@@ -12,6 +12,8 @@ use super::config::{
 use super::ini;
 use super::requirement::normal_name;
 use super::selection::{Selection, top_name};
+use super::setup_py::SetupPy;
+use super::setuptools::Setuptools;
 use crate::source::package::{CommitFiles, Patterns, Unread};
 
 /// Where packages are looked for if no configuration says.
@@ -31,6 +33,8 @@ pub struct Layout {
     pub names: Option<BTreeSet<String>>,
     /// The name that the project's own package has by default.
     pub own_name: String,
+    /// Empty unless the backend may be setuptools.
+    pub setuptools: Setuptools,
     selection: Selection,
     /// Further files, which keep their paths.
     included: Patterns,
@@ -82,6 +86,7 @@ impl Layout {
             Backend::Flit => layout.add_flit(config),
             Backend::Poetry => layout.add_poetry(config.tool("poetry")),
             Backend::Pdm => layout.roots.extend(strings(config.pdm("package-dir")).map(clean)),
+            Backend::Uv => layout.add_uv(config),
             Backend::Maturin => {
                 layout.roots.extend(strings(&config.tool("maturin")["python-source"]).map(clean));
             }
@@ -89,7 +94,8 @@ impl Layout {
         if layout.roots.is_empty() {
             layout.roots = layout.find_roots(commit, config)?;
         }
-        layout.selection = Selection::read(commit, config, &layout.roots, &layout.own_name)?;
+        layout.selection =
+            Selection::read(commit, config, &layout.setuptools, &layout.roots, &layout.own_name)?;
         // A package under a root is shipped from there, not under its path in the commit.
         let roots = &layout.roots;
         let is_under_root =
@@ -170,6 +176,11 @@ impl Layout {
         self.placed.iter().filter(|it| !it.0.starts_with(DATA)).map(|it| (&*it.0, &*it.1))
     }
 
+    /// Whether the configuration installs the file at `path` as a script or as data.
+    pub fn ships_as_data(&self, path: &str) -> bool {
+        self.placed.iter().any(|(to, from)| to.starts_with(DATA) && below(path, from).is_some())
+    }
+
     fn place(&mut self, in_wheel: &str, in_commit: &str) {
         self.placed.push((clean(in_wheel), clean(in_commit)));
     }
@@ -190,23 +201,20 @@ impl Layout {
     fn add_setuptools(&mut self, config: &Config) {
         let tool = config.tool("setuptools");
         let list = |section, key| ini::list(config.option(section, key).unwrap_or_default(), ',');
-        let in_cfg = list("options", "package_dir").filter_map(|line| line.split_once('='));
-        for (package, directory) in pairs(&tool["package-dir"]).chain(in_cfg) {
-            match package.trim() {
-                "" => self.roots.push(clean(directory.trim())),
-                package => self.place(&package.replace('.', "/"), directory.trim()),
+        let settings = Setuptools::read(config);
+        for (package, directory) in pairs(settings.package_dir.value()) {
+            match package {
+                "" => self.roots.push(clean(directory)),
+                package => self.place(&package.replace('.', "/"), directory),
             }
         }
-        let searched = strings(&tool["packages"]["find"]["where"]);
-        self.roots.extend(searched.chain(list("options.packages.find", "where")).map(clean));
-        let packages = strings(&tool["packages"]).chain(list("options", "packages"));
-        // `setup.py` may name more.
-        if config.setup_py.is_none() && !tool["packages"].is_object() {
-            self.list(
-                packages.chain(strings(&tool["py-modules"])).chain(list("options", "py_modules")),
-            );
-        }
-        for script in strings(&tool["script-files"]).chain(list("options", "scripts")) {
+        self.roots.extend(settings.searched());
+        self.roots.dedup();
+        self.list(settings.listed().into_iter().flatten());
+        self.setuptools = settings;
+        let in_script = SetupPy::new(config.setup_py.as_deref().unwrap_or("")).argument("scripts");
+        let scripts = strings(&tool["script-files"]).chain(strings(in_script.value()));
+        for script in scripts.chain(list("options", "scripts")) {
             self.place_data("scripts", script);
         }
         for (directory, files) in entries(&tool["data-files"]) {
@@ -259,6 +267,13 @@ impl Layout {
             for (from, to) in pairs(setting(key)) {
                 self.place(&format!("{DATA}/{directory}/{to}"), from);
             }
+        }
+    }
+
+    fn add_uv(&mut self, config: &Config) {
+        self.roots.push(config.uv_root());
+        for (kind, directory) in pairs(&config.uv()["data"]) {
+            self.place(&format!("{DATA}/{kind}"), directory);
         }
     }
 

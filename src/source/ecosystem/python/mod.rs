@@ -1,9 +1,10 @@
-//! Python's source distributions and wheels, from setuptools, hatchling, flit, poetry, pdm and
-//! maturin.
+//! Python's source distributions and wheels, from setuptools, hatchling, flit, poetry, pdm, uv
+//! and maturin.
 
 mod check;
 mod config;
 mod declared;
+mod file_name;
 mod headers;
 mod ini;
 mod layout;
@@ -14,6 +15,8 @@ mod poetry;
 mod requirement;
 mod sdist;
 mod selection;
+mod setup_py;
+mod setuptools;
 mod version_file;
 mod wheel;
 
@@ -45,7 +48,9 @@ struct Distribution<'a> {
 }
 
 fn keeps(name: &[u8]) -> bool {
-    [PYPROJECT, SETUP_CFG, SETUP_PY].iter().any(|kept| name.ends_with(kept.as_bytes()))
+    [PYPROJECT, SETUP_CFG, SETUP_PY, "MANIFEST.in", ".gitignore"]
+        .iter()
+        .any(|kept| name.ends_with(kept.as_bytes()))
         || name.contains_str("-info/")
 }
 
@@ -117,6 +122,10 @@ impl Package for Distribution<'_> {
             (_, Some(_)) => Identity::Same,
             (_, None) => Identity::SameName,
         })
+    }
+
+    fn identify_file(&self, stem: &str) -> Option<Identity> {
+        Some(file_name::identify(stem, &self.label))
     }
 
     fn trace(&self, commit: &mut CommitFiles, listing: &TreeListing, files: &mut [PlacedFile]) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::check::{Check, text_of};
+use super::check::{Check, is_copy, text_of};
 use super::config::{
     Backend, PYPROJECT, SETUP_CFG, below, entries, parse_toml, split_path, strings,
 };
@@ -27,6 +27,8 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
         outcomes.push(explain_setup_cfg(check));
     } else if check.config.backend == Backend::Maturin {
         outcomes.push(maturin::explain(check));
+    } else if check.config.backend == Backend::Uv {
+        outcomes.push(explain_original_pyproject(check));
     }
     check.single_out_metadata();
     outcomes.into_iter().collect()
@@ -65,13 +67,26 @@ fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
         tables.retain(|name, table| name != "tool" || *table != json!({}));
     }
     let mut flaws = manifest_flaws(&claimed, &actual);
-    if flaws.is_empty() && check.config.backend != Backend::Pdm {
+    if flaws.is_empty() && !matches!(check.config.backend, Backend::Pdm | Backend::Uv) {
         // Nothing rewrites it, so its bytes are the claim.
         return Ok(());
     } else if claimed.is_null() {
         flaws = vec![changed("syntax", "not TOML", ())];
     }
     check.settle(PYPROJECT, flaws);
+    Ok(())
+}
+
+/// uv writes `pyproject.toml` anew, and keeps the commit's beside it.
+fn explain_original_pyproject(check: &mut Check) -> Result<(), Unread> {
+    const ORIGINAL: &str = "pyproject.toml.orig";
+    if let Some(file) = check.files.get(ORIGINAL)
+        && let Some(original) = check.commit.node(&check.config.full_path(PYPROJECT))?
+        && is_copy(file, original.id)
+    {
+        check.settle(ORIGINAL, Vec::new());
+        check.comparison.proven += 1;
+    }
     Ok(())
 }
 

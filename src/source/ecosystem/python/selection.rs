@@ -3,7 +3,8 @@
 //! Any other, such as a tool's `json.py`, could hide a module of another project once installed.
 
 use super::config::{Backend, Config, clean, joined, strings};
-use super::ini;
+use super::setup_py::Setting;
+use super::setuptools::Setuptools;
 use crate::source::package::{CommitFiles, Patterns, Unread};
 
 /// Every top-level directory, as a pattern.
@@ -32,6 +33,7 @@ impl Selection {
     pub fn read(
         commit: &mut CommitFiles,
         config: &Config,
+        setuptools: &Setuptools,
         roots: &[String],
         own_name: &str,
     ) -> Result<Self, Unread> {
@@ -59,19 +61,23 @@ impl Selection {
                 _ if has_own_package => only(PACKAGES.into()),
                 _ => Self::Any,
             },
-            Backend::Setuptools => match setuptools_lines(config) {
+            Backend::Setuptools => match setuptools_lines(setuptools) {
                 Some(lines) => Self::ByPathInWheel(patterns(&lines)),
                 // Left to itself, it refuses a second package beside the project's files.
-                None if has_own_package && roots == [""] && config.setup_py.is_none() => {
-                    let tool = config.tool("setuptools");
-                    let is_left_to_itself = ["packages", "py-modules", "package-dir"]
-                        .iter()
-                        .all(|key| tool[key].is_null())
-                        && config.section("options").next().is_none();
-                    if is_left_to_itself { only(format!("/{own_name}*/")) } else { Self::Any }
+                None if has_own_package
+                    && roots == [""]
+                    && setuptools.discovers()
+                    && setuptools.package_dir == Setting::Absent =>
+                {
+                    only(format!("/{own_name}*/"))
                 }
                 None => Self::Any,
             },
+            Backend::Uv => {
+                let modules = config.uv_modules(own_name);
+                let lines = modules.iter().map(|path| anchored(&format!("{path}/**")));
+                Self::ByPathInCommit(patterns(&Vec::from_iter(lines)))
+            }
             _ => Self::Any,
         })
     }
@@ -85,30 +91,24 @@ impl Selection {
     }
 }
 
-/// `None` unless setuptools is told to find the packages, or `setup.py` names them.
-fn setuptools_lines(config: &Config) -> Option<Vec<String>> {
-    let tool = config.tool("setuptools");
-    let list = |section, key| ini::list(config.option(section, key).unwrap_or_default(), ',');
-    let script = config.setup_py.as_deref().unwrap_or_default();
-    let is_in_script = script.replace(' ', "").contains("packages=");
-    let finds = tool["packages"].is_object()
-        || config.option("options", "packages").is_some_and(|it| it.starts_with("find"));
-    if !finds && !is_in_script {
+/// `None` unless setuptools is told to find the packages, or `setup.py` computes them.
+fn setuptools_lines(settings: &Setuptools) -> Option<Vec<String>> {
+    if settings.listed().is_some() {
         return None;
     }
-    let setting = |key: &'static str| {
-        let names = strings(&tool["packages"]["find"][key]);
-        names.chain(list("options.packages.find", key)).filter(|_| !is_in_script)
-    };
-    let mut lines = Vec::from_iter(setting("include").map(|it| format!("/{}/", top_name(it))));
+    let setting = |key| strings(&settings.find()[key]);
+    let listed = strings(settings.packages.value());
+    let names = setting("include").chain(listed);
+    let mut lines = Vec::from_iter(names.map(|name| format!("/{}/", top_name(name))));
     if lines.is_empty() {
         lines.push(PACKAGES.into());
     }
     // Only a final wildcard excludes the subpackages too.
-    let wholly_excluded = setting("exclude").filter(|it| it.ends_with('*') && !it.contains('.'));
-    lines.extend(wholly_excluded.map(|it| format!("!/{it}/")));
-    let modules = strings(&tool["py-modules"]).chain(list("options", "py_modules"));
-    lines.extend(modules.map(|it| format!("/{}.py", it.replace('.', "/"))));
-    lines.extend(script.contains("py_modules").then(|| "/*.py".into()));
+    let wholly_excluded =
+        setting("exclude").filter(|name| name.ends_with('*') && !name.contains('.'));
+    lines.extend(wholly_excluded.map(|name| format!("!/{name}/")));
+    let modules = strings(settings.py_modules.value());
+    lines.extend(modules.map(|name| format!("/{}.py", name.replace('.', "/"))));
+    lines.extend((settings.py_modules == Setting::Computed).then(|| "/*.py".into()));
     Some(lines)
 }

@@ -9,12 +9,13 @@ use serde_json::Value;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::check::{Check, is_copy, text_of};
-use super::config::{Config, below, split_path};
+use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below, split_path};
 use super::headers::Headers;
 use super::layout::{DATA, Layout, is_module};
 use super::metadata::{Flaw, changed, check_core, check_entry_points};
 use super::requirement::{is_same_version, normal_name};
 use super::selection::top_name;
+use super::setup_py::Setting;
 use crate::finding::{Code, Finding};
 use crate::source::archive::ArchiveFile;
 use crate::source::difference::DifferenceKind;
@@ -40,6 +41,10 @@ pub fn sources<'a>(
     for path in at_root.into_iter().chain(in_data) {
         let source = if let Some(inside) = below(path, info) {
             licence_source(inside).map(String::from)
+        } else if let Some(inside) = below(path, &data)
+            && config.backend == Backend::Uv
+        {
+            layout.source_of(commit, config, &format!("{DATA}/{inside}"))?
         } else if let Some(inner) = import_path(path, &data) {
             let home = &path[..path.len() - inner.len()];
             let is_at_home = *homes.entry(top_name(inner)).or_insert(home) == home;
@@ -122,6 +127,7 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         check_record(check, &at("RECORD")),
     ];
     report_unplaced(check, info, sources);
+    report_unproven_selection(check, info, sources);
     check.single_out_metadata();
     outcomes.into_iter().collect()
 }
@@ -215,6 +221,32 @@ fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
             let finding = check.on_whole_file(Code::ExtraFile, path, what);
             check.replace_findings(path, vec![finding]);
         }
+    }
+}
+
+/// Where code chooses the packages, any but the project's own could be a stub or a tool of the
+/// commit that would hide another project once installed.
+fn report_unproven_selection(check: &mut Check, info: &str, sources: &Sources) {
+    let settings = &check.layout.setuptools;
+    let is_computed = [&settings.packages, &settings.py_modules].contains(&&Setting::Computed);
+    if !is_computed && check.config.backend != Backend::Unknown {
+        return;
+    }
+    let data = data_directory(info);
+    let modules = sources.keys().filter(|path| is_module(path) && below(path, info).is_none());
+    let mut names =
+        BTreeSet::from_iter(modules.filter_map(|path| import_path(path, &data)).map(top_name));
+    if names.len() > 1 {
+        names.retain(|name| !name.eq_ignore_ascii_case(&check.layout.own_name));
+        let path = if check.config.setup_py.is_some() { SETUP_PY } else { PYPROJECT };
+        let (_, flaw) = changed("packages", Value::from_iter(names.iter().copied()), ());
+        let names = Vec::from_iter(names.into_iter().map(quoted)).join(", ");
+        let message = format!(
+            "the wheel installs {names}, and only running the build would tell if it should"
+        );
+        let finding =
+            flaw.into_finding(Code::UnprovenMetadata, &check.listing.shown(path.as_bytes()));
+        check.report(path, Finding { message, ..finding });
     }
 }
 

@@ -1,0 +1,121 @@
+//! What a Python package may lack. `fixtures/packages/python/selection/make.sh` had each real
+//! backend choose from one set of files.
+
+use git_crosscheck::Input;
+
+use super::python::{Project, rewrite_record};
+use super::{Contents, check, failures, fixture, fixtures};
+use crate::support::Scratch;
+
+#[test]
+fn each_backend_ships_just_the_files_that_may_not_be_left_out() {
+    for config in fixtures("python/selection/configs", "") {
+        let name = config.file_name().unwrap().to_str().unwrap();
+        let (scratch, script) = (Scratch::new(), fixture("python/selection/project.sh"));
+        scratch.sh(&format!("mkdir r; cd r; bash '{}' {name}", script.display()));
+        let run = |input| failures(&check(&scratch.path("r"), input, |_| {}));
+        for package in fixtures(&format!("python/selection/dist/{name}"), "") {
+            assert_eq!(run(Input::Path(package.clone())), [""; 0], "{package:?}");
+            // Each of the project's files holds its own path.
+            let mut contents = Contents::read(&package);
+            let is_own = |path: &String| contents.files[path].starts_with(b"# ");
+            let mut own = contents.paths(|path| !path.ends_with("__init__.py"));
+            own.retain(is_own);
+            // Older setuptools does not ship this one unasked.
+            own.retain(|path| name != "cfg" || path != "tests/test_b.py");
+            assert!(own.len() > 1, "{package:?}");
+            let source =
+                |path: &String| format!("missing-file {}", contents.text(path)[2..].trim());
+            let mut expected = Vec::from_iter(own.iter().map(source));
+            contents.files.retain(|path, _| !own.contains(path));
+            rewrite_record(&mut contents);
+            let mut found = run(contents.pack());
+            found.sort();
+            expected.sort();
+            assert_eq!(found, expected, "{package:?}");
+        }
+    }
+}
+
+#[test]
+fn an_unknown_backend_excuses_nothing() {
+    let project = Project::after("flit", "sed -i s/flit_core.buildapi/rare/ pyproject.toml");
+    let failures = project.edited(".whl", |_| {});
+    assert!(failures.contains(&"unproven-omission tools/release.py".into()), "{failures:?}");
+}
+
+/// The failures of the wheel of `script`, where its `setup()` has these `arguments`.
+fn with_arguments(arguments: &str, script: &str, edit: impl FnOnce(&mut Contents)) -> Vec<String> {
+    let script = format!("sed -i 's/packages=find_packages()/{arguments}/' setup.py; {script}");
+    Project::after("script", &script).edited(".whl", edit)
+}
+
+#[test]
+fn data_that_only_code_chooses_is_unproven() {
+    let run = |data: &str| {
+        let arguments = format!("packages=find_packages(), package_data={data}");
+        with_arguments(&arguments, "touch demo_script/blocked.txt", |_| {})
+    };
+    assert_eq!(run(r#"{"": ["*.json"]}"#), [""; 0]);
+    assert_eq!(run(r#"{"": ["*.txt"]}"#), ["missing-file demo_script/blocked.txt"]);
+    assert_eq!(run("data()"), ["unproven-omission demo_script/blocked.txt"]);
+}
+
+#[test]
+fn a_wheel_has_just_the_packages_that_setup_py_names() {
+    let run = |packages: &str, has_guard: bool| {
+        with_arguments(
+            &format!("packages={packages}"),
+            "mkdir guard; touch guard/__init__.py",
+            |wheel| {
+                if has_guard {
+                    wheel.write("guard/__init__.py", "");
+                }
+            },
+        )
+    };
+    let own = r#"["demo_script", "demo_script.checks"]"#;
+    assert_eq!(run(own, false), [""; 0]);
+    assert_eq!(run(own, true), ["extra-file guard/__init__.py"]);
+    assert_eq!(run("find_packages()", true), [""; 0]);
+    assert_eq!(run("find_packages()", false), ["missing-file guard/__init__.py"]);
+    assert_eq!(run("choose()", true), ["unproven-metadata setup.py"]);
+    assert_eq!(run("choose()", false), ["unproven-omission guard/__init__.py"]);
+}
+
+#[test]
+fn a_wheel_has_its_compiled_modules() {
+    let built = with_arguments("packages=find_packages(), ext_modules=modules()", ":", |_| {});
+    assert_eq!(built, ["unproven-omission setup.py"]);
+    for (optional, expected) in [(false, "missing-file pyproject.toml"), (true, "")] {
+        let script = format!(
+            r#"printf '[[tool.setuptools.ext-modules]]\nname = "a.b"\noptional = {optional}\n' >pyproject.toml"#
+        );
+        assert_eq!(Project::after("script", &script).edited(".whl", |_| {}).concat(), expected);
+    }
+}
+
+#[test]
+fn an_sdist_of_maturin_has_what_cargo_lists() {
+    for (rule, expected) in [
+        (r#"include = ["{src,data}/**"]"#, "missing-file data/list.txt"),
+        (r#"exclude = ["{tools,data}/**"]"#, ""),
+    ] {
+        let script =
+            format!("mkdir data; touch data/list.txt; sed -i 's|^exclude.*|{rule}|' Cargo.toml");
+        let failures = Project::after("maturin", &script).edited(".gz", |sdist| {
+            sdist.replace("Cargo.toml", r#"exclude = ["tools"]"#, rule).unwrap();
+        });
+        assert_eq!(failures.concat(), expected);
+    }
+}
+
+#[test]
+fn the_lock_file_in_an_sdist_keeps_what_its_crates_need() {
+    let failures = Project::new("workspace").edited(".gz", |sdist| {
+        let text = sdist.text("Cargo.lock");
+        let (before, after) = text.split_once("dependencies = [").unwrap();
+        sdist.write("Cargo.lock", format!("{before}{}", after.split_once(']').unwrap().1));
+    });
+    assert_eq!(failures, ["changed-lock Cargo.lock"]);
+}

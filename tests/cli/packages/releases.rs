@@ -1,0 +1,127 @@
+//! A package is held to the name of its file, and to the tag of its version.
+
+use git_crosscheck::{Code, Input, Report};
+
+use super::python::Project;
+use super::{check, failures};
+use crate::support::Scratch;
+
+/// `lamp` 1.2.0, committed in `r/lamp` and then changed by `script`. `pack` archives `HEAD`.
+fn lamp(script: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.sh(&format!(
+        r#"git init -q r; cd r; mkdir lamp; echo 1 | tee lamp/README.md other.js >lamp/index.js
+        echo '{{"name": "@glow/lamp", "version": "1.2.0"}}' >lamp/package.json
+        commit() {{ git add -A; git commit -qm change; }}
+        pack() {{
+            mkdir ../package; cp lamp/* ../package
+            sed -i "s/}}/, \"gitHead\": \"$(git rev-parse HEAD)\"}}/" ../package/package.json
+            tar -C .. -cf ../lamp.tar package; git branch packed
+        }}
+        commit; {script}"#
+    ));
+    scratch
+}
+
+/// The reports without and with `--rev`.
+fn reports(scratch: &Scratch, input: impl Fn() -> Input, revision: &str) -> [Report; 2] {
+    [None, Some(revision.to_owned())]
+        .map(|revision| check(&scratch.path("r"), input(), |options| options.revision = revision))
+}
+
+#[test]
+fn a_package_has_the_code_of_the_tag_of_its_version() {
+    for (script, is_wrong) in [
+        ("pack; echo 2 >lamp/index.js; commit; git tag v1.2.0", true),
+        ("pack; echo 2 >lamp/guard.js; commit; git tag lamp-1.2.0", true),
+        ("git tag v1.2.0; echo 2 >lamp/index.js; commit; pack", true),
+        ("git tag wick-1.2.0; pack; echo 2 >lamp/index.js; commit; git tag v1.2.0", true),
+        ("pack; echo 2 >lamp/README.md; touch lamp/CHANGES; commit; git tag v1.2.0", false),
+        ("pack; echo 2 >other.js; commit; git tag v1.2.0", false),
+    ] {
+        let scratch = lamp(script);
+        for report in reports(&scratch, || Input::Path(scratch.path("lamp.tar")), "packed") {
+            let code = if is_wrong { Code::WrongVersion } else { Code::TagElsewhere };
+            let finding = report.findings.iter().find(|finding| finding.code == code);
+            assert!(finding.is_some_and(|finding| finding.message.contains("1.2.0\"")), "{script}");
+            assert_eq!(failures(&report).len(), usize::from(is_wrong), "{script}");
+        }
+    }
+}
+
+#[test]
+fn the_tag_of_another_package_or_manifest_says_nothing() {
+    for script in [
+        "pack; echo 2 >lamp/index.js; commit; git tag wick-1.2.0",
+        "pack; sed -i s/1.2.0/0.3.0/ lamp/package.json; commit; git tag v1.2.0",
+    ] {
+        let scratch = lamp(script);
+        let report = check(&scratch.path("r"), Input::Path(scratch.path("lamp.tar")), |_| {});
+        let codes = Vec::from_iter(report.findings.iter().map(|finding| finding.code));
+        assert_eq!(codes, [Code::UntaggedCommit], "{script}");
+    }
+}
+
+#[test]
+fn a_package_is_what_its_file_is_called() {
+    let (npm, python) = (lamp("git tag v1.2.0; git tag v1.2.3; pack"), Project::new("flit"));
+    for (name, expected) in [
+        ("glow-lamp-1.2.0.tgz", ""),
+        ("glow-lamp-v1.2.0.tgz", ""),
+        ("lamp-1.2.0-copy.tgz", ""),
+        ("download-2.tgz", ""),
+        ("lamp-9.9.0.tgz", "wrong-version"),
+        ("guard-1.2.0.tgz", "wrong-package"),
+        ("Demo.Flit-1.2.3.0.tar.gz", ""),
+        ("download-2.tar.gz", ""),
+        ("demo_flit-9.9.tar.gz", "wrong-version"),
+        ("demo_flit-1.2.3-1.tar.gz", "wrong-version"),
+        ("guard-1.2.3.tar.gz", "wrong-package"),
+        ("demo_flit-1.2.3-7-py3-none-any.whl", ""),
+        ("demo_flit-9.9-1.2.3-py3-none-any.whl", "wrong-version"),
+        ("guard-1.2.3-py3-none-any.whl", "wrong-package"),
+    ] {
+        let (scratch, path) = match name.rsplit('.').next().unwrap() {
+            "tgz" => (&npm, npm.path("lamp.tar")),
+            ending => (&python.scratch, python.package(ending)),
+        };
+        let input =
+            || Input::Bytes { name: name.into(), content: std::fs::read(&path).unwrap().into() };
+        for report in reports(scratch, input, "v1.2.3") {
+            assert_eq!(failures(&report).concat(), expected, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_crate_from_before_generated_manifests_has_the_commits() {
+    let scratch = Scratch::new();
+    scratch.sh(r#"git init -q r; cd r; mkdir src; touch src/lib.rs build.rs
+        printf '[package]\nname = "a"\nversion = "1.0.0"\nexclude = ["build.rs"]\n' >Cargo.toml
+        printf '[dependencies]\nb = { path = "../b", version = "1" }\n' >>Cargo.toml
+        git add -A; git commit -qm a; git tag v1.0.0"#);
+    for (edit, expected) in [
+        ("", ""),
+        ("echo 'c = \"1\"' >>Cargo.toml", "changed-manifest Cargo.toml"),
+        ("touch build.rs", "changed-manifest Cargo.toml"),
+        ("touch src/more.rs", "extra-file src/more.rs"),
+    ] {
+        scratch.sh(&format!(
+            "rm -rf a-1.0.0; mkdir a-1.0.0; cp -R r/src r/Cargo.toml a-1.0.0
+            (cd a-1.0.0; {edit}); tar czf a-1.0.0.crate a-1.0.0"
+        ));
+        let report = check(&scratch.path("r"), Input::Path(scratch.path("a-1.0.0.crate")), |_| {});
+        assert_eq!(failures(&report).concat(), expected, "{edit}");
+    }
+}
+
+#[test]
+fn npm_may_pack_a_file_twice_if_both_are_the_same() {
+    let repeated = "repeated-name lamp/index.js";
+    for (edit, expected) in [(":", ""), ("echo 2 >", repeated), ("chmod +x", repeated)] {
+        let scratch = lamp("git tag v1.2.0; pack");
+        scratch.sh(&format!("{edit} package/index.js; tar rf lamp.tar package/./index.js"));
+        let report = check(&scratch.path("r"), Input::Path(scratch.path("lamp.tar")), |_| {});
+        assert_eq!(failures(&report).concat(), expected, "{edit}");
+    }
+}
