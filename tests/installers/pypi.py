@@ -99,9 +99,11 @@ def installers(world: World, lock_name: str) -> list[Installer]:
         }
     else:
         arguments = ["--prefix", ".venv", "-r", lock_name]
+        # A requirements file is a lock only in this mode, which pip enters by itself.
+        mode = ["--require-hashes"] if lock_name == "requirements.txt" else []
         commands = {
             "pip install": [*PIP, "install", "--ignore-installed", "--no-compile", *arguments],
-            "uv pip install": [*UV, "pip", "install", *PYTHON, *arguments],
+            "uv pip install": [*UV, "pip", "install", *PYTHON, *mode, *arguments],
         }
     return [Installer(name, partial(install, world, command)) for name, command in commands.items()]
 
