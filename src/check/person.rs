@@ -91,5 +91,5 @@ fn is_hashed(claimed: &str, email: &str) -> bool {
     };
     let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha1);
     hasher.update(local.as_bytes());
-    claimed_host == host && hasher.try_finalize().is_ok_and(|id| id.to_string() == hash)
+    claimed_host == host && hasher.try_finalize().is_ok_and(|id| id == hash)
 }

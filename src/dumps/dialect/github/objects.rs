@@ -157,8 +157,7 @@ pub(super) fn require_large(
     document: &mut Document<'_, '_>,
 ) {
     if size <= largest {
-        let server = document.rules.server;
-        let message = format!("the content is left out, and {server} sends a file of this size");
+        let message = "the content is left out, though the file is small enough to be sent";
         document.faults.push(Finding::new(Code::UnprovenValue, message).at(content.at));
     }
 }
