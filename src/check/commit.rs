@@ -4,11 +4,10 @@ use super::{Checker, SeenCommit, abbreviates};
 use crate::claim::{
     ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
 };
-use crate::common_ends::common_prefix_len;
 use crate::finding::{Class, Code, Examined, Finding, Lack};
 use crate::jgit::{self, NOTES_REF, Note, TextField};
 use crate::repo::{Commit, ObjectId};
-use crate::text::{look_alike, quoted};
+use crate::text::{common_prefix_len, look_alike, quoted};
 
 impl Checker<'_, '_> {
     pub(super) fn commit(&mut self, claim: &CommitClaim<'_>) {

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use serde_json::Value;
 
 use crate::finding::{Code, Finding};
+use crate::parallel::Progress;
 use crate::text::grouped;
-use crate::workers::Progress;
 
 /// Just short of the length at which a list of them would double once more.
 pub(crate) const MAX_FINDINGS: usize = 1_040_000;

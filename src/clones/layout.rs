@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::url::RepoUrl;
+use crate::parallel::lock;
 use crate::repo::{Remote, Repository};
-use crate::sync::lock;
 
 /// A file in the Git directory of each clone that `--fetch` made, and so may change or replace.
 pub const OWN_MARK: &str = "git-crosscheck";

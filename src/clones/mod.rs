@@ -13,8 +13,8 @@ use self::layout::url_of;
 pub use self::layout::{Layout, OWN_MARK, git_dir, is_own};
 pub use self::url::RepoUrl;
 pub use self::wants::{CLONE, Request, Wanted, Wants};
+use crate::parallel::lock;
 use crate::repo::{OpenError, Repository, Upstream};
-use crate::sync::lock;
 use crate::text::shell_word;
 
 /// Each open clone holds its refs and maps its packs, and there may be thousands.

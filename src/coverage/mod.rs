@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use self::filter::Filter;
 use crate::check::{Page, SeenCommit};
 use crate::finding::{Class, Code, Finding, Pin};
+use crate::parallel::Progress;
 use crate::policy::Judge;
 use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Range, Reader, RevisionError};
 use crate::report::Summary;
 use crate::text::quoted;
-use crate::workers::Progress;
 
 /// The best that any document has done for a commit.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,8 +10,9 @@ use memchr::memmem::Finder;
 use super::dialect::gitiles::NEW_FILE_KEYS;
 use super::feed::Item;
 use super::split::strings_after;
+use crate::parallel::Progress;
 use crate::repo::{IdMap, ObjectId, Reader};
-use crate::workers::{Progress, Workers};
+use crate::run::Workers;
 
 const ITEMS_PER_TASK: usize = 256;
 const BLOBS_PER_TASK: usize = 256;

@@ -12,9 +12,9 @@ use super::raw::{FileId, RawDocument};
 use super::{junk, pin, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
 use crate::finding::{Class, Code, Examined, Finding};
+use crate::parallel::lock;
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};
-use crate::sync::lock;
 
 /// Where a document stands among all of the input: its file, and its offset there.
 type Order = (FileId, u64);

@@ -17,9 +17,7 @@ use super::split;
 use super::throttle::Throttled;
 use crate::claim::TimeClaim;
 use crate::input::{Allowance, Event, InputFile};
-use crate::sync::lock;
-use crate::threads::on_threads;
-use crate::workers::thread_count;
+use crate::parallel::{lock, on_threads, thread_count};
 
 /// The most text that waits to be checked, beyond one last batch.
 const WINDOW_BYTES: usize = 160 << 20;

@@ -27,10 +27,11 @@ use crate::coverage::Coverage;
 use crate::finding::{Class, Code, Finding};
 use crate::input::{self, Filter, Input, InputFiles, Limits};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
+use crate::parallel::Progress;
 use crate::policy::{Judge, Policy};
 use crate::repo::{Reader, Repository};
 use crate::report::{Report, Tally};
-use crate::workers::{Progress, Workers};
+use crate::run::Workers;
 
 /// How to check dumps. The default is what the program does without flags.
 #[derive(Clone, Debug)]

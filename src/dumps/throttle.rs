@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard};
 
-use crate::sync::lock;
+use crate::parallel::lock;
 
 /// So much of a document may be read without the lock.
 const FREE_BYTES: usize = 4 << 20;

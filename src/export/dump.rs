@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::claim::Change;
 use crate::finding::{Code, Finding};
 use crate::jgit::{self, CommitText, Note, OwnedChange, Person, TextField};
-use crate::json_style::{self, Layout, RESPONSE_PREFIX};
+use crate::json::style::{self, Layout, RESPONSE_PREFIX};
 use crate::repo::{ObjectId, Reader};
 use crate::text::is_unprintable;
 
@@ -108,10 +108,10 @@ fn render(dump: &Dump<'_>, style: Style) -> io::Result<Vec<u8>> {
     }
     match style {
         Style::Response | Style::Indented => {
-            json_style::write(&mut text, dump, Layout::Indented, gson_escapes)?
+            style::write(&mut text, dump, Layout::Indented, gson_escapes)?
         }
         // JSON Lines may well go to a terminal.
-        Style::OneLine => json_style::write(&mut text, dump, Layout::OneLine, |c| {
+        Style::OneLine => style::write(&mut text, dump, Layout::OneLine, |c| {
             gson_escapes(c) || is_unprintable(c)
         })?,
     }

@@ -14,10 +14,11 @@ pub(crate) use self::dump::{Style, dump};
 use crate::finding::{Examined, Finding};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::output::{self, Existing};
+use crate::parallel::Progress;
 use crate::policy::{Judge, Policy};
 use crate::repo::{Commit, IdMap, ObjectError, ObjectId, Reader, Repository};
 use crate::report::{Report, Tally, Verdict};
-use crate::workers::{Progress, Workers};
+use crate::run::Workers;
 
 /// Fixed, so that an archive's bytes do not depend on the number of threads.
 const COMMITS_PER_PART: usize = 128;

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
+use crate::parallel::Progress;
 use crate::repo::{Commit, CommitGraph, IdMap, IdSet, ObjectId, Range, Reader, RevisionError};
-use crate::workers::Progress;
 
 /// Up to this many ranges are each walked to the end, which takes less memory than a graph.
 const FEW_RANGES: usize = 4;

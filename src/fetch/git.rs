@@ -6,7 +6,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use super::error::FetchError;
-use crate::workers::Progress;
+use crate::parallel::Progress;
 
 /// In a hook, these are about the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 11] = [

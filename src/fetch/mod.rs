@@ -17,8 +17,7 @@ use std::time::Duration;
 
 use self::update::{Outcome, Update};
 use crate::clones::{RepoUrl, Wanted, Wants};
-use crate::threads::map_on_threads;
-use crate::workers::Progress;
+use crate::parallel::{Progress, map_on_threads};
 
 /// Fetching waits on servers more than on cores.
 const AT_A_TIME: usize = 8;

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use super::budget::{Allowance, Budget};
 use super::error::{Fault, InputError};
 use super::stream::{Raw, Stream};
-use crate::sync::lock;
+use crate::parallel::lock;
 
 /// Something to check.
 #[derive(Clone, Debug)]

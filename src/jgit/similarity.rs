@@ -3,7 +3,7 @@
 use memchr::{memchr, memrchr};
 
 use super::name_score::Name;
-use crate::common_ends::{common_prefix_len, common_suffix_len};
+use crate::text::{common_prefix_len, common_suffix_len};
 
 pub(crate) const MIN_SCORE: u32 = 60;
 pub(crate) const EXACT_SCORE: u32 = 100;

@@ -1,5 +1,7 @@
 //! Finds where JSON values end without parsing them, in text that may be broken or unfinished.
 
+pub(crate) mod style;
+
 use memchr::memchr3;
 
 /// The most levels of arrays and objects in one value.

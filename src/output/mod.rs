@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 pub(crate) use self::guard::{is_git_directory, is_object_storage, refusal};
 pub use self::guard::{is_same_file, real_path, refuse_git_directory};
-use crate::sync::lock;
+use crate::parallel::lock;
 
 const DRAFT_PREFIX: &str = ".unfinished-";
 

@@ -10,9 +10,9 @@ use super::checksum::{Algorithm, Checksum, fingerprint};
 use super::lock::{Entry, LockedFile};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
+use crate::parallel::map_on_threads;
 use crate::policy::Registry;
 use crate::text::{counted, quoted, shell_word};
-use crate::threads::map_on_threads;
 
 pub struct Files {
     /// Cargo has one for each registry.

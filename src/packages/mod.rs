@@ -27,12 +27,11 @@ use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;
 use crate::input::{Input, Limits};
+use crate::parallel::{Progress, map_on_threads, thread_count};
 use crate::policy::Policy;
 use crate::repo::Repository;
 use crate::report::Report;
 use crate::source::SourceOptions;
-use crate::threads::map_on_threads;
-use crate::workers::{Progress, thread_count};
 
 /// Where [`check_packages`] looks for packages and clones. By default that is nowhere.
 #[derive(Clone, Debug, Default)]

@@ -14,8 +14,9 @@ use crate::dumps::raw::FileId;
 use crate::export::Style;
 use crate::input::{Event, Filter, InputError, InputFile, InputFiles, without_compression_suffix};
 use crate::output;
+use crate::parallel::Progress;
 use crate::repo::ObjectId;
-use crate::workers::{Progress, Workers};
+use crate::run::Workers;
 
 pub(super) struct Copier<'a, 'repo> {
     pub directory: &'a mut CopyDirectory,

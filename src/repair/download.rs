@@ -9,7 +9,7 @@ use crate::check::Filing;
 use crate::dumps::split::holds_document;
 use crate::finding::Code;
 use crate::input::without_compression_suffix;
-use crate::json_style::RESPONSE_PREFIX;
+use crate::json::style::RESPONSE_PREFIX;
 
 /// The keys of servers' error answers. An object with any other may be the user's own record.
 const ERROR_KEYS: [&str; 8] = [

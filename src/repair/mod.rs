@@ -19,10 +19,10 @@ use crate::export::Style;
 use crate::finding::{Code, Finding};
 use crate::input::{self, Filter, Input, InputFile, InputFiles};
 use crate::output::{self, Existing};
+use crate::parallel::lock;
 use crate::repo::Repository;
 use crate::report::{RepairInfo, Report, Verdict};
-use crate::sync::lock;
-use crate::workers::Workers;
+use crate::run::Workers;
 
 /// Writes a copy of `inputs` into `directory`, with bad commit dumps written anew and the gaps in
 /// [`DumpsOptions::covers`] filled. The report is that of checking the copy.

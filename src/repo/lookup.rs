@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::{IdMap, Mode, Node, ObjectError, ObjectId, Reader, Tree};
-use crate::sync::lock;
+use crate::parallel::lock;
 
 const WIDE_TREE_BYTES: usize = 16 << 10;
 /// About as many scans as building an index costs.

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 use super::Repository;
-use crate::sync::lock;
+use crate::parallel::lock;
 
 /// At most one value of each type.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Node, ObjectError, ObjectId, Reader, Tree};
-use crate::common_ends::common_prefix_len;
+use crate::text::common_prefix_len;
 
 // A few small trees that name each other many times can stand for billions of paths.
 const MAX_DEPTH: usize = 4096;

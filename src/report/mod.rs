@@ -22,7 +22,7 @@ pub use self::packages::PackageInfo;
 pub(crate) use self::packages::PackagesRun;
 pub(crate) use self::tally::Tally;
 use crate::finding::{Class, Finding};
-use crate::json_style::{self, Layout};
+use crate::json::style::{self, Layout};
 use crate::policy::{AcceptFile, AcceptList};
 use crate::text::is_escaped_in_json;
 
@@ -229,7 +229,7 @@ impl Report {
                 packages::write(self, verbose, out)
             }
             Format::Human { verbose } => human::write(self, verbose, out),
-            Format::Json => json_style::write(out, self, Layout::Indented, is_escaped_in_json),
+            Format::Json => style::write(out, self, Layout::Indented, is_escaped_in_json),
             Format::Junit => junit::write(self, out),
             Format::Sarif => sarif::write(self, out),
             Format::Github => github::write_annotations(self, out),

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::Report;
 use super::order::worst_first;
 use crate::finding::{Class, Code, Finding};
-use crate::json_style::{self, Layout};
+use crate::json::style::{self, Layout};
 use crate::text::{counted, grouped, is_unprintable};
 
 /// GitHub refuses a run with more.
@@ -54,7 +54,7 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         version: "2.1.0",
         runs: [run],
     };
-    json_style::write(out, &log, Layout::Indented, is_unprintable)
+    style::write(out, &log, Layout::Indented, is_unprintable)
 }
 
 fn notice(left_out: usize) -> Value {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::form::SourceForm;
 use crate::input::Limits;
+use crate::parallel::Progress;
 use crate::policy::Policy;
-use crate::workers::Progress;
 
 /// How [`check_source`](crate::check_source) compares an archive.
 #[derive(Clone, Debug, Default)]

@@ -14,9 +14,9 @@ use super::version::{MAX_TAGS_SHOWN, tags_of_version};
 use super::{choice, ecosystem, locate};
 use crate::finding::{Class, Code, Finding, Rank};
 use crate::input::{Input, InputError};
+use crate::parallel::thread_count;
 use crate::repo::Repository;
 use crate::report::SourceInfo;
-use crate::workers::thread_count;
 
 /// An archive that has been read, and can be compared any number of times.
 pub struct Scanned {

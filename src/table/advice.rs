@@ -19,8 +19,8 @@ use crate::check::Quota;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{Commit, Reader};
 use crate::report::Columns;
+use crate::run::Workers;
 use crate::text::{grouped, quoted};
-use crate::workers::Workers;
 
 /// How many rows of a column are tried.
 const SAMPLE: usize = 24;

@@ -42,10 +42,11 @@ use crate::clones::{CloneFinder, Wanted};
 use crate::coverage::Coverage;
 use crate::finding::{Code, Finding};
 use crate::input::{self, Event, Filter, Input, InputFile, Limits};
+use crate::parallel::Progress;
 use crate::policy::{Judge, Policy};
 use crate::repo::Repository;
 use crate::report::{Columns, Report, Tally};
-use crate::workers::{Progress, Workers};
+use crate::run::Workers;
 
 /// How to check tables. The default is what the program does without flags.
 #[derive(Clone, Debug)]

@@ -11,8 +11,9 @@ use super::plan::Plan;
 use super::row::Row;
 use crate::check::{MAX_FINDINGS, SeenCommit, git_log};
 use crate::finding::{Code, Finding};
+use crate::parallel::Progress;
 use crate::repo::{Commit, Reader};
-use crate::workers::{Progress, Workers};
+use crate::run::Workers;
 
 const ROWS_PER_TASK: usize = 256;
 const COMMITS_PER_TASK: usize = 8;

@@ -150,7 +150,7 @@ impl Checker<'_, '_> {
         }
         let why = match result {
             Ok(result) => {
-                let same = crate::common_ends::common_prefix_len(&result, &new);
+                let same = crate::text::common_prefix_len(&result, &new);
                 let line = 1 + memchr::memchr_iter(b'\n', &new[..same]).count();
                 format!("the patch does not give the new file: they differ from its line {line}")
             }

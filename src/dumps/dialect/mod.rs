@@ -23,7 +23,7 @@ use super::junk::EXCLUDE;
 use crate::check::{Filing, Rules};
 use crate::claim::Place;
 use crate::finding::{Code, Finding};
-use crate::json_style::RESPONSE_PREFIX;
+use crate::json::style::RESPONSE_PREFIX;
 use crate::text::shell_word;
 
 /// Keys, with their quotes, that a plain search finds before a document is parsed. They only

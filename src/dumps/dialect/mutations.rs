@@ -13,7 +13,7 @@ use crate::dumps::{DumpsOptions, check_dumps};
 use crate::fields::{Absence, Proven, Table};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
-use crate::json_style::RESPONSE_PREFIX;
+use crate::json::style::RESPONSE_PREFIX;
 use crate::repo::{ObjectId, Repository};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");

@@ -19,8 +19,8 @@ use super::request::Request;
 use crate::check::Checked;
 use crate::claim::Claim;
 use crate::finding::{Code, Examined, Finding};
+use crate::parallel::lock;
 use crate::repo::{ObjectId, Reader};
-use crate::sync::lock;
 
 pub(super) struct Labels {
     can_repair: bool,

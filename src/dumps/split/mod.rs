@@ -19,8 +19,8 @@ pub(crate) use self::scan::{strings_after, strip_envelope};
 use super::json::Position;
 use super::{DumpsOptions, junk};
 use crate::finding::{Code, Finding};
+use crate::json::style::RESPONSE_PREFIX;
 use crate::json::{Extent, extent};
-use crate::json_style::RESPONSE_PREFIX;
 use crate::text::byte_size;
 
 const CHUNK: usize = 256 << 10;

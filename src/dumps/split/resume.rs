@@ -7,7 +7,7 @@ use super::scan::{
     BYTE_ORDER_MARK, LOOKAHEAD, opens_array_document, starts_response, starts_responses, unindented,
 };
 use crate::dumps::dialect::{Dialect, ends_in_key_of_part};
-use crate::json_style::RESPONSE_PREFIX;
+use crate::json::style::RESPONSE_PREFIX;
 
 /// What a value stands in.
 #[derive(Clone, Copy, PartialEq, Eq)]

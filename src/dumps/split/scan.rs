@@ -5,8 +5,8 @@ use memchr::memmem::Finder;
 
 use crate::dumps::dialect::gitiles::is_key_of_ref;
 use crate::dumps::dialect::{is_key_of_document, may_open_document};
+use crate::json::style::RESPONSE_PREFIX;
 use crate::json::{Extent, extent, members};
-use crate::json_style::RESPONSE_PREFIX;
 
 /// Enough to tell what starts at a position.
 pub(super) const LOOKAHEAD: usize = 4 << 10;

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{anchored, myers};
-use crate::common_ends::{common_prefix_len, common_suffix_len};
+use crate::text::{common_prefix_len, common_suffix_len};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LineCounts {

@@ -10,7 +10,7 @@ use super::record::{LOCAL_SIGNATURE, Record};
 use crate::input::budget::Budget;
 use crate::input::decompress::{Compression, decompress};
 use crate::input::error::Fault;
-use crate::threads::map_on_threads;
+use crate::parallel::map_on_threads;
 
 /// The most that is held at a time, stored and inflated.
 const BATCH_BYTES: u64 = 4 << 20;

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::{AcceptList, PinKey, Rule, key_of, scope_of};
 use crate::finding::{Code, Finding};
+use crate::parallel::lock;
 use crate::policy::globs::GlobIndex;
 use crate::policy::scope::PackagesSeen;
-use crate::sync::lock;
 use crate::text::printable;
 
 /// An accept list at work on one run.

@@ -25,7 +25,7 @@ pub(super) use self::object::{MAX_OBJECT_SIZE, OBJECT_SIZE_LIMIT, UnpackError};
 pub(super) use self::pack::Pack;
 pub(super) use self::unpack::PackReader;
 use super::ObjectId;
-use crate::sync::lock;
+use crate::parallel::lock;
 
 pub(super) struct Store {
     pub hash_kind: gix::hash::Kind,

@@ -6,9 +6,7 @@ use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 
 use super::digest::{Digest, ScanPlan};
-use crate::sync::lock;
-use crate::threads::with_helpers;
-use crate::workers::Progress;
+use crate::parallel::{Progress, lock, with_helpers};
 
 /// Small members travel to a thread in batches of this size, and large ones in chunks of it.
 const CHUNK: usize = 256 << 10;

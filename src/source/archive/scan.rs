@@ -11,8 +11,8 @@ use super::hashing::Hasher;
 use super::hazards::{self, MAX_HAZARDS, RawData, RawMember, about, hazard};
 use crate::finding::{Code, Finding};
 use crate::input::{InputError, Item, Kind, Member};
+use crate::parallel::Progress;
 use crate::repo::ObjectId;
-use crate::workers::Progress;
 
 const MAX_MEMBERS: usize = 2_000_000;
 /// Each submodule that was appended with `tar -A` brings one.

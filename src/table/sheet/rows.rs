@@ -4,6 +4,7 @@ use super::{Sheet, times, unread_remainder};
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::{Code, Examined, Finding};
 use crate::repo::ObjectId;
+use crate::run::Workers;
 use crate::table::convention::Vote;
 use crate::table::examine::{Examiner, Known};
 use crate::table::fact::Fact;
@@ -12,7 +13,6 @@ use crate::table::route::{Route, routes};
 use crate::table::row::Row;
 use crate::table::window::{self, Outcome};
 use crate::table::{Run, pin};
-use crate::workers::Workers;
 
 /// Each fact is tried on this many of the unchecked columns.
 const GUESSED_COLUMNS: usize = 256;

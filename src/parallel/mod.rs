@@ -1,8 +1,23 @@
-//! Every thread of a run starts and ends in [`with_helpers`].
+//! Threads, locks and progress. Every thread of a run starts and ends in [`with_helpers`].
 
-use std::sync::Mutex;
+mod progress;
 
-use crate::sync::lock;
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use progress::Progress;
+
+/// A panic on any thread ends the run, so a poisoned lock needs no handling of its own.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How many threads `--jobs` stands for. The default is one for each core.
+pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
+    const MAX_THREADS: usize = 256;
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
+    jobs.map_or(1, usize::from).min(MAX_THREADS)
+}
 
 /// Runs `own` on this thread, and meanwhile `help` on each of up to `count` others.
 ///
