@@ -68,6 +68,7 @@ fn only_a_hash_may_choose_what_is_installed() {
     for (lock, edit, code) in [
         ("pylock.toml", "s/tar.gz/&#subdirectory=tests/", "unreadable-entry"),
         ("pylock.toml", "s/tar.gz/&#md5=00/", "unreadable-entry"),
+        ("pylock.toml", "/^sdist/s/sha256/SHA256/", "no-checksum"),
         ("pylock.toml", "/^sdist/s/https/git+&/", "unreadable-entry"),
         ("pylock.toml", r#"/^sdist/s,url = "[^"]*/,path = ",g"#, "unreadable-entry"),
         (

@@ -140,7 +140,9 @@ fn file(table: &Table) -> Vec<LockedFile> {
     let hashes = tables(table, "hashes").flatten();
     let mut checksums =
         Vec::from_iter(hashes.map(|(algorithm, hex)| Checksum::from_hex(algorithm, hex.as_str()?)));
-    if checksums.is_empty() {
+    // uv ignores a hash under any other key, and then checks none.
+    let binds = |key: &String| ["sha256", "sha384", "sha512"].contains(&&**key);
+    if !tables(table, "hashes").flat_map(Table::keys).any(binds) {
         checksums.push(None);
     }
     checksums.into_iter().map(|one| super::file(table, &["name", "url", "path"], one)).collect()
