@@ -35,6 +35,11 @@ const PRELUDE: &str = r#"
         printf '[{"diff": "%s", "old_path": "f", "new_path": "%s", "new_file": false, "renamed_file": %s, "deleted_file": false}]' "$@" >$(id @).json
         dumps $(id @).json
     }
+    orphans() {
+        git -C $repo log -1 $modify --format='[{"id": "%H", "short_id": "%h", "parent_ids": [], "message": "%s",
+            "author_name": "%an", "author_email": "%ae", "authored_date": "%aI",
+            "committer_name": "%cn", "committer_email": "%ce", "committed_date": "%cI"}]'
+    }
     new() { git init -q --template= r; cd r; repo=.; }
     commit() { git add -A; git commit -qm "$1" --allow-empty; git tag $1; }
     put() { git hash-object -w --literally --stdin -t $1; }
@@ -197,6 +202,13 @@ const CASES: &[(&str, &str)] = &[
     ("unpinned-repository", "pinning cargo:lamp"),
     ("no-clone", "lantern ''"),
 
+    ("empty-column", r#"table "sha,author_name\n$modify,\n$modify,""#),
+    ("tag-elsewhere", r#"new; echo '{"name": "a", "version": "1.0.0"}' >package.json; commit v1.0.0; commit later
+        git archive --prefix=package/ 'HEAD^{tree}' >a.tar; archive --rev HEAD a.tar"#),
+    ("unproven-omission", r#"new; printf '[build-system]\nbuild-backend="rare"\n[project]\nname="a"\nversion="1"\n' >pyproject.toml
+        touch data; commit v1; mkdir a-1; cp pyproject.toml a-1; printf 'Name: a\nVersion: 1\n' >a-1/PKG-INFO; archive a-1"#),
+    ("unproven-value", r#"orphans >x.json; dumps x.json"#),
+    ("known-false-value", r#"mkdir merge_requests; orphans >merge_requests/x.json; dumps merge_requests/x.json"#),
     ("unknown-key", r#"edit commits/modify '/"message"/i "fetched": 1,'"#),
     ("empty-answer", "dumps $EDGE/log/empty.json $EDGE/commits/root.json"),
     ("subdirectory-listing", "dumps $EDGE/tree/recursive-subdirectory.json"),
