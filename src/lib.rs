@@ -77,7 +77,7 @@ mod text;
 pub use dumps::{Dialect, DumpsOptions, check_dumps};
 pub use export::{Destination, ExportOptions, Exported, export};
 pub use fetch::{FetchObserver, FetchOptions};
-pub use finding::{Class, Code, Finding};
+pub use finding::{Class, Code};
 pub use input::{Filter, Input, Limits};
 pub use jgit::DEFAULT_RENAME_LIMIT;
 pub use jiff::tz::TimeZone;
@@ -87,6 +87,9 @@ pub use parallel::Progress;
 pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};
-pub use report::{Columns, Format, PackageInfo, RepairInfo, Report, SourceInfo, Summary, Verdict};
+pub use report::{
+    Columns, Format, PackageInfo, RepairInfo, Report, Reported as Finding, SourceInfo, Summary,
+    Verdict,
+};
 pub use source::{SourceForm, SourceOptions, check_source};
 pub use table::{Fact, Mapping, TableOptions, check_tables};

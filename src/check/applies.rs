@@ -41,7 +41,7 @@ pub(crate) fn check_applies(reader: &mut Reader<'_>, tree: ObjectId, text: &str)
         has_converted_line_ends().then_some("its line ends were converted to CRLF")
     };
     for finding in findings.iter_mut().filter(|finding| finding.code == Code::WrongPatch) {
-        finding.hint = cause.map(Into::into);
+        finding.remedy = cause.map(Into::into);
     }
     findings
 }

@@ -58,7 +58,7 @@ pub(crate) fn check(
 
 /// A ref that the best clone lacks is a mismatch if another clone refutes it.
 fn take_refutations(findings: &mut [Finding], others: Vec<Finding>) {
-    let name_of = |finding: &Finding| Some(finding.pointer.as_ref()?.split('/').nth(1)?.to_owned());
+    let name_of = |finding: &Finding| Some(finding.place.pointer()?.split('/').nth(1)?.to_owned());
     let refuted = others.into_iter().filter(|finding| finding.code == Code::WrongTag);
     let mut refuted: FxHashMap<_, _> = refuted.map(|it| (name_of(&it), it)).collect();
     for finding in findings.iter_mut().filter(|finding| finding.class == Class::Unverifiable) {

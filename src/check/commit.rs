@@ -4,6 +4,7 @@ use super::{Checker, SeenCommit, abbreviates};
 use crate::claim::{
     ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
 };
+use crate::finding::Remedy;
 use crate::finding::{Class, Code, Examined, Finding, Lack};
 use crate::jgit::{self, NOTES_REF, Note, TextField};
 use crate::repo::{Commit, ObjectId};
@@ -24,7 +25,7 @@ impl Checker<'_, '_> {
             finding.lacks.extend(Lack::of_ref(self.reader.repo().origin(), NOTES_REF));
         }
         for finding in &mut self.findings[first..] {
-            finding.commit = Some(claim.id.value.to_string());
+            finding.commit = Some(claim.id.value);
         }
     }
 
@@ -178,14 +179,10 @@ impl Checker<'_, '_> {
         let notes = Lack::of_ref(self.reader.repo().origin(), NOTES_REF);
         let finding = match jgit::note(self.reader, commit) {
             Ok(Note::Text(actual)) if actual == claimed => return,
-            Ok(Note::Text(actual)) => self.text_differs(
-                Code::NoteDiffers,
-                claimed,
-                "the clone's note is",
-                &actual,
-            )
-            .hint("notes change over time; fetch refs/notes/commits, or pass --allow note-differs")
-            .lacking(notes.filter(|_| actual.is_empty())),
+            Ok(Note::Text(actual)) => self
+                .text_differs(Code::NoteDiffers, claimed, "the clone's note is", &actual)
+                .hint(Remedy::FetchOrAllow(Code::NoteDiffers))
+                .lacking(notes.filter(|_| actual.is_empty())),
             Ok(Note::NotFetched) => Finding::new(
                 Code::NoteNotFetched,
                 format!("the dump has a note, and the clone has not fetched {NOTES_REF}"),

@@ -3,6 +3,7 @@
 use super::Checker;
 use super::refs::{is_tag, ref_not_fetched};
 use crate::claim::FileClaim;
+use crate::finding::Remedy;
 use crate::finding::{Code, Examined, Finding, Lack};
 use crate::repo::{ObjectError, ObjectId, Revision, RevisionError};
 use crate::text::quoted;
@@ -51,7 +52,7 @@ impl Checker<'_, '_> {
             let message =
                 format!("{}; but {} may have moved since", fault.message, quoted(revision.name));
             fault = Finding { code, class: code.class(), message, ..fault }
-                .hint("fetch, or pass --allow ref-moved");
+                .hint(Remedy::FetchOrAllow(Code::RefMoved));
             if !self.reader.has(claim.id.value) {
                 fault = fault.lacking(self.lacks_for(revision.name));
             }

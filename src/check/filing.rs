@@ -1,6 +1,7 @@
 //! Whether a commit dump is filed under the id of another commit.
 
 use crate::claim::Stated;
+use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Reader};
 
@@ -31,7 +32,7 @@ impl Filing<'_> {
                 Code::Misfiled,
                 format!("the {label} says commit {named}, the dump is of {own}"),
             )
-            .hint("the named commit's own dump is probably lost; --repair-to writes it")
+            .hint(Repair::Misfiled)
         } else {
             Finding::new(
                 Code::FiledUnderAbbreviation,

@@ -39,7 +39,7 @@ impl Checker<'_, '_> {
         for finding in self.findings[first..].iter_mut().filter(|it| it.class == Class::Mismatch) {
             (finding.code, finding.class) = (Code::RefMoved, Code::RefMoved.class());
             finding.message += &format!("; but {} may have moved since", quoted(revision));
-            finding.hint = Some("fetch, or put the commit's id in the file's name".into());
+            finding.remedy = Some("fetch, or put the commit's id in the file's name".into());
         }
     }
 

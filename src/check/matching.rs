@@ -170,14 +170,14 @@ pub(super) fn differences(
         );
     }
     if let Some(finding) = findings.last_mut().filter(|finding| finding.code == Code::WrongPath) {
-        finding.hint = look_alike(claim.path, actual.path).map(Into::into);
+        finding.remedy = look_alike(claim.path, actual.path).map(Into::into);
     }
     if said.mode != is.mode && said.mode.bits().to_string() == format!("{:o}", is.mode.bits()) {
         let hint = format!("Gitiles writes modes in decimal, this one as {}", is.mode.bits());
         findings
             .iter_mut()
             .filter(|finding| finding.code == Code::WrongMode)
-            .for_each(|finding| finding.hint = Some(hint.as_str().into()));
+            .for_each(|finding| finding.remedy = Some(hint.as_str().into()));
     }
     findings
 }

@@ -194,7 +194,7 @@ impl Checker<'_, '_> {
         self.stored_text(Code::WrongSignature, claim.signature, &signature);
         self.stored_text(Code::WrongSignature, claim.payload, &payload);
         for finding in &mut self.findings[first..] {
-            finding.commit = (kind == ObjectKind::Commit).then(|| id.to_string());
+            finding.commit = (kind == ObjectKind::Commit).then_some(id);
         }
     }
 

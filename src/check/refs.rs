@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::claim::{RefClaim, SingleRefClaim, Stated};
+use crate::finding::Remedy;
 use crate::finding::{Code, Examined, Finding, Lack};
 use crate::repo::{ObjectId, ObjectKind, RefTarget, Refs, last_part};
 use crate::text::quoted;
@@ -19,7 +20,7 @@ pub(super) fn ref_not_fetched(name: &str) -> Finding {
         Code::RefNotFetched,
         format!("the clone has no {}: it was not fetched, or was deleted", quoted(name)),
     )
-    .hint("fetch it, or pass --allow ref-not-fetched")
+    .hint(Remedy::FetchOrAllow(Code::RefNotFetched))
 }
 
 impl Checker<'_, '_> {
@@ -88,8 +89,7 @@ impl Checker<'_, '_> {
             );
             let mut finding = Finding::new(code, message);
             if code == Code::RefMoved {
-                finding = finding
-                    .hint(format!("fetch if the {unit} is the newer, else pass --allow ref-moved"));
+                finding = finding.hint(Remedy::FetchIfNewer { unit });
             }
             finding.at(at).claimed(claimed).actual(actual)
         };

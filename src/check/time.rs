@@ -8,6 +8,7 @@ use super::Checker;
 use crate::claim::{
     Calendar, Place, Time, TimeClaim, WallClock, Zone, ZoneClaim, fixed_zone_offset,
 };
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -52,8 +53,7 @@ impl Checker<'_, '_> {
                 "{} has no zone; it is true at {zone:+05}, but not in UTC",
                 quoted(claim.text)
             );
-            Finding::new(Code::UnknownTimeZone, message)
-                .hint("name the server's zone, as in --time-zone America/Los_Angeles")
+            Finding::new(Code::UnknownTimeZone, message).hint(Remedy::NameZone { of: "server" })
         } else if let Some(zone) = fixed_zone
             && offsets_by_other_data(zone, actual.seconds)
                 .any(|offset| claim.shows(actual.seconds, offset))

@@ -10,9 +10,8 @@ use jiff::tz::TimeZone;
 use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
-use crate::clones::RepoUrl;
 use crate::table::{check_and_list_wants, is_panic_expected};
-use crate::{Code, Fact, Filter, Input, Mapping, TableOptions, Verdict};
+use crate::{Fact, Filter, Input, Mapping, TableOptions, Verdict};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -92,20 +91,15 @@ impl Table {
         };
         let inputs = self.inputs.iter().map(input).collect::<Result<Vec<_>>>()?;
 
-        let mut report = loop {
-            let check = || check_and_list_wants(&repos, &inputs, &options);
+        let report = loop {
+            let failures = fetcher.as_ref().map(|fetcher| &fetcher.failures);
+            let check = || check_and_list_wants(&repos, &inputs, &options, failures);
             let (report, wanted) = terminal.with_progress(&options.progress, check);
             if !fetcher.as_mut().is_some_and(|fetcher| fetcher.fetch(&wanted, terminal)) {
                 break report;
             }
             options.progress = Default::default();
         };
-        for finding in report.findings.iter_mut().filter(|it| it.code == Code::NoClone) {
-            let url = finding.claimed.as_ref().and_then(|url| RepoUrl::parse(url.as_str()?));
-            if let Some(why) = url.and_then(|url| fetcher.as_ref()?.failures.get(&url)) {
-                finding.hint = Some(format!("it could not be fetched: {why}").into());
-            }
-        }
         self.reporting.finish(report, &self.inputs, terminal)
     }
 }

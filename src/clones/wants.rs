@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::layout::is_own;
 use super::url::RepoUrl;
-use crate::finding::Finding;
+use crate::finding::{Finding, Lack};
 use crate::repo::{FETCHED_REFS, ObjectId};
 
 pub type Wanted = BTreeMap<RepoUrl, Wants>;
@@ -23,8 +23,7 @@ pub struct Wants {
 
 impl Wants {
     pub fn add_blobs(&mut self, finding: &Finding) {
-        let blobs = finding.lacks.iter().filter(|lack| lack.is_blob);
-        self.blobs.extend(blobs.filter_map(|lack| ObjectId::from_hex(lack.want.as_bytes()).ok()));
+        self.blobs.extend(finding.lacks.iter().filter_map(Lack::blob));
     }
 
     pub fn add(&mut self, other: &Self) {

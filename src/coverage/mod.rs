@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use self::filter::Filter;
 use crate::check::{Page, SeenCommit};
+use crate::finding::remedy::Repair;
 use crate::finding::{Class, Code, Finding, Pin};
 use crate::parallel::Progress;
 use crate::policy::Judge;
@@ -85,15 +86,14 @@ impl Coverage {
 
     /// Notes the commits that one document shows. A finding without a commit fails all of them.
     pub fn record(&mut self, commits: Vec<SeenCommit>, findings: &[Finding]) {
-        let mut failures: FxHashMap<Option<&str>, Class> = FxHashMap::default();
+        let mut failures: FxHashMap<Option<ObjectId>, Class> = FxHashMap::default();
         for finding in findings.iter().filter(|finding| finding.fails()) {
-            let worst = failures.entry(finding.commit.as_deref()).or_insert(finding.class);
+            let worst = failures.entry(finding.commit).or_insert(finding.class);
             *worst = finding.class.min(*worst);
         }
         for commit in commits {
-            let id = (!failures.is_empty()).then(|| commit.id.to_string());
             let failure =
-                [None, id.as_deref()].iter().filter_map(|id| failures.get(id).copied()).min();
+                [None, Some(commit.id)].iter().filter_map(|id| failures.get(id).copied()).min();
             let mut cover = match (failure, commit.with_diff || commit.page.is_some()) {
                 (None, true) => Cover::Full,
                 (_, false) => Cover::WithoutDiff,
@@ -114,6 +114,7 @@ impl Coverage {
     /// The caller must fail a cancelled run, whose ranges are cut short.
     pub fn gaps(
         self,
+        units: Units,
         readers: &mut [Reader<'_>],
         judge: &Judge<'_>,
         summary: &mut Summary,
@@ -139,7 +140,7 @@ impl Coverage {
                 for (id, parents) in history.commits {
                     // A doubtful commit may not be in the range at all.
                     if in_range.insert(id) && !history.doubtful.contains(&id) {
-                        findings.extend(self.gap(id, &parents));
+                        findings.extend(self.gap(units, id, &parents));
                     }
                 }
             }
@@ -163,8 +164,16 @@ impl Coverage {
         self.seen.get(id).map(|&(cover, _)| cover)
     }
 
-    fn gap(&self, id: ObjectId, parents: &[ObjectId]) -> Option<Finding> {
+    fn gap(&self, units: Units, id: ObjectId, parents: &[ObjectId]) -> Option<Finding> {
         let cover = self.cover_of(&id);
+        let (unit, remedy) = match units {
+            Units::Repairable => ("dump", Some(Repair::Gap.into())),
+            Units::Responses => (
+                "dump",
+                Some("fetch the response of each missing commit, with all of its files".into()),
+            ),
+            Units::Rows => ("row", None),
+        };
         let (code, why) = match cover {
             // An undecided dump fails the run already, and is not to blame.
             Some(Cover::Full | Cover::Undecided) => return None,
@@ -172,16 +181,23 @@ impl Coverage {
                 (Code::OnlyInLog, "was seen only without its changed files")
             }
             Some(Cover::Partial) => (Code::NotCovered, "has only some pages of its files"),
-            Some(Cover::Failed) => (Code::NotCovered, "has no dump that verified"),
-            None => (Code::NotCovered, "has no dump"),
+            Some(Cover::Failed) => (Code::NotCovered, &*format!("has no {unit} that verified")),
+            None => (Code::NotCovered, &*format!("has no {unit}")),
         };
         let is_consequence = cover == Some(Cover::Failed);
         let pin = Pin { is_consequence, ..Pin::new("commit", id.to_string()) };
-        let finding = Finding::new(code, format!("commit {id} {why}"))
-            .in_commit(id)
-            .hint("--repair-to DIR writes a copy with the missing dumps added");
-        Some(Finding { pin: Some(Box::new(pin)), ..finding.uncovered(parents) })
+        let finding = Finding::new(code, format!("commit {id} {why}")).in_commit(id);
+        Some(Finding { pin: Some(Box::new(pin)), remedy, ..finding.uncovered(parents) })
     }
+}
+
+/// What should have covered the commits.
+#[derive(Clone, Copy)]
+pub(crate) enum Units {
+    /// Dumps that a repair can add.
+    Repairable,
+    Responses,
+    Rows,
 }
 
 /// Pages cover a commit as well as the worst of those that it takes to list all of its files.

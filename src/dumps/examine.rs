@@ -9,8 +9,10 @@ use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
 use super::label::{Answer, Labels};
 use super::raw::{FileId, RawDocument};
-use super::{junk, pin, split};
+use super::{pin, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
+use crate::finding::Remedy;
+use crate::finding::remedy::Repair;
 use crate::finding::{Class, Code, Examined, Finding};
 use crate::parallel::lock;
 use crate::policy::{Judge, Judged};
@@ -100,13 +102,11 @@ impl<'a> Examiner<'a> {
         }
         let Checked { mut findings, examined, commits, .. } = checked;
         if !self.options.can_repair() {
-            let is_for_gitiles = |it: &&mut Finding| {
-                matches!(it.hint.as_deref(), Some(junk::REFETCH | junk::REFETCH_AS_JSON))
-            };
-            findings
-                .iter_mut()
-                .filter(is_for_gitiles)
-                .for_each(|it| it.hint = Some(junk::FETCH_AGAIN.into()));
+            for remedy in findings.iter_mut().flat_map(|finding| &mut finding.remedy) {
+                if matches!(remedy, Remedy::Repair(Repair::FailedDownload | Repair::NotJson)) {
+                    *remedy = Remedy::AskAgain;
+                }
+            }
         }
         let mut allowed =
             findings.iter().filter(|finding| self.judge.class_of(finding) == Class::Warning);
@@ -204,10 +204,10 @@ fn locate(findings: &mut [Finding], document: &RawDocument<'_>) {
     }
     let key: Option<Arc<str>> = document.key.map(Arc::from);
     for finding in findings {
-        (finding.input, finding.member, finding.key) =
+        (finding.place.input, finding.place.member, finding.place.key) =
             (Some(file.input.clone()), file.member.clone(), key.clone());
         if document.wrapper_len.is_some() {
-            (finding.line, finding.column) = (Some(start.line), Some(start.column));
+            (finding.place.line, finding.place.column) = (Some(start.line), Some(start.column));
         }
     }
 }

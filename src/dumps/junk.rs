@@ -2,24 +2,19 @@
 
 use gix::bstr::ByteSlice;
 
+use crate::finding::Remedy;
+use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
-pub(super) const FETCH_AGAIN: &str = "fetch it again";
-pub(super) const REFETCH: &str =
-    "fetch it again; --repair-to can write a Gitiles dump from the clone";
-/// For what Gitiles answers if it is not asked for JSON.
-pub(super) const REFETCH_AS_JSON: &str =
-    "fetch it again with ?format=JSON, or let --repair-to write it from the clone";
-pub(super) const EXCLUDE: &str = "if it is not meant to be checked, leave it out with --exclude";
-
 pub(super) fn cut_off() -> Finding {
     Finding::new(Code::CutOff, "the document ends before it is complete, like a cut-off download")
-        .hint(REFETCH)
+        .hint(Repair::FailedDownload)
 }
 
 pub(super) fn empty() -> Finding {
-    Finding::new(Code::EmptyFile, "this is empty: it holds no document").hint(REFETCH)
+    Finding::new(Code::EmptyFile, "this is empty: it holds no document")
+        .hint(Repair::FailedDownload)
 }
 
 /// Says what `text` is, unless it starts like JSON.
@@ -88,7 +83,7 @@ fn describe(text: &[u8]) -> Finding {
     {
         let kind = refusal.map(|kind| format!(" {kind}")).unwrap_or_default();
         Finding::new(Code::HtmlPage, format!("this is an HTML{kind} page, not a JSON response"))
-            .hint(REFETCH_AS_JSON)
+            .hint(Repair::NotJson)
     } else if text.starts_with(b"```") {
         unknown("this is the fence of a Markdown block, not JSON").hint("remove the line")
     } else if text.starts_with(b"//") || text.starts_with(b"/*") {
@@ -98,16 +93,16 @@ fn describe(text: &[u8]) -> Finding {
             "this is a {kind} answer, not a JSON response: {}",
             quoted(&first_line.to_str_lossy())
         );
-        Finding::new(Code::ServerError, message).hint(REFETCH)
+        Finding::new(Code::ServerError, message).hint(Repair::FailedDownload)
     } else if first_line.len().is_multiple_of(4)
         && text.iter().all(is_base64)
         && text.iter().any(u8::is_ascii_uppercase)
     {
         Finding::new(Code::TextFormat, "this is base64, like the body of a format=TEXT response")
-            .hint(REFETCH_AS_JSON)
+            .hint(Repair::NotJson)
     } else if is_ref_line(first_line) {
         Finding::new(Code::TextFormat, "this is a list of refs as format=TEXT gives it")
-            .hint(REFETCH_AS_JSON)
+            .hint(Repair::NotJson)
     } else if b")]}'".starts_with(text) {
         cut_off()
     } else if text.starts_with(b"HTTP/") {
@@ -116,8 +111,8 @@ fn describe(text: &[u8]) -> Finding {
     } else if matches!(text, [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..]) {
         unknown("this looks like UTF-16 without a byte order mark").hint("save it as UTF-8")
     } else if text.contains(&0) {
-        unknown("this is binary data, not a JSON response or a known archive").hint(EXCLUDE)
+        unknown("this is binary data, not a JSON response or a known archive").hint(Remedy::Exclude)
     } else {
-        unknown("this is text, not a JSON response").hint(EXCLUDE)
+        unknown("this is text, not a JSON response").hint(Remedy::Exclude)
     }
 }

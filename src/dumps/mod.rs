@@ -23,7 +23,7 @@ pub use self::dialect::Dialect;
 use self::examine::{Examiner, JudgedDocument};
 use self::raw::RawDocument;
 use crate::check::Pages;
-use crate::coverage::Coverage;
+use crate::coverage::{Coverage, Units};
 use crate::finding::{Class, Code, Finding};
 use crate::input::{self, Filter, Input, InputFiles, Limits};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
@@ -201,13 +201,9 @@ pub(crate) fn run(
     let mut about_the_run = Vec::new();
     if go_on().is_continue() {
         let (summary, progress) = (&mut tally.summary, &options.progress);
-        about_the_run = workers.with_readers(|it| coverage.gaps(it, &judge, summary, progress));
-        if !options.can_repair() {
-            let is_gap =
-                |gap: &&mut Finding| matches!(gap.code, Code::NotCovered | Code::OnlyInLog);
-            let hint = "fetch the response of each missing commit, with all of its files";
-            about_the_run.iter_mut().filter(is_gap).for_each(|gap| gap.hint = Some(hint.into()));
-        }
+        let units = if options.can_repair() { Units::Repairable } else { Units::Responses };
+        about_the_run = workers
+            .with_readers(|readers| coverage.gaps(units, readers, &judge, summary, progress));
     }
     if let Some(reason) = examiner.reason_to_stop() {
         about_the_run = vec![reason];

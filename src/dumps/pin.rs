@@ -56,8 +56,8 @@ fn asked_for(finding: &Finding) -> Option<&str> {
 
 /// What an accept file says that `finding` is about. `name` is the file's last name, or the URL key.
 fn subject_of(finding: &Finding, name: &str, with_path: bool) -> String {
-    let commit = finding.commit.as_deref().map(|id| format!("{id:.12}"));
-    let field = commit.unwrap_or_default() + finding.pointer.as_deref().unwrap_or_default();
+    let commit = finding.commit.map(|id| id.to_hex_with_len(12).to_string());
+    let field = commit.unwrap_or_default() + finding.place.pointer().unwrap_or_default();
     match &finding.path {
         _ if !with_path => field,
         _ if field.is_empty() && is_alike_everywhere(finding.code) => name.into(),

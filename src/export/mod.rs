@@ -17,7 +17,7 @@ use crate::output::{self, Existing};
 use crate::parallel::Progress;
 use crate::policy::{Judge, Policy};
 use crate::repo::{Commit, IdMap, ObjectError, ObjectId, Reader, Repository};
-use crate::report::{Report, Tally, Verdict};
+use crate::report::{Report, Reported, Tally, Verdict};
 use crate::run::Workers;
 
 /// Fixed, so that an archive's bytes do not depend on the number of threads.
@@ -78,7 +78,7 @@ impl Exported {
     }
 
     /// Why something was not written.
-    pub fn findings(&self) -> &[Finding] {
+    pub fn findings(&self) -> &[Reported] {
         &self.0.findings
     }
 

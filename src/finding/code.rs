@@ -77,6 +77,11 @@ impl Code {
         Self::ALL.iter().copied().find(|code| code.name().eq_ignore_ascii_case(name))
     }
 
+    /// Whether it is an entry that a list lacks, as do those beside it if the list was cut short.
+    pub(crate) fn is_omission_from_list(self) -> bool {
+        matches!(self, Self::MissingChange | Self::MissingEntry)
+    }
+
     /// Whether `--allow` may lower this code to a warning.
     pub fn can_be_allowed(self) -> bool {
         !matches!(

@@ -1,7 +1,9 @@
-//! What a clone lacks, in the terms of `git fetch`.
+//! What a clone lacks.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use gix::ObjectId;
 
 /// What it takes to tell a user how to fetch into a clone.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,26 +23,32 @@ pub(crate) struct Origin {
 #[derive(Clone, Debug)]
 pub(crate) struct Lack {
     pub origin: Arc<Origin>,
-    /// An id or a refspec, as `git fetch` takes it.
-    pub want: String,
-    /// A blob can be fetched without any history.
-    pub is_blob: bool,
+    pub want: Want,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Want {
+    /// It can be fetched without any history.
+    Blob(ObjectId),
+    /// Any other object.
+    Object(ObjectId),
+    /// The server's ref of this full name, which may end in `*`.
+    Ref(String),
 }
 
 impl Lack {
-    /// The server's ref of this full name, which may end in `*`. A branch goes to where
-    /// `git clone` would have put it, and any other ref under its own name, if Git finds that safe.
+    /// `None` unless Git finds the name safe, and has a place for the ref.
     pub fn of_ref(origin: &Arc<Origin>, name: &str) -> Option<Self> {
-        // A want is printed as it is, for `git fetch` to read.
-        if name.contains(crate::text::is_unprintable) {
-            return None;
-        }
         gix::validate::reference::name(name.trim_end_matches("/*").into()).ok()?;
-        let want = match name.strip_prefix("refs/")?.strip_prefix("heads/") {
-            Some(branch) => format!("+{name}:refs/remotes/{}/{branch}", origin.remote.as_ref()?),
-            None => format!("{name}:{name}"),
-        };
-        Some(Self { origin: origin.clone(), want, is_blob: false })
+        let has_place = origin.remote.is_some() || !name.starts_with("refs/heads/");
+        // A want is printed as it is, for `git fetch` to read.
+        let is_safe = name.starts_with("refs/") && !name.contains(crate::text::is_unprintable);
+        (has_place && is_safe)
+            .then(|| Self { origin: origin.clone(), want: Want::Ref(name.into()) })
+    }
+
+    pub fn blob(&self) -> Option<ObjectId> {
+        if let Want::Blob(id) = self.want { Some(id) } else { None }
     }
 
     /// Every branch and tag, for when there is no telling which one is meant.

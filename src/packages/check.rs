@@ -8,6 +8,7 @@ use super::files::Files;
 use super::jobs::Job;
 use super::lock::{Entry, INDEX, LockedFile, Source};
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::finding::remedy::Accept;
 use crate::finding::{Class, Code, Finding, Pin};
 use crate::input::Input;
 use crate::policy::{AcceptList, PackageName, Registry, WHOLE_PACKAGE};
@@ -57,17 +58,17 @@ impl Checker<'_> {
                 (Some(input.name().into()), None)
             }
             Job::Unreadable(finding) => {
-                checked.name = finding.input.as_deref().unwrap_or_default().into();
+                checked.name = finding.place.input.as_deref().unwrap_or_default().into();
                 checked.findings.push((**finding).clone().needing_pin());
-                (finding.input.clone(), None)
+                (finding.place.input.clone(), None)
             }
         };
         let scope: Option<Arc<str>> = checked.package.as_ref().map(|name| name.as_str().into());
         for finding in &mut checked.findings {
-            finding.input = input.clone();
+            finding.place.input = input.clone();
             if line.is_some() {
-                (finding.member, finding.excerpt) = (None, None);
-                (finding.line, finding.column) = (line, None);
+                (finding.place.member, finding.place.excerpt) = (None, None);
+                (finding.place.line, finding.place.column) = (line, None);
             }
             // No line that names no package may pass it.
             finding.pin = finding.pin.take().filter(|_| scope.is_some());
@@ -262,7 +263,7 @@ fn unpinned_source(entry: &Entry, source: &str, unproven: BTreeSet<String>) -> F
         _ => format!("it comes from {}, not from a registry", quoted(&source)),
     };
     Finding::new(Code::UnpinnedSource, message)
-        .hint("review that source, and record it with --write-accept FILE")
+        .hint(Accept::Source)
         .claimed(source.clone())
         .pinned(source, content)
 }

@@ -8,6 +8,9 @@ use super::check::Checked;
 use super::jobs::Jobs;
 use super::lock::Source;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::finding::Remedy;
+use crate::finding::remedy::Accept;
+use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding};
 use crate::policy::{Judge, Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
 use crate::report::{PackageInfo, PackagesRun, Report, Tally, Verdict, suggest_fetch};
@@ -49,13 +52,13 @@ pub fn report(
         info.waived = info.verdict == Verdict::Verified && judged.has_waived();
         if info.verdict != Verdict::Verified {
             advise(&mut judged.standing, &checked, failures);
-            commands.extend(suggest_fetch(&mut judged.standing, None));
+            commands.extend(suggest_fetch(&mut judged.standing));
             for (url, wants) in checked.wanted.iter().filter(|_| failures.is_none()) {
                 wanted.entry(url.clone()).or_default().add(wants);
             }
         }
         let title: Arc<str> = info.title().into();
-        judged.standing.iter_mut().for_each(|finding| finding.package = Some(title.clone()));
+        judged.standing.iter_mut().for_each(|finding| finding.place.package = Some(title.clone()));
         info.findings = findings_so_far..findings_so_far + judged.standing.len();
         findings_so_far = info.findings.end;
         let is_compared = checked.compared > 0 && checked.compared == checked.files;
@@ -119,8 +122,9 @@ fn shortfall(checked: &Checked, judged: &Judged) -> Option<Finding> {
     }
     let waived = judged.standing.iter().chain(&judged.accepted).next();
     let finding = Finding::new(Code::NothingChecked, format!("nothing is proven: {why}"));
-    let (input, line) = waived.map_or((None, None), |waived| (waived.input.clone(), waived.line));
-    Some(Finding { input, line, ..finding })
+    let (input, line) =
+        waived.map_or((None, None), |waived| (waived.place.input.clone(), waived.place.line));
+    Some(finding.in_file(input, line))
 }
 
 /// Gives the hints of `source` the flags and the accept lines of `packages`.
@@ -129,29 +133,26 @@ fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
     let failure = failures.and_then(|failures| urls().find_map(|url| failures.get(url)));
     let may_fetch = failures.is_none() && !checked.wanted.is_empty();
     for finding in findings.iter_mut().filter(|finding| finding.fails()) {
-        finding.hint.take_if(|hint| hint.contains("--rev") || hint.contains("--path"));
+        finding.remedy.take_if(|remedy| matches!(remedy, Remedy::NameCommit(_)));
         let is_about_clone = finding.pin.as_ref().is_some_and(|pin| pin.subject == WHOLE_PACKAGE)
             || matches!(finding.code, Code::MissingBlob | Code::SubmoduleNotChecked);
         if (is_about_clone || finding.code == Code::DamagedObject) && may_fetch {
-            finding.hint = Some("pass --fetch".into());
+            finding.remedy = Some(Fetch::WithFlag.into());
             continue;
         } else if is_about_clone && let Some(failure) = failure {
             finding.message += &format!("; {failure}");
-            finding.hint = Some("mend that cause, and run again".into());
+            finding.remedy = Some(Fetch::Again.into());
         }
         if finding.pin.as_ref().is_some_and(|pin| pin.is_manual)
             && let Some(line) = accept_line(finding)
         {
-            let pass = format!("to pass it unproven once you have read it, accept: {line}");
-            let hint = match (finding.code, &finding.hint) {
+            let (line, instead_of) = (line.into(), finding.remedy.take().map(Box::new));
+            let hint = match finding.code {
                 // No other line lets someone else choose the content.
-                (Code::NoChecksum, _) => format!(
-                    "make the lock file anew, with hashes; or, only if you trust whoever serves it with any content, accept: {line}"
-                ),
-                (_, Some(hint)) => format!("{hint}; or {pass}"),
-                (_, None) => pass,
+                Code::NoChecksum => Accept::WithoutChecksum { line },
+                _ => Accept::ByHand { line, instead_of },
             };
-            finding.hint = Some(hint.into());
+            finding.remedy = Some(hint.into());
         }
     }
 }

@@ -8,6 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::PackagesOptions;
 use super::checksum::{Algorithm, Checksum, fingerprint};
 use super::lock::{Entry, LockedFile};
+use crate::finding::remedy::Download;
 use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::parallel::map_on_threads;
@@ -179,9 +180,7 @@ fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str
     if has_others && entry.package.registry == Registry::Pypi {
         let all = counted(names_of(&entry.files).len(), "locked file");
         let message = format!("this machine lacks {} of its {all}", names.len());
-        let download = download_command(absent)
-            .map_or("download them too".into(), |command| format!("download them with: {command}"));
-        let hint = format!("{download}; or record these very files with --write-accept FILE");
+        let hint = Download::Rest(download_command(absent).map(Into::into));
         let checksums =
             Vec::from_iter(absent.iter().flat_map(|file| &file.checksum).map(Checksum::to_string));
         let finding = Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
@@ -208,13 +207,15 @@ fn download_command(files: &[&LockedFile]) -> Option<String> {
 }
 
 /// None of these commands runs anything of a package, as `pip download` would of an sdist.
-fn how_to_download(entry: &Entry, lock: &str) -> String {
+fn how_to_download(entry: &Entry, lock: &str) -> Download {
     let Entry { name, version, files, .. } = entry;
     let command = match entry.package.registry {
         Registry::Cargo => {
             let manifest = Path::new(lock).with_file_name("Cargo.toml");
             let manifest = format!("--manifest-path={}", manifest.display());
-            return format!("download it with: cargo fetch --locked {}", shell_word(&manifest));
+            return Download::ToCache(
+                format!("cargo fetch --locked {}", shell_word(&manifest)).into(),
+            );
         }
         Registry::Npm => {
             let release = format!("{name}@{version}");
@@ -222,7 +223,7 @@ fn how_to_download(entry: &Entry, lock: &str) -> String {
             // The cache files a new download under no other algorithm.
             let mut checksums = files.iter().flat_map(|file| &file.checksum);
             if checksums.all(|checksum| checksum.algorithm == Algorithm::Sha512) {
-                return format!("download it with: npm cache add {release}");
+                return Download::ToCache(format!("npm cache add {release}").into());
             }
             format!(
                 "mkdir -p downloads && npm pack --ignore-scripts --pack-destination downloads {release}"
@@ -234,7 +235,7 @@ fn how_to_download(entry: &Entry, lock: &str) -> String {
             match download_command(&Vec::from_iter(files)) {
                 Some(command) if files.iter().all(is_sdist) => command,
                 _ if files.iter().all(is_sdist) => {
-                    return "download its sdist from the index's page, and name the directory with --from".into();
+                    return Download::ByHand;
                 }
                 _ => {
                     let release = format!("{name}=={version}");
@@ -246,5 +247,5 @@ fn how_to_download(entry: &Entry, lock: &str) -> String {
             }
         }
     };
-    format!("pass --from downloads, after you download it with: {command}")
+    Download::ToDirectory(command.into())
 }

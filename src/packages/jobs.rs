@@ -139,7 +139,7 @@ impl Jobs {
     }
 
     fn fail(&mut self, input: &str, mut finding: Box<Finding>) {
-        finding.input = Some(input.into());
+        finding.place.input = Some(input.into());
         self.jobs.push(Job::Unreadable(finding));
     }
 }

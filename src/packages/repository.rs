@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use super::check::{Checked, Checker, manual_pin, without_password};
 use super::submodules;
 use crate::clones::{RepoUrl, Wanted, is_own};
+use crate::finding::remedy::Accept;
+use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Finding, Pin};
 use crate::policy::{AcceptList, PackageName};
 use crate::repo::{ObjectId, Repository};
@@ -52,9 +54,8 @@ impl Checker<'_> {
                     && self.accept.is_some_and(AcceptList::requires_pins) =>
             {
                 let message = format!("the accept file does not pin {chosen} as its repository");
-                let finding = Finding::new(Code::UnpinnedRepository, message).hint(
-                    "if that is the project's own repository, pin it with --write-accept FILE",
-                );
+                let finding =
+                    Finding::new(Code::UnpinnedRepository, message).hint(Accept::Repository);
                 let pin = Pin {
                     is_consequence: true,
                     ..Pin::new("named", chosen.to_string().to_ascii_lowercase())
@@ -102,7 +103,7 @@ impl Checker<'_> {
             Err(error) => {
                 let finding =
                     Finding::new(Code::NoClone, format!("the clone of {url} is damaged: {error}"));
-                checked.findings.push(finding.hint("pass --fetch, which makes a new one"));
+                checked.findings.push(finding.hint(Fetch::Anew));
                 checked.wanted.entry(url.clone()).or_default().anew = true;
                 return None;
             }
@@ -195,9 +196,9 @@ fn want_lacks(findings: &mut [Finding], url: &RepoUrl, repo: &Repository, wanted
         let own = finding.lacks.extract_if(.., |lack| lack.origin.path == repo.path());
         for lack in own {
             let wants = wanted.entry(url.clone()).or_default();
-            match ObjectId::from_hex(lack.want.as_bytes()) {
-                Ok(id) if lack.is_blob => drop(wants.blobs.insert(id)),
-                _ => wants.refs = true,
+            match lack.blob() {
+                Some(id) => drop(wants.blobs.insert(id)),
+                None => wants.refs = true,
             }
         }
     }

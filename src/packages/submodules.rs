@@ -56,7 +56,7 @@ pub fn find(
 /// have had it. This lays those in `commit` of a submodule to `clone` instead.
 pub fn claim_blobs(findings: &mut [Finding], clone: &Repository, commit: ObjectId) {
     let lacks = findings.iter_mut().flat_map(|finding| &mut finding.lacks);
-    let lacks = Vec::from_iter(lacks.filter(|lack| lack.is_blob));
+    let lacks = Vec::from_iter(lacks.filter(|lack| lack.blob().is_some()));
     let (mut reader, mut ids) = (clone.reader(1), IdSet::default());
     if !lacks.is_empty()
         && let Ok(commit) = reader.commit(commit)
@@ -65,7 +65,7 @@ pub fn claim_blobs(findings: &mut [Finding], clone: &Repository, commit: ObjectI
         let _ = reader.walk(commit.tree, |_, node| ids.insert(node.id));
     }
     for lack in lacks {
-        if ObjectId::from_hex(lack.want.as_bytes()).is_ok_and(|id| ids.contains(&id)) {
+        if lack.blob().is_some_and(|id| ids.contains(&id)) {
             lack.origin = clone.origin().clone();
         }
     }

@@ -35,14 +35,8 @@ pub(super) struct Damage {
 /// How findings name a file.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct FileName {
-    input: Option<Arc<str>>,
-    member: Option<Arc<str>>,
-}
-
-impl FileName {
-    pub fn of(finding: &Finding) -> Self {
-        Self { input: finding.input.clone(), member: finding.member.clone() }
-    }
+    pub input: Option<Arc<str>>,
+    pub member: Option<Arc<str>>,
 }
 
 /// A dump to write, with what it keeps of the one that it replaces.
@@ -180,7 +174,10 @@ impl Damage {
         let style = if is_lines { Style::OneLine } else { Style::Response };
         let whole_file = if is_whole_file { text_in(style) } else { None };
         let (file, range, commit) = (document.file.id, document.range(), dump.commit);
-        let if_misfiled = if_misfiled.first().map(FileName::of);
+        let if_misfiled = if_misfiled.first().map(|Finding { place, .. }| FileName {
+            input: place.input.clone(),
+            member: place.member.clone(),
+        });
         Ok(Self {
             file,
             range,

@@ -7,17 +7,20 @@ use super::damage::{Damage, FileName, NewDump};
 use crate::dumps::dialect::gitiles::salvage::NOTE_POINTER;
 use crate::dumps::raw::FileId;
 use crate::dumps::split;
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code};
 use crate::repo::{IdSet, ObjectId};
+use crate::report::Reported;
 
 /// The damaged documents of each file or member, in order.
 pub(super) type Plan = BTreeMap<FileId, Vec<Damage>>;
 
 /// Also returns the dumps that need a file of their own: displaced ones, and gaps in `findings`.
-pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Finding]) -> (Plan, Vec<NewDump>) {
+pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Reported]) -> (Plan, Vec<NewDump>) {
     let misfiled =
         findings.iter().filter(|finding| finding.code == Code::Misfiled && finding.fails());
-    let misfiled: HashSet<_> = misfiled.map(FileName::of).collect();
+    let misfiled: HashSet<_> = misfiled
+        .map(|finding| FileName { input: finding.input.clone(), member: finding.member.clone() })
+        .collect();
     damages.retain(|damage| damage.if_misfiled.as_ref().is_none_or(|file| misfiled.contains(file)));
     // Of two for one document, the one that knows of the file's name wins.
     damages.sort_by_key(|damage| (damage.file, damage.range.start, damage.if_misfiled.is_none()));
@@ -59,8 +62,8 @@ pub(super) fn apply(damages: &[Damage], content: impl Read, out: &mut dyn Write)
 }
 
 /// The commits that are not covered, but for those whose dump only has a note that is in doubt.
-fn gaps(findings: &[Finding]) -> impl Iterator<Item = ObjectId> {
-    let is_about_note = |finding: &&Finding| {
+fn gaps(findings: &[Reported]) -> impl Iterator<Item = ObjectId> {
+    let is_about_note = |finding: &&Reported| {
         finding.class == Class::Unverifiable && finding.pointer.as_deref() == Some(NOTE_POINTER)
     };
     let in_doubt: HashSet<_> =

@@ -1,16 +1,14 @@
 //! Findings for what a clone cannot give. None of them calls a claim false.
 
 use super::{Absence, History, ObjectError, ObjectId, ObjectKind, RefsError, RevisionError};
-use crate::finding::{Code, Finding, Lack};
+use crate::finding::{Code, Finding, Lack, Want};
 
 impl Lack {
     pub fn of(error: &ObjectError) -> Option<Self> {
         let ObjectError::Missing { id, kind, origin } = error else { return None };
-        Some(Self {
-            origin: origin.clone(),
-            want: id.to_string(),
-            is_blob: *kind == Some(ObjectKind::Blob),
-        })
+        let want =
+            if *kind == Some(ObjectKind::Blob) { Want::Blob(*id) } else { Want::Object(*id) };
+        Some(Self { origin: origin.clone(), want })
     }
 }
 
@@ -20,11 +18,12 @@ impl Finding {
     pub(crate) fn lacking_all_under(self, trees: &[ObjectId]) -> Self {
         let origin = self.lacks.first().map(|lack| lack.origin.clone());
         let Some(origin) = origin.filter(|origin| origin.is_partial) else { return self };
-        self.lacking(trees.iter().filter(|tree| !tree.is_empty_tree()).map(|tree| Lack {
-            origin: origin.clone(),
-            want: tree.to_string(),
-            is_blob: false,
-        }))
+        self.lacking(
+            trees
+                .iter()
+                .filter(|tree| !tree.is_empty_tree())
+                .map(|tree| Lack { origin: origin.clone(), want: Want::Object(*tree) }),
+        )
     }
 
     /// For a parent that could not be read.

@@ -87,7 +87,11 @@ pub(super) fn unit(report: &Report) -> &'static str {
 pub(super) fn summary_line(report: &Report) -> String {
     let summary = &report.summary;
     let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
-    let allowed = report.findings.iter().filter(|finding| finding.is_allowed()).count();
+    let allowed = report
+        .findings
+        .iter()
+        .filter(|finding| finding.class != finding.code.class() && !finding.fails())
+        .count();
     let mut parts = Vec::new();
     let is_of_packages = report.packages.is_some();
     if is_of_packages && summary.documents == 0 && report.verdict == Verdict::Verified {

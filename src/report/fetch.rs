@@ -3,21 +3,48 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::finding::{Finding, Lack, Origin};
+use crate::finding::remedy::Fetch;
+use crate::finding::{Finding, Lack, Origin, Want};
 use crate::text::shell_word;
 
 /// More than this would no longer read as one command.
 const MAX_WANTS_ON_A_LINE: usize = 8;
 
-pub(super) fn wants<'a>(lacks: impl IntoIterator<Item = &'a Lack>) -> Vec<&'a str> {
-    let wants: BTreeSet<_> = lacks.into_iter().map(|lack| lack.want.as_str()).collect();
-    wants.into_iter().collect()
+/// Each as `git fetch` takes it. A branch goes to where `git clone` would have put it, and any other
+/// ref under its own name.
+pub(super) fn wants<'a>(lacks: impl IntoIterator<Item = &'a Lack>) -> Vec<String> {
+    let word = |lack: &Lack| match &lack.want {
+        Want::Blob(id) | Want::Object(id) => id.to_string(),
+        Want::Ref(name) => {
+            match name.strip_prefix("refs/heads/").zip(lack.origin.remote.as_ref()) {
+                Some((branch, remote)) => format!("+{name}:refs/remotes/{remote}/{branch}"),
+                None => format!("{name}:{name}"),
+            }
+        }
+    };
+    BTreeSet::from_iter(lacks.into_iter().map(word)).into_iter().collect()
 }
 
-/// Builds the command, and makes it the hint of each finding that it would settle.
-pub(crate) fn suggest(findings: &mut [Finding], lister: Option<&str>) -> Option<Arc<str>> {
+/// Builds the command, and makes it the remedy of each finding that it would settle.
+pub(crate) fn suggest(findings: &mut [Finding]) -> Option<Arc<str>> {
+    let command = command_for(findings.iter().flat_map(|finding| &finding.lacks), None)?;
+    for finding in findings.iter_mut().filter(|finding| can_be_fetched(&finding.lacks)) {
+        finding.remedy = Some(Fetch::Missing(command.clone()).into());
+    }
+    Some(command)
+}
+
+pub(super) fn can_be_fetched(lacks: &[Lack]) -> bool {
+    lacks.iter().any(|lack| lack.origin.remote.is_some())
+}
+
+/// `lister` prints the wants, for a list that is too long for a command line.
+pub(super) fn command_for<'a>(
+    lacks: impl Iterator<Item = &'a Lack>,
+    lister: Option<&str>,
+) -> Option<Arc<str>> {
     let mut by_clone: BTreeMap<&Arc<Origin>, Vec<&Lack>> = BTreeMap::new();
-    for lack in findings.iter().flat_map(|finding| &finding.lacks) {
+    for lack in lacks {
         by_clone.entry(&lack.origin).or_default().push(lack);
     }
     // One clone's remote would refuse another's ids, and the lister prints those of all.
@@ -29,17 +56,7 @@ pub(crate) fn suggest(findings: &mut [Finding], lister: Option<&str>) -> Option<
         .iter()
         .filter_map(|(origin, lacks)| command(origin, lacks, lister, can_name_ids))
         .collect();
-    if commands.is_empty() {
-        return None;
-    }
-    let command = commands.join(" && ");
-    let hint: Arc<str> = format!("fetch what is missing: {command}").into();
-    for finding in findings {
-        if finding.lacks.iter().any(|lack| lack.origin.remote.is_some()) {
-            finding.hint = Some(hint.clone());
-        }
-    }
-    Some(command.into())
+    (!commands.is_empty()).then(|| commands.join(" && ").into())
 }
 
 fn command(
@@ -51,7 +68,7 @@ fn command(
     let remote = shell_word(origin.remote.as_deref()?);
     let place = if origin.is_from_environment { "--git-dir" } else { "-C" };
     let git = format!("git {place} {}", shell_word(&origin.path.to_string_lossy()));
-    let only_blobs = lacks.iter().all(|lack| lack.is_blob);
+    let only_blobs = lacks.iter().all(|lack| lack.blob().is_some());
     let needs_history = origin.is_shallow && !only_blobs;
 
     let wants = wants(lacks.iter().copied());
@@ -65,14 +82,14 @@ fn command(
         false if needs_history => "fetch --unshallow",
         false => "fetch",
     };
-    let naming = |wants: &[&str]| {
+    let naming = |wants: &[String]| {
         let words: Vec<_> = wants.iter().map(|want| shell_word(want)).collect();
         format!("{git} {fetch} {remote} {}", words.join(" "))
     };
     let fetch = match lister {
         Some(lister) => format!("{lister} | {git} {fetch} --stdin {remote}"),
         None if fits_a_line => naming(&wants),
-        None => naming(&self::wants(&whole_namespaces(origin, &wants))),
+        None => naming(&self::wants(&whole_namespaces(origin, lacks))),
     };
     // As part of the other fetch, this would make the server leave out the oldest commits' files.
     Some(match origin.is_partial && needs_history {
@@ -82,10 +99,11 @@ fn command(
 }
 
 /// What stands in for too many wants. A bare or single-branch clone would not fetch it by itself.
-fn whole_namespaces(origin: &Arc<Origin>, wants: &[&str]) -> Vec<Lack> {
-    let namespace = |want: &&str| {
+fn whole_namespaces(origin: &Arc<Origin>, lacks: &[&Lack]) -> Vec<Lack> {
+    let namespace = |lack: &&Lack| {
+        let Want::Ref(want) = &lack.want else { return None };
         let (name, _) = want.strip_prefix("refs/")?.split_once('/')?;
         Lack::of_ref(origin, &format!("refs/{name}/*"))
     };
-    Lack::of_branches_and_tags(origin).chain(wants.iter().filter_map(namespace)).collect()
+    Lack::of_branches_and_tags(origin).chain(lacks.iter().filter_map(namespace)).collect()
 }

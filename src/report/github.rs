@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::order::worst_first;
 use super::{Report, closing, human};
-use crate::finding::Finding;
+use crate::report::Reported;
 use crate::text::{counted, grouped, printable};
 
 /// GitHub shows this many annotations of each level for one step, and drops the rest in silence.
@@ -46,7 +46,7 @@ pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result
     writeln!(out, "## {}: {}\n", super::PROGRAM, report.verdict)?;
     write_block(&closing::lines(report), out)?;
     for group in human::groups(&report.findings).iter().rev() {
-        let Finding { class, code, .. } = group[0];
+        let Reported { class, code, .. } = group[0];
         writeln!(out, "### {class}: `{code}` ({})\n", grouped(group.len()))?;
         writeln!(out, "{} What to do: {}\n", code.meaning(), code.remedy())?;
         let mut lines = Vec::from_iter(group.iter().take(SHOWN).map(|finding| finding.one_line()));

@@ -10,8 +10,9 @@ use anstyle::{AnsiColor, Style};
 
 use super::closing::{context_lines, summary_line};
 use super::{Report, Verdict};
-use crate::finding::{Class, Code, Finding, Rank};
-use crate::text::{counted, grouped, printable};
+use crate::finding::{Class, Code, Rank};
+use crate::report::Reported;
+use crate::text::{counted, grouped, printable, quoted};
 
 /// A group of up to this many findings is shown in full.
 const SMALL_GROUP: usize = 3;
@@ -19,10 +20,10 @@ const SMALL_GROUP: usize = 3;
 const LISTED: usize = 9;
 
 pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
-    let is_difference = |finding: &&Finding| finding.rank.is_some() && finding.fails();
+    let is_difference = |finding: &&Reported| finding.rank.is_some() && finding.fails();
     let differences: Vec<_> = report.findings.iter().filter(is_difference).collect();
     // The closing lines name the trusted files.
-    let is_trusted = |finding: &Finding| finding.rank == Some(Rank::Trusted) && !verbose;
+    let is_trusted = |finding: &Reported| finding.rank == Some(Rank::Trusted) && !verbose;
     let others = report.findings.iter().filter(|one| !is_difference(one) && !is_trusted(one));
     write_differences(&differences, verbose, out)?;
     let wrong_columns = report.columns.as_ref().map(|columns| &columns.wrong).filter(|_| !verbose);
@@ -30,24 +31,29 @@ pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> i
     for mut group in groups(others) {
         group.retain(|&finding| {
             let column = finding.field.as_ref().filter(|_| finding.row.is_some());
-            let line = column.and_then(|column| wrong_columns?.get(column));
-            summed_up.extend(line.map(|line| (line, finding)));
-            line.is_none()
+            let wrong = column.and_then(|column| wrong_columns?.get_key_value(column));
+            summed_up.extend(wrong.map(|(column, wrong)| (column, (wrong, finding))));
+            wrong.is_none()
         });
         if group.is_empty() {
             continue;
         } else if group[0].uncovered.is_some() {
             let unit = if report.columns.is_some() { "row" } else { "dump" };
             write_gaps(&group, unit, verbose, out)?;
-        } else if group[0].is_omission_from_list() && !verbose {
+        } else if group[0].code.is_omission_from_list() && !verbose {
             let lists: Vec<_> = group.chunk_by(|a, b| a.is_omitted_with(b)).map(as_one).collect();
             write_group(&Vec::from_iter(&lists), verbose, out)?;
         } else {
             write_group(&group, verbose, out)?;
         }
     }
-    for (line, worst) in summed_up {
-        render(titled(worst, line), out)?;
+    for (column, (wrong, worst)) in summed_up {
+        let (name, rows, all) = (quoted(column), grouped(wrong.rows), grouped(wrong.compared));
+        let first = || format!("in row {}, {}", wrong.first.0, wrong.first.1);
+        let why = wrong.cause.as_ref().map_or_else(first, super::remedy::words);
+        let line =
+            format!("the column {name} fails in {rows} of {all} rows: {why}; --verbose shows each");
+        render(titled(worst, &line), out)?;
     }
     if let Some(fetch) = &report.fetch {
         writeln!(out, "To fetch what is missing, run:\n    {}\n", printable(fetch))?;
@@ -71,7 +77,7 @@ pub fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result
 }
 
 /// The findings of each code. The worst class comes last, next to the summary.
-pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
+pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Reported>) -> Vec<Vec<&'a Reported>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for finding in findings {
         groups.entry((std::cmp::Reverse(finding.class), finding.code)).or_default().push(finding);
@@ -81,12 +87,12 @@ pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'
 
 /// Shows a few differences of a source archive in full, and many as a table.
 fn write_differences(
-    differences: &[&Finding],
+    differences: &[&Reported],
     verbose: bool,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let in_full =
-        |finding: &&Finding| verbose || differences.len() <= SMALL_GROUP || finding.diff.is_some();
+        |finding: &&Reported| verbose || differences.len() <= SMALL_GROUP || finding.diff.is_some();
     for finding in differences.iter().copied().filter(in_full) {
         write_finding(finding, out)?;
     }
@@ -97,7 +103,7 @@ fn write_differences(
 }
 
 /// One finding for all that one list lacks.
-fn as_one(omissions: &[&Finding]) -> Finding {
+fn as_one(omissions: &[&Reported]) -> Reported {
     let mut first = omissions[0].clone();
     if omissions.len() > 1 {
         let count = grouped(omissions.len());
@@ -107,7 +113,7 @@ fn as_one(omissions: &[&Finding]) -> Finding {
     first
 }
 
-fn write_group(group: &[&Finding], verbose: bool, out: &mut impl Write) -> io::Result<()> {
+fn write_group(group: &[&Reported], verbose: bool, out: &mut impl Write) -> io::Result<()> {
     let first = group[0];
     // One fetch, or one flag, settles all of these.
     let has_one_cause =
@@ -139,13 +145,13 @@ fn write_hidden(code: Code, count: usize, out: &mut impl Write) -> io::Result<()
 
 /// Shows uncovered commits as ranges. Their findings come in runs of first parents, newest first.
 fn write_gaps(
-    group: &[&Finding],
+    group: &[&Reported],
     unit: &str,
     verbose: bool,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let first_parent = |commit: &Finding| Some(commit.uncovered.as_ref()?.first()?.to_string());
-    let is_merge = |commit: &&Finding| matches!(commit.uncovered.as_deref(), Some([_, _, ..]));
+    let first_parent = |commit: &Reported| Some(commit.uncovered.as_ref()?.first()?.to_string());
+    let is_merge = |commit: &&Reported| matches!(commit.uncovered.as_deref(), Some([_, _, ..]));
     let gaps: Vec<_> =
         group.chunk_by(|child, parent| first_parent(child) == parent.commit).collect();
     let first = group[0];
@@ -174,7 +180,7 @@ fn write_gaps(
     write_hidden(first.code, hidden, out)
 }
 
-fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
+fn write_finding(finding: &Reported, out: &mut impl Write) -> io::Result<()> {
     let mut group = titled(finding, &finding.message);
     if let (Some(excerpt), Some(line)) = (&finding.excerpt, finding.line) {
         // The line is escaped as a whole, or a CI command could form across the marked part.
@@ -192,14 +198,14 @@ fn write_finding(finding: &Finding, out: &mut impl Write) -> io::Result<()> {
     finding.diff.as_deref().map_or(Ok(()), |diff| write_diff(diff, out))
 }
 
-fn titled<'a>(finding: &Finding, title: &'a str) -> Group<'a> {
+fn titled<'a>(finding: &Reported, title: &'a str) -> Group<'a> {
     let level = if finding.fails() { Level::ERROR } else { Level::WARNING };
     let level = level.with_name(finding.class.to_string());
     Group::with_title(level.primary_title(printable(title)).id(finding.code.name()))
 }
 
 /// The hint, unless it is the fetch command, which stands once at the end.
-fn help(finding: &Finding) -> Option<annotate_snippets::Message<'_>> {
+fn help(finding: &Reported) -> Option<annotate_snippets::Message<'_>> {
     let hint = finding.hint.as_deref().filter(|_| finding.lacks.is_empty())?;
     Some(Level::HELP.message(printable(hint)))
 }

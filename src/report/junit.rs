@@ -10,7 +10,9 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::order::worst_first;
 use super::{Report, closing};
-use crate::finding::{Class, Code, Finding};
+use crate::finding::Finding;
+use crate::finding::{Class, Code};
+use crate::report::Reported;
 use crate::text::{counted, printable};
 
 /// GitLab takes a file of under 30 MB. This leaves room for what stands around the cases.
@@ -26,6 +28,7 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         let message = format!("{count} left out, since GitLab takes a report of 30 MB");
         Finding { class: worst.class, ..Finding::new(Code::TooManyFindings, message) }
     });
+    let stand_in = super::finding::in_words(Vec::from_iter(stand_in));
     cases.truncate(fitting);
     cases.extend(&stand_in);
 
@@ -51,7 +54,7 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out)
 }
 
-fn how_many_fit(findings: &[&Finding], mut room: usize) -> io::Result<usize> {
+fn how_many_fit(findings: &[&Reported], mut room: usize) -> io::Result<usize> {
     const INDENTATION: usize = 64;
     let mut case = Vec::new();
     for (at, finding) in findings.iter().enumerate() {
@@ -65,7 +68,7 @@ fn how_many_fit(findings: &[&Finding], mut room: usize) -> io::Result<usize> {
 
 fn write_suite(
     report: &Report,
-    cases: &[&Finding],
+    cases: &[&Reported],
     closing: &str,
     xml: &mut Writer<impl Write>,
 ) -> io::Result<()> {
@@ -83,7 +86,7 @@ fn write_suite(
     xml.create_element("system-out").write_text_content(BytesText::new(closing)).map(drop)
 }
 
-fn write_case(finding: &Finding, xml: &mut Writer<impl Write>) -> io::Result<()> {
+fn write_case(finding: &Reported, xml: &mut Writer<impl Write>) -> io::Result<()> {
     // CI systems merge cases of one name, so it says as much as is known of the place.
     let subject = finding.path.as_deref().or(finding.commit.as_deref());
     let subject = subject.map(|subject| printable(subject).into_owned());

@@ -2,11 +2,13 @@
 
 mod closing;
 mod fetch;
+mod finding;
 mod github;
 mod human;
 mod junit;
 mod order;
 mod packages;
+mod remedy;
 mod sarif;
 mod tally;
 
@@ -18,10 +20,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::fetch::suggest as suggest_fetch;
+pub use self::finding::Reported;
 pub use self::packages::PackageInfo;
 pub(crate) use self::packages::PackagesRun;
 pub(crate) use self::tally::Tally;
-use crate::finding::{Class, Finding};
+use crate::finding::remedy::Fetch;
+use crate::finding::{Class, Finding, Remedy};
 use crate::json::style::{self, Layout};
 use crate::policy::{AcceptFile, AcceptList};
 use crate::text::is_escaped_in_json;
@@ -54,7 +58,9 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fetch: Option<Arc<str>>,
     /// Every finding that was not accepted, in the order of the input.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Reported>,
+    #[serde(skip)]
+    missing: std::sync::OnceLock<Vec<String>>,
     #[serde(skip)]
     accepted: Vec<Finding>,
     #[serde(skip)]
@@ -163,9 +169,19 @@ pub struct Columns {
     pub conventions: BTreeMap<String, String>,
     /// The fact that an unchecked column agrees with in most of a sample of rows.
     pub suggested: BTreeMap<String, String>,
-    /// For each column that is wrong in nearly every row, the line that stands for its findings.
+    /// For each column that is wrong in nearly every row, what stands for its findings.
     #[serde(skip)]
-    pub(crate) wrong: BTreeMap<Arc<str>, String>,
+    pub(crate) wrong: BTreeMap<Arc<str>, WrongColumn>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct WrongColumn {
+    /// How many rows fail, of how many that were compared.
+    pub rows: usize,
+    pub compared: usize,
+    pub cause: Option<Remedy>,
+    /// The number of the first of them, and what is wrong there.
+    pub first: (usize, String),
 }
 
 /// A way to write a report.
@@ -244,7 +260,11 @@ impl Report {
 
     /// The ids and refspecs that the run lacked, as `git fetch --stdin` reads them.
     pub fn missing(&self) -> Vec<&str> {
-        fetch::wants(self.findings.iter().flat_map(|finding| &finding.lacks))
+        self.missing.get_or_init(|| fetch::wants(self.lacks())).iter().map(String::as_str).collect()
+    }
+
+    fn lacks(&self) -> impl Iterator<Item = &crate::finding::Lack> {
+        self.findings.iter().flat_map(|finding| &finding.lacks)
     }
 
     /// Suggests to fetch by piping `lister`, a command that prints [`Self::missing`], where that
@@ -252,14 +272,24 @@ impl Report {
     pub(crate) fn suggest_fetch_through(&mut self, lister: &str) {
         // Each finding repeats the command, so one that names every input would square the report.
         const LONGEST_LISTER: usize = 500;
-        if lister.len() <= LONGEST_LISTER && self.packages.is_none() {
-            self.fetch = fetch::suggest(&mut self.findings, Some(lister));
+        if lister.len() > LONGEST_LISTER || self.packages.is_some() {
+            return;
+        }
+        self.fetch = fetch::command_for(self.lacks(), Some(lister));
+        let hint = self
+            .fetch
+            .clone()
+            .map(|command| Arc::from(remedy::words(&Fetch::Missing(command).into())));
+        for finding in self.findings.iter_mut().filter(|one| fetch::can_be_fetched(&one.lacks)) {
+            finding.hint.clone_from(&hint);
         }
     }
 
     /// `previous`, brought up to date with this run's failures.
     pub fn accept_file(&self, previous: &AcceptList) -> AcceptFile {
         let seen = self.packages_run.as_ref().map(|run| &run.seen);
-        previous.updated(self.findings.iter().chain(&self.accepted), seen)
+        let standing =
+            Vec::from_iter(self.findings.iter().filter(|one| one.fails()).map(Reported::to_accept));
+        previous.updated(standing.iter().chain(&self.accepted), seen)
     }
 }

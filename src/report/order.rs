@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::Finding;
+use crate::report::Reported;
 
 /// By class, and otherwise in the order of the input. Packages take turns, so that one with many
 /// findings does not crowd out the others.
-pub(super) fn worst_first(findings: &[Finding]) -> Vec<&Finding> {
+pub(super) fn worst_first(findings: &[Reported]) -> Vec<&Reported> {
     let mut counts = FxHashMap::<_, usize>::default();
     let mut sorted = Vec::with_capacity(findings.len());
     for finding in findings {

@@ -9,8 +9,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Report, SourceInfo, Verdict, closing, human};
-use crate::finding::{Code, Finding};
+use crate::finding::Code;
 use crate::policy::PackagesSeen;
+use crate::report::Reported;
 use crate::text::{counted, grouped, printable};
 
 /// How many different hints are shown for one code.
@@ -121,7 +122,7 @@ fn write_lines(report: &Report, shown: &[&PackageInfo], out: &mut impl Write) ->
 }
 
 /// The worst finding, or else what the package was compared with.
-fn reason(package: &PackageInfo, findings: &[Finding]) -> String {
+fn reason(package: &PackageInfo, findings: &[Reported]) -> String {
     let failing = || findings.iter().filter(|finding| finding.fails());
     match (failing().min_by_key(|finding| finding.class), &package.source) {
         (Some(worst), _) => match failing().count() - 1 {
@@ -137,7 +138,7 @@ fn reason(package: &PackageInfo, findings: &[Finding]) -> String {
 }
 
 /// Whoever reviews a package at its tag should know if that is not where it came from.
-fn write_tags_elsewhere(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
+fn write_tags_elsewhere(findings: &[Reported], out: &mut impl Write) -> io::Result<()> {
     let style = AnsiColor::Yellow.on_default().bold();
     let mut lines = Vec::new();
     for finding in findings.iter().filter(|finding| finding.code == Code::TagElsewhere) {
@@ -153,7 +154,7 @@ fn write_tags_elsewhere(findings: &[Finding], out: &mut impl Write) -> io::Resul
 }
 
 /// What to do, once for all the packages that it helps.
-fn write_hints(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
+fn write_hints(findings: &[Reported], out: &mut impl Write) -> io::Result<()> {
     let mut by_code: BTreeMap<(_, Code), Vec<&str>> = BTreeMap::new();
     for finding in findings.iter().filter(|finding| finding.fails() && finding.package.is_some()) {
         let hints = by_code.entry((finding.class, finding.code)).or_default();

@@ -11,8 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::Report;
 use super::order::worst_first;
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code};
 use crate::json::style::{self, Layout};
+use crate::report::Reported;
 use crate::text::{counted, grouped, is_unprintable};
 
 /// GitHub refuses a run with more.
@@ -33,7 +34,7 @@ struct Run<'a> {
     invocations: Option<Value>,
     /// Converted one at a time, which saves memory.
     #[serde(serialize_with = "results")]
-    results: &'a [&'a Finding],
+    results: &'a [&'a Reported],
     properties: Value,
 }
 
@@ -74,7 +75,7 @@ fn rule(code: Code) -> Value {
     })
 }
 
-fn results<S: Serializer>(findings: &[&Finding], serializer: S) -> Result<S::Ok, S::Error> {
+fn results<S: Serializer>(findings: &[&Reported], serializer: S) -> Result<S::Ok, S::Error> {
     let mut counts = HashMap::new();
     serializer.collect_seq(findings.iter().map(|finding| {
         let hash = identity(finding);
@@ -84,8 +85,8 @@ fn results<S: Serializer>(findings: &[&Finding], serializer: S) -> Result<S::Ok,
 }
 
 /// What a finding is about. Without its line and its wording, an alert outlasts edits around it.
-fn identity(finding: &Finding) -> String {
-    let Finding { code, input, package, member, key, pointer, commit, path, pin, .. } = finding;
+fn identity(finding: &Reported) -> String {
+    let Reported { code, input, package, member, key, pointer, commit, path, pin, .. } = finding;
     let input = input.as_deref().map(|input| input.trim_start_matches("./"));
     let subject = pin.as_ref().map(|pin| &pin.subject);
     let parts =
@@ -93,7 +94,7 @@ fn identity(finding: &Finding) -> String {
     Sha256::digest(parts.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn result(finding: &Finding, fingerprint: String) -> Value {
+fn result(finding: &Reported, fingerprint: String) -> Value {
     // Code scanning refuses a result without a location.
     let mut location =
         json!({ "artifactLocation": { "uri": uri(finding.input.as_deref().unwrap_or(".")) } });

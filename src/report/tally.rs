@@ -60,6 +60,11 @@ impl Tally {
         self.expected = self.findings.standing.len() + count + ABOUT_THE_RUN;
     }
 
+    /// The findings so far that were not accepted.
+    pub fn standing(&mut self) -> &mut [Finding] {
+        &mut self.findings.standing
+    }
+
     pub fn finish(mut self, judge: &Judge<'_>) -> Report {
         let seen = self.packages.as_ref().map(|run| &run.seen);
         self.add_findings(judge.review_accept_file(&self.findings.standing, seen));
@@ -91,7 +96,7 @@ impl Tally {
         }
         summary.accepted = accepted.len();
         // Packages have a clone each, and so a command each.
-        let fetch = if packages.is_some() { None } else { fetch::suggest(&mut findings, None) };
+        let fetch = if packages.is_some() { None } else { fetch::suggest(&mut findings) };
         Report {
             version: 1,
             verdict: Verdict::of(&findings),
@@ -100,7 +105,8 @@ impl Tally {
             repair: None,
             columns: None,
             fetch,
-            findings,
+            findings: super::finding::in_words(findings),
+            missing: Default::default(),
             accepted,
             packages: None,
             packages_run: packages,

@@ -7,6 +7,7 @@ use gix::bstr::ByteSlice;
 use super::archive::ScanPlan;
 use super::listing::{TreeListing, directory_of};
 use super::version::{nearest_tag, tags_on};
+use crate::finding::remedy::Doubt;
 use crate::finding::{Code, Finding, Lack};
 use crate::repo::{Commit, IdSet, ObjectError, ObjectId, Reader, Repository, RevisionError};
 use crate::text::quoted;
@@ -160,6 +161,5 @@ impl<'repo> CandidateCommit<'repo> {
 fn unreachable(id: ObjectId) -> Finding {
     let why =
         format!("the archive names commit {id}, which no branch or tag of the clone leads to");
-    Finding::new(Code::UnreachableCommit, why)
-        .hint("anyone can make such a commit in a fork; name the commit that you trust with --rev")
+    Finding::new(Code::UnreachableCommit, why).hint(Doubt::Unreachable)
 }

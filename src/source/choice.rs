@@ -3,6 +3,7 @@
 use super::candidate::CandidateCommit;
 use super::compare::Context;
 use super::explain::{Examination, conclude};
+use crate::finding::remedy::Doubt;
 use crate::finding::{Class, Code, Finding};
 use crate::text::{printable, quoted};
 
@@ -38,7 +39,7 @@ pub fn choose<'repo>(
         quoted(revision),
         Vec::from_iter(candidates.iter().map(meaning)).join(" but ")
     );
-    let hint = "give --rev the id of the commit that you mean";
+    let hint = Doubt::SeveralCommits;
     Err(vec![Finding::new(Code::BadRevision, message).hint(hint)])
 }
 

@@ -6,6 +6,7 @@ use super::archive::{Digest, blob_id, sha256};
 use super::difference::DifferenceKind;
 use super::form::Form;
 use super::listing::display;
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::git::{Attributes, Expansion, Substitution, encode, expand_ident, lfs, to_crlf};
 use crate::repo::{ObjectId, Reader};
@@ -99,7 +100,7 @@ impl Pair<'_> {
                     let placeholder = quoted(&placeholder);
                     let message =
                         format!("the expansion of {placeholder} cannot be proven from this clone");
-                    let hint = "fetch the tags, or read the text with --diff and accept it";
+                    let hint = Accept::Expansion;
                     let finding = Finding::new(Code::UnprovenExpansion, message).hint(hint);
                     return Err(undecided(finding, false));
                 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::archive::{ArchiveFile, Digest};
 use super::listing::{TreeListing, display};
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::text::{look_alike, look_alike_key, printable, quoted};
@@ -64,10 +65,8 @@ impl<'a> Difference<'a> {
         };
         let hint = match self.kind {
             DifferenceKind::Undecided(_) => None,
-            DifferenceKind::Content if self.diff.is_none() => Some(
-                "--diff shows changed text, and --write-accept FILE records a change that is meant",
-            ),
-            _ => Some("if this is meant, record it with --write-accept FILE"),
+            DifferenceKind::Content if self.diff.is_none() => Some(Accept::ChangedText),
+            _ => Some(Accept::IfMeant),
         };
         let mut finding = match self.kind {
             DifferenceKind::Extra => {
@@ -99,9 +98,9 @@ impl<'a> Difference<'a> {
             }
             DifferenceKind::Described(finding) => return Some(*finding),
         };
-        finding.hint = finding.hint.or(hint.map(Into::into));
+        finding.remedy = finding.remedy.or(hint.map(Into::into));
         finding.diff = self.diff;
-        finding.member = self.in_archive.map(|file| display(&file.name).into());
+        finding.place.member = self.in_archive.map(|file| display(&file.name).into());
         Some(finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs))).on_path(path))
     }
 }

@@ -52,7 +52,7 @@ pub fn conclude(context: &Context, reader: &mut Reader, listing: &TreeListing) -
     let top_name = display(top);
     log::debug!("the top directory for commit {} is {top_name:?}", listing.commit.id);
     for finding in &mut findings {
-        let name = finding.member.as_deref().map(|name| name.trim_start_matches("./"));
+        let name = finding.place.member.as_deref().map(|name| name.trim_start_matches("./"));
         let below = name.and_then(|name| name.strip_prefix(&top_name));
         finding.path = below.map(|below| listing.shown(below.trim_end_matches('/').as_bytes()));
         // Its line in an accept file should outlast the version in the top directory.
@@ -154,7 +154,7 @@ fn describe(
         };
         finding.message += &format!(", and {verb} the trusted {}", printable(&origin));
         (finding.rank, finding.actual) = (Some(rank), Some(origin.into()));
-        finding.hint.take_if(|_| is_same);
+        finding.remedy.take_if(|_| is_same);
     }
     Some((own_rank, finding))
 }

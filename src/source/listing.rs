@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::finding::remedy::Doubt;
 use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Node, ObjectError, ObjectId, Reader};
 use crate::text::quoted;
@@ -62,7 +63,7 @@ impl TreeListing {
                 let name = quoted(&String::from_utf8_lossy(&directory));
                 let message = format!("the commit has no directory {name}");
                 let finding = Finding::new(Code::NoSuchDirectory, message).in_commit(commit.id);
-                return Err(vec![finding.hint("give the right one with --path")]);
+                return Err(vec![finding.hint(Doubt::NoDirectory)]);
             };
             (tree, above) = (inner.id, slash + 1);
         }

@@ -51,7 +51,9 @@ pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions
     let Examination { mut findings, source, skipped, shortfall, .. } =
         examine(repos, input, options);
     let name: Arc<str> = input.name().into();
-    findings.iter_mut().for_each(|finding| _ = finding.input.get_or_insert_with(|| name.clone()));
+    findings
+        .iter_mut()
+        .for_each(|finding| _ = finding.place.input.get_or_insert_with(|| name.clone()));
     let judge = Judge::new(&options.policy);
     let mut judged = judge.judge(findings);
     for finding in &mut judged.standing {
@@ -67,7 +69,7 @@ pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions
         && !judged.standing.iter().any(Finding::fails)
     {
         let finding = Finding::new(Code::NothingChecked, format!("nothing is proven: {why}"));
-        judged.standing.push(Finding { input: Some(name), ..finding });
+        judged.standing.push(finding.in_file(Some(name), None));
     }
     let mut tally = Tally::default();
     tally.summary.skipped = skipped;

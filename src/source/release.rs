@@ -11,6 +11,7 @@ use super::listing::display;
 use super::package::{Identity, Label, Package};
 use super::placement::only_directory;
 use super::version::{Naming, VersionTag, names_disagree, tags_in_name};
+use crate::finding::remedy::Doubt;
 use crate::finding::{Code, Finding};
 use crate::git::date_of;
 use crate::input::Input;
@@ -88,7 +89,7 @@ impl ReleaseNames {
             return Err(Vec::new());
         }
         let message = "the archive does not say which commit it is from, and no tag spells a version in its name or its top directory";
-        let hint = "fetch the tags, or name the tag or the commit with --rev";
+        let hint = Doubt::NoTag;
         Err(vec![Finding::new(Code::NoRevision, message).hint(hint)])
     }
 
@@ -217,5 +218,5 @@ fn wrong_version(message: String, named: &str, held: &str) -> Finding {
         .claimed(named)
         .actual(held)
         .pinned(named, held.to_ascii_lowercase())
-        .hint("name the release that you expect with --rev")
+        .hint(Doubt::OtherRelease)
 }

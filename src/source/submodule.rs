@@ -12,6 +12,7 @@ use super::expected::{AttributeSources, OuterRules};
 use super::listing::{TreeListing, display};
 use super::names;
 use super::placement::{PlacedFile, Placement};
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Reader, Repository};
 use crate::text::{quoted, shell_word};
@@ -129,7 +130,7 @@ fn with_remedy(
 ) -> Finding {
     // `TRANSPORT::ADDRESS` makes Git run a program.
     let Some(url) = url.filter(|url| !url.contains("::")) else {
-        let hint = "add its clone with --repo; `git show REV:.gitmodules` has its URL";
+        let hint = Remedy::AddSubmoduleClone;
         return finding.hint(hint);
     };
     let mut source = shell_word(url).into_owned();
@@ -142,9 +143,7 @@ fn with_remedy(
             shell_word(remote)
         );
     }
-    let directory = format!("submodule-{}.git", commit.to_hex_with_len(12));
-    let hint =
-        format!("run `git clone --bare -- {source} {directory}`, and add `--repo {directory}`");
+    let hint = Remedy::CloneSubmodule { source: source.into(), commit };
     finding.actual(serde_json::json!({ "url": url, "commit": commit.to_string() })).hint(hint)
 }
 

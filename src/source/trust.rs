@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::archive::{ArchiveFile, Digest, MAX_KEPT_FILE, SourceArchive, blob_id};
 use super::listing::{TreeListing, display};
 use super::placement::find_top;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::input::{Input, InputError};
 use crate::repo::ObjectId;
@@ -44,14 +45,11 @@ impl Trusted {
         };
         for path in paths {
             let name = path.display().to_string();
-            let fail = |cause| vec![Finding { input: Some(name.as_str().into()), ..cause }];
+            let fail = |cause: Finding| vec![cause.in_file(Some(name.as_str().into()), None)];
             if is_checked(path) {
                 let finding =
                     Finding::new(Code::Unreadable, "what is being checked cannot vouch for itself");
-                return Err(fail(
-                    finding
-                        .hint("give --trust an earlier release, or a directory outside this one"),
-                ));
+                return Err(fail(finding.hint(Remedy::TrustAnother)));
             } else if path.is_dir() {
                 trusted
                     .add_directory(path, is_checked)

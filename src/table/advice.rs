@@ -12,15 +12,16 @@ use super::convention::Vote;
 use super::examine::Examiner;
 use super::fact::{Fact, folded};
 use super::files::Sides;
-use super::plan::unmapped::{self, Holders, flag};
+use super::plan::unmapped::{self, Holders};
 use super::plan::{Binding, Plan};
 use super::row::{Cell, Header, MAX_VALUES, Row};
 use crate::check::Quota;
+use crate::finding::Remedy;
+use crate::finding::remedy;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::{Commit, Reader};
 use crate::report::Columns;
 use crate::run::Workers;
-use crate::text::{grouped, quoted};
 
 /// How many rows of a column are tried.
 const SAMPLE: usize = 24;
@@ -141,9 +142,9 @@ impl Advice {
         }
         let spoken_for = header.columns.iter().filter(|column| holders.has(column));
         let spoken_for = BTreeSet::from_iter(spoken_for.map(|column| &column.name));
-        plan.faults.retain_mut(|fault| match &fault.field {
+        plan.faults.retain_mut(|fault| match fault.place.field() {
             Some(name) if fault.code == Code::UnmappedColumn => {
-                fault.hint = demands.remove(name).map(Arc::from).or(fault.hint.take());
+                fault.remedy = demands.remove(name).or(fault.remedy.take());
                 !spoken_for.contains(name)
             }
             _ => true,
@@ -232,38 +233,34 @@ impl Advice {
         }
         let mut by_column: BTreeMap<Arc<str>, Vec<&mut Finding>> = BTreeMap::new();
         for finding in findings.iter_mut() {
-            let Some(column) = finding.field.clone() else { continue };
+            let Some(column) = finding.place.field().cloned() else { continue };
             if let Some(fact) =
                 self.fact_of(&column).filter(|_| finding.code == Code::UnmappedColumn)
             {
-                finding.hint = Some(unmapped::hint(fact, &column, &column).into());
+                finding.remedy = Some(unmapped::hint(fact, &column, &column));
             } else if blames_its_cell(finding) {
                 by_column.entry(column).or_default().push(finding);
             }
         }
         for (column, mut findings) in by_column {
-            let cause: Option<Arc<str>> = self.cause(&column, &findings).map(Arc::from);
+            let cause = self.cause(&column, &findings);
             let rows = findings.chunk_by(|a, b| is_of_one_row(a, b)).count();
             let is_about_commit =
                 columns.checked.get(&*column).is_some_and(|fact| fact == "commit");
             if rows >= FEWEST_TO_SUM_UP && 5 * rows >= 4 * compared && !is_about_commit {
-                let first =
-                    format!("in row {}, {}", findings[0].row.unwrap_or(1), findings[0].message);
-                let (name, rows, all) = (quoted(&column), grouped(rows), grouped(compared));
-                let why = cause.as_deref().unwrap_or(&first);
-                let line = format!(
-                    "the column {name} fails in {rows} of {all} rows: {why}; --verbose shows each"
-                );
-                columns.wrong.insert(column, line);
+                let first = (findings[0].place.row().unwrap_or(1), findings[0].message.clone());
+                let wrong =
+                    crate::report::WrongColumn { rows, compared, cause: cause.clone(), first };
+                columns.wrong.insert(column, wrong);
             }
-            for finding in findings.iter_mut().filter(|finding| finding.hint.is_none()) {
+            for finding in findings.iter_mut().filter(|finding| finding.remedy.is_none()) {
                 let own = SEPARATORS.iter().find(|(mark, _)| invents_path_with(finding, mark));
-                finding.hint = own.map(|&(_, hint)| hint.into()).or(cause.clone());
+                finding.remedy = own.map(|&(_, hint)| hint.into()).or(cause.clone());
             }
         }
     }
 
-    fn cause(&self, column: &str, findings: &[&mut Finding]) -> Option<String> {
+    fn cause(&self, column: &str, findings: &[&mut Finding]) -> Option<Remedy> {
         let most = |is_so: &dyn Fn(&Finding) -> bool| {
             2 * findings.iter().filter(|finding| is_so(finding)).count() > findings.len()
         };
@@ -287,9 +284,9 @@ impl Advice {
             _ => false,
         };
         Some(if let Some(fact) = self.fact_of(column) {
-            format!("the column seems to hold the {fact}; try {}", flag(fact, column))
+            remedy::Column::SeemsToHold { fact: fact.name(), column: column.into() }.into()
         } else if most(&|finding| finding.code == Code::UnknownTimeZone) {
-            "its times seem to be in another time zone; name that with --time-zone".into()
+            remedy::Column::OtherZone.into()
         } else if most(&|finding| finding.code == Code::WrongMessage && is_cut_off(finding)) {
             "the messages are cut off".into()
         } else if most(&is_escaped) {
@@ -302,8 +299,8 @@ impl Advice {
         {
             "people seem to be redacted, or to have gone through a mailmap that the clone's HEAD lacks".into()
         } else {
-            let hint = findings.get(findings.len() / 2)?.hint.as_ref()?;
-            most(&|finding| finding.hint.as_ref() == Some(hint)).then(|| hint.to_string())?
+            let hint = findings.get(findings.len() / 2)?.remedy.as_ref()?;
+            most(&|finding| finding.remedy.as_ref() == Some(hint)).then(|| hint.clone())?
         })
     }
 }
@@ -311,13 +308,14 @@ impl Advice {
 /// Whether the fault is in a cell, and not in what the clone lacks.
 fn blames_its_cell(finding: &Finding) -> bool {
     let is_unproven = matches!(finding.code, Code::UnknownTimeZone | Code::UnprovenCount);
-    finding.row.is_some()
+    finding.place.row().is_some()
         && finding.fails()
         && (finding.class != Class::Unverifiable || is_unproven)
 }
 
 fn is_of_one_row(a: &Finding, b: &Finding) -> bool {
-    (&a.input, &a.member, a.row) == (&b.input, &b.member, b.row)
+    let (a, b) = (&a.place, &b.place);
+    (&a.input, &a.member, a.row()) == (&b.input, &b.member, b.row())
 }
 
 fn invents_path_with(finding: &Finding, mark: &str) -> bool {

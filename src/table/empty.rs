@@ -9,8 +9,10 @@ use super::cell;
 use super::fact::{Fact, Mapping};
 use super::plan::{Binding, Plan};
 use super::row::Row;
+use crate::finding::Part;
+use crate::finding::remedy;
 use crate::finding::{Code, Finding};
-use crate::text::{quoted, shell_word};
+use crate::text::quoted;
 
 /// Each mapped column, by the data set that it is in and by its name.
 ///
@@ -33,7 +35,7 @@ impl EmptyColumns {
         let is_at_fault = |name| {
             plan.faults
                 .iter()
-                .any(|fault| fault.code == Code::BadColumn && fault.field.as_ref() == Some(name))
+                .any(|fault| fault.code == Code::BadColumn && fault.place.field() == Some(name))
         };
         let rows = || rows.iter().filter(|row| row.fault.is_none());
         let count = rows().count();
@@ -55,11 +57,11 @@ impl EmptyColumns {
         });
         Vec::from_iter(empty.map(|((data_set, name), _)| {
             let message = format!("the column {} has no value in any row", quoted(name));
-            let flag = shell_word(&format!("none={name}")).to_string();
+
             let finding = Finding::new(Code::EmptyColumn, message)
-                .hint(format!("export it again, or pass --column {flag} if it is no claim"))
+                .hint(remedy::Column::Empty(name.clone()))
                 .pinned(&**name, "column");
-            Finding { input: Some(data_set.clone()), field: Some(name.clone()), ..finding }
+            finding.in_file(Some(data_set.clone()), None).at(Part::Column(name.clone()))
         }))
     }
 }

@@ -22,6 +22,7 @@ mod sheet;
 mod time;
 mod window;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -38,8 +39,8 @@ use self::read::foreign;
 pub(crate) use self::read::is_panic_expected;
 use self::sheet::Sheet;
 use crate::check::Quota;
-use crate::clones::{CloneFinder, Wanted};
-use crate::coverage::Coverage;
+use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::coverage::{Coverage, Units};
 use crate::finding::{Code, Finding};
 use crate::input::{self, Event, Filter, Input, InputFile, Limits};
 use crate::parallel::Progress;
@@ -96,7 +97,7 @@ impl Default for TableOptions {
 ///
 /// A false or unreadable row is a finding in the report, not an error.
 pub fn check_tables(repos: &[Repository], inputs: &[Input], options: &TableOptions) -> Report {
-    check_and_list_wants(repos, inputs, options).0
+    check_and_list_wants(repos, inputs, options, None).0
 }
 
 /// Also returns what there is to fetch into the directory of clones.
@@ -104,6 +105,7 @@ pub(crate) fn check_and_list_wants(
     repos: &[Repository],
     inputs: &[Input],
     options: &TableOptions,
+    failures: Option<&BTreeMap<RepoUrl, String>>,
 ) -> (Report, Wanted) {
     let (workers, judge) = (&Workers::new(repos, options.jobs), &Judge::new(&options.policy));
     let mut tally = Tally::default();
@@ -120,6 +122,7 @@ pub(crate) fn check_and_list_wants(
     let (quota, advice, columns, empty_columns, wanted, compared) = Default::default();
     let mut run = Run {
         options,
+        failures,
         repos,
         workers,
         known,
@@ -141,6 +144,8 @@ pub(crate) fn check_and_list_wants(
 /// What the tables of a run share.
 struct Run<'a> {
     options: &'a TableOptions,
+    /// Why each repository could not be fetched.
+    failures: Option<&'a BTreeMap<RepoUrl, String>>,
     /// For the rows that name no repository.
     repos: &'a [Repository],
     workers: &'a Workers<'a>,
@@ -215,20 +220,17 @@ impl Run<'_> {
         let mut about_the_run = Vec::new();
         if self.reason_to_stop().is_none() {
             let (coverage, summary) = (std::mem::take(&mut self.coverage), &mut self.tally.summary);
-            about_the_run = self
-                .workers
-                .with_readers(|it| coverage.gaps(it, self.judge, summary, &self.options.progress));
-            for gap in about_the_run.iter_mut().filter(|it| it.uncovered.is_some()) {
-                (gap.message, gap.hint) = (gap.message.replace("dump", "row"), None);
-            }
+            about_the_run = self.workers.with_readers(|readers| {
+                coverage.gaps(Units::Rows, readers, self.judge, summary, &self.options.progress)
+            });
         }
         about_the_run.extend(self.empty_columns.findings());
         if let Some(reason) = self.reason_to_stop() {
             about_the_run = vec![reason];
         }
         self.tally.add_findings(self.judge.judge(about_the_run));
+        self.advice.give(&mut self.columns, self.tally.standing(), self.compared);
         let mut report = self.tally.finish(self.judge);
-        self.advice.give(&mut self.columns, &mut report.findings, self.compared);
         report.columns = Some(self.columns);
         (report, self.wanted)
     }

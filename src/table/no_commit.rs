@@ -6,8 +6,10 @@ use super::plan::Binding;
 use super::read::foreign;
 use super::row::{Column, Header, Row};
 use super::{Run, cell};
+use crate::finding::Remedy;
+use crate::finding::remedy;
 use crate::finding::{Code, Finding};
-use crate::text::{quoted, shell_word};
+use crate::text::quoted;
 
 /// How many rows are searched for ids.
 const SAMPLE: usize = 16;
@@ -18,7 +20,7 @@ pub(super) fn beyond_flags(header: &Header, rows: &[Row]) -> Option<Finding> {
     foreign::unknown_binary(headers).or_else(|| other_shape(header, rows).map(finding))
 }
 
-fn finding(hint: String) -> Finding {
+fn finding(hint: impl Into<Remedy>) -> Finding {
     Finding::new(Code::BadColumn, "no header says which column holds the commit").hint(hint)
 }
 
@@ -64,5 +66,5 @@ pub(super) fn ask_for_flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> Find
     let columns = (0..header.columns.len()).rev().map(|column| (column, ids_in(column)));
     let best = columns.max_by_key(|&(_, ids)| ids).filter(|(_, (_, ids))| *ids > 0);
     let name = best.map_or("COLUMN", |(column, _)| &header.columns[column].name);
-    finding(format!("add --column {}", shell_word(&format!("commit={name}"))))
+    finding(remedy::Column::Map { fact: "commit", column: name.into() })
 }

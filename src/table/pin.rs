@@ -33,11 +33,12 @@ pub(super) fn pin_findings(findings: &mut [Finding], plan: &Plan, row: &Row) {
     }
     let digest: String = hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
     for finding in findings {
-        let mut subject = finding.commit.as_deref().map_or("row".into(), |id| format!("{id:.12}"));
+        let mut subject =
+            finding.commit.map_or("row".into(), |id| id.to_hex_with_len(12).to_string());
         subject.extend(
             finding
-                .field
-                .as_deref()
+                .place
+                .field()
                 .map(|field| format!("/{}", folded(field).trim_start_matches('/'))),
         );
         subject.extend(finding.path.as_deref().map(|path| format!(":{path}")));

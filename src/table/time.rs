@@ -6,6 +6,7 @@ use jiff::tz::{Offset, TimeZone};
 
 use super::cell::Parsed;
 use crate::claim::{Calendar, Time, WallClock, Zone};
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -293,8 +294,7 @@ impl SpelledTime {
                     "{} has no zone; it is true at {true_at:+05}, but not in {read_in}",
                     quoted(text)
                 );
-                Finding::new(Code::UnknownTimeZone, message)
-                    .hint("name the table's zone, as in --time-zone America/Los_Angeles")
+                Finding::new(Code::UnknownTimeZone, message).hint(Remedy::NameZone { of: "table" })
             }
             None => Finding::new(
                 Code::WrongTime,

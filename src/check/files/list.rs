@@ -90,7 +90,7 @@ impl Checker<'_, '_> {
                 });
                 let finding =
                     self.about(entry, Code::InventedChange, "the commit does not change it");
-                self.report(Finding { hint: hint.flatten().map(Into::into), ..finding });
+                self.report(Finding { remedy: hint.flatten().map(Into::into), ..finding });
                 continue;
             };
             let old_path = entry.old_path.filter(|old| old.value != entry.path.value);

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::check::{Filing, Rules};
 use crate::claim::{Claim, Stated};
 use crate::dumps::json::{Field, Json, Parsed};
-use crate::dumps::junk::FETCH_AGAIN;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 
@@ -84,7 +84,7 @@ impl<'a> Document<'a, '_> {
             && asked != own
         {
             let message = format!("the request was for commit {asked}, the response is of {own}");
-            let finding = Finding::new(Code::Misfiled, message).at(at).hint(FETCH_AGAIN);
+            let finding = Finding::new(Code::Misfiled, message).at(at).hint(Remedy::AskAgain);
             self.faults.push(finding.claimed(asked.to_string()).actual(own.to_string()));
         }
     }

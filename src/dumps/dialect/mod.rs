@@ -19,9 +19,9 @@ use self::document::Kind;
 pub(crate) use self::document::{Document, Origin};
 pub(crate) use self::other::is_github_error;
 use super::json::{Field, Json, Parsed, Table, write_section};
-use super::junk::EXCLUDE;
 use crate::check::{Filing, Rules};
 use crate::claim::Place;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::json::style::RESPONSE_PREFIX;
 use crate::text::shell_word;
@@ -156,7 +156,7 @@ fn identify(
             };
             let message =
                 format!("this is {} of {dialect}, and --dialect asks for {required}", kind.name);
-            Err(Finding::new(code, message).hint(EXCLUDE).into())
+            Err(Finding::new(code, message).hint(Remedy::Exclude).into())
         }
         _ => Ok((kind, dialect)),
     }
@@ -208,7 +208,7 @@ fn explain(json: &Json<'_>, required: Option<Dialect>, finding: &mut Finding) {
         && let Some(pointer) = find_wrapped(json, Place::Root, required)
     {
         let pointer = shell_word(&pointer);
-        finding.hint = Some(format!("it holds a response: pass --at {pointer}").into());
+        finding.remedy = Some(Remedy::Unwrap(pointer.into()));
     }
 }
 

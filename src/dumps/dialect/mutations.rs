@@ -11,10 +11,10 @@ use crate::check::Filing;
 use crate::dumps::json::{Json, Reading};
 use crate::dumps::{DumpsOptions, check_dumps};
 use crate::fields::{Absence, Proven, Table};
-use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::json::style::RESPONSE_PREFIX;
 use crate::repo::{ObjectId, Repository};
+use crate::{Code, Finding};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
 /// Longer responses have nothing that shorter ones lack.

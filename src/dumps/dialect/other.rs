@@ -2,7 +2,8 @@
 
 use super::forge::{has_any, has_text};
 use crate::dumps::json::Json;
-use crate::dumps::junk::{EXCLUDE, FETCH_AGAIN};
+use crate::finding::Part;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -43,16 +44,16 @@ pub(super) fn name(json: &Json<'_>, finding: &mut Finding) -> bool {
     let known = RESPONSES.iter().find(|(_, keys)| keys.iter().all(|key| has_any(json, &[key])));
     if let Some(reason) = json.get("message").and_then(Json::as_str).filter(|_| is_error) {
         finding.message = format!("this is an error answer{of}: {}", quoted(reason));
-        finding.hint = Some(FETCH_AGAIN.into());
+        finding.remedy = Some(Remedy::AskAgain);
     } else if let Some((what, _)) = known {
         finding.message = format!("this is {what}{of}, and is not checked");
-        finding.hint = Some(EXCLUDE.into());
+        finding.remedy = Some(Remedy::Exclude);
     } else {
         return false;
     }
     // Gitiles' reader may have taken it for a damaged dump.
     if finding.code != Code::GithubResponse {
-        (finding.code, finding.pointer) = (Code::UnknownDocument, None);
+        (finding.code, finding.place.part) = (Code::UnknownDocument, Part::Whole);
     }
     true
 }

@@ -52,7 +52,7 @@ impl Reading {
                 "{server} writes no such key, and it holds a document, which is not checked"
             );
             Finding::new(Code::UnreadRemainder, message)
-                .at(at)
+                .at(at.as_str())
                 .hint("store that document by itself")
         });
         let warnings = self.unknown_keys.take().into_iter().map(move |(key, at)| {

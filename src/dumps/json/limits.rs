@@ -6,6 +6,7 @@ use std::cell::Cell;
 use serde::de::Error;
 
 use super::MAX_DEPTH;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::text::{byte_size, grouped};
 
@@ -20,7 +21,7 @@ const LIMIT_PER_MEMBER: usize = 256;
 /// Keys are copied to be compared in any letter case.
 const MAX_KEY: usize = 64 << 10;
 
-const RAISE: &str = "--max-document-size raises it";
+const RAISE: Remedy = Remedy::RaiseLimit { is_named: true };
 
 #[derive(Clone, Copy)]
 enum Limit {

@@ -47,7 +47,7 @@ pub(crate) fn locate(findings: &mut [Finding], text: &[u8], start: Position, fal
     let mut wanted: Vec<_> = findings
         .iter()
         .enumerate()
-        .filter_map(|(at, finding)| Some((finding.pointer.as_deref()?, at)))
+        .filter_map(|(at, finding)| Some((finding.place.pointer()?, at)))
         .collect();
     if !wanted.is_empty()
         && let Ok(text) = str::from_utf8(text)
@@ -63,8 +63,8 @@ pub(crate) fn locate(findings: &mut [Finding], text: &[u8], start: Position, fal
         position = position.after(&text[counted..span.start]);
         counted = span.start;
         let finding = &mut findings[at];
-        (finding.line, finding.column) = (Some(position.line), Some(position.column));
-        finding.excerpt = excerpt(text, span).map(Box::new);
+        (finding.place.line, finding.place.column) = (Some(position.line), Some(position.column));
+        finding.place.excerpt = excerpt(text, span).map(Box::new);
     }
 }
 

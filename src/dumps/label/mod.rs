@@ -13,11 +13,11 @@ use std::sync::Mutex;
 pub(super) use self::answer::Answer;
 use super::DumpsOptions;
 use super::dialect::Dialect;
-use super::junk::FETCH_AGAIN;
 use super::raw::{FileId, RawDocument};
 use super::request::Request;
 use crate::check::Checked;
 use crate::claim::Claim;
+use crate::finding::Remedy;
 use crate::finding::{Code, Examined, Finding};
 use crate::parallel::lock;
 use crate::repo::{ObjectId, Reader};
@@ -87,7 +87,7 @@ impl Labels {
             if let Some(finding) = label.check(readers, commit) {
                 let is_mended =
                     self.can_repair && answer.dialect == Dialect::Gitiles && !document.is_part;
-                return vec![if is_mended { finding } else { finding.hint(FETCH_AGAIN) }];
+                return vec![if is_mended { finding } else { finding.hint(Remedy::AskAgain) }];
             }
             // That settles a name, and keeps the usual case quick.
             if answer.dialect == Dialect::Gitiles && document.key.is_none() {
@@ -112,6 +112,6 @@ impl Labels {
         if faults.is_empty() && !document.is_in_list {
             faults.extend(page::compare(readers, label, answer, checked));
         }
-        faults.into_iter().map(|fault| fault.finding(label).hint(FETCH_AGAIN)).collect()
+        faults.into_iter().map(|fault| fault.finding(label).hint(Remedy::AskAgain)).collect()
     }
 }

@@ -113,7 +113,7 @@ fn visit_fragment(
         Ok(text) => (text.as_slice(), RawDocument::parse(text, start, options.max_document_size)),
         Err(finding) => {
             let mut finding = finding.clone();
-            (finding.line, finding.column) = (Some(start.line), Some(start.column));
+            (finding.place.line, finding.place.column) = (Some(start.line), Some(start.column));
             (&[][..], Err(finding))
         }
     };

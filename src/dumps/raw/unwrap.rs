@@ -47,7 +47,8 @@ impl Unwrapper<'_> {
         });
         if pointer.is_none() && is_empty_in_place_of_one(&value, is_list) {
             let mut finding = Box::new(junk::empty());
-            (finding.line, finding.column) = (Some(value.start.line), Some(value.start.column));
+            (finding.place.line, finding.place.column) =
+                (Some(value.start.line), Some(value.start.column));
             return (self.visit)(&RawDocument { json: Err(finding), ..value });
         }
         match (std::mem::replace(&mut value.json, Ok(Json::Null)), pointer) {
@@ -73,7 +74,7 @@ impl Unwrapper<'_> {
                     self.value(RawDocument { json, ..part }, None)
                 }
                 Err(mut finding) => {
-                    (finding.line, finding.column) =
+                    (finding.place.line, finding.place.column) =
                         (Some(value.start.line), Some(value.start.column));
                     (self.visit)(&RawDocument { json: Err(finding), is_part: true, ..value })
                 }

@@ -8,6 +8,7 @@ use super::scan::{
 };
 use crate::dumps::dialect::{self, Dialect};
 use crate::dumps::json::{Json, pointer_steps};
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::json::{Extent, extent, members, split_value};
 
@@ -168,17 +169,16 @@ pub(crate) fn left_unread(allowed: &Finding, text: &[u8]) -> Option<Finding> {
     };
     // Added keys can make a document look like a map, whose members are then junk.
     let is_torn_off = |key: &str| is_member_of_document(key.as_bytes(), text);
-    if !holds_another && !allowed.key.as_deref().is_some_and(is_torn_off) {
+    if !holds_another && !allowed.place.key.as_deref().is_some_and(is_torn_off) {
         return None;
     }
     let message = format!("{} is allowed, but it leaves other documents unchecked", allowed.code);
     Some(Finding {
-        input: allowed.input.clone(),
-        member: allowed.member.clone(),
-        key: allowed.key.clone(),
-        line: allowed.line,
-        column: allowed.column,
-        ..Finding::new(Code::UnreadRemainder, message)
-            .hint("fix that fault, or leave the file out with --exclude")
+        place: crate::finding::Place {
+            excerpt: None,
+            part: Default::default(),
+            ..allowed.place.clone()
+        },
+        ..Finding::new(Code::UnreadRemainder, message).hint(Remedy::MendOrExclude)
     })
 }

@@ -18,6 +18,7 @@ use self::scan::{BYTE_ORDER_MARK, LOOKAHEAD, is_too_short_to_tell};
 pub(crate) use self::scan::{strings_after, strip_envelope};
 use super::json::Position;
 use super::{DumpsOptions, junk};
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::json::style::RESPONSE_PREFIX;
 use crate::json::{Extent, extent};
@@ -70,7 +71,7 @@ pub(crate) fn split(
             byte_size(max_size as u64)
         );
         let _ = splitter.fault(
-            Finding::new(Code::LimitExceeded, message).hint("--max-document-size raises the limit"),
+            Finding::new(Code::LimitExceeded, message).hint(Remedy::RaiseLimit { is_named: false }),
         );
     } else if let Some(Stop::OutOfMemory) = stop {
         let message = "a document is past the limit on memory; the rest of its file was not read";

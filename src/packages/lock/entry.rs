@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use super::claim::Claim;
 use crate::fields;
+use crate::finding::Remedy;
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::packages::checksum::{Checksum, fingerprint};
 use crate::policy::{PackageName, Registry};
@@ -150,12 +152,11 @@ impl Entry {
 /// A fault that an accept line passes for as long as `value` stays the same.
 pub fn fault(code: Code, message: String, subject: &str, value: &str) -> Finding {
     let hint = match code {
-        Code::UnknownField => {
-            "find out what the installer does with it, and record it with --write-accept FILE"
-        }
-        Code::UnpinnedSource => "review that, and record it with --write-accept FILE",
+        Code::UnknownField => Remedy::from(Accept::UnknownField),
+        Code::UnpinnedSource => Accept::Setting.into(),
         _ => {
             "make the lock file anew with its installer, and check it beside the project's manifest"
+                .into()
         }
     };
     Finding::new(code, message).hint(hint).pinned(subject, fingerprint(value))

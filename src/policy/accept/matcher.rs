@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustc_hash::FxHashMap;
 
 use super::{AcceptList, PinKey, Rule, key_of, scope_of};
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::parallel::lock;
 use crate::policy::globs::GlobIndex;
@@ -85,7 +86,7 @@ impl<'list> Matcher<'list> {
                 ));
             } else if !self.used[at].load(Relaxed) && entry.is_in_view(is_obscured, seen) {
                 let finding = self.about_entry(at, Code::StaleAccept, "no finding matches");
-                findings.push(finding.hint("remove the line, or run with --write-accept"));
+                findings.push(finding.hint(Accept::StaleLine));
             }
         }
         findings
@@ -99,7 +100,7 @@ impl<'list> Matcher<'list> {
             let what = format!("the same content under {} names matches", subjects.len());
             let finding = self.about_entry(at, Code::AmbiguousAccept, &what);
             let finding = finding.actual(Vec::from_iter(subjects.iter().cloned()));
-            findings.push(finding.hint("--write-accept gives each its own line to review"));
+            findings.push(finding.hint(Accept::AmbiguousLine));
         }
         findings
     }
@@ -108,6 +109,6 @@ impl<'list> Matcher<'list> {
         let entry = &self.list.entries[at];
         let line = printable(entry.own_text());
         let finding = Finding::new(code, format!("{what} `{line}`"));
-        Finding { input: Some(self.list.name.clone()), line: Some(entry.line), ..finding }
+        finding.in_file(Some(self.list.name.clone()), Some(entry.line))
     }
 }

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::finding::{Code, Finding, Rank};
+use crate::finding::{Code, Rank};
+use crate::report::Reported;
 use crate::text::{counted, grouped, printable};
 
 /// The ranks share this many rows.
@@ -33,7 +34,7 @@ struct Row {
 }
 
 /// `findings` are in the order of their ranks.
-pub fn write(findings: &[&Finding], out: &mut impl Write) -> io::Result<()> {
+pub fn write(findings: &[&Reported], out: &mut impl Write) -> io::Result<()> {
     let sections: Vec<_> = findings.chunk_by(|a, b| a.rank == b.rank).collect();
     let all_rows: Vec<_> =
         sections.iter().map(|section| rows(section, findings.len() > MAX_ROWS)).collect();
@@ -84,7 +85,7 @@ fn title(rank: Option<Rank>) -> &'static str {
 }
 
 /// Changes come before extra files, which are the usual thing in a release.
-fn rows(findings: &[&Finding], is_crowded: bool) -> Vec<Row> {
+fn rows(findings: &[&Reported], is_crowded: bool) -> Vec<Row> {
     let mut by_code: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let mut rows = Vec::new();
     for finding in findings {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::file::{ArchiveFile, FileData, range_under};
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding, Rank};
 use crate::input::{Hazard, Kind};
 use crate::source::listing::display;
@@ -33,7 +34,7 @@ pub enum RawData {
 }
 
 pub fn about(name: &[u8], finding: Finding) -> Finding {
-    Finding { member: Some(display(name).into()), ..finding }
+    finding.in_member(Some(display(name).into()))
 }
 
 pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
@@ -43,10 +44,7 @@ pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
 /// An accident that extracts harmlessly, and so can be accepted.
 pub fn leftover(name: &[u8], what: &str, content: &str) -> Finding {
     let finding = hazard(Code::PackagingLeftover, name, what).pinned(display(name), content);
-    Finding {
-        rank: Some(Rank::Data),
-        ..finding.hint("if this is meant, record it with --write-accept FILE")
-    }
+    Finding { rank: Some(Rank::Data), ..finding.hint(Accept::IfMeant) }
 }
 
 pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
@@ -58,7 +56,7 @@ pub fn of_container(name: Option<&[u8]>, hazard: &Hazard) -> Finding {
         | Hazard::Unportable(_) => Code::AmbiguousMember,
     };
     let member = name.map(|name| display(name).into());
-    Finding { member, ..Finding::new(code, hazard.to_string()) }
+    Finding::new(code, hazard.to_string()).in_member(member)
 }
 
 pub fn of_kind_and_mode(name: &[u8], kind: Kind, mode: Option<u32>) -> Option<Finding> {

@@ -187,7 +187,7 @@ mod tests {
         let scan = scanner.finish(Ok(()));
         let [finding] = &scan.findings[..] else { panic!("{:?}", scan.findings) };
         assert_eq!((finding.code, finding.class), (Code::HashCollision, Class::Mismatch));
-        assert_eq!(finding.member.as_deref(), Some("p/twin"));
+        assert_eq!(finding.place.member.as_deref(), Some("p/twin"));
         assert!(finding.pin.is_none() && !finding.code.can_be_allowed());
     }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Search;
 use super::identity::Fit;
+use crate::finding::remedy::Accept;
 use crate::finding::{Class, Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::candidate::CandidateCommit;
@@ -92,7 +93,5 @@ fn other_code(tag: &str, tagged: ObjectId, commit: ObjectId, changes: &[Finding]
         .claimed(tag)
         .actual(commit.to_string())
         .pinned(tag, format!("{tagged}..{commit}"))
-        .hint(format!(
-            "review `git diff {tagged} {commit}`, and record it with --write-accept FILE if it is meant"
-        ))
+        .hint(Accept::OtherCode([tagged, commit].into()))
 }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use crate::finding::remedy::Doubt;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Repository};
 use crate::source::archive::SourceArchive;
@@ -103,7 +104,7 @@ impl<'a> Tags<'a> {
             .actual(actual)
             .in_commit(listing.commit.id)
             .on_path(listing.shown(&label.named_in))
-            .hint("check --repo, --rev and --path, and fetch the clone's tags")
+            .hint(Doubt::OtherPackage)
             .pinned(what, format!("{}..{claimed}", actual.unwrap_or("none")).to_ascii_lowercase());
         let name = [&label.top[..], &label.named_in].concat();
         if let Some(file) = archive.files.iter().find(|file| file.name == name) {

@@ -16,6 +16,7 @@ use super::compare::Context;
 use super::explain::{Examination, conclude};
 use super::listing::{TreeListing, directory_of, display};
 use super::package::{CommitFiles, Identity, Package};
+use crate::finding::remedy::Doubt;
 use crate::finding::{Class, Code, Finding, Lack};
 use crate::repo::{Commit, ObjectId, Reader};
 use crate::text::quoted;
@@ -218,7 +219,7 @@ impl<'a> Search<'a> {
                 if let Some(path) = &self.path {
                     message += &format!(" at the --path {}", quoted(&display(path)));
                 }
-                let hint = "check --repo and fetch its tags, or name the commit with --rev";
+                let hint = Doubt::NoRelease;
                 let refs = self
                     .context
                     .repos

@@ -111,5 +111,5 @@ pub fn pin_whole_file(
     if let Some(pin) = &mut finding.pin {
         pin.whole_file = Some((code, listing.shown(path), content));
     }
-    finding.member = Some(display(&file.name).into());
+    finding.place.member = Some(display(&file.name).into());
 }

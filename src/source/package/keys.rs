@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::source::archive::sha256;
 use crate::text::{printable, quoted};
@@ -74,9 +75,7 @@ impl KeyDifference {
         let hash = sha256(json!([claimed, actual]).to_string().as_bytes());
         let finding = Finding::new(code, message).claimed(claimed).actual(actual).on_path(path);
         match hash {
-            Some(hash) => finding
-                .hint("if this is meant, record it with --write-accept FILE")
-                .pinned(key, hash.to_string()),
+            Some(hash) => finding.hint(Accept::IfMeant).pinned(key, hash.to_string()),
             None => finding,
         }
     }

@@ -3,6 +3,7 @@
 use super::{RIGOR, RULES};
 use crate::check::{self, Quota};
 use crate::claim::{Claim, CommitClaim, Place, Prefix, Stated};
+use crate::finding::Part;
 use crate::finding::{Code, Finding, Lack};
 use crate::repo::{Commit, IdMap, ObjectId, Reader};
 use crate::text::counted;
@@ -21,10 +22,7 @@ pub fn find_commits(
         let claim =
             Claim::Commit(Box::new(CommitClaim::of_id(Stated { value: id, at: Place::Root })));
         let findings = check::check(readers, &RIGOR, quota, &RULES, &[claim]).findings;
-        return Err(findings
-            .into_iter()
-            .map(|finding| Finding { pointer: None, ..finding })
-            .collect());
+        return Err(findings.into_iter().map(|finding| finding.at(Part::Whole)).collect());
     }
     let (digits, mut commits) = (prefix.to_string(), Vec::new());
     for reader in readers.iter_mut() {

@@ -66,7 +66,7 @@ struct Claims<'a> {
 impl<'a> Claims<'a> {
     fn place(spots: &mut Vec<Spot>, spot: Spot) -> Place<'static> {
         spots.push(spot);
-        Place::Index(&Place::Root, spots.len() - 1)
+        Place::Cell(spots.len() - 1)
     }
 
     fn stated<T>(&mut self, value: T, row: usize, binding: usize) -> Stated<'static, T> {
@@ -153,10 +153,10 @@ impl Examiner<'_> {
         let checked = check::check(readers, &RIGOR, self.quota, &RULES, &all);
         drop(all);
         for mut finding in checked.findings {
-            let spot = finding
-                .pointer
-                .take()
-                .and_then(|pointer| spots.get(pointer.split('/').nth(1)?.parse::<usize>().ok()?));
+            let spot = match std::mem::take(&mut finding.place.part) {
+                crate::finding::Part::Cell(number) => spots.get(number),
+                _ => None,
+            };
             let (binding, under) =
                 (spot.map(|spot| spot.binding), spot.and_then(|spot| spot.under));
             let notes = under.map_or(&mut notes, |(group, _)| &mut readings[group].notes);

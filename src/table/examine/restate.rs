@@ -23,7 +23,7 @@ pub(super) fn restate(
     if matches!(finding.code, Code::WrongParents | Code::WrongTree | Code::WrongId)
         && has_lost_zeros(finding)
     {
-        finding.hint = Some(cell::LOST_ZEROS.into());
+        finding.remedy = Some(cell::LOST_ZEROS.into());
     }
     match (binding.fact, finding.code) {
         (Fact::Subject, Code::WrongMessage) => {
@@ -34,7 +34,7 @@ pub(super) fn restate(
                 finding.message = format!("the row says {said}, the commit's subject is {is}");
             }
             if git_log::is_message(said, message) {
-                finding.hint = Some("the cell has the whole message; map it as `message`".into());
+                finding.remedy = Some("the cell has the whole message; map it as `message`".into());
             }
             finding.actual = Some(subject.into());
         }

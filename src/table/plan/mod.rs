@@ -10,6 +10,8 @@ use super::cell::{self, Parsed};
 use super::fact::{Fact, folded};
 use super::row::{Cell, Column, Header, Row};
 use super::time::{Order, SpelledTime};
+use crate::finding::Part;
+use crate::finding::remedy;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -213,9 +215,9 @@ impl Plan {
             }
             let mut later = header.columns[binding.column + 1..].iter();
             let inner = later.find(|inner| inner.is_real() && inner.is_in(column));
-            let example = unmapped::flag(binding.fact, inner.map_or("", |inner| &inner.pointer));
+            let key = inner.map_or("", |inner| &inner.pointer).into();
             let fault = bad_column(&column.name, "holds objects, where values belong");
-            self.faults.push(fault.hint(format!("name one of their keys, as in {example}")));
+            self.faults.push(fault.hint(remedy::Column::MapKey { fact: binding.fact.name(), key }));
             column.has_value || binding.fact == Fact::Commit
         });
     }
@@ -271,7 +273,7 @@ impl Plan {
                 (None, None) if is_count(detail.fact) => groups.push(Group::Totals(vec![at])),
                 (None, None) => self.faults.push(
                     bad_column(&detail.name, "is about one file, and no column says which")
-                        .hint("add --column path=COLUMN"),
+                        .hint(remedy::Column::Map { fact: "path", column: "COLUMN".into() }),
                 ),
             }
         }
@@ -282,7 +284,7 @@ impl Plan {
 
 fn bad_column(name: &str, why: &str) -> Finding {
     let finding = Finding::new(Code::BadColumn, format!("the column {} {why}", quoted(name)));
-    Finding { field: Some(name.into()), ..finding }
+    finding.at(Part::Column(name.into()))
 }
 
 /// The column that the user means by `text`. An exact name wins over a number, and that over a name

@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::finding::Part;
+use crate::finding::Remedy;
+use crate::finding::remedy;
 use crate::finding::{Code, Finding};
 use crate::table::fact::{Fact, folded};
 use crate::table::row::{Column, Header};
-use crate::text::{quoted, shell_word};
+use crate::text::quoted;
 
 /// The pointers of the objects and arrays around some columns.
 #[derive(Default)]
@@ -67,19 +70,16 @@ fn likely_fact(column: &Column) -> Option<Fact> {
 
 pub fn finding(column: &str) -> Finding {
     let message = format!("the column {} claims something, and is not checked", quoted(column));
-    let finding = Finding::new(Code::UnmappedColumn, message).pinned(column, "column");
-    Finding { field: Some(column.into()), ..finding }
+    Finding::new(Code::UnmappedColumn, message)
+        .pinned(column, "column")
+        .at(Part::Column(column.into()))
 }
 
 /// Offers to check `fact` in `holder`, which is `column` or one of its keys.
-pub fn hint(fact: Fact, holder: &str, column: &str) -> String {
-    let none = flag(Fact::None, column);
-    match fact {
-        Fact::None => format!("a commit's own diff cannot be checked; add {none} to leave it out"),
-        _ => format!("add {}, or {none} if it is no claim", flag(fact, holder)),
-    }
-}
-
-pub fn flag(fact: Fact, column: &str) -> String {
-    format!("--column {}", shell_word(&format!("{fact}={column}")))
+pub fn hint(fact: Fact, holder: &str, column: &str) -> Remedy {
+    let (holder, column) = (holder.into(), column.into());
+    Remedy::Column(match fact {
+        Fact::None => remedy::Column::LeaveOutDiff(column),
+        _ => remedy::Column::MapOrLeaveOut { fact: fact.name(), holder, column },
+    })
 }

@@ -16,6 +16,8 @@ use super::read::{self, Failure};
 use super::row::{Header, Row};
 use super::time::Order;
 use super::{Run, no_commit};
+use crate::finding::Part;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 
 /// The most rows, and the most of their text, that wait to be checked.
@@ -71,7 +73,8 @@ impl<'a, 'run> Sheet<'a, 'run> {
     /// Adds findings about the table as a whole.
     pub fn report(&mut self, mut findings: Vec<Finding>) -> Waived {
         for finding in &mut findings {
-            (finding.input, finding.member) = (Some(self.input.clone()), self.member.clone());
+            (finding.place.input, finding.place.member) =
+                (Some(self.input.clone()), self.member.clone());
         }
         let judged = self.run.judge.judge(findings);
         let waived = if judged.has_waived() { Waived::Yes } else { Waived::No };
@@ -182,12 +185,10 @@ fn starts_with_day_or_month(time: &str) -> bool {
 /// What is still wrong once `fault`, which kept rows from being read, is waived.
 fn unread_remainder(fault: &Finding) -> Finding {
     let message = format!("{} is waived, but it leaves other rows unchecked", fault.code);
-    Finding {
-        input: fault.input.clone(),
-        member: fault.member.clone(),
-        line: fault.line,
-        row: fault.row,
-        ..Finding::new(Code::UnreadRemainder, message)
-            .hint("fix that fault, or leave the file out with --exclude")
-    }
+    let place = &fault.place;
+    Finding::new(Code::UnreadRemainder, message)
+        .hint(Remedy::MendOrExclude)
+        .in_file(place.input.clone(), place.line)
+        .in_member(place.member.clone())
+        .at(place.row().map_or(Part::Whole, |row| Part::Row(row, None)))
 }

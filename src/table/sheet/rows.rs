@@ -2,8 +2,10 @@
 
 use super::{Sheet, times, unread_remainder};
 use crate::clones::{FoundClone, RepoUrl};
+use crate::finding::Part;
+use crate::finding::Want;
+use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding};
-use crate::repo::ObjectId;
 use crate::run::Workers;
 use crate::table::convention::Vote;
 use crate::table::examine::{Examiner, Known};
@@ -80,7 +82,7 @@ impl Sheet<'_, '_> {
                     Code::NoClone,
                     "the row names no repository, and no clone was given",
                 );
-                return no_clone(finding.hint("pass --repo, or add --column repository=COLUMN"));
+                return no_clone(finding.hint(Fetch::NameRepository));
             }
             return self.check_rows(workers, known, rows, votes);
         };
@@ -89,9 +91,11 @@ impl Sheet<'_, '_> {
             Ok(None) => {
                 let wants = self.run.wanted.entry(url.clone()).or_default();
                 wants.refs = true;
-                let hint = match finder.command(url, wants) {
-                    Some(command) => format!("pass --fetch, or run: {command}"),
-                    None => "pass --clones, or a --repo that has it as a remote".into(),
+                let failure = self.run.failures.and_then(|failures| failures.get(url));
+                let hint = match (failure, finder.command(url, wants)) {
+                    (Some(why), _) => Fetch::Failed(why.as_str().into()),
+                    (None, Some(command)) => Fetch::WithFlagOr(command.into()),
+                    (None, None) => Fetch::NameClones,
                 };
                 let finding = Finding::new(Code::NoClone, format!("there is no clone of {url}"));
                 return no_clone(finding.claimed(url.to_string()).hint(hint));
@@ -115,9 +119,11 @@ impl Sheet<'_, '_> {
             {
                 let wants = self.run.wanted.entry(url.clone()).or_default();
                 wants.add_blobs(&note.finding);
-                for lack in note.finding.lacks.iter().filter(|lack| !lack.is_blob) {
+                for lack in note.finding.lacks.iter().filter(|lack| lack.blob().is_none()) {
                     wants.refs = true;
-                    wants.commits.extend(ObjectId::from_hex(lack.want.as_bytes()).ok());
+                    if let Want::Object(id) = lack.want {
+                        wants.commits.insert(id);
+                    }
                 }
             }
         }
@@ -177,15 +183,13 @@ impl Sheet<'_, '_> {
     fn add_row(&mut self, row: &Row, outcome: Outcome) {
         let mut notes = outcome.notes.0;
         notes.sort_by_key(|note| note.binding.map(|at| self.plan.bindings[at].column));
-        let mut findings = Vec::from_iter(notes.into_iter().map(|note| Finding {
-            input: Some(self.input.clone()),
-            member: self.member.clone(),
-            line: row.line,
-            row: Some(row.number),
-            field: note.binding.map(|at| self.plan.bindings[at].name.clone()),
-            commit:
-                outcome.commit.as_ref().map(|it| it.id.to_string()).or(note.finding.commit.clone()),
-            ..note.finding
+        let mut findings = Vec::from_iter(notes.into_iter().map(|note| {
+            let column = note.binding.map(|at| self.plan.bindings[at].name.clone());
+            let commit = outcome.commit.as_ref().map(|commit| commit.id).or(note.finding.commit);
+            Finding { commit, ..note.finding }
+                .in_file(Some(self.input.clone()), row.line)
+                .in_member(self.member.clone())
+                .at(Part::Row(row.number, column))
         }));
         if !findings.is_empty() {
             pin::pin_findings(&mut findings, &self.plan, row);

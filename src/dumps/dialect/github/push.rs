@@ -6,7 +6,7 @@ use crate::claim::{
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Fields, Parsed, Table, missing_key, no_claim, proven};
-use crate::dumps::junk::EXCLUDE;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::text::quoted;
@@ -146,7 +146,7 @@ pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>)
         if document.origin.is_alone {
             let message =
                 format!("this is GitHub's event {}, and only pushes are checked", quoted(name));
-            return Err(Finding::new(Code::GithubResponse, message).hint(EXCLUDE).into());
+            return Err(Finding::new(Code::GithubResponse, message).hint(Remedy::Exclude).into());
         }
         document.is_skipped = true;
         return Ok(());

@@ -2,7 +2,8 @@
 
 use super::REF;
 use crate::dumps::json::{Json, Parsed, Table};
-use crate::dumps::junk::{EXCLUDE, REFETCH};
+use crate::finding::Remedy;
+use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -45,7 +46,7 @@ impl Kind {
     pub fn guess(json: &Json<'_>) -> Parsed<Self> {
         let unsupported = |kind: &str| {
             let message = format!("this is {kind} document, which is not checked");
-            let hint = "pass --allow unsupported-document, or leave it out with --exclude";
+            let hint = Remedy::AllowOrExclude;
             Err(Box::new(Finding::new(Code::UnsupportedDocument, message).hint(hint)))
         };
         let has = |key: &str| json.get(key).is_some();
@@ -85,7 +86,7 @@ impl Kind {
         } else {
             let what = if json.members().is_empty() { json.type_name() } else { "some other JSON" };
             let message = format!("this is {what}, not a document that is checked");
-            Err(Box::new(Finding::new(Code::UnknownDocument, message).hint(EXCLUDE)))
+            Err(Box::new(Finding::new(Code::UnknownDocument, message).hint(Remedy::Exclude)))
         }
     }
 }
@@ -124,7 +125,7 @@ fn another_servers_answer(json: &Json<'_>) -> Option<Finding> {
                 Code::GithubResponse,
                 "this is a response of the GitHub API, not of Gitiles",
             )
-            .hint(EXCLUDE),
+            .hint(Remedy::Exclude),
         );
     }
     let error = json
@@ -139,7 +140,7 @@ fn another_servers_answer(json: &Json<'_>) -> Option<Finding> {
             Code::ServerError,
             format!("this is a server's error answer{}", reason.unwrap_or_default()),
         )
-        .hint(REFETCH),
+        .hint(Repair::FailedDownload),
     )
 }
 

@@ -15,6 +15,7 @@ use crate::claim::{
 use crate::dumps::json::{
     Field, Fields, Json, Parsed, Table, missing_key, no_claim, proven, repeated_key,
 };
+use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Mode, Node};
@@ -65,7 +66,7 @@ fn commit_dump<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed
     let commit = commit(field)?;
     if commit.diff.is_none() {
         let message = "the dump has no tree_diff, so the commit's changes are not shown";
-        let hint = "--repair-to adds it; --allow no-tree-diff does without";
+        let hint = Repair::NoTreeDiff;
         let finding = Finding::new(Code::NoTreeDiff, message).in_commit(commit.id.value);
         document.faults.push(finding.hint(hint));
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::packages::lock::claim::Claim;
@@ -41,9 +42,7 @@ impl Claim for Vendored {
                 format!("the vendored {} {what}", quoted(&directory.join(path).to_string_lossy()));
             let content = format!("{:?} {:?}", locked.get(path), vendored.get(path));
             let finding = fault(code, message, &format!("vendored:{path}"), &content);
-            findings.push(finding.hint(
-            "run `cargo vendor` again, or review the change and record it with --write-accept FILE",
-        ));
+            findings.push(finding.hint(Accept::Vendored));
         }
         findings
     }

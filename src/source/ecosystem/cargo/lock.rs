@@ -9,6 +9,7 @@ use super::dependencies::{self, DEFAULT_REGISTRY};
 use super::published::Published;
 use super::table::{self, Table, text_at};
 use super::workspace::Project;
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::source::archive::ArchiveFile;
 use crate::source::comparison::Comparison;
@@ -90,7 +91,7 @@ fn check(
     let whole = |code, what: &str| {
         let theirs = file.and_then(|file| file.node(listing.commit.id.kind()));
         let finding = Finding::new(code, format!("{} {what}", quoted(&path))).on_path(&path);
-        let finding = finding.hint("if this is meant, record it with --write-accept FILE");
+        let finding = finding.hint(Accept::IfMeant);
         Ok(vec![finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs)))])
     };
     let (node, file) = match (ours, file) {

@@ -9,6 +9,7 @@ use super::published::Published;
 use super::table::{MANIFEST, Table, text_at, texts, value_at};
 use super::targets::Files;
 use super::workspace::Project;
+use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::comparison::Comparison;
@@ -146,7 +147,7 @@ impl<'a> Selection<'a> {
                     node.id
                 );
                 let finding = Finding::new(Code::SubmoduleNotChecked, message)
-                    .hint("add its clone with --repo; `git show REV:.gitmodules` has its URL")
+                    .hint(Remedy::AddSubmoduleClone)
                     .pinned(&shown, format!("{}..none", pin(Some(*node))));
                 DifferenceKind::Described(finding.on_path(shown).into())
             };

@@ -9,6 +9,7 @@ use super::files::{MANIFEST, TOP, bin_paths, clean, read_manifest};
 use super::json::{Json, strings};
 use super::manifest::Published;
 use super::workspace::Workspace;
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::source::archive::{SourceArchive, hazard, range_under};
@@ -171,7 +172,7 @@ impl Explainer<'_, '_, '_> {
             );
             let content = format!("none..{}", pin(file.node(self.listing.commit.id.kind())));
             let finding = Finding::new(Code::ExtraFile, message)
-                .hint("if this is meant, record it with --write-accept FILE")
+                .hint(Accept::IfMeant)
                 .pinned(&shown, content)
                 .on_path(shown);
             comparison.add(path, None, None, DifferenceKind::Described(finding.into()));

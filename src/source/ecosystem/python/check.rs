@@ -9,6 +9,7 @@ use super::declared::Declared;
 use super::layout::Layout;
 use super::metadata::Flaw;
 use super::version_file::VersionFile;
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::archive::{ArchiveFile, blob_id};
@@ -89,7 +90,7 @@ impl Check<'_, '_, '_, '_> {
         let shown = self.listing.shown(path.as_bytes());
         let node = self.files.get(path).and_then(|it| it.node(self.listing.commit.id.kind()));
         Finding::new(code, format!("{} {what}", quoted(&shown)))
-            .hint("if this is meant, record it with --write-accept FILE")
+            .hint(Accept::IfMeant)
             .pinned(&shown, format!("none..{}", pin(node)))
             .on_path(shown)
     }

@@ -119,7 +119,7 @@ impl Layout {
                 continue;
             };
             let line = head.line + memchr::memchr_iter(b'\n', &head.rest()[..at]).count();
-            return Err(Finding { line: Some(line), ..finding }.into());
+            return Err(finding.in_file(None, Some(line)).into());
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use self::layout::Layout;
 use self::syntax::{Quoting, Record, Syntax, is_or_was_id};
 use super::{Failure, Rows, Text};
+use crate::finding::remedy;
 use crate::finding::{Code, Finding};
 use crate::table::TableOptions;
 use crate::table::cell::looks_like_id;
@@ -43,7 +44,7 @@ impl<'a> Delimited<'a> {
             layout.refuse_rows_above(&record, &text, options)?;
             let commit = numbered.and_then(|column| record.texts().nth(column));
             if record.has_id() || commit.is_some_and(|text| is_or_was_id(&text)) {
-                let hint = "pass --no-header, and name columns by number, as in --column commit=1";
+                let hint = remedy::Column::NoHeader;
                 let message = "the first row holds an id, and no headers";
                 return Err(Finding::new(Code::BadColumn, message).hint(hint).into());
             }

@@ -1,6 +1,7 @@
 //! The compiled modules that a wheel must have. Installers prefer a wheel to the sdist, so one
 //! without them would take the place of the real build on every platform.
 
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::source::ecosystem::python::check::Check;
 use crate::source::ecosystem::python::config::{Backend, PYPROJECT, SETUP_PY, items};
@@ -14,7 +15,7 @@ pub fn report_absent(check: &mut Check) {
     let mut report = |code, configured_in: &str, module: &str, message: String| {
         let path = check.listing.shown(configured_in.as_bytes());
         let finding = Finding::new(code, message)
-            .hint("if a wheel without it is meant, record that with --write-accept FILE")
+            .hint(Accept::MissingModule)
             .pinned(format!("compiled:{module}"), "none");
         check.report(configured_in, finding.on_path(path));
     };

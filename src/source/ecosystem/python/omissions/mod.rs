@@ -15,6 +15,7 @@ use self::imports::{Imports, has_any_under};
 use self::inputs::{build_inputs, build_modules};
 use super::check::Check;
 use super::config::{Backend, Config, below};
+use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::difference::{Difference, DifferenceKind, pin};
@@ -181,7 +182,7 @@ fn unproven(config: &Config, listing: &TreeListing, path: &[u8], node: Node) -> 
         Code::UnprovenOmission,
         format!("the package lacks {}, and {cause}", quoted(&path)),
     )
-    .hint("if the package needs no such file, record that with --write-accept FILE")
+    .hint(Accept::Omission)
     .pinned(&path, format!("{}..none", pin(Some(node))))
     .on_path(path)
 }
