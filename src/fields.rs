@@ -1,6 +1,6 @@
 //! The fields of a format, each listed once: as proven, or as no claim with the reason.
 //!
-//! The format's reader, its mutation test and `docs/fields.md` all come from these tables.
+//! The format's reader, its mutation test and `docs/reference/fields.md` all come from these tables.
 
 use std::io::{self, Write};
 
@@ -108,7 +108,7 @@ impl Table {
     }
 }
 
-/// Writes one section of `docs/fields.md`.
+/// Writes one section of `docs/reference/fields.md`.
 pub(crate) fn write_section(out: &mut dyn Write, title: &str, tables: &[&Table]) -> io::Result<()> {
     writeln!(out, "\n## {title}\n\n| in | fields | are |\n| --- | --- | --- |")?;
     for table in tables {

@@ -1,17 +1,30 @@
 //! Runs the `console` blocks of the README and the manual, and compares what they print.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The Markdown files in `directory`, at any depth.
+fn pages_under(directory: &Path) -> Vec<PathBuf> {
+    let mut pages = Vec::new();
+    for entry in std::fs::read_dir(directory).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            pages.extend(pages_under(&path));
+        } else if path.extension().is_some_and(|extension| extension == "md") {
+            pages.push(path);
+        }
+    }
+    pages
+}
+
+/// The name and the text of each page.
 fn pages() -> Vec<(String, String)> {
-    let manual =
-        std::fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = manual
-        .filter(|path| path.extension().unwrap() == "md")
-        .chain([Path::new(ROOT).join("README.md")]);
+    let root = Path::new(ROOT);
+    let at_the_root = ["README.md", "CHANGELOG.md"].map(|name| root.join(name));
+    let paths = pages_under(&root.join("docs")).into_iter().chain(at_the_root);
     paths.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }
 

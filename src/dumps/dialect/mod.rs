@@ -48,7 +48,7 @@ unless its row says otherwise, and `null` counts as absent. In a response, any o
 `git-crosscheck generate fields` writes this page.
 ";
 
-/// Writes `docs/fields.md`, as far as it is about responses.
+/// Writes `docs/reference/fields.md`, as far as it is about responses.
 pub(crate) fn write_fields_page(out: &mut dyn Write) -> io::Result<()> {
     out.write_all(PAGE_START.as_bytes())?;
     TABLES.iter().try_for_each(|(title, tables)| write_section(out, title, tables))

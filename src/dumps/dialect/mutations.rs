@@ -294,9 +294,9 @@ fn each_field_is_listed_once() {
 fn the_manual_has_the_tables() {
     let mut page = Vec::new();
     write_fields_page(&mut page).unwrap();
-    let manual = include_str!("../../../docs/fields.md").replace("\r\n", "\n");
+    let manual = include_str!("../../../docs/reference/fields.md").replace("\r\n", "\n");
     assert!(
         manual.as_bytes().starts_with(&page),
-        "run: git-crosscheck generate fields > docs/fields.md"
+        "run: git-crosscheck generate fields > docs/reference/fields.md"
     );
 }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::mixed;
 use crate::support::Scratch;
 
-const SCHEMA: &str = include_str!("../../../docs/report.schema.json");
-const CODES: &str = include_str!("../../../docs/codes.md");
+const SCHEMA: &str = include_str!("../../../docs/reference/report.schema.json");
+const CODES: &str = include_str!("../../../docs/reference/codes.md");
 
 /// Validates with the few keywords that our schema uses, and panics at any other.
 /// It also refuses a field that the schema does not describe.
@@ -43,11 +43,11 @@ fn conforms(value: &Value, schema: &Value, root: &Value) -> bool {
 fn generated_pages_are_up_to_date() {
     for (what, page, text) in [
         ("schema", "report.schema.json", SCHEMA),
-        ("fields", "fields.md", include_str!("../../../docs/fields.md")),
+        ("fields", "fields.md", include_str!("../../../docs/reference/fields.md")),
         ("codes", "codes.md", CODES),
     ] {
         let printed = Scratch::new().run(&["generate", what]).exits(0).stdout;
-        assert!(printed == text, "run: cargo run generate {what} > docs/{page}");
+        assert!(printed == text, "run: cargo run generate {what} > docs/reference/{page}");
     }
 }
 
