@@ -7,6 +7,7 @@ use gix::glob::pattern::Case;
 use rustc_hash::FxHashMap;
 
 use super::convert::Text;
+use crate::repo::{Node, ObjectError, ObjectId, Reader};
 
 const NAMES: [&str; 9] = [
     "export-ignore",
@@ -36,6 +37,32 @@ pub struct Attributes {
 /// The content of each `.gitattributes`, if it can be read, by the path of its directory. Here and
 /// below, a directory's path is from the root, and ends in a slash unless it is empty.
 pub type AttributeFiles<'a> = FxHashMap<&'a [u8], Option<Vec<u8>>>;
+
+/// The `.gitattributes` of each directory above `path` in `tree`, the root's first.
+pub fn attribute_files_above<'a>(
+    reader: &mut Reader,
+    mut tree: ObjectId,
+    path: &'a [u8],
+) -> Result<Vec<(&'a [u8], Node)>, ObjectError> {
+    let (mut files, mut start) = (Vec::new(), 0);
+    loop {
+        let file = reader.child(tree, b".gitattributes")?.filter(|file| file.mode.is_blob());
+        files.extend(file.map(|file| (&path[..start], file)));
+        let Some((name, _)) = path[start..].split_once_str("/") else { return Ok(files) };
+        let Some(inner) = reader.child(tree, name)?.filter(Node::is_tree) else { return Ok(files) };
+        (tree, start) = (inner.id, start + name.len() + 1);
+    }
+}
+
+/// The attributes of one `path`, unless a file that bears on it cannot be read.
+pub fn attributes_at(
+    path: &[u8],
+    is_directory: bool,
+    files: &AttributeFiles,
+) -> Option<Attributes> {
+    let (directory, name) = path.split_at(path.rfind_byte(b'/').map_or(0, |slash| slash + 1));
+    attributes_of([(name, is_directory)].into_iter(), directory, b"", files).pop().flatten()
+}
 
 /// The attributes of each of `paths`, or `None` where a file that bears on it cannot be read.
 ///

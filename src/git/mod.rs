@@ -7,7 +7,9 @@ mod encoding;
 pub mod lfs;
 mod subst;
 
-pub use self::attributes::{AttributeFiles, Attributes, attributes_of};
+pub use self::attributes::{
+    AttributeFiles, Attributes, attribute_files_above, attributes_at, attributes_of,
+};
 pub use self::convert::{LineEnds, expand_ident, to_crlf};
 pub use self::encoding::{decode, encode};
 pub use self::subst::{Expansion, Substitution, date_of, tags_at};

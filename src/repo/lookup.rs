@@ -1,54 +1,13 @@
-//! Finds entries of trees by name. A wide tree that is asked often gets an index.
+//! Finds what a tree holds at a path, as it is or through symlinks.
 
-use std::sync::{Arc, Mutex};
+use gix::bstr::ByteSlice;
 
-use rustc_hash::FxHashMap;
+use super::wide_trees::{WIDE_TREE_BYTES, WideTrees};
+use super::{Mode, Node, ObjectError, ObjectId, Reader};
 
-use super::{IdMap, Mode, Node, ObjectError, ObjectId, Reader, Tree};
-use crate::parallel::lock;
-
-const WIDE_TREE_BYTES: usize = 16 << 10;
-/// About as many scans as building an index costs.
-const SCANS_BEFORE_INDEX: usize = 16;
-const MAX_WIDE_TREES: usize = 16;
-const MAX_COUNTED_TREES: usize = 1024;
-
-type Index = FxHashMap<Box<[u8]>, Node>;
-/// Never changed, so that a reader uses it without a lock.
-pub(super) type Indexes = Arc<IdMap<ObjectId, Arc<Index>>>;
-
-/// Shared by the readers of a clone, since each package of a repository gets new ones.
-#[derive(Default)]
-pub(super) struct WideTrees {
-    scans: Mutex<IdMap<ObjectId, usize>>,
-    indexes: Mutex<Indexes>,
-}
-
-impl WideTrees {
-    pub fn indexes(&self) -> Indexes {
-        lock(&self.indexes).clone()
-    }
-
-    fn count_scan(&self, tree: &Tree) -> Indexes {
-        let mut scans = lock(&self.scans);
-        if scans.len() == MAX_COUNTED_TREES && !scans.contains_key(&tree.id) {
-            scans.clear();
-        }
-        let times = scans.entry(tree.id).or_default();
-        *times += 1;
-        let is_due = times.is_multiple_of(SCANS_BEFORE_INDEX);
-        drop(scans);
-        if is_due && let Ok(index) = index_of(tree) {
-            let mut shared = lock(&self.indexes);
-            let indexes = Arc::make_mut(&mut shared);
-            if indexes.len() == MAX_WIDE_TREES {
-                indexes.clear();
-            }
-            indexes.insert(tree.id, index.into());
-        }
-        self.indexes()
-    }
-}
+/// Linux follows this many symlinks in one path, and stores no target that is longer.
+pub(crate) const MAX_SYMLINKS: usize = 40;
+pub(crate) const MAX_TARGET_LEN: usize = 4096;
 
 impl Reader<'_> {
     /// What `tree` holds at a slash-separated `path`.
@@ -77,11 +36,47 @@ impl Reader<'_> {
     }
 }
 
-fn index_of(tree: &Tree) -> Result<Index, ObjectError> {
-    let mut index = FxHashMap::default();
-    for entry in tree.entries() {
-        let entry = entry?;
-        index.entry(entry.name.into()).or_insert(entry.node);
+/// What a name in a directory stands for.
+pub(crate) enum PathStep {
+    Node(Node),
+    /// A symlink with this target.
+    Link(Vec<u8>),
+}
+
+/// The path without symlinks that `path` leads to in the tree `root`, and what is there. There is
+/// none if it leaves the tree, dangles or loops.
+///
+/// `step` looks a name up in a tree or a submodule, and so decides what can be entered or followed.
+pub(crate) fn follow_symlinks<E>(
+    root: ObjectId,
+    path: &[u8],
+    mut step: impl FnMut(Node, &[u8]) -> Result<Option<PathStep>, E>,
+) -> Result<Option<(Vec<u8>, Node)>, E> {
+    let mut pending = Vec::from_iter(path.rsplit_str("/").map(Vec::from));
+    let (mut passed, mut symlinks) = (Vec::<(Vec<u8>, Node)>::new(), 0);
+    loop {
+        let here = passed.last().map_or(Node { mode: Mode::TREE, id: root }, |(_, node)| *node);
+        let Some(name) = pending.pop() else {
+            return Ok(Some((gix::bstr::join("/", passed.iter().map(|(name, _)| name)), here)));
+        };
+        if here.mode.is_blob() || name == b".." && passed.pop().is_none() {
+            return Ok(None);
+        } else if matches!(&name[..], b"" | b"." | b"..") {
+            continue;
+        }
+        match step(here, &name)? {
+            None => return Ok(None),
+            Some(PathStep::Node(node)) => passed.push((name, node)),
+            Some(PathStep::Link(target)) => {
+                symlinks += 1;
+                if symlinks > MAX_SYMLINKS
+                    || target.starts_with(b"/")
+                    || target.len() > MAX_TARGET_LEN
+                {
+                    return Ok(None);
+                }
+                pending.extend(target.rsplit_str("/").map(Vec::from));
+            }
+        }
     }
-    Ok(index)
 }

@@ -25,6 +25,7 @@ mod store;
 mod tree;
 mod upstream;
 mod walk;
+mod wide_trees;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -36,7 +37,8 @@ pub(crate) use gix::objs::Kind as ObjectKind;
 pub(crate) use self::commit::Commit;
 pub use self::error::OpenError;
 pub(crate) use self::error::{Absence, ObjectError};
-pub(crate) use self::graph::CommitGraph;
+pub(crate) use self::graph::{CommitGraph, add_parents_first};
+pub(crate) use self::lookup::{MAX_SYMLINKS, MAX_TARGET_LEN, PathStep, follow_symlinks};
 pub(crate) use self::range::{History, Range};
 pub(crate) use self::reader::Reader;
 use self::ref_storage::RefStorage;

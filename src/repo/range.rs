@@ -1,5 +1,6 @@
 //! Revision ranges, and the commits in them.
 
+use super::graph::Behind;
 use super::{CommitGraph, IdMap, IdSet, ObjectError, ObjectId, ObjectKind, Reader, RevisionError};
 
 /// The commits that are reachable from some tips and not from others, as `git rev-list` has them.
@@ -112,19 +113,16 @@ impl Range {
         graph: &mut CommitGraph,
         mut parents_of: impl FnMut(ObjectId) -> Result<Vec<ObjectId>, ObjectError>,
     ) -> History {
-        const INCLUDED: u8 = 1;
-        const EXCLUDED: u8 = 2;
-        const ENDS: [u8; 2] = [4, 8];
-        let included = self.included.iter().map(|&id| (id, INCLUDED));
-        let excluded = self.excluded.iter().map(|&id| (id, EXCLUDED));
-        let ends = self.diverged.iter().flat_map(|ends| ends.iter().copied().zip(ENDS));
+        let included = self.included.iter().map(|&id| (id, Behind::default()));
+        let excluded = self.excluded.iter().map(|&id| (id, Behind::EXCLUDED));
+        let sides = [true, false].map(|left| Behind { left, right: !left });
+        let ends = self.diverged.iter().flat_map(|ends| ends.iter().copied().zip(sides));
         let tips: Vec<_> = included.chain(excluded).chain(ends).collect();
         let is_simple = !self.first_parent_only && self.diverged.len() <= 1;
         if !is_simple || tips.iter().any(|&(id, _)| graph.add(id, &mut parents_of).is_err()) {
             return self.history(parents_of);
         }
-        let is_excluded = |marks| marks & EXCLUDED != 0 || ENDS.iter().all(|end| marks & end != 0);
-        History { commits: graph.walk(&tips, is_excluded), ..History::default() }
+        History { commits: graph.walk(tips), ..History::default() }
     }
 
     /// Lists the range. `parents_of` lets a caller answer from commits that it has read already.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::lookup::{Indexes, WideTrees};
 use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
+use super::wide_trees::{Indexes, WideTrees};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
 /// What all readers together may spend on the steps of delta chains, if that leaves each enough.

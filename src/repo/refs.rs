@@ -142,6 +142,12 @@ impl Refs {
             .filter_map(|name| Some((name, self.id(name)?)))
     }
 
+    /// The object of each branch, remote-tracking branch and tag.
+    pub fn tips(&self) -> impl Iterator<Item = ObjectId> {
+        let prefixes = ["refs/heads/", "refs/remotes/", "refs/tags/"].into_iter();
+        prefixes.flat_map(|prefix| self.under(prefix)).map(|(_, id)| id)
+    }
+
     /// The refs whose [`last_part`] is `ending`. With an `id`, only those that lead to it.
     pub fn ending_in(&self, ending: &str, id: Option<ObjectId>) -> &[(String, ObjectId)] {
         let sorted = self.by_ending.get_or_init(|| {

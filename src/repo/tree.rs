@@ -75,6 +75,11 @@ impl Node {
     pub fn is_tree(&self) -> bool {
         self.mode == Mode::TREE
     }
+
+    /// Git takes any mode that it does not know for a gitlink.
+    pub fn is_gitlink(&self) -> bool {
+        !self.is_tree() && !self.mode.is_blob()
+    }
 }
 
 #[derive(Clone)]
@@ -145,10 +150,10 @@ impl Tree {
     /// How many of the `len` bytes from the entry at `start` on belong to whole entries.
     pub(super) fn whole_entries_len(&self, start: usize, len: usize) -> usize {
         let last_start = if let Some(starts) = &self.object.entry_starts {
-            let count = starts.partition_point(|&it| it as usize <= start + len);
-            starts[..count].last().map(|&it| it as usize)
+            let count = starts.partition_point(|&offset| offset as usize <= start + len);
+            starts[..count].last().map(|&offset| offset as usize)
         } else {
-            self.scan_starts(start).take_while(|&it| it <= start + len).last()
+            self.scan_starts(start).take_while(|&offset| offset <= start + len).last()
         };
         last_start.unwrap_or(start).saturating_sub(start)
     }

@@ -104,13 +104,8 @@ impl Repository {
     fn remove_tags_off_the_branches(&self, refs: &mut Refs) {
         let mut reader = self.reader(1);
         let branches = refs.under("refs/").filter(|(name, _)| !name.starts_with(TAGS));
-        let (mut pending, mut reached) =
-            (Vec::from_iter(branches.map(|(_, id)| id)), IdSet::default());
-        while let Some(id) = pending.pop() {
-            if reached.insert(id) {
-                pending.extend(reader.commit(id).into_iter().flat_map(|commit| commit.parents));
-            }
-        }
+        let mut reached = IdSet::default();
+        reader.ancestors(branches.map(|(_, id)| id).collect(), &mut reached).for_each(drop);
         let mut is_off = |id| !reader.peel_to_commit(id).is_ok_and(|id| reached.contains(&id));
         let off = refs.under(TAGS).filter(|&(_, id)| is_off(id));
         for name in Vec::from_iter(off.map(|(name, _)| name.to_owned())) {

@@ -204,7 +204,9 @@ fn cut(old: &[u32], new: &[u32], frontiers: &mut [Frontier; 2], give_up_at: Opti
         // The first of the paths from one end that `merit` rates highest.
         let best = |side: usize, merit: &dyn Fn(isize, isize) -> Option<(isize, isize, isize)>| {
             let frontier = &frontiers[side];
-            let rated = frontier.diagonals(side == 1).filter_map(|it| merit(frontier.get(it), it));
+            let rated = frontier
+                .diagonals(side == 1)
+                .filter_map(|diagonal| merit(frontier.get(diagonal), diagonal));
             rated.min_by_key(|&(merit, ..)| -merit)
         };
         for side in (0..2).filter(|_| has_good_run && edits > PATIENCE) {

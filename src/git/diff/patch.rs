@@ -170,7 +170,7 @@ impl Patch {
         let mut comparisons = 0;
         for hunk in &self.hunks {
             let wanted =
-                Vec::from_iter(hunk.old.text.lines_with_terminator().map(|it| (it, false)));
+                Vec::from_iter(hunk.old.text.lines_with_terminator().map(|line| (line, false)));
             let misfit = || PatchError::DoesNotApply(hunk.line);
             let last = image.len().checked_sub(wanted.len()).ok_or_else(misfit)?;
             let starts_file = hunk.old.lines_before == 0;

@@ -84,8 +84,11 @@ fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>], _: u6
     let pair = |target: &File<'_>| {
         let sources = sources.get_mut(&(target.node.id, target.node.mode.kind()))?;
         let last = sources.len().checked_sub(1)?;
-        let namesake =
-            sources.iter().rev().take(SOURCES_CONSIDERED).position(|it| it.name == target.name);
+        let namesake = sources
+            .iter()
+            .rev()
+            .take(SOURCES_CONSIDERED)
+            .position(|source| source.name == target.name);
         Some((sources.remove(last - namesake.unwrap_or(0)).at, target.at))
     };
     Ok(added.iter().filter_map(pair).collect())

@@ -72,8 +72,8 @@ fn counts_renames_and_patches_agree_with_git() {
         let mut pairs = Vec::new();
         for target in (0..files.len()).filter(|&at| renames.iter().all(|pair| pair.0 != at)) {
             let source = renames.iter().find(|pair| pair.1 == target).map_or(target, |pair| pair.0);
-            let texts =
-                [files[source].old, files[target].new].map(|it| content(&mut reader, it).unwrap());
+            let texts = [files[source].old, files[target].new]
+                .map(|side| content(&mut reader, side).unwrap());
             pairs.push((&files[source].path, &files[target].path, texts));
         }
 

@@ -68,7 +68,9 @@ impl Reader<'_> {
             }
         }
         if !is_forward {
-            work.differences.iter_mut().for_each(|it| std::mem::swap(&mut it.old, &mut it.new));
+            work.differences
+                .iter_mut()
+                .for_each(|change| std::mem::swap(&mut change.old, &mut change.new));
         }
         lacks_none.then_some(work.differences)
     }

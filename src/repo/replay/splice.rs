@@ -92,7 +92,8 @@ impl Base {
     pub fn spliced(&self, splices: &[Splice<'_>]) -> Option<Tree> {
         const LONGEST_WITHOUT_NAME: usize = "100644 \0".len() + 32;
         let (old, hash_kind) = (self.tree.bytes(), self.tree.id.kind());
-        let added: usize = splices.iter().map(|it| it.name.len() + LONGEST_WITHOUT_NAME).sum();
+        let added: usize =
+            splices.iter().map(|splice| splice.name.len() + LONGEST_WITHOUT_NAME).sum();
         let mut data = Vec::with_capacity(u32::try_from(old.len() + added).ok()? as usize);
         let (mut copied, mut has_moved) = (0, false);
         for splice in splices {
