@@ -3,10 +3,12 @@
 //! A table may ask that of each commit, so no answer walks the history. Commits are numbered as
 //! they are read, and each keeps the set of the numbers in its own history.
 
+use std::convert::Infallible;
+
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Code, Finding};
-use crate::repo::{IdMap, ObjectError, ObjectId, Reader};
+use crate::repo::{IdMap, ObjectError, ObjectId, Reader, add_parents_first};
 
 /// The history of the commits asked about so far, so that each commit is read once.
 #[derive(Default)]
@@ -53,31 +55,21 @@ impl Ancestry {
     }
 
     fn read(&mut self, reader: &mut Reader<'_>, tip: ObjectId) {
-        // A commit comes up a second time, with its parents, once those are read.
-        let mut pending: Vec<(ObjectId, Option<Vec<ObjectId>>)> = vec![(tip, None)];
-        while let Some((id, parents)) = pending.pop() {
-            if let Some(parents) = parents {
-                let gap = parents.iter().find_map(|parent| self.commits[parent].gap.clone());
-                self.add(id, &parents, gap);
-            } else if !self.commits.contains_key(&id) {
-                match reader.commit(id) {
-                    Ok(commit) => {
-                        pending.push((id, Some(commit.parents.clone())));
-                        let parents = commit.parents.into_iter().rev();
-                        pending.extend(parents.map(|parent| (parent, None)));
-                    }
-                    Err(error) => self.add(id, &[], Some(Box::new(error))),
-                }
-            }
-        }
-    }
-
-    fn add(&mut self, id: ObjectId, parents: &[ObjectId], gap: Option<Box<ObjectError>>) {
-        let number = self.commits.len();
-        let inherited = parents.iter().map(|parent| self.commits[parent].history);
-        let inherited = inherited.reduce(|a, b| self.sets.union(a, b)).unwrap_or_default();
-        let history = self.sets.with(inherited, number);
-        self.commits.insert(id, Ancestor { number, history, gap });
+        let parents_of = |id| reader.commit(id).map(|commit| commit.parents);
+        let Ok(()) = add_parents_first(&mut self.commits, tip, parents_of, |known, parents| {
+            let inherited = parents.iter().flatten().map(|parent| known[parent].history);
+            let inherited = inherited.reduce(|a, b| self.sets.union(a, b)).unwrap_or_default();
+            let gap = match parents {
+                Ok(parents) => parents.iter().find_map(|parent| known[parent].gap.clone()),
+                Err(error) => Some(Box::new(error)),
+            };
+            let number = known.len();
+            Ok::<_, Infallible>(Ancestor {
+                number,
+                history: self.sets.with(inherited, number),
+                gap,
+            })
+        });
     }
 }
 

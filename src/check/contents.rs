@@ -5,12 +5,8 @@ use gix::bstr::ByteSlice;
 use super::Checker;
 use crate::claim::{BlobClaim, EntryClaim, LastChange, Stated};
 use crate::finding::{Class, Code, Finding};
-use crate::repo::{Mode, Node, ObjectError, ObjectId};
+use crate::repo::{MAX_TARGET_LEN, Mode, Node, ObjectError, ObjectId, PathStep, follow_symlinks};
 use crate::text::quoted;
-
-/// Linux follows this many symlinks in one path, and stores none that is longer.
-const MAX_HOPS: usize = 40;
-const MAX_TARGET_LEN: usize = 4096;
 
 impl Checker<'_, '_> {
     /// The mode that a server which follows symlinks gives `node`, the file that `entry` means.
@@ -41,30 +37,16 @@ impl Checker<'_, '_> {
 
     /// What `path` leads to, unless it leaves the tree, dangles or loops.
     fn follow(&mut self, root: ObjectId, path: &str) -> Result<Option<Node>, ObjectError> {
-        let mut pending: Vec<_> = path.rsplit('/').map(Vec::from).collect();
-        let (mut passed, mut hops) = (vec![Node { mode: Mode::TREE, id: root }], 0);
-        while let Some(name) = pending.pop() {
-            let Some(&directory) = passed.last().filter(|node| node.is_tree()) else {
-                return Ok(None);
-            };
-            match &name[..] {
-                b"" | b"." => {}
-                b".." => drop(passed.pop()),
-                name => match self.reader.node_at(directory.id, name)? {
-                    None => return Ok(None),
-                    Some(link) if link.mode == Mode::SYMLINK => {
-                        let target = self.reader.blob(link.id)?.data;
-                        hops += 1;
-                        if hops > MAX_HOPS || !could_be_target(&target) || target[0] == b'/' {
-                            return Ok(None);
-                        }
-                        pending.extend(target.rsplit_str("/").map(Vec::from));
-                    }
-                    Some(node) => passed.push(node),
-                },
-            }
-        }
-        Ok(passed.pop())
+        let found = follow_symlinks(root, path.as_bytes(), |directory, name| {
+            Ok(match self.reader.child(directory.id, name)? {
+                Some(link) if link.mode == Mode::SYMLINK => {
+                    let target = self.reader.blob(link.id)?.data;
+                    could_be_target(&target).then(|| PathStep::Link(target.into()))
+                }
+                node => node.filter(|node| !node.is_gitlink()).map(PathStep::Node),
+            })
+        });
+        found.map(|found| found.map(|(_, node)| node))
     }
 
     pub(super) fn followed_blob(&mut self, path: &str, claim: &BlobClaim<'_>) {

@@ -1,15 +1,15 @@
 //! Compares claims with the clones, one file for each kind of claim.
 
 mod ancestry;
-mod applies;
 mod clones;
 mod commit;
 mod contents;
-mod diff;
 mod file;
-mod files;
 mod filing;
+mod git_apply;
+mod git_diff;
 pub(crate) mod git_log;
+mod jgit_diff;
 mod listing;
 mod matching;
 mod object;
@@ -25,10 +25,10 @@ use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::ancestry::Ancestry;
-pub(crate) use self::applies::check_applies;
 pub(crate) use self::clones::check;
-pub(crate) use self::files::{Page, Pages};
 pub(crate) use self::filing::Filing;
+pub(crate) use self::git_apply::check_applies;
+pub(crate) use self::git_diff::{Page, Pages};
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 pub(crate) use self::tag::check_tag;
 use crate::claim::{Claim, Place, Prefix};

@@ -2,14 +2,12 @@
 //!
 //! A count is proven if a patch or one of Git's algorithms gives it, and false if no diff could.
 
-use gix::bstr::ByteSlice;
-
 use super::{Comparison, Meant};
 use crate::check::Checker;
 use crate::claim::{ChangeKind, LinesClaim, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, Algorithm, LineCounts};
-use crate::git::{AttributeFiles, attributes_of};
+use crate::git::{AttributeFiles, attribute_files_above, attributes_at};
 use crate::repo::{ObjectError, ObjectId};
 
 /// What is known of the two sides of one change.
@@ -174,19 +172,12 @@ impl Checker<'_, '_> {
         path: &[u8],
     ) -> Result<Option<bool>, ObjectError> {
         let mut files = AttributeFiles::default();
-        let mut directory = &path[..0];
-        for end in [0].into_iter().chain(path.find_iter("/").map(|slash| slash + 1)) {
-            directory = &path[..end];
-            let file = self.reader.node_at(tree, &[directory, b".gitattributes"].concat())?;
-            if let Some(file) = file.filter(|file| file.mode.is_regular_file()) {
+        for (directory, file) in attribute_files_above(self.reader, tree, path)? {
+            if file.mode.is_regular_file() {
                 files.insert(directory, Some(self.reader.blob(file.id)?.data.into()));
             }
         }
-        let name = [(&path[directory.len()..], false)];
-        Ok(attributes_of(name.into_iter(), directory, b"", &files)
-            .pop()
-            .flatten()
-            .and_then(|it| it.is_binary))
+        Ok(attributes_at(path, false, &files).and_then(|attributes| attributes.is_binary))
     }
 
     /// Every diff adds as many more lines than it deletes as the files grow. It adds at least as many
