@@ -37,6 +37,8 @@ pub(crate) struct Finding {
     pub message: String,
     /// A unified diff from the commit's file to the archive's.
     pub diff: Option<String>,
+    /// What it is about, where a later stage must know.
+    pub topic: Option<Box<Topic>>,
     pub remedy: Option<Remedy>,
     pub lacks: Vec<Lack>,
     /// What an accept file records of this finding. Without a pin it cannot be accepted.
@@ -47,6 +49,19 @@ pub(crate) struct Finding {
     pub rank: Option<Rank>,
     /// If it is about a commit that no document covers: that commit's parents.
     pub uncovered: Option<Box<[ObjectId]>>,
+}
+
+/// What a finding is about, whichever place in which document says it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Topic {
+    /// The commit's note.
+    Note,
+    /// The ref of this name, in a list of refs.
+    Ref(String),
+    /// A false value that a server is known to write.
+    Habit { server: &'static str, habit: String },
+    /// A key that a server does not write.
+    UnknownKey { server: &'static str, key: String },
 }
 
 /// What a line of an accept file says of one finding.
@@ -99,6 +114,7 @@ impl Finding {
             claimed: None,
             actual: None,
             message: message.into(),
+            topic: None,
             remedy: None,
             diff: None,
             pin: None,
@@ -122,6 +138,10 @@ impl Finding {
     /// Whether both are omissions from one list.
     pub fn is_omitted_with(&self, other: &Self) -> bool {
         self.code.is_omission_from_list() && self.code == other.code && self.place == other.place
+    }
+
+    pub fn about(self, topic: Topic) -> Self {
+        Self { topic: Some(Box::new(topic)), ..self }
     }
 
     pub fn lacking(mut self, lacks: impl IntoIterator<Item = Lack>) -> Self {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::remedy;
-use crate::finding::{Class, Code, Excerpt, Finding, Lack, Part, Pin, Place, Rank};
+use crate::finding::{Class, Code, Excerpt, Finding, Lack, Part, Pin, Place, Rank, Topic};
 use crate::text::{printable, quoted};
 
 /// One false claim, unreadable input, claim that cannot be decided, or warning.
@@ -82,6 +82,8 @@ pub struct Reported {
     #[serde(skip)]
     pub(super) rank: Option<Rank>,
     #[serde(skip)]
+    pub(crate) topic: Option<Box<Topic>>,
+    #[serde(skip)]
     pub(crate) uncovered: Option<Box<[ObjectId]>>,
 }
 
@@ -112,6 +114,7 @@ pub(super) fn in_words(findings: Vec<Finding>) -> Vec<Reported> {
             pin,
             needs_pin,
             rank,
+            topic,
             uncovered,
             ..
         } = finding;
@@ -140,6 +143,7 @@ pub(super) fn in_words(findings: Vec<Finding>) -> Vec<Reported> {
             needs_pin,
             lacks,
             rank,
+            topic,
             uncovered,
         }
     };

@@ -8,15 +8,16 @@ const FLOW: &[&[&str]] = &[
     &["cli", "fuzzing"],
     &["repair", "packages"],
     &["dumps", "table", "source", "export"],
+    &["run"],
     &["coverage"],
     &["check", "report"],
     &["fetch"],
-    &["git", "jgit", "policy", "workers"],
+    &["git", "jgit", "policy"],
     &["claim", "clones"],
     &["repo", "input", "output"],
     &["finding"],
-    &["fields", "json", "json_style", "threads"],
-    &["text", "sync", "common_ends"],
+    &["fields", "json", "time"],
+    &["text", "parallel"],
 ];
 
 /// A module's path from the crate's root.
