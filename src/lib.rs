@@ -52,6 +52,7 @@ pub mod cli;
 mod clones;
 mod coverage;
 mod dumps;
+mod ecosystem;
 mod export;
 mod fetch;
 mod fields;
@@ -62,6 +63,7 @@ mod git;
 mod input;
 mod jgit;
 mod json;
+mod lock;
 mod output;
 mod packages;
 mod parallel;
@@ -75,6 +77,7 @@ mod table;
 mod text;
 
 pub use dumps::{Dialect, DumpsOptions, check_dumps};
+pub use ecosystem::check_source;
 pub use export::{Destination, ExportOptions, Exported, export};
 pub use fetch::{FetchObserver, FetchOptions};
 pub use finding::{Class, Code};
@@ -91,5 +94,5 @@ pub use report::{
     Columns, Format, PackageInfo, RepairInfo, Report, Reported as Finding, SourceInfo, Summary,
     Verdict,
 };
-pub use source::{SourceForm, SourceOptions, check_source};
+pub use source::{SourceForm, SourceOptions};
 pub use table::{Fact, Mapping, TableOptions, check_tables};

@@ -8,6 +8,7 @@ use clap::Args;
 use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
+use crate::ecosystem::{cargo, npm};
 use crate::packages::Run;
 use crate::{PackagesOptions, Verdict};
 
@@ -56,11 +57,8 @@ impl Packages {
         let options = PackagesOptions {
             clones: self.fetch.directory(),
             from: self.from,
-            cargo_home: directory(&["CARGO_HOME"], ".cargo"),
-            npm_cache: directory(
-                &["npm_config_cache", "NPM_CONFIG_CACHE"],
-                if cfg!(windows) { "AppData/Local/npm-cache" } else { ".npm" },
-            ),
+            cargo_home: cargo::home(),
+            npm_cache: npm::cache(),
             since: self.since.as_deref().map(input_at),
             diff: self.diff,
             limits: self.clones.limits(),
@@ -82,10 +80,4 @@ impl Packages {
         let report = run.finish(fetcher.as_ref());
         self.reporting.finish(report, &self.inputs, terminal)
     }
-}
-
-/// The first of `variables` that is set, or else a directory in the user's home.
-fn directory(variables: &[&str], in_home: &str) -> Option<PathBuf> {
-    let set = variables.iter().filter_map(std::env::var_os).find(|value| !value.is_empty());
-    set.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(in_home)))
 }

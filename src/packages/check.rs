@@ -3,15 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::checksum::{Algorithm, Checksum, fingerprint};
-use super::files::Files;
+use super::files::FileIndex;
 use super::jobs::Job;
-use super::lock::{Entry, INDEX, LockedFile, Source};
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::ecosystem::{ANY_PACKAGING, Ecosystem};
 use crate::finding::remedy::Accept;
 use crate::finding::{Class, Code, Finding, Pin};
 use crate::input::Input;
-use crate::policy::{AcceptList, PackageName, Registry, WHOLE_PACKAGE};
+use crate::lock::{Algorithm, Checksum, Entry, INDEX, LockedFile, Source, fingerprint};
+use crate::policy::{AcceptList, PackageName, WHOLE_PACKAGE};
 use crate::report::SourceInfo;
 use crate::source::{Examination, Label, Scanned, SourceOptions};
 use crate::text::{counted, quoted};
@@ -38,7 +38,7 @@ pub struct Checked {
 }
 
 pub struct Checker<'a> {
-    pub files: &'a Files,
+    pub files: &'a FileIndex,
     pub finder: &'a CloneFinder<'a>,
     pub accept: Option<&'a AcceptList>,
     pub options: &'a SourceOptions,
@@ -125,19 +125,19 @@ impl Checker<'_> {
     ) {
         log::debug!("checking {:?} for {:?}", input.name(), checked.name);
         checked.files += 1;
-        let mut scanned = Scanned::read(input, self.options);
+        let mut scanned = Scanned::read(input, self.options, ANY_PACKAGING);
         if let Some((_, file)) = locked {
             scanned.name_as_locked(file.name.as_deref());
         }
         let mut label = scanned.label();
         if label.is_none()
-            && locked.is_some_and(|(entry, _)| entry.package.registry == Registry::Npm)
+            && let Some(top) = locked.and_then(|(entry, _)| Ecosystem::of_entry(entry).usual_top)
         {
-            scanned.rename_top_for_npm();
+            scanned.rename_top(top);
             label = scanned.label();
         }
-        let registry = label.as_ref().and_then(registry_of);
-        let (Some(label), Some(registry)) = (&label, registry) else {
+        let ecosystem = label.as_ref().and_then(Ecosystem::of_label);
+        let (Some(label), Some(ecosystem)) = (&label, ecosystem) else {
             checked.findings.extend_from_slice(scanned.findings());
             let (code, what) = match locked {
                 Some(_) => (Code::NotTheLockedPackage, "the file with its checksum"),
@@ -146,7 +146,7 @@ impl Checker<'_> {
             let message = format!("{what} is no crate, sdist, wheel or npm package");
             return checked.findings.push(Finding::new(code, message));
         };
-        let package = PackageName::new(registry, &label.name);
+        let package = PackageName::new(ecosystem.registry, &label.name);
         match locked {
             Some((entry, _)) if entry.package != package || !entry.has_version(&label.version) => {
                 return checked.findings.push(not_the_locked_package(entry, &package, label));
@@ -202,15 +202,6 @@ impl Checker<'_> {
             finding.pin = checksum.as_ref().map(|checksum| manual_pin(WHOLE_PACKAGE, checksum));
         }
         checked.shortfalls.extend(shortfall.map(|why| (why, checksum.unwrap_or_default())));
-    }
-}
-
-fn registry_of(label: &Label) -> Option<Registry> {
-    match label.form {
-        "crate" => Some(Registry::Cargo),
-        "npm" => Some(Registry::Npm),
-        "sdist" | "wheel" => Some(Registry::Pypi),
-        _ => None,
     }
 }
 

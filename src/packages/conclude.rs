@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::PackagesOptions;
 use super::check::Checked;
 use super::jobs::Jobs;
-use super::lock::Source;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::finding::Remedy;
 use crate::finding::remedy::Accept;
 use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding};
+use crate::lock::Source;
 use crate::policy::{Judge, Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
 use crate::report::{PackageInfo, PackagesRun, Report, Tally, Verdict, suggest_fetch};
 

@@ -6,19 +6,17 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::PackagesOptions;
-use super::checksum::{Algorithm, Checksum, fingerprint};
-use super::lock::{Entry, LockedFile};
+use crate::ecosystem::{Ecosystem, cargo, download_command, npm};
 use crate::finding::remedy::Download;
 use crate::finding::{Code, Finding};
 use crate::input::Input;
+use crate::lock::{Algorithm, Checksum, Entry, LockedFile, fingerprint};
 use crate::parallel::map_on_threads;
-use crate::policy::Registry;
-use crate::text::{counted, quoted, shell_word};
+use crate::text::{counted, quoted};
 
-pub struct Files {
-    /// Cargo has one for each registry.
-    cargo_caches: Vec<PathBuf>,
-    npm_cache: Option<PathBuf>,
+pub struct FileIndex {
+    /// The cache of each installer that has one, by the prefix of its registry.
+    caches: HashMap<&'static str, PathBuf>,
     /// The files under `--from`.
     by_checksum: HashMap<Checksum, PathBuf>,
     /// Those of them with a locked name, and none of the checksums that are locked for that name.
@@ -32,7 +30,7 @@ pub struct Located<'a> {
     pub findings: Vec<Finding>,
 }
 
-impl Files {
+impl FileIndex {
     /// Hashes each file under `--from`, as far as that can tell anything about `entries`.
     pub fn index(entries: &[&Entry], options: &PackagesOptions, threads: usize) -> Self {
         let mut locked: HashMap<_, HashSet<_>> = HashMap::new();
@@ -63,23 +61,24 @@ impl Files {
                 by_checksum.entry(checksum).or_insert_with(|| path.clone());
             }
         }
-        let caches = options
-            .cargo_home
-            .iter()
-            .filter_map(|home| home.join("registry/cache").read_dir().ok());
-        let mut cargo_caches = Vec::from_iter(caches.flatten().flatten().map(|cache| cache.path()));
-        cargo_caches.sort();
-        Self { cargo_caches, npm_cache: options.npm_cache.clone(), by_checksum, impostors }
+        let caches =
+            [(cargo::ECOSYSTEM, &options.cargo_home), (npm::ECOSYSTEM, &options.npm_cache)];
+        let caches = caches
+            .into_iter()
+            .filter_map(|(ecosystem, cache)| Some((ecosystem.registry.prefix, cache.clone()?)));
+        Self { caches: caches.collect(), by_checksum, impostors }
     }
 
     /// `lock` is the name of the file that has `entry`.
     pub fn locate<'a>(&self, entry: &'a Entry, lock: &str) -> Located<'a> {
+        let (cache, cached) =
+            (self.caches.get(entry.registry.prefix), Ecosystem::of_entry(entry).cached);
         let (mut located, mut absent) = (Located::default(), Vec::new());
         for file in &entry.files {
             let Some(checksum) = &file.checksum else { continue };
-            let cached = self.cached(entry.package.registry, file, checksum);
-            let hashed = cached
+            let hashed = cache
                 .into_iter()
+                .flat_map(|cache| cached(cache, file))
                 .filter_map(|path| Some((checksum_of(&path, checksum.algorithm)?, path)));
             let (right, mut wrong): (Vec<_>, Vec<_>) =
                 hashed.partition(|(actual, _)| actual == checksum);
@@ -122,21 +121,6 @@ impl Files {
         }
         located
     }
-
-    /// Where a package manager would keep the file.
-    fn cached(&self, registry: Registry, file: &LockedFile, checksum: &Checksum) -> Vec<PathBuf> {
-        match (registry, &file.name, &self.npm_cache) {
-            (Registry::Cargo, Some(name), _) => {
-                self.cargo_caches.iter().map(|cache| cache.join(name)).collect()
-            }
-            (Registry::Npm, _, Some(cache)) => {
-                let (algorithm, hex) = (checksum.algorithm.name(), &checksum.hex);
-                let (first, second, rest) = (&hex[..2], &hex[2..4], &hex[4..]);
-                vec![cache.join(format!("_cacache/content-v2/{algorithm}/{first}/{second}/{rest}"))]
-            }
-            _ => Vec::new(),
-        }
-    }
 }
 
 /// All under `directory`, through links too. However many lead to a directory, it is entered once.
@@ -177,7 +161,8 @@ fn names_of<'a>(files: impl IntoIterator<Item = &'a LockedFile>) -> Vec<String> 
 
 fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str) -> Finding {
     let names = names_of(absent.iter().copied());
-    if has_others && entry.package.registry == Registry::Pypi {
+    let ecosystem = Ecosystem::of_entry(entry);
+    if has_others && ecosystem.has_files_by_platform {
         let all = counted(names_of(&entry.files).len(), "locked file");
         let message = format!("this machine lacks {} of its {all}", names.len());
         let hint = Download::Rest(download_command(absent).map(Into::into));
@@ -187,65 +172,5 @@ fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str
         return finding.pinned("files", fingerprint(&checksums.join(" ")));
     }
     let finding = Finding::new(Code::PackageNotFound, "no file on this machine has its checksum");
-    finding.claimed(names).hint(how_to_download(entry, lock))
-}
-
-/// `None` unless each has a URL that is safe to print, and they are few.
-fn download_command(files: &[&LockedFile]) -> Option<String> {
-    const MOST: usize = 4;
-    let urls = files.iter().map(|file| {
-        file.url.as_deref().filter(|url| url.starts_with("https://") && !url.contains('@'))
-    });
-    let mut urls: Vec<_> = urls.map(|url| url.map(shell_word)).collect::<Option<_>>()?;
-    urls.dedup();
-    (urls.len() <= MOST).then(|| {
-        format!(
-            "curl -fgL --remote-name-all --create-dirs --output-dir downloads {}",
-            urls.join(" ")
-        )
-    })
-}
-
-/// None of these commands runs anything of a package, as `pip download` would of an sdist.
-fn how_to_download(entry: &Entry, lock: &str) -> Download {
-    let Entry { name, version, files, .. } = entry;
-    let command = match entry.package.registry {
-        Registry::Cargo => {
-            let manifest = Path::new(lock).with_file_name("Cargo.toml");
-            let manifest = format!("--manifest-path={}", manifest.display());
-            return Download::ToCache(
-                format!("cargo fetch --locked {}", shell_word(&manifest)).into(),
-            );
-        }
-        Registry::Npm => {
-            let release = format!("{name}@{version}");
-            let release = shell_word(&release);
-            // The cache files a new download under no other algorithm.
-            let mut checksums = files.iter().flat_map(|file| &file.checksum);
-            if checksums.all(|checksum| checksum.algorithm == Algorithm::Sha512) {
-                return Download::ToCache(format!("npm cache add {release}").into());
-            }
-            format!(
-                "mkdir -p downloads && npm pack --ignore-scripts --pack-destination downloads {release}"
-            )
-        }
-        Registry::Pypi => {
-            let is_sdist =
-                |file: &LockedFile| file.name.as_ref().is_some_and(|name| !name.ends_with(".whl"));
-            match download_command(&Vec::from_iter(files)) {
-                Some(command) if files.iter().all(is_sdist) => command,
-                _ if files.iter().all(is_sdist) => {
-                    return Download::ByHand;
-                }
-                _ => {
-                    let release = format!("{name}=={version}");
-                    format!(
-                        "pip download --no-deps --only-binary=:all: -d downloads {}",
-                        shell_word(&release)
-                    )
-                }
-            }
-        }
-    };
-    Download::ToDirectory(command.into())
+    finding.claimed(names).hint((ecosystem.how_to_download)(entry, Path::new(lock)))
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::files::walk;
-use super::lock::{self, Entry, Identity, MAX_LOCK_SIZE, Placed, Project, Source};
+use crate::ecosystem;
 use crate::finding::{Code, Finding};
 use crate::input::{Input, InputError};
+use crate::lock::{Entry, Identity, MAX_LOCK_SIZE, Placed, Project, Source};
 use crate::text::byte_size;
 
 /// A package from a pipe is kept in memory, since it may be read again after a fetch.
@@ -68,7 +69,11 @@ impl Jobs {
                 Some(directory) if directory.is_dir() => all.add_directory(directory, &old),
                 path => {
                     all.add(input, &old);
-                    let other = path.and_then(lock::other_lock_beside);
+                    let other = path.and_then(|path| {
+                        ecosystem::ALL
+                            .iter()
+                            .find_map(|ecosystem| (ecosystem.other_lock_beside)(path))
+                    });
                     if let Some(other) = other.filter(|other| {
                         other.canonicalize().is_ok_and(|real| !paths.contains(&real))
                     }) {
@@ -160,7 +165,7 @@ fn read(input: &Input, project: &Project) -> Result<Content, Box<Finding>> {
     let name = input.name();
     let file_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
     let is_archive = PACKAGES.iter().any(|suffix| file_name.to_lowercase().ends_with(suffix))
-        || (looks_like_archive && !lock::is_named_as_lock(file_name));
+        || (looks_like_archive && !ecosystem::is_named_as_lock(file_name));
     if is_archive && path_of(input).is_some_and(Path::is_file) {
         return Ok(Content::Archive(input.clone()));
     }
@@ -181,5 +186,5 @@ fn read(input: &Input, project: &Project) -> Result<Content, Box<Finding>> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Content::Empty);
     }
-    Ok(Content::Lock(lock::parse(&name, &bytes, project).map_err(Finding::from)?))
+    Ok(Content::Lock(ecosystem::read_lock(&name, &bytes, project).map_err(Finding::from)?))
 }

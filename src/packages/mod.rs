@@ -5,11 +5,9 @@
 //! applies the waivers.
 
 mod check;
-mod checksum;
 mod conclude;
 mod files;
 mod jobs;
-mod lock;
 mod repository;
 mod submodules;
 
@@ -20,10 +18,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use self::check::{Checked, Checker};
-use self::files::Files;
+use self::files::FileIndex;
 use self::jobs::{Job, Jobs};
-pub(crate) use self::lock::write_fields;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
+pub(crate) use crate::ecosystem::write_fields;
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;
 use crate::input::{Input, Limits};
@@ -92,7 +90,7 @@ pub(crate) struct Run<'a> {
     repos: &'a [Repository],
     options: &'a PackagesOptions,
     jobs: Jobs,
-    files: Files,
+    files: FileIndex,
     /// For each job, once [`Self::check`] has run.
     checked: Vec<Checked>,
     /// The jobs whose outcome a fetch could change.
@@ -106,7 +104,7 @@ impl<'a> Run<'a> {
             Job::Locked { entry, .. } => Some(entry),
             Job::File(_) | Job::Unreadable(_) => None,
         }));
-        let files = Files::index(&entries, options, thread_count(options.jobs));
+        let files = FileIndex::index(&entries, options, thread_count(options.jobs));
         let checked = jobs.jobs.iter().map(|_| Checked::default()).collect();
         Self { repos, options, pending: (0..jobs.jobs.len()).collect(), jobs, files, checked }
     }

@@ -5,49 +5,44 @@ use std::fmt;
 
 use crate::clones::RepoUrl;
 
-/// Names are unique only within one of these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Registry {
-    Cargo,
-    Npm,
-    Pypi,
-}
-
-impl Registry {
-    fn prefix(self) -> &'static str {
-        match self {
-            Self::Cargo => "cargo:",
-            Self::Npm => "npm:",
-            Self::Pypi => "pypi:",
-        }
-    }
+/// How one ecosystem spells names and versions. Names are unique only within one of these.
+#[derive(Debug)]
+pub(crate) struct Registry {
+    /// What stands before a name in an accept file, with its colon.
+    pub prefix: &'static str,
+    /// The one spelling of all names that mean the same package.
+    pub normal_name: fn(&str) -> String,
+    pub is_name: fn(&str) -> bool,
+    /// Whether it is one exact version.
+    pub is_version: fn(&str) -> bool,
+    /// Whether a lock file's version, which comes first, is the one that a package states.
+    pub is_locked_version: fn(&str, &str) -> bool,
 }
 
 /// A package in all its versions, written as `cargo:serde`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct PackageName {
-    pub registry: Registry,
     /// With the prefix.
     text: String,
 }
 
 impl PackageName {
-    pub fn new(registry: Registry, name: &str) -> Self {
-        let name = match registry {
-            Registry::Pypi => {
-                let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
-                Vec::from_iter(parts).join("-").to_ascii_lowercase()
-            }
-            Registry::Cargo | Registry::Npm => name.into(),
-        };
-        Self { registry, text: format!("{}{name}", registry.prefix()) }
+    pub fn new(registry: &Registry, name: &str) -> Self {
+        Self { text: format!("{}{}", registry.prefix, (registry.normal_name)(name)) }
     }
 
     pub fn parse(word: &str) -> Option<Self> {
-        [Registry::Cargo, Registry::Npm, Registry::Pypi].into_iter().find_map(|registry| {
-            let (prefix, name) = word.split_at_checked(registry.prefix().len())?;
-            prefix.eq_ignore_ascii_case(registry.prefix()).then(|| Self::new(registry, name))
-        })
+        let (prefix, name) = word.split_once(':')?;
+        let prefix = prefix.to_ascii_lowercase();
+        let name = match &*prefix {
+            "pypi" => {
+                let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
+                Vec::from_iter(parts).join("-").to_ascii_lowercase()
+            }
+            "cargo" | "npm" => name.into(),
+            _ => return None,
+        };
+        Some(Self { text: format!("{prefix}:{name}") })
     }
 
     pub fn as_str(&self) -> &str {

@@ -2,7 +2,7 @@
 //!
 //! There are three steps. The scan (`archive`) reduces the archive to names and hashes in one pass.
 //! The comparison (`compare`) gives typed differences from the nearest form of a commit. Then
-//! (`explain`) an `ecosystem` may prove some of those, and the rest become findings.
+//! (`explain`) a `package`'s rules may prove some of those, and the rest become findings.
 
 mod archive;
 mod attempt;
@@ -13,7 +13,6 @@ mod compare;
 mod comparison;
 mod content;
 mod difference;
-mod ecosystem;
 mod expected;
 mod explain;
 mod form;
@@ -33,10 +32,18 @@ mod version;
 
 use std::sync::Arc;
 
+pub(crate) use self::archive::{ArchiveFile, SourceArchive, blob_id, hazard, range_under};
+pub(crate) use self::comparison::Comparison;
+pub(crate) use self::difference::{Difference, DifferenceKind, pin};
 pub(crate) use self::explain::Examination;
 pub use self::form::SourceForm;
+pub(crate) use self::listing::{TreeListing, directory_of, display};
 pub use self::options::SourceOptions;
-pub(crate) use self::package::Label;
+pub(crate) use self::package::{
+    CommitFiles, EXCLUSION, GitIgnore, Identity, KeyDifference, Label, PACKAGING, Package,
+    Packaging, Patterns, Unread, differing_keys, join, parents,
+};
+pub(crate) use self::placement::{PlacedFile, only_directory};
 pub(crate) use self::scanned::Scanned;
 use self::scanned::examine;
 use crate::finding::{Class, Code, Examined, Finding, Rank};
@@ -45,11 +52,15 @@ use crate::policy::Judge;
 use crate::repo::Repository;
 use crate::report::{Report, Tally};
 
-/// Compares a source archive, or a directory, with a commit that one of `repos` has. Objects that
-/// one clone lacks come from the others, and so do submodules.
-pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
+/// [`check_source`](crate::check_source), which knows the packages of `packaging`.
+pub fn check(
+    repos: &[Repository],
+    input: &Input,
+    options: &SourceOptions,
+    packaging: Packaging,
+) -> Report {
     let Examination { mut findings, source, skipped, shortfall, .. } =
-        examine(repos, input, options);
+        examine(repos, input, options, packaging);
     let name: Arc<str> = input.name().into();
     findings
         .iter_mut()

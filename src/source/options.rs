@@ -16,8 +16,8 @@ pub struct SourceOptions {
     /// The commit to compare with. By default it is the one that the archive names, which must
     /// then be reachable from a branch or a tag; or else the tag of the version in its name.
     pub revision: Option<String>,
-    /// The directory of the commit that the archive holds. By default it is the one that Cargo
-    /// recorded in the archive, or else the root.
+    /// The directory of the commit that the archive holds. By default it is the one that a
+    /// package records, or else the root.
     pub path: Option<String>,
     /// The form that the archive must have. By default any will do.
     pub form: Option<SourceForm>,

@@ -6,12 +6,12 @@ use super::compare::Context;
 use super::explain::Examination;
 use super::form::{Required, SourceForm};
 use super::options::SourceOptions;
-use super::package::Label;
+use super::package::{Label, Packaging};
 use super::placement::only_directory;
 use super::release::ReleaseNames;
 use super::trust::Trusted;
 use super::version::{MAX_TAGS_SHOWN, tags_of_version};
-use super::{choice, ecosystem, locate};
+use super::{choice, locate};
 use crate::finding::{Class, Code, Finding, Rank};
 use crate::input::{Input, InputError};
 use crate::parallel::thread_count;
@@ -23,40 +23,51 @@ pub struct Scanned {
     archive: SourceArchive,
     names: ReleaseNames,
     trusted: Trusted,
+    packaging: Packaging,
 }
 
 /// Reads `input` with a plan for the commit, which saves memory, and compares it.
-pub fn examine(repos: &[Repository], input: &Input, options: &SourceOptions) -> Examination {
+pub fn examine(
+    repos: &[Repository],
+    input: &Input,
+    options: &SourceOptions,
+    packaging: Packaging,
+) -> Examination {
     // A mistyped revision or path should not wait for the archive.
     let prepared = named_by_user(repos, options).and_then(|candidates| {
-        let scan = |trusted: &Input| scan(repos, trusted, options, None);
+        let scan = |trusted: &Input| scan(repos, trusted, options, packaging, None);
         Ok((candidates, Trusted::read(&options.trust, input, scan)?))
     });
     let (mut candidates, trusted) = match prepared {
         Ok(prepared) => prepared,
         Err(causes) => return Examination::stopped(&SourceArchive::default(), &causes),
     };
-    let archive = scan(repos, input, options, Some(&mut candidates));
-    let scanned = Scanned { names: ReleaseNames::of(input, &archive), archive, trusted };
+    let archive = scan(repos, input, options, packaging, Some(&mut candidates));
+    let scanned = Scanned { names: ReleaseNames::of(input, &archive), archive, trusted, packaging };
     scanned.in_order(compare(&scanned, repos, &[], options, candidates))
 }
 
 impl Scanned {
     /// For clones that are not known yet, and use `options.hash_kind`. With `options.jobs` of 1 it
     /// starts no thread, so that many can run on a pool. It counts nothing in `options.progress`.
-    pub fn read(input: &Input, options: &SourceOptions) -> Self {
-        let archive = scan(&[], input, options, None);
-        Self { names: ReleaseNames::of(input, &archive), archive, trusted: Trusted::default() }
+    pub fn read(input: &Input, options: &SourceOptions, packaging: Packaging) -> Self {
+        let archive = scan(&[], input, options, packaging, None);
+        Self {
+            names: ReleaseNames::of(input, &archive),
+            archive,
+            trusted: Trusted::default(),
+            packaging,
+        }
     }
 
-    /// npm drops the top directory under any name, and those of `@types` are not called `package`.
-    /// Only a lock file can tell such a package from an archive of a project.
-    pub fn rename_top_for_npm(&mut self) {
+    /// For an installer that drops the top directory under any name. Only a lock file can tell such
+    /// a package from an archive of a project.
+    pub fn rename_top(&mut self, name: &[u8]) {
         let top = only_directory(&self.archive.files).to_vec();
         let Some(top) = top.strip_suffix(b"/") else { return };
         for file in &mut self.archive.files {
             if let Some(rest @ ([] | [b'/', ..])) = file.name.strip_prefix(top) {
-                file.name = [b"package", rest].concat();
+                file.name = [name, rest].concat();
             }
         }
         self.archive.files.sort_by(|a, b| a.name.cmp(&b.name));
@@ -71,11 +82,11 @@ impl Scanned {
 
     /// What it says of itself, if it is a package.
     pub fn label(&self) -> Option<Label> {
-        ecosystem::recognize(&self.archive).map(|package| package.label().clone())
+        self.packaging.package(&self.archive).map(|package| package.label().clone())
     }
 
     /// The regular files below its one top directory, sorted by their paths from there. Each comes
-    /// with its bytes if the scan kept them, as it does for every `package.json` up to a limit.
+    /// with its bytes if the scan kept them, as it does for manifests up to a limit.
     pub fn files(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
         let top = only_directory(&self.archive.files);
         let regular = self.archive.files.iter().filter(|file| file.digest().is_some());
@@ -137,7 +148,7 @@ fn named_by_user<'repo>(
 
 /// An error has the findings, beside the scan's, that kept the archive from being compared.
 fn compare<'repo>(
-    Scanned { archive, names, trusted }: &Scanned,
+    Scanned { archive, names, trusted, packaging }: &Scanned,
     repos: &'repo [Repository],
     submodule_clones: &[Repository],
     options: &SourceOptions,
@@ -151,7 +162,7 @@ fn compare<'repo>(
         let error = InputError::other_format("a Ruby gem", "tar -xOf FILE data.tar.gz");
         return Err(vec![Finding::from(&error)]);
     }
-    let package = ecosystem::recognize(archive);
+    let package = packaging.package(archive);
     let label = package.as_ref().map(|package| package.label());
     let comments = archive.comments.iter().map(|&id| (id, "comment"));
     let mut stated: Vec<_> = comments.chain(label.and_then(|label| label.commit)).collect();
@@ -249,6 +260,7 @@ fn scan<'repo>(
     repos: &'repo [Repository],
     input: &Input,
     options: &SourceOptions,
+    packaging: Packaging,
     mut candidates: Option<&mut Candidates<'repo>>,
 ) -> SourceArchive {
     let counts_members = candidates.is_some();
@@ -266,24 +278,19 @@ fn scan<'repo>(
             candidate.add_to_plan(options.path.as_deref(), &mut plan);
         }
         options.progress.add_found(plan.known.len());
-        // A wheel's RECORD takes the content of every file, which a blobless clone could not supply.
-        if input.name().ends_with(".whl") {
+        if (packaging.keeps_all)(&input.name()) {
             plan.known.clear();
         }
         plan
     };
-    // Attributes stand in for the blobs that a blobless clone lacks.
-    let keeps = |name: &[u8]| {
-        name.ends_with(b".gitattributes") || ecosystem::ALL.iter().any(|one| (one.keeps)(name))
-    };
+    let keeps = packaging.keeps;
     let settings =
         ScanSettings { progress: &options.progress, counts_members, keeps, plan: Some(plan) };
     let mut archive =
         SourceArchive::read(input, options.limits, thread_count(options.jobs), settings);
-    // npm itself packs a file twice where a manifest spells its path with `./`.
-    let is_of_npm =
-        || ecosystem::recognize(&archive).is_some_and(|found| found.label().form == "npm");
-    if !archive.twins.is_empty() && !is_of_npm() {
+    if !archive.twins.is_empty()
+        && !packaging.package(&archive).is_some_and(|package| package.may_have_twins())
+    {
         archive.refuse_twins();
     }
     archive

@@ -145,7 +145,7 @@ fn the_hooks_say_how_to_complete_a_shallow_clone() {
 /// A checkout whose last commit bumps a crate, which Cargo has downloaded.
 fn checkout_with_a_lock_file() -> Scratch {
     let scratch = Scratch::new();
-    scratch.sh(crate::gate::SETUP);
+    scratch.sh(crate::packages::SETUP);
     scratch.sh("mkdir -p .temp .cargo/registry/cache/index; cp files/*.crate .cargo/registry/cache/index
         git init -q; git commit -qm empty --allow-empty; git remote add origin $PWD
         for lock in old.lock Cargo.lock; do cp cargo/$lock Cargo.lock; git add Cargo.lock; git commit -qm $lock; done

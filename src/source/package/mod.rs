@@ -10,7 +10,7 @@ pub use self::commit_files::{CommitFiles, Unread, join, parents};
 pub use self::compare::{compare, pin_whole_file, single_out_manifests};
 pub use self::ignore::{GitIgnore, Patterns};
 pub use self::keys::{KeyDifference, differing_keys};
-use super::archive::SourceArchive;
+use super::archive::{FileData, SourceArchive};
 use super::comparison::Comparison;
 use super::listing::TreeListing;
 use super::placement::PlacedFile;
@@ -21,17 +21,28 @@ pub const PACKAGING: &str = "packaging";
 /// What a report says explains a file that the package may lack.
 pub const EXCLUSION: &str = "exclusion";
 
-/// One kind of package, such as Cargo's.
-pub struct Ecosystem {
+/// How to tell a package from other archives.
+#[derive(Clone, Copy)]
+pub struct Packaging {
     /// Whether the scan must keep the content of a member of this name, even if the commit has it.
     pub keeps: fn(&[u8]) -> bool,
+    /// The same for all members of a file of this name, which a blobless clone could not supply.
+    pub keeps_all: fn(&str) -> bool,
     pub recognize: for<'a> fn(&'a SourceArchive) -> Option<Box<dyn Package + 'a>>,
+}
+
+impl Packaging {
+    /// The package that `archive` is. What Git made is none, whatever files the commit has.
+    pub fn package<'a>(&self, archive: &'a SourceArchive) -> Option<Box<dyn Package + 'a>> {
+        let is_checkout = archive.files.iter().any(|file| matches!(file.data, FileData::GitData));
+        if is_checkout || !archive.comments.is_empty() { None } else { (self.recognize)(archive) }
+    }
 }
 
 /// What a package says of itself. Its author chose all of it.
 #[derive(Clone, Debug, Default)]
 pub struct Label {
-    /// `crate`, `sdist`, `wheel` or `npm`.
+    /// What a report calls this kind of package.
     pub form: &'static str,
     pub name: String,
     pub version: String,
@@ -78,6 +89,11 @@ pub trait Package {
 
     /// `directory` is from the root of the commit, with a final slash unless it is empty.
     fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread>;
+
+    /// Whether its tool may pack one file twice.
+    fn may_have_twins(&self) -> bool {
+        false
+    }
 
     /// Which release a file of this `stem` passes for, if its installer has a rule for that.
     fn identify_file(&self, _stem: &str) -> Option<Identity> {

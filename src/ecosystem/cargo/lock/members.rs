@@ -1,0 +1,82 @@
+//! `Cargo.lock` does not say where a path dependency lies, but the manifests beside it do.
+
+use std::collections::{HashMap, HashSet};
+
+use toml::Table;
+
+use super::config::{Config, path_dependencies};
+use crate::lock::toml::{items, tables, text};
+use crate::lock::{Project, Refusal, Source, joined, normalized};
+
+const MANIFEST: &str = "Cargo.toml";
+
+/// What a project shows of the packages that have no source.
+pub enum Members {
+    /// By name, those that its manifests lead to.
+    Shown(HashMap<String, Source>),
+    /// With no manifest, the lock file's roots stand in: all but these, which something needs.
+    Unshown(HashSet<String>),
+}
+
+impl Members {
+    /// `needed` are the dependencies that the lock file lists.
+    pub fn of<'a>(
+        project: &Project,
+        config: &Config,
+        needed: impl Iterator<Item = &'a str>,
+    ) -> Result<Self, Refusal> {
+        if project.find(MANIFEST).is_none() {
+            return Ok(Self::Unshown(
+                needed.filter_map(|id| id.split(' ').next()).map(String::from).collect(),
+            ));
+        }
+        let mut sources = HashMap::new();
+        let mut seen = HashSet::new();
+        // Each directory, with the name under which it is asked for.
+        let mut pending = [vec![(String::new(), String::new())], config.patches.clone()].concat();
+        while let Some((directory, name)) = pending.pop() {
+            if let outside @ Source::Elsewhere(_) = project.place(&directory) {
+                // One of that name inside does not show which of the two is built.
+                let manifest = project.read_toml(joined(&directory, MANIFEST)).ok().flatten();
+                sources.insert(manifest.as_ref().and_then(name_in).unwrap_or(name), outside);
+                continue;
+            }
+            let directory = normalized(&directory);
+            let Some(real) = project.find(joined(&directory, MANIFEST)) else { continue };
+            let Some(manifest) =
+                seen.insert(real.clone()).then(|| project.read_toml(real)).transpose()?.flatten()
+            else {
+                continue;
+            };
+            if let Some(name) = name_in(&manifest) {
+                sources.entry(name).or_insert(Source::Member);
+            }
+            let patterns =
+                tables(&manifest, "workspace").flat_map(|workspace| items(workspace, "members"));
+            for pattern in patterns.filter_map(|pattern| pattern.as_str()) {
+                let members = project.directories(&joined(&directory, pattern), MANIFEST);
+                pending.extend(members.into_iter().map(|member| (member, String::new())));
+            }
+            pending.extend(path_dependencies(&manifest, &directory));
+        }
+        Ok(Self::Shown(sources))
+    }
+
+    pub fn source_of(&self, name: &str) -> Source {
+        match self {
+            // It can also come in through another from outside.
+            Self::Shown(sources) => sources
+                .get(name)
+                .cloned()
+                .unwrap_or(Source::Elsewhere("a directory outside the project".into())),
+            Self::Unshown(needed) if needed.contains(name) => Source::Elsewhere(
+                "a directory that no Cargo.toml beside the lock file shows".into(),
+            ),
+            Self::Unshown(_) => Source::Member,
+        }
+    }
+}
+
+fn name_in(manifest: &Table) -> Option<String> {
+    tables(manifest, "package").next().map(|package| text(package, "name").into())
+}

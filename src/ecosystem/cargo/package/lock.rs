@@ -1,0 +1,322 @@
+//! A crate's `Cargo.lock`, which only `cargo install --locked` obeys.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::dependencies::{self, DEFAULT_REGISTRY};
+use super::published::Published;
+use super::table::{self, Table, text_at};
+use super::workspace::Project;
+use crate::ecosystem::cargo::locked::Locked;
+use crate::finding::remedy::Accept;
+use crate::finding::{Code, Finding};
+use crate::lock::toml::tables;
+use crate::source::{
+    ArchiveFile, CommitFiles, Comparison, DifferenceKind, EXCLUSION, KeyDifference, PACKAGING,
+    TreeListing, Unread, pin,
+};
+use crate::text::quoted;
+
+pub const LOCK: &str = "Cargo.lock";
+
+/// The packages of a lock file by name.
+struct Lock(BTreeMap<String, Vec<Locked>>);
+
+/// For each shipped crate by its name, how often its manifest names each package as a dependency.
+type Declared<'a> = BTreeMap<&'a str, BTreeMap<String, usize>>;
+
+/// `file` is the crate's lock file, if it has one.
+pub fn explain(
+    commit: &mut CommitFiles,
+    project: &Project,
+    published: &Published,
+    file: Option<&ArchiveFile>,
+    listing: &TreeListing,
+    comparison: &mut Comparison,
+) {
+    let path = LOCK.as_bytes();
+    let findings = if published.has_binary() {
+        check(commit, project, published, file, listing)
+    } else {
+        Ok(Vec::new())
+    };
+    let findings = match findings {
+        Ok(findings) => findings,
+        Err(unread) => return comparison.postpone(unread, |it| it.path == path),
+    };
+    match file {
+        Some(file) => comparison.settle(path, file, PACKAGING, findings),
+        None => {
+            comparison.prove(EXCLUSION, |it| it.path == path && it.in_archive.is_none());
+            for finding in findings {
+                comparison.add(path, None, None, DifferenceKind::Described(finding.into()));
+            }
+        }
+    }
+}
+
+fn check(
+    commit: &mut CommitFiles,
+    project: &Project,
+    published: &Published,
+    file: Option<&ArchiveFile>,
+    listing: &TreeListing,
+) -> Result<Vec<Finding>, Unread> {
+    let ours = commit.node(&[&project.root_directory, LOCK.as_bytes()].concat())?;
+    let ours = ours.filter(|node| node.mode.is_regular_file());
+    let path = listing.shown(LOCK.as_bytes());
+    let whole = |code, what: &str| {
+        let theirs = file.and_then(|file| file.node(listing.commit.id.kind()));
+        let finding = Finding::new(code, format!("{} {what}", quoted(&path))).on_path(&path);
+        let finding = finding.hint(Accept::IfMeant);
+        Ok(vec![finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs)))])
+    };
+    let (node, file) = match (ours, file) {
+        (Some(node), Some(file)) if !file.is(node.id) => (node, file),
+        (None, Some(_)) => {
+            return whole(
+                Code::UnprovenLock,
+                "chooses what a binary is built from, and the commit has no lock file",
+            );
+        }
+        (Some(node), None) => {
+            // Cargo ships one since 1.37, and any crate can claim to be older.
+            let may_be_old = !published.lists_targets && !project.needs_newer_cargo();
+            if may_be_old && has_first_format(&commit.blob(node.id)?) {
+                return Ok(Vec::new());
+            }
+            return whole(
+                Code::ChangedLock,
+                "is not in the crate, so its binary is not built from what the commit locks",
+            );
+        }
+        _ => return Ok(Vec::new()),
+    };
+    let locks = (Lock::parse(&commit.blob(node.id)?), file.content().and_then(Lock::parse));
+    let (Some(ours), Some(theirs)) = locks else {
+        return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
+    };
+    let keys =
+        ours.additions(&theirs).into_iter().chain(ours.losses(&theirs, &[&published.manifest]));
+    Ok(keys.map(|it| it.into_finding(Code::ChangedLock, &path)).collect())
+}
+
+/// Whether Cargo before 1.38 could have written it.
+fn has_first_format(text: &[u8]) -> bool {
+    toml::from_slice(text).is_ok_and(|top: toml::Table| {
+        Locked::read_all(&top).is_some()
+            && !top.contains_key("version")
+            && !tables(&top, "package").any(|entry| entry.contains_key("checksum"))
+    })
+}
+
+/// How the lock file `theirs` goes beyond `ours`, or leaves open what the crates with these
+/// `manifests` need, if both can be parsed.
+pub fn lock_differences(
+    ours: &[u8],
+    theirs: &[u8],
+    manifests: &[Vec<u8>],
+) -> Option<Vec<KeyDifference>> {
+    let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
+    let manifests = Vec::from_iter(manifests.iter().filter_map(|text| table::parse(text)));
+    let losses = ours.losses(&theirs, &Vec::from_iter(&manifests));
+    Some(ours.additions(&theirs).into_iter().chain(losses).collect())
+}
+
+impl Lock {
+    fn parse(text: &[u8]) -> Option<Self> {
+        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for locked in Locked::read_all(&toml::from_slice(text).ok()?)? {
+            by_name.entry(locked.name.clone()).or_default().push(locked);
+        }
+        Some(Self(by_name))
+    }
+
+    fn named(&self, name: &str) -> &[Locked] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each dependency of `locked` as `NAME VERSION`.
+    fn dependencies(&self, locked: &Locked) -> Vec<String> {
+        let in_full = |dependency: &String| match self.named(dependency) {
+            [only] => format!("{dependency} {}", only.version),
+            _ => dependency.split(" (").next().unwrap_or_default().to_owned(),
+        };
+        locked.dependencies.iter().map(in_full).collect()
+    }
+
+    /// How many versions of each name `locked` depends on.
+    fn dependency_counts(&self, locked: &Locked) -> BTreeMap<String, usize> {
+        let distinct = BTreeSet::from_iter(self.dependencies(locked));
+        counts(distinct.iter().filter_map(|it| it.split(' ').next()))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Locked> {
+        self.0.values().flatten()
+    }
+
+    fn additions(&self, theirs: &Self) -> Vec<KeyDifference> {
+        theirs.all().filter_map(|locked| self.difference(theirs, locked)).collect()
+    }
+
+    fn member(&self, name: &str) -> Option<&Locked> {
+        self.named(name).iter().find(|locked| locked.source.is_none())
+    }
+
+    /// The packages that `dependency`, which is `NAME` or `NAME VERSION`, can mean.
+    fn meant_by(&self, dependency: &str) -> impl Iterator<Item = &Locked> {
+        let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
+        self.named(name)
+            .iter()
+            .filter(move |locked| version.is_empty() || locked.version == version)
+    }
+
+    /// The name and version of each package that something unshipped leads to: another member of
+    /// the workspace, or a dependency that a shipped crate has dropped. Only in those can it have
+    /// turned on an optional dependency. A shipped crate has all its features on in any case.
+    fn shared_with_unshipped(&self, theirs: &Self, shipped: &Declared) -> BTreeSet<(&str, &str)> {
+        let mut pending = Vec::new();
+        for member in self.all().filter(|locked| locked.source.is_none()) {
+            if !shipped.contains_key(&*member.name) {
+                pending.push(member);
+            } else if let Some(counterpart) = theirs.member(&member.name) {
+                let kept = BTreeSet::from_iter(theirs.dependencies(counterpart));
+                for dropped in self.dependencies(member).iter().filter(|one| !kept.contains(*one)) {
+                    pending.extend(self.meant_by(dropped));
+                }
+            }
+        }
+        let mut shared = BTreeSet::new();
+        while let Some(locked) = pending.pop() {
+            let is_shipped = locked.source.is_none() && shipped.contains_key(&*locked.name);
+            if !is_shipped && shared.insert((&*locked.name, &*locked.version)) {
+                for dependency in self.dependencies(locked) {
+                    pending.extend(self.meant_by(&dependency));
+                }
+            }
+        }
+        shared
+    }
+
+    /// What the crates with these `manifests` need and `theirs` leaves unlocked. Cargo would take
+    /// its newest version, also under `--locked`.
+    fn losses(&self, theirs: &Self, manifests: &[&Table]) -> Vec<KeyDifference> {
+        let shipped = Declared::from_iter(manifests.iter().filter_map(|manifest| {
+            let names = dependencies::packages(manifest);
+            Some((text_at(manifest, "package", "name")?, counts(names.iter().map(String::as_str))))
+        }));
+        let mut lost = BTreeMap::new();
+        let mut lose = |key: String, claimed: Value, actual: Value| {
+            lost.insert(key.clone(), KeyDifference { key, claimed, actual });
+        };
+        for name in shipped.keys() {
+            if let (Some(root), None) = (self.member(name), theirs.member(name)) {
+                lose(format!("package.{name}"), Value::Null, root.origin());
+            }
+        }
+        let shared = self.shared_with_unshipped(theirs, &shipped);
+        for locked in theirs.all() {
+            let claimed = theirs.dependencies(locked);
+            for dependency in &claimed {
+                if theirs.meant_by(dependency).next().is_some() {
+                    continue;
+                }
+                let name = dependency.split(' ').next().unwrap_or_default();
+                match self.meant_by(dependency).next() {
+                    Some(ours) => lose(format!("package.{name}"), Value::Null, ours.origin()),
+                    None => {
+                        let key = format!("package.{}.dependencies.{name}", locked.name);
+                        lose(key, dependency.as_str().into(), Value::Null);
+                    }
+                }
+            }
+            let Some(ours) = self.counterpart(locked) else { continue };
+            let kept = theirs.dependency_counts(locked);
+            let declared = shipped.get(&*locked.name).filter(|_| locked.source.is_none());
+            let is_shared = shared.contains(&(&*ours.name, &*ours.version));
+            let lacks = |(name, count): (String, usize)| {
+                let count_in =
+                    |counts: &BTreeMap<_, usize>| counts.get(&name).copied().unwrap_or(0);
+                match declared {
+                    Some(declared) => count_in(&kept) < count.min(count_in(declared)),
+                    None => !is_shared && count_in(&kept) < count,
+                }
+            };
+            if self.dependency_counts(ours).into_iter().any(lacks) {
+                let key = format!("package.{}.dependencies", locked.name);
+                lose(key, claimed.into(), self.dependencies(ours).into());
+            }
+        }
+        lost.into_values().collect()
+    }
+
+    fn counterpart(&self, theirs: &Locked) -> Option<&Locked> {
+        self.named(&theirs.name).iter().find(|ours| ours.stands_for(theirs))
+    }
+
+    /// How `locked`, a package of `theirs`, goes beyond this lock file.
+    fn difference(&self, theirs: &Self, locked: &Locked) -> Option<KeyDifference> {
+        let name = &locked.name;
+        let Some(ours) = self.counterpart(locked) else {
+            let actual = match self.named(name) {
+                [] => Value::Null,
+                all => {
+                    let same_version = all.iter().find(|ours| ours.version == locked.version);
+                    same_version
+                        .map_or_else(|| all.iter().map(|it| &*it.version).collect(), Locked::origin)
+                }
+            };
+            return Some(KeyDifference {
+                key: format!("package.{name}"),
+                claimed: locked.origin(),
+                actual,
+            });
+        };
+        let (claimed, actual) = (theirs.dependencies(locked), self.dependencies(ours));
+        let is_rewired = |dependency: &String| {
+            let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
+            let locked = self.named(name);
+            // Cargo chooses anew where the commit has a member of the workspace.
+            let was_member = |it: &Locked| {
+                it.source.is_none() && actual.contains(&format!("{name} {}", it.version))
+            };
+            // A version that this file lacks has a finding of its own.
+            let is_locked = locked.iter().any(|it| it.version == version);
+            is_locked && !actual.contains(dependency) && !locked.iter().any(was_member)
+        };
+        claimed.iter().any(is_rewired).then(|| KeyDifference {
+            key: format!("package.{name}.dependencies"),
+            claimed: claimed.clone().into(),
+            actual: actual.clone().into(),
+        })
+    }
+}
+
+fn counts<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name.to_owned()).or_default() += 1);
+    counts
+}
+
+impl Locked {
+    fn stands_for(&self, theirs: &Self) -> bool {
+        let registry = theirs.source.as_deref().and_then(|it| it.strip_prefix("registry+"));
+        // A member of the workspace has no source, and is published beside the crate.
+        let is_published_member = self.source.is_none() && registry == Some(DEFAULT_REGISTRY);
+        let is_same = (&self.source, &self.checksum) == (&theirs.source, &theirs.checksum);
+        (&self.version, &self.replace) == (&theirs.version, &theirs.replace)
+            && (is_same || is_published_member)
+    }
+
+    fn origin(&self) -> Value {
+        let Self { version, source, checksum, replace, .. } = self;
+        let mut origin = json!({ "version": version });
+        for (key, value) in [("source", source), ("checksum", checksum), ("replace", replace)] {
+            if let Some(value) = value {
+                origin[key] = value.as_str().into();
+            }
+        }
+        origin
+    }
+}

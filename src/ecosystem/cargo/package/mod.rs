@@ -1,0 +1,350 @@
+//! Crates, as `cargo package` makes them.
+
+mod dependencies;
+mod lock;
+mod manifest;
+mod published;
+mod selection;
+mod table;
+mod targets;
+mod workspace;
+
+use std::collections::BTreeSet;
+
+use gix::bstr::ByteSlice;
+use serde::Deserialize;
+
+pub use self::lock::lock_differences;
+use self::published::Published;
+use self::selection::Selection;
+use self::table::{MANIFEST, Table, parse, text_at, value_at};
+use self::workspace::Project;
+use crate::finding::{Code, Finding};
+use crate::repo::ObjectId;
+use crate::source::{
+    ArchiveFile, CommitFiles, Comparison, Difference, DifferenceKind, Identity, KeyDifference,
+    Label, PACKAGING, Package, Packaging, Patterns, PlacedFile, SourceArchive, TreeListing, Unread,
+    blob_id, directory_of, display, join,
+};
+use crate::text::quoted;
+
+const ORIGINAL: &str = "Cargo.toml.orig";
+const VCS_INFO: &str = ".cargo_vcs_info.json";
+
+pub const PACKAGING_RULES: Packaging = Packaging { keeps, keeps_all: |_| false, recognize };
+
+struct Crate<'a> {
+    archive: &'a SourceArchive,
+    label: Label,
+    /// The manifest that Cargo wrote, and what it says.
+    generated: &'a ArchiveFile,
+    manifest: Table,
+    /// Whether that is the commit's own, as it was before Cargo 1.20, and there is no other.
+    is_verbatim: bool,
+    vcs_info: Option<VcsInfo>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct VcsInfo {
+    git: GitInfo,
+    path_in_vcs: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GitInfo {
+    sha1: String,
+    #[serde(default)]
+    dirty: bool,
+}
+
+fn keeps(name: &[u8]) -> bool {
+    [MANIFEST, ORIGINAL, VCS_INFO, lock::LOCK].iter().any(|kept| name.ends_with(kept.as_bytes()))
+}
+
+fn file_in<'a>(archive: &'a SourceArchive, top: &[u8], path: &str) -> Option<&'a ArchiveFile> {
+    let name = [top, path.as_bytes()].concat();
+    let at = archive.files.binary_search_by(|file| file.name.cmp(&name)).ok()?;
+    Some(&archive.files[at]).filter(|file| file.digest().is_some())
+}
+
+fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
+    let shallowest = |name: &str| {
+        let tops = archive.files.iter().filter_map(|file| file.name.strip_suffix(name.as_bytes()));
+        tops.min_by_key(|top| top.len())
+    };
+    // Only its file's name tells a crate without an original from an archive of the project.
+    let is_verbatim = shallowest(ORIGINAL).is_none() && archive.name.ends_with(".crate");
+    let top = shallowest(if is_verbatim { MANIFEST } else { ORIGINAL })?;
+    // One further down belongs to a vendored crate.
+    if !top.is_empty() && top.find_byte(b'/') != Some(top.len() - 1) {
+        return None;
+    }
+    let generated = file_in(archive, top, MANIFEST)?;
+    // So does one that the commit itself has.
+    let original = file_in(archive, top, ORIGINAL).and_then(ArchiveFile::content);
+    if !is_verbatim && generated.digest()?.is_known && generated.content() != original {
+        return None;
+    }
+    let manifest = parse(generated.content()?)?;
+    let text = |key| text_at(&manifest, "package", key).map(String::from);
+    let (name, version) = (text("name")?, text("version").unwrap_or("0.0.0".into()));
+    let has_strays = archive.files.iter().any(|it| !it.name.starts_with(top) && !it.is_directory());
+    if has_strays && top != format!("{name}-{version}/").as_bytes() {
+        return None;
+    }
+    let vcs_info: Option<VcsInfo> = file_in(archive, top, VCS_INFO)
+        .and_then(|file| serde_json::from_slice(file.content()?).ok());
+    let id = vcs_info.as_ref().and_then(|info| ObjectId::from_hex(info.git.sha1.as_bytes()).ok());
+    let vcs_info = vcs_info.filter(|_| id.is_some());
+    let label = Label {
+        form: "crate",
+        name,
+        version,
+        named_in: MANIFEST.into(),
+        repository: text("repository"),
+        commit: id.map(|id| (id, VCS_INFO)),
+        directory: vcs_info.as_ref().and_then(|info| info.path_in_vcs.clone()),
+        top: top.to_vec(),
+    };
+    Some(Box::new(Crate { archive, label, generated, manifest, is_verbatim, vcs_info }))
+}
+
+/// The version of the package in `directory` of the commit, which may be its workspace's.
+pub fn version_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<String>, Unread> {
+    let manifest = table::read(commit, directory)?.unwrap_or_default();
+    version_of(commit, directory, manifest)
+}
+
+/// Whether the `include` or `exclude` of a package takes a file, by its path from there.
+pub struct FileList {
+    /// Whether it is `include`, which overrides Git's ignore files.
+    pub is_include: bool,
+    patterns: Patterns,
+}
+
+impl FileList {
+    /// `None` if `directory` of the commit holds no package.
+    pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Self>, Unread> {
+        let manifest =
+            table::read(commit, directory)?.filter(|table| table.contains_key("package"));
+        let Some(manifest) = manifest else { return Ok(None) };
+        let project = Project::new(commit, directory, manifest)?;
+        let (is_include, lines) = selection::list_of(&project.manifest);
+        Ok(Some(Self { is_include, patterns: selection::patterns(&lines) }))
+    }
+
+    pub fn takes(&self, path: &str) -> bool {
+        self.patterns.covers(path.as_bytes()) == self.is_include && !path.starts_with("target/")
+    }
+}
+
+fn version_of(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+    mut manifest: Table,
+) -> Result<Option<String>, Unread> {
+    if value_at(&manifest, "package", "version").is_some_and(|version| version.is_object()) {
+        manifest = Project::new(commit, directory, manifest)?.manifest;
+    }
+    Ok(text_at(&manifest, "package", "version").map(String::from))
+}
+
+impl Package for Crate<'_> {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+
+    fn manifests(&self) -> &'static [&'static str] {
+        &[MANIFEST]
+    }
+
+    fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread> {
+        let Some(manifest) = table::read(commit, directory)? else { return Ok(Identity::Nothing) };
+        match text_at(&manifest, "package", "name") {
+            None => return Ok(Identity::Nothing),
+            Some(name) if name != self.label.name => return Ok(Identity::OtherName(name.into())),
+            Some(_) => {}
+        }
+        let version = version_of(commit, directory, manifest)?.unwrap_or("0.0.0".into());
+        let is_same = version.trim() == self.label.version.trim();
+        Ok(if is_same { Identity::Same } else { Identity::OtherVersion(version) })
+    }
+
+    /// The two manifests change places, so that the original is compared as any other file is.
+    fn trace(&self, _: &mut CommitFiles, _: &TreeListing, files: &mut [PlacedFile]) {
+        for placed in files.iter_mut().filter(|_| !self.is_verbatim) {
+            if *placed.path == *ORIGINAL.as_bytes() {
+                placed.path = MANIFEST.as_bytes().into();
+            } else if std::ptr::eq(placed.file, self.generated) {
+                placed.path = ORIGINAL.as_bytes().into();
+            }
+        }
+    }
+
+    fn explain(
+        &self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
+        self.explain_vcs_info(listing, comparison);
+        self.explain_original(listing, comparison);
+        let project = table::read(commit, &listing.directory).and_then(|manifest| {
+            Project::new(commit, &listing.directory, manifest.unwrap_or_default())
+        });
+        match project {
+            Ok(project) => self.explain_by_rules(commit, &project, listing, comparison),
+            // Any file in the top directory could be a copy of the readme.
+            Err(unread) => comparison.postpone(unread, |it| match it.kind {
+                DifferenceKind::Missing => true,
+                DifferenceKind::Extra => !it.path.contains(&b'/'),
+                _ => it.path == lock::LOCK.as_bytes(),
+            }),
+        }
+    }
+}
+
+impl Crate<'_> {
+    fn file(&self, path: &str) -> Option<&ArchiveFile> {
+        file_in(self.archive, &self.label.top, path)
+    }
+
+    fn explain_vcs_info(&self, listing: &TreeListing, comparison: &mut Comparison) {
+        let (Some(info), Some(file)) = (&self.vcs_info, self.file(VCS_INFO)) else { return };
+        let path = listing.shown(VCS_INFO.as_bytes());
+        let mut findings = Vec::new();
+        if let Some(stated) = info.path_in_vcs.as_deref()
+            && directory_of(Some(stated)) != listing.directory
+        {
+            let actual = display(&listing.directory).trim_end_matches('/').into();
+            let key = KeyDifference { key: "path_in_vcs".into(), claimed: stated.into(), actual };
+            findings.push(key.into_finding(Code::ChangedMetadata, &path));
+        }
+        if info.git.dirty {
+            let message = "the crate says that it was packaged with uncommitted changes";
+            findings.push(Finding::new(Code::DirtyWorkTree, message).on_path(path));
+        }
+        comparison.settle(VCS_INFO.as_bytes(), file, PACKAGING, findings);
+    }
+
+    fn explain_original(&self, listing: &TreeListing, comparison: &mut Comparison) {
+        let is_changed = |it: &mut Difference| {
+            it.path == MANIFEST.as_bytes() && matches!(it.kind, DifferenceKind::Content)
+        };
+        let Some(changed) = comparison.differences.extract_if(.., is_changed).next() else {
+            return;
+        };
+        let (in_commit, in_archive) = (changed.in_commit, changed.in_archive);
+        let Some(finding) = changed.into_finding(listing) else { return };
+        let path = quoted(&listing.shown(MANIFEST.as_bytes()));
+        let code = Code::ChangedManifest;
+        let name = if self.is_verbatim { MANIFEST } else { ORIGINAL };
+        let message = format!("\"{name}\" has other content than {path} in the commit");
+        let finding = Finding { code, class: code.class(), message, ..finding };
+        let kind = DifferenceKind::Described(finding.into());
+        comparison.add(MANIFEST.as_bytes(), in_commit, in_archive, kind);
+    }
+
+    fn explain_by_rules(
+        &self,
+        commit: &mut CommitFiles,
+        project: &Project,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
+        let files = self.archive.files.iter().filter(|file| !file.is_directory());
+        let files: BTreeSet<_> =
+            files.filter_map(|file| file.name.strip_prefix(&self.label.top[..])).collect();
+        let text = self.generated.content().unwrap_or_default();
+        let mut published = Published::new(self.manifest.clone(), text, files);
+        published.may_use_globs |= self.is_verbatim;
+        for key in ["readme", "license-file"] {
+            Self::explain_copy(commit, project, &published, key, listing, comparison);
+        }
+        let mut selection = Selection::new(project, &published, listing, comparison);
+        let keys = manifest::compare(commit, project, &published, &mut selection);
+        selection.find_empty_submodules(commit, listing, comparison);
+        selection.explain_omissions(commit, comparison);
+        lock::explain(commit, project, &published, self.file(lock::LOCK), listing, comparison);
+        match keys {
+            // Its bytes were compared, but which targets Cargo discovers hangs on the shipped files.
+            Ok(keys) if self.is_verbatim => {
+                let path = listing.shown(MANIFEST.as_bytes());
+                let is_on_target = |key: &KeyDifference| {
+                    key.key == "package.build"
+                        || matches!(key.key.split('.').next(), Some("lib" | "bin"))
+                };
+                let keys = keys.into_iter().filter(is_on_target);
+                let findings = keys.map(|key| key.into_finding(Code::ChangedManifest, &path));
+                for finding in findings.chain(self.wrong_top_directory(&path)) {
+                    let kind = DifferenceKind::Described(finding.into());
+                    comparison.add(MANIFEST.as_bytes(), None, None, kind);
+                }
+            }
+            Ok(keys) => {
+                let path = listing.shown(MANIFEST.as_bytes());
+                let findings =
+                    keys.into_iter().map(|it| it.into_finding(Code::ChangedManifest, &path));
+                let findings = findings.chain(self.wrong_top_directory(&path)).collect();
+                comparison.settle(MANIFEST.as_bytes(), self.generated, PACKAGING, findings);
+            }
+            Err(unread) => comparison.postpone(unread, |it| it.path == ORIGINAL.as_bytes()),
+        }
+    }
+
+    /// Cargo unpacks a crate only as the release that its top directory names. A directory that
+    /// someone has unpacked may have any name.
+    fn wrong_top_directory(&self, path: &str) -> Option<Finding> {
+        let Label { name, version, top, .. } = &self.label;
+        let top = display(top.strip_suffix(b"/")?);
+        let actual = format!("{name}-{version}");
+        let message =
+            format!("the top directory is {}, but the crate is {}", quoted(&top), quoted(&actual));
+        let finding = Finding::new(Code::WrongVersion, message).on_path(path);
+        (top != actual).then(|| finding.claimed(&*top).actual(&*actual).pinned(actual, top))
+    }
+
+    /// Cargo copies a readme or a licence from outside the directory into its top, unless it
+    /// ships a file of that name.
+    fn explain_copy(
+        commit: &mut CommitFiles,
+        project: &Project,
+        published: &Published,
+        key: &str,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
+        let Some(path) = text_at(&project.manifest, "package", key) else { return };
+        let Some(source) = join(&project.directory, path.as_bytes()) else { return };
+        let name = source.rsplit_str("/").next().unwrap_or_default();
+        let is_copy = |it: &Difference| {
+            it.path == name
+                && it.in_archive.is_some_and(|file| file.digest().is_some())
+                && matches!(it.kind, DifferenceKind::Extra | DifferenceKind::Content)
+        };
+        if source.starts_with(&project.directory) || !comparison.differences.iter().any(is_copy) {
+            return;
+        }
+        match Selection::new(project, published, listing, comparison).ships(commit, name) {
+            Ok(false) => {}
+            Ok(true) => return,
+            Err(unread) => return comparison.postpone(unread, is_copy),
+        }
+        let node = match commit.node(&source) {
+            Ok(Some(node)) if node.mode.is_regular_file() => node,
+            Ok(_) => return,
+            Err(unread) => return comparison.postpone(unread, is_copy),
+        };
+        let is_true = |file: &ArchiveFile| {
+            let with_lf = || blob_id(node.id.kind(), &file.content()?.replace("\r\n", "\n"));
+            file.is(node.id) || with_lf() == Some(node.id)
+        };
+        comparison.prove(PACKAGING, |it| is_copy(it) && it.in_archive.is_some_and(is_true));
+        for changed in comparison.differences.iter_mut().filter(|it| is_copy(it)) {
+            changed.in_commit = changed.in_commit.or(Some(node));
+            changed.kind = DifferenceKind::Content;
+        }
+    }
+}

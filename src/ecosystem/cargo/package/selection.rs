@@ -1,0 +1,266 @@
+//! Which files of a commit its own rules put into a crate.
+
+use std::collections::BTreeSet;
+
+use gix::bstr::ByteSlice;
+use globset::{Glob, GlobSet};
+
+use super::published::Published;
+use super::table::{MANIFEST, Table, text_at, texts, value_at};
+use super::targets::Files;
+use super::workspace::Project;
+use crate::finding::Remedy;
+use crate::finding::{Code, Finding};
+use crate::repo::{Mode, Node};
+use crate::source::{
+    CommitFiles, Comparison, Difference, DifferenceKind, EXCLUSION, GitIgnore, Patterns,
+    TreeListing, Unread, join, parents, pin,
+};
+use crate::text::quoted;
+
+/// Links to directories can stand for endless paths. Past so many, an omitted link is a finding.
+const MAX_LINKED_PATHS: usize = 100_000;
+
+/// Paths are from the package's directory.
+pub struct Selection<'a> {
+    directory: &'a [u8],
+    published: &'a Published<'a>,
+    /// Of the commit, also in the submodules and the linked directories that the crate has.
+    files: BTreeSet<Vec<u8>>,
+    /// Those that hold a package of their own, each with a final slash.
+    nested: BTreeSet<Vec<u8>>,
+    /// Whether `list` is `include`, which overrides `exclude` and Git's ignore files.
+    is_include: bool,
+    /// As the manifest has it, and parsed.
+    lines: Vec<&'a str>,
+    list: List,
+    git_ignore: GitIgnore,
+    linked_paths: usize,
+}
+
+enum List {
+    Patterns(Patterns),
+    Globs(GlobSet),
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(
+        project: &'a Project,
+        published: &'a Published<'a>,
+        listing: &TreeListing,
+        comparison: &Comparison,
+    ) -> Self {
+        let mut files: BTreeSet<_> = published.files.iter().map(|path| path.to_vec()).collect();
+        for difference in &comparison.differences {
+            match difference.kind {
+                DifferenceKind::Extra => files.remove(&difference.path),
+                _ => is_omission(difference) && files.insert(difference.path.clone()),
+            };
+        }
+        let blobs = listing.files.iter().filter(|file| file.node.mode.is_blob());
+        files.extend(blobs.map(|file| file.path.clone()));
+        let nested = files.iter().filter_map(|path| path.strip_suffix(MANIFEST.as_bytes()));
+        let nested = nested.filter(|it| it.ends_with(b"/")).map(<[u8]>::to_vec).collect();
+
+        let (is_include, lines) = list_of(&project.manifest);
+        let mut selection = Self {
+            directory: &project.directory,
+            published,
+            files,
+            nested,
+            is_include,
+            list: List::Patterns(patterns(&lines)),
+            lines,
+            git_ignore: GitIgnore::default(),
+            linked_paths: 0,
+        };
+        // Any crate can claim to be old. So globs count only if they give just this crate, and
+        // the same code to build.
+        if published.may_use_globs
+            && !project.needs_newer_cargo()
+            && !selection.is_exact()
+            && let Ok(globs) =
+                GlobSet::new(selection.lines.iter().filter_map(|line| Glob::new(line).ok()))
+        {
+            let code = selection.listed_code(project);
+            let patterns = std::mem::replace(&mut selection.list, List::Globs(globs));
+            if !selection.is_exact() || selection.listed_code(project) != code {
+                selection.list = patterns;
+            }
+        }
+        selection
+    }
+
+    pub fn files(&self) -> Files<'_> {
+        self.files.iter().map(Vec::as_slice).collect()
+    }
+
+    pub fn has(&self, path: &[u8]) -> bool {
+        self.files.contains(path)
+    }
+
+    /// Whether the commit has a file at `path` that its rules ship. Only some Cargos leave out a
+    /// tracked file that Git would ignore, so the crate settles that.
+    pub fn ships(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
+        let is_here = self.published.files.contains(path);
+        Ok(self.has(path) && self.is_listed(path) && (is_here || !self.is_ignored(commit, path)?))
+    }
+
+    pub fn explain_omissions(&mut self, commit: &mut CommitFiles, comparison: &mut Comparison) {
+        let (mut unread, mut undecided) = (None, BTreeSet::new());
+        comparison.prove(EXCLUSION, |it| {
+            let Some(node) = it.in_commit.filter(|_| is_omission(it)) else { return false };
+            self.leaves_out(commit, &it.path, node).unwrap_or_else(|cause| {
+                unread = Some(cause);
+                undecided.insert(it.path.clone());
+                false
+            })
+        });
+        if let Some(unread) = unread {
+            comparison.postpone(unread, |it| undecided.contains(&it.path));
+        }
+    }
+
+    /// In other archives an empty submodule is no claim. Here it is an omission like any other.
+    pub fn find_empty_submodules(
+        &mut self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        comparison: &mut Comparison,
+    ) {
+        for (path, node) in &comparison.submodules.clone() {
+            let inside = [path, &b"/"[..]].concat();
+            let first = self.published.files.range(&inside[..]..).next();
+            if first.is_some_and(|it| it.starts_with(&inside))
+                || self.has(path)
+                || !self.may_reach_into(&inside)
+            {
+                continue;
+            }
+            let kind = if commit.reader.has(node.id) {
+                DifferenceKind::Missing
+            } else {
+                let shown = listing.shown(path);
+                let message = format!(
+                    "the crate has nothing of submodule {}, and no clone has its commit, {}, to show what that leaves out",
+                    quoted(&shown),
+                    node.id
+                );
+                let finding = Finding::new(Code::SubmoduleNotChecked, message)
+                    .hint(Remedy::AddSubmoduleClone)
+                    .pinned(&shown, format!("{}..none", pin(Some(*node))));
+                DifferenceKind::Described(finding.on_path(shown).into())
+            };
+            comparison.add(path, Some(*node), None, kind);
+        }
+    }
+
+    /// Whether the rules take `directory`, or name anything in it. One such as `README.md` is
+    /// meant for the top, though it matches at any depth.
+    fn may_reach_into(&self, directory: &[u8]) -> bool {
+        let names_it = |line: &&str| {
+            let line = line.trim_start_matches('/');
+            let (literal, has_wildcard) =
+                line.split_once(['*', '?', '[', '{']).map_or((line, false), |it| (it.0, true));
+            literal.as_bytes().starts_with(directory)
+                || has_wildcard && directory.starts_with(literal.as_bytes())
+        };
+        let is_named = self.is_include && self.lines.iter().any(names_it);
+        self.is_listed(&[directory, b"any"].concat())
+            || is_named && !self.is_in_nested_package(directory)
+    }
+
+    fn leaves_out(
+        &mut self,
+        commit: &mut CommitFiles,
+        path: &[u8],
+        node: Node,
+    ) -> Result<bool, Unread> {
+        if node.mode.is_regular_file() || self.is_in_nested_package(path) {
+            return Ok(!self.is_listed(path) || self.is_ignored(commit, path)?);
+        }
+        // Cargo enters a link or a submodule, and asks its rules about each file that it finds there.
+        let full_path = [self.directory, path].concat();
+        if !commit.node(&full_path)?.is_some_and(|target| target.is_tree()) {
+            return self.leaves_out(commit, path, Node { mode: Mode::FILE, ..node });
+        }
+        let entries = commit.entries(&full_path)?;
+        if entries.iter().any(|(name, _)| name == MANIFEST.as_bytes()) {
+            return Ok(true);
+        }
+        for (name, node) in entries {
+            let inner = [path, b"/", &name].concat();
+            self.linked_paths += parents(&inner).count();
+            if self.linked_paths > MAX_LINKED_PATHS || !self.leaves_out(commit, &inner, node)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_listed(&self, path: &[u8]) -> bool {
+        let is_matched = match &self.list {
+            List::Patterns(patterns) => patterns.covers(path),
+            List::Globs(globs) => globs.is_match(&*path.to_str_lossy()),
+        };
+        let is_build_output = self.is_include && path.starts_with(b"target/");
+        is_matched == self.is_include && !is_build_output && !self.is_in_nested_package(path)
+    }
+
+    fn is_in_nested_package(&self, path: &[u8]) -> bool {
+        parents(path).any(|directory| self.nested.contains(directory))
+    }
+
+    fn is_ignored(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
+        Ok(!self.is_include && self.git_ignore.ignores(commit, &[self.directory, path].concat())?)
+    }
+
+    /// The build script and the modules under `src/`, as far as they are listed.
+    fn listed_code(&self, project: &Project) -> Vec<Vec<u8>> {
+        let script = text_at(&project.manifest, "package", "build").unwrap_or("build.rs");
+        let script = join(b"", script.as_bytes());
+        let is_code = |path: &&Vec<u8>| {
+            path.starts_with(b"src/") && path.ends_with(b".rs") || script.as_ref() == Some(path)
+        };
+        self.files.iter().filter(is_code).filter(|path| self.is_listed(path)).cloned().collect()
+    }
+
+    /// Whether the crate has the listed files and no others, apart from those that Cargo writes.
+    fn is_exact(&self) -> bool {
+        let mut files = self
+            .files
+            .iter()
+            .filter(|it| !it.starts_with(b"Cargo.") && !it.starts_with(b".cargo_"));
+        files.all(|path| self.is_listed(path) == self.published.files.contains(&path[..]))
+    }
+}
+
+/// Whether `manifest` has an `include`, and the lines of that or else of its `exclude`.
+pub fn list_of(manifest: &Table) -> (bool, Vec<&str>) {
+    let lines = |key| Vec::from_iter(texts(value_at(manifest, "package", key)));
+    let is_include = !lines("include").is_empty();
+    (is_include, lines(if is_include { "include" } else { "exclude" }))
+}
+
+fn is_omission(difference: &Difference) -> bool {
+    matches!(difference.kind, DifferenceKind::Missing)
+}
+
+/// Cargo's matcher knows `{a,b}`, which Git's does not.
+pub fn patterns(lines: &[&str]) -> Patterns {
+    const MAX_PATTERNS: usize = 10_000;
+    let (mut text, mut count) = (String::new(), 0);
+    let mut pending = Vec::from_iter(lines.iter().rev().map(|line| line.to_string()));
+    while let Some(line) = pending.pop() {
+        count += 1;
+        if count < MAX_PATTERNS
+            && let Some((start, end)) = line.split_once('}')
+            && let Some((start, choices)) = start.rsplit_once('{')
+        {
+            pending.extend(choices.split(',').map(|choice| format!("{start}{choice}{end}")));
+        } else {
+            text = text + &line + "\n";
+        }
+    }
+    Patterns::parse(text.as_bytes())
+}

@@ -1,0 +1,130 @@
+//! A package of the commit, with what it inherits from its workspace.
+
+use serde_json::{Value, json};
+
+use super::dependencies;
+use super::table::{self, Table, section, text_at, texts, value_at};
+use crate::source::{CommitFiles, Unread, display, join, parents};
+
+/// Directories are from the root of the commit, with a final slash unless they are empty.
+pub struct Project {
+    pub directory: Vec<u8>,
+    /// After inheritance.
+    pub manifest: Table,
+    /// Without a workspace, a package is its own root.
+    pub root_directory: Vec<u8>,
+    pub root: Table,
+}
+
+impl Project {
+    pub fn new(
+        commit: &mut CommitFiles,
+        directory: &[u8],
+        manifest: Table,
+    ) -> Result<Self, Unread> {
+        let (root_directory, root) = find_root(commit, directory, &manifest)?
+            .unwrap_or_else(|| (directory.to_vec(), manifest.clone()));
+        let mut project = Self { directory: directory.to_vec(), manifest, root_directory, root };
+        project.inherit();
+        Ok(project)
+    }
+
+    /// The resolver that the workspace builds with.
+    pub fn resolver(&self) -> &str {
+        let edition = match value_at(&self.root, "package", "edition") {
+            Some(Value::Object(_)) => {
+                self.root.get("workspace").map(|it| &it["package"]["edition"])
+            }
+            edition => edition,
+        };
+        text_at(&self.root, "workspace", "resolver")
+            .or(text_at(&self.root, "package", "resolver"))
+            .unwrap_or(default_resolver(edition))
+    }
+
+    /// Whether Cargo before 1.51 would refuse it, whatever a crate says of its own age.
+    pub fn needs_newer_cargo(&self) -> bool {
+        self.resolver() != "1" || text_at(&self.manifest, "package", "edition") >= Some("2021")
+    }
+
+    fn inherit(&mut self) {
+        let workspace = self.root.get("workspace").unwrap_or(&Value::Null);
+        let to_root =
+            "../".repeat(parents(&self.directory).count() - 1) + &display(&self.root_directory);
+        for (key, value) in section(&mut self.manifest, "package").into_iter().flatten() {
+            if key != "metadata"
+                && value["workspace"] == true
+                && let Some(inherited) = workspace["package"].get(key)
+            {
+                *value = match (key.as_str(), inherited) {
+                    ("readme", Value::Bool(true)) => format!("{to_root}README.md").into(),
+                    ("readme" | "license-file", Value::String(path)) => {
+                        format!("{to_root}{path}").into()
+                    }
+                    _ => inherited.clone(),
+                };
+            }
+        }
+        if let Some(lints) = self.manifest.get_mut("lints").filter(|it| it["workspace"] == true) {
+            *lints = workspace.get("lints").cloned().unwrap_or(json!({}));
+        }
+        if let Some(lints) = section(&mut self.manifest, "lints") {
+            lints.remove("workspace");
+        }
+        dependencies::inherit(&mut self.manifest, &workspace["dependencies"]);
+    }
+}
+
+pub fn default_resolver(edition: Option<&Value>) -> &'static str {
+    match edition.and_then(Value::as_str) {
+        None | Some("2015" | "2018") => "1",
+        Some("2021") => "2",
+        Some(_) => "3",
+    }
+}
+
+/// The directory and the manifest of the workspace, if that is another manifest.
+fn find_root(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+    manifest: &Table,
+) -> Result<Option<(Vec<u8>, Table)>, Unread> {
+    if manifest.contains_key("workspace") {
+        return Ok(None);
+    } else if let Some(path) = text_at(manifest, "package", "workspace") {
+        return read_named_root(commit, directory, path);
+    }
+    // All at once, so that a blobless clone learns of them in one round.
+    let above = parents(directory).rev().skip(1);
+    let above: Vec<_> = above.map(|parent| Ok((parent, table::read(commit, parent)?))).collect();
+    for found in above {
+        let (parent, Some(outer)) = found? else { continue };
+        if let Some(workspace) = outer.get("workspace") {
+            let lists = |key| {
+                let mut paths =
+                    texts(workspace.get(key)).filter_map(|it| join(parent, it.as_bytes()));
+                paths.any(|path| directory.starts_with(&with_slash(path)))
+            };
+            if !lists("exclude") || lists("members") {
+                return Ok(Some((parent.to_vec(), outer)));
+            }
+        } else if let Some(path) = text_at(&outer, "package", "workspace") {
+            return read_named_root(commit, parent, path);
+        }
+    }
+    Ok(None)
+}
+
+fn read_named_root(
+    commit: &mut CommitFiles,
+    from: &[u8],
+    path: &str,
+) -> Result<Option<(Vec<u8>, Table)>, Unread> {
+    let Some(root) = join(from, path.as_bytes()).map(with_slash) else { return Ok(None) };
+    Ok(table::read(commit, &root)?.map(|manifest| (root, manifest)))
+}
+
+fn with_slash(mut directory: Vec<u8>) -> Vec<u8> {
+    directory.extend((!directory.is_empty()).then_some(b'/'));
+    directory
+}

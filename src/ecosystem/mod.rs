@@ -1,0 +1,71 @@
+//! All that is particular to Cargo, npm or Python, in one folder for each.
+//!
+//! In each, `lock/` reads its lock files, and `package/` has the rules of its packaging tools.
+
+pub mod cargo;
+mod download;
+mod lock_files;
+mod names;
+pub mod npm;
+mod python;
+
+use std::path::{Path, PathBuf};
+
+pub use self::download::download_command;
+pub use self::lock_files::{is_named_as_lock, read_lock, write_fields};
+use crate::finding::remedy::Download;
+use crate::input::Input;
+use crate::lock::{Entry, Format, LockedFile};
+use crate::policy::Registry;
+use crate::repo::Repository;
+use crate::report::Report;
+use crate::source::{self, Label, Packaging, SourceOptions};
+
+/// The first that recognizes an archive explains it.
+pub const ALL: &[&Ecosystem] = &[&python::ECOSYSTEM, &cargo::ECOSYSTEM, &npm::ECOSYSTEM];
+
+/// Tells `source` the packages of all ecosystems.
+pub const ANY_PACKAGING: Packaging = Packaging {
+    // Attributes stand in for the blobs that a blobless clone lacks.
+    keeps: |name| {
+        name.ends_with(b".gitattributes") || ALL.iter().any(|one| (one.packaging.keeps)(name))
+    },
+    keeps_all: |name| ALL.iter().any(|one| (one.packaging.keeps_all)(name)),
+    recognize: |archive| ALL.iter().find_map(|one| (one.packaging.recognize)(archive)),
+};
+
+/// A registry, with the tools that publish to it and install from it.
+pub struct Ecosystem {
+    pub registry: &'static Registry,
+    /// What reports call its kinds of package.
+    pub forms: &'static [&'static str],
+    pub packaging: Packaging,
+    pub formats: &'static [Format],
+    /// A lock file that an installer may obey in place of the given one.
+    pub other_lock_beside: fn(&Path) -> Option<PathBuf>,
+    /// The usual name of a package's top directory, if the installer drops that under any name.
+    pub usual_top: Option<&'static [u8]>,
+    /// Whether a release has files for several platforms, of which a machine downloads only some.
+    pub has_files_by_platform: bool,
+    /// Where the installer would keep a file, in its cache at this path.
+    pub cached: fn(&Path, &LockedFile) -> Vec<PathBuf>,
+    /// The advice for an entry of the lock file at this path. It must run nothing of a package.
+    pub how_to_download: fn(&Entry, &Path) -> Download,
+}
+
+impl Ecosystem {
+    pub fn of_label(label: &Label) -> Option<&'static Self> {
+        ALL.iter().copied().find(|ecosystem| ecosystem.forms.contains(&label.form))
+    }
+
+    pub fn of_entry(entry: &Entry) -> &'static Self {
+        let own = ALL.iter().find(|ecosystem| ecosystem.registry.prefix == entry.registry.prefix);
+        own.expect("only a listed ecosystem's formats make entries")
+    }
+}
+
+/// Compares a source archive, or a directory, with a commit that one of `repos` has. Objects that
+/// one clone lacks come from the others, and so do submodules.
+pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
+    source::check(repos, input, options, ANY_PACKAGING)
+}

@@ -1,0 +1,256 @@
+//! `npm ci` believes the lock file, not a package's own manifest. This holds the one to the other.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::declared::{
+    Declared, Edge, Need, Object, PLATFORMS, Role, commands, parse_manifest, text,
+};
+use super::spec::Spec;
+use crate::finding::{Code, Finding};
+use crate::lock::{Claim, fault, normalized};
+use crate::source::{Scanned, SourceOptions};
+use crate::text::quoted;
+
+const INSTALL_SCRIPTS: [&str; 3] = ["preinstall", "install", "postinstall"];
+
+/// What a lock file says of one manifest in a package's file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Installed {
+    /// Empty for the package's own, or else a bundled one's, with a final slash.
+    pub directory: String,
+    pub name: String,
+    pub version: String,
+    pub declared: Declared,
+    pub detail: Detail,
+    pub has_install_script: bool,
+    /// Whether npm would take its dependencies from its own `npm-shrinkwrap.json`.
+    pub defers_to_shrinkwrap: bool,
+    /// The dependencies whose ranges the project has replaced or added.
+    pub rewritten: BTreeSet<String>,
+}
+
+/// How much of a manifest the lock file repeats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    #[default]
+    All,
+    /// Version 1 names the dependencies that were installed, at times with their exact versions.
+    Requires,
+}
+
+impl Claim for Installed {
+    fn prove(&self, package: &Scanned, _: &SourceOptions) -> Vec<Finding> {
+        let manifest =
+            package.kept(&format!("{}package.json", self.directory)).and_then(parse_manifest);
+        let is_this = |manifest: &Object| {
+            self.directory.is_empty()
+                || (text(manifest, "name"), text(manifest, "version"))
+                    == (&self.name, &self.version)
+        };
+        let Some(manifest) = manifest.filter(is_this) else {
+            let release = format!("{}@{}", self.name, self.version);
+            let message =
+                format!("the lock file says that it bundles {}, and it does not", quoted(&release));
+            return vec![fault(Code::WrongEntry, message, &self.directory, &release)];
+        };
+        let paths = package
+            .files()
+            .filter_map(|(path, _)| str::from_utf8(path).ok()?.strip_prefix(&self.directory));
+        let paths = BTreeSet::from_iter(paths);
+        let actual = Declared::read(&manifest, &self.name, Role::Dependency);
+
+        let mut findings = self.wrong_edges(&actual);
+        if self.detail == Detail::All {
+            findings.extend(self.wrong_commands(&manifest, &actual, &paths));
+            findings.extend(self.wrong_scripts(&actual));
+            findings.extend(self.wrong_settings(&actual));
+        }
+        if self.defers_to_shrinkwrap && paths.contains("npm-shrinkwrap.json") {
+            let message = "npm installs what its own npm-shrinkwrap.json names, which the lock file does not list";
+            findings.push(fault(
+                Code::UnpinnedSource,
+                message.into(),
+                "npm-shrinkwrap.json",
+                &self.version,
+            ));
+        }
+        findings
+    }
+
+    /// All that could run, or stand in for another package, if there is any such thing.
+    fn unproven(&self, _: &SourceOptions) -> Option<String> {
+        let Declared { bin, scripts, edges, .. } = &self.declared;
+        let aliases =
+            edges.iter().filter(|(_, edge)| matches!(Spec::parse(&edge.spec), Spec::Alias { .. }));
+        let aliases = BTreeMap::from_iter(aliases.map(|(name, edge)| (name, &edge.spec)));
+        let is_inert = bin.is_empty()
+            && scripts.is_empty()
+            && aliases.is_empty()
+            && !self.defers_to_shrinkwrap;
+        (!is_inert).then(|| {
+            json!([self.directory, bin, scripts, aliases, self.defers_to_shrinkwrap]).to_string()
+        })
+    }
+
+    fn is_outside_the_lock(&self) -> bool {
+        false
+    }
+}
+
+impl Installed {
+    /// For a directory of the project. Even there, npm takes commands and scripts from the lock file.
+    pub fn prove_own(&self, manifest: Option<&Object>) -> Vec<Finding> {
+        let Some(manifest) = manifest else {
+            return Vec::from_iter(self.wrong_scripts(&Declared::default()));
+        };
+        let actual = Declared::read(manifest, text(manifest, "name"), Role::Own);
+        let paths =
+            self.declared.bin.values().chain(actual.bin.values()).map(String::as_str).collect();
+        let mut findings = self.wrong_commands(manifest, &actual, &paths);
+        findings.extend(self.wrong_scripts(&actual));
+        findings
+    }
+
+    fn wrong_edges(&self, actual: &Declared) -> Vec<Finding> {
+        let claimed = &self.declared.edges;
+        let names = BTreeSet::from_iter(claimed.keys().chain(actual.edges.keys()));
+        let agrees = |name: &String| match (self.detail, claimed.get(name), actual.edges.get(name))
+        {
+            _ if self.rewritten.contains(name) => true,
+            (Detail::All, Some(claimed), Some(actual)) => {
+                claimed.need == actual.need && is_same_spec(claimed, actual)
+            }
+            (Detail::Requires, Some(claimed), Some(actual)) => {
+                match [claimed, actual].map(|edge| Spec::parse(&edge.spec)) {
+                    [Spec::Range(_), Spec::Range(_)] => true,
+                    _ => is_same_spec(claimed, actual),
+                }
+            }
+            (Detail::Requires, None, Some(edge)) => edge.need != Need::Always,
+            // npm lists what is bundled as a dependency when it publishes.
+            (_, Some(_), None) => actual.bundled.contains(name),
+            (_, None, _) => false,
+        };
+        let shown = |edge: Option<&Edge>| {
+            let need = |need| match need {
+                Need::Peer => " as a peer",
+                Need::OptionalPeer => " as an optional peer",
+                Need::Optional => " as optional",
+                Need::Always | Need::Development => "",
+            };
+            json!(edge.map(|edge| format!("{}{}", edge.spec, need(edge.need))))
+        };
+        let wrong = names.into_iter().filter(|name| !agrees(name));
+        wrong
+            .map(|name| {
+                self.wrong(
+                    &format!("dependencies.{name}"),
+                    shown(claimed.get(name)),
+                    shown(actual.edges.get(name)),
+                )
+            })
+            .collect()
+    }
+
+    fn wrong_commands(
+        &self,
+        manifest: &Object,
+        actual: &Declared,
+        paths: &BTreeSet<&str>,
+    ) -> Vec<Finding> {
+        let directory =
+            manifest.get("directories").and_then(|directories| directories["bin"].as_str());
+        let actual = match directory.filter(|_| actual.bin.is_empty()) {
+            Some(directory) => {
+                let prefix = format!("{}/", normalized(directory));
+                let files =
+                    paths.iter().filter(|path| path.starts_with(&prefix) && !path.contains("/."));
+                commands(files.map(|path| (path, path)))
+            }
+            None => actual.bin.clone(),
+        };
+        let claimed = &self.declared.bin;
+        let names = BTreeSet::from_iter(claimed.keys().chain(actual.keys()));
+        let wrong = names.into_iter().filter(|&name| match (claimed.get(name), actual.get(name)) {
+            // npm links no command whose file is missing.
+            (None, Some(file)) => paths.contains(&**file),
+            (claimed, actual) => claimed != actual,
+        });
+        wrong
+            .map(|name| {
+                self.wrong(
+                    &format!("bin.{name}"),
+                    json!(claimed.get(name)),
+                    json!(actual.get(name)),
+                )
+            })
+            .collect()
+    }
+
+    /// With any script in the entry, npm runs no other.
+    fn wrong_scripts(&self, actual: &Declared) -> Option<Finding> {
+        let claimed = &self.declared.scripts;
+        let installs = INSTALL_SCRIPTS
+            .iter()
+            .any(|name| actual.scripts.get(*name).is_some_and(|script| !script.is_empty()));
+        if claimed.is_empty() {
+            (installs && !self.has_install_script)
+                .then(|| self.wrong("hasInstallScript", Value::Null, true.into()))
+        } else {
+            (*claimed != actual.scripts).then(|| {
+                self.wrong(
+                    "scripts",
+                    json!(claimed),
+                    json!(Some(&actual.scripts).filter(|all| !all.is_empty())),
+                )
+            })
+        }
+    }
+
+    fn wrong_settings(&self, actual: &Declared) -> Vec<Finding> {
+        let claimed = &self.declared;
+        let mut pairs = vec![
+            ("bundleDependencies", json!(claimed.bundled), json!(actual.bundled)),
+            ("acceptDependencies", json!(claimed.accepted), json!(actual.accepted)),
+        ];
+        // npm before 11 leaves out `libc`.
+        let platforms = PLATFORMS.into_iter().zip(&claimed.platforms).zip(&actual.platforms);
+        let platforms =
+            platforms.filter(|((key, claimed), _)| *key != "libc" || !claimed.is_empty());
+        pairs
+            .extend(platforms.map(|((key, claimed), actual)| (key, json!(claimed), json!(actual))));
+        let wrong = pairs.into_iter().filter(|(_, claimed, actual)| claimed != actual);
+        wrong.map(|(key, claimed, actual)| self.wrong(key, claimed, actual)).collect()
+    }
+
+    fn wrong(&self, key: &str, claimed: Value, actual: Value) -> Finding {
+        let key = format!("{}{key}", self.directory);
+        let shown = |value: &Value| match value {
+            Value::Null => "none".into(),
+            Value::String(text) => quoted(text),
+            other => quoted(&other.to_string()),
+        };
+        let message = format!(
+            "for {}, the lock file has {} and the package {}",
+            quoted(&key),
+            shown(&claimed),
+            shown(&actual)
+        );
+        fault(Code::WrongEntry, message, &key, &format!("{claimed} {actual}"))
+            .claimed(claimed)
+            .actual(actual)
+    }
+}
+
+/// A registry respells a Git URL, and the entry that such a one leads to needs a pin anyway.
+fn is_same_spec(claimed: &Edge, actual: &Edge) -> bool {
+    match [claimed, actual].map(|edge| Spec::parse(&edge.spec)) {
+        [Spec::Elsewhere(claimed), Spec::Elsewhere(actual)] => {
+            let last = |url: &str| url.rsplit('/').next().map(|last| last.replace(".git", ""));
+            claimed == actual || (!claimed.ends_with("gz") && last(claimed) == last(actual))
+        }
+        [claimed, actual] => claimed == actual,
+    }
+}

@@ -1,0 +1,122 @@
+//! What the root of an npm project says of the whole tree.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
+
+use super::declared::{Object, parse_manifest, text};
+use crate::ecosystem::npm::manifest::member_patterns;
+use crate::lock::{Project, Refusal, joined, matcher, unreadable};
+
+#[derive(Default)]
+pub struct Settings {
+    /// The directory of each workspace, and its manifest if that is on disk.
+    pub workspaces: BTreeMap<String, Option<Object>>,
+    overrides: HashMap<String, Override>,
+    /// Whether npm leaves peers alone.
+    pub ignores_peers: bool,
+    /// Whether npm may take the source of an entry without `resolved` from a `yarn.lock`.
+    pub has_yarn_lock: bool,
+}
+
+#[derive(Default)]
+struct Override {
+    specs: Vec<String>,
+    /// Whether one of them holds for every version, wherever it is asked for.
+    is_everywhere: bool,
+}
+
+impl Settings {
+    /// `root` is the project's manifest, or else what stands in for it, among `locations`.
+    pub fn read<'a>(
+        project: &Project,
+        root: &Object,
+        is_on_disk: bool,
+        locations: impl Iterator<Item = &'a String> + Clone,
+    ) -> Result<Self, Refusal> {
+        let mut settings = Self::default();
+        for pattern in member_patterns(root.get("workspaces")) {
+            let Some(glob) = matcher(pattern.trim_start_matches('!')) else { continue };
+            if pattern.starts_with('!') {
+                settings.workspaces.retain(|directory, _| !glob.is_match(directory));
+                continue;
+            }
+            let directories = if is_on_disk {
+                project.directories(pattern, "package.json")
+            } else {
+                let own = locations.clone().filter(|location| !location.contains("node_modules/"));
+                own.filter(|location| glob.is_match(location)).cloned().collect()
+            };
+            for directory in directories.into_iter().filter(|directory| !directory.is_empty()) {
+                let manifest = read_manifest(project, &directory)?;
+                settings.workspaces.insert(directory, manifest);
+            }
+        }
+        if let Some(Value::Object(overrides)) = root.get("overrides") {
+            settings.add_overrides(overrides, root, true);
+        }
+        settings.ignores_peers = project.read(".npmrc")?.unwrap_or_default().lines().any(|line| {
+            let line = line.replace([' ', '"'], "");
+            ["legacy-peer-deps", "legacy-peer-deps=true", "force=true"].contains(&line.trim())
+        });
+        settings.has_yarn_lock = project.find("yarn.lock").is_some();
+        Ok(settings)
+    }
+
+    fn add_overrides(&mut self, overrides: &Object, root: &Object, is_top: bool) {
+        for (key, value) in overrides.iter().filter(|(key, _)| *key != ".") {
+            let name = key.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty());
+            if let Some(spec) = value.get(".").unwrap_or(value).as_str() {
+                // `$NAME` is whatever the root asks for under that name.
+                let referred = spec.strip_prefix('$').and_then(|name| {
+                    let keys = [
+                        "devDependencies",
+                        "optionalDependencies",
+                        "dependencies",
+                        "peerDependencies",
+                    ];
+                    keys.iter().find_map(|key| root.get(*key)?[name].as_str())
+                });
+                let known = self.overrides.entry(name.unwrap_or(key).into()).or_default();
+                known.specs.push(referred.unwrap_or(spec).into());
+                known.is_everywhere |= is_top && name.is_none() && spec != "*";
+            }
+            if let Value::Object(inner) = value {
+                self.add_overrides(inner, root, false);
+            }
+        }
+    }
+
+    pub fn overrides(&self, name: &str) -> bool {
+        self.overrides.contains_key(name)
+    }
+
+    /// What may stand for `spec` of the dependency `name`.
+    pub fn specs<'a>(&'a self, name: &str, spec: &'a str) -> Vec<&'a str> {
+        let Some(known) = self.overrides.get(name) else { return vec![spec] };
+        let own = (!known.is_everywhere).then_some(spec);
+        own.into_iter().chain(known.specs.iter().map(String::as_str)).collect()
+    }
+}
+
+/// `None` if the directory has none.
+pub fn read_manifest(project: &Project, directory: &str) -> Result<Option<Object>, Refusal> {
+    let path = joined(directory, "package.json");
+    let parse = |json: String| parse_manifest(json.as_bytes()).ok_or_else(|| unreadable(&path));
+    project.read(&path)?.map(parse).transpose()
+}
+
+/// The name under which npm links the workspace in `directory`.
+pub fn workspace_name<'a>(directory: &'a str, manifest: &'a Object) -> &'a str {
+    match text(manifest, "name") {
+        "" => name_of_directory(directory),
+        name => name,
+    }
+}
+
+/// Its last part, after the one before if that is a scope.
+pub fn name_of_directory(directory: &str) -> &str {
+    let (parent, last) = directory.rsplit_once('/').unwrap_or(("", directory));
+    let scope = parent.rsplit('/').next().filter(|scope| scope.starts_with('@'));
+    &directory[directory.len() - last.len() - scope.map_or(0, |scope| scope.len() + 1)..]
+}

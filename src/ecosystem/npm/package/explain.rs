@@ -1,0 +1,223 @@
+//! Settles the differences between a package and its directory of the commit.
+
+use gix::bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use super::contents::Contents;
+use super::files::{MANIFEST, TOP, bin_paths, clean, read_manifest};
+use super::json::{Json, strings};
+use super::manifest::Published;
+use super::workspace::Workspace;
+use crate::finding::remedy::Accept;
+use crate::finding::{Code, Finding};
+use crate::repo::Mode;
+use crate::source::{
+    CommitFiles, Comparison, Difference, DifferenceKind, EXCLUSION, PACKAGING, SourceArchive,
+    TreeListing, Unread, hazard, pin, range_under,
+};
+use crate::text::{printable, quoted};
+
+/// `claimed` is the manifest in `archive`.
+pub fn explain(
+    archive: &SourceArchive,
+    claimed: &Json,
+    commit: &mut CommitFiles,
+    listing: &TreeListing,
+    comparison: &mut Comparison,
+) {
+    // npm would drop the member or put it elsewhere, and another file could take its place.
+    if let Some((name, what)) = &archive.first_indirect {
+        let what = format!("{what}, so npm does not install it as it reads");
+        let finding = hazard(Code::AmbiguousMember, name, &what);
+        comparison.add(b"", None, None, DifferenceKind::Described(finding.into()));
+    }
+    if let Err(unread) = (Explainer { archive, commit, listing }).apply_rules(claimed, comparison) {
+        comparison.postpone(unread, |it| match it.kind {
+            DifferenceKind::Missing | DifferenceKind::ExecutableBit => true,
+            DifferenceKind::Content => it.path == MANIFEST.as_bytes(),
+            _ => is_copied_licence(it),
+        });
+    }
+}
+
+struct Explainer<'a, 'c, 'repo> {
+    archive: &'a SourceArchive,
+    commit: &'a mut CommitFiles<'c, 'repo>,
+    listing: &'a TreeListing,
+}
+
+impl Explainer<'_, '_, '_> {
+    fn apply_rules(&mut self, claimed: &Json, comparison: &mut Comparison) -> Result<(), Unread> {
+        let directory = &self.listing.directory;
+        let committed = read_manifest(self.commit, directory);
+        let mut workspace = Workspace::around(self.commit, directory)?;
+        let Some(committed) = committed? else { return Ok(()) };
+
+        let mut published = Published::new(&committed, claimed);
+        let contents =
+            Contents::new(self.commit, self.listing, &published.value, workspace.as_ref());
+        let omissions = contents.and_then(|mut contents| {
+            let omissions = self.prove_omissions(&mut contents, comparison);
+            self.find_empty_submodules(&mut contents, comparison)?;
+            self.find_unpublished_code(&mut contents, comparison).and(omissions)
+        });
+        published.resolve_ranges(self.commit, directory, workspace.as_mut())?;
+        self.settle_manifest(claimed, &published, comparison);
+        self.prove_executable_bits(&published.value, comparison)?;
+        if let Some(workspace) = workspace {
+            self.prove_licences(&workspace, comparison)?;
+        }
+        omissions
+    }
+
+    fn settle_manifest(&self, claimed: &Json, published: &Published, comparison: &mut Comparison) {
+        let is_changed =
+            |it: &&Difference| it.path == MANIFEST.as_bytes() && it.changed_file().is_some();
+        let changed = comparison.differences.iter().find(is_changed);
+        let Some(file) = changed.and_then(|it| it.in_archive) else { return };
+        let path = self.listing.shown(MANIFEST.as_bytes());
+        let repeated = claimed.keys.repeated().map(|key| {
+            let message = format!(
+                "{} has {} more than once, and programs differ in which they read",
+                quoted(&path),
+                printable(&key)
+            );
+            let content = pin(file.node(self.listing.commit.id.kind()));
+            Finding::new(Code::ChangedManifest, message).on_path(&path).pinned(key, content)
+        });
+        let differences = published.differences().into_iter();
+        let keys = differences.map(|it| it.into_finding(Code::ChangedManifest, &path));
+        let findings = Vec::from_iter(repeated.into_iter().chain(keys));
+        comparison.proven += usize::from(findings.is_empty());
+        comparison.settle(MANIFEST.as_bytes(), file, PACKAGING, findings);
+    }
+
+    fn prove_omissions(
+        &mut self,
+        contents: &mut Contents,
+        comparison: &mut Comparison,
+    ) -> Result<(), Unread> {
+        let mut outcome = Ok(());
+        comparison.prove(EXCLUSION, |it| {
+            if !matches!(it.kind, DifferenceKind::Missing) {
+                return false;
+            }
+            // npm packs no symlink, and installs none.
+            let is_symlink = it.in_commit.is_some_and(|node| node.mode == Mode::SYMLINK);
+            is_symlink
+                || contents
+                    .must_hold(self.commit, &it.path)
+                    .inspect_err(|&unread| outcome = Err(unread))
+                    .is_ok_and(|must_hold| !must_hold)
+        });
+        outcome
+    }
+
+    /// In other archives an empty submodule is no claim. Here it is an omission like any other, if
+    /// the rules would pack a module in it.
+    fn find_empty_submodules(
+        &mut self,
+        contents: &mut Contents,
+        comparison: &mut Comparison,
+    ) -> Result<(), Unread> {
+        for submodule in self.listing.files.iter().filter(|file| file.is_gitlink()) {
+            let (files, name) = (&self.archive.files, [TOP, &submodule.path].concat());
+            let inside = &files[range_under(files, &name, |file| &file.name)];
+            let module = [&submodule.path[..], b"/index.js"].concat();
+            if !self.archive.is_partial
+                && inside.iter().all(|file| file.is_directory())
+                && contents.must_hold(self.commit, &module)?
+            {
+                comparison.add(
+                    &submodule.path,
+                    Some(submodule.node),
+                    None,
+                    DifferenceKind::Missing,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// A file that the rules leave out passes if it is the commit's, since tools differ. But not
+    /// one that starts a build on install, or stands in for a dependency, merely by being there.
+    fn find_unpublished_code(
+        &mut self,
+        contents: &mut Contents,
+        comparison: &mut Comparison,
+    ) -> Result<(), Unread> {
+        // Accepting another difference of the file would not be accepting that it is there.
+        let extra =
+            comparison.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Extra));
+        let extra = FxHashSet::from_iter(extra.map(|it| it.path.clone()));
+        for file in self.archive.files.iter().filter(|file| !file.is_directory()) {
+            let Some(path) = file.name.strip_prefix(TOP) else { continue };
+            let lower = path.to_ascii_lowercase();
+            let effect = if lower.ends_with(b".gyp") && !path.contains(&b'/') {
+                "npm would build it on install"
+            } else if lower.starts_with(b"node_modules/") || lower.contains_str("/node_modules/") {
+                "it would stand in for a dependency"
+            } else {
+                continue;
+            };
+            if extra.contains(path) || contents.may_hold(self.commit, path)? {
+                continue;
+            }
+            let shown = self.listing.shown(path);
+            let message = format!(
+                "{} is in the package, though the commit's rules leave it out, and {effect}",
+                quoted(&shown)
+            );
+            let content = format!("none..{}", pin(file.node(self.listing.commit.id.kind())));
+            let finding = Finding::new(Code::ExtraFile, message)
+                .hint(Accept::IfMeant)
+                .pinned(&shown, content)
+                .on_path(shown);
+            comparison.add(path, None, None, DifferenceKind::Described(finding.into()));
+        }
+        Ok(())
+    }
+
+    fn prove_executable_bits(
+        &mut self,
+        manifest: &Value,
+        comparison: &mut Comparison,
+    ) -> Result<(), Unread> {
+        let commands = bin_paths(self.commit, &self.listing.directory, manifest)?;
+        let others = strings(&manifest["publishConfig"]["executableFiles"]);
+        let paths = commands.into_iter().chain(others.into_iter().filter_map(clean));
+        let paths = FxHashSet::from_iter(paths.map(String::into_bytes));
+        comparison.prove(PACKAGING, |it| {
+            matches!(it.kind, DifferenceKind::ExecutableBit) && paths.contains(&it.path)
+        });
+        Ok(())
+    }
+
+    /// pnpm and Lerna give a member that has no licence those of the workspace.
+    fn prove_licences(
+        &mut self,
+        workspace: &Workspace,
+        comparison: &mut Comparison,
+    ) -> Result<(), Unread> {
+        if self.listing.files.iter().any(|file| is_licence(&file.path)) {
+            return Ok(());
+        }
+        let originals = self.commit.entries(&workspace.root)?;
+        comparison.prove(PACKAGING, |it| {
+            let is_copy_of = |id| it.in_archive.is_some_and(|file| file.is(id));
+            is_copied_licence(it)
+                && originals.iter().any(|(name, node)| *name == it.path && is_copy_of(node.id))
+        });
+        Ok(())
+    }
+}
+
+fn is_licence(path: &[u8]) -> bool {
+    let stem = path.split_str(".").next().unwrap_or_default().to_ascii_lowercase();
+    matches!(&stem[..], b"license" | b"licence") && !path.contains(&b'/')
+}
+
+fn is_copied_licence(difference: &Difference) -> bool {
+    matches!(difference.kind, DifferenceKind::Extra) && is_licence(&difference.path)
+}

@@ -1,0 +1,267 @@
+//! The requirements and entry points that the commit declares, and what it leaves to the build.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::config::{Backend, Config, entries, items, pairs, strings};
+use super::headers::is_line_break;
+use super::requirement::Requirement;
+use super::{ini, poetry};
+use crate::ecosystem::python::names::normal_name;
+use crate::source::{CommitFiles, Unread};
+
+pub const CONSOLE_SCRIPTS: &str = "console_scripts";
+pub const GUI_SCRIPTS: &str = "gui_scripts";
+
+/// The targets of each group and name. A name that is repeated has several.
+#[derive(Default)]
+pub struct EntryPoints(pub BTreeMap<(String, String), BTreeSet<String>>);
+
+impl EntryPoints {
+    /// Reads `entry_points.txt`. A line that is no entry becomes one without a target.
+    pub fn parse(text: &str) -> Self {
+        let (mut all, mut group) = (Self::default(), "");
+        for line in text.split(is_line_break).map(str::trim) {
+            match line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+                Some(name) if !name.contains(['[', ']']) => group = name,
+                _ => all.add_line(group, line),
+            }
+        }
+        all
+    }
+
+    fn add_line(&mut self, group: &str, line: &str) {
+        if !line.is_empty() && !line.starts_with('#') {
+            let (name, target) = line.split_once('=').unwrap_or((line, ""));
+            self.add(group, name, target);
+        }
+    }
+
+    fn add(&mut self, group: &str, name: &str, target: &str) {
+        let targets = self.0.entry((group.into(), name.trim().into())).or_default();
+        // pip ends a target at a blank within a name, so only those around punctuation say nothing.
+        let parts = target.split_inclusive([':', '[', ']', ',']).map(|part| {
+            let name = part.trim_end_matches([':', '[', ']', ',']);
+            format!("{}{}", name.trim_matches([' ', '\t']), &part[name.len()..])
+        });
+        targets.insert(parts.collect());
+    }
+
+    fn add_table(&mut self, group: &str, table: &Value) {
+        pairs(table).for_each(|(name, target)| self.add(group, name, target));
+    }
+}
+
+/// The parts of the metadata that only running the build would give.
+#[derive(Default)]
+struct Computed {
+    dependencies: bool,
+    extras: bool,
+    /// Single requirements, by name.
+    names: BTreeSet<String>,
+    console_scripts: bool,
+    gui_scripts: bool,
+    other_entry_points: bool,
+}
+
+#[derive(Default)]
+pub struct Declared {
+    pub requirements: BTreeSet<Requirement>,
+    /// Empty if there must be none, and `None` if only the build knows.
+    pub requires_python: Option<String>,
+    pub entry_points: EntryPoints,
+    computed: Computed,
+}
+
+impl Declared {
+    pub fn read(commit: &mut CommitFiles, config: &Config) -> Result<Self, Unread> {
+        let project = config.project();
+        // What `[project]` neither states nor calls dynamic is empty.
+        let is_open = |key: &str| match config.backend {
+            Backend::Poetry => project[key].is_null(),
+            _ => !project.is_object() || strings(&project["dynamic"]).any(|it| it == key),
+        };
+        let computed = Computed {
+            dependencies: is_open("dependencies"),
+            extras: is_open("optional-dependencies"),
+            names: BTreeSet::new(),
+            console_scripts: is_open("scripts")
+                || is_open("entry-points") && project["scripts"].is_null(),
+            gui_scripts: is_open("gui-scripts")
+                || is_open("entry-points") && project["gui-scripts"].is_null(),
+            other_entry_points: is_open("entry-points"),
+        };
+        // Older setuptools lets `setup.py` add one.
+        let has_none = !is_open("requires-python") && config.setup_py.is_none();
+        let requires_python = project["requires-python"].as_str().or(has_none.then_some(""));
+        let requires_python = requires_python.map(String::from);
+        let mut declared = Self { requires_python, computed, ..Self::default() };
+        declared.require(None, strings(&project["dependencies"]));
+        for (extra, list) in entries(&project["optional-dependencies"]) {
+            declared.require(Some(extra), strings(list));
+        }
+        declared.entry_points.add_table(CONSOLE_SCRIPTS, &project["scripts"]);
+        declared.entry_points.add_table(GUI_SCRIPTS, &project["gui-scripts"]);
+        for (group, table) in entries(&project["entry-points"]) {
+            declared.entry_points.add_table(group, table);
+        }
+        match config.backend {
+            Backend::Poetry => declared.add_poetry(config.tool("poetry")),
+            Backend::Flit if project.is_null() => declared.add_old_flit(commit, config)?,
+            _ if config.may_use_setuptools() => declared.add_setuptools(commit, config)?,
+            _ => {}
+        }
+        Ok(declared)
+    }
+
+    pub fn computes(&self, requirement: &Requirement) -> bool {
+        let Computed { dependencies, extras, names, .. } = &self.computed;
+        names.contains(&requirement.name)
+            || if requirement.extra.is_some() { *extras } else { *dependencies }
+    }
+
+    pub fn computes_group(&self, group: &str) -> bool {
+        match group {
+            CONSOLE_SCRIPTS => self.computed.console_scripts,
+            GUI_SCRIPTS => self.computed.gui_scripts,
+            _ => self.computed.other_entry_points,
+        }
+    }
+
+    fn require<'a>(&mut self, extra: Option<&str>, lines: impl IntoIterator<Item = &'a str>) {
+        self.requirements.extend(lines.into_iter().flat_map(|it| Requirement::parse(it, extra)));
+    }
+
+    /// `extra` may end in `:MARKER`, and `text` has one requirement on each line, and comments.
+    fn require_lines(&mut self, extra: Option<&str>, text: &str) {
+        let lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
+        for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            self.requirements.extend(Requirement::parse_in_section(line, extra.unwrap_or("")));
+        }
+    }
+
+    fn settle_entry_points(&mut self) {
+        let Computed { console_scripts, gui_scripts, other_entry_points, .. } = &mut self.computed;
+        (*console_scripts, *gui_scripts, *other_entry_points) = (false, false, false);
+    }
+
+    fn add_setuptools(&mut self, commit: &mut CommitFiles, config: &Config) -> Result<(), Unread> {
+        let dynamic = &config.tool("setuptools")["dynamic"];
+        // All files are asked for, so that a blobless clone learns of them in one round.
+        let mut unread = None;
+        let mut read = |paths: Vec<&str>| {
+            let texts = paths.iter().map(|path| config.text(commit, path));
+            let texts = texts.filter_map(|text| text.map_err(|it| unread = Some(it)).ok()?);
+            Vec::from_iter(texts).join("\n")
+        };
+        let mut value_of = |table: &Value, option: Option<&str>| match option {
+            _ if table.is_object() => Some(read(strings(&table["file"]).collect())),
+            None | Some("") => None,
+            Some(value) => Some(match value.strip_prefix("file:") {
+                Some(paths) => read(ini::list(paths, ',').collect()),
+                None => Vec::from_iter(ini::list(value, ';')).join("\n"),
+            }),
+        };
+        let is_all_declared = config.setup_py.is_none() && config.backend == Backend::Setuptools;
+        if self.computed.dependencies {
+            let option = config.option("options", "install_requires");
+            let text = value_of(&dynamic["dependencies"], option);
+            self.computed.dependencies = text.is_none() && !is_all_declared;
+            self.require_lines(None, &text.unwrap_or_default());
+        }
+        if self.computed.extras {
+            let tables = entries(&dynamic["optional-dependencies"]).map(|it| (it.0, it.1, None));
+            let options = config.section("options.extras_require");
+            self.computed.extras = !is_all_declared;
+            for (extra, table, option) in
+                tables.chain(options.map(|(extra, value)| (extra, &Value::Null, Some(value))))
+            {
+                self.computed.extras = false;
+                self.require_lines(Some(extra), &value_of(table, option).unwrap_or_default());
+            }
+        }
+        if self.computed.other_entry_points || self.computed.console_scripts {
+            let file = value_of(&dynamic["entry-points"], config.option("options", "entry_points"));
+            let has_section = config.setup_cfg.contains_key("options.entry_points");
+            if file.is_some() || has_section || is_all_declared {
+                self.settle_entry_points();
+            }
+            self.entry_points.0.extend(EntryPoints::parse(&file.unwrap_or_default()).0);
+            for (group, value) in config.section("options.entry_points") {
+                ini::list(value, ',').for_each(|line| self.entry_points.add_line(group, line));
+            }
+        }
+        if config.project().is_null() {
+            self.requires_python = config.option("options", "python_requires").map(String::from);
+        }
+        unread.map_or(Ok(()), Err)
+    }
+
+    fn add_poetry(&mut self, poetry: &Value) {
+        let mut extras_of: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (extra, names) in entries(&poetry["extras"]) {
+            strings(names).for_each(|it| extras_of.entry(normal_name(it)).or_default().push(extra));
+        }
+        for (name, constraints) in entries(&poetry["dependencies"]) {
+            if name.eq_ignore_ascii_case("python") {
+                // For `*`, some versions write a range of their own.
+                let range = constraints.as_str().and_then(poetry::specifiers);
+                let range = range.filter(|it| !it.is_empty());
+                self.requires_python = self.requires_python.take().or(range);
+                continue;
+            } else if !self.computed.dependencies {
+                continue;
+            }
+            for dependency in items(constraints) {
+                let Some(text) = poetry::requirement(name, dependency) else {
+                    self.computed.names.insert(normal_name(name));
+                    continue;
+                };
+                let extras = extras_of.get(&normal_name(name)).map_or(&[][..], Vec::as_slice);
+                // A marker that names extras is written as it is.
+                let names_extras =
+                    dependency["markers"].as_str().is_some_and(|it| it.contains("extra"));
+                if names_extras || extras.is_empty() && dependency["optional"] != true {
+                    self.require(None, [&*text]);
+                } else {
+                    extras.iter().for_each(|extra| self.require(Some(extra), [&*text]));
+                }
+            }
+        }
+        if self.computed.console_scripts {
+            for (name, script) in entries(&poetry["scripts"]).filter(|it| it.1["type"] != "file") {
+                let target = [script, &script["callable"], &script["reference"]];
+                let mut target = target.iter().find_map(|it| it.as_str()).unwrap_or("").to_owned();
+                let extras = Vec::from_iter(strings(&script["extras"])).join(",");
+                if !extras.is_empty() {
+                    target += &format!("[{extras}]");
+                }
+                self.entry_points.add(CONSOLE_SCRIPTS, name, &target);
+            }
+        }
+        if self.computed.other_entry_points {
+            entries(&poetry["plugins"]).for_each(|it| self.entry_points.add_table(it.0, it.1));
+        }
+        (self.computed.dependencies, self.computed.extras) = (false, false);
+        self.settle_entry_points();
+    }
+
+    fn add_old_flit(&mut self, commit: &mut CommitFiles, config: &Config) -> Result<(), Unread> {
+        let flit = config.tool("flit");
+        let metadata = &flit["metadata"];
+        self.computed = Computed::default();
+        self.requires_python = metadata["requires-python"].as_str().map(String::from);
+        self.require(None, strings(&metadata["requires"]));
+        self.require(Some("dev"), strings(&metadata["dev-requires"]));
+        for (extra, list) in entries(&metadata["requires-extra"]) {
+            self.require(Some(extra), strings(list));
+        }
+        if let Some(path) = metadata["entry-points-file"].as_str() {
+            self.entry_points = EntryPoints::parse(&config.text(commit, path)?.unwrap_or_default());
+        }
+        self.entry_points.add_table(CONSOLE_SCRIPTS, &flit["scripts"]);
+        entries(&flit["entrypoints"]).for_each(|it| self.entry_points.add_table(it.0, it.1));
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! The Cargo files of an sdist from maturin, which edits the manifests only a little.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::check::Check;
+use super::config::{Config, below, clean, joined, parse_toml, split_path, strings};
+use crate::ecosystem::cargo;
+use crate::finding::Code;
+use crate::source::{DifferenceKind, PACKAGING, Unread, differing_keys, display};
+
+pub const MANIFEST: &str = "Cargo.toml";
+pub const LOCK: &str = "Cargo.lock";
+
+/// The directory of the crate that maturin builds, from the project's.
+pub fn crate_directory(config: &Config) -> String {
+    split_path(&clean(config.tool("maturin")["manifest-path"].as_str().unwrap_or(MANIFEST)))
+        .0
+        .into()
+}
+
+pub fn explain(check: &mut Check) -> Result<(), Unread> {
+    let mut outcome = Ok(());
+    let locks = [LOCK.into(), joined(&crate_directory(check.config), LOCK)];
+    let changed =
+        check.comparison.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Content));
+    let changed = changed.map(|it| display(&it.path));
+    let manifests = changed.filter(|path| split_path(path).1 == MANIFEST);
+    for path in &BTreeSet::from_iter(manifests.chain(locks)) {
+        let Some(file) = check.files.get(path.as_str()).filter(|it| check.differs(it)) else {
+            continue;
+        };
+        let Some(content) = file.content() else { continue };
+        let original = match check.commit.read(&check.config.full_path(path)) {
+            Ok(original) => original,
+            Err(unread) => {
+                outcome = Err(unread);
+                continue;
+            }
+        };
+        match (split_path(path).1, original) {
+            (MANIFEST, Some(original)) => explain_manifest(check, path, content, &original),
+            (LOCK, Some(original)) => {
+                let manifests = shipped_manifests(check, split_path(path).0)?;
+                if let Some(keys) = cargo::lock_differences(&original, content, &manifests) {
+                    check
+                        .settle(path, keys.into_iter().map(|it| (Code::ChangedLock, it)).collect());
+                }
+            }
+            (LOCK, None) => {
+                let what = "chooses the crates that are built, and the commit has no lock file";
+                let finding = check.on_whole_file(Code::UnprovenLock, path, what);
+                check.comparison.settle(path.as_bytes(), file, PACKAGING, vec![finding]);
+            }
+            _ => {}
+        }
+    }
+    outcome
+}
+
+/// The commit's text of each manifest that the sdist has in or under `directory`.
+fn shipped_manifests(check: &mut Check, directory: &str) -> Result<Vec<Vec<u8>>, Unread> {
+    let is_manifest =
+        |path: &&&str| split_path(path).1 == MANIFEST && below(path, directory).is_some();
+    let paths = check.files.keys().filter(is_manifest);
+    let texts = Vec::from_iter(paths.map(|path| check.commit.read(&check.config.full_path(path))));
+    texts.into_iter().filter_map(Result::transpose).collect()
+}
+
+fn explain_manifest(check: &mut Check, path: &str, content: &[u8], original: &[u8]) {
+    let (mut claimed, mut actual) = (parse_toml(content), parse_toml(original));
+    if actual.is_null() {
+        return;
+    }
+    let directory = split_path(path).0;
+    // Members are cut down to those that are shipped, and a pattern is written out.
+    let shipped = |list: &Value| {
+        let is_shipped =
+            |it: &&str| check.files.contains_key(&*joined(directory, &format!("{it}/{MANIFEST}")));
+        Vec::from_iter(strings(list).filter(is_shipped).map(clean))
+    };
+    for key in ["members", "default-members"] {
+        let (theirs, ours) = (&claimed["workspace"][key], &actual["workspace"][key]);
+        let is_listed = |member: &str| {
+            strings(ours).any(|it| {
+                let mode = gix::glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
+                clean(it) == clean(member) || gix::glob::wildmatch(it.into(), member.into(), mode)
+            })
+        };
+        let keeps_shipped =
+            shipped(ours).iter().all(|it| strings(theirs).any(|other| clean(other) == *it));
+        if strings(theirs).all(is_listed) && (keeps_shipped || key == "default-members") {
+            [&mut claimed, &mut actual].into_iter().for_each(|it| remove(it, "workspace", key));
+        }
+    }
+    // A readme or a licence may be found, or copied beside the manifest.
+    for key in ["readme", "license-file"] {
+        let name = claimed["package"][key].as_str().unwrap_or("/");
+        let own = actual["package"][key].as_str().map(|it| split_path(it).1);
+        if own.map_or(matches!(name, "README" | "README.md" | "README.txt"), |own| own == name) {
+            [&mut claimed, &mut actual].into_iter().for_each(|it| remove(it, "package", key));
+        }
+    }
+    let keys = differing_keys(&claimed, &actual).into_iter();
+    check.settle(path, keys.map(|it| (Code::ChangedManifest, it)).collect());
+}
+
+fn remove(manifest: &mut Value, section: &str, key: &str) {
+    if let Some(Value::Object(section)) = manifest.get_mut(section) {
+        section.remove(key);
+    }
+}

@@ -1,0 +1,155 @@
+//! Compares each file of metadata with what the commit declares.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pep440_rs::Version;
+use serde_json::Value;
+
+use super::declared::{Declared, EntryPoints};
+use super::headers::{Headers, is_line_break};
+use super::requirement::{Requirement, expand_own_extras, normal_specifiers};
+use crate::ecosystem::python::names::{is_same_version, normal_name};
+use crate::finding::Code;
+use crate::source::{KeyDifference, Label};
+
+const REQUIRES_DIST: &str = "Requires-Dist";
+const REQUIRES_PYTHON: &str = "Requires-Python";
+
+/// A field that is false or unproven, and which of the two.
+pub type Flaw = (Code, KeyDifference);
+
+pub fn changed(key: &str, claimed: impl Into<Value>, actual: impl Into<Value>) -> Flaw {
+    let (claimed, actual) = (claimed.into(), actual.into());
+    (Code::ChangedMetadata, KeyDifference { key: key.into(), claimed, actual })
+}
+
+/// All values together, so that a pin on them holds neither with one more nor with one less.
+fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
+    let flaw = |values| changed(key, Value::from_iter(values), Value::Null).1;
+    (!values.is_empty()).then(|| (Code::UnprovenMetadata, flaw(values)))
+}
+
+/// Null for none, and one value without a list around it.
+fn listed(values: impl IntoIterator<Item = impl ToString>) -> Value {
+    match &Vec::from_iter(BTreeSet::from_iter(values.into_iter().map(|it| it.to_string())))[..] {
+        [] => Value::Null,
+        [only] => only.as_str().into(),
+        several => several.into(),
+    }
+}
+
+/// `METADATA` or `PKG-INFO`.
+pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Flaw> {
+    let headers = Headers::parse(content);
+    let mut flaws = Vec::new();
+    if let Some(line) = &headers.ambiguous {
+        flaws.push(changed("a line that installers read in different ways", &**line, ()));
+    }
+    let mut require_one = |key, actual: &str, is_same: &dyn Fn(&str) -> bool| {
+        let values = Vec::from_iter(headers.all(key));
+        if !matches!(values[..], [only] if is_same(only)) {
+            flaws.push(changed(key, listed(values), actual));
+        }
+    };
+    require_one("Name", &label.name, &|it| normal_name(it) == normal_name(&label.name));
+    require_one("Version", &label.version, &|it| is_same_version(it, &label.version));
+
+    // Installers build such an sdist to learn the field, and older backends do not write it.
+    let is_old = |format: &str| format.parse().is_ok_and(|it: Version| it < Version::new([2, 2]));
+    let is_left_open = |field: &str| {
+        label.form == "sdist"
+            && headers.first(field).is_none()
+            && (headers.all("Metadata-Version").all(is_old)
+                || headers.all("Dynamic").any(|it| it.eq_ignore_ascii_case(field)))
+    };
+    match declared.requires_python.as_deref() {
+        Some("") => {
+            let ranges = headers.all(REQUIRES_PYTHON).filter(|it| !it.is_empty());
+            flaws.extend(ranges.map(|range| changed(REQUIRES_PYTHON, range, ())));
+        }
+        Some(range) if !is_left_open(REQUIRES_PYTHON) => {
+            // Backends only reorder one that is no longer valid, such as `>=3.6.*`.
+            let parts = |text: &str| listed(text.replace(' ', "").split(','));
+            let normal = |text: &str| normal_specifiers(text).ok_or_else(|| parts(text));
+            require_one(REQUIRES_PYTHON, range, &|it| normal(it) == normal(range));
+        }
+        _ => {}
+    }
+    for key in ["Provides-Dist", "Obsoletes-Dist"] {
+        flaws.extend(unproven(key, headers.all(key).map(String::from).collect()));
+    }
+
+    let lines = headers.all(REQUIRES_DIST);
+    let claimed = BTreeSet::from_iter(lines.flat_map(|line| Requirement::parse(line, None)));
+
+    if is_left_open(REQUIRES_DIST) {
+        return flaws;
+    }
+    // pip skips the requirements of an extra that is not provided.
+    let provided = BTreeSet::from_iter(headers.all("Provides-Extra").map(normal_name));
+    let needed = declared.requirements.iter().filter_map(|it| it.extra.as_ref());
+    let lacking = listed(needed.filter(|extra| !provided.contains(*extra)));
+    if !lacking.is_null() {
+        flaws.push(changed("Provides-Extra", (), lacking));
+    }
+    flaws.extend(check_requirements(&claimed, label, declared));
+    flaws
+}
+
+/// The `requires.txt` of an egg-info.
+pub fn check_requires_txt(text: &str, label: &Label, declared: &Declared) -> Vec<Flaw> {
+    let (mut claimed, mut section) = (BTreeSet::new(), "");
+    for line in text.split(is_line_break).map(str::trim).filter(|line| !line.is_empty()) {
+        match line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+            Some(name) => section = name,
+            None => claimed.extend(Requirement::parse_in_section(line, section)),
+        }
+    }
+    check_requirements(&claimed, label, declared)
+}
+
+fn check_requirements(
+    claimed: &BTreeSet<Requirement>,
+    label: &Label,
+    declared: &Declared,
+) -> Vec<Flaw> {
+    let name = normal_name(&label.name);
+    let [claimed, actual] =
+        [claimed, &declared.requirements].map(|it| expand_own_extras(it, &name));
+    let is_computed = |it: &Requirement| declared.computes(it) && !actual.contains(it);
+    let (computed, claimed): (BTreeSet<_>, _) = claimed.into_iter().partition(is_computed);
+    let mut by_name: BTreeMap<_, [Vec<_>; 2]> = BTreeMap::new();
+    for (side, only) in
+        [claimed.difference(&actual), actual.difference(&claimed)].into_iter().enumerate()
+    {
+        only.for_each(|it| by_name.entry(&it.name).or_default()[side].push(it));
+    }
+    let flaws = by_name.into_iter().map(|(name, [claimed, actual])| {
+        changed(&format!("{REQUIRES_DIST}.{name}"), listed(claimed), listed(actual))
+    });
+    flaws
+        .chain(unproven(REQUIRES_DIST, computed.iter().map(|it| it.to_string()).collect()))
+        .collect()
+}
+
+/// `text` is that of `entry_points.txt`, and empty without one.
+pub fn check_entry_points(text: &str, declared: &Declared) -> Vec<Flaw> {
+    let (claimed, actual) = (EntryPoints::parse(text).0, &declared.entry_points.0);
+    let (mut flaws, mut computed) = (Vec::new(), BTreeSet::new());
+    for key @ (group, name) in BTreeSet::from_iter(claimed.keys().chain(actual.keys())) {
+        match (claimed.get(key), actual.get(key)) {
+            (claimed, actual) if claimed == actual => {}
+            (Some(targets), None) if declared.computes_group(group) => {
+                computed
+                    .extend(targets.iter().map(|target| format!("[{group}] {name} = {target}")));
+            }
+            (claimed, actual) => {
+                let [claimed, actual] =
+                    [claimed, actual].map(|it| listed(it.into_iter().flatten()));
+                flaws.push(changed(&format!("{group}.{name}"), claimed, actual));
+            }
+        }
+    }
+    flaws.extend(unproven("entry-points", computed));
+    flaws
+}

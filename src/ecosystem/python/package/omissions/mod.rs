@@ -1,0 +1,186 @@
+//! A package may lack a file of the commit only if the commit's rules leave that file out.
+
+mod compiled;
+mod globs;
+mod imports;
+mod inputs;
+mod manifest_in;
+mod setuptools;
+
+use std::collections::BTreeSet;
+
+use gix::bstr::ByteSlice;
+
+use self::imports::{Imports, has_any_under};
+use self::inputs::{build_inputs, build_modules};
+use super::check::Check;
+use super::config::{Backend, Config, below};
+use crate::finding::remedy::Accept;
+use crate::finding::{Code, Finding};
+use crate::repo::{Mode, Node};
+use crate::source::{CommitFiles, Difference, DifferenceKind, EXCLUSION, TreeListing, Unread, pin};
+use crate::text::quoted;
+
+/// What the commit's rules do with a file. Of two rules, the later in this list prevails.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    LeftOut,
+    /// Only running the build would tell.
+    Unknown,
+    Shipped,
+}
+
+impl Fate {
+    fn shipped_if(is_shipped: bool) -> Self {
+        if is_shipped { Self::Shipped } else { Self::LeftOut }
+    }
+
+    fn unknown_if(is_unknown: bool) -> Self {
+        if is_unknown { Self::Unknown } else { Self::LeftOut }
+    }
+}
+
+enum BackendRules<'a> {
+    Setuptools(setuptools::Rules<'a>),
+    Globs(globs::Rules<'a>),
+    Unknown,
+}
+
+struct Rules<'a> {
+    config: &'a Config,
+    imports: &'a Imports<'a>,
+    is_sdist: bool,
+    backend: BackendRules<'a>,
+    /// The files, and the modules and packages, that building an sdist takes.
+    inputs: BTreeSet<String>,
+    build_modules: Vec<String>,
+}
+
+/// `shipped` has the paths in the commit of the package's files.
+pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread> {
+    let (config, listing, is_sdist) = (check.config, check.listing, check.label.form == "sdist");
+    let imports = &Imports::new(check, shipped, is_sdist);
+    let backend = match config.backend {
+        Backend::Setuptools => BackendRules::Setuptools(setuptools::Rules::new(
+            config,
+            check.layout,
+            imports,
+            listing,
+            is_sdist,
+        )),
+        Backend::Unknown => BackendRules::Unknown,
+        _ => BackendRules::Globs(globs::Rules::new(check, imports, shipped)?),
+    };
+    let mut rules = Rules {
+        config,
+        imports,
+        is_sdist,
+        backend,
+        inputs: BTreeSet::new(),
+        build_modules: Vec::new(),
+    };
+    if is_sdist {
+        rules.inputs.extend(build_inputs(config));
+        rules.build_modules = build_modules(config);
+    } else {
+        compiled::report_absent(check);
+    }
+    let Check { commit, comparison, .. } = check;
+    // In other archives an empty submodule is no claim. Here it is an omission like any other.
+    for submodule in listing.files.iter().filter(|file| file.is_gitlink()) {
+        if !has_any_under(shipped, &submodule.path.to_str_lossy()) {
+            comparison.add(&submodule.path, Some(submodule.node), None, DifferenceKind::Missing);
+        }
+    }
+    let mut outcome = Ok(());
+    for difference in std::mem::take(&mut comparison.differences) {
+        let (DifferenceKind::Missing, Some(node)) = (&difference.kind, difference.in_commit) else {
+            comparison.differences.push(difference);
+            continue;
+        };
+        match rules.fate_of_node(commit, &difference.path.to_str_lossy(), node) {
+            Ok(Fate::LeftOut) => comparison.note(EXCLUSION, &difference.path),
+            Ok(Fate::Unknown) => {
+                let finding = unproven(config, listing, &difference.path, node);
+                let kind = DifferenceKind::Described(finding.into());
+                comparison.differences.push(Difference { kind, ..difference });
+            }
+            Ok(Fate::Shipped) => comparison.differences.push(difference),
+            Err(unread) => outcome = Err(unread),
+        }
+    }
+    outcome
+}
+
+impl Rules<'_> {
+    fn fate_of_node(
+        &mut self,
+        commit: &mut CommitFiles,
+        path: &str,
+        node: Node,
+    ) -> Result<Fate, Unread> {
+        if node.mode.is_regular_file() {
+            return self.fate(commit, path);
+        }
+        // A link or a submodule may stand for a package, or for other files that are shipped.
+        let init = format!("{path}/__init__.py");
+        let as_file = self.fate(commit, path)?;
+        let as_package = self.fate(commit, &init)?;
+        let as_directory = self.fate(commit, &format!("{path}/any"))?;
+        if as_file.max(as_package).max(as_directory) == Fate::LeftOut {
+            return Ok(Fate::LeftOut);
+        }
+        Ok(match commit.node(&self.config.full_path(path))? {
+            None if node.mode == Mode::SYMLINK => Fate::LeftOut,
+            None if as_directory == Fate::LeftOut || self.imports.holds(&init) => as_package,
+            None => Fate::Unknown,
+            Some(target) if !target.is_tree() => as_file,
+            Some(_) if self.config.has(commit, &init)? => as_package,
+            // hatchling enters each directory once, by whichever name it meets first.
+            Some(_)
+                if node.mode == Mode::SYMLINK
+                    && self.config.backend == Backend::Hatchling
+                    && self.is_sdist
+                    && !self.imports.holds(path) =>
+            {
+                Fate::LeftOut
+            }
+            Some(_) => as_directory.min(Fate::Unknown),
+        })
+    }
+
+    fn fate(&mut self, commit: &mut CommitFiles, path: &str) -> Result<Fate, Unread> {
+        let is_imported = |module: &String| {
+            let stem = path.strip_suffix(".py");
+            !module.is_empty() && stem.is_some_and(|stem| below(stem, module).is_some())
+        };
+        if self.inputs.contains(path)
+            || !imports::is_test(path) && self.build_modules.iter().any(is_imported)
+        {
+            return Ok(Fate::Shipped);
+        }
+        match &mut self.backend {
+            BackendRules::Setuptools(rules) => rules.fate(commit, path),
+            BackendRules::Globs(rules) => rules.ships(commit, path).map(Fate::shipped_if),
+            BackendRules::Unknown if self.imports.needs(path) => Ok(Fate::Shipped),
+            BackendRules::Unknown => Ok(Fate::Unknown),
+        }
+    }
+}
+
+fn unproven(config: &Config, listing: &TreeListing, path: &[u8], node: Node) -> Finding {
+    let backend = config.pyproject["build-system"]["build-backend"].as_str().unwrap_or_default();
+    let cause = match config.backend {
+        Backend::Unknown => format!("the rules of the backend {} are not known", quoted(backend)),
+        _ if node.mode.is_regular_file() => "only running setup.py would tell if it ships".into(),
+        _ => "the commit's rules may ship files from it".into(),
+    };
+    let path = listing.shown(path);
+    Finding::new(
+        Code::UnprovenOmission,
+        format!("the package lacks {}, and {cause}", quoted(&path)),
+    )
+    .hint(Accept::Omission)
+    .pinned(&path, format!("{}..none", pin(Some(node))))
+    .on_path(path)
+}
