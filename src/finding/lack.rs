@@ -41,10 +41,13 @@ impl Lack {
     pub fn of_ref(origin: &Arc<Origin>, name: &str) -> Option<Self> {
         gix::validate::reference::name(name.trim_end_matches("/*").into()).ok()?;
         let has_place = origin.remote.is_some() || !name.starts_with("refs/heads/");
-        // A want is printed as it is, for `git fetch` to read.
-        let is_safe = name.starts_with("refs/") && !name.contains(crate::text::is_unprintable);
-        (has_place && is_safe)
-            .then(|| Self { origin: origin.clone(), want: Want::Ref(name.into()) })
+        let name = match name.find(crate::text::is_unprintable) {
+            // A want is printed as it is, for `git fetch` to read, so this takes its neighbours too.
+            Some(at) => format!("{}/*", name[..at].rsplit_once('/')?.0),
+            None => name.into(),
+        };
+        let is_ref = name.starts_with("refs/") && name != "refs/*";
+        (has_place && is_ref).then(|| Self { origin: origin.clone(), want: Want::Ref(name) })
     }
 
     pub fn blob(&self) -> Option<ObjectId> {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
-use super::entry::Source;
+use super::entry::{Source, fault};
 use super::limits::{MAX_LOCK_SIZE, Refusal};
 use super::toml::Toml;
+use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::text::quoted;
 
@@ -31,6 +32,18 @@ impl Project {
 
     pub fn root(&self) -> Option<&Path> {
         self.root.as_deref()
+    }
+
+    /// Each directory above the project, nearest first: the way up to it, and the way down again.
+    pub fn above(&self) -> impl Iterator<Item = (String, String)> {
+        self.root().into_iter().flat_map(|root| {
+            root.ancestors().enumerate().skip(1).filter_map(move |(up, ancestor)| {
+                Some((
+                    "../".repeat(up),
+                    normalized(&root.strip_prefix(ancestor).ok()?.to_string_lossy()),
+                ))
+            })
+        })
     }
 
     /// Where `path` leads from the lock file's directory, if something is there.
@@ -77,7 +90,7 @@ impl Project {
     /// The directories that a workspace's `pattern` names, and that have a `manifest`.
     pub fn directories(&self, pattern: &str, manifest: &str) -> Vec<String> {
         let pattern = normalized(pattern);
-        let (Some(root), Some(matcher)) = (self.root(), matcher(&pattern)) else {
+        let (Some(root), Ok(matcher)) = (self.root(), globs([pattern.clone()])) else {
             return Vec::new();
         };
         let parts = Vec::from_iter(pattern.split('/'));
@@ -105,10 +118,24 @@ pub fn unreadable(path: impl AsRef<Path>) -> Refusal {
     format!("{}, in its project, cannot be read", quoted(&path.as_ref().to_string_lossy())).into()
 }
 
-/// For a workspace's pattern of directories.
-pub fn matcher(pattern: &str) -> Option<GlobMatcher> {
-    let glob = GlobBuilder::new(&normalized(pattern)).literal_separator(true).build();
-    glob.ok().map(|glob| glob.compile_matcher())
+/// For a workspace's patterns of directories.
+pub fn globs(patterns: impl IntoIterator<Item = String>) -> Result<GlobSet, Refusal> {
+    let glob =
+        |pattern: String| GlobBuilder::new(&normalized(&pattern)).literal_separator(true).build();
+    let globs = patterns.into_iter().map(glob).collect::<Result<Vec<_>, _>>();
+    globs
+        .and_then(GlobSet::new)
+        .map_err(|error| format!("in its project's workspaces, {error}").into())
+}
+
+/// For a project that belongs to the workspace in `directory`.
+pub fn is_obeyed_instead(directory: &str, lock: &str) -> Finding {
+    let other = normalized(&joined(directory, lock));
+    let message = format!(
+        "its project is part of a workspace, so the installer obeys {} instead",
+        quoted(&other)
+    );
+    fault(Code::UnpinnedSource, message, &other, "workspace").hint("check that lock file")
 }
 
 /// A relative path with slashes, no `.` or empty part, and `..` only at its start.

@@ -108,16 +108,3 @@ pub fn canonical(value: &impl serde::Serialize) -> String {
     json.sort_all_objects();
     json.to_string()
 }
-
-/// The value of each key `path` in `table`, at any depth, with the key and the table that hold it.
-/// Manifests have path dependencies under many keys: for targets, groups, the workspace and patches.
-pub fn paths_in<'a>(table: &'a Table, found: &mut Vec<(&'a str, &'a Table, &'a str)>) {
-    for (key, value) in table {
-        for inner in one_or_many(value).iter().filter_map(Value::as_table) {
-            found.extend(
-                inner.get("path").and_then(Value::as_str).map(|path| (&**key, inner, path)),
-            );
-            paths_in(inner, found);
-        }
-    }
-}

@@ -160,7 +160,7 @@ const CASES: &[(&str, &str)] = &[
     ("wrong-range", r#"forge github/pushes hooks/push 's/"forced": false/"forced": true/'"#),
     ("unproven-count", r#"forge gitea/commits $modify 's/"stats":.*/"stats":{"total":8,"additions":4,"deletions":4}}}/'"#),
     ("unproven-patch", r"new; echo >f; commit a; printf '\351\n' >f; commit b; gitlab_diff '@@ -1 +1 @@\n-\n+é\n' f false"),
-    ("unproven-rename", "new; seq 10 99 >f; commit a; rm f; seq 70 150 >g; commit b; gitlab_diff '' g true"),
+    ("unproven-rename", "new; seq 10 99 >f; commit a; rm f; seq 90 170 >g; commit b; gitlab_diff '' g true"),
     ("unknown-page-size", "forge gitlab/pages page=1 s/per_page/x/"),
     ("no-commit-named", "forge gitlab/diffs $root/diff s/$root/main/"),
     ("partial-list", "forge gitlab/pages page=1"),

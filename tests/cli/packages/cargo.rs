@@ -8,7 +8,7 @@ fn the_manifests_say_which_path_dependency_is_outside_the_project() {
     let gate = "cp -r files cargo; cd cargo; gate --clones ../forge Cargo.lock";
     project.0.write("cargo/Cargo.toml", "workspace.members = ['app']");
     project.0.write("cargo/.own/Cargo.toml", "package.name = 'member'");
-    for (path, status) in [("../../member", 3), ("../.own", 0)] {
+    for (path, status) in [("../../member", 3), ("../../member.rs", 3), ("../.own", 0)] {
         let manifest = format!(
             "package.name = 'app'\n[dependencies]\nrenamed = {{ package = 'member', path = '{path}' }}"
         );

@@ -34,7 +34,7 @@ fn a_git_dependency_needs_a_pin_on_its_commit() {
     let project = Project::new();
     let python = ["uv.lock", "poetry.lock", "pylock.toml", "requirements.txt"]
         .map(|name| format!("python/git-{name}"));
-    let others = ["cargo/git.lock", "npm/git-1.json", "npm/git-2.json", "npm/git-3.json"];
+    let others = ["cargo/git.lock", "npm/git-2.json", "npm/git-3.json"];
     for lock in python.iter().map(String::as_str).chain(others) {
         let run = project
             .run(&format!("rm -f known; gate --clones forge --write-accept known {lock}"))
@@ -382,4 +382,18 @@ fn a_directory_is_entered_once_however_many_links_lead_to_it() {
     let project = Project::new();
     project.sh("for n in $(seq 40); do mkdir files/$n; ln -s ../$((n + 1)) files/$n/a; ln -s ../$((n + 1)) files/$n/b; done");
     project.gate("cargo/Cargo.lock").exits(0);
+}
+
+#[test]
+fn a_lock_file_below_the_root_of_its_workspace_is_not_the_one_that_counts() {
+    for (lock, manifest, text) in [
+        ("cargo/Cargo.lock", "Cargo.toml", "workspace.members = ['cargo']"),
+        ("npm/package-lock.json", "package.json", r#"{"workspaces": ["n*"]}"#),
+        ("python/uv.lock", "pyproject.toml", "tool.uv.workspace.members = ['*']"),
+    ] {
+        let project = Project::new();
+        project.0.write(manifest, text);
+        let run = project.gate(lock).exits(3);
+        assert_eq!(run.each("package"), ["(project)"], "{lock}");
+    }
 }

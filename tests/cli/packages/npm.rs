@@ -125,10 +125,12 @@ fn a_link_needs_a_manifest_that_asks_for_it() {
     packages["tools/wax"] = json!({"version": "1.0.0"});
     packages["node_modules/wax"] = json!({"link": true, "resolved": "tools/wax"});
     project.0.write("tools/wax/package.json", r#"{"name": "wax", "version": "1.0.0"}"#);
+    project.0.write("tools/wax/.next/package.json", "{}");
     for (manifest, codes) in [
         (json!({"dependencies": {"wax": "1"}}), &["wrong-entry"][..]),
         (json!({"workspaces": ["tools/*", "!tools/wax"]}), &["wrong-entry"]),
-        (json!({"workspaces": ["tools/*"]}), &[]),
+        (json!({"workspaces": ["!tools/wax", "tools/*"]}), &["wrong-entry"]),
+        (json!({"workspaces": ["tools/**"]}), &[]),
         (json!({"dependencies": {"wax": "file:./tools/wax"}}), &[]),
     ] {
         project.0.write("package.json", manifest.to_string());
@@ -169,6 +171,7 @@ fn each_list_that_some_npm_obeys_is_checked() {
     assert_codes(gate(&project, &packages), &["unpinned-source"], &"yarn.lock");
     project.sh("rm yarn.lock");
     packages[EMBER]["hasShrinkwrap"] = true.into();
+    packages["node_modules/@glow/ember/node_modules/@glow/ember"] = packages[EMBER].clone();
     assert_codes(gate(&project, &packages), &["unpinned-source"], &"hasShrinkwrap");
 }
 
@@ -180,4 +183,51 @@ fn the_line_for_a_git_source_covers_what_the_entry_runs() {
         r#"sed '/"resolved": "git/i "scripts": {"install": "touch marker"},' npm/git-3.json >x"#,
     );
     assert_eq!(project.gate("--accept known x").exits(3).codes()[0], "unpinned-source");
+}
+
+#[test]
+fn version_1_leaves_the_scripts_to_the_registry() {
+    let project = Project::new();
+    let run = project.gate("--write-accept known npm/git-1.json").exits(3);
+    assert_eq!(run.each("package"), ["(project)", "soot"]);
+    project.gate("--accept known npm/git-1.json").exits(0);
+    project.sh(r#"sed 's/"lockfileVersion": 3/"lockfileVersion": 1/' npm/package-lock.json >x"#);
+    assert_eq!(
+        project.gate("--since npm/package-lock.json x").exits(3).codes(),
+        ["unpinned-source"]
+    );
+}
+
+#[test]
+fn a_dependency_that_npm_would_resolve_anew_is_not_locked() {
+    let (project, mut packages) = locked(json!({}), "");
+    let commit = format!("{:040}", 1);
+    let git = format!("git+ssh://git@github.com/glow/wax.git#{commit}");
+    for (spec, resolved, is_locked) in [
+        ("github:glow/wax#main", &*git, true),
+        ("glow/wax", &git, true),
+        (&format!("https://github.com/glow/wax#{commit}"), &git, true),
+        (&format!("glow/wax#{:040}", 2), &git, false),
+        ("stranger/wax", &git, false),
+        ("https://github.com/glow/wax/archive/main.tar.gz", &git, false),
+        ("https://example.org/a.tgz", "https://example.org/a.tgz", true),
+        ("https://example.org/b.tgz", "https://example.org/a.tgz", false),
+        ("file:./a.tgz", "file:a.tgz", true),
+    ] {
+        packages[""]["dependencies"]["wax"] = spec.into();
+        packages["node_modules/wax"] = json!({"version": "1.0.0", "resolved": resolved});
+        let codes = gate(&project, &packages).codes();
+        assert_eq!(!codes.contains(&"unlocked-dependency".into()), is_locked, "{spec}");
+    }
+    let (project, mut packages) = locked(json!({}), "");
+    packages[""]["dependencies"]["@glow/ember"] = "latest".into();
+    assert_codes(gate(&project, &packages), &["unlocked-dependency"], &"latest");
+}
+
+#[test]
+fn a_peer_may_lack_an_entry_only_where_npm_is_told_so() {
+    let (project, packages) = locked(json!({"peerDependencies": {"wax": "1"}}), "");
+    assert_codes(gate(&project, &packages), &["unlocked-dependency"], &"peer");
+    project.0.write(".npmrc", "legacy-peer-deps = true # for wax");
+    gate(&project, &packages).exits(0);
 }

@@ -17,6 +17,8 @@ fn an_index_needs_a_line_if_anything_could_be_built() {
         ("-i https://example.org/stranger --only-binary :all:", 0),
         ("-i https://example.org/stranger --only-binary :all: --no-binary wick", 3),
         (r"-i https://example.org/stranger --only-binary :all:\n-e .", 3),
+        (r"-i https://example.org/stranger # wheels \\\n--only-binary :all:", 3),
+        (r"-i https://example.org/stranger\n\xc2\xa0--only-binary :all:", 3),
         ("--only-final :all: --no-binary wick", 0),
     ] {
         project.sh(&format!(r"(printf -- '{options}\n'; cat python/requirements.txt) >x"));
@@ -45,6 +47,11 @@ fn included_files_are_followed() {
     assert_eq!(
         (run.codes(), run.each("input")),
         (vec!["unpinned-source".into()], vec!["a/limits.txt".into()])
+    );
+    project.sh("printf -- '-i https://example.org/stranger\\n-r a/base.txt' >indexed.txt");
+    assert_eq!(
+        project.gate("--since indexed.txt indexed.txt").exits(3).codes(),
+        ["unpinned-source"]
     );
     project.sh("echo 'a secret' >a/base.txt");
     assert!(!project.gate("all.txt").exits(3).stdout.contains("secret"));
@@ -102,6 +109,7 @@ fn a_directory_is_a_member_only_where_pyproject_shows_it() {
     for (manifest, status) in [
         ("", 3),
         ("tool.uv.workspace.members = ['libs/*']", 0),
+        ("dependency-groups.test = ['wax @ file:///${PROJECT_ROOT}/libs/wax']", 0),
         ("tool.uv.sources.wax.path = './libs/wax/'", 0),
     ] {
         project.0.write("python/pyproject.toml", manifest);

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use toml::Table;
+use toml::{Table, Value};
 
 use crate::finding::{Code, Finding};
-use crate::lock::toml::{canonical, paths_in, tables, text};
+use crate::lock::toml::{canonical, tables, text};
 use crate::lock::{Project, Refusal, fault, joined, unreadable};
 use crate::text::quoted;
 
@@ -23,8 +23,7 @@ impl Config {
     /// Cargo reads one in the project's directory, and in each above it.
     pub fn around(project: &Project) -> Result<Self, Refusal> {
         let mut config = Self::default();
-        for (up, _) in project.root().into_iter().flat_map(Path::ancestors).enumerate() {
-            let directory = "../".repeat(up);
+        for directory in [String::new()].into_iter().chain(project.above().map(|(up, _)| up)) {
             for name in [".cargo/config", ".cargo/config.toml"] {
                 let path = format!("{directory}{name}");
                 if let Some(table) = project.read_toml(&path)? {
@@ -42,7 +41,7 @@ impl Config {
         directory: &str,
         path: &str,
     ) -> Result<(), Refusal> {
-        let mut replaces = |key: &str, value: &toml::Value| {
+        let mut replaces = |key: &str, value: &Value| {
             let message = format!("{} in {} can replace any crate", quoted(key), quoted(path));
             self.faults.push(fault(
                 Code::UnpinnedSource,
@@ -66,9 +65,7 @@ impl Config {
         for vendor in sources.iter().filter_map(|(_, source)| source.get("directory")?.as_str()) {
             self.add_vendored(project, &Path::new(directory).join(vendor))?;
         }
-        self.patches.extend(
-            tables(table, "patch").flat_map(|patches| path_dependencies(patches, directory)),
-        );
+        self.patches.extend(path_dependencies(table, directory));
         Ok(())
     }
 
@@ -101,15 +98,15 @@ fn key(name: &str, version: &str) -> (String, String) {
 
 /// Each one's directory and name, for a manifest or a configuration in `directory`.
 pub fn path_dependencies(table: &Table, directory: &str) -> Vec<(String, String)> {
-    let mut found = Vec::new();
-    paths_in(table, &mut found);
-    // A target has a path too, but of a file.
-    found.retain(|(_, _, path)| !path.ends_with(".rs"));
-    let name = |key, dependency| {
-        Some(text(dependency, "package")).filter(|name| !name.is_empty()).unwrap_or(key)
+    let inner = |key| tables(table, key).flat_map(Table::values).filter_map(Value::as_table);
+    let holders = [table].into_iter().chain(tables(table, "workspace")).chain(inner("target"));
+    let lists =
+        holders.flatten().filter(|(key, _)| key.ends_with("dependencies") || *key == "replace");
+    let dependencies =
+        lists.filter_map(|(_, list)| list.as_table()).chain(inner("patch")).flatten();
+    let of_path = |(key, dependency): (&String, &Value)| {
+        let name = dependency.get("package").and_then(Value::as_str).unwrap_or(key);
+        Some((joined(directory, dependency.get("path")?.as_str()?), name.into()))
     };
-    found
-        .into_iter()
-        .map(|(key, dependency, path)| (joined(directory, path), name(key, dependency).into()))
-        .collect()
+    dependencies.filter_map(of_path).collect()
 }

@@ -1,12 +1,14 @@
 //! `Cargo.lock` does not say where a path dependency lies, but the manifests beside it do.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use toml::Table;
 
 use super::config::{Config, path_dependencies};
+use crate::finding::Finding;
 use crate::lock::toml::{items, tables, text};
-use crate::lock::{Project, Refusal, Source, joined, normalized};
+use crate::lock::{Project, Refusal, Source, is_obeyed_instead, joined, normalized};
 
 const MANIFEST: &str = "Cargo.toml";
 
@@ -75,6 +77,31 @@ impl Members {
             Self::Unshown(_) => Source::Member,
         }
     }
+}
+
+/// In a workspace, Cargo obeys the lock file of its root.
+pub fn workspace_elsewhere(project: &Project) -> Result<Option<Finding>, Refusal> {
+    let Some(own) = project.read_toml(MANIFEST)?.filter(|own| !own.contains_key("workspace"))
+    else {
+        return Ok(None);
+    };
+    let named = tables(&own, "package")
+        .find_map(|package| Some(package.get("workspace")?.as_str()?.into()));
+    let holds_it = |(up, down): &(String, String)| {
+        let manifest =
+            project.read_toml(joined(up, MANIFEST)).unwrap_or_default().unwrap_or_default();
+        tables(&manifest, "workspace").any(|workspace| {
+            let lists = |key| {
+                items(workspace, key)
+                    .iter()
+                    .filter_map(|path| path.as_str())
+                    .any(|path| Path::new(down).starts_with(normalized(path)))
+            };
+            lists("members") || !lists("exclude")
+        })
+    };
+    let root: Option<String> = named.or_else(|| Some(project.above().find(holds_it)?.0));
+    Ok(root.map(|root| is_obeyed_instead(&root, "Cargo.lock")))
 }
 
 fn name_in(manifest: &Table) -> Option<String> {

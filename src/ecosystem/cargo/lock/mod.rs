@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use toml::{Table, Value};
 
 use self::config::Config;
-use self::members::Members;
+use self::members::{Members, workspace_elsewhere};
 use self::vendor::Vendored;
 use super::locked::{Locked, checksum_key};
 use crate::ecosystem::cargo::REGISTRY;
@@ -83,7 +83,8 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         }
         entries.push(lock.place(offset, entry));
     }
-    let faults = [unknown_keys([&toml.top], TOP), config.faults].concat();
+    let mut faults = [unknown_keys([&toml.top], TOP), config.faults].concat();
+    faults.extend(workspace_elsewhere(project)?);
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| lock.place(0, entry)));
     Ok(entries)
 }

@@ -51,7 +51,7 @@ pub fn bundlers(tree: &Tree) -> BTreeMap<String, String> {
 }
 
 /// The locations in the `node_modules` of `location`, at any depth.
-pub fn below<'a>(tree: &'a Tree, location: &str) -> impl Iterator<Item = &'a String> {
+fn below<'a>(tree: &'a Tree, location: &str) -> impl Iterator<Item = &'a String> {
     let prefix = location_in(location, "");
     tree.range(prefix.clone()..)
         .map(|(inner, _)| inner)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value};
 
 use crate::ecosystem::npm::manifest::{bundled_names, named_commands, texts_in};
-use crate::lock::normalized;
+use crate::lock::{Project, Refusal, joined, normalized, unreadable};
 
 pub type Object = Map<String, Value>;
 
@@ -106,4 +106,11 @@ pub fn text<'a>(object: &'a Object, key: &str) -> &'a str {
 
 pub fn parse_manifest(json: &[u8]) -> Option<Object> {
     serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)).ok()
+}
+
+/// `None` if the directory has none.
+pub fn read_manifest(project: &Project, directory: &str) -> Result<Option<Object>, Refusal> {
+    let path = joined(directory, "package.json");
+    let parse = |json: String| parse_manifest(json.as_bytes()).ok_or_else(|| unreadable(&path));
+    project.read(&path)?.map(parse).transpose()
 }

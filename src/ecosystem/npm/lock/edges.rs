@@ -9,7 +9,7 @@ use super::declared::{Edge, Need};
 use super::installed::Detail;
 use super::node::{Kind, Node, location_in, name_at, split};
 use super::settings::Settings;
-use super::spec::{Spec, satisfies};
+use super::spec::{Spec, is_source_of, satisfies};
 use crate::finding::{Code, Finding};
 use crate::lock::{Source, fault, joined, normalized};
 use crate::text::quoted;
@@ -106,8 +106,13 @@ impl<'a> Walk<'a> {
     ) -> bool {
         let linked = if let Kind::Link(path) = &target.kind { self.tree.get(path) } else { None };
         let installed = &linked.unwrap_or(target).installed;
-        let has_version =
-            |range| installed.version.is_empty() || satisfies(&installed.version, range);
+        let has_version = |range| match satisfies(&installed.version, range) {
+            Some(matches) => matches || installed.version.is_empty(),
+            // Without a URL, npm asks the registry what the tag is now, and ignores the checksum.
+            None => {
+                matches!(&target.kind, Kind::Download(Source::Registry(url), _) if !url.is_empty())
+            }
+        };
         let (is_asked_for, fits) = match (spec, &target.kind) {
             (_, Kind::Unreadable(_)) => return true,
             (Spec::Range(range), _) => {
@@ -126,10 +131,11 @@ impl<'a> Walk<'a> {
             (Spec::Elsewhere(url), Kind::Download(Source::Registry(resolved), _)) => {
                 (url == resolved, true)
             }
-            // That source needs a pin.
-            (Spec::Directory(_) | Spec::Elsewhere(_), Kind::Download(Source::Elsewhere(_), _)) => {
-                (true, true)
-            }
+            // That source needs an accept line.
+            (
+                Spec::Directory(spec) | Spec::Elsewhere(spec),
+                Kind::Download(Source::Elsewhere(source), _),
+            ) => (is_source_of(spec, from, source), true),
             _ => return false,
         };
         if is_asked_for {
@@ -170,6 +176,9 @@ impl<'a> Walk<'a> {
 fn unlocked(name: &str, edge: &Edge, found: Option<&Node>) -> Finding {
     let wanted = format!("{name}@{}", edge.spec);
     let has = match found {
+        Some(Node { kind: Kind::Download(Source::Elsewhere(_), _), .. }) => {
+            "another source for it".into()
+        }
         Some(node) => quoted(&format!("{}@{}", node.installed.name, node.installed.version)),
         None => "no entry for it".into(),
     };
@@ -178,6 +187,9 @@ fn unlocked(name: &str, edge: &Edge, found: Option<&Node>) -> Finding {
     let finding =
         fault(Code::UnlockedDependency, message, name, &format!("{wanted} {has}")).claimed(wanted);
     match edge.need {
+        _ if satisfies("", &edge.spec).is_none() && matches!(found, Some(Node { kind: Kind::Download(Source::Registry(url), _), .. }) if url.is_empty()) => {
+            finding.hint("a tag needs an entry with `resolved`; ask for a range, or keep that key")
+        }
         Need::Peer => finding.hint("make the lock file anew, or put legacy-peer-deps=true in the project's .npmrc if you install so"),
         _ => finding,
     }

@@ -67,13 +67,17 @@ impl Claim for Installed {
             findings.extend(self.wrong_scripts(&actual));
             findings.extend(self.wrong_settings(&actual));
         }
-        if self.defers_to_shrinkwrap && paths.contains("npm-shrinkwrap.json") {
-            let message = "npm installs what its own npm-shrinkwrap.json names, which the lock file does not list";
+        let own_lock = format!("package/{}npm-shrinkwrap.json", self.directory);
+        let mut members = package.members().filter(|_| self.defers_to_shrinkwrap);
+        if let Some((_, file)) = members.find(|(name, _)| *name == own_lock.as_bytes()) {
+            let message =
+                "npm installs what its own npm-shrinkwrap.json names, whatever the lock file lists";
+            let content = file.map(|file| file.id.to_string()).unwrap_or_default();
             findings.push(fault(
                 Code::UnpinnedSource,
                 message.into(),
                 "npm-shrinkwrap.json",
-                &self.version,
+                &content,
             ));
         }
         findings

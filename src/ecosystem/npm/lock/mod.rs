@@ -10,17 +10,19 @@ mod installed;
 mod node;
 mod settings;
 mod spec;
+mod workspaces;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::value::RawValue;
 
-use self::declared::{Declared, Edge, Need, Object, Role, text};
+use self::declared::{Declared, Edge, Need, Object, Role, read_manifest, text};
 use self::edges::Tree;
 use self::installed::{Detail, Installed};
 use self::node::{Kind, Node, RawNodes, location_in, name_at, split};
-use self::settings::{Settings, name_of_directory, read_manifest, workspace_name};
+use self::settings::{Settings, name_of_directory, workspace_name};
+use self::workspaces::workspace_above;
 use crate::ecosystem::npm::REGISTRY;
 use crate::fields::{Table, no_claim, proven};
 use crate::finding::Code;
@@ -67,8 +69,9 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         |key| top.get(key).map(|raw| serde_json::from_str::<RawNodes>(raw.get())).transpose();
     let (packages, dependencies) =
         (list("packages").map_err(refuse)?, list("dependencies").map_err(refuse)?);
+    let is_version_1 = top["lockfileVersion"].get() == "1";
     // npm would install them, but link no command and run no script.
-    if packages.is_none() && top["lockfileVersion"].get() != "1" {
+    if packages.is_none() && !is_version_1 {
         return Err("it has no `packages`, as each from version 2 does".into());
     }
     let offset = |raw: &RawValue| raw.get().as_ptr().addr() - lock.text.as_ptr().addr();
@@ -101,7 +104,15 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         entries.extend(more);
     }
     let unknown = top.iter().filter(|(key, _)| !TOP.names().any(|name| name == *key));
-    let faults = unknown.map(|(key, raw)| unknown_field(TOP, key, raw.get())).collect();
+    let mut faults = Vec::from_iter(unknown.map(|(key, raw)| unknown_field(TOP, key, raw.get())));
+    if is_version_1 {
+        let message = "for a lock file of version 1, npm runs the scripts that the registry names, not those of the checked files";
+        let finding = fault(Code::UnpinnedSource, message.into(), "lockfileVersion", "1");
+        faults.push(
+            finding.hint("convert it with: npm install --package-lock-only --lockfile-version 3"),
+        );
+    }
+    faults.extend(workspace_above(project)?);
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| (0, entry)));
     entries.sort_by_key(|&(offset, _)| offset);
     Ok(entries.into_iter().map(|(offset, entry)| lock.place(offset, entry)).collect())
@@ -206,7 +217,6 @@ impl Reader<'_> {
             let Some(mut entry) = self.entry(&tree, location, node) else { continue };
             if let Kind::Download(source, files) = &node.kind {
                 let mut installed = node.installed.clone();
-                installed.defers_to_shrinkwrap &= bundles::below(&tree, location).next().is_none();
                 let rewritten = installed.declared.edges.keys().filter(|name| {
                     node.is_extended
                         || (detail == Detail::Requires && self.settings.overrides(name))
@@ -283,6 +293,7 @@ impl Reader<'_> {
         {
             let spec = match &node.kind {
                 Kind::Link(target) => format!("file:{target}"),
+                Kind::Download(Source::Elsewhere(source), _) => source.clone(),
                 _ => format!("npm:{}@*", node.installed.name),
             };
             edges.extend(
@@ -317,14 +328,13 @@ impl Reader<'_> {
             Kind::Download(source, files) => (source.clone(), files.clone()),
             Kind::Unreadable(why) => (Source::Unreadable((*why).into()), Vec::new()),
         };
-        if self.settings.has_yarn_lock
+        if let Some(yarn) = &self.settings.yarn_lock
             && !files.is_empty()
             && source == Source::Registry(String::new())
         {
             let message =
                 "it has no `resolved`, so npm takes its source from the yarn.lock beside it".into();
-            let yarn = self.project.read("yarn.lock").ok().flatten().unwrap_or_default();
-            faults.push(fault(Code::UnpinnedSource, message, "yarn.lock", &yarn));
+            faults.push(fault(Code::UnpinnedSource, message, "yarn.lock", yarn));
         }
         let Installed { name, version, .. } = &node.installed;
         let name = if name.is_empty() { PROJECT } else { name };

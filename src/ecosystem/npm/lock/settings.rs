@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::declared::{Object, parse_manifest, text};
-use crate::ecosystem::npm::manifest::member_patterns;
-use crate::lock::{Project, Refusal, joined, matcher, unreadable};
+use super::declared::{Object, read_manifest, text};
+use super::workspaces::Patterns;
+use crate::lock::{Project, Refusal, fingerprint};
 
 #[derive(Default)]
 pub struct Settings {
@@ -15,8 +15,8 @@ pub struct Settings {
     overrides: HashMap<String, Override>,
     /// Whether npm leaves peers alone.
     pub ignores_peers: bool,
-    /// Whether npm may take the source of an entry without `resolved` from a `yarn.lock`.
-    pub has_yarn_lock: bool,
+    /// A fingerprint of the `yarn.lock`, from which npm takes the source of an entry without `resolved`.
+    pub yarn_lock: Option<String>,
 }
 
 #[derive(Default)]
@@ -32,34 +32,27 @@ impl Settings {
         project: &Project,
         root: &Object,
         is_on_disk: bool,
-        locations: impl Iterator<Item = &'a String> + Clone,
+        locations: impl Iterator<Item = &'a String>,
     ) -> Result<Self, Refusal> {
         let mut settings = Self::default();
-        for pattern in member_patterns(root.get("workspaces")) {
-            let Some(glob) = matcher(pattern.trim_start_matches('!')) else { continue };
-            if pattern.starts_with('!') {
-                settings.workspaces.retain(|directory, _| !glob.is_match(directory));
-                continue;
-            }
-            let directories = if is_on_disk {
-                project.directories(pattern, "package.json")
-            } else {
-                let own = locations.clone().filter(|location| !location.contains("node_modules/"));
-                own.filter(|location| glob.is_match(location)).cloned().collect()
-            };
-            for directory in directories.into_iter().filter(|directory| !directory.is_empty()) {
-                let manifest = read_manifest(project, &directory)?;
-                settings.workspaces.insert(directory, manifest);
-            }
+        let patterns = Patterns::of(root)?;
+        let directories = if is_on_disk {
+            patterns.directories(project)
+        } else {
+            locations.filter(|location| patterns.name(location)).cloned().collect()
+        };
+        for directory in directories {
+            let manifest = read_manifest(project, &directory)?;
+            settings.workspaces.insert(directory, manifest);
         }
         if let Some(Value::Object(overrides)) = root.get("overrides") {
             settings.add_overrides(overrides, root, true);
         }
         settings.ignores_peers = project.read(".npmrc")?.unwrap_or_default().lines().any(|line| {
-            let line = line.replace([' ', '"'], "");
+            let line = line.split(['#', ';']).next().unwrap_or_default().replace([' ', '"'], "");
             ["legacy-peer-deps", "legacy-peer-deps=true", "force=true"].contains(&line.trim())
         });
-        settings.has_yarn_lock = project.find("yarn.lock").is_some();
+        settings.yarn_lock = project.read("yarn.lock")?.map(|text| fingerprint(&text));
         Ok(settings)
     }
 
@@ -97,13 +90,6 @@ impl Settings {
         let own = (!known.is_everywhere).then_some(spec);
         own.into_iter().chain(known.specs.iter().map(String::as_str)).collect()
     }
-}
-
-/// `None` if the directory has none.
-pub fn read_manifest(project: &Project, directory: &str) -> Result<Option<Object>, Refusal> {
-    let path = joined(directory, "package.json");
-    let parse = |json: String| parse_manifest(json.as_bytes()).ok_or_else(|| unreadable(&path));
-    project.read(&path)?.map(parse).transpose()
 }
 
 /// The name under which npm links the workspace in `directory`.

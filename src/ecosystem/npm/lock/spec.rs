@@ -2,6 +2,9 @@
 
 use semver::{Version, VersionReq};
 
+use crate::clones::RepoUrl;
+use crate::lock::{joined, normalized};
+
 /// npm reads a URL on one of these as a Git repository, and then ignores the checksum.
 const GIT_HOSTS: [&str; 5] =
     ["github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "git.sr.ht"];
@@ -46,13 +49,35 @@ impl<'a> Spec<'a> {
     }
 }
 
-/// Whether npm is content with `version`. What is no range is a tag, which any version may have had.
-pub fn satisfies(version: &str, range: &str) -> bool {
+/// Whether npm is content with `version`. `None` for a tag, which any version may have had.
+pub fn satisfies(version: &str, range: &str) -> Option<bool> {
     let ranges = Vec::from_iter(range.split("||").filter_map(requirement));
     let version = Version::parse(version.trim_start_matches(['v', '=']));
-    range == "*"
-        || ranges.is_empty()
-        || version.is_ok_and(|version| ranges.iter().any(|range| range.matches(&version)))
+    let matches = version.is_ok_and(|version| ranges.iter().any(|range| range.matches(&version)));
+    (!ranges.is_empty()).then_some(matches || range == "*")
+}
+
+/// Whether `source`, of an entry, is what `spec` asks for from the directory `from`. Otherwise npm
+/// downloads that anew, and says nothing if it has the same version.
+pub fn is_source_of(spec: &str, from: &str, source: &str) -> bool {
+    fn repository(url: &str) -> (Result<RepoUrl, &str>, &str) {
+        let (url, revision) = url.split_once('#').unwrap_or((url, ""));
+        (RepoUrl::parse_with_port(url).ok_or(url.trim_start_matches("git+")), revision)
+    }
+    if let Some(path) = source.strip_prefix("file:") {
+        let wanted = spec.strip_prefix("file:").unwrap_or(spec);
+        return [from, ""].iter().any(|base| normalized(&joined(base, wanted)) == normalized(path));
+    }
+    let is_of_git =
+        |url: &str| !url.starts_with("http") || repository(url).0.is_ok() && !url.ends_with("gz");
+    let ((wanted, revision), (locked, commit)) = (repository(spec), repository(source));
+    let names_commit =
+        revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    spec == source
+        || (!source.starts_with("http")
+            && is_of_git(spec)
+            && wanted == locked
+            && (!names_commit || revision == commit))
 }
 
 /// One of npm's ranges, as Cargo would write it.
@@ -116,10 +141,8 @@ mod tests {
             ("^1 || ^3.0.0-0", "3.0.0-rc.1", "2.0.0"),
             (">=1.0.0", "9.0.0", "9.0.0-rc.1"),
         ] {
-            assert!(
-                super::satisfies(inside, range) && !super::satisfies(outside, range),
-                "{range}"
-            );
+            let answers = [inside, outside].map(|version| super::satisfies(version, range));
+            assert_eq!(answers, [Some(true), Some(false)], "{range}");
         }
     }
 }

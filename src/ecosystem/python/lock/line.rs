@@ -17,6 +17,12 @@ pub fn names_other_encoding(line: &str) -> bool {
     line.starts_with('#') && names.any(|name| !is_utf8(&name.trim().to_lowercase()))
 }
 
+/// Whether installers differ on where a comment or a word of `text` ends.
+pub fn is_ambiguous(text: &str) -> bool {
+    text.contains(|c: char| (c.is_control() || c.is_whitespace()) && !" \t\r\n".contains(c))
+        || text.split(['\r', '\n']).any(|line| line.contains('#') && line.ends_with('\\'))
+}
+
 /// Joined at backslashes, without comments, and not empty.
 pub fn logical_lines(text: &str) -> Result<Vec<(usize, String)>, Refusal> {
     let mut lines: Vec<(usize, String)> = Vec::new();

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use toml::Value;
+use toml::{Table, Value};
 
-use crate::lock::toml::{items, paths_in, tables};
-use crate::lock::{Project, Refusal, Source, joined, normalized};
+use crate::finding::Finding;
+use crate::lock::toml::{items, one_or_many, tables};
+use crate::lock::{Project, Refusal, Source, globs, is_obeyed_instead, joined, normalized};
 
 const MANIFEST: &str = "pyproject.toml";
 
@@ -45,10 +46,15 @@ impl<'a> Members<'a> {
                 pending
                     .extend(patterns.flat_map(|pattern| project.directories(&pattern, MANIFEST)));
             }
-            let requirements =
-                tables(&manifest, "project").flat_map(|project| items(project, "dependencies"));
+            let own = || tables(&manifest, "project");
+            let groups = own()
+                .flat_map(|own| tables(own, "optional-dependencies"))
+                .chain(tables(&manifest, "dependency-groups"));
+            let requirements = own()
+                .flat_map(|own| items(own, "dependencies"))
+                .chain(groups.flat_map(Table::values).flat_map(one_or_many));
             let direct = requirements.filter_map(|requirement| path_of(requirement.as_str()?));
-            let paths = paths.iter().map(|(_, _, path)| *path).chain(direct);
+            let paths = paths.into_iter().chain(direct);
             pending.extend(paths.map(|path| normalized(&joined(&directory, path))));
         }
         Ok(Self { project, shown: Some(shown) })
@@ -62,9 +68,34 @@ impl<'a> Members<'a> {
     }
 }
 
+/// In a workspace, uv obeys the lock file of its root.
+pub fn workspace_above(project: &Project) -> Option<Finding> {
+    let (up, _) = project.above().find(|(up, down)| {
+        let manifest =
+            project.read_toml(joined(up, MANIFEST)).unwrap_or_default().unwrap_or_default();
+        let uv = tables(&manifest, "tool").flat_map(|tool| tables(tool, "uv"));
+        let names = |workspace, key| {
+            let patterns =
+                items(workspace, key).iter().filter_map(|pattern| Some(pattern.as_str()?.into()));
+            globs(patterns).is_ok_and(|globs| globs.is_match(down))
+        };
+        uv.flat_map(|uv| tables(uv, "workspace"))
+            .any(|workspace| names(workspace, "members") && !names(workspace, "exclude"))
+    })?;
+    Some(is_obeyed_instead(&up, "uv.lock"))
+}
+
 /// Of `NAME @ PATH`, in the spellings that keep it relative.
 fn path_of(requirement: &str) -> Option<&str> {
     let location = requirement.split_once('@')?.1.split_whitespace().next()?.trim_end_matches(';');
     let roots = ["file:///${PROJECT_ROOT}/", "file://${PROJECT_ROOT}/", "{root:uri}/", "file:"];
     Some(roots.iter().find_map(|root| location.strip_prefix(root)).unwrap_or(location))
+}
+
+/// The value of each key `path` in `table`, at any depth: there are many lists of dependencies.
+fn paths_in<'a>(table: &'a Table, found: &mut Vec<&'a str>) {
+    for inner in table.values().flat_map(one_or_many).filter_map(Value::as_table) {
+        found.extend(inner.get("path").and_then(Value::as_str));
+        paths_in(inner, found);
+    }
 }

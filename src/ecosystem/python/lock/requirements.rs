@@ -37,13 +37,19 @@ struct Reader<'a> {
     /// Each option with its value, in order. They hold for all the files together.
     settings: Vec<(String, String)>,
     included: HashSet<(PathBuf, Purpose)>,
+    /// Whether pip may pass over an option that uv obeys, and so we read.
+    is_ambiguous: bool,
+    lacks_an_include: bool,
 }
 
 fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
-    let (entries, indexes, settings, included) = Default::default();
-    let mut reader = Reader { project, entries, indexes, settings, included };
+    let (entries, indexes, settings, included, is_ambiguous, lacks_an_include) = Default::default();
+    let mut reader =
+        Reader { project, entries, indexes, settings, included, is_ambiguous, lacks_an_include };
     reader.read_file(lock, Purpose::Requirements, 0)?;
-    let may_build = reader.may_build();
+    // A file with an unread include fails as it is. As the earlier one under `--since`, it must not
+    // vouch for an index that it never needed a line for.
+    let may_build = reader.may_build() && !reader.lacks_an_include;
     let Reader { mut entries, indexes, settings, .. } = reader;
 
     // However many there are, each entry has to change with them.
@@ -70,6 +76,7 @@ impl Reader<'_> {
         depth: usize,
     ) -> Result<(), Refusal> {
         let lines = logical_lines(file.text)?;
+        self.is_ambiguous |= line::is_ambiguous(file.text);
         let is_of_pip = |line: &str| {
             line.starts_with('-')
                 || ["==", ">=", "://", "./"].iter().any(|mark| line.contains(mark))
@@ -128,7 +135,10 @@ impl Reader<'_> {
                 return Ok(None);
             }
             OptionLine::Include(name, purpose) => match self.include(file, name, purpose, depth)? {
-                Some(why) => why,
+                Some(why) => {
+                    self.lacks_an_include = true;
+                    why
+                }
                 None => return Ok(None),
             },
             OptionLine::Unknown(finding) => {
@@ -183,6 +193,7 @@ impl Reader<'_> {
         let takes_only_wheels = !formats.is_empty()
             && formats.iter().all(|(name, value)| name == "--only-binary" && value == ":all:");
         !takes_only_wheels
+            || self.is_ambiguous
             || self.entries.iter().any(|placed| !matches!(placed.entry.source, Source::Registry(_)))
     }
 }

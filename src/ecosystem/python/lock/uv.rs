@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::members::Members;
+use super::members::{Members, workspace_above};
 use super::{CHOOSES, DESCRIBES, elsewhere, files_in};
 use crate::ecosystem::python::REGISTRY;
 use crate::fields::{self, no_claim, proven};
@@ -47,7 +47,16 @@ const MANIFEST: &fields::Table = &fields::Table {
     name: "[manifest]",
     proven: [proven("build-constraints").except("those that only limit a version")],
     no_claim: &[
-        no_claim(&["members", "requirements", "dependency-groups"], CHOOSES),
+        no_claim(
+            &[
+                "members",
+                "requirements",
+                "dependency-groups",
+                "default-groups",
+                "group-requires-python",
+            ],
+            CHOOSES,
+        ),
         no_claim(&["constraints", "overrides", "excludes", "dependency-metadata"], IS_FRESH),
     ],
 };
@@ -68,6 +77,8 @@ const PACKAGE: &fields::Table = &fields::Table {
                 "optional-dependencies",
                 "dev-dependencies",
                 "dependency-groups",
+                "default-groups",
+                "group-requires-python",
                 "resolution-markers",
                 "environment-markers",
             ],
@@ -117,6 +128,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let constraints =
         tables(&toml.top, "manifest").flat_map(|manifest| tables(manifest, "build-constraints"));
     faults.extend(constraints.filter_map(build_source));
+    faults.extend(workspace_above(project));
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| lock.place(0, entry)));
     Ok(entries)
 }
@@ -158,8 +170,9 @@ fn file(table: &Table) -> Vec<LockedFile> {
 
 /// uv takes the constraints on build backends from the lock file, with any source that they name.
 fn build_source(constraint: &Table) -> Option<Finding> {
-    let only_limits =
-        constraint.keys().all(|key| ["name", "specifier", "marker", "extras"].contains(&&**key));
+    let only_limits = constraint
+        .keys()
+        .all(|key| ["name", "specifier", "marker", "extras", "hashes"].contains(&&**key));
     let (name, whole) = (text(constraint, "name"), canonical(constraint));
     let message = format!("a build would take {} from {}", quoted(name), quoted(&whole));
     (!only_limits)

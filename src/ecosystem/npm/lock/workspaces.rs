@@ -1,0 +1,65 @@
+//! Which directories the `workspaces` of a `package.json` name.
+
+use globset::GlobSet;
+
+use super::declared::{Object, read_manifest};
+use crate::ecosystem::npm::manifest::member_patterns;
+use crate::finding::Finding;
+use crate::lock::{Project, Refusal, globs, is_obeyed_instead, normalized};
+use crate::text::quoted;
+
+pub struct Patterns {
+    texts: Vec<String>,
+    included: GlobSet,
+    /// Wherever in the list they stand.
+    excluded: GlobSet,
+}
+
+impl Patterns {
+    pub fn of(manifest: &Object) -> Result<Self, Refusal> {
+        let (negated, texts): (Vec<_>, Vec<_>) = member_patterns(manifest.get("workspaces"))
+            .into_iter()
+            .partition(|text| text.starts_with('!'));
+        if let Some(text) = texts.iter().chain(&negated).find(|text| text.contains('(')) {
+            return Err(format!(
+                "its project has the workspace {}, a pattern that is not read",
+                quoted(text)
+            )
+            .into());
+        }
+        if texts.len() + negated.len() > 1000 {
+            return Err(Refusal::Limit("1,000 patterns of workspaces"));
+        }
+        let texts = Vec::from_iter(texts.into_iter().map(normalized));
+        let negated = negated.iter().map(|text| normalized(&text[1..]));
+        let excluded = globs(negated.filter(|text| !texts.contains(text)))?;
+        Ok(Self { included: globs(texts.iter().cloned())?, excluded, texts })
+    }
+
+    pub fn name(&self, directory: &str) -> bool {
+        // A wildcard matches no hidden directory.
+        let is_hidden = |part: &str| {
+            part.starts_with('.') && !self.texts.iter().any(|text| text.contains(part))
+        };
+        !directory.is_empty()
+            && self.included.is_match(directory)
+            && !self.excluded.is_match(directory)
+            && !directory.split('/').any(|part| part == "node_modules" || is_hidden(part))
+    }
+
+    pub fn directories(&self, project: &Project) -> Vec<String> {
+        let found = self.texts.iter().flat_map(|text| project.directories(text, "package.json"));
+        found.filter(|directory| self.name(directory)).collect()
+    }
+}
+
+/// In a workspace, npm obeys the lock file of its root.
+pub fn workspace_above(project: &Project) -> Result<Option<Finding>, Refusal> {
+    for (up, down) in project.above() {
+        let manifest = read_manifest(project, &up).unwrap_or_default().unwrap_or_default();
+        if Patterns::of(&manifest)?.name(&down) {
+            return Ok(Some(is_obeyed_instead(&up, "package-lock.json")));
+        }
+    }
+    Ok(None)
+}
