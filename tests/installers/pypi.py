@@ -114,7 +114,7 @@ def without_wheels(lock_name: str, lock: str, wheels: list[Upload]) -> str:
         lines = pypi_keys.requirement_words(lock)
         hashes = {f"--hash=sha256:{wheel.sha256}" for wheel in wheels}
         text = "".join(" ".join(w for w in words if w not in hashes) + "\n" for words in lines)
-        return f"--no-binary {','.join(PACKAGES)}\n{text}"
+        return "".join(f"--no-binary {name}\n" for name in PACKAGES) + text
     document = tomllib.loads(lock)
     for package in document.get("package") or document["packages"]:
         if "sdist" in package:

@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -92,9 +93,12 @@ class Judge:
         attempt = self.install(project, installer, lock)
         installed = attempt.installed or set()
         unexpected, ran = installed, attempt.ran
-        for honest_lock in (project.lock, *project.variants):
+        # Under `--locked`, uv refuses the variants, which are honest for another project's markers.
+        for other, honest_lock in product(
+            (installer, *project.installers), (project.lock, *project.variants)
+        ):
             if unexpected or ran:
-                honest = self.install(project, installer, honest_lock)
+                honest = self.install(project, other, honest_lock)
                 unexpected, ran = unexpected - (honest.installed or set()), ran - honest.ran
         found = [f"no honest lock file gives {package}" for package in sorted(unexpected)]
         # A refusal comes too late if something has run by then.
