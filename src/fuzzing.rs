@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 
 use crate::check::{self, Quota, Rigor};
 use crate::dumps::dialect;
-use crate::dumps::json::{Json, Reading};
+use crate::dumps::json::{self, Reading};
 use crate::export::{self, Style};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::repo::{Edit, ObjectId, ObjectKind, Reader, Repository};
@@ -46,7 +46,7 @@ pub fn objects(data: &[u8]) -> bool {
     else {
         return false;
     };
-    let json = Json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
+    let json = json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
     let (reading, filing) = (Reading::new(|_| false), check::Filing::Name(""));
     let origin = dialect::Origin { filing, is_alone: true, find_commit: &mut |_| None };
     let document =

@@ -75,6 +75,7 @@ mod run;
 mod source;
 mod table;
 mod text;
+mod time;
 
 pub use dumps::{Dialect, DumpsOptions, check_dumps};
 pub use ecosystem::check_source;

@@ -4,8 +4,7 @@ use super::{Checker, SeenCommit, abbreviates};
 use crate::claim::{
     ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
 };
-use crate::finding::Remedy;
-use crate::finding::{Class, Code, Examined, Finding, Lack};
+use crate::finding::{Class, Code, Examined, Finding, Lack, Remedy};
 use crate::jgit::{self, NOTES_REF, Note, TextField};
 use crate::repo::{Commit, ObjectId};
 use crate::text::{common_prefix_len, look_alike, quoted};

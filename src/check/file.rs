@@ -3,8 +3,7 @@
 use super::Checker;
 use super::refs::{is_tag, ref_not_fetched};
 use crate::claim::FileClaim;
-use crate::finding::Remedy;
-use crate::finding::{Code, Examined, Finding, Lack};
+use crate::finding::{Code, Examined, Finding, Lack, Remedy};
 use crate::repo::{ObjectError, ObjectId, Revision, RevisionError};
 use crate::text::quoted;
 

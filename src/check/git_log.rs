@@ -4,10 +4,14 @@ use std::borrow::Cow;
 
 use gix::bstr::ByteSlice;
 
-use crate::claim::{Time, Zone};
+use super::Rules;
 use crate::git;
 use crate::jgit::{CommitText, Person};
 use crate::repo::{Commit, Reader};
+use crate::time::{Time, Zone};
+
+/// Tables are made with `git log`, or with a library that reads commits as it does.
+pub(crate) static RULES: Rules = Rules { server: "Git", unit: "row", read_commit };
 
 pub(crate) fn read_commit(commit: &Commit) -> CommitText<'_> {
     // Git takes a NUL for the end.

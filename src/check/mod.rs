@@ -1,12 +1,12 @@
 //! Compares claims with the clones, one file for each kind of claim.
 
-mod ancestry;
+mod abbreviation;
 mod clones;
 mod commit;
 mod contents;
+mod fact;
 mod file;
 mod filing;
-mod git_apply;
 mod git_diff;
 pub(crate) mod git_log;
 mod jgit_diff;
@@ -17,27 +17,25 @@ mod person;
 mod quota;
 mod range;
 mod refs;
-mod tag;
 mod time;
 mod tree;
 
 use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::ancestry::Ancestry;
+pub(crate) use self::abbreviation::{ambiguous, find_commits};
 pub(crate) use self::clones::check;
+pub(crate) use self::fact::{Known, Subject};
 pub(crate) use self::filing::Filing;
-pub(crate) use self::git_apply::check_applies;
 pub(crate) use self::git_diff::{Page, Pages};
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
-pub(crate) use self::tag::check_tag;
 use crate::claim::{Claim, Place, Prefix};
 use crate::finding::{Code, Examined, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectError, ObjectId, Reader};
 
 /// How hard to look.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Rigor {
     pub deep: bool,
     /// The rename limit to hold the pairing to, if order and pairing count.

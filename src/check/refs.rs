@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::claim::{RefClaim, SingleRefClaim, Stated};
-use crate::finding::Remedy;
-use crate::finding::{Code, Examined, Finding, Lack};
+use crate::finding::{Code, Examined, Finding, Lack, Remedy};
 use crate::repo::{ObjectId, ObjectKind, RefTarget, Refs, last_part};
 use crate::text::quoted;
 

@@ -5,12 +5,10 @@ use std::sync::LazyLock;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::Checker;
-use crate::claim::{
-    Calendar, Place, Time, TimeClaim, WallClock, Zone, ZoneClaim, fixed_zone_offset,
-};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::claim::Place;
+use crate::finding::{Code, Finding, Remedy};
 use crate::text::quoted;
+use crate::time::{Calendar, PrintedTime, PrintedZone, Time, WallClock, Zone, fixed_zone_offset};
 
 static REAL_ZONES: LazyLock<Vec<TimeZone>> = LazyLock::new(|| {
     let zones = TimeZoneDatabase::bundled();
@@ -18,18 +16,18 @@ static REAL_ZONES: LazyLock<Vec<TimeZone>> = LazyLock::new(|| {
 });
 
 impl Checker<'_, '_> {
-    pub(super) fn time(&mut self, claim: &TimeClaim<'_>, actual: Time, at: Place<'_>) {
+    pub(super) fn time(&mut self, claim: &PrintedTime<'_>, actual: Time, at: Place<'_>) {
         let fixed_zone =
-            self.rigor.time_zone.as_ref().filter(|_| claim.zone == ZoneClaim::Unstated);
+            self.rigor.time_zone.as_ref().filter(|_| claim.zone == PrintedZone::Unstated);
         let offset = match claim.zone {
-            ZoneClaim::Own(zone) => zone.seconds(),
-            ZoneClaim::Utc | ZoneClaim::Unstated => {
+            PrintedZone::Own(zone) => zone.seconds(),
+            PrintedZone::Utc | PrintedZone::Unstated => {
                 fixed_zone.map_or(0, |zone| fixed_zone_offset(zone, actual.seconds))
             }
         };
         let has_true_instant = claim.shows(actual.seconds, offset);
         let has_true_zone =
-            !matches!(claim.zone, ZoneClaim::Own(zone) if !actual.zone.can_print_as(zone));
+            !matches!(claim.zone, PrintedZone::Own(zone) if !actual.zone.can_print_as(zone));
         if has_true_instant && has_true_zone {
             return;
         }
@@ -45,7 +43,7 @@ impl Checker<'_, '_> {
         };
         let finding = if has_true_instant {
             Finding::new(Code::WrongTime, message + ": the same instant, but another zone")
-        } else if claim.zone != ZoneClaim::Unstated {
+        } else if claim.zone != PrintedZone::Unstated {
             Finding::new(Code::WrongTime, message)
         } else if let Some(offset) = fixed_zone.is_none().then(explaining_offset).flatten() {
             let zone = Zone::from_minutes((offset / 60) as i32).0;

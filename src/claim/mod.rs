@@ -3,16 +3,15 @@
 //! A part that is `None` claims nothing. Each part has its place in the input, for findings.
 
 mod change;
-mod clock;
+mod fact;
 mod files;
 mod listing;
 mod object;
 mod place;
 mod range;
-mod time;
 
 pub(crate) use self::change::{Change, ChangeKeys, ChangeKind, Side, SideKeys};
-pub(crate) use self::clock::{Calendar, Time, WallClock, Zone, fixed_zone_offset};
+pub(crate) use self::fact::{AssumedZone, FactClaim, Role, TimeClaim};
 pub(crate) use self::files::{
     Convention, DiffSize, Extent, FileChangeClaim, FilesClaim, Limits, LinesClaim, Merges, NoId,
     NoPatch, NodeClaim, PageSize, Renames,
@@ -21,8 +20,8 @@ pub(crate) use self::listing::{EntryClaim, EntryKind, LastChange, ListingClaim};
 pub(crate) use self::object::{BlobClaim, SignatureClaim, TagClaim};
 pub(crate) use self::place::Place;
 pub(crate) use self::range::RangeClaim;
-pub(crate) use self::time::{TimeClaim, ZoneClaim};
 use crate::repo::{ObjectId, ObjectKind};
+use crate::time::PrintedTime;
 
 /// An id, or its first digits.
 pub(crate) type Prefix = gix::hash::Prefix;
@@ -117,7 +116,7 @@ impl<'a> CommitClaim<'a> {
 pub(crate) struct PersonClaim<'a> {
     pub name: Option<Stated<'a, &'a str>>,
     pub email: Option<Stated<'a, &'a str>>,
-    pub time: Option<Stated<'a, TimeClaim<'a>>>,
+    pub time: Option<Stated<'a, PrintedTime<'a>>>,
 }
 
 /// All changes of a commit, with both sides in full, and renames as JGit pairs them.

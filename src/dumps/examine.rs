@@ -4,16 +4,14 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::DumpsOptions;
 use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
 use super::label::{Answer, Labels};
 use super::raw::{FileId, RawDocument};
-use super::{pin, split};
+use super::{DumpsOptions, pin, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
-use crate::finding::Remedy;
 use crate::finding::remedy::Repair;
-use crate::finding::{Class, Code, Examined, Finding};
+use crate::finding::{Class, Code, Examined, Finding, Remedy};
 use crate::parallel::lock;
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};

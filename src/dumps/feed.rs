@@ -10,14 +10,13 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use memchr::memmem::Finder;
 
-use super::DumpsOptions;
 use super::dialect::TIME_KEYS;
 use super::raw::{Content, DumpFile, FileId, holds_nothing};
-use super::split;
 use super::throttle::Throttled;
-use crate::claim::TimeClaim;
+use super::{DumpsOptions, split};
 use crate::input::{Allowance, Event, InputFile};
 use crate::parallel::{lock, on_threads, thread_count};
+use crate::time::PrintedTime;
 
 /// The most text that waits to be checked, beyond one last batch.
 const WINDOW_BYTES: usize = 160 << 20;
@@ -171,7 +170,7 @@ fn guess_times(text: &[u8]) -> [i64; 2] {
     let mut times = KEYS
         .iter()
         .flat_map(|key| split::strings_after(head, key))
-        .filter_map(|time| TimeClaim::parse(str::from_utf8(time).ok()?))
+        .filter_map(|time| PrintedTime::parse(str::from_utf8(time).ok()?))
         .map(|time| time.rough_instant());
     let [one, other] = [times.next(), times.next()].map(Option::unwrap_or_default);
     [one.max(other), one.min(other)]

@@ -2,9 +2,8 @@
 
 use gix::bstr::ByteSlice;
 
-use crate::finding::Remedy;
 use crate::finding::remedy::Repair;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::text::quoted;
 
 pub(super) fn cut_off() -> Finding {

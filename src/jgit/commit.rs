@@ -6,8 +6,8 @@ use gix::bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memchr2};
 
 use super::text::{UnsupportedEncoding, decode_field};
-use crate::claim::{Time, Zone};
 use crate::repo::Commit;
+use crate::time::{Time, Zone};
 
 pub(crate) type TextField<'a> = Result<Cow<'a, str>, UnsupportedEncoding>;
 

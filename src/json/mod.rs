@@ -1,101 +1,16 @@
-//! Finds where JSON values end without parsing them, in text that may be broken or unfinished.
+//! JSON as the inputs have it: with repeated keys, broken or unfinished.
 
+mod extent;
 pub(crate) mod style;
+mod tree;
 
-use memchr::memchr3;
+pub(crate) use self::extent::{Extent, extent, members, rough_len, split_value};
+pub(crate) use self::tree::{Budget, Json, Member};
 
 /// The most levels of arrays and objects in one value.
 pub(crate) const MAX_DEPTH: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Extent {
-    /// Its brackets and quotes close after this many bytes.
-    Closed(usize),
-    /// It goes wrong after this many bytes.
-    Broken(usize),
-    /// The text ends first.
-    Open,
-}
-
-/// How far the object, array or string at the start of `text` reaches.
-pub(crate) fn extent(text: &[u8]) -> Extent {
-    let (mut at, mut depth, mut previous) = (0, 0, b':');
-    while let Some(&byte) = text.get(at) {
-        at += 1;
-        match byte {
-            b' ' | b'\n' | b'\r' | b'\t' => continue,
-            b'"' => loop {
-                let Some(special) =
-                    text.get(at..).and_then(|rest| memchr3(b'"', b'\\', b'\n', rest))
-                else {
-                    return Extent::Open;
-                };
-                at += special + 1;
-                match text[at - 1] {
-                    b'"' => break,
-                    b'\\' if text.get(at) != Some(&b'\n') => at += 1,
-                    _ => return Extent::Broken(at),
-                }
-            },
-            b'{' | b'[' if depth < MAX_DEPTH && matches!(previous, b':' | b',' | b'[') => {
-                depth += 1
-            }
-            b'}' | b']' if depth > 0 => depth -= 1,
-            b'{' | b'[' | b')' | b'<' | b'\\' => return Extent::Broken(at),
-            _ if depth == 0 => return Extent::Broken(at),
-            _ => {}
-        }
-        if depth == 0 {
-            return Extent::Closed(at);
-        }
-        previous = byte;
-    }
-    Extent::Open
-}
-
-/// The members of the object at the start of `text`, as far as they can be read. Each is its key as
-/// it is spelled, with the quotes, and the text from its value on.
-pub(crate) fn members(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    fn member(text: &[u8]) -> Option<(&[u8], &[u8])> {
-        let text = text.trim_ascii_start();
-        let (key, rest) = split_value(text).filter(|_| text.starts_with(b"\""))?;
-        Some((key, rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start()))
-    }
-    let mut previous_value: Option<&[u8]> = None;
-    std::iter::from_fn(move || {
-        let next = match previous_value {
-            None => text.strip_prefix(b"{")?,
-            Some(value) => split_value(value)?.1.trim_ascii_start().strip_prefix(b",")?,
-        };
-        member(next).inspect(|&(_, value)| previous_value = Some(value))
-    })
-}
-
-/// The value of any type at the start of `text`, and what follows it. `None` unless it is whole.
-pub(crate) fn split_value(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let len = match extent(text) {
-        Extent::Closed(len) => len,
-        Extent::Broken(1) => memchr3(b',', b'}', b']', text)?,
-        _ => return None,
-    };
-    Some(text.split_at(len))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn brackets_in_strings_end_nothing() {
-        assert_eq!(extent(br#"{"a": ["}\"]"]} x"#), Extent::Closed(15));
-        assert_eq!(extent(br#"{"a": ["}\"]"]"#), Extent::Open);
-        assert_eq!(extent(b"{\"a\n"), Extent::Broken(4));
-    }
-
-    #[test]
-    fn members_are_those_of_the_outer_object_up_to_a_cut() {
-        let text = br#"{"a": {"b": "}"}, "c\"": -1.5 , "d": null, "e": ["cut"#;
-        let keys = Vec::from_iter(members(text).map(|(key, _)| str::from_utf8(key).unwrap()));
-        assert_eq!(keys, [r#""a""#, r#""c\"""#, r#""d""#, r#""e""#]);
-    }
+/// What serde_json says of `error`, without the line and the column.
+pub(crate) fn reason(error: &serde_json::Error) -> String {
+    error.to_string().split(" at line ").next().unwrap_or_default().into()
 }

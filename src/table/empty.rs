@@ -9,9 +9,7 @@ use super::cell;
 use super::fact::{Fact, Mapping};
 use super::plan::{Binding, Plan};
 use super::row::Row;
-use crate::finding::Part;
-use crate::finding::remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Part, remedy};
 use crate::text::quoted;
 
 /// Each mapped column, by the data set that it is in and by its name.

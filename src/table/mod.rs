@@ -19,7 +19,6 @@ mod read;
 mod route;
 mod row;
 mod sheet;
-mod time;
 mod window;
 
 use std::collections::BTreeMap;
@@ -32,13 +31,12 @@ use jiff::tz::TimeZone;
 
 use self::advice::Advice;
 use self::empty::EmptyColumns;
-use self::examine::Known;
 pub use self::fact::{Fact, Mapping};
 use self::read::foreign;
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
 use self::sheet::Sheet;
-use crate::check::Quota;
+use crate::check::{Known, Quota};
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::coverage::{Coverage, Units};
 use crate::finding::{Code, Finding};

@@ -1,14 +1,12 @@
 //! What to tell the user of a table in which no column is known to hold the commit.
 
-use super::examine::find_commits;
 use super::fact::{Fact, folded};
 use super::plan::Binding;
 use super::read::foreign;
 use super::row::{Column, Header, Row};
 use super::{Run, cell};
-use crate::finding::Remedy;
-use crate::finding::remedy;
-use crate::finding::{Code, Finding};
+use crate::check::find_commits;
+use crate::finding::{Code, Finding, Remedy, remedy};
 use crate::text::quoted;
 
 /// How many rows are searched for ids.

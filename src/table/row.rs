@@ -3,12 +3,12 @@
 //! Nested values are flattened: each path of keys is one column, and holds a list if an array lies
 //! on that path.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Code, Finding};
+use crate::json::{Json, Member};
 use crate::text::{grouped, quoted};
 
 pub(super) const MAX_COLUMNS: usize = 16_384;
@@ -78,13 +78,6 @@ impl Cell {
             Self::List(texts) => texts,
         }
     }
-}
-
-/// A row of JSON or Parquet.
-pub(super) enum Value<'a> {
-    Text(String),
-    List(Vec<Self>),
-    Record(Vec<(Cow<'a, str>, Self)>),
 }
 
 #[derive(Debug, Default)]
@@ -172,18 +165,16 @@ impl Header {
         Row { cells: texts.into_iter().map(Cell::Text).enumerate().collect(), ..Row::default() }
     }
 
-    pub fn flatten(&mut self, value: Value<'_>) -> Row {
+    pub fn flatten(&mut self, value: Json<'_>) -> Row {
         let mut row = Row::default();
         self.values = 0;
         let outcome = match value {
-            Value::Record(members) => self.record(None, members, None, &mut row),
-            Value::List(values) => {
+            Json::Object(members) => self.record(None, members, None, &mut row),
+            Json::Array(values) => {
                 let keys = (1..).map(|number: usize| number.to_string().into());
                 self.record(None, keys.zip(values).collect(), None, &mut row)
             }
-            Value::Text(text) => {
-                self.record(None, vec![("1".into(), Value::Text(text))], None, &mut row)
-            }
+            scalar => self.record(None, vec![("1".into(), scalar)], None, &mut row),
         };
         row.fault = outcome.err();
         row.cells.sort_by_key(|&(column, _)| column);
@@ -194,7 +185,7 @@ impl Header {
     fn record(
         &mut self,
         parent: Option<usize>,
-        members: Vec<(Cow<'_, str>, Value<'_>)>,
+        members: Vec<Member<'_>>,
         element: Option<(usize, usize)>,
         row: &mut Row,
     ) -> Result<(), Box<Finding>> {
@@ -214,36 +205,43 @@ impl Header {
     fn put(
         &mut self,
         column: usize,
-        value: Value<'_>,
+        value: Json<'_>,
         element: Option<(usize, usize)>,
         row: &mut Row,
     ) -> Result<(), Box<Finding>> {
         if self.values > MAX_VALUES {
             return Err(too_many_values());
         }
-        match value {
-            Value::Record(members) if members.is_empty() => {
-                self.put(column, Value::Text(String::new()), element, row)?
+        let text = match value {
+            Json::Object(members) if !members.is_empty() => {
+                return self.record(Some(column), members, element, row);
             }
-            Value::Record(members) => self.record(Some(column), members, element, row)?,
-            Value::Text(text) => {
-                self.columns[column].has_value |= !text.is_empty();
-                match element {
-                    None => row.cells.push((column, Cell::Text(text))),
-                    Some((_, index)) => self.extend_list(column, index, Some(text), row),
-                }
-            }
-            Value::List(values) => {
+            Json::Array(values) => {
                 self.extend_list(column, 0, None, row);
-                for (index, value) in values.into_iter().enumerate() {
+                return values.into_iter().enumerate().try_for_each(|(index, value)| {
                     let element = element.or(Some((column, index)));
                     let holder = match value {
-                        Value::Text(_) => column,
-                        _ => self.child(Some(column), "*", element)?,
+                        Json::Array(_) | Json::Object(_) => {
+                            self.child(Some(column), "*", element)?
+                        }
+                        _ => column,
                     };
-                    self.put(holder, value, element, row)?;
-                }
+                    self.put(holder, value, element, row)
+                });
             }
+            Json::Null | Json::Object(_) => String::new(),
+            Json::Bool(value) => value.to_string(),
+            Json::Number(number) => match number.as_f64().filter(|_| number.is_f64()) {
+                // With its point or its exponent, it cannot pass for the digits of an id.
+                Some(float) => format!("{float:?}"),
+                None => number.to_string(),
+            },
+            Json::String(text) => text.into_owned(),
+        };
+        self.columns[column].has_value |= !text.is_empty();
+        match element {
+            None => row.cells.push((column, Cell::Text(text))),
+            Some((_, index)) => self.extend_list(column, index, Some(text), row),
         }
         Ok(())
     }

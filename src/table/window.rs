@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::cell;
 use super::convention::Vote;
-use super::examine::{Examiner, find_commits};
+use super::examine::Examiner;
 use super::fact::Fact;
 use super::notes::{Note, Notes};
 use super::plan::Plan;
 use super::row::Row;
-use crate::check::{MAX_FINDINGS, SeenCommit, git_log};
+use crate::check::{MAX_FINDINGS, SeenCommit, find_commits, git_log};
 use crate::finding::{Code, Finding};
 use crate::parallel::Progress;
 use crate::repo::{Commit, Reader};

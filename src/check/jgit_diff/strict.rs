@@ -4,8 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::check::Checker;
 use crate::claim::{Change, Place};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::repo::ObjectError;
 
 impl Checker<'_, '_> {

@@ -5,8 +5,7 @@ use std::fmt;
 use crate::check::{Filing, Rules};
 use crate::claim::{Claim, Stated};
 use crate::dumps::json::{Field, Json, Parsed};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::repo::ObjectId;
 
 /// The JSON of one server.

@@ -6,13 +6,14 @@ use gix::bstr::ByteSlice;
 use super::document::{Document, Origin};
 use crate::claim::{
     ChangeKind, Claim, CommitClaim, Extent, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
-    PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated, TimeClaim,
+    PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated,
 };
 use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
 use crate::finding::Code;
 use crate::jgit::{self, TextField, UnsupportedEncoding};
 use crate::repo::{Mode, ObjectId};
 use crate::text::{counted, quoted};
+use crate::time::PrintedTime;
 
 // The usual reasons why a field is no claim.
 pub(super) const LINK: &str = "a link, or the server's own id";
@@ -67,10 +68,10 @@ pub(super) fn message<'a>(
 }
 
 /// A time whose zone is the server's choice, and so claims nothing.
-pub(super) fn instant<'a>(field: &Field<'a>) -> Parsed<Stated<'a, TimeClaim<'a>>> {
+pub(super) fn instant<'a>(field: &Field<'a>) -> Parsed<Stated<'a, PrintedTime<'a>>> {
     let parse = |text| match seconds_of(text) {
-        Some(seconds) => Some(TimeClaim::at_instant(text, seconds)),
-        None => TimeClaim::parse(text),
+        Some(seconds) => Some(PrintedTime::at_instant(text, seconds)),
+        None => PrintedTime::parse(text),
     };
     field.stated(|field| field.text_as("a time such as \"2023-10-16T01:21:47Z\"", parse))
 }

@@ -60,10 +60,8 @@ pub(super) fn is_marked(json: &Json<'_>) -> bool {
             has_any(verification, &["signer"])
                 && ["reason", "signature", "payload"].iter().all(|key| has_text(verification, key))
         })
-        || json.has(
-            "size",
-            |size| matches!(size, &Json::Number(size) if size > LARGEST_IN_GITEA as f64),
-        ) && json.has("content", |content| content.as_str() == Some(""))
+        || json.has("size", |size| size.as_f64().is_some_and(|size| size > LARGEST_IN_GITEA as f64))
+            && json.has("content", |content| content.as_str() == Some(""))
             && json.has("encoding", |encoding| encoding.as_str() == Some("base64"))
 }
 

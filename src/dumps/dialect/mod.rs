@@ -18,11 +18,10 @@ pub use self::document::Dialect;
 use self::document::Kind;
 pub(crate) use self::document::{Document, Origin};
 pub(crate) use self::other::is_github_error;
-use super::json::{Field, Json, Parsed, Table, write_section};
+use super::json::{self, Field, Json, Parsed, Table, write_section};
 use crate::check::{Filing, Rules};
 use crate::claim::Place;
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::json::style::RESPONSE_PREFIX;
 use crate::text::shell_word;
 
@@ -221,7 +220,7 @@ fn find_wrapped(json: &Json<'_>, at: Place<'_>, required: Option<Dialect>) -> Op
             Json::String(text) => {
                 let text = text.trim_start().trim_start_matches(RESPONSE_PREFIX).trim_start();
                 text.starts_with(['{', '['])
-                    && Json::parse(text.as_bytes(), usize::MAX)
+                    && json::parse(text.as_bytes(), usize::MAX)
                         .is_ok_and(|it| is_response(&it, required))
             }
             _ => false,

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Origin, TABLES, read, recognizes, write_fields_page};
 use crate::check::Filing;
-use crate::dumps::json::{Json, Reading};
+use crate::dumps::json::{self, Reading};
 use crate::dumps::{DumpsOptions, check_dumps};
 use crate::fields::{Absence, Proven, Table};
 use crate::input::Input;
@@ -57,7 +57,7 @@ fn genuine_documents() -> Vec<Genuine> {
     let mut documents = Vec::new();
     for (url, response) in responses {
         let is_one = recognizes(
-            &Json::parse(response.to_string().as_bytes(), usize::MAX).ok().unwrap(),
+            &json::parse(response.to_string().as_bytes(), usize::MAX).ok().unwrap(),
             None,
         );
         let members = match response {
@@ -89,7 +89,7 @@ fn distinct_objects(clone: &[Repository]) -> Vec<Object> {
     let mut distinct = BTreeMap::new();
     for genuine in genuine_documents().into_iter().map(Rc::new) {
         let (text, reading) = (genuine.document.to_string(), Reading::new(|_| false));
-        let json = Json::parse(text.as_bytes(), usize::MAX).ok().unwrap();
+        let json = json::parse(text.as_bytes(), usize::MAX).ok().unwrap();
         let filing = Filing::Key(&genuine.url);
         let origin = Origin { filing, is_alone: false, find_commit: &mut |_| None };
         let Some(document) =

@@ -2,9 +2,7 @@
 
 use super::forge::{has_any, has_text};
 use crate::dumps::json::Json;
-use crate::finding::Part;
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Part, Remedy};
 use crate::text::quoted;
 
 /// Each with keys that it has all of. The first that fits counts.

@@ -27,7 +27,7 @@ fn feed(hasher: &mut Hasher, json: &Json<'_>) {
     match json {
         Json::Null => tagged(b'0', 0),
         Json::Bool(value) => tagged(b'b', (*value).into()),
-        Json::Number(value) => tagged(b'n', value.to_bits()),
+        Json::Number(_) => tagged(b'n', json.as_f64().map_or(0, f64::to_bits)),
         Json::String(text) => {
             tagged(b's', text.len() as u64);
             // An early exit would cost a mispredicted branch for every few digits.

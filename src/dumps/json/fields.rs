@@ -204,9 +204,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn number<T: TryFrom<u64>>(&self) -> Parsed<T> {
-        let &Json::Number(number) = self.required()? else {
-            return Err(self.wrong_type("a number"));
-        };
+        let number = self.required()?.as_f64().ok_or_else(|| self.wrong_type("a number"))?;
         let whole = Some(number as u64).filter(|&whole| whole as f64 == number);
         whole.and_then(|whole| whole.try_into().ok()).ok_or_else(|| {
             Box::new(self.bad_value(format!("{number} is not a possible value here")))

@@ -5,9 +5,8 @@ use std::cell::Cell;
 
 use serde::de::Error;
 
-use super::MAX_DEPTH;
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
+use crate::json::{Budget, MAX_DEPTH};
 use crate::text::{byte_size, grouped};
 
 /// Any document may have this many values.
@@ -61,27 +60,6 @@ impl ValueLimits {
         Err(Box::new(past(format!("{} for a string", byte_size(limit as u64))).hint(RAISE)))
     }
 
-    pub fn take<E: Error>(&self, values: usize) -> Result<(), E> {
-        self.require(values <= self.values_left.get(), Limit::Values)?;
-        self.values_left.set(self.values_left.get() - values);
-        Ok(())
-    }
-
-    /// Fails unless an array or an object of `len` members may get another, with this key.
-    pub fn admit_member<E: Error>(&self, len: usize, key: &str) -> Result<(), E> {
-        self.require(len < self.members, Limit::Members)?;
-        self.require(key.len() <= MAX_KEY, Limit::Key)
-    }
-
-    /// Pays for the unused part of a finished array or object, unless that is worth giving back.
-    pub fn settle<T, E: Error>(&self, members: &mut Vec<T>) -> Result<(), E> {
-        let is_half_empty = members.capacity() > 4 && members.len() <= members.capacity() / 2;
-        if is_half_empty || members.len() > 64 {
-            members.shrink_to_fit();
-        }
-        self.take(members.capacity() - members.len())
-    }
-
     fn require<E: Error>(&self, holds: bool, limit: Limit) -> Result<(), E> {
         if holds {
             return Ok(());
@@ -103,6 +81,19 @@ impl ValueLimits {
             Some(Limit::Key) => past("64 KiB for a key".into()),
             None => past(format!("{MAX_DEPTH} levels of JSON")),
         }
+    }
+}
+
+impl Budget for &ValueLimits {
+    fn take<E: Error>(self, values: usize) -> Result<(), E> {
+        self.require(values <= self.values_left.get(), Limit::Values)?;
+        self.values_left.set(self.values_left.get() - values);
+        Ok(())
+    }
+
+    fn admit_member<E: Error>(self, len: usize, key: &str) -> Result<(), E> {
+        self.require(len < self.members, Limit::Members)?;
+        self.require(key.len() <= MAX_KEY, Limit::Key)
     }
 }
 

@@ -171,7 +171,7 @@ impl<'text> Answer<'_, 'text> {
     ) -> bool {
         let range = RangeClaim::between(Some(Stated { value: base, at: Place::Root }), head);
         let claim = Claim::Range(Box::new(RangeClaim { merge_base: Some(merge_base), ..range }));
-        let rigor = Rigor { deep: false, strict: None, time_zone: None };
+        let rigor = Rigor::default();
         let readers = std::slice::from_mut(reader);
         let checked = check::check(readers, &rigor, &Quota::default(), self.rules, &[claim]);
         checked.findings.iter().all(|finding| finding.code != Code::WrongRange)

@@ -17,8 +17,7 @@ use super::raw::{FileId, RawDocument};
 use super::request::Request;
 use crate::check::Checked;
 use crate::claim::Claim;
-use crate::finding::Remedy;
-use crate::finding::{Code, Examined, Finding};
+use crate::finding::{Code, Examined, Finding, Remedy};
 use crate::parallel::lock;
 use crate::repo::{ObjectId, Reader};
 

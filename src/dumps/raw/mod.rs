@@ -81,7 +81,7 @@ impl Content {
         let (envelope, text) = split::strip_envelope(bytes);
         if text.starts_with(b"{")
             && !split::opens_collection(text, options.at.as_deref())
-            && let Ok(json) = Json::parse(text, options.max_document_size)
+            && let Ok(json) = json::parse(text, options.max_document_size)
         {
             let start = Position::START.after(envelope);
             let document = RawDocument { start, text, ..RawDocument::new(file, Ok(json)) };
@@ -142,7 +142,7 @@ impl<'a> RawDocument<'a> {
     }
 
     fn parse(text: &'a [u8], start: Position, max_size: usize) -> Result<Json<'a>, Box<Finding>> {
-        Json::parse(text, max_size).map_err(|mut error| {
+        json::parse(text, max_size).map_err(|mut error| {
             json::locate(std::slice::from_mut(&mut error.finding), text, start, error.offset);
             Box::new(error.finding)
         })

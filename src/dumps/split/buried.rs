@@ -7,9 +7,8 @@ use super::scan::{
     opens_doubtful_map, starts_response, strip_envelope,
 };
 use crate::dumps::dialect::{self, Dialect};
-use crate::dumps::json::{Json, pointer_steps};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::dumps::json::{self, Json, pointer_steps};
+use crate::finding::{Code, Finding, Remedy};
 use crate::json::{Extent, extent, members, split_value};
 
 /// How often a text may be scanned in all, beyond [`FREE_RESCANS`]. Brackets that never close would
@@ -67,7 +66,7 @@ impl Search {
 
 /// Whether `text` is a document of a kind that is checked, or a string that holds one.
 fn is_document(text: &[u8], only: Option<Dialect>) -> bool {
-    match Json::parse(text, usize::MAX) {
+    match json::parse(text, usize::MAX) {
         Ok(Json::String(response)) => {
             let (_, body) = strip_envelope(response.as_bytes());
             body.starts_with(b"{") && is_document(body, only)
@@ -131,7 +130,7 @@ pub(crate) fn opens_collection(text: &[u8], at: Option<&str>) -> bool {
 fn is_document_after_all(text: &[u8]) -> bool {
     if opens_doubtful_map(text)
         && let Extent::Closed(len) = extent(&text[..text.len().min(LONGEST_LOOK)])
-        && Json::parse(&text[..len], usize::MAX).is_ok_and(|json| dialect::recognizes(&json, None))
+        && json::parse(&text[..len], usize::MAX).is_ok_and(|json| dialect::recognizes(&json, None))
     {
         return true;
     }

@@ -1,41 +1,24 @@
 //! Turns the cells of rows into claims, and checks those against the rows' commit.
 
 mod cells;
-mod find;
 mod restate;
-
-use std::sync::{Mutex, OnceLock};
 
 use jiff::tz::TimeZone;
 
 use self::cells::Cells;
-use self::find::ambiguous;
-pub(super) use self::find::find_commits;
 use self::restate::restate;
 use super::convention::Vote;
 use super::fact::Fact;
 use super::files::{Reading, Sides};
 use super::notes::{Note, Notes, Under};
-use super::plan::Plan;
+use super::plan::{Group, Plan};
 use super::row::Row;
-use crate::check::git_log::{self, Mailmap};
-use crate::check::{self, Ancestry, MAX_FINDINGS, Quota, Rigor, Rules, SeenCommit};
-use crate::claim::{Claim, CommitClaim, Place, Prefix, Renames, Stated};
-use crate::finding::{Class, Code, Finding};
-use crate::repo::{Commit, IdMap, ObjectId, Reader};
-
-static RULES: Rules = Rules { server: "Git", unit: "row", read_commit: git_log::read_commit };
-static RIGOR: Rigor = Rigor { deep: false, strict: None, time_zone: None };
-
-/// What is worked out once for the clones of some rows.
-#[derive(Default)]
-pub(super) struct Known {
-    /// In the order of the readers.
-    mailmaps: OnceLock<Vec<Option<Mailmap>>>,
-    ancestry: Mutex<Ancestry>,
-    /// The name of a tag on each commit that has one.
-    tags: OnceLock<IdMap<ObjectId, String>>,
-}
+use crate::check::{
+    self, Known, MAX_FINDINGS, Quota, Rigor, SeenCommit, Subject, ambiguous, git_log,
+};
+use crate::claim::{Claim, CommitClaim, FactClaim, Place, Prefix, Renames, Stated};
+use crate::finding::{Class, Code, Finding, Part};
+use crate::repo::{Commit, ObjectId, Reader};
 
 #[derive(Clone, Copy)]
 pub(super) struct Examiner<'a> {
@@ -47,8 +30,8 @@ pub(super) struct Examiner<'a> {
     pub time_zone: Option<&'a TimeZone>,
 }
 
-/// The cell behind the place of a claim. Without a row, it is that of each. Under a group, the row
-/// is one of that group's [`Reading`].
+/// The cell behind the place of a claim. Without a row, it is that of each. Under a group of
+/// files, the row is one of that group's [`Reading`].
 #[derive(Clone, Copy)]
 struct Spot {
     row: Option<usize>,
@@ -60,6 +43,7 @@ struct Spot {
 struct Claims<'a> {
     id: ObjectId,
     all: Vec<CommitClaim<'a>>,
+    facts: Vec<Stated<'static, FactClaim<'a>>>,
     spots: Vec<Spot>,
 }
 
@@ -74,6 +58,11 @@ impl<'a> Claims<'a> {
             value,
             at: Self::place(&mut self.spots, Spot { row: Some(row), binding, under: None }),
         }
+    }
+
+    fn add_fact(&mut self, value: FactClaim<'a>, row: usize, binding: usize, under: Under) {
+        let at = Self::place(&mut self.spots, Spot { row: Some(row), binding, under });
+        self.facts.push(Stated { value, at });
     }
 
     /// Starts the claims of a row, whose commit is in the column of `binding`.
@@ -127,12 +116,14 @@ impl Examiner<'_> {
             }
         }
 
-        let mut claims = Claims { id: commit.id, all: Vec::new(), spots: Vec::new() };
+        let mut claims =
+            Claims { id: commit.id, all: Vec::new(), facts: Vec::new(), spots: Vec::new() };
         let id_binding = self.plan.with(Fact::Commit).next().map_or(0, |(at, _)| at);
+        let Self { known, quota, .. } = *self;
+        let mut subject = Subject { readers, home, known, quota, commit, text: &text };
         for (at, (&row, notes)) in rows.iter().zip(&mut notes).enumerate() {
             claims.start(Some(at), id_binding);
-            let mut cells =
-                Cells { examiner: self, readers, home, commit, text: &text, row, at, notes };
+            let mut cells = Cells { examiner: self, subject: &mut subject, row, at, notes };
             (0..self.plan.bindings.len()).for_each(|binding| cells.read(binding, &mut claims));
         }
         if !conventions.is_empty() {
@@ -148,18 +139,21 @@ impl Examiner<'_> {
             }
         }
 
-        let Claims { all, spots, .. } = claims;
+        let Claims { all, facts, spots, .. } = claims;
+        let of_facts = subject.check(&facts);
         let all = Vec::from_iter(all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
-        let checked = check::check(readers, &RIGOR, self.quota, &RULES, &all);
+        let checked = check::check(readers, &Rigor::default(), quota, &git_log::RULES, &all);
         drop(all);
-        for mut finding in checked.findings {
+        for mut finding in of_facts.into_iter().chain(checked.findings) {
             let spot = match std::mem::take(&mut finding.place.part) {
-                crate::finding::Part::Cell(number) => spots.get(number),
+                Part::Cell(number) => spots.get(number),
                 _ => None,
             };
             let (binding, under) =
                 (spot.map(|spot| spot.binding), spot.and_then(|spot| spot.under));
-            let notes = under.map_or(&mut notes, |(group, _)| &mut readings[group].notes);
+            let of_files =
+                under.filter(|&(group, _)| !matches!(self.plan.groups[group], Group::Time(_)));
+            let notes = of_files.map_or(&mut notes, |(group, _)| &mut readings[group].notes);
             let rows = spot.and_then(|spot| spot.row).map_or(0..notes.len(), |row| row..row + 1);
             for notes in &mut notes[rows] {
                 notes.0.push(Note { finding: finding.clone(), binding, under });

@@ -9,11 +9,9 @@ use super::TableOptions;
 use super::cell::{self, Parsed};
 use super::fact::{Fact, folded};
 use super::row::{Cell, Column, Header, Row};
-use super::time::{Order, SpelledTime};
-use crate::finding::Part;
-use crate::finding::remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Part, remedy};
 use crate::text::quoted;
+use crate::time::{DateOrder, SpelledTime};
 
 /// A column with its fact.
 #[derive(Clone, Debug)]
@@ -26,7 +24,7 @@ pub(super) struct Binding {
     array: Option<usize>,
     is_typed: bool,
     /// For times: the order of day and month in all cells that can have only one.
-    pub order: Option<Order>,
+    pub order: Option<DateOrder>,
 }
 
 /// Bindings that follow one convention together, by their places in the plan.

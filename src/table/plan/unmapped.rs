@@ -2,10 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::finding::Part;
-use crate::finding::Remedy;
-use crate::finding::remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Part, Remedy, remedy};
 use crate::table::fact::{Fact, folded};
 use crate::table::row::{Column, Header};
 use crate::text::quoted;

@@ -1,13 +1,9 @@
 //! JSON Lines, a JSON array, or any other sequence of JSON values.
 
-use std::borrow::Cow;
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
-use crate::table::row::{Cell, Header, Row, Value, may_exceed_values, too_many_values};
+use crate::json::{self, Json};
+use crate::table::row::{Cell, Header, Row, may_exceed_values, too_many_values};
 
 /// One of these comes before each value.
 const VALUE_MARKS: &[u8] = b",[{";
@@ -40,7 +36,7 @@ pub(super) fn starts(text: &[u8]) -> bool {
     )
 }
 
-pub(super) struct Json<'a> {
+pub(super) struct JsonRows<'a> {
     text: Text<'a>,
     /// Whether each row has a line of its own, so that a broken one ends with its line.
     has_lines: bool,
@@ -49,15 +45,13 @@ pub(super) struct Json<'a> {
     rows_read: usize,
 }
 
-impl<'a> Json<'a> {
+impl<'a> JsonRows<'a> {
     pub fn new(text: Text<'a>) -> Self {
-        let is_row = |line: &&[u8]| {
-            let is_flat = |values: &[Value<'_>]| matches!(values.first(), Some(Value::Text(_)));
-            match serde_json::from_slice(&without_nan(line)) {
-                Ok(Value::List(values)) => is_flat(&values),
-                Ok(value) => matches!(value, Value::Record(_)),
-                Err(_) => false,
+        let is_row = |line: &&[u8]| match serde_json::from_slice(&without_nan(line)) {
+            Ok(Json::Array(values)) => {
+                !matches!(values[..], [] | [Json::Array(_) | Json::Object(_), ..])
             }
+            other => matches!(other, Ok(Json::Object(_))),
         };
         // The first row may be the broken one.
         let head = after_remarks(text.rest());
@@ -73,12 +67,12 @@ impl<'a> Json<'a> {
     /// The length of the row with which the text goes on, if its end is in sight.
     fn row_len(&self) -> Option<usize> {
         let rest = self.text.rest();
-        let len = if self.has_lines { memchr::memchr(b'\n', rest) } else { value_len(rest) };
+        let len = if self.has_lines { memchr::memchr(b'\n', rest) } else { json::rough_len(rest) };
         len.or(self.text.is_whole().then_some(rest.len()))
     }
 }
 
-impl Rows for Json<'_> {
+impl Rows for JsonRows<'_> {
     fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {
         loop {
             let len = match self.text.rest().first() {
@@ -160,8 +154,7 @@ fn may_hide_rows(text: &[u8], header: &Header) -> bool {
 
 fn broken(text: &[u8], error: &serde_json::Error, header: &Header) -> Row {
     let code = if error.is_eof() { Code::CutOff } else { Code::BrokenJson };
-    let message = error.to_string();
-    let why = message.split(" at line ").next().unwrap_or_default();
+    let why = json::reason(error);
     let mut fault = Finding::new(code, format!("the row is not valid JSON: {why}"));
     if str::from_utf8(text).is_err_and(|error| error.error_len().is_some()) {
         fault = fault.hint("its text is in another encoding; save the file as UTF-8");
@@ -169,83 +162,4 @@ fn broken(text: &[u8], error: &serde_json::Error, header: &Header) -> Row {
     let may_hide_rows = may_hide_rows(text, header);
     let cells = vec![(0, Cell::Text(String::from_utf8_lossy(text).into()))];
     Row { cells, fault: Some(Box::new(fault)), may_hide_rows, ..Row::default() }
-}
-
-/// The length of the value that starts `text`, going by its brackets alone. It is at least 1.
-fn value_len(text: &[u8]) -> Option<usize> {
-    let (mut at, mut depth) = (0, 0_usize);
-    loop {
-        let mark = *text.get(at)?;
-        if depth == 0 && at > 0 && matches!(mark, b',' | b']' | b'\n') {
-            return Some(at);
-        }
-        at += 1;
-        match mark {
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth <= 1 => return Some(at),
-            b'}' | b']' => depth -= 1,
-            // No string goes on past its line, so a stray quote spoils only one row.
-            b'"' => loop {
-                at += memchr::memchr3(b'"', b'\\', b'\n', text.get(at..)?)? + 1;
-                if text[at - 1] != b'\\' {
-                    break;
-                }
-                at += 1;
-            },
-            _ => {}
-        }
-    }
-}
-
-/// Unlike `serde_json::Value`, this keeps a repeated key, which must not pass unseen.
-impl<'de> Deserialize<'de> for Value<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ValueVisitor)
-    }
-}
-
-struct ValueVisitor;
-
-#[derive(serde::Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-macro_rules! visit_as_text {
-    ($($method:ident $type:ty),*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Self::Value, E> {
-            Ok(Value::Text(value.to_string()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for ValueVisitor {
-    type Value = Value<'de>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    visit_as_text!(visit_bool bool, visit_i64 i64, visit_u64 u64, visit_str &str);
-
-    fn visit_f64<E>(self, value: f64) -> Result<Self::Value, E> {
-        // With its point or its exponent, it cannot pass for the digits of an id.
-        Ok(Value::Text(format!("{value:?}")))
-    }
-
-    fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(Value::Text(String::new()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| seq.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((Key(key), value)) = map.next_entry()? {
-            members.push((key, value));
-        }
-        Ok(Value::Record(members))
-    }
 }

@@ -85,7 +85,7 @@ pub(super) fn open<'a>(
     } else if let Some(finding) = foreign::textual(text.rest()) {
         return Err(finding.into());
     } else if json::starts(text.rest()) {
-        return Ok((Header::default(), Box::new(json::Json::new(text))));
+        return Ok((Header::default(), Box::new(json::JsonRows::new(text))));
     }
     let (header, rows) = delimited::Delimited::open(text, options)?;
     Ok((header, Box::new(rows)))

@@ -14,11 +14,9 @@ use super::fact::Fact;
 use super::plan::{Binding, Plan};
 use super::read::{self, Failure};
 use super::row::{Header, Row};
-use super::time::Order;
 use super::{Run, no_commit};
-use crate::finding::Part;
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Part, Remedy};
+use crate::time::DateOrder;
 
 /// The most rows, and the most of their text, that wait to be checked.
 const WINDOW_ROWS: usize = 50_000;
@@ -34,7 +32,7 @@ pub(super) struct Sheet<'a, 'run> {
     plan: Plan,
     /// What earlier windows have settled, by the names of the columns.
     votes: BTreeMap<Vec<(Arc<str>, Fact)>, Vote>,
-    orders: FxHashMap<Arc<str>, Option<Order>>,
+    orders: FxHashMap<Arc<str>, Option<DateOrder>>,
 }
 
 /// Whether some finding would have failed but for a waiver.

@@ -1,14 +1,13 @@
 //! Checks the rows of one window against their clones, and gives each its outcome.
 
 use super::{Sheet, times, unread_remainder};
+use crate::check::Known;
 use crate::clones::{FoundClone, RepoUrl};
-use crate::finding::Part;
-use crate::finding::Want;
 use crate::finding::remedy::Fetch;
-use crate::finding::{Code, Examined, Finding};
+use crate::finding::{Code, Examined, Finding, Part, Want};
 use crate::run::Workers;
 use crate::table::convention::Vote;
-use crate::table::examine::{Examiner, Known};
+use crate::table::examine::Examiner;
 use crate::table::fact::Fact;
 use crate::table::plan::Binding;
 use crate::table::route::{Route, routes};

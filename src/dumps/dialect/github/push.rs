@@ -6,8 +6,7 @@ use crate::claim::{
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Fields, Parsed, Table, missing_key, no_claim, proven};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::repo::ObjectId;
 use crate::text::quoted;
 

@@ -2,9 +2,8 @@
 
 use super::REF;
 use crate::dumps::json::{Json, Parsed, Table};
-use crate::finding::Remedy;
 use crate::finding::remedy::Repair;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::text::quoted;
 
 /// The kinds of document that are checked.

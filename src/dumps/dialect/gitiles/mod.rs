@@ -10,7 +10,7 @@ use super::document::{self, Dialect, Document};
 use crate::check::Rules;
 use crate::claim::{
     Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, MessageClaim,
-    PersonClaim, Quirks, RefClaim, Side, Stated, TimeClaim, TreeClaim, TreeEntryClaim, TreeKeys,
+    PersonClaim, Quirks, RefClaim, Side, Stated, TreeClaim, TreeEntryClaim, TreeKeys,
 };
 use crate::dumps::json::{
     Field, Fields, Json, Parsed, Table, missing_key, no_claim, proven, repeated_key,
@@ -19,6 +19,7 @@ use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Mode, Node};
+use crate::time::PrintedTime;
 
 const TREE_KEYS: TreeKeys =
     TreeKeys { file: ["id", "mode", "name"], object_type: "type", size: "size", target: "target" };
@@ -127,7 +128,7 @@ fn person<'a>(field: &Field<'a>) -> Parsed<PersonClaim<'a>> {
     Ok(PersonClaim {
         name: Some(name.stated(Field::text)?),
         email: Some(email.stated(Field::text)?),
-        time: Some(time.stated(|time| time.text_as(spelling, TimeClaim::parse))?),
+        time: Some(time.stated(|time| time.text_as(spelling, PrintedTime::parse))?),
     })
 }
 

@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use super::syntax::{Quoting, Record, Syntax, is_or_was_id};
 use crate::finding::{Code, Finding};
-use crate::table::TableOptions;
-use crate::table::cell;
 use crate::table::fact::Fact;
 use crate::table::read::{Failure, HEAD_BYTES, Text};
+use crate::table::{TableOptions, cell};
 use crate::text::byte_size;
 
 const SEPARATORS: &[u8] = b",\t;|\x1f\0";

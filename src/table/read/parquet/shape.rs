@@ -8,8 +8,8 @@ use parquet::schema::types::Type;
 
 use super::column::{Entry, RowSize};
 use super::damaged;
+use crate::json::Json;
 use crate::table::read::Failure;
-use crate::table::row::Value;
 
 /// A field of the schema.
 pub(super) struct Node {
@@ -91,10 +91,10 @@ impl Node {
         &self,
         entries: &mut [VecDeque<Entry>],
         size: &mut RowSize,
-    ) -> Result<Value<'_>, Failure> {
+    ) -> Result<Json<'_>, Failure> {
         let first = self.columns.start;
         let definition = match entries.get(self.columns.clone()).ok_or_else(damaged)? {
-            [] => return Ok(Value::Record(Vec::new())),
+            [] => return Ok(Json::Object(Vec::new())),
             [column, ..] => column.front().ok_or_else(damaged)?.definition,
         };
         // Where there is nothing, each column has one entry to say so.
@@ -106,18 +106,20 @@ impl Node {
             Ok(value)
         };
         match &self.shape {
-            _ if definition < self.definition => nothing(Value::Text(String::new())),
+            _ if definition < self.definition => nothing(Json::Null),
             Shape::List { levels, .. } if definition < levels.definition => {
-                nothing(Value::List(Vec::new()))
+                nothing(Json::Array(Vec::new()))
             }
-            Shape::Text => Ok(Value::Text(entries[first].pop_front().ok_or_else(damaged)?.text)),
+            Shape::Text => {
+                Ok(Json::String(entries[first].pop_front().ok_or_else(damaged)?.text.into()))
+            }
             Shape::Record(members) => {
                 size.add_value(0)?;
                 let members = members.iter().map(|(name, node)| {
                     size.add_bytes(name.len())?;
                     Ok((name.into(), node.take(entries, size)?))
                 });
-                members.collect::<Result<_, _>>().map(Value::Record)
+                members.collect::<Result<_, _>>().map(Json::Object)
             }
             Shape::List { element, levels } => {
                 size.add_value(0)?;
@@ -128,7 +130,7 @@ impl Node {
                 {
                     elements.push(element.take(entries, size)?);
                 }
-                Ok(Value::List(elements))
+                Ok(Json::Array(elements))
             }
         }
     }

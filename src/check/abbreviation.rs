@@ -1,15 +1,14 @@
-//! From an id or an abbreviation to commits, and from those to their tags.
+//! From an id or an abbreviation to commits.
 
-use super::{RIGOR, RULES};
-use crate::check::{self, Quota};
+use super::clones::check;
+use super::{Quota, Rigor, git_log};
 use crate::claim::{Claim, CommitClaim, Place, Prefix, Stated};
-use crate::finding::Part;
-use crate::finding::{Code, Finding, Lack};
-use crate::repo::{Commit, IdMap, ObjectId, Reader};
+use crate::finding::{Code, Finding, Lack, Part};
+use crate::repo::{Commit, Reader};
 use crate::text::counted;
 
 /// The commits of any clone that `prefix` stands for. There is at least one.
-pub fn find_commits(
+pub(crate) fn find_commits(
     readers: &mut [Reader<'_>],
     quota: &Quota,
     prefix: Prefix,
@@ -21,7 +20,7 @@ pub fn find_commits(
         }
         let claim =
             Claim::Commit(Box::new(CommitClaim::of_id(Stated { value: id, at: Place::Root })));
-        let findings = check::check(readers, &RIGOR, quota, &RULES, &[claim]).findings;
+        let findings = check(readers, &Rigor::default(), quota, &git_log::RULES, &[claim]).findings;
         return Err(findings.into_iter().map(|finding| finding.at(Part::Whole)).collect());
     }
     let (digits, mut commits) = (prefix.to_string(), Vec::new());
@@ -43,23 +42,7 @@ pub fn find_commits(
     Err(vec![Finding::new(Code::MissingCommit, message).claimed(digits).lacking(lacks)])
 }
 
-/// The name of the first tag on each commit that has one. It only explains findings, so what cannot
-/// be read is left out.
-pub(super) fn tags_by_commit(readers: &mut [Reader<'_>]) -> IdMap<ObjectId, String> {
-    const TAGS: &str = "refs/tags/";
-    let mut tags = IdMap::default();
-    for reader in readers {
-        let Ok(refs) = reader.repo().refs() else { continue };
-        for (name, id) in refs.under(TAGS) {
-            if let Ok((commit, _)) = reader.peel(id) {
-                tags.entry(commit).or_insert_with(|| name[TAGS.len()..].to_owned());
-            }
-        }
-    }
-    tags
-}
-
-pub(super) fn ambiguous(prefix: Prefix, commits: &[Commit]) -> Finding {
+pub(crate) fn ambiguous(prefix: Prefix, commits: &[Commit]) -> Finding {
     let message = format!("{prefix} abbreviates {}", counted(commits.len(), "commit"));
     let ids = Vec::from_iter(commits.iter().map(|commit| commit.id.to_string()));
     Finding::new(Code::AmbiguousId, message).claimed(prefix.to_string()).actual(ids)

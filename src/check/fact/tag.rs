@@ -1,11 +1,17 @@
 //! Whether a tag is on a commit.
 
+use std::sync::OnceLock;
+
 use crate::finding::{Code, Finding, Lack};
-use crate::repo::{ObjectId, Reader};
+use crate::repo::{IdMap, ObjectId, Reader};
 use crate::text::quoted;
 
+/// The name of a tag on each commit that has one, once a finding needs that.
+pub(super) type OwnTags = OnceLock<IdMap<ObjectId, String>>;
+
 /// Checks that some clone with `commit` has the tag `name` on it.
-pub(crate) fn check_tag(
+pub(super) fn check_tag(
+    own_tags: &OwnTags,
     readers: &mut [Reader<'_>],
     commit: ObjectId,
     name: &str,
@@ -15,7 +21,15 @@ pub(crate) fn check_tag(
     let has_holder = readers.iter().any(|reader| reader.holds(commit));
     let holders = readers.iter_mut().filter(|reader| !has_holder || reader.holds(commit));
     let findings: Option<Vec<_>> = holders.map(|reader| check_in(reader, commit, name)).collect();
-    findings?.into_iter().min_by_key(|finding| finding.class).map(|finding| finding.claimed(name))
+    let mut finding = findings?.into_iter().min_by_key(|finding| finding.class)?.claimed(name);
+    let own = own_tags.get_or_init(|| tags_by_commit(readers)).get(&commit);
+    if let Some(own) = own {
+        finding.message += &format!("; the commit has {}", quoted(own));
+    }
+    Some(match finding.code {
+        Code::WrongTag => finding.actual(own.cloned().unwrap_or_default()),
+        _ => finding,
+    })
 }
 
 fn check_in(reader: &mut Reader<'_>, commit: ObjectId, name: &str) -> Option<Finding> {
@@ -33,8 +47,24 @@ fn check_in(reader: &mut Reader<'_>, commit: ObjectId, name: &str) -> Option<Fin
         Ok((target, _)) if target == commit => None,
         Ok((target, _)) => {
             let message = format!("the tag {} is on {target}", quoted(name));
-            Some(Finding::new(Code::WrongTag, message).actual(target.to_string()))
+            Some(Finding::new(Code::WrongTag, message))
         }
         Err(error) => Some((&error).into()),
     }
+}
+
+/// The name of the first tag on each commit that has one. It only explains findings, so what cannot
+/// be read is left out.
+fn tags_by_commit(readers: &mut [Reader<'_>]) -> IdMap<ObjectId, String> {
+    const TAGS: &str = "refs/tags/";
+    let mut tags = IdMap::default();
+    for reader in readers {
+        let Ok(refs) = reader.repo().refs() else { continue };
+        for (name, id) in refs.under(TAGS) {
+            if let Ok((commit, _)) = reader.peel(id) {
+                tags.entry(commit).or_insert_with(|| name[TAGS.len()..].to_owned());
+            }
+        }
+    }
+    tags
 }

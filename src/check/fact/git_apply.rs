@@ -29,7 +29,7 @@ struct FilePatch {
 }
 
 /// A finding for each file of the diff `text` that does not apply to `tree`.
-pub(crate) fn check_applies(reader: &mut Reader<'_>, tree: ObjectId, text: &str) -> Vec<Finding> {
+pub(super) fn check_applies(reader: &mut Reader<'_>, tree: ObjectId, text: &str) -> Vec<Finding> {
     let mut findings = apply_all(reader, tree, text);
     let has_converted_line_ends =
         || text.split('\n').any(|line| line.starts_with("+++ ") && line.ends_with('\r'));

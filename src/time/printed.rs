@@ -2,12 +2,12 @@
 
 use jiff::fmt::temporal::Pieces;
 
-use super::clock::{Calendar, WallClock, Zone};
+use super::clock::{Calendar, WallClock, Zone, position_of};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct TimeClaim<'a> {
+pub(crate) struct PrintedTime<'a> {
     pub text: &'a str,
-    pub zone: ZoneClaim,
+    pub zone: PrintedZone,
     clock: WallClock,
     calendar: Calendar,
     /// Git stores whole seconds, so a time with a fraction is never true.
@@ -15,7 +15,7 @@ pub(crate) struct TimeClaim<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ZoneClaim {
+pub(crate) enum PrintedZone {
     /// The person's own zone.
     Own(Zone),
     /// Converted to UTC, so only the instant is claimed.
@@ -24,7 +24,7 @@ pub(crate) enum ZoneClaim {
     Unstated,
 }
 
-impl<'a> TimeClaim<'a> {
+impl<'a> PrintedTime<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let starts_with_year =
             text.trim_start().bytes().take_while(u8::is_ascii_digit).count() == 4;
@@ -37,7 +37,7 @@ impl<'a> TimeClaim<'a> {
 
     /// Claims only an instant, in seconds from the epoch.
     pub fn at_instant(text: &'a str, seconds: i64) -> Self {
-        let (calendar, zone) = (Calendar::Iso, ZoneClaim::Utc);
+        let (calendar, zone) = (Calendar::Iso, PrintedZone::Utc);
         Self { text, zone, clock: WallClock::at(seconds, calendar), calendar, has_fraction: false }
     }
 
@@ -56,7 +56,7 @@ impl<'a> TimeClaim<'a> {
         let local = places
             .into_iter()
             .fold(year, |sum, (base, digit)| sum.wrapping_mul(base).wrapping_add(digit.into()));
-        local.wrapping_sub(if let ZoneClaim::Own(zone) = self.zone { zone.seconds() } else { 0 })
+        local.wrapping_sub(if let PrintedZone::Own(zone) = self.zone { zone.seconds() } else { 0 })
     }
 
     /// `Sun Oct 15 18:21:47 2023 -0700`, or RFC 2822's `Sun, 15 Oct 2023 18:21:47 -0700`.
@@ -68,9 +68,7 @@ impl<'a> TimeClaim<'a> {
             None => (weekday?, second?, third?, fourth?, fifth?),
             Some(weekday) => (weekday, third?, second?, fifth?, fourth?),
         };
-        let position = |names: &[&str], word: &str| {
-            Some(names.iter().position(|name| name.eq_ignore_ascii_case(word))? as u8)
-        };
+        let position = |names, word: &str| position_of(names, word).filter(|_| word.len() == 3);
         let mut parts = hms.split(':').map(|part| part.parse().ok());
         let [Some(Some(hour)), Some(Some(minute)), Some(Some(second)), None] =
             std::array::from_fn(|_| parts.next())
@@ -79,12 +77,12 @@ impl<'a> TimeClaim<'a> {
         };
         let clock = WallClock {
             year: year.parse().ok()?,
-            month: position(&WallClock::MONTHS, month)? + 1,
+            month: position(&WallClock::MONTHS[..], month)? + 1,
             day: day.parse().ok()?,
-            weekday: position(&WallClock::WEEKDAYS, weekday)?,
+            weekday: position(&WallClock::WEEKDAYS[..], weekday)?,
             hms: [hour, minute, second],
         };
-        let zone = zone.map_or(Some(ZoneClaim::Unstated), parse_zone)?;
+        let zone = zone.map_or(Some(PrintedZone::Unstated), parse_zone)?;
         extra.is_none().then_some(Self {
             text,
             zone,
@@ -100,9 +98,11 @@ impl<'a> TimeClaim<'a> {
         let pieces = Pieces::parse(&joined).ok()?;
         let (date, time) = (pieces.date(), pieces.time()?);
         let zone = match pieces.to_numeric_offset().map(|offset| offset.seconds()) {
-            None => ZoneClaim::Unstated,
-            Some(0) => ZoneClaim::Utc,
-            Some(seconds) if seconds % 60 == 0 => ZoneClaim::Own(Zone::from_minutes(seconds / 60)),
+            None => PrintedZone::Unstated,
+            Some(0) => PrintedZone::Utc,
+            Some(seconds) if seconds % 60 == 0 => {
+                PrintedZone::Own(Zone::from_minutes(seconds / 60))
+            }
             Some(_) => return None,
         };
         let clock = WallClock {
@@ -118,13 +118,13 @@ impl<'a> TimeClaim<'a> {
     }
 }
 
-fn parse_zone(word: &str) -> Option<ZoneClaim> {
+fn parse_zone(word: &str) -> Option<PrintedZone> {
     match word.as_bytes() {
-        [b'+' | b'-', _, _, _, _] => Some(ZoneClaim::Own(Zone(word.parse().ok()?))),
+        [b'+' | b'-', _, _, _, _] => Some(PrintedZone::Own(Zone(word.parse().ok()?))),
         [b'+' | b'-', _, _, b':', _, _] => parse_zone(&word.replace(':', "")),
         _ => ["Z", "UTC", "GMT"]
             .iter()
             .any(|name| name.eq_ignore_ascii_case(word))
-            .then_some(ZoneClaim::Utc),
+            .then_some(PrintedZone::Utc),
     }
 }

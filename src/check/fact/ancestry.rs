@@ -12,7 +12,7 @@ use crate::repo::{IdMap, ObjectError, ObjectId, Reader, add_parents_first};
 
 /// The history of the commits asked about so far, so that each commit is read once.
 #[derive(Default)]
-pub(crate) struct Ancestry {
+pub(super) struct Ancestry {
     commits: IdMap<ObjectId, Ancestor>,
     sets: Sets,
 }

@@ -1,59 +1,41 @@
 //! Times in any usual spelling, each true to the precision that it has.
 
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
-use super::cell::Parsed;
-use crate::claim::{Calendar, Time, WallClock, Zone};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
-use crate::text::quoted;
+use super::clock::{Calendar, Time, WallClock, offset_at, position_of};
+
+/// An error completes the sentence that starts with the quoted text.
+type Parsed<T> = Result<T, &'static str>;
 
 const NO_TIME: &str = "is no time in a known spelling";
 const UNCLEAR_ZONE: &str = "is ambiguous: several zones have that name, or none; write its offset";
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// The order of `13/04/2021` or of `04/13/2021`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
+pub(crate) enum DateOrder {
     DayFirst,
     MonthFirst,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct SpelledTime {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SpelledTime {
     /// From the year to the second, as far as they are stated.
     parts: Vec<i64>,
     /// Seconds east of UTC.
     offset: Option<i64>,
     /// A zone such as `Asia/Tokyo`, which counts only without an offset.
     region: Option<TimeZone>,
-    weekday: Option<usize>,
+    weekday: Option<u8>,
     /// Git stores whole seconds, so a time with a fraction is never true.
     has_fraction: bool,
     /// The order of its day and month, if only one is possible.
-    pub order: Option<Order>,
+    pub order: Option<DateOrder>,
 }
 
 impl SpelledTime {
     /// `order` is the one that the other cells of its column have.
-    pub fn parse(text: &str, order: Option<Order>) -> Parsed<Self> {
+    pub fn parse(text: &str, order: Option<DateOrder>) -> Parsed<Self> {
         let text = text.trim().trim_start_matches('\'');
         if let Some(time) = Self::parse_number(text).or_else(|| Self::parse_exponent(text)) {
             return time;
@@ -115,7 +97,7 @@ impl SpelledTime {
         Some(Ok(Self { parts, offset: Some(0), has_fraction, ..Self::default() }))
     }
 
-    fn parse_words(text: &str, order: Option<Order>) -> Parsed<Self> {
+    fn parse_words(text: &str, order: Option<DateOrder>) -> Parsed<Self> {
         let mut this = Self::default();
         let (mut numbers, mut month, mut clock) = (Vec::new(), None, Vec::<i64>::new());
         let mut rest = text;
@@ -138,9 +120,8 @@ impl SpelledTime {
                 }
             } else if first.is_alphabetic() {
                 let (word, after) = run(char::is_alphabetic);
-                let named = |names: &[&str]| {
-                    names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
-                };
+                let [as_month, as_weekday] = [&WallClock::MONTHS[..], &WallClock::WEEKDAYS]
+                    .map(|names| position_of(names, word));
                 rest = after;
                 match (word, clock.first_mut()) {
                     ("t", None) => is_after_t = true,
@@ -149,9 +130,9 @@ impl SpelledTime {
                         *hour = *hour % 12 + 12 * i64::from(word == "pm")
                     }
                     ("z" | "utc" | "gmt" | "ut", _) => this.offset = this.offset.or(Some(0)),
-                    _ if month.is_none() && named(&MONTHS).is_some() => month = named(&MONTHS),
-                    _ if this.weekday.is_none() && named(&WEEKDAYS).is_some() => {
-                        this.weekday = named(&WEEKDAYS)
+                    _ if month.is_none() && as_month.is_some() => month = as_month,
+                    _ if this.weekday.is_none() && as_weekday.is_some() => {
+                        this.weekday = as_weekday
                     }
                     // Go prints the zone's name after its offset.
                     (_, Some(_)) if is_after_offset && word.len() <= 5 && rest.is_empty() => {}
@@ -181,7 +162,7 @@ impl SpelledTime {
         }
         // No country writes the month first with points.
         let is_dotted = after_digits.starts_with('.');
-        this.read_date(&numbers, month, if is_dotted { Some(Order::DayFirst) } else { order })?;
+        this.read_date(&numbers, month, if is_dotted { Some(DateOrder::DayFirst) } else { order })?;
         if this.parts.len() < 3 && !clock.is_empty() {
             return Err(NO_TIME);
         }
@@ -192,8 +173,8 @@ impl SpelledTime {
     fn read_date(
         &mut self,
         numbers: &[&str],
-        month: Option<usize>,
-        order: Option<Order>,
+        month: Option<u8>,
+        order: Option<DateOrder>,
     ) -> Parsed<()> {
         let number = |digits: &str| digits.parse::<i64>().map_err(|_| NO_TIME);
         let year = |digits: &str| match (digits.len(), number(digits)?) {
@@ -202,7 +183,7 @@ impl SpelledTime {
             (4, year) => Ok(year),
             _ => Err(NO_TIME),
         };
-        self.parts = match (numbers, month.map(|month| month as i64 + 1)) {
+        self.parts = match (numbers, month.map(|month| i64::from(month) + 1)) {
             (&[y], Some(month)) if y.len() == 4 => vec![year(y)?, month],
             (&[y, d], Some(month)) if y.len() == 4 => vec![year(y)?, month, number(d)?],
             (&[d, y], Some(month)) => vec![year(y)?, month, number(d)?],
@@ -214,12 +195,12 @@ impl SpelledTime {
             (&[a, b, y], None) => {
                 let (a, b) = (number(a)?, number(b)?);
                 self.order = match (a > 12, b > 12) {
-                    (true, false) => Some(Order::DayFirst),
-                    (false, true) => Some(Order::MonthFirst),
+                    (true, false) => Some(DateOrder::DayFirst),
+                    (false, true) => Some(DateOrder::MonthFirst),
                     _ => None,
                 };
                 match self.order.or(order) {
-                    Some(Order::DayFirst) => vec![year(y)?, b, a],
+                    Some(DateOrder::DayFirst) => vec![year(y)?, b, a],
                     None if a != b && a <= 12 => {
                         return Err(
                             "is ambiguous: the day or the month may come first; write it as YYYY-MM-DD",
@@ -247,77 +228,40 @@ impl SpelledTime {
         Some(Offset::UTC.to_timestamp(time.ok()?).ok()?.as_second())
     }
 
-    fn is_shown_at(&self, instant: i64, offset: i64) -> bool {
+    /// Whether this is what a clock `offset` seconds east of UTC shows at `instant`.
+    pub fn shows(&self, instant: i64, offset: i64) -> bool {
         let local = instant.saturating_add(offset);
-        let weekday = || usize::from(WallClock::at(local, Calendar::Iso).weekday);
+        let weekday = || WallClock::at(local, Calendar::Iso).weekday;
         !self.has_fraction
             && parts_at(local).starts_with(&self.parts)
             && self.weekday.is_none_or(|said| said == weekday())
     }
 
-    /// Compares it with `actual`. Without a zone of its own it is read in `zone`, or else in the
-    /// person's. `is_zone_known` says that the user has named the zone.
-    pub fn check(
-        &self,
-        text: &str,
-        actual: Time,
-        zone: Option<&TimeZone>,
-        is_zone_known: bool,
-    ) -> Option<Finding> {
-        let offset = self.offset.unwrap_or_else(|| match self.region.as_ref().or(zone) {
-            Some(zone) => Timestamp::from_second(actual.seconds)
-                .map_or(0, |instant| zone.to_offset(instant).seconds().into()),
-            None => actual.zone.seconds(),
-        });
-        if self.is_shown_at(actual.seconds, offset) {
-            return None;
-        }
-        let [year, month, day, hour, minute, second] =
-            parts_at(actual.seconds.saturating_add(actual.zone.seconds()));
-        let is = format!(
-            "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} {:+05}",
-            actual.zone.0
-        );
-        let mut quarters = Vec::from_iter(-12 * 4..=14 * 4);
-        quarters.sort_by_key(|quarters: &i32| (quarters % 4 != 0, quarters.abs()));
-        let is_true_at =
-            |quarters: &i32| self.is_shown_at(actual.seconds, i64::from(*quarters) * 900);
-        let finding = match quarters
-            .into_iter()
-            .filter(|_| !self.has_zone() && !is_zone_known)
-            .find(is_true_at)
-        {
-            Some(quarters) => {
-                let read_in = if zone.is_some() { "UTC" } else { "the person's own zone" };
-                let true_at = Zone::from_minutes(quarters * 15).0;
-                let message = format!(
-                    "{} has no zone; it is true at {true_at:+05}, but not in {read_in}",
-                    quoted(text)
-                );
-                Finding::new(Code::UnknownTimeZone, message).hint(Remedy::NameZone { of: "table" })
-            }
-            None => Finding::new(
-                Code::WrongTime,
-                format!("the row says {}, the commit has \"{is}\"", quoted(text)),
-            ),
-        };
-        let mut finding = finding.claimed(text).actual(is);
-        if self.is_midnight_of(actual.seconds.saturating_add(offset))
-            || self.is_midnight_of(actual.seconds.saturating_add(actual.zone.seconds()))
-        {
-            finding = finding.hint(
-                "the day is right, and its midnight is not; if the column holds days, write them without a time",
-            );
-        }
-        Some(finding)
+    /// The offset at which it is to show `actual`. Without a zone of its own it is read in `zone`,
+    /// or else in the person's.
+    pub fn offset_for(&self, actual: Time, zone: Option<&TimeZone>) -> i64 {
+        let of_zone = || Some(offset_at(self.region.as_ref().or(zone)?, actual.seconds));
+        self.offset.or_else(of_zone).unwrap_or(actual.zone.seconds())
     }
 
     /// Whether it starts the day on which a clock shows `local`. pandas stores a day in that way.
-    fn is_midnight_of(&self, local: i64) -> bool {
+    pub fn is_midnight_of(&self, local: i64) -> bool {
         self.parts.split_at_checked(3).is_some_and(|(day, clock)| {
             let is_midnight = !clock.is_empty() && clock.iter().all(|&part| part == 0);
             is_midnight && parts_at(local).starts_with(day)
         })
+    }
+}
+
+impl Time {
+    /// As `git log --date=iso` prints it.
+    pub fn to_iso(self) -> String {
+        let [year, month, day, hour, minute, second] =
+            parts_at(self.seconds.saturating_add(self.zone.seconds()));
+        format!(
+            "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} {:+05}",
+            self.zone.0
+        )
     }
 }
 

@@ -84,9 +84,22 @@ pub(crate) struct WallClock {
 }
 
 impl WallClock {
-    pub const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-    pub const MONTHS: [&str; 12] =
-        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    pub const WEEKDAYS: [&str; 7] =
+        ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+    pub const MONTHS: [&str; 12] = [
+        "January",
+        "February",
+        "March",
+        "April",
+        "May",
+        "June",
+        "July",
+        "August",
+        "September",
+        "October",
+        "November",
+        "December",
+    ];
 
     /// What a clock in UTC shows `seconds` after the epoch.
     pub fn at(seconds: i64, calendar: Calendar) -> Self {
@@ -121,13 +134,25 @@ impl WallClock {
     }
 }
 
+/// The place in `names` of the one that starts with `word`, which has three letters or more.
+pub(super) fn position_of(names: &[&str], word: &str) -> Option<u8> {
+    let starts =
+        |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    Some(names.iter().position(starts).filter(|_| word.len() >= 3)? as u8)
+}
+
 impl fmt::Display for WallClock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { year, month, day, weekday, hms: [hour, minute, second] } = *self;
         let (weekday, month) =
             (Self::WEEKDAYS[usize::from(weekday)], Self::MONTHS[usize::from(month - 1)]);
-        write!(f, "{weekday} {month} {day:02} {hour:02}:{minute:02}:{second:02} {year:04}")
+        write!(f, "{weekday:.3} {month:.3} {day:02} {hour:02}:{minute:02}:{second:02} {year:04}")
     }
+}
+
+/// The seconds that `zone` is east of UTC at an instant.
+pub(super) fn offset_at(zone: &TimeZone, seconds: i64) -> i64 {
+    Timestamp::from_second(seconds).map_or(0, |instant| zone.to_offset(instant).seconds().into())
 }
 
 /// The seconds east of UTC at which a server fixed to `zone` prints an instant.
@@ -138,10 +163,7 @@ pub(crate) fn fixed_zone_offset(zone: &TimeZone, seconds: i64) -> i64 {
     const YEAR_1900: i64 = -2_208_988_800;
     const JANUARY_2036: i64 = 2_083_968_000;
     const HALF_A_YEAR: i64 = 182 * SECONDS_PER_DAY;
-    let offset_at = |seconds| {
-        Timestamp::from_second(seconds)
-            .map_or(0, |instant| zone.to_offset(instant).seconds().into())
-    };
+    let offset_at = |seconds| offset_at(zone, seconds);
     if seconds < YEAR_1900 {
         // Java knows no local mean time from before then, and takes the latest standard time.
         offset_at(JANUARY_2036).min(offset_at(JANUARY_2036 + HALF_A_YEAR))
