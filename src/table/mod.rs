@@ -1,25 +1,22 @@
 //! The `table` command: inputs to rows, rows to findings, findings to a report.
 //!
-//! `read` gives rows, and a `plan` binds their columns to facts. A `sheet` takes them in windows,
-//! which `route` sorts by clone and `window` by history. `examine` checks the rows of one commit
-//! under each `convention` that their columns may follow.
+//! | module | job |
+//! | --- | --- |
+//! | `read` | bytes to rows, one file for each format |
+//! | `columns` | which column holds which fact |
+//! | `cells` | the text of a cell as an id, a list, a count or a mode |
+//! | `conventions` | which tool's habits a column follows |
+//! | `claims` | the cells of one commit's rows as claims, which `check` proves |
+//! | `advice` | what the data suggests to the user |
+//! | `sheet` | runs them on one table, window by window |
 
 mod advice;
-mod cell;
-mod convention;
-mod empty;
-mod examine;
-mod fact;
-mod files;
-mod no_commit;
-mod notes;
-mod pin;
-mod plan;
+mod cells;
+mod claims;
+mod columns;
+mod conventions;
 mod read;
-mod route;
-mod row;
 mod sheet;
-mod window;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -30,8 +27,8 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use self::advice::Advice;
-use self::empty::EmptyColumns;
-pub use self::fact::{Fact, Mapping};
+use self::columns::empty::EmptyColumns;
+pub use self::columns::fact::{Fact, Mapping};
 use self::read::foreign;
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;

@@ -13,7 +13,7 @@ const MAX_REGIONS: usize = 1 << 20;
 static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
 
 /// Where the stored bytes of a member lie in its content.
-pub struct Layout {
+pub struct DataMap {
     /// The last region comes first.
     regions: Vec<Range<u64>>,
     pub size: u64,
@@ -21,7 +21,7 @@ pub struct Layout {
     pub stored: u64,
 }
 
-impl Layout {
+impl DataMap {
     pub fn dense(size: u64) -> Self {
         Self { regions: std::iter::once(0..size).collect(), size, stored: size }
     }

@@ -14,7 +14,7 @@ use std::io::BufRead;
 
 pub(super) use header::{BLOCK, is_header};
 
-use self::content::{Layout, padding};
+use self::content::{DataMap, padding};
 use self::extensions::Extensions;
 use self::header::{Header, NOUN};
 use self::pax::{check_attribute, records, renames_or_resizes};
@@ -170,15 +170,15 @@ fn read_member(
     }
     let layout = match sparse {
         // Like GNU tar, look for members in what these claim as their data.
-        _ if matches!(flag, b'1' | b'5') => Layout::dense(0),
+        _ if matches!(flag, b'1' | b'5') => DataMap::dense(0),
         Some(PaxSparse { real_size, map: None, .. }) => {
-            Layout::read_pax(stream, real_size, stored)?
+            DataMap::read_pax(stream, real_size, stored)?
         }
         Some(PaxSparse { real_size, map: Some(map), .. }) => {
-            Layout::sparse(&map, real_size, stored)?
+            DataMap::sparse(&map, real_size, stored)?
         }
-        None if flag == b'S' && kind == Kind::File => Layout::read_gnu(header, stream, stored)?,
-        None => Layout::dense(stored),
+        None if flag == b'S' && kind == Kind::File => DataMap::read_gnu(header, stream, stored)?,
+        None => DataMap::dense(stored),
     };
     let (size, stored) = (layout.size, layout.stored);
     budget.announce(size)?;

@@ -3,7 +3,7 @@
 use gix::bstr::ByteSlice;
 
 use crate::finding::{Code, Finding};
-use crate::table::cell;
+use crate::table::cells;
 
 const EXPORT: &str = "export its rows as CSV, JSON Lines or Parquet";
 const SAVE: &str = "save the sheet as CSV, with the ids as text";
@@ -80,7 +80,7 @@ pub(super) fn textual(text: &[u8]) -> Option<Finding> {
     let first = lines.next()?.trim_start_matches("\x1b[33m");
     let has_id_after = |word| {
         let id = first.strip_prefix(word).and_then(|rest| rest.split([' ', '\x1b']).next());
-        id.is_some_and(|id| cell::id(id).is_ok())
+        id.is_some_and(|id| cells::id(id).is_ok())
     };
     let is_markup = |start: &&str| first.to_ascii_lowercase().starts_with(start);
     if has_id_after("commit ") && lines.any(|line| line.to_lowercase().contains("author")) {

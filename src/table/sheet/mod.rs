@@ -1,6 +1,9 @@
 //! Checks one table, window by window, and adds its rows to the run.
 
+mod pin;
+mod route;
 mod rows;
+mod window;
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -9,12 +12,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::convention::Vote;
-use super::fact::Fact;
-use super::plan::{Binding, Plan};
+use super::Run;
+use super::advice::no_commit;
+use super::columns::fact::Fact;
+use super::columns::{Binding, Plan};
+use super::conventions::Vote;
+use super::read::row::{Header, Row};
 use super::read::{self, Failure};
-use super::row::{Header, Row};
-use super::{Run, no_commit};
 use crate::finding::{Code, Finding, Part, Remedy};
 use crate::time::DateOrder;
 

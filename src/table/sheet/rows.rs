@@ -1,19 +1,19 @@
 //! Checks the rows of one window against their clones, and gives each its outcome.
 
-use super::{Sheet, times, unread_remainder};
+use super::route::{Route, routes};
+use super::window::{self, Outcome};
+use super::{Sheet, pin, times, unread_remainder};
 use crate::check::Known;
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding, Part, Want};
 use crate::run::Workers;
-use crate::table::convention::Vote;
-use crate::table::examine::Examiner;
-use crate::table::fact::Fact;
-use crate::table::plan::Binding;
-use crate::table::route::{Route, routes};
-use crate::table::row::Row;
-use crate::table::window::{self, Outcome};
-use crate::table::{Run, pin};
+use crate::table::Run;
+use crate::table::claims::Examiner;
+use crate::table::columns::Binding;
+use crate::table::columns::fact::Fact;
+use crate::table::conventions::Vote;
+use crate::table::read::row::Row;
 
 /// Each fact is tried on this many of the unchecked columns.
 const GUESSED_COLUMNS: usize = 256;

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::syntax::{Quoting, Record, Syntax, is_or_was_id};
 use crate::finding::{Code, Finding};
-use crate::table::fact::Fact;
+use crate::table::columns::fact::Fact;
 use crate::table::read::{Failure, HEAD_BYTES, Text};
-use crate::table::{TableOptions, cell};
+use crate::table::{TableOptions, cells};
 use crate::text::byte_size;
 
 const SEPARATORS: &[u8] = b",\t;|\x1f\0";
@@ -15,7 +15,7 @@ const TERMINATORS: &[u8] = b"\n\0\x1e\r";
 const SAMPLE: usize = 64;
 
 /// One way to read the head of a table.
-pub(super) struct Layout {
+pub(super) struct Grid {
     pub syntax: Syntax,
     /// Where the header starts, or the first row if there is none.
     pub start: usize,
@@ -24,7 +24,7 @@ pub(super) struct Layout {
     fit: (bool, usize, usize),
 }
 
-impl Layout {
+impl Grid {
     /// The one that fits `text` best.
     pub fn find(text: &mut Text<'_>, options: &TableOptions) -> Result<Self, Failure> {
         loop {
@@ -167,7 +167,7 @@ pub(super) fn missing_header(
     }
     let all_have_id = |column: usize| {
         let has_id = |record: &Record<'_>| {
-            record.texts().nth(column).is_some_and(|text| cell::id(&text).is_ok())
+            record.texts().nth(column).is_some_and(|text| cells::id(&text).is_ok())
         };
         sample.iter().all(has_id)
     };

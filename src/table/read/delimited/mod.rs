@@ -8,13 +8,13 @@ mod syntax;
 
 use std::borrow::Cow;
 
-use self::layout::Layout;
+use self::layout::Grid;
 use self::syntax::{Quoting, Record, Syntax, is_or_was_id};
+use super::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding, remedy};
 use crate::table::TableOptions;
-use crate::table::cell::looks_like_id;
-use crate::table::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
+use crate::table::cells::looks_like_id;
 use crate::text::counted;
 
 pub(super) struct Delimited<'a> {
@@ -30,8 +30,8 @@ pub(super) struct Delimited<'a> {
 
 impl<'a> Delimited<'a> {
     pub fn open(mut text: Text<'a>, options: &TableOptions) -> Result<(Header, Self), Failure> {
-        let layout = Layout::find(&mut text, options)?;
-        let Layout { mut syntax, start, width, .. } = layout;
+        let layout = Grid::find(&mut text, options)?;
+        let Grid { mut syntax, start, width, .. } = layout;
         if width > MAX_COLUMNS {
             return Err(Failure::Table(too_many_columns()));
         }

@@ -6,10 +6,10 @@ use gix::bstr::ByteSlice;
 
 use crate::check::git_log::decode_raw;
 use crate::table::TableOptions;
-use crate::table::cell::{self, looks_like_id};
-use crate::table::fact::{Fact, folded};
+use crate::table::cells::{self, looks_like_id};
+use crate::table::columns::fact::{Fact, folded};
 use crate::table::read::Text;
-use crate::table::row::MAX_COLUMNS;
+use crate::table::read::row::MAX_COLUMNS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Syntax {
@@ -194,5 +194,5 @@ impl Quoting {
 /// Whether `text` is an id, or the number that a spreadsheet makes of one.
 pub(super) fn is_or_was_id(text: &str) -> bool {
     let is_number = || text.trim().replace(',', ".").parse::<f64>().is_ok();
-    cell::id(text).is_ok() || text.contains(['e', 'E']) && is_number()
+    cells::id(text).is_ok() || text.contains(['e', 'E']) && is_number()
 }

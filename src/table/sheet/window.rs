@@ -2,18 +2,18 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::cell;
-use super::convention::Vote;
-use super::examine::Examiner;
-use super::fact::Fact;
-use super::notes::{Note, Notes};
-use super::plan::Plan;
-use super::row::Row;
 use crate::check::{MAX_FINDINGS, SeenCommit, find_commits, git_log};
 use crate::finding::{Code, Finding};
 use crate::parallel::Progress;
 use crate::repo::{Commit, Reader};
 use crate::run::Workers;
+use crate::table::cells;
+use crate::table::claims::Examiner;
+use crate::table::columns::Plan;
+use crate::table::columns::fact::Fact;
+use crate::table::conventions::Vote;
+use crate::table::conventions::notes::{Note, Notes};
+use crate::table::read::row::Row;
 
 const ROWS_PER_TASK: usize = 256;
 const COMMITS_PER_TASK: usize = 8;
@@ -43,7 +43,7 @@ impl Outcome {
 /// The first of the row's cells for a commit that is not empty, with its binding.
 pub(super) fn commit_cell<'a>(plan: &Plan, row: &'a Row) -> Option<(usize, &'a str)> {
     let mut cells = plan.with(Fact::Commit).filter_map(|(at, it)| Some((at, it.text(row).ok()?)));
-    cells.find(|(_, text)| !cell::is_missing(text))
+    cells.find(|(_, text)| !cells::is_missing(text))
 }
 
 pub(super) fn without_commit(plan: &Plan) -> Outcome {
@@ -132,7 +132,7 @@ fn locate(readers: &mut [Reader<'_>], examiner: &Examiner<'_>, row: &Row) -> (Ou
         return (without_commit(examiner.plan), [0; 2]);
     };
     let mut outcome = Outcome::default();
-    if let Some(prefix) = outcome.notes.parsed(binding, text, cell::id(text)) {
+    if let Some(prefix) = outcome.notes.parsed(binding, text, cells::id(text)) {
         let commit = find_commits(readers, examiner.quota, prefix).and_then(|mut commits| {
             match commits.len() {
                 1 => Ok(commits.remove(0)),

@@ -62,7 +62,7 @@ facts! {
 
 impl Fact {
     /// The only fact that a header can mean, given as [`folded`].
-    pub(super) fn of_header(header: &str) -> Option<Self> {
+    pub(crate) fn of_header(header: &str) -> Option<Self> {
         Some(match header {
             "commit" | "sha" | "sha1" | "hash" | "hexsha" | "commitid" | "commitsha"
             | "commitsha1" | "commithash" => Self::Commit,
@@ -97,7 +97,7 @@ impl Fact {
 
     /// The likeliest fact of any known header, given as [`folded`]. It is [`Self::None`] for a claim
     /// that no fact stands for.
-    pub(super) fn hinted_by(header: &str) -> Option<Self> {
+    pub(crate) fn hinted_by(header: &str) -> Option<Self> {
         Self::of_header(header).or(match header {
             "message" | "msg" | "commitmessage" | "commitmsg" => Some(Self::Message),
             "files" | "changedfiles" | "modifiedfiles" => Some(Self::Files),
@@ -117,14 +117,14 @@ impl Fact {
     }
 
     /// Whether it means nothing without a path.
-    pub(super) fn needs_path(self) -> bool {
+    pub(crate) fn needs_path(self) -> bool {
         use Fact::{Blob, Change, Mode, OldBlob, OldMode, OldPath};
         matches!(self, OldPath | Blob | OldBlob | Mode | OldMode | Change)
     }
 }
 
 /// A header or a pointer without its letter case, spacing and punctuation.
-pub(super) fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     let kept = name.chars().filter(|&c| c.is_alphanumeric() || matches!(c, '/' | '*'));
     kept.flat_map(char::to_lowercase).collect()
 }

@@ -6,10 +6,10 @@ use crate::check::git_log;
 use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectId};
-use crate::table::cell;
-use crate::table::fact::Fact;
-use crate::table::plan::Binding;
-use crate::table::row::{Cell, Row};
+use crate::table::cells;
+use crate::table::columns::Binding;
+use crate::table::columns::fact::Fact;
+use crate::table::read::row::{Cell, Row};
 use crate::text::quoted;
 
 pub(super) fn restate(
@@ -23,7 +23,7 @@ pub(super) fn restate(
     if matches!(finding.code, Code::WrongParents | Code::WrongTree | Code::WrongId)
         && has_lost_zeros(finding)
     {
-        finding.remedy = Some(cell::LOST_ZEROS.into());
+        finding.remedy = Some(cells::LOST_ZEROS.into());
     }
     match (binding.fact, finding.code) {
         (Fact::Subject, Code::WrongMessage) => {
@@ -53,7 +53,7 @@ pub(super) fn restate(
                 Cell::List(_) => Value::from(ids),
                 Cell::Text(_) => Value::from(ids.join(" ")),
             };
-            finding.claimed = Some(in_form(cell::ids(&cell)));
+            finding.claimed = Some(in_form(cells::ids(&cell)));
             finding.actual =
                 Some(in_form(commit.parents.iter().map(ObjectId::to_string).collect()));
         }

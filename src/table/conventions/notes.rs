@@ -2,16 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cell::Parsed;
-use super::convention::{Way, Ways};
+use super::{Way, Ways};
 use crate::finding::{Class, Code, Finding};
+use crate::table::cells::Parsed;
 use crate::text::quoted;
 
 /// A group of a plan, and those of its conventions under which something holds.
-pub(super) type Under = Option<(usize, Ways)>;
+pub(crate) type Under = Option<(usize, Ways)>;
 
 #[derive(Clone)]
-pub(super) struct Note {
+pub(crate) struct Note {
     pub finding: Finding,
     /// Its binding, unless it is about the whole row.
     pub binding: Option<usize>,
@@ -19,7 +19,7 @@ pub(super) struct Note {
 }
 
 #[derive(Default)]
-pub(super) struct Notes(pub Vec<Note>);
+pub(crate) struct Notes(pub Vec<Note>);
 
 impl Notes {
     pub fn add(

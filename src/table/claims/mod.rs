@@ -1,18 +1,19 @@
 //! Turns the cells of rows into claims, and checks those against the rows' commit.
 
-mod cells;
+mod commit;
+pub(super) mod files;
 mod restate;
 
 use jiff::tz::TimeZone;
 
-use self::cells::Cells;
+use self::commit::Cells;
+use self::files::{Reading, Sides};
 use self::restate::restate;
-use super::convention::Vote;
-use super::fact::Fact;
-use super::files::{Reading, Sides};
-use super::notes::{Note, Notes, Under};
-use super::plan::{Group, Plan};
-use super::row::Row;
+use super::columns::fact::Fact;
+use super::columns::{Group, Plan};
+use super::conventions::Vote;
+use super::conventions::notes::{Note, Notes, Under};
+use super::read::row::Row;
 use crate::check::{
     self, Known, MAX_FINDINGS, Quota, Rigor, SeenCommit, Subject, ambiguous, git_log,
 };

@@ -1,19 +1,19 @@
 //! What to tell the user of a table in which no column is known to hold the commit.
 
-use super::fact::{Fact, folded};
-use super::plan::Binding;
-use super::read::foreign;
-use super::row::{Column, Header, Row};
-use super::{Run, cell};
 use crate::check::find_commits;
 use crate::finding::{Code, Finding, Remedy, remedy};
+use crate::table::columns::Binding;
+use crate::table::columns::fact::{Fact, folded};
+use crate::table::read::foreign;
+use crate::table::read::row::{Column, Header, Row};
+use crate::table::{Run, cells};
 use crate::text::quoted;
 
 /// How many rows are searched for ids.
 const SAMPLE: usize = 16;
 
 /// The finding for a file that no flag can help, if it is one.
-pub(super) fn beyond_flags(header: &Header, rows: &[Row]) -> Option<Finding> {
+pub(crate) fn beyond_flags(header: &Header, rows: &[Row]) -> Option<Finding> {
     let headers = header.columns.iter().filter_map(|column| column.header.as_deref());
     foreign::unknown_binary(headers).or_else(|| other_shape(header, rows).map(finding))
 }
@@ -43,7 +43,7 @@ fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
     }
     let first = columns().next()?.header.as_deref()?;
     let is_commit = |word| Fact::of_header(&folded(word)) == Some(Fact::Commit);
-    let is_spaced = first.split_once(' ').is_some_and(|(word, _)| cell::looks_like_id(word))
+    let is_spaced = first.split_once(' ').is_some_and(|(word, _)| cells::looks_like_id(word))
         || header.columns.len() == 1 && first.split(' ').any(is_commit);
     is_spaced.then(|| {
         "the cells seem to be separated by spaces; write the table with commas or tabs".into()
@@ -51,11 +51,12 @@ fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
 }
 
 /// Suggests the column that has the most commits of the clones.
-pub(super) fn ask_for_flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> Finding {
+pub(crate) fn ask_for_flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> Finding {
     let ids_in = |column: usize| {
         let binding = Binding::new(Fact::Commit, header, column);
         let texts = rows.iter().take(SAMPLE).filter_map(|row| binding.text(row).ok());
-        let ids = Vec::from_iter(texts.filter(|text| cell::looks_like_id(text)).flat_map(cell::id));
+        let ids =
+            Vec::from_iter(texts.filter(|text| cells::looks_like_id(text)).flat_map(cells::id));
         let found = run.workers.with_readers(|readers| {
             ids.iter().filter(|&&id| find_commits(readers, &run.quota, id).is_ok()).count()
         });

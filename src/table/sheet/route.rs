@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::cell;
-use super::fact::Fact;
-use super::plan::{Binding, Plan};
-use super::row::{Cell, Row, may_exceed_values, too_many_values};
 use super::window::{Outcome, commit_cell, without_commit};
 use crate::clones::{CloneFinder, RepoUrl};
 use crate::finding::{Code, Finding};
+use crate::table::cells;
+use crate::table::columns::fact::Fact;
+use crate::table::columns::{Binding, Plan};
+use crate::table::read::row::{Cell, Row, may_exceed_values, too_many_values};
 use crate::text::quoted;
 
 /// The rows of one repository.
@@ -62,7 +62,7 @@ pub(super) fn routes(
         let (mut binding, mut url) = (None, None);
         for (column, it) in plan.with(Fact::Repository) {
             let why = match it.text(row) {
-                Ok(text) if cell::is_missing(text) => continue,
+                Ok(text) if cells::is_missing(text) => continue,
                 Ok(text) => match resolved.entry(text).or_insert_with(|| finder.resolve(text)) {
                     Some(named) if url.as_ref().is_none_or(|url| url == named) => {
                         (binding, url) = (Some(column), Some(named.clone()));

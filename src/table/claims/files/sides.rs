@@ -1,8 +1,8 @@
 //! The files before and after a commit, as far as they say what a cell means.
 
 use crate::repo::{Commit, Node, ObjectId, Reader};
-use crate::table::cell;
-use crate::table::convention::Separator;
+use crate::table::cells;
+use crate::table::conventions::Separator;
 
 #[derive(Clone, Copy)]
 pub enum Side {
@@ -39,7 +39,7 @@ impl<'a, 'repo> Sides<'a, 'repo> {
     /// The path that `text` spells, and what it has after each directory. Quotes and backslashes
     /// are part of a name only where the commit has such a file.
     pub fn spelled(&mut self, text: &str) -> (String, Option<Separator>) {
-        let path = cell::unquoted(text).filter(|_| !self.has(text)).unwrap_or_else(|| text.into());
+        let path = cells::unquoted(text).filter(|_| !self.has(text)).unwrap_or_else(|| text.into());
         if path.contains('/') {
             (path, Some(Separator::Slash))
         } else if path.contains('\\') && !self.has(&path) {

@@ -1,94 +1,15 @@
-//! Where tools differ, a column may follow any one of them, but the same in every row.
-//!
-//! Rows are checked under each convention that is still in the running. The one that fits best is
-//! chosen before any of them is judged. One that fits every row is never dropped.
+//! Counts how well the rows fit each convention, and chooses one.
 
-use std::sync::LazyLock;
-
-use super::fact::Fact;
-use super::plan::{Group, Plan};
+use super::{ALL_WAYS, Separator, Way, Ways};
 use crate::claim::{Convention, Merges, Renames};
+use crate::table::columns::fact::Fact;
+use crate::table::columns::{Group, Plan};
 
 /// Once the best fits this much better, another is no longer worth checking.
 const LEAD: u64 = 16;
 
-const MERGES: [Merges; 2] = [Merges::AgainstFirstParent, Merges::HaveNoFiles];
-const RENAMES: [Renames; 4] =
-    [Renames::AsStated, Renames::UnderNewPath, Renames::NotDetected, Renames::UnderOldPath];
-const SEPARATORS: [Separator; 2] = [Separator::Slash, Separator::Backslash];
-const WAY_COUNT: usize = 2 + SEPARATORS.len() * MERGES.len() * RENAMES.len();
-
-/// Every way, the more usual ones first.
-static ALL_WAYS: LazyLock<Vec<Way>> = LazyLock::new(|| {
-    let mut ways = vec![Way::FixedZone, Way::OwnZone];
-    for separator in SEPARATORS {
-        for merges in MERGES {
-            ways.extend(RENAMES.map(|renames| Way::Diff { merges, renames, separator }));
-        }
-    }
-    ways
-});
-
-/// One convention.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Way {
-    /// Times without a zone are in UTC, or in the one that the user has named.
-    FixedZone,
-    OwnZone,
-    Diff {
-        merges: Merges,
-        renames: Renames,
-        separator: Separator,
-    },
-}
-
-/// What follows a directory in a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Separator {
-    Slash,
-    /// As PyDriller and other tools write paths on Windows.
-    Backslash,
-}
-
-/// A set of ways. Each finding may carry one, so it does not allocate.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Ways([bool; WAY_COUNT]);
-
-impl Ways {
-    /// The more usual ones first.
-    pub fn iter(self) -> impl Iterator<Item = Way> {
-        ALL_WAYS.iter().zip(self.0).filter_map(|(&way, is_member)| is_member.then_some(way))
-    }
-
-    pub fn contains(self, way: Way) -> bool {
-        self.iter().any(|member| member == way)
-    }
-
-    pub fn is_subset(self, other: Self) -> bool {
-        self.iter().all(|way| other.contains(way))
-    }
-
-    pub fn filter(self, keeps: impl Fn(Way) -> bool) -> Self {
-        self.iter().filter(|&way| keeps(way)).collect()
-    }
-
-    fn insert(&mut self, way: Way) {
-        if let Some(at) = ALL_WAYS.iter().position(|&known| known == way) {
-            self.0[at] = true;
-        }
-    }
-}
-
-impl FromIterator<Way> for Ways {
-    fn from_iter<I: IntoIterator<Item = Way>>(ways: I) -> Self {
-        let mut set = Self::default();
-        ways.into_iter().for_each(|way| set.insert(way));
-        set
-    }
-}
-
 #[derive(Clone, Debug)]
-pub(super) struct Vote {
+pub(crate) struct Vote {
     /// Each way that the columns could follow, with how badly the rows so far fit it.
     costs: Vec<(Way, u64)>,
     /// Never empty.
@@ -179,35 +100,5 @@ impl Vote {
             words.filter(|_| had_choice && self.running.iter().all(agrees))
         });
         Some(Vec::from_iter(settled).join(", and ")).filter(|words| !words.is_empty())
-    }
-}
-
-impl Way {
-    /// Whether paths have another separator than `used`.
-    pub fn rules_out(self, used: Separator) -> bool {
-        matches!(self, Self::Diff { separator, .. } if separator != used)
-    }
-
-    /// Each of its choices, unless that goes without saying.
-    fn words(self) -> [Option<&'static str>; 3] {
-        let (merges, renames, separator) = match self {
-            Self::FixedZone => return [Some("times without a zone are in UTC"), None, None],
-            Self::OwnZone => {
-                return [Some("times without a zone are in each person's own"), None, None];
-            }
-            Self::Diff { merges, renames, separator } => (merges, renames, separator),
-        };
-        let merges = match merges {
-            Merges::AgainstFirstParent => "merges are compared with their first parent",
-            Merges::HaveNoFiles => "merges have no files",
-        };
-        let renames = match renames {
-            Renames::NotDetected => "renames are not detected",
-            Renames::UnderNewPath => "renames are listed under the new path",
-            Renames::UnderOldPath => "renames are listed under the old path",
-            _ => "renames are detected",
-        };
-        let is_windows = separator == Separator::Backslash;
-        [Some(merges), Some(renames), is_windows.then_some("paths have backslashes")]
     }
 }

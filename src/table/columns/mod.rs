@@ -1,14 +1,16 @@
 //! Which column holds which fact. Only headers and the user decide that, never the data.
 
+pub(super) mod empty;
+pub(super) mod fact;
 pub(super) mod unmapped;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use self::fact::{Fact, folded};
 use super::TableOptions;
-use super::cell::{self, Parsed};
-use super::fact::{Fact, folded};
-use super::row::{Cell, Column, Header, Row};
+use super::cells::{self, Parsed};
+use super::read::row::{Cell, Column, Header, Row};
 use crate::finding::{Code, Finding, Part, remedy};
 use crate::text::quoted;
 use crate::time::{DateOrder, SpelledTime};
@@ -61,7 +63,7 @@ impl Binding {
 
     /// The count that `text` stands for in this column.
     pub fn count(&self, text: &str) -> Parsed<u64> {
-        cell::count(text, self.is_typed)
+        cells::count(text, self.is_typed)
     }
 
     /// `None` if the row lacks the key.

@@ -7,12 +7,12 @@ use crate::claim::{
 };
 use crate::finding::{Code, Finding};
 use crate::jgit::Person;
-use crate::table::cell::{self, Parsed};
-use crate::table::convention::{Way, Ways};
-use crate::table::fact::Fact;
-use crate::table::notes::Notes;
-use crate::table::plan::Group;
-use crate::table::row::Row;
+use crate::table::cells::{self, Parsed};
+use crate::table::columns::Group;
+use crate::table::columns::fact::Fact;
+use crate::table::conventions::notes::Notes;
+use crate::table::conventions::{Way, Ways};
+use crate::table::read::row::Row;
 use crate::time::SpelledTime;
 
 /// The cells of one row.
@@ -46,7 +46,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
                 .flatten()
                 .for_each(|id| add(FactClaim::Lacks(id))),
             Fact::Tag => {
-                let names = binding.cell(self.row).map(|cell| cell::tags(&cell));
+                let names = binding.cell(self.row).map(|cell| cells::tags(&cell));
                 names.into_iter().flatten().map(FactClaim::Tag).for_each(add);
             }
             // `files` reads these, and the repository has led to the clone.
@@ -64,15 +64,15 @@ impl<'row> Cells<'_, 'row, '_, '_> {
             | Fact::Repository
             | Fact::None => {}
             // Each such column must agree with the one that led to the commit.
-            Fact::Commit => self.value(at, cell::id).map(FactClaim::Id).into_iter().for_each(add),
+            Fact::Commit => self.value(at, cells::id).map(FactClaim::Id).into_iter().for_each(add),
             Fact::Tree => {
-                if let Some(id) = self.value(at, cell::id) {
+                if let Some(id) = self.value(at, cells::id) {
                     let stated = claims.stated(id, self.at, at);
                     claims.with_room(|claim| claim.tree.is_none()).tree = Some(stated);
                 }
             }
             Fact::Author | Fact::Committer => {
-                let parts = self.value(at, cell::person);
+                let parts = self.value(at, cells::person);
                 parts
                     .into_iter()
                     .flatten()
@@ -101,7 +101,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     }
 
     fn value<T>(&mut self, at: usize, parse: impl FnOnce(&'row str) -> Parsed<T>) -> Option<T> {
-        let text = self.words(at).filter(|text| !cell::is_missing(text))?;
+        let text = self.words(at).filter(|text| !cells::is_missing(text))?;
         self.notes.parsed(at, text, parse(text))
     }
 
@@ -109,9 +109,9 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     fn ids(&mut self, at: usize) -> Option<Vec<Option<Prefix>>> {
         let cell = self.examiner.plan.bindings[at].cell(self.row)?;
         Some(
-            cell::ids(&cell)
+            cells::ids(&cell)
                 .iter()
-                .map(|word| self.notes.parsed(at, word, cell::id(word)))
+                .map(|word| self.notes.parsed(at, word, cells::id(word)))
                 .collect(),
         )
     }
@@ -128,7 +128,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     fn message(&mut self, at: usize, claims: &mut Claims<'row>) {
         let Some(text) = self.words(at) else { return };
         let actual = self.subject.text.message.as_deref().unwrap_or_default();
-        if actual.trim().is_empty() && cell::is_missing(text) {
+        if actual.trim().is_empty() && cells::is_missing(text) {
             return;
         }
         let is_subject = self.examiner.plan.bindings[at].fact == Fact::Subject;
@@ -153,7 +153,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     fn person(&mut self, at: usize, part: usize, said: &'row str, claims: &mut Claims<'row>) {
         let is_stored = |person: &Person<'_>| {
             let is = [&person.name, &person.email][part].as_deref().map(str::trim);
-            is.is_ok_and(|is| is == said || is.is_empty() && cell::is_missing(said))
+            is.is_ok_and(|is| is == said || is.is_empty() && cells::is_missing(said))
         };
         let role = self.role(at);
         if self.subject.person(role).is_some_and(is_stored)

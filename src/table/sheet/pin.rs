@@ -2,10 +2,10 @@
 
 use sha2::{Digest, Sha256};
 
-use super::fact::folded;
-use super::plan::Plan;
-use super::row::Row;
 use crate::finding::{Finding, Pin};
+use crate::table::columns::Plan;
+use crate::table::columns::fact::folded;
+use crate::table::read::row::Row;
 
 /// Pins each finding to the row's checked cells. Where the row stands makes no difference, and
 /// neither do the order of its columns or one that numbers the rows.

@@ -6,15 +6,15 @@ mod sides;
 use rustc_hash::FxHashMap;
 
 use self::entry::{Entry, Placer};
-pub(super) use self::sides::Sides;
-use super::cell;
-use super::convention::{Separator, Ways};
-use super::fact::Fact;
-use super::notes::Notes;
-use super::plan::{Group, Plan};
-use super::row::{Cell, Row};
+pub(crate) use self::sides::Sides;
 use crate::claim::{Convention, Extent, FilesClaim, Stated};
 use crate::finding::{Code, Finding};
+use crate::table::cells;
+use crate::table::columns::fact::Fact;
+use crate::table::columns::{Group, Plan};
+use crate::table::conventions::notes::Notes;
+use crate::table::conventions::{Separator, Ways};
+use crate::table::read::row::{Cell, Row};
 
 /// What one group of columns says in the rows of one commit.
 ///
@@ -70,11 +70,11 @@ impl Reading {
                 && let Some(said) = reader.files(paths, details)
             {
                 match said {
-                    Files::All(entries) => {
+                    Listed::All(entries) => {
                         let list = Some((Some(at), paths));
                         this.listings.push(Listing { list, entries, ..Listing::default() });
                     }
-                    Files::Some(entries) => {
+                    Listed::Some(entries) => {
                         for entry in entries {
                             let path = entry.path.as_ref().map(|(path, _)| path.clone());
                             let times = repeats.entry(path.unwrap_or_default()).or_default();
@@ -129,7 +129,7 @@ impl Reading {
 }
 
 /// The files that a row names.
-enum Files {
+enum Listed {
     /// The commit changes no other.
     All(Vec<Entry>),
     Some(Vec<Entry>),
@@ -157,14 +157,14 @@ impl RowReader<'_, '_, '_> {
     }
 
     /// `None` if the row has no key for any of these columns.
-    fn files(&mut self, paths: usize, details: &[usize]) -> Option<Files> {
+    fn files(&mut self, paths: usize, details: &[usize]) -> Option<Listed> {
         let Self { plan, row, notes, sides, .. } = self;
         let has_one_path = plan.bindings[paths].fact == Fact::Path;
         let cell = plan.bindings[paths].cell(row);
         let cells = details.iter().filter_map(|&at| Some((at, plan.bindings[at].cell(row)?)));
         let mut cells = Vec::from_iter(cells);
         if let Some(Cell::Text(text)) = cell.as_deref()
-            && let Some(why) = cell::why_no_list(text)
+            && let Some(why) = cells::why_no_list(text)
         {
             return notes.parsed(paths, text, Err(why));
         }
@@ -172,11 +172,11 @@ impl RowReader<'_, '_, '_> {
             None if cells.is_empty() => return None,
             None => Vec::new(),
             Some(Cell::Text(path)) if has_one_path => vec![path.clone()],
-            Some(cell) => cell::names(cell, |text| sides.has_spelled(text)),
+            Some(cell) => cells::names(cell, |text| sides.has_spelled(text)),
         };
         // Beside several paths, one value is not that of the first.
         cells.retain(|(at, cell)| match &**cell {
-            Cell::Text(text) if names.len() > 1 && !cell::is_missing(text) => {
+            Cell::Text(text) if names.len() > 1 && !cells::is_missing(text) => {
                 notes.parsed::<()>(*at, text, Err("is one value, where the row has several paths"));
                 false
             }
@@ -201,7 +201,7 @@ impl RowReader<'_, '_, '_> {
                 says_none |= entry.has_counts();
             }
         }
-        Some(if has_one_path && !says_none { Files::Some(entries) } else { Files::All(entries) })
+        Some(if has_one_path && !says_none { Listed::Some(entries) } else { Listed::All(entries) })
     }
 }
 

@@ -2,23 +2,23 @@
 //!
 //! A suggestion never maps a column. It only keeps the table from passing until the user has.
 
+mod cause;
+pub(super) mod no_commit;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::cell;
-use super::convention::Vote;
-use super::examine::Examiner;
-use super::fact::{Fact, folded};
-use super::files::Sides;
-use super::plan::unmapped::{self, Holders};
-use super::plan::{Binding, Plan};
-use super::row::{Cell, Header, MAX_VALUES, Row};
+use super::cells;
+use super::claims::Examiner;
+use super::claims::files::Sides;
+use super::columns::fact::{Fact, folded};
+use super::columns::unmapped::{self, Holders};
+use super::columns::{Binding, Plan};
+use super::conventions::Vote;
+use super::read::row::{Cell, Header, MAX_VALUES, Row};
 use crate::check::Quota;
-use crate::finding::{Class, Code, Finding, Remedy, remedy};
+use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Reader};
-use crate::report::Columns;
 use crate::run::Workers;
 
 /// How many rows of a column are tried.
@@ -27,20 +27,9 @@ const SAMPLE: usize = 24;
 const TABLES: usize = 8;
 /// A fact is given up once it has missed this many more rows than it has met.
 const MISSES: usize = 3;
-/// In a shorter table, each finding is shown.
-const FEWEST_TO_SUM_UP: usize = 5;
 
 /// Parts of the headers that tables give to counts of files and lines.
 const COUNT_WORDS: [&str; 7] = ["file", "line", "add", "insert", "del", "remov", "chang"];
-
-/// What joins two paths in a text that is read as one, and what to do about it.
-const SEPARATORS: [(&str, &str); 2] = [
-    (
-        " => ",
-        "`old => new` is how --numstat shows a rename, and no path; list files with --name-only",
-    ),
-    (",", "a comma may be part of a path; separate paths by `;`, `|` or line breaks"),
-];
 
 /// Of two that agree with as many rows, the earlier is suggested.
 const GUESSES: [Fact; 21] = [
@@ -171,7 +160,7 @@ impl Advice {
         let has_value = |row: &Row| {
             binding
                 .cell(row)
-                .is_some_and(|cell| cell.texts().iter().any(|text| !cell::is_missing(text)))
+                .is_some_and(|cell| cell.texts().iter().any(|text| !cells::is_missing(text)))
                 // A guess is not worth splitting a cell this long.
                 && row.bytes() <= MAX_VALUES
         };
@@ -220,116 +209,17 @@ impl Advice {
         let current = self.trials.get(column).and_then(|trial| trial.fact(column));
         current.or_else(|| self.earlier.get(column)?.fact)
     }
-
-    /// Adds hints to `findings` and suggestions to `columns`. `compared` is the number of rows
-    /// whose commit was found.
-    pub fn give(&self, columns: &mut Columns, findings: &mut [Finding], compared: usize) {
-        for column in &columns.unchecked {
-            columns
-                .suggested
-                .extend(self.fact_of(column).map(|fact| (column.clone(), fact.to_string())));
-        }
-        let mut by_column: BTreeMap<Arc<str>, Vec<&mut Finding>> = BTreeMap::new();
-        for finding in findings.iter_mut() {
-            let Some(column) = finding.place.field().cloned() else { continue };
-            if let Some(fact) =
-                self.fact_of(&column).filter(|_| finding.code == Code::UnmappedColumn)
-            {
-                finding.remedy = Some(unmapped::hint(fact, &column, &column));
-            } else if blames_its_cell(finding) {
-                by_column.entry(column).or_default().push(finding);
-            }
-        }
-        for (column, mut findings) in by_column {
-            let cause = self.cause(&column, &findings);
-            let rows = findings.chunk_by(|a, b| is_of_one_row(a, b)).count();
-            let is_about_commit =
-                columns.checked.get(&*column).is_some_and(|fact| fact == "commit");
-            if rows >= FEWEST_TO_SUM_UP && 5 * rows >= 4 * compared && !is_about_commit {
-                let first = (findings[0].place.row().unwrap_or(1), findings[0].message.clone());
-                let wrong =
-                    crate::report::WrongColumn { rows, compared, cause: cause.clone(), first };
-                columns.wrong.insert(column, wrong);
-            }
-            for finding in findings.iter_mut().filter(|finding| finding.remedy.is_none()) {
-                let own = SEPARATORS.iter().find(|(mark, _)| invents_path_with(finding, mark));
-                finding.remedy = own.map(|&(_, hint)| hint.into()).or(cause.clone());
-            }
-        }
-    }
-
-    fn cause(&self, column: &str, findings: &[&mut Finding]) -> Option<Remedy> {
-        let most = |is_so: &dyn Fn(&Finding) -> bool| {
-            2 * findings.iter().filter(|finding| is_so(finding)).count() > findings.len()
-        };
-        let most_rows_list = |mark: &str| {
-            let rows = findings.chunk_by(|a, b| is_of_one_row(a, b));
-            let has_mark =
-                |row: &&[&mut Finding]| row.iter().any(|finding| invents_path_with(finding, mark));
-            2 * rows.clone().filter(has_mark).count() > rows.count()
-        };
-        let is_cut_off = |finding: &Finding| match (&finding.claimed, &finding.actual) {
-            (Some(Value::String(said)), Some(Value::String(is))) => {
-                is.trim_start().starts_with(said.trim().trim_end_matches(['.', '…']))
-            }
-            _ => false,
-        };
-        let is_escaped = |finding: &Finding| match (&finding.claimed, &finding.actual) {
-            (Some(Value::String(said)), Some(Value::String(is))) => {
-                said.contains('\\')
-                    && said.replace("\\\"", "\"").replace("\\\\", "\\").trim() == is.trim()
-            }
-            _ => false,
-        };
-        Some(if let Some(fact) = self.fact_of(column) {
-            remedy::Column::SeemsToHold { fact: fact.name(), column: column.into() }.into()
-        } else if most(&|finding| finding.code == Code::UnknownTimeZone) {
-            remedy::Column::OtherZone.into()
-        } else if most(&|finding| finding.code == Code::WrongMessage && is_cut_off(finding)) {
-            "the messages are cut off".into()
-        } else if most(&is_escaped) {
-            "the table escapes quotes or backslashes with a backslash; write it with doubled quotes"
-                .into()
-        } else if let Some(&(_, hint)) = SEPARATORS.iter().find(|(mark, _)| most_rows_list(mark)) {
-            hint.into()
-        } else if findings.len() >= FEWEST_TO_SUM_UP
-            && most(&|finding| matches!(finding.code, Code::WrongName | Code::WrongEmail))
-        {
-            "people seem to be redacted, or to have gone through a mailmap that the clone's HEAD lacks".into()
-        } else {
-            let hint = findings.get(findings.len() / 2)?.remedy.as_ref()?;
-            most(&|finding| finding.remedy.as_ref() == Some(hint)).then(|| hint.clone())?
-        })
-    }
-}
-
-/// Whether the fault is in a cell, and not in what the clone lacks.
-fn blames_its_cell(finding: &Finding) -> bool {
-    let is_unproven = matches!(finding.code, Code::UnknownTimeZone | Code::UnprovenCount);
-    finding.place.row().is_some()
-        && finding.fails()
-        && (finding.class != Class::Unverifiable || is_unproven)
-}
-
-fn is_of_one_row(a: &Finding, b: &Finding) -> bool {
-    let (a, b) = (&a.place, &b.place);
-    (&a.input, &a.member, a.row()) == (&b.input, &b.member, b.row())
-}
-
-fn invents_path_with(finding: &Finding, mark: &str) -> bool {
-    finding.code == Code::InventedChange
-        && finding.path.as_ref().is_some_and(|path| path.contains(mark))
 }
 
 /// Whether `cell` could be evidence of `fact`. An empty list is none, though it may well be true,
 /// and text that names no file is not worth a diff.
 fn may_hold(fact: Fact, cell: &Cell, readers: &mut [Reader<'_>], commit: &Commit) -> bool {
     match fact {
-        Fact::Parents | Fact::FirstParent => !cell::ids(cell).is_empty(),
-        Fact::Tag => !cell::tags(cell).is_empty(),
+        Fact::Parents | Fact::FirstParent => !cells::ids(cell).is_empty(),
+        Fact::Tag => !cells::tags(cell).is_empty(),
         Fact::Files | Fact::Path => readers.first_mut().is_some_and(|reader| {
             let mut sides = Sides::of(reader, commit);
-            let names = cell::names(cell, |text| sides.has_spelled(text));
+            let names = cells::names(cell, |text| sides.has_spelled(text));
             names.iter().any(|name| sides.has_spelled(name))
         }),
         Fact::FileCount | Fact::Additions | Fact::Deletions => {

@@ -5,11 +5,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::cell;
 use super::fact::{Fact, Mapping};
-use super::plan::{Binding, Plan};
-use super::row::Row;
+use super::{Binding, Plan};
 use crate::finding::{Code, Finding, Part, remedy};
+use crate::table::cells;
+use crate::table::read::row::Row;
 use crate::text::quoted;
 
 /// Each mapped column, by the data set that it is in and by its name.
@@ -17,7 +17,7 @@ use crate::text::quoted;
 /// A data set is a file, an archive or a directory, since one part of a table may well lack values
 /// that the others have.
 #[derive(Default)]
-pub(super) struct EmptyColumns(BTreeMap<(Arc<str>, Arc<str>), Seen>);
+pub(crate) struct EmptyColumns(BTreeMap<(Arc<str>, Arc<str>), Seen>);
 
 #[derive(Default)]
 struct Seen {
@@ -68,6 +68,6 @@ fn claims_something(binding: &Binding, row: &Row) -> bool {
     binding.cell(row).is_some_and(|cell| match binding.fact {
         // An empty cell says that there are none.
         Fact::Parents | Fact::FirstParent | Fact::Files => true,
-        _ => cell.texts().iter().any(|text| !cell::is_missing(text)),
+        _ => cell.texts().iter().any(|text| !cells::is_missing(text)),
     })
 }

@@ -4,11 +4,11 @@ use super::sides::{Side, Sides};
 use crate::claim::{ChangeKind, FileChangeClaim, LinesClaim, NodeClaim, Place, Prefix, Stated};
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
-use crate::table::cell::{self, Detail, Status};
-use crate::table::convention::Separator;
-use crate::table::fact::Fact;
-use crate::table::notes::Notes;
-use crate::table::plan::Plan;
+use crate::table::cells::{self, Detail, Status};
+use crate::table::columns::Plan;
+use crate::table::columns::fact::Fact;
+use crate::table::conventions::Separator;
+use crate::table::conventions::notes::Notes;
 use crate::text::{counted, quoted};
 
 /// What a diff has for the path of a side that does not exist.
@@ -54,7 +54,7 @@ impl Entry {
         notes: &mut Notes,
         sides: &mut Sides<'_, '_>,
     ) {
-        fn said<T>(notes: &mut Notes, at: usize, text: &str, value: cell::Parsed<T>) -> Said<T> {
+        fn said<T>(notes: &mut Notes, at: usize, text: &str, value: cells::Parsed<T>) -> Said<T> {
             notes.parsed(at, text, value).zip(Some(at))
         }
         let binding = &plan.bindings[at];
@@ -64,14 +64,14 @@ impl Entry {
                 self.old_path = self.read_path(text, at, sides);
                 self.no_old_file = (text == NO_FILE).then_some(at);
             }
-            _ if cell::is_missing(text) => {}
+            _ if cells::is_missing(text) => {}
             Fact::Additions => self.additions = said(notes, at, text, count()),
             Fact::Deletions => self.deletions = said(notes, at, text, count()),
-            Fact::OldBlob => self.ids[0] = said(notes, at, text, cell::id(text)),
-            Fact::Blob => self.ids[1] = said(notes, at, text, cell::id(text)),
-            Fact::OldMode => self.modes[0] = said(notes, at, text, cell::mode(text)),
-            Fact::Mode => self.modes[1] = said(notes, at, text, cell::mode(text)),
-            Fact::Change => self.status = said(notes, at, text, cell::change(text)),
+            Fact::OldBlob => self.ids[0] = said(notes, at, text, cells::id(text)),
+            Fact::Blob => self.ids[1] = said(notes, at, text, cells::id(text)),
+            Fact::OldMode => self.modes[0] = said(notes, at, text, cells::mode(text)),
+            Fact::Mode => self.modes[1] = said(notes, at, text, cells::mode(text)),
+            Fact::Change => self.status = said(notes, at, text, cells::change(text)),
             _ => self.count = said(notes, at, text, count()),
         }
     }
@@ -105,7 +105,8 @@ impl Entry {
 
     /// The path that `text` stands for. It is taken as it is wherever the commit has such a file.
     fn read_path(&mut self, text: &str, at: usize, sides: &mut Sides<'_, '_>) -> Said<String> {
-        if text.trim().is_empty() || text == NO_FILE || cell::is_missing(text) && !sides.has(text) {
+        if text.trim().is_empty() || text == NO_FILE || cells::is_missing(text) && !sides.has(text)
+        {
             return None;
         }
         let (path, separator) = sides.spelled(text);
