@@ -17,15 +17,16 @@ pub(super) enum Match {
     Nothing,
 }
 
+impl Match {
+    pub fn file(self) -> Option<usize> {
+        if let Self::Found(file) = self { Some(file) } else { None }
+    }
+}
+
 /// Gives each claim a real file of its own: an equal one, else one at its path, else one with its
 /// id and mode. Two real files can be equal, since two paths can decode alike.
 pub(super) fn assign(claims: &[Side<'_>], files: &[Side<'_>]) -> Vec<Match> {
-    let mut assignment = Assignment {
-        claims,
-        files,
-        matches: vec![Match::Nothing; claims.len()],
-        takers: vec![None; files.len()],
-    };
+    let mut assignment = Assignment::new(claims.len(), files);
     // Claims mostly come in the order of the files, and then nothing needs hashing.
     let mut next = 0;
     for (claim, side) in claims.iter().enumerate() {
@@ -34,10 +35,18 @@ pub(super) fn assign(claims: &[Side<'_>], files: &[Side<'_>]) -> Vec<Match> {
             next += 1;
         }
     }
-    assignment.match_by(|side| *side);
-    assignment.mark_repeats();
-    assignment.match_by(|side| side.path);
-    assignment.match_by(|side| side.node);
+    assignment.match_by(claims, |side| *side, |side| *side);
+    assignment.mark_repeats(claims, |side| *side);
+    assignment.match_by(claims, |side| side.path, |side| side.path);
+    assignment.match_by(claims, |side| side.node, |side| side.node);
+    assignment.matches
+}
+
+/// Like [`assign`], by the paths alone.
+pub(super) fn assign_by_path(paths: &[&str], files: &[Side<'_>]) -> Vec<Match> {
+    let mut assignment = Assignment::new(paths.len(), files);
+    assignment.match_by(paths, |path| *path, |side| side.path);
+    assignment.mark_repeats(paths, |side| side.path);
     assignment.matches
 }
 
@@ -65,7 +74,6 @@ fn look_up_by<'a, K: Eq + Hash>(
 }
 
 struct Assignment<'a> {
-    claims: &'a [Side<'a>],
     files: &'a [Side<'a>],
     matches: Vec<Match>,
     /// The claim that has taken each file.
@@ -73,12 +81,21 @@ struct Assignment<'a> {
 }
 
 impl<'a> Assignment<'a> {
+    fn new(claims: usize, files: &'a [Side<'a>]) -> Self {
+        Self { files, matches: vec![Match::Nothing; claims], takers: vec![None; files.len()] }
+    }
+
     fn take(&mut self, claim: usize, file: usize) {
         self.matches[claim] = Match::Found(file);
         self.takers[file] = Some(claim);
     }
 
-    fn match_by<K: Eq + Hash>(&mut self, key: impl Fn(&Side<'a>) -> K) {
+    fn match_by<C, K: Eq + Hash>(
+        &mut self,
+        claims: &[C],
+        of_claim: impl Fn(&C) -> K,
+        key: impl Fn(&Side<'a>) -> K,
+    ) {
         if !self.matches.contains(&Match::Nothing) {
             return;
         }
@@ -86,22 +103,27 @@ impl<'a> Assignment<'a> {
         for file in (0..self.files.len()).rev().filter(|&file| self.takers[file].is_none()) {
             free.entry(key(&self.files[file])).or_default().push(file);
         }
-        for claim in 0..self.claims.len() {
+        for (claim, said) in claims.iter().enumerate() {
             if self.matches[claim] == Match::Nothing
-                && let Some(file) = free.get_mut(&key(&self.claims[claim])).and_then(Vec::pop)
+                && let Some(file) = free.get_mut(&of_claim(said)).and_then(Vec::pop)
             {
                 self.take(claim, file);
             }
         }
     }
 
-    fn mark_repeats(&mut self) {
+    fn mark_repeats<K: Eq + Hash>(&mut self, claims: &[K], key: impl Fn(&Side<'a>) -> K) {
         if !self.matches.contains(&Match::Nothing) {
             return;
         }
-        let taken: FxHashMap<_, _> =
-            self.files.iter().zip(0..).filter(|&(_, file)| self.takers[file].is_some()).collect();
-        for (claim, side) in self.claims.iter().enumerate() {
+        let taken: FxHashMap<_, _> = self
+            .files
+            .iter()
+            .map(key)
+            .zip(0..)
+            .filter(|&(_, file)| self.takers[file].is_some())
+            .collect();
+        for (claim, side) in claims.iter().enumerate() {
             if self.matches[claim] == Match::Nothing
                 && let Some(&file) = taken.get(side)
                 && let Some(taker) = self.takers[file]
@@ -117,11 +139,7 @@ impl<'a> Assignment<'a> {
 /// The files that no claim has taken.
 pub(super) fn unclaimed(matches: &[Match], files: usize) -> impl Iterator<Item = usize> + use<> {
     let mut is_taken = vec![false; files];
-    for found in matches {
-        if let Match::Found(file) = found {
-            is_taken[*file] = true;
-        }
-    }
+    matches.iter().filter_map(|found| found.file()).for_each(|file| is_taken[file] = true);
     (0..files).filter(move |&file| !is_taken[file])
 }
 

@@ -3,7 +3,6 @@
 mod abbreviation;
 mod clones;
 mod commit;
-mod contents;
 mod fact;
 mod file;
 mod filing;
@@ -18,7 +17,6 @@ mod quota;
 mod range;
 mod refs;
 mod time;
-mod tree;
 
 use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;

@@ -1,17 +1,18 @@
 //! Paths in a revision: single ones, a directory, or a whole tree with its directories.
 
 use gix::bstr::ByteSlice;
-use rustc_hash::FxHashMap;
 
-use super::refs::{is_tag, ref_not_fetched};
-use super::{Checker, Page};
-use crate::claim::{EntryClaim, Extent, ListingClaim, Stated};
+use super::TreeEntries;
+use crate::check::matching::{Match, assign_by_path, unclaimed};
+use crate::check::refs::{is_tag, ref_not_fetched};
+use crate::check::{Checker, Page};
+use crate::claim::{EntryClaim, Extent, ListingClaim, Side, Stated};
 use crate::finding::{Class, Code, Examined, Finding, Lack};
 use crate::repo::{Mode, Node, ObjectError, ObjectId, RevisionError};
 use crate::text::{grouped, quoted};
 
 impl Checker<'_, '_> {
-    pub(super) fn listing(&mut self, claim: &ListingClaim<'_>) {
+    pub(in crate::check) fn listing(&mut self, claim: &ListingClaim<'_>) {
         let Stated { value: revision, at } = claim.revision;
         if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
             return self.listing_at(claim, id);
@@ -50,7 +51,7 @@ impl Checker<'_, '_> {
         };
         match self.paths_meant(claim, root) {
             Ok(paths) => {
-                self.compare_entries(claim, root, &paths);
+                self.compare_entries(claim, root, &paths.sides());
                 self.last_changes(&claim.last_changes, id);
             }
             Err(errors) => self.report_all(
@@ -65,13 +66,15 @@ impl Checker<'_, '_> {
         &mut self,
         claim: &ListingClaim<'_>,
         root: ObjectId,
-    ) -> Result<Vec<(String, Node)>, Vec<ObjectError>> {
+    ) -> Result<TreeEntries, Vec<ObjectError>> {
         let mut node_at =
             |path: &str| self.reader.node_at(root, path.as_bytes()).map_err(|error| vec![error]);
-        let mut paths = Vec::new();
+        let mut paths = TreeEntries::default();
         if claim.extent == Extent::Some {
             for path in claim.entries.value.iter().map(|entry| entry.path.value) {
-                paths.extend(node_at(path)?.map(|node| (path.to_owned(), node)));
+                if let Some(node) = node_at(path)? {
+                    paths.push("", path, node);
+                }
             }
             return Ok(paths);
         }
@@ -84,15 +87,14 @@ impl Checker<'_, '_> {
         };
         // A page of a recursive listing may happen to have no nested path. Its total then tells.
         for is_recursive in [claim.is_recursive, true] {
-            paths.clear();
+            paths = TreeEntries::default();
             self.reader.walk(tree, |path, node| {
-                paths.push((format!("{prefix}{}", path.to_str_lossy()), node));
+                paths.push(&prefix, &path.to_str_lossy(), node);
                 is_recursive
             })?;
-            let is_whole = paths.len() == claim.entries.value.len() && claim.truncated.is_none();
-            if is_recursive
-                || is_whole
-                || claim.total.is_none_or(|it| it.value == paths.len() as u64)
+            let len = paths.nodes.len();
+            let is_whole = len == claim.entries.value.len() && claim.truncated.is_none();
+            if is_recursive || is_whole || claim.total.is_none_or(|total| total.value == len as u64)
             {
                 break;
             }
@@ -100,39 +102,19 @@ impl Checker<'_, '_> {
         Ok(paths)
     }
 
-    fn compare_entries(
-        &mut self,
-        claim: &ListingClaim<'_>,
-        root: ObjectId,
-        paths: &[(String, Node)],
-    ) {
+    fn compare_entries(&mut self, claim: &ListingClaim<'_>, root: ObjectId, paths: &[Side<'_>]) {
         self.examined = Examined::Yes;
         let unit = self.rules.unit;
-        // Two paths that are not UTF-8 can read alike. The first of them comes last here.
-        let mut unlisted: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (index, (path, _)) in paths.iter().enumerate().rev() {
-            unlisted.entry(path).or_default().push(index);
-        }
-        let mut is_listed = vec![false; paths.len()];
-        for entry in &claim.entries.value {
-            let (first, Stated { value: path, at }) = (self.findings.len(), entry.path);
-            match unlisted.get_mut(path).map(Vec::pop) {
-                Some(Some(index)) => {
-                    is_listed[index] = true;
-                    let mut node = paths[index].1;
-                    if claim.follows_symlinks {
-                        node.mode = self.mode_served(entry, root, node);
-                    }
-                    self.compare_node(entry, node);
+        let entries = &claim.entries.value;
+        let matches =
+            assign_by_path(&Vec::from_iter(entries.iter().map(|entry| entry.path.value)), paths);
+        for (entry, &found) in entries.iter().zip(&matches) {
+            self.listed_entry(entry.path, found, paths, None, |this, Side { mut node, .. }| {
+                if claim.follows_symlinks {
+                    node.mode = this.mode_served(entry, root, node);
                 }
-                known => {
-                    let fault =
-                        if known.is_some() { "again" } else { "and the tree does not have it" };
-                    let message = format!("the {unit} lists {} {fault}", quoted(path));
-                    self.report(Finding::new(Code::InventedEntry, message).at(at).claimed(path));
-                }
-            }
-            self.findings[first..].iter_mut().for_each(|finding| finding.path = Some(path.into()));
+                this.compare_node(entry, node);
+            });
         }
 
         if let Some(total) = claim.total.filter(|total| total.value != paths.len() as u64) {
@@ -140,8 +122,9 @@ impl Checker<'_, '_> {
             let finding = Finding::new(Code::WrongCount, message);
             self.report(finding.at(total.at).claimed(total.value).actual(paths.len()));
         }
-        if is_listed.contains(&false) {
-            self.unlisted_entries(claim, paths, &is_listed);
+        let unlisted = Vec::from_iter(unclaimed(&matches, paths.len()));
+        if !unlisted.is_empty() {
+            self.unlisted_entries(claim, paths, &matches, unlisted);
         } else if let Some(at) = claim.truncated {
             let message = format!("the {unit} says that it is truncated, but lists every entry");
             self.report(Finding::new(Code::WrongCount, message).at(at));
@@ -180,39 +163,29 @@ impl Checker<'_, '_> {
     fn unlisted_entries(
         &mut self,
         claim: &ListingClaim<'_>,
-        paths: &[(String, Node)],
-        is_listed: &[bool],
+        paths: &[Side<'_>],
+        matches: &[Match],
+        mut unlisted: Vec<usize>,
     ) {
-        let (unit, list) = (self.rules.unit, claim.entries.at);
-        let mut wanted = 0..paths.len();
+        let (list, listed) = (claim.entries.at, matches.iter().filter_map(|found| found.file()));
         if let Extent::EmptyAfter(earlier) = claim.extent {
-            wanted.start = earlier;
+            unlisted.retain(|&index| index >= earlier);
         } else if let Extent::Paged { size, cap } = claim.extent
-            && let Some(first) = is_listed.iter().position(|&it| it)
-            && let Some(last) = is_listed.iter().rposition(|&it| it)
+            && let Some((first, last)) = listed.clone().min().zip(listed.max())
             && let Some(code) =
                 (Page { files: first..last + 1, total: paths.len() }).explanation(size, cap)
         {
-            wanted = first..last + 1;
+            unlisted.retain(|index| (first..=last).contains(index));
             let [first, last, total] = [first + 1, last + 1, paths.len()].map(grouped);
             let why = match code {
                 Code::PartialList => "as the server's limits allow",
                 _ => "so it was cut short, or is a page of an unusual size",
             };
             let message = format!("this lists entries {first} to {last} of {total}, {why}");
-            if !is_listed[wanted.clone()].contains(&false) {
+            if unlisted.is_empty() {
                 self.report(Finding::new(code, message).at(list));
             }
         }
-        for (path, node) in wanted.filter(|&index| !is_listed[index]).map(|index| &paths[index]) {
-            let message = format!(
-                "the tree has {} as {}, and the {unit} does not list it",
-                quoted(path),
-                node.mode
-            );
-            self.report(
-                Finding::new(Code::MissingEntry, message).at(list).on_path(path).actual(&**path),
-            );
-        }
+        unlisted.into_iter().for_each(|index| self.unlisted_entry(paths[index], list));
     }
 }

@@ -1,36 +1,16 @@
-//! A tree listing, flat or recursive.
+//! A tree as JGit lists it: flat, or with only the files under it.
 
-mod directory;
-
-use self::directory::listed_directory;
-use super::Checker;
-use super::matching::{Match, assign, differences, unclaimed};
-use crate::claim::{Place, Side, TreeClaim, TreeEntryClaim, TreeKeys};
+use super::TreeEntries;
+use super::directory::listed_directory;
+use crate::check::Checker;
+use crate::check::matching::{Match, assign, differences, unclaimed};
+use crate::claim::{Place, Side, Stated, TreeClaim, TreeEntryClaim, TreeKeys};
 use crate::finding::{Code, Examined, Finding};
 use crate::jgit::{decode_lossy, decode_path};
 use crate::repo::{Mode, Node, ObjectError, ObjectId};
 use crate::text::{counted, quoted};
 
-/// The names of a listing in one buffer, since there can be a million.
-#[derive(Default)]
-struct Files {
-    names: String,
-    /// Each with the end of its name.
-    nodes: Vec<(Node, usize)>,
-}
-
-impl Files {
-    fn sides(&self) -> Vec<Side<'_>> {
-        let mut start = 0;
-        self.nodes
-            .iter()
-            .map(|&(node, end)| Side {
-                path: &self.names[std::mem::replace(&mut start, end)..end],
-                node,
-            })
-            .collect()
-    }
-
+impl TreeEntries {
     /// How many entries differ between this listing and a claimed one.
     fn distance(&self, claimed: &[Side<'_>]) -> usize {
         let files = self.sides();
@@ -42,7 +22,7 @@ impl Files {
 }
 
 impl Checker<'_, '_> {
-    pub(super) fn tree(&mut self, claim: &TreeClaim<'_>) {
+    pub(in crate::check) fn tree(&mut self, claim: &TreeClaim<'_>) {
         if let Err(error) = self.reader.tree(claim.id.value) {
             return self.report_subject(&error, claim.id.at);
         }
@@ -71,7 +51,7 @@ impl Checker<'_, '_> {
         claim: &TreeClaim<'_>,
         claimed: &[Side<'_>],
         directories: usize,
-    ) -> Result<Files, Vec<ObjectError>> {
+    ) -> Result<TreeEntries, Vec<ObjectError>> {
         let root = claim.id.value;
         let nested = claimed.iter().filter(|file| file.path.contains('/')).count();
         let flat = self.list(root, false)?;
@@ -98,12 +78,11 @@ impl Checker<'_, '_> {
         Ok(below)
     }
 
-    fn list(&mut self, tree: ObjectId, recursive: bool) -> Result<Files, Vec<ObjectError>> {
-        let mut listing = Files::default();
+    fn list(&mut self, tree: ObjectId, recursive: bool) -> Result<TreeEntries, Vec<ObjectError>> {
+        let mut listing = TreeEntries::default();
         self.reader.walk(tree, |path, node| {
             if !(recursive && node.is_tree()) {
-                listing.names.push_str(&decode_path(path));
-                listing.nodes.push((node, listing.names.len()));
+                listing.push("", &decode_path(path), node);
             }
             recursive
         })?;
@@ -116,41 +95,20 @@ impl Checker<'_, '_> {
         let is_long = entries.iter().any(|entry| entry.size.is_some() || entry.target.is_some());
         for (index, (entry, &found)) in entries.iter().zip(&matches).enumerate() {
             let at = list.index(index);
-            let fault = match found {
-                Match::Found(file) => {
-                    self.compare_tree_entry(entry, files[file], is_long, at, claim.keys);
-                    continue;
-                }
-                Match::Repeats(first) => format!("again, after {}", list.index(first)),
-                Match::Nothing => "and the tree does not have it".into(),
-            };
-            let message = format!("the dump lists {} {fault}", quoted(entry.file.path));
-            self.report(
-                Finding::new(Code::InventedEntry, message)
-                    .at(at)
-                    .on_path(entry.file.path)
-                    .claimed(entry.file.path),
+            self.listed_entry(
+                Stated { value: entry.file.path, at },
+                found,
+                files,
+                Some(list),
+                |this, file| {
+                    this.compare_tree_entry(entry, file, is_long, at, claim.keys);
+                },
             );
         }
-        for file in unclaimed(&matches, files.len()).map(|file| files[file]) {
-            let message = format!(
-                "the tree has {} as {}, and the dump does not list it",
-                quoted(file.path),
-                file.node.mode
-            );
-            self.report(
-                Finding::new(Code::MissingEntry, message)
-                    .at(list)
-                    .on_path(file.path)
-                    .actual(file.path),
-            );
-        }
+        unclaimed(&matches, files.len()).for_each(|file| self.unlisted_entry(files[file], list));
 
-        let found = || {
-            matches.iter().enumerate().filter_map(|(index, found)| {
-                if let Match::Found(file) = found { Some((index, *file)) } else { None }
-            })
-        };
+        let found =
+            || matches.iter().enumerate().filter_map(|(index, found)| Some((index, found.file()?)));
         if self.rigor.strict.is_some()
             && let Some((_, (index, file))) =
                 found().zip(found().skip(1)).find(|((_, previous), (_, file))| file < previous)
@@ -174,7 +132,6 @@ impl Checker<'_, '_> {
         keys: &TreeKeys,
     ) {
         let Node { mode, id } = file.node;
-        let first = self.findings.len();
         if claim.file != file {
             self.report_all(differences(claim.file, file, "the tree", keys.file, at));
         }
@@ -221,9 +178,6 @@ impl Checker<'_, '_> {
                     self.compare_target(claim.target, None, mode, at.key(keys.target));
                 }
             }
-        }
-        for finding in &mut self.findings[first..] {
-            finding.path = Some(file.path.into());
         }
     }
 
