@@ -6,22 +6,11 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use crate::check::Filing;
+use crate::dumps::dialect::is_key_of_error;
 use crate::dumps::split::holds_document;
 use crate::finding::Code;
 use crate::input::without_compression_suffix;
 use crate::json::style::RESPONSE_PREFIX;
-
-/// The keys of servers' error answers. An object with any other may be the user's own record.
-const ERROR_KEYS: [&str; 8] = [
-    "documentation_url",
-    "error",
-    "error_description",
-    "message",
-    "code",
-    "status",
-    "statuscode",
-    "details",
-];
 
 /// Whether `text`, which failed with `codes`, is what a scraper saves in place of a dump.
 pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> bool {
@@ -49,7 +38,7 @@ pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> boo
     };
     if codes.contains(&Code::ServerError) || codes.contains(&Code::GithubResponse) {
         return match serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(text) {
-            Ok(members) => members.keys().all(|key| ERROR_KEYS.contains(&&*key.to_lowercase())),
+            Ok(members) => members.keys().all(|key| is_key_of_error(key)),
             Err(_) => should_be_json || starts_as_refusal(text),
         };
     }

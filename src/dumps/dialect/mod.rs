@@ -9,6 +9,7 @@ mod gitlab;
 #[cfg(test)]
 mod mutations;
 mod other;
+pub(super) mod url;
 
 use std::io::{self, Write};
 
@@ -17,7 +18,7 @@ use gix::bstr::ByteSlice;
 pub use self::document::Dialect;
 use self::document::Kind;
 pub(crate) use self::document::{Document, Origin};
-pub(crate) use self::other::is_github_error;
+pub(crate) use self::other::{is_github_error, is_key_of_error, is_key_of_reason};
 use super::json::{self, Field, Json, Parsed, Table, write_section};
 use crate::check::{Filing, Rules};
 use crate::claim::Place;

@@ -28,6 +28,27 @@ const RESPONSES: &[(&str, &[&str])] = &[
     ("a webhook of another event than a push", &["object_kind"]),
 ];
 
+/// The keys of servers' error answers. An object with any other may be the user's own record.
+const ERROR_KEYS: [&str; 8] = [
+    "documentation_url",
+    "error",
+    "error_description",
+    "message",
+    "code",
+    "status",
+    "statuscode",
+    "details",
+];
+
+pub(crate) fn is_key_of_error(key: &str) -> bool {
+    ERROR_KEYS.contains(&&*key.to_lowercase())
+}
+
+/// Whether an error answer says under `key` what went wrong.
+pub(crate) fn is_key_of_reason(key: &[u8]) -> bool {
+    key.eq_ignore_ascii_case(b"message")
+}
+
 pub(crate) fn is_github_error(json: &Json<'_>) -> bool {
     has_text(json, "message") && has_text(json, "documentation_url")
 }

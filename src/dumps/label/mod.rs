@@ -13,6 +13,7 @@ use std::sync::Mutex;
 pub(super) use self::answer::Answer;
 use super::DumpsOptions;
 use super::dialect::Dialect;
+use super::dialect::url::request_of;
 use super::raw::{FileId, RawDocument};
 use super::request::Request;
 use crate::check::Checked;
@@ -97,7 +98,7 @@ impl Labels {
         if checked.examined != Examined::Yes {
             return Vec::new();
         }
-        let request = Request::of(label).filter(|request| match request {
+        let request = request_of(label).filter(|request| match request {
             // A commit that is filed under an id has been compared above, or is one of a list.
             Request::About(_) if matches!(answer.claims, [Claim::Commit(_), ..]) => {
                 !document.is_in_list && answer.is_range()

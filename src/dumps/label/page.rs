@@ -5,7 +5,7 @@ use gix::bstr::ByteSlice;
 use super::answer::{Answer, Fault};
 use crate::check::{Checked, Filing};
 use crate::claim::{Claim, Extent, ListingClaim, PageSize};
-use crate::dumps::request::page_asked;
+use crate::dumps::dialect::url::page_asked;
 use crate::finding::{Code, Finding};
 use crate::repo::Reader;
 use crate::text::grouped;

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{RawDocument, holds_nothing};
 use crate::claim::Place;
 use crate::dumps::json::{Json, Parsed, Position, pointer_steps, repeated_key};
-use crate::dumps::{DumpsOptions, dialect, junk, request, split};
+use crate::dumps::{DumpsOptions, dialect, junk, split};
 use crate::finding::{Code, Finding};
 use crate::text::quoted;
 
@@ -91,7 +91,7 @@ fn is_empty_in_place_of_one(value: &RawDocument<'_>, is_list: bool) -> bool {
         Ok(Json::Array(elements)) => is_list && elements.is_empty(),
         _ => false,
     };
-    is_empty && !value.is_in_list && value.filing().is_some_and(request::asks_for_one)
+    is_empty && !value.is_in_list && value.filing().is_some_and(dialect::url::asks_for_one)
 }
 
 /// Gives the parts of a value their positions, from the first to the last.

@@ -4,7 +4,8 @@ use gix::bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use crate::dumps::dialect::gitiles::is_key_of_ref;
-use crate::dumps::dialect::{is_key_of_document, may_open_document};
+use crate::dumps::dialect::url::{is_path_of_api, may_be_view, may_show_revision};
+use crate::dumps::dialect::{is_key_of_document, is_key_of_reason, may_open_document};
 use crate::json::style::RESPONSE_PREFIX;
 use crate::json::{Extent, extent, members};
 
@@ -91,11 +92,6 @@ pub(super) fn is_too_short_to_tell(text: &[u8]) -> bool {
     decisive.is_some_and(|value| value.len() < LONGEST_LOOK && extent(value) == Extent::Open)
 }
 
-/// Whether `key` is a request as `gh api` and `glab api` take it.
-fn is_path_of_api(key: &[u8]) -> bool {
-    ["repos/", "projects/", "api/"].iter().any(|start| key.starts_with_str(start))
-}
-
 /// Whether a member with this key, and a value that starts like this, is no response but part of one.
 pub(super) fn is_member_of_document(key: &[u8], value: &[u8]) -> bool {
     let Some(inner) = value.strip_prefix(b"{") else { return is_key_of_document(key) };
@@ -113,22 +109,21 @@ fn opens_map(members: &[u8]) -> Option<bool> {
         || key.contains(&b'?')
         || key.starts_with(b"/")
         || key.starts_with(b"\\/")
-        || is_path_of_api(key) && !value.is_some_and(|it| is_member_of_document(key, it))
+        || is_path_of_api(key) && !value.is_some_and(|value| is_member_of_document(key, value))
     {
         return Some(true);
     }
     Some(match value? {
-        _ if is_key_of_document(key) || key.eq_ignore_ascii_case(b"message") => false,
+        _ if is_key_of_document(key) || is_key_of_reason(key) => false,
         [b'"', b')', b']', b'}', ..] => true,
-        [b'"', b'{', ..] => key.contains_str("+/") || key.iter().all(u8::is_ascii_hexdigit),
+        [b'"', b'{', ..] => may_show_revision(key) || key.iter().all(u8::is_ascii_hexdigit),
         [b'[', ..] => matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit),
         [b'{', inner @ ..] => {
             let first = leading_string(inner)?.0;
             // A branch may be named `+x` or `c/+/x`.
             let is_ref = is_key_of_ref(first);
             let is_id = matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit);
-            is_key_of_document(first)
-                || !is_ref && (is_id || key.starts_with(b"+") || key.contains_str("/+/"))
+            is_key_of_document(first) || !is_ref && (is_id || may_be_view(key))
         }
         _ => false,
     })
