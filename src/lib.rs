@@ -82,7 +82,7 @@ pub use ecosystem::check_source;
 pub use export::{Destination, ExportOptions, Exported, export};
 pub use fetch::{FetchObserver, FetchOptions};
 pub use finding::{Class, Code};
-pub use input::{Filter, Input, Limits};
+pub use input::{Filter, GlobError, Input, Limits};
 pub use jgit::DEFAULT_RENAME_LIMIT;
 pub use jiff::tz::TimeZone;
 pub use output::Existing;

@@ -25,6 +25,11 @@ pub(super) enum Skip<'a> {
     Special,
 }
 
+/// A pattern that is no glob.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct GlobError(String);
+
 /// Globs that choose among the files of a directory and the members of an archive.
 ///
 /// A glob without `/` matches a name at any depth. One with `/` matches the path below the input
@@ -41,7 +46,8 @@ pub struct Filter {
 impl Filter {
     /// Selects what matches an `include` glob, if there are any, and no `exclude` glob.
     /// Archives are opened whether or not they match `include`.
-    pub fn new(include: &[String], exclude: &[String]) -> Result<Self, globset::Error> {
+    pub fn new(include: &[String], exclude: &[String]) -> Result<Self, GlobError> {
+        let compile = |globs| compile(globs).map_err(|error| GlobError(error.to_string()));
         let has_paths =
             include.iter().chain(exclude).any(|glob| glob.trim_end_matches('/').contains('/'));
         let exclude_patterns = exclude.to_vec();

@@ -25,7 +25,7 @@ mod zip;
 pub use archive::read_archive;
 pub use budget::{Allowance, Limits};
 pub use error::InputError;
-pub use filter::{Filter, without_compression_suffix};
+pub use filter::{Filter, GlobError, without_compression_suffix};
 pub use listing::{InputFile, InputFiles, list};
 pub use member::{Hazard, Item, Kind, Member};
 pub use opened::Input;
