@@ -46,7 +46,9 @@ pub(crate) fn check(
     for other in failures {
         if best.examined == Examined::No {
             // A document that no clone knows may be any one's to fetch.
-            if let Some(finding) = best.findings.iter_mut().find(|it| !it.lacks.is_empty()) {
+            if let Some(finding) =
+                best.findings.iter_mut().find(|finding| !finding.lacks.is_empty())
+            {
                 finding.lacks.extend(other.findings.into_iter().flat_map(|finding| finding.lacks));
             }
         } else if other.examined == Examined::Yes && goes_by_names {
@@ -58,11 +60,11 @@ pub(crate) fn check(
 
 /// A ref that the best clone lacks is a mismatch if another clone refutes it.
 fn take_refutations(findings: &mut [Finding], others: Vec<Finding>) {
-    let name_of = |finding: &Finding| Some(finding.place.pointer()?.split('/').nth(1)?.to_owned());
     let refuted = others.into_iter().filter(|finding| finding.code == Code::WrongTag);
-    let mut refuted: FxHashMap<_, _> = refuted.map(|it| (name_of(&it), it)).collect();
+    let mut refuted: FxHashMap<_, _> =
+        refuted.filter_map(|finding| Some((finding.topic.clone()?, finding))).collect();
     for finding in findings.iter_mut().filter(|finding| finding.class == Class::Unverifiable) {
-        if let Some(refutation) = refuted.remove(&name_of(finding)) {
+        if let Some(refutation) = finding.topic.as_ref().and_then(|topic| refuted.remove(topic)) {
             *finding = refutation;
         }
     }

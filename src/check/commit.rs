@@ -4,7 +4,7 @@ use super::{Checker, SeenCommit, abbreviates};
 use crate::claim::{
     ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
 };
-use crate::finding::{Class, Code, Examined, Finding, Lack, Remedy};
+use crate::finding::{Class, Code, Examined, Finding, Lack, Remedy, Topic};
 use crate::jgit::{self, NOTES_REF, Note, TextField};
 use crate::repo::{Commit, ObjectId};
 use crate::text::{common_prefix_len, look_alike, quoted};
@@ -190,7 +190,7 @@ impl Checker<'_, '_> {
             .lacking(notes),
             Err(error) => (&error).into(),
         };
-        self.report(finding.at(at));
+        self.report(finding.at(at).about(Topic::Note));
     }
 
     /// Shows two texts from just before they part, since a message can be long and differ late.

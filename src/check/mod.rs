@@ -28,7 +28,7 @@ pub(crate) use self::filing::Filing;
 pub(crate) use self::git_diff::{Page, Pages};
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
 use crate::claim::{Claim, Place, Prefix};
-use crate::finding::{Code, Examined, Finding};
+use crate::finding::{Code, Examined, Finding, Topic};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectError, ObjectId, Reader};
 
@@ -196,8 +196,9 @@ impl Checker<'_, '_> {
     }
 }
 
-pub(crate) fn known_false(server: &str, habit: &str) -> Finding {
+pub(crate) fn known_false(server: &'static str, habit: &str) -> Finding {
     Finding::new(Code::KnownFalseValue, format!("{server} {habit}, which is false"))
+        .about(Topic::Habit { server, habit: habit.into() })
         .hint("do not rely on this field in any of that server's responses")
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::claim::{RefClaim, SingleRefClaim, Stated};
-use crate::finding::{Code, Examined, Finding, Lack, Remedy};
+use crate::finding::{Code, Examined, Finding, Lack, Remedy, Topic};
 use crate::repo::{ObjectId, ObjectKind, RefTarget, Refs, last_part};
 use crate::text::quoted;
 
@@ -31,8 +31,12 @@ impl Checker<'_, '_> {
         let prefix = removed_prefix(claims, refs);
         for claim in claims {
             let name = format!("{}{}", prefix.as_deref().unwrap_or_default(), claim.name.value);
+            let first = self.findings.len();
             let is_confirmed = self.compare_ref(claim, &name, refs);
             self.check_peeled(claim, is_confirmed);
+            for finding in &mut self.findings[first..] {
+                finding.topic = Some(Box::new(Topic::Ref(claim.name.value.into())));
+            }
         }
     }
 

@@ -11,7 +11,7 @@ use super::raw::{FileId, RawDocument};
 use super::{DumpsOptions, pin, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
 use crate::finding::remedy::Repair;
-use crate::finding::{Class, Code, Examined, Finding, Remedy};
+use crate::finding::{Class, Code, Examined, Finding, Remedy, Topic};
 use crate::parallel::lock;
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};
@@ -36,7 +36,7 @@ pub(super) struct Examiner<'a> {
     options: &'a DumpsOptions,
     quota: Quota,
     /// The first document so far with each warning that a run gives once.
-    warned_at: Mutex<FxHashMap<String, Order>>,
+    warned_at: Mutex<FxHashMap<Topic, Order>>,
     labels: Labels,
 }
 
@@ -65,11 +65,12 @@ impl<'a> Examiner<'a> {
     /// Whether an earlier document has this warning, which a run gives once. Documents are checked
     /// out of order, so a `false` is final only after the last of them.
     fn is_repeated_warning(&self, finding: &Finding, order: Order) -> bool {
-        if !matches!(finding.code, Code::UnknownKey | Code::KnownFalseValue) || finding.fails() {
+        let topic = finding.topic.as_deref().filter(|_| !finding.fails());
+        let Some(topic @ (Topic::UnknownKey { .. } | Topic::Habit { .. })) = topic else {
             return false;
-        }
+        };
         let mut warned_at = lock(&self.warned_at);
-        let first = warned_at.entry(finding.message.clone()).or_insert(order);
+        let first = warned_at.entry(topic.clone()).or_insert(order);
         *first = order.min(*first);
         *first < order
     }
@@ -164,7 +165,9 @@ impl<'a> Examiner<'a> {
                 Err(finding) => {
                     let mut checked = Checked::unread(*finding);
                     if checked.examined == Examined::Empty {
-                        checked.findings.extend(reading.unread_keys(&Dialect::Gitiles.to_string()));
+                        checked
+                            .findings
+                            .extend(reading.unread_keys(dialect::gitiles::RULES.server));
                     }
                     return Some((checked, None));
                 }
@@ -183,7 +186,7 @@ impl<'a> Examiner<'a> {
         checked.findings.retain(|finding| {
             finding.code != Code::KnownFalseValue
                 || self.judge.class_of(finding) != Class::Warning
-                || habits.insert(finding.message.clone())
+                || habits.insert(finding.topic.clone())
         });
         if self.quota.is_spent() && !checked.findings.iter().any(Finding::fails) {
             // Its findings may have been dropped, so it must not count as verified.

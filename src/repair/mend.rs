@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 
 use super::damage::{Damage, FileName, NewDump};
-use crate::dumps::dialect::gitiles::salvage::NOTE_POINTER;
 use crate::dumps::raw::FileId;
 use crate::dumps::split;
-use crate::finding::{Class, Code};
+use crate::finding::{Class, Code, Topic};
 use crate::repo::{IdSet, ObjectId};
 use crate::report::Reported;
 
@@ -64,7 +63,7 @@ pub(super) fn apply(damages: &[Damage], content: impl Read, out: &mut dyn Write)
 /// The commits that are not covered, but for those whose dump only has a note that is in doubt.
 fn gaps(findings: &[Reported]) -> impl Iterator<Item = ObjectId> {
     let is_about_note = |finding: &&Reported| {
-        finding.class == Class::Unverifiable && finding.pointer.as_deref() == Some(NOTE_POINTER)
+        finding.class == Class::Unverifiable && finding.topic.as_deref() == Some(&Topic::Note)
     };
     let in_doubt: HashSet<_> =
         findings.iter().filter(is_about_note).map(|note| &note.commit).collect();

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Absence, Fields, Json, Table, fold_case};
 use crate::claim::{Place, Prefix, Stated};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Topic};
 use crate::repo::ObjectId;
 use crate::text::quoted;
 
@@ -46,7 +46,7 @@ impl Reading {
     }
 
     /// Findings on what was not read.
-    pub fn unread_keys(&self, server: &str) -> impl Iterator<Item = Finding> {
+    pub fn unread_keys(&self, server: &'static str) -> impl Iterator<Item = Finding> {
         let hidden = self.hidden_document.get().map(|at| {
             let message = format!(
                 "{server} writes no such key, and it holds a document, which is not checked"
@@ -58,7 +58,7 @@ impl Reading {
         let warnings = self.unknown_keys.take().into_iter().map(move |(key, at)| {
             let message =
                 format!("{server} writes no key {}; its value is not checked", quoted(&key));
-            Finding::new(Code::UnknownKey, message).at(at)
+            Finding::new(Code::UnknownKey, message).at(at).about(Topic::UnknownKey { server, key })
         });
         hidden.into_iter().chain(warnings)
     }

@@ -30,7 +30,7 @@ const DOCUMENT_KEYS: [&str; 7] =
 /// The keys, with their quotes, of the path and the id of a file that was added or changed.
 pub(crate) const NEW_FILE_KEYS: [&str; 2] = ["\"new_path\"", "\"new_id\""];
 
-pub(super) const RULES: Rules =
+pub(crate) const RULES: Rules =
     Rules { server: "Gitiles", unit: "dump", read_commit: |commit| CommitText::of(commit) };
 
 pub(super) const TABLES: &[&Table] = &[&COMMIT, &PERSON, &CHANGE, &LOG, &TREE, &ENTRY, &FILE, &REF];

@@ -13,9 +13,6 @@ use super::{CHANGE, COMMIT, PERSON};
 use crate::dumps::json::{Json, Table};
 use crate::repo::ObjectId;
 
-/// Where a finding about a dump's note points.
-pub(crate) const NOTE_POINTER: &str = "/notes";
-
 /// The commit that a dump says it is of. Broken text may name several.
 pub(crate) fn commits(text: &[u8], json: Option<&Json<'_>>) -> Vec<ObjectId> {
     let claimed = strings_under("commit", text, json);
