@@ -149,6 +149,8 @@ pub(crate) enum Column {
     },
     OtherZone,
     NoHeader,
+    /// The input is what Git prints for people.
+    WriteTable,
 }
 
 macro_rules! remedies_from {

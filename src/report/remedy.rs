@@ -171,6 +171,11 @@ fn column(what: &Column) -> String {
         Column::OtherZone => {
             "its times seem to be in another time zone; name that with --time-zone".into()
         }
+        Column::WriteTable => {
+            "have Git write a table, as in: git log -z --format='%H%x1f%an%x1f%aI%x1f%B'; \
+             then pass --no-header, and name its columns by number"
+                .into()
+        }
         Column::NoHeader => {
             "pass --no-header, and name columns by number, as in --column commit=1".into()
         }

@@ -3,6 +3,7 @@
 //! | module | job |
 //! | --- | --- |
 //! | `read` | bytes to rows, one file for each format |
+//! | `row` | rows and their columns, whichever format they came in |
 //! | `columns` | which column holds which fact |
 //! | `cells` | the text of a cell as an id, a list, a count or a mode |
 //! | `conventions` | which tool's habits a column follows |
@@ -16,6 +17,7 @@ mod claims;
 mod columns;
 mod conventions;
 mod read;
+mod row;
 mod sheet;
 
 use std::collections::BTreeMap;

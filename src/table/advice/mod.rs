@@ -15,7 +15,7 @@ use super::columns::fact::{Fact, folded};
 use super::columns::unmapped::{self, Holders};
 use super::columns::{Binding, Plan};
 use super::conventions::Vote;
-use super::read::row::{Cell, Header, MAX_VALUES, Row};
+use super::row::{Cell, Header, MAX_VALUES, Row};
 use crate::check::Quota;
 use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Reader};

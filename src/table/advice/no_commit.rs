@@ -5,7 +5,7 @@ use crate::finding::{Code, Finding, Remedy, remedy};
 use crate::table::columns::Binding;
 use crate::table::columns::fact::{Fact, folded};
 use crate::table::read::foreign;
-use crate::table::read::row::{Column, Header, Row};
+use crate::table::row::{Column, Header, Row};
 use crate::table::{Run, cells};
 use crate::text::quoted;
 

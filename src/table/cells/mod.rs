@@ -6,7 +6,7 @@ mod list;
 
 use gix::bstr::ByteSlice;
 
-use super::read::row::Cell;
+use super::row::Cell;
 use crate::claim::{ChangeKind, Prefix};
 use crate::jgit::decode_path;
 use crate::repo::Mode;

@@ -12,7 +12,7 @@ use crate::table::columns::Group;
 use crate::table::columns::fact::Fact;
 use crate::table::conventions::notes::Notes;
 use crate::table::conventions::{Way, Ways};
-use crate::table::read::row::Row;
+use crate::table::row::Row;
 use crate::time::SpelledTime;
 
 /// The cells of one row.

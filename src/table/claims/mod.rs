@@ -13,7 +13,7 @@ use super::columns::fact::Fact;
 use super::columns::{Group, Plan};
 use super::conventions::Vote;
 use super::conventions::notes::{Note, Notes, Under};
-use super::read::row::Row;
+use super::row::Row;
 use crate::check::{
     self, Known, MAX_FINDINGS, Quota, Rigor, SeenCommit, Subject, ambiguous, git_log,
 };

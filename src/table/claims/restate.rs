@@ -9,7 +9,7 @@ use crate::repo::{Commit, ObjectId};
 use crate::table::cells;
 use crate::table::columns::Binding;
 use crate::table::columns::fact::Fact;
-use crate::table::read::row::{Cell, Row};
+use crate::table::row::{Cell, Row};
 use crate::text::quoted;
 
 pub(super) fn restate(

@@ -9,7 +9,7 @@ use super::fact::{Fact, Mapping};
 use super::{Binding, Plan};
 use crate::finding::{Code, Finding, Part, remedy};
 use crate::table::cells;
-use crate::table::read::row::Row;
+use crate::table::row::Row;
 use crate::text::quoted;
 
 /// Each mapped column, by the data set that it is in and by its name.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use self::fact::{Fact, folded};
 use super::TableOptions;
 use super::cells::{self, Parsed};
-use super::read::row::{Cell, Column, Header, Row};
+use super::row::{Cell, Column, Header, Row};
 use crate::finding::{Code, Finding, Part, remedy};
 use crate::text::quoted;
 use crate::time::{DateOrder, SpelledTime};

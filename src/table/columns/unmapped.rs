@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::fact::{Fact, folded};
 use crate::finding::{Code, Finding, Part, Remedy, remedy};
-use crate::table::read::row::{Column, Header};
+use crate::table::row::{Column, Header};
 use crate::text::quoted;
 
 /// The pointers of the objects and arrays around some columns.

@@ -2,13 +2,12 @@
 
 use gix::bstr::ByteSlice;
 
-use crate::finding::{Code, Finding};
+use crate::finding::remedy::Column;
+use crate::finding::{Code, Finding, Remedy};
 use crate::table::cells;
 
 const EXPORT: &str = "export its rows as CSV, JSON Lines or Parquet";
 const SAVE: &str = "save the sheet as CSV, with the ids as text";
-const LOG: &str = "have Git write a table, as in: git log -z --format='%H%x1f%an%x1f%aI%x1f%B'; \
-    then pass --no-header, and name its columns by number";
 
 /// How much of a file tells its kind.
 pub(super) const HEAD_BYTES: usize = 1024;
@@ -84,10 +83,10 @@ pub(super) fn textual(text: &[u8]) -> Option<Finding> {
     };
     let is_markup = |start: &&str| first.to_ascii_lowercase().starts_with(start);
     if has_id_after("commit ") && lines.any(|line| line.to_lowercase().contains("author")) {
-        Some(refusal("the text that `git log` prints for people", LOG))
+        Some(refusal("the text that `git log` prints for people", Column::WriteTable))
     } else if has_id_after("From ") && first.ends_with(" 2001") || first.starts_with("diff --git ")
     {
-        Some(refusal("a patch", LOG))
+        Some(refusal("a patch", Column::WriteTable))
     } else if first.starts_with("version https://git-lfs.") {
         Some(refusal("a Git LFS pointer", "get the table itself with `git lfs pull`"))
     } else if ["<?xml", "<!doctype", "<html", "<table"].iter().any(is_markup) {
@@ -106,7 +105,7 @@ pub(in crate::table) fn unknown_binary<'a>(
         .then(|| refusal("binary data", EXPORT))
 }
 
-fn refusal(kind: &str, hint: &str) -> Finding {
+fn refusal(kind: &str, hint: impl Into<Remedy>) -> Finding {
     let message = format!("the file is {kind}, which is not read as a table");
     Finding::new(Code::Unreadable, message).hint(hint)
 }

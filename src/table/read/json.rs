@@ -1,9 +1,9 @@
 //! JSON Lines, a JSON array, or any other sequence of JSON values.
 
-use super::row::{Cell, Header, Row, may_exceed_values, too_many_values};
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
 use crate::json::{self, Json};
+use crate::table::row::{Cell, Header, Row, may_exceed_values, too_many_values};
 
 /// One of these comes before each value.
 const VALUE_MARKS: &[u8] = b",[{";

@@ -4,7 +4,6 @@ mod delimited;
 pub(super) mod foreign;
 mod json;
 mod parquet;
-pub(super) mod row;
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,8 +12,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 #[cfg(feature = "cli")]
 pub(crate) use self::parquet::is_panic_expected;
-use self::row::{Header, Row};
 use super::TableOptions;
+use super::row::{Header, Row};
 use crate::finding::{Code, Finding};
 use crate::text::byte_size;
 

@@ -17,8 +17,8 @@ use super::advice::no_commit;
 use super::columns::fact::Fact;
 use super::columns::{Binding, Plan};
 use super::conventions::Vote;
-use super::read::row::{Header, Row};
 use super::read::{self, Failure};
+use super::row::{Header, Row};
 use crate::finding::{Code, Finding, Part, Remedy};
 use crate::time::DateOrder;
 

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::finding::{Finding, Pin};
 use crate::table::columns::Plan;
 use crate::table::columns::fact::folded;
-use crate::table::read::row::Row;
+use crate::table::row::Row;
 
 /// Pins each finding to the row's checked cells. Where the row stands makes no difference, and
 /// neither do the order of its columns or one that numbers the rows.

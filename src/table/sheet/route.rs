@@ -10,7 +10,7 @@ use crate::finding::{Code, Finding};
 use crate::table::cells;
 use crate::table::columns::fact::Fact;
 use crate::table::columns::{Binding, Plan};
-use crate::table::read::row::{Cell, Row, may_exceed_values, too_many_values};
+use crate::table::row::{Cell, Row, may_exceed_values, too_many_values};
 use crate::text::quoted;
 
 /// The rows of one repository.

@@ -13,7 +13,7 @@ use crate::table::claims::Examiner;
 use crate::table::columns::Binding;
 use crate::table::columns::fact::Fact;
 use crate::table::conventions::Vote;
-use crate::table::read::row::Row;
+use crate::table::row::Row;
 
 /// Each fact is tried on this many of the unchecked columns.
 const GUESSED_COLUMNS: usize = 256;

@@ -13,7 +13,7 @@ use crate::table::columns::Plan;
 use crate::table::columns::fact::Fact;
 use crate::table::conventions::Vote;
 use crate::table::conventions::notes::{Note, Notes};
-use crate::table::read::row::Row;
+use crate::table::row::Row;
 
 const ROWS_PER_TASK: usize = 256;
 const COMMITS_PER_TASK: usize = 8;

@@ -14,7 +14,7 @@ use crate::table::columns::fact::Fact;
 use crate::table::columns::{Group, Plan};
 use crate::table::conventions::notes::Notes;
 use crate::table::conventions::{Separator, Ways};
-use crate::table::read::row::{Cell, Row};
+use crate::table::row::{Cell, Row};
 
 /// What one group of columns says in the rows of one commit.
 ///

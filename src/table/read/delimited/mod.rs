@@ -10,11 +10,11 @@ use std::borrow::Cow;
 
 use self::layout::Grid;
 use self::syntax::{Quoting, Record, Syntax, is_or_was_id};
-use super::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding, remedy};
 use crate::table::TableOptions;
 use crate::table::cells::looks_like_id;
+use crate::table::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
 use crate::text::counted;
 
 pub(super) struct Delimited<'a> {

@@ -9,7 +9,7 @@ use crate::table::TableOptions;
 use crate::table::cells::{self, looks_like_id};
 use crate::table::columns::fact::{Fact, folded};
 use crate::table::read::Text;
-use crate::table::read::row::MAX_COLUMNS;
+use crate::table::row::MAX_COLUMNS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Syntax {

@@ -12,8 +12,8 @@ use parquet::schema::types::ColumnDescPtr;
 
 use crate::check::git_log::decode_raw;
 use crate::finding::Code;
-use crate::table::read::row::{MAX_VALUES, too_many_values};
 use crate::table::read::{Failure, MAX_ROW_BYTES};
+use crate::table::row::{MAX_VALUES, too_many_values};
 use crate::text::byte_size;
 
 /// The widest decimal of any writer has 256 bits. The library prints wider ones in quadratic time.

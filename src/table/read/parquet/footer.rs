@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::thrift::Thrift;
-use crate::table::read::row::{MAX_COLUMNS, MAX_POINTER_BYTES};
+use crate::table::row::{MAX_COLUMNS, MAX_POINTER_BYTES};
 
 /// As for JSON.
 pub(super) const MAX_DEPTH: usize = 128;

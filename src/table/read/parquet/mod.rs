@@ -24,10 +24,10 @@ use parquet::file::serialized_reader::ReadOptionsBuilder;
 use self::column::{Column, RowSize};
 use self::footer::{Extent, MAX_DEPTH};
 use self::shape::Node;
-use super::row::{Header, Row, too_long_a_pointer, too_many_columns};
 use super::{Failure, Rows};
 use crate::finding::{Code, Finding};
 use crate::input::Limits;
+use crate::table::row::{Header, Row, too_long_a_pointer, too_many_columns};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
 

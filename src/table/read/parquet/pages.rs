@@ -12,7 +12,7 @@ use super::thrift::{STRUCT, Thrift};
 use super::{corrupt, damaged};
 use crate::finding::{Code, Finding};
 use crate::table::read::Failure;
-use crate::table::read::row::{MAX_VALUES, too_many_values};
+use crate::table::row::{MAX_VALUES, too_many_values};
 use crate::text::byte_size;
 
 /// The dictionary and one page of each column are held at once.

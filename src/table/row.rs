@@ -11,42 +11,42 @@ use crate::finding::{Code, Finding};
 use crate::json::{Json, Member};
 use crate::text::{grouped, quoted};
 
-pub(crate) const MAX_COLUMNS: usize = 16_384;
+pub(super) const MAX_COLUMNS: usize = 16_384;
 /// The most elements that the lists of one row may have.
-pub(crate) const MAX_VALUES: usize = 2_000_000;
+pub(super) const MAX_VALUES: usize = 2_000_000;
 /// Each nested column repeats the keys above it.
-pub(crate) const MAX_POINTER_BYTES: usize = 4096;
+pub(super) const MAX_POINTER_BYTES: usize = 4096;
 
-pub(crate) fn too_long_a_pointer() -> Box<Finding> {
+pub(super) fn too_long_a_pointer() -> Box<Finding> {
     let limit = grouped(MAX_POINTER_BYTES);
     let message = format!("the keys of a nested column have more than {limit} bytes, the limit");
     Box::new(Finding::new(Code::LimitExceeded, message))
 }
 
-pub(crate) fn too_many_columns() -> Box<Finding> {
+pub(super) fn too_many_columns() -> Box<Finding> {
     let message = format!("the table has more than {} columns", grouped(MAX_COLUMNS));
     Box::new(Finding::new(Code::LimitExceeded, message))
 }
 
-pub(crate) fn too_many_values() -> Box<Finding> {
+pub(super) fn too_many_values() -> Box<Finding> {
     let message = format!("the row has more than {} values, the limit", grouped(MAX_VALUES));
     Box::new(Finding::new(Code::LimitExceeded, message))
 }
 
 /// Whether `marks` could part `text` into more than [`MAX_VALUES`].
-pub(crate) fn may_exceed_values(text: &[u8], marks: &[u8]) -> bool {
+pub(super) fn may_exceed_values(text: &[u8], marks: &[u8]) -> bool {
     text.len() > MAX_VALUES && text.iter().filter(|byte| marks.contains(byte)).count() > MAX_VALUES
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Cell {
+pub(super) enum Cell {
     /// A null is empty text.
     Text(String),
     List(Vec<String>),
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Row {
+pub(super) struct Row {
     /// The index that pandas gives it, plus one.
     pub number: usize,
     pub line: Option<usize>,
@@ -81,7 +81,7 @@ impl Cell {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Column {
+pub(super) struct Column {
     /// The header, or the pointer if the column is nested.
     pub name: Arc<str>,
     /// The header as the table has it, which may be empty or repeated. A nested column has none.
@@ -102,7 +102,7 @@ pub(crate) struct Column {
 
 /// The columns so far. In JSON any row may add one.
 #[derive(Debug, Default)]
-pub(crate) struct Header {
+pub(super) struct Header {
     pub columns: Vec<Column>,
     top_level: FxHashMap<String, usize>,
     records: usize,
