@@ -1,51 +1,34 @@
 //! Proves that a source archive is what a commit says, path by path.
 //!
-//! There are three steps. The scan (`archive`) reduces the archive to names and hashes in one pass.
-//! The comparison (`compare`) gives typed differences from the nearest form of a commit. Then
-//! (`explain`) a `package`'s rules may prove some of those, and the rest become findings.
+//! `examine` takes an archive through four steps. `scan` reduces it to names and hashes in one pass.
+//! `find_commit` settles which commit it is of, where need be by trying the later steps on several.
+//! `compare` gives typed differences from the nearest form of that commit. In `explain` an ecosystem
+//! may prove some of those, through the interface in `package`, and the rest become findings.
 
-mod archive;
-mod attempt;
-mod candidate;
-mod choice;
-mod clones;
 mod compare;
-mod comparison;
-mod content;
-mod difference;
-mod expected;
+mod examine;
 mod explain;
-mod form;
-mod links;
-mod listing;
-mod locate;
-mod names;
+mod find_commit;
 mod options;
 mod package;
-mod placement;
-mod rank;
-mod release;
-mod scanned;
-mod submodule;
-mod trust;
-mod version;
+mod scan;
 
 use std::sync::Arc;
 
-pub(crate) use self::archive::{ArchiveFile, SourceArchive, blob_id, hazard, range_under};
-pub(crate) use self::comparison::Comparison;
-pub(crate) use self::difference::{Difference, DifferenceKind, pin};
+pub use self::compare::SourceForm;
+pub(crate) use self::compare::{
+    Comparison, Difference, DifferenceKind, PlacedFile, TreeListing, directory_of, only_directory,
+    pin,
+};
+pub(crate) use self::examine::Scanned;
+use self::examine::examine;
 pub(crate) use self::explain::Examination;
-pub use self::form::SourceForm;
-pub(crate) use self::listing::{TreeListing, directory_of, display};
 pub use self::options::SourceOptions;
 pub(crate) use self::package::{
     CommitFiles, EXCLUSION, GitIgnore, Identity, KeyDifference, Label, PACKAGING, Package,
     Packaging, Patterns, Unread, differing_keys, join, parents,
 };
-pub(crate) use self::placement::{PlacedFile, only_directory};
-pub(crate) use self::scanned::Scanned;
-use self::scanned::examine;
+pub(crate) use self::scan::{ArchiveFile, SourceArchive, blob_id, display, hazard, range_under};
 use crate::finding::{Class, Code, Examined, Finding, Rank};
 use crate::input::Input;
 use crate::policy::Judge;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::form::SourceForm;
+use super::compare::SourceForm;
 use crate::input::Limits;
 use crate::parallel::Progress;
 use crate::policy::Policy;

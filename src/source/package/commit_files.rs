@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::finding::Finding;
 use crate::repo::{Mode, Node, ObjectError, ObjectId, Reader};
-use crate::source::archive::SourceArchive;
+use crate::source::scan::SourceArchive;
 
 /// As on Linux.
 const MAX_SYMLINKS: usize = 40;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
-use crate::source::archive::sha256;
+use crate::source::scan::sha256;
 use crate::text::{printable, quoted};
 
 /// A key whose value in a package is not the one that the commit gives.

@@ -1,19 +1,17 @@
 //! What an ecosystem tells `source` of its packages, and the tools that all ecosystems share.
 
+mod apply_rules;
 mod commit_files;
-mod compare;
 mod ignore;
 mod keys;
 mod settle;
 
+pub use self::apply_rules::{apply_rules, pin_whole_file, single_out_manifests};
 pub use self::commit_files::{CommitFiles, Unread, join, parents};
-pub use self::compare::{compare, pin_whole_file, single_out_manifests};
 pub use self::ignore::{GitIgnore, Patterns};
 pub use self::keys::{KeyDifference, differing_keys};
-use super::archive::{FileData, SourceArchive};
-use super::comparison::Comparison;
-use super::listing::TreeListing;
-use super::placement::PlacedFile;
+use super::compare::{Comparison, PlacedFile, TreeListing};
+use super::scan::{FileData, SourceArchive};
 use crate::repo::ObjectId;
 
 /// What a report says explains a file that the tool wrote or copied.

@@ -2,9 +2,8 @@
 
 use super::commit_files::Unread;
 use crate::finding::Finding;
-use crate::source::archive::ArchiveFile;
-use crate::source::comparison::Comparison;
-use crate::source::difference::{Difference, DifferenceKind};
+use crate::source::compare::{Comparison, Difference, DifferenceKind};
+use crate::source::scan::ArchiveFile;
 
 impl<'a> Comparison<'a> {
     /// Passes the differences that `is_proven` picks. The report lists their paths under `reason`.

@@ -121,7 +121,7 @@ impl Explainer<'_, '_, '_> {
         contents: &mut Contents,
         comparison: &mut Comparison,
     ) -> Result<(), Unread> {
-        for submodule in self.listing.files.iter().filter(|file| file.is_gitlink()) {
+        for submodule in self.listing.files.iter().filter(|file| file.node.is_gitlink()) {
             let (files, name) = (&self.archive.files, [TOP, &submodule.path].concat());
             let inside = &files[range_under(files, &name, |file| &file.name)];
             let module = [&submodule.path[..], b"/index.js"].concat();

@@ -87,7 +87,7 @@ pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread
     }
     let Check { commit, comparison, .. } = check;
     // In other archives an empty submodule is no claim. Here it is an omission like any other.
-    for submodule in listing.files.iter().filter(|file| file.is_gitlink()) {
+    for submodule in listing.files.iter().filter(|file| file.node.is_gitlink()) {
         if !has_any_under(shipped, &submodule.path.to_str_lossy()) {
             comparison.add(&submodule.path, Some(submodule.node), None, DifferenceKind::Missing);
         }

@@ -1,0 +1,145 @@
+//! Searches trees and history for a package's manifest.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::repo::{IdSet, Node, ObjectId, Reader};
+use crate::source::package::{CommitFiles, Identity, Package, parents};
+
+/// As little of a commit as the search needs, since it holds all of history.
+pub struct Snapshot {
+    id: ObjectId,
+    pub tree: ObjectId,
+}
+
+/// The directories under `tree` that have a manifest of the package's kind, the shallowest first.
+pub fn directories_with_manifest(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    tree: ObjectId,
+) -> Vec<Vec<u8>> {
+    let mut directories = new_manifests(files, package, tree, ObjectId::empty_tree(tree.kind()));
+    directories.sort_by_cached_key(|directory| (parents(directory).count(), directory.clone()));
+    directories.dedup();
+    directories
+}
+
+/// The directory of each manifest that `tree` has, and `other` does not.
+fn new_manifests(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    tree: ObjectId,
+    other: ObjectId,
+) -> Vec<Vec<u8>> {
+    let mut directories = Vec::new();
+    let walk = files.reader.walk_differences(other, tree, |found| {
+        let directory = parents(found.path).next_back().unwrap_or_default();
+        let name = &found.path[directory.len()..];
+        let is_manifest = package.manifests().iter().any(|manifest| manifest.as_bytes() == name);
+        if is_manifest && found.new.is_some_and(|node| node.mode.is_blob()) {
+            directories.push(directory.to_vec());
+        }
+        found.new.is_some() && name != b"node_modules"
+    });
+    for error in walk.err().into_iter().flatten() {
+        files.fail(error);
+    }
+    directories
+}
+
+/// What the branches and tags of a clone lead to, as far as it has that. `HEAD`'s line comes first,
+/// and each line has its newest commit first.
+pub fn commits_of(reader: &mut Reader) -> Vec<Snapshot> {
+    let Ok(refs) = reader.repo().refs() else { return Vec::new() };
+    let mut tips = Vec::from_iter(refs.tips());
+    tips.sort_by_key(|&id| Some(id) != refs.id("HEAD"));
+    let (mut commits, mut seen) = (Vec::new(), IdSet::default());
+    for tip in tips {
+        let tip = Vec::from_iter(reader.peel_to_commit(tip));
+        let line = reader.ancestors(tip, &mut seen).flatten();
+        commits.extend(line.map(|commit| Snapshot { id: commit.id, tree: commit.tree }));
+    }
+    commits
+}
+
+/// Each directory of `commits` whose manifest has the package's name and version. Of those with
+/// the same content only the oldest is there, and older ones come first.
+pub fn places_in_history(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    commits: &[Snapshot],
+    given: Option<BTreeSet<Vec<u8>>>,
+) -> Vec<(ObjectId, Vec<u8>)> {
+    if let Some(directories) = given {
+        return places_at(files, package, commits, &directories);
+    }
+    // Most packages never move, which spares reading every tree.
+    let today = directories_of_name(files, package, &commits[..commits.len().min(1)]);
+    let places = places_at(files, package, commits, &today);
+    if !places.is_empty() {
+        return places;
+    }
+    let ever = directories_of_name(files, package, commits);
+    places_at(files, package, commits, &(&ever - &today))
+}
+
+/// Where any of `commits` has a manifest with the package's name.
+fn directories_of_name(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    commits: &[Snapshot],
+) -> BTreeSet<Vec<u8>> {
+    let (mut found, mut seen) = (BTreeSet::new(), FxHashSet::default());
+    let mut previous = None;
+    for commit in commits {
+        files.move_to(commit.tree);
+        let other =
+            previous.replace(commit.tree).unwrap_or(ObjectId::empty_tree(commit.tree.kind()));
+        for directory in new_manifests(files, package, commit.tree, other) {
+            if !found.contains(&directory)
+                && seen.insert((manifests_in(files, package, &directory), directory.clone()))
+                && let Ok(Identity::Same | Identity::OtherVersion(_)) =
+                    package.identify(files, &directory)
+            {
+                found.insert(directory);
+            }
+        }
+    }
+    found
+}
+
+fn places_at(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    commits: &[Snapshot],
+    directories: &BTreeSet<Vec<u8>>,
+) -> Vec<(ObjectId, Vec<u8>)> {
+    let mut places = Vec::new();
+    for directory in directories {
+        let (mut verdicts, mut seen) = (FxHashMap::default(), FxHashSet::default());
+        for commit in commits.iter().rev() {
+            files.move_to(commit.tree);
+            let Ok(Some(tree)) = files.node(directory) else { continue };
+            // A version may be inherited from a manifest further up.
+            let manifests: Vec<_> =
+                parents(directory).map(|above| manifests_in(files, package, above)).collect();
+            let is_same = *verdicts.entry(manifests.clone()).or_insert_with(|| {
+                package.identify(files, directory).is_ok_and(|found| found == Identity::Same)
+            });
+            if is_same && seen.insert((tree, manifests)) {
+                places.push((commit.id, directory.clone()));
+            }
+        }
+    }
+    places
+}
+
+fn manifests_in(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    directory: &[u8],
+) -> Vec<Option<Node>> {
+    let node = |name: &&str| files.node(&[directory, name.as_bytes()].concat()).ok().flatten();
+    package.manifests().iter().map(node).collect()
+}

@@ -1,0 +1,115 @@
+//! Whether a manifest, with the tags of its commit, proves a package's name and version.
+
+use std::cell::OnceCell;
+
+use crate::finding::remedy::Doubt;
+use crate::finding::{Code, Finding};
+use crate::repo::{ObjectId, Repository};
+use crate::source::compare::TreeListing;
+use crate::source::find_commit::version_tags::{Naming, VersionTag, tags_of_version};
+use crate::source::package::{Identity, Label, pin_whole_file};
+use crate::source::scan::{SourceArchive, display};
+use crate::text::quoted;
+
+/// How well a directory of a commit fits a package's name and version, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Right,
+    OtherVersion,
+    OtherPackage,
+}
+
+/// The tags that spell a package's version, sought when they are first needed.
+pub struct Tags<'a> {
+    repos: &'a [Repository],
+    label: &'a Label,
+    found: OnceCell<Vec<VersionTag>>,
+}
+
+impl<'a> Tags<'a> {
+    pub fn new(repos: &'a [Repository], label: &'a Label) -> Self {
+        Self { repos, label, found: OnceCell::new() }
+    }
+
+    pub fn all(&self) -> &[VersionTag] {
+        let Label { form, name, version, .. } = self.label;
+        self.found.get_or_init(|| {
+            let mut tags = tags_of_version(self.repos, name, version);
+            // To pip, `1.2+x` is a later version than `1.2`, so the tag must have that part too.
+            if let ("sdist" | "wheel", Some((_, local))) = (*form, version.split_once('+')) {
+                let plain = |text: &str| text.to_lowercase().replace(['-', '_'], ".");
+                tags.retain(|tag| {
+                    tag.name.split_once('+').is_some_and(|(_, other)| plain(other) == plain(local))
+                });
+            }
+            tags
+        })
+    }
+
+    pub fn commits(&self) -> Vec<ObjectId> {
+        self.all().iter().map(|tag| tag.commit).collect()
+    }
+
+    pub fn name_on(&self, commit: ObjectId) -> Option<&str> {
+        self.all().iter().find(|tag| tag.commit == commit).map(|tag| &*tag.name)
+    }
+
+    pub fn fit(&self, commit: ObjectId, identity: &Identity) -> Fit {
+        let tag = || self.all().iter().find(|tag| tag.commit == commit);
+        match identity {
+            Identity::Same => Fit::Right,
+            Identity::SameName if tag().is_some() => Fit::Right,
+            Identity::Unversioned if tag().is_some_and(|tag| tag.naming != Naming::Other) => {
+                Fit::Right
+            }
+            Identity::Unnamed => match tag() {
+                Some(tag) if tag.naming == Naming::Other => Fit::OtherPackage,
+                Some(_) => Fit::Right,
+                None => Fit::OtherVersion,
+            },
+            Identity::SameName | Identity::Unversioned | Identity::OtherVersion(_) => {
+                Fit::OtherVersion
+            }
+            Identity::Nothing | Identity::OtherName(_) => Fit::OtherPackage,
+        }
+    }
+
+    /// Says how the listed directory fails to be the package's, if it does.
+    pub fn finding(
+        &self,
+        identity: &Identity,
+        listing: &TreeListing,
+        archive: &SourceArchive,
+    ) -> Option<Finding> {
+        let label = self.label;
+        let (code, what, claimed) = match self.fit(listing.commit.id, identity) {
+            Fit::Right => return None,
+            Fit::OtherVersion => (Code::WrongVersion, "version", &label.version),
+            Fit::OtherPackage => (Code::WrongPackage, "name", &label.name),
+        };
+        let place = match listing.directory.strip_suffix(b"/") {
+            Some(directory) => format!("{} of the commit", quoted(&display(directory))),
+            None => "the commit".into(),
+        };
+        let (actual, but) = match identity {
+            Identity::OtherName(actual) | Identity::OtherVersion(actual) => {
+                (Some(&**actual), format!("the manifest in {place} has {}", quoted(actual)))
+            }
+            Identity::Nothing => (None, format!("{place} has no manifest that names a package")),
+            _ => (None, "only a tag could prove that, and none on the commit does".into()),
+        };
+        let message = format!("the package has the {what} {}, but {but}", quoted(claimed));
+        let mut finding = Finding::new(code, message)
+            .claimed(&**claimed)
+            .actual(actual)
+            .in_commit(listing.commit.id)
+            .on_path(listing.shown(&label.named_in))
+            .hint(Doubt::OtherPackage)
+            .pinned(what, format!("{}..{claimed}", actual.unwrap_or("none")).to_ascii_lowercase());
+        let name = [&label.top[..], &label.named_in].concat();
+        if let Some(file) = archive.files.iter().find(|file| file.name == name) {
+            pin_whole_file(&mut finding, listing, &label.named_in, file);
+        }
+        Some(finding)
+    }
+}

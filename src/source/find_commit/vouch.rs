@@ -1,0 +1,64 @@
+//! Whether the chosen commit can be trusted: a tag is on it, or a branch or a tag leads to it.
+
+use std::collections::BTreeSet;
+
+use super::candidate::CandidateCommit;
+use super::version_tags::tags_on;
+use crate::finding::remedy::Doubt;
+use crate::finding::{Code, Finding, Lack};
+use crate::repo::{IdSet, ObjectError, ObjectId, Repository};
+
+impl CandidateCommit<'_> {
+    /// The commit's tags, and findings on it and on the `stated` commits that are others.
+    pub fn vet(&self, stated: &[(ObjectId, &str)], is_users: bool) -> (Vec<String>, Vec<Finding>) {
+        let (id, mut findings) = (self.commit.id, Vec::new());
+        for (stated, file) in stated.iter().filter(|(stated, _)| *stated != id) {
+            let message = format!("the archive's {file} names commit {stated}, not {id}");
+            let finding = Finding::new(Code::WrongEmbeddedCommit, message).in_commit(id);
+            let finding = finding.claimed(stated.to_string()).actual(id.to_string());
+            findings.push(finding.pinned(id.to_string(), stated.to_string()));
+        }
+        let holders: Vec<_> = self.repos.iter().filter(|repo| repo.reader(1).has(id)).collect();
+        let (mut tags, mut unreadable) = (BTreeSet::new(), None);
+        for repo in &holders {
+            match tags_on(repo, id) {
+                Ok(found) => tags.extend(found),
+                Err(error) => unreadable = unreadable.or(Some(error)),
+            }
+        }
+        if tags.is_empty() {
+            let mut errors = Vec::new();
+            // The user's own choice of commit needs no ref.
+            let is_trusted =
+                is_users || holders.iter().any(|repo| self.is_reachable(repo, &mut errors));
+            let untagged = format!("no tag of the clone is on commit {id}");
+            let finding = match unreadable {
+                _ if is_trusted => Finding::new(Code::UntaggedCommit, untagged),
+                // To allow this is not to trust a commit that no ref leads to.
+                Some(error) => Finding::from(&error).needing_pin(),
+                None => unreachable(id).lacking(errors.iter().filter_map(Lack::of)),
+            };
+            findings.push(finding.in_commit(id));
+        }
+        (tags.into_iter().collect(), findings)
+    }
+
+    /// Searches the history of the branches and tags of `repo` for the commit, nearest first.
+    fn is_reachable(&self, repo: &Repository, errors: &mut Vec<ObjectError>) -> bool {
+        let Ok(refs) = repo.refs() else { return false };
+        let mut reader = repo.reader(1).backed_by(self.repos);
+        let tips = refs.tips().filter_map(|id| reader.peel_to_commit(id).ok()).collect();
+        let mut seen = IdSet::default();
+        (reader.ancestors(tips, &mut seen)).any(|found| {
+            found
+                .map_err(|error| errors.push(error))
+                .is_ok_and(|commit| commit.id == self.commit.id)
+        })
+    }
+}
+
+fn unreachable(id: ObjectId) -> Finding {
+    let why =
+        format!("the archive names commit {id}, which no branch or tag of the clone leads to");
+    Finding::new(Code::UnreachableCommit, why).hint(Doubt::Unreachable)
+}

@@ -1,0 +1,114 @@
+//! Takes a package through its ecosystem's rules, and those that hold for all packages.
+
+use super::Package;
+use super::commit_files::CommitFiles;
+use crate::finding::{Code, Finding};
+use crate::repo::{Mode, Reader};
+use crate::source::compare::{
+    Comparison, Difference, DifferenceKind, PlacedFile, TreeFile, TreeListing, pin,
+};
+use crate::source::scan::{ArchiveFile, SourceArchive, display};
+
+/// `compare_files` compares the files with `listing`, once they are traced to their paths.
+pub fn apply_rules<'a>(
+    package: &dyn Package,
+    archive: &SourceArchive,
+    reader: &mut Reader,
+    listing: &TreeListing,
+    mut placed: Vec<PlacedFile<'a>>,
+    compare_files: impl FnOnce(&mut Reader, Vec<PlacedFile<'a>>) -> Comparison<'a>,
+) -> Comparison<'a> {
+    let mut commit = CommitFiles::new(reader, listing.commit.tree, archive);
+    package.trace(&mut commit, listing, &mut placed);
+    let mut comparison = compare_files(commit.reader, placed);
+    comparison.differences.retain(|it| !is_lost_executable_bit(it));
+    package.explain(&mut commit, listing, &mut comparison);
+    if let Some(finding) = commit.finish() {
+        comparison.add(b"", None, None, DifferenceKind::Described(finding.into()));
+    }
+    for difference in &mut comparison.differences {
+        keep_pin_on_whole_file(difference, &package.label().top, listing);
+    }
+    comparison
+}
+
+/// For an archive that is taken for no package. Its author can bring that about, as with a comment
+/// or an odd escape, while it still installs. So its manifest and metadata get a package's codes.
+pub fn single_out_manifests<'a>(
+    listing: &TreeListing,
+    mut comparison: Comparison<'a>,
+) -> Comparison<'a> {
+    for difference in &mut comparison.differences {
+        let path = &difference.path[..];
+        let first = path.split(|&byte| byte == b'/').next().unwrap_or_default();
+        let code = match (&difference.kind, path) {
+            (
+                DifferenceKind::Content,
+                b"Cargo.toml" | b"package.json" | b"pyproject.toml" | b"setup.cfg",
+            ) => Code::ChangedManifest,
+            (DifferenceKind::Extra, b"PKG-INFO") => Code::ChangedMetadata,
+            (DifferenceKind::Extra, _) if first.ends_with(b".dist-info") => Code::ChangedMetadata,
+            _ => continue,
+        };
+        let Some(file) = difference.in_archive else { continue };
+        describe(difference, listing);
+        if let DifferenceKind::Described(finding) = &mut difference.kind {
+            finding.code = code;
+            pin_whole_file(finding, listing, &difference.path, file);
+        }
+    }
+    comparison
+}
+
+/// Turns a changed or an extra file into its finding, so that this can be edited.
+fn describe(difference: &mut Difference, listing: &TreeListing) {
+    let kind = std::mem::replace(&mut difference.kind, DifferenceKind::Extra);
+    let (path, diff) = (difference.path.clone(), difference.diff.take());
+    let copy = Difference { path, kind, diff, ..*difference };
+    if let Some(finding) = copy.into_finding(listing) {
+        difference.kind = DifferenceKind::Described(finding.into());
+    }
+}
+
+fn is_lost_executable_bit(difference: &Difference) -> bool {
+    matches!(difference.kind, DifferenceKind::ExecutableBit)
+        && difference.in_commit.is_some_and(|node| node.mode == Mode::EXECUTABLE)
+}
+
+/// For a file that was traced to another path, or that has findings of an ecosystem's own.
+fn keep_pin_on_whole_file(difference: &mut Difference, top: &[u8], listing: &TreeListing) {
+    let Some(file) = difference.in_archive else { return };
+    let Some(path) = file.name.strip_prefix(top) else { return };
+    let is_traced = path != difference.path;
+    if is_traced && matches!(difference.kind, DifferenceKind::Content | DifferenceKind::Extra) {
+        describe(difference, listing);
+    }
+    if let DifferenceKind::Described(finding) = &mut difference.kind {
+        pin_whole_file(finding, listing, path, file);
+    }
+}
+
+/// Lets `finding` pass with the line that pins `file`, at `path` in the package, as a file of any
+/// other archive. Whoever wrote that line has accepted all of its bytes.
+pub fn pin_whole_file(
+    finding: &mut Finding,
+    listing: &TreeListing,
+    path: &[u8],
+    file: &ArchiveFile,
+) {
+    // In a tree, a directory sorts as if its name ended in a slash.
+    let before = |it: &TreeFile| it.path.iter().chain(it.node.is_tree().then_some(&b'/')).lt(path);
+    let listed = listing.files.get(listing.files.partition_point(before));
+    let listed = listed.filter(|it| it.path == path && it.node.mode.is_blob());
+    let ours = listed.map(|listed| listed.node);
+    let code = match ours {
+        None => Code::ExtraFile,
+        Some(node) if node.mode == Mode::SYMLINK => Code::WrongKind,
+        Some(_) => Code::ChangedContent,
+    };
+    let content = format!("{}..{}", pin(ours), pin(file.node(listing.commit.id.kind())));
+    if let Some(pin) = &mut finding.pin {
+        pin.whole_file = Some((code, listing.shown(path), content));
+    }
+    finding.place.member = Some(display(&file.name).into());
+}
