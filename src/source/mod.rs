@@ -17,15 +17,14 @@ use std::sync::Arc;
 
 pub use self::compare::SourceForm;
 pub(crate) use self::compare::{
-    Comparison, Difference, DifferenceKind, PlacedFile, TreeListing, directory_of, only_directory,
-    pin,
+    Difference, DifferenceKind, PlacedFile, TreeListing, directory_of, only_directory, pin,
 };
 pub(crate) use self::examine::Scanned;
 use self::examine::examine;
 pub(crate) use self::explain::Examination;
 pub use self::options::SourceOptions;
 pub(crate) use self::package::{
-    CommitFiles, EXCLUSION, GitIgnore, Identity, KeyDifference, Label, PACKAGING, Package,
+    Answer, CommitFiles, Differences, GitIgnore, Identity, KeyDifference, Label, Package,
     Packaging, Patterns, Unread, differing_keys, join, parents,
 };
 pub(crate) use self::scan::{ArchiveFile, SourceArchive, blob_id, display, hazard, range_under};

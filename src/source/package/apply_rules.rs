@@ -1,6 +1,7 @@
 //! Takes a package through its ecosystem's rules, and those that hold for all packages.
 
 use super::Package;
+use super::answer::Differences;
 use super::commit_files::CommitFiles;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Reader};
@@ -22,7 +23,9 @@ pub fn apply_rules<'a>(
     package.trace(&mut commit, listing, &mut placed);
     let mut comparison = compare_files(commit.reader, placed);
     comparison.differences.retain(|it| !is_lost_executable_bit(it));
-    package.explain(&mut commit, listing, &mut comparison);
+    let mut differences = Differences(comparison);
+    package.explain(&mut commit, listing, &mut differences);
+    let Differences(mut comparison) = differences;
     if let Some(finding) = commit.finish() {
         comparison.add(b"", None, None, DifferenceKind::Described(finding.into()));
     }

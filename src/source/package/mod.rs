@@ -1,23 +1,19 @@
 //! What an ecosystem tells `source` of its packages, and the tools that all ecosystems share.
 
+mod answer;
 mod apply_rules;
 mod commit_files;
 mod ignore;
 mod keys;
-mod settle;
 
+pub use self::answer::{Answer, Differences};
 pub use self::apply_rules::{apply_rules, pin_whole_file, single_out_manifests};
 pub use self::commit_files::{CommitFiles, Unread, join, parents};
 pub use self::ignore::{GitIgnore, Patterns};
 pub use self::keys::{KeyDifference, differing_keys};
-use super::compare::{Comparison, PlacedFile, TreeListing};
+use super::compare::{PlacedFile, TreeListing};
 use super::scan::{FileData, SourceArchive};
 use crate::repo::ObjectId;
-
-/// What a report says explains a file that the tool wrote or copied.
-pub const PACKAGING: &str = "packaging";
-/// What a report says explains a file that the package may lack.
-pub const EXCLUSION: &str = "exclusion";
 
 /// How to tell a package from other archives.
 #[derive(Clone, Copy)]
@@ -101,7 +97,12 @@ pub trait Package {
     /// Changes the path of each file that the tool takes from elsewhere in the listed directory.
     fn trace(&self, _: &mut CommitFiles, _: &TreeListing, _: &mut [PlacedFile]) {}
 
-    /// Proves the differences that the tool makes by rule, or gives them findings of its own.
+    /// Answers the differences that its rules speak of.
     /// The name, the version and lost executable bits are dealt with elsewhere.
-    fn explain(&self, commit: &mut CommitFiles, listing: &TreeListing, comparison: &mut Comparison);
+    fn explain(
+        &self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        differences: &mut Differences,
+    );
 }

@@ -13,8 +13,7 @@ use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::lock::toml::tables;
 use crate::source::{
-    ArchiveFile, CommitFiles, Comparison, DifferenceKind, EXCLUSION, KeyDifference, PACKAGING,
-    TreeListing, Unread, pin,
+    Answer, ArchiveFile, CommitFiles, Differences, KeyDifference, TreeListing, Unread, pin,
 };
 use crate::text::quoted;
 
@@ -33,27 +32,18 @@ pub fn explain(
     published: &Published,
     file: Option<&ArchiveFile>,
     listing: &TreeListing,
-    comparison: &mut Comparison,
+    differences: &mut Differences,
 ) {
     let path = LOCK.as_bytes();
-    let findings = if published.has_binary() {
-        check(commit, project, published, file, listing)
-    } else {
-        Ok(Vec::new())
+    let answer = match check(commit, project, published, file, listing) {
+        Ok(answer) => answer,
+        Err(unread) => return differences.postpone(unread, |one| one.path == path),
     };
-    let findings = match findings {
-        Ok(findings) => findings,
-        Err(unread) => return comparison.postpone(unread, |it| it.path == path),
-    };
-    match file {
-        Some(file) => comparison.settle(path, file, PACKAGING, findings),
-        None => {
-            comparison.prove(EXCLUSION, |it| it.path == path && it.in_archive.is_none());
-            for finding in findings {
-                comparison.add(path, None, None, DifferenceKind::Described(finding.into()));
-            }
-        }
+    if file.is_none() {
+        differences
+            .answer_all(|one| Answer::left_out_if(one.path == path && one.in_archive.is_none()));
     }
+    differences.answer_file(path, file, answer);
 }
 
 fn check(
@@ -62,7 +52,10 @@ fn check(
     published: &Published,
     file: Option<&ArchiveFile>,
     listing: &TreeListing,
-) -> Result<Vec<Finding>, Unread> {
+) -> Result<Answer, Unread> {
+    if !published.has_binary() {
+        return Ok(Answer::NoClaim("only installing a binary obeys it"));
+    }
     let ours = commit.node(&[&project.root_directory, LOCK.as_bytes()].concat())?;
     let ours = ours.filter(|node| node.mode.is_regular_file());
     let path = listing.shown(LOCK.as_bytes());
@@ -70,7 +63,7 @@ fn check(
         let theirs = file.and_then(|file| file.node(listing.commit.id.kind()));
         let finding = Finding::new(code, format!("{} {what}", quoted(&path))).on_path(&path);
         let finding = finding.hint(Accept::IfMeant);
-        Ok(vec![finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs)))])
+        Ok(finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs))).into())
     };
     let (node, file) = match (ours, file) {
         (Some(node), Some(file)) if !file.is(node.id) => (node, file),
@@ -84,14 +77,14 @@ fn check(
             // Cargo ships one since 1.37, and any crate can claim to be older.
             let may_be_old = !published.lists_targets && !project.needs_newer_cargo();
             if may_be_old && has_first_format(&commit.blob(node.id)?) {
-                return Ok(Vec::new());
+                return Ok(Answer::LeftOut);
             }
             return whole(
                 Code::ChangedLock,
                 "is not in the crate, so its binary is not built from what the commit locks",
             );
         }
-        _ => return Ok(Vec::new()),
+        _ => return Ok(Answer::Proven),
     };
     let locks = (Lock::parse(&commit.blob(node.id)?), file.content().and_then(Lock::parse));
     let (Some(ours), Some(theirs)) = locks else {
@@ -99,7 +92,7 @@ fn check(
     };
     let keys =
         ours.additions(&theirs).into_iter().chain(ours.losses(&theirs, &[&published.manifest]));
-    Ok(keys.map(|it| it.into_finding(Code::ChangedLock, &path)).collect())
+    Ok(Answer::proven_unless(keys.map(|key| key.into_finding(Code::ChangedLock, &path))))
 }
 
 /// Whether Cargo before 1.38 could have written it.

@@ -1,6 +1,7 @@
 //! Crates, as `cargo package` makes them.
 
 mod dependencies;
+mod file_list;
 mod lock;
 mod manifest;
 mod published;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 use gix::bstr::ByteSlice;
 use serde::Deserialize;
 
+pub use self::file_list::FileList;
 pub use self::lock::lock_differences;
 use self::published::Published;
 use self::selection::Selection;
@@ -22,8 +24,8 @@ use self::workspace::Project;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::{
-    ArchiveFile, CommitFiles, Comparison, Difference, DifferenceKind, Identity, KeyDifference,
-    Label, PACKAGING, Package, Packaging, Patterns, PlacedFile, SourceArchive, TreeListing, Unread,
+    Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, Identity,
+    KeyDifference, Label, Package, Packaging, PlacedFile, SourceArchive, TreeListing, Unread,
     blob_id, directory_of, display, join,
 };
 use crate::text::quoted;
@@ -117,29 +119,6 @@ pub fn version_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<S
     version_of(commit, directory, manifest)
 }
 
-/// Whether the `include` or `exclude` of a package takes a file, by its path from there.
-pub struct FileList {
-    /// Whether it is `include`, which overrides Git's ignore files.
-    pub is_include: bool,
-    patterns: Patterns,
-}
-
-impl FileList {
-    /// `None` if `directory` of the commit holds no package.
-    pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Self>, Unread> {
-        let manifest =
-            table::read(commit, directory)?.filter(|table| table.contains_key("package"));
-        let Some(manifest) = manifest else { return Ok(None) };
-        let project = Project::new(commit, directory, manifest)?;
-        let (is_include, lines) = selection::list_of(&project.manifest);
-        Ok(Some(Self { is_include, patterns: selection::patterns(&lines) }))
-    }
-
-    pub fn takes(&self, path: &str) -> bool {
-        self.patterns.covers(path.as_bytes()) == self.is_include && !path.starts_with("target/")
-    }
-}
-
 fn version_of(
     commit: &mut CommitFiles,
     directory: &[u8],
@@ -187,17 +166,17 @@ impl Package for Crate<'_> {
         &self,
         commit: &mut CommitFiles,
         listing: &TreeListing,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) {
-        self.explain_vcs_info(listing, comparison);
-        self.explain_original(listing, comparison);
+        self.explain_vcs_info(listing, differences);
+        self.explain_original(listing, differences);
         let project = table::read(commit, &listing.directory).and_then(|manifest| {
             Project::new(commit, &listing.directory, manifest.unwrap_or_default())
         });
         match project {
-            Ok(project) => self.explain_by_rules(commit, &project, listing, comparison),
+            Ok(project) => self.explain_by_rules(commit, &project, listing, differences),
             // Any file in the top directory could be a copy of the readme.
-            Err(unread) => comparison.postpone(unread, |it| match it.kind {
+            Err(unread) => differences.postpone(unread, |it| match it.kind {
                 DifferenceKind::Missing => true,
                 DifferenceKind::Extra => !it.path.contains(&b'/'),
                 _ => it.path == lock::LOCK.as_bytes(),
@@ -211,7 +190,7 @@ impl Crate<'_> {
         file_in(self.archive, &self.label.top, path)
     }
 
-    fn explain_vcs_info(&self, listing: &TreeListing, comparison: &mut Comparison) {
+    fn explain_vcs_info(&self, listing: &TreeListing, differences: &mut Differences) {
         let (Some(info), Some(file)) = (&self.vcs_info, self.file(VCS_INFO)) else { return };
         let path = listing.shown(VCS_INFO.as_bytes());
         let mut findings = Vec::new();
@@ -226,25 +205,28 @@ impl Crate<'_> {
             let message = "the crate says that it was packaged with uncommitted changes";
             findings.push(Finding::new(Code::DirtyWorkTree, message).on_path(path));
         }
-        comparison.settle(VCS_INFO.as_bytes(), file, PACKAGING, findings);
+        differences.answer_file(VCS_INFO.as_bytes(), Some(file), Answer::proven_unless(findings));
     }
 
-    fn explain_original(&self, listing: &TreeListing, comparison: &mut Comparison) {
-        let is_changed = |it: &mut Difference| {
-            it.path == MANIFEST.as_bytes() && matches!(it.kind, DifferenceKind::Content)
+    fn explain_original(&self, listing: &TreeListing, differences: &mut Differences) {
+        let is_changed = |one: &&Difference| {
+            one.path == MANIFEST.as_bytes() && matches!(one.kind, DifferenceKind::Content)
         };
-        let Some(changed) = comparison.differences.extract_if(.., is_changed).next() else {
-            return;
+        let Some(changed) = differences.iter().find(is_changed) else { return };
+        let plain = Difference {
+            path: MANIFEST.into(),
+            kind: DifferenceKind::Content,
+            diff: changed.diff.clone(),
+            ..*changed
         };
-        let (in_commit, in_archive) = (changed.in_commit, changed.in_archive);
-        let Some(finding) = changed.into_finding(listing) else { return };
+        let file = changed.in_archive;
+        let Some(finding) = plain.into_finding(listing) else { return };
         let path = quoted(&listing.shown(MANIFEST.as_bytes()));
         let code = Code::ChangedManifest;
         let name = if self.is_verbatim { MANIFEST } else { ORIGINAL };
         let message = format!("\"{name}\" has other content than {path} in the commit");
         let finding = Finding { code, class: code.class(), message, ..finding };
-        let kind = DifferenceKind::Described(finding.into());
-        comparison.add(MANIFEST.as_bytes(), in_commit, in_archive, kind);
+        differences.answer_file(MANIFEST.as_bytes(), file, finding.into());
     }
 
     fn explain_by_rules(
@@ -252,7 +234,7 @@ impl Crate<'_> {
         commit: &mut CommitFiles,
         project: &Project,
         listing: &TreeListing,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) {
         let files = self.archive.files.iter().filter(|file| !file.is_directory());
         let files: BTreeSet<_> =
@@ -261,37 +243,33 @@ impl Crate<'_> {
         let mut published = Published::new(self.manifest.clone(), text, files);
         published.may_use_globs |= self.is_verbatim;
         for key in ["readme", "license-file"] {
-            Self::explain_copy(commit, project, &published, key, listing, comparison);
+            Self::explain_copy(commit, project, &published, key, listing, differences);
         }
-        let mut selection = Selection::new(project, &published, listing, comparison);
+        let mut selection = Selection::new(project, &published, listing, differences);
         let keys = manifest::compare(commit, project, &published, &mut selection);
-        selection.find_empty_submodules(commit, listing, comparison);
-        selection.explain_omissions(commit, comparison);
-        lock::explain(commit, project, &published, self.file(lock::LOCK), listing, comparison);
-        match keys {
-            // Its bytes were compared, but which targets Cargo discovers hangs on the shipped files.
-            Ok(keys) if self.is_verbatim => {
-                let path = listing.shown(MANIFEST.as_bytes());
-                let is_on_target = |key: &KeyDifference| {
-                    key.key == "package.build"
-                        || matches!(key.key.split('.').next(), Some("lib" | "bin"))
-                };
-                let keys = keys.into_iter().filter(is_on_target);
-                let findings = keys.map(|key| key.into_finding(Code::ChangedManifest, &path));
-                for finding in findings.chain(self.wrong_top_directory(&path)) {
-                    let kind = DifferenceKind::Described(finding.into());
-                    comparison.add(MANIFEST.as_bytes(), None, None, kind);
-                }
+        selection.find_empty_submodules(commit, listing, differences);
+        selection.explain_omissions(commit, differences);
+        lock::explain(commit, project, &published, self.file(lock::LOCK), listing, differences);
+        let mut keys = match keys {
+            Ok(keys) => keys,
+            Err(unread) => {
+                return differences.postpone(unread, |one| one.path == ORIGINAL.as_bytes());
             }
-            Ok(keys) => {
-                let path = listing.shown(MANIFEST.as_bytes());
-                let findings =
-                    keys.into_iter().map(|it| it.into_finding(Code::ChangedManifest, &path));
-                let findings = findings.chain(self.wrong_top_directory(&path)).collect();
-                comparison.settle(MANIFEST.as_bytes(), self.generated, PACKAGING, findings);
-            }
-            Err(unread) => comparison.postpone(unread, |it| it.path == ORIGINAL.as_bytes()),
+        };
+        // Its bytes were compared, but which targets Cargo discovers hangs on the shipped files.
+        if self.is_verbatim {
+            keys.retain(|KeyDifference { key, .. }| {
+                key == "package.build" || matches!(key.split('.').next(), Some("lib" | "bin"))
+            });
         }
+        let path = listing.shown(MANIFEST.as_bytes());
+        let findings = keys.into_iter().map(|key| key.into_finding(Code::ChangedManifest, &path));
+        let answer = Answer::proven_unless(findings.chain(self.wrong_top_directory(&path)));
+        differences.answer_file(
+            MANIFEST.as_bytes(),
+            (!self.is_verbatim).then_some(self.generated),
+            answer,
+        );
     }
 
     /// Cargo unpacks a crate only as the release that its top directory names. A directory that
@@ -314,7 +292,7 @@ impl Crate<'_> {
         published: &Published,
         key: &str,
         listing: &TreeListing,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) {
         let Some(path) = text_at(&project.manifest, "package", key) else { return };
         let Some(source) = join(&project.directory, path.as_bytes()) else { return };
@@ -324,27 +302,27 @@ impl Crate<'_> {
                 && it.in_archive.is_some_and(|file| file.digest().is_some())
                 && matches!(it.kind, DifferenceKind::Extra | DifferenceKind::Content)
         };
-        if source.starts_with(&project.directory) || !comparison.differences.iter().any(is_copy) {
+        if source.starts_with(&project.directory) || !differences.iter().any(is_copy) {
             return;
         }
-        match Selection::new(project, published, listing, comparison).ships(commit, name) {
+        match Selection::new(project, published, listing, differences).ships(commit, name) {
             Ok(false) => {}
             Ok(true) => return,
-            Err(unread) => return comparison.postpone(unread, is_copy),
+            Err(unread) => return differences.postpone(unread, is_copy),
         }
         let node = match commit.node(&source) {
             Ok(Some(node)) if node.mode.is_regular_file() => node,
             Ok(_) => return,
-            Err(unread) => return comparison.postpone(unread, is_copy),
+            Err(unread) => return differences.postpone(unread, is_copy),
         };
         let is_true = |file: &ArchiveFile| {
             let with_lf = || blob_id(node.id.kind(), &file.content()?.replace("\r\n", "\n"));
             file.is(node.id) || with_lf() == Some(node.id)
         };
-        comparison.prove(PACKAGING, |it| is_copy(it) && it.in_archive.is_some_and(is_true));
-        for changed in comparison.differences.iter_mut().filter(|it| is_copy(it)) {
-            changed.in_commit = changed.in_commit.or(Some(node));
-            changed.kind = DifferenceKind::Content;
-        }
+        differences.answer_all(|difference| match difference.in_archive {
+            _ if !is_copy(difference) => Answer::Stands,
+            Some(file) if is_true(file) => Answer::Proven,
+            _ => Answer::ChangedCopyOf(node),
+        });
     }
 }

@@ -3,12 +3,12 @@
 use gix::bstr::ByteSlice;
 
 use super::table::{Table, value_at};
-use super::targets::{self, Files};
+use super::targets::{self, FilePaths};
 
 pub struct Published<'a> {
     /// With its targets resolved.
     pub manifest: Table,
-    pub files: Files<'a>,
+    pub files: FilePaths<'a>,
     /// Whether it is from Cargo 1.80 or later, which writes out all targets.
     pub lists_targets: bool,
     /// Whether it may be from before Cargo 1.36, which read `include` and `exclude` as globs.
@@ -17,7 +17,7 @@ pub struct Published<'a> {
 
 impl<'a> Published<'a> {
     /// `text` is what `manifest` was parsed from.
-    pub fn new(mut manifest: Table, text: &[u8], files: Files<'a>) -> Self {
+    pub fn new(mut manifest: Table, text: &[u8], files: FilePaths<'a>) -> Self {
         let has = |key| value_at(&manifest, "package", key).is_some();
         let lists_targets = has("build") && targets::KINDS.iter().all(|(_, switch, _)| has(switch));
         let may_use_globs =

@@ -2,19 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use gix::bstr::ByteSlice;
-use globset::{Glob, GlobSet};
-
+use super::file_list::FileList;
 use super::published::Published;
-use super::table::{MANIFEST, Table, text_at, texts, value_at};
-use super::targets::Files;
+use super::table::{MANIFEST, text_at};
+use super::targets::FilePaths;
 use super::workspace::Project;
 use crate::finding::Remedy;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::{
-    CommitFiles, Comparison, Difference, DifferenceKind, EXCLUSION, GitIgnore, Patterns,
-    TreeListing, Unread, join, parents, pin,
+    Answer, CommitFiles, Difference, DifferenceKind, Differences, GitIgnore, TreeListing, Unread,
+    join, parents, pin,
 };
 use crate::text::quoted;
 
@@ -29,18 +27,9 @@ pub struct Selection<'a> {
     files: BTreeSet<Vec<u8>>,
     /// Those that hold a package of their own, each with a final slash.
     nested: BTreeSet<Vec<u8>>,
-    /// Whether `list` is `include`, which overrides `exclude` and Git's ignore files.
-    is_include: bool,
-    /// As the manifest has it, and parsed.
-    lines: Vec<&'a str>,
-    list: List,
+    list: FileList,
     git_ignore: GitIgnore,
     linked_paths: usize,
-}
-
-enum List {
-    Patterns(Patterns),
-    Globs(GlobSet),
 }
 
 impl<'a> Selection<'a> {
@@ -48,10 +37,10 @@ impl<'a> Selection<'a> {
         project: &'a Project,
         published: &'a Published<'a>,
         listing: &TreeListing,
-        comparison: &Comparison,
+        differences: &Differences,
     ) -> Self {
         let mut files: BTreeSet<_> = published.files.iter().map(|path| path.to_vec()).collect();
-        for difference in &comparison.differences {
+        for difference in differences.iter() {
             match difference.kind {
                 DifferenceKind::Extra => files.remove(&difference.path),
                 _ => is_omission(difference) && files.insert(difference.path.clone()),
@@ -62,15 +51,12 @@ impl<'a> Selection<'a> {
         let nested = files.iter().filter_map(|path| path.strip_suffix(MANIFEST.as_bytes()));
         let nested = nested.filter(|it| it.ends_with(b"/")).map(<[u8]>::to_vec).collect();
 
-        let (is_include, lines) = list_of(&project.manifest);
         let mut selection = Self {
             directory: &project.directory,
             published,
             files,
             nested,
-            is_include,
-            list: List::Patterns(patterns(&lines)),
-            lines,
+            list: FileList::of(&project.manifest),
             git_ignore: GitIgnore::default(),
             linked_paths: 0,
         };
@@ -79,11 +65,10 @@ impl<'a> Selection<'a> {
         if published.may_use_globs
             && !project.needs_newer_cargo()
             && !selection.is_exact()
-            && let Ok(globs) =
-                GlobSet::new(selection.lines.iter().filter_map(|line| Glob::new(line).ok()))
+            && let Some(globs) = selection.list.as_globs()
         {
             let code = selection.listed_code(project);
-            let patterns = std::mem::replace(&mut selection.list, List::Globs(globs));
+            let patterns = std::mem::replace(&mut selection.list, globs);
             if !selection.is_exact() || selection.listed_code(project) != code {
                 selection.list = patterns;
             }
@@ -91,7 +76,7 @@ impl<'a> Selection<'a> {
         selection
     }
 
-    pub fn files(&self) -> Files<'_> {
+    pub fn files(&self) -> FilePaths<'_> {
         self.files.iter().map(Vec::as_slice).collect()
     }
 
@@ -106,19 +91,14 @@ impl<'a> Selection<'a> {
         Ok(self.has(path) && self.is_listed(path) && (is_here || !self.is_ignored(commit, path)?))
     }
 
-    pub fn explain_omissions(&mut self, commit: &mut CommitFiles, comparison: &mut Comparison) {
-        let (mut unread, mut undecided) = (None, BTreeSet::new());
-        comparison.prove(EXCLUSION, |it| {
-            let Some(node) = it.in_commit.filter(|_| is_omission(it)) else { return false };
-            self.leaves_out(commit, &it.path, node).unwrap_or_else(|cause| {
-                unread = Some(cause);
-                undecided.insert(it.path.clone());
-                false
-            })
+    pub fn explain_omissions(&mut self, commit: &mut CommitFiles, differences: &mut Differences) {
+        // What was unread has a finding, and nothing else hangs on it.
+        _ = differences.answer_each(|difference| match difference.in_commit {
+            Some(node) if is_omission(difference) => {
+                self.leaves_out(commit, &difference.path, node).map(Answer::left_out_if)
+            }
+            _ => Ok(Answer::Stands),
         });
-        if let Some(unread) = unread {
-            comparison.postpone(unread, |it| undecided.contains(&it.path));
-        }
     }
 
     /// In other archives an empty submodule is no claim. Here it is an omission like any other.
@@ -126,9 +106,9 @@ impl<'a> Selection<'a> {
         &mut self,
         commit: &mut CommitFiles,
         listing: &TreeListing,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) {
-        for (path, node) in &comparison.submodules.clone() {
+        for (path, node) in &differences.submodules().to_vec() {
             let inside = [path, &b"/"[..]].concat();
             let first = self.published.files.range(&inside[..]..).next();
             if first.is_some_and(|it| it.starts_with(&inside))
@@ -137,8 +117,8 @@ impl<'a> Selection<'a> {
             {
                 continue;
             }
-            let kind = if commit.reader.has(node.id) {
-                DifferenceKind::Missing
+            if commit.reader.has(node.id) {
+                differences.add_omission(path, *node);
             } else {
                 let shown = listing.shown(path);
                 let message = format!(
@@ -149,23 +129,22 @@ impl<'a> Selection<'a> {
                 let finding = Finding::new(Code::SubmoduleNotChecked, message)
                     .hint(Remedy::AddSubmoduleClone)
                     .pinned(&shown, format!("{}..none", pin(Some(*node))));
-                DifferenceKind::Described(finding.on_path(shown).into())
-            };
-            comparison.add(path, Some(*node), None, kind);
+                differences.add(path, Some(*node), finding.on_path(shown));
+            }
         }
     }
 
     /// Whether the rules take `directory`, or name anything in it. One such as `README.md` is
     /// meant for the top, though it matches at any depth.
     fn may_reach_into(&self, directory: &[u8]) -> bool {
-        let names_it = |line: &&str| {
+        let names_it = |line: &String| {
             let line = line.trim_start_matches('/');
             let (literal, has_wildcard) =
                 line.split_once(['*', '?', '[', '{']).map_or((line, false), |it| (it.0, true));
             literal.as_bytes().starts_with(directory)
                 || has_wildcard && directory.starts_with(literal.as_bytes())
         };
-        let is_named = self.is_include && self.lines.iter().any(names_it);
+        let is_named = self.list.is_include && self.list.lines.iter().any(names_it);
         self.is_listed(&[directory, b"any"].concat())
             || is_named && !self.is_in_nested_package(directory)
     }
@@ -199,12 +178,7 @@ impl<'a> Selection<'a> {
     }
 
     fn is_listed(&self, path: &[u8]) -> bool {
-        let is_matched = match &self.list {
-            List::Patterns(patterns) => patterns.covers(path),
-            List::Globs(globs) => globs.is_match(&*path.to_str_lossy()),
-        };
-        let is_build_output = self.is_include && path.starts_with(b"target/");
-        is_matched == self.is_include && !is_build_output && !self.is_in_nested_package(path)
+        self.list.takes(path) && !self.is_in_nested_package(path)
     }
 
     fn is_in_nested_package(&self, path: &[u8]) -> bool {
@@ -212,7 +186,8 @@ impl<'a> Selection<'a> {
     }
 
     fn is_ignored(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
-        Ok(!self.is_include && self.git_ignore.ignores(commit, &[self.directory, path].concat())?)
+        Ok(!self.list.is_include
+            && self.git_ignore.ignores(commit, &[self.directory, path].concat())?)
     }
 
     /// The build script and the modules under `src/`, as far as they are listed.
@@ -235,32 +210,6 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// Whether `manifest` has an `include`, and the lines of that or else of its `exclude`.
-pub fn list_of(manifest: &Table) -> (bool, Vec<&str>) {
-    let lines = |key| Vec::from_iter(texts(value_at(manifest, "package", key)));
-    let is_include = !lines("include").is_empty();
-    (is_include, lines(if is_include { "include" } else { "exclude" }))
-}
-
 fn is_omission(difference: &Difference) -> bool {
     matches!(difference.kind, DifferenceKind::Missing)
-}
-
-/// Cargo's matcher knows `{a,b}`, which Git's does not.
-pub fn patterns(lines: &[&str]) -> Patterns {
-    const MAX_PATTERNS: usize = 10_000;
-    let (mut text, mut count) = (String::new(), 0);
-    let mut pending = Vec::from_iter(lines.iter().rev().map(|line| line.to_string()));
-    while let Some(line) = pending.pop() {
-        count += 1;
-        if count < MAX_PATTERNS
-            && let Some((start, end)) = line.split_once('}')
-            && let Some((start, choices)) = start.rsplit_once('{')
-        {
-            pending.extend(choices.split(',').map(|choice| format!("{start}{choice}{end}")));
-        } else {
-            text = text + &line + "\n";
-        }
-    }
-    Patterns::parse(text.as_bytes())
 }

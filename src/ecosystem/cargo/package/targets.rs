@@ -16,10 +16,10 @@ pub const KINDS: [(&str, &str, &str); 4] = [
 ];
 
 /// Paths from the package's directory.
-pub type Files<'a> = BTreeSet<&'a [u8]>;
+pub type FilePaths<'a> = BTreeSet<&'a [u8]>;
 
 /// Writes out `lib` and `package.build`, and makes each list of targets a table by name.
-pub fn resolve(manifest: &mut Table, files: &Files) {
+pub fn resolve(manifest: &mut Table, files: &FilePaths) {
     let has = |path: &str| files.contains(path.as_bytes());
     let name = text_at(manifest, "package", "name").unwrap_or_default().to_owned();
     let is_2015 = matches!(text_at(manifest, "package", "edition"), None | Some("2015"));
@@ -69,7 +69,7 @@ pub fn resolve(manifest: &mut Table, files: &Files) {
 }
 
 /// The name and the path of each `NAME.rs` and `NAME/main.rs` in `directory`.
-fn discover(files: &Files, directory: &str) -> Vec<(String, String)> {
+fn discover(files: &FilePaths, directory: &str) -> Vec<(String, String)> {
     let inside =
         files.range(directory.as_bytes()..).take_while(|it| it.starts_with(directory.as_bytes()));
     let targets = inside.filter_map(|path| {

@@ -13,8 +13,8 @@ use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::source::{
-    CommitFiles, Comparison, Difference, DifferenceKind, EXCLUSION, PACKAGING, SourceArchive,
-    TreeListing, Unread, hazard, pin, range_under,
+    Answer, CommitFiles, Difference, DifferenceKind, Differences, SourceArchive, TreeListing,
+    Unread, hazard, pin, range_under,
 };
 use crate::text::{printable, quoted};
 
@@ -24,16 +24,17 @@ pub fn explain(
     claimed: &Json,
     commit: &mut CommitFiles,
     listing: &TreeListing,
-    comparison: &mut Comparison,
+    differences: &mut Differences,
 ) {
     // npm would drop the member or put it elsewhere, and another file could take its place.
     if let Some((name, what)) = &archive.first_indirect {
         let what = format!("{what}, so npm does not install it as it reads");
         let finding = hazard(Code::AmbiguousMember, name, &what);
-        comparison.add(b"", None, None, DifferenceKind::Described(finding.into()));
+        differences.add(b"", None, finding);
     }
-    if let Err(unread) = (Explainer { archive, commit, listing }).apply_rules(claimed, comparison) {
-        comparison.postpone(unread, |it| match it.kind {
+    if let Err(unread) = (Explainer { archive, commit, listing }).apply_rules(claimed, differences)
+    {
+        differences.postpone(unread, |it| match it.kind {
             DifferenceKind::Missing | DifferenceKind::ExecutableBit => true,
             DifferenceKind::Content => it.path == MANIFEST.as_bytes(),
             _ => is_copied_licence(it),
@@ -48,7 +49,7 @@ struct Explainer<'a, 'c, 'repo> {
 }
 
 impl Explainer<'_, '_, '_> {
-    fn apply_rules(&mut self, claimed: &Json, comparison: &mut Comparison) -> Result<(), Unread> {
+    fn apply_rules(&mut self, claimed: &Json, differences: &mut Differences) -> Result<(), Unread> {
         let directory = &self.listing.directory;
         let committed = read_manifest(self.commit, directory);
         let mut workspace = Workspace::around(self.commit, directory)?;
@@ -58,23 +59,28 @@ impl Explainer<'_, '_, '_> {
         let contents =
             Contents::new(self.commit, self.listing, &published.value, workspace.as_ref());
         let omissions = contents.and_then(|mut contents| {
-            let omissions = self.prove_omissions(&mut contents, comparison);
-            self.find_empty_submodules(&mut contents, comparison)?;
-            self.find_unpublished_code(&mut contents, comparison).and(omissions)
+            let omissions = self.prove_omissions(&mut contents, differences);
+            self.find_empty_submodules(&mut contents, differences)?;
+            self.find_unpublished_code(&mut contents, differences).and(omissions)
         });
         published.resolve_ranges(self.commit, directory, workspace.as_mut())?;
-        self.settle_manifest(claimed, &published, comparison);
-        self.prove_executable_bits(&published.value, comparison)?;
+        self.settle_manifest(claimed, &published, differences);
+        self.prove_executable_bits(&published.value, differences)?;
         if let Some(workspace) = workspace {
-            self.prove_licences(&workspace, comparison)?;
+            self.prove_licences(&workspace, differences)?;
         }
         omissions
     }
 
-    fn settle_manifest(&self, claimed: &Json, published: &Published, comparison: &mut Comparison) {
+    fn settle_manifest(
+        &self,
+        claimed: &Json,
+        published: &Published,
+        differences: &mut Differences,
+    ) {
         let is_changed =
             |it: &&Difference| it.path == MANIFEST.as_bytes() && it.changed_file().is_some();
-        let changed = comparison.differences.iter().find(is_changed);
+        let changed = differences.iter().find(is_changed);
         let Some(file) = changed.and_then(|it| it.in_archive) else { return };
         let path = self.listing.shown(MANIFEST.as_bytes());
         let repeated = claimed.keys.repeated().map(|key| {
@@ -86,32 +92,32 @@ impl Explainer<'_, '_, '_> {
             let content = pin(file.node(self.listing.commit.id.kind()));
             Finding::new(Code::ChangedManifest, message).on_path(&path).pinned(key, content)
         });
-        let differences = published.differences().into_iter();
-        let keys = differences.map(|it| it.into_finding(Code::ChangedManifest, &path));
-        let findings = Vec::from_iter(repeated.into_iter().chain(keys));
-        comparison.proven += usize::from(findings.is_empty());
-        comparison.settle(MANIFEST.as_bytes(), file, PACKAGING, findings);
+        let keys = published
+            .differences()
+            .into_iter()
+            .map(|it| it.into_finding(Code::ChangedManifest, &path));
+        let answer = Answer::proven_unless(repeated.into_iter().chain(keys));
+        if let Answer::Proven = answer {
+            differences.count_as_shared();
+        }
+        differences.answer_file(MANIFEST.as_bytes(), Some(file), answer);
     }
 
     fn prove_omissions(
         &mut self,
         contents: &mut Contents,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) -> Result<(), Unread> {
-        let mut outcome = Ok(());
-        comparison.prove(EXCLUSION, |it| {
-            if !matches!(it.kind, DifferenceKind::Missing) {
-                return false;
+        differences.answer_each(|difference| {
+            if !matches!(difference.kind, DifferenceKind::Missing) {
+                return Ok(Answer::Stands);
             }
             // npm packs no symlink, and installs none.
-            let is_symlink = it.in_commit.is_some_and(|node| node.mode == Mode::SYMLINK);
-            is_symlink
-                || contents
-                    .must_hold(self.commit, &it.path)
-                    .inspect_err(|&unread| outcome = Err(unread))
-                    .is_ok_and(|must_hold| !must_hold)
-        });
-        outcome
+            let is_symlink = difference.in_commit.is_some_and(|node| node.mode == Mode::SYMLINK);
+            Ok(Answer::left_out_if(
+                is_symlink || !contents.must_hold(self.commit, &difference.path)?,
+            ))
+        })
     }
 
     /// In other archives an empty submodule is no claim. Here it is an omission like any other, if
@@ -119,7 +125,7 @@ impl Explainer<'_, '_, '_> {
     fn find_empty_submodules(
         &mut self,
         contents: &mut Contents,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) -> Result<(), Unread> {
         for submodule in self.listing.files.iter().filter(|file| file.node.is_gitlink()) {
             let (files, name) = (&self.archive.files, [TOP, &submodule.path].concat());
@@ -129,12 +135,7 @@ impl Explainer<'_, '_, '_> {
                 && inside.iter().all(|file| file.is_directory())
                 && contents.must_hold(self.commit, &module)?
             {
-                comparison.add(
-                    &submodule.path,
-                    Some(submodule.node),
-                    None,
-                    DifferenceKind::Missing,
-                );
+                differences.add_omission(&submodule.path, submodule.node);
             }
         }
         Ok(())
@@ -145,11 +146,10 @@ impl Explainer<'_, '_, '_> {
     fn find_unpublished_code(
         &mut self,
         contents: &mut Contents,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) -> Result<(), Unread> {
         // Accepting another difference of the file would not be accepting that it is there.
-        let extra =
-            comparison.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Extra));
+        let extra = differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Extra));
         let extra = FxHashSet::from_iter(extra.map(|it| it.path.clone()));
         for file in self.archive.files.iter().filter(|file| !file.is_directory()) {
             let Some(path) = file.name.strip_prefix(TOP) else { continue };
@@ -174,7 +174,7 @@ impl Explainer<'_, '_, '_> {
                 .hint(Accept::IfMeant)
                 .pinned(&shown, content)
                 .on_path(shown);
-            comparison.add(path, None, None, DifferenceKind::Described(finding.into()));
+            differences.add(path, None, finding);
         }
         Ok(())
     }
@@ -182,14 +182,14 @@ impl Explainer<'_, '_, '_> {
     fn prove_executable_bits(
         &mut self,
         manifest: &Value,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) -> Result<(), Unread> {
         let commands = bin_paths(self.commit, &self.listing.directory, manifest)?;
         let others = strings(&manifest["publishConfig"]["executableFiles"]);
         let paths = commands.into_iter().chain(others.into_iter().filter_map(clean));
         let paths = FxHashSet::from_iter(paths.map(String::into_bytes));
-        comparison.prove(PACKAGING, |it| {
-            matches!(it.kind, DifferenceKind::ExecutableBit) && paths.contains(&it.path)
+        differences.answer_all(|Difference { path, kind, .. }| {
+            Answer::proven_if(matches!(kind, DifferenceKind::ExecutableBit) && paths.contains(path))
         });
         Ok(())
     }
@@ -198,16 +198,17 @@ impl Explainer<'_, '_, '_> {
     fn prove_licences(
         &mut self,
         workspace: &Workspace,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) -> Result<(), Unread> {
         if self.listing.files.iter().any(|file| is_licence(&file.path)) {
             return Ok(());
         }
         let originals = self.commit.entries(&workspace.root)?;
-        comparison.prove(PACKAGING, |it| {
-            let is_copy_of = |id| it.in_archive.is_some_and(|file| file.is(id));
-            is_copied_licence(it)
-                && originals.iter().any(|(name, node)| *name == it.path && is_copy_of(node.id))
+        differences.answer_all(|copy| {
+            let is_copy_of = |id| copy.in_archive.is_some_and(|file| file.is(id));
+            let has_original =
+                || originals.iter().any(|(name, node)| *name == copy.path && is_copy_of(node.id));
+            Answer::proven_if(is_copied_licence(copy) && has_original())
         });
         Ok(())
     }

@@ -16,7 +16,7 @@ use self::files::{MANIFEST, TOP, read_manifest};
 use self::json::Json;
 use crate::repo::ObjectId;
 use crate::source::{
-    CommitFiles, Comparison, Identity, Label, Package, Packaging, SourceArchive, TreeListing,
+    CommitFiles, Differences, Identity, Label, Package, Packaging, SourceArchive, TreeListing,
     Unread,
 };
 
@@ -78,7 +78,12 @@ impl Package for NpmPackage<'_> {
         })
     }
 
-    fn explain(&self, commit: &mut CommitFiles, listing: &TreeListing, found: &mut Comparison) {
-        explain::explain(self.archive, &self.manifest, commit, listing, found);
+    fn explain(
+        &self,
+        commit: &mut CommitFiles,
+        listing: &TreeListing,
+        differences: &mut Differences,
+    ) {
+        explain::explain(self.archive, &self.manifest, commit, listing, differences);
     }
 }

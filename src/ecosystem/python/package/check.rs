@@ -6,29 +6,29 @@ use gix::bstr::ByteSlice;
 
 use super::config::{Config, PYPROJECT, SETUP_CFG, split_path};
 use super::declared::Declared;
-use super::layout::Layout;
+use super::layout::WheelLayout;
 use super::metadata::Flaw;
 use super::version_file::VersionFile;
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::{
-    ArchiveFile, CommitFiles, Comparison, Difference, DifferenceKind, Label, PACKAGING,
-    TreeListing, Unread, blob_id, pin,
+    Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, Label, TreeListing,
+    Unread, blob_id, pin,
 };
 use crate::text::quoted;
 
 /// The files of a package by their paths from its top directory. Directories are left out.
-pub type Files<'a> = BTreeMap<&'a str, &'a ArchiveFile>;
+pub type FilesByPath<'a> = BTreeMap<&'a str, &'a ArchiveFile>;
 
 pub struct Check<'c, 'f, 'repo, 'a> {
     pub commit: &'c mut CommitFiles<'f, 'repo>,
     pub listing: &'c TreeListing,
-    pub comparison: &'c mut Comparison<'a>,
+    pub differences: &'c mut Differences<'a>,
     pub label: &'c Label,
-    pub files: &'c Files<'c>,
+    pub files: &'c FilesByPath<'c>,
     pub config: &'c Config,
-    pub layout: &'c Layout,
+    pub layout: &'c WheelLayout,
     pub declared: &'c Declared,
     /// The unproven values that have a finding, so that one repeated in another file has no second.
     pub reported: BTreeSet<String>,
@@ -61,43 +61,54 @@ impl Check<'_, '_, '_, '_> {
         self.settle(path, flaws);
     }
 
-    /// Gives the file at `path`, or its absence, a finding for each flaw and no other.
-    pub fn settle(&mut self, path: &str, mut flaws: Vec<Flaw>) {
-        flaws.retain(|(code, it)| {
-            *code != Code::UnprovenMetadata
-                || self.reported.insert(format!("{}{}", it.key, it.claimed))
-        });
-        let shown = self.listing.shown(path.as_bytes());
-        let findings = flaws.into_iter().map(|(code, it)| it.into_finding(code, &shown));
-        self.replace_findings(path, findings.collect());
-    }
-
-    /// Gives the file at `path`, or its absence, these findings and no other.
-    pub fn replace_findings(&mut self, path: &str, findings: Vec<Finding>) {
-        match self.files.get(path) {
-            Some(file) => self.comparison.settle(path.as_bytes(), file, PACKAGING, findings),
-            None => findings.into_iter().for_each(|finding| self.report(path, finding)),
+    /// Passes the file at `path`, which the backend writes, with any text.
+    pub fn no_claim(&mut self, path: &str, why: &'static str) {
+        if self.files.get(path).is_some_and(|file| file.content().is_some()) {
+            self.answer(path, Answer::NoClaim(why));
         }
     }
 
-    pub fn report(&mut self, path: &str, finding: Finding) {
-        self.comparison.add(path.as_bytes(), None, None, DifferenceKind::Described(finding.into()));
+    /// For the file at `path`, or its absence, which was checked in full and has these flaws.
+    pub fn settle(&mut self, path: &str, mut flaws: Vec<Flaw>) {
+        if flaws.is_empty() {
+            return self.answer(path, Answer::Proven);
+        }
+        flaws.retain(|(code, flaw)| {
+            *code != Code::UnprovenMetadata
+                || self.reported.insert(format!("{}{}", flaw.key, flaw.claimed))
+        });
+        if flaws.is_empty() {
+            return self.answer(path, Answer::NoClaim("it repeats values that have a finding"));
+        }
+        let shown = self.listing.shown(path.as_bytes());
+        let findings = flaws.into_iter().map(|(code, flaw)| flaw.into_finding(code, &shown));
+        self.answer(path, Answer::proven_unless(findings));
     }
 
-    /// A finding on all of the file at `path`, which is pinned by its content.
-    pub fn on_whole_file(&self, code: Code, path: &str, what: &str) -> Finding {
+    /// For the file at `path`, or its absence.
+    pub fn answer(&mut self, path: &str, answer: Answer) {
+        self.differences.answer_file(path.as_bytes(), self.files.get(path).copied(), answer);
+    }
+
+    pub fn report(&mut self, path: &str, finding: Finding) {
+        self.differences.add(path.as_bytes(), None, finding);
+    }
+
+    /// Answers with a finding on all of the file at `path`, which is pinned by its content.
+    pub fn fail_whole_file(&mut self, code: Code, path: &str, what: &str) {
         let shown = self.listing.shown(path.as_bytes());
         let node = self.files.get(path).and_then(|it| it.node(self.listing.commit.id.kind()));
-        Finding::new(code, format!("{} {what}", quoted(&shown)))
+        let finding = Finding::new(code, format!("{} {what}", quoted(&shown)))
             .hint(Accept::IfMeant)
             .pinned(&shown, format!("none..{}", pin(node)))
-            .on_path(shown)
+            .on_path(shown);
+        self.answer(path, finding.into());
     }
 
     /// Gives its own code to each file of metadata that no rule has read, such as a second copy or
     /// a huge one, so that a waiver for ordinary files does not pass it.
     pub fn single_out_metadata(&mut self) {
-        let unread = self.comparison.differences.iter().filter(|it| {
+        let unread = self.differences.iter().filter(|it| {
             use DifferenceKind::{Content, Extra, Kind};
             matches!(it.kind, Extra | Content | Kind)
         });
@@ -122,15 +133,14 @@ impl Check<'_, '_, '_, '_> {
                 Some(_) => "is metadata that the commit's backend does not write there",
                 None => "is not the commit's, and is too large to read or no regular file",
             };
-            let finding = self.on_whole_file(code, path, what);
-            self.comparison.settle(path.as_bytes(), file, PACKAGING, vec![finding]);
+            self.fail_whole_file(code, path, what);
         }
     }
 
     /// Whether the comparison found the content of `file` to be new or changed.
     pub fn differs(&self, file: &ArchiveFile) -> bool {
-        let mut differences = self.comparison.differences.iter();
-        differences
+        self.differences
+            .iter()
             .any(|it| is_about(it, file) && !matches!(it.kind, DifferenceKind::ExecutableBit))
     }
 
@@ -142,19 +152,19 @@ impl Check<'_, '_, '_, '_> {
     ) -> Result<(), Unread> {
         let rule = VersionFile::new(self.config, self.layout);
         let (version, id) = (&self.label.version, self.listing.commit.id);
-        for (at, difference) in self.comparison.differences.iter().enumerate() {
-            if let DifferenceKind::Extra | DifferenceKind::Content = difference.kind
+        let mut is_found = false;
+        self.differences.answer_each(|difference| {
+            if !is_found
+                && let DifferenceKind::Extra | DifferenceKind::Content = difference.kind
                 && let Some(file) = difference.in_archive.filter(|file| is_placed(file))
                 && let Ok(path) = difference.path.to_str()
-                && let Some(text) = file.content().filter(|it| it.len() < 1 << 16)
+                && let Some(text) = file.content().filter(|text| text.len() < 1 << 16)
                 && text.to_str().is_ok_and(|text| rule.is_filled(path, text, version, id))
-                && rule.may_be_at(self.commit, path)?
             {
-                let proven = self.comparison.differences.remove(at);
-                self.comparison.note(PACKAGING, &proven.path);
-                break;
+                is_found = rule.may_be_at(self.commit, path)?;
+                return Ok(Answer::proven_if(is_found));
             }
-        }
-        Ok(())
+            Ok(Answer::Stands)
+        })
     }
 }

@@ -24,7 +24,7 @@ pub const DATA: &str = ".data";
 
 /// Paths in the commit are from the project's directory, without a final slash.
 #[derive(Default)]
-pub struct Layout {
+pub struct WheelLayout {
     /// A file or a directory of the wheel, and the one of the commit that it is configured to be.
     placed: Vec<(String, String)>,
     /// The directories that hold the top-level packages and modules.
@@ -73,7 +73,7 @@ pub fn usual_root(
     Ok(None)
 }
 
-impl Layout {
+impl WheelLayout {
     pub fn read(commit: &mut CommitFiles, config: &Config, name: &str) -> Result<Self, Unread> {
         let own_name = normal_name(name).replace('-', "_");
         let mut layout = Self { own_name, ..Self::default() };

@@ -8,7 +8,7 @@ use super::check::Check;
 use super::config::{Config, below, clean, joined, parse_toml, split_path, strings};
 use crate::ecosystem::cargo;
 use crate::finding::Code;
-use crate::source::{DifferenceKind, PACKAGING, Unread, differing_keys, display};
+use crate::source::{DifferenceKind, Unread, differing_keys, display};
 
 pub const MANIFEST: &str = "Cargo.toml";
 pub const LOCK: &str = "Cargo.lock";
@@ -23,8 +23,7 @@ pub fn crate_directory(config: &Config) -> String {
 pub fn explain(check: &mut Check) -> Result<(), Unread> {
     let mut outcome = Ok(());
     let locks = [LOCK.into(), joined(&crate_directory(check.config), LOCK)];
-    let changed =
-        check.comparison.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Content));
+    let changed = check.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Content));
     let changed = changed.map(|it| display(&it.path));
     let manifests = changed.filter(|path| split_path(path).1 == MANIFEST);
     for path in &BTreeSet::from_iter(manifests.chain(locks)) {
@@ -50,8 +49,7 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
             }
             (LOCK, None) => {
                 let what = "chooses the crates that are built, and the commit has no lock file";
-                let finding = check.on_whole_file(Code::UnprovenLock, path, what);
-                check.comparison.settle(path.as_bytes(), file, PACKAGING, vec![finding]);
+                check.fail_whole_file(Code::UnprovenLock, path, what);
             }
             _ => {}
         }

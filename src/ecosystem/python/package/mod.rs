@@ -24,16 +24,16 @@ use std::collections::BTreeSet;
 
 use gix::bstr::ByteSlice;
 
-use self::check::{Check, Files};
+use self::check::{Check, FilesByPath};
 use self::config::{Backend, Config, PYPROJECT, SETUP_CFG, SETUP_PY};
 use self::declared::Declared;
 use self::headers::Headers;
-use self::layout::Layout;
+use self::layout::WheelLayout;
 use self::sdist::PKG_INFO;
 use crate::ecosystem::cargo;
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::source::{
-    CommitFiles, Comparison, Identity, Label, Package, Packaging, PlacedFile, SourceArchive,
+    CommitFiles, Differences, Identity, Label, Package, Packaging, PlacedFile, SourceArchive,
     TreeListing, Unread, only_directory,
 };
 
@@ -46,7 +46,7 @@ pub const PACKAGING_RULES: Packaging = Packaging {
 
 struct Distribution<'a> {
     label: Label,
-    files: Files<'a>,
+    files: FilesByPath<'a>,
     /// The name of the `.dist-info` directory, if it is a wheel.
     dist_info: Option<&'a str>,
 }
@@ -61,7 +61,7 @@ fn keeps(name: &[u8]) -> bool {
 fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     let files_under = |top: &[u8]| {
         let files = archive.files.iter().filter(|file| !file.is_directory());
-        Files::from_iter(
+        FilesByPath::from_iter(
             files.filter_map(|it| Some((it.name.strip_prefix(top)?.to_str().ok()?, it))),
         )
     };
@@ -136,7 +136,7 @@ impl Package for Distribution<'_> {
         let Some(info) = self.dist_info else { return };
         // What cannot be read here is asked for again, and dealt with, in `explain`.
         let Ok(config) = Config::read(commit, &listing.directory) else { return };
-        let sources = Layout::read(commit, &config, &self.label.name).and_then(|layout| {
+        let sources = WheelLayout::read(commit, &config, &self.label.name).and_then(|layout| {
             wheel::sources(commit, &config, &layout, info, self.files.keys().copied())
         });
         let sources = sources.unwrap_or_default();
@@ -151,11 +151,11 @@ impl Package for Distribution<'_> {
         &self,
         commit: &mut CommitFiles,
         listing: &TreeListing,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) {
-        if let Err(unread) = self.try_explain(commit, listing, comparison) {
+        if let Err(unread) = self.try_explain(commit, listing, differences) {
             // Without the rules, any path may be one that they add or leave out.
-            comparison.postpone(unread, |it| it.in_archive.is_none() || it.in_commit.is_none());
+            differences.postpone(unread, |it| it.in_archive.is_none() || it.in_commit.is_none());
         }
     }
 }
@@ -176,15 +176,24 @@ impl Distribution<'_> {
         &self,
         commit: &mut CommitFiles,
         listing: &TreeListing,
-        comparison: &mut Comparison,
+        differences: &mut Differences,
     ) -> Result<(), Unread> {
         let Self { label, files, dist_info } = self;
         let config = &Config::read(commit, &listing.directory)?;
         let (layout, declared) =
-            (Layout::read(commit, config, &label.name), Declared::read(commit, config));
+            (WheelLayout::read(commit, config, &label.name), Declared::read(commit, config));
         let (layout, declared, reported) = (&layout?, &declared?, BTreeSet::new());
-        let mut check =
-            Check { commit, listing, comparison, label, files, config, layout, declared, reported };
+        let mut check = Check {
+            commit,
+            listing,
+            differences,
+            label,
+            files,
+            config,
+            layout,
+            declared,
+            reported,
+        };
         let Some(info) = dist_info else {
             let omissions = omissions::explain(&mut check, &files.keys().copied().collect());
             return sdist::explain(&mut check).and(omissions);

@@ -13,7 +13,7 @@ use super::metadata::{Flaw, changed, check_core, check_entry_points, check_requi
 use super::{maturin, wheel};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::finding::Code;
-use crate::source::{PACKAGING, Unread, differing_keys};
+use crate::source::{Answer, Unread, differing_keys};
 
 pub const PKG_INFO: &str = "PKG-INFO";
 
@@ -84,8 +84,8 @@ fn explain_original_pyproject(check: &mut Check) -> Result<(), Unread> {
         && let Some(original) = check.commit.node(&check.config.full_path(PYPROJECT))?
         && is_copy(file, original.id)
     {
-        check.settle(ORIGINAL, Vec::new());
-        check.comparison.proven += 1;
+        check.answer(ORIGINAL, Answer::Proven);
+        check.differences.count_as_shared();
     }
     Ok(())
 }
@@ -96,13 +96,7 @@ fn explain_setup_cfg(check: &mut Check) -> Result<(), Unread> {
     let Some(content) = file.and_then(|file| file.content()) else { return Ok(()) };
     let original = check.commit.read(&check.config.full_path(SETUP_CFG))?.unwrap_or_default();
     let (Some(mut claimed), Some(mut actual)) = (ini::parse(content), ini::parse(&original)) else {
-        let finding = check.on_whole_file(Code::ChangedManifest, SETUP_CFG, "cannot be parsed");
-        check.comparison.settle(
-            SETUP_CFG.as_bytes(),
-            check.files[SETUP_CFG],
-            PACKAGING,
-            vec![finding],
-        );
+        check.fail_whole_file(Code::ChangedManifest, SETUP_CFG, "cannot be parsed");
         return Ok(());
     };
     for (key, neutral) in [("tag_build", ""), ("tag_date", "0"), ("tag_svn_revision", "0")] {
@@ -139,7 +133,7 @@ fn explain_egg_info(check: &mut Check) {
     check
         .generated(&at("entry_points.txt"), |check, text| check_entry_points(text, check.declared));
     for name in ["top_level.txt", "zip-safe", "not-zip-safe"] {
-        check.generated(&at(name), |_, _| Vec::new());
+        check.no_claim(&at(name), "it changes nothing that is installed");
     }
     for name in ["dependency_links.txt", "namespace_packages.txt"] {
         check.generated(&at(name), |_, text| wheel::check_blank(text));

@@ -4,7 +4,7 @@ use pep440_rs::Version;
 use serde_json::Value;
 
 use super::config::{Config, joined, split_path, strings};
-use super::layout::Layout;
+use super::layout::WheelLayout;
 use crate::ecosystem::python::names::is_same_version;
 use crate::repo::ObjectId;
 use crate::source::{CommitFiles, Unread};
@@ -21,7 +21,7 @@ pub struct VersionFile<'a> {
 }
 
 impl<'a> VersionFile<'a> {
-    pub fn new(config: &'a Config, layout: &Layout) -> Self {
+    pub fn new(config: &'a Config, layout: &WheelLayout) -> Self {
         let mut this = Self { config, named: Vec::new(), templates: Vec::new() };
         let mut add = |table: &'a Value, path: &str, template: &str, root: &str| {
             this.named.extend(strings(&table[path]).map(|path| joined(root, path)));

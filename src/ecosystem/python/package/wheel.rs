@@ -11,13 +11,13 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 use super::check::{Check, is_copy, text_of};
 use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below, split_path};
 use super::headers::Headers;
-use super::layout::{DATA, Layout, is_module};
+use super::layout::{DATA, WheelLayout, is_module};
 use super::metadata::{Flaw, changed, check_core, check_entry_points};
 use super::selection::top_name;
 use super::setup_py::Setting;
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::finding::{Code, Finding};
-use crate::source::{ArchiveFile, CommitFiles, DifferenceKind, PACKAGING, Unread};
+use crate::source::{Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Unread};
 use crate::text::quoted;
 
 /// The path in the commit of each file of a wheel that has one, by its path in the wheel.
@@ -27,7 +27,7 @@ pub type Sources<'a> = BTreeMap<&'a str, String>;
 pub fn sources<'a>(
     commit: &mut CommitFiles,
     config: &Config,
-    layout: &Layout,
+    layout: &WheelLayout,
     info: &str,
     paths: impl Iterator<Item = &'a str>,
 ) -> Result<Sources<'a>, Unread> {
@@ -82,7 +82,7 @@ pub fn importable<'s>(check: &mut Check, info: &str, sources: &'s Sources) -> BT
     for file in &check.listing.files {
         let path = &*file.path.to_str_lossy();
         if others.contains(path) && !importable.contains(path) && is_module(path) {
-            check.comparison.add(&file.path, Some(file.node), None, DifferenceKind::Missing);
+            check.differences.add_omission(&file.path, file.node);
         }
     }
     importable
@@ -113,7 +113,7 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         .generated(&at("entry_points.txt"), |check, text| check_entry_points(text, check.declared));
     check.generated(&at("WHEEL"), |_, text| check_wheel_file(text));
     for name in ["top_level.txt", "zip-safe", "DESCRIPTION.rst"] {
-        check.generated(&at(name), |_, _| Vec::new());
+        check.no_claim(&at(name), "it changes nothing that is installed");
     }
     check.generated(&at("dependency_links.txt"), |_, text| check_blank(text));
     check.generated(&at("namespace_packages.txt"), |_, text| check_blank(text));
@@ -150,41 +150,33 @@ fn check_wheel_file(text: &str) -> Vec<Flaw> {
 fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), Unread> {
     let blobs = check.listing.files.iter().filter(|it| it.node.mode.is_regular_file());
     let blobs = BTreeSet::from_iter(blobs.map(|it| it.node.id));
-    let (mut outcome, kind) = (Ok(()), check.listing.commit.id.kind());
-    let Check { commit, config, comparison, .. } = check;
-    comparison.prove(PACKAGING, |difference| {
-        let Some(file) = difference.in_archive else { return false };
+    let kind = check.listing.commit.id.kind();
+    let Check { commit, config, differences, .. } = check;
+    let mut is_proven = |difference: &Difference| {
+        let Some(file) = difference.in_archive else { return Ok(false) };
         let Some((path, source)) = sources.get_key_value(&*file.name.to_str_lossy()) else {
-            return false;
+            return Ok(false);
         };
         let is_licence = below(path, info).is_some();
         let is_script = split_path(path).0.ends_with(".data/scripts");
         if matches!(difference.kind, DifferenceKind::ExecutableBit) {
-            return is_script;
+            return Ok(is_script);
         }
-        let mut is_proven = || {
-            let node = commit.node(&config.full_path(source))?;
-            let Some(node) = node.filter(|it| it.mode.is_regular_file()) else {
-                return Ok(
-                    is_licence && file.digest().is_some_and(|it| blobs.contains(&it.id(kind)))
-                );
-            };
-            let rest = |script: &[u8]| script.split_once_str("\n").map(|it| it.1.to_vec());
-            match file.content() {
-                _ if is_copy(file, node.id) => Ok(!is_script || file.is(node.id)),
-                Some(script) if is_script => {
-                    let original = commit.blob(node.id)?;
-                    Ok(rest(script) == rest(&original) && is_rewritten_line(script, &original))
-                }
-                _ => Ok(false),
-            }
+        let node = commit.node(&config.full_path(source))?;
+        let Some(node) = node.filter(|it| it.mode.is_regular_file()) else {
+            return Ok(is_licence && file.digest().is_some_and(|it| blobs.contains(&it.id(kind))));
         };
-        is_proven().unwrap_or_else(|unread| {
-            outcome = Err(unread);
-            true
-        })
-    });
-    outcome
+        let rest = |script: &[u8]| script.split_once_str("\n").map(|it| it.1.to_vec());
+        match file.content() {
+            _ if is_copy(file, node.id) => Ok(!is_script || file.is(node.id)),
+            Some(script) if is_script => {
+                let original = commit.blob(node.id)?;
+                Ok(rest(script) == rest(&original) && is_rewritten_line(script, &original))
+            }
+            _ => Ok(false),
+        }
+    };
+    differences.answer_each(|difference| is_proven(difference).map(Answer::proven_if))
 }
 
 /// Whether the first line of `script` is `#!python` with the arguments of the original's.
@@ -199,11 +191,8 @@ fn is_rewritten_line(script: &[u8], original: &[u8]) -> bool {
 
 /// A file that no rule puts in the wheel is a finding even where the commit has it at that path.
 fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
-    let differing = check
-        .comparison
-        .differences
-        .iter()
-        .filter(|it| !matches!(it.kind, DifferenceKind::ExecutableBit));
+    let differing =
+        check.differences.iter().filter(|it| !matches!(it.kind, DifferenceKind::ExecutableBit));
     let differing = BTreeSet::from_iter(differing.filter_map(|it| Some(&it.in_archive?.name[..])));
     let blobs = BTreeSet::from_iter(check.listing.files.iter().map(|it| it.node.id));
     let kind = check.listing.commit.id.kind();
@@ -216,8 +205,7 @@ fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
             && (is_moved || !differing.contains(path.as_bytes()))
         {
             let what = "is in the wheel, though the commit's configuration does not put it there";
-            let finding = check.on_whole_file(Code::ExtraFile, path, what);
-            check.replace_findings(path, vec![finding]);
+            check.fail_whole_file(Code::ExtraFile, path, what);
         }
     }
 }
@@ -293,7 +281,7 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
         };
         Finding { message, ..flaw.into_finding(code, &shown) }
     };
-    check.replace_findings(record, flaws.into_iter().map(describe).collect());
+    check.answer(record, Answer::proven_unless(flaws.into_iter().map(describe)));
     outcome
 }
 

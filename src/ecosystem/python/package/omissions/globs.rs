@@ -12,7 +12,7 @@ use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
     Backend, Config, clean, items, joined, pairs, split_path, strings,
 };
-use crate::ecosystem::python::package::layout::Layout;
+use crate::ecosystem::python::package::layout::WheelLayout;
 use crate::ecosystem::python::package::maturin;
 use crate::source::{CommitFiles, GitIgnore, Patterns, Unread, parents};
 
@@ -37,7 +37,7 @@ struct Lines {
 
 pub struct Rules<'a> {
     config: &'a Config,
-    layout: &'a Layout,
+    layout: &'a WheelLayout,
     imports: &'a Imports<'a>,
     forced: Patterns,
     taken: Patterns,
@@ -89,7 +89,8 @@ impl<'a> Rules<'a> {
         }
         let nearest_crate = parents(bytes).rev().find_map(|directory| {
             let list = self.crates.get(directory.to_str().ok()?.trim_end_matches('/'))?;
-            Some(list.as_ref().filter(|list| list.takes(&path[directory.len()..])))
+            let inner = &bytes[directory.len()..];
+            Some(list.as_ref().filter(|list| list.takes(inner) && !inner.starts_with(b"target/")))
         });
         let listed_by = nearest_crate.flatten();
         if listed_by.is_some_and(|list| list.is_include) || self.layout.ships_as_data(path) {
@@ -249,7 +250,7 @@ fn maturin(config: &Config, form: &str) -> Lines {
     }
 }
 
-fn uv(config: &Config, layout: &Layout, form: &str) -> Lines {
+fn uv(config: &Config, layout: &WheelLayout, form: &str) -> Lines {
     let (settings, is_sdist) = (config.uv(), form == "sdist");
     let mut taken =
         Vec::from_iter(config.uv_modules(&layout.own_name).iter().map(|path| anchored(path)));

@@ -9,7 +9,7 @@ use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
     Backend, Config, below, clean, items, joined, split_path, strings,
 };
-use crate::ecosystem::python::package::layout::{Layout, is_module};
+use crate::ecosystem::python::package::layout::{WheelLayout, is_module};
 use crate::ecosystem::python::package::selection::top_name;
 
 pub fn has_any_under(paths: &BTreeSet<&str>, directory: &str) -> bool {
@@ -122,7 +122,7 @@ impl<'a> Imports<'a> {
 }
 
 /// The paths that the configuration takes packages from, each up to its first wildcard.
-fn chosen(config: &Config, layout: &Layout) -> Vec<String> {
+fn chosen(config: &Config, layout: &WheelLayout) -> Vec<String> {
     let roots = &layout.roots;
     let in_roots =
         |name: &str| Vec::from_iter(roots.iter().map(|root| joined(root, &name.replace('.', "/"))));

@@ -18,7 +18,7 @@ use super::config::{Backend, Config, below};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
-use crate::source::{CommitFiles, Difference, DifferenceKind, EXCLUSION, TreeListing, Unread, pin};
+use crate::source::{Answer, CommitFiles, Difference, DifferenceKind, TreeListing, Unread, pin};
 use crate::text::quoted;
 
 /// What the commit's rules do with a file. Of two rules, the later in this list prevails.
@@ -85,31 +85,23 @@ pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread
     } else {
         compiled::report_absent(check);
     }
-    let Check { commit, comparison, .. } = check;
+    let Check { commit, differences, .. } = check;
     // In other archives an empty submodule is no claim. Here it is an omission like any other.
     for submodule in listing.files.iter().filter(|file| file.node.is_gitlink()) {
         if !has_any_under(shipped, &submodule.path.to_str_lossy()) {
-            comparison.add(&submodule.path, Some(submodule.node), None, DifferenceKind::Missing);
+            differences.add_omission(&submodule.path, submodule.node);
         }
     }
-    let mut outcome = Ok(());
-    for difference in std::mem::take(&mut comparison.differences) {
-        let (DifferenceKind::Missing, Some(node)) = (&difference.kind, difference.in_commit) else {
-            comparison.differences.push(difference);
-            continue;
+    differences.answer_each(|Difference { path, kind, in_commit, .. }| {
+        let (DifferenceKind::Missing, &Some(node)) = (kind, in_commit) else {
+            return Ok(Answer::Stands);
         };
-        match rules.fate_of_node(commit, &difference.path.to_str_lossy(), node) {
-            Ok(Fate::LeftOut) => comparison.note(EXCLUSION, &difference.path),
-            Ok(Fate::Unknown) => {
-                let finding = unproven(config, listing, &difference.path, node);
-                let kind = DifferenceKind::Described(finding.into());
-                comparison.differences.push(Difference { kind, ..difference });
-            }
-            Ok(Fate::Shipped) => comparison.differences.push(difference),
-            Err(unread) => outcome = Err(unread),
-        }
-    }
-    outcome
+        Ok(match rules.fate_of_node(commit, &path.to_str_lossy(), node)? {
+            Fate::LeftOut => Answer::LeftOut,
+            Fate::Unknown => unproven(config, listing, path, node).into(),
+            Fate::Shipped => Answer::Stands,
+        })
+    })
 }
 
 impl Rules<'_> {

@@ -10,7 +10,7 @@ use super::manifest_in::{ManifestIn, matches};
 use crate::ecosystem::python::package::config::{
     Config, below, clean, entries, items, joined, split_path, strings,
 };
-use crate::ecosystem::python::package::layout::Layout;
+use crate::ecosystem::python::package::layout::WheelLayout;
 use crate::ecosystem::python::package::setup_py::{Setting, SetupPy};
 use crate::ecosystem::python::package::setuptools::Setuptools;
 use crate::git::{AttributeFiles, attributes_of};
@@ -18,7 +18,7 @@ use crate::source::{CommitFiles, TreeListing, Unread};
 
 pub struct Rules<'a> {
     config: &'a Config,
-    layout: &'a Layout,
+    layout: &'a WheelLayout,
     settings: &'a Setuptools,
     imports: &'a Imports<'a>,
     listing: &'a TreeListing,
@@ -33,7 +33,7 @@ pub struct Rules<'a> {
 impl<'a> Rules<'a> {
     pub fn new(
         config: &'a Config,
-        layout: &'a Layout,
+        layout: &'a WheelLayout,
         imports: &'a Imports<'a>,
         listing: &'a TreeListing,
         is_sdist: bool,
