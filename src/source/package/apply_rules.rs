@@ -22,7 +22,7 @@ pub fn apply_rules<'a>(
     let mut commit = CommitFiles::new(reader, listing.commit.tree, archive);
     package.trace(&mut commit, listing, &mut placed);
     let mut comparison = compare_files(commit.reader, placed);
-    comparison.differences.retain(|it| !is_lost_executable_bit(it));
+    comparison.differences.retain(|difference| !is_lost_executable_bit(difference));
     let mut differences = Differences(comparison);
     package.explain(&mut commit, listing, &mut differences);
     let Differences(mut comparison) = differences;
@@ -100,9 +100,11 @@ pub fn pin_whole_file(
     file: &ArchiveFile,
 ) {
     // In a tree, a directory sorts as if its name ended in a slash.
-    let before = |it: &TreeFile| it.path.iter().chain(it.node.is_tree().then_some(&b'/')).lt(path);
+    let before = |listed: &TreeFile| {
+        listed.path.iter().chain(listed.node.is_tree().then_some(&b'/')).lt(path)
+    };
     let listed = listing.files.get(listing.files.partition_point(before));
-    let listed = listed.filter(|it| it.path == path && it.node.mode.is_blob());
+    let listed = listed.filter(|listed| listed.path == path && listed.node.mode.is_blob());
     let ours = listed.map(|listed| listed.node);
     let code = match ours {
         None => Code::ExtraFile,

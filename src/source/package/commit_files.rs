@@ -26,7 +26,8 @@ pub struct CommitFiles<'a, 'repo> {
 impl<'a, 'repo> CommitFiles<'a, 'repo> {
     pub fn new(reader: &'a mut Reader<'repo>, root: ObjectId, archive: &'a SourceArchive) -> Self {
         let digests = archive.files.iter().filter_map(|file| file.digest());
-        let copies = digests.filter_map(|it| Some((it.id(root.kind()), it.content.as_deref()?)));
+        let copies =
+            digests.filter_map(|digest| Some((digest.id(root.kind()), digest.content.as_deref()?)));
         Self { reader, root, copies: copies.collect(), errors: FxHashMap::default() }
     }
 
@@ -44,7 +45,11 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
     pub fn blob(&mut self, id: ObjectId) -> Result<Vec<u8>, Unread> {
         match self.copies.get(&id) {
             Some(copy) => Ok(copy.to_vec()),
-            None => self.reader.blob(id).map(|it| it.data.to_vec()).map_err(|it| self.fail(it)),
+            None => self
+                .reader
+                .blob(id)
+                .map(|blob| blob.data.to_vec())
+                .map_err(|error| self.fail(error)),
         }
     }
 
@@ -84,7 +89,9 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
     pub fn entries(&mut self, path: &[u8]) -> Result<Vec<(Vec<u8>, Node)>, Unread> {
         let Some(directory) = self.node(path)?.filter(Node::is_tree) else { return Ok(Vec::new()) };
         let entries = self.reader.tree(directory.id).and_then(|tree| {
-            tree.entries().map(|entry| entry.map(|it| (it.name.to_vec(), it.node))).collect()
+            tree.entries()
+                .map(|entry| entry.map(|entry| (entry.name.to_vec(), entry.node)))
+                .collect()
         });
         entries.map_err(|error| self.fail(error))
     }

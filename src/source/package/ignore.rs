@@ -21,8 +21,8 @@ impl Patterns {
     pub fn decide(&self, path: &[u8], is_directory: bool) -> Option<bool> {
         let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);
         let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        let last = self.0.iter().rfind(|it| {
-            it.matches_repo_relative_path(
+        let last = self.0.iter().rfind(|pattern| {
+            pattern.matches_repo_relative_path(
                 path.into(),
                 name_start,
                 Some(is_directory),
@@ -36,7 +36,7 @@ impl Patterns {
     /// Whether the list takes the file at `path`, or else the nearest directory above it that some
     /// pattern matches. Unlike in Git, `!` can so take back a file of a matched directory.
     pub fn covers(&self, path: &[u8]) -> bool {
-        let mut directories = parents(path).rev().filter_map(|it| it.strip_suffix(b"/"));
+        let mut directories = parents(path).rev().filter_map(|parent| parent.strip_suffix(b"/"));
         self.decide(path, false)
             .or_else(|| directories.find_map(|directory| self.decide(directory, true)))
             .unwrap_or(false)
@@ -57,7 +57,7 @@ impl GitIgnore {
                 self.0.insert(directory.to_vec(), patterns);
             }
         }
-        for directory in parents(path).filter_map(|it| it.strip_suffix(b"/")) {
+        for directory in parents(path).filter_map(|parent| parent.strip_suffix(b"/")) {
             if self.decide(directory, true)? {
                 return Ok(true);
             }

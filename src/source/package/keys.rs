@@ -37,7 +37,7 @@ fn compare(
     }
     let sides = [claimed, actual].into_iter().flatten();
     let names: BTreeSet<_> =
-        sides.clone().filter_map(Value::as_object).flatten().map(|it| it.0).collect();
+        sides.clone().filter_map(Value::as_object).flatten().map(|entry| entry.0).collect();
     let is_nested = sides.clone().all(Value::is_object) && !names.is_empty();
     // An added `dependencies` is told by its entries, and an added dependency as a whole.
     let is_section = !key.contains('.');

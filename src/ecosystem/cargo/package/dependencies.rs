@@ -28,7 +28,7 @@ fn each_dependency(manifest: &mut Table, mut visit: impl FnMut(&str, &mut Table)
         for kind in KINDS {
             respell(platform, &kind.replace('-', "_"), kind);
             for (name, dependency) in section(platform, kind).into_iter().flatten() {
-                detailed(dependency).into_iter().for_each(|it| visit(name, it));
+                detailed(dependency).into_iter().for_each(|detailed| visit(name, detailed));
             }
         }
     });

@@ -142,7 +142,7 @@ impl Lock {
     /// How many versions of each name `locked` depends on.
     fn dependency_counts(&self, locked: &Locked) -> BTreeMap<String, usize> {
         let distinct = BTreeSet::from_iter(self.dependencies(locked));
-        counts(distinct.iter().filter_map(|it| it.split(' ').next()))
+        counts(distinct.iter().filter_map(|dependency| dependency.split(' ').next()))
     }
 
     fn all(&self) -> impl Iterator<Item = &Locked> {
@@ -256,8 +256,10 @@ impl Lock {
                 [] => Value::Null,
                 all => {
                     let same_version = all.iter().find(|ours| ours.version == locked.version);
-                    same_version
-                        .map_or_else(|| all.iter().map(|it| &*it.version).collect(), Locked::origin)
+                    same_version.map_or_else(
+                        || all.iter().map(|ours| &*ours.version).collect(),
+                        Locked::origin,
+                    )
                 }
             };
             return Some(KeyDifference {
@@ -271,11 +273,11 @@ impl Lock {
             let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
             let locked = self.named(name);
             // Cargo chooses anew where the commit has a member of the workspace.
-            let was_member = |it: &Locked| {
-                it.source.is_none() && actual.contains(&format!("{name} {}", it.version))
+            let was_member = |ours: &Locked| {
+                ours.source.is_none() && actual.contains(&format!("{name} {}", ours.version))
             };
             // A version that this file lacks has a finding of its own.
-            let is_locked = locked.iter().any(|it| it.version == version);
+            let is_locked = locked.iter().any(|ours| ours.version == version);
             is_locked && !actual.contains(dependency) && !locked.iter().any(was_member)
         };
         claimed.iter().any(is_rewired).then(|| KeyDifference {
@@ -294,7 +296,7 @@ fn counts<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<String, usize> {
 
 impl Locked {
     fn stands_for(&self, theirs: &Self) -> bool {
-        let registry = theirs.source.as_deref().and_then(|it| it.strip_prefix("registry+"));
+        let registry = theirs.source.as_deref().and_then(|source| source.strip_prefix("registry+"));
         // A member of the workspace has no source, and is published beside the crate.
         let is_published_member = self.source.is_none() && registry == Some(DEFAULT_REGISTRY);
         let is_same = (&self.source, &self.checksum) == (&theirs.source, &theirs.checksum);

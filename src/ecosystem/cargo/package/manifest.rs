@@ -58,24 +58,25 @@ fn publish_package(project: &Project, ours: &mut Table, theirs: &Table, selectio
     let own_resolver = package.get("resolver").and_then(Value::as_str);
     if resolver == project.resolver() || claimed("resolver").is_none() && own_resolver.is_none() {
         package.remove("resolver");
-        package.extend(claimed("resolver").map(|it| ("resolver".into(), it.clone())));
+        package.extend(claimed("resolver").map(|claim| ("resolver".into(), claim.clone())));
     } else {
         package.insert("resolver".into(), project.resolver().into());
     }
     if claimed("readme").is_some() && !package.contains_key("readme") {
         let found = ["README.md", "README.txt", "README"]
             .into_iter()
-            .find(|it| selection.has(it.as_bytes()));
+            .find(|name| selection.has(name.as_bytes()));
         package.insert("readme".into(), found.map_or(json!(false), Value::from));
     }
     for key in ["readme", "license-file"] {
-        let Some(value) = package.get_mut(key).filter(|it| Some(&**it) != claimed(key)) else {
+        let Some(value) = package.get_mut(key).filter(|value| Some(&**value) != claimed(key))
+        else {
             continue;
         };
         if *value == true {
             *value = "README.md".into();
         } else if let Some(path) =
-            value.as_str().and_then(|it| join(&project.directory, it.as_bytes()))
+            value.as_str().and_then(|path| join(&project.directory, path.as_bytes()))
         {
             let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
             *value = display(path.strip_prefix(&project.directory[..]).unwrap_or(name)).into();
@@ -115,7 +116,7 @@ fn normalize_profile(profile: &mut Table) {
         }
     }
     if let Some(packages) = section(profile, "package") {
-        for old in Vec::from_iter(packages.keys().filter(|it| it.contains(':')).cloned()) {
+        for old in Vec::from_iter(packages.keys().filter(|name| name.contains(':')).cloned()) {
             respell(packages, &old, &old.replace(':', "@"));
         }
     }
@@ -139,7 +140,7 @@ fn publish_targets(
     };
     let theirs = &published.manifest;
     if let Some(build) = section(ours, "package").and_then(|package| package.get_mut("build")) {
-        let claimed = value_at(theirs, "package", "build").filter(|it| it.is_string());
+        let claimed = value_at(theirs, "package", "build").filter(|script| script.is_string());
         if build.is_string() && !stays(build, claimed, false) {
             *build = false.into();
         }
@@ -154,7 +155,7 @@ fn publish_targets(
             let stays = stays(&target["path"], claimed, kind != "bin");
             let path = target["path"].as_str().unwrap_or_default();
             // Without the file, there is nothing to infer its path from.
-            if claimed.is_some_and(|it| it.get("path").is_none())
+            if claimed.is_some_and(|target| target.get("path").is_none())
                 && !published.files.contains(path.as_bytes())
                 && let Some(target) = target.as_object_mut()
             {

@@ -92,7 +92,8 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     let manifest = parse(generated.content()?)?;
     let text = |key| text_at(&manifest, "package", key).map(String::from);
     let (name, version) = (text("name")?, text("version").unwrap_or("0.0.0".into()));
-    let has_strays = archive.files.iter().any(|it| !it.name.starts_with(top) && !it.is_directory());
+    let has_strays =
+        archive.files.iter().any(|file| !file.name.starts_with(top) && !file.is_directory());
     if has_strays && top != format!("{name}-{version}/").as_bytes() {
         return None;
     }
@@ -176,10 +177,10 @@ impl Package for Crate<'_> {
         match project {
             Ok(project) => self.explain_by_rules(commit, &project, listing, differences),
             // Any file in the top directory could be a copy of the readme.
-            Err(unread) => differences.postpone(unread, |it| match it.kind {
+            Err(unread) => differences.postpone(unread, |difference| match difference.kind {
                 DifferenceKind::Missing => true,
-                DifferenceKind::Extra => !it.path.contains(&b'/'),
-                _ => it.path == lock::LOCK.as_bytes(),
+                DifferenceKind::Extra => !difference.path.contains(&b'/'),
+                _ => difference.path == lock::LOCK.as_bytes(),
             }),
         }
     }
@@ -297,10 +298,10 @@ impl Crate<'_> {
         let Some(path) = text_at(&project.manifest, "package", key) else { return };
         let Some(source) = join(&project.directory, path.as_bytes()) else { return };
         let name = source.rsplit_str("/").next().unwrap_or_default();
-        let is_copy = |it: &Difference| {
-            it.path == name
-                && it.in_archive.is_some_and(|file| file.digest().is_some())
-                && matches!(it.kind, DifferenceKind::Extra | DifferenceKind::Content)
+        let is_copy = |difference: &Difference| {
+            difference.path == name
+                && difference.in_archive.is_some_and(|file| file.digest().is_some())
+                && matches!(difference.kind, DifferenceKind::Extra | DifferenceKind::Content)
         };
         if source.starts_with(&project.directory) || !differences.iter().any(is_copy) {
             return;

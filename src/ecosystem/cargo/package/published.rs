@@ -27,6 +27,9 @@ impl<'a> Published<'a> {
     }
 
     pub fn has_binary(&self) -> bool {
-        self.manifest.get("bin").and_then(|it| it.as_object()).is_some_and(|it| !it.is_empty())
+        self.manifest
+            .get("bin")
+            .and_then(|bins| bins.as_object())
+            .is_some_and(|bins| !bins.is_empty())
     }
 }

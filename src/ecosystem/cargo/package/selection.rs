@@ -49,7 +49,7 @@ impl<'a> Selection<'a> {
         let blobs = listing.files.iter().filter(|file| file.node.mode.is_blob());
         files.extend(blobs.map(|file| file.path.clone()));
         let nested = files.iter().filter_map(|path| path.strip_suffix(MANIFEST.as_bytes()));
-        let nested = nested.filter(|it| it.ends_with(b"/")).map(<[u8]>::to_vec).collect();
+        let nested = nested.filter(|parent| parent.ends_with(b"/")).map(<[u8]>::to_vec).collect();
 
         let mut selection = Self {
             directory: &project.directory,
@@ -111,7 +111,7 @@ impl<'a> Selection<'a> {
         for (path, node) in &differences.submodules().to_vec() {
             let inside = [path, &b"/"[..]].concat();
             let first = self.published.files.range(&inside[..]..).next();
-            if first.is_some_and(|it| it.starts_with(&inside))
+            if first.is_some_and(|file| file.starts_with(&inside))
                 || self.has(path)
                 || !self.may_reach_into(&inside)
             {
@@ -139,8 +139,9 @@ impl<'a> Selection<'a> {
     fn may_reach_into(&self, directory: &[u8]) -> bool {
         let names_it = |line: &String| {
             let line = line.trim_start_matches('/');
-            let (literal, has_wildcard) =
-                line.split_once(['*', '?', '[', '{']).map_or((line, false), |it| (it.0, true));
+            let (literal, has_wildcard) = line
+                .split_once(['*', '?', '[', '{'])
+                .map_or((line, false), |split| (split.0, true));
             literal.as_bytes().starts_with(directory)
                 || has_wildcard && directory.starts_with(literal.as_bytes())
         };
@@ -205,7 +206,7 @@ impl<'a> Selection<'a> {
         let mut files = self
             .files
             .iter()
-            .filter(|it| !it.starts_with(b"Cargo.") && !it.starts_with(b".cargo_"));
+            .filter(|path| !path.starts_with(b"Cargo.") && !path.starts_with(b".cargo_"));
         files.all(|path| self.is_listed(path) == self.published.files.contains(&path[..]))
     }
 }

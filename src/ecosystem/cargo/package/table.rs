@@ -66,6 +66,6 @@ pub fn drop_default(table: &mut Table, key: &str, default: Value) {
 pub fn drop_unknown(ours: &mut Table, theirs: Option<&Value>, known: &str) {
     ours.retain(|key, _| {
         theirs.is_some_and(|theirs| theirs.get(key).is_some())
-            || known.split(' ').any(|it| it == key)
+            || known.split(' ').any(|name| name == key)
     });
 }

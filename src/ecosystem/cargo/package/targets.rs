@@ -51,7 +51,8 @@ pub fn resolve(manifest: &mut Table, files: &FilePaths) {
             let legacy = legacy_paths(kind, name, manifest.contains_key("lib"));
             complete(target, path.or(legacy.into_iter().find(|path| is_2015 && has(path))));
         }
-        let taken = |key| BTreeSet::from_iter(targets.iter().filter_map(|it| it[key].as_str()));
+        let taken =
+            |key| BTreeSet::from_iter(targets.iter().filter_map(|target| target[key].as_str()));
         let (names, paths) = (taken("name"), taken("path"));
         found.retain(|(name, path)| {
             discovers && !names.contains(&**name) && !paths.contains(&**path)
@@ -70,8 +71,9 @@ pub fn resolve(manifest: &mut Table, files: &FilePaths) {
 
 /// The name and the path of each `NAME.rs` and `NAME/main.rs` in `directory`.
 fn discover(files: &FilePaths, directory: &str) -> Vec<(String, String)> {
-    let inside =
-        files.range(directory.as_bytes()..).take_while(|it| it.starts_with(directory.as_bytes()));
+    let inside = files
+        .range(directory.as_bytes()..)
+        .take_while(|path| path.starts_with(directory.as_bytes()));
     let targets = inside.filter_map(|path| {
         let path = str::from_utf8(path).ok()?;
         let below = &path[directory.len()..];

@@ -33,7 +33,7 @@ impl Project {
     pub fn resolver(&self) -> &str {
         let edition = match value_at(&self.root, "package", "edition") {
             Some(Value::Object(_)) => {
-                self.root.get("workspace").map(|it| &it["package"]["edition"])
+                self.root.get("workspace").map(|workspace| &workspace["package"]["edition"])
             }
             edition => edition,
         };
@@ -65,7 +65,9 @@ impl Project {
                 };
             }
         }
-        if let Some(lints) = self.manifest.get_mut("lints").filter(|it| it["workspace"] == true) {
+        if let Some(lints) =
+            self.manifest.get_mut("lints").filter(|lints| lints["workspace"] == true)
+        {
             *lints = workspace.get("lints").cloned().unwrap_or(json!({}));
         }
         if let Some(lints) = section(&mut self.manifest, "lints") {
@@ -102,7 +104,7 @@ fn find_root(
         if let Some(workspace) = outer.get("workspace") {
             let lists = |key| {
                 let mut paths =
-                    texts(workspace.get(key)).filter_map(|it| join(parent, it.as_bytes()));
+                    texts(workspace.get(key)).filter_map(|path| join(parent, path.as_bytes()));
                 paths.any(|path| directory.starts_with(&with_slash(path)))
             };
             if !lists("exclude") || lists("members") {

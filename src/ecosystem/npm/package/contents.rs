@@ -34,8 +34,9 @@ impl Contents {
         let root = workspace.map_or(directory, |workspace| &workspace.root);
         let mut walks = vec![Walk::new(commit, directory, manifest, Some(""))];
         if root != directory && workspace.is_some_and(|workspace| !workspace.is_pnpm) {
-            let above = parents(directory).filter(|it| it.starts_with(root) && *it != directory);
-            let texts = Vec::from_iter(above.map(|it| ignore_file(commit, it)));
+            let above = parents(directory)
+                .filter(|parent| parent.starts_with(root) && *parent != directory);
+            let texts = Vec::from_iter(above.map(|parent| ignore_file(commit, parent)));
             let inherited = Result::<Vec<_>, _>::from_iter(texts)?.join("\n");
             walks.push(Walk::new(commit, directory, manifest, Some(&inherited)));
         }
@@ -85,8 +86,8 @@ fn bundled(
     let mut found = BTreeMap::new();
     // Only real directories, since symlinks could lead in circles under ever new paths.
     let directories =
-        listing.files.iter().filter(|it| !pending.is_empty() && !it.node.mode.is_blob());
-    let listed = FxHashSet::from_iter(directories.map(|it| it.path.as_slice()));
+        listing.files.iter().filter(|file| !pending.is_empty() && !file.node.mode.is_blob());
+    let listed = FxHashSet::from_iter(directories.map(|file| file.path.as_slice()));
     while let Some((dependent, name)) = pending.pop() {
         for above in parents(&dependent).rev() {
             let path = [above, b"node_modules/", name.as_bytes(), b"/"].concat();

@@ -34,10 +34,10 @@ pub fn explain(
     }
     if let Err(unread) = (Explainer { archive, commit, listing }).apply_rules(claimed, differences)
     {
-        differences.postpone(unread, |it| match it.kind {
+        differences.postpone(unread, |difference| match difference.kind {
             DifferenceKind::Missing | DifferenceKind::ExecutableBit => true,
-            DifferenceKind::Content => it.path == MANIFEST.as_bytes(),
-            _ => is_copied_licence(it),
+            DifferenceKind::Content => difference.path == MANIFEST.as_bytes(),
+            _ => is_copied_licence(difference),
         });
     }
 }
@@ -78,10 +78,11 @@ impl Explainer<'_, '_, '_> {
         published: &Published,
         differences: &mut Differences,
     ) {
-        let is_changed =
-            |it: &&Difference| it.path == MANIFEST.as_bytes() && it.changed_file().is_some();
+        let is_changed = |difference: &&Difference| {
+            difference.path == MANIFEST.as_bytes() && difference.changed_file().is_some()
+        };
         let changed = differences.iter().find(is_changed);
-        let Some(file) = changed.and_then(|it| it.in_archive) else { return };
+        let Some(file) = changed.and_then(|difference| difference.in_archive) else { return };
         let path = self.listing.shown(MANIFEST.as_bytes());
         let repeated = claimed.keys.repeated().map(|key| {
             let message = format!(
@@ -95,7 +96,7 @@ impl Explainer<'_, '_, '_> {
         let keys = published
             .differences()
             .into_iter()
-            .map(|it| it.into_finding(Code::ChangedManifest, &path));
+            .map(|key| key.into_finding(Code::ChangedManifest, &path));
         let answer = Answer::proven_unless(repeated.into_iter().chain(keys));
         if let Answer::Proven = answer {
             differences.count_as_shared();
@@ -149,8 +150,10 @@ impl Explainer<'_, '_, '_> {
         differences: &mut Differences,
     ) -> Result<(), Unread> {
         // Accepting another difference of the file would not be accepting that it is there.
-        let extra = differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Extra));
-        let extra = FxHashSet::from_iter(extra.map(|it| it.path.clone()));
+        let extra = differences
+            .iter()
+            .filter(|difference| matches!(difference.kind, DifferenceKind::Extra));
+        let extra = FxHashSet::from_iter(extra.map(|difference| difference.path.clone()));
         for file in self.archive.files.iter().filter(|file| !file.is_directory()) {
             let Some(path) = file.name.strip_prefix(TOP) else { continue };
             let lower = path.to_ascii_lowercase();

@@ -38,7 +38,9 @@ impl Glob {
         let body = pattern.trim_start_matches('!');
         let is_negated = (pattern.len() - body.len()) % 2 == 1;
         let alternatives = match expand(&body.to_lowercase(), ("{", ',', '}')) {
-            Some(all) => all.iter().map(|it| split(it).map(Segment::new).collect()).collect(),
+            Some(all) => {
+                all.iter().map(|pattern| split(pattern).map(Segment::new).collect()).collect()
+            }
             None => vec![vec![Segment::Unknown]],
         };
         Self { is_negated, alternatives }
@@ -106,9 +108,10 @@ impl Segment {
         }
         let negated = text.strip_prefix("!(").and_then(|rest| rest.strip_suffix(')'));
         let choice = negated.map_or_else(|| text.into(), |inside| format!("@({inside})"));
-        let is_plain = |it: &String| {
-            let has_odd_class = it.rfind('[') > it.rfind(']') || it.contains("[:");
-            !has_odd_class && !["!(", "?(", "*(", "+(", "@("].iter().any(|open| it.contains(open))
+        let is_plain = |choice: &String| {
+            let has_odd_class = choice.rfind('[') > choice.rfind(']') || choice.contains("[:");
+            !has_odd_class
+                && !["!(", "?(", "*(", "+(", "@("].iter().any(|open| choice.contains(open))
         };
         match expand(&choice, ("@(", '|', ')')).filter(|all| all.iter().all(is_plain)) {
             Some(all) if negated.is_some() => Self::NoneOf(all),
@@ -133,13 +136,13 @@ fn matches_name(pattern: &str, name: &str) -> bool {
         return wildmatch(pattern.into(), name.into(), mode);
     }
     // Git's matcher counts bytes, so each character beyond ASCII is given a single one.
-    let others = Vec::from_iter(pattern.chars().filter(|it| !it.is_ascii()).take(127));
-    let byte = |it: char| match others.iter().position(|&other| other == it) {
+    let others = Vec::from_iter(pattern.chars().filter(|c| !c.is_ascii()).take(127));
+    let byte = |c: char| match others.iter().position(|&other| other == c) {
         Some(at) => 128 + at as u8,
-        None if it.is_ascii() => it as u8,
+        None if c.is_ascii() => c as u8,
         None => u8::MAX,
     };
-    let [pattern, name] = [pattern, name].map(|it| Vec::from_iter(it.chars().map(byte)));
+    let [pattern, name] = [pattern, name].map(|text| Vec::from_iter(text.chars().map(byte)));
     wildmatch(pattern[..].into(), name[..].into(), mode)
 }
 
@@ -147,7 +150,9 @@ fn matches_name(pattern: &str, name: &str) -> bool {
 fn split(pattern: &str) -> impl Iterator<Item = &str> {
     let last = pattern.matches('/').count();
     let names = pattern.split('/').enumerate();
-    names.filter(move |&(at, name)| !name.is_empty() || at == 0 || at == last).map(|it| it.1)
+    names
+        .filter(move |&(at, name)| !name.is_empty() || at == 0 || at == last)
+        .map(|numbered| numbered.1)
 }
 
 /// Spells out each group of choices. It gives up on too many, on a range, and on a group that has

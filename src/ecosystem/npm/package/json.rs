@@ -30,7 +30,7 @@ impl Json {
 
 impl Keys {
     pub fn get(&self, name: &str) -> Option<&Self> {
-        self.0.iter().rfind(|it| it.0 == name).map(|it| &it.1)
+        self.0.iter().rfind(|key| key.0 == name).map(|key| &key.1)
     }
 
     pub fn by_name(&self) -> BTreeMap<&str, &Self> {
@@ -40,7 +40,7 @@ impl Keys {
     /// A repeated key keeps its first place.
     pub fn names(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();
-        self.0.iter().map(|it| it.0.as_str()).filter(|name| seen.insert(*name)).collect()
+        self.0.iter().map(|key| key.0.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 
     /// The first key that an object has twice, such as `scripts.install`.

@@ -44,7 +44,7 @@ impl<'a> Published<'a> {
     pub fn new(committed: &'a Json, claimed: &'a Json) -> Self {
         let [plain, overridden] =
             [false, true].map(|has_overrides| Self::with(committed, claimed, has_overrides));
-        std::cmp::min_by_key(plain, overridden, |it| it.differences().len())
+        std::cmp::min_by_key(plain, overridden, |published| published.differences().len())
     }
 
     fn with(committed: &'a Json, claimed: &'a Json, has_overrides: bool) -> Self {
@@ -119,7 +119,7 @@ impl<'a> Published<'a> {
         // Node takes the first condition that holds.
         for key in ["exports", "imports"] {
             let overrides = self.committed.keys.get("publishConfig").filter(|_| self.has_overrides);
-            let ours = overrides.and_then(|it| it.get(key)).or(self.committed.keys.get(key));
+            let ours = overrides.and_then(|keys| keys.get(key)).or(self.committed.keys.get(key));
             if let (Some(theirs), Some(ours)) = (self.claimed.keys.get(key), ours) {
                 compare_order(key, theirs, ours, &mut found);
             }

@@ -32,7 +32,8 @@ struct NpmPackage<'a> {
 fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     let file = archive.files.iter().find(|file| file.name == b"package/package.json")?;
     // Otherwise it is a whole project that has a directory of that name.
-    let outside = archive.files.iter().filter(|it| !it.is_directory() && !it.name.starts_with(TOP));
+    let outside =
+        archive.files.iter().filter(|file| !file.is_directory() && !file.name.starts_with(TOP));
     if outside.count() * 2 > archive.files.len() {
         return None;
     }
@@ -68,7 +69,7 @@ impl Package for NpmPackage<'_> {
     }
 
     fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread> {
-        let manifest = read_manifest(commit, directory)?.map(|it| it.value).unwrap_or_default();
+        let manifest = read_manifest(commit, directory)?.map(|json| json.value).unwrap_or_default();
         Ok(match (manifest["name"].as_str(), manifest["version"].as_str()) {
             (None, _) => Identity::Nothing,
             (Some(name), _) if name != self.label.name => Identity::OtherName(name.into()),

@@ -80,7 +80,7 @@ impl Walk {
             rules.extend(parse(&ignore_file(commit, base)?));
             // That tool writes an `.npmignore` of the `.gitignore` and these lines.
             let prepack = manifest["scripts"]["prepack"].as_str().unwrap_or_default();
-            if prepack.split("&&").any(|it| it.trim().starts_with("npmignore --auto")) {
+            if prepack.split("&&").any(|command| command.trim().starts_with("npmignore --auto")) {
                 rules.extend(parse(&strings(&manifest["publishConfig"]["ignore"]).join("\n")));
             }
         }
@@ -127,7 +127,7 @@ impl Walk {
         // npm hands these down one level only.
         for file in self.required.iter().filter(|_| parent.parent.is_none()) {
             let file = join(b"", file.as_bytes()).unwrap_or_default();
-            if let Some(inside) = file.strip_prefix(path).filter(|it| !it.contains(&b'/')) {
+            if let Some(inside) = file.strip_prefix(path).filter(|inside| !inside.contains(&b'/')) {
                 rules.extend(parse(&format!("!{}", inside.as_bstr())));
             }
         }
@@ -165,10 +165,10 @@ fn is_directory(commit: &mut CommitFiles, path: &[u8]) -> Result<Option<bool>, U
     if let Some(node) = commit.node(path)? {
         return Ok(Some(node.is_tree()));
     }
-    let path = path.trim_end_with(|it| it == '/');
+    let path = path.trim_end_with(|c| c == '/');
     let (parent, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
     let entries = commit.entries(parent)?;
-    Ok(entries.iter().any(|it| it.0 == name && it.1.mode == Mode::GITLINK).then_some(true))
+    Ok(entries.iter().any(|entry| entry.0 == name && entry.1.mode == Mode::GITLINK).then_some(true))
 }
 
 /// A rule that takes files also matches each directory on the way to them.

@@ -41,7 +41,7 @@ impl Workspace {
                 continue;
             }
             let patterns = member_patterns(Some(listed));
-            let glob = |it: &str| Glob::new(it.replace("./", "").trim_end_matches('/'));
+            let glob = |pattern: &str| Glob::new(pattern.replace("./", "").trim_end_matches('/'));
             let (members, is_pnpm) = (patterns.into_iter().map(glob).collect(), settings.is_some());
             let workspace = Self { root: root.into(), is_pnpm, members, versions: None, settings };
             if root == directory || workspace.has_member(directory) {
@@ -89,7 +89,8 @@ impl Workspace {
         }
         let mut versions = FxHashMap::default();
         for manifest in manifests {
-            let Some((name, version)) = manifest?.and_then(|it| name_and_version(&it.value)) else {
+            let Some((name, version)) = manifest?.and_then(|json| name_and_version(&json.value))
+            else {
                 continue;
             };
             let known = versions.entry(name).or_insert_with(|| Some(version.clone()));
@@ -131,7 +132,7 @@ impl Workspace {
         };
         if range.starts_with("./") || range.starts_with("../") {
             let manifest = read_manifest(commit, &[directory, range.as_bytes(), b"/"].concat())?;
-            let member = manifest.and_then(|it| name_and_version(&it.value));
+            let member = manifest.and_then(|json| name_and_version(&json.value));
             return Ok(member.map(|(name, version)| spell(&name, version)));
         }
         let (name, operator) = range.rsplit_once('@').unwrap_or((dependency, range));
@@ -143,7 +144,9 @@ impl Workspace {
             _ if range.contains('/') => "",
             _ => return Ok(Some(range.replace("workspace:", ""))),
         };
-        Ok(self.version_of(commit, name)?.map(|it| spell(name, format!("{operator}{it}"))))
+        Ok(self
+            .version_of(commit, name)?
+            .map(|version| spell(name, format!("{operator}{version}"))))
     }
 }
 

@@ -43,7 +43,7 @@ pub fn text_of(file: &ArchiveFile) -> Option<String> {
 pub fn is_copy(file: &ArchiveFile, blob: ObjectId) -> bool {
     let text = || file.content().filter(|content| !content.contains(&0));
     file.is(blob)
-        || text().and_then(|it| blob_id(blob.kind(), &it.replace("\r\n", "\n"))) == Some(blob)
+        || text().and_then(|text| blob_id(blob.kind(), &text.replace("\r\n", "\n"))) == Some(blob)
 }
 
 pub fn is_about(difference: &Difference, file: &ArchiveFile) -> bool {
@@ -54,7 +54,8 @@ impl Check<'_, '_, '_, '_> {
     /// Settles the file at `path`, which the backend writes, with the flaws that `find` sees in its
     /// text. An absent file is an empty one. One that was too large to keep stays a difference.
     pub fn generated(&mut self, path: &str, find: impl FnOnce(&Self, &str) -> Vec<Flaw>) {
-        let Some(text) = self.files.get(path).map_or(Some(String::new()), |it| text_of(it)) else {
+        let Some(text) = self.files.get(path).map_or(Some(String::new()), |file| text_of(file))
+        else {
             return;
         };
         let flaws = find(self, &text);
@@ -97,7 +98,7 @@ impl Check<'_, '_, '_, '_> {
     /// Answers with a finding on all of the file at `path`, which is pinned by its content.
     pub fn fail_whole_file(&mut self, code: Code, path: &str, what: &str) {
         let shown = self.listing.shown(path.as_bytes());
-        let node = self.files.get(path).and_then(|it| it.node(self.listing.commit.id.kind()));
+        let node = self.files.get(path).and_then(|file| file.node(self.listing.commit.id.kind()));
         let finding = Finding::new(code, format!("{} {what}", quoted(&shown)))
             .hint(Accept::IfMeant)
             .pinned(&shown, format!("none..{}", pin(node)))
@@ -108,12 +109,14 @@ impl Check<'_, '_, '_, '_> {
     /// Gives its own code to each file of metadata that no rule has read, such as a second copy or
     /// a huge one, so that a waiver for ordinary files does not pass it.
     pub fn single_out_metadata(&mut self) {
-        let unread = self.differences.iter().filter(|it| {
+        let unread = self.differences.iter().filter(|difference| {
             use DifferenceKind::{Content, Extra, Kind};
-            matches!(it.kind, Extra | Content | Kind)
+            matches!(difference.kind, Extra | Content | Kind)
         });
-        let unread = BTreeSet::from_iter(unread.filter_map(|it| Some(&it.in_archive?.name[..])));
-        for (&path, &file) in self.files.iter().filter(|it| unread.contains(&it.1.name[..])) {
+        let unread = BTreeSet::from_iter(
+            unread.filter_map(|difference| Some(&difference.in_archive?.name[..])),
+        );
+        for (&path, &file) in self.files.iter().filter(|entry| unread.contains(&entry.1.name[..])) {
             let lower_case = path.to_ascii_lowercase();
             let (directory, name) = split_path(&lower_case);
             let is_in_info = directory.ends_with(".dist-info") || directory.ends_with(".egg-info");
@@ -139,9 +142,9 @@ impl Check<'_, '_, '_, '_> {
 
     /// Whether the comparison found the content of `file` to be new or changed.
     pub fn differs(&self, file: &ArchiveFile) -> bool {
-        self.differences
-            .iter()
-            .any(|it| is_about(it, file) && !matches!(it.kind, DifferenceKind::ExecutableBit))
+        self.differences.iter().any(|difference| {
+            is_about(difference, file) && !matches!(difference.kind, DifferenceKind::ExecutableBit)
+        })
     }
 
     /// Proves the first new or changed file that is the version file. `is_placed` says whether a

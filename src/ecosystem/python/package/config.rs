@@ -186,7 +186,7 @@ impl Config {
         let in_tool = match self.backend {
             Backend::Poetry if self.tool("poetry-dynamic-versioning")["enable"] == true => None,
             Backend::Poetry => self.tool("poetry")["version"].as_str(),
-            _ => self.option("metadata", "version").filter(|it| !it.contains(':')),
+            _ => self.option("metadata", "version").filter(|version| !version.contains(':')),
         };
         self.project()["version"].as_str().or(in_tool)
     }

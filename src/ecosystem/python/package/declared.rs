@@ -23,7 +23,7 @@ impl EntryPoints {
     pub fn parse(text: &str) -> Self {
         let (mut all, mut group) = (Self::default(), "");
         for line in text.split(is_line_break).map(str::trim) {
-            match line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+            match line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
                 Some(name) if !name.contains(['[', ']']) => group = name,
                 _ => all.add_line(group, line),
             }
@@ -80,7 +80,7 @@ impl Declared {
         // What `[project]` neither states nor calls dynamic is empty.
         let is_open = |key: &str| match config.backend {
             Backend::Poetry => project[key].is_null(),
-            _ => !project.is_object() || strings(&project["dynamic"]).any(|it| it == key),
+            _ => !project.is_object() || strings(&project["dynamic"]).any(|field| field == key),
         };
         let computed = Computed {
             dependencies: is_open("dependencies"),
@@ -130,7 +130,8 @@ impl Declared {
     }
 
     fn require<'a>(&mut self, extra: Option<&str>, lines: impl IntoIterator<Item = &'a str>) {
-        self.requirements.extend(lines.into_iter().flat_map(|it| Requirement::parse(it, extra)));
+        self.requirements
+            .extend(lines.into_iter().flat_map(|line| Requirement::parse(line, extra)));
     }
 
     /// `extra` may end in `:MARKER`, and `text` has one requirement on each line, and comments.
@@ -152,7 +153,7 @@ impl Declared {
         let mut unread = None;
         let mut read = |paths: Vec<&str>| {
             let texts = paths.iter().map(|path| config.text(commit, path));
-            let texts = texts.filter_map(|text| text.map_err(|it| unread = Some(it)).ok()?);
+            let texts = texts.filter_map(|text| text.map_err(|error| unread = Some(error)).ok()?);
             Vec::from_iter(texts).join("\n")
         };
         let mut value_of = |table: &Value, option: Option<&str>| match option {
@@ -171,7 +172,8 @@ impl Declared {
             self.require_lines(None, &text.unwrap_or_default());
         }
         if self.computed.extras {
-            let tables = entries(&dynamic["optional-dependencies"]).map(|it| (it.0, it.1, None));
+            let tables =
+                entries(&dynamic["optional-dependencies"]).map(|entry| (entry.0, entry.1, None));
             let options = config.section("options.extras_require");
             self.computed.extras = !is_all_declared;
             for (extra, table, option) in
@@ -201,13 +203,14 @@ impl Declared {
     fn add_poetry(&mut self, poetry: &Value) {
         let mut extras_of: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (extra, names) in entries(&poetry["extras"]) {
-            strings(names).for_each(|it| extras_of.entry(normal_name(it)).or_default().push(extra));
+            strings(names)
+                .for_each(|name| extras_of.entry(normal_name(name)).or_default().push(extra));
         }
         for (name, constraints) in entries(&poetry["dependencies"]) {
             if name.eq_ignore_ascii_case("python") {
                 // For `*`, some versions write a range of their own.
                 let range = constraints.as_str().and_then(poetry::specifiers);
-                let range = range.filter(|it| !it.is_empty());
+                let range = range.filter(|range| !range.is_empty());
                 self.requires_python = self.requires_python.take().or(range);
                 continue;
             } else if !self.computed.dependencies {
@@ -221,7 +224,7 @@ impl Declared {
                 let extras = extras_of.get(&normal_name(name)).map_or(&[][..], Vec::as_slice);
                 // A marker that names extras is written as it is.
                 let names_extras =
-                    dependency["markers"].as_str().is_some_and(|it| it.contains("extra"));
+                    dependency["markers"].as_str().is_some_and(|markers| markers.contains("extra"));
                 if names_extras || extras.is_empty() && dependency["optional"] != true {
                     self.require(None, [&*text]);
                 } else {
@@ -230,9 +233,12 @@ impl Declared {
             }
         }
         if self.computed.console_scripts {
-            for (name, script) in entries(&poetry["scripts"]).filter(|it| it.1["type"] != "file") {
+            for (name, script) in
+                entries(&poetry["scripts"]).filter(|script| script.1["type"] != "file")
+            {
                 let target = [script, &script["callable"], &script["reference"]];
-                let mut target = target.iter().find_map(|it| it.as_str()).unwrap_or("").to_owned();
+                let mut target =
+                    target.iter().find_map(|value| value.as_str()).unwrap_or("").to_owned();
                 let extras = Vec::from_iter(strings(&script["extras"])).join(",");
                 if !extras.is_empty() {
                     target += &format!("[{extras}]");
@@ -241,7 +247,8 @@ impl Declared {
             }
         }
         if self.computed.other_entry_points {
-            entries(&poetry["plugins"]).for_each(|it| self.entry_points.add_table(it.0, it.1));
+            entries(&poetry["plugins"])
+                .for_each(|group| self.entry_points.add_table(group.0, group.1));
         }
         (self.computed.dependencies, self.computed.extras) = (false, false);
         self.settle_entry_points();
@@ -261,7 +268,8 @@ impl Declared {
             self.entry_points = EntryPoints::parse(&config.text(commit, path)?.unwrap_or_default());
         }
         self.entry_points.add_table(CONSOLE_SCRIPTS, &flit["scripts"]);
-        entries(&flit["entrypoints"]).for_each(|it| self.entry_points.add_table(it.0, it.1));
+        entries(&flit["entrypoints"])
+            .for_each(|group| self.entry_points.add_table(group.0, group.1));
         Ok(())
     }
 }

@@ -31,14 +31,14 @@ impl Headers {
     pub fn parse(content: &[u8]) -> Self {
         let is_acted_on = |line: &str| {
             let name = line.split(':').next().unwrap_or_default().trim_end();
-            line.contains(':') && ACTED_ON.iter().any(|it| name.eq_ignore_ascii_case(it))
+            line.contains(':') && ACTED_ON.iter().any(|known| name.eq_ignore_ascii_case(known))
         };
         let mut headers = Self { fields: Vec::new(), ambiguous: None };
         // Python stops at a line that is no field, and other parsers read on.
         let mut has_stopped = false;
         for line in String::from_utf8_lossy(content).lines().take_while(|line| !line.is_empty()) {
             let field = line.split_once(':');
-            let field = field.filter(|(name, _)| name.bytes().all(|it| it.is_ascii_graphic()));
+            let field = field.filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_graphic()));
             match (field, headers.fields.last_mut()) {
                 _ if has_stopped => {}
                 (_, Some((_, value))) if line.starts_with([' ', '\t']) => *value += line,
@@ -56,7 +56,7 @@ impl Headers {
     }
 
     pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        let named = self.fields.iter().filter(move |it| it.0.eq_ignore_ascii_case(name));
+        let named = self.fields.iter().filter(move |field| field.0.eq_ignore_ascii_case(name));
         named.map(|(_, value)| value.trim())
     }
 

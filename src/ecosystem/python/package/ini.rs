@@ -24,7 +24,9 @@ pub fn parse(content: &[u8]) -> Option<Ini> {
             && indent > key_indent
         {
             ini.get_mut(section?)?.get_mut(key)?.extend(["\n", text]);
-        } else if let Some((name, _)) = text.strip_prefix('[').and_then(|it| it.rsplit_once(']')) {
+        } else if let Some((name, _)) =
+            text.strip_prefix('[').and_then(|rest| rest.rsplit_once(']'))
+        {
             if ini.insert(name.into(), Section::new()).is_some() {
                 return None;
             }
@@ -44,7 +46,9 @@ pub fn parse(content: &[u8]) -> Option<Ini> {
 /// setuptools takes a key in any letter case, and with `-` for `_`.
 pub fn option<'a>(ini: &'a Ini, section: &str, key: &str) -> Option<&'a str> {
     let mut options = ini.get(section)?.iter();
-    options.find(|it| it.0.to_lowercase().replace('-', "_") == key).map(|it| it.1.as_str())
+    options
+        .find(|option| option.0.to_lowercase().replace('-', "_") == key)
+        .map(|option| option.1.as_str())
 }
 
 /// The lines of a value, or the parts of its only line.

@@ -23,11 +23,14 @@ pub fn crate_directory(config: &Config) -> String {
 pub fn explain(check: &mut Check) -> Result<(), Unread> {
     let mut outcome = Ok(());
     let locks = [LOCK.into(), joined(&crate_directory(check.config), LOCK)];
-    let changed = check.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Content));
-    let changed = changed.map(|it| display(&it.path));
+    let changed = check
+        .differences
+        .iter()
+        .filter(|difference| matches!(difference.kind, DifferenceKind::Content));
+    let changed = changed.map(|difference| display(&difference.path));
     let manifests = changed.filter(|path| split_path(path).1 == MANIFEST);
     for path in &BTreeSet::from_iter(manifests.chain(locks)) {
-        let Some(file) = check.files.get(path.as_str()).filter(|it| check.differs(it)) else {
+        let Some(file) = check.files.get(path.as_str()).filter(|file| check.differs(file)) else {
             continue;
         };
         let Some(content) = file.content() else { continue };
@@ -43,8 +46,10 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
             (LOCK, Some(original)) => {
                 let manifests = shipped_manifests(check, split_path(path).0)?;
                 if let Some(keys) = cargo::lock_differences(&original, content, &manifests) {
-                    check
-                        .settle(path, keys.into_iter().map(|it| (Code::ChangedLock, it)).collect());
+                    check.settle(
+                        path,
+                        keys.into_iter().map(|key| (Code::ChangedLock, key)).collect(),
+                    );
                 }
             }
             (LOCK, None) => {
@@ -74,34 +79,36 @@ fn explain_manifest(check: &mut Check, path: &str, content: &[u8], original: &[u
     let directory = split_path(path).0;
     // Members are cut down to those that are shipped, and a pattern is written out.
     let shipped = |list: &Value| {
-        let is_shipped =
-            |it: &&str| check.files.contains_key(&*joined(directory, &format!("{it}/{MANIFEST}")));
+        let is_shipped = |member: &&str| {
+            check.files.contains_key(&*joined(directory, &format!("{member}/{MANIFEST}")))
+        };
         Vec::from_iter(strings(list).filter(is_shipped).map(clean))
     };
     for key in ["members", "default-members"] {
         let (theirs, ours) = (&claimed["workspace"][key], &actual["workspace"][key]);
         let is_listed = |member: &str| {
-            strings(ours).any(|it| {
+            strings(ours).any(|pattern| {
                 let mode = gix::glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-                clean(it) == clean(member) || gix::glob::wildmatch(it.into(), member.into(), mode)
+                clean(pattern) == clean(member)
+                    || gix::glob::wildmatch(pattern.into(), member.into(), mode)
             })
         };
         let keeps_shipped =
-            shipped(ours).iter().all(|it| strings(theirs).any(|other| clean(other) == *it));
+            shipped(ours).iter().all(|member| strings(theirs).any(|other| clean(other) == *member));
         if strings(theirs).all(is_listed) && (keeps_shipped || key == "default-members") {
-            [&mut claimed, &mut actual].into_iter().for_each(|it| remove(it, "workspace", key));
+            [&mut claimed, &mut actual].into_iter().for_each(|side| remove(side, "workspace", key));
         }
     }
     // A readme or a licence may be found, or copied beside the manifest.
     for key in ["readme", "license-file"] {
         let name = claimed["package"][key].as_str().unwrap_or("/");
-        let own = actual["package"][key].as_str().map(|it| split_path(it).1);
+        let own = actual["package"][key].as_str().map(|path| split_path(path).1);
         if own.map_or(matches!(name, "README" | "README.md" | "README.txt"), |own| own == name) {
-            [&mut claimed, &mut actual].into_iter().for_each(|it| remove(it, "package", key));
+            [&mut claimed, &mut actual].into_iter().for_each(|side| remove(side, "package", key));
         }
     }
     let keys = differing_keys(&claimed, &actual).into_iter();
-    check.settle(path, keys.map(|it| (Code::ChangedManifest, it)).collect());
+    check.settle(path, keys.map(|key| (Code::ChangedManifest, key)).collect());
 }
 
 fn remove(manifest: &mut Value, section: &str, key: &str) {

@@ -31,7 +31,8 @@ fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
 
 /// Null for none, and one value without a list around it.
 fn listed(values: impl IntoIterator<Item = impl ToString>) -> Value {
-    match &Vec::from_iter(BTreeSet::from_iter(values.into_iter().map(|it| it.to_string())))[..] {
+    match &Vec::from_iter(BTreeSet::from_iter(values.into_iter().map(|value| value.to_string())))[..]
+    {
         [] => Value::Null,
         [only] => only.as_str().into(),
         several => several.into(),
@@ -51,27 +52,28 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
             flaws.push(changed(key, listed(values), actual));
         }
     };
-    require_one("Name", &label.name, &|it| normal_name(it) == normal_name(&label.name));
-    require_one("Version", &label.version, &|it| is_same_version(it, &label.version));
+    require_one("Name", &label.name, &|name| normal_name(name) == normal_name(&label.name));
+    require_one("Version", &label.version, &|version| is_same_version(version, &label.version));
 
     // Installers build such an sdist to learn the field, and older backends do not write it.
-    let is_old = |format: &str| format.parse().is_ok_and(|it: Version| it < Version::new([2, 2]));
+    let is_old =
+        |format: &str| format.parse().is_ok_and(|version: Version| version < Version::new([2, 2]));
     let is_left_open = |field: &str| {
         label.form == "sdist"
             && headers.first(field).is_none()
             && (headers.all("Metadata-Version").all(is_old)
-                || headers.all("Dynamic").any(|it| it.eq_ignore_ascii_case(field)))
+                || headers.all("Dynamic").any(|dynamic| dynamic.eq_ignore_ascii_case(field)))
     };
     match declared.requires_python.as_deref() {
         Some("") => {
-            let ranges = headers.all(REQUIRES_PYTHON).filter(|it| !it.is_empty());
+            let ranges = headers.all(REQUIRES_PYTHON).filter(|range| !range.is_empty());
             flaws.extend(ranges.map(|range| changed(REQUIRES_PYTHON, range, ())));
         }
         Some(range) if !is_left_open(REQUIRES_PYTHON) => {
             // Backends only reorder one that is no longer valid, such as `>=3.6.*`.
             let parts = |text: &str| listed(text.replace(' ', "").split(','));
             let normal = |text: &str| normal_specifiers(text).ok_or_else(|| parts(text));
-            require_one(REQUIRES_PYTHON, range, &|it| normal(it) == normal(range));
+            require_one(REQUIRES_PYTHON, range, &|other| normal(other) == normal(range));
         }
         _ => {}
     }
@@ -87,7 +89,7 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
     }
     // pip skips the requirements of an extra that is not provided.
     let provided = BTreeSet::from_iter(headers.all("Provides-Extra").map(normal_name));
-    let needed = declared.requirements.iter().filter_map(|it| it.extra.as_ref());
+    let needed = declared.requirements.iter().filter_map(|requirement| requirement.extra.as_ref());
     let lacking = listed(needed.filter(|extra| !provided.contains(*extra)));
     if !lacking.is_null() {
         flaws.push(changed("Provides-Extra", (), lacking));
@@ -100,7 +102,7 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
 pub fn check_requires_txt(text: &str, label: &Label, declared: &Declared) -> Vec<Flaw> {
     let (mut claimed, mut section) = (BTreeSet::new(), "");
     for line in text.split(is_line_break).map(str::trim).filter(|line| !line.is_empty()) {
-        match line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+        match line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(name) => section = name,
             None => claimed.extend(Requirement::parse_in_section(line, section)),
         }
@@ -115,20 +117,26 @@ fn check_requirements(
 ) -> Vec<Flaw> {
     let name = normal_name(&label.name);
     let [claimed, actual] =
-        [claimed, &declared.requirements].map(|it| expand_own_extras(it, &name));
-    let is_computed = |it: &Requirement| declared.computes(it) && !actual.contains(it);
+        [claimed, &declared.requirements].map(|all| expand_own_extras(all, &name));
+    let is_computed =
+        |requirement: &Requirement| declared.computes(requirement) && !actual.contains(requirement);
     let (computed, claimed): (BTreeSet<_>, _) = claimed.into_iter().partition(is_computed);
     let mut by_name: BTreeMap<_, [Vec<_>; 2]> = BTreeMap::new();
     for (side, only) in
         [claimed.difference(&actual), actual.difference(&claimed)].into_iter().enumerate()
     {
-        only.for_each(|it| by_name.entry(&it.name).or_default()[side].push(it));
+        only.for_each(|requirement| {
+            by_name.entry(&requirement.name).or_default()[side].push(requirement)
+        });
     }
     let flaws = by_name.into_iter().map(|(name, [claimed, actual])| {
         changed(&format!("{REQUIRES_DIST}.{name}"), listed(claimed), listed(actual))
     });
     flaws
-        .chain(unproven(REQUIRES_DIST, computed.iter().map(|it| it.to_string()).collect()))
+        .chain(unproven(
+            REQUIRES_DIST,
+            computed.iter().map(|requirement| requirement.to_string()).collect(),
+        ))
         .collect()
 }
 
@@ -145,7 +153,7 @@ pub fn check_entry_points(text: &str, declared: &Declared) -> Vec<Flaw> {
             }
             (claimed, actual) => {
                 let [claimed, actual] =
-                    [claimed, actual].map(|it| listed(it.into_iter().flatten()));
+                    [claimed, actual].map(|side| listed(side.into_iter().flatten()));
                 flaws.push(changed(&format!("{group}.{name}"), claimed, actual));
             }
         }

@@ -62,15 +62,15 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     let files_under = |top: &[u8]| {
         let files = archive.files.iter().filter(|file| !file.is_directory());
         FilesByPath::from_iter(
-            files.filter_map(|it| Some((it.name.strip_prefix(top)?.to_str().ok()?, it))),
+            files.filter_map(|file| Some((file.name.strip_prefix(top)?.to_str().ok()?, file))),
         )
     };
     let at_depth = |slashes, ending: &str| {
-        let names = archive.files.iter().filter(|it| it.name.ends_with(ending.as_bytes()));
-        let mut names = names.filter(|it| it.name.find_iter("/").count() == slashes);
-        names.next().and_then(|it| it.name.to_str().ok())
+        let names = archive.files.iter().filter(|file| file.name.ends_with(ending.as_bytes()));
+        let mut names = names.filter(|file| file.name.find_iter("/").count() == slashes);
+        names.next().and_then(|file| file.name.to_str().ok())
     };
-    let dist_info = at_depth(1, ".dist-info/WHEEL").and_then(|it| it.strip_suffix("/WHEEL"));
+    let dist_info = at_depth(1, ".dist-info/WHEEL").and_then(|name| name.strip_suffix("/WHEEL"));
     let (form, top, named_in) = match dist_info {
         Some(info) => ("wheel", &b""[..], format!("{info}/METADATA")),
         None => {
@@ -80,7 +80,7 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     };
     let files = files_under(top);
     // One that the commit has makes no package of a checkout.
-    let metadata = files.get(&*named_in)?.digest().filter(|it| !it.is_known)?;
+    let metadata = files.get(&*named_in)?.digest().filter(|digest| !digest.is_known)?;
     let headers = Headers::parse(metadata.content.as_deref()?);
     let label = Label {
         form,
@@ -155,7 +155,9 @@ impl Package for Distribution<'_> {
     ) {
         if let Err(unread) = self.try_explain(commit, listing, differences) {
             // Without the rules, any path may be one that they add or leave out.
-            differences.postpone(unread, |it| it.in_archive.is_none() || it.in_commit.is_none());
+            differences.postpone(unread, |difference| {
+                difference.in_archive.is_none() || difference.in_commit.is_none()
+            });
         }
     }
 }
@@ -167,7 +169,7 @@ impl Distribution<'_> {
         let script = config.setup_py.as_deref().unwrap_or_default().to_ascii_lowercase();
         let is_assigned = script.split("name").skip(1).any(|after| {
             let value = after.trim_start_matches([' ', '=', ':', '"', '\'']);
-            value.split_once(['"', '\'']).is_some_and(|it| normal_name(it.0) == name)
+            value.split_once(['"', '\'']).is_some_and(|split| normal_name(split.0) == name)
         });
         Ok(is_assigned || layout::usual_root(commit, config, &name.replace('-', "_"))?.is_some())
     }

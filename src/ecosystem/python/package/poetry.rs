@@ -11,8 +11,8 @@ pub fn requirement(name: &str, dependency: &Value) -> Option<String> {
     let text = |key: &str| dependency[key].as_str();
     let source = if let Some(url) = text("git") {
         let revision = text("rev").or(text("tag")).or(text("branch"));
-        let revision = revision.map(|it| format!("@{it}")).unwrap_or_default();
-        let inside = text("subdirectory").map(|it| format!("#subdirectory={it}"));
+        let revision = revision.map(|revision| format!("@{revision}")).unwrap_or_default();
+        let inside = text("subdirectory").map(|path| format!("#subdirectory={path}"));
         format!(" @ git+{url}{revision}{}", inside.unwrap_or_default())
     } else if let Some(url) = text("url") {
         format!(" @ {url}")
@@ -20,19 +20,19 @@ pub fn requirement(name: &str, dependency: &Value) -> Option<String> {
         specifiers(dependency.as_str().or(text("version"))?)?
     };
     let mut markers = Vec::from_iter(text("markers").map(String::from));
-    if let Some(python) = text("python").filter(|it| *it != "*") {
+    if let Some(python) = text("python").filter(|python| *python != "*") {
         let ranges: Option<Vec<_>> = alternatives(python).map(python_marker).collect();
         markers.push(ranges?.join(" or "));
     }
     if let Some(platform) = text("platform") {
-        let compare = |it: &str| match it.strip_prefix("!=") {
+        let compare = |platform: &str| match platform.strip_prefix("!=") {
             Some(other) => format!("sys_platform != '{}'", other.trim()),
-            None => format!("sys_platform == '{it}'"),
+            None => format!("sys_platform == '{platform}'"),
         };
         markers.push(Vec::from_iter(alternatives(platform).map(compare)).join(" or "));
     }
     let extras = Vec::from_iter(strings(&dependency["extras"])).join(",");
-    let marker = Vec::from_iter(markers.iter().map(|it| format!("({it})"))).join(" and ");
+    let marker = Vec::from_iter(markers.iter().map(|marker| format!("({marker})"))).join(" and ");
     Some(format!("{name}[{extras}]{source} ; {marker}"))
 }
 
@@ -43,7 +43,7 @@ pub fn specifiers(constraint: &str) -> Option<String> {
 }
 
 fn alternatives(constraint: &str) -> impl Iterator<Item = &str> {
-    constraint.split('|').map(str::trim).filter(|it| !it.is_empty())
+    constraint.split('|').map(str::trim).filter(|part| !part.is_empty())
 }
 
 fn python_marker(constraint: &str) -> Option<String> {
@@ -60,7 +60,7 @@ fn bounds(constraint: &str) -> Option<Vec<(&str, String)>> {
     if constraint.contains('|') {
         return None;
     }
-    let mut words = constraint.split([',', ' ']).filter(|it| !matches!(*it, "" | "*"));
+    let mut words = constraint.split([',', ' ']).filter(|word| !matches!(*word, "" | "*"));
     let mut bounds = Vec::new();
     while let Some(word) = words.next() {
         let version = word.trim_start_matches(['^', '~', '<', '>', '=', '!']);
@@ -70,7 +70,9 @@ fn bounds(constraint: &str) -> Option<Vec<(&str, String)>> {
             let parsed: Version = version.parse().ok()?;
             let release = parsed.release();
             let kept = match operator {
-                "^" => release.iter().take(2).position(|&it| it != 0).map_or(3, |at| at + 1),
+                "^" => {
+                    release.iter().take(2).position(|&number| number != 0).map_or(3, |at| at + 1)
+                }
                 _ => 2,
             };
             let end = release_after(&release[..kept.min(release.len())])?;

@@ -86,7 +86,7 @@ impl Requirement {
             }
             _ => format!("{text} ; {marker}"),
         };
-        Self::parse(&text, Some(extra).filter(|it| !it.is_empty()))
+        Self::parse(&text, Some(extra).filter(|extra| !extra.is_empty()))
     }
 
     fn parse_rest(&self, text: &str) -> Option<Vec<Self>> {
@@ -94,7 +94,7 @@ impl Requirement {
             Some(inside) => inside.split_once(']')?,
             None => ("", text),
         };
-        let extras = extras.split(',').map(normal_name).filter(|it| !it.is_empty()).collect();
+        let extras = extras.split(',').map(normal_name).filter(|extra| !extra.is_empty()).collect();
         let (source, marker) = match text.trim().strip_prefix('@').map(str::trim_start) {
             // A semicolon can be part of a URL.
             Some(text) => {
@@ -104,7 +104,8 @@ impl Requirement {
             }
             None => {
                 let (versions, marker) = text.split_once(';').unwrap_or((text, ""));
-                let inner = versions.trim().strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+                let inner =
+                    versions.trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
                 (normal_specifiers(inner.unwrap_or(versions))?, marker)
             }
         };
@@ -124,10 +125,10 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
         return Some((MarkerTree::TRUE, Vec::new()));
     }
     let strings = Vec::from_iter(text.split(QUOTES).skip(1).step_by(2));
-    let of_extras = text.split(QUOTES).step_by(2).filter(|it| it.contains("extra")).count();
+    let of_extras = text.split(QUOTES).step_by(2).filter(|part| part.contains("extra")).count();
     let has_inner_quote =
-        Vec::from_iter(text.matches(QUOTES)).chunks(2).any(|it| it.first() != it.last());
-    let has_huge_number = text.split(|c: char| !c.is_ascii_digit()).any(|it| it.len() > 18);
+        Vec::from_iter(text.matches(QUOTES)).chunks(2).any(|pair| pair.first() != pair.last());
+    let has_huge_number = text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() > 18);
     if text.len() > MAX_MARKER_BYTES
         || strings.len() > of_extras + MAX_COMPARISONS
         || has_inner_quote
@@ -137,9 +138,11 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
     {
         return None;
     }
-    let marker = parse_strictly(text).filter(|it| keeps_ordered_strings(text, it))?;
-    let names = BTreeSet::from_iter(strings.iter().filter_map(|it| it.parse::<ExtraName>().ok()));
-    let matters = |it: &ExtraName| marker.clone().simplify_extras_with(|one| one == it) != marker;
+    let marker = parse_strictly(text).filter(|marker| keeps_ordered_strings(text, marker))?;
+    let names =
+        BTreeSet::from_iter(strings.iter().filter_map(|text| text.parse::<ExtraName>().ok()));
+    let matters =
+        |extra: &ExtraName| marker.clone().simplify_extras_with(|one| one == extra) != marker;
     let askers = Vec::from_iter(names.into_iter().filter(matters));
     let environment = marker.clone().simplify_extras(&askers);
     if !askers.is_empty() {
@@ -160,7 +163,7 @@ fn keeps_ordered_strings(text: &str, marker: &MarkerTree) -> bool {
     let parts = Vec::from_iter(text.split(QUOTES));
     (1..parts.len()).step_by(2).all(|at| {
         let before = parts[at - 1].trim_end();
-        let after = parts.get(at + 1).map_or("", |it| it.trim_start());
+        let after = parts.get(at + 1).map_or("", |part| part.trim_start());
         let is_left_side = after.starts_with(['<', '>']);
         let is_ordered = is_left_side || before.trim_end_matches('=').ends_with(['<', '>']);
         let mut words = if is_left_side { after } else { before }
@@ -205,17 +208,21 @@ impl fmt::Display for Requirement {
 /// Replaces each requirement on extras of `project` itself by what those require, as hatchling
 /// does. Past a limit, it leaves them all as they are.
 pub fn expand_own_extras(all: &BTreeSet<Requirement>, project: &str) -> BTreeSet<Requirement> {
-    let is_own = |it: &Requirement| it.name == project && it.source.is_empty();
+    let is_own =
+        |requirement: &Requirement| requirement.name == project && requirement.source.is_empty();
     let mut by_extra: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    all.iter().for_each(|it| by_extra.entry(it.extra.as_ref()).or_default().push(it));
+    all.iter().for_each(|requirement| {
+        by_extra.entry(requirement.extra.as_ref()).or_default().push(requirement)
+    });
     let mut expanded = all.clone();
-    let mut pending = Vec::from_iter(all.iter().filter(|it| is_own(it)).cloned());
+    let mut pending = Vec::from_iter(all.iter().filter(|requirement| is_own(requirement)).cloned());
     let mut steps = 0;
     while let Some(own) = pending.pop() {
-        for &inner in own.extras.iter().filter_map(|it| by_extra.get(&Some(it))).flatten() {
+        for &inner in own.extras.iter().filter_map(|extra| by_extra.get(&Some(extra))).flatten() {
             let markers = [&own.marker, &inner.marker];
-            let is_too_long = !markers.iter().any(|it| it.is_true())
-                && markers.iter().flat_map(|it| it.to_dnf()).flatten().count() > MAX_COMPARISONS;
+            let is_too_long = !markers.iter().any(|marker| marker.is_true())
+                && markers.iter().flat_map(|marker| marker.to_dnf()).flatten().count()
+                    > MAX_COMPARISONS;
             steps += 1;
             if steps > MAX_EXPANSIONS || is_too_long {
                 return all.clone();
@@ -227,7 +234,7 @@ pub fn expand_own_extras(all: &BTreeSet<Requirement>, project: &str) -> BTreeSet
             }
         }
     }
-    expanded.retain(|it| !is_own(it));
+    expanded.retain(|requirement| !is_own(requirement));
     expanded
 }
 

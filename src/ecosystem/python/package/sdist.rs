@@ -35,7 +35,7 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
 }
 
 fn manifest_flaws(claimed: &Value, actual: &Value) -> Vec<Flaw> {
-    differing_keys(claimed, actual).into_iter().map(|it| (Code::ChangedManifest, it)).collect()
+    differing_keys(claimed, actual).into_iter().map(|key| (Code::ChangedManifest, key)).collect()
 }
 
 fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
@@ -47,11 +47,11 @@ fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
     let is_rewritten = check.config.backend == Backend::Pdm && check.config.version().is_none();
     if is_rewritten {
         for project in
-            [&mut claimed, &mut actual].into_iter().filter_map(|it| it.get_mut("project"))
+            [&mut claimed, &mut actual].into_iter().filter_map(|side| side.get_mut("project"))
         {
             let Some(project) = project.as_object_mut() else { continue };
             let version = project.get("version").and_then(Value::as_str);
-            if version.is_some_and(|it| is_same_version(it, &check.label.version)) {
+            if version.is_some_and(|version| is_same_version(version, &check.label.version)) {
                 project.remove("version");
             }
             if let Value::Array(fields) = project.entry("dynamic").or_insert(json!([])) {
@@ -100,14 +100,22 @@ fn explain_setup_cfg(check: &mut Check) -> Result<(), Unread> {
         return Ok(());
     };
     for (key, neutral) in [("tag_build", ""), ("tag_date", "0"), ("tag_svn_revision", "0")] {
-        if claimed.entry("egg_info".into()).or_default().get(key).is_some_and(|it| it == neutral) {
+        if claimed
+            .entry("egg_info".into())
+            .or_default()
+            .get(key)
+            .is_some_and(|value| value == neutral)
+        {
             actual.entry("egg_info".into()).or_default().insert(key.into(), neutral.into());
         }
     }
     actual.entry("egg_info".into()).or_default();
     // Older versions write the keys in lower case.
     let lower_case = |(name, section): (&String, &ini::Section)| {
-        (name.clone(), section.iter().map(|it| (it.0.to_lowercase(), it.1.clone())).collect())
+        (
+            name.clone(),
+            section.iter().map(|option| (option.0.to_lowercase(), option.1.clone())).collect(),
+        )
     };
     let is_same = claimed == Ini::from_iter(actual.iter().map(lower_case));
     let flaws = if is_same { Vec::new() } else { manifest_flaws(&json!(claimed), &json!(actual)) };
@@ -122,7 +130,9 @@ fn explain_egg_info(check: &mut Check) {
         name.is_some_and(|name| normal_name(name) == normal_name(&check.label.name))
     };
     let directories = check.files.keys().map(|path| split_path(path).0);
-    let Some(info) = directories.filter(is_own).min_by_key(|it| it.len()) else { return };
+    let Some(info) = directories.filter(is_own).min_by_key(|directory| directory.len()) else {
+        return;
+    };
     let at = |name: &str| format!("{info}/{name}");
     check.generated(&at(PKG_INFO), |check, text| {
         check_core(text.as_bytes(), check.label, check.declared)
@@ -165,8 +175,8 @@ fn explain_egg_info(check: &mut Check) {
 fn check_file_list(check: &Check, root: &str, listed: BTreeSet<&str>) -> Vec<Flaw> {
     let is_outside = |path: &&&str| path.split(['/', '\\']).any(|name| name == "..");
     let mut flaws =
-        Vec::from_iter(listed.iter().filter(is_outside).map(|it| changed(it, "listed", ())));
-    let committed = check.listing.files.iter().filter_map(|it| str::from_utf8(&it.path).ok());
+        Vec::from_iter(listed.iter().filter(is_outside).map(|path| changed(path, "listed", ())));
+    let committed = check.listing.files.iter().filter_map(|file| str::from_utf8(&file.path).ok());
     let modules = committed.filter(|path| path.ends_with(".py") && below(path, root).is_some());
     let unlisted = modules.filter(|path| check.files.contains_key(path) && !listed.contains(path));
     flaws.extend(unlisted.map(|path| changed(path, (), "a module")));
@@ -181,8 +191,9 @@ fn check_scm_version(check: &Check, record: &Value) -> Vec<Flaw> {
     let flaw = |(key, value): (&str, &Value)| {
         let actual = match key {
             "tag" if is_dynamic => {
-                let is_same =
-                    value.as_str().is_some_and(|it| is_same_version(it, &check.label.version));
+                let is_same = value
+                    .as_str()
+                    .is_some_and(|version| is_same_version(version, &check.label.version));
                 if is_same { value.clone() } else { json!(check.label.version) }
             }
             "distance" if is_dynamic => json!(0),

@@ -35,7 +35,7 @@ pub fn sources<'a>(
     let mut sources = Sources::new();
     // The root, `purelib` and `platlib` need not be one directory, so a package lies in only one.
     let mut homes = BTreeMap::new();
-    let (in_data, at_root): (Vec<_>, Vec<_>) = paths.partition(|it| below(it, &data).is_some());
+    let (in_data, at_root): (Vec<_>, Vec<_>) = paths.partition(|path| below(path, &data).is_some());
     for path in at_root.into_iter().chain(in_data) {
         let source = if let Some(inside) = below(path, info) {
             licence_source(inside).map(String::from)
@@ -77,8 +77,8 @@ pub fn importable<'s>(check: &mut Check, info: &str, sources: &'s Sources) -> BT
     let (importable, others): (Vec<_>, Vec<_>) = sources
         .iter()
         .partition(|(path, _)| below(path, info).is_none() && import_path(path, &data).is_some());
-    let importable = BTreeSet::from_iter(importable.into_iter().map(|it| it.1.as_str()));
-    let others = BTreeSet::from_iter(others.into_iter().map(|it| it.1.as_str()));
+    let importable = BTreeSet::from_iter(importable.into_iter().map(|source| source.1.as_str()));
+    let others = BTreeSet::from_iter(others.into_iter().map(|source| source.1.as_str()));
     for file in &check.listing.files {
         let path = &*file.path.to_str_lossy();
         if others.contains(path) && !importable.contains(path) && is_module(path) {
@@ -118,7 +118,7 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
     check.generated(&at("dependency_links.txt"), |_, text| check_blank(text));
     check.generated(&at("namespace_packages.txt"), |_, text| check_blank(text));
     let is_placed =
-        |file: &ArchiveFile| file.name.to_str().is_ok_and(|it| sources.contains_key(it));
+        |file: &ArchiveFile| file.name.to_str().is_ok_and(|path| sources.contains_key(path));
     let outcomes = [
         prove_copies(check, info, sources),
         check.prove_version_file(|file| is_placed(file) && !file.name.starts_with(info.as_bytes())),
@@ -148,8 +148,8 @@ fn check_wheel_file(text: &str) -> Vec<Flaw> {
 /// Proves what the comparison by path cannot: second copies, files from outside the directory,
 /// licences that lost their directory, and scripts with a first line for the installer to fill.
 fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), Unread> {
-    let blobs = check.listing.files.iter().filter(|it| it.node.mode.is_regular_file());
-    let blobs = BTreeSet::from_iter(blobs.map(|it| it.node.id));
+    let blobs = check.listing.files.iter().filter(|file| file.node.mode.is_regular_file());
+    let blobs = BTreeSet::from_iter(blobs.map(|file| file.node.id));
     let kind = check.listing.commit.id.kind();
     let Check { commit, config, differences, .. } = check;
     let mut is_proven = |difference: &Difference| {
@@ -163,10 +163,12 @@ fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), 
             return Ok(is_script);
         }
         let node = commit.node(&config.full_path(source))?;
-        let Some(node) = node.filter(|it| it.mode.is_regular_file()) else {
-            return Ok(is_licence && file.digest().is_some_and(|it| blobs.contains(&it.id(kind))));
+        let Some(node) = node.filter(|node| node.mode.is_regular_file()) else {
+            return Ok(
+                is_licence && file.digest().is_some_and(|digest| blobs.contains(&digest.id(kind)))
+            );
         };
-        let rest = |script: &[u8]| script.split_once_str("\n").map(|it| it.1.to_vec());
+        let rest = |script: &[u8]| script.split_once_str("\n").map(|split| split.1.to_vec());
         match file.content() {
             _ if is_copy(file, node.id) => Ok(!is_script || file.is(node.id)),
             Some(script) if is_script => {
@@ -181,7 +183,7 @@ fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), 
 
 /// Whether the first line of `script` is `#!python` with the arguments of the original's.
 fn is_rewritten_line(script: &[u8], original: &[u8]) -> bool {
-    let [new, old] = [script, original].map(|it| it.lines().next().unwrap_or_default());
+    let [new, old] = [script, original].map(|text| text.lines().next().unwrap_or_default());
     let Some((_, after)) = old.split_once_str("python").filter(|_| old.starts_with(b"#!")) else {
         return false;
     };
@@ -191,15 +193,20 @@ fn is_rewritten_line(script: &[u8], original: &[u8]) -> bool {
 
 /// A file that no rule puts in the wheel is a finding even where the commit has it at that path.
 fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
-    let differing =
-        check.differences.iter().filter(|it| !matches!(it.kind, DifferenceKind::ExecutableBit));
-    let differing = BTreeSet::from_iter(differing.filter_map(|it| Some(&it.in_archive?.name[..])));
-    let blobs = BTreeSet::from_iter(check.listing.files.iter().map(|it| it.node.id));
+    let differing = check
+        .differences
+        .iter()
+        .filter(|difference| !matches!(difference.kind, DifferenceKind::ExecutableBit));
+    let differing = BTreeSet::from_iter(
+        differing.filter_map(|difference| Some(&difference.in_archive?.name[..])),
+    );
+    let blobs = BTreeSet::from_iter(check.listing.files.iter().map(|file| file.node.id));
     let kind = check.listing.commit.id.kind();
     for (&path, file) in check.files {
         // "Not in the commit" would puzzle whoever sees the same file there.
-        let is_moved = file.digest().is_some_and(|it| it.size > 0 && blobs.contains(&it.id(kind)))
-            && !path.to_ascii_lowercase().contains("-info/");
+        let is_moved =
+            file.digest().is_some_and(|digest| digest.size > 0 && blobs.contains(&digest.id(kind)))
+                && !path.to_ascii_lowercase().contains("-info/");
         if !sources.contains_key(path)
             && below(path, info).is_none()
             && (is_moved || !differing.contains(path.as_bytes()))
@@ -238,7 +245,8 @@ fn report_unproven_selection(check: &mut Check, info: &str, sources: &Sources) {
 
 /// Uninstalling removes whatever `RECORD` lists, so an entry too many is no less a flaw.
 fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
-    let Some(text) = check.files.get(record).map_or(Some(String::new()), |it| text_of(it)) else {
+    let Some(text) = check.files.get(record).map_or(Some(String::new()), |file| text_of(file))
+    else {
         return Ok(());
     };
     let (mut flaws, mut outcome) = (Vec::new(), Ok(()));
@@ -248,7 +256,7 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
     for row in rows.map(Result::unwrap_or_default) {
         let path = row.get(0).unwrap_or_default();
         let claimed =
-            Vec::from_iter(row.iter().skip(1).map(|it| it.trim_end_matches('='))).join(",");
+            Vec::from_iter(row.iter().skip(1).map(|cell| cell.trim_end_matches('='))).join(",");
         let actual = match unlisted.remove(path) {
             Some(_) if path == record => Some(",".to_owned()),
             Some(file) => match record_entry(check.commit, file, &claimed) {
@@ -286,7 +294,7 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
 }
 
 fn has_files_under(check: &Check, directory: &str) -> bool {
-    check.files.range(directory..).next().is_some_and(|it| it.0.starts_with(directory))
+    check.files.range(directory..).next().is_some_and(|file| file.0.starts_with(directory))
 }
 
 /// The hash, by SHA-256 unless `claimed` names a stronger one, and the size. A file that gives none
@@ -299,9 +307,9 @@ fn record_entry(
     let Some(digest) = file.digest() else { return Ok(None) };
     type Hash = fn(&[u8]) -> Vec<u8>;
     let (name, hash): (_, Hash) = match claimed.split('=').next() {
-        Some("sha384") => ("sha384", |it| Sha384::digest(it).to_vec()),
-        Some("sha512") => ("sha512", |it| Sha512::digest(it).to_vec()),
-        _ => ("sha256", |it| Sha256::digest(it).to_vec()),
+        Some("sha384") => ("sha384", |bytes| Sha384::digest(bytes).to_vec()),
+        Some("sha512") => ("sha512", |bytes| Sha512::digest(bytes).to_vec()),
+        _ => ("sha256", |bytes| Sha256::digest(bytes).to_vec()),
     };
     let blob = digest.id(commit.reader.repo().hash_kind());
     let hash = match (digest.sha256, &digest.content) {

@@ -19,7 +19,7 @@ pub fn has_any_under(paths: &BTreeSet<&str>, directory: &str) -> bool {
 
 pub fn is_test(path: &str) -> bool {
     let (directory, name) = split_path(path);
-    directory.split('/').any(|it| matches!(it, "test" | "tests" | "_tests"))
+    directory.split('/').any(|part| matches!(part, "test" | "tests" | "_tests"))
         || name.starts_with("test_")
         || name.ends_with("_test.py")
         || matches!(name, "conftest.py" | "tests.py")
@@ -44,15 +44,15 @@ impl<'a> Imports<'a> {
         is_sdist: bool,
     ) -> Self {
         let (config, layout) = (check.config, check.layout);
-        let committed = check.listing.files.iter().filter_map(|it| it.path.to_str().ok());
+        let committed = check.listing.files.iter().filter_map(|file| file.path.to_str().ok());
         let regular =
-            BTreeSet::from_iter(committed.filter_map(|it| it.strip_suffix("/__init__.py")));
+            BTreeSet::from_iter(committed.filter_map(|path| path.strip_suffix("/__init__.py")));
         let modules = Vec::from_iter(shipped.iter().copied().filter(|path| is_module(path)));
         // What is placed inside another package is a part of that.
         let placed = layout.placed_packages().filter(|(to, from)| {
             has_any_under(shipped, from) || !is_sdist && to != from && to.contains('/')
         });
-        let mut packages = BTreeSet::from_iter(placed.map(|it| it.1.to_owned()));
+        let mut packages = BTreeSet::from_iter(placed.map(|place| place.1.to_owned()));
         for root in &layout.roots {
             let own = [&layout.own_name].into_iter().filter(|_| layout.names.is_none());
             for name in layout.names.iter().flatten().chain(own) {
@@ -88,7 +88,7 @@ impl<'a> Imports<'a> {
     /// The outermost package that `path` is in.
     fn package_of<'p>(&self, path: &'p str) -> Option<&'p str> {
         let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
-        ends.map(|end| &path[..end]).find(|it| self.packages.contains(*it))
+        ends.map(|end| &path[..end]).find(|package| self.packages.contains(*package))
     }
 
     /// Whether the commit has an `__init__.py` in `directory`.
@@ -132,8 +132,8 @@ fn chosen(config: &Config, layout: &WheelLayout) -> Vec<String> {
             settings.into_iter().flat_map(strings).map(clean).collect()
         }
         Backend::Poetry => {
-            let path = |it: &Value| {
-                Some(joined(it["from"].as_str().unwrap_or(""), it["include"].as_str()?))
+            let path = |package: &Value| {
+                Some(joined(package["from"].as_str().unwrap_or(""), package["include"].as_str()?))
             };
             items(&config.tool("poetry")["packages"]).iter().filter_map(path).collect()
         }
@@ -146,5 +146,5 @@ fn chosen(config: &Config, layout: &WheelLayout) -> Vec<String> {
         }
         _ => Vec::new(),
     };
-    paths.iter().filter_map(|it| it.split(['*', '?', '[']).next()).map(String::from).collect()
+    paths.iter().filter_map(|path| path.split(['*', '?', '[']).next()).map(String::from).collect()
 }

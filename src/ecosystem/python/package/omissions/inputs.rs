@@ -10,7 +10,7 @@ pub fn build_inputs(config: &Config) -> Vec<String> {
     let (project, mut paths) = (config.project(), Vec::new());
     // Older setuptools leaves out one that only configures other tools.
     let settings = [project, &config.pyproject["build-system"], config.tool("setuptools_scm")];
-    if !config.may_use_setuptools() || settings.iter().any(|it| !it.is_null()) {
+    if !config.may_use_setuptools() || settings.iter().any(|setting| !setting.is_null()) {
         paths.push(PYPROJECT);
     }
     paths.extend(
@@ -27,18 +27,20 @@ pub fn build_inputs(config: &Config) -> Vec<String> {
             }
             let values = ["metadata", "options", "options.extras_require"]
                 .into_iter()
-                .flat_map(|it| config.section(it));
+                .flat_map(|name| config.section(name));
             paths.extend(
                 values
-                    .filter_map(|it| it.1.strip_prefix("file:"))
-                    .flat_map(|it| ini::list(it, ',')),
+                    .filter_map(|option| option.1.strip_prefix("file:"))
+                    .flat_map(|files| ini::list(files, ',')),
             );
         }
         Backend::Hatchling => {
             paths.extend([HATCH_TOML, "hatch_build.py", ".gitignore"]);
             let hatch = config.tool("hatch");
             let hooks = [&hatch["build"], &hatch["build"]["targets"]["wheel"], &hatch["metadata"]];
-            paths.extend(hooks.into_iter().flat_map(|it| strings(&it["hooks"]["custom"]["path"])));
+            paths.extend(
+                hooks.into_iter().flat_map(|hook| strings(&hook["hooks"]["custom"]["path"])),
+            );
             paths.extend(strings(&hatch["version"]["path"]));
         }
         Backend::Poetry => {
@@ -68,20 +70,22 @@ pub fn build_inputs(config: &Config) -> Vec<String> {
 /// The modules and packages, without an ending, that the build imports if the project has them.
 pub fn build_modules(config: &Config) -> Vec<String> {
     let system = &config.pyproject["build-system"];
-    let backend = system["build-backend"].as_str().and_then(|it| it.split(['.', ':']).next());
+    let backend =
+        system["build-backend"].as_str().and_then(|backend| backend.split(['.', ':']).next());
     let mut modules = Vec::new();
     for directory in strings(&system["backend-path"]) {
         modules.extend([clean(directory), joined(directory, backend.unwrap_or_default())]);
     }
     for line in config.setup_py.iter().flat_map(|script| script.lines()) {
         let statements = line.split('#').next().unwrap_or_default().split([';', ':']);
-        for (keyword, rest) in statements.filter_map(|it| it.trim().split_once(' ')) {
+        for (keyword, rest) in statements.filter_map(|line| line.trim().split_once(' ')) {
             let count = match keyword {
                 "import" => usize::MAX,
                 "from" => 1,
                 _ => 0,
             };
-            let names = rest.split(',').take(count).filter_map(|it| it.split_whitespace().next());
+            let names =
+                rest.split(',').take(count).filter_map(|import| import.split_whitespace().next());
             modules.extend(names.map(|name| name.replace('.', "/")));
         }
     }
