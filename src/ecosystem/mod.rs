@@ -8,6 +8,7 @@ mod lock_files;
 mod names;
 pub mod npm;
 mod python;
+mod toml_json;
 
 use std::path::{Path, PathBuf};
 

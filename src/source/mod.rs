@@ -27,7 +27,7 @@ pub(crate) use self::package::{
     Answer, CommitFiles, Differences, GitIgnore, Identity, KeyDifference, Label, Package,
     Packaging, Patterns, Unread, differing_keys, join, parents,
 };
-pub(crate) use self::scan::{ArchiveFile, SourceArchive, blob_id, display, hazard, range_under};
+pub(crate) use self::scan::{ArchiveFile, SourceArchive, display, hazard, range_under};
 use crate::finding::{Class, Code, Examined, Finding, Rank};
 use crate::input::Input;
 use crate::policy::Judge;

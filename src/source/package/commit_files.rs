@@ -4,11 +4,8 @@ use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use crate::finding::Finding;
-use crate::repo::{Mode, Node, ObjectError, ObjectId, Reader};
+use crate::repo::{Mode, Node, ObjectError, ObjectId, PathStep, Reader, follow_symlinks};
 use crate::source::scan::SourceArchive;
-
-/// As on Linux.
-const MAX_SYMLINKS: usize = 40;
 
 /// Shows that [`CommitFiles`] could not read something, and will report that.
 #[derive(Clone, Copy, Debug)]
@@ -56,33 +53,17 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
     /// The file or the directory at `path`, which may have `.` and `..` in it. There is none outside
     /// the commit, or in a submodule that no clone has.
     pub fn node(&mut self, path: &[u8]) -> Result<Option<Node>, Unread> {
-        let names = |path: &[u8]| path.rsplit_str("/").map(<[u8]>::to_vec).collect::<Vec<_>>();
-        let mut pending = names(path);
-        let mut trail = vec![Node { mode: Mode::TREE, id: self.root }];
-        let mut symlinks = 0;
-        while let Some(name) = pending.pop() {
-            let Some(parent) = trail.last().filter(|node| node.is_tree()) else { return Ok(None) };
-            if name == b".." {
-                trail.pop();
-            } else if !matches!(&name[..], b"" | b".") {
-                let found = self.reader.child(parent.id, &name);
-                let Some(node) = found.map_err(|error| self.fail(error))? else { return Ok(None) };
-                if node.mode == Mode::SYMLINK {
-                    let target = self.blob(node.id)?;
-                    symlinks += 1;
-                    if symlinks > MAX_SYMLINKS || target.starts_with(b"/") {
-                        return Ok(None);
-                    }
-                    pending.extend(names(&target));
-                } else if node.mode == Mode::GITLINK {
-                    let Ok(commit) = self.reader.commit(node.id) else { return Ok(None) };
-                    trail.push(Node { mode: Mode::TREE, id: commit.tree });
-                } else {
-                    trail.push(node);
-                }
-            }
-        }
-        Ok(trail.pop())
+        let found = follow_symlinks(self.root, path, |directory, name| {
+            let found = self.reader.child(directory.id, name).map_err(|error| self.fail(error))?;
+            Ok(match found {
+                Some(Node { mode: Mode::SYMLINK, id }) => Some(PathStep::Link(self.blob(id)?)),
+                Some(Node { mode: Mode::GITLINK, id }) => (self.reader.commit(id).ok())
+                    .map(|commit| PathStep::Node(Node { mode: Mode::TREE, id: commit.tree })),
+                // An entry of an unknown mode cannot be entered.
+                node => node.filter(|node| !node.is_gitlink()).map(PathStep::Node),
+            })
+        })?;
+        Ok(found.map(|(_, node)| node))
     }
 
     /// The name of each entry of the directory at `path`, and what it is. Symlinks stay symlinks.

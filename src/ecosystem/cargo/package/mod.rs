@@ -26,7 +26,7 @@ use crate::repo::ObjectId;
 use crate::source::{
     Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, Identity,
     KeyDifference, Label, Package, Packaging, PlacedFile, SourceArchive, TreeListing, Unread,
-    blob_id, directory_of, display, join,
+    directory_of, display, join,
 };
 use crate::text::quoted;
 
@@ -316,13 +316,9 @@ impl Crate<'_> {
             Ok(_) => return,
             Err(unread) => return differences.postpone(unread, is_copy),
         };
-        let is_true = |file: &ArchiveFile| {
-            let with_lf = || blob_id(node.id.kind(), &file.content()?.replace("\r\n", "\n"));
-            file.is(node.id) || with_lf() == Some(node.id)
-        };
         differences.answer_all(|difference| match difference.in_archive {
             _ if !is_copy(difference) => Answer::Stands,
-            Some(file) if is_true(file) => Answer::Proven,
+            Some(file) if file.is_but_for_crlf(node.id) => Answer::Proven,
             _ => Answer::ChangedCopyOf(node),
         });
     }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::ecosystem::toml_json::parse_toml;
 use crate::source::{CommitFiles, Unread};
 
 pub const MANIFEST: &str = "Cargo.toml";
@@ -9,9 +10,7 @@ pub const MANIFEST: &str = "Cargo.toml";
 pub type Table = Map<String, Value>;
 
 pub fn parse(text: &[u8]) -> Option<Table> {
-    // `Value`'s own reader would let a key that serde_json reserves hide the rest of its table.
-    let table: toml::Table = toml::from_slice(text).ok()?;
-    let Ok(Value::Object(mut table)) = serde_json::to_value(table) else { return None };
+    let Value::Object(mut table) = parse_toml(text) else { return None };
     respell(&mut table, "project", "package");
     Some(table)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::contents::Contents;
 use super::files::{MANIFEST, TOP, bin_paths, clean, read_manifest};
-use super::json::{Json, strings};
+use super::json::{PackageJson, strings};
 use super::manifest::Published;
 use super::workspace::Workspace;
 use crate::finding::remedy::Accept;
@@ -21,7 +21,7 @@ use crate::text::{printable, quoted};
 /// `claimed` is the manifest in `archive`.
 pub fn explain(
     archive: &SourceArchive,
-    claimed: &Json,
+    claimed: &PackageJson,
     commit: &mut CommitFiles,
     listing: &TreeListing,
     differences: &mut Differences,
@@ -49,7 +49,11 @@ struct Explainer<'a, 'c, 'repo> {
 }
 
 impl Explainer<'_, '_, '_> {
-    fn apply_rules(&mut self, claimed: &Json, differences: &mut Differences) -> Result<(), Unread> {
+    fn apply_rules(
+        &mut self,
+        claimed: &PackageJson,
+        differences: &mut Differences,
+    ) -> Result<(), Unread> {
         let directory = &self.listing.directory;
         let committed = read_manifest(self.commit, directory);
         let mut workspace = Workspace::around(self.commit, directory)?;
@@ -74,7 +78,7 @@ impl Explainer<'_, '_, '_> {
 
     fn settle_manifest(
         &self,
-        claimed: &Json,
+        claimed: &PackageJson,
         published: &Published,
         differences: &mut Differences,
     ) {

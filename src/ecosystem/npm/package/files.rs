@@ -3,7 +3,7 @@
 use gix::bstr::ByteSlice;
 use serde_json::Value;
 
-use super::json::Json;
+use super::json::PackageJson;
 use crate::ecosystem::npm::manifest::named_commands;
 use crate::source::{CommitFiles, Unread, join};
 
@@ -14,9 +14,12 @@ pub const TOP: &[u8] = b"package/";
 /// A small commit can repeat a tree until it has any number of paths.
 const MAX_COMMANDS: usize = 10_000;
 
-pub fn read_manifest(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Json>, Unread> {
+pub fn read_manifest(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+) -> Result<Option<PackageJson>, Unread> {
     let text = commit.read(&[directory, MANIFEST.as_bytes()].concat())?;
-    Ok(text.and_then(|text| Json::parse(&text)))
+    Ok(text.and_then(|text| PackageJson::parse(&text)))
 }
 
 /// A path that a manifest names, from the package's directory. npm lets none leave it.

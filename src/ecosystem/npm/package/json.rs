@@ -1,12 +1,12 @@
 //! Reads a `package.json` as JavaScript does, and remembers the keys as they are written.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-pub struct Json {
+use crate::json::Json as Tree;
+
+pub struct PackageJson {
     /// Of a repeated key, it has the last value.
     pub value: Value,
     pub keys: Keys,
@@ -16,21 +16,50 @@ pub struct Json {
 #[derive(Default)]
 pub struct Keys(Vec<(String, Keys)>);
 
-impl Json {
+impl PackageJson {
     /// Only an object will do.
     pub fn parse(text: &[u8]) -> Option<Self> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        serde_json::from_slice(text).ok().filter(|json: &Self| json.value.is_object())
+        let tree @ Tree::Object(_) = serde_json::from_slice(text).ok()? else { return None };
+        Some(Self { keys: Keys::of(&tree), value: value_of(tree) })
     }
+}
 
-    fn scalar<E>(value: impl Into<Value>) -> Result<Self, E> {
-        Ok(Self { value: value.into(), keys: Keys::default() })
+fn value_of(tree: Tree) -> Value {
+    match tree {
+        Tree::Null => Value::Null,
+        Tree::Bool(value) => value.into(),
+        Tree::Number(number) => match number.as_f64() {
+            // JavaScript writes `1.0` as `1`.
+            Some(float) if number.is_f64() && float as i64 as f64 == float => (float as i64).into(),
+            _ => number.into(),
+        },
+        Tree::String(text) => text.into(),
+        Tree::Array(items) => items.into_iter().map(value_of).collect(),
+        Tree::Object(members) => {
+            members.into_iter().map(|(key, inner)| (key, value_of(inner))).collect()
+        }
     }
 }
 
 impl Keys {
+    fn of(tree: &Tree) -> Self {
+        Self(match tree {
+            Tree::Array(items) => items
+                .iter()
+                .enumerate()
+                .map(|(at, item)| (at.to_string(), Self::of(item)))
+                .collect(),
+            _ => tree
+                .members()
+                .iter()
+                .map(|(key, inner)| (key.to_string(), Self::of(inner)))
+                .collect(),
+        })
+    }
+
     pub fn get(&self, name: &str) -> Option<&Self> {
-        self.0.iter().rfind(|key| key.0 == name).map(|key| &key.1)
+        self.0.iter().rfind(|(key, _)| key == name).map(|(_, inner)| inner)
     }
 
     pub fn by_name(&self) -> BTreeMap<&str, &Self> {
@@ -40,7 +69,7 @@ impl Keys {
     /// A repeated key keeps its first place.
     pub fn names(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();
-        self.0.iter().map(|key| key.0.as_str()).filter(|name| seen.insert(*name)).collect()
+        self.0.iter().map(|(name, _)| name.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 
     /// The first key that an object has twice, such as `scripts.install`.
@@ -50,67 +79,6 @@ impl Keys {
             true => inner.repeated().map(|rest| format!("{name}.{rest}")),
             false => Some(name.clone()),
         })
-    }
-}
-
-// `Value`'s own reader would also give a meaning to keys that serde_json reserves.
-impl<'de> Deserialize<'de> for Json {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(JsonVisitor)
-    }
-}
-
-struct JsonVisitor;
-
-impl<'de> Visitor<'de> for JsonVisitor {
-    type Value = Json;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("JSON")
-    }
-
-    fn visit_unit<E>(self) -> Result<Json, E> {
-        Json::scalar(Value::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Json, E> {
-        Json::scalar(value)
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Json, E> {
-        Json::scalar(value)
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Json, E> {
-        Json::scalar(value)
-    }
-
-    /// JavaScript writes `1.0` as `1`.
-    fn visit_f64<E>(self, value: f64) -> Result<Json, E> {
-        let whole = value as i64;
-        if whole as f64 == value { Json::scalar(whole) } else { Json::scalar(value) }
-    }
-
-    fn visit_str<E>(self, value: &str) -> Result<Json, E> {
-        Json::scalar(value)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
-        let (mut values, mut keys) = (Vec::new(), Vec::new());
-        while let Some(item) = items.next_element::<Json>()? {
-            keys.push((values.len().to_string(), item.keys));
-            values.push(item.value);
-        }
-        Ok(Json { value: values.into(), keys: Keys(keys) })
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Json, A::Error> {
-        let (mut values, mut keys) = (Map::new(), Vec::new());
-        while let Some((name, entry)) = entries.next_entry::<String, Json>()? {
-            keys.push((name.clone(), entry.keys));
-            values.insert(name, entry.value);
-        }
-        Ok(Json { value: values.into(), keys: Keys(keys) })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::json::{Json, Keys};
+use super::json::{Keys, PackageJson};
 use super::workspace::Workspace;
 use crate::repo::ObjectId;
 use crate::source::{CommitFiles, KeyDifference, Unread, differing_keys};
@@ -35,19 +35,19 @@ const DEPENDENCIES: &[&str] =
 /// picks one of their results, but supplies no value that could change what is installed.
 pub struct Published<'a> {
     pub value: Value,
-    committed: &'a Json,
-    claimed: &'a Json,
+    committed: &'a PackageJson,
+    claimed: &'a PackageJson,
     has_overrides: bool,
 }
 
 impl<'a> Published<'a> {
-    pub fn new(committed: &'a Json, claimed: &'a Json) -> Self {
+    pub fn new(committed: &'a PackageJson, claimed: &'a PackageJson) -> Self {
         let [plain, overridden] =
             [false, true].map(|has_overrides| Self::with(committed, claimed, has_overrides));
         std::cmp::min_by_key(plain, overridden, |published| published.differences().len())
     }
 
-    fn with(committed: &'a Json, claimed: &'a Json, has_overrides: bool) -> Self {
+    fn with(committed: &'a PackageJson, claimed: &'a PackageJson, has_overrides: bool) -> Self {
         let (mut value, theirs) = (committed.value.clone(), &claimed.value);
         if has_overrides {
             for &key in ENTRY_POINTS.iter().chain(OTHER_OVERRIDES) {

@@ -13,7 +13,7 @@ mod yaml;
 use serde_json::Value;
 
 use self::files::{MANIFEST, TOP, read_manifest};
-use self::json::Json;
+use self::json::PackageJson;
 use crate::repo::ObjectId;
 use crate::source::{
     CommitFiles, Differences, Identity, Label, Package, Packaging, SourceArchive, TreeListing,
@@ -26,7 +26,7 @@ pub const PACKAGING_RULES: Packaging =
 struct NpmPackage<'a> {
     archive: &'a SourceArchive,
     label: Label,
-    manifest: Json,
+    manifest: PackageJson,
 }
 
 fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
@@ -37,7 +37,7 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
     if outside.count() * 2 > archive.files.len() {
         return None;
     }
-    let manifest = Json::parse(file.content()?)?;
+    let manifest = PackageJson::parse(file.content()?)?;
     let text = |value: &Value| value.as_str().map(String::from);
     let (fields, repository) = (&manifest.value, &manifest.value["repository"]);
     let commit = fields["gitHead"].as_str().and_then(|id| ObjectId::from_hex(id.as_bytes()).ok());

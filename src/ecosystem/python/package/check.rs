@@ -14,7 +14,7 @@ use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::{
     Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, Label, TreeListing,
-    Unread, blob_id, pin,
+    Unread, pin,
 };
 use crate::text::quoted;
 
@@ -41,9 +41,8 @@ pub fn text_of(file: &ArchiveFile) -> Option<String> {
 
 /// Whether `file` is `blob`, perhaps from a checkout on Windows.
 pub fn is_copy(file: &ArchiveFile, blob: ObjectId) -> bool {
-    let text = || file.content().filter(|content| !content.contains(&0));
     file.is(blob)
-        || text().and_then(|text| blob_id(blob.kind(), &text.replace("\r\n", "\n"))) == Some(blob)
+        || file.is_but_for_crlf(blob) && file.content().is_some_and(|text| !text.contains(&0))
 }
 
 pub fn is_about(difference: &Difference, file: &ArchiveFile) -> bool {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::ini::{self, Ini};
+use crate::ecosystem::toml_json::parse_toml;
 use crate::source::{CommitFiles, Unread};
 
 pub const PYPROJECT: &str = "pyproject.toml";
@@ -32,13 +33,6 @@ pub struct Config {
     /// This and `setup_py` are empty unless the backend may read them.
     pub setup_cfg: Ini,
     pub setup_py: Option<String>,
-}
-
-/// TOML as JSON, which is null if it cannot be parsed.
-pub fn parse_toml(content: &[u8]) -> Value {
-    // Read straight into a `Value`, a key that `serde_json` reserves would hide its table.
-    let table = toml::from_slice::<toml::Table>(content).ok();
-    table.and_then(|table| serde_json::to_value(table).ok()).unwrap_or_default()
 }
 
 /// The strings of an array, or a single string.

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::check::Check;
-use super::config::{Config, below, clean, joined, parse_toml, split_path, strings};
+use super::config::{Config, below, clean, joined, split_path, strings};
 use crate::ecosystem::cargo;
+use crate::ecosystem::toml_json::parse_toml;
 use crate::finding::Code;
 use crate::source::{DifferenceKind, Unread, differing_keys, display};
 

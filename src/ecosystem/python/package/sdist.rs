@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::check::{Check, is_copy, text_of};
-use super::config::{
-    Backend, PYPROJECT, SETUP_CFG, below, entries, parse_toml, split_path, strings,
-};
+use super::config::{Backend, PYPROJECT, SETUP_CFG, below, entries, split_path, strings};
 use super::ini::{self, Ini};
 use super::metadata::{Flaw, changed, check_core, check_entry_points, check_requires_txt};
 use super::{maturin, wheel};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
+use crate::ecosystem::toml_json::parse_toml;
 use crate::finding::Code;
 use crate::source::{Answer, Unread, differing_keys};
 
