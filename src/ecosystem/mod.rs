@@ -11,6 +11,7 @@ mod python;
 mod toml_json;
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 pub use self::download::download_command;
 pub use self::lock_files::{is_named_as_lock, read_lock, write_fields};
@@ -20,7 +21,7 @@ use crate::lock::{Entry, Format, LockedFile};
 use crate::policy::Registry;
 use crate::repo::Repository;
 use crate::report::Report;
-use crate::source::{self, Label, Packaging, SourceOptions};
+use crate::source::{self, Label, Packaging, SourceForm, SourceOptions};
 
 /// The first that recognizes an archive explains it.
 pub const ALL: &[&Ecosystem] = &[&python::ECOSYSTEM, &cargo::ECOSYSTEM, &npm::ECOSYSTEM];
@@ -69,4 +70,12 @@ impl Ecosystem {
 /// one clone lacks come from the others, and so do submodules.
 pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
     source::check(repos, input, options, ANY_PACKAGING)
+}
+
+impl FromStr for SourceForm {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::parse(name, &Vec::from_iter(ALL.iter().flat_map(|one| one.forms).copied()))
+    }
 }

@@ -1,7 +1,6 @@
 //! The ways in which a tree can honestly become an archive.
 
 use std::fmt;
-use std::str::FromStr;
 
 use crate::git::LineEnds;
 
@@ -66,19 +65,17 @@ pub enum Required {
     Package(&'static str),
 }
 
-impl FromStr for SourceForm {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        const PACKAGES: [&str; 4] = ["crate", "sdist", "wheel", "npm"];
+impl SourceForm {
+    /// `packages` are the forms beside Git's.
+    pub(crate) fn parse(name: &str, packages: &[&'static str]) -> Result<Self, String> {
         let name = name.to_ascii_lowercase();
         let git = Form::all().find(|form| form.to_string() == name).map(Required::Git);
-        let package = PACKAGES.into_iter().find(|&form| form == name).map(Required::Package);
+        let package = packages.iter().copied().find(|&form| form == name).map(Required::Package);
         git.or(package).map(Self).ok_or_else(|| {
             format!(
                 "the forms are plain; git-archive, git-archive-of-tree and checkout, \
                  each also with -autocrlf or -crlf; and {}",
-                PACKAGES.join(", ")
+                packages.join(", ")
             )
         })
     }

@@ -40,6 +40,8 @@ pub struct Label {
     pub form: &'static str,
     pub name: String,
     pub version: String,
+    /// What follows a `+` in its version, if a tag must spell that too.
+    pub local_version: Option<String>,
     /// The file that states those two, from the top directory.
     pub named_in: Vec<u8>,
     /// The URL of its repository, as it is written.

@@ -105,6 +105,7 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
         form: "crate",
         name,
         version,
+        local_version: None,
         named_in: MANIFEST.into(),
         repository: text("repository"),
         commit: id.map(|id| (id, VCS_INFO)),

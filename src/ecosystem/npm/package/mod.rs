@@ -45,6 +45,7 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
         form: "npm",
         name: text(&fields["name"])?,
         version: text(&fields["version"])?,
+        local_version: None,
         named_in: MANIFEST.into(),
         repository: text(repository).or(text(&repository["url"])),
         commit: commit.map(|id| (id, MANIFEST)),

@@ -86,6 +86,8 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
         form,
         name: headers.first("Name")?.into(),
         version: headers.first("Version")?.into(),
+        // To pip, `1.2+x` is a later version than `1.2`.
+        local_version: headers.first("Version")?.split_once('+').map(|(_, local)| local.into()),
         named_in: named_in.into(),
         repository: headers.repository(),
         top: top.into(),

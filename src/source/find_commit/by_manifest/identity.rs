@@ -32,11 +32,10 @@ impl<'a> Tags<'a> {
     }
 
     pub fn all(&self) -> &[VersionTag] {
-        let Label { form, name, version, .. } = self.label;
+        let Label { name, version, local_version, .. } = self.label;
         self.found.get_or_init(|| {
             let mut tags = tags_of_version(self.repos, name, version);
-            // To pip, `1.2+x` is a later version than `1.2`, so the tag must have that part too.
-            if let ("sdist" | "wheel", Some((_, local))) = (*form, version.split_once('+')) {
+            if let Some(local) = local_version {
                 let plain = |text: &str| text.to_lowercase().replace(['-', '_'], ".");
                 tags.retain(|tag| {
                     tag.name.split_once('+').is_some_and(|(_, other)| plain(other) == plain(local))
