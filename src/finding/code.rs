@@ -469,7 +469,7 @@ codes! {
     Invalid UnknownInput "unknown-input"
         "An input of `packages` is neither a lock file that can be read, nor a package."
         "It is another tool's lock file, is cut off or has merge conflicts, or is a plain archive."
-        "Export the lock as `pylock.toml` or `requirements.txt`, or check a plain archive with `source`."
+        "Name the lock file or the package itself, in its project. If its format is not read, export it as one that is."
     Invalid AmbiguousAccept "ambiguous-accept"
         "One line of the accept file fits the same bad content under several names."
         "A download failed as an accepted one did, and the line does not say whose failure it passes."

@@ -67,6 +67,16 @@ impl Project {
         Ok(self.read(&path)?.map(parse).transpose()?.map(|toml| toml.top))
     }
 
+    /// Below the root, what cannot be read may be a template, and then shows no member.
+    pub fn read_member(
+        &self,
+        directory: &str,
+        manifest: &str,
+    ) -> Result<Option<toml::Table>, Refusal> {
+        let read = self.read_toml(joined(directory, manifest));
+        if directory.is_empty() { read } else { Ok(read.unwrap_or_default()) }
+    }
+
     /// A member if the directory at `path` lies in the project, with links resolved.
     pub fn place(&self, path: &str) -> Source {
         let stays_inside = |root: &Path, path: &str| {

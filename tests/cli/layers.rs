@@ -7,6 +7,8 @@ use std::path::Path;
 const FLOW: &[&[&str]] = &[
     &["cli", "fuzzing"],
     &["repair", "packages"],
+    &["ecosystem"],
+    &["lock"],
     &["dumps", "table", "source", "export"],
     &["run"],
     &["coverage"],

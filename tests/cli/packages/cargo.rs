@@ -51,3 +51,16 @@ fn a_vendored_crate_is_compared_with_the_locked_one() {
         assert_eq!(run.status == 0, codes.is_empty(), "{edit}");
     }
 }
+
+#[test]
+fn a_member_neither_lends_its_name_nor_hides_its_configuration() {
+    let project = Project::new();
+    project.sh(r#"(cat cargo/Cargo.lock; printf '[[package]]\nname = "member"\nversion = "2.0.0"') >cargo/x"#);
+    assert_eq!(project.gate("cargo/x").exits(3).codes(), ["unpinned-source"; 2]);
+
+    project.sh("printf '[workspace]\\nmembers = [\"*\"]' >>cargo/Cargo.toml");
+    project.0.write("cargo/template/Cargo.toml", "name = {{name}}");
+    project.gate("cargo/Cargo.lock").exits(0);
+    project.0.write("cargo/member/.cargo/config.toml", "paths = ['own']");
+    assert_eq!(project.gate("cargo/Cargo.lock").exits(3).codes(), ["unpinned-source"]);
+}

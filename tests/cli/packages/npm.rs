@@ -160,6 +160,14 @@ fn a_bundled_entry_is_proven_by_the_package_around_it() {
         packages[location] = entry.clone();
         assert_codes(gate(&project, &packages), codes, &entry);
     }
+
+    let mut packages = honest.clone();
+    packages[inside] = json!({"version": "1.0.0", "inBundle": true});
+    packages[""]["bundleDependencies"] = json!(["@glow/ember"]);
+    assert!(gate(&project, &packages).codes().contains(&"no-checksum".into()));
+    let mut packages = honest;
+    packages[inside] = json!({"version": "1.0.0"});
+    assert_codes(gate(&project, &packages), &["unlocked-dependency", "no-checksum"], &"inside");
 }
 
 #[test]
@@ -209,6 +217,9 @@ fn a_dependency_that_npm_would_resolve_anew_is_not_locked() {
         (&format!("https://github.com/glow/wax#{commit}"), &git, true),
         (&format!("glow/wax#{:040}", 2), &git, false),
         ("stranger/wax", &git, false),
+        ("Glow/wax#other", &git, false),
+        ("git+https://example.org/wax.git#main", "git+https://example.org/wax.git#1", true),
+        ("git+https://example.org/a/wax#other", "git+https://example.org/a/wax.git#1", false),
         ("https://github.com/glow/wax/archive/main.tar.gz", &git, false),
         ("https://example.org/a.tgz", "https://example.org/a.tgz", true),
         ("https://example.org/b.tgz", "https://example.org/a.tgz", false),
@@ -228,6 +239,36 @@ fn a_dependency_that_npm_would_resolve_anew_is_not_locked() {
 fn a_peer_may_lack_an_entry_only_where_npm_is_told_so() {
     let (project, packages) = locked(json!({"peerDependencies": {"wax": "1"}}), "");
     assert_codes(gate(&project, &packages), &["unlocked-dependency"], &"peer");
+    for npmrc in ["force=true", "legacy-peer-deps\nlegacy-peer-deps=false"] {
+        project.0.write(".npmrc", npmrc);
+        assert_codes(gate(&project, &packages), &["unlocked-dependency"], &npmrc);
+    }
     project.0.write(".npmrc", "legacy-peer-deps = true # for wax");
     gate(&project, &packages).exits(0);
+}
+
+#[test]
+fn only_an_override_that_surely_holds_stands_in_for_a_url() {
+    let (project, mut packages) =
+        locked(json!({"dependencies": {"wax": "https://example.org/wax.tgz"}}), "");
+    packages["node_modules/wax"] = json!({"version": "1.0.0"});
+    for (overrides, is_locked) in [
+        (json!({"wax": "1"}), true),
+        (json!({"@glow/ember": {"wax": "1"}}), true),
+        (json!({"other": {"wax": "1"}}), false),
+        (json!({"wax@2": "1"}), false),
+    ] {
+        let manifest = json!({"dependencies": {"@glow/ember": "1"}, "overrides": overrides});
+        project.0.write("package.json", manifest.to_string());
+        let codes = gate(&project, &packages).codes();
+        assert_eq!(!codes.contains(&"unlocked-dependency".into()), is_locked, "{overrides}");
+    }
+}
+
+#[test]
+fn an_accepted_source_takes_no_other_place() {
+    let project = Project::new();
+    project.gate("--write-accept known npm/git-3.json").exits(3);
+    project.sh(r#"sed 's/"soot": "git[^"]*"/"wax": "1"/; s,"node_modules/soot": {,"node_modules/wax": {"name": "soot"\,,' npm/git-3.json >x"#);
+    assert_eq!(project.gate("--accept known x").exits(1).codes(), ["wrong-entry"]);
 }

@@ -8,15 +8,18 @@ fn an_index_needs_a_line_if_anything_could_be_built() {
     let run = project.gate("--write-accept known python/pip-compile.txt").exits(3);
     assert_eq!(run.codes(), ["unpinned-source"]);
     project.gate("--accept known python/pip-compile.txt").exits(0);
+    project.0.write("wheels.txt", "--only-binary :all:");
     for (options, status) in [
         ("-fhttps://example.org/stranger", 3),
         ("--extra-index-url=https://example.org/stranger", 3),
         ("--trusted-host example.org", 3),
         ("--index https://example.org/stranger", 3),
         ("--no-require-hashes", 3),
-        ("-i https://example.org/stranger --only-binary :all:", 0),
-        ("-i https://example.org/stranger --only-binary :all: --no-binary wick", 3),
-        (r"-i https://example.org/stranger --only-binary :all:\n-e .", 3),
+        (r"-i https://example.org/stranger\n--only-binary :all:", 0),
+        ("-i https://example.org/stranger --only-binary :all:", 3),
+        (r"-i https://example.org/stranger\n-c wheels.txt", 3),
+        (r"-i https://example.org/stranger\n--only-binary :all:\n--no-binary wick", 3),
+        (r"-i https://example.org/stranger\n--only-binary :all:\n-e .", 3),
         (r"-i https://example.org/stranger # wheels \\\n--only-binary :all:", 3),
         (r"-i https://example.org/stranger\n\xc2\xa0--only-binary :all:", 3),
         ("--only-final :all: --no-binary wick", 0),

@@ -1,6 +1,6 @@
 //! Cargo's configuration can put other code in a locked crate's place, and leave the lock file as it is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
@@ -17,6 +17,7 @@ pub struct Config {
     /// The directory and the name of each patch by path.
     pub patches: Vec<(String, String)>,
     pub faults: Vec<Finding>,
+    read: HashSet<String>,
 }
 
 impl Config {
@@ -24,14 +25,29 @@ impl Config {
     pub fn around(project: &Project) -> Result<Self, Refusal> {
         let mut config = Self::default();
         for directory in [String::new()].into_iter().chain(project.above().map(|(up, _)| up)) {
-            for name in [".cargo/config", ".cargo/config.toml"] {
-                let path = format!("{directory}{name}");
-                if let Some(table) = project.read_toml(&path)? {
-                    config.add(project, &table, &directory, &path)?;
-                }
-            }
+            config.add_directory(project, directory)?;
         }
         Ok(config)
+    }
+
+    /// Run in a member, Cargo reads those on the way there too.
+    pub fn add_down_to(&mut self, project: &Project, member: &str) -> Result<(), Refusal> {
+        let member = format!("{member}/");
+        let mut ends = member.match_indices('/').filter(|&(at, _)| at > 0);
+        ends.try_for_each(|(at, _)| self.add_directory(project, member[..=at].into()))
+    }
+
+    /// `directory` is empty, or ends in a slash.
+    fn add_directory(&mut self, project: &Project, directory: String) -> Result<(), Refusal> {
+        for name in [".cargo/config", ".cargo/config.toml"] {
+            let path = format!("{directory}{name}");
+            if self.read.insert(path.clone())
+                && let Some(table) = project.read_toml(&path)?
+            {
+                self.add(project, &table, &directory, &path)?;
+            }
+        }
+        Ok(())
     }
 
     fn add(

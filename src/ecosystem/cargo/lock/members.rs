@@ -21,17 +21,19 @@ pub enum Members {
 }
 
 impl Members {
-    /// `needed` are the dependencies that the lock file lists.
-    pub fn of<'a>(
+    /// For a lock file with these `entries`. Each member may have a configuration to add to `config`.
+    pub fn of(
         project: &Project,
-        config: &Config,
-        needed: impl Iterator<Item = &'a str>,
+        config: &mut Config,
+        entries: &[(usize, &Table)],
     ) -> Result<Self, Refusal> {
         if project.find(MANIFEST).is_none() {
+            let needed = entries.iter().flat_map(|(_, entry)| items(entry, "dependencies"));
             return Ok(Self::Unshown(
-                needed.filter_map(|id| id.split(' ').next()).map(String::from).collect(),
+                needed.filter_map(|id| Some(id.as_str()?.split(' ').next()?.into())).collect(),
             ));
         }
+        let mut manifests_left = HashMap::<String, usize>::new();
         let mut sources = HashMap::new();
         let mut seen = HashSet::new();
         // Each directory, with the name under which it is asked for.
@@ -45,12 +47,17 @@ impl Members {
             }
             let directory = normalized(&directory);
             let Some(real) = project.find(joined(&directory, MANIFEST)) else { continue };
-            let Some(manifest) =
-                seen.insert(real.clone()).then(|| project.read_toml(real)).transpose()?.flatten()
+            let Some(manifest) = seen
+                .insert(real)
+                .then(|| project.read_member(&directory, MANIFEST))
+                .transpose()?
+                .flatten()
             else {
                 continue;
             };
+            config.add_down_to(project, &directory)?;
             if let Some(name) = name_in(&manifest) {
+                *manifests_left.entry(name.clone()).or_default() += 1;
                 sources.entry(name).or_insert(Source::Member);
             }
             let patterns =
@@ -60,6 +67,15 @@ impl Members {
                 pending.extend(members.into_iter().map(|member| (member, String::new())));
             }
             pending.extend(path_dependencies(&manifest, &directory));
+        }
+        // One more entry of a name than the project has manifests comes from somewhere else.
+        for (_, entry) in entries.iter().filter(|(_, entry)| !entry.contains_key("source")) {
+            let name = text(entry, "name");
+            match manifests_left.get_mut(name) {
+                Some(0) if sources.get(name) == Some(&Source::Member) => drop(sources.remove(name)),
+                Some(left) => *left = left.saturating_sub(1),
+                None => {}
+            }
         }
         Ok(Self::Shown(sources))
     }

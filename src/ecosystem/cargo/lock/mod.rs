@@ -14,7 +14,7 @@ use self::vendor::Vendored;
 use super::locked::{Locked, checksum_key};
 use crate::ecosystem::cargo::REGISTRY;
 use crate::fields::{self, no_claim, proven};
-use crate::lock::toml::{canonical, items, tables, unknown_keys};
+use crate::lock::toml::{canonical, tables, unknown_keys};
 use crate::lock::{
     Checksum, Entry, Format, LockText, LockedFile, Placed, Project, Refusal, Source,
 };
@@ -68,9 +68,8 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     if has_stray_checksum(&packages, metadata) {
         return Err("its [metadata] has a checksum of no entry".into());
     }
-    let config = Config::around(project)?;
-    let needed = packages.iter().flat_map(|(_, table)| items(table, "dependencies"));
-    let members = Members::of(project, &config, needed.filter_map(Value::as_str))?;
+    let mut config = Config::around(project)?;
+    let members = Members::of(project, &mut config, &packages)?;
 
     let mut entries = Vec::new();
     for &(offset, table) in &packages {

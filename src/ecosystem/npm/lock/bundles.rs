@@ -1,6 +1,6 @@
 //! The entries that npm takes from inside another package, and so never downloads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::edges::{Tree, resolve};
 use super::installed::Detail;
@@ -9,9 +9,13 @@ use super::node::{Kind, location_in, split};
 /// For each such location, that of the package which brings it.
 pub fn bundlers(tree: &Tree) -> BTreeMap<String, String> {
     let mut bundlers = BTreeMap::new();
+    let downloaded = bundled_by_root(tree);
     // A package comes before all that lies in it.
     for (location, node) in tree {
-        if bundlers.contains_key(location) || !matches!(node.kind, Kind::Download(..)) {
+        if bundlers.contains_key(location)
+            || downloaded.contains(&**location)
+            || !matches!(node.kind, Kind::Download(..))
+        {
             continue;
         }
         let declared = &node.installed.declared;
@@ -50,8 +54,28 @@ pub fn bundlers(tree: &Tree) -> BTreeMap<String, String> {
     bundlers
 }
 
+/// npm goes by the outermost bundle, and downloads all that the project itself bundles.
+fn bundled_by_root(tree: &Tree) -> HashSet<&str> {
+    let names = tree.get("").into_iter().flat_map(|root| &root.installed.declared.bundled);
+    let mut pending = Vec::from_iter(names.filter_map(|name| resolve(tree, "", name)));
+    let mut found = HashSet::new();
+    while let Some((location, node)) = pending.pop() {
+        if found.insert(location) {
+            pending.extend(
+                node.installed
+                    .declared
+                    .edges
+                    .keys()
+                    .filter_map(|name| resolve(tree, location, name)),
+            );
+            pending.extend(below(tree, location).map(|inner| (&**inner, &tree[inner])));
+        }
+    }
+    found
+}
+
 /// The locations in the `node_modules` of `location`, at any depth.
-fn below<'a>(tree: &'a Tree, location: &str) -> impl Iterator<Item = &'a String> {
+pub fn below<'a>(tree: &'a Tree, location: &str) -> impl Iterator<Item = &'a String> {
     let prefix = location_in(location, "");
     tree.range(prefix.clone()..)
         .map(|(inner, _)| inner)

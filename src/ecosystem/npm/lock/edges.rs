@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::declared::{Edge, Need};
 use super::installed::Detail;
 use super::node::{Kind, Node, location_in, name_at, split};
-use super::settings::Settings;
+use super::settings::{Peers, Settings};
 use super::spec::{Spec, is_source_of, satisfies};
 use crate::finding::{Code, Finding};
 use crate::lock::{Source, fault, joined, normalized};
@@ -68,29 +68,41 @@ impl<'a> Walk<'a> {
     fn follow_edges(&mut self, from: &'a str, node: &'a Node) -> Vec<&'a str> {
         let declared = &node.installed.declared;
         let is_own = matches!(node.kind, Kind::Directory);
+        // Under `install-links`, npm copies a directory, whose paths stay those of the original.
+        let base = match &node.kind {
+            Kind::Download(Source::Elsewhere(source), _) => {
+                source.strip_prefix("file:").unwrap_or(from)
+            }
+            _ => from,
+        };
         let mut reached = Vec::new();
         for (name, edge) in &declared.edges {
             let found = resolve(self.tree, from, name);
             reached.extend(found.map(|(location, _)| location));
-            let mut specs = self.settings.specs(name, &edge.spec);
+            let mut specs = self.settings.specs(&node.installed.name, name, &edge.spec);
             specs.extend(declared.accepted.get(name).map(String::as_str));
             let fits = found.is_some_and(|(location, target)| {
                 let specs = specs.iter().map(|spec| Spec::parse(spec));
-                specs.filter(|&spec| self.fits(from, is_own, spec, location, target)).count() > 0
+                specs.filter(|&spec| self.fits(base, is_own, spec, location, target)).count() > 0
             });
             let is_bundled = !is_own && declared.bundled.contains(name);
-            if !fits && !is_bundled && self.must_lead_somewhere(node, edge) {
+            if !fits && !is_bundled && self.must_lead_somewhere(node, edge, found.is_some()) {
                 self.faults.push((from.into(), unlocked(name, edge, found.map(|(_, node)| node))));
             }
         }
         reached
     }
 
-    fn must_lead_somewhere(&self, from: &Node, edge: &Edge) -> bool {
+    fn must_lead_somewhere(&self, from: &Node, edge: &Edge, has_entry: bool) -> bool {
         match edge.need {
             Need::OptionalPeer => false,
             // npm 6, which wrote version 1, installs no peers.
-            Need::Peer => !self.settings.ignores_peers && from.installed.detail == Detail::All,
+            Need::Peer if from.installed.detail == Detail::Requires => false,
+            Need::Peer => match self.settings.peers {
+                Peers::Installed => true,
+                Peers::Forced => !has_entry || !Spec::parse(&edge.spec).is_range(),
+                Peers::Ignored => false,
+            },
             Need::Always | Need::Optional | Need::Development => true,
         }
     }
@@ -160,9 +172,9 @@ impl<'a> Walk<'a> {
             Kind::Link(target) if self.tree.contains_key(target) => {
                 format!("is a link to {}", quoted(target))
             }
-            Kind::Download(Source::Registry(_), _)
-                if name_at(location) != Some(&node.installed.name) =>
-            {
+            // Outside `node_modules` it has no name to hold, and needs an accept line.
+            Kind::Download(Source::Elsewhere(_), _) if name_at(location).is_none() => return None,
+            Kind::Download(..) if name_at(location) != Some(&node.installed.name) => {
                 format!("holds {}", quoted(&node.installed.name))
             }
             _ => return None,
@@ -179,6 +191,7 @@ fn unlocked(name: &str, edge: &Edge, found: Option<&Node>) -> Finding {
         Some(Node { kind: Kind::Download(Source::Elsewhere(_), _), .. }) => {
             "another source for it".into()
         }
+        Some(Node { kind: Kind::Link(target), .. }) => format!("a link to {}", quoted(target)),
         Some(node) => quoted(&format!("{}@{}", node.installed.name, node.installed.version)),
         None => "no entry for it".into(),
     };

@@ -27,6 +27,8 @@ pub struct Installed {
     pub has_install_script: bool,
     /// Whether npm would take its dependencies from its own `npm-shrinkwrap.json`.
     pub defers_to_shrinkwrap: bool,
+    /// If it bundles any: the directories in it that the lock file fills from elsewhere.
+    pub downloads_inside: Vec<String>,
     /// The dependencies whose ranges the project has replaced or added.
     pub rewritten: BTreeSet<String>,
 }
@@ -66,6 +68,18 @@ impl Claim for Installed {
             findings.extend(self.wrong_commands(&manifest, &actual, &paths));
             findings.extend(self.wrong_scripts(&actual));
             findings.extend(self.wrong_settings(&actual));
+        }
+        // npm forgets the URL and the checksum of an entry in whose place it unpacks a package.
+        for inside in self
+            .downloads_inside
+            .iter()
+            .filter(|inside| paths.contains(&*format!("{inside}/package.json")))
+        {
+            let message = format!(
+                "it holds {}, which npm would download anew with no checksum",
+                quoted(inside)
+            );
+            findings.push(fault(Code::UnlockedDependency, message, inside, &self.version));
         }
         let own_lock = format!("package/{}npm-shrinkwrap.json", self.directory);
         let mut members = package.members().filter(|_| self.defers_to_shrinkwrap);

@@ -207,6 +207,13 @@ impl Reader<'_> {
     /// Each entry with its offset.
     fn entries(&self, mut tree: Tree, detail: Detail) -> Result<Vec<(usize, Entry)>, Refusal> {
         let has_root = tree.contains_key("");
+        // No manifest proves what the lock file says of these, so their accept lines cover it.
+        let outside = tree.iter().filter(|(location, node)| {
+            matches!(node.kind, Kind::Directory) && self.project.place(location) != Source::Member
+        });
+        let mut outside = BTreeMap::from_iter(
+            outside.map(|(location, node)| (location.clone(), node.installed.clone())),
+        );
         self.take_manifests(&mut tree, detail)?;
         for (location, fault) in edges::faults(&tree, &self.settings) {
             tree.entry(location).and_modify(|node| node.faults.push(fault));
@@ -217,6 +224,13 @@ impl Reader<'_> {
             let Some(mut entry) = self.entry(&tree, location, node) else { continue };
             if let Kind::Download(source, files) = &node.kind {
                 let mut installed = node.installed.clone();
+                if !installed.declared.bundled.is_empty() {
+                    let downloads = bundles::below(&tree, location)
+                        .filter(|inner| !bundlers.contains_key(*inner));
+                    installed.downloads_inside =
+                        downloads.map(|inner| inner[location.len() + 1..].into()).collect();
+                    entry = entry.on_terms(&installed.downloads_inside.join(" "));
+                }
                 let rewritten = installed.declared.edges.keys().filter(|name| {
                     node.is_extended
                         || (detail == Detail::Requires && self.settings.overrides(name))
@@ -234,6 +248,8 @@ impl Reader<'_> {
                     continue;
                 }
                 entry.add_claim(installed);
+            } else if let Some(outside) = outside.remove(location) {
+                entry.add_claim(outside);
             }
             if has_root || !location.is_empty() || !entry.faults.is_empty() {
                 entries.insert(&**location, (node.offset, entry));
@@ -259,7 +275,7 @@ impl Reader<'_> {
                 _ if self.project.place(location) == Source::Member => {
                     read_manifest(self.project, location)?
                 }
-                _ => None,
+                _ => continue,
             };
             // With no manifest at all, the lock file's own word stands in.
             let is_shown =

@@ -1,10 +1,11 @@
 //! What the root of an npm project says of the whole tree.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 
 use super::declared::{Object, read_manifest, text};
+use super::spec::Spec;
 use super::workspaces::Patterns;
 use crate::lock::{Project, Refusal, fingerprint};
 
@@ -13,15 +14,25 @@ pub struct Settings {
     /// The directory of each workspace, and its manifest if that is on disk.
     pub workspaces: BTreeMap<String, Option<Object>>,
     overrides: HashMap<String, Override>,
-    /// Whether npm leaves peers alone.
-    pub ignores_peers: bool,
+    pub peers: Peers,
     /// A fingerprint of the `yarn.lock`, from which npm takes the source of an entry without `resolved`.
     pub yarn_lock: Option<String>,
 }
 
+/// What npm does about peer dependencies.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Peers {
+    #[default]
+    Installed,
+    /// Installed, but in any version.
+    Forced,
+    Ignored,
+}
+
 #[derive(Default)]
 struct Override {
-    specs: Vec<String>,
+    /// Each with the packages for whose own dependency it surely holds.
+    specs: BTreeMap<String, BTreeSet<String>>,
     /// Whether one of them holds for every version, wherever it is asked for.
     is_everywhere: bool,
 }
@@ -46,17 +57,22 @@ impl Settings {
             settings.workspaces.insert(directory, manifest);
         }
         if let Some(Value::Object(overrides)) = root.get("overrides") {
-            settings.add_overrides(overrides, root, true);
+            settings.add_overrides(overrides, root, &[]);
         }
-        settings.ignores_peers = project.read(".npmrc")?.unwrap_or_default().lines().any(|line| {
-            let line = line.split(['#', ';']).next().unwrap_or_default().replace([' ', '"'], "");
-            ["legacy-peer-deps", "legacy-peer-deps=true", "force=true"].contains(&line.trim())
-        });
+        if settings.overrides.values().any(|known| known.specs.len() > 32) {
+            return Err(Refusal::Limit("32 different overrides of one package"));
+        }
+        let npmrc = project.read(".npmrc")?.unwrap_or_default();
+        settings.peers = match (is_set(&npmrc, "legacy-peer-deps"), is_set(&npmrc, "force")) {
+            (true, _) => Peers::Ignored,
+            (false, true) => Peers::Forced,
+            (false, false) => Peers::Installed,
+        };
         settings.yarn_lock = project.read("yarn.lock")?.map(|text| fingerprint(&text));
         Ok(settings)
     }
 
-    fn add_overrides(&mut self, overrides: &Object, root: &Object, is_top: bool) {
+    fn add_overrides(&mut self, overrides: &Object, root: &Object, outer: &[&str]) {
         for (key, value) in overrides.iter().filter(|(key, _)| *key != ".") {
             let name = key.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty());
             if let Some(spec) = value.get(".").unwrap_or(value).as_str() {
@@ -71,11 +87,14 @@ impl Settings {
                     keys.iter().find_map(|key| root.get(*key)?[name].as_str())
                 });
                 let known = self.overrides.entry(name.unwrap_or(key).into()).or_default();
-                known.specs.push(referred.unwrap_or(spec).into());
-                known.is_everywhere |= is_top && name.is_none() && spec != "*";
+                let parents = known.specs.entry(referred.unwrap_or(spec).into()).or_default();
+                if let ([parent], None) = (outer, name) {
+                    parents.insert((*parent).into());
+                }
+                known.is_everywhere |= outer.is_empty() && name.is_none() && spec != "*";
             }
             if let Value::Object(inner) = value {
-                self.add_overrides(inner, root, false);
+                self.add_overrides(inner, root, &[outer, &[key]].concat());
             }
         }
     }
@@ -84,12 +103,26 @@ impl Settings {
         self.overrides.contains_key(name)
     }
 
-    /// What may stand for `spec` of the dependency `name`.
-    pub fn specs<'a>(&'a self, name: &str, spec: &'a str) -> Vec<&'a str> {
+    /// What may stand for `spec`, with which the package `from` asks for `name`.
+    pub fn specs<'a>(&'a self, from: &str, name: &str, spec: &'a str) -> Vec<&'a str> {
         let Some(known) = self.overrides.get(name) else { return vec![spec] };
+        // One that only may hold is enough where npm would refuse the lock file if it did not.
+        let takes_any = known.is_everywhere || Spec::parse(spec).is_range();
+        let others = known.specs.iter().filter(|(_, parents)| takes_any || parents.contains(from));
         let own = (!known.is_everywhere).then_some(spec);
-        own.into_iter().chain(known.specs.iter().map(String::as_str)).collect()
+        own.into_iter().chain(others.map(|(spec, _)| &**spec)).collect()
     }
+}
+
+/// The last value of a key counts, and none after a section begins.
+fn is_set(npmrc: &str, key: &str) -> bool {
+    let lines = npmrc.lines().map(|line| {
+        line.split(['#', ';']).next().unwrap_or_default().replace([' ', '\t', '"', '\''], "")
+    });
+    let of_key = lines
+        .take_while(|line| !line.starts_with('['))
+        .filter(|line| line.split('=').next() == Some(key));
+    of_key.last().is_some_and(|line| ["", "=true"].contains(&&line[key.len()..]))
 }
 
 /// The name under which npm links the workspace in `directory`.

@@ -29,7 +29,11 @@ impl<'a> Spec<'a> {
         let text = text.trim();
         let lower = text.to_ascii_lowercase();
         // npm takes any character for the dot in `tar.gz`.
-        let is_archive = lower.ends_with(".tar") || (lower.ends_with("gz") && lower.contains(".t"));
+        let is_archive = [".tar", ".tgz"].iter().any(|suffix| lower.ends_with(suffix))
+            || lower
+                .strip_suffix("gz")
+                .and_then(|stem| stem.get(..stem.len().checked_sub(1)?))
+                .is_some_and(|stem| stem.ends_with(".tar"));
         if lower.starts_with("npm:") {
             let alias = &text[4..];
             let split = alias.rsplit_once('@').filter(|(name, _)| !name.is_empty());
@@ -39,12 +43,23 @@ impl<'a> Spec<'a> {
             Self::Elsewhere(text)
         } else if lower.starts_with("file:") {
             Self::Directory(&text[5..])
-        } else if text.starts_with(['.', '/']) {
+        } else if text.starts_with(['.', '/'])
+            || (!text.contains([':', '#']) && text.matches('/').count() > 1)
+        {
             Self::Directory(text)
         } else if text.contains([':', '/']) {
             Self::Elsewhere(text)
         } else {
             Self::Range(if text.is_empty() { "*" } else { text })
+        }
+    }
+
+    /// Whether a version decides if it is met. Then another entry would have another version, which
+    /// `npm ci` refuses; for any other spec, npm replaces an entry without a word.
+    pub fn is_range(self) -> bool {
+        match self {
+            Self::Range(range) | Self::Alias { range, .. } => satisfies("", range).is_some(),
+            Self::Directory(_) | Self::Elsewhere(_) => false,
         }
     }
 }
@@ -60,9 +75,13 @@ pub fn satisfies(version: &str, range: &str) -> Option<bool> {
 /// Whether `source`, of an entry, is what `spec` asks for from the directory `from`. Otherwise npm
 /// downloads that anew, and says nothing if it has the same version.
 pub fn is_source_of(spec: &str, from: &str, source: &str) -> bool {
-    fn repository(url: &str) -> (Result<RepoUrl, &str>, &str) {
+    /// Only on the hosts that npm knows does it take one spelling for another.
+    fn repository(url: &str) -> (Result<String, &str>, &str) {
         let (url, revision) = url.split_once('#').unwrap_or((url, ""));
-        (RepoUrl::parse_with_port(url).ok_or(url.trim_start_matches("git+")), revision)
+        let reduced = RepoUrl::parse(url).map(|url| url.to_string());
+        let is_known =
+            |url: &String| url.split('/').nth(2).is_some_and(|host| GIT_HOSTS.contains(&host));
+        (reduced.filter(is_known).ok_or(url.trim_start_matches("git+")), revision)
     }
     if let Some(path) = source.strip_prefix("file:") {
         let wanted = spec.strip_prefix("file:").unwrap_or(spec);
@@ -77,7 +96,7 @@ pub fn is_source_of(spec: &str, from: &str, source: &str) -> bool {
         || (!source.starts_with("http")
             && is_of_git(spec)
             && wanted == locked
-            && (!names_commit || revision == commit))
+            && (!names_commit || revision.eq_ignore_ascii_case(commit)))
 }
 
 /// One of npm's ranges, as Cargo would write it.
@@ -93,8 +112,18 @@ fn requirement(range: &str) -> Option<VersionReq> {
         if version.is_empty() {
             continue;
         }
-        let parts = version.trim_start_matches('v').split('.');
-        let exact = Vec::from_iter(parts.take_while(|part| !["x", "X", "*"].contains(part)));
+        let parts = Vec::from_iter(version.trim_start_matches('v').split('.'));
+        let is_wildcard = |part: &&str| ["x", "X", "*"].contains(part);
+        let (exact, rest) =
+            parts.split_at(parts.iter().position(is_wildcard).unwrap_or(parts.len()));
+        let is_part = |part: &&str| {
+            is_wildcard(part)
+                || part.parse::<u64>().is_ok() && !part.starts_with(['0', '+'])
+                || *part == "0"
+        };
+        if !rest.is_empty() && (parts.len() > 3 || !rest.iter().all(is_part)) {
+            return None;
+        }
         let operator = std::mem::take(&mut operator);
         if !exact.is_empty() {
             let operator = if operator.is_empty() { "=" } else { &operator };
@@ -143,6 +172,9 @@ mod tests {
         ] {
             let answers = [inside, outside].map(|version| super::satisfies(version, range));
             assert_eq!(answers, [Some(true), Some(false)], "{range}");
+        }
+        for tag in ["latest", "x.next", "1.x.x.x"] {
+            assert_eq!(super::satisfies("1.0.0", tag), None, "{tag}");
         }
     }
 }

@@ -17,9 +17,11 @@ pub struct Patterns {
 
 impl Patterns {
     pub fn of(manifest: &Object) -> Result<Self, Refusal> {
+        let bare = |text| str::trim_start_matches(text, '!');
+        let directory = |text| normalized(bare(text).trim_start_matches('/'));
         let (negated, texts): (Vec<_>, Vec<_>) = member_patterns(manifest.get("workspaces"))
             .into_iter()
-            .partition(|text| text.starts_with('!'));
+            .partition(|&text| (text.len() - bare(text).len()) % 2 == 1);
         if let Some(text) = texts.iter().chain(&negated).find(|text| text.contains('(')) {
             return Err(format!(
                 "its project has the workspace {}, a pattern that is not read",
@@ -30,8 +32,8 @@ impl Patterns {
         if texts.len() + negated.len() > 1000 {
             return Err(Refusal::Limit("1,000 patterns of workspaces"));
         }
-        let texts = Vec::from_iter(texts.into_iter().map(normalized));
-        let negated = negated.iter().map(|text| normalized(&text[1..]));
+        let texts = Vec::from_iter(texts.into_iter().map(directory));
+        let negated = negated.into_iter().map(directory);
         let excluded = globs(negated.filter(|text| !texts.contains(text)))?;
         Ok(Self { included: globs(texts.iter().cloned())?, excluded, texts })
     }

@@ -27,10 +27,8 @@ impl<'a> Members<'a> {
             shown.insert(directory.clone());
             let is_new = project.place(&directory) == Source::Member
                 && seen.insert(project.find(&directory));
-            let Some(manifest) = is_new
-                .then(|| project.read_toml(joined(&directory, MANIFEST)))
-                .transpose()?
-                .flatten()
+            let Some(manifest) =
+                is_new.then(|| project.read_member(&directory, MANIFEST)).transpose()?.flatten()
             else {
                 continue;
             };
@@ -39,6 +37,9 @@ impl<'a> Members<'a> {
                 .flat_map(|tool| tables(tool, "uv").chain(tables(tool, "poetry")))
             {
                 paths_in(tool, &mut paths);
+                let lists =
+                    ["dev-dependencies", "override-dependencies"].map(|key| items(tool, key));
+                paths.extend(lists.into_iter().flatten().filter_map(|one| path_of(one.as_str()?)));
                 let patterns =
                     tables(tool, "workspace").flat_map(|workspace| items(workspace, "members"));
                 let patterns =

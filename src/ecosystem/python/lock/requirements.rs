@@ -37,15 +37,26 @@ struct Reader<'a> {
     /// Each option with its value, in order. They hold for all the files together.
     settings: Vec<(String, String)>,
     included: HashSet<(PathBuf, Purpose)>,
-    /// Whether pip may pass over an option that uv obeys, and so we read.
+    /// Whether a `-c` leads to the file that is being read.
+    is_in_constraints: bool,
+    /// Whether pip or uv may pass over an `--only-binary` that we read.
     is_ambiguous: bool,
     lacks_an_include: bool,
 }
 
 fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
-    let (entries, indexes, settings, included, is_ambiguous, lacks_an_include) = Default::default();
-    let mut reader =
-        Reader { project, entries, indexes, settings, included, is_ambiguous, lacks_an_include };
+    let (entries, indexes, settings, included, is_in_constraints, is_ambiguous, lacks_an_include) =
+        Default::default();
+    let mut reader = Reader {
+        project,
+        entries,
+        indexes,
+        settings,
+        included,
+        is_in_constraints,
+        is_ambiguous,
+        lacks_an_include,
+    };
     reader.read_file(lock, Purpose::Requirements, 0)?;
     // A file with an unread include fails as it is. As the earlier one under `--since`, it must not
     // vouch for an index that it never needed a line for.
@@ -121,6 +132,8 @@ impl Reader<'_> {
     ) -> Result<Option<Entry>, Refusal> {
         let why = match options::read(line) {
             OptionLine::Settings(settings) => {
+                self.is_ambiguous |= (settings.len() > 1 || self.is_in_constraints)
+                    && settings.iter().any(|setting| setting.name == "--only-binary");
                 for setting in settings {
                     self.settings.push((setting.name.into(), setting.value.into()));
                     let index = Entry::new(
@@ -178,7 +191,10 @@ impl Reader<'_> {
             return Ok(Some("it includes a file that is not beside it"));
         };
         if self.included.insert((real, purpose)) {
+            let outer = self.is_in_constraints;
+            self.is_in_constraints |= purpose == Purpose::Constraints;
             self.read_file(&LockText::new(&path.to_string_lossy(), &text), purpose, depth + 1)?;
+            self.is_in_constraints = outer;
         }
         Ok(None)
     }
