@@ -14,7 +14,7 @@ fn lamp(script: &str) -> Scratch {
         echo '{{"name": "@glow/lamp", "version": "1.2.0"}}' >lamp/package.json
         commit() {{ git add -A; git commit -qm change; }}
         pack() {{
-            mkdir ../package; cp lamp/* ../package
+            mkdir ../package; cp -R lamp/. ../package
             sed -i "s/}}/, \"gitHead\": \"$(git rev-parse HEAD)\"}}/" ../package/package.json
             tar -C .. -cf ../lamp.tar package; git branch packed
         }}
@@ -37,6 +37,9 @@ fn a_package_has_the_code_of_the_tag_of_its_version() {
         ("git tag v1.2.0; echo 2 >lamp/index.js; commit; pack", true),
         ("git tag wick-1.2.0; pack; echo 2 >lamp/index.js; commit; git tag v1.2.0", true),
         ("pack; echo 2 >lamp/README.md; touch lamp/CHANGES; commit; git tag v1.2.0", false),
+        ("git tag v1.2.0; mkdir lamp/bin; touch lamp/bin/changelog; commit; pack", true),
+        ("git tag v1.2.0; echo '#!/bin/sh' >lamp/news; commit; pack", true),
+        ("git tag v1.2.0; touch lamp/news; chmod +x lamp/news; commit; pack", true),
         ("pack; echo 2 >other.js; commit; git tag v1.2.0", false),
     ] {
         let scratch = lamp(script);
@@ -46,6 +49,18 @@ fn a_package_has_the_code_of_the_tag_of_its_version() {
             assert!(finding.is_some_and(|finding| finding.message.contains("1.2.0\"")), "{script}");
             assert_eq!(failures(&report).len(), usize::from(is_wrong), "{script}");
         }
+    }
+}
+
+#[test]
+fn code_among_the_repositorys_upkeep_is_still_code() {
+    for (file, expected) in [("ci.yml", ""), ("x.js", "wrong-version")] {
+        let scratch = lamp(&format!(
+            "git mv lamp/* .; commit; git tag v1.2.0; mkdir .github; touch .github/{file}; commit
+            mkdir -p lamp; git archive HEAD | tar -xC lamp; pack"
+        ));
+        let report = check(&scratch.path("r"), Input::Path(scratch.path("lamp.tar")), |_| {});
+        assert_eq!(failures(&report).concat(), expected, "{file}");
     }
 }
 

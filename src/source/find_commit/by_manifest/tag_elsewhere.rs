@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::Search;
 use super::identity::Fit;
 use crate::finding::remedy::Accept;
-use crate::finding::{Class, Code, Finding};
+use crate::finding::{Class, Code, Finding, Rank};
 use crate::repo::ObjectId;
 use crate::source::find_commit::candidate::CandidateCommit;
 use crate::source::find_commit::version_tags::Naming;
@@ -33,8 +33,7 @@ impl Search<'_> {
                 }
             };
             changes.retain(|finding| {
-                let is_on_document = finding.path.as_deref().is_some_and(is_document);
-                finding.fails() && !is_on_document && !own.contains(&substance(finding))
+                finding.fails() && !is_on_document(finding) && !own.contains(&substance(finding))
             });
             let unread = Vec::from_iter(changes.extract_if(.., |finding| {
                 finding.class != Class::Mismatch && !finding.lacks.is_empty()
@@ -95,12 +94,18 @@ fn other_code(tag: &str, tagged: ObjectId, commit: ObjectId, changes: &[Finding]
         .hint(Accept::OtherCode([tagged, commit].into()))
 }
 
-/// Whether the file at `path` is only for people to read, or for the repository's own upkeep.
-fn is_document(path: &str) -> bool {
+/// Whether `finding` is on a file that is only for people to read, or for the repository's upkeep.
+fn is_on_document(finding: &Finding) -> bool {
     const ENDINGS: [&str; 4] = ["adoc", "markdown", "md", "rst"];
     const TEXTS: &str = "authors changelog changes contributors copying copyright history licence \
         license news notice readme unlicense";
-    let path = path.to_ascii_lowercase();
+    let path = finding.path.as_deref().unwrap_or_default().to_ascii_lowercase();
+    // A document's name does not keep a file from being run. Installers make commands executable.
+    if matches!(finding.rank, Some(Rank::Binary | Rank::BuildCode | Rank::Code))
+        || path.split('/').any(|name| name == "bin")
+    {
+        return false;
+    }
     let name = path.rsplit('/').next().unwrap_or_default();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, "txt"));
     let first_word = stem.split(['-', '_']).next().unwrap_or_default();
