@@ -27,6 +27,8 @@ pub(crate) struct RefsError(pub(super) String);
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Refs {
     by_name: BTreeMap<String, Result<RefTarget, RefsError>>,
+    /// Whether a tag may be a fork's, so that only the branches vouch for a commit.
+    pub may_have_foreign_tags: bool,
     /// What `packed-refs` says that the objects of tags lead to. Only the tag object proves it.
     peeled: BTreeMap<ObjectId, ObjectId>,
     /// The readable refs under `refs/`, sorted by [`last_part`] and object when first needed.
@@ -78,7 +80,7 @@ impl Refs {
         let refs = self.by_name.iter();
         let by_name =
             refs.filter_map(|(name, target)| Some((rename(name)?, target.clone()))).collect();
-        Self { by_name, peeled: self.peeled.clone(), by_ending: OnceLock::new() }
+        Self { by_name, peeled: self.peeled.clone(), ..Self::default() }
     }
 
     /// Lets `newer` replace these refs. An unreadable directory may hold a newer value of any in it.

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{IdSet, Origin, Refs, RefsError, Remote, Repository};
+use super::{IdSet, ObjectId, Origin, Refs, RefsError, Remote, Repository};
 
 /// Where `--fetch` keeps the server's `heads/` and `tags/` in a clone that it did not make.
 pub(crate) const FETCHED_REFS: &str = "refs/crosscheck/";
@@ -94,18 +94,34 @@ impl Repository {
                 name.starts_with(TAGS) || has_branches_in_place && name.starts_with(BRANCHES);
             is_tracking(name) || is_in_place && !may_be_foreign(name)
         });
+        // A remote that was removed from a working clone leaves its tags behind, and no other trace.
+        refs.may_have_foreign_tags = has_tracking;
         if has_strangers {
             self.remove_tags_off_the_branches(&mut refs);
         }
         refs
     }
 
-    /// Git puts the tags of all remotes in one place, and does not record whose each is.
-    fn remove_tags_off_the_branches(&self, refs: &mut Refs) {
-        let mut reader = self.reader(1);
+    /// Whether a ref of this clone can vouch for `commit`, if one leads to it.
+    pub(crate) fn may_vouch_for(&self, commit: ObjectId) -> bool {
+        #[derive(Default)]
+        struct OnBranches(OnceLock<IdSet>);
+        let Some(refs) = self.refs().ok().filter(|refs| refs.may_have_foreign_tags) else {
+            return true;
+        };
+        self.memo::<OnBranches>().0.get_or_init(|| self.commits_on_branches(refs)).contains(&commit)
+    }
+
+    fn commits_on_branches(&self, refs: &Refs) -> IdSet {
         let branches = refs.under("refs/").filter(|(name, _)| !name.starts_with(TAGS));
         let mut reached = IdSet::default();
-        reader.ancestors(branches.map(|(_, id)| id).collect(), &mut reached).for_each(drop);
+        self.reader(1).ancestors(branches.map(|(_, id)| id).collect(), &mut reached).for_each(drop);
+        reached
+    }
+
+    /// Git puts the tags of all remotes in one place, and does not record whose each is.
+    fn remove_tags_off_the_branches(&self, refs: &mut Refs) {
+        let (mut reader, reached) = (self.reader(1), self.commits_on_branches(refs));
         let mut is_off = |id| !reader.peel_to_commit(id).is_ok_and(|id| reached.contains(&id));
         let off = refs.under(TAGS).filter(|&(_, id)| is_off(id));
         for name in Vec::from_iter(off.map(|(name, _)| name.to_owned())) {

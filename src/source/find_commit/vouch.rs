@@ -40,6 +40,15 @@ impl CandidateCommit<'_> {
             };
             findings.push(finding.in_commit(id));
         }
+        let is_refused = findings.iter().any(|finding| finding.code == Code::UnreachableCommit);
+        if !is_users && !is_refused && !holders.iter().any(|repo| repo.may_vouch_for(id)) {
+            let message = format!(
+                "only a tag leads to commit {id}, and in a working clone that may be a fork's; \
+                 the tags of a new bare clone count"
+            );
+            let finding = Finding::new(Code::UnreachableCommit, message).hint(Doubt::Unreachable);
+            findings.push(finding.in_commit(id));
+        }
         (tags.into_iter().collect(), findings)
     }
 

@@ -18,6 +18,8 @@ fn no_ref_of_a_fork_or_a_pull_request_vouches_in_the_users_clone() {
     };
     for setup in [
         format!("git remote add stranger {fork}; git fetch -q --tags stranger"),
+        format!("git remote add gone {fork}; git fetch -q --tags gone; git remote remove gone"),
+        format!("git fetch -q --tags {fork}"),
         format!("git remote add origin/x {fork}; git fetch -q origin/x"),
         format!("git remote set-url origin {fork}; git pull -q; git remote add upstream {URL}"),
         format!("git remote set-url origin {fork}; git pull -q; git remote add up {URL}; git fetch -q up"),
