@@ -54,6 +54,11 @@ impl Finding {
         }
     }
 
+    /// Says that a search passed over damaged objects, if it did. A clone may well lack others.
+    pub(crate) fn of_damage(errors: &[ObjectError]) -> Option<Self> {
+        errors.iter().find(|error| matches!(error, ObjectError::Damaged { .. })).map(Self::from)
+    }
+
     /// One finding for a walk that met several errors, which remembers all that is lacking.
     pub(crate) fn of_errors(errors: &[ObjectError]) -> Option<Self> {
         let (first, rest) = errors.split_first()?;

@@ -131,9 +131,9 @@ impl Repository {
 
     /// Whether a quick look shows that the clone has lost something: a pack, a ref, or its object.
     pub(crate) fn looks_damaged(&self) -> bool {
-        let (Ok(refs), reader) = (self.refs(), self.reader(1)) else { return true };
+        let (Ok(refs), mut reader) = (self.refs(), self.reader(1)) else { return true };
         !refs.are_all_readable()
-            || refs.under("refs/").any(|(_, id)| !reader.holds(id))
+            || refs.under("refs/").any(|(_, id)| reader.peel(id).is_err())
             || self.store.damage_that_hides_objects().is_some()
     }
 }

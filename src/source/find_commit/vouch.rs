@@ -36,7 +36,10 @@ impl CandidateCommit<'_> {
                 _ if is_trusted => Finding::new(Code::UntaggedCommit, untagged),
                 // To allow this is not to trust a commit that no ref leads to.
                 Some(error) => Finding::from(&error).needing_pin(),
-                None => unreachable(id).lacking(errors.iter().filter_map(Lack::of)),
+                None => {
+                    findings.extend(Finding::of_damage(&errors));
+                    unreachable(id).lacking(errors.iter().filter_map(Lack::of))
+                }
             };
             findings.push(finding.in_commit(id));
         }

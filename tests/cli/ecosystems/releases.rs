@@ -140,3 +140,15 @@ fn npm_may_pack_a_file_twice_if_both_are_the_same() {
         assert_eq!(failures(&report).concat(), expected, "{edit}");
     }
 }
+
+#[test]
+fn a_damaged_commit_is_not_taken_for_a_missing_one() {
+    for damaged in ["HEAD", "HEAD~"] {
+        let scratch = lamp(&format!(
+            "cp -R lamp ../package; tar -C .. -cf ../lamp.tar package; git rm -qr lamp; commit
+            file=.git/objects/$(git rev-parse {damaged} | sed 's,..,&/,'); rm $file; echo junk >$file"
+        ));
+        let report = check(&scratch.path("r"), Input::Path(scratch.path("lamp.tar")), |_| {});
+        assert_eq!(failures(&report), ["damaged-object"], "{damaged}");
+    }
+}

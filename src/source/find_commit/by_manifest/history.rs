@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::repo::{IdSet, Node, ObjectId, Reader};
+use crate::repo::{IdSet, Node, ObjectError, ObjectId, Reader};
 use crate::source::package::{CommitFiles, Identity, Package, parents};
 
 /// As little of a commit as the search needs, since it holds all of history.
@@ -50,14 +50,16 @@ fn new_manifests(
 
 /// What the branches and tags of a clone lead to, as far as it has that. `HEAD`'s line comes first,
 /// and each line has its newest commit first.
-pub fn commits_of(reader: &mut Reader) -> Vec<Snapshot> {
+pub fn commits_of(reader: &mut Reader, errors: &mut Vec<ObjectError>) -> Vec<Snapshot> {
     let Ok(refs) = reader.repo().refs() else { return Vec::new() };
     let mut tips = Vec::from_iter(refs.tips());
     tips.sort_by_key(|&id| Some(id) != refs.id("HEAD"));
     let (mut commits, mut seen) = (Vec::new(), IdSet::default());
     for tip in tips {
-        let tip = Vec::from_iter(reader.peel_to_commit(tip));
-        let line = reader.ancestors(tip, &mut seen).flatten();
+        let tip = Vec::from_iter(reader.peel_to_commit(tip).map_err(|error| errors.push(error)));
+        let line = reader
+            .ancestors(tip, &mut seen)
+            .flat_map(|commit| commit.map_err(|error| errors.push(error)));
         commits.extend(line.map(|commit| Snapshot { id: commit.id, tree: commit.tree }));
     }
     commits

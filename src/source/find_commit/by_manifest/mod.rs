@@ -158,7 +158,9 @@ impl<'a> Search<'a> {
     fn try_history(&mut self) {
         for repo in self.context.repos {
             let mut reader = repo.reader(1).backed_by(self.context.clones.all());
-            let commits = commits_of(&mut reader);
+            let mut errors = Vec::new();
+            let commits = commits_of(&mut reader, &mut errors);
+            self.obstacles.extend(Finding::of_damage(&errors));
             let Some(newest) = commits.first() else { continue };
             let mut files = CommitFiles::new(&mut reader, newest.tree, self.context.archive);
             let given = self.path.clone().map(|path| BTreeSet::from([path]));
