@@ -28,10 +28,7 @@ pub const ALL: &[&Ecosystem] = &[&python::ECOSYSTEM, &cargo::ECOSYSTEM, &npm::EC
 
 /// Tells `source` the packages of all ecosystems.
 pub const ANY_PACKAGING: Packaging = Packaging {
-    // Attributes stand in for the blobs that a blobless clone lacks.
-    keeps: |name| {
-        name.ends_with(b".gitattributes") || ALL.iter().any(|one| (one.packaging.keeps)(name))
-    },
+    keeps: |name| ALL.iter().any(|one| (one.packaging.keeps)(name)),
     keeps_all: |name| ALL.iter().any(|one| (one.packaging.keeps_all)(name)),
     recognize: |archive| ALL.iter().find_map(|one| (one.packaging.recognize)(archive)),
 };

@@ -159,9 +159,7 @@ impl Checker<'_> {
         url: &RepoUrl,
         wanted: &mut Wanted,
     ) -> BTreeSet<(RepoUrl, ObjectId)> {
-        let commit =
-            examination.source.as_ref().map(|source| ObjectId::from_hex(source.commit.as_bytes()));
-        let Some(Ok(commit)) = commit else { return BTreeSet::new() };
+        let Some(commit) = examination.commit else { return BTreeSet::new() };
         let unchecked =
             examination.findings.iter().filter(|finding| finding.code == Code::SubmoduleNotChecked);
         let paths = unchecked.filter_map(|finding| finding.path.as_deref());
@@ -186,7 +184,7 @@ fn without_commit(mut examination: Examination, scanned: &Scanned) -> Examinatio
     examination.findings.retain(is_unreachable);
     examination.findings.splice(..0, scanned.findings().iter().cloned());
     let shortfall = Some("no branch or tag of its repository leads to its commit");
-    Examination { source: None, shortfall, ..examination }
+    Examination { source: None, commit: None, shortfall, ..examination }
 }
 
 /// Moves what `repo` lacks from `findings` to `wanted`. A commit that the package names is never

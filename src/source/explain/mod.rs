@@ -37,11 +37,13 @@ pub struct Context<'a> {
 }
 
 /// The facts about one archive, before any waiver.
+#[derive(Default)]
 pub struct Examination {
     /// Those of the scan come first.
     pub findings: Vec<Finding>,
     /// Unless it was compared with no commit.
     pub source: Option<SourceInfo>,
+    pub commit: Option<ObjectId>,
     pub proven: usize,
     pub skipped: usize,
     /// The commits of all its submodules, if those are known.
@@ -55,7 +57,7 @@ impl Examination {
     pub fn stopped(archive: &SourceArchive, causes: &[Finding]) -> Self {
         let findings = [&archive.findings, causes].concat();
         let shortfall = Some("the archive was compared with no commit");
-        Self { findings, source: None, proven: 0, skipped: 0, submodule_commits: None, shortfall }
+        Self { findings, shortfall, ..Self::default() }
     }
 }
 
@@ -134,7 +136,8 @@ pub fn examine_against(
         0 => Some("the archive shares no file with the commit"),
         _ => None,
     };
-    Examination { findings, source: Some(source), proven, skipped, submodule_commits, shortfall }
+    let (source, commit) = (Some(source), Some(listing.commit.id));
+    Examination { findings, source, commit, proven, skipped, submodule_commits, shortfall }
 }
 
 /// The finding on `difference`, and the rank that it has without regard to its `twin`.

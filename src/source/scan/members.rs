@@ -105,7 +105,9 @@ impl<'a> Scanner<'a> {
                 if let Some(plan) = plan.take() {
                     self.hasher.plan = plan(self.archive.own_comment).into();
                 }
-                outcome = self.hasher.add(self.members.len(), content, size, keeps(name), progress);
+                // Attributes stand in for the blobs that a blobless clone lacks.
+                let is_kept = name.ends_with(b".gitattributes") || keeps(name);
+                outcome = self.hasher.add(self.members.len(), content, size, is_kept, progress);
                 if *counts_members {
                     progress.add_found(usize::from(progress.done() >= progress.found()));
                     progress.add_done(1);
