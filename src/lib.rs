@@ -8,7 +8,7 @@
 //! | [`check_tables`] | checks any table of commits |
 //! | [`check_source`] | compares a source archive or a package with a commit |
 //! | [`check_packages`] | does that for every package of a lock file |
-//! | [`fetch_and_check_packages`] | the same, and runs `git` to get the clones |
+//! | [`fetch_and_check_packages`], [`fetch_and_check_tables`] | the same, and run `git` to get the clones |
 //! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
 //! | [`export()`] | writes commit dumps as Gitiles would |
 //!
@@ -36,9 +36,10 @@
 //! then has [`Code::Cancelled`], and never passes.
 //!
 //! The library never prints or exits. It uses the network, starts a program or writes to a clone
-//! only in [`fetch_and_check_packages`].
+//! only in [`fetch_and_check_packages`] and [`fetch_and_check_tables`].
 //! It says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
 //! The default `cli` feature adds the program; `default-features = false` leaves that out.
+//! Every command has the same [`RunOptions`].
 //! Options may gain fields, so start from their `default()` and assign those that you need.
 
 #![warn(missing_docs)]
@@ -95,5 +96,6 @@ pub use report::{
     Columns, Format, PackageInfo, RepairInfo, Report, Reported as Finding, SourceInfo, Summary,
     Verdict,
 };
+pub use run::RunOptions;
 pub use source::{SourceForm, SourceOptions};
-pub use table::{Fact, Mapping, TableOptions, check_tables};
+pub use table::{Fact, Mapping, TableOptions, check_tables, fetch_and_check_tables};

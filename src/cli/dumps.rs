@@ -4,14 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use jiff::tz::{TimeZone, TimeZoneDatabase};
+use jiff::tz::TimeZone;
 
 use super::reporting::Reporting;
-use super::{Clones, Terminal, input_at, parse_size};
+use super::{Clones, Globs, Terminal, input_at, parse_size, parse_zone};
 use crate::output::Existing;
-use crate::{
-    DEFAULT_RENAME_LIMIT, Dialect, DumpsOptions, Filter, Verdict, check_dumps, repair_dumps,
-};
+use crate::{DEFAULT_RENAME_LIMIT, Dialect, DumpsOptions, Verdict, check_dumps, repair_dumps};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,12 +49,8 @@ pub struct Dumps {
     /// The zone of times that have none, such as America/Los_Angeles [default: UTC]
     #[arg(long, value_name = "NAME", value_parser = parse_zone)]
     time_zone: Option<TimeZone>,
-    /// Check only files and members that match GLOB
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
-    /// Skip files and members that match GLOB
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
+    #[command(flatten)]
+    globs: Globs,
     /// Write a mended copy of the inputs to DIR, and check that
     #[arg(long, value_name = "DIR")]
     repair_to: Option<PathBuf>,
@@ -88,7 +82,7 @@ impl Dumps {
             || self.reporting.protect(self.repair_to.as_slice(), "a file of the copy");
         protect_copy()?;
         let options = DumpsOptions {
-            policy: self.reporting.begin(&self.inputs, &self.clones.repos)?,
+            run: self.clones.run_options(self.reporting.begin(&self.inputs, &self.clones.repos)?),
             dialect: self.dialect.map(|name| match name {
                 DialectName::Gitiles => Dialect::Gitiles,
                 DialectName::Github => Dialect::GitHub,
@@ -101,17 +95,14 @@ impl Dumps {
             rename_limit: self.rename_limit,
             time_zone: self.time_zone,
             covers: self.covers,
-            filter: Filter::new(&self.include, &self.exclude)?,
+            filter: self.globs.filter()?,
             max_document_size: self.max_document_size.try_into().unwrap_or(usize::MAX),
-            limits: self.clones.limits(),
-            jobs: self.clones.jobs,
-            ..DumpsOptions::default()
         };
 
         let repos = self.clones.open()?;
         let inputs: Vec<_> = self.inputs.iter().map(|path| input_at(path)).collect();
         let existing = if self.force { Existing::Replace } else { Existing::Keep };
-        let report = terminal.with_progress(&options.progress, || match &self.repair_to {
+        let report = terminal.with_progress(&options.progress, |_| match &self.repair_to {
             Some(directory) if !self.reporting.list_missing => {
                 super::clean_up_on_interrupt();
                 repair_dumps(&repos, &inputs, directory, existing, &options)
@@ -130,11 +121,4 @@ fn parse_pointer(text: &str) -> Result<String, &'static str> {
     is_pointer
         .then(|| text.into())
         .ok_or("expected a JSON Pointer, which starts with /, such as /body")
-}
-
-pub(super) fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
-    // The data of the machine would make the verdict differ from one to the next.
-    TimeZoneDatabase::bundled()
-        .get(name)
-        .map_err(|_| "expected the name of a zone, such as UTC or America/Los_Angeles")
 }

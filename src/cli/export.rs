@@ -10,7 +10,9 @@ use clap::Args;
 use super::Terminal;
 use crate::output::Existing;
 use crate::text::counted;
-use crate::{DEFAULT_RENAME_LIMIT, Destination, ExportOptions, Repository, Verdict, export};
+use crate::{
+    DEFAULT_RENAME_LIMIT, Destination, ExportOptions, Repository, RunOptions, Verdict, export,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,8 +61,7 @@ impl Export {
             history: self.history,
             rename_limit: self.rename_limit,
             existing: if self.force { Existing::Replace } else { Existing::Keep },
-            jobs: self.jobs,
-            ..ExportOptions::default()
+            run: RunOptions { jobs: self.jobs, ..RunOptions::default() },
         };
 
         let (exported, place) = if self.output.as_os_str() == "-" {
@@ -71,8 +72,9 @@ impl Export {
             (exported, "standard output".into())
         } else {
             super::clean_up_on_interrupt();
-            let run = || export(&repo, &self.revisions, Destination::Path(&self.output), &options);
-            let exported = terminal.with_progress(&options.progress, run);
+            let exported = terminal.with_progress(&options.progress, |_| {
+                export(&repo, &self.revisions, Destination::Path(&self.output), &options)
+            });
             (exported.context("cannot export")?, self.output.to_string_lossy())
         };
         if !terminal.quiet {

@@ -4,11 +4,10 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::terminal::Terminal;
-use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
+use crate::FetchOptions;
 
 #[derive(Args)]
 pub struct FetchFlags {
@@ -41,19 +40,12 @@ impl FetchFlags {
     }
 
     /// `None` without `--fetch`.
-    pub fn fetcher(&self) -> Result<Option<Fetcher>> {
-        if !self.fetch {
-            return Ok(None);
-        }
-        let root =
-            self.directory().context("there is no cache directory; name one with --clones")?;
+    pub fn options(&self) -> Result<Option<FetchOptions>> {
+        ensure!(
+            !self.fetch || self.directory().is_some(),
+            "there is no cache directory; name one with --clones"
+        );
         let timeout = Duration::from_secs(self.fetch_timeout.get().into());
-        Fetcher::new(&root, FetchOptions { timeout }).map(Some).context("cannot use --clones")
-    }
-}
-
-impl FetchObserver for Terminal {
-    fn note(&self, line: &str) {
-        Terminal::note(self, line);
+        Ok(self.fetch.then_some(FetchOptions { timeout }))
     }
 }

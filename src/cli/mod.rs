@@ -18,10 +18,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use self::terminal::Terminal;
 use crate::text::printable;
-use crate::{Code, Input, Limits, Repository, Verdict};
+use crate::{Code, Filter, Input, Limits, Policy, Repository, RunOptions, Verdict};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -128,13 +129,38 @@ impl Clones {
         Ok(repos)
     }
 
-    fn limits(&self) -> Limits {
-        Limits { expanded_size: self.max_expanded_size }
+    fn run_options(&self, policy: Policy) -> RunOptions {
+        let limits = Limits { expanded_size: self.max_expanded_size };
+        RunOptions { limits, policy, jobs: self.jobs, ..RunOptions::default() }
+    }
+}
+
+/// The flags that choose among the files of a directory and the members of an archive.
+#[derive(Args)]
+struct Globs {
+    /// Check only files and members that match GLOB
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Skip files and members that match GLOB
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+}
+
+impl Globs {
+    fn filter(&self) -> Result<Filter> {
+        Ok(Filter::new(&self.include, &self.exclude)?)
     }
 }
 
 fn input_at(path: &std::path::Path) -> Input {
     if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.into()) }
+}
+
+fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
+    // The data of the machine would make the verdict differ from one to the next.
+    TimeZoneDatabase::bundled()
+        .get(name)
+        .map_err(|_| "expected the name of a zone, such as UTC or America/Los_Angeles")
 }
 
 /// `512MiB`, `2G` or `1000`. Every unit is a power of 1,024.

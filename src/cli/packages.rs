@@ -9,8 +9,7 @@ use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
 use crate::ecosystem::{cargo, npm};
-use crate::packages::Run;
-use crate::{PackagesOptions, Verdict};
+use crate::{PackagesOptions, Verdict, check_packages, fetch_and_check_packages};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,23 +60,15 @@ impl Packages {
             npm_cache: npm::cache(),
             since: self.since.as_deref().map(input_at),
             diff: self.diff,
-            limits: self.clones.limits(),
-            policy,
-            jobs: self.clones.jobs,
-            ..PackagesOptions::default()
+            run: self.clones.run_options(policy),
         };
         let repos = if self.clones.repos.is_empty() { Vec::new() } else { self.clones.open()? };
         let inputs: Vec<_> = self.inputs.iter().map(|path| input_at(path)).collect();
-        let mut fetcher = self.fetch.fetcher()?;
-
-        let mut run = Run::new(&repos, &inputs, &options);
-        loop {
-            let wanted = terminal.with_progress(&options.progress, || run.check(fetcher.as_ref()));
-            if !fetcher.as_mut().is_some_and(|fetcher| fetcher.fetch(&wanted, terminal)) {
-                break;
-            }
-        }
-        let report = run.finish(fetcher.as_ref());
+        let fetch = self.fetch.options()?;
+        let report = terminal.with_progress(&options.progress, |notes| match &fetch {
+            Some(fetch) => fetch_and_check_packages(&repos, &inputs, &options, fetch, notes),
+            None => Ok(check_packages(&repos, &inputs, &options)),
+        })?;
         self.reporting.finish(report, &self.inputs, terminal)
     }
 }

@@ -1,4 +1,4 @@
-//! What `dumps` and `source` share: waivers before a run, and reports after it.
+//! What every check shares: waivers before a run, and reports after it.
 
 mod overwrite;
 

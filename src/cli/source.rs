@@ -54,13 +54,13 @@ impl Source {
             form: self.form,
             trust: self.trust,
             diff: self.diff,
-            limits: self.clones.limits(),
+            limits: crate::Limits { expanded_size: self.clones.max_expanded_size },
             jobs: self.clones.jobs,
             ..SourceOptions::default()
         };
         let (repos, input) = (self.clones.open()?, input_at(&self.archive));
         let report =
-            terminal.with_progress(&options.progress, || check_source(&repos, &input, &options));
+            terminal.with_progress(&options.progress, |_| check_source(&repos, &input, &options));
         self.reporting.finish(report, inputs, terminal)
     }
 }

@@ -1,17 +1,15 @@
 //! `git-crosscheck table`.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use jiff::tz::TimeZone;
 
 use super::fetch::FetchFlags;
 use super::reporting::Reporting;
-use super::{Clones, Terminal, input_at};
-use crate::table::{check_and_list_wants, is_panic_expected};
-use crate::{Fact, Filter, Input, Mapping, TableOptions, Verdict};
+use super::{Clones, Globs, Terminal, input_at, parse_zone};
+use crate::{Fact, Mapping, TableOptions, Verdict, check_tables, fetch_and_check_tables};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,14 +40,10 @@ pub struct Table {
     covers: Vec<String>,
     /// The zone of times that have none, such as America/Los_Angeles
     /// [default: UTC or each person's own, whichever a column is in]
-    #[arg(long, value_name = "NAME", value_parser = super::dumps::parse_zone)]
+    #[arg(long, value_name = "NAME", value_parser = parse_zone)]
     time_zone: Option<TimeZone>,
-    /// Check only files and members that match GLOB
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
-    /// Skip files and members that match GLOB
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
+    #[command(flatten)]
+    globs: Globs,
     #[command(flatten)]
     clones: Clones,
     #[command(flatten)]
@@ -61,19 +55,16 @@ pub struct Table {
 impl Table {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         hide_expected_panics();
-        let names_repositories =
-            self.fetch.is_given() || self.columns.iter().any(|it| it.fact == Fact::Repository);
-        let mut options = TableOptions {
-            policy: self.reporting.begin(&self.inputs, &self.clones.repos)?,
+        let names_repositories = self.fetch.is_given()
+            || self.columns.iter().any(|column| column.fact == Fact::Repository);
+        let options = TableOptions {
+            run: self.clones.run_options(self.reporting.begin(&self.inputs, &self.clones.repos)?),
             columns: self.columns,
             has_header: !self.no_header,
             clones: self.fetch.directory().filter(|_| names_repositories),
             time_zone: self.time_zone,
             covers: self.covers,
-            filter: Filter::new(&self.include, &self.exclude)?,
-            limits: self.clones.limits(),
-            jobs: self.clones.jobs,
-            ..TableOptions::default()
+            filter: self.globs.filter()?,
         };
         let repos = match self.clones.open() {
             Err(_)
@@ -85,21 +76,12 @@ impl Table {
             }
             repos => repos?,
         };
-        let mut fetcher = self.fetch.fetcher()?;
-        let input = |path: &PathBuf| {
-            if fetcher.is_some() { readable_again(path) } else { Ok(input_at(path)) }
-        };
-        let inputs = self.inputs.iter().map(input).collect::<Result<Vec<_>>>()?;
-
-        let report = loop {
-            let failures = fetcher.as_ref().map(|fetcher| &fetcher.failures);
-            let check = || check_and_list_wants(&repos, &inputs, &options, failures);
-            let (report, wanted) = terminal.with_progress(&options.progress, check);
-            if !fetcher.as_mut().is_some_and(|fetcher| fetcher.fetch(&wanted, terminal)) {
-                break report;
-            }
-            options.progress = Default::default();
-        };
+        let inputs = Vec::from_iter(self.inputs.iter().map(|path| input_at(path)));
+        let fetch = self.fetch.options()?;
+        let report = terminal.with_progress(&options.progress, |notes| match &fetch {
+            Some(fetch) => fetch_and_check_tables(&repos, &inputs, &options, fetch, notes),
+            None => Ok(check_tables(&repos, &inputs, &options)),
+        })?;
         self.reporting.finish(report, &self.inputs, terminal)
     }
 }
@@ -108,20 +90,8 @@ impl Table {
 fn hide_expected_panics() {
     let print = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !is_panic_expected() {
+        if !crate::table::is_panic_expected() {
             print(panic);
         }
     }));
-}
-
-/// Each fetch is followed by another check, so a pipe is held in memory.
-fn readable_again(path: &Path) -> Result<Input> {
-    let input = input_at(path);
-    if matches!(input, Input::Path(_)) && (path.is_file() || path.is_dir() || !path.exists()) {
-        return Ok(input);
-    }
-    let mut content = Vec::new();
-    let read: io::Result<_> = input.raw_content().and_then(|mut it| it.read_to_end(&mut content));
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Input::Bytes { name: input.name().into(), content: content.into() })
 }

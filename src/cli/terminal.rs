@@ -1,6 +1,7 @@
 //! Standard output and standard error: colour, quiet, progress and closed pipes.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::OnceLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::text::printable;
-use crate::{Format, OpenError, Progress, Report};
+use crate::{FetchObserver, Format, OpenError, Progress, Report};
 
 #[derive(Args)]
 #[command(next_help_heading = "Terminal")]
@@ -70,34 +71,39 @@ impl Terminal {
         }
     }
 
-    /// Runs `work`, with a progress bar if it takes long and someone is watching.
-    pub fn with_progress<T>(&self, progress: &Progress, work: impl FnOnce() -> T) -> T {
+    /// Runs `work`, with a progress bar if it takes long and someone is watching. `work` gets a way
+    /// to print notes above the bar.
+    pub fn with_progress<T>(
+        &self,
+        progress: &Progress,
+        work: impl FnOnce(&dyn FetchObserver) -> T,
+    ) -> T {
         const DELAY: Duration = Duration::from_millis(300);
         const TICK: Duration = Duration::from_millis(100);
+        let bar = &OnceLock::<ProgressBar>::new();
+        let note = |line: &str| match bar.get() {
+            Some(bar) => bar.suspend(|| self.note(line)),
+            None => self.note(line),
+        };
         if self.quiet || self.debug || !io::stderr().is_terminal() {
-            return work();
+            return work(&note);
         }
         let (running, finished) = channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
-                let style =
-                    ProgressStyle::with_template("{elapsed:>4} [{bar:40}] {human_pos}/{human_len}");
-                let bar = ProgressBar::no_length().with_style(
-                    style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "),
-                );
                 let mut wait = DELAY;
                 while finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-                    bar.update(|state| {
+                    bar.get_or_init(progress_bar).update(|state| {
                         state.set_len(progress.found().max(1) as u64);
                         state.set_pos(progress.done() as u64);
                     });
                     wait = TICK;
                 }
-                if wait == TICK {
+                if let Some(bar) = bar.get() {
                     bar.finish_and_clear();
                 }
             });
-            let result = work();
+            let result = work(&note);
             drop(running);
             result
         })
@@ -110,6 +116,12 @@ impl Terminal {
             clap::ColorChoice::Never => ColorChoice::Never,
         }
     }
+}
+
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed:>4} [{bar:40}] {human_pos}/{human_len}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::no_length().with_style(style.progress_chars("=> "))
 }
 
 /// Prints this crate's log. Whatever a message quotes from an input, it stays one line of text.

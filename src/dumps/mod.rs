@@ -13,9 +13,7 @@ mod request;
 pub(crate) mod split;
 mod throttle;
 
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
@@ -23,15 +21,14 @@ pub use self::dialect::Dialect;
 use self::examine::{Examiner, JudgedDocument};
 use self::raw::RawDocument;
 use crate::check::Pages;
-use crate::coverage::{Coverage, Units};
+use crate::coverage::Units;
 use crate::finding::{Class, Code, Finding};
-use crate::input::{self, Filter, Input, InputFiles, Limits};
+use crate::input::{self, Filter, Input, InputFiles};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
-use crate::parallel::Progress;
-use crate::policy::{Judge, Policy};
+use crate::policy::Judge;
 use crate::repo::{Reader, Repository};
 use crate::report::{Report, Tally};
-use crate::run::Workers;
+use crate::run::{Driver, RunOptions, deref_to_run_options};
 
 /// How to check dumps. The default is what the program does without flags.
 #[derive(Clone, Debug)]
@@ -55,15 +52,11 @@ pub struct DumpsOptions {
     pub filter: Filter,
     /// The most bytes in one document, after decompression.
     pub max_document_size: usize,
-    /// How far an input may expand.
-    pub limits: Limits,
-    /// What to waive, and what to make fail.
-    pub policy: Policy,
-    /// How many threads to use. The default is one for each core.
-    pub jobs: Option<NonZeroUsize>,
-    /// Where the run says how far it has got, and is told to stop.
-    pub progress: Arc<Progress>,
+    /// The options that every command has.
+    pub run: RunOptions,
 }
+
+deref_to_run_options!(DumpsOptions);
 
 impl Default for DumpsOptions {
     fn default() -> Self {
@@ -77,10 +70,7 @@ impl Default for DumpsOptions {
             covers: Vec::new(),
             filter: Filter::default(),
             max_document_size: 512 << 20,
-            limits: Limits::default(),
-            policy: Policy::default(),
-            jobs: None,
-            progress: Arc::default(),
+            run: RunOptions::default(),
         }
     }
 }
@@ -88,7 +78,7 @@ impl Default for DumpsOptions {
 impl DumpsOptions {
     /// Whether a Gitiles dump, such as a repair writes, can pass.
     pub(crate) fn takes_gitiles(&self) -> bool {
-        self.dialect.is_none_or(|it| it == Dialect::Gitiles)
+        self.dialect.is_none_or(|dialect| dialect == Dialect::Gitiles)
     }
 
     /// Whether a hint may point to `--repair-to`.
@@ -101,8 +91,7 @@ impl DumpsOptions {
 ///
 /// A false or unreadable document is a finding in the report, not an error.
 pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOptions) -> Report {
-    let workers = Workers::new(repos, options.jobs);
-    run(&workers, &input::list(inputs, &options.filter), options, |_, _, _| ())
+    run(&Driver::new(repos, options), &input::list(inputs, &options.filter), options, |_, _, _| ())
 }
 
 /// Why a document fails.
@@ -116,23 +105,18 @@ pub(crate) struct Failure<'a> {
 /// Checks `inputs`, and shows each document that fails to `on_failure`, with its findings. That
 /// happens on any thread and in any order, while the document's text is at hand.
 pub(crate) fn run(
-    workers: &Workers<'_>,
+    driver: &Driver<'_>,
     inputs: &InputFiles,
     options: &DumpsOptions,
     on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, Failure<'_>) + Sync,
 ) -> Report {
     const ITEMS_PER_TASK: usize = 16;
-    let judge = Judge::new(&options.policy);
-    let mut tally = Tally::default();
-    let mut coverage = match workers.with_readers(|readers| Coverage::new(readers, &options.covers))
-    {
+    let (workers, mut tally) = (&driver.workers, Tally::default());
+    let mut coverage = match driver.coverage(&options.covers) {
         Ok(coverage) => coverage,
-        Err(finding) => {
-            tally.add_findings(judge.judge(vec![*finding]));
-            return tally.finish(&judge);
-        }
+        Err(report) => return *report,
     };
-    let examiner = Examiner::new(options, &judge);
+    let examiner = Examiner::new(options, &driver.judge);
     let go_on = || match examiner.reason_to_stop() {
         Some(_) => ControlFlow::Break(()),
         None => ControlFlow::Continue(()),
@@ -198,18 +182,13 @@ pub(crate) fn run(
         tally.add_document(examiner.finish(judged), examined);
     }
     tally.summary.skipped = inputs.skipped + skipped + tally.summary.skipped_events;
-    let mut about_the_run = Vec::new();
-    if go_on().is_continue() {
-        let (summary, progress) = (&mut tally.summary, &options.progress);
-        let units = if options.can_repair() { Units::Repairable } else { Units::Responses };
-        about_the_run = workers
-            .with_readers(|readers| coverage.gaps(units, readers, &judge, summary, progress));
-    }
-    if let Some(reason) = examiner.reason_to_stop() {
-        about_the_run = vec![reason];
-    }
-    tally.add_findings(judge.judge(about_the_run));
-    tally.finish(&judge)
+    let units = if options.can_repair() { Units::Repairable } else { Units::Responses };
+    let about_the_run = match examiner.reason_to_stop() {
+        Some(reason) => vec![reason],
+        None => driver.gaps(coverage, units, &mut tally),
+    };
+    driver.conclude(&mut tally, about_the_run);
+    driver.report(tally)
 }
 
 /// Whether `document` is a response, of any dialect, with no key but those that its server writes.

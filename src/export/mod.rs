@@ -5,20 +5,16 @@ mod dump;
 mod select;
 
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
 
 use self::archive::Archive;
 pub(crate) use self::dump::{Style, dump};
 use crate::finding::{Examined, Finding};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
 use crate::output::{self, Existing};
-use crate::parallel::Progress;
-use crate::policy::{Judge, Policy};
 use crate::repo::{Commit, IdMap, ObjectError, ObjectId, Reader, Repository};
 use crate::report::{Report, Reported, Tally, Verdict};
-use crate::run::Workers;
+use crate::run::{Driver, RunOptions, Workers, deref_to_run_options};
 
 /// Fixed, so that an archive's bytes do not depend on the number of threads.
 const COMMITS_PER_PART: usize = 128;
@@ -35,11 +31,12 @@ pub struct ExportOptions {
     pub rename_limit: usize,
     /// What to do about a file that exists with other content.
     pub existing: Existing,
-    /// How many threads to use. The default is one for each core.
-    pub jobs: Option<NonZeroUsize>,
-    /// Where the run says how far it has got, and is told to stop.
-    pub progress: Arc<Progress>,
+    /// The options that every command has. An export reads no input and waives nothing, so it heeds
+    /// only `jobs` and `progress`.
+    pub run: RunOptions,
 }
+
+deref_to_run_options!(ExportOptions);
 
 impl Default for ExportOptions {
     fn default() -> Self {
@@ -47,8 +44,7 @@ impl Default for ExportOptions {
             history: false,
             rename_limit: DEFAULT_RENAME_LIMIT,
             existing: Existing::Keep,
-            jobs: None,
-            progress: Arc::default(),
+            run: RunOptions::default(),
         }
     }
 }
@@ -114,23 +110,22 @@ pub fn export(
             return Err(output::refusal(path, "it is the bundle that the commits are read from"));
         }
     }
-    let workers = Workers::new(std::slice::from_ref(repo), options.jobs);
-    let policy = Policy::default();
-    let judge = Judge::new(&policy);
-    let mut tally = Tally::default();
+    let run = RunOptions { policy: Default::default(), ..options.run.clone() };
+    let driver = Driver::new(std::slice::from_ref(repo), &run);
+    let (Driver { workers, judge, .. }, mut tally) = (&driver, Tally::default());
     let selection = workers.with_readers(|readers| {
         select::select(&mut readers[0], revisions, options.history, &options.progress)
     });
     options.progress.unless_cancelled()?;
     tally.add_findings(judge.judge(selection.findings));
     if selection.commits.is_empty() {
-        return Ok(Exported(tally.finish(&judge)));
+        return Ok(Exported(driver.report(tally)));
     }
 
     options.progress.add_found(selection.commits.len());
     let (commits, read) = (&selection.commits, &selection.read);
     let record = &mut |findings| tally.add_document(judge.judge(findings), Examined::Yes);
-    let mut exporter = Exporter { workers: &workers, commits, read, options, record };
+    let mut exporter = Exporter { workers, commits, read, options, record };
     match destination {
         Destination::JsonLines(out) => {
             exporter.write_parts(Style::OneLine, out, |part, _, dump| part.write_all(dump), Ok)?
@@ -149,7 +144,7 @@ pub fn export(
             }
         },
     }
-    Ok(Exported(tally.finish(&judge)))
+    Ok(Exported(driver.report(tally)))
 }
 
 struct Exporter<'a, 'repo> {
@@ -174,7 +169,10 @@ impl Exporter<'_, '_> {
         let build_part = |readers: &mut [Reader<'_>], commits: &[ObjectId]| {
             let reader = &mut readers[0];
             let (mut part, mut findings) = (Vec::with_capacity(USUAL_PART_BYTES), Vec::new());
-            commits.iter().filter_map(|id| read.get(id)).for_each(|it| reader.know_commit(it));
+            commits
+                .iter()
+                .filter_map(|id| read.get(id))
+                .for_each(|commit| reader.know_commit(commit));
             for &id in commits {
                 options.progress.unless_cancelled()?;
                 let id = match reader.commit(id) {

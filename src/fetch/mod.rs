@@ -12,7 +12,6 @@ mod update;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use self::update::{Outcome, Update};
@@ -24,7 +23,8 @@ const AT_A_TIME: usize = 8;
 /// Each round can reveal more to fetch: submodules, then manifests, then what those name.
 const MAX_ROUNDS: usize = 32;
 
-/// How [`fetch_and_check_packages`](crate::fetch_and_check_packages) runs `git`.
+/// How [`fetch_and_check_packages`](crate::fetch_and_check_packages) and
+/// [`fetch_and_check_tables`](crate::fetch_and_check_tables) run `git`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FetchOptions {
@@ -52,10 +52,11 @@ impl<F: Fn(&str) + Sync> FetchObserver for F {
 }
 
 /// Fetches for one run.
-pub(crate) struct Fetcher {
+pub(crate) struct Fetcher<'a> {
     root: PathBuf,
-    options: FetchOptions,
-    progress: Arc<Progress>,
+    options: &'a FetchOptions,
+    progress: &'a Progress,
+    observer: &'a dyn FetchObserver,
     tried: Wanted,
     rounds: usize,
     /// The repositories that this run has cloned.
@@ -66,13 +67,20 @@ pub(crate) struct Fetcher {
     pub failures: BTreeMap<RepoUrl, String>,
 }
 
-impl Fetcher {
-    /// Writes nowhere but under `directory`.
-    pub fn new(directory: &Path, options: FetchOptions) -> io::Result<Self> {
+impl<'a> Fetcher<'a> {
+    /// Writes nowhere but under `clones`, and stops once `progress` is cancelled.
+    pub fn new(
+        clones: Option<&Path>,
+        options: &'a FetchOptions,
+        progress: &'a Progress,
+        observer: &'a dyn FetchObserver,
+    ) -> io::Result<Self> {
+        let unset = || io::Error::new(io::ErrorKind::InvalidInput, "`options.clones` is not set");
         Ok(Self {
-            root: std::path::absolute(directory)?,
+            root: std::path::absolute(clones.ok_or_else(unset)?)?,
             options,
-            progress: Default::default(),
+            progress,
+            observer,
             tried: Wanted::new(),
             rounds: 0,
             new_clones: BTreeSet::new(),
@@ -81,14 +89,9 @@ impl Fetcher {
         })
     }
 
-    /// Stops fetching once `progress` is cancelled.
-    pub fn cancelled_by(self, progress: Arc<Progress>) -> Self {
-        Self { progress, ..self }
-    }
-
     /// Fetches what it has not tried before. If that is nothing, it returns false, and another
     /// check would find the same.
-    pub fn fetch(&mut self, wanted: &Wanted, observer: &dyn FetchObserver) -> bool {
+    pub fn fetch(&mut self, wanted: &Wanted) -> bool {
         let jobs = Vec::from_iter(
             wanted.iter().filter_map(|(url, wants)| Some((url, self.next_step(url, wants)?))),
         );
@@ -97,10 +100,10 @@ impl Fetcher {
             return false;
         }
         let results = map_on_threads(AT_A_TIME, &jobs, |(url, wants)| {
-            let git = git::Git::new(self.options.timeout, &self.progress);
+            let git = git::Git::new(self.options.timeout, self.progress);
             let is_new = self.new_clones.contains(*url);
-            let result = Update::run(&self.root, url, wants, is_new, git, observer);
-            result.inspect_err(|error| observer.note(&format!("cannot fetch {url}: {error}")))
+            let result = Update::run(&self.root, url, wants, is_new, git, self.observer);
+            result.inspect_err(|error| self.observer.note(&format!("cannot fetch {url}: {error}")))
         });
         for ((url, _), result) in jobs.into_iter().zip(results) {
             match result {

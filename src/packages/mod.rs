@@ -15,7 +15,6 @@ use std::collections::BTreeSet;
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use self::check::{Checked, Checker};
 use self::files::FileIndex;
@@ -24,11 +23,11 @@ use crate::clones::{CloneFinder, RepoUrl, Wanted};
 pub(crate) use crate::ecosystem::write_fields;
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;
-use crate::input::{Input, Limits};
-use crate::parallel::{Progress, map_on_threads, thread_count};
-use crate::policy::Policy;
+use crate::input::Input;
+use crate::parallel::{map_on_threads, thread_count};
 use crate::repo::Repository;
 use crate::report::Report;
+use crate::run::{RunOptions, deref_to_run_options, in_rounds};
 use crate::source::SourceOptions;
 
 /// Where [`check_packages`] looks for packages and clones. By default that is nowhere.
@@ -47,15 +46,11 @@ pub struct PackagesOptions {
     pub since: Option<Input>,
     /// Whether a finding on changed text carries a unified diff.
     pub diff: bool,
-    /// How far each package may expand.
-    pub limits: Limits,
-    /// What is waived or made stricter.
-    pub policy: Policy,
-    /// The number of threads; by default, one for each core.
-    pub jobs: Option<NonZeroUsize>,
-    /// Lets another thread watch or cancel the run.
-    pub progress: Arc<Progress>,
+    /// The options that every command has.
+    pub run: RunOptions,
 }
+
+deref_to_run_options!(PackagesOptions);
 
 /// Checks lock files, package files and directories of them. Each package is compared with the one
 /// of `repos` that has its repository as a remote, or else with its clone under `options.clones`.
@@ -77,16 +72,14 @@ pub fn fetch_and_check_packages(
     fetch: &FetchOptions,
     observer: &dyn FetchObserver,
 ) -> io::Result<Report> {
-    let unset = || io::Error::new(io::ErrorKind::InvalidInput, "`options.clones` is not set");
-    let fetcher = Fetcher::new(options.clones.as_deref().ok_or_else(unset)?, fetch.clone())?;
-    let mut fetcher = fetcher.cancelled_by(options.progress.clone());
+    let mut fetcher = Fetcher::new(options.clones.as_deref(), fetch, &options.progress, observer)?;
     let mut run = Run::new(repos, inputs, options);
-    while fetcher.fetch(&run.check(Some(&fetcher)), observer) {}
+    in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher))));
     Ok(run.finish(Some(&fetcher)))
 }
 
 /// A check that can go on after a fetch.
-pub(crate) struct Run<'a> {
+struct Run<'a> {
     repos: &'a [Repository],
     options: &'a PackagesOptions,
     jobs: Jobs,
@@ -98,7 +91,7 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(repos: &'a [Repository], inputs: &[Input], options: &'a PackagesOptions) -> Self {
+    fn new(repos: &'a [Repository], inputs: &[Input], options: &'a PackagesOptions) -> Self {
         let jobs = Jobs::list(inputs, options.since.as_ref());
         let entries = Vec::from_iter(jobs.jobs.iter().filter_map(|job| match job {
             Job::Locked { entry, .. } => Some(entry),
@@ -111,16 +104,12 @@ impl<'a> Run<'a> {
 
     /// Checks the packages that are pending, and returns what they could use. With a `fetcher`, a
     /// clone counts only once that has updated it, so an old one cannot pass what a new one fails.
-    pub fn check(&mut self, fetcher: Option<&Fetcher>) -> Wanted {
-        let PackagesOptions { policy, progress, diff, limits, jobs, .. } = self.options;
+    fn check(&mut self, fetcher: Option<&Fetcher>) -> Wanted {
+        let RunOptions { policy, progress, limits, jobs } = &self.options.run;
         let threads = thread_count(*jobs);
-        let options = SourceOptions {
-            diff: *diff,
-            limits: *limits,
-            jobs: NonZeroUsize::new((threads / self.pending.len().max(1)).max(1)),
-            progress: progress.clone(),
-            ..SourceOptions::default()
-        };
+        let mut options = SourceOptions { diff: self.options.diff, ..SourceOptions::default() };
+        (options.limits, options.progress) = (*limits, progress.clone());
+        options.jobs = NonZeroUsize::new((threads / self.pending.len().max(1)).max(1));
         let finder = self.finder(fetcher.map(|fetcher| &fetcher.current));
         let accept = policy.accept.as_ref();
         let checker = Checker { files: &self.files, finder: &finder, accept, options: &options };
@@ -142,7 +131,7 @@ impl<'a> Run<'a> {
         wanted
     }
 
-    pub fn finish(self, fetcher: Option<&Fetcher>) -> Report {
+    fn finish(self, fetcher: Option<&Fetcher>) -> Report {
         let (finder, failures) = (self.finder(None), fetcher.map(|fetcher| &fetcher.failures));
         conclude::report(&self.jobs, self.checked, &finder, failures, self.options)
     }

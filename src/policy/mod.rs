@@ -53,6 +53,11 @@ impl<'policy> Judge<'policy> {
         Self { policy, accept: policy.accept.as_ref().map(Matcher::new) }
     }
 
+    /// A judge of the same policy, for another run.
+    pub fn anew(&self) -> Self {
+        Self::new(self.policy)
+    }
+
     pub fn judge(&self, mut findings: Vec<Finding>) -> Judged {
         for finding in &mut findings {
             finding.class = self.class_of(finding);

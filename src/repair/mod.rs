@@ -22,7 +22,7 @@ use crate::output::{self, Existing};
 use crate::parallel::lock;
 use crate::repo::Repository;
 use crate::report::{RepairInfo, Report, Verdict};
-use crate::run::Workers;
+use crate::run::{Driver, Workers};
 
 /// Writes a copy of `inputs` into `directory`, with bad commit dumps written anew and the gaps in
 /// [`DumpsOptions::covers`] filled. The report is that of checking the copy.
@@ -39,7 +39,8 @@ pub fn repair_dumps(
     options: &DumpsOptions,
 ) -> io::Result<Report> {
     let accept_file = options.policy.accept.as_ref().map(|list| Path::new(list.name()));
-    let protected = repos.iter().map(Repository::path).chain(accept_file).filter(|it| it.is_file());
+    let protected =
+        repos.iter().map(Repository::path).chain(accept_file).filter(|path| path.is_file());
     let mut copy =
         CopyDirectory::new(directory, existing, protected.map(Path::to_owned).collect())?;
     let everything = input::list(inputs, &Filter::default());
@@ -64,9 +65,9 @@ pub fn repair_dumps(
         }
     }
 
-    let workers = Workers::new(repos, options.jobs);
+    let mut driver = Driver::new(repos, options);
     let damages = Mutex::new(Vec::new());
-    let before = dumps::run(&workers, &selected, options, |readers, document, failure| {
+    let before = dumps::run(&driver, &selected, options, |readers, document, failure| {
         let (path, line) = (document.path(), document.start.line);
         let mut assess = |if_misfiled: &[Finding]| match Damage::assess(
             readers,
@@ -99,7 +100,7 @@ pub fn repair_dumps(
     let mut copier = Copier {
         directory: &mut copy,
         has_several_inputs: inputs.len() > 1,
-        workers: &workers,
+        workers: &driver.workers,
         options,
         plan,
         mended: Vec::new(),
@@ -112,15 +113,17 @@ pub fn repair_dumps(
         copier.copy_excluded(file)?;
     }
     let Copier { mended, mut to_check, .. } = copier;
-    let added = add(&workers, &to_add, &mut copy, options)?;
+    let added = add(&driver.workers, &to_add, &mut copy, options)?;
     to_check.files.extend(added.iter().cloned().map(InputFile::unfiltered));
 
     let earlier = earlier_files(directory, &copy, &options.filter);
-    let mut report = dumps::run(&workers, &to_check, options, |_, _, _| ());
+    driver.restart();
+    let mut report = dumps::run(&driver, &to_check, options, |_, _, _| ());
     // What was in the directory before can fail the run, but never make it pass.
     if report.verdict == Verdict::Verified && !earlier.is_empty() {
         to_check.files.extend(earlier);
-        let of_all = dumps::run(&workers, &to_check, options, |_, _, _| ());
+        driver.restart();
+        let of_all = dumps::run(&driver, &to_check, options, |_, _, _| ());
         if of_all.verdict != Verdict::Verified {
             report = of_all;
         }

@@ -21,7 +21,7 @@ mod row;
 mod sheet;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,16 +35,15 @@ use self::read::foreign;
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
 use self::sheet::Sheet;
-use crate::check::{Known, Quota};
+use crate::check::Known;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::coverage::{Coverage, Units};
+use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::{Code, Finding};
-use crate::input::{self, Event, Filter, Input, InputFile, Limits};
-use crate::parallel::Progress;
-use crate::policy::{Judge, Policy};
+use crate::input::{self, Event, Filter, Input, InputFile};
 use crate::repo::Repository;
 use crate::report::{Columns, Report, Tally};
-use crate::run::Workers;
+use crate::run::{Driver, RunOptions, deref_to_run_options, in_rounds, readable_again};
 
 /// How to check tables. The default is what the program does without flags.
 #[derive(Clone, Debug)]
@@ -62,15 +61,11 @@ pub struct TableOptions {
     pub covers: Vec<String>,
     /// Which files and members to read.
     pub filter: Filter,
-    /// How far an input may expand.
-    pub limits: Limits,
-    /// What to waive, and what to make fail.
-    pub policy: Policy,
-    /// How many threads to use. The default is one for each core.
-    pub jobs: Option<NonZeroUsize>,
-    /// Where the run says how far it has got, and is told to stop.
-    pub progress: Arc<Progress>,
+    /// The options that every command has.
+    pub run: RunOptions,
 }
+
+deref_to_run_options!(TableOptions);
 
 impl Default for TableOptions {
     fn default() -> Self {
@@ -81,10 +76,7 @@ impl Default for TableOptions {
             time_zone: None,
             covers: Vec::new(),
             filter: Filter::default(),
-            limits: Limits::default(),
-            policy: Policy::default(),
-            jobs: None,
-            progress: Arc::default(),
+            run: RunOptions::default(),
         }
     }
 }
@@ -97,37 +89,51 @@ pub fn check_tables(repos: &[Repository], inputs: &[Input], options: &TableOptio
     check_and_list_wants(repos, inputs, options, None).0
 }
 
+/// Like [`check_tables`], but runs `git` to make and update the clones under `options.clones`, as
+/// far as the rows need. A repository that cannot be fetched is a finding in the report.
+///
+/// # Errors
+///
+/// If `options.clones` is not set, or an input is a stream that cannot be read into memory.
+pub fn fetch_and_check_tables(
+    repos: &[Repository],
+    inputs: &[Input],
+    options: &TableOptions,
+    fetch: &FetchOptions,
+    observer: &dyn FetchObserver,
+) -> io::Result<Report> {
+    let mut fetcher = Fetcher::new(options.clones.as_deref(), fetch, &options.progress, observer)?;
+    let inputs = inputs.iter().map(readable_again).collect::<io::Result<Vec<_>>>()?;
+    Ok(in_rounds(&mut fetcher, |fetcher| {
+        check_and_list_wants(repos, &inputs, options, Some(&fetcher.failures))
+    }))
+}
+
 /// Also returns what there is to fetch into the directory of clones.
-pub(crate) fn check_and_list_wants(
+fn check_and_list_wants(
     repos: &[Repository],
     inputs: &[Input],
     options: &TableOptions,
     failures: Option<&BTreeMap<RepoUrl, String>>,
 ) -> (Report, Wanted) {
-    let (workers, judge) = (&Workers::new(repos, options.jobs), &Judge::new(&options.policy));
-    let mut tally = Tally::default();
-    let coverage = match workers.with_readers(|readers| Coverage::new(readers, &options.covers)) {
+    let (driver, mut tally) = (&Driver::new(repos, options), Tally::default());
+    let coverage = match driver.coverage(&options.covers) {
         Ok(coverage) => coverage,
-        Err(finding) => {
-            tally.add_findings(judge.judge(vec![*finding]));
-            return (tally.finish(judge), Wanted::new());
-        }
+        Err(report) => return (*report, Wanted::new()),
     };
     let files = input::list(inputs, &options.filter);
     tally.summary.skipped = files.skipped;
     let (known, finder) = (&Known::default(), &CloneFinder::new(repos, options.clones.as_deref()));
-    let (quota, advice, columns, empty_columns, wanted, compared) = Default::default();
+    let (advice, columns, empty_columns, wanted, compared) = Default::default();
     let mut run = Run {
         options,
         failures,
         repos,
-        workers,
+        driver,
         known,
         finder,
-        judge,
         tally,
         coverage,
-        quota,
         advice,
         columns,
         empty_columns,
@@ -145,13 +151,11 @@ struct Run<'a> {
     failures: Option<&'a BTreeMap<RepoUrl, String>>,
     /// For the rows that name no repository.
     repos: &'a [Repository],
-    workers: &'a Workers<'a>,
+    driver: &'a Driver<'a>,
     known: &'a Known,
     finder: &'a CloneFinder<'a>,
-    judge: &'a Judge<'a>,
     tally: Tally,
     coverage: Coverage,
-    quota: Quota,
     advice: Advice,
     columns: Columns,
     empty_columns: EmptyColumns,
@@ -176,7 +180,7 @@ impl Run<'_> {
         file.read(&options.filter, options.limits, &mut |event| {
             is_empty = false;
             match event {
-                _ if self.reason_to_stop().is_some() => return ControlFlow::Break(()),
+                _ if self.driver.reason_to_stop().is_some() => return ControlFlow::Break(()),
                 Event::Skipped => self.tally.summary.skipped += 1,
                 Event::File { members, .. } if is_marker(members) => {
                     self.tally.summary.skipped += 1;
@@ -208,26 +212,12 @@ impl Run<'_> {
         }
     }
 
-    /// Why the run must end early, if it must.
-    fn reason_to_stop(&self) -> Option<Finding> {
-        self.quota.reason_to_stop(&self.options.progress)
-    }
-
     fn finish(mut self) -> (Report, Wanted) {
-        let mut about_the_run = Vec::new();
-        if self.reason_to_stop().is_none() {
-            let (coverage, summary) = (std::mem::take(&mut self.coverage), &mut self.tally.summary);
-            about_the_run = self.workers.with_readers(|readers| {
-                coverage.gaps(Units::Rows, readers, self.judge, summary, &self.options.progress)
-            });
-        }
+        let mut about_the_run = self.driver.gaps(self.coverage, Units::Rows, &mut self.tally);
         about_the_run.extend(self.empty_columns.findings());
-        if let Some(reason) = self.reason_to_stop() {
-            about_the_run = vec![reason];
-        }
-        self.tally.add_findings(self.judge.judge(about_the_run));
+        self.driver.conclude(&mut self.tally, about_the_run);
         self.advice.give(&mut self.columns, self.tally.standing(), self.compared);
-        let mut report = self.tally.finish(self.judge);
+        let mut report = self.driver.report(self.tally);
         report.columns = Some(self.columns);
         (report, self.wanted)
     }

@@ -57,8 +57,8 @@ pub(crate) fn ask_for_flag(run: &Run<'_>, header: &Header, rows: &[Row]) -> Find
         let texts = rows.iter().take(SAMPLE).filter_map(|row| binding.text(row).ok());
         let ids =
             Vec::from_iter(texts.filter(|text| cells::looks_like_id(text)).flat_map(cells::id));
-        let found = run.workers.with_readers(|readers| {
-            ids.iter().filter(|&&id| find_commits(readers, &run.quota, id).is_ok()).count()
+        let found = run.driver.workers.with_readers(|readers| {
+            ids.iter().filter(|&&id| find_commits(readers, &run.driver.quota, id).is_ok()).count()
         });
         (found, ids.len())
     };

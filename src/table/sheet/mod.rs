@@ -78,7 +78,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
             (finding.place.input, finding.place.member) =
                 (Some(self.input.clone()), self.member.clone());
         }
-        let judged = self.run.judge.judge(findings);
+        let judged = self.run.driver.judge.judge(findings);
         let waived = if judged.has_waived() { Waived::Yes } else { Waived::No };
         self.run.tally.add_findings(judged);
         waived
@@ -100,7 +100,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
     ) -> Result<(), Failure> {
         let (header, mut source) = read::open(content, path, self.run.options)?;
         self.header = header;
-        while self.run.reason_to_stop().is_none() {
+        while self.run.driver.reason_to_stop().is_none() {
             let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);
             while end.is_none() && rows.len() < WINDOW_ROWS && bytes < WINDOW_BYTES {
                 match source.next(&mut self.header) {

@@ -7,7 +7,7 @@ use crate::check::Known;
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding, Part, Want};
-use crate::run::Workers;
+use crate::run::{Driver, Workers};
 use crate::table::Run;
 use crate::table::claims::Examiner;
 use crate::table::columns::Binding;
@@ -48,7 +48,7 @@ impl Sheet<'_, '_> {
             route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
         }
         self.run.advice.demand_flags(&mut self.plan, &self.header);
-        let is_cut_short = self.run.reason_to_stop().is_some();
+        let is_cut_short = self.run.driver.reason_to_stop().is_some();
         let chosen = Vec::from_iter(votes.iter_mut().map(Vote::choose));
         for (row, mut outcome) in rows.iter().zip(outcomes) {
             for (group, vote) in votes.iter_mut().enumerate() {
@@ -70,7 +70,7 @@ impl Sheet<'_, '_> {
         rows: &[&Row],
         votes: &mut [Vote],
     ) -> Vec<Outcome> {
-        let Run { workers, known, finder, repos, options, .. } = *self.run;
+        let Run { driver: Driver { workers, .. }, known, finder, repos, options, .. } = *self.run;
         let no_clone = |finding: Finding| {
             options.progress.add_done(rows.len());
             Vec::from_iter(rows.iter().map(|_| Outcome::failed(route.binding, finding.clone())))
@@ -138,7 +138,8 @@ impl Sheet<'_, '_> {
     ) -> Vec<Outcome> {
         let (plan, options) = (&self.plan, self.run.options);
         let time_zone = options.time_zone.as_ref();
-        let examiner = Examiner { plan, votes: &[], known, quota: &self.run.quota, time_zone };
+        let examiner =
+            Examiner { plan, votes: &[], known, quota: &self.run.driver.quota, time_zone };
         let outcomes = window::check(
             workers,
             examiner,
@@ -192,10 +193,10 @@ impl Sheet<'_, '_> {
         }));
         if !findings.is_empty() {
             pin::pin_findings(&mut findings, &self.plan, row);
-            self.run.quota.hold(findings.iter());
+            self.run.driver.quota.hold(findings.iter());
         }
         let remainder = findings.first().filter(|_| row.may_hide_rows).map(unread_remainder);
-        let mut judged = self.run.judge.judge(findings);
+        let mut judged = self.run.driver.judge.judge(findings);
         if judged.has_waived() {
             judged.standing.extend(remainder);
         }
