@@ -153,3 +153,24 @@ fn a_cancelled_check_of_an_archive_never_passes() {
     let report = check_source(&[Repository::open(EDGE_REPO).unwrap()], &input, &options);
     assert_eq!((report.verdict, report.findings[0].code), (Verdict::Invalid, Code::Cancelled));
 }
+
+#[test]
+fn a_table_from_a_stream_is_checked_again_after_a_fetch() {
+    use git_crosscheck::{FetchOptions, TableOptions, check_tables, fetch_and_check_tables};
+
+    let scratch = Scratch::new();
+    // This process has no configuration that leads to the repository, so the clone's remote must.
+    let id = scratch.sh("git init -q r; git -C r commit -q --allow-empty -m old
+        git clone -q --bare $PWD/r clones/example.org/own/name.git
+        git -C r commit -q --allow-empty -m new; git -C r rev-parse HEAD");
+    let text = format!("repo,sha,subject\nhttps://example.org/own/name,{id},new\n");
+    let table = || [Input::from_reader("t.csv", std::io::Cursor::new(text.clone()))];
+    let mut options = TableOptions::default();
+    options.clones = Some(scratch.path("clones"));
+    assert_eq!(check_tables(&[], &table(), &options).verdict, Verdict::Unverifiable);
+
+    // A new clone would come from a real server.
+    let note = |line: &str| assert_eq!(line, "updating https://example.org/own/name");
+    let report = fetch_and_check_tables(&[], &table(), &options, &FetchOptions::default(), &note);
+    assert_eq!(report.unwrap().verdict, Verdict::Verified);
+}
