@@ -38,7 +38,8 @@
 //! The library never prints or exits. It uses the network, starts a program or writes to a clone
 //! only in [`fetch_and_check_packages`] and [`fetch_and_check_tables`].
 //! It says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
-//! The default `cli` feature adds the program; `default-features = false` leaves that out.
+//! The default features are `cli`, the program, and `parquet`, for tables in that format.
+//! `default-features = false` leaves out both.
 //! Every command has the same [`RunOptions`].
 //! Options may gain fields, so start from their `default()` and assign those that you need.
 

@@ -48,6 +48,9 @@ pub(super) fn binary(head: &[u8]) -> Option<Finding> {
         _ if is(b"ARROW1\0") || is(b"FEA1\0") || is(b"\xff\xff\xff\xff") => "Arrow or Feather",
         _ if is(b"Obj\x01") => "Avro",
         _ if is(b"ORC") && has_controls => "ORC",
+        _ if is(b"PAR1") && !cfg!(feature = "parquet") => {
+            return Some(refusal("Parquet", "build git-crosscheck with its `parquet` feature"));
+        }
         _ if is(b"PARE") && has_controls => "encrypted Parquet",
         _ if is(b"\x89HDF") => "HDF5",
         _ if is(b"X\n\0\0\0") || is(b"RDX2\n") || is(b"RDX3\n") => "R's own data",

@@ -3,6 +3,7 @@
 mod delimited;
 pub(super) mod foreign;
 mod json;
+#[cfg(feature = "parquet")]
 mod parquet;
 
 use std::io::{self, Read};
@@ -58,6 +59,7 @@ impl From<io::Error> for Failure {
 }
 
 /// `path` is the file that `content` comes from, which may be compressed.
+#[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
 pub(super) fn open<'a>(
     content: &'a mut dyn Read,
     path: Option<&Path>,
@@ -69,8 +71,10 @@ pub(super) fn open<'a>(
     if let Some(finding) = foreign::binary(&head) {
         return Err(finding.into());
     }
+    #[cfg(feature = "parquet")]
     let is_parquet = head.starts_with(parquet::MAGIC);
     let content = io::Cursor::new(head).chain(content);
+    #[cfg(feature = "parquet")]
     if is_parquet {
         let rows = parquet::Parquet::open(content, path, options.limits)?;
         return Ok((Header::default(), Box::new(rows)));
