@@ -47,15 +47,15 @@ pub struct Source {
 impl Source {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
         let inputs = std::slice::from_ref(&self.archive);
+        let policy = self.reporting.begin(&[inputs, &self.trust].concat(), &self.clones.repos)?;
+        let run = self.clones.run_options(policy);
         let options = SourceOptions {
-            policy: self.reporting.begin(&[inputs, &self.trust].concat(), &self.clones.repos)?,
+            run,
             revision: self.rev,
             path: self.path,
             form: self.form,
             trust: self.trust,
             diff: self.diff,
-            limits: crate::Limits { expanded_size: self.clones.max_expanded_size },
-            jobs: self.clones.jobs,
             ..SourceOptions::default()
         };
         let (repos, input) = (self.clones.open()?, input_at(&self.archive));

@@ -15,6 +15,7 @@ use crate::finding::{Class, Code, Examined, Finding, Remedy, Topic};
 use crate::parallel::lock;
 use crate::policy::{Judge, Judged};
 use crate::repo::{ObjectId, Reader};
+use crate::run::Driver;
 
 /// Where a document stands among all of the input: its file, and its offset there.
 type Order = (FileId, u64);
@@ -34,14 +35,14 @@ pub(super) struct Examiner<'a> {
     rigor: Rigor,
     judge: &'a Judge<'a>,
     options: &'a DumpsOptions,
-    quota: Quota,
+    quota: &'a Quota,
     /// The first document so far with each warning that a run gives once.
     warned_at: Mutex<FxHashMap<Topic, Order>>,
     labels: Labels,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(options: &'a DumpsOptions, judge: &'a Judge<'a>) -> Self {
+    pub fn new(options: &'a DumpsOptions, Driver { judge, quota, .. }: &'a Driver<'_>) -> Self {
         let rigor = Rigor {
             deep: options.deep,
             strict: options.strict.then_some(options.rename_limit),
@@ -51,15 +52,10 @@ impl<'a> Examiner<'a> {
             rigor,
             options,
             judge,
-            quota: Quota::default(),
+            quota,
             warned_at: Mutex::default(),
             labels: Labels::new(options),
         }
-    }
-
-    /// Why the run must end early, if it must.
-    pub fn reason_to_stop(&self) -> Option<Finding> {
-        self.quota.reason_to_stop(&self.options.progress)
     }
 
     /// Whether an earlier document has this warning, which a run gives once. Documents are checked
@@ -174,7 +170,7 @@ impl<'a> Examiner<'a> {
             };
         let (path, line) = (document.path(), document.start.line);
         log::debug!("reading line {line} of {path:?} in the dialect of {}", rules.server);
-        let mut checked = check::check(readers, &self.rigor, &self.quota, rules, &claims);
+        let mut checked = check::check(readers, &self.rigor, self.quota, rules, &claims);
         checked.findings.extend(faults);
         let answer = Answer { dialect, rules, claims: &claims, dump_of };
         misfiled.extend(self.labels.hold(readers, document, &answer, &mut checked));

@@ -25,7 +25,6 @@ use crate::coverage::Units;
 use crate::finding::{Class, Code, Finding};
 use crate::input::{self, Filter, Input, InputFiles};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
-use crate::policy::Judge;
 use crate::repo::{Reader, Repository};
 use crate::report::{Report, Tally};
 use crate::run::{Driver, RunOptions, deref_to_run_options};
@@ -116,8 +115,8 @@ pub(crate) fn run(
         Ok(coverage) => coverage,
         Err(report) => return *report,
     };
-    let examiner = Examiner::new(options, &driver.judge);
-    let go_on = || match examiner.reason_to_stop() {
+    let examiner = Examiner::new(options, driver);
+    let go_on = || match driver.reason_to_stop() {
         Some(_) => ControlFlow::Break(()),
         None => ControlFlow::Continue(()),
     };
@@ -183,22 +182,19 @@ pub(crate) fn run(
     }
     tally.summary.skipped = inputs.skipped + skipped + tally.summary.skipped_events;
     let units = if options.can_repair() { Units::Repairable } else { Units::Responses };
-    let about_the_run = match examiner.reason_to_stop() {
-        Some(reason) => vec![reason],
-        None => driver.gaps(coverage, units, &mut tally),
-    };
-    driver.conclude(&mut tally, about_the_run);
+    let gaps = driver.gaps(coverage, units, &mut tally);
+    driver.conclude(&mut tally, gaps);
     driver.report(tally)
 }
 
 /// Whether `document` is a response, of any dialect, with no key but those that its server writes.
 pub(crate) fn has_only_known_keys(readers: &mut [Reader<'_>], document: &RawDocument<'_>) -> bool {
     let options = DumpsOptions::default();
-    let judge = Judge::new(&options.policy);
+    let driver = Driver::new(&[], &options);
     let may_be_own = |finding: &Finding| {
         finding.class == Class::Invalid
             || matches!(finding.code, Code::UnknownKey | Code::UnreadRemainder)
     };
-    let judged = Examiner::new(&options, &judge).examine(readers, document);
+    let judged = Examiner::new(&options, &driver).examine(readers, document);
     judged.is_some_and(|judged| !judged.findings.standing.iter().any(may_be_own))
 }

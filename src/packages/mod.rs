@@ -107,9 +107,14 @@ impl<'a> Run<'a> {
     fn check(&mut self, fetcher: Option<&Fetcher>) -> Wanted {
         let RunOptions { policy, progress, limits, jobs } = &self.options.run;
         let threads = thread_count(*jobs);
-        let mut options = SourceOptions { diff: self.options.diff, ..SourceOptions::default() };
-        (options.limits, options.progress) = (*limits, progress.clone());
-        options.jobs = NonZeroUsize::new((threads / self.pending.len().max(1)).max(1));
+        let jobs = NonZeroUsize::new((threads / self.pending.len().max(1)).max(1));
+        let run = RunOptions {
+            limits: *limits,
+            jobs,
+            progress: progress.clone(),
+            ..RunOptions::default()
+        };
+        let options = SourceOptions { diff: self.options.diff, run, ..SourceOptions::default() };
         let finder = self.finder(fetcher.map(|fetcher| &fetcher.current));
         let accept = policy.accept.as_ref();
         let checker = Checker { files: &self.files, finder: &finder, accept, options: &options };

@@ -16,7 +16,9 @@ pub(crate) struct Workers<'repo> {
 impl<'repo> Workers<'repo> {
     pub fn new(repos: &'repo [Repository], jobs: Option<NonZeroUsize>) -> Self {
         let threads = thread_count(jobs);
-        log::debug!("using up to {threads} threads");
+        if !repos.is_empty() {
+            log::debug!("using up to {threads} threads");
+        }
         let reader = |repo: &'repo Repository| repo.reader(threads * repos.len()).backed_by(repos);
         let readers = |_| Mutex::new(repos.iter().map(reader).collect());
         Self { readers: (0..threads).map(readers).collect() }

@@ -30,9 +30,9 @@ pub(crate) use self::package::{
 pub(crate) use self::scan::{ArchiveFile, SourceArchive, display, hazard, range_under};
 use crate::finding::{Class, Code, Examined, Finding, Rank};
 use crate::input::Input;
-use crate::policy::Judge;
 use crate::repo::Repository;
 use crate::report::{Report, Tally};
+use crate::run::Driver;
 
 /// [`check_source`](crate::check_source), which knows the packages of `packaging`.
 pub fn check(
@@ -47,8 +47,8 @@ pub fn check(
     findings
         .iter_mut()
         .for_each(|finding| _ = finding.place.input.get_or_insert_with(|| name.clone()));
-    let judge = Judge::new(&options.policy);
-    let mut judged = judge.judge(findings);
+    let driver = Driver::new(&[], options);
+    let mut judged = driver.judge.judge(findings);
     for finding in &mut judged.standing {
         if finding.needs_pin && options.policy.allow.contains(&finding.code) {
             finding.message += "; --allow does not pass this, since it could hide any change";
@@ -67,7 +67,7 @@ pub fn check(
     let mut tally = Tally::default();
     tally.summary.skipped = skipped;
     tally.add_document(judged, if shortfall.is_none() { Examined::Yes } else { Examined::No });
-    let mut report = tally.finish(&judge);
+    let mut report = driver.report(tally);
     report.source = source;
     report
 }

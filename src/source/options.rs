@@ -1,13 +1,9 @@
 //! The settings of a comparison.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::compare::SourceForm;
-use crate::input::Limits;
-use crate::parallel::Progress;
-use crate::policy::Policy;
+use crate::run::{RunOptions, deref_to_run_options};
 
 /// How [`check_source`](crate::check_source) compares an archive.
 #[derive(Clone, Debug, Default)]
@@ -26,14 +22,10 @@ pub struct SourceOptions {
     pub trust: Vec<PathBuf>,
     /// Whether a finding on changed or extra text carries a unified diff.
     pub diff: bool,
-    /// How far the archive may expand.
-    pub limits: Limits,
-    /// What is waived or made stricter.
-    pub policy: Policy,
-    /// The number of threads; by default, one for each core.
-    pub jobs: Option<NonZeroUsize>,
-    /// Counts the files that have been read, and lets another thread cancel the run.
-    pub progress: Arc<Progress>,
+    /// The options that every command has. `progress` counts the files that have been read.
+    pub run: RunOptions,
     /// The hash of the clone that `Scanned::read` does not know yet.
     pub(crate) hash_kind: gix::hash::Kind,
 }
+
+deref_to_run_options!(SourceOptions);
