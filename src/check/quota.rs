@@ -42,7 +42,7 @@ impl Quota {
                 .flatten()
                 .map(str::len);
             let values = [&finding.claimed, &finding.actual].into_iter().flatten().map(bytes_in);
-            // A pin repeats a name or a path.
+            // A fingerprint repeats a name or a path.
             let names: usize = shared.map(|name| name.len()).chain(own).sum();
             1 + (2 * names + values.sum::<usize>()) / BYTES_PER_FINDING
         });

@@ -49,7 +49,7 @@ impl Packages {
         let read = self.inputs.iter().chain(&self.since).chain(&self.from);
         let mut policy =
             self.reporting.begin(&Vec::from_iter(read.cloned()), &self.clones.repos)?;
-        self.reporting.honour_recorded_pins(&mut policy)?;
+        self.reporting.honour_recorded_lines(&mut policy)?;
         if let Some(path) = self.from.iter().find(|path| !path.exists()) {
             bail!("--from {} does not exist", path.display());
         }

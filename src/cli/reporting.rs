@@ -87,9 +87,9 @@ impl Reporting {
         Ok(Policy { allow: self.allow.clone(), deny: self.deny.clone(), accept })
     }
 
-    /// Adds the pins of the file that `--write-accept` updates. Without them, it would record how
+    /// Adds the repository lines of the file that `--write-accept` updates. Without them, it would record how
     /// a package compares with whichever repository that names.
-    pub fn honour_recorded_pins(&self, policy: &mut Policy) -> Result<()> {
+    pub fn honour_recorded_lines(&self, policy: &mut Policy) -> Result<()> {
         if let Some(path) = self.write_accept.as_ref().filter(|path| path.is_file()) {
             let recorded = AcceptList::read(path).context(ONLY_AN_ACCEPT_FILE)?;
             policy.accept = Some(recorded.honoured_beside(policy.accept.take()));
@@ -176,7 +176,7 @@ impl Reporting {
         let path = path.to_string_lossy();
         let (mut count, word) = (counted(pinned, "finding"), shell_word(&path));
         if repositories > 0 {
-            count += &format!(" and {}", counted(repositories, "repository pin"));
+            count += &format!(" and {}", counted(repositories, "repository line"));
         }
         terminal.note(&format!("recorded {count} in {path}; review it, then pass --accept {word}"));
         let shown = if terminal.verbose { removed.len() } else { removed.len().min(REMOVED_SHOWN) };

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use self::filter::Filter;
 use crate::check::{Page, SeenCommit};
 use crate::finding::remedy::Repair;
-use crate::finding::{Class, Code, Finding, Pin};
+use crate::finding::{Class, Code, Finding, Fingerprint};
 use crate::parallel::Progress;
 use crate::policy::Judge;
 use crate::repo::{IdMap, IdSet, ObjectError, ObjectId, Range, Reader, RevisionError};
@@ -185,9 +185,14 @@ impl Coverage {
             None => (Code::NotCovered, &*format!("has no {unit}")),
         };
         let is_consequence = cover == Some(Cover::Failed);
-        let pin = Pin { is_consequence, ..Pin::new("commit", id.to_string()) };
+        let fingerprint =
+            Fingerprint { is_consequence, ..Fingerprint::new("commit", id.to_string()) };
         let finding = Finding::new(code, format!("commit {id} {why}")).in_commit(id);
-        Some(Finding { pin: Some(Box::new(pin)), remedy, ..finding.uncovered(parents) })
+        Some(Finding {
+            fingerprint: Some(Box::new(fingerprint)),
+            remedy,
+            ..finding.uncovered(parents)
+        })
     }
 }
 

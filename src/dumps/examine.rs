@@ -8,7 +8,7 @@ use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
 use super::label::{Answer, Labels};
 use super::raw::{FileId, RawDocument};
-use super::{DumpsOptions, pin, split};
+use super::{DumpsOptions, fingerprint, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
 use crate::finding::remedy::Repair;
 use crate::finding::{Class, Code, Examined, Finding, Remedy, Topic};
@@ -92,7 +92,7 @@ impl<'a> Examiner<'a> {
         for checked in [&mut checked, &mut misfiled] {
             if !checked.findings.is_empty() {
                 locate(&mut checked.findings, document);
-                pin::pin_findings(readers, checked, dump_of, document);
+                fingerprint::fingerprint_findings(readers, checked, dump_of, document);
             }
         }
         let Checked { mut findings, examined, commits, .. } = checked;

@@ -41,10 +41,10 @@ pub(crate) struct Finding {
     pub topic: Option<Box<Topic>>,
     pub remedy: Option<Remedy>,
     pub lacks: Vec<Lack>,
-    /// What an accept file records of this finding. Without a pin it cannot be accepted.
-    pub pin: Option<Box<Pin>>,
-    /// Whether only a pin passes it, since it may stand for more than its code says.
-    pub needs_pin: bool,
+    /// What an accept file records of this finding. Without a fingerprint it cannot be accepted.
+    pub fingerprint: Option<Box<Fingerprint>>,
+    /// Whether only a fingerprint passes it, since it may stand for more than its code says.
+    pub needs_fingerprint: bool,
     /// If it is a difference between a source archive and its commit.
     pub rank: Option<Rank>,
     /// If it is about a commit that no document covers: that commit's parents.
@@ -66,16 +66,12 @@ pub(crate) enum Topic {
 
 /// What a line of an accept file says of one finding.
 #[derive(Clone, Debug)]
-pub(crate) struct Pin {
+pub(crate) struct Fingerprint {
     /// What the finding is about, for people: a path, or a place in a document.
     pub subject: String,
     /// One word without spaces that changes whenever the content at fault does.
     pub content: String,
-    /// Another subject that version 1 of the accept file allows for this finding.
-    pub other_subject: Option<String>,
-    /// For a finding on part of a file: the code, subject and content of the line that pins all of
-    /// that file's bytes, and so passes this too.
-    pub whole_file: Option<(Code, String, String)>,
+    pub old_line: Option<OldLine>,
     /// Whether the finding goes away once another is accepted, and so needs no line.
     pub is_consequence: bool,
     /// Whether `--write-accept` leaves its line for a person to add.
@@ -84,14 +80,25 @@ pub(crate) struct Pin {
     pub package: Option<Arc<str>>,
 }
 
-impl Pin {
+/// A line that an earlier release wrote for the same finding, and that still passes it.
+#[derive(Clone, Debug)]
+pub(crate) enum OldLine {
+    OtherSubject(String),
+    /// For a finding on part of a file: the line on all of that file's bytes.
+    WholeFile {
+        code: Code,
+        subject: String,
+        content: String,
+    },
+}
+
+impl Fingerprint {
     pub fn new(subject: impl Into<String>, content: impl Into<String>) -> Self {
         let (subject, content) = (subject.into(), content.into());
         Self {
             subject,
             content,
-            other_subject: None,
-            whole_file: None,
+            old_line: None,
             is_consequence: false,
             is_manual: false,
             package: None,
@@ -117,8 +124,8 @@ impl Finding {
             topic: None,
             remedy: None,
             diff: None,
-            pin: None,
-            needs_pin: false,
+            fingerprint: None,
+            needs_fingerprint: false,
             lacks: Vec::new(),
             rank: None,
             uncovered: None,
@@ -149,8 +156,8 @@ impl Finding {
         self
     }
 
-    pub fn needing_pin(self) -> Self {
-        Self { needs_pin: true, ..self }
+    pub fn needing_fingerprint(self) -> Self {
+        Self { needs_fingerprint: true, ..self }
     }
 
     pub fn at(mut self, part: impl Into<Part>) -> Self {
@@ -194,7 +201,7 @@ impl Finding {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
-    pub fn pinned(self, subject: impl Into<String>, content: impl Into<String>) -> Self {
-        Self { pin: Some(Box::new(Pin::new(subject, content))), ..self }
+    pub fn fingerprinted(self, subject: impl Into<String>, content: impl Into<String>) -> Self {
+        Self { fingerprint: Some(Box::new(Fingerprint::new(subject, content))), ..self }
     }
 }

@@ -147,7 +147,7 @@ pub fn fault(code: Code, message: String, subject: &str, value: &str) -> Finding
                 .into()
         }
     };
-    Finding::new(code, message).hint(hint).pinned(subject, fingerprint(value))
+    Finding::new(code, message).hint(hint).fingerprinted(subject, fingerprint(value))
 }
 
 pub fn unknown_field(table: &fields::Table, key: &str, value: &str) -> Finding {

@@ -47,9 +47,14 @@ pub fn merged(entries: Vec<Placed>) -> Vec<Placed> {
         }
     }
     for Placed { entry, .. } in &mut merged {
-        let mut pins = HashSet::new();
+        let mut seen = HashSet::new();
         entry.faults.retain(|fault| {
-            pins.insert(fault.pin.as_ref().map(|pin| (pin.subject.clone(), pin.content.clone())))
+            seen.insert(
+                fault
+                    .fingerprint
+                    .as_ref()
+                    .map(|fingerprint| (fingerprint.subject.clone(), fingerprint.content.clone())),
+            )
         });
     }
     merged

@@ -8,7 +8,7 @@ use super::jobs::Job;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::ecosystem::{ANY_PACKAGING, Ecosystem};
 use crate::finding::remedy::Accept;
-use crate::finding::{Class, Code, Finding, Pin};
+use crate::finding::{Class, Code, Finding, Fingerprint};
 use crate::input::Input;
 use crate::lock::{Algorithm, Checksum, Entry, INDEX, LockedFile, Source, fingerprint};
 use crate::policy::{AcceptList, PackageName, WHOLE_PACKAGE};
@@ -59,7 +59,7 @@ impl Checker<'_> {
             }
             Job::Unreadable(finding) => {
                 checked.name = finding.place.input.as_deref().unwrap_or_default().into();
-                checked.findings.push((**finding).clone().needing_pin());
+                checked.findings.push((**finding).clone().needing_fingerprint());
                 (finding.place.input.clone(), None)
             }
         };
@@ -71,9 +71,9 @@ impl Checker<'_> {
                 (finding.place.line, finding.place.column) = (line, None);
             }
             // No line that names no package may pass it.
-            finding.pin = finding.pin.take().filter(|_| scope.is_some());
-            if let Some(pin) = &mut finding.pin {
-                pin.package = scope.clone();
+            finding.fingerprint = finding.fingerprint.take().filter(|_| scope.is_some());
+            if let Some(fingerprint) = &mut finding.fingerprint {
+                fingerprint.package = scope.clone();
             }
         }
         checked
@@ -186,27 +186,29 @@ impl Checker<'_> {
         }
         checked.package = Some(package);
 
-        // What has no content of its own to pin can be accepted for this very file, by hand.
-        let lacks_pin = |finding: &&mut Finding| {
+        // What has no content of its own to fingerprint can be accepted for this very file, by hand.
+        let lacks_fingerprint = |finding: &&mut Finding| {
             let is_undecided = matches!(finding.class, Class::Invalid | Class::Unverifiable);
-            is_undecided && finding.pin.is_none() && finding.code.can_be_allowed()
+            is_undecided && finding.fingerprint.is_none() && finding.code.can_be_allowed()
         };
-        let unpinned = Vec::from_iter(checked.findings[start..].iter_mut().filter(lacks_pin));
-        if unpinned.is_empty() && shortfall.is_none() {
+        let undecided =
+            Vec::from_iter(checked.findings[start..].iter_mut().filter(lacks_fingerprint));
+        if undecided.is_empty() && shortfall.is_none() {
             return;
         }
         let checksum = locked.and_then(|(_, file)| file.checksum.clone());
         let checksum =
             checksum.or_else(|| Algorithm::Sha256.of(input).ok()).map(|one| one.to_string());
-        for finding in unpinned {
-            finding.pin = checksum.as_ref().map(|checksum| manual_pin(WHOLE_PACKAGE, checksum));
+        for finding in undecided {
+            finding.fingerprint =
+                checksum.as_ref().map(|checksum| manual_fingerprint(WHOLE_PACKAGE, checksum));
         }
         checked.shortfalls.extend(shortfall.map(|why| (why, checksum.unwrap_or_default())));
     }
 }
 
-pub fn manual_pin(subject: &str, content: &str) -> Box<Pin> {
-    Box::new(Pin { is_manual: true, ..Pin::new(subject, content) })
+pub fn manual_fingerprint(subject: &str, content: &str) -> Box<Fingerprint> {
+    Box::new(Fingerprint { is_manual: true, ..Fingerprint::new(subject, content) })
 }
 
 fn not_the_locked_package(entry: &Entry, package: &PackageName, label: &Label) -> Finding {
@@ -234,8 +236,8 @@ fn no_checksum(entry: &Entry, registry: &str, unproven: BTreeSet<String>) -> Opt
     if !places.is_empty() {
         content += &format!("@{}", fingerprint(&places));
     }
-    let pin = Some(manual_pin("version", &content));
-    Some(Finding { pin, ..Finding::new(Code::NoChecksum, message) })
+    let fingerprint = Some(manual_fingerprint("version", &content));
+    Some(Finding { fingerprint, ..Finding::new(Code::NoChecksum, message) })
 }
 
 /// `unproven` is what else its accept line must cover.
@@ -256,7 +258,7 @@ fn unpinned_source(entry: &Entry, source: &str, unproven: BTreeSet<String>) -> F
     Finding::new(Code::UnpinnedSource, message)
         .hint(Accept::Source)
         .claimed(source.clone())
-        .pinned(source, content)
+        .fingerprinted(source, content)
 }
 
 /// `text` without what stands before the host in its URL, which may be a token.

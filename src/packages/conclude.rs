@@ -71,11 +71,11 @@ pub fn report(
     tally.summary.skipped = jobs.skipped.len();
     tally.packages = Some(PackagesRun {
         seen,
-        has_repository_pins: options
+        has_repository_lines: options
             .policy
             .accept
             .as_ref()
-            .is_some_and(|list| list.pins_repositories()),
+            .is_some_and(|list| list.has_repository_lines()),
         needs_no_comparison: are_all_excused && (options.since.is_some() || !packages.is_empty()),
     });
     let mut report = tally.finish(&judge);
@@ -95,7 +95,10 @@ fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
         let Some(package) = &checked.package else { continue };
         seen.checked.insert(package.clone());
         let hides_others = |finding: &Finding| {
-            let is_own = finding.pin.as_ref().is_some_and(|pin| pin.subject != WHOLE_PACKAGE);
+            let is_own = finding
+                .fingerprint
+                .as_ref()
+                .is_some_and(|fingerprint| fingerprint.subject != WHOLE_PACKAGE);
             finding.fails() && !is_own
         };
         if checked.compared < checked.files || checked.findings.iter().any(hides_others) {
@@ -112,11 +115,13 @@ fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
     seen
 }
 
-/// A file that was not compared to its end passes only through a pin on all of its bytes.
+/// A file that was not compared to its end passes only through a fingerprint on all of its bytes.
 fn shortfall(checked: &Checked, judged: &Judged) -> Option<Finding> {
-    let pins = || judged.accepted.iter().filter_map(|finding| finding.pin.as_deref());
-    let is_pinned = |checksum| pins().any(|pin| pin.is_manual && pin.content == checksum);
-    let (why, _) = checked.shortfalls.iter().find(|(_, checksum)| !is_pinned(&**checksum))?;
+    let accepted = || judged.accepted.iter().filter_map(|finding| finding.fingerprint.as_deref());
+    let is_accepted = |checksum| {
+        accepted().any(|fingerprint| fingerprint.is_manual && fingerprint.content == checksum)
+    };
+    let (why, _) = checked.shortfalls.iter().find(|(_, checksum)| !is_accepted(&**checksum))?;
     if judged.standing.iter().any(Finding::fails) {
         return None;
     }
@@ -134,7 +139,10 @@ fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
     let may_fetch = failures.is_none() && !checked.wanted.is_empty();
     for finding in findings.iter_mut().filter(|finding| finding.fails()) {
         finding.remedy.take_if(|remedy| matches!(remedy, Remedy::NameCommit(_)));
-        let is_about_clone = finding.pin.as_ref().is_some_and(|pin| pin.subject == WHOLE_PACKAGE)
+        let is_about_clone = finding
+            .fingerprint
+            .as_ref()
+            .is_some_and(|fingerprint| fingerprint.subject == WHOLE_PACKAGE)
             || matches!(finding.code, Code::MissingBlob | Code::SubmoduleNotChecked);
         if (is_about_clone || finding.code == Code::DamagedObject) && may_fetch {
             finding.remedy = Some(Fetch::WithFlag.into());
@@ -143,7 +151,7 @@ fn advise(findings: &mut [Finding], checked: &Checked, failures: Failures) {
             finding.message += &format!("; {failure}");
             finding.remedy = Some(Fetch::Again.into());
         }
-        if finding.pin.as_ref().is_some_and(|pin| pin.is_manual)
+        if finding.fingerprint.as_ref().is_some_and(|fingerprint| fingerprint.is_manual)
             && let Some(line) = accept_line(finding)
         {
             let (line, instead_of) = (line.into(), finding.remedy.take().map(Box::new));

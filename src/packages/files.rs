@@ -169,7 +169,7 @@ fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str
         let checksums =
             Vec::from_iter(absent.iter().flat_map(|file| &file.checksum).map(Checksum::to_string));
         let finding = Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
-        return finding.pinned("files", fingerprint(&checksums.join(" ")));
+        return finding.fingerprinted("files", fingerprint(&checksums.join(" ")));
     }
     let finding = Finding::new(Code::PackageNotFound, "no file on this machine has its checksum");
     finding.claimed(names).hint((ecosystem.how_to_download)(entry, Path::new(lock)))

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Checked, Checker, manual_pin, without_password};
+use super::check::{Checked, Checker, manual_fingerprint, without_password};
 use super::submodules;
 use crate::clones::{RepoUrl, Wanted, is_own};
 use crate::finding::remedy::Accept;
 use crate::finding::remedy::Fetch;
-use crate::finding::{Code, Finding, Pin};
+use crate::finding::{Code, Finding, Fingerprint};
 use crate::policy::{AcceptList, PackageName};
 use crate::repo::{ObjectId, Repository};
 use crate::source::{Examination, Label, Scanned};
 use crate::text::quoted;
 
 impl Checker<'_> {
-    /// A pin always wins over what the package names. So does the choice for its first file, since
+    /// A repository line always wins over what the package names. So does the choice for its first file, since
     /// a report shows one repository for each package.
     pub fn choose_repository(
         &self,
@@ -23,20 +23,20 @@ impl Checker<'_> {
         checked: &mut Checked,
     ) -> Option<RepoUrl> {
         let named = label.repository.as_deref().and_then(RepoUrl::parse_with_port);
-        let pinned = self.accept.map(|accept| accept.repositories_of(package)).unwrap_or_default();
+        let lines = self.accept.map(|accept| accept.repositories_of(package)).unwrap_or_default();
         let nearest = named.as_ref().and_then(|named| {
-            let alike = pinned.iter().filter(|pin| pin.is_spelled_like(named));
-            alike.min_by_key(|&&pin| pin != named)
+            let alike = lines.iter().filter(|url| url.is_spelled_like(named));
+            alike.min_by_key(|&&url| url != named)
         });
-        let pin = nearest.or(pinned.first());
+        let recorded = nearest.or(lines.first());
         // Only the user may send `git` to another port.
         let usable = named.clone().filter(|named| !named.has_port());
         let is_first = checked.repository.is_none();
-        let chosen = checked.repository.take().or(pin.copied().cloned()).or(usable);
+        let chosen = checked.repository.take().or(recorded.copied().cloned()).or(usable);
         match (&chosen, &named) {
             (Some(chosen), Some(named)) if !chosen.is_spelled_like(named) => {
-                let whose = if pin == Some(&chosen) {
-                    "the accept file pins"
+                let whose = if recorded == Some(&chosen) {
+                    "the accept file records"
                 } else {
                     "another of its files names"
                 };
@@ -45,28 +45,31 @@ impl Checker<'_> {
                     "if the project has moved, change its `repository` line in the accept file",
                 );
                 let finding = finding.claimed(named.to_string()).actual(chosen.to_string());
-                let pin = Some(manual_pin("named", &named.to_string().to_ascii_lowercase()));
-                checked.findings.push(Finding { pin, ..finding });
+                let fingerprint =
+                    Some(manual_fingerprint("named", &named.to_string().to_ascii_lowercase()));
+                checked.findings.push(Finding { fingerprint, ..finding });
             }
             (Some(chosen), _)
                 if is_first
-                    && pin.is_none()
-                    && self.accept.is_some_and(AcceptList::requires_pins) =>
+                    && recorded.is_none()
+                    && self.accept.is_some_and(AcceptList::requires_repository_lines) =>
             {
-                let message = format!("the accept file does not pin {chosen} as its repository");
+                let message = format!("the accept file does not record {chosen} as its repository");
                 let finding =
                     Finding::new(Code::UnpinnedRepository, message).hint(Accept::Repository);
-                let pin = Pin {
+                let fingerprint = Fingerprint {
                     is_consequence: true,
-                    ..Pin::new("named", chosen.to_string().to_ascii_lowercase())
+                    ..Fingerprint::new("named", chosen.to_string().to_ascii_lowercase())
                 };
-                checked.findings.push(Finding { pin: Some(pin.into()), ..finding });
+                checked.findings.push(Finding { fingerprint: Some(fingerprint.into()), ..finding });
             }
             (Some(_), _) => {}
             (None, _) => {
                 let message = match &label.repository {
                     Some(_) if let Some(named) = &named => {
-                        format!("its repository, {named}, is on an unusual port, which takes a pin")
+                        format!(
+                            "its repository, {named}, is on an unusual port, which takes a repository line"
+                        )
                     }
                     Some(text) => format!(
                         "its repository, {}, is no https URL on a named host",

@@ -80,7 +80,7 @@ impl<'policy> Judge<'policy> {
     /// The class of `finding` after `--allow` and `--deny`.
     pub fn class_of(&self, finding: &Finding) -> Class {
         let code = finding.code;
-        let can_be_allowed = code.can_be_allowed() && !finding.needs_pin;
+        let can_be_allowed = code.can_be_allowed() && !finding.needs_fingerprint;
         match code.class() {
             Class::Warning if self.policy.deny.contains(&code) => Class::Mismatch,
             class if self.policy.deny.contains(&code) => class,

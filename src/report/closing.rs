@@ -19,7 +19,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
 
 /// What the run was compared with, and what it wrote.
 pub(super) fn context_lines(report: &Report) -> Vec<String> {
-    let mut lines = Vec::from_iter(unpinned_note(report));
+    let mut lines = Vec::from_iter(unrecorded_note(report));
     if let Some(source) = &report.source {
         let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained, .. } =
             source;
@@ -65,10 +65,10 @@ fn first_few(names: &[String]) -> String {
     }
 }
 
-fn unpinned_note(report: &Report) -> Option<String> {
+fn unrecorded_note(report: &Report) -> Option<String> {
     let is_compared = report.packages.as_ref()?.iter().any(|package| package.source.is_some());
-    (is_compared && !report.packages_run.as_ref()?.has_repository_pins).then(|| {
-        "each package was compared with the repository that it names; --write-accept FILE pins those"
+    (is_compared && !report.packages_run.as_ref()?.has_repository_lines).then(|| {
+        "each package was compared with the repository that it names; --write-accept FILE records those"
             .into()
     })
 }

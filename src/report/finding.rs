@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::remedy;
-use crate::finding::{Class, Code, Excerpt, Finding, Lack, Part, Pin, Place, Rank, Topic};
+use crate::finding::{Class, Code, Excerpt, Finding, Fingerprint, Lack, Part, Place, Rank, Topic};
 use crate::text::{printable, quoted};
 
 /// One false claim, unreadable input, claim that cannot be decided, or warning.
@@ -74,9 +74,9 @@ pub struct Reported {
     #[serde(skip)]
     pub(super) excerpt: Option<Box<Excerpt>>,
     #[serde(skip)]
-    pub(crate) pin: Option<Box<Pin>>,
+    pub(crate) fingerprint: Option<Box<Fingerprint>>,
     #[serde(skip)]
-    pub(crate) needs_pin: bool,
+    pub(crate) needs_fingerprint: bool,
     #[serde(skip)]
     pub(super) lacks: Box<[Lack]>,
     #[serde(skip)]
@@ -111,8 +111,8 @@ pub(super) fn in_words(findings: Vec<Finding>) -> Vec<Reported> {
             actual,
             message,
             diff,
-            pin,
-            needs_pin,
+            fingerprint,
+            needs_fingerprint,
             rank,
             topic,
             uncovered,
@@ -139,8 +139,8 @@ pub(super) fn in_words(findings: Vec<Finding>) -> Vec<Reported> {
             hint,
             diff,
             excerpt,
-            pin,
-            needs_pin,
+            fingerprint,
+            needs_fingerprint,
             lacks,
             rank,
             topic,
@@ -158,12 +158,12 @@ impl Reported {
 
     /// As much of it as an accept file goes by.
     pub(super) fn to_accept(&self) -> Finding {
-        let Self { code, class, needs_pin, .. } = *self;
+        let Self { code, class, needs_fingerprint, .. } = *self;
         Finding {
             class,
-            needs_pin,
+            needs_fingerprint,
             path: self.path.clone(),
-            pin: self.pin.clone(),
+            fingerprint: self.fingerprint.clone(),
             ..Finding::new(code, "")
         }
     }

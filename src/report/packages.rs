@@ -33,7 +33,7 @@ pub struct PackageInfo {
     pub verdict: Verdict,
     /// Whether it passes only through a waiver.
     pub waived: bool,
-    /// The repository that the accept file pins, or else the one that the package names.
+    /// The repository that the accept file records, or else the one that the package names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
     /// What it was compared with. Of several files, this is about the first.
@@ -58,7 +58,7 @@ impl PackageInfo {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PackagesRun {
     pub seen: PackagesSeen,
-    pub has_repository_pins: bool,
+    pub has_repository_lines: bool,
     /// Whether it may pass with nothing compared: all is unchanged, or has its line in the accept file.
     pub needs_no_comparison: bool,
 }

@@ -72,7 +72,7 @@ fn accept(how: &Accept) -> String {
         Accept::Setting => record("review that, and record it"),
         Accept::UnknownField => record("find out what the installer does with it, and record it"),
         Accept::Vendored => record("run `cargo vendor` again, or review the change and record it"),
-        Accept::Repository => record("if that is the project's own repository, pin it"),
+        Accept::Repository => record("if that is the project's own repository, record it"),
         Accept::ByHand { line, instead_of } => {
             let first = instead_of.as_deref().map(|other| words(other) + "; or ");
             format!(

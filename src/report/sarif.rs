@@ -86,9 +86,10 @@ fn results<S: Serializer>(findings: &[&Reported], serializer: S) -> Result<S::Ok
 
 /// What a finding is about. Without its line and its wording, an alert outlasts edits around it.
 fn identity(finding: &Reported) -> String {
-    let Reported { code, input, package, member, key, pointer, commit, path, pin, .. } = finding;
+    let Reported { code, input, package, member, key, pointer, commit, path, fingerprint, .. } =
+        finding;
     let input = input.as_deref().map(|input| input.trim_start_matches("./"));
-    let subject = pin.as_ref().map(|pin| &pin.subject);
+    let subject = fingerprint.as_ref().map(|fingerprint| &fingerprint.subject);
     let parts =
         json!([code, input, package, member, key, pointer, commit, path, subject, finding.field]);
     Sha256::digest(parts.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()

@@ -17,7 +17,8 @@ use std::sync::Arc;
 
 pub use self::compare::SourceForm;
 pub(crate) use self::compare::{
-    Difference, DifferenceKind, PlacedFile, TreeListing, directory_of, only_directory, pin,
+    Difference, DifferenceKind, PlacedFile, TreeListing, directory_of, fingerprint_of,
+    only_directory,
 };
 pub(crate) use self::examine::Scanned;
 use self::examine::examine;
@@ -50,7 +51,7 @@ pub fn check(
     let driver = Driver::new(&[], options);
     let mut judged = driver.judge.judge(findings);
     for finding in &mut judged.standing {
-        if finding.needs_pin && options.policy.allow.contains(&finding.code) {
+        if finding.needs_fingerprint && options.policy.allow.contains(&finding.code) {
             finding.message += "; --allow does not pass this, since it could hide any change";
         } else if finding.rank == Some(Rank::Trusted)
             && !options.policy.deny.contains(&finding.code)

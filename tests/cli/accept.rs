@@ -29,7 +29,7 @@ fn allow_and_deny_move_the_verdict() {
 }
 
 #[test]
-fn a_pin_survives_respelling_renaming_and_packing() {
+fn a_fingerprint_survives_respelling_renaming_and_packing() {
     let scratch = recorded();
     let one_line = parse_response(&scratch.read("d/modify.json")).to_string();
     scratch.write("d/modify.json", one_line).sh(r"mv d/modify.json d/renamed.txt
@@ -42,7 +42,7 @@ fn a_pin_survives_respelling_renaming_and_packing() {
 }
 
 #[test]
-fn a_pin_ends_when_the_content_changes() {
+fn a_fingerprint_ends_when_the_content_changes() {
     let scratch = recorded();
     scratch.sh("sed -i s/33261/40960/ d/modify.json");
     let run = scratch.dumps("--accept known d").exits(1);
@@ -71,7 +71,7 @@ fn a_stale_entry_warns_until_the_file_is_written_again() {
 }
 
 #[test]
-fn writing_again_loses_no_comment_glob_or_unseen_pin() {
+fn writing_again_loses_no_comment_glob_or_unseen_fingerprint() {
     let scratch = recorded();
     scratch.sh(r"sed -i -e '4i # a glob\nwrong-id docs/\n# lost in 2019' -e '$a # the end' known");
     let edited = scratch.read("known");
@@ -110,4 +110,15 @@ fn a_version_1_file_passes_cut_lists_and_junk_under_a_commits_name() {
     let args = format!("--covers light~1 --accept '{stored}/0.1.0.accept' '{stored}/inputs'");
     let run = Scratch::new().dumps(&args).exits(0);
     assert_eq!((run.count("documents"), run.count("waived")), (6, 6));
+}
+
+#[test]
+fn an_earlier_guide_is_replaced_and_not_kept_as_a_comment() {
+    let scratch = Scratch::with_three_commits();
+    let old = "# CODE SUBJECT PIN passes one finding for as long as its content stays the same.";
+    scratch.write("known", format!("git-crosscheck accept 1\n{old}\n# Mine.\n"));
+    scratch.sh("git-crosscheck dumps --repo r --accept known --write-accept known good");
+    let text = scratch.read("known");
+    assert_eq!(text.matches("# CODE SUBJECT").count(), 1, "{text}");
+    assert!(text.contains("SUBJECT FINGERPRINT") && text.ends_with("# Mine.\n"), "{text}");
 }

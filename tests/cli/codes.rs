@@ -29,7 +29,7 @@ const PRELUDE: &str = r#"
     locks=$EDGE/../locks
     locked() { cp -r $locks/cargo/{Cargo.toml,member} .; sed -E "$2" $locks/$1 >x; git-crosscheck packages --format json x "${@:3}"; }
     lantern() { locked cargo/Cargo.lock "$1" --from $locks/files "${@:2}"; }
-    pinning() { printf 'git-crosscheck accept 1\n%s repository a/b\n' $1 >known; lantern '' --accept known; }
+    recording() { printf 'git-crosscheck accept 1\n%s repository a/b\n' $1 >known; lantern '' --accept known; }
     forge() { grep -F -m1 "$2\": " $EDGE/../forges/$1.json | sed -E "s/^/{/; s/,?$/}/; ${3-}" >x.json; dumps x.json; }
     gitlab_diff() {
         printf '[{"diff": "%s", "old_path": "f", "new_path": "%s", "new_file": false, "renamed_file": %s, "deleted_file": false}]' "$@" >$(id @).json
@@ -187,7 +187,7 @@ const CASES: &[(&str, &str)] = &[
 
     ("wrong-checksum", "lantern '/^checksum/y/1234/2341/'"),
     ("not-the-locked-package", "lantern s/lantern/lamp/"),
-    ("wrong-repository", "pinning cargo:lantern"),
+    ("wrong-repository", "recording cargo:lantern"),
     ("unknown-input", "lantern 1i["),
     ("package-not-found", "locked cargo/Cargo.lock ''"),
     ("files-not-found", "locked python/uv.lock '' --from $locks/files/*.whl"),
@@ -199,7 +199,7 @@ const CASES: &[(&str, &str)] = &[
     ("unpinned-source", "lantern s/registry[+]/git+/"),
     ("no-repository", r#"mkdir package; echo '{"name": "a", "version": "1.0.0"}' >package/package.json
         tar czf a.tgz package/*; git-crosscheck packages --format json a.tgz"#),
-    ("unpinned-repository", "pinning cargo:lamp"),
+    ("unpinned-repository", "recording cargo:lamp"),
     ("no-clone", "lantern ''"),
 
     ("empty-column", r#"table "sha,author_name\n$modify,\n$modify,""#),

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::{AcceptList, PinKey, Rule, key_of, scope_of};
+use super::old::OldEntry;
+use super::{AcceptList, LineKey, Rule, key_of, scope_of};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::parallel::lock;
@@ -17,7 +18,7 @@ use crate::text::printable;
 /// An accept list at work on one run.
 pub(in crate::policy) struct Matcher<'list> {
     list: &'list AcceptList,
-    pub(super) pinned: FxHashMap<PinKey<'list>, usize>,
+    pub(super) exact: FxHashMap<LineKey<'list>, usize>,
     /// By package and code.
     globs: FxHashMap<(&'list str, Code), GlobIndex<'list>>,
     used: Vec<AtomicBool>,
@@ -27,12 +28,12 @@ pub(in crate::policy) struct Matcher<'list> {
 
 impl<'list> Matcher<'list> {
     pub fn new(list: &'list AcceptList) -> Self {
-        let mut pinned = FxHashMap::default();
+        let mut exact = FxHashMap::default();
         let mut globs: FxHashMap<_, GlobIndex> = FxHashMap::default();
         for (at, entry) in list.entries.iter().enumerate() {
             match &entry.rule {
-                Rule::Pinned { subject, content } => {
-                    pinned.insert((entry.scope(), entry.code.name(), &**subject, &**content), at);
+                Rule::Exact { subject, content } => {
+                    exact.insert((entry.scope(), entry.code.name(), &**subject, &**content), at);
                 }
                 Rule::Glob(glob) => {
                     globs.entry((entry.scope(), entry.code)).or_default().add(at, glob)
@@ -40,39 +41,32 @@ impl<'list> Matcher<'list> {
             }
         }
         let used = list.entries.iter().map(|_| AtomicBool::new(false)).collect();
-        Self { list, pinned, globs, used, stood_for: Mutex::default() }
+        Self { list, exact, globs, used, stood_for: Mutex::default() }
     }
 
     pub fn accepts(&self, finding: &Finding) -> bool {
-        let Some(pin) = finding.pin.as_deref() else { return false };
-        let mut pinned = self.pinned.get(&key_of(finding.code, pin)).copied();
-        if pinned.is_none()
-            && let Some(at) = self.entry_under_other_subject(finding)
-        {
-            lock(&self.stood_for).entry(at).or_default().insert(pin.subject.clone());
-            pinned = Some(at);
-        }
-        let whole_file = pin.whole_file.as_ref().and_then(|(code, subject, content)| {
-            self.pinned.get(&(scope_of(pin), code.name(), &**subject, &**content)).copied()
-        });
-        let pins = [pinned, whole_file, self.list.unproven_entry(finding)];
-        let matches = pins.into_iter().flatten().chain(self.matching_globs(finding));
+        let Some(fingerprint) = finding.fingerprint.as_deref() else { return false };
+        let exact = self.exact.get(&key_of(finding.code, fingerprint)).copied();
+        let old = match self.old_entry(finding) {
+            Some(OldEntry::OtherSubject(at)) if exact.is_none() => {
+                lock(&self.stood_for).entry(at).or_default().insert(fingerprint.subject.clone());
+                Some(at)
+            }
+            Some(OldEntry::WholeFile(at)) => Some(at),
+            Some(OldEntry::OtherSubject(_)) | None => None,
+        };
+        let lines = [exact, old, self.list.unproven_entry(finding)];
+        let matches = lines.into_iter().flatten().chain(self.matching_globs(finding));
         matches.inspect(|&at| self.used[at].store(true, Relaxed)).count() > 0
     }
 
-    pub(super) fn entry_under_other_subject(&self, finding: &Finding) -> Option<usize> {
-        let pin = finding.pin.as_deref()?;
-        let key =
-            (scope_of(pin), finding.code.name(), pin.other_subject.as_deref()?, &*pin.content);
-        self.pinned.get(&key).copied()
-    }
-
     pub(super) fn matching_globs(&self, finding: &Finding) -> Vec<usize> {
-        let (Some(pin), Some(path)) = (finding.pin.as_deref(), &finding.path) else {
+        let (Some(fingerprint), Some(path)) = (finding.fingerprint.as_deref(), &finding.path)
+        else {
             return Vec::new();
         };
-        let globs = self.globs.get(&(scope_of(pin), finding.code));
-        let globs = globs.filter(|_| !finding.needs_pin && !pin.is_manual);
+        let globs = self.globs.get(&(scope_of(fingerprint), finding.code));
+        let globs = globs.filter(|_| !finding.needs_fingerprint && !fingerprint.is_manual);
         globs.map(|globs| globs.matching(path)).unwrap_or_default()
     }
 

@@ -1,10 +1,11 @@
 //! The accept file: known findings, one on each line.
 //!
-//! A line is `CODE SUBJECT PIN`, which passes one finding while its content stays the same, or
+//! A line is `CODE SUBJECT FINGERPRINT`, which passes one finding while its content stays the same, or
 //! `CODE GLOB`, which passes that code on every matching path. For `packages`, a line starts with
 //! its package, and may also be `PACKAGE repository URL`.
 
 mod matcher;
+mod old;
 mod update;
 
 use std::collections::BTreeMap;
@@ -17,32 +18,32 @@ use super::globs::Glob;
 use super::scope::{PackageName, PackagesSeen};
 use super::words::{split_words, word};
 use crate::clones::RepoUrl;
-use crate::finding::{Class, Code, Finding, Pin};
+use crate::finding::{Class, Code, Finding, Fingerprint};
 use crate::text::{counted, quoted};
 
 const HEADER: &str = "git-crosscheck accept 1";
 const GUIDE: &str = "\
-# CODE SUBJECT PIN passes one finding for as long as its content stays the same.
+# CODE SUBJECT FINGERPRINT passes one finding for as long as its content stays the same.
 # CODE GLOB passes that code on every matching path. --write-accept keeps such lines.
 ";
-/// The subject of a pin on all the bytes of a package's file.
+/// The subject of a fingerprint on all the bytes of a package's file.
 pub(crate) const WHOLE_PACKAGE: &str = "checksum";
 /// With a file's checksum, each of these says the same: pass that file, though it has no proof.
 /// Which of them a run meets depends on its clones.
 const UNPROVEN: [Code; 4] =
     [Code::NoRepository, Code::NoClone, Code::MissingCommit, Code::UnreachableCommit];
 const EXPECTED: &str =
-    "expected `CODE GLOB` or `CODE SUBJECT PIN`; put a path with spaces in double quotes";
+    "expected `CODE GLOB` or `CODE SUBJECT FINGERPRINT`; put a path with spaces in double quotes";
 
 /// Known findings that should not fail a run.
 #[derive(Clone, Debug, Default)]
 pub struct AcceptList {
     name: Arc<str>,
     entries: Vec<AcceptLine>,
-    /// Each pinned repository, with its line after the comments above it.
+    /// Each recorded repository, with its line after the comments above it.
     repositories: BTreeMap<PackageName, Vec<(RepoUrl, String)>>,
-    /// Whether a package fails if it has no pinned repository.
-    requires_pins: bool,
+    /// Whether a package fails if it has no repository line.
+    requires_repository_lines: bool,
     /// The places in `entries` of the lines that pass a file unproven, by package and checksum.
     unproven: BTreeMap<String, BTreeMap<String, usize>>,
     /// The comments after the last entry.
@@ -61,7 +62,7 @@ struct AcceptLine {
 
 #[derive(Clone, Debug)]
 enum Rule {
-    Pinned { subject: String, content: String },
+    Exact { subject: String, content: String },
     Glob(Glob),
 }
 
@@ -95,7 +96,7 @@ impl AcceptList {
         let lines = text.lines().flat_map(|line| line.split('\r'));
         for (line, text) in (1..).zip(lines.map(str::trim)) {
             let error = |reason| AcceptError { place: format!("{name}:{line}"), reason };
-            if text.is_empty() || GUIDE.lines().any(|guide| guide == text) {
+            if text.is_empty() || GUIDE.lines().chain([old::GUIDE]).any(|guide| guide == text) {
                 continue;
             } else if text.starts_with('#') {
                 comments = comments + text + "\n";
@@ -125,7 +126,7 @@ impl AcceptList {
                 let url = RepoUrl::parse_with_port(url)
                     .ok_or("expected a URL like https://HOST/OWNER/NAME")?;
                 self.repositories.entry(package).or_default().push((url, text));
-                self.requires_pins = true;
+                self.requires_repository_lines = true;
             }
             (words, package) => {
                 let (code, rule) = parse_entry(words)?;
@@ -144,7 +145,7 @@ impl AcceptList {
     }
 
     /// What holds in a run that is to update this file: `given`, if there is one, or else the
-    /// packages that this accepts unproven; and this file's repositories where `given` pins none.
+    /// packages that this accepts unproven; and this file's repositories where `given` records none.
     pub(crate) fn honoured_beside(self, given: Option<Self>) -> Self {
         let mut list = given.unwrap_or_else(|| {
             let mut list = Self { name: self.name, ..Self::default() };
@@ -153,8 +154,8 @@ impl AcceptList {
             unproven.for_each(|entry| list.push(entry));
             list
         });
-        for (package, pins) in self.repositories {
-            list.repositories.entry(package).or_insert(pins);
+        for (package, lines) in self.repositories {
+            list.repositories.entry(package).or_insert(lines);
         }
         list
     }
@@ -170,16 +171,20 @@ impl AcceptList {
     }
 
     fn unproven_entry(&self, finding: &Finding) -> Option<usize> {
-        let pin = finding.pin.as_deref().filter(|_| UNPROVEN.contains(&finding.code))?;
-        let of_package = self.unproven.get(scope_of(pin)).filter(|_| pin.subject == WHOLE_PACKAGE);
-        of_package?.get(&pin.content).copied()
+        let fingerprint =
+            finding.fingerprint.as_deref().filter(|_| UNPROVEN.contains(&finding.code))?;
+        let of_package = self
+            .unproven
+            .get(scope_of(fingerprint))
+            .filter(|_| fingerprint.subject == WHOLE_PACKAGE);
+        of_package?.get(&fingerprint.content).copied()
     }
 
-    pub(crate) fn requires_pins(&self) -> bool {
-        self.requires_pins
+    pub(crate) fn requires_repository_lines(&self) -> bool {
+        self.requires_repository_lines
     }
 
-    pub(crate) fn pins_repositories(&self) -> bool {
+    pub(crate) fn has_repository_lines(&self) -> bool {
         !self.repositories.is_empty()
     }
 
@@ -197,7 +202,7 @@ impl AcceptLine {
 
     /// The checksum of the file, if the line passes one that has no proof.
     fn unproven_checksum(&self) -> Option<&str> {
-        let Rule::Pinned { subject, content } = &self.rule else { return None };
+        let Rule::Exact { subject, content } = &self.rule else { return None };
         (subject == WHOLE_PACKAGE && UNPROVEN.contains(&self.code)).then_some(content)
     }
 
@@ -219,7 +224,7 @@ impl AcceptLine {
 /// Whether a run with this finding could not see everything, as after a typo in a path. Such a run
 /// shows no line to be stale.
 pub(crate) fn hides_others(finding: &Finding) -> bool {
-    finding.pin.is_none()
+    finding.fingerprint.is_none()
         && finding.code != Code::AmbiguousAccept
         && matches!(finding.class, Class::Invalid | Class::Unverifiable)
 }
@@ -227,31 +232,32 @@ pub(crate) fn hides_others(finding: &Finding) -> bool {
 fn parse_entry(words: &[String]) -> Result<(Code, Rule), String> {
     let (name, rule) = match words {
         [name, glob] => (name, Rule::Glob(Glob::parse(glob).map_err(|error| error.to_string())?)),
-        [name, subject, pin] => {
-            (name, Rule::Pinned { subject: subject.clone(), content: pin.to_ascii_lowercase() })
-        }
+        [name, subject, fingerprint] => (
+            name,
+            Rule::Exact { subject: subject.clone(), content: fingerprint.to_ascii_lowercase() },
+        ),
         _ => return Err(EXPECTED.into()),
     };
     Ok((Code::from_name(name).ok_or_else(|| format!("{} is no code", quoted(name)))?, rule))
 }
 
-/// The words of a pinned line: its package or the empty string, code, subject and content.
-type PinKey<'a> = (&'a str, &'a str, &'a str, &'a str);
+/// The words of a line with a fingerprint: its package or the empty string, code, subject and content.
+type LineKey<'a> = (&'a str, &'a str, &'a str, &'a str);
 
-fn scope_of(pin: &Pin) -> &str {
-    pin.package.as_deref().unwrap_or_default()
+fn scope_of(fingerprint: &Fingerprint) -> &str {
+    fingerprint.package.as_deref().unwrap_or_default()
 }
 
-fn key_of(code: Code, pin: &Pin) -> PinKey<'_> {
-    (scope_of(pin), code.name(), &pin.subject, &pin.content)
+fn key_of(code: Code, fingerprint: &Fingerprint) -> LineKey<'_> {
+    (scope_of(fingerprint), code.name(), &fingerprint.subject, &fingerprint.content)
 }
 
-fn line_of((package, code, subject, content): PinKey<'_>) -> String {
+fn line_of((package, code, subject, content): LineKey<'_>) -> String {
     let line = format!("{code} {} {}", word(subject), word(content));
     if package.is_empty() { line } else { format!("{} {line}", word(package)) }
 }
 
 /// The line that would pass `finding`.
 pub(crate) fn accept_line(finding: &Finding) -> Option<String> {
-    Some(line_of(key_of(finding.code, finding.pin.as_deref()?)))
+    Some(line_of(key_of(finding.code, finding.fingerprint.as_deref()?)))
 }

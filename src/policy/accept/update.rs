@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{AcceptList, GUIDE, HEADER, Matcher, PinKey, Rule, hides_others, key_of, line_of};
+use super::old::OldEntry;
+use super::{AcceptList, GUIDE, HEADER, LineKey, Matcher, Rule, hides_others, key_of, line_of};
 use crate::finding::{Code, Finding};
 use crate::policy::scope::PackagesSeen;
 
@@ -12,11 +13,11 @@ use crate::policy::scope::PackagesSeen;
 pub struct AcceptFile {
     /// Its content.
     pub text: String,
-    /// How many of the run's failures it pins.
+    /// How many of the run's failures it records.
     pub pinned: usize,
     /// How many of them cannot be accepted.
     pub refused: usize,
-    /// How many repositories of packages it pins that were not pinned before.
+    /// How many repositories of packages it records that had no line before.
     pub repositories: usize,
     /// The lines of the previous file that it lacks, since the run shows that they match nothing.
     pub removed: Vec<String>,
@@ -31,40 +32,47 @@ impl AcceptList {
         seen: Option<&PackagesSeen>,
     ) -> AcceptFile {
         let matcher = Matcher::new(self);
-        let is_pinnable = |finding: &&Finding| {
-            finding.pin.as_deref().is_some_and(|pin| {
-                !pin.is_manual || matcher.pinned.contains_key(&key_of(finding.code, pin))
+        let can_record = |finding: &&Finding| {
+            finding.fingerprint.as_deref().is_some_and(|fingerprint| {
+                !fingerprint.is_manual
+                    || matcher.exact.contains_key(&key_of(finding.code, fingerprint))
             })
         };
-        let (pinnable, refused): (Vec<_>, Vec<_>) = findings
+        let (recordable, refused): (Vec<_>, Vec<_>) = findings
             .filter(|finding| finding.fails() && !self.passes_unproven(finding))
-            .partition(is_pinnable);
-        // Each pin, with the entries that it replaces.
-        let mut pins: BTreeMap<PinKey<'_>, BTreeSet<usize>> = BTreeMap::new();
-        for finding in pinnable {
-            if let Some(pin) = finding.pin.as_deref().filter(|pin| !pin.is_consequence)
+            .partition(can_record);
+        // Each line, with the entries that it replaces.
+        let mut exact: BTreeMap<LineKey<'_>, BTreeSet<usize>> = BTreeMap::new();
+        for finding in recordable {
+            if let Some(fingerprint) =
+                finding.fingerprint.as_deref().filter(|fingerprint| !fingerprint.is_consequence)
                 && matcher.matching_globs(finding).is_empty()
             {
-                let entries = pins.entry(key_of(finding.code, pin));
-                entries.or_default().extend(matcher.entry_under_other_subject(finding));
+                let entries = exact.entry(key_of(finding.code, fingerprint));
+                entries
+                    .or_default()
+                    .extend(matcher.old_entry(finding).and_then(OldEntry::of_one_finding));
             }
         }
-        let pinned = pins.len();
+        let pinned = exact.len();
         let is_obscured = refused.iter().any(|finding| hides_others(finding));
-        let replaced: BTreeSet<_> = pins.values().flatten().copied().collect();
+        let replaced: BTreeSet<_> = exact.values().flatten().copied().collect();
         let mut removed = BTreeSet::new();
-        for (&key, &at) in matcher.pinned.iter().filter(|(_, at)| !replaced.contains(at)) {
+        for (&key, &at) in matcher.exact.iter().filter(|(_, at)| !replaced.contains(at)) {
             if !self.entries[at].is_in_view(is_obscured, seen) {
-                pins.entry(key).or_default();
-            } else if !pins.contains_key(&key) {
+                exact.entry(key).or_default();
+            } else if !exact.contains_key(&key) {
                 removed.insert(at);
             }
         }
 
         // By package, after those of none.
         let mut lines: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        for (package, pins) in &self.repositories {
-            lines.entry(package.as_str()).or_default().extend(pins.iter().map(|pin| pin.1.clone()));
+        for (package, own) in &self.repositories {
+            lines
+                .entry(package.as_str())
+                .or_default()
+                .extend(own.iter().map(|(_, text)| text.clone()));
         }
         let mut repositories = 0;
         let named = seen.iter().flat_map(|seen| &seen.repositories);
@@ -76,12 +84,12 @@ impl AcceptList {
         for entry in self.entries.iter().filter(|entry| matches!(entry.rule, Rule::Glob(_))) {
             lines.entry(entry.scope()).or_default().push(entry.text.clone());
         }
-        for (key, replaced) in pins {
+        for (key, replaced) in exact {
             let lines = lines.entry(key.0).or_default();
             let replaced =
                 replaced.iter().filter_map(|&at| self.entries[at].text.rsplit_once('\n'));
             lines.extend(replaced.map(|(comments, _)| comments.into()));
-            lines.push(match matcher.pinned.get(&key) {
+            lines.push(match matcher.exact.get(&key) {
                 Some(&at) => self.entries[at].text.clone(),
                 None => line_of(key),
             });

@@ -205,5 +205,5 @@ pub fn unified_diff(
 
 /// No waiver of a whole code may pass a member that could hold anything.
 fn undecided(cause: Finding, could_hold_anything: bool) -> DifferenceKind {
-    DifferenceKind::Undecided(Finding { needs_pin: could_hold_anything, ..cause }.into())
+    DifferenceKind::Undecided(Finding { needs_fingerprint: could_hold_anything, ..cause }.into())
 }

@@ -99,7 +99,14 @@ impl<'a> Difference<'a> {
         finding.remedy = finding.remedy.or(hint.map(Into::into));
         finding.diff = self.diff;
         finding.place.member = self.in_archive.map(|file| display(&file.name).into());
-        Some(finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs))).on_path(path))
+        Some(
+            finding
+                .fingerprinted(
+                    &path,
+                    format!("{}..{}", fingerprint_of(ours), fingerprint_of(theirs)),
+                )
+                .on_path(path),
+        )
     }
 }
 
@@ -117,7 +124,7 @@ fn wrong_link_target(name: &str, (theirs, ours): (String, Option<String>)) -> Fi
     Finding::new(Code::WrongLinkTarget, message).claimed(theirs).actual(ours)
 }
 
-/// One side of a pin.
-pub fn pin(node: Option<Node>) -> String {
+/// One side of a fingerprint.
+pub fn fingerprint_of(node: Option<Node>) -> String {
     node.map_or("none".into(), |node| format!("{:06o}:{}", node.mode.bits(), node.id))
 }

@@ -140,12 +140,13 @@ impl<'a> Comparer<'_, 'a, '_> {
         let (blob, mode) = (listed.node.id, listed.node.mode);
         let proof = match (file.map(|file| &file.data), &listed.link) {
             (Some(FileData::Unknown), _) => return PathOutcome::Unread,
-            // It has no pin, which would have to cover all the files under the link.
+            // It has no fingerprint, which would have to cover all the files under the link.
             (_, LinkState::Undecided(cause)) => {
                 let path = self.listing.shown(&listed.path);
                 let message =
                     format!("the symlink {} cannot be followed: {}", quoted(&path), cause.message);
-                let finding = Finding { message, ..*cause.clone() }.on_path(path).needing_pin();
+                let finding =
+                    Finding { message, ..*cause.clone() }.on_path(path).needing_fingerprint();
                 Err(DifferenceKind::Described(finding.into()))
             }
             (None | Some(FileData::Directory), _) => {

@@ -15,7 +15,7 @@ mod submodules;
 mod symlinks;
 
 pub use self::content::unified_diff;
-pub use self::difference::{Difference, DifferenceKind, pin};
+pub use self::difference::{Difference, DifferenceKind, fingerprint_of};
 pub use self::form::{Form, Required, SourceForm};
 pub use self::listing::{TreeFile, TreeListing, directory_of};
 pub use self::outcomes::Comparison;

@@ -82,8 +82,9 @@ pub fn place_under<'a>(
             "the top directory, {}, has a backslash, which only some extractors take for a separator",
             quoted(&top)
         );
-        let finding =
-            Finding::new(Code::RespelledName, message).pinned(&top, "backslashes").on_path(top);
+        let finding = Finding::new(Code::RespelledName, message)
+            .fingerprinted(&top, "backslashes")
+            .on_path(top);
         findings.push(Finding { rank: Some(Rank::Data), ..finding });
     }
     files.iter().filter_map(place).collect()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Settings;
-use super::difference::{DifferenceKind, pin};
+use super::difference::{DifferenceKind, fingerprint_of};
 use super::expected::{AttributeSources, OuterRules};
 use super::listing::TreeListing;
 use super::nearest_form::in_nearest_form;
@@ -107,17 +107,18 @@ fn compare_nested<'a>(
 }
 
 fn unchecked(path: &str, commit: ObjectId, inside: &Placement, why: &str) -> Finding {
-    // The pin covers every file, so that an accepted submodule cannot change unseen.
+    // The fingerprint covers every file, so that an accepted submodule cannot change unseen.
     let mut contents = Vec::new();
     for PlacedFile { path, file } in inside.files().iter().filter(|one| !one.file.is_directory()) {
-        contents
-            .extend([path, &b"\0"[..], pin(file.node(commit.kind())).as_bytes(), b"\0"].concat());
+        contents.extend(
+            [path, &b"\0"[..], fingerprint_of(file.node(commit.kind())).as_bytes(), b"\0"].concat(),
+        );
     }
     let message =
         format!("the archive has files in submodule {}, and {why}, {commit}", quoted(path));
     let finding = Finding::new(Code::SubmoduleNotChecked, message).on_path(path);
     match sha256(&contents) {
-        Some(hash) => finding.pinned(path, format!("160000:{commit}..{hash}")),
+        Some(hash) => finding.fingerprinted(path, format!("160000:{commit}..{hash}")),
         None => finding,
     }
 }

@@ -77,8 +77,8 @@ pub fn examine_against(
         let below = name.and_then(|name| name.strip_prefix(&top_name));
         finding.path = below.map(|below| listing.shown(below.trim_end_matches('/').as_bytes()));
         // Its line in an accept file should outlast the version in the top directory.
-        if let (Some(pin), Some(path)) = (&mut finding.pin, &finding.path) {
-            pin.subject.clone_from(path);
+        if let (Some(fingerprint), Some(path)) = (&mut finding.fingerprint, &finding.path) {
+            fingerprint.subject.clone_from(path);
         }
     }
     let placed = place_under(files, top, &mut findings);
@@ -198,5 +198,5 @@ fn unread_attributes(comparison: &Comparison, listing: &TreeListing) -> Option<F
         "only a .gitattributes could explain why the archive lacks or changes {paths}, and {}",
         finding.message
     );
-    Some(finding.needing_pin())
+    Some(finding.needing_fingerprint())
 }

@@ -127,7 +127,7 @@ impl ReleaseNames {
                 quoted(actual)
             );
             let finding = Finding::new(code, message).claimed(&*claimed).actual(&**actual);
-            Some(finding.pinned(name, actual.to_ascii_lowercase()).hint(RENAMED))
+            Some(finding.fingerprinted(name, actual.to_ascii_lowercase()).hint(RENAMED))
         })
     }
 
@@ -215,6 +215,6 @@ fn wrong_version(message: String, named: &str, held: &str) -> Finding {
     Finding::new(Code::WrongVersion, message)
         .claimed(named)
         .actual(held)
-        .pinned(named, held.to_ascii_lowercase())
+        .fingerprinted(named, held.to_ascii_lowercase())
         .hint(Doubt::OtherRelease)
 }

@@ -16,7 +16,7 @@ impl CandidateCommit<'_> {
             let message = format!("the archive's {file} names commit {stated}, not {id}");
             let finding = Finding::new(Code::WrongEmbeddedCommit, message).in_commit(id);
             let finding = finding.claimed(stated.to_string()).actual(id.to_string());
-            findings.push(finding.pinned(id.to_string(), stated.to_string()));
+            findings.push(finding.fingerprinted(id.to_string(), stated.to_string()));
         }
         let holders: Vec<_> = self.repos.iter().filter(|repo| repo.reader(1).has(id)).collect();
         let (mut tags, mut unreadable) = (BTreeSet::new(), None);
@@ -35,7 +35,7 @@ impl CandidateCommit<'_> {
             let finding = match unreadable {
                 _ if is_trusted => Finding::new(Code::UntaggedCommit, untagged),
                 // To allow this is not to trust a commit that no ref leads to.
-                Some(error) => Finding::from(&error).needing_pin(),
+                Some(error) => Finding::from(&error).needing_fingerprint(),
                 None => {
                     findings.extend(Finding::of_damage(&errors));
                     unreachable(id).lacking(errors.iter().filter_map(Lack::of))

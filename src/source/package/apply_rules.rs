@@ -3,10 +3,10 @@
 use super::Package;
 use super::answer::Differences;
 use super::commit_files::CommitFiles;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, OldLine};
 use crate::repo::{Mode, Reader};
 use crate::source::compare::{
-    Comparison, Difference, DifferenceKind, PlacedFile, TreeFile, TreeListing, pin,
+    Comparison, Difference, DifferenceKind, PlacedFile, TreeFile, TreeListing, fingerprint_of,
 };
 use crate::source::scan::{ArchiveFile, SourceArchive, display};
 
@@ -30,7 +30,7 @@ pub fn apply_rules<'a>(
         comparison.add(b"", None, None, DifferenceKind::Described(finding.into()));
     }
     for difference in &mut comparison.differences {
-        keep_pin_on_whole_file(difference, &package.label().top, listing);
+        keep_line_on_whole_file(difference, &package.label().top, listing);
     }
     comparison
 }
@@ -57,7 +57,7 @@ pub fn single_out_manifests<'a>(
         describe(difference, listing);
         if let DifferenceKind::Described(finding) = &mut difference.kind {
             finding.code = code;
-            pin_whole_file(finding, listing, &difference.path, file);
+            pass_with_whole_file(finding, listing, &difference.path, file);
         }
     }
     comparison
@@ -79,7 +79,7 @@ fn is_lost_executable_bit(difference: &Difference) -> bool {
 }
 
 /// For a file that was traced to another path, or that has findings of an ecosystem's own.
-fn keep_pin_on_whole_file(difference: &mut Difference, top: &[u8], listing: &TreeListing) {
+fn keep_line_on_whole_file(difference: &mut Difference, top: &[u8], listing: &TreeListing) {
     let Some(file) = difference.in_archive else { return };
     let Some(path) = file.name.strip_prefix(top) else { return };
     let is_traced = path != difference.path;
@@ -87,13 +87,13 @@ fn keep_pin_on_whole_file(difference: &mut Difference, top: &[u8], listing: &Tre
         describe(difference, listing);
     }
     if let DifferenceKind::Described(finding) = &mut difference.kind {
-        pin_whole_file(finding, listing, path, file);
+        pass_with_whole_file(finding, listing, path, file);
     }
 }
 
-/// Lets `finding` pass with the line that pins `file`, at `path` in the package, as a file of any
+/// Lets `finding` pass with the line on all of `file`, at `path` in the package, as a file of any
 /// other archive. Whoever wrote that line has accepted all of its bytes.
-pub fn pin_whole_file(
+pub fn pass_with_whole_file(
     finding: &mut Finding,
     listing: &TreeListing,
     path: &[u8],
@@ -111,9 +111,14 @@ pub fn pin_whole_file(
         Some(node) if node.mode == Mode::SYMLINK => Code::WrongKind,
         Some(_) => Code::ChangedContent,
     };
-    let content = format!("{}..{}", pin(ours), pin(file.node(listing.commit.id.kind())));
-    if let Some(pin) = &mut finding.pin {
-        pin.whole_file = Some((code, listing.shown(path), content));
+    let content = format!(
+        "{}..{}",
+        fingerprint_of(ours),
+        fingerprint_of(file.node(listing.commit.id.kind()))
+    );
+    if let Some(fingerprint) = &mut finding.fingerprint {
+        fingerprint.old_line =
+            Some(OldLine::WholeFile { code, subject: listing.shown(path), content });
     }
     finding.place.member = Some(display(&file.name).into());
 }

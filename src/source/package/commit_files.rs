@@ -90,7 +90,7 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
         let mut finding = Finding::of_errors(&errors)?;
         finding.message =
             format!("the commit's rules for packaging cannot be read: {}", finding.message);
-        Some(finding.needing_pin())
+        Some(finding.needing_fingerprint())
     }
 }
 

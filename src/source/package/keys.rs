@@ -58,7 +58,7 @@ fn compare(
 }
 
 impl KeyDifference {
-    /// A finding on the file that a report calls `path`. Its pin holds only the key and the
+    /// A finding on the file that a report calls `path`. Its fingerprint holds only the key and the
     /// values, so it outlasts a release. With `unproven-metadata`, leave `actual` null.
     pub fn into_finding(self, code: Code, path: &str) -> Finding {
         let Self { key, claimed, actual } = self;
@@ -75,7 +75,7 @@ impl KeyDifference {
         let hash = sha256(json!([claimed, actual]).to_string().as_bytes());
         let finding = Finding::new(code, message).claimed(claimed).actual(actual).on_path(path);
         match hash {
-            Some(hash) => finding.hint(Accept::IfMeant).pinned(key, hash.to_string()),
+            Some(hash) => finding.hint(Accept::IfMeant).fingerprinted(key, hash.to_string()),
             None => finding,
         }
     }

@@ -7,7 +7,7 @@ mod ignore;
 mod keys;
 
 pub use self::answer::{Answer, Differences};
-pub use self::apply_rules::{apply_rules, pin_whole_file, single_out_manifests};
+pub use self::apply_rules::{apply_rules, pass_with_whole_file, single_out_manifests};
 pub use self::commit_files::{CommitFiles, Unread, join, parents};
 pub use self::ignore::{GitIgnore, Patterns};
 pub use self::keys::{KeyDifference, differing_keys};

@@ -1,4 +1,4 @@
-//! Whatever could extract differently from how it reads. No hazard has a pin, so none can be
+//! Whatever could extract differently from how it reads. No hazard has a fingerprint, so none can be
 //! accepted.
 
 use std::collections::BTreeSet;
@@ -42,7 +42,7 @@ pub fn hazard(code: Code, name: &[u8], what: &str) -> Finding {
 
 /// An accident that extracts harmlessly, and so can be accepted.
 pub fn leftover(name: &[u8], what: &str, content: &str) -> Finding {
-    let finding = hazard(Code::PackagingLeftover, name, what).pinned(display(name), content);
+    let finding = hazard(Code::PackagingLeftover, name, what).fingerprinted(display(name), content);
     Finding { rank: Some(Rank::Data), ..finding.hint(Accept::IfMeant) }
 }
 

@@ -190,6 +190,6 @@ mod tests {
         let [finding] = &scan.findings[..] else { panic!("{:?}", scan.findings) };
         assert_eq!((finding.code, finding.class), (Code::HashCollision, Class::Mismatch));
         assert_eq!(finding.place.member.as_deref(), Some("p/twin"));
-        assert!(finding.pin.is_none() && !finding.code.can_be_allowed());
+        assert!(finding.fingerprint.is_none() && !finding.code.can_be_allowed());
     }
 }

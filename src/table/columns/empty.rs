@@ -58,7 +58,7 @@ impl EmptyColumns {
 
             let finding = Finding::new(Code::EmptyColumn, message)
                 .hint(remedy::Column::Empty(name.clone()))
-                .pinned(&**name, "column");
+                .fingerprinted(&**name, "column");
             finding.in_file(Some(data_set.clone()), None).at(Part::Column(name.clone()))
         }))
     }

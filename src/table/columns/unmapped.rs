@@ -68,7 +68,7 @@ fn likely_fact(column: &Column) -> Option<Fact> {
 pub fn finding(column: &str) -> Finding {
     let message = format!("the column {} claims something, and is not checked", quoted(column));
     Finding::new(Code::UnmappedColumn, message)
-        .pinned(column, "column")
+        .fingerprinted(column, "column")
         .at(Part::Column(column.into()))
 }
 

@@ -1,6 +1,6 @@
 //! Checks one table, window by window, and adds its rows to the run.
 
-mod pin;
+mod fingerprint;
 mod route;
 mod rows;
 mod window;

@@ -2,7 +2,7 @@
 
 use super::route::{Route, routes};
 use super::window::{self, Outcome};
-use super::{Sheet, pin, times, unread_remainder};
+use super::{Sheet, fingerprint, times, unread_remainder};
 use crate::check::Known;
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::remedy::Fetch;
@@ -192,7 +192,7 @@ impl Sheet<'_, '_> {
                 .at(Part::Row(row.number, column))
         }));
         if !findings.is_empty() {
-            pin::pin_findings(&mut findings, &self.plan, row);
+            fingerprint::fingerprint_findings(&mut findings, &self.plan, row);
             self.run.driver.quota.hold(findings.iter());
         }
         let remainder = findings.first().filter(|_| row.may_hide_rows).map(unread_remainder);

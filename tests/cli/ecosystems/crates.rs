@@ -259,19 +259,19 @@ fn cargos_record_is_read_whole() {
 }
 
 #[test]
-fn a_pin_on_the_manifest_passes_its_keys_and_a_glob_of_the_old_code_does_not() {
+fn a_fingerprint_on_the_manifest_passes_its_keys_and_a_glob_of_the_old_code_does_not() {
     let mut wick = contents(WICK);
     wick.write("Cargo.toml", wick.text("Cargo.toml") + "[build-dependencies]\na = '1'\nb = '1'\n");
     let scratch = clone_after(":");
     scratch.write("edited", wick.text("Cargo.toml"));
     let ours = scratch.sh("git -C r rev-parse HEAD:crates/wick/Cargo.toml");
     let theirs = scratch.sh("git hash-object edited");
-    let pin = format!("changed-content crates/wick/Cargo.toml 100644:{ours}..100644:{theirs}");
-    assert_eq!(report_with(&wick, accepting(&pin)).verdict, Verdict::Verified);
+    let line = format!("changed-content crates/wick/Cargo.toml 100644:{ours}..100644:{theirs}");
+    assert_eq!(report_with(&wick, accepting(&line)).verdict, Verdict::Verified);
     let globs = report_with(&wick, accepting("changed-content **\nextra-file **"));
     assert_eq!(failures(&globs), ["changed-manifest crates/wick/Cargo.toml"; 2]);
     wick.replace("Cargo.toml", "b = '1'", "b = '2'").unwrap();
-    assert_eq!(report_with(&wick, accepting(&pin)).verdict, Verdict::Mismatch);
+    assert_eq!(report_with(&wick, accepting(&line)).verdict, Verdict::Mismatch);
 }
 
 #[test]
@@ -452,6 +452,6 @@ fn an_old_glob_passes_no_manifest_of_a_crate_that_hides_its_kind() {
     scratch.write("edited", wick.text("Cargo.toml"));
     let ours = scratch.sh("git -C r rev-parse HEAD:crates/wick/Cargo.toml");
     let theirs = scratch.sh("git hash-object edited");
-    let pin = format!("changed-content crates/wick/Cargo.toml 100644:{ours}..100644:{theirs}");
-    assert!(run(&pin).is_empty());
+    let line = format!("changed-content crates/wick/Cargo.toml 100644:{ours}..100644:{theirs}");
+    assert!(run(&line).is_empty());
 }

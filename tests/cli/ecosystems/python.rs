@@ -234,7 +234,7 @@ fn sdists_of_maturin_pass_and_every_harm_is_found() {
 }
 
 #[test]
-fn what_only_setup_py_knows_is_pinned_by_value() {
+fn what_only_setup_py_knows_is_fingerprinted_by_value() {
     let project = Project::new("legacy");
     let [sdist, wheel] = [".gz", ".whl"].map(|it| project.package(it));
     let report = check(&project.scratch.path("r"), Input::Path(sdist.clone()), |_| {});

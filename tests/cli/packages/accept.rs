@@ -1,9 +1,9 @@
-//! Accept lines that belong to one package, and pins on repositories.
+//! Accept lines that belong to one package, and repository lines.
 
 use super::{Project, verdicts};
 
 const ALL: &str = "cargo/Cargo.lock python/uv.lock npm/package-lock.json";
-const PIN: &str = "cargo:lantern repository https://example.org/glow/lantern";
+const REPOSITORY_LINE: &str = "cargo:lantern repository https://example.org/glow/lantern";
 
 impl Project {
     fn accepting(&self, lines: &str, args: &str) -> crate::support::Run {
@@ -38,7 +38,7 @@ fn a_line_passes_only_its_own_package() {
 }
 
 #[test]
-fn a_pin_outlasts_a_version_but_not_a_change() {
+fn a_fingerprint_outlasts_a_version_but_not_a_change() {
     let project = Project::new();
     project.sh("repack 1.0.0 'echo x >x'; repack 1.1.0 'echo x >x'");
     project.gate("--write-accept known cargo/old.lock").exits(1);
@@ -71,10 +71,10 @@ fn writing_keeps_the_lines_of_packages_that_it_did_not_see() {
 }
 
 #[test]
-fn a_package_cannot_choose_another_repository_than_the_pinned_one() {
+fn a_package_cannot_choose_another_repository_than_the_recorded_one() {
     let project = Project::new();
     project.gate("--write-accept known cargo/Cargo.lock").exits(0);
-    assert_eq!(project.lines(), [PIN]);
+    assert_eq!(project.lines(), [REPOSITORY_LINE]);
     project.sh(r#"git clone -q -b v1.1.0 $lantern forge/example.org/thief/lantern; cd forge/example.org/thief/lantern
         steal='sed -i s,/glow/,/thief/, Cargo.toml*; echo "// stolen" >>src/lib.rs'
         eval "$steal"; git commit -qam steal; git tag -f v1.1.0; id=$(git rev-parse HEAD); cd - >/dev/null
@@ -84,7 +84,7 @@ fn a_package_cannot_choose_another_repository_than_the_pinned_one() {
         let run = project.gate("--accept known --write-accept known cargo/Cargo.lock").exits(1);
         assert_eq!(run.codes()[0], "wrong-repository");
         assert_eq!(run.json()["packages"][0]["repository"], "https://example.org/glow/lantern");
-        assert_eq!(project.lines(), [PIN]);
+        assert_eq!(project.lines(), [REPOSITORY_LINE]);
     }
     assert_ne!(
         project
@@ -95,9 +95,9 @@ fn a_package_cannot_choose_another_repository_than_the_pinned_one() {
 }
 
 #[test]
-fn once_one_repository_is_pinned_all_must_be() {
+fn once_one_repository_is_recorded_all_must_be() {
     let project = Project::new();
-    let run = project.accepting(PIN, &format!("--write-accept known {ALL}")).exits(3);
+    let run = project.accepting(REPOSITORY_LINE, &format!("--write-accept known {ALL}")).exits(3);
     assert_eq!(
         verdicts(&run),
         ["lantern@1.1.0 verified", "wick@1.0 unverifiable", "@glow/ember@1.0.0 unverifiable"]
@@ -115,14 +115,17 @@ fn once_one_repository_is_pinned_all_must_be() {
 }
 
 #[test]
-fn a_pin_supplies_a_repository() {
+fn a_repository_line_supplies_a_repository() {
     let project = Project::new();
     project.sh(r#"git clone -q -b main $lantern work; cd work; sed -i /^repository/d Cargo.toml; git commit -qam none
         git tag -f v1.1.0; git push -qf --tags; id=$(git rev-parse HEAD); cd ..
         repack 1.1.0 "sed -i /^repository/d Cargo.toml*; sed -Ei 's/[0-9a-f]{40}/$id/' .cargo_vcs_info.json""#);
     let run = project.gate("--write-accept known cargo/Cargo.lock").exits(3);
     assert_eq!((run.codes(), project.lines()), (vec!["no-repository".into()], vec![]));
-    assert_eq!(project.accepting(PIN, "cargo/Cargo.lock").exits(0).count("verified"), 1);
+    assert_eq!(
+        project.accepting(REPOSITORY_LINE, "cargo/Cargo.lock").exits(0).count("verified"),
+        1
+    );
 }
 
 #[test]
@@ -148,17 +151,17 @@ fn writing_keeps_the_lines_of_another_lock_file_and_says_what_it_removed() {
         ["soot", "lantern"].map(|name| format!("cargo:{name} extra-file x none..100644:{:040}", 1));
     let run =
         project.accepting(&format!("{other}\n{stale}"), "--write-accept known cargo/Cargo.lock");
-    assert_eq!(project.lines(), [PIN, &other]);
+    assert_eq!(project.lines(), [REPOSITORY_LINE, &other]);
     assert!(run.stderr.contains(&format!("removed a line that the run had no use for: {stale}")));
     assert!(!run.stderr.contains("soot"), "{run:?}");
     assert_eq!(run.exits(0).each("line"), ["3"]);
 }
 
 #[test]
-fn writing_honours_the_pins_of_its_own_file() {
+fn writing_honours_the_repository_lines_of_its_own_file() {
     let project = Project::new();
-    project.0.write("known", format!("git-crosscheck accept 1\n{PIN}\n"));
-    // A new package needs no pin yet, since this run is to write it.
+    project.0.write("known", format!("git-crosscheck accept 1\n{REPOSITORY_LINE}\n"));
+    // A new package needs no repository line yet, since this run is to write it.
     project.gate(&format!("--write-accept known {ALL}")).exits(0);
     project.sh("cp -r $lantern forge/example.org/glow/thief.git; repack 1.1.0 'sed -i s,glow/lantern,glow/thief, Cargo.toml*'");
     let run = project.gate("--write-accept known cargo/Cargo.lock").exits(1);

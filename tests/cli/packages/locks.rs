@@ -30,7 +30,7 @@ fn each_format_passes_however_it_is_saved() {
 }
 
 #[test]
-fn a_git_dependency_needs_a_pin_on_its_commit() {
+fn a_git_dependency_needs_a_fingerprint_on_its_commit() {
     let project = Project::new();
     let python = ["uv.lock", "poetry.lock", "pylock.toml", "requirements.txt"]
         .map(|name| format!("python/git-{name}"));

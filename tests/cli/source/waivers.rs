@@ -72,7 +72,7 @@ fn a_missing_blob_excuses_no_conversion() {
               cd ..; partial blob:none b; printf 'evil\r\n' >p/README"
         ));
         no_blanket_waiver_passes(&scene, "--repo b p", "missing-blob README");
-        // A pin names the content, which someone has read.
+        // A fingerprint names the content, which someone has read.
         scene.check("--repo b --rev v1 p --write-accept known");
         scene.check("--repo b --rev v1 p --accept known").fails(0, &[]);
     }

@@ -13,7 +13,8 @@ use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::lock::toml::tables;
 use crate::source::{
-    Answer, ArchiveFile, CommitFiles, Differences, KeyDifference, TreeListing, Unread, pin,
+    Answer, ArchiveFile, CommitFiles, Differences, KeyDifference, TreeListing, Unread,
+    fingerprint_of,
 };
 use crate::text::quoted;
 
@@ -63,7 +64,9 @@ fn check(
         let theirs = file.and_then(|file| file.node(listing.commit.id.kind()));
         let finding = Finding::new(code, format!("{} {what}", quoted(&path))).on_path(&path);
         let finding = finding.hint(Accept::IfMeant);
-        Ok(finding.pinned(&path, format!("{}..{}", pin(ours), pin(theirs))).into())
+        Ok(finding
+            .fingerprinted(&path, format!("{}..{}", fingerprint_of(ours), fingerprint_of(theirs)))
+            .into())
     };
     let (node, file) = match (ours, file) {
         (Some(node), Some(file)) if !file.is(node.id) => (node, file),

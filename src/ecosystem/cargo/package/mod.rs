@@ -283,7 +283,7 @@ impl Crate<'_> {
         let message =
             format!("the top directory is {}, but the crate is {}", quoted(&top), quoted(&actual));
         let finding = Finding::new(Code::WrongVersion, message).on_path(path);
-        (top != actual).then(|| finding.claimed(&*top).actual(&*actual).pinned(actual, top))
+        (top != actual).then(|| finding.claimed(&*top).actual(&*actual).fingerprinted(actual, top))
     }
 
     /// Cargo copies a readme or a licence from outside the directory into its top, unless it

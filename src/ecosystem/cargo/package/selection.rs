@@ -12,7 +12,7 @@ use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::{
     Answer, CommitFiles, Difference, DifferenceKind, Differences, GitIgnore, TreeListing, Unread,
-    join, parents, pin,
+    fingerprint_of, join, parents,
 };
 use crate::text::quoted;
 
@@ -128,7 +128,7 @@ impl<'a> Selection<'a> {
                 );
                 let finding = Finding::new(Code::SubmoduleNotChecked, message)
                     .hint(Remedy::AddSubmoduleClone)
-                    .pinned(&shown, format!("{}..none", pin(Some(*node))));
+                    .fingerprinted(&shown, format!("{}..none", fingerprint_of(Some(*node))));
                 differences.add(path, Some(*node), finding.on_path(shown));
             }
         }

@@ -262,7 +262,7 @@ impl Installed {
     }
 }
 
-/// A registry respells a Git URL, and the entry that such a one leads to needs a pin anyway.
+/// A registry respells a Git URL, and the entry that such a one leads to needs a fingerprint anyway.
 fn is_same_spec(claimed: &Edge, actual: &Edge) -> bool {
     match [claimed, actual].map(|edge| Spec::parse(&edge.spec)) {
         [Spec::Elsewhere(claimed), Spec::Elsewhere(actual)] => {

@@ -134,7 +134,7 @@ fn requirement(range: &str) -> Option<VersionReq> {
 }
 
 /// Whether npm downloads `url` as a registry's file, and so holds it to its checksum. Which file it
-/// names does not matter: a URL that was pointed at another package must not get a pin.
+/// names does not matter: a URL that was pointed at another package must not get a fingerprint.
 pub fn is_of_registry(url: &str, name: &str, version: &str) -> bool {
     let url = url.split(['#', '?']).next().unwrap_or_default();
     let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));

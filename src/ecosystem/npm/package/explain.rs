@@ -14,7 +14,7 @@ use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::source::{
     Answer, CommitFiles, Difference, DifferenceKind, Differences, SourceArchive, TreeListing,
-    Unread, hazard, pin, range_under,
+    Unread, fingerprint_of, hazard, range_under,
 };
 use crate::text::{printable, quoted};
 
@@ -94,8 +94,8 @@ impl Explainer<'_, '_, '_> {
                 quoted(&path),
                 printable(&key)
             );
-            let content = pin(file.node(self.listing.commit.id.kind()));
-            Finding::new(Code::ChangedManifest, message).on_path(&path).pinned(key, content)
+            let content = fingerprint_of(file.node(self.listing.commit.id.kind()));
+            Finding::new(Code::ChangedManifest, message).on_path(&path).fingerprinted(key, content)
         });
         let keys = published
             .differences()
@@ -176,10 +176,11 @@ impl Explainer<'_, '_, '_> {
                 "{} is in the package, though the commit's rules leave it out, and {effect}",
                 quoted(&shown)
             );
-            let content = format!("none..{}", pin(file.node(self.listing.commit.id.kind())));
+            let content =
+                format!("none..{}", fingerprint_of(file.node(self.listing.commit.id.kind())));
             let finding = Finding::new(Code::ExtraFile, message)
                 .hint(Accept::IfMeant)
-                .pinned(&shown, content)
+                .fingerprinted(&shown, content)
                 .on_path(shown);
             differences.add(path, None, finding);
         }

@@ -39,7 +39,7 @@ fn has_plain_url(file: &LockedFile) -> bool {
         && (fragment.is_empty() || own_hash.is_some_and(|hash| hash == fragment))
 }
 
-/// All the strings of a table that describes a source, so that a pin covers each of them.
+/// All the strings of a table that describes a source, so that a fingerprint covers each of them.
 fn elsewhere(source: Option<&Value>) -> Source {
     let strings = source.and_then(Value::as_table).into_iter().flatten();
     let strings = strings.filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?)));

@@ -14,7 +14,7 @@ use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::{
     Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, Label, TreeListing,
-    Unread, pin,
+    Unread, fingerprint_of,
 };
 use crate::text::quoted;
 
@@ -94,13 +94,13 @@ impl Check<'_, '_, '_, '_> {
         self.differences.add(path.as_bytes(), None, finding);
     }
 
-    /// Answers with a finding on all of the file at `path`, which is pinned by its content.
+    /// Answers with a finding on all of the file at `path`, whose fingerprint is its content.
     pub fn fail_whole_file(&mut self, code: Code, path: &str, what: &str) {
         let shown = self.listing.shown(path.as_bytes());
         let node = self.files.get(path).and_then(|file| file.node(self.listing.commit.id.kind()));
         let finding = Finding::new(code, format!("{} {what}", quoted(&shown)))
             .hint(Accept::IfMeant)
-            .pinned(&shown, format!("none..{}", pin(node)))
+            .fingerprinted(&shown, format!("none..{}", fingerprint_of(node)))
             .on_path(shown);
         self.answer(path, finding.into());
     }

@@ -23,7 +23,7 @@ pub fn changed(key: &str, claimed: impl Into<Value>, actual: impl Into<Value>) -
     (Code::ChangedMetadata, KeyDifference { key: key.into(), claimed, actual })
 }
 
-/// All values together, so that a pin on them holds neither with one more nor with one less.
+/// All values together, so that a fingerprint on them holds neither with one more nor with one less.
 fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
     let flaw = |values| changed(key, Value::from_iter(values), Value::Null).1;
     (!values.is_empty()).then(|| (Code::UnprovenMetadata, flaw(values)))

@@ -7,7 +7,7 @@ use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Repository};
 use crate::source::compare::TreeListing;
 use crate::source::find_commit::version_tags::{Naming, VersionTag, tags_of_version};
-use crate::source::package::{Identity, Label, pin_whole_file};
+use crate::source::package::{Identity, Label, pass_with_whole_file};
 use crate::source::scan::{SourceArchive, display};
 use crate::text::quoted;
 
@@ -104,10 +104,13 @@ impl<'a> Tags<'a> {
             .in_commit(listing.commit.id)
             .on_path(listing.shown(&label.named_in))
             .hint(Doubt::OtherPackage)
-            .pinned(what, format!("{}..{claimed}", actual.unwrap_or("none")).to_ascii_lowercase());
+            .fingerprinted(
+                what,
+                format!("{}..{claimed}", actual.unwrap_or("none")).to_ascii_lowercase(),
+            );
         let name = [&label.top[..], &label.named_in].concat();
         if let Some(file) = archive.files.iter().find(|file| file.name == name) {
-            pin_whole_file(&mut finding, listing, &label.named_in, file);
+            pass_with_whole_file(&mut finding, listing, &label.named_in, file);
         }
         Some(finding)
     }

@@ -70,8 +70,11 @@ impl Search<'_> {
 
 /// What a finding says, apart from the commit that it was found against.
 fn substance(finding: &Finding) -> (&str, Option<&str>, Option<(&str, &str)>) {
-    let pin = finding.pin.as_ref().map(|pin| (&*pin.subject, &*pin.content));
-    (finding.code.name(), finding.path.as_deref(), pin)
+    let fingerprint = finding
+        .fingerprint
+        .as_ref()
+        .map(|fingerprint| (&*fingerprint.subject, &*fingerprint.content));
+    (finding.code.name(), finding.path.as_deref(), fingerprint)
 }
 
 fn other_code(tag: &str, tagged: ObjectId, commit: ObjectId, changes: &[Finding]) -> Finding {
@@ -90,7 +93,7 @@ fn other_code(tag: &str, tagged: ObjectId, commit: ObjectId, changes: &[Finding]
         .in_commit(commit)
         .claimed(tag)
         .actual(commit.to_string())
-        .pinned(tag, format!("{tagged}..{commit}"))
+        .fingerprinted(tag, format!("{tagged}..{commit}"))
         .hint(Accept::OtherCode([tagged, commit].into()))
 }
 

@@ -15,7 +15,7 @@ impl Project {
 }
 
 #[test]
-fn a_package_passes_and_so_does_the_pin_that_is_written_for_it() {
+fn a_package_passes_and_so_does_the_repository_line_that_is_written_for_it() {
     let project = Project::new();
     for (url, served, flags) in [
         ("https://example.org/a/tools/src.git", "example.org/a/tools/src.git", ""),
@@ -34,7 +34,7 @@ fn a_package_passes_and_so_does_the_pin_that_is_written_for_it() {
 }
 
 #[test]
-fn another_port_takes_a_pin() {
+fn another_port_takes_a_repository_line() {
     let project = Project::new();
     let url = "https://example.org:8443/glow/lamp";
     project.publish(url, "example.org:8443/glow/lamp", "");

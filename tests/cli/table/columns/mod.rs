@@ -182,7 +182,7 @@ fn other_cells_settle_an_abbreviation() {
 }
 
 #[test]
-fn a_pin_outlasts_sorting_and_no_edit() {
+fn a_fingerprint_outlasts_sorting_and_no_edit() {
     let scratch = history();
     let write = "{ echo n,sha,subject; git -C r log --format=%H,x $order | nl -s, -w1; } >t";
     scratch.table(&format!("order=; {write}; check --write-accept a")).exits(1);

@@ -16,7 +16,7 @@ pub fn report_absent(check: &mut Check) {
         let path = check.listing.shown(configured_in.as_bytes());
         let finding = Finding::new(code, message)
             .hint(Accept::MissingModule)
-            .pinned(format!("compiled:{module}"), "none");
+            .fingerprinted(format!("compiled:{module}"), "none");
         check.report(configured_in, finding.on_path(path));
     };
     let declared = items(&config.tool("setuptools")["ext-modules"]).iter();

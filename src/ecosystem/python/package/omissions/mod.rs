@@ -18,7 +18,9 @@ use super::config::{Backend, Config, below};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
-use crate::source::{Answer, CommitFiles, Difference, DifferenceKind, TreeListing, Unread, pin};
+use crate::source::{
+    Answer, CommitFiles, Difference, DifferenceKind, TreeListing, Unread, fingerprint_of,
+};
 use crate::text::quoted;
 
 /// What the commit's rules do with a file. Of two rules, the later in this list prevails.
@@ -173,6 +175,6 @@ fn unproven(config: &Config, listing: &TreeListing, path: &[u8], node: Node) -> 
         format!("the package lacks {}, and {cause}", quoted(&path)),
     )
     .hint(Accept::Omission)
-    .pinned(&path, format!("{}..none", pin(Some(node))))
+    .fingerprinted(&path, format!("{}..none", fingerprint_of(Some(node))))
     .on_path(path)
 }

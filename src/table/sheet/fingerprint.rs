@@ -2,16 +2,16 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::finding::{Finding, Pin};
+use crate::finding::{Finding, Fingerprint};
 use crate::table::columns::Plan;
 use crate::table::columns::fact::folded;
 use crate::table::row::Row;
 
-/// Pins each finding to the row's checked cells. Where the row stands makes no difference, and
+/// Fingerprints each finding by the row's checked cells. Where the row stands makes no difference, and
 /// neither do the order of its columns or one that numbers the rows.
 ///
 /// Accept files store this, so it must never change.
-pub(super) fn pin_findings(findings: &mut [Finding], plan: &Plan, row: &Row) {
+pub(super) fn fingerprint_findings(findings: &mut [Finding], plan: &Plan, row: &Row) {
     let mut cells = match row.fault {
         Some(_) => Vec::from_iter(row.cells.iter().map(|(_, cell)| ("", cell.texts().to_vec()))),
         None => Vec::from_iter(
@@ -42,6 +42,6 @@ pub(super) fn pin_findings(findings: &mut [Finding], plan: &Plan, row: &Row) {
                 .map(|field| format!("/{}", folded(field).trim_start_matches('/'))),
         );
         subject.extend(finding.path.as_deref().map(|path| format!(":{path}")));
-        finding.pin = Some(Box::new(Pin::new(subject, &digest)));
+        finding.fingerprint = Some(Box::new(Fingerprint::new(subject, &digest)));
     }
 }

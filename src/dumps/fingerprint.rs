@@ -3,17 +3,17 @@
 use super::json;
 use super::raw::RawDocument;
 use crate::check::Checked;
-use crate::finding::{Code, Examined, Finding, Pin};
+use crate::finding::{Code, Examined, Finding, Fingerprint, OldLine};
 use crate::repo::{ObjectId, Reader};
 
-/// Pins each finding to the document's content, so that an accept file passes no other content.
-pub(super) fn pin_findings(
+/// Fingerprints each finding by the document's content, so that an accept file passes no other content.
+pub(super) fn fingerprint_findings(
     readers: &mut [Reader<'_>],
     checked: &mut Checked,
     dump_of: Option<ObjectId>,
     document: &RawDocument<'_>,
 ) {
-    // A file that was not read has no content to pin, but an empty one does.
+    // A file that was not read has no content to fingerprint, but an empty one does.
     if document.text.is_empty() && checked.findings[0].code != Code::EmptyFile {
         return;
     }
@@ -42,8 +42,9 @@ pub(super) fn pin_findings(
             {
                 subject = format!("{subject}@{commit:.12}");
             }
-            let other_subject = (subject != plain).then_some(plain);
-            finding.pin = Some(Box::new(Pin { other_subject, ..Pin::new(subject, &digest) }));
+            let old_line = (subject != plain).then_some(OldLine::OtherSubject(plain));
+            finding.fingerprint =
+                Some(Box::new(Fingerprint { old_line, ..Fingerprint::new(subject, &digest) }));
         }
     }
 }
