@@ -152,6 +152,22 @@ impl Header {
         this
     }
 
+    /// Adds a column that stands in the file's path. If the file has it too, its name ends in `=`.
+    pub fn add_partition(&mut self, mut key: String, has_value: bool) -> usize {
+        if self.columns.iter().any(|column| column.header.as_ref() == Some(&key)) {
+            key.push('=');
+        }
+        let (name, pointer) = (key.as_str().into(), step(&key));
+        self.columns.push(Column {
+            name,
+            header: Some(key),
+            pointer,
+            has_value,
+            ..Column::default()
+        });
+        self.columns.len() - 1
+    }
+
     /// Whether some row of JSON has had `key` at its top level.
     pub fn has_key(&self, key: &str) -> bool {
         self.top_level.contains_key(key)

@@ -5,6 +5,7 @@ pub(super) mod foreign;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+pub(super) mod partition;
 
 use std::io::{self, Read};
 use std::path::Path;

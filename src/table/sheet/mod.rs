@@ -17,7 +17,8 @@ use super::advice::no_commit;
 use super::columns::fact::Fact;
 use super::columns::{Binding, Plan};
 use super::conventions::Vote;
-use super::read::{self, Failure};
+use super::read::partition::Partitioned;
+use super::read::{self, Failure, Rows};
 use super::row::{Header, Row};
 use crate::finding::{Code, Finding, Part, Remedy};
 use crate::time::DateOrder;
@@ -98,7 +99,9 @@ impl<'a, 'run> Sheet<'a, 'run> {
         path: Option<&Path>,
         data_set: &Arc<str>,
     ) -> Result<(), Failure> {
-        let (header, mut source) = read::open(content, path, self.run.options)?;
+        let (header, source) = read::open(content, path, self.run.options)?;
+        let mut source =
+            Partitioned::new(source, [&*self.input].into_iter().chain(self.member.as_deref()));
         self.header = header;
         while self.run.driver.reason_to_stop().is_none() {
             let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);

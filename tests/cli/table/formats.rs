@@ -230,3 +230,17 @@ fn long_keys_are_not_repeated_for_each_nested_column() {
     scratch.write("t", format!(r#"{{"sha": "abcd", "{key}": {{"a": 1}}}}"#));
     assert_eq!(scratch.table("check").exits(2).codes(), ["limit-exceeded"]);
 }
+
+#[test]
+fn a_partition_in_the_path_is_a_column() {
+    let scratch = history();
+    let check = |value: &str| {
+        scratch.table(&format!(
+            "rm -rf d; p=d/author_name={value}; mkdir -p $p; printf 'sha\\n%s\\n' $(id move) >$p/0.csv
+             printf '{{\"sha\": \"%s\"}}' $(id move) >$p/1.json; git-crosscheck table --format json --repo r d"
+        ))
+    };
+    assert_eq!(check("Zo%C3%AB%202").exits(0).count("verified"), 2);
+    assert_eq!(cells(&check("Mallory").exits(1)), ["wrong-name 1 author_name"; 2]);
+    assert_eq!(check("__HIVE_DEFAULT_PARTITION__").exits(3).codes(), ["empty-column"]);
+}

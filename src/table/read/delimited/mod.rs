@@ -22,6 +22,7 @@ pub(super) struct Delimited<'a> {
     syntax: Syntax,
     /// The header as the file has it.
     headers: Vec<String>,
+    width: usize,
     commit_column: Option<usize>,
     has_seen_quoting: bool,
     follows_blank_line: bool,
@@ -64,6 +65,7 @@ impl<'a> Delimited<'a> {
             text,
             syntax,
             headers,
+            width: columns.len(),
             commit_column: numbered.or(named),
             has_seen_quoting,
             follows_blank_line: false,
@@ -121,7 +123,7 @@ impl<'a> Delimited<'a> {
 
 impl Rows for Delimited<'_> {
     fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {
-        let width = header.columns.len();
+        let width = self.width;
         loop {
             if self.text.rest().is_empty() && self.text.is_whole() {
                 return Ok(None);

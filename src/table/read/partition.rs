@@ -1,0 +1,46 @@
+//! The columns that stand in a file's path, as in `author=Ann/part-0.parquet`.
+//!
+//! Hive, Spark, pandas and DuckDB write them there, and read them back as cells of each row.
+
+use percent_encoding::percent_decode_str;
+
+use super::{Failure, Rows};
+use crate::table::row::{Cell, Header, Row};
+
+const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+
+pub(in crate::table) struct Partitioned<'a> {
+    rows: Box<dyn Rows + 'a>,
+    /// Each key with its value, until the first row has given the file's own columns their places.
+    pending: Vec<[String; 2]>,
+    cells: Vec<(usize, Cell)>,
+}
+
+impl<'a> Partitioned<'a> {
+    /// `paths` are those of the file and of its member.
+    pub fn new<'p>(rows: Box<dyn Rows + 'a>, paths: impl Iterator<Item = &'p str>) -> Self {
+        let directories =
+            paths.filter_map(|path| Some(path.rsplit_once(std::path::is_separator)?.0));
+        let pairs = directories
+            .flat_map(|path| path.split(std::path::is_separator))
+            .filter_map(|name| name.split_once('='));
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into();
+        let pending =
+            pairs.map(|(key, value)| [key, if value == NULL { "" } else { value }].map(decode));
+        Self { rows, pending: pending.collect(), cells: Vec::new() }
+    }
+}
+
+impl Rows for Partitioned<'_> {
+    fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {
+        let Some(mut row) = self.rows.next(header)? else { return Ok(None) };
+        for [key, value] in self.pending.drain(..) {
+            self.cells.push((header.add_partition(key, !value.is_empty()), Cell::Text(value)));
+        }
+        if row.fault.is_none() && !self.cells.is_empty() {
+            row.cells.extend_from_slice(&self.cells);
+            row.cells.sort_by_key(|&(column, _)| column);
+        }
+        Ok(Some(row))
+    }
+}
