@@ -149,6 +149,8 @@ pub(crate) enum Column {
     },
     OtherZone,
     NoHeader,
+    /// A quoted cell of this column may hide rows.
+    ProveOrQuote(Arc<str>),
     /// The input is what Git prints for people.
     WriteTable,
 }

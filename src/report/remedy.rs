@@ -176,6 +176,10 @@ fn column(what: &Column) -> String {
              then pass --no-header, and name its columns by number"
                 .into()
         }
+        Column::ProveOrQuote(column) => format!(
+            "add {} if it is the message, or write the table with 0x1F and NUL as separators",
+            flag("message", column)
+        ),
         Column::NoHeader => {
             "pass --no-header, and name columns by number, as in --column commit=1".into()
         }

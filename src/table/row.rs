@@ -56,6 +56,8 @@ pub(super) struct Row {
     pub fault: Option<Box<Finding>>,
     /// Whether the text that could not be read may hold further rows.
     pub may_hide_rows: bool,
+    /// The columns whose quoted cell has a line that looks like a row.
+    pub cells_with_rows: Vec<usize>,
 }
 
 impl Row {

@@ -2,7 +2,7 @@
 
 use super::route::{Route, routes};
 use super::window::{self, Outcome};
-use super::{Sheet, fingerprint, times, unread_remainder};
+use super::{Sheet, doubts, fingerprint, times, unread_remainder};
 use crate::check::Known;
 use crate::clones::{FoundClone, RepoUrl};
 use crate::finding::remedy::Fetch;
@@ -13,6 +13,7 @@ use crate::table::claims::Examiner;
 use crate::table::columns::Binding;
 use crate::table::columns::fact::Fact;
 use crate::table::conventions::Vote;
+use crate::table::conventions::notes::Note;
 use crate::table::row::Row;
 
 /// Each fact is tried on this many of the unchecked columns.
@@ -182,6 +183,12 @@ impl Sheet<'_, '_> {
 
     fn add_row(&mut self, row: &Row, outcome: Outcome) {
         let mut notes = outcome.notes.0;
+        let doubts = doubts::hidden_rows(&self.plan, &self.header, row);
+        notes.extend(doubts.into_iter().map(|finding| Note {
+            finding,
+            binding: None,
+            under: None,
+        }));
         notes.sort_by_key(|note| note.binding.map(|at| self.plan.bindings[at].column));
         let mut findings = Vec::from_iter(notes.into_iter().map(|note| {
             let column = note.binding.map(|at| self.plan.bindings[at].name.clone());

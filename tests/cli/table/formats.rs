@@ -244,3 +244,29 @@ fn a_partition_in_the_path_is_a_column() {
     assert_eq!(cells(&check("Mallory").exits(1)), ["wrong-name 1 author_name"; 2]);
     assert_eq!(check("__HIVE_DEFAULT_PARTITION__").exits(3).codes(), ["empty-column"]);
 }
+
+#[test]
+fn no_row_is_lost_between_quotes_or_above_the_header() {
+    let scratch = history();
+    let check = |text: &str| {
+        scratch.table(&format!(
+            "printf '{text}' $(id root) $(id move) $(id trim) >t; check --column none=note"
+        ))
+    };
+    for joined in
+        [r#"sha,note\n%s,"Fix\n\n%s,o\n%s,for 5"\n"#, r#"sha,note\n%s,"Fix\n%s,o\nbody 5"\n%s,x\n"#]
+    {
+        assert_eq!(cells(&check(joined).exits(3)), ["unproven-value 1 "]);
+    }
+    for above in [r"%sx,o\nsha,note\n%s,a\n%s,b\n", r"sha;note\n%s;o\nsha,note\n%s,a\n%s,b\n"] {
+        assert_eq!(check(above).exits(2).codes(), ["bad-row"]);
+    }
+}
+
+#[test]
+fn a_line_of_a_message_may_start_with_an_abbreviation() {
+    let script = r#"m="Backport
+$(id root | cut -c-12), the first fix"; git -C r commit -q --allow-empty -m "$m"
+        printf 'sha,message\n%s,"%s"\n' $(id main) "$m" >t; check --column message=message"#;
+    assert_eq!(history().table(script).exits(0).count("verified"), 1);
+}

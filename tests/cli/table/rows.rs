@@ -31,7 +31,9 @@ fn two_stray_quotes_swallow_no_row() {
     let script = r#"printf 'sha,subject,note\n%s,Tip,"open\n%s,Wrong,shut"\n' $(id tip) $(id root) >t; check"#;
     assert_eq!(cells(&scratch.table(script)), ["wrong-message 2 subject"]);
     let script = r#"printf 'sha,note\n%s,"Reverts\n\n%s,too"\n' $(id tip) $(id root) >t; check"#;
-    assert_eq!(scratch.table(script).exits(0).count("documents"), 1);
+    // This is one row with a message, or two rows, and nothing proves which.
+    let run = scratch.table(script).exits(3);
+    assert_eq!((run.codes(), run.count("documents")), (vec!["unproven-value".into()], 1));
 }
 
 #[test]

@@ -111,7 +111,7 @@ impl Grid {
             let finding = if is_row {
                 Finding::new(Code::BadRow, "a row stands above the header")
                     .hint("move the header to the top, or remove this line if it is a title")
-            } else if record.has_id() {
+            } else if record.cells.iter().any(|cell| has_id_in_any_syntax(cell)) {
                 Finding::new(Code::BadRow, "a line with an id stands above the header")
                     .hint("remove it if it is a title, or move the header to the top")
             } else {
@@ -122,6 +122,16 @@ impl Grid {
         }
         Ok(())
     }
+}
+
+/// Whether `cell` is an id, a damaged one, or a row of a table with other separators.
+fn has_id_in_any_syntax(cell: &[u8]) -> bool {
+    const DIGITS_OF_NO_WORD: usize = 20;
+    let mut parts = cell.split(|byte| SEPARATORS.contains(byte)).map(<[u8]>::trim_ascii);
+    parts.any(|part| {
+        cells::looks_like_id(&String::from_utf8_lossy(part))
+            || part.iter().take_while(|byte| byte.is_ascii_hexdigit()).count() >= DIGITS_OF_NO_WORD
+    })
 }
 
 fn filled(record: &Record<'_>) -> usize {

@@ -144,12 +144,14 @@ impl Rows for Delimited<'_> {
             let (len, line) = (record.len, Some(self.text.line));
             let is_blank = record.is_blank() || record.is_end_mark();
             let texts = Vec::from_iter(record.texts().map(Cow::into_owned));
+            let with_rows = |column| self.syntax.cells_with_rows(&record, column);
+            let cells_with_rows = self.commit_column.map(with_rows).unwrap_or_default();
             self.text.advance(len);
             if is_blank || self.repeats_header(&texts) {
                 continue;
             }
             let row = if texts.len() == width {
-                header.row_of(texts)
+                Row { cells_with_rows, ..header.row_of(texts) }
             } else {
                 Self::misfit(texts, width)
             };

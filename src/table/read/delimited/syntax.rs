@@ -145,13 +145,18 @@ impl Syntax {
     pub fn joins_rows(self, text: &[u8], width: usize, column: usize, is_spaced: bool) -> bool {
         let is_blank = |line: &&[u8]| line.trim_ascii().is_empty();
         let is_wide = |line: &[u8]| memchr::memchr_iter(self.separator, line).count() + 1 >= width;
+        let own = text.split(|&byte| byte == self.separator).nth(column).unwrap_or_default();
+        let is_full = |cell: &[u8]| cell.trim_ascii().len() >= 40;
+        // In a table of full ids, a line that starts with an abbreviation is rather of a message.
+        let is_alike =
+            |cell: &[u8]| !is_full(own) || is_full(cell) || !looks_like_id(&decode_raw(cell));
         let is_row = |line: &&[u8]| {
             let cells = || line.split(|&byte| byte == self.separator);
             // Nothing is quoted, so a separator in a message shifts the cells after it.
             let mut places = cells().nth(column).into_iter().chain(
                 width.checked_sub(column + 1).and_then(|from_end| cells().nth_back(from_end)),
             );
-            is_wide(line) && places.any(|cell| is_or_was_id(&decode_raw(cell)))
+            is_wide(line) && places.any(|cell| is_or_was_id(&decode_raw(cell)) && is_alike(cell))
         };
         let mut lines = text.trim_ascii_end().split(|&byte| byte == self.terminator);
         if !lines.next().is_some_and(is_wide)
@@ -162,6 +167,25 @@ impl Syntax {
         let later = lines.filter(|line| !is_blank(line));
         later.clone().next_back().is_some_and(|last| is_row(&last))
             && 2 * later.clone().filter(is_row).count() >= later.count()
+    }
+
+    /// The cells of `record` that go on with a line which has a row's width, and an id in `column`.
+    pub fn cells_with_rows(self, record: &Record<'_>, column: usize) -> Vec<usize> {
+        let has_row = |&at: &usize| {
+            let Some(end) = record.cells[at].find_byte(self.terminator) else { return false };
+            let mut later =
+                record.cells[at][end + 1..].split(|&byte| byte == self.terminator).peekable();
+            std::iter::from_fn(|| Some((later.next()?, later.peek().is_none()))).any(
+                |(line, is_last)| {
+                    let mut cells = line.split(|&byte| byte == self.separator);
+                    // The cells after the quoted one complete its last line.
+                    let width = if is_last { at + 1 } else { record.cells.len() };
+                    cells.clone().count() >= width.max(2)
+                        && cells.nth(column).is_some_and(|cell| looks_like_id(&decode_raw(cell)))
+                },
+            )
+        };
+        (0..record.cells.len()).filter(|_| record.has_quoted_cell).filter(has_row).collect()
     }
 
     /// The records of `head` that are not blank, each with its start.
