@@ -68,6 +68,7 @@ fn claims_something(binding: &Binding, row: &Row) -> bool {
     binding.cell(row).is_some_and(|cell| match binding.fact {
         // An empty cell says that there are none.
         Fact::Parents | Fact::FirstParent | Fact::Files => true,
+        Fact::Contains | Fact::Lacks => !cells::ids(&cell).is_empty(),
         _ => cell.texts().iter().any(|text| !cells::is_missing(text)),
     })
 }

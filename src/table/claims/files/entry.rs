@@ -77,12 +77,40 @@ impl Entry {
     }
 
     /// Takes in the file's path, once its other cells are read.
-    pub fn name(&mut self, text: &str, at: usize, notes: &mut Notes, sides: &mut Sides<'_, '_>) {
+    pub fn name(
+        &mut self,
+        plan: &Plan,
+        text: &str,
+        at: usize,
+        notes: &mut Notes,
+        sides: &mut Sides<'_, '_>,
+    ) {
         self.path = self.read_path(text, at, sides);
         if text == NO_FILE && self.old_path.is_some() {
             self.imply(ChangeKind::Delete, at, notes);
         } else if let Some(old) = self.no_old_file.filter(|_| self.path.is_some()) {
             self.imply(ChangeKind::Add, old, notes);
+        }
+        if self.path.is_none() && self.old_path.is_none() {
+            if let Some(at) = (text == NO_FILE).then_some(at).or(self.no_old_file) {
+                notes.parsed::<()>(at, NO_FILE, Err("stands beside no path of a file"));
+            }
+        } else if let Some((old, at)) = &self.old_path
+            && self.status.is_none()
+            && !plan.has(Fact::Change)
+            && self.path.as_ref().is_none_or(|(new, _)| new == old)
+            && sides.node(Side::Old, old).is_none()
+            && sides.node(Side::New, old).is_some()
+        {
+            // GitLab and `--name-status` do so for an added file, but they also say that it is added.
+            let message =
+                format!("the row gives {} as an old path, but the commit adds it", quoted(old));
+            let finding = Finding::new(Code::UnprovenValue, message).on_path(old);
+            notes.add(
+                *at,
+                None,
+                [finding.hint("leave the cell empty, or add a column with the kind of change")],
+            );
         }
         match (&self.old_path, &self.path) {
             // Some tools give a second path only to a file that is renamed, or is not removed.

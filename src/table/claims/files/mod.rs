@@ -190,7 +190,7 @@ impl RowReader<'_, '_, '_> {
                 let text = cell.texts().get(index).map_or("", String::as_str);
                 entry.read(plan, *at, text, notes, sides);
             }
-            entry.name(names.get(index).map_or("", String::as_str), paths, notes, sides);
+            entry.name(plan, names.get(index).map_or("", String::as_str), paths, notes, sides);
             if entry.path.is_some() {
                 entries.push(entry);
             } else if entry.describes_a_file() {

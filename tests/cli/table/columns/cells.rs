@@ -190,3 +190,17 @@ fn quotes_that_are_escaped_with_a_backslash_are_named() {
     let run = check_row(&history(), "move", json!({"subject": r#"Move \"top\""#}), "");
     assert!(run.exits(1).each("hint")[0].contains("backslash"));
 }
+
+#[test]
+fn a_side_that_does_not_exist_has_no_path() {
+    let scratch = history();
+    let check = |paths: &str| {
+        scratch.table(&format!("printf 'sha,old_path,new_path\\n%s,{paths}\\n%s,src/sunk,src/sunk' $(id trim) $(id trim) >t; check"))
+    };
+    check(",é").exits(0);
+    assert_eq!(check("é,é").exits(3).codes(), ["unproven-value"]);
+    assert_eq!(check("é,").exits(3).codes(), ["unproven-value"]);
+    assert_eq!(check("/dev/null,/dev/null").exits(2).codes(), ["bad-value"]);
+    let run = scratch.table("log sha,c %H,[]; check --column contains=c");
+    assert_eq!(run.exits(3).codes(), ["empty-column"]);
+}
