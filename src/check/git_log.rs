@@ -37,7 +37,7 @@ pub(crate) fn read_commit(commit: &Commit) -> CommitText<'_> {
 }
 
 fn decode<'a>(bytes: &'a [u8], encoding: Option<&[u8]>) -> Cow<'a, str> {
-    match encoding.and_then(|name| git::decode(bytes, name)) {
+    match encoding.and_then(|name| git::decode(bytes, name.trim_ascii())) {
         Some(converted) => converted.to_str_lossy().into_owned().into(),
         None => decode_raw(bytes),
     }

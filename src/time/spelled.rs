@@ -29,6 +29,8 @@ pub(crate) struct SpelledTime {
     weekday: Option<u8>,
     /// Git stores whole seconds, so a time with a fraction is never true.
     has_fraction: bool,
+    /// The number of an epoch, whose unit is only a guess.
+    epoch: Option<i64>,
     /// The order of its day and month, if only one is possible.
     pub order: Option<DateOrder>,
 }
@@ -92,9 +94,10 @@ impl SpelledTime {
             15..=17 => 1_000_000,
             _ => 1_000_000_000,
         };
+        let epoch = (!has_fraction).then_some(value);
         let parts = parts_at(value / unit).into();
         let has_fraction = has_fraction || value % unit != 0;
-        Some(Ok(Self { parts, offset: Some(0), has_fraction, ..Self::default() }))
+        Some(Ok(Self { parts, offset: Some(0), epoch, has_fraction, ..Self::default() }))
     }
 
     fn parse_words(text: &str, order: Option<DateOrder>) -> Parsed<Self> {
@@ -232,9 +235,10 @@ impl SpelledTime {
     pub fn shows(&self, instant: i64, offset: i64) -> bool {
         let local = instant.saturating_add(offset);
         let weekday = || WallClock::at(local, Calendar::Iso).weekday;
-        !self.has_fraction
-            && parts_at(local).starts_with(&self.parts)
-            && self.weekday.is_none_or(|said| said == weekday())
+        self.epoch == Some(instant)
+            || !self.has_fraction
+                && parts_at(local).starts_with(&self.parts)
+                && self.weekday.is_none_or(|said| said == weekday())
     }
 
     /// The offset at which it is to show `actual`. Without a zone of its own it is read in `zone`,

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use gix::bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Comparison, Meant};
+use super::{Comparison, Meant, rename_threshold};
 use crate::check::Checker;
 use crate::claim::{ChangeKind, Convention, FileChangeClaim, Renames, Stated};
 use crate::finding::{Code, Finding};
+use crate::git::diff;
 use crate::jgit::decode_path;
 use crate::repo::ObjectError;
 use crate::text::{look_alike, quoted};
@@ -77,7 +78,26 @@ impl Checker<'_, '_> {
     ) -> Result<(Vec<Meant>, Unlisted), ObjectError> {
         let is_one_entry =
             matches!(convention.renames, Renames::UnderNewPath | Renames::UnderOldPath);
-        let renames = if is_one_entry { self.renames(convention, comparison)? } else { Vec::new() };
+        let is_copy = |entry: &&FileChangeClaim<'_>| {
+            entry.old_path.is_some()
+                && entry.kind.is_some_and(|kind| kind.value == ChangeKind::Copy)
+        };
+        let copies =
+            FxHashSet::from_iter(entries.iter().filter(is_copy).map(|entry| entry.path.value));
+        let renames = if !is_one_entry {
+            Vec::new()
+        } else if copies.is_empty() {
+            self.renames(convention, comparison)?
+        } else {
+            // A stated copy is proven by itself, so its target is that of no rename.
+            let is_free = |at| !copies.contains(&*comparison.path(at));
+            diff::find_renames(
+                self.reader,
+                &comparison.files,
+                rename_threshold(convention),
+                is_free,
+            )?
+        };
         let renames: FxHashMap<_, _> =
             renames.into_iter().flat_map(|pair| [(pair.0, pair), (pair.1, pair)]).collect();
 

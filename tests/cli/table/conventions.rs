@@ -122,3 +122,19 @@ fn a_row_without_a_file_says_that_the_commit_has_none() {
     assert_eq!(cells(&check("$(id side),,0,0")), ["missing-change 1 path"]);
     check("$(id merge),,0,0 $(id tip),a\\;b,0,5").exits(1);
 }
+
+#[test]
+fn what_git_prints_of_unusual_commits_is_true() {
+    let scratch = history();
+    let quoted = r"printf 'sha\tpath\n%s\t%s\n' $(id trim) $(git -C r -c core.quotePath show --format= --name-only trim -- é) >t; check";
+    scratch.table(quoted).exits(0);
+    let copy = r#"seq 500 600 >r/a; seq 500 590 >r/b; git -C r add -A; git -C r commit -qm x
+        rm r/b; cp r/a r/c; git -C r add -A; git -C r commit -qm y
+        { echo sha,change,old_path,new_path; for c in main again; do git -C r show -C -C --name-status --format= $c |
+          awk -F'\t' -v id=$(id $c) '{ print id "," $1 "," (NF == 3 ? $2 : "") "," $NF }'; done; } >t
+        grep -q C100,a,c t && check"#;
+    scratch.table(copy).exits(0);
+    let edge = "{ echo sha,author_date,subject; git -C $EDGE/repo.git show -s --format=%H,%at,%s d84c0eb1 0de938c0; } >t
+        git-crosscheck table --repo $EDGE/repo.git t";
+    scratch.table(edge).exits(0);
+}

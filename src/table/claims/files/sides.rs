@@ -39,7 +39,14 @@ impl<'a, 'repo> Sides<'a, 'repo> {
     /// The path that `text` spells, and what it has after each directory. Quotes and backslashes
     /// are part of a name only where the commit has such a file.
     pub fn spelled(&mut self, text: &str) -> (String, Option<Separator>) {
-        let path = cells::unquoted(text).filter(|_| !self.has(text)).unwrap_or_else(|| text.into());
+        let path = match cells::unquoted(text) {
+            // A reader of CSV takes Git's quotes for its own, and leaves the escapes.
+            None if text.contains('\\') => {
+                cells::unquoted(&format!("\"{text}\"")).filter(|path| self.has(path))
+            }
+            path => path,
+        };
+        let path = path.filter(|_| !self.has(text)).unwrap_or_else(|| text.into());
         if path.contains('/') {
             (path, Some(Separator::Slash))
         } else if path.contains('\\') && !self.has(&path) {
