@@ -8,6 +8,9 @@ pub(super) mod no_commit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use gix::bstr::ByteSlice;
+use jiff::tz::TimeZone;
+
 use super::cells;
 use super::claims::Examiner;
 use super::claims::files::Sides;
@@ -16,14 +19,16 @@ use super::columns::unmapped::{self, Holders};
 use super::columns::{Binding, Plan};
 use super::conventions::Vote;
 use super::row::{Cell, Header, MAX_VALUES, Row};
-use crate::check::Quota;
+use crate::check::{Quota, abbreviates, git_log};
 use crate::finding::{Code, Finding};
+use crate::jgit::{CommitText, Person};
 use crate::repo::{Commit, Reader};
 use crate::run::Workers;
+use crate::time::SpelledTime;
 
 /// How many rows of a column are tried.
 const SAMPLE: usize = 24;
-/// A header is tried afresh in this many tables. What they showed then stands for all others.
+/// A header is tried afresh in this many tables, and later only where it `echoes_commits`.
 const TABLES: usize = 8;
 /// A fact is given up once it has missed this many more rows than it has met.
 const MISSES: usize = 3;
@@ -141,8 +146,11 @@ impl Advice {
     }
 
     pub fn wants_rows_of(&self, column: &str) -> bool {
-        self.settled(column).is_none()
-            && self.trials.get(column).is_none_or(|trial| trial.rows < SAMPLE)
+        self.trials.get(column).is_none_or(|trial| trial.rows < SAMPLE)
+    }
+
+    pub fn is_settled(&self, column: &str) -> bool {
+        self.settled(column).is_some()
     }
 
     fn settled(&self, column: &str) -> Option<&Earlier> {
@@ -209,6 +217,36 @@ impl Advice {
         let current = self.trials.get(column).and_then(|trial| trial.fact(column));
         current.or_else(|| self.earlier.get(column)?.fact)
     }
+}
+
+/// Whether most of a sample of `rows` have an id, a person, a time or text of their commit in the
+/// column of `binding`. That is quick to see, so it is asked of columns that are past the budget.
+pub(super) fn echoes_commits<'a>(
+    binding: &Binding,
+    rows: impl Iterator<Item = (&'a Row, &'a Commit)>,
+) -> bool {
+    let utc = TimeZone::UTC;
+    let echoes = |text: &str, commit: &Commit| {
+        let mut ids = [commit.id, commit.tree].into_iter().chain(commit.parents.iter().copied());
+        let shows = |time: SpelledTime| {
+            let CommitText { author, committer, .. } = git_log::read_commit(commit);
+            [author, committer].into_iter().flatten().any(|Person { time: actual, .. }| {
+                [None, Some(&utc)]
+                    .into_iter()
+                    .any(|zone| time.shows(actual.seconds, time.offset_for(actual, zone)))
+            })
+        };
+        // Any commit has a digit or two by chance.
+        text.len() > 2 && commit.rest().contains_str(text)
+            || cells::id(text).is_ok_and(|said| ids.any(|id| abbreviates(said, id)))
+            || SpelledTime::parse(text, None).is_ok_and(shows)
+    };
+    let (mut met, mut all) = (0, 0);
+    for (row, commit) in rows.take(SAMPLE) {
+        met += usize::from(binding.text(row).is_ok_and(|text| echoes(text.trim(), commit)));
+        all += 1;
+    }
+    2 * met > all
 }
 
 /// Whether `cell` could be evidence of `fact`. An empty list is none, though it may well be true,

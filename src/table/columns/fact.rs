@@ -100,13 +100,13 @@ impl Fact {
     pub(crate) fn hinted_by(header: &str) -> Option<Self> {
         Self::of_header(header).or(match header {
             "message" | "msg" | "commitmessage" | "commitmsg" => Some(Self::Message),
-            "files" | "changedfiles" | "modifiedfiles" => Some(Self::Files),
+            "files" | "changedfiles" | "fileschanged" | "modifiedfiles" => Some(Self::Files),
             "file" | "filename" | "filepath" => Some(Self::Path),
-            "parent" | "parentsha" | "parenthash" => Some(Self::Parents),
-            "author" => Some(Self::Author),
+            "parent" | "parentid" | "parentsha" | "parenthash" => Some(Self::Parents),
+            "author" | "commitauthor" => Some(Self::Author),
             "committer" => Some(Self::Committer),
             "date" => Some(Self::AuthorTime),
-            "commitdate" => Some(Self::CommitterTime),
+            "commitdate" | "committime" | "committedat" => Some(Self::CommitterTime),
             "contains" => Some(Self::Contains),
             "lacks" => Some(Self::Lacks),
             "tag" => Some(Self::Tag),

@@ -53,6 +53,8 @@ pub(super) struct Plan {
     pub faults: Vec<Finding>,
     /// The columns without a fact, and whether each is free for one: not declared to be no claim.
     pub unchecked: Vec<(usize, bool)>,
+    /// Those of them that need no flag as long as they repeat the ends of the paths.
+    pub base_names: Vec<usize>,
 }
 
 impl Binding {
@@ -144,8 +146,13 @@ impl Plan {
         let is_free =
             |&at: &usize| used.binary_search(&at).is_err() && !is_declared(&header.columns[at]);
         let free = Vec::from_iter((0..header.columns.len()).filter(is_free));
-        let has_paths = plan.has(Fact::Path) || plan.has(Fact::Files);
-        plan.faults.extend(unmapped::by_header(header, &free, &used, has_paths));
+        let unmapped = unmapped::by_header(header, &free, &used, &plan);
+        plan.faults.extend(unmapped);
+        let has_paths = plan.has_paths();
+        plan.base_names = Vec::from_iter(
+            free.into_iter()
+                .filter(|&at| has_paths && unmapped::is_of_base_names(&header.columns[at])),
+        );
         plan
     }
 
@@ -163,6 +170,10 @@ impl Plan {
 
     pub fn has(&self, fact: Fact) -> bool {
         self.with(fact).next().is_some()
+    }
+
+    pub fn has_paths(&self) -> bool {
+        self.has(Fact::Path) || self.has(Fact::Files)
     }
 
     /// Whether rows need no tree, and all share their clones.

@@ -1,7 +1,8 @@
 //! Columns that plainly hold a fact and are not checked. No table is verified beside one.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Plan;
 use super::fact::{Fact, folded};
 use crate::finding::{Code, Finding, Part, Remedy, remedy};
 use crate::table::row::{Column, Header};
@@ -25,16 +26,27 @@ impl<'a> Holders<'a> {
 
 /// A finding for each of the `free` columns that has a known header. `used` are those that have a
 /// fact, or are said to have none.
-pub fn by_header(header: &Header, free: &[usize], used: &[usize], has_paths: bool) -> Vec<Finding> {
+pub fn by_header(header: &Header, free: &[usize], used: &[usize], plan: &Plan) -> Vec<Finding> {
     let mut holders = Holders::default();
     used.iter().for_each(|&at| holders.add_those_of(&header.columns[at]));
+    let has_paths = plan.has_paths();
+    let name_of = |column: &Column| folded(without_suffix(&column.pointer));
+    let bound = plan.bindings.iter().filter(|binding| binding.fact != Fact::Repository);
+    let namesakes = FxHashMap::from_iter(
+        bound.map(|binding| (name_of(&header.columns[binding.column]), binding.fact)),
+    );
+    let namesake = |column: &Column| {
+        let is_named = column.has_value && column.header.as_deref() != Some("");
+        namesakes.get(&name_of(column)).copied().filter(|_| is_named)
+    };
     let mut findings = Vec::new();
     // The keys of an object come after it, and speak for it.
     for &at in free.iter().rev() {
         let column = &header.columns[at];
-        let fact = likely_fact(column).filter(|_| !holders.has(column));
+        let fact =
+            likely_fact(column).or_else(|| namesake(column)).filter(|_| !holders.has(column));
         // Beside the path, such a column has the file's base name.
-        let is_base_name = has_paths && folded(&column.pointer).ends_with("/filename");
+        let is_base_name = has_paths && is_of_base_names(column);
         let Some(fact) = fact.filter(|_| !is_base_name) else { continue };
         holders.add_those_of(column);
         let mut inner = header.columns[at..].iter();
@@ -52,7 +64,8 @@ fn likely_fact(column: &Column) -> Option<Fact> {
     if is_nested && (is_blank || !column.is_real() && column.pointer.ends_with("/*")) {
         return None;
     }
-    let mut keys = column.pointer.rsplit(['/', '.']).filter(|&key| key != "*").map(folded);
+    let mut keys =
+        without_suffix(&column.pointer).rsplit(['/', '.']).filter(|&key| key != "*").map(folded);
     let (last, outer) = (keys.next()?, keys.next().unwrap_or_default());
     let fact = Fact::hinted_by(&format!("{outer}{last}")).or_else(|| Fact::hinted_by(&last))?;
     match (Fact::hinted_by(&outer), fact) {
@@ -63,6 +76,21 @@ fn likely_fact(column: &Column) -> Option<Fact> {
         (_, Fact::Path) if column.array.is_some() => Some(Fact::Files),
         _ => Some(fact),
     }
+}
+
+/// A name without what pandas adds to a repeated one: `.1` in a file, or `_x` and `_y` in a merge.
+fn without_suffix(name: &str) -> &str {
+    let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+    numbered
+        .map(|(name, _)| name)
+        .or(name.strip_suffix("_x"))
+        .or(name.strip_suffix("_y"))
+        .unwrap_or(name)
+}
+
+/// Whether `column` has the base names of the paths that another column has, if there is such a one.
+pub fn is_of_base_names(column: &Column) -> bool {
+    folded(&column.pointer).ends_with("/filename")
 }
 
 pub fn finding(column: &str) -> Finding {

@@ -1,9 +1,12 @@
 //! What keeps a row from passing, though no cell with a fact is false.
 
+use rustc_hash::FxHashSet;
+
 use crate::finding::{Code, Finding, remedy};
+use crate::table::cells;
 use crate::table::columns::Plan;
 use crate::table::columns::fact::Fact;
-use crate::table::row::{Header, Row};
+use crate::table::row::{Cell, Header, Row};
 use crate::text::quoted;
 
 /// Two stray quotes can join rows into one cell. Only text that is proven rules that out.
@@ -21,4 +24,36 @@ pub(super) fn hidden_rows(plan: &Plan, header: &Header, row: &Row) -> Vec<Findin
         );
         Finding::new(Code::UnprovenValue, message).hint(remedy::Column::ProveOrQuote(column))
     }))
+}
+
+/// A column of file names goes without a flag only where it repeats the row's paths.
+pub(super) fn other_names(plan: &Plan, header: &Header, row: &Row) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for &column in plan.base_names.iter().filter(|_| row.fault.is_none()) {
+        let bindings =
+            [Fact::Path, Fact::OldPath, Fact::Files].into_iter().flat_map(|fact| plan.with(fact));
+        let paths = bindings.filter_map(|(_, binding)| row.cell(binding.column));
+        let paths = Vec::from_iter(paths.flat_map(|cell| {
+            cells::names(cell, |_| false).into_iter().chain(cell.texts().to_vec())
+        }));
+        let ends = FxHashSet::from_iter(
+            paths
+                .iter()
+                .flat_map(|path| [Some(&**path), path.rsplit(['/', '\\']).next()])
+                .flatten(),
+        );
+        let names = row.cell(column).map_or(&[][..], Cell::texts).iter();
+        let column = &header.columns[column].name;
+        for name in names.filter(|name| !cells::is_missing(name) && !ends.contains(name.as_str())) {
+            let message =
+                format!("{} in {} is the name of no path of the row", quoted(name), quoted(column));
+            let remedy = remedy::Column::MapOrLeaveOut {
+                fact: Fact::Path.name(),
+                holder: column.clone(),
+                column: column.clone(),
+            };
+            findings.push(Finding::new(Code::UnprovenValue, message).claimed(&**name).hint(remedy));
+        }
+    }
+    findings
 }

@@ -9,6 +9,7 @@ use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding, Part, Want};
 use crate::run::{Driver, Workers};
 use crate::table::Run;
+use crate::table::advice::echoes_commits;
 use crate::table::claims::Examiner;
 use crate::table::columns::Binding;
 use crate::table::columns::fact::Fact;
@@ -156,17 +157,15 @@ impl Sheet<'_, '_> {
                 .filter_map(|(&row, it)| Some((row, it.commit.as_ref()?, &it.notes)))
         };
         let advice = &mut self.run.advice;
-        for &(column, _) in
-            plan.unchecked.iter().filter(|(_, is_free)| *is_free).take(GUESSED_COLUMNS)
-        {
-            if advice.wants_rows_of(&self.header.columns[column].name) {
-                let rows = Vec::from_iter(compared().map(|(row, commit, _)| (row, commit)));
-                advice.try_facts(
-                    workers,
-                    examiner,
-                    &Binding::new(Fact::None, &self.header, column),
-                    &rows,
-                );
+        let free = plan.unchecked.iter().filter(|(_, is_free)| *is_free);
+        for (index, &(column, _)) in free.enumerate() {
+            let binding = Binding::new(Fact::None, &self.header, column);
+            let rows = || compared().map(|(row, commit, _)| (row, commit));
+            let is_in_budget = index < GUESSED_COLUMNS && !advice.is_settled(&binding.name);
+            if advice.wants_rows_of(&binding.name)
+                && (is_in_budget || echoes_commits(&binding, rows()))
+            {
+                advice.try_facts(workers, examiner, &binding, &Vec::from_iter(rows()));
             }
         }
         for (at, binding) in plan.bindings.iter().enumerate() {
@@ -174,7 +173,10 @@ impl Sheet<'_, '_> {
                 compared().filter(|(.., notes)| notes.fails_in(at, |group| votes[group].running));
             let failing = Vec::from_iter(failing.map(|(row, commit, _)| (row, commit)));
             // A few wrong cells are faults of their rows, whatever else they happen to equal.
-            if failing.len() >= (rows.len() / 10).max(2) && advice.wants_rows_of(&binding.name) {
+            if failing.len() >= (rows.len() / 10).max(2)
+                && advice.wants_rows_of(&binding.name)
+                && !advice.is_settled(&binding.name)
+            {
                 advice.try_facts(workers, examiner, binding, &failing);
             }
         }
@@ -183,12 +185,10 @@ impl Sheet<'_, '_> {
 
     fn add_row(&mut self, row: &Row, outcome: Outcome) {
         let mut notes = outcome.notes.0;
-        let doubts = doubts::hidden_rows(&self.plan, &self.header, row);
-        notes.extend(doubts.into_iter().map(|finding| Note {
-            finding,
-            binding: None,
-            under: None,
-        }));
+        let doubts = [doubts::hidden_rows, doubts::other_names]
+            .into_iter()
+            .flat_map(|find| find(&self.plan, &self.header, row));
+        notes.extend(doubts.map(|finding| Note { finding, binding: None, under: None }));
         notes.sort_by_key(|note| note.binding.map(|at| self.plan.bindings[at].column));
         let mut findings = Vec::from_iter(notes.into_iter().map(|note| {
             let column = note.binding.map(|at| self.plan.bindings[at].name.clone());

@@ -256,3 +256,31 @@ fn a_value_of_another_shape_is_not_passed_over() {
     let run = scratch.table(&format!("printf '{rows}' $(id root) $(id root) >t; check"));
     assert_eq!(cells(&run), ["unmapped-column  author"]);
 }
+
+#[test]
+fn a_false_column_does_not_pass_for_being_false() {
+    let scratch = history();
+    for header in
+        ["author_name.1", "author_name_x", "commit_author", "committed_at", "parent_id", "Who"]
+    {
+        let run = scratch
+            .table(&format!("log sha,who,{header} %H,%an,x; check --column author-name=who"));
+        assert_eq!(cells(&run.exits(3)), [format!("unmapped-column  {header}")]);
+    }
+    let named = |name| {
+        scratch
+            .table(&format!("printf 'sha,path,filename\\n%s,src/sunk,{name}' $(id trim) >t; check"))
+    };
+    named("sunk").exits(0);
+    assert_eq!(named("evil.c").exits(3).codes(), ["unproven-value"]);
+}
+
+#[test]
+fn a_column_past_the_budget_is_still_seen_to_hold_a_fact() {
+    let scratch = history();
+    let ninth = "log sha,who %H,zz; for n in $(seq 8); do cp t $n; done; log sha,who %H,%an; check $(seq 8)";
+    let wide = "log sha$(printf ,k%d $(seq 256)),who %H$(printf ,%.0s $(seq 256)),%an; check";
+    for script in [ninth, wide] {
+        assert_eq!(cells(&scratch.table(script).exits(3)), ["unmapped-column  who"]);
+    }
+}
