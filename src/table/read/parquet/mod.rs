@@ -5,6 +5,7 @@
 //! `column`. Rows are put together here, by their `shape`, under the limits of the other formats.
 
 mod column;
+mod delta;
 mod footer;
 mod pages;
 mod shape;
@@ -113,6 +114,7 @@ impl Parquet {
         self.page_bytes += pages.bytes;
         self.admit(self.page_bytes)?;
         pages.limit_lists(&*group)?;
+        pages.limit_deltas(&*group)?;
         let columns = (0..group.num_columns()).map(|at| Column::open(&*group, at));
         self.columns = columns.collect::<Result<_, _>>()?;
         self.rows_left_in_group = group.metadata().num_rows().try_into().map_err(|_| damaged())?;

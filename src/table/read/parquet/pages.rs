@@ -8,6 +8,7 @@ use parquet::column::page::Page;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::RowGroupReader;
 
+use super::delta::sum_lengths;
 use super::thrift::{STRUCT, Thrift};
 use super::{corrupt, damaged};
 use crate::finding::{Code, Finding};
@@ -27,6 +28,10 @@ const EXPANDED_LEN: u64 = 2;
 const STORED_LEN: u64 = 3;
 const DICTIONARY: u64 = 7;
 const VALUE_COUNT: u64 = 1;
+/// The ids of the struct for each version of a page of data, and of the encoding in it.
+const ENCODING_FIELDS: [(u64, u64); 2] = [(5, 2), (8, 4)];
+/// `DELTA_LENGTH_BYTE_ARRAY` and `DELTA_BYTE_ARRAY`.
+const DELTAS_OF_TEXT: [u64; 2] = [6, 7];
 
 #[derive(Default)]
 pub(super) struct Pages {
@@ -34,6 +39,8 @@ pub(super) struct Pages {
     pub bytes: u64,
     /// The columns that lie in lists and have more values than one row may.
     long_columns: Vec<usize>,
+    /// The columns with text in a delta encoding.
+    delta_columns: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -43,6 +50,7 @@ struct PageHeader {
     expanded_len: u64,
     values: u64,
     is_dictionary: bool,
+    has_deltas: bool,
 }
 
 /// Reads only headers. The footer has such figures too, but the library does not go by those.
@@ -61,6 +69,11 @@ pub(super) fn measure(file: &File, group: &RowGroupMetaData) -> Result<Pages, Fa
             let bytes = page.expanded_len.max(page.stored_len);
             offset += page.len + page.stored_len;
             pages.bytes += page.len + bytes;
+            if page.has_deltas {
+                // The library holds all its lengths, and those of the prefixes.
+                largest = largest.max(bytes + page.values * 2 * size_of::<i32>() as u64);
+                pages.delta_columns.extend((pages.delta_columns.last() != Some(&at)).then_some(at));
+            }
             if page.is_dictionary {
                 held += bytes + page.values * BYTES_PER_ENTRY;
             } else {
@@ -83,6 +96,39 @@ pub(super) fn measure(file: &File, group: &RowGroupMetaData) -> Result<Pages, Fa
 }
 
 impl Pages {
+    /// Refuses deltas that claim more values than their page, or whose shared prefixes could make one
+    /// row's list too long to hold.
+    pub fn limit_deltas(&self, group: &dyn RowGroupReader) -> Result<(), Failure> {
+        for &at in &self.delta_columns {
+            let column = group.metadata().column(at).column_descr();
+            let levels = [column.max_rep_level(), column.max_def_level()];
+            let mut in_lists = 0;
+            for page in group.get_column_page_reader(at)? {
+                let page = page?;
+                let has_prefixes = match page.encoding() {
+                    Encoding::DELTA_LENGTH_BYTE_ARRAY => false,
+                    Encoding::DELTA_BYTE_ARRAY => true,
+                    _ => continue,
+                };
+                let mut bytes = Thrift(values(&page, levels).ok_or_else(damaged)?);
+                let mut next_sum =
+                    || sum_lengths(&mut bytes, page.num_values().into()).ok_or_else(damaged);
+                let shared = if has_prefixes { next_sum()? } else { 0 };
+                // The rest of each value is in the page, which is measured already.
+                next_sum()?;
+                in_lists += if column.max_rep_level() > 0 { shared } else { 0 };
+                if in_lists > MAX_HELD_BYTES {
+                    let limit = byte_size(MAX_HELD_BYTES);
+                    let message = format!(
+                        "a column of lists has more than {limit} of repeated text in one group, the limit; write the file with smaller row groups"
+                    );
+                    return Err(Failure::new(Code::LimitExceeded, message));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Refuses a group in which one row has too many values in one column, since the library
     /// decodes no less than that at a time.
     pub fn limit_lists(&self, group: &dyn RowGroupReader) -> Result<(), Failure> {
@@ -126,10 +172,13 @@ impl PageHeader {
                 STORED_LEN => header.stored_len = count(&mut thrift)?,
                 _ if kind == STRUCT => {
                     header.is_dictionary |= id == DICTIONARY;
-                    let mut id = 0;
+                    let (page, mut id) = (id, 0);
                     while let Some(kind) = thrift.field(&mut id)? {
                         match id {
                             VALUE_COUNT => header.values = header.values.max(count(&mut thrift)?),
+                            _ if ENCODING_FIELDS.contains(&(page, id)) => {
+                                header.has_deltas |= DELTAS_OF_TEXT.contains(&count(&mut thrift)?)
+                            }
                             _ => thrift.skip(kind, 0)?,
                         }
                     }
@@ -138,6 +187,23 @@ impl PageHeader {
             }
         }
         Some(Self { len: (bytes.len() - thrift.0.len()) as u64, ..header })
+    }
+}
+
+/// What follows the levels of `page`. It has those of a kind only if their `deepest` is above 0.
+fn values(page: &Page, deepest: [i16; 2]) -> Option<&[u8]> {
+    match page {
+        Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
+            buf.get(rep_levels_byte_len.checked_add(*def_levels_byte_len)? as usize..)
+        }
+        Page::DataPage { buf, rep_level_encoding, def_level_encoding, .. } => {
+            let levels = [rep_level_encoding, def_level_encoding].into_iter().zip(deepest);
+            levels.filter(|&(_, deepest)| deepest > 0).try_fold(&buf[..], |rest, (&encoding, _)| {
+                let (len, rest) = rest.split_first_chunk().filter(|_| encoding == Encoding::RLE)?;
+                rest.get(u32::from_le_bytes(*len) as usize..)
+            })
+        }
+        Page::DictionaryPage { .. } => None,
     }
 }
 
