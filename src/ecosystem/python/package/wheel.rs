@@ -229,8 +229,16 @@ fn report_unproven_selection(check: &mut Check, info: &str, sources: &Sources) {
     let modules = sources.keys().filter(|path| is_module(path) && below(path, info).is_none());
     let mut names =
         BTreeSet::from_iter(modules.filter_map(|path| import_path(path, &data)).map(top_name));
-    if names.len() > 1 {
-        names.retain(|name| !name.eq_ignore_ascii_case(&check.layout.own_name));
+    let own_name = &check.layout.own_name;
+    // As `yaml` does for `PyYAML`, and `glow/lamp` for `lamp`.
+    let spells_own = |name: &&str| {
+        let name = name.to_ascii_lowercase();
+        own_name.starts_with(&name)
+            || own_name.ends_with(&name)
+            || sources.keys().any(|path| below(path, &format!("{name}/{own_name}")).is_some())
+    };
+    if names.len() > 1 || !names.iter().all(spells_own) {
+        names.retain(|name| !name.eq_ignore_ascii_case(own_name));
         let path = if check.config.setup_py.is_some() { SETUP_PY } else { PYPROJECT };
         let (_, flaw) = changed("packages", Value::from_iter(names.iter().copied()), ());
         let names = Vec::from_iter(names.into_iter().map(quoted)).join(", ");
