@@ -133,3 +133,19 @@ fn a_lone_package_that_code_chooses_spells_the_project() {
     assert_eq!(run("script"), [""; 0]);
     assert_eq!(run("yaml"), ["unproven-metadata setup.py"]);
 }
+
+#[test]
+fn code_that_is_listed_as_data_is_not_simply_left_out() {
+    let run = |includes_data: &str| {
+        let arguments = format!("packages=find_packages(), include_package_data={includes_data}");
+        let script = "echo graft demo_script >MANIFEST.in; cd demo_script; mkdir more tests
+            touch kernel.c more/auth.py tests/a.py; cd ..";
+        with_arguments(&arguments, script, |_| {})
+    };
+    assert_eq!(run("False"), [""; 0]);
+    let lacking =
+        ["kernel.c", "more/auth.py"].map(|path| format!("unproven-omission demo_script/{path}"));
+    let mut found = run("True");
+    found.sort();
+    assert_eq!(found, lacking);
+}

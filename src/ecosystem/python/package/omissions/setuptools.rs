@@ -200,10 +200,19 @@ impl<'a> Rules<'a> {
     /// What becomes of the file in a wheel if it is on the list of the sdist.
     fn as_listed_data(&self, path: &str) -> Fate {
         let fate = match &self.settings.include_package_data {
-            // Versions differ on a module outside the packages, and on an extension's sources.
-            _ if path.ends_with(".py") || is_source(path) => Fate::LeftOut,
             Setting::Computed => Fate::Unknown,
             setting => Fate::shipped_if(*setting.value() == true),
+        };
+        // Versions differ on a module outside the packages, and on an extension's sources.
+        let may_compile =
+            self.settings.may_compile || !self.config.tool("setuptools")["ext-modules"].is_null();
+        let is_code = path.ends_with(".py") || is_source(path);
+        let fate = if is_code && is_test(path) || is_source(path) && may_compile {
+            Fate::LeftOut
+        } else if is_code {
+            fate.min(Fate::Unknown)
+        } else {
+            fate
         };
         self.as_data(path, |_| fate)
     }
