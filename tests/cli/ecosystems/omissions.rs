@@ -149,3 +149,12 @@ fn code_that_is_listed_as_data_is_not_simply_left_out() {
     found.sort();
     assert_eq!(found, lacking);
 }
+
+#[test]
+fn a_committed_library_stands_for_no_compiled_module() {
+    let (arguments, path) =
+        ("packages=find_packages(), ext_modules=modules()", "demo_script/a.dll");
+    let found =
+        with_arguments(arguments, &format!("printf MZ >{path}"), |wheel| wheel.write(path, "MZ"));
+    assert_eq!(found, ["unproven-omission setup.py"]);
+}

@@ -1,6 +1,8 @@
 //! The compiled modules that a wheel must have. Installers prefer a wheel to the sdist, so one
 //! without them would take the place of the real build on every platform.
 
+use std::collections::BTreeSet;
+
 use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{Backend, PYPROJECT, SETUP_PY, items};
 use crate::finding::remedy::Accept;
@@ -12,6 +14,12 @@ pub fn report_absent(check: &mut Check) {
     let is_compiled =
         |path: &&&str| [".so", ".pyd", ".dylib", ".dll"].iter().any(|end| path.ends_with(end));
     let compiled = Vec::from_iter(files.keys().filter(is_compiled));
+    // A library that the commit has is no output of the build.
+    let committed = BTreeSet::from_iter(check.listing.files.iter().map(|file| file.node.id));
+    let kind = check.listing.commit.id.kind();
+    let has_built = compiled.iter().any(|&&path| {
+        files[path].digest().is_some_and(|digest| !committed.contains(&digest.id(kind)))
+    });
     let mut report = |code, configured_in: &str, module: &str, message: String| {
         let path = check.listing.shown(configured_in.as_bytes());
         let finding = Finding::new(code, message)
@@ -34,7 +42,7 @@ pub fn report_absent(check: &mut Check) {
     let maybe =
         |file: &str| format!("the wheel has no compiled module, though {file} may build one");
     match config.backend {
-        _ if !compiled.is_empty() => {}
+        _ if has_built => {}
         Backend::Maturin if !has_program() => {
             let message = "the wheel has no compiled module or program, though maturin builds one";
             report(Code::MissingFile, PYPROJECT, "any", message.into());
