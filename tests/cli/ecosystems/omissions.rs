@@ -42,6 +42,7 @@ fn an_unknown_backend_excuses_nothing() {
     let project = Project::after("flit", "sed -i s/flit_core.buildapi/rare/ pyproject.toml");
     let failures = project.edited(".whl", |_| {});
     assert!(failures.contains(&"unproven-omission tools/release.py".into()), "{failures:?}");
+    assert!(!failures.contains(&"unproven-omission pyproject.toml".into()), "{failures:?}");
 }
 
 /// The failures of the wheel of `script`, where its `setup()` has these `arguments`.
@@ -157,4 +158,27 @@ fn a_committed_library_stands_for_no_compiled_module() {
     let found =
         with_arguments(arguments, &format!("printf MZ >{path}"), |wheel| wheel.write(path, "MZ"));
     assert_eq!(found, ["unproven-omission setup.py"]);
+}
+
+#[test]
+fn setuptools_ships_no_hidden_module() {
+    assert_eq!(
+        with_arguments("packages=find_packages()", "touch demo_script/.conf.py", |_| {}),
+        [""; 0]
+    );
+}
+
+#[test]
+fn hatchling_can_pass_over_whole_directories() {
+    let lacks_it = |settings: &str| {
+        let script = format!(
+            r#"mkdir src/demo_hatch/more; touch src/demo_hatch/more/a.json
+            printf '[build]\nexclude = [{settings}\n' >hatch.toml"#
+        );
+        let failures = Project::after("hatch", &script).edited(".whl", |_| {});
+        failures.contains(&"missing-file src/demo_hatch/more/a.json".into())
+    };
+    assert!(lacks_it(r#""more", "!a.json"]"#));
+    assert!(!lacks_it(r#""more", "!a.json"]\nskip-excluded-dirs = true"#));
+    assert!(!lacks_it(r"]\nonly-packages = true"));
 }

@@ -33,6 +33,10 @@ struct Lines {
     takes_packages: bool,
     /// Whether even a tracked file is left out if Git would ignore it.
     obeys_git_ignore: bool,
+    /// Whether a file is left out unless an `__init__.py` stands beside it.
+    needs_init: bool,
+    /// Whether no `!` takes back a file of an excluded directory.
+    prunes: bool,
 }
 
 pub struct Rules<'a> {
@@ -43,6 +47,8 @@ pub struct Rules<'a> {
     taken: Patterns,
     excluded: Patterns,
     takes_packages: bool,
+    needs_init: bool,
+    prunes: bool,
     git_ignore: Option<GitIgnore>,
     /// For an sdist of maturin, each directory with a `Cargo.toml`, and its list if it is shipped.
     crates: BTreeMap<String, Option<FileList>>,
@@ -75,6 +81,8 @@ impl<'a> Rules<'a> {
             taken: patterns(lines.taken),
             excluded: patterns(lines.excluded),
             takes_packages: lines.takes_packages,
+            needs_init: lines.needs_init,
+            prunes: lines.prunes,
             git_ignore: lines.obeys_git_ignore.then(GitIgnore::default),
             crates: if has_crates { crates(check, shipped)? } else { BTreeMap::new() },
         })
@@ -84,7 +92,9 @@ impl<'a> Rules<'a> {
         let bytes = path.as_bytes();
         if self.forced.covers(bytes) {
             return Ok(true);
-        } else if self.excluded.covers(bytes) {
+        } else if self.excluded.covers(bytes)
+            || self.prunes && covers_a_parent(&self.excluded, bytes)
+        {
             return Ok(false);
         }
         let nearest_crate = parents(bytes).rev().find_map(|directory| {
@@ -99,6 +109,8 @@ impl<'a> Rules<'a> {
         let is_taken = listed_by.is_some()
             || self.taken.covers(bytes)
             || self.takes_packages && self.imports.holds(path);
+        let is_taken =
+            is_taken && (!self.needs_init || self.imports.is_regular(split_path(path).0));
         match &mut self.git_ignore {
             // hatchling reads the nearest file alone, and matches it from the project's directory.
             Some(_) if is_taken && self.config.backend == Backend::Hatchling => {
@@ -113,13 +125,18 @@ impl<'a> Rules<'a> {
         for directory in parents(&self.config.full_path("")).rev() {
             if let Some(text) = commit.read(&[directory, b".gitignore"].concat())? {
                 let patterns = Patterns::parse(&text);
-                let mut above = parents(path.as_bytes()).filter_map(|one| one.strip_suffix(b"/"));
-                return Ok(patterns.covers(path.as_bytes())
-                    || above.any(|directory| patterns.decide(directory, true) == Some(true)));
+                return Ok(
+                    patterns.covers(path.as_bytes()) || covers_a_parent(&patterns, path.as_bytes())
+                );
             }
         }
         Ok(false)
     }
+}
+
+fn covers_a_parent(patterns: &Patterns, path: &[u8]) -> bool {
+    let mut above = parents(path).filter_map(|parent| parent.strip_suffix(b"/"));
+    above.any(|directory| patterns.decide(directory, true) == Some(true))
 }
 
 /// maturin asks Cargo for the files of its own crate, and of each that this depends on by path.
@@ -183,9 +200,11 @@ fn hatchling(config: &Config, form: &str) -> Lines {
             .map(String::from)
             .collect(),
         obeys_git_ignore: setting("ignore-vcs") != true,
+        needs_init: setting("only-packages") == true,
+        prunes: setting("skip-excluded-dirs") == true,
     };
     // Then only the directories with an `__init__.py` count, which are the import packages.
-    if setting("only-packages") == true {
+    if lines.needs_init {
         (lines.taken, lines.takes_packages) = (Vec::new(), true);
     }
     lines

@@ -14,7 +14,7 @@ use gix::bstr::ByteSlice;
 use self::imports::{Imports, has_any_under};
 use self::inputs::{build_inputs, build_modules};
 use super::check::Check;
-use super::config::{Backend, Config, below};
+use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
@@ -156,6 +156,10 @@ impl Rules<'_> {
         match &mut self.backend {
             BackendRules::Setuptools(rules) => rules.fate(commit, path),
             BackendRules::Globs(rules) => rules.ships(commit, path).map(Fate::shipped_if),
+            // No wheel may have these.
+            BackendRules::Unknown if !self.is_sdist && [PYPROJECT, SETUP_PY].contains(&path) => {
+                Ok(Fate::LeftOut)
+            }
             BackendRules::Unknown if self.imports.needs(path) => Ok(Fate::Shipped),
             BackendRules::Unknown => Ok(Fate::Unknown),
         }

@@ -181,7 +181,9 @@ impl<'a> Rules<'a> {
             Setting::Absent if !self.settings.discovers() => Fate::LeftOut,
             _ => Fate::shipped_if(is_at_root && self.imports.needs(path)),
         };
-        alone.max(self.as_package(directory))
+        // It finds the modules of a package by `*.py`.
+        let is_hidden = split_path(path).1.starts_with('.');
+        if is_hidden { alone } else { alone.max(self.as_package(directory)) }
     }
 
     fn as_package_data(&self, path: &str) -> Fate {
