@@ -66,7 +66,15 @@ impl Jobs {
         );
         for input in inputs {
             match path_of(input) {
-                Some(directory) if directory.is_dir() => all.add_directory(directory, &old),
+                Some(directory) if directory.is_dir() => {
+                    let name = directory.file_name().unwrap_or_default().to_string_lossy();
+                    if ecosystem::is_named_as_lock(&name) {
+                        let why = "it has the name of a lock file, and is a directory";
+                        all.fail(&input.name(), Finding::new(Code::UnknownInput, why).into());
+                    } else {
+                        all.add_directory(directory, &old);
+                    }
+                }
                 path => {
                     all.add(input, &old);
                     let other = path.and_then(|path| {

@@ -397,3 +397,10 @@ fn a_lock_file_below_the_root_of_its_workspace_is_not_the_one_that_counts() {
         assert_eq!(run.each("package"), ["(project)"], "{lock}");
     }
 }
+
+#[test]
+fn a_directory_cannot_stand_in_for_a_lock_file() {
+    let project = Project::new();
+    project.sh("mkdir package-lock.json; cp files/*.crate package-lock.json");
+    assert_eq!(project.gate("package-lock.json").exits(2).codes(), ["unknown-input"]);
+}
