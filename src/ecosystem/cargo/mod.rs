@@ -49,7 +49,10 @@ fn cached(home: &Path, file: &LockedFile) -> Vec<PathBuf> {
     paths
 }
 
+/// In the project's directory, Cargo would run what its `.cargo/config.toml` names.
 fn how_to_download(_: &Entry, lock: &Path) -> Download {
-    let manifest = format!("--manifest-path={}", lock.with_file_name("Cargo.toml").display());
-    Download::ToCache(format!("cargo fetch --locked {}", shell_word(&manifest)).into())
+    let manifest = lock.with_file_name("Cargo.toml");
+    let manifest = std::path::absolute(&manifest).unwrap_or(manifest);
+    let manifest = format!("--manifest-path={}", manifest.display());
+    Download::ToCache(format!("(cd / && cargo fetch --locked {})", shell_word(&manifest)).into())
 }

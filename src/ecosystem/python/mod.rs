@@ -30,7 +30,11 @@ fn how_to_download(Entry { name, version, files, .. }: &Entry, _: &Path) -> Down
     let is_sdist =
         |file: &LockedFile| file.name.as_ref().is_some_and(|name| !name.ends_with(".whl"));
     if !files.iter().all(is_sdist) {
-        let release = format!("{name}=={version}");
+        // pip takes `a==1+x.tar.gz` for a file to build. With hyphens it is the same version.
+        let release = match version.split_once('+') {
+            Some((public, local)) => format!("{name}=={public}+{}", local.replace('.', "-")),
+            None => format!("{name}=={version}"),
+        };
         let release = shell_word(&release);
         return Download::ToDirectory(
             format!("pip download --no-deps --only-binary=:all: -d downloads {release}").into(),

@@ -404,3 +404,15 @@ fn a_directory_cannot_stand_in_for_a_lock_file() {
     project.sh("mkdir package-lock.json; cp files/*.crate package-lock.json");
     assert_eq!(project.gate("package-lock.json").exits(2).codes(), ["unknown-input"]);
 }
+
+#[test]
+fn a_download_command_runs_nothing_of_the_project() {
+    let project = Project::new();
+    project
+        .sh(r#"echo "a==1+x.tar.gz --hash=sha256:$(sum /dev/null)" >requirements.txt; rm files/*"#);
+    let run = project.gate("cargo/Cargo.lock requirements.txt").exits(3);
+    let hints = run.each("hint");
+    assert!(hints[0].contains("(cd / && cargo fetch --locked "), "{hints:?}");
+    assert!(hints[0].contains("--manifest-path=/"), "{hints:?}");
+    assert!(hints[1].contains("a==1+x-tar-gz"), "{hints:?}");
+}
