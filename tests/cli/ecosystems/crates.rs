@@ -289,10 +289,13 @@ fn a_blobless_clone_needs_only_manifests_and_link_targets() {
     }
     scratch.sh("for path in Cargo.toml Cargo.lock crates/wick/NOTICE crates/wick/src/shared; do
         git -C p cat-file -e v1.2.0:$path; done");
-    for name in [WICK, LAMP] {
-        let report = run(name);
-        assert_eq!(report.verdict, Verdict::Verified, "{:#?}", report.findings);
-    }
+    let report = run(WICK);
+    assert_eq!(report.verdict, Verdict::Verified, "{:#?}", report.findings);
+    // Only its manifest shows that `wick` may lack a dependency in the other's lock file.
+    assert_eq!(run(LAMP).verdict, Verdict::Unverifiable);
+    scratch.sh("git -C p cat-file -e v1.2.0:crates/wick/Cargo.toml");
+    let report = run(LAMP);
+    assert_eq!(report.verdict, Verdict::Verified, "{:#?}", report.findings);
 }
 
 #[test]
@@ -454,4 +457,31 @@ fn an_old_glob_passes_no_manifest_of_a_crate_that_hides_its_kind() {
     let theirs = scratch.sh("git hash-object edited");
     let line = format!("changed-content crates/wick/Cargo.toml 100644:{ours}..100644:{theirs}");
     assert!(run(&line).is_empty());
+}
+
+#[test]
+fn a_member_in_a_lock_file_keeps_what_its_manifest_needs() {
+    let locked = |name: &str, source: &str, dependencies: &str| {
+        format!(
+            "[[package]]\nname = '{name}'\nversion = '1.0.0'\n{source}\ndependencies = [{dependencies}]\n"
+        )
+    };
+    let registry = "source = 'registry+https://github.com/rust-lang/crates.io-index'";
+    let ours = locked("a", "", "'b'") + &locked("b", "", "'c'") + &locked("c", registry, "");
+    let theirs = locked("a", "", "'b'") + &locked("b", registry, "");
+    for (section, expected) in [
+        ("[dependencies.c]", "changed-lock a/Cargo.lock"),
+        ("[target.x.build-dependencies.c]", "changed-lock a/Cargo.lock"),
+        ("[dependencies.c]\noptional = true", ""),
+        ("[dev-dependencies.c]", ""),
+    ] {
+        let script = format!(
+            "touch src/main.rs; echo \"{ours}\" >Cargo.lock; mkdir ../b
+            echo \"[package]\nname = 'b'\n{section}\nversion = '1'\" >../b/Cargo.toml"
+        );
+        let published = "[dependencies.b]\nversion = '1'";
+        let files = [("src/main.rs", ""), ("Cargo.lock", &*theirs)];
+        let found = hand_made(&format!("{published}\npath = '../b'"), &script, published, &files);
+        assert_eq!(found.concat(), expected, "{section}");
+    }
 }

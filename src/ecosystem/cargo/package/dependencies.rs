@@ -78,6 +78,18 @@ pub fn packages(manifest: &Table) -> Vec<String> {
     names
 }
 
+/// Each dependency that building the package takes, or may take, with the package that it names.
+pub fn of_build(manifest: &Table) -> Vec<(String, Table)> {
+    let mut manifest = manifest.clone();
+    each_platform(&mut manifest, |_, platform| platform.retain(|kind, _| !kind.starts_with("dev")));
+    let mut found = Vec::new();
+    each_dependency(&mut manifest, |name, dependency| {
+        let name = dependency.get("package").and_then(Value::as_str).unwrap_or(name);
+        found.push((name.into(), dependency.clone()));
+    });
+    found
+}
+
 /// Gives the dependencies of either manifest one spelling.
 pub fn normalize(manifest: &mut Table) {
     each_dependency(manifest, |_, dependency| {

@@ -93,8 +93,14 @@ fn check(
     let (Some(ours), Some(theirs)) = locks else {
         return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
     };
-    let keys =
-        ours.additions(&theirs).into_iter().chain(ours.losses(&theirs, &[&published.manifest]));
+    // A blobless clone is spared the members' manifests unless they matter.
+    let members = if ours.has_pruned_member(&theirs) {
+        project.needs_of_members(commit)?
+    } else {
+        BTreeMap::new()
+    };
+    let losses = ours.losses(&theirs, &[&published.manifest], &members);
+    let keys = ours.additions(&theirs).into_iter().chain(losses);
     Ok(Answer::proven_unless(keys.map(|key| key.into_finding(Code::ChangedLock, &path))))
 }
 
@@ -116,7 +122,7 @@ pub fn lock_differences(
 ) -> Option<Vec<KeyDifference>> {
     let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
     let manifests = Vec::from_iter(manifests.iter().filter_map(|text| table::parse(text)));
-    let losses = ours.losses(&theirs, &Vec::from_iter(&manifests));
+    let losses = ours.losses(&theirs, &Vec::from_iter(&manifests), &BTreeMap::new());
     Some(ours.additions(&theirs).into_iter().chain(losses).collect())
 }
 
@@ -196,8 +202,14 @@ impl Lock {
     }
 
     /// What the crates with these `manifests` need and `theirs` leaves unlocked. Cargo would take
-    /// its newest version, also under `--locked`.
-    fn losses(&self, theirs: &Self, manifests: &[&Table]) -> Vec<KeyDifference> {
+    /// its newest version, also under `--locked`. `members` has what each other package of the
+    /// commit needs in any case.
+    fn losses(
+        &self,
+        theirs: &Self,
+        manifests: &[&Table],
+        members: &BTreeMap<String, BTreeSet<String>>,
+    ) -> Vec<KeyDifference> {
         let shipped = Declared::from_iter(manifests.iter().filter_map(|manifest| {
             let names = dependencies::packages(manifest);
             Some((text_at(manifest, "package", "name")?, counts(names.iter().map(String::as_str))))
@@ -231,11 +243,15 @@ impl Lock {
             let kept = theirs.dependency_counts(locked);
             let declared = shipped.get(&*locked.name).filter(|_| locked.source.is_none());
             let is_shared = shared.contains(&(&*ours.name, &*ours.version));
+            let needs = members.get(&ours.name).filter(|_| ours.source.is_none());
             let lacks = |(name, count): (String, usize)| {
                 let count_in =
                     |counts: &BTreeMap<_, usize>| counts.get(&name).copied().unwrap_or(0);
                 match declared {
                     Some(declared) => count_in(&kept) < count.min(count_in(declared)),
+                    None if needs.is_some_and(|needs| needs.contains(&name)) => {
+                        count_in(&kept) == 0
+                    }
                     None => !is_shared && count_in(&kept) < count,
                 }
             };
@@ -245,6 +261,17 @@ impl Lock {
             }
         }
         lost.into_values().collect()
+    }
+
+    /// Whether a member, as `theirs` has it from the registry, lacks one of its dependencies.
+    fn has_pruned_member(&self, theirs: &Self) -> bool {
+        theirs.all().filter(|locked| locked.source.is_some()).any(|published| {
+            let kept = theirs.dependency_counts(published);
+            let member = self.member(&published.name);
+            member.is_some_and(|member| {
+                self.dependency_counts(member).keys().any(|name| !kept.contains_key(name))
+            })
+        })
     }
 
     fn counterpart(&self, theirs: &Locked) -> Option<&Locked> {

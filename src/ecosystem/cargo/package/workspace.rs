@@ -1,5 +1,7 @@
 //! A package of the commit, with what it inherits from its workspace.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::{Value, json};
 
 use super::dependencies;
@@ -27,6 +29,48 @@ impl Project {
         let mut project = Self { directory: directory.to_vec(), manifest, root_directory, root };
         project.inherit();
         Ok(project)
+    }
+
+    /// For each package of the commit that its build reaches by a path, those that this one needs
+    /// whatever features are on.
+    pub fn needs_of_members(
+        &self,
+        commit: &mut CommitFiles,
+    ) -> Result<BTreeMap<String, BTreeSet<String>>, Unread> {
+        let (mut needs, mut outcome) = (BTreeMap::new(), Ok(()));
+        let mut pending = vec![(self.directory.clone(), dependencies::of_build(&self.manifest))];
+        while let Some((from, dependencies)) = pending.pop() {
+            for (name, dependency) in dependencies {
+                let Some(path) = dependency.get("path").and_then(Value::as_str) else { continue };
+                // An inherited path is from the root.
+                let places = [&from, &self.root_directory].map(|base| join(base, path.as_bytes()));
+                for directory in places.into_iter().flatten().map(with_slash) {
+                    if needs.contains_key(&name) {
+                        break;
+                    }
+                    let manifest = table::read(commit, &directory).unwrap_or_else(|unread| {
+                        outcome = Err(unread);
+                        None
+                    });
+                    let Some(mut manifest) = manifest
+                        .filter(|manifest| text_at(manifest, "package", "name") == Some(&name))
+                    else {
+                        continue;
+                    };
+                    dependencies::inherit(
+                        &mut manifest,
+                        &self.root.get("workspace").unwrap_or(&Value::Null)["dependencies"],
+                    );
+                    let own = dependencies::of_build(&manifest);
+                    let always = own
+                        .iter()
+                        .filter(|(_, one)| one.get("optional") != Some(&Value::Bool(true)));
+                    needs.insert(name.clone(), always.map(|(name, _)| name.clone()).collect());
+                    pending.push((directory, own));
+                }
+            }
+        }
+        outcome.map(|()| needs)
     }
 
     /// The resolver that the workspace builds with.
