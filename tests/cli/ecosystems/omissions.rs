@@ -182,3 +182,20 @@ fn hatchling_can_pass_over_whole_directories() {
     assert!(!lacks_it(r#""more", "!a.json"]\nskip-excluded-dirs = true"#));
     assert!(!lacks_it(r"]\nonly-packages = true"));
 }
+
+#[test]
+fn a_link_that_poetry_ships_elsewhere_is_no_mismatch() {
+    let project = Project::after("poetry", "ln -s ../LICENSE demo_poetry/terms");
+    assert_eq!(project.edited(".whl", |_| {}), ["unproven-omission demo_poetry/terms"]);
+}
+
+#[test]
+fn pdm_ships_its_wheel_data() {
+    let script = r#"mkdir man; echo text >man/a.1
+        printf '[tool.pdm.build.wheel-data]\ndata = ["man/*"]\n' >>pyproject.toml"#;
+    let project = Project::after("pdm", script);
+    assert_eq!(project.edited(".whl", |_| {}), ["missing-file man/a.1"]);
+    let whole =
+        project.edited(".whl", |wheel| wheel.write("demo_pdm-1.2.3.data/data/a.1", "text\n"));
+    assert_eq!(whole, [""; 0]);
+}

@@ -85,7 +85,13 @@ impl WheelLayout {
             Backend::Hatchling => layout.add_hatchling(config),
             Backend::Flit => layout.add_flit(config),
             Backend::Poetry => layout.add_poetry(config.tool("poetry")),
-            Backend::Pdm => layout.roots.extend(strings(config.pdm("package-dir")).map(clean)),
+            Backend::Pdm => {
+                layout.roots.extend(strings(config.pdm("package-dir")).map(clean));
+                for (kind, paths) in entries(config.pdm("wheel-data")) {
+                    strings(paths).for_each(|path| layout.place_data(kind, path));
+                }
+                layout.expand_wildcards(commit, config)?;
+            }
             Backend::Uv => layout.add_uv(config),
             Backend::Maturin => {
                 layout.roots.extend(strings(&config.tool("maturin")["python-source"]).map(clean));

@@ -128,6 +128,10 @@ impl Rules<'_> {
             None if node.mode == Mode::SYMLINK => Fate::LeftOut,
             None if as_directory == Fate::LeftOut || self.imports.holds(&init) => as_package,
             None => Fate::Unknown,
+            // Poetry ships a link's target under the target's own path.
+            Some(target) if !target.is_tree() && self.config.backend == Backend::Poetry => {
+                as_file.min(Fate::Unknown)
+            }
             Some(target) if !target.is_tree() => as_file,
             Some(_) if self.config.has(commit, &init)? => as_package,
             // hatchling enters each directory once, by whichever name it meets first.
