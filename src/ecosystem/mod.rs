@@ -30,6 +30,8 @@ pub const ALL: &[&Ecosystem] = &[&python::ECOSYSTEM, &cargo::ECOSYSTEM, &npm::EC
 pub const ANY_PACKAGING: Packaging = Packaging {
     keeps: |name| ALL.iter().any(|one| (one.packaging.keeps)(name)),
     keeps_all: |name| ALL.iter().any(|one| (one.packaging.keeps_all)(name)),
+    is_manifest: |path| ALL.iter().any(|one| (one.packaging.is_manifest)(path)),
+    is_metadata: |path| ALL.iter().any(|one| (one.packaging.is_metadata)(path)),
     recognize: |archive| ALL.iter().find_map(|one| (one.packaging.recognize)(archive)),
 };
 

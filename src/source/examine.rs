@@ -153,6 +153,7 @@ fn examine_scanned<'repo>(
     let context = Context {
         repos,
         archive,
+        packaging: *packaging,
         // A form of Git's knows no packaging tool.
         package: package.as_deref().filter(|_| form.is_none()),
         form,

@@ -14,7 +14,7 @@ use super::compare::{
     Clones, Comparison, Difference, DifferenceKind, Form, Settings, TreeListing, compare, find_top,
     place_under, unified_diff,
 };
-use super::package::{Package, apply_rules, single_out_manifests};
+use super::package::{Package, Packaging, apply_rules, single_out_manifests};
 use super::scan::{ArchiveFile, MAX_KEPT_FILE, SourceArchive, display};
 use crate::finding::{Class, Code, Finding, Rank};
 use crate::repo::{ObjectId, Reader, Repository};
@@ -29,6 +29,7 @@ pub struct Context<'a> {
     pub repos: &'a [Repository],
     pub clones: Clones<'a>,
     pub archive: &'a SourceArchive,
+    pub packaging: Packaging,
     pub package: Option<&'a dyn Package>,
     /// The only form to try.
     pub form: Option<Form>,
@@ -87,7 +88,7 @@ pub fn examine_against(
     let compare = |reader: &mut Reader, placed| compare(&settings, reader, listing, placed);
     let comparison = match package {
         Some(package) => apply_rules(package, archive, reader, listing, placed, compare),
-        None => single_out_manifests(listing, compare(reader, placed)),
+        None => single_out_manifests(context.packaging, listing, compare(reader, placed)),
     };
 
     findings.extend(unread_attributes(&comparison, listing));

@@ -1,8 +1,8 @@
 //! Takes a package through its ecosystem's rules, and those that hold for all packages.
 
-use super::Package;
 use super::answer::Differences;
 use super::commit_files::CommitFiles;
+use super::{Package, Packaging};
 use crate::finding::{Code, Finding, OldLine};
 use crate::repo::{Mode, Reader};
 use crate::source::compare::{
@@ -38,19 +38,15 @@ pub fn apply_rules<'a>(
 /// For an archive that is taken for no package. Its author can bring that about, as with a comment
 /// or an odd escape, while it still installs. So its manifest and metadata get a package's codes.
 pub fn single_out_manifests<'a>(
+    packaging: Packaging,
     listing: &TreeListing,
     mut comparison: Comparison<'a>,
 ) -> Comparison<'a> {
     for difference in &mut comparison.differences {
         let path = &difference.path[..];
-        let first = path.split(|&byte| byte == b'/').next().unwrap_or_default();
-        let code = match (&difference.kind, path) {
-            (
-                DifferenceKind::Content,
-                b"Cargo.toml" | b"package.json" | b"pyproject.toml" | b"setup.cfg",
-            ) => Code::ChangedManifest,
-            (DifferenceKind::Extra, b"PKG-INFO") => Code::ChangedMetadata,
-            (DifferenceKind::Extra, _) if first.ends_with(b".dist-info") => Code::ChangedMetadata,
+        let code = match difference.kind {
+            DifferenceKind::Content if (packaging.is_manifest)(path) => Code::ChangedManifest,
+            DifferenceKind::Extra if (packaging.is_metadata)(path) => Code::ChangedMetadata,
             _ => continue,
         };
         let Some(file) = difference.in_archive else { continue };

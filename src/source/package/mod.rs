@@ -22,6 +22,10 @@ pub struct Packaging {
     pub keeps: fn(&[u8]) -> bool,
     /// The same for all members of a file of this name, which a blobless clone could not supply.
     pub keeps_all: fn(&str) -> bool,
+    /// Whether an installer obeys the file at this path of the commit.
+    pub is_manifest: fn(&[u8]) -> bool,
+    /// The same for a file that a packaging tool adds.
+    pub is_metadata: fn(&[u8]) -> bool,
     pub recognize: for<'a> fn(&'a SourceArchive) -> Option<Box<dyn Package + 'a>>,
 }
 

@@ -33,7 +33,13 @@ use crate::text::quoted;
 const ORIGINAL: &str = "Cargo.toml.orig";
 const VCS_INFO: &str = ".cargo_vcs_info.json";
 
-pub const PACKAGING_RULES: Packaging = Packaging { keeps, keeps_all: |_| false, recognize };
+pub const PACKAGING_RULES: Packaging = Packaging {
+    keeps,
+    keeps_all: |_| false,
+    is_manifest: |path| path == MANIFEST.as_bytes(),
+    is_metadata: |_| false,
+    recognize,
+};
 
 struct Crate<'a> {
     archive: &'a SourceArchive,

@@ -20,8 +20,13 @@ use crate::source::{
     Unread,
 };
 
-pub const PACKAGING_RULES: Packaging =
-    Packaging { keeps: |name| name.ends_with(b"/package.json"), keeps_all: |_| false, recognize };
+pub const PACKAGING_RULES: Packaging = Packaging {
+    keeps: |name| name.ends_with(b"/package.json"),
+    keeps_all: |_| false,
+    is_manifest: |path| path == MANIFEST.as_bytes(),
+    is_metadata: |_| false,
+    recognize,
+};
 
 struct NpmPackage<'a> {
     archive: &'a SourceArchive,

@@ -41,6 +41,11 @@ pub const PACKAGING_RULES: Packaging = Packaging {
     keeps,
     // A wheel's RECORD takes the content of every file.
     keeps_all: |name| name.ends_with(".whl"),
+    is_manifest: |path| path == PYPROJECT.as_bytes() || path == SETUP_CFG.as_bytes(),
+    is_metadata: |path| {
+        path == PKG_INFO.as_bytes()
+            || path.split_str("/").next().is_some_and(|first| first.ends_with(b".dist-info"))
+    },
     recognize,
 };
 
