@@ -12,8 +12,9 @@ use crate::finding::remedy::Accept;
 use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding};
 use crate::lock::Source;
-use crate::policy::{Judge, Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
+use crate::policy::{Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
 use crate::report::{PackageInfo, PackagesRun, Report, Tally, Verdict, suggest_fetch};
+use crate::run::Driver;
 
 /// Why each repository could not be fetched. `None` stands for a run that did not try.
 pub type Failures<'a> = Option<&'a BTreeMap<RepoUrl, String>>;
@@ -25,7 +26,7 @@ pub fn report(
     failures: Failures,
     options: &PackagesOptions,
 ) -> Report {
-    let judge = Judge::new(&options.policy);
+    let driver = Driver::new(&[], options);
     let seen = seen(jobs, &all);
     let (mut tally, mut packages) = (Tally::default(), Vec::new());
     let (mut wanted, mut commands) = (Wanted::new(), BTreeSet::new());
@@ -42,7 +43,7 @@ pub fn report(
         };
         let has_other_source =
             checked.findings.iter().any(|finding| finding.code == Code::UnpinnedSource);
-        let mut judged = judge.judge(std::mem::take(&mut checked.findings));
+        let mut judged = driver.judge.judge(std::mem::take(&mut checked.findings));
         // A change may add nothing but what was reviewed. `--allow` reviews nothing.
         let is_reviewed = judged.accepted.iter().any(Finding::fails)
             && !judged.standing.iter().any(Finding::is_allowed);
@@ -65,9 +66,7 @@ pub fn report(
         tally.add_document(judged, if is_compared { Examined::Yes } else { Examined::No });
         packages.push(info);
     }
-    if options.progress.is_cancelled() {
-        tally.add_findings(judge.judge(vec![Finding::cancelled()]));
-    }
+    driver.conclude(&mut tally, Vec::new());
     tally.summary.skipped = jobs.skipped.len();
     tally.packages = Some(PackagesRun {
         seen,
@@ -78,7 +77,7 @@ pub fn report(
             .is_some_and(|list| list.has_repository_lines()),
         needs_no_comparison: are_all_excused && (options.since.is_some() || !packages.is_empty()),
     });
-    let mut report = tally.finish(&judge);
+    let mut report = driver.report(tally);
     commands
         .extend(wanted.iter().filter_map(|(url, wants)| finder.command(url, wants)).map(Arc::from));
     // A repository that is gone must not keep the others from being fetched.
