@@ -52,7 +52,10 @@ impl Layout {
         let usual = self.usual_place(url)?;
         let second = self.root.join(second_name(&url.directory(), url));
         let is_replaceable = || is_own(&usual) && self.is_clone_of(&usual, url);
-        let is_free = !usual.is_symlink() && (git_dir(&usual).is_none() || is_replaceable());
+        // What Git cannot open may still be a user's clone, as when an archiver drops `refs/`.
+        let is_empty = || !usual.read_dir().is_ok_and(|mut files| files.next().is_some());
+        let is_vacant = git_dir(&usual).is_none() && (is_own(&usual) || is_empty());
+        let is_free = !usual.is_symlink() && (is_vacant || is_replaceable());
         Some(if is_free && !second.exists() { usual } else { second })
     }
 
@@ -86,10 +89,16 @@ impl Layout {
         found
     }
 
-    /// A candidate with no remote like `url`, such as the clone of a mirror, goes by its path.
+    /// A candidate with no remote like `url` goes by its path, unless it is a user's clone of
+    /// another repository, such as a fork.
     fn is_clone_of(&self, path: &Path, url: &RepoUrl) -> bool {
         let mut named = remotes_like(path, url);
         if named.is_empty() {
+            let is_elsewhere =
+                |remote: &Remote| remote.name == "origin" && url_of(remote).is_some();
+            if !is_own(path) && Repository::remotes_at(path).iter().any(is_elsewhere) {
+                return false;
+            }
             let parts = path.strip_prefix(&self.root).unwrap_or(path).iter();
             let path = Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/");
             if path.ends_with(&second_name("", url)) {

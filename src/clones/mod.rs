@@ -185,8 +185,8 @@ impl<'repo> CloneFinder<'repo> {
     }
 }
 
-/// The remotes of `clone` that are `url`. A clone that has only its place to say so, such as that
-/// of a mirror, has the repository as its `origin`.
+/// The remotes of `clone` that are `url`. A clone that has only its place to say so, such as one
+/// of a local path, has the repository as its `origin`.
 fn remotes_for<'a>(clone: &'a Repository, url: &RepoUrl) -> Vec<&'a str> {
     let remotes = clone.remotes().iter();
     let own = remotes.filter(|remote| url_of(remote).is_some_and(|own| own.answers_for(url)));

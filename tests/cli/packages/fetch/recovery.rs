@@ -35,6 +35,7 @@ fn a_clone_of_the_users_that_will_not_do_is_left_as_it_is() {
     for setup in [
         format!("git clone -q --bare --depth 1 -b v1.0.0 {URL} {CLONE}"),
         format!("git clone -q --bare {URL} {CLONE}; rm {CLONE}/objects/pack/*"),
+        format!("git clone -q --bare {URL} {CLONE}; rm -r {CLONE}/refs"),
     ] {
         project.sh(&format!("rm -rf c before; {setup}; cp -r {CLONE} before"));
         project.fetch(LOCK).exits(0);

@@ -117,3 +117,15 @@ fn a_clone_in_another_letter_case_is_of_another_repository() {
     project.sh("rm -r $lantern");
     assert_eq!(project.gate(&format!("--accept lantern {LOCK}")).exits(3).codes(), ["no-clone"]);
 }
+
+#[test]
+fn a_clone_of_a_fork_in_the_repositorys_place_does_not_vouch() {
+    let project = Project::new();
+    project.commit_for_crate("true", "refs/pull/7/head");
+    project.sh(&format!(
+        "git clone -q --bare work forge/example.org/stranger/lantern
+        git clone -q --bare https://example.org/stranger/lantern {CLONE}"
+    ));
+    assert_eq!(project.run(&format!("gate --clones c {LOCK}")).exits(3).codes(), ["no-clone"]);
+    assert_eq!(project.fetch(LOCK).exits(3).codes(), ["missing-commit"]);
+}
