@@ -38,8 +38,16 @@ impl AcceptList {
                     || matcher.exact.contains_key(&key_of(finding.code, fingerprint))
             })
         };
-        let (recordable, refused): (Vec<_>, Vec<_>) = findings
-            .filter(|finding| finding.fails() && !self.passes_unproven(finding))
+        let (failures, warnings): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.fails());
+        // A run without this one's `--allow`, or with a `--deny`, needs the line of a warning.
+        let of_warnings = BTreeSet::from_iter(
+            warnings
+                .iter()
+                .filter_map(|warning| Some(key_of(warning.code, warning.fingerprint.as_deref()?))),
+        );
+        let (recordable, refused): (Vec<_>, Vec<_>) = failures
+            .into_iter()
+            .filter(|finding| !self.passes_unproven(finding))
             .partition(can_record);
         // Each line, with the entries that it replaces.
         let mut exact: BTreeMap<LineKey<'_>, BTreeSet<usize>> = BTreeMap::new();
@@ -59,7 +67,7 @@ impl AcceptList {
         let replaced: BTreeSet<_> = exact.values().flatten().copied().collect();
         let mut removed = BTreeSet::new();
         for (&key, &at) in matcher.exact.iter().filter(|(_, at)| !replaced.contains(at)) {
-            if !self.entries[at].is_in_view(is_obscured, seen) {
+            if of_warnings.contains(&key) || !self.entries[at].is_in_view(is_obscured, seen) {
                 exact.entry(key).or_default();
             } else if !exact.contains_key(&key) {
                 removed.insert(at);
