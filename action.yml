@@ -153,6 +153,8 @@ runs:
         fi
 
         report=${OUTPUT:-$(mktemp "$RUNNER_TEMP/report.XXXXXX")}
+        # A link that the checkout holds must not lead the report onto a file elsewhere.
+        if [[ $report != /* && -L $report ]]; then rm -- "$report"; fi
         status=0
         PATH=$RUNNER_TEMP/git-crosscheck/bin:$PATH git-crosscheck "$COMMAND" --color=always \
           "--format=$FORMAT" "--output=$report" "${flags[@]}" -- "${paths[@]}" || status=$?
