@@ -187,13 +187,14 @@ pub(crate) fn run(
     driver.report(tally)
 }
 
-/// Whether `document` is a response, of any dialect, with no key but those that its server writes.
+/// Whether `document` is a response, of any dialect, with no key but those that its server writes,
+/// and under its own name.
 pub(crate) fn has_only_known_keys(readers: &mut [Reader<'_>], document: &RawDocument<'_>) -> bool {
     let options = DumpsOptions::default();
     let driver = Driver::new(&[], &options);
     let may_be_own = |finding: &Finding| {
         finding.class == Class::Invalid
-            || matches!(finding.code, Code::UnknownKey | Code::UnreadRemainder)
+            || matches!(finding.code, Code::UnknownKey | Code::UnreadRemainder | Code::Misfiled)
     };
     let judged = Examiner::new(&options, &driver).examine(readers, document);
     judged.is_some_and(|judged| !judged.findings.standing.iter().any(may_be_own))

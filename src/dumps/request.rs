@@ -5,17 +5,29 @@ use std::path::Path;
 use percent_encoding::percent_decode_str;
 
 use crate::input::without_compression_suffix;
-use crate::repo::ObjectId;
+use crate::repo::{ObjectId, ObjectKind};
 
 /// A revision here is the text of the request: an id, an abbreviation, or the name of a ref.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Request {
     /// A commit, a tree, a blob or an annotated tag.
-    Object(String),
+    Object {
+        revision: String,
+        kind: Option<ObjectKind>,
+    },
+    /// That object if the clone has a tag of this name, and otherwise something that we do not know.
+    PerhapsTag(String),
+    /// The files that a commit changes, and nothing else of it.
+    Diff,
     /// Whatever has to do with the object that a file is named after.
     About(String),
     /// The commits from this revision on.
     Log(String),
+    /// Some of those commits: a filtered list, or a later page.
+    PartOfLog {
+        start: String,
+        is_later_page: bool,
+    },
     Comparison {
         base: Option<String>,
         head: Option<String>,

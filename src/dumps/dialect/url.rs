@@ -4,6 +4,7 @@ use gix::bstr::ByteSlice;
 
 use crate::check::Filing;
 use crate::dumps::request::{Request, decoded, is_hex, is_id, parameter, parameters, stem};
+use crate::repo::ObjectKind;
 
 /// Parameters with which a list of commits still starts at the revision that is asked for.
 const PLAIN_LOG_PARAMETERS: &[&str] = &[
@@ -48,22 +49,33 @@ fn of_api(url: &str) -> Option<Request> {
         _ => None,
     });
     let joined = |steps: &[&str]| decoded(&steps.join("/")).trim_matches('/').to_owned();
+    let object = |revision, kind| Request::Object { revision: decoded(revision), kind: Some(kind) };
     Some(match inside_repository.unwrap_or(&steps) {
         ["commits"] => {
             let start = parameter(url, "sha").or_else(|| parameter(url, "ref_name"))?;
-            is_plain_log(url).then_some(Request::Log(start))?
+            if is_plain_log(url) {
+                return Some(Request::Log(start));
+            }
+            let is_later_page = parameter(url, "page")
+                .is_some_and(|page| page.parse().is_ok_and(|page: usize| page > 1));
+            // GitLab's `all` overrides the start, and its `order` can put the start on any page.
+            let is_open = parameters(url).any(|(key, _)| matches!(key, "all" | "order"));
+            (!is_open).then_some(Request::PartOfLog { start, is_later_page })?
         }
-        ["commits", revision, "diff"] => Request::About(decoded(revision)),
-        ["commits" | "blobs", revision]
-        | ["git", "commits" | "trees" | "blobs" | "tags", revision] => {
-            Request::Object(decoded(revision))
+        ["commits", _, "diff"] => Request::Diff,
+        ["commits", revision] | ["git", "commits", revision] => {
+            object(revision, ObjectKind::Commit)
         }
+        ["blobs", revision] | ["git", "blobs", revision] => object(revision, ObjectKind::Blob),
+        ["git", "trees", revision] => object(revision, ObjectKind::Tree),
+        ["git", "tags", revision] => object(revision, ObjectKind::Tag),
+        ["commits", name @ ..] => Request::PerhapsTag(joined(name)),
         ["compare"] => {
             Request::Comparison { base: parameter(url, "from"), head: parameter(url, "to") }
         }
         ["compare", range @ ..] => {
             let range = joined(range);
-            let (base, head) = range.split_once("...")?;
+            let (base, head) = range.split_once("...").or(range.split_once(".."))?;
             // `OWNER:v1` is a fork's tag, but an id is the same everywhere.
             let [base, head] = [base, head].map(|end| match end.rsplit_once(':') {
                 Some((_, name)) => is_hex(name).then(|| name.into()),
@@ -90,7 +102,7 @@ fn of_api(url: &str) -> Option<Request> {
 fn of_gitiles(url: &str, path: &str) -> Option<Request> {
     let after_plus = path.strip_prefix('+').or(path.split_once("/+").map(|(_, rest)| rest))?;
     let (view, rest) = after_plus.split_once('/')?;
-    // Only the server's refs tell where a name with slashes ends. Those are not held.
+    // Only the server's refs tell where a name with slashes ends, so `label` tries the clone's tags.
     let name_start = if rest.starts_with("refs/tags/") { "refs/tags/".len() } else { 0 };
     let (revision, path) = match rest[name_start..].find('/') {
         Some(slash) => rest.split_at(name_start + slash),
@@ -98,11 +110,14 @@ fn of_gitiles(url: &str, path: &str) -> Option<Request> {
     };
     match view {
         "log" => {
-            let start = (path.len() <= 1 && is_plain_log(url)).then(|| revision.into());
+            let tip = revision.split_once("..").map_or(revision, |(_, tip)| tip);
+            let start = (path.len() <= 1 && is_plain_log(url)).then(|| tip.into());
             let is_reversed = parameters(url).any(|(key, _)| key == "reverse");
             parameter(url, "s").filter(|_| !is_reversed).or(start).map(Request::Log)
         }
-        "" | "show" if path.is_empty() => Some(Request::Object(revision.into())),
+        "" | "show" if path.is_empty() || path == "/" && revision.ends_with("^!") => {
+            Some(Request::Object { revision: revision.trim_end_matches("^!").into(), kind: None })
+        }
         "" | "show" => Some(Request::Path {
             revision: Some(revision.into()),
             path: path.trim_matches('/').into(),
@@ -126,7 +141,9 @@ pub(in crate::dumps) fn asks_for_one(label: Filing<'_>) -> bool {
     match label {
         Filing::Key(key) => match request_of(label) {
             None | Some(Request::Log(_) | Request::Refs(_)) => false,
+            Some(Request::PartOfLog { .. } | Request::PerhapsTag(_)) => false,
             // GitLab's diff has empty pages, and the root of a repository may have no files.
+            Some(Request::Diff) => false,
             Some(Request::About(_)) => is_id(key),
             Some(Request::Path { path, .. }) => !path.is_empty(),
             Some(_) => true,
@@ -136,6 +153,13 @@ pub(in crate::dumps) fn asks_for_one(label: Filing<'_>) -> bool {
             name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_id)
         }
     }
+}
+
+/// Whether `label` is the URL of a list of tags.
+pub(in crate::dumps) fn lists_tags(label: Filing<'_>) -> bool {
+    let Filing::Key(url) = label else { return false };
+    let path = url.split(['?', '#']).next().unwrap_or(url).trim_end_matches('/');
+    matches!(Vec::from_iter(path.split('/'))[..], [.., "repos", _, _, "tags"])
 }
 
 fn is_plain_log(url: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Whether a document answers a request. A branch may have moved, so only ids and tags are held.
 
-use super::lookup::{may_hold, node_at, resolve, resolve_commit};
+use super::lookup::{may_hold, may_lead_to, node_at, resolve, resolve_commit, split_at_tag};
 use crate::check::{self, Filing, Quota, Rigor, Rules};
 use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, TreeClaim};
 use crate::dumps::dialect::Dialect;
@@ -97,12 +97,24 @@ impl<'text> Answer<'_, 'text> {
         let holder = readers.iter().position(|reader| subject.is_some_and(|id| reader.holds(id)));
         let Some(reader) = readers.get_mut(holder.unwrap_or(0)) else { return Vec::new() };
         Vec::from_iter(match request {
-            Request::Object(revision) => self.object(reader, revision),
+            Request::Object { revision, .. } | Request::PerhapsTag(revision) => {
+                self.object(reader, revision)
+            }
+            // A diff takes its commit from its label.
+            Request::Diff => None,
+            Request::PartOfLog { start, is_later_page } => {
+                self.part_of_log(reader, start, *is_later_page)
+            }
             Request::About(revision) => self.about(reader, revision),
             Request::Log(start) => self.log(reader, start),
             Request::Comparison { base, head } => return self.comparison(reader, base, head),
             Request::Ref(name) => self.named(reader, name, |own| own == name),
             Request::Refs(start) => self.named(reader, start, |own| own.starts_with(start)),
+            Request::Path { revision: Some(revision), path }
+                if self.dialect == Dialect::Gitiles =>
+            {
+                self.view(reader, &format!("{revision}/{path}"))
+            }
             Request::Path { revision, path } => self.path(reader, revision.as_deref(), path),
         })
     }
@@ -140,6 +152,31 @@ impl<'text> Answer<'_, 'text> {
         let [Claim::Commit(first), ..] = self.claims else { return None };
         let asked = resolve_commit(reader, start)?;
         (asked != first.id.value).then(|| fault("the commits from", asked, first.id))
+    }
+
+    fn part_of_log(
+        &self,
+        reader: &mut Reader<'_>,
+        start: &str,
+        is_later_page: bool,
+    ) -> Option<Fault<'text>> {
+        let [Claim::Commit(first), ..] = self.claims else { return None };
+        let (asked, own) = (resolve_commit(reader, start)?, first.id);
+        if asked == own.value {
+            return is_later_page.then(|| fault("a later page of the commits from", asked, own));
+        }
+        let is_ancestor =
+            self.is_merge_base(reader, own, own.value, Stated { value: asked, at: own.at });
+        (!is_ancestor).then(|| fault("the commits from", asked, own))
+    }
+
+    /// Gitiles writes a revision and a path as one, and both may have slashes.
+    fn view(&self, reader: &mut Reader<'_>, asked: &str) -> Option<Fault<'text>> {
+        match (split_at_tag(reader, asked)?, self.claims.first()?) {
+            ((revision, ""), Claim::Commit(_) | Claim::Tag(_)) => self.object(reader, revision),
+            ((_, path), Claim::Commit(commit)) => Some(fault("the path", path, commit.id)),
+            ((revision, path), _) => self.path(reader, Some(revision), path),
+        }
     }
 
     fn comparison(
@@ -221,6 +258,7 @@ impl<'text> Answer<'_, 'text> {
             Claim::Tree(tree) if tree.id.value == root && has_only_files(tree) => return None,
             Claim::File(file) => file.id,
             Claim::Tree(tree) => tree.id,
+            Claim::Blob(blob) if self.dialect != Dialect::Gitiles => blob.id,
             _ => return None,
         };
         (at_path != Some(own.value)).then(|| fault("the object", format!("{revision}:{path}"), own))
@@ -248,11 +286,12 @@ fn listing_at<'text>(
         _ => Stated { value: listing.directory, at: listing.entries.at },
     };
     // GitHub answers for a symlink with the file that it leads to.
-    let mut is_symlink = || {
+    let mut is_followed = || {
         let root = reader.peel_to_tree(own_commit?).ok()?;
-        Some(node_at(reader, root, path)??.mode == Mode::SYMLINK)
+        let is_symlink = node_at(reader, root, path)??.mode == Mode::SYMLINK;
+        Some(is_symlink && may_lead_to(reader, root, path, own.value))
     };
-    (own.value != path && is_symlink() != Some(true)).then(|| fault("the path", path, own))
+    (own.value != path && is_followed() != Some(true)).then(|| fault("the path", path, own))
 }
 
 /// The objects that `claim` is about, its own first.

@@ -1,7 +1,7 @@
 //! What the words of a request mean in a clone.
 
 use crate::dumps::request::is_hex;
-use crate::repo::{Node, ObjectId, Reader};
+use crate::repo::{Mode, Node, ObjectError, ObjectId, PathStep, Reader, Revision, follow_symlinks};
 
 /// Whether `object` is anywhere in the tree of `revision`, or the clone cannot rule that out.
 pub(super) fn may_hold(reader: &mut Reader<'_>, revision: ObjectId, object: ObjectId) -> bool {
@@ -20,8 +20,45 @@ pub(super) fn node_at(reader: &mut Reader<'_>, root: ObjectId, path: &str) -> Op
     reader.node_at(root, path.as_bytes()).ok()
 }
 
-/// The object of the clone that an id or a tag names, unless a branch has that name too.
+/// Whether the symlink at `link` leads to `path`, or the clone cannot rule that out.
+pub(super) fn may_lead_to(reader: &mut Reader<'_>, root: ObjectId, link: &str, path: &str) -> bool {
+    let found = follow_symlinks(root, link.as_bytes(), |directory, name| {
+        Ok::<_, ObjectError>(match reader.child(directory.id, name)? {
+            Some(link) if link.mode == Mode::SYMLINK => {
+                Some(PathStep::Link(reader.blob(link.id)?.data.into()))
+            }
+            node => node.filter(|node| !node.is_gitlink()).map(PathStep::Node),
+        })
+    });
+    found.map_or(true, |found| found.is_some_and(|(target, _)| target == path.as_bytes()))
+}
+
+/// The object that `revision` names, if it starts from an id or a tag, as in `v1~2` or `v1:src`.
 pub(super) fn resolve(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectId> {
+    if let Some((revision, path)) = revision.split_once(':') {
+        let id = resolve(reader, revision)?;
+        let root = reader.peel_to_tree(id).ok()?;
+        return Some(node_at(reader, root, path)??.id);
+    }
+    let revision = Revision::new(revision);
+    let start = resolve_name(reader, revision.name)?;
+    reader.follow_steps(start, &revision).ok()
+}
+
+/// `path` cut into the longest start that [`resolve`]s, and the rest.
+pub(super) fn split_at_tag<'a>(
+    reader: &mut Reader<'_>,
+    path: &'a str,
+) -> Option<(&'a str, &'a str)> {
+    const MAX_SLASHES_IN_TAG: usize = 16;
+    let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+    let mut ends = Vec::from_iter(ends.take(MAX_SLASHES_IN_TAG)).into_iter().rev();
+    let (name, rest) = path.split_at(ends.find(|&end| resolve(reader, &path[..end]).is_some())?);
+    Some((name, rest.trim_matches('/')))
+}
+
+/// The object of the clone that an id or a tag names, unless a branch has that name too.
+fn resolve_name(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectId> {
     if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
         return reader.has(id).then_some(id);
     }

@@ -1,9 +1,10 @@
 //! Holds each document to its *label*: the URL or the file name that it is stored under.
 //!
 //! `answer` compares a document's claims with the [`Request`] of its label, and `page` does the
-//! same for the number of a page.
+//! same for the number of a page, and `kind` for the kind of document.
 
 mod answer;
+mod kind;
 mod lookup;
 mod page;
 
@@ -15,7 +16,7 @@ use super::DumpsOptions;
 use super::dialect::Dialect;
 use super::dialect::url::request_of;
 use super::raw::{FileId, RawDocument};
-use super::request::Request;
+use super::request::{Request, is_hex, is_id};
 use crate::check::Checked;
 use crate::claim::Claim;
 use crate::finding::{Code, Examined, Finding, Remedy};
@@ -83,7 +84,10 @@ impl Labels {
         let is_entry = document.is_in_list && !answer.is_whole_commit();
         // A log under a URL has many commits, of which the URL names one.
         let is_in_keyed_list = document.is_in_list && document.key.is_some();
-        if let Some(commit) = answer.commit().filter(|_| !is_entry && !is_in_keyed_list) {
+        let of_url = document.key.and_then(|_| request_of(label));
+        let is_searched =
+            !is_entry && !is_in_keyed_list && !says_more_than_its_ids(readers, of_url.as_ref());
+        if let Some(commit) = answer.commit().filter(|_| is_searched) {
             if let Some(finding) = label.check(readers, commit) {
                 let is_mended =
                     self.can_repair && answer.dialect == Dialect::Gitiles && !document.is_part;
@@ -98,20 +102,43 @@ impl Labels {
         if checked.examined != Examined::Yes {
             return Vec::new();
         }
-        let request = request_of(label).filter(|request| match request {
+        let request = of_url.or_else(|| request_of(label)).filter(|request| match request {
             // A commit that is filed under an id has been compared above, or is one of a list.
             Request::About(_) if matches!(answer.claims, [Claim::Commit(_), ..]) => {
                 !document.is_in_list && answer.is_range()
             }
             Request::About(_) => !document.is_in_list,
-            Request::Log(_) => !document.is_in_list || document.starts_list,
+            Request::Log(_) | Request::PartOfLog { .. } => {
+                !document.is_in_list || document.starts_list
+            }
             _ => true,
         });
-        let mut faults =
-            request.map(|request| answer.compare(readers, &request)).unwrap_or_default();
+        let is_alone_under_url = document.key.is_some() && !document.is_in_list;
+        let mut faults = match request {
+            None => Vec::new(),
+            // A server answers for the start of a name with a list, and otherwise with that very ref.
+            Some(Request::Refs(name)) if is_alone_under_url && !name.ends_with('/') => {
+                answer.compare(readers, &Request::Ref(name))
+            }
+            Some(request) => answer.compare(readers, &request),
+        };
+        if faults.is_empty() && is_alone_under_url {
+            faults.extend(request_of(label).and_then(|request| kind::compare(&request, answer)));
+        }
         if faults.is_empty() && !document.is_in_list {
             faults.extend(page::compare(readers, label, answer, checked));
         }
         faults.into_iter().map(|fault| fault.finding(label).hint(Remedy::AskAgain)).collect()
     }
+}
+
+/// Whether the hex digits in a URL would mislead: they are part of a ref's name, as in `revert-ID`,
+/// or surely an abbreviation, where a file's name may have a counter.
+fn says_more_than_its_ids(readers: &mut [Reader<'_>], request: Option<&Request>) -> bool {
+    let Some(Request::Object { revision, kind }) = request else { return false };
+    !is_id(revision)
+        && readers.iter_mut().any(|reader| {
+            reader.repo().refs().is_ok_and(|refs| !refs.expand(revision).is_empty())
+                || kind.is_some() && is_hex(revision) && lookup::resolve(reader, revision).is_some()
+        })
 }

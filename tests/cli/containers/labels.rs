@@ -166,3 +166,71 @@ fn the_ref_in_a_file_of_gitlab_is_held_in_a_list_too() {
     file["ref"] = case_id("root").into();
     assert!(is_misfiled(&check(&json!([file, file]))));
 }
+
+#[test]
+fn a_response_of_another_kind_is_misfiled() {
+    let root = case_id("root");
+    let commit = response("github/commits", &root);
+    assert!(!is_misfiled(&check(&json!({ format!("/repos/o/r/commits/{root}"): commit }))));
+    let tree = format!("git/trees/{root}");
+    for request in ["compare/main...odd", "contents/LICENSE?ref=main", "git/refs/tags/v1", &tree] {
+        let report = check(&json!({ format!("/repos/o/r/{request}"): commit }));
+        assert!(is_misfiled(&report), "{request}");
+    }
+    assert!(is_misfiled(&check(&json!({ "/repo/+/v1/LICENSE": case("root") }))));
+}
+
+#[test]
+fn a_revision_is_held_however_it_is_spelled() {
+    let scratch = Scratch::with_three_commits();
+    let id = |revision: &str| scratch.sh(&format!("git -C r rev-parse {revision}"));
+    let (first, second, third) = (id("main~2"), id("main~"), id("main"));
+    scratch.sh(&format!("git -C r tag rel/1 {first}; git -C r branch revert-{first} {second}"));
+    let status = |revision: &str, of: &str| {
+        let dump = scratch.read(format!("good/{of}.json"));
+        scratch.write("map.json", json!({ format!("/r/+/{revision}"): dump }).to_string());
+        scratch.try_sh("git-crosscheck dumps --repo r map.json")
+    };
+    for revision in ["rel/1", "refs/tags/rel/1", &format!("{third}~2"), &format!("{first}%5E%21/")]
+    {
+        status(revision, &first).exits(0);
+        status(revision, &second).exits(1);
+    }
+    status(&format!("revert-{first}"), &second).exits(0);
+}
+
+#[test]
+fn a_later_or_filtered_page_is_held_to_its_start() {
+    let log = response("github/lists", "");
+    let (first, root) = (log[0]["sha"].as_str().unwrap(), case_id("root"));
+    let under = |query: String| check(&json!({ format!("/repos/o/r/commits?{query}"): log }));
+    assert!(!is_misfiled(&under(format!("sha={first}&since=2001-01-01"))));
+    assert!(is_misfiled(&under(format!("sha={first}&page=2"))));
+    assert!(is_misfiled(&under(format!("sha={root}&since=2001-01-01"))));
+}
+
+#[test]
+fn the_url_says_that_a_list_is_of_tags() {
+    let scratch = Scratch::with_three_commits();
+    scratch.sh("git -C r tag v1 main~; git -C r branch v1 main");
+    for (revision, status) in [("main~", 0), ("main", 1)] {
+        let id = scratch.sh(&format!("git -C r rev-parse {revision}"));
+        let map = json!({ "/repos/o/r/tags": [{ "name": "v1", "commit": { "sha": id } }] });
+        scratch.write("map.json", map.to_string());
+        scratch.try_sh("git-crosscheck dumps --repo r map.json").exits(status);
+    }
+}
+
+#[test]
+fn a_symlink_excuses_only_the_path_that_it_leads_to() {
+    let scratch = Scratch::with_three_commits();
+    scratch.sh("cd r; mkdir d; echo x >d/x; ln -s f3 link; git add .; git commit -qm link");
+    let id = |revision: &str| scratch.sh(&format!("git -C r rev-parse {revision}"));
+    let entry =
+        json!({ "name": "x", "path": "d/x", "sha": id("main:d/x"), "size": 2, "type": "file" });
+    for (path, status) in [("d", 0), ("link", 1)] {
+        let url = format!("/repos/o/r/contents/{path}?ref={}", id("main"));
+        scratch.write("map.json", json!({ url: [entry] }).to_string());
+        scratch.try_sh("git-crosscheck dumps --repo r map.json").exits(status);
+    }
+}

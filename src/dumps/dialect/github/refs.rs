@@ -4,6 +4,7 @@ use super::commit;
 use crate::claim::{Claim, SignatureClaim, SingleRefClaim, Stated, TagClaim};
 use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, LINK, SETTING, is_exact_or_trimmed};
+use crate::dumps::dialect::url::lists_tags;
 use crate::dumps::json::{Field, Fields, Parsed, Table, no_claim, proven};
 use crate::repo::{ObjectId, ObjectKind};
 
@@ -30,7 +31,8 @@ pub(super) fn read_branch_or_tag<'a>(
     } else {
         commit::link(&tip)?.stated(Field::id)?
     };
-    let is_tag = field.peek("zipball_url").value.or(field.peek("tarball_url").value).is_some();
+    let is_tag = field.peek("zipball_url").value.or(field.peek("tarball_url").value).is_some()
+        || lists_tags(document.origin.filing);
     let claim = forge::named_ref(if is_tag { "refs/tags/" } else { "refs/heads/" }, &name, id)?;
     document.claims.insert(0, Claim::Ref(SingleRefClaim { is_peeled: is_tag, ..claim }));
     Ok(())
