@@ -18,7 +18,7 @@ pub use self::lock_files::{is_named_as_lock, read_lock, write_fields};
 use crate::finding::remedy::Download;
 use crate::input::Input;
 use crate::lock::{Entry, Format, LockedFile};
-use crate::policy::Registry;
+use crate::policy::{AcceptError, AcceptList, Registry};
 use crate::repo::Repository;
 use crate::report::Report;
 use crate::source::{self, Label, Packaging, SourceForm, SourceOptions};
@@ -69,6 +69,22 @@ impl Ecosystem {
 /// one clone lacks come from the others, and so do submodules.
 pub fn check_source(repos: &[Repository], input: &Input, options: &SourceOptions) -> Report {
     source::check(repos, input, options, ANY_PACKAGING)
+}
+
+impl AcceptList {
+    /// Reads an accept file in UTF-8, or in UTF-16 with a byte order mark.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, AcceptError> {
+        Self::read_for(path.as_ref(), &registries())
+    }
+
+    /// Parses the text of an accept file. `name` stands for it in messages.
+    pub fn parse(name: &str, text: &str) -> Result<Self, AcceptError> {
+        Self::parse_for(name, text, &registries())
+    }
+}
+
+fn registries() -> Vec<&'static Registry> {
+    ALL.iter().map(|ecosystem| ecosystem.registry).collect()
 }
 
 impl FromStr for SourceForm {

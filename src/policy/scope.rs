@@ -31,18 +31,11 @@ impl PackageName {
         Self { text: format!("{}{}", registry.prefix, (registry.normal_name)(name)) }
     }
 
-    pub fn parse(word: &str) -> Option<Self> {
-        let (prefix, name) = word.split_once(':')?;
-        let prefix = prefix.to_ascii_lowercase();
-        let name = match &*prefix {
-            "pypi" => {
-                let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
-                Vec::from_iter(parts).join("-").to_ascii_lowercase()
-            }
-            "cargo" | "npm" => name.into(),
-            _ => return None,
-        };
-        Some(Self { text: format!("{prefix}:{name}") })
+    pub fn parse(word: &str, registries: &[&Registry]) -> Option<Self> {
+        registries.iter().find_map(|registry| {
+            let (prefix, name) = word.split_at_checked(registry.prefix.len())?;
+            prefix.eq_ignore_ascii_case(registry.prefix).then(|| Self::new(registry, name))
+        })
     }
 
     pub fn as_str(&self) -> &str {

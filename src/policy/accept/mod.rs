@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(super) use self::matcher::Matcher;
 pub use self::update::AcceptFile;
 use super::globs::Glob;
-use super::scope::{PackageName, PackagesSeen};
+use super::scope::{PackageName, PackagesSeen, Registry};
 use super::words::{split_words, word};
 use crate::clones::RepoUrl;
 use crate::finding::{Class, Code, Finding, Fingerprint};
@@ -75,12 +75,12 @@ pub struct AcceptError {
 }
 
 impl AcceptList {
-    /// Reads an accept file in UTF-8, or in UTF-16 with a byte order mark.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, AcceptError> {
-        let name = path.as_ref().display().to_string();
+    /// [`Self::read`], for lines that start with a package of one of `registries`.
+    pub(crate) fn read_for(path: &Path, registries: &[&Registry]) -> Result<Self, AcceptError> {
+        let name = path.display().to_string();
         let bytes = std::fs::read(path)
             .map_err(|error| AcceptError { place: name.clone(), reason: error.to_string() })?;
-        Self::parse(&name, &encoding_rs::UTF_8.decode(&bytes).0)
+        Self::parse_for(&name, &encoding_rs::UTF_8.decode(&bytes).0, registries)
     }
 
     /// The path that it was read from, or the name that it was given.
@@ -88,8 +88,11 @@ impl AcceptList {
         &self.name
     }
 
-    /// Parses the text of an accept file. `name` stands for it in messages.
-    pub fn parse(name: &str, text: &str) -> Result<Self, AcceptError> {
+    pub(crate) fn parse_for(
+        name: &str,
+        text: &str,
+        registries: &[&Registry],
+    ) -> Result<Self, AcceptError> {
         let mut list = Self { name: name.into(), ..Self::default() };
         let mut has_header = false;
         let mut comments = String::new();
@@ -101,7 +104,7 @@ impl AcceptList {
             } else if text.starts_with('#') {
                 comments = comments + text + "\n";
             } else if has_header {
-                list.add(line, text, std::mem::take(&mut comments)).map_err(error)?;
+                list.add(line, text, std::mem::take(&mut comments), registries).map_err(error)?;
             } else if text.to_ascii_lowercase().split_whitespace().eq(HEADER.split(' ')) {
                 has_header = true;
             } else {
@@ -117,10 +120,16 @@ impl AcceptList {
         Ok(Self { closing_comments: comments, ..list })
     }
 
-    fn add(&mut self, line: usize, text: &str, comments: String) -> Result<(), String> {
+    fn add(
+        &mut self,
+        line: usize,
+        text: &str,
+        comments: String,
+        registries: &[&Registry],
+    ) -> Result<(), String> {
         let words = split_words(text).ok_or("a quoted word is not a JSON string")?;
         let text = comments + text;
-        let package = words.first().and_then(|word| PackageName::parse(word));
+        let package = words.first().and_then(|word| PackageName::parse(word, registries));
         match (&words[usize::from(package.is_some())..], package) {
             ([keyword, url], Some(package)) if keyword.eq_ignore_ascii_case("repository") => {
                 let url = RepoUrl::parse_with_port(url)
