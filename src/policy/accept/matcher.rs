@@ -47,7 +47,7 @@ impl<'list> Matcher<'list> {
     pub fn accepts(&self, finding: &Finding) -> bool {
         let Some(fingerprint) = finding.fingerprint.as_deref() else { return false };
         let exact = self.exact.get(&key_of(finding.code, fingerprint)).copied();
-        let old = match self.old_entry(finding) {
+        let old = match OldEntry::find(&self.exact, finding) {
             Some(OldEntry::OtherSubject(at)) if exact.is_none() => {
                 lock(&self.stood_for).entry(at).or_default().insert(fingerprint.subject.clone());
                 Some(at)

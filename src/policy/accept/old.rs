@@ -1,7 +1,9 @@
 //! The forms of line that earlier releases wrote. Stored files have them, so they pass what they
 //! passed, but nothing writes them.
 
-use super::{Matcher, scope_of};
+use rustc_hash::FxHashMap;
+
+use super::{LineKey, scope_of};
 use crate::finding::{Finding, OldLine};
 
 /// What stood in place of the first line of today's guide. It is no comment of the user's.
@@ -19,20 +21,19 @@ impl OldEntry {
     pub fn of_one_finding(self) -> Option<usize> {
         if let Self::OtherSubject(at) = self { Some(at) } else { None }
     }
-}
 
-impl Matcher<'_> {
-    pub(super) fn old_entry(&self, finding: &Finding) -> Option<OldEntry> {
+    /// The one of `entries` that passes `finding` in an old form.
+    pub fn find(entries: &FxHashMap<LineKey<'_>, usize>, finding: &Finding) -> Option<Self> {
         let fingerprint = finding.fingerprint.as_deref()?;
         let find = |code, subject, content| {
-            self.exact.get(&(scope_of(fingerprint), code, subject, content)).copied()
+            entries.get(&(scope_of(fingerprint), code, subject, content)).copied()
         };
         match fingerprint.old_line.as_ref()? {
             OldLine::OtherSubject(subject) => {
-                find(finding.code.name(), subject, &fingerprint.content).map(OldEntry::OtherSubject)
+                find(finding.code.name(), subject, &fingerprint.content).map(Self::OtherSubject)
             }
             OldLine::WholeFile { code, subject, content } => {
-                find(code.name(), subject, content).map(OldEntry::WholeFile)
+                find(code.name(), subject, content).map(Self::WholeFile)
             }
         }
     }

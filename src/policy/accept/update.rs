@@ -57,9 +57,9 @@ impl AcceptList {
                 && matcher.matching_globs(finding).is_empty()
             {
                 let entries = exact.entry(key_of(finding.code, fingerprint));
-                entries
-                    .or_default()
-                    .extend(matcher.old_entry(finding).and_then(OldEntry::of_one_finding));
+                entries.or_default().extend(
+                    OldEntry::find(&matcher.exact, finding).and_then(OldEntry::of_one_finding),
+                );
             }
         }
         let pinned = exact.len();

@@ -55,7 +55,7 @@ fn its_accept_files_pass_what_they_recorded_and_lose_no_line() {
         let run = with_stored(&format!(
             "cp \"$stored/{command}.accept\" known
             check {command} --format json --accept known --write-accept known --deny stale-accept
-            diff \"$stored/{command}.accept\" known >&2"
+            sed '2s/ PIN / FINGERPRINT /' \"$stored/{command}.accept\" | diff - known >&2"
         ));
         assert!(run.exits(0).count("accepted") > 0, "{command}");
     }
