@@ -98,7 +98,7 @@ fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
                 .fingerprint
                 .as_ref()
                 .is_some_and(|fingerprint| fingerprint.subject != WHOLE_PACKAGE);
-            finding.fails() && !is_own
+            finding.code == Code::FilesNotFound || finding.fails() && !is_own
         };
         if checked.compared < checked.files || checked.findings.iter().any(hides_others) {
             seen.unsettled.insert(package.clone());
