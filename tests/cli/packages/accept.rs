@@ -77,7 +77,7 @@ fn a_package_cannot_choose_another_repository_than_the_recorded_one() {
     assert_eq!(project.lines(), [REPOSITORY_LINE]);
     project.sh(r#"git clone -q -b v1.1.0 $lantern forge/example.org/thief/lantern; cd forge/example.org/thief/lantern
         steal='sed -i s,/glow/,/thief/, Cargo.toml*; echo "// stolen" >>src/lib.rs'
-        eval "$steal"; git commit -qam steal; git tag -f v1.1.0; id=$(git rev-parse HEAD); cd - >/dev/null
+        eval "$steal"; git commit -qam steal; git tag -f v1.1.0; git remote remove origin; id=$(git rev-parse HEAD); cd - >/dev/null
         repack 1.1.0 "$steal; sed -Ei 's/[0-9a-f]{40}/$id/' .cargo_vcs_info.json""#);
     project.gate("cargo/Cargo.lock").exits(0);
     for _ in 0..2 {
