@@ -288,8 +288,7 @@ impl Report {
     /// `previous`, brought up to date with this run's failures.
     pub fn accept_file(&self, previous: &AcceptList) -> AcceptFile {
         let seen = self.packages_run.as_ref().map(|run| &run.seen);
-        let standing =
-            Vec::from_iter(self.findings.iter().filter(|one| one.fails()).map(Reported::to_accept));
+        let standing = Vec::from_iter(self.findings.iter().map(Reported::to_accept));
         previous.updated(standing.iter().chain(&self.accepted), seen)
     }
 }
