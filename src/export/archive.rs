@@ -22,21 +22,16 @@ impl Archive {
     /// than the name of a directory.
     pub fn named(path: &Path) -> io::Result<Option<Self>> {
         let name = path.as_os_str().to_string_lossy().to_ascii_lowercase();
-        let ends_with = |suffixes: &[&str]| {
-            !path.is_dir() && suffixes.iter().any(|suffix| name.ends_with(suffix))
-        };
-        if ends_with(&[".tar"]) {
-            Ok(Some(Self::Tar))
-        } else if ends_with(&[".tar.gz", ".tgz"]) {
-            Ok(Some(Self::Gzip))
-        } else if ends_with(&[".tar.zst", ".tzst"]) {
-            Ok(Some(Self::Zstd))
-        } else if ends_with(&[".zip", ".gz", ".zst", ".xz", ".bz2", ".json", ".jsonl"]) {
-            let reason =
-                "the output is a directory, a .tar, .tar.gz or .tar.zst file, or - for JSON Lines";
-            Err(io::Error::new(io::ErrorKind::InvalidInput, reason))
-        } else {
-            Ok(None)
+        match name.rsplit('.').collect::<Vec<_>>()[..] {
+            _ if path.is_dir() => Ok(None),
+            ["tar", _, ..] => Ok(Some(Self::Tar)),
+            ["gz", "tar", _, ..] | ["tgz", _, ..] => Ok(Some(Self::Gzip)),
+            ["zst", "tar", _, ..] | ["tzst", _, ..] => Ok(Some(Self::Zstd)),
+            ["zip" | "gz" | "zst" | "xz" | "bz2" | "json" | "jsonl", _, ..] => Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                "the output is a directory, a .tar, .tar.gz or .tar.zst file, or - for JSON Lines",
+            )),
+            _ => Ok(None),
         }
     }
 

@@ -3,11 +3,12 @@
 use std::io;
 
 use serde::Serialize;
+use serde_json::ser::{CompactFormatter, PrettyFormatter};
 
 use crate::claim::Change;
 use crate::finding::{Code, Finding};
 use crate::jgit::{self, CommitText, Note, OwnedChange, Person, TextField};
-use crate::json::style::{self, Layout, RESPONSE_PREFIX};
+use crate::json::style::{self, RESPONSE_PREFIX};
 use crate::repo::{ObjectId, Reader};
 use crate::text::is_unprintable;
 
@@ -61,12 +62,13 @@ pub(crate) fn dump(
     let changes = jgit::changes(reader, base, commit.tree)
         .map_err(|errors| first_of(errors).lacking_all_under(&[base, commit.tree]))?;
     let changes: Vec<_> = changes.iter().map(OwnedChange::borrowed).collect();
-    let notes =
-        match note.map_or_else(|| jgit::note(reader, id), |note| Ok(Note::Text(note.into()))) {
-            Ok(Note::Text(note)) => note,
-            Ok(Note::NotFetched) => String::new(),
-            Err(error) => return Err(Box::new((&error).into())),
-        };
+    let notes = match note {
+        Some(note) => note.into(),
+        None => match jgit::note(reader, id).map_err(|error| Finding::from(&error))? {
+            Note::Text(note) => note,
+            Note::NotFetched => String::new(),
+        },
+    };
     let text = CommitText::of(&commit);
     let dump = Dump {
         commit: id.to_string(),
@@ -88,11 +90,8 @@ fn person<'a>(person: &'a Person<'_>) -> Result<PersonDump<'a>, Box<Finding>> {
             format!("the commit has the time {}, which Gitiles cannot print", person.time.seconds);
         return Err(Box::new(Finding::new(Code::MalformedObject, message)));
     }
-    Ok(PersonDump {
-        name: exactly(&person.name)?,
-        email: exactly(&person.email)?,
-        time: person.time.to_string(),
-    })
+    let (name, email) = (exactly(&person.name)?, exactly(&person.email)?);
+    Ok(PersonDump { name, email, time: person.time.to_string() })
 }
 
 fn exactly<'a>(field: &'a TextField<'_>) -> Result<&'a str, Box<Finding>> {
@@ -106,14 +105,11 @@ fn render(dump: &Dump<'_>, style: Style) -> io::Result<Vec<u8>> {
         text.extend_from_slice(RESPONSE_PREFIX.as_bytes());
         text.push(b'\n');
     }
-    match style {
-        Style::Response | Style::Indented => {
-            style::write(&mut text, dump, Layout::Indented, gson_escapes)?
-        }
+    if style == Style::OneLine {
         // JSON Lines may well go to a terminal.
-        Style::OneLine => style::write(&mut text, dump, Layout::OneLine, |c| {
-            gson_escapes(c) || is_unprintable(c)
-        })?,
+        style::write(&mut text, dump, CompactFormatter, |c| gson_escapes(c) || is_unprintable(c))?;
+    } else {
+        style::write(&mut text, dump, PrettyFormatter::new(), gson_escapes)?;
     }
     Ok(text)
 }

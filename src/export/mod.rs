@@ -179,12 +179,10 @@ impl Exporter<'_, '_> {
                     Err(ObjectError::WrongKind { .. }) => reader.peel_to_commit(id).unwrap_or(id),
                     _ => id,
                 };
+                let own = findings.push_mut(Vec::new());
                 match dump(reader, id, None, options.rename_limit, style) {
-                    Ok(dump) => {
-                        add(&mut part, &format!("{id}.json"), &dump)?;
-                        findings.push(Vec::new());
-                    }
-                    Err(finding) => findings.push(vec![finding.in_commit(id)]),
+                    Ok(dump) => add(&mut part, &format!("{id}.json"), &dump)?,
+                    Err(finding) => own.push(finding.in_commit(id)),
                 }
             }
             options.progress.add_done(commits.len());

@@ -66,10 +66,7 @@ pub(super) fn select(
                 return Ok(Vec::new());
             }
             let commit = reader.commit(id)?;
-            times.insert(
-                id,
-                CommitText::of(&commit).committer.map(|committer| committer.time.seconds),
-            );
+            times.insert(id, CommitText::of(&commit).committer.map(|person| person.time.seconds));
             let parents = commit.parents.clone();
             if selection.read.len() < MAX_KEPT_COMMITS
                 && commit.rest().len() < MAX_KEPT_COMMIT_BYTES

@@ -3,7 +3,7 @@
 use gix::attrs::search::{MetadataCollection, Outcome};
 use gix::attrs::{Search, StateRef};
 use gix::bstr::ByteSlice;
-use gix::glob::pattern::Case;
+use gix::glob::pattern::Case::Sensitive;
 use rustc_hash::FxHashMap;
 
 use super::convert::Text;
@@ -102,13 +102,8 @@ pub fn attributes_of<'a>(
         ignored.take_if(|base| !path.starts_with(base));
         outcome.reset();
         for (base, (search, _)) in stack.iter().rev() {
-            let relative = path[base.len()..].as_bstr();
-            search.pattern_matching_relative_path(
-                relative,
-                Case::Sensitive,
-                Some(is_directory),
-                &mut outcome,
-            );
+            let (relative, is_dir) = (path[base.len()..].as_bstr(), Some(is_directory));
+            search.pattern_matching_relative_path(relative, Sensitive, is_dir, &mut outcome);
         }
         let mut attributes = Attributes::of(&outcome);
         attributes.ignore |= ignored.is_some();

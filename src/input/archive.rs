@@ -3,13 +3,10 @@
 use std::io::BufRead;
 use std::ops::ControlFlow;
 
-use super::budget::{Allowance, Budget};
-use super::decompress::decompress;
-use super::error::{Fault, InputError, proceed};
-use super::format::{Format, detect};
-use super::member::{Hazard, Item, Visit};
-use super::opened::Input;
-use super::{tar, zip};
+use super::{
+    Allowance, Budget, Fault, Format, Hazard, Input, InputError, Item, Visit, decompress, detect,
+    proceed, tar, zip,
+};
 
 /// Formats that we do not read: how each begins, its name, and a command that makes a tar of it.
 const OTHER_FORMATS: [(&[u8], &str, &str); 8] = [
@@ -30,17 +27,13 @@ pub fn read_archive(
     allowance: impl Into<Allowance>,
     visit: &mut dyn FnMut(Item<'_>) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
-    let outcome = input.open(allowance.into(), |stream, _, budget| {
-        read_members(stream, 0, budget, &mut |item| proceed(visit(item)))
-    });
-    match outcome {
-        Ok(()) | Err(Fault::Stopped) => Ok(()),
-        Err(Fault::Input(error)) => Err(error),
-        Err(Fault::Trailing(noun)) => {
-            let _ = visit(Item::Hazard(None, Hazard::AfterEnd(noun)));
-            Ok(())
-        }
+    let visit = &mut |item: Item<'_>| proceed(visit(item));
+    match input.open(allowance.into(), |stream, _, budget| read_members(stream, 0, budget, visit)) {
+        Ok(()) | Err(Fault::Stopped) => {}
+        Err(Fault::Input(error)) => return Err(error),
+        Err(Fault::Trailing(noun)) => drop(visit(Item::Hazard(None, Hazard::AfterEnd(noun)))),
     }
+    Ok(())
 }
 
 /// Visits the members of the archive in `stream`, which lies inside `depth` containers.

@@ -9,9 +9,7 @@ use sirocco::inflate;
 use zstd::stream::raw::{self as zstd_raw, DParameter, Operation};
 use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge;
 
-use super::budget::Budget;
-use super::error::Fault;
-use super::stream::{Fill, Filled, Stream, expect_end};
+use super::{Budget, Fault, Fill, Filled, InputError, Stream, expect_end};
 
 /// A zstd window or an LZMA dictionary may take 2^30 bytes, which is `zstd --long=30`.
 const MAX_WINDOW_LOG: u32 = 30;
@@ -220,11 +218,11 @@ impl Decompressor<'_> {
         if error.kind() == io::ErrorKind::OutOfMemory
             || zstd_error.is_some_and(|error| error.is(ZSTD_error_frameParameter_windowTooLarge))
         {
-            return Fault::limit(format!(
+            return Fault::Input(InputError::Limit(format!(
                 "the {noun} needs a window of more than {} MiB, which is the limit, \
                  or more memory than there is; decompress it into a pipe",
                 1 << (MAX_WINDOW_LOG - 20)
-            ));
+            )));
         }
         Fault::damaged(noun, error.to_string().to_lowercase())
     }
@@ -232,8 +230,8 @@ impl Decompressor<'_> {
 
 impl Fill for Decompressor<'_> {
     fn fill(&mut self, buffer: &mut [u8]) -> Result<Filled, Fault> {
-        let mut decoder =
-            self.decoder.take().map_or_else(|| Decoder::obtain(self.compression), Ok)?;
+        let kind = self.compression;
+        let mut decoder = self.decoder.take().map_or_else(|| Decoder::obtain(kind), Ok)?;
         let input = self.input.fill_buf()?;
         let is_input_spent = input.is_empty();
         let (progress, output) = decoder.step(input, buffer);
@@ -241,28 +239,24 @@ impl Fill for Decompressor<'_> {
         self.budget.spend(output.len() as u64)?;
         let end = match progress {
             Ok((_, true)) if decoder.unused_input().iter().any(|&byte| byte != 0) => {
-                Some(Err(Fault::Trailing(self.compression.noun())))
+                Some(Err(Fault::Trailing(kind.noun())))
             }
             Ok((_, true)) => {
                 decoder.restart();
                 self.after_stream()
             }
-            _ if is_input_spent && output.is_empty() => {
-                Some(Err(Fault::cut_off(self.compression.noun())))
-            }
+            _ if is_input_spent && output.is_empty() => Some(Err(Fault::cut_off(kind.noun()))),
             Ok((_, false)) => None,
             Err(error) => Some(Err(self.explain(&error))),
         };
         match end {
             None => self.decoder = Some(decoder),
             // An LZMA decoder cannot be restarted.
-            Some(Ok(()))
-                if !matches!(decoder, Decoder::Xz(_) | Decoder::Lzip(_) | Decoder::Lzma(_)) =>
-            {
-                SPARE_DECODERS
-                    .with_borrow_mut(|spare| spare[self.compression as usize].push(decoder));
+            _ if matches!(decoder, Decoder::Xz(_) | Decoder::Lzip(_) | Decoder::Lzma(_)) => {}
+            Some(Ok(())) => {
+                SPARE_DECODERS.with_borrow_mut(|spare| spare[kind as usize].push(decoder))
             }
-            Some(_) => {}
+            Some(Err(_)) => {}
         }
         Ok(Filled { bytes: output, end })
     }

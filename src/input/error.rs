@@ -3,6 +3,8 @@
 use std::io;
 use std::ops::ControlFlow;
 
+use crate::finding::{Code, Finding};
+
 /// Why an input, or a member of one, could not be read. Each text is a whole message for users.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InputError {
@@ -38,8 +40,9 @@ impl Fault {
         InputError::Corrupt(message.into()).into()
     }
 
-    pub fn limit(message: impl Into<String>) -> Self {
-        InputError::Limit(message.into()).into()
+    /// `excess` says what there is more of than a limit allows.
+    pub fn limit(excess: impl std::fmt::Display) -> Self {
+        InputError::Limit(format!("{excess}, which is the limit")).into()
     }
 
     pub fn unreadable(message: impl Into<String>) -> Self {
@@ -84,6 +87,10 @@ impl InputError {
         let cause = text.split(" (os error").next().unwrap_or_default();
         Self::Unreadable(format!("cannot {action}: {cause}"))
     }
+
+    pub fn from_walk(root: &std::path::Path, error: walkdir::Error) -> Self {
+        Self::from_os(&format!("read {}", error.path().unwrap_or(root).display()), &error.into())
+    }
 }
 
 impl From<io::Error> for Fault {
@@ -103,6 +110,18 @@ impl From<Fault> for InputError {
         match fault {
             Fault::Input(error) => error,
             other => Self::Corrupt(other.to_string()),
+        }
+    }
+}
+
+impl From<&InputError> for Finding {
+    fn from(error: &InputError) -> Self {
+        match error {
+            InputError::Unreadable(message) => Self::new(Code::Unreadable, message),
+            InputError::CutOff(message) | InputError::Corrupt(message) => {
+                Self::new(Code::CorruptArchive, message)
+            }
+            InputError::Limit(message) => Self::new(Code::LimitExceeded, message),
         }
     }
 }

@@ -51,12 +51,8 @@ impl Filter {
         let has_paths =
             include.iter().chain(exclude).any(|glob| glob.trim_end_matches('/').contains('/'));
         let exclude_patterns = exclude.to_vec();
-        Ok(Self {
-            include: compile(include)?,
-            exclude: compile(exclude)?,
-            exclude_patterns,
-            has_paths,
-        })
+        let (include, exclude) = (compile(include)?, compile(exclude)?);
+        Ok(Self { include, exclude, exclude_patterns, has_paths })
     }
 
     /// Why `path` is not even opened, if it is metadata or is excluded.

@@ -2,10 +2,8 @@
 
 use std::io::{BufRead, Read};
 
-use super::decompress::Compression;
-use super::error::Fault;
-use super::stream::read_fully;
 use super::tar::{self, BLOCK};
+use super::{Compression, Fault, read_fully};
 
 /// Containers may nest this deep; a tar.gz is two levels.
 const MAX_DEPTH: usize = 4;
@@ -56,7 +54,7 @@ pub(super) fn detect(
     };
     if depth >= MAX_DEPTH && matches!(format, Format::Compressed(_) | Format::Tar | Format::Zip) {
         return Err(Fault::limit(format!(
-            "containers are nested more than {MAX_DEPTH} levels deep, which is the limit"
+            "containers are nested more than {MAX_DEPTH} levels deep"
         )));
     }
     then(format, stream)

@@ -6,8 +6,7 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 
-use super::error::Fault;
-use super::member::Kind;
+use super::{Fault, Kind};
 
 const MAX_LINKS: usize = 1_000_000;
 const MAX_NAME_BYTES: usize = 128 << 20;
@@ -36,8 +35,7 @@ impl LinkCount {
         self.name_bytes += name_bytes;
         if self.count > MAX_LINKS || self.name_bytes > MAX_NAME_BYTES {
             return Err(Fault::limit(
-                "the input has more than 1,000,000 links or 128 MiB of their names, \
-                 which is the limit",
+                "the input has more than 1,000,000 links or 128 MiB of their names",
             ));
         }
         Ok(())
@@ -119,10 +117,8 @@ impl Links {
 impl ArchiveLinks {
     fn resolve(&mut self, size: &mut LinkCount) -> Result<(), Fault> {
         let links = std::mem::take(&mut self.links);
-        let next: BTreeMap<_, _> = links
-            .iter()
-            .filter_map(|link| Some((normalized(&link.name)?, link.target.as_deref())))
-            .collect();
+        let named = links.iter().filter_map(|link| Some((normalized(&link.name)?, link)));
+        let next = BTreeMap::from_iter(named.map(|(path, link)| (path, link.target.as_deref())));
         let end_of = |target| {
             let chain = std::iter::successors(target, |&path: &&str| *next.get(path)?);
             chain.take(MAX_HOPS).find(|&path| !next.contains_key(path))
@@ -135,7 +131,7 @@ impl ArchiveLinks {
         while let Some((name, end, mut way)) = pending.pop_front() {
             if way.len() > MAX_HOPS {
                 return Err(Fault::limit(format!(
-                    "a path leads through more than {MAX_HOPS} linked directories, which is the limit"
+                    "a path leads through more than {MAX_HOPS} linked directories"
                 )));
             }
             // The links in a linked directory have a name under the link too, unless it is a loop.
@@ -167,7 +163,7 @@ impl ArchiveLinks {
         }
         found
             .into_iter()
-            .flat_map(|(links, rest)| links.iter().map(move |it| format!("{it}{rest}")))
+            .flat_map(|(links, rest)| links.iter().map(move |link| format!("{link}{rest}")))
     }
 
     /// The links whose target [`Self::aliases_of`] has not met.

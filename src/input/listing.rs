@@ -7,11 +7,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::{DirEntry, WalkDir};
 
-use super::budget::Allowance;
-use super::error::InputError;
-use super::filter::Filter;
-use super::opened::Input;
 use super::unpack::{Event, Unpacker, VisitLeftOut};
+use super::{Allowance, Filter, Input, InputError};
 
 /// Links to links to one directory would multiply its files without bound.
 const MAX_LINKS_TO_A_DIRECTORY: usize = 100;
@@ -67,18 +64,12 @@ impl InputFile {
     }
 
     pub fn path(&self) -> Option<&Path> {
-        match &self.input {
-            Input::Path(path) => Some(path),
-            _ => None,
-        }
+        if let Input::Path(path) = &self.input { Some(path) } else { None }
     }
 
     /// The path below the input directory, unless the file was named directly.
     pub fn relative(&self) -> Option<&Path> {
-        match &self.kind {
-            FileKind::Found(relative) => Some(relative),
-            _ => None,
-        }
+        if let FileKind::Found(relative) = &self.kind { Some(relative) } else { None }
     }
 
     /// Visits all that the file holds, until the visitor breaks.
@@ -127,9 +118,7 @@ impl InputFile {
 /// Lists the files of `inputs`. What cannot be listed becomes a file that fails when it is read.
 pub fn list(inputs: &[Input], filter: &Filter) -> InputFiles {
     let mut lister = Lister { filter, files: Vec::new(), skipped: Vec::new() };
-    for input in inputs {
-        lister.add(input);
-    }
+    inputs.iter().for_each(|input| lister.add(input));
     if inputs.len() > 1 {
         lister.merge_overlaps();
     }
@@ -201,13 +190,8 @@ impl Lister<'_> {
             WalkDir::new(root).follow_links(true).min_depth(1).sort_by(by_name).into_iter();
         let first = self.files.len();
         while let Some(entry) = walk.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    self.add_unlistable(root, &error);
-                    continue;
-                }
-            };
+            let entry = entry.inspect_err(|error| self.add_unlistable(root, error));
+            let Ok(entry) = entry else { continue };
             // Parsing a path takes longer than listing it, and no other thread is at work yet.
             let relative = if entry.depth() == 1 {
                 Path::new(entry.file_name())

@@ -31,6 +31,13 @@ pub struct Member<'a> {
     pub content: &'a mut dyn BufRead,
 }
 
+impl<'a> Member<'a> {
+    /// One that no archive describes further.
+    pub fn new(name: &'a [u8], kind: Kind<'a>, content: &'a mut dyn BufRead) -> Self {
+        Self { name, kind, mode: None, size: None, is_sparse: false, content }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind<'a> {
     File,
@@ -69,11 +76,11 @@ impl Hazard {
     pub fn may_hide_content(&self) -> bool {
         !matches!(self, Self::SecondName(_) | Self::Unportable(_))
     }
-}
 
-/// One rule of what all extractors read alike.
-pub(super) fn require(holds: bool, otherwise: Hazard) -> Result<(), Hazard> {
-    if holds { Ok(()) } else { Err(otherwise) }
+    /// One rule of what all extractors read alike.
+    pub(super) fn unless(self, holds: bool) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(self) }
+    }
 }
 
 /// Receives the items of an archive, and stops the reading by failing.

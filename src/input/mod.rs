@@ -9,7 +9,6 @@ mod budget;
 mod decompress;
 mod error;
 mod filter;
-mod findings;
 mod format;
 mod links;
 mod listing;
@@ -22,11 +21,21 @@ mod tests;
 mod unpack;
 mod zip;
 
-pub use archive::read_archive;
-pub use budget::{Allowance, Limits};
-pub use error::InputError;
-pub use filter::{Filter, GlobError, without_compression_suffix};
-pub use listing::{InputFile, InputFiles, list};
-pub use member::{Hazard, Item, Kind, Member};
-pub use opened::Input;
-pub use unpack::Event;
+pub use self::archive::read_archive;
+use self::archive::read_members;
+use self::budget::Budget;
+pub use self::budget::{Allowance, Limits};
+use self::decompress::{Compression, decompress};
+pub use self::error::InputError;
+use self::error::{Fault, proceed};
+use self::filter::Skip;
+pub use self::filter::{Filter, GlobError, without_compression_suffix};
+use self::format::{Format, detect};
+pub use self::listing::{InputFile, InputFiles, list};
+use self::member::Visit;
+pub use self::member::{Hazard, Item, Kind, Member};
+pub use self::opened::Input;
+use self::stream::{
+    Fill, Filled, Raw, Stream, drain, expect_end, put_aside, read_buffered, read_fully, read_vec,
+};
+pub use self::unpack::Event;

@@ -7,9 +7,7 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::budget::{Allowance, Budget};
-use super::error::{Fault, InputError};
-use super::stream::{Raw, Stream};
+use super::{Allowance, Budget, Fault, InputError, Raw, Stream};
 use crate::parallel::lock;
 
 /// Something to check.

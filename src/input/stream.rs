@@ -37,12 +37,8 @@ pub(super) struct Stream<F> {
 impl<F: Fill> Stream<F> {
     pub fn new(source: F) -> Self {
         let spare = SPARE_BUFFERS.with_borrow_mut(Vec::pop);
-        Self {
-            source,
-            buffer: spare.unwrap_or_else(|| vec![0; BUFFER_LEN]),
-            pending: 0..0,
-            end: None,
-        }
+        let buffer = spare.unwrap_or_else(|| vec![0; BUFFER_LEN]);
+        Self { source, buffer, pending: 0..0, end: None }
     }
 
     /// The number of bytes left, if the rest of the stream fits in the buffer.

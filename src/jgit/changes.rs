@@ -74,8 +74,6 @@ pub(crate) fn changes_at(difference: &TreeDifference<'_>) -> impl Iterator<Item 
         }
         (old, new) => [old.map(Nodes::Deleted), new.map(Nodes::Added)],
     };
-    nodes
-        .into_iter()
-        .flatten()
-        .map(|nodes| OwnedChange { path: decode_path(difference.path).into(), nodes })
+    let change = |nodes| OwnedChange { path: decode_path(difference.path).into(), nodes };
+    nodes.into_iter().flatten().map(change)
 }

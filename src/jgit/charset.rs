@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 use encoding_rs::Encoding;
 use encoding_rs::mem::decode_latin1;
 
+use crate::finding::{Code, Finding};
+
 /// By each name in lower case. `None` is a charset that we cannot decode.
 static CHARSETS: LazyLock<HashMap<String, &Option<Charset>>> = LazyLock::new(|| {
     let mut charsets = HashMap::new();
@@ -22,29 +24,30 @@ static CHARSETS: LazyLock<HashMap<String, &Option<Charset>>> = LazyLock::new(|| 
     charsets
 });
 
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Decoded {
-    Text(String),
-    /// Java does not know the name, or finds an error in the bytes.
-    Rejected,
-    /// Java knows the charset, and we cannot tell what it makes of these bytes.
-    Unsupported,
+/// The text is in a charset that we cannot decode exactly as Java does.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the commit's text is in {}, which cannot be decoded here exactly as the server does", crate::text::quoted(.0))]
+pub(crate) struct UnsupportedEncoding(pub String);
+
+impl From<&UnsupportedEncoding> for Finding {
+    fn from(error: &UnsupportedEncoding) -> Self {
+        Self::new(Code::UnsupportedEncoding, error.to_string())
+    }
 }
 
-/// Decodes `bytes`, which are not UTF-8, as Java's strict decoder for `name` would.
+/// Decodes `bytes`, which are not UTF-8, as Java's strict decoder for `name` would. `None` if
+/// Java does not know the name, or finds an error in the bytes.
 ///
 /// JGit adds two names for Latin-1. They need no entry, since a rejected text is read as that.
-pub(super) fn decode_as(name: &str, bytes: &[u8]) -> Decoded {
+pub(super) fn decode_as(name: &str, bytes: &[u8]) -> Result<Option<String>, UnsupportedEncoding> {
     // Java ignores case beyond ASCII, so that `ı` is an `i`, but only for some of its charsets.
     let folded = name.to_lowercase().to_uppercase().replace('\u{307}', "").to_lowercase();
     match CHARSETS.get(&folded) {
-        Some(Some(charset)) if name.is_ascii() => {
-            charset.decode(bytes).map_or(Decoded::Rejected, Decoded::Text)
-        }
+        Some(Some(charset)) if name.is_ascii() => Ok(charset.decode(bytes)),
         Some(_) if !["utf-8", "utf8", "unicode-1-1-utf-8"].contains(&&*folded) => {
-            Decoded::Unsupported
+            Err(UnsupportedEncoding(name.into()))
         }
-        _ => Decoded::Rejected,
+        _ => Ok(None),
     }
 }
 

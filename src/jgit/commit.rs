@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gix::bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memchr2};
 
-use super::text::{UnsupportedEncoding, decode_field};
+use super::{UnsupportedEncoding, decode_field};
 use crate::repo::Commit;
 use crate::time::{Time, Zone};
 

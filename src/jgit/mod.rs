@@ -4,20 +4,20 @@
 mod changes;
 mod charset;
 mod commit;
-mod findings;
 mod java_map;
-mod name_score;
 mod notes;
 mod pairing;
 mod similarity;
 mod text;
 
 pub(crate) use self::changes::{OwnedChange, changes, changes_at, diff_base, readable_changes};
+pub(crate) use self::charset::UnsupportedEncoding;
 pub(crate) use self::commit::{CommitText, Person, TextField};
-pub(crate) use self::notes::{NOTES_REF, Note, NoteError, note};
+pub(crate) use self::notes::{NOTES_REF, Note, note};
 pub(crate) use self::pairing::{can_pair, pair, pairs_across_kinds};
 pub(crate) use self::similarity::{BinaryRule, EXACT_SCORE, MIN_SCORE, score, sizes_can_pair};
-pub(crate) use self::text::{UnsupportedEncoding, decode_field, decode_lossy, decode_path};
+use self::similarity::{Fingerprint, Name, weigh};
+pub(crate) use self::text::{decode_field, decode_lossy, decode_path};
 
 /// How many adds or deletes a current Gitiles still compares by content.
 pub const DEFAULT_RENAME_LIMIT: usize = 400;

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::decode_lossy;
+use crate::finding::Finding;
 use crate::repo::{ObjectError, ObjectId, ObjectKind, Reader, RefsError};
 
 pub(crate) const NOTES_REF: &str = "refs/notes/commits";
@@ -20,6 +21,15 @@ pub(crate) enum NoteError {
     Refs(#[from] RefsError),
     #[error(transparent)]
     Object(#[from] ObjectError),
+}
+
+impl From<&NoteError> for Finding {
+    fn from(error: &NoteError) -> Self {
+        match error {
+            NoteError::Refs(error) => error.into(),
+            NoteError::Object(error) => error.into(),
+        }
+    }
 }
 
 pub(crate) fn note(reader: &mut Reader<'_>, commit: ObjectId) -> Result<Note, NoteError> {

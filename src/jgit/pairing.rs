@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 
 use super::java_map::group_by_id;
-use super::name_score::Name;
-use super::similarity::{Fingerprint, weigh};
-use super::{BinaryRule, EXACT_SCORE, MIN_SCORE, sizes_can_pair};
+use super::{BinaryRule, EXACT_SCORE, Fingerprint, MIN_SCORE, Name, sizes_can_pair, weigh};
 use crate::claim::{Change, ChangeKind, Side};
 use crate::repo::{IdMap, ObjectError, Reader};
 
@@ -20,7 +18,7 @@ pub(crate) fn pairs_across_kinds(adds_of_id: usize, deletes_of_id: usize) -> boo
 }
 
 /// Whether there is both an add and a delete.
-pub(crate) fn can_pair(changes: &[Change<'_>]) -> bool {
+pub(crate) fn can_pair(changes: &[Change]) -> bool {
     [ChangeKind::Delete, ChangeKind::Add]
         .iter()
         .all(|&kind| changes.iter().any(|change| change.kind == kind))
@@ -108,12 +106,8 @@ fn settle<'a>(
         (vec![false; adds.len()], vec![false; deletes.len()]);
     for Choice { score: Reverse(score), delete, add } in choices {
         let kind = if delete_is_used[delete] { ChangeKind::Copy } else { ChangeKind::Rename };
-        entries.push(Change {
-            kind,
-            old: deletes[delete],
-            new: adds[add],
-            score: Some(reported(score)),
-        });
+        let score = Some(reported(score));
+        entries.push(Change { kind, old: deletes[delete], new: adds[add], score });
         (add_is_used[add], delete_is_used[delete]) = (true, true);
     }
     for (files, is_used) in [(adds, add_is_used), (deletes, delete_is_used)] {
@@ -123,10 +117,7 @@ fn settle<'a>(
 }
 
 /// Pairs files that all have one id.
-fn choose_by_name(
-    adds: &[Side<'_>],
-    deletes: &[Side<'_>],
-) -> Result<Vec<Choice>, Vec<ObjectError>> {
+fn choose_by_name(adds: &[Side], deletes: &[Side]) -> Result<Vec<Choice>, Vec<ObjectError>> {
     if adds.len().saturating_mul(deletes.len()) > MAX_EXACT_PAIRS {
         let limit = "10,000 adds by 10,000 deletes of one id in a commit";
         return Err(vec![ObjectError::TooLarge { id: adds[0].node.id, limit }]);
@@ -149,22 +140,17 @@ struct Candidate {
 
 fn choose_by_content(
     reader: &mut Reader<'_>,
-    adds: &[Side<'_>],
-    deletes: &[Side<'_>],
+    adds: &[Side],
+    deletes: &[Side],
 ) -> Result<Vec<Choice>, Vec<ObjectError>> {
-    let is_file = |file: &Side<'_>| file.node.mode.is_regular_file();
+    let is_file = |file: &Side| file.node.mode.is_regular_file();
     if !adds.iter().any(is_file) || !deletes.iter().any(is_file) {
         return Ok(Vec::new());
     }
     let mut errors = Vec::new();
-    let mut candidate = |file: &Side<'_>| {
-        let blob = match is_file(file).then(|| reader.blob(file.node.id))? {
-            Ok(blob) => blob,
-            Err(error) => {
-                errors.push(error);
-                return None;
-            }
-        };
+    let mut candidate = |file: &Side| {
+        let blob = is_file(file).then(|| reader.blob(file.node.id))?;
+        let blob = blob.map_err(|error| errors.push(error)).ok()?;
         let size = blob.data.len();
         (size < BIG_FILE).then(|| Candidate {
             size,
@@ -181,9 +167,8 @@ fn choose_by_content(
         let (add, delete) = (adds[add].as_ref()?, deletes[delete].as_ref()?);
         let likeness = sizes_can_pair(add.size, delete.size)
             .then(|| add.fingerprint.likeness(&delete.fingerprint))?;
-        let could_pair = weigh(likeness, 100) >= MIN_SCORE;
-        could_pair
-            .then(|| weigh(likeness, add.name.score(&delete.name)))
-            .filter(|&score| score >= MIN_SCORE)
+        // Names are compared only where the best of them could make a pair.
+        let score = || weigh(likeness, add.name.score(&delete.name));
+        (weigh(likeness, 100) >= MIN_SCORE).then(score).filter(|&score| score >= MIN_SCORE)
     }))
 }

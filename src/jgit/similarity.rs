@@ -1,9 +1,8 @@
-//! How alike JGit finds two files.
+//! How alike JGit finds two files, by their content and by their paths.
 
-use memchr::{memchr, memrchr};
+use memchr::memchr;
 
-use super::name_score::Name;
-use crate::text::{common_prefix_len, common_suffix_len};
+use crate::text::{Chunks, common_lines, count_equal};
 
 pub(crate) const MIN_SCORE: u32 = 60;
 pub(crate) const EXACT_SCORE: u32 = 100;
@@ -45,27 +44,18 @@ pub(crate) fn sizes_can_pair(a: usize, b: usize) -> bool {
     (a.min(b) as u64 + 1) * 100 / (a.max(b) as u64 + 1) >= MIN_SCORE.into()
 }
 
+/// Hashes have 31 bits, so no block has this one.
+const NO_HASH: u32 = u32::MAX;
+
 /// A file as counts of bytes in hashed blocks, without their order.
 pub(super) struct Fingerprint {
-    /// Sorted by key, each key once.
-    blocks: Vec<Block>,
+    blocks: Chunks,
     total: u64,
-}
-
-#[derive(Clone, Copy)]
-struct Block {
-    key: u32,
-    count: u32,
-}
-
-impl Block {
-    /// Hashes have 31 bits, so this sorts after them all.
-    const NO_HASH: u32 = u32::MAX;
 }
 
 impl Fingerprint {
     pub fn new(content: &[u8], rule: BinaryRule) -> Self {
-        Self::of_lines(content, !rule.is_binary(content))
+        Self::of_lines(content, !rule.is_binary(content), 0)
     }
 
     /// Two fingerprints that are only good for each other. The lines that both files start or end
@@ -75,16 +65,13 @@ impl Fingerprint {
         let (head, tail) =
             if memchr(b'\r', old).is_some() { (0, 0) } else { common_lines(old, new) };
         [old, new].map(|file| {
-            let mut print = Self::of_lines(&file[head..file.len() - tail], !rule.is_binary(file));
-            print.blocks.push(Block { key: Block::NO_HASH, count: (head + tail) as u32 });
-            print.total += (head + tail) as u64;
-            print
+            Self::of_lines(&file[head..file.len() - tail], !rule.is_binary(file), head + tail)
         })
     }
 
-    fn of_lines(content: &[u8], is_text: bool) -> Self {
+    fn of_lines(content: &[u8], is_text: bool, unhashed: usize) -> Self {
         const BLOCK_LEN: usize = 64;
-        let mut blocks = Vec::with_capacity(content.len() / 32 + 1);
+        let mut blocks = Vec::with_capacity(content.len() / 32 + 2);
         let mut rest = content;
         while !rest.is_empty() {
             let window = &rest[..rest.len().min(BLOCK_LEN)];
@@ -95,37 +82,19 @@ impl Fingerprint {
             }
             // A LF is counted but not hashed.
             let newlines = usize::from(newline.is_some());
-            blocks.push(Block { key: key_of(hashed), count: (hashed.len() + newlines) as u32 });
+            blocks.push((key_of(hashed), (hashed.len() + newlines) as u32));
             rest = &after[newlines..];
         }
-        blocks.sort_unstable_by_key(|block| block.key);
-        blocks.dedup_by(|next, kept| {
-            let same = next.key == kept.key;
-            kept.count += if same { next.count } else { 0 };
-            same
-        });
-        Self { total: blocks.iter().map(|block| u64::from(block.count)).sum(), blocks }
+        blocks.push((NO_HASH, unhashed as u32));
+        let total = blocks.iter().map(|&(_, bytes)| u64::from(bytes)).sum();
+        Self { blocks: Chunks::new(blocks), total }
     }
 
     /// From 0 to 10,000.
     pub(super) fn likeness(&self, other: &Self) -> u32 {
-        let (mut at, mut other_at, mut common) = (0, 0, 0);
-        while let (Some(a), Some(b)) = (self.blocks.get(at), other.blocks.get(other_at)) {
-            common += if a.key == b.key { a.count.min(b.count).into() } else { 0u64 };
-            at += usize::from(a.key <= b.key);
-            other_at += usize::from(b.key <= a.key);
-        }
-        (common * 10_000)
-            .checked_div(self.total.max(other.total))
-            .map_or(10_000, |likeness| likeness as u32)
+        let shared = self.blocks.bytes_shared_with(&other.blocks) * 10_000;
+        shared.checked_div(self.total.max(other.total)).unwrap_or(10_000) as u32
     }
-}
-
-/// The bytes in the whole lines that both files start with, and in those that they then end with.
-fn common_lines(a: &[u8], b: &[u8]) -> (usize, usize) {
-    let head = memrchr(b'\n', &a[..common_prefix_len(a, b)]).map_or(0, |newline| newline + 1);
-    let end = &a[a.len() - common_suffix_len(&a[head..], &b[head..])..];
-    (head, memchr(b'\n', end).map_or(0, |newline| end.len() - newline - 1))
 }
 
 fn key_of(block: &[u8]) -> u32 {
@@ -136,6 +105,39 @@ fn key_of(block: &[u8]) -> u32 {
         hash.wrapping_mul(33u32.wrapping_pow(8)).wrapping_add(octet.iter().fold(0, step))
     });
     tail.iter().fold(hash, step).wrapping_mul(0x9e37_0001) >> 1
+}
+
+/// A path in UTF-16, as Java counts it.
+pub(super) struct Name {
+    units: Vec<u16>,
+    /// With its last slash.
+    directory_len: usize,
+}
+
+impl Name {
+    pub fn new(path: &str) -> Self {
+        let units: Vec<u16> = path.encode_utf16().collect();
+        let directory_len =
+            units.iter().rposition(|&unit| unit == u16::from(b'/')).map_or(0, |slash| slash + 1);
+        Self { units, directory_len }
+    }
+
+    /// From 0 to 100: a quarter for each end of the directory, and half for the end of the file name.
+    pub fn score(&self, other: &Self) -> u32 {
+        let (directory, file) = self.units.split_at(self.directory_len);
+        let (other_directory, other_file) = other.units.split_at(other.directory_len);
+        let left = share_in_common(directory.iter(), other_directory.iter());
+        let right = share_in_common(directory.iter().rev(), other_directory.iter().rev());
+        let file = share_in_common(file.iter().rev(), other_file.iter().rev());
+        ((left + right) * 25 + file * 50) / 100
+    }
+}
+
+/// The length of the common start, in percent of the longer one.
+fn share_in_common<'a, I: ExactSizeIterator<Item = &'a u16>>(a: I, b: I) -> u32 {
+    let longer = a.len().max(b.len());
+    let common = count_equal(a, b);
+    (common * 100).checked_div(longer).map_or(100, |percent| percent as u32)
 }
 
 /// The score of two files with different ids, from 0 to 100.

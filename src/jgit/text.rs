@@ -4,26 +4,18 @@ use std::borrow::Cow;
 
 use encoding_rs::mem::decode_latin1;
 
-use super::charset::{Decoded, decode_as};
-
-/// The text is in a charset that we cannot decode exactly as Java does.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("the commit's text is in {}, which cannot be decoded here exactly as the server does", crate::text::quoted(.0))]
-pub(crate) struct UnsupportedEncoding(pub String);
+use super::charset::{UnsupportedEncoding, decode_as};
 
 /// Decodes a name, an email or a message: as UTF-8, else by the commit's header, else as Latin-1.
 pub(crate) fn decode_field<'a>(
     bytes: &'a [u8],
     encoding: Option<&str>,
 ) -> Result<Cow<'a, str>, UnsupportedEncoding> {
+    let latin1 = || decode_latin1(bytes);
     match (str::from_utf8(bytes), encoding) {
         (Ok(text), _) => Ok(text.into()),
-        (Err(_), None) => Ok(decode_latin1(bytes)),
-        (Err(_), Some(name)) => match decode_as(name, bytes) {
-            Decoded::Text(text) => Ok(text.into()),
-            Decoded::Rejected => Ok(decode_latin1(bytes)),
-            Decoded::Unsupported => Err(UnsupportedEncoding(name.into())),
-        },
+        (Err(_), None) => Ok(latin1()),
+        (Err(_), Some(name)) => Ok(decode_as(name, bytes)?.map_or_else(latin1, Cow::from)),
     }
 }
 

@@ -3,41 +3,23 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::ser::{Formatter, PrettyFormatter};
+use serde_json::ser::Formatter;
 
 use crate::text::has_any;
 
 /// The line before each response of Gitiles, which keeps a browser from running it as a script.
 pub(crate) const RESPONSE_PREFIX: &str = ")]}'";
 
-#[derive(Clone, Copy)]
-pub(crate) enum Layout {
-    Indented,
-    OneLine,
-}
-
 /// Writes `value` and a newline, with `\uXXXX` for each character that `must_escape` picks.
 pub(crate) fn write(
-    out: &mut impl Write,
-    value: &impl Serialize,
-    layout: Layout,
-    must_escape: impl Fn(char) -> bool,
-) -> io::Result<()> {
-    match layout {
-        Layout::Indented => write_with(out, value, PrettyFormatter::new(), must_escape)?,
-        Layout::OneLine => write_with(out, value, serde_json::ser::CompactFormatter, must_escape)?,
-    }
-    out.write_all(b"\n")
-}
-
-fn write_with(
     out: &mut impl Write,
     value: &impl Serialize,
     layout: impl Formatter,
     must_escape: impl Fn(char) -> bool,
 ) -> io::Result<()> {
     let formatter = Escaping { layout, must_escape };
-    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, formatter))?)
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, formatter))?;
+    out.write_all(b"\n")
 }
 
 struct Escaping<L, P> {

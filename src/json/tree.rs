@@ -43,15 +43,12 @@ pub(crate) trait Budget: Copy {
     }
 }
 
-/// For a text that its reader has bounded.
-#[derive(Clone, Copy)]
-struct Unlimited;
-
-impl Budget for Unlimited {}
+/// No limit, for a text that its reader has bounded.
+impl Budget for () {}
 
 impl<'de> Deserialize<'de> for Json<'de> {
     fn deserialize<D: de::Deserializer<'de>>(parser: D) -> Result<Self, D::Error> {
-        Seed { depth: 0, budget: Unlimited }.deserialize(parser)
+        Seed { depth: 0, budget: () }.deserialize(parser)
     }
 }
 
@@ -66,10 +63,8 @@ impl<'a> Json<'a> {
 
     /// The value of `key`, in any ASCII letter case.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.members()
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(key))
-            .map(|(_, value)| value)
+        let (_, value) = self.members().iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?;
+        Some(value)
     }
 
     /// Whether any value of `key`, which may be repeated, `fits`.
@@ -114,11 +109,8 @@ struct Seed<B> {
 
 impl<B: Budget> Seed<B> {
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
-        if self.depth == MAX_DEPTH {
-            Err(E::custom("too deep"))
-        } else {
-            Ok(Self { depth: self.depth + 1, ..self })
-        }
+        let depth = self.depth + 1;
+        if depth > MAX_DEPTH { Err(E::custom("too deep")) } else { Ok(Self { depth, ..self }) }
     }
 }
 

@@ -25,12 +25,8 @@ pub fn refuse_git_directory(path: &Path) -> io::Result<()> {
     if is_object_storage(&real) {
         return Err(refusal(path, "it is in a directory of Git objects"));
     }
-    match real.ancestors().find(|directory| is_git_directory(directory)) {
-        Some(directory) => {
-            Err(refusal(path, &format!("it is in the Git directory {}", directory.display())))
-        }
-        None => Ok(()),
-    }
+    let Some(found) = real.ancestors().find(|above| is_git_directory(above)) else { return Ok(()) };
+    Err(refusal(path, &format!("it is in the Git directory {}", found.display())))
 }
 
 /// Also true of one too damaged to open, and of the `.git` file of a linked work tree.
@@ -48,8 +44,7 @@ pub(crate) fn is_object_storage(path: &Path) -> bool {
         "pack" => matches!(file.rsplit_once('.'), Some((_, "pack" | "idx" | "promisor"))),
         "info" => file == "alternates",
         _ => {
-            parent.len() == 2
-                && gix::ObjectId::from_hex(format!("{parent}{file}").as_bytes()).is_ok()
+            parent.len() == 2 && gix::ObjectId::from_hex([parent, file].concat().as_bytes()).is_ok()
         }
     };
     let root = path.ancestors().nth(2).unwrap_or(path);

@@ -123,8 +123,13 @@ fn write_whole<T>(
     existing: Existing,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<T> {
+    let fill = |file: &File| {
+        let mut out = BufWriter::with_capacity(64 << 10, file);
+        let result = fill(&mut out)?;
+        out.flush().map(|()| result)
+    };
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return fill_buffered(&File::options().write(true).open(path)?, fill);
+        return fill(&File::options().write(true).open(path)?);
     }
     let mut path = path.to_owned();
     if path.is_symlink() {
@@ -135,7 +140,7 @@ fn write_whole<T>(
     let (file, draft) = Draft::beside(&path, |path| File::create_new(path))?;
     // Where files cannot be locked, none is ever taken for abandoned.
     let _ = file.try_lock_shared();
-    let result = fill_buffered(&file, fill)?;
+    let result = fill(&file)?;
     if existing == Existing::Replace {
         draft.publish(&path)?;
     } else if !draft.publish_if_new(&path)? && !same_content(&draft.path, &path)? {
@@ -151,16 +156,6 @@ pub fn abandon_unfinished() {
     let unfinished = lock(&UNFINISHED);
     unfinished.iter().for_each(|path| discard(path));
     std::mem::forget(unfinished);
-}
-
-fn fill_buffered<T>(
-    file: &File,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
-) -> io::Result<T> {
-    let mut out = BufWriter::with_capacity(64 << 10, file);
-    let result = fill(&mut out)?;
-    out.flush()?;
-    Ok(result)
 }
 
 fn same_content(a: &Path, b: &Path) -> io::Result<bool> {

@@ -1,6 +1,6 @@
 //! The words on a line of an accept file: bare, or quoted as JSON strings.
 
-use crate::json::style::{self, Layout};
+use crate::json::style;
 use crate::text::is_unprintable;
 
 /// The words before any comment. `None` if a quoted one is not a JSON string.
@@ -30,6 +30,6 @@ pub fn word(text: &str) -> String {
         return text.into();
     }
     let mut string = Vec::new();
-    let _ = style::write(&mut string, &text, Layout::OneLine, is_unprintable);
+    let _ = style::write(&mut string, &text, serde_json::ser::CompactFormatter, is_unprintable);
     String::from_utf8_lossy(string.trim_ascii_end()).into_owned()
 }

@@ -1,5 +1,9 @@
 //! The lines that end a report: what the run was compared with, and its summary.
 
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
 use super::{Columns, RepairInfo, Report, SourceInfo, Verdict};
 use crate::text::{counted, grouped, printable, shell_word};
 
@@ -17,8 +21,15 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
     lines.map(|line| printable(&line).into_owned()).collect()
 }
 
+/// For a terminal, which has had the command that fetches.
+pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    context_lines(report).iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+    let style = style_of(report.verdict);
+    writeln!(out, "{style}{}{style:#}: {}", report.verdict, summary_line(report))
+}
+
 /// What the run was compared with, and what it wrote.
-pub(super) fn context_lines(report: &Report) -> Vec<String> {
+fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::from_iter(unrecorded_note(report));
     if let Some(source) = &report.source {
         let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained, .. } =
@@ -75,23 +86,18 @@ fn unrecorded_note(report: &Report) -> Option<String> {
 
 /// What the summary counts.
 pub(super) fn unit(report: &Report) -> &'static str {
-    if report.columns.is_some() {
-        "row"
-    } else if report.packages.is_some() {
-        "package"
-    } else {
-        "document"
+    match report {
+        Report { columns: Some(_), .. } => "row",
+        Report { packages: Some(_), .. } => "package",
+        _ => "document",
     }
 }
 
-pub(super) fn summary_line(report: &Report) -> String {
+fn summary_line(report: &Report) -> String {
     let summary = &report.summary;
-    let warnings = report.findings.iter().filter(|finding| !finding.fails()).count();
-    let allowed = report
-        .findings
-        .iter()
-        .filter(|finding| finding.class != finding.code.class() && !finding.fails())
-        .count();
+    let passing = || report.findings.iter().filter(|finding| !finding.fails());
+    let warnings = passing().count();
+    let allowed = passing().filter(|finding| finding.class != finding.code.class()).count();
     let mut parts = Vec::new();
     let is_of_packages = report.packages.is_some();
     if is_of_packages && summary.documents == 0 && report.verdict == Verdict::Verified {
@@ -122,12 +128,9 @@ pub(super) fn summary_line(report: &Report) -> String {
             parts.push("the rest waived".into());
         }
     }
+    let whole = if is_of_packages { "package" } else { "file" };
     for (count, noun, verb) in [
-        (
-            summary.skipped - summary.skipped_events,
-            if is_of_packages { "package" } else { "file" },
-            " skipped",
-        ),
+        (summary.skipped - summary.skipped_events, whole, " skipped"),
         (summary.skipped_events, "other event", " skipped"),
         (summary.accepted, "finding", " accepted"),
         (allowed, "finding", " allowed"),
@@ -138,4 +141,13 @@ pub(super) fn summary_line(report: &Report) -> String {
         }
     }
     parts.join(", ")
+}
+
+pub(super) fn style_of(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Verified => AnsiColor::Green,
+        Verdict::Mismatch | Verdict::Invalid => AnsiColor::Red,
+        Verdict::Unverifiable => AnsiColor::Magenta,
+    };
+    colour.on_default().bold()
 }

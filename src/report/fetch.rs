@@ -52,10 +52,8 @@ pub(super) fn command_for<'a>(
     let wanted_by_each = by_clone.values().map(|lacks| wants(lacks.iter().copied()).len());
     let can_name_ids =
         wanted_by_each.sum::<usize>() == wants(by_clone.values().flatten().copied()).len();
-    let commands: Vec<_> = by_clone
-        .iter()
-        .filter_map(|(origin, lacks)| command(origin, lacks, lister, can_name_ids))
-        .collect();
+    let for_one = |(origin, lacks): (_, Vec<_>)| command(origin, &lacks, lister, can_name_ids);
+    let commands = Vec::from_iter(by_clone.into_iter().filter_map(for_one));
     (!commands.is_empty()).then(|| commands.join(" && ").into())
 }
 

@@ -103,25 +103,9 @@ pub(super) fn in_words(findings: Vec<Finding>) -> Vec<Reported> {
         let hint = finding.remedy.map(|one| {
             hints.entry(one).or_insert_with_key(|one| remedy::words(one).into()).clone()
         });
-        let Finding {
-            code,
-            class,
-            path,
-            claimed,
-            actual,
-            message,
-            diff,
-            fingerprint,
-            needs_fingerprint,
-            rank,
-            topic,
-            uncovered,
-            ..
-        } = finding;
-        let (commit, lacks) = (finding.commit.map(|id| id.to_string()), finding.lacks.into());
         Reported {
-            code,
-            class,
+            code: finding.code,
+            class: finding.class,
             input,
             package,
             member,
@@ -131,20 +115,20 @@ pub(super) fn in_words(findings: Vec<Finding>) -> Vec<Reported> {
             row,
             field,
             pointer,
-            commit,
-            path,
-            claimed,
-            actual,
-            message,
+            commit: finding.commit.map(|id| id.to_string()),
+            path: finding.path,
+            claimed: finding.claimed,
+            actual: finding.actual,
+            message: finding.message,
             hint,
-            diff,
+            diff: finding.diff,
             excerpt,
-            fingerprint,
-            needs_fingerprint,
-            lacks,
-            rank,
-            topic,
-            uncovered,
+            fingerprint: finding.fingerprint,
+            needs_fingerprint: finding.needs_fingerprint,
+            lacks: finding.lacks.into(),
+            rank: finding.rank,
+            topic: finding.topic,
+            uncovered: finding.uncovered,
         }
     };
     findings.into_iter().map(word).collect()
@@ -159,13 +143,8 @@ impl Reported {
     /// As much of it as an accept file goes by.
     pub(super) fn to_accept(&self) -> Finding {
         let Self { code, class, needs_fingerprint, .. } = *self;
-        Finding {
-            class,
-            needs_fingerprint,
-            path: self.path.clone(),
-            fingerprint: self.fingerprint.clone(),
-            ..Finding::new(code, "")
-        }
+        let (path, fingerprint) = (self.path.clone(), self.fingerprint.clone());
+        Finding { class, needs_fingerprint, path, fingerprint, ..Finding::new(code, "") }
     }
 
     /// Whether both are omissions from one list.
@@ -179,11 +158,8 @@ impl Reported {
 
     /// `input`, or `input!/member`, safe to display.
     pub(crate) fn file(&self) -> Option<String> {
-        let input = printable(self.input.as_deref()?);
-        Some(match &self.member {
-            Some(member) => format!("{input}!/{}", printable(member)),
-            None => input.into_owned(),
-        })
+        let member = self.member.as_ref().map(|member| format!("!/{}", printable(member)));
+        Some(format!("{}{}", printable(self.input.as_deref()?), member.unwrap_or_default()))
     }
 
     /// [`Self::file`] with the line and the column, as far as they are known.
@@ -214,18 +190,15 @@ impl Reported {
 
     /// `row 3, column "date"`
     fn cell(&self) -> Option<String> {
-        let row = format!("row {}", self.row?);
-        Some(match &self.field {
-            Some(field) => format!("{row}, column {}", quoted(field)),
-            None => row,
-        })
+        let column = self.field.as_ref().map(|field| format!(", column {}", quoted(field)));
+        Some(format!("row {}{}", self.row?, column.unwrap_or_default()))
     }
 
     /// The place and the message.
     pub(crate) fn one_line(&self) -> String {
         let place = self.place().map(|place| place + ": ").unwrap_or_default();
         let package = self.package.as_deref().map(|package| printable(package).into_owned());
-        let within: String = package.into_iter().chain(self.cell()).map(|it| it + ": ").collect();
+        let within: String = package.into_iter().chain(self.cell()).map(|one| one + ": ").collect();
         place + &within + &printable(&self.message)
     }
 

@@ -2,9 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::order::worst_first;
-use super::{Report, closing, human};
-use crate::report::Reported;
+use super::{Report, Reported, closing, human, worst_first};
 use crate::text::{counted, grouped, printable};
 
 /// GitHub shows this many annotations of each level for one step, and drops the rest in silence.

@@ -8,10 +8,8 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::closing::{context_lines, summary_line};
-use super::{Report, Verdict};
+use super::{Report, Reported, closing};
 use crate::finding::{Class, Code, Rank};
-use crate::report::Reported;
 use crate::text::{counted, grouped, printable, quoted};
 
 /// A group of up to this many findings is shown in full.
@@ -63,17 +61,10 @@ pub fn write_findings(report: &Report, verbose: bool, out: &mut impl Write) -> i
 
 pub fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     write_findings(report, verbose, out)?;
-    let found_by = report.source.as_ref().and_then(|source| source.found_by.clone());
-    for line in found_by.into_iter().chain(context_lines(report)) {
-        writeln!(out, "{}", printable(&line))?;
+    if let Some(found_by) = report.source.as_ref().and_then(|source| source.found_by.as_ref()) {
+        writeln!(out, "{}", printable(found_by))?;
     }
-    let colour = match report.verdict {
-        Verdict::Verified => AnsiColor::Green,
-        Verdict::Mismatch | Verdict::Invalid => AnsiColor::Red,
-        Verdict::Unverifiable => AnsiColor::Magenta,
-    };
-    let style = colour.on_default().bold();
-    writeln!(out, "{style}{}{style:#}: {}", report.verdict, summary_line(report))
+    closing::write(report, out)
 }
 
 /// The findings of each code. The worst class comes last, next to the summary.
@@ -86,20 +77,10 @@ pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Reported>) -> Vec<Vec<&
 }
 
 /// Shows a few differences of a source archive in full, and many as a table.
-fn write_differences(
-    differences: &[&Reported],
-    verbose: bool,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let in_full =
-        |finding: &&Reported| verbose || differences.len() <= SMALL_GROUP || finding.diff.is_some();
-    for finding in differences.iter().copied().filter(in_full) {
-        write_finding(finding, out)?;
-    }
-    if !differences.iter().all(in_full) {
-        ranked::write(differences, out)?;
-    }
-    Ok(())
+fn write_differences(all: &[&Reported], verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let in_full = |one: &&Reported| verbose || all.len() <= SMALL_GROUP || one.diff.is_some();
+    all.iter().copied().filter(in_full).try_for_each(|finding| write_finding(finding, out))?;
+    if all.iter().all(in_full) { Ok(()) } else { ranked::write(all, out) }
 }
 
 /// One finding for all that one list lacks.

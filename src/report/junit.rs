@@ -8,11 +8,8 @@ use quick_xml::Writer;
 use quick_xml::escape::escape;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::order::worst_first;
-use super::{Report, closing};
-use crate::finding::Finding;
-use crate::finding::{Class, Code};
-use crate::report::Reported;
+use super::{Report, Reported, closing, worst_first};
+use crate::finding::{Class, Code, Finding};
 use crate::text::{counted, printable};
 
 /// GitLab takes a file of under 30 MB. This leaves room for what stands around the cases.
@@ -89,9 +86,8 @@ fn write_suite(
 fn write_case(finding: &Reported, xml: &mut Writer<impl Write>) -> io::Result<()> {
     // CI systems merge cases of one name, so it says as much as is known of the place.
     let subject = finding.path.as_deref().or(finding.commit.as_deref());
-    let subject = subject.map(|subject| printable(subject).into_owned());
-    let package = finding.package.as_deref().map(|package| printable(package).into_owned());
-    let name: Vec<_> = [finding.place(), package, subject].into_iter().flatten().collect();
+    let about = [finding.package.as_deref(), subject].into_iter().flatten().map(printable);
+    let name = Vec::from_iter(finding.place().map(Into::into).into_iter().chain(about));
     let name = if name.is_empty() { "the run".into() } else { name.join(" ") };
     let status = match finding.class {
         Class::Mismatch => "failure",

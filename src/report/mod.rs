@@ -18,15 +18,17 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::ser::PrettyFormatter;
 
 pub(crate) use self::fetch::suggest as suggest_fetch;
 pub use self::finding::Reported;
+use self::order::worst_first;
 pub use self::packages::PackageInfo;
 pub(crate) use self::packages::PackagesRun;
 pub(crate) use self::tally::Tally;
 use crate::finding::remedy::Fetch;
 use crate::finding::{Class, Finding, Remedy};
-use crate::json::style::{self, Layout};
+use crate::json::style;
 use crate::policy::{AcceptFile, AcceptList};
 use crate::text::is_escaped_in_json;
 
@@ -245,7 +247,7 @@ impl Report {
                 packages::write(self, verbose, out)
             }
             Format::Human { verbose } => human::write(self, verbose, out),
-            Format::Json => style::write(out, self, Layout::Indented, is_escaped_in_json),
+            Format::Json => style::write(out, self, PrettyFormatter::new(), is_escaped_in_json),
             Format::Junit => junit::write(self, out),
             Format::Sarif => sarif::write(self, out),
             Format::Github => github::write_annotations(self, out),
@@ -276,10 +278,8 @@ impl Report {
             return;
         }
         self.fetch = fetch::command_for(self.lacks(), Some(lister));
-        let hint = self
-            .fetch
-            .clone()
-            .map(|command| Arc::from(remedy::words(&Fetch::Missing(command).into())));
+        let words = |command| Arc::from(remedy::words(&Fetch::Missing(command).into()));
+        let hint = self.fetch.clone().map(words);
         for finding in self.findings.iter_mut().filter(|one| fetch::can_be_fetched(&one.lacks)) {
             finding.hint.clone_from(&hint);
         }

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Report, SourceInfo, Verdict, closing, human};
+use super::{Report, Reported, SourceInfo, Verdict, closing, human};
 use crate::finding::Code;
 use crate::policy::PackagesSeen;
-use crate::report::Reported;
 use crate::text::{counted, grouped, printable};
 
 /// How many different hints are shown for one code.
@@ -93,11 +92,7 @@ pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io:
         }
         writeln!(out)?;
     }
-    for line in closing::context_lines(report) {
-        writeln!(out, "{}", printable(&line))?;
-    }
-    let style = style_of(report.verdict);
-    writeln!(out, "{style}{}{style:#}: {}", report.verdict, closing::summary_line(report))
+    closing::write(report, out)
 }
 
 fn write_lines(report: &Report, shown: &[&PackageInfo], out: &mut impl Write) -> io::Result<()> {
@@ -114,7 +109,7 @@ fn write_lines(report: &Report, shown: &[&PackageInfo], out: &mut impl Write) ->
         let word = if package.waived { "waived".into() } else { package.verdict.to_string() };
         let findings = report.findings.get(package.findings.clone()).unwrap_or_default();
         let reason = reason(package, findings);
-        let style = style_of(package.verdict);
+        let style = closing::style_of(package.verdict);
         let line = format!("{name:names$}  {url:urls$}  {}", printable(&reason));
         writeln!(out, "{style}{word:12}{style:#}  {}", line.trim_end())?;
     }
@@ -140,17 +135,13 @@ fn reason(package: &PackageInfo, findings: &[Reported]) -> String {
 /// Whoever reviews a package at its tag should know if that is not where it came from.
 fn write_tags_elsewhere(findings: &[Reported], out: &mut impl Write) -> io::Result<()> {
     let style = AnsiColor::Yellow.on_default().bold();
-    let mut lines = Vec::new();
-    for finding in findings.iter().filter(|finding| finding.code == Code::TagElsewhere) {
-        let package = finding.package.as_deref().unwrap_or_default();
-        lines.extend(
-            (!finding.fails()).then(|| format!("{package}  {}: {}", finding.code, finding.message)),
-        );
+    let is_noted = |finding: &&Reported| finding.code == Code::TagElsewhere && !finding.fails();
+    let noted = Vec::from_iter(findings.iter().filter(is_noted));
+    for Reported { package, code, message, .. } in &noted {
+        let line = format!("{}  {code}: {message}", package.as_deref().unwrap_or_default());
+        writeln!(out, "{style}{:12}{style:#}  {}", "warning", printable(&line))?;
     }
-    for line in &lines {
-        writeln!(out, "{style}{:12}{style:#}  {}", "warning", printable(line))?;
-    }
-    if lines.is_empty() { Ok(()) } else { writeln!(out) }
+    if noted.is_empty() { Ok(()) } else { writeln!(out) }
 }
 
 /// What to do, once for all the packages that it helps.
@@ -188,13 +179,4 @@ fn remedy(code: Code) -> &'static str {
         }
         _ => code.remedy(),
     }
-}
-
-fn style_of(verdict: Verdict) -> Style {
-    let colour = match verdict {
-        Verdict::Verified => AnsiColor::Green,
-        Verdict::Mismatch | Verdict::Invalid => AnsiColor::Red,
-        Verdict::Unverifiable => AnsiColor::Magenta,
-    };
-    colour.on_default().bold()
 }

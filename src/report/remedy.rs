@@ -74,11 +74,8 @@ fn accept(how: &Accept) -> String {
         Accept::Vendored => record("run `cargo vendor` again, or review the change and record it"),
         Accept::Repository => record("if that is the project's own repository, record it"),
         Accept::ByHand { line, instead_of } => {
-            let first = instead_of.as_deref().map(|other| words(other) + "; or ");
-            format!(
-                "{}to pass it unproven once you have read it, accept: {line}",
-                first.unwrap_or_default()
-            )
+            let first = instead_of.as_deref().map_or(String::new(), |other| words(other) + "; or ");
+            format!("{first}to pass it unproven once you have read it, accept: {line}")
         }
         Accept::WithoutChecksum { line } => format!(
             "make the lock file anew, with hashes; or, only if you trust whoever serves it with any content, accept: {line}"
@@ -157,10 +154,8 @@ fn column(what: &Column) -> String {
             format!("name one of their keys, as in {}", flag(fact, key))
         }
         Column::LeaveOutDiff(column) => {
-            format!(
-                "a commit's own diff cannot be checked; add {} to leave it out",
-                flag("none", column)
-            )
+            let flag = flag("none", column);
+            format!("a commit's own diff cannot be checked; add {flag} to leave it out")
         }
         Column::Empty(column) => {
             format!("export it again, or pass {} if it is no claim", flag("none", column))

@@ -5,17 +5,15 @@ use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
-
+use serde_json::{Value, json, ser::PrettyFormatter};
 use sha2::{Digest, Sha256};
 
-use super::Report;
-use super::order::worst_first;
+use super::{Report, Reported, worst_first};
 use crate::finding::{Class, Code};
-use crate::json::style::{self, Layout};
-use crate::report::Reported;
+use crate::json::style;
 use crate::text::{counted, grouped, is_unprintable};
 
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.
 const MAX_RESULTS: usize = 25_000;
 
@@ -50,12 +48,8 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         results: &findings,
         properties: json!({ "verdict": report.verdict, "summary": report.summary }),
     };
-    let log = Log {
-        schema: "https://json.schemastore.org/sarif-2.1.0.json",
-        version: "2.1.0",
-        runs: [run],
-    };
-    style::write(out, &log, Layout::Indented, is_unprintable)
+    let log = Log { schema: SCHEMA, version: "2.1.0", runs: [run] };
+    style::write(out, &log, PrettyFormatter::new(), is_unprintable)
 }
 
 fn notice(left_out: usize) -> Value {

@@ -68,12 +68,8 @@ impl Tally {
     pub fn finish(mut self, judge: &Judge<'_>) -> Report {
         let seen = self.packages.as_ref().map(|run| &run.seen);
         self.add_findings(judge.review_accept_file(&self.findings.standing, seen));
-        let Self {
-            mut summary,
-            packages,
-            findings: Judged { standing: mut findings, accepted },
-            ..
-        } = self;
+        let Self { mut summary, packages, .. } = self;
+        let Judged { standing: mut findings, accepted } = self.findings;
         let compared = summary.verified + summary.waived - summary.allowed;
         let needs_none = packages.as_ref().is_some_and(|run| run.needs_no_comparison);
         if compared == 0 && !needs_none && Verdict::of(&findings) == Verdict::Verified {

@@ -45,12 +45,8 @@ impl Scanned {
     /// starts no thread, so that many can run on a pool. It counts nothing in `options.progress`.
     pub fn read(input: &Input, options: &SourceOptions, packaging: Packaging) -> Self {
         let archive = scan(&[], input, options, packaging, None);
-        Self {
-            names: ReleaseNames::of(input, &archive),
-            archive,
-            trusted: Trusted::default(),
-            packaging,
-        }
+        let names = ReleaseNames::of(input, &archive);
+        Self { archive, names, trusted: Trusted::default(), packaging }
     }
 
     /// For an installer that drops the top directory under any name. Only a lock file can tell such
@@ -168,9 +164,8 @@ fn examine_scanned<'repo>(
         && source.form != form
     {
         let message = format!("the archive has the form {}, not {form}", source.form);
-        findings.push(
-            Finding::new(Code::WrongForm, message).claimed(source.form.as_str()).actual(form),
-        );
+        let finding = Finding::new(Code::WrongForm, message);
+        findings.push(finding.claimed(source.form.as_str()).actual(form));
     }
     examination.findings.splice(archive.findings.len()..archive.findings.len(), findings);
     Ok(examination)
@@ -178,12 +173,8 @@ fn examine_scanned<'repo>(
 
 /// A gem is a tar of its compressed files, its metadata, and perhaps their checksums and signatures.
 fn is_gem(archive: &SourceArchive) -> bool {
-    let is_own = |name: &[u8]| {
-        matches!(
-            name.strip_suffix(b".sig").unwrap_or(name),
-            b"data.tar.gz" | b"metadata.gz" | b"checksums.yaml.gz"
-        )
-    };
+    const OWN: [&[u8]; 3] = [b"data.tar.gz", b"metadata.gz", b"checksums.yaml.gz"];
+    let is_own = |name: &[u8]| OWN.contains(&name.strip_suffix(b".sig").unwrap_or(name));
     archive.files.len() > 1 && archive.files.iter().all(|file| is_own(&file.name))
 }
 

@@ -1,13 +1,13 @@
 //! Keeps text from a dump, an archive or a repository from acting as anything but text.
 
-mod common_ends;
+mod common;
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use common_ends::{common_prefix_len, common_suffix_len};
+pub(crate) use common::{Chunks, common_lines, common_prefix_len, count_equal};
 
 /// Whether a terminal would act on `c`, or hide it, instead of showing it.
 #[inline]

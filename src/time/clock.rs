@@ -34,11 +34,8 @@ impl Zone {
 
     /// What a current Gitiles prints: UTC in place of a zone that cannot exist.
     pub fn printed(self) -> Self {
-        if self.0.unsigned_abs() <= 1800 && self.0.unsigned_abs() % 100 < 60 {
-            self
-        } else {
-            Self(0)
-        }
+        let digits = self.0.unsigned_abs();
+        if digits <= 1800 && digits % 100 < 60 { self } else { Self(0) }
     }
 
     /// Whether some Gitiles prints this stored zone as `claimed`. JGit up to 7.0 kept any within a day.
@@ -115,10 +112,8 @@ impl WallClock {
             (0, epoch_day - JULIAN_MARCH_OF_YEAR_0)
         } else {
             let quarter_days = 4 * (epoch_day - GREGORIAN_MARCH_OF_YEAR_0) + 3;
-            (
-                quarter_days.div_euclid(DAYS_IN_400_YEARS),
-                quarter_days.rem_euclid(DAYS_IN_400_YEARS) / 4,
-            )
+            let century = quarter_days.div_euclid(DAYS_IN_400_YEARS);
+            (century, quarter_days.rem_euclid(DAYS_IN_400_YEARS) / 4)
         };
         let day_of_year = (4 * day + 3).rem_euclid(DAYS_IN_4_YEARS) / 4;
         let month_from_march = (5 * day_of_year + 2) / 153;

@@ -28,11 +28,8 @@ impl<'a> PrintedTime<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let starts_with_year =
             text.trim_start().bytes().take_while(u8::is_ascii_digit).count() == 4;
-        if starts_with_year || text.starts_with(['+', '-']) {
-            Self::parse_iso(text)
-        } else {
-            Self::parse_words(text)
-        }
+        let is_iso = starts_with_year || text.starts_with(['+', '-']);
+        if is_iso { Self::parse_iso(text) } else { Self::parse_words(text) }
     }
 
     /// Claims only an instant, in seconds from the epoch.
@@ -83,13 +80,8 @@ impl<'a> PrintedTime<'a> {
             hms: [hour, minute, second],
         };
         let zone = zone.map_or(Some(PrintedZone::Unstated), parse_zone)?;
-        extra.is_none().then_some(Self {
-            text,
-            zone,
-            clock,
-            calendar: Calendar::Java,
-            has_fraction: false,
-        })
+        let time = Self { text, zone, clock, calendar: Calendar::Java, has_fraction: false };
+        extra.is_none().then_some(time)
     }
 
     /// RFC 3339, also without a zone, or with a space before it as in `git log --date=iso`.
@@ -122,9 +114,6 @@ fn parse_zone(word: &str) -> Option<PrintedZone> {
     match word.as_bytes() {
         [b'+' | b'-', _, _, _, _] => Some(PrintedZone::Own(Zone(word.parse().ok()?))),
         [b'+' | b'-', _, _, b':', _, _] => parse_zone(&word.replace(':', "")),
-        _ => ["Z", "UTC", "GMT"]
-            .iter()
-            .any(|name| name.eq_ignore_ascii_case(word))
-            .then_some(PrintedZone::Utc),
+        _ => matches!(&*word.to_ascii_uppercase(), "Z" | "UTC" | "GMT").then_some(PrintedZone::Utc),
     }
 }

@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
-use super::clock::{Calendar, Time, WallClock, offset_at, position_of};
+use super::clock::{Calendar, Time, WallClock, Zone, offset_at, position_of};
 
 /// An error completes the sentence that starts with the quoted text.
 type Parsed<T> = Result<T, &'static str>;
@@ -262,10 +262,8 @@ impl Time {
     pub fn to_iso(self) -> String {
         let [year, month, day, hour, minute, second] =
             parts_at(self.seconds.saturating_add(self.zone.seconds()));
-        format!(
-            "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} {:+05}",
-            self.zone.0
-        )
+        let Zone(zone) = self.zone;
+        format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} {zone:+05}")
     }
 }
 

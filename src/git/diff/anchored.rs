@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::myers;
+use crate::text::count_equal;
 
 /// Equal lines at these places in the old and the new file.
 #[derive(Clone, Copy)]
@@ -63,13 +64,8 @@ pub(super) fn rarest_run(old: &[u32], new: &[u32]) -> Vec<Anchor> {
             if x < passed {
                 continue;
             }
-            let before = old[..x]
-                .iter()
-                .rev()
-                .zip(new[..y].iter().rev())
-                .take_while(|(a, b)| a == b)
-                .count();
-            let after = old[x..].iter().zip(&new[y..]).take_while(|(a, b)| a == b).count();
+            let before = count_equal(old[..x].iter().rev(), new[..y].iter().rev());
+            let after = count_equal(&old[x..], &new[y..]);
             let run = Anchor { old: x - before, new: y - before, len: before + after };
             let counts = old[run.old..x + after].iter().map(|line| places[line].len());
             let count = counts.min().unwrap_or(TOO_COMMON);
@@ -110,13 +106,12 @@ pub(super) fn unique_lines(old: &[u32], new: &[u32]) -> Vec<Anchor> {
 
     let (mut anchors, mut x, mut y) = (Vec::new(), 0, 0);
     for (next_x, next_y) in sequence.into_iter().rev().map(|at| pairs[at]) {
-        let gap = old[x..next_x].iter().rev().zip(new[y..next_y].iter().rev());
-        let before = gap.take_while(|(a, b)| a == b).count();
-        let (len, _) = myers::common_ends(&old[x..next_x - before], &new[y..next_y - before]);
+        let before = count_equal(old[x..next_x].iter().rev(), new[y..next_y].iter().rev());
+        let len = count_equal(&old[x..next_x - before], &new[y..next_y - before]);
         anchors.push(Anchor { old: x, new: y, len });
         anchors.push(Anchor { old: next_x - before, new: next_y - before, len: before + 1 });
         (x, y) = (next_x + 1, next_y + 1);
     }
-    anchors.push(Anchor { old: x, new: y, len: myers::common_ends(&old[x..], &new[y..]).0 });
+    anchors.push(Anchor { old: x, new: y, len: count_equal(&old[x..], &new[y..]) });
     anchors
 }

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{anchored, myers};
-use crate::text::{common_prefix_len, common_suffix_len};
+use crate::text::common_lines;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LineCounts {
@@ -47,8 +47,9 @@ pub fn line_count(text: &[u8]) -> u64 {
 /// `None` if the algorithm would take too long on these texts.
 pub fn count_lines(old: &[u8], new: &[u8], algorithm: Algorithm) -> Option<LineCounts> {
     // The others weigh a line by how often it occurs in the whole file.
-    let (old, new) =
-        if algorithm == Algorithm::Minimal { without_common_ends(old, new) } else { (old, new) };
+    let (head, tail) =
+        if algorithm == Algorithm::Minimal { common_lines(old, new) } else { (0, 0) };
+    let [old, new] = [old, new].map(|text| &text[head..text.len() - tail]);
     if old.is_empty() || new.is_empty() {
         return Some(LineCounts { additions: line_count(new), deletions: line_count(old) });
     }
@@ -74,14 +75,4 @@ fn number_lines<'a>(text: &'a [u8], numbers: &mut FxHashMap<&'a [u8], u32>) -> V
         *numbers.entry(&text[std::mem::replace(&mut start, end)..end]).or_insert(next)
     };
     ends.take(count).map(number).collect()
-}
-
-/// Both texts without the whole lines that they start and end with.
-fn without_common_ends<'a>(old: &'a [u8], new: &'a [u8]) -> (&'a [u8], &'a [u8]) {
-    let start =
-        memchr::memrchr(b'\n', &old[..common_prefix_len(old, new)]).map_or(0, |end| end + 1);
-    let (old, new) = (&old[start..], &new[start..]);
-    let tail = &old[old.len() - common_suffix_len(old, new)..];
-    let whole_lines = memchr::memchr(b'\n', tail).map_or(0, |end| tail.len() - end - 1);
-    (&old[..old.len() - whole_lines], &new[..new.len() - whole_lines])
 }

@@ -5,6 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::text::count_equal;
+
 /// A run of more equal lines than this is good enough for Git to cut a long search short.
 const GOOD_RUN: isize = 20;
 /// The number of edits up to which Git always searches on.
@@ -28,7 +30,8 @@ pub(super) fn most_kept(old: &[u32], new: &[u32], distinct: usize) -> Option<usi
                 at == middle - edits || (at != middle + edits && reach[at - 1] < reach[at + 1]);
             let x = if adds { reach[at + 1] } else { reach[at - 1] + 1 };
             let y = x + middle - at;
-            let run = run_len(old.get(x..).unwrap_or_default(), new.get(y..).unwrap_or_default());
+            let run =
+                count_equal(old.get(x..).unwrap_or_default(), new.get(y..).unwrap_or_default());
             reach[at] = x + run;
             if x + run >= old.len() && y + run >= new.len() {
                 return Some((old.len() + new.len() - edits) / 2);
@@ -63,14 +66,9 @@ pub(super) fn kept(old: &[u32], new: &[u32]) -> usize {
 }
 
 /// How many lines the two start with, and how many others they end with.
-pub(super) fn common_ends(old: &[u32], new: &[u32]) -> (usize, usize) {
-    let start = run_len(old, new);
-    let pairs = old[start..].iter().rev().zip(new[start..].iter().rev());
-    (start, pairs.take_while(|(a, b)| a == b).count())
-}
-
-fn run_len(old: &[u32], new: &[u32]) -> usize {
-    old.iter().zip(new).take_while(|(a, b)| a == b).count()
+fn common_ends(old: &[u32], new: &[u32]) -> (usize, usize) {
+    let start = count_equal(old, new);
+    (start, count_equal(old[start..].iter().rev(), new[start..].iter().rev()))
 }
 
 /// The power of two that Git takes for a square root.
@@ -92,10 +90,10 @@ fn worth_matching(lines: &[u32], other: &[u32], start: usize, end: usize) -> Vec
     let survey = |neighbours: &mut dyn Iterator<Item = &usize>| {
         let unusual =
             neighbours.take(NEIGHBOURS).take_while(|&&count| count == 0 || count >= common);
-        unusual.fold(
-            (0, 1),
-            |(none, many), &count| if count == 0 { (none + 1, many) } else { (none, many + 1) },
-        )
+        unusual.fold((0, 1), |(none, many), &count| match count {
+            0 => (none + 1, many),
+            _ => (none, many + 1),
+        })
     };
     let is_stranded = |at: usize| {
         let (before, after) =
@@ -124,12 +122,8 @@ struct Frontier {
 
 impl Frontier {
     fn new(old_len: usize, new_len: usize) -> Self {
-        Self {
-            reach: vec![0; old_len + new_len + 3],
-            offset: new_len as isize + 1,
-            low: 0,
-            high: 0,
-        }
+        let (reach, offset) = (vec![0; old_len + new_len + 3], new_len as isize + 1);
+        Self { reach, offset, low: 0, high: 0 }
     }
 
     fn get(&self, diagonal: isize) -> isize {

@@ -62,12 +62,8 @@ impl Hunk {
     fn parse_header(header: &[u8], line: usize) -> Option<Self> {
         let (ranges, _) = header.strip_prefix(b"@@ -")?.split_once_str(" @@")?;
         let (old, new) = ranges.split_once_str(" +")?;
-        Some(Self {
-            line,
-            old: HunkSide::parse(old)?,
-            new: HunkSide::parse(new)?,
-            ends_in_context: false,
-        })
+        let (old, new) = (HunkSide::parse(old)?, HunkSide::parse(new)?);
+        Some(Self { line, old, new, ends_in_context: false })
     }
 }
 

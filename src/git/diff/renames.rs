@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{FileDifference, is_binary};
 use crate::repo::{IdMap, Node, ObjectError, Reader};
+use crate::text::Chunks;
 
 /// In percent.
 pub const DEFAULT_SIMILARITY: u32 = 50;
@@ -61,21 +62,17 @@ pub fn find_renames(
 
 /// How alike Git finds two files, in percent. It pairs none of 0, at any threshold.
 pub fn similarity(reader: &mut Reader<'_>, old: Node, new: Node) -> Result<u32, ObjectError> {
-    if is_same_file(old, new) {
+    if old.id == new.id && old.mode.kind() == new.mode.kind() {
         return Ok(100);
     }
     let score = Scorer { reader, profiles: IdMap::default() }.score(old, new, 0)?;
     Ok((score * 100 / WHOLE) as u32)
 }
 
-fn is_same_file(old: Node, new: Node) -> bool {
-    old.id == new.id && old.mode.kind() == new.mode.kind()
-}
-
 /// Possible pairs, the best first.
 type Candidates = Result<Vec<(usize, usize)>, ObjectError>;
 
-fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>], _: u64) -> Candidates {
+fn by_id(_: &mut Scorer, removed: &[File], added: &[File], _: u64) -> Candidates {
     const SOURCES_CONSIDERED: usize = 100;
     let mut sources: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for file in removed.iter().rev() {
@@ -84,23 +81,15 @@ fn by_id(_: &mut Scorer<'_, '_>, removed: &[File<'_>], added: &[File<'_>], _: u6
     let pair = |target: &File<'_>| {
         let sources = sources.get_mut(&(target.node.id, target.node.mode.kind()))?;
         let last = sources.len().checked_sub(1)?;
-        let namesake = sources
-            .iter()
-            .rev()
-            .take(SOURCES_CONSIDERED)
-            .position(|source| source.name == target.name);
+        let mut considered = sources.iter().rev().take(SOURCES_CONSIDERED);
+        let namesake = considered.position(|source| source.name == target.name);
         Some((sources.remove(last - namesake.unwrap_or(0)).at, target.at))
     };
     Ok(added.iter().filter_map(pair).collect())
 }
 
 /// A name that one removed and one added file have settles the matter, if they are much alike.
-fn by_name(
-    scorer: &mut Scorer<'_, '_>,
-    removed: &[File<'_>],
-    added: &[File<'_>],
-    least: u64,
-) -> Candidates {
+fn by_name(scorer: &mut Scorer, removed: &[File], added: &[File], least: u64) -> Candidates {
     let needed = (least + WHOLE) / 2;
     let mut namesakes: FxHashMap<_, [Vec<&File<'_>>; 2]> = FxHashMap::default();
     for (side, files) in [removed, added].into_iter().enumerate() {
@@ -117,12 +106,7 @@ fn by_name(
     Ok(pairs)
 }
 
-fn by_content(
-    scorer: &mut Scorer<'_, '_>,
-    removed: &[File<'_>],
-    added: &[File<'_>],
-    least: u64,
-) -> Candidates {
+fn by_content(scorer: &mut Scorer, removed: &[File], added: &[File], least: u64) -> Candidates {
     const SOURCES_KEPT: usize = 4;
     if removed.len() * added.len() > MAX_COMPARISONS {
         return Ok(Vec::new());
@@ -148,10 +132,9 @@ fn by_content(
     Ok(rated.into_iter().map(|(_, source, target)| (source, target)).collect())
 }
 
-/// A file's size, and how many of its bytes are in chunks of each hash, sorted by hash.
 struct Profile {
     size: u64,
-    chunks: Vec<(u32, u32)>,
+    chunks: Chunks,
 }
 
 struct Scorer<'a, 'repo> {
@@ -175,15 +158,7 @@ impl Scorer<'_, '_> {
         if larger == 0 || larger * (WHOLE - needed) < old.size.abs_diff(new.size) * WHOLE {
             return Ok(0);
         }
-        let (mut shared, mut at) = (0, 0);
-        for &(hash, bytes) in &old.chunks {
-            while new.chunks.get(at).is_some_and(|&(other, _)| other < hash) {
-                at += 1;
-            }
-            let same = new.chunks.get(at).filter(|&&(other, _)| other == hash);
-            shared += same.map_or(0, |&(_, others)| u64::from(bytes.min(others)));
-        }
-        Ok(shared * WHOLE / larger)
+        Ok(old.chunks.bytes_shared_with(&new.chunks) * WHOLE / larger)
     }
 }
 
@@ -206,12 +181,6 @@ impl Profile {
                 (state, len) = (0, 0);
             }
         }
-        chunks.sort_unstable();
-        chunks.dedup_by(|next, first| {
-            let is_same = next.0 == first.0;
-            first.1 += if is_same { next.1 } else { 0 };
-            is_same
-        });
-        Self { size: content.len() as u64, chunks }
+        Self { size: content.len() as u64, chunks: Chunks::new(chunks) }
     }
 }

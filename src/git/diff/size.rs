@@ -16,19 +16,13 @@ impl PatchSize {
     /// Takes linear time, at the price of taking a line that has moved for one that stays.
     pub fn estimate(old: &[u8], new: &[u8]) -> Self {
         let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
-        let is_removed = are_unmatched(&old, &new);
-        let is_added = are_unmatched(&new, &old);
-        let removed = old.iter().zip(&is_removed).filter(|(_, is_removed)| **is_removed);
+        let (is_removed, is_added) = (are_unmatched(&old, &new), are_unmatched(&new, &old));
+        let removed = (0..old.len()).filter(|&at| is_removed[at]).map(|at| old[at]);
         let is_in_hunk = |at: usize| {
             is_added[at.saturating_sub(CONTEXT)..new.len().min(at + CONTEXT + 1)].contains(&true)
         };
-        let shown = (0..new.len()).filter(|&at| is_in_hunk(at)).map(|at| &new[at]);
-        let mut size = Self::default();
-        for line in removed.map(|(line, _)| line).chain(shown) {
-            size.lines += 1;
-            size.bytes += "+".len() + line.len();
-        }
-        size
+        let shown = removed.chain((0..new.len()).filter(|&at| is_in_hunk(at)).map(|at| new[at]));
+        Self { lines: shown.clone().count(), bytes: shown.map(|line| "+".len() + line.len()).sum() }
     }
 }
 

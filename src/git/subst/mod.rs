@@ -126,9 +126,6 @@ fn fixed_text_fits(segments: &[Segment], actual: &[u8]) -> bool {
     }
     let [first, middle @ .., last] = &fixed[..] else { return false };
     let between = actual.strip_prefix(&first[..]).and_then(|rest| rest.strip_suffix(&last[..]));
-    between
-        .and_then(|rest| {
-            middle.iter().try_fold(rest, |rest, text| Some(rest.split_once_str(text)?.1))
-        })
-        .is_some()
+    let Some(between) = between else { return false };
+    middle.iter().try_fold(between, |rest, text| Some(rest.split_once_str(text)?.1)).is_some()
 }

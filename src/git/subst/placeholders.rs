@@ -4,7 +4,7 @@ use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 
 use crate::git::encoding::decode;
-use crate::repo::{Commit, ObjectId};
+use crate::repo::Commit;
 
 pub enum Known {
     Exactly(Vec<u8>),
@@ -63,13 +63,13 @@ impl Placeholders {
         if let Some(colour) = colours.iter().find(|colour| name.starts_with(colour.as_bytes())) {
             return exactly(b"", colour.len());
         }
+        let Commit { id, tree, parents, .. } = &self.commit;
         match name {
-            [b'H', ..] => exactly(self.commit.id.to_string().as_bytes(), 1),
-            [b'T', ..] => exactly(self.commit.tree.to_string().as_bytes(), 1),
-            [b'P', ..] => exactly(
-                &gix::bstr::join(" ", self.commit.parents.iter().map(ObjectId::to_string)),
-                1,
-            ),
+            [b'H', ..] => exactly(id.to_string().as_bytes(), 1),
+            [b'T', ..] => exactly(tree.to_string().as_bytes(), 1),
+            [b'P', ..] => {
+                exactly(&gix::bstr::join(" ", parents.iter().map(ToString::to_string)), 1)
+            }
             [b'm', ..] => exactly(b">", 1),
             [b'g', b'd' | b'D' | b's' | b'n' | b'N' | b'e' | b'E', ..] => exactly(b"", 2),
             [b'e', ..] => exactly(self.encoding().unwrap_or_default().as_bytes(), 1),
@@ -113,11 +113,8 @@ impl Placeholders {
             _ => return date(rest.rsplit_once_str(">")?.1.to_str().ok()?, part, self.writes_z),
         };
         // A capital asks for the mailmap, which is whatever the other clone had.
-        Some(if part.is_ascii_uppercase() {
-            Known::Probably(value.to_vec())
-        } else {
-            self.text(value.to_vec())
-        })
+        let value = value.to_vec();
+        Some(if part.is_ascii_uppercase() { Known::Probably(value) } else { self.text(value) })
     }
 }
 

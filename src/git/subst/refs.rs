@@ -100,15 +100,10 @@ impl RefFacts {
         let fewest_digits = options.digits.unwrap_or(0).min(commit.kind().len_in_hex());
         let tags = self.tags.get_or_insert_with(|| Tags::read(reader));
         for (name, base) in &tags.named {
-            let Some(rest) = text.strip_prefix(name.as_bytes()) else { continue };
-            if !options.admits(name) {
-                continue;
-            }
-            let counts = self
-                .counts
-                .entry(*base)
-                .or_insert_with(|| describe::counts(reader, commit, *base, &tags.commits));
-            for count in counts {
+            let rest = text.strip_prefix(name.as_bytes()).filter(|_| options.admits(name));
+            let Some(rest) = rest else { continue };
+            let walk = || describe::counts(reader, commit, *base, &tags.commits);
+            for count in self.counts.entry(*base).or_insert_with(walk) {
                 if *count == 0 || options.digits == Some(0) {
                     lengths.push(name.len());
                 } else if let Some(hex) = rest.strip_prefix(format!("-{count}-g").as_bytes()) {

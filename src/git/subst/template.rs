@@ -6,7 +6,7 @@ use super::describe::DescribeOptions;
 use super::placeholders::{Known, Placeholders};
 use super::style::DecorationStyle;
 use crate::git::encoding::encode;
-use crate::repo::ObjectId;
+use crate::repo::{Commit, ObjectId};
 
 /// A file may have this many open placeholders; the rest of it counts as one unknown.
 const MAX_SEGMENTS: usize = 4096;
@@ -95,10 +95,8 @@ impl<'a> TemplateParser<'a, '_> {
     }
 
     fn open(&mut self, value: OpenValue, source: &'a [u8]) {
-        self.segments.extend([
-            Segment::Fixed(std::mem::take(&mut self.fixed)),
-            Segment::Open { value, source },
-        ]);
+        self.segments.push(Segment::Fixed(std::mem::take(&mut self.fixed)));
+        self.segments.push(Segment::Open { value, source });
     }
 
     /// Takes the text between `$Format:` and `$`.
@@ -160,13 +158,11 @@ impl<'a> TemplateParser<'a, '_> {
             }
             return Some(head + len);
         }
+        let Commit { id, tree, parents, .. } = &self.known.commit;
         let (values, len) = match name {
-            [b'h', ..] => (vec![OpenValue::Abbreviation(self.known.commit.id)], 1),
-            [b't', ..] => (vec![OpenValue::Abbreviation(self.known.commit.tree)], 1),
-            [b'p', ..] => (
-                self.known.commit.parents.iter().copied().map(OpenValue::Abbreviation).collect(),
-                1,
-            ),
+            [b'h', ..] => (vec![OpenValue::Abbreviation(*id)], 1),
+            [b't', ..] => (vec![OpenValue::Abbreviation(*tree)], 1),
+            [b'p', ..] => (parents.iter().copied().map(OpenValue::Abbreviation).collect(), 1),
             _ if !lead.is_empty() => return None,
             [b'd', ..] => (vec![OpenValue::Decorations(DecorationStyle::default())], 1),
             [b'D', ..] => (vec![OpenValue::Decorations(DecorationStyle::bare())], 1),

@@ -4,11 +4,10 @@ use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 use super::header::{BLOCK, Header, NOUN, decimal, is_plain_number, number};
-use crate::input::error::Fault;
-use crate::input::stream::{read_buffered, read_vec};
+use crate::input::{Fault, read_buffered, read_vec};
 
 /// A sparse file may have this many stored regions.
-const MAX_REGIONS: usize = 1 << 20;
+const MAX_REGIONS: u64 = 1 << 20;
 
 static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
 
@@ -28,9 +27,7 @@ impl DataMap {
 
     /// From a `map` of offsets and lengths in turn.
     pub fn sparse(map: &[u64], size: u64, stored: u64) -> Result<Self, Fault> {
-        let (pairs, []) = map.as_chunks() else {
-            return Err(bad_map());
-        };
+        let (pairs, []) = map.as_chunks() else { return Err(bad_map()) };
         let mut regions = Vec::new();
         let (mut end, mut total) = (0, 0);
         for &[offset, len] in pairs {
@@ -105,10 +102,8 @@ pub fn padding(len: u64) -> u64 {
 }
 
 fn check_regions(count: u64) -> Result<(), Fault> {
-    if count > MAX_REGIONS as u64 {
-        return Err(Fault::limit(format!(
-            "a sparse file has more than {MAX_REGIONS} regions, which is the limit"
-        )));
+    if count > MAX_REGIONS {
+        return Err(Fault::limit(format!("a sparse file has more than {MAX_REGIONS} regions")));
     }
     Ok(())
 }

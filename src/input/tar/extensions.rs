@@ -3,8 +3,7 @@
 use super::header::{decimal, until_nul};
 use super::pax::{Record, check_attribute, records};
 use super::sparse::PaxSparse;
-use crate::input::error::Fault;
-use crate::input::member::Hazard;
+use crate::input::{Fault, Hazard};
 
 /// What the extension headers before a member say of it.
 #[derive(Default)]
@@ -29,14 +28,9 @@ impl Extensions {
 
     /// Keeps one reason for a member: the first that may hide content, or else the first.
     pub fn note(&mut self, check: Result<(), Hazard>) {
-        if let Err(new) = check
-            && self
-                .doubt
-                .as_ref()
-                .is_none_or(|old| !old.may_hide_content() && new.may_hide_content())
-        {
-            self.doubt = Some(new);
-        }
+        let Err(new) = check else { return };
+        self.doubt.take_if(|old| !old.may_hide_content() && new.may_hide_content());
+        self.doubt.get_or_insert(new);
     }
 
     /// Takes in the data of a header of type `L`, `K` or `x`.
@@ -60,8 +54,19 @@ impl Extensions {
         if data.ends_with(b"\0") {
             self.note(Err(Hazard::Unportable("its pax header ends in NULs")));
         }
-        for &record in &records {
-            let check = self.add_record(record)?;
+        for &(key, value) in &records {
+            let check = match key {
+                b"path" => set_once(&mut self.name, value),
+                b"linkpath" => set_once(&mut self.link, value),
+                b"SCHILY.acl.access" => set_once(&mut self.acl, value),
+                b"size" if self.size.is_none() => {
+                    self.size = Some(decimal(value)?);
+                    continue;
+                }
+                b"size" => Err(Hazard::Ambiguous("its pax header states two sizes")),
+                _ if key.starts_with(b"GNU.sparse.") => continue,
+                _ => check_attribute(key, value),
+            };
             self.note(check);
         }
         self.sparse = PaxSparse::parse(&records).unwrap_or_else(|hazard| {
@@ -72,23 +77,6 @@ impl Extensions {
             self.add_sparse_name(&name, &records);
         }
         Ok(())
-    }
-
-    fn add_record(&mut self, (key, value): Record) -> Result<Result<(), Hazard>, Fault> {
-        Ok(match key {
-            b"path" => set_once(&mut self.name, value),
-            b"linkpath" => set_once(&mut self.link, value),
-            b"SCHILY.acl.access" => set_once(&mut self.acl, value),
-            b"size" if self.size.is_some() => {
-                Err(Hazard::Ambiguous("its pax header states two sizes"))
-            }
-            b"size" => {
-                self.size = Some(decimal(value)?);
-                Ok(())
-            }
-            _ if key.starts_with(b"GNU.sparse.") => Ok(()),
-            _ => check_attribute(key, value),
-        })
     }
 
     /// The name of a sparse file replaces the stand-in that its other headers give.
@@ -109,11 +97,8 @@ impl Extensions {
 }
 
 fn set_once(slot: &mut Option<Vec<u8>>, value: &[u8]) -> Result<(), Hazard> {
-    if slot.replace(value.to_vec()).is_some_and(|old| old != value) {
-        Err(Hazard::Ambiguous("its headers give it two names, link targets or access lists"))
-    } else if value.is_empty() || value.contains(&0) {
-        Err(Hazard::Ambiguous("its long name, link target or access list is empty or holds a NUL"))
-    } else {
-        Ok(())
-    }
+    Hazard::Ambiguous("its headers give it two names, link targets or access lists")
+        .unless(slot.replace(value.to_vec()).is_none_or(|old| old == value))?;
+    Hazard::Ambiguous("its long name, link target or access list is empty or holds a NUL")
+        .unless(!value.is_empty() && !value.contains(&0))
 }

@@ -16,9 +16,7 @@ pub struct Header(pub [u8; BLOCK]);
 
 /// Whether `block` has the checksum of a header, which is all that marks a V7 archive.
 pub fn is_header(block: &[u8; BLOCK]) -> bool {
-    let Ok(stated) = number(&block[CHECKSUM]) else {
-        return false;
-    };
+    let Ok(stated) = number(&block[CHECKSUM]) else { return false };
     let sum = |value: fn(u8) -> i32| {
         let total = |bytes: &[u8]| bytes.iter().map(|&byte| value(byte)).sum::<i32>();
         u64::try_from(total(block) - total(&block[CHECKSUM]) + total(&[b' '; 8]))

@@ -19,10 +19,7 @@ use self::extensions::Extensions;
 use self::header::{Header, NOUN};
 use self::pax::{check_attribute, records, renames_or_resizes};
 use self::sparse::PaxSparse;
-use super::budget::Budget;
-use super::error::Fault;
-use super::member::{Hazard, Item, Kind, Member, Visit, require};
-use super::stream::{drain, read_fully, read_vec};
+use super::{Budget, Fault, Hazard, Item, Kind, Member, Visit, drain, read_fully, read_vec};
 
 /// The most that a long name or a pax header may take.
 const MAX_EXTENSION: u64 = 1 << 20;
@@ -43,7 +40,7 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
             zeros += BLOCK as u64;
             if zeros > MAX_PADDING {
                 return Err(Fault::limit(
-                    "the tar archive is padded with more than 1 GiB of zeros, which is the limit",
+                    "the tar archive is padded with more than 1 GiB of zeros",
                 ));
             }
             ended |= len == BLOCK;
@@ -80,10 +77,8 @@ pub(super) fn read(stream: &mut dyn BufRead, budget: &Budget, visit: Visit) -> R
                 extensions.add(if flag == b'X' { b'x' } else { flag }, &data)?;
             }
             b'g' => {
-                extensions.note(require(
-                    !extensions.are_pending(),
-                    Hazard::Ambiguous("a global pax header interrupts its headers"),
-                ));
+                let doubt = Hazard::Ambiguous("a global pax header interrupts its headers");
+                extensions.note(doubt.unless(!extensions.are_pending()));
                 visit_global(&read_extension(&header, stream, &mut extensions)?, visit)?;
                 if let Some(doubt) = extensions.doubt.take() {
                     visit(Item::Hazard(None, doubt))?;
@@ -101,22 +96,16 @@ fn read_extension(
 ) -> Result<Vec<u8>, Fault> {
     let size = header.size()?;
     if size > MAX_EXTENSION {
-        return Err(Fault::limit(
-            "a long name or pax header takes more than 1 MiB, which is the limit",
-        ));
+        return Err(Fault::limit("a long name or pax header takes more than 1 MiB"));
     }
-    extensions.note(require(
-        header.is_gnu() || header.is_ustar(),
-        Hazard::Ambiguous("an extension header is not marked as ustar or GNU"),
-    ));
+    let doubt = Hazard::Ambiguous("an extension header is not marked as ustar or GNU");
+    extensions.note(doubt.unless(header.is_gnu() || header.is_ustar()));
     let mut data = read_vec(stream, size + padding(size), NOUN)?;
     let padding = data.split_off(size as usize);
     // Python reads on into the padding, up to a NUL.
     let is_ended = b"LK".contains(&header.type_flag()) && data.contains(&0);
-    extensions.note(require(
-        is_ended || padding.iter().all(|&byte| byte == 0),
-        Hazard::Ambiguous("an extension header goes on beyond its size"),
-    ));
+    let doubt = Hazard::Ambiguous("an extension header goes on beyond its size");
+    extensions.note(doubt.unless(is_ended || padding.iter().all(|&byte| byte == 0)));
     Ok(data)
 }
 
@@ -171,12 +160,10 @@ fn read_member(
     let layout = match sparse {
         // Like GNU tar, look for members in what these claim as their data.
         _ if matches!(flag, b'1' | b'5') => DataMap::dense(0),
-        Some(PaxSparse { real_size, map: None, .. }) => {
-            DataMap::read_pax(stream, real_size, stored)?
-        }
-        Some(PaxSparse { real_size, map: Some(map), .. }) => {
-            DataMap::sparse(&map, real_size, stored)?
-        }
+        Some(PaxSparse { real_size, map, .. }) => match map {
+            Some(map) => DataMap::sparse(&map, real_size, stored)?,
+            None => DataMap::read_pax(stream, real_size, stored)?,
+        },
         None if flag == b'S' && kind == Kind::File => DataMap::read_gnu(header, stream, stored)?,
         None => DataMap::dense(stored),
     };

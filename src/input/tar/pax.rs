@@ -1,8 +1,7 @@
 //! The records of a pax header, and the attributes that extractors read alike.
 
 use super::header::{MAX_OWNER, MAX_TIME, NOUN, decimal};
-use crate::input::error::Fault;
-use crate::input::member::{Hazard, require};
+use crate::input::{Fault, Hazard};
 
 /// A key and its value.
 pub type Record<'a> = (&'a [u8], &'a [u8]);
@@ -37,10 +36,8 @@ pub fn renames_or_resizes(key: &[u8]) -> bool {
 /// Passes a record if it leaves the name, type, mode and content alone in every extractor.
 pub fn check_attribute(key: &[u8], value: &[u8]) -> Result<(), Hazard> {
     // GNU tar skips blanks before a key, and others do not.
-    require(
-        !key.first().is_some_and(u8::is_ascii_whitespace) && !renames_or_resizes(key),
-        Hazard::Ambiguous("a pax header has a key that only some programs know"),
-    )?;
+    Hazard::Ambiguous("a pax header has a key that only some programs know")
+        .unless(!key.first().is_some_and(u8::is_ascii_whitespace) && !renames_or_resizes(key))?;
     let is_up_to = |max| decimal(value).is_ok_and(|number| number <= max);
     let is_plain = match key {
         b"mtime" | b"atime" | b"ctime" | b"LIBARCHIVE.creationtime" => is_time(value),
@@ -53,7 +50,7 @@ pub fn check_attribute(key: &[u8], value: &[u8]) -> Result<(), Hazard> {
         b"LIBARCHIVE.symlinktype" | b"GNU.dumpdir" => true,
         _ => is_harmless_key(key),
     };
-    require(is_plain, Hazard::Unportable("a pax header has an attribute of an unusual key or form"))
+    Hazard::Unportable("a pax header has an attribute of an unusual key or form").unless(is_plain)
 }
 
 /// Extractors ignore every key outside their own namespaces.

@@ -6,9 +6,8 @@
 use super::extensions::Extensions;
 use super::header::{CHECKSUM, Header, MAX_OWNER, MAX_TIME, is_plain_number};
 use super::pax::acl_agrees;
+use crate::input::Hazard::{self, Ambiguous, SecondName, Unportable};
 use crate::input::decompress::Compression;
-use crate::input::member::Hazard::{self, Ambiguous, SecondName, Unportable};
-use crate::input::member::require;
 
 /// The largest size that fits a header in octal.
 const MAX_OCTAL_SIZE: u64 = 0o77_777_777_777;
@@ -26,10 +25,9 @@ pub fn check_first(header: &Header) -> Result<(), Hazard> {
         b"\x02\x21\x4c\x18",
         b"\xed\xab\xee\xdb",
     ];
-    require(
+    Unportable("the tar archive begins like compressed data").unless(
         Compression::of(&header.0).is_none()
             && !OTHER_FILTERS.iter().any(|magic| header.0.starts_with(magic)),
-        Unportable("the tar archive begins like compressed data"),
     )
 }
 
@@ -44,7 +42,7 @@ pub fn check_numbers(header: &Header) -> Result<(), Hazard> {
     let are_ids = [100, 108, 116].iter().all(|&at| is_plain_number(field(at, 8), MAX_OWNER));
     let is_device = |number: &[u8]| number == [b' '; 8] || is_plain_number(number, MAX_OWNER);
     let checksum = &header.0[CHECKSUM];
-    require(
+    Unportable("a numeric field of its header is malformed or out of range").unless(
         is_time
             && are_ids
             && is_plain_number(field(124, 12), i64::MAX as u64)
@@ -52,7 +50,6 @@ pub fn check_numbers(header: &Header) -> Result<(), Hazard> {
             && is_plain_number(checksum, u64::MAX)
             && is_device(field(329, 8))
             && is_device(field(337, 8)),
-        Unportable("a numeric field of its header is malformed or out of range"),
     )
 }
 
@@ -60,42 +57,30 @@ pub fn check_numbers(header: &Header) -> Result<(), Hazard> {
 pub fn check_member(header: &Header, extensions: &Extensions) -> Result<(), Hazard> {
     let flag = header.type_flag();
     if let Some(size) = extensions.size {
-        require(
-            size > MAX_OCTAL_SIZE || header.size().is_ok_and(|own| own == size),
-            Ambiguous("its pax header and its tar header state different sizes"),
-        )?;
+        Ambiguous("its pax header and its tar header state different sizes")
+            .unless(size > MAX_OCTAL_SIZE || header.size().is_ok_and(|own| own == size))?;
     }
     if extensions.sparse.is_some() {
-        require(
-            matches!(flag, 0 | b'0') && header.is_ustar() && !header.has_star_times(),
-            Ambiguous("its pax header describes a sparse file, and its tar header does not fit"),
-        )?;
+        Ambiguous("its pax header describes a sparse file, and its tar header does not fit")
+            .unless(matches!(flag, 0 | b'0') && header.is_ustar() && !header.has_star_times())?;
     }
     if extensions.sparse.is_some() || flag == b'S' {
-        require(extensions.size.is_none(), Ambiguous("it is a sparse file with a pax size"))?;
+        Ambiguous("it is a sparse file with a pax size").unless(extensions.size.is_none())?;
     }
     // bsdtar applies GNU's sparse map and size to a member of any type.
-    require(
-        flag == b'S' || !header.is_gnu() || header.0[386..495] == [0; 109],
-        Ambiguous("its header has the map or size of a sparse file, but another type"),
-    )?;
+    Ambiguous("its header has the map or size of a sparse file, but another type")
+        .unless(flag == b'S' || !header.is_gnu() || header.0[386..495] == [0; 109])?;
     if extensions.link.is_some() {
         // Otherwise bsdtar makes a hard link of it.
-        require(
-            matches!(flag, b'1' | b'2') && !header.link().is_empty(),
-            Ambiguous("it has a long link target, and its own header is not that of a link"),
-        )?;
+        Ambiguous("it has a long link target, and its own header is not that of a link")
+            .unless(matches!(flag, b'1' | b'2') && !header.link().is_empty())?;
     }
     check_name(header, extensions)?;
     let mode = header.mode().unwrap_or_default();
-    require(
-        flag != b'1' || matches!(mode >> 12, 0 | 0o10),
-        Unportable("it is a hard link with the mode of another type"),
-    )?;
-    require(
-        extensions.acl.as_ref().is_none_or(|acl| acl_agrees(acl, mode)),
-        Unportable("its access control list and its mode differ"),
-    )
+    Unportable("it is a hard link with the mode of another type")
+        .unless(flag != b'1' || matches!(mode >> 12, 0 | 0o10))?;
+    Unportable("its access control list and its mode differ")
+        .unless(extensions.acl.as_ref().is_none_or(|acl| acl_agrees(acl, mode)))
 }
 
 fn check_name(header: &Header, extensions: &Extensions) -> Result<(), Hazard> {
@@ -104,20 +89,12 @@ fn check_name(header: &Header, extensions: &Extensions) -> Result<(), Hazard> {
     let has_slash = extensions.name.as_ref().unwrap_or(&own).ends_with(b"/");
     // For Python only V7's type and a slash in the name field make a directory of a file.
     let is_old_directory = flag == 0 && header.short_name().ends_with(b"/");
-    require(
-        has_slash || !is_old_directory,
-        Ambiguous("its header names a directory, and its long name a file"),
-    )?;
-    require(
-        !has_slash || is_old_directory || !matches!(flag, 0 | b'0' | b'7' | b'S'),
-        Unportable("it has the type of a file and the name of a directory"),
-    )?;
-    require(
-        extensions.name.is_some() || !header.has_doubtful_prefix(),
-        SecondName("its header has a name prefix but is not marked as ustar"),
-    )?;
-    require(
-        extensions.sparse.is_none() || !extensions.has_long_name_header(),
-        SecondName("it is a pax sparse file with a GNU long name"),
-    )
+    Ambiguous("its header names a directory, and its long name a file")
+        .unless(has_slash || !is_old_directory)?;
+    Unportable("it has the type of a file and the name of a directory")
+        .unless(!has_slash || is_old_directory || !matches!(flag, 0 | b'0' | b'7' | b'S'))?;
+    SecondName("its header has a name prefix but is not marked as ustar")
+        .unless(extensions.name.is_some() || !header.has_doubtful_prefix())?;
+    SecondName("it is a pax sparse file with a GNU long name")
+        .unless(extensions.sparse.is_none() || !extensions.has_long_name_header())
 }

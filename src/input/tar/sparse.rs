@@ -16,10 +16,9 @@ pub struct PaxSparse {
 impl PaxSparse {
     /// Each extractor tells the formats apart by other keys, so only the exact keys of one pass.
     pub fn parse(records: &[Record]) -> Result<Option<Self>, Hazard> {
-        let own: Vec<Record> = records
-            .iter()
-            .filter_map(|&(key, value)| Some((key.strip_prefix(PREFIX)?, value)))
-            .collect();
+        let own =
+            records.iter().filter_map(|&(key, value)| Some((key.strip_prefix(PREFIX)?, value)));
+        let own: Vec<Record> = own.collect();
         if own.is_empty() {
             return Ok(None);
         }

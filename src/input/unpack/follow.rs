@@ -3,12 +3,8 @@
 use std::io::{BufRead, BufReader, Seek};
 
 use super::{IN_MEMORY, Unpacker, filtered_path};
-use crate::input::archive::read_members;
-use crate::input::budget::{Allowance, Budget};
-use crate::input::error::Fault;
 use crate::input::links::Links;
-use crate::input::member::{Item, Kind, Member};
-use crate::input::stream::put_aside;
+use crate::input::{Allowance, Budget, Fault, Item, Kind, Member, put_aside, read_members};
 
 /// What even an empty copy counts towards the limit on expansion.
 const COST_OF_A_COPY: u64 = 4 << 10;
@@ -65,16 +61,8 @@ impl Unpacker<'_> {
             for alias in aliases {
                 budget.spend(size.max(COST_OF_A_COPY))?;
                 copy.rewind()?;
-                let (name, size) = (alias.as_bytes(), Some(size));
-                let alias = Member {
-                    name,
-                    kind: Kind::File,
-                    mode: None,
-                    size,
-                    is_sparse: false,
-                    content: &mut copy,
-                };
-                self.member(alias, member_depth, budget)?;
+                let alias = Member::new(alias.as_bytes(), Kind::File, &mut copy);
+                self.member(Member { size: Some(size), ..alias }, member_depth, budget)?;
             }
             if !holds_links {
                 return Ok(());

@@ -6,16 +6,11 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::budget::{Allowance, Budget};
-use super::decompress::decompress;
-use super::error::{Fault, InputError, proceed};
-use super::filter::{Filter, Skip};
-use super::format::{Format, detect};
 use super::links::Links;
-use super::member::{Hazard, Item, Kind, Member};
-use super::opened::Input;
-use super::stream::{drain, put_aside};
-use super::{tar, zip};
+use super::{
+    Allowance, Budget, Fault, Filter, Format, Hazard, Input, InputError, Item, Kind, Member, Skip,
+    decompress, detect, drain, proceed, put_aside, tar, zip,
+};
 
 /// A larger member that is read more than once waits in a temporary file.
 const IN_MEMORY: usize = 8 << 20;
@@ -213,10 +208,7 @@ impl<'a> Unpacker<'a> {
     }
 
     fn leave_out(&mut self, content: &mut dyn BufRead) -> Result<(), Fault> {
-        match &mut self.left_out {
-            Some(visit) => proceed(visit(&self.members, content)),
-            None => Ok(()),
-        }
+        self.left_out.as_mut().map_or(Ok(()), |visit| proceed(visit(&self.members, content)))
     }
 
     fn within<T>(&mut self, name: &str, then: impl FnOnce(&mut Self) -> T) -> T {
@@ -228,9 +220,7 @@ impl<'a> Unpacker<'a> {
 
     /// The input and the members that lead to what is being read.
     fn name(&self) -> String {
-        self.members
-            .iter()
-            .fold(self.input.name().into(), |name, member| name + "!/" + member.as_str())
+        [&[self.input.name().into_owned()], &self.members[..]].concat().join("!/")
     }
 
     fn skip(&mut self, reason: Skip<'_>) -> Result<(), Fault> {

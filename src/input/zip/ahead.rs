@@ -7,9 +7,7 @@ use std::collections::VecDeque;
 use std::io::Read;
 
 use super::record::{LOCAL_SIGNATURE, Record};
-use crate::input::budget::Budget;
-use crate::input::decompress::{Compression, decompress};
-use crate::input::error::Fault;
+use crate::input::{Budget, Compression, Fault, decompress};
 use crate::parallel::map_on_threads;
 
 /// The most that is held at a time, stored and inflated.
@@ -44,11 +42,8 @@ pub fn read_ahead<'a>(
     }
     let threads = threads.min(1 + (bytes / BYTES_PER_THREAD) as usize);
     let inflated = map_on_threads(threads, &spans, |(central, span)| inflate(central, span));
-    Ok(spans
-        .into_iter()
-        .zip(inflated)
-        .map(|((_, span), inflated)| Entry { span, inflated })
-        .collect())
+    let entry = |((_, span), inflated)| Entry { span, inflated };
+    Ok(spans.into_iter().zip(inflated).map(entry).collect())
 }
 
 fn inflate(central: &Record, span: &[u8]) -> Option<Vec<u8>> {
@@ -60,9 +55,7 @@ fn inflate(central: &Record, span: &[u8]) -> Option<Vec<u8>> {
     let mut data = rest.get(..usize::try_from(central.totals.compressed).ok()?)?;
     let (size, budget) = (central.totals.size, Budget::default());
     let mut plain = Vec::with_capacity(size as usize + 1);
-    decompress(Compression::Deflate, &mut data, &budget)
-        .take(size + 1)
-        .read_to_end(&mut plain)
-        .ok()?;
+    let inflating = decompress(Compression::Deflate, &mut data, &budget);
+    inflating.take(size + 1).read_to_end(&mut plain).ok()?;
     (plain.len() as u64 == size && data.is_empty()).then_some(plain)
 }

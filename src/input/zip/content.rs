@@ -3,8 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use super::record::Totals;
-use crate::input::error::Fault;
-use crate::input::stream::read_buffered;
+use crate::input::{Fault, read_buffered};
 
 pub struct CheckedContent<'a> {
     stream: &'a mut dyn BufRead,
@@ -27,10 +26,6 @@ impl<'a> CheckedContent<'a> {
     }
 }
 
-fn mismatch() -> Fault {
-    Fault::damaged("zip entry", "its content does not match its size and checksum")
-}
-
 impl BufRead for CheckedContent<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let bytes = self.stream.fill_buf()?;
@@ -41,7 +36,8 @@ impl BufRead for CheckedContent<'_> {
         if let Some(Totals { crc, size, .. }) = self.expected {
             let is_whole = || self.hashed == size && u64::from(self.crc.clone().finalize()) == crc;
             if self.hashed > size || bytes.is_empty() && !is_whole() {
-                return Err(mismatch().into());
+                let cause = "its content does not match its size and checksum";
+                return Err(Fault::damaged("zip entry", cause).into());
             }
         }
         Ok(bytes)

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use super::record::{Fields, IN_ZIP64, NOUN, Record};
-use crate::input::error::Fault;
-use crate::input::stream::read_vec;
+use crate::input::{Fault, read_vec};
 
 const END_LEN: usize = 22;
 const LOCATOR_LEN: u64 = 20;
@@ -89,29 +88,27 @@ impl CentralDirectory {
 
 /// Finds the zip64 end record, if a locator precedes the ordinary one at `end`.
 fn read_zip64_end(file: &File, end: u64) -> Result<Option<(u64, Extent)>, Fault> {
-    let Some(offset) = end.checked_sub(ZIP64_END_LEN + LOCATOR_LEN) else {
-        return Ok(None);
-    };
+    let Some(offset) = end.checked_sub(ZIP64_END_LEN + LOCATOR_LEN) else { return Ok(None) };
     let bytes = read_at(file, offset, ZIP64_END_LEN + LOCATOR_LEN)?;
     let (record, locator) = bytes.split_at(ZIP64_END_LEN as usize);
     if !locator.starts_with(b"PK\x06\x07") {
         return Ok(None);
     }
-    if !record.starts_with(b"PK\x06\x06") || Fields(&locator[8..]).number(8) != offset {
+    if !record.starts_with(b"PK\x06\x06")
+        || Fields(&record[4..]).number(8) != ZIP64_END_LEN - 12
+        || Fields(&locator[8..]).number(8) != offset
+    {
         return Err(misplaced());
     }
     let mut extent = Extent::parse(&mut Fields(&record[16..]), 4, 8);
     extent.is_on_one_disk &= locator[4..8] == [0; 4] && locator[16..] == [1, 0, 0, 0];
-    if Fields(&record[4..]).number(8) != ZIP64_END_LEN - 12 {
-        return Err(misplaced());
-    }
     Ok(Some((offset, extent)))
 }
 
 fn read_records(mut file: &File, extent: &Extent) -> Result<Vec<Record>, Fault> {
     if extent.count > MAX_ENTRIES || extent.len > MAX_LEN {
         return Err(Fault::limit(
-            "the zip archive lists more than 4,000,000 entries or 512 MiB of them, which is the limit",
+            "the zip archive lists more than 4,000,000 entries or 512 MiB of them",
         ));
     }
     file.seek(SeekFrom::Start(extent.start))?;

@@ -18,11 +18,10 @@ use self::ahead::read_ahead;
 use self::content::CheckedContent;
 use self::directory::CentralDirectory;
 use self::record::{Fields, IN_ZIP64, LOCAL_SIGNATURE, NOUN, Record, Totals, read_array};
-use super::budget::Budget;
-use super::decompress::{Compression, decompress};
-use super::error::{Fault, InputError};
-use super::member::{Hazard, Item, Kind, Member, Visit};
-use super::stream::{Raw, Stream, drain, put_aside};
+use super::{
+    Budget, Compression, Fault, Hazard, InputError, Item, Kind, Member, Raw, Stream, Visit,
+    decompress, drain, put_aside,
+};
 
 const DESCRIPTOR_SIGNATURE: &[u8] = b"PK\x07\x08";
 /// No file system takes a longer link target.
@@ -62,7 +61,7 @@ fn read_file(mut file: &File, budget: &Budget, visit: Visit) -> Result<(), Fault
         Ok(directory) => read_listed(&mut stream, &directory, budget, visit),
         Err(fault @ Fault::Input(InputError::Limit(_))) => Err(fault),
         Err(fault) => {
-            while read_array(&mut stream).is_ok_and(|signature| signature == LOCAL_SIGNATURE) {
+            while starts_entry(&mut stream) {
                 let stream: &mut dyn BufRead = &mut stream;
                 match read_entry(&mut stream.take(u64::MAX), None, None, budget, visit) {
                     Ok(()) => {}
@@ -91,16 +90,14 @@ fn read_listed(
         visit(Item::Hazard(None, Hazard::Unportable(doubt)))?;
     }
     // Each entry gets the bytes up to the next one, so entries cannot overlap.
-    let start_of = |index: usize| match directory.records.get(index) {
-        Some(record) => record.offset.min(directory.start),
-        None => directory.start,
-    };
+    let CentralDirectory { records, start: end, .. } = directory;
+    let start_of = |index: usize| records.get(index).map_or(*end, |record| record.offset.min(*end));
     skip_unlisted(&mut stream.take(start_of(0)), visit)?;
     let len_of = |index| start_of(index + 1) - start_of(index);
     let mut ahead = VecDeque::new();
-    for (index, central) in directory.records.iter().enumerate() {
+    for (index, central) in records.iter().enumerate() {
         if ahead.is_empty() && budget.threads > 1 {
-            let upcoming = directory.records[index..].iter().zip((index..).map(len_of));
+            let upcoming = records[index..].iter().zip((index..).map(len_of));
             ahead = read_ahead(stream, upcoming, budget.threads)?;
         }
         let entry = ahead.pop_front();
@@ -109,7 +106,7 @@ fn read_listed(
             None => (stream, None),
         };
         let mut span = stream.take(len_of(index));
-        let outcome = if read_array(&mut span).is_ok_and(|found| found == LOCAL_SIGNATURE) {
+        let outcome = if starts_entry(&mut span) {
             read_entry(&mut span, Some(central), inflated, budget, visit)
         } else {
             let overlap = Hazard::Ambiguous("it has no local header of its own");
@@ -128,10 +125,12 @@ fn read_listed(
         }
         drain(&mut span)?;
     }
-    if directory.has_trailing_data {
-        return Err(Fault::Trailing(NOUN));
-    }
-    Ok(())
+    if directory.has_trailing_data { Err(Fault::Trailing(NOUN)) } else { Ok(()) }
+}
+
+/// Takes what should be the signature of a local header.
+fn starts_entry(stream: &mut dyn Read) -> bool {
+    read_array(stream).is_ok_and(|signature| signature == LOCAL_SIGNATURE)
 }
 
 /// Reports what is left of `span`, by name if it is an entry.
@@ -139,8 +138,7 @@ fn skip_unlisted(span: &mut dyn BufRead, visit: Visit) -> Result<(), Fault> {
     if span.fill_buf()?.is_empty() {
         return Ok(());
     }
-    let is_entry = read_array(span).is_ok_and(|signature| signature == LOCAL_SIGNATURE);
-    let local = is_entry.then(|| Record::read_local(span).ok()).flatten();
+    let local = starts_entry(span).then(|| Record::read_local(span).ok()).flatten();
     let name = local.as_ref().map(|local| local.name.as_slice());
     visit(Item::Hazard(name, Hazard::Unlisted))?;
     drain(span)
@@ -223,14 +221,8 @@ fn visit_content(
     } else {
         Kind::File
     };
-    visit(Item::Member(Member {
-        name: &record.name,
-        kind,
-        mode: record.mode(),
-        size: expected.map(|totals| totals.size),
-        is_sparse: false,
-        content: &mut content,
-    }))?;
+    let (mode, size) = (record.mode(), expected.map(|totals| totals.size));
+    visit(Item::Member(Member { mode, size, ..Member::new(&record.name, kind, &mut content) }))?;
     drain(&mut content)?;
     Ok(content.measured())
 }

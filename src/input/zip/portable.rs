@@ -4,8 +4,7 @@
 //! extractor is known to trip over it.
 
 use super::record::{Fields, Record, UNIX, ZIP64};
-use crate::input::member::Hazard::{self, Ambiguous, SecondName, Unportable};
-use crate::input::member::require;
+use crate::input::Hazard::{self, Ambiguous, SecondName, Unportable};
 
 const UTF8_FLAG: u64 = 0x0800;
 /// A system whose symlinks only some extractors restore.
@@ -35,10 +34,10 @@ fn check_encoding(central: &Record) -> Result<(), Hazard> {
             Err(SecondName("its name is in UTF-8 but is not marked so"))
         }
         // unzip heeds the flag only if there is some extra field.
-        (Ok(name), true) if !name.is_ascii() && CODE_PAGE_HOSTS.contains(&central.host) => require(
-            central.extra_fields().next().is_some(),
-            SecondName("its name is marked as UTF-8 in a way that unzip overlooks"),
-        ),
+        (Ok(name), true) if !name.is_ascii() && CODE_PAGE_HOSTS.contains(&central.host) => {
+            SecondName("its name is marked as UTF-8 in a way that unzip overlooks")
+                .unless(central.extra_fields().next().is_some())
+        }
         (Err(_), true) => Err(SecondName("its name is marked as UTF-8 but is not")),
         _ => Ok(()),
     }
@@ -47,17 +46,14 @@ fn check_encoding(central: &Record) -> Result<(), Hazard> {
 fn check_agreement(local: &Record, central: &Record) -> Result<(), Hazard> {
     const MEANINGFUL_FLAGS: u64 = UTF8_FLAG | 1;
     let agree = |own: u64, listed: u64| own == listed || local.has_descriptor() && own == 0;
-    require(
-        local.name == central.name,
-        Ambiguous("its local header and the central directory give it different names"),
-    )?;
-    require(
+    Ambiguous("its local header and the central directory give it different names")
+        .unless(local.name == central.name)?;
+    Ambiguous("its local header and the central directory describe different content").unless(
         local.method == central.method
             && (local.flags ^ central.flags) & MEANINGFUL_FLAGS == 0
             && agree(local.totals.crc, central.totals.crc)
             && agree(local.totals.compressed, central.totals.compressed)
             && agree(local.totals.size, central.totals.size),
-        Ambiguous("its local header and the central directory describe different content"),
     )
 }
 
@@ -65,14 +61,10 @@ fn check_type(central: &Record) -> Result<(), Hazard> {
     const DOS_DIRECTORY: u64 = 0x10;
     let is_marked_directory =
         central.file_type() == 0o04 || central.attributes & DOS_DIRECTORY != 0;
-    require(
-        central.is_directory() || !is_marked_directory,
-        Ambiguous("it is marked as a directory but named as a file"),
-    )?;
-    require(
-        !central.is_symlink() || matches!(central.host, UNIX | MACOS),
-        Ambiguous("it is marked as a symlink but not as made on Unix"),
-    )
+    Ambiguous("it is marked as a directory but named as a file")
+        .unless(central.is_directory() || !is_marked_directory)?;
+    Ambiguous("it is marked as a symlink but not as made on Unix")
+        .unless(!central.is_symlink() || matches!(central.host, UNIX | MACOS))
 }
 
 fn check_host(central: &Record) -> Result<(), Hazard> {
@@ -80,26 +72,18 @@ fn check_host(central: &Record) -> Result<(), Hazard> {
     const HOSTS_WITHOUT_MODES: [u64; 7] = [0, 6, 7, 10, 11, 14, MACOS];
     const DOS_VOLUME_LABEL: u64 = 0x08;
     if central.host != UNIX {
-        require(
-            HOSTS_WITHOUT_MODES.contains(&central.host),
-            Unportable("it is marked as made on a system that only some programs know"),
-        )?;
-        require(
-            central.attributes & DOS_VOLUME_LABEL == 0,
-            Unportable("it is marked as a volume label"),
-        )?;
+        Unportable("it is marked as made on a system that only some programs know")
+            .unless(HOSTS_WITHOUT_MODES.contains(&central.host))?;
+        Unportable("it is marked as a volume label")
+            .unless(central.attributes & DOS_VOLUME_LABEL == 0)?;
     }
-    require(
-        !central.is_symlink() || central.host == UNIX && matches!(central.method, 0 | 8),
-        Unportable("it is a symlink of an unusual system or compression"),
-    )?;
-    require(
-        !central.is_directory() || matches!(central.file_type(), 0 | 0o04 | 0o10),
-        Unportable("it is named as a directory but marked as another type"),
-    )?;
+    Unportable("it is a symlink of an unusual system or compression")
+        .unless(!central.is_symlink() || central.host == UNIX && matches!(central.method, 0 | 8))?;
+    Unportable("it is named as a directory but marked as another type")
+        .unless(!central.is_directory() || matches!(central.file_type(), 0 | 0o04 | 0o10))?;
     // Two bits describe text. With the next, unzip drops the mode.
-    require(central.internal_attributes < 4, Unportable("it has reserved internal attributes"))?;
-    require(central.disk == 0, Unportable("it is marked as lying on another disk"))
+    Unportable("it has reserved internal attributes").unless(central.internal_attributes < 4)?;
+    Unportable("it is marked as lying on another disk").unless(central.disk == 0)
 }
 
 /// unzip leaves out a member that asks for more than it has, and goes on.
@@ -108,11 +92,10 @@ fn check_features(record: &Record) -> Result<(), Hazard> {
     const KNOWN_FLAGS: u64 = UTF8_FLAG | 0b1111;
     const VMS: u64 = 2;
     let newest = if matches!(record.method, 0 | 8 | 12) { 46 } else { 63 };
-    require(
+    Unportable("it asks for a version or a feature that only some programs have").unless(
         record.flags & !KNOWN_FLAGS == 0
             && record.version & 0xff <= newest
             && record.version >> 8 != VMS,
-        Unportable("it asks for a version or a feature that only some programs have"),
     )
 }
 
@@ -121,14 +104,13 @@ fn check_second_descriptions(record: &Record, central: &Record) -> Result<(), Ha
     const LIBARCHIVE_ATTRIBUTES: u64 = 0x6c78;
     const ASI_UNIX: u64 = 0x756e;
     let zip64_fields = record.extra_fields().filter(|&(id, _)| id == ZIP64);
-    require(zip64_fields.count() <= 1, Ambiguous("it has two zip64 fields"))?;
-    require(
-        record.extra_fields().all(|(id, data)| match id {
-            ASI_UNIX => asi_agrees(data, central),
-            _ => id != LIBARCHIVE_ATTRIBUTES,
-        }),
-        Ambiguous("an extra field gives it a second type and mode"),
-    )
+    Ambiguous("it has two zip64 fields").unless(zip64_fields.count() <= 1)?;
+    let is_silent = |(id, data)| match id {
+        ASI_UNIX => asi_agrees(data, central),
+        _ => id != LIBARCHIVE_ATTRIBUTES,
+    };
+    Ambiguous("an extra field gives it a second type and mode")
+        .unless(record.extra_fields().all(is_silent))
 }
 
 /// Extractors skip the fields that they do not know. Those that they do must be whole.
@@ -141,19 +123,17 @@ fn check_extra(record: &Record) -> Result<(), Hazard> {
     let mut fields = record.extra_fields();
     for (id, data) in &mut fields {
         match id {
-            ZIP64 => require(data.len() >= record.zip64_len, malformed())?,
+            ZIP64 => malformed().unless(data.len() >= record.zip64_len)?,
             // A version and a checksum precede the name.
-            UNICODE_PATH => require(
-                data.get(5..) == Some(&record.name),
-                SecondName("its Unicode name differs from its name"),
-            )?,
-            TIMES => require(!data.is_empty(), malformed())?,
+            UNICODE_PATH => SecondName("its Unicode name differs from its name")
+                .unless(data.get(5..) == Some(&record.name))?,
+            TIMES => malformed().unless(!data.is_empty())?,
             PKWARE_VMS | AES => return Err(Unportable("it has an extra field for VMS or AES")),
             _ => {}
         }
     }
     // Programs that align entries pad with zeros.
-    require(fields.rest.iter().all(|&byte| byte == 0), malformed())
+    malformed().unless(fields.rest.iter().all(|&byte| byte == 0))
 }
 
 /// Whether the mode in an ASi Unix field, which unzip falls back on, is that of the record.
@@ -161,12 +141,10 @@ fn asi_agrees(data: &[u8], central: &Record) -> bool {
     let Some(mode) = data.get(4..6).map(|mode| Fields(mode).number(2) as u32) else {
         return false;
     };
-    if central.is_directory() {
-        return matches!(mode >> 12, 0 | 0o04);
-    }
-    if central.is_symlink() {
-        return matches!(mode >> 12, 0 | 0o12);
-    }
     let significant = if central.host == UNIX { 0o6100 } else { 0o6000 };
-    matches!(mode >> 12, 0 | 0o10) && (mode ^ central.mode().unwrap_or(0)) & significant == 0
+    match mode >> 12 {
+        kind if central.is_directory() => matches!(kind, 0 | 0o04),
+        kind if central.is_symlink() => matches!(kind, 0 | 0o12),
+        kind => matches!(kind, 0 | 0o10) && (mode ^ central.mode().unwrap_or(0)) & significant == 0,
+    }
 }

@@ -2,9 +2,7 @@
 
 use std::io::Read;
 
-use crate::input::decompress::Compression;
-use crate::input::error::Fault;
-use crate::input::stream::{read_fully, read_vec};
+use crate::input::{Compression, Fault, read_fully, read_vec};
 
 pub const NOUN: &str = "zip archive";
 pub const LOCAL_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
@@ -156,8 +154,9 @@ impl Record {
     }
 
     pub fn compression(&self) -> Result<Option<Compression>, Fault> {
+        let is_encrypted = self.flags & 1 != 0;
         match self.method {
-            _ if self.is_encrypted() => Err(Fault::unreadable("the zip entry is encrypted")),
+            _ if is_encrypted => Err(Fault::unreadable("the zip entry is encrypted")),
             0 => Ok(None),
             8 => Ok(Some(Compression::Deflate)),
             12 => Ok(Some(Compression::Bzip2)),
@@ -167,10 +166,6 @@ impl Record {
                 "the zip entry uses compression method {other}, not deflate, bzip2, zstd or xz"
             ))),
         }
-    }
-
-    pub fn is_encrypted(&self) -> bool {
-        self.flags & 1 != 0
     }
 
     /// Whether the totals follow the data, since the writer could not seek back.

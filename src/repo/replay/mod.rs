@@ -109,11 +109,8 @@ impl Reader<'_> {
                 if new.is_some_and(|node| node.is_tree()) {
                     return None;
                 }
-                work.differences.extend((old != new).then_some(TreeDifference {
-                    path: full_path,
-                    old,
-                    new,
-                }));
+                let difference = TreeDifference { path: full_path, old, new };
+                work.differences.extend((old != new).then_some(difference));
                 new
             };
             done = replaced.end;

@@ -16,12 +16,8 @@ pub(crate) struct Cache<K> {
 
 impl<K: Copy + Eq + Hash> Cache<K> {
     pub fn new(budget: usize) -> Self {
-        Self {
-            young: FxHashMap::default(),
-            old: FxHashMap::default(),
-            young_bytes: 0,
-            generation_bytes: budget / 2,
-        }
+        let (young, old) = Default::default();
+        Self { young, old, young_bytes: 0, generation_bytes: budget / 2 }
     }
 
     pub fn get(&mut self, key: K) -> Option<Object> {

@@ -15,11 +15,8 @@ pub(crate) struct PackReader {
 
 impl PackReader {
     pub fn new(cache_bytes: usize) -> Self {
-        Self {
-            steps: Cache::new(cache_bytes),
-            inflate: Default::default(),
-            instructions: Vec::new(),
-        }
+        let steps = Cache::new(cache_bytes);
+        Self { steps, inflate: Default::default(), instructions: Vec::new() }
     }
 
     pub fn unpack(&mut self, pack: &Pack, mut offset: Offset) -> Result<Object, UnpackError> {

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::finding::{Code, Rank};
 use crate::report::Reported;
-use crate::text::{counted, grouped, printable};
+use crate::text::{common_prefix_len, counted, grouped, printable};
 
 /// The ranks share this many rows.
 const MAX_ROWS: usize = 20;
@@ -58,11 +58,8 @@ pub fn write(findings: &[&Reported], out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "  {code:width$}  {start}{}", if rest.is_empty() { "" } else { "…" })?;
         }
         if !hidden.is_empty() {
-            writeln!(
-                out,
-                "  ... and {} more",
-                grouped(hidden.iter().map(|row| row.findings).sum())
-            )?;
+            let count = grouped(hidden.iter().map(|row| row.findings).sum());
+            writeln!(out, "  ... and {count} more")?;
         }
         rows_left -= rows.len().min(allowed);
     }
@@ -108,12 +105,8 @@ fn rows(findings: &[&Reported], is_crowded: bool) -> Vec<Row> {
             }
         }
         let directories = directories.into_iter().map(|paths| {
-            let text = format!(
-                "{} ({})",
-                printable(common_directory(&paths)),
-                counted(paths.len(), "file")
-            );
-            Row { code, text, findings: paths.len() }
+            let (name, count) = (printable(common_directory(&paths)), counted(paths.len(), "file"));
+            Row { code, text: format!("{name} ({count})"), findings: paths.len() }
         });
         // However many single files there are, the fullest directories stay in sight.
         let at = if is_crowded { own.len().min(3) } else { own.len() };
@@ -148,12 +141,7 @@ fn by_directory<'p>(paths: &[&'p str]) -> (Vec<&'p str>, Vec<Vec<&'p str>>) {
 
 /// With a final slash, unless it is empty.
 fn common_directory<'p>(paths: &[&'p str]) -> &'p str {
-    let mut directory = &paths[0][..paths[0].rfind('/').map_or(0, |slash| slash + 1)];
-    for path in paths {
-        while !path.starts_with(directory) {
-            let parent = directory[..directory.len() - 1].rfind('/');
-            directory = &directory[..parent.map_or(0, |slash| slash + 1)];
-        }
-    }
-    directory
+    let shared = |path: &&str| common_prefix_len(paths[0].as_bytes(), path.as_bytes());
+    let start = &paths[0].as_bytes()[..paths.iter().map(shared).min().unwrap_or(0)];
+    &paths[0][..memchr::memrchr(b'/', start).map_or(0, |slash| slash + 1)]
 }

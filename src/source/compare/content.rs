@@ -2,8 +2,7 @@
 
 use gix::bstr::ByteSlice;
 
-use super::difference::DifferenceKind;
-use super::form::Form;
+use super::{DifferenceKind, Form};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::git::{Attributes, Expansion, Substitution, encode, expand_ident, lfs, to_crlf};
@@ -99,9 +98,8 @@ impl Pair<'_> {
                     let placeholder = quoted(&placeholder);
                     let message =
                         format!("the expansion of {placeholder} cannot be proven from this clone");
-                    let hint = Accept::Expansion;
-                    let finding = Finding::new(Code::UnprovenExpansion, message).hint(hint);
-                    return Err(undecided(finding, false));
+                    let finding = Finding::new(Code::UnprovenExpansion, message);
+                    return Err(undecided(finding.hint(Accept::Expansion), false));
                 }
                 Expansion::Unproven(_) | Expansion::Changed => {}
             }
@@ -148,10 +146,8 @@ impl Pair<'_> {
     }
 
     fn read(&self, reader: &mut Reader, id: ObjectId) -> Result<Vec<u8>, DifferenceKind> {
-        reader
-            .blob(id)
-            .map(|blob| blob.data.to_vec())
-            .map_err(|error| self.undecided((&error).into()))
+        let blob = reader.blob(id).map_err(|error| self.undecided((&error).into()))?;
+        Ok(blob.data.to_vec())
     }
 
     /// The blob, from the clone or else by undoing the archive's line ends, as its id confirms.
@@ -173,8 +169,8 @@ impl Pair<'_> {
 
     fn is_lfs_content(&self, reader: &mut Reader) -> Result<bool, DifferenceKind> {
         let hash = match self.file.sha256 {
-            Some(hash) => Some(hash),
             None => sha256(&self.actual(reader)?),
+            known => known,
         };
         let Some(hash) = hash else { return Ok(false) };
         let (blob, size) = (self.blob, self.file.size);

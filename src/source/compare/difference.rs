@@ -47,6 +47,8 @@ impl<'a> Difference<'a> {
 
     /// Unexplained differences have none, since one finding stands for them all.
     pub fn into_finding(self, listing: &TreeListing) -> Option<Finding> {
+        use DifferenceKind::*;
+
         let path = listing.shown(&self.path);
         let name = quoted(&path);
         let ours = self.in_commit;
@@ -62,39 +64,29 @@ impl<'a> Difference<'a> {
             Finding::new(code, message).claimed(theirs.bits()).actual(ours.bits())
         };
         let hint = match self.kind {
-            DifferenceKind::Undecided(_) => None,
-            DifferenceKind::Content if self.diff.is_none() => Some(Accept::ChangedText),
+            Undecided(_) => None,
+            Content if self.diff.is_none() => Some(Accept::ChangedText),
             _ => Some(Accept::IfMeant),
         };
         let mut finding = match self.kind {
-            DifferenceKind::Extra => {
-                ids(Code::ExtraFile, "is in the archive but not in the commit")
-            }
-            DifferenceKind::NotIgnored => {
-                ids(Code::ExtraFile, "is in the archive, though it has export-ignore")
-            }
-            DifferenceKind::Missing => {
-                ids(Code::MissingFile, "is in the commit but not in the archive")
-            }
-            DifferenceKind::Content => {
-                ids(Code::ChangedContent, "has other content than in the commit")
-            }
-            DifferenceKind::Respelled(cause) => {
+            Extra => ids(Code::ExtraFile, "is in the archive but not in the commit"),
+            NotIgnored => ids(Code::ExtraFile, "is in the archive, though it has export-ignore"),
+            Missing => ids(Code::MissingFile, "is in the commit but not in the archive"),
+            Content => ids(Code::ChangedContent, "has other content than in the commit"),
+            Respelled(cause) => {
                 let stored = self.in_archive.map(|file| display(&file.name)).unwrap_or_default();
-                let message = format!(
-                    "{name} is stored as {}, which differs only by {cause}",
-                    quoted(&spelled_out(&stored))
-                );
+                let shown = quoted(&spelled_out(&stored));
+                let message = format!("{name} is stored as {shown}, which differs only by {cause}");
                 Finding::new(Code::RespelledName, message).claimed(stored).actual(path.as_str())
             }
-            DifferenceKind::Kind => modes(Code::WrongKind),
-            DifferenceKind::ExecutableBit => modes(Code::WrongExecutableBit),
-            DifferenceKind::LinkTarget(targets) => wrong_link_target(&name, *targets),
-            DifferenceKind::Unexplained => return None,
-            DifferenceKind::Undecided(cause) => {
+            Kind => modes(Code::WrongKind),
+            ExecutableBit => modes(Code::WrongExecutableBit),
+            LinkTarget(targets) => wrong_link_target(&name, *targets),
+            Unexplained => return None,
+            Undecided(cause) => {
                 Finding { message: format!("{}: {}", printable(&path), cause.message), ..*cause }
             }
-            DifferenceKind::Described(finding) => return Some(*finding),
+            Described(finding) => return Some(*finding),
         };
         finding.remedy = finding.remedy.or(hint.map(Into::into));
         finding.diff = self.diff;

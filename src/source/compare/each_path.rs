@@ -3,13 +3,10 @@
 use gix::bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::content::{Pair, Proof, compare_link};
-use super::difference::DifferenceKind;
 use super::expected::{ExpectedFile, LinkState};
-use super::form::Form;
-use super::listing::TreeListing;
-use super::outcomes::Comparison;
-use super::placement::{PlacedFile, Placement};
+use super::{
+    Comparison, DifferenceKind, Form, Pair, PlacedFile, Placement, Proof, TreeListing, compare_link,
+};
 use crate::finding::Finding;
 use crate::git::Substitution;
 use crate::repo::{Mode, Reader};
@@ -227,10 +224,8 @@ impl<'a> Comparer<'_, 'a, '_> {
             });
             Some(odd.map(|entry| entry.name.to_vec()).collect())
         };
-        self.odd_executables
-            .entry(parent.to_vec())
-            .or_insert_with(|| read().unwrap_or_default())
-            .contains(name)
+        let odd = self.odd_executables.entry(parent.to_vec());
+        odd.or_insert_with(|| read().unwrap_or_default()).contains(name)
     }
 }
 

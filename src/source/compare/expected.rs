@@ -3,10 +3,8 @@
 
 use std::borrow::Cow;
 
-use super::form::Form;
-use super::listing::TreeListing;
-use super::placement::Placement;
 use super::symlinks::LinkFollower;
+use super::{Form, Placement, TreeListing};
 use crate::finding::{Code, Finding};
 use crate::git::{AttributeFiles, Attributes, attributes_of};
 use crate::repo::{MAX_SYMLINKS, Mode, Node, ObjectError, Reader};
@@ -48,31 +46,28 @@ pub enum LinkState {
     Undecided(Box<Finding>),
 }
 
-/// The `.gitattributes` of a listing, and why some cannot be read.
-pub struct AttributeSources<'l> {
-    pub files: AttributeFiles<'l>,
-    pub errors: Vec<ObjectError>,
-}
-
 /// The attribute files of a project around a submodule, and the submodule's directory in it.
 pub type OuterRules<'l> = (&'l AttributeFiles<'l>, Vec<u8>);
 
-impl<'l> AttributeSources<'l> {
-    /// The archive's copy stands in for a blob that a blobless clone lacks.
-    pub fn read(reader: &mut Reader, listing: &'l TreeListing, placement: &Placement) -> Self {
-        let (mut files, mut errors) = (AttributeFiles::default(), Vec::new());
-        for (directory, &id) in &listing.attribute_files {
-            let below = directory.strip_prefix(listing.directory.as_slice());
-            let copy = below.and_then(|below| placement.find(&[below, b".gitattributes"].concat()));
-            let content =
-                match copy.filter(|(_, file)| file.is(id)).and_then(|(_, file)| file.content()) {
-                    Some(content) => Ok(content.to_vec()),
-                    None => reader.blob(id).map(|blob| blob.data.to_vec()),
-                };
-            files.insert(directory, content.map_err(|error| errors.push(error)).ok());
-        }
-        Self { files, errors }
+/// The `.gitattributes` of a listing, and why some cannot be read. The archive's copy stands in for
+/// a blob that a blobless clone lacks.
+pub fn read_attribute_files<'l>(
+    reader: &mut Reader,
+    listing: &'l TreeListing,
+    placement: &Placement,
+) -> (AttributeFiles<'l>, Vec<ObjectError>) {
+    let (mut files, mut errors) = (AttributeFiles::default(), Vec::new());
+    for (directory, &id) in &listing.attribute_files {
+        let below = directory.strip_prefix(listing.directory.as_slice());
+        let copy = below.and_then(|below| placement.find(&[below, b".gitattributes"].concat()));
+        let content =
+            match copy.filter(|(_, file)| file.is(id)).and_then(|(_, file)| file.content()) {
+                Some(content) => Ok(content.to_vec()),
+                None => reader.blob(id).map(|blob| blob.data.to_vec()),
+            };
+        files.insert(directory, content.map_err(|error| errors.push(error)).ok());
     }
+    (files, errors)
 }
 
 /// Each directory comes just before what it holds. `follower` is called if a link is to be followed.
@@ -121,8 +116,9 @@ pub fn expected_files<'l, 'repo>(
         let link = Pending { path, file: file.clone(), hops: 0, has_ignored_target: false };
         match expand(follower, placement, link, &mut absent_bytes) {
             Ok(expanded) => files.extend(expanded),
-            Err(limit) => {
-                let cause = Finding::new(Code::LimitExceeded, limit);
+            Err(excess) => {
+                let cause =
+                    Finding::new(Code::LimitExceeded, format!("{excess}, which is the limit"));
                 files.push(ExpectedFile { link: LinkState::Undecided(cause.into()), ..file });
             }
         }
@@ -155,7 +151,7 @@ fn expand<'l>(
             *absent_bytes += path.len() + BYTES_PER_PATH;
             if *absent_bytes > MAX_ABSENT_BYTES {
                 return Err(
-                    "followed symlinks add more than 32 MiB of paths that the archive lacks, which is the limit",
+                    "followed symlinks add more than 32 MiB of paths that the archive lacks",
                 );
             }
         }
@@ -163,9 +159,7 @@ fn expand<'l>(
             next.file.link = LinkState::Undecided(Finding::from(&error).into());
         }
         if next.hops > MAX_SYMLINKS {
-            return Err(
-                "the archive follows more than 40 symlinks in one path, which is the limit",
-            );
+            return Err("the archive follows more than 40 symlinks in one path");
         }
         files.push(next.file);
     }
@@ -241,12 +235,9 @@ fn follow<'l>(
             let below = [&file.path, &b"/"[..], name].concat().into();
             let child =
                 ExpectedFile { path: below, node, link: LinkState::NotFollowed, ..file.clone() };
-            pending.push(Pending {
-                path: [&path[..], slash, name].concat(),
-                file: child,
-                hops: *hops,
-                has_ignored_target: *has_ignored_target,
-            });
+            let (hops, has_ignored_target) = (*hops, *has_ignored_target);
+            let path = [&path[..], slash, name].concat();
+            pending.push(Pending { path, file: child, hops, has_ignored_target });
         }
     }
     Ok(())

@@ -15,10 +15,12 @@ mod submodules;
 mod symlinks;
 
 pub use self::content::unified_diff;
+use self::content::{Pair, Proof, compare_link};
 pub use self::difference::{Difference, DifferenceKind, fingerprint_of};
 pub use self::form::{Form, Required, SourceForm};
 pub use self::listing::{TreeFile, TreeListing, directory_of};
 pub use self::outcomes::Comparison;
+use self::placement::Placement;
 pub use self::placement::{PlacedFile, find_top, only_directory, place_under};
 pub use self::submodule_clones::{Clones, best_clone};
 pub use self::submodules::compare;

@@ -2,16 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Settings;
-use super::content::Pair;
-use super::difference::Difference;
 use super::each_path::Comparer;
 use super::expected::{ExpectedFile, OuterRules, expected_files};
-use super::form::Form;
-use super::listing::TreeListing;
-use super::outcomes::Comparison;
-use super::placement::Placement;
 use super::symlinks::LinkFollower;
+use super::{Comparison, Difference, Form, Pair, Placement, Settings, TreeListing};
 use crate::git::{AttributeFiles, LineEnds, Substitution};
 use crate::repo::Reader;
 
@@ -97,12 +91,8 @@ fn add_diffs(
         if let (Some(file), Some(expected)) =
             (difference.changed_file(), by_path.get(&difference.path[..]))
         {
-            let pair = Pair {
-                blob: expected.node.id,
-                attributes: expected.attributes_in(form),
-                file,
-                form,
-            };
+            let (blob, attributes) = (expected.node.id, expected.attributes_in(form));
+            let pair = Pair { blob, attributes, file, form };
             difference.diff = pair.diff(reader, &listing.shown(&difference.path));
         }
     }

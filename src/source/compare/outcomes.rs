@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::difference::{Difference, DifferenceKind};
-use super::form::Form;
+use super::{Difference, DifferenceKind, Form};
 use crate::repo::{Node, ObjectError, ObjectId};
 use crate::source::scan::ArchiveFile;
 

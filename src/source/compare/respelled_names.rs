@@ -4,9 +4,7 @@ use gix::bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::difference::{Difference, DifferenceKind};
-use super::listing::TreeListing;
-use super::placement::{PlacedFile, Placement};
+use super::{Difference, DifferenceKind, PlacedFile, Placement, TreeListing};
 use crate::git::decode;
 use crate::source::scan::ArchiveFile;
 
@@ -36,18 +34,13 @@ pub fn respellings<'a>(
         return Vec::new();
     }
     let composed = |path: &[u8]| Some(path.to_str().ok()?.nfc().collect::<String>());
-    let absent = listing
-        .files
-        .iter()
-        .filter(|file| file.node.mode.is_blob() && placement.find(&file.path).is_none());
+    let files = || listing.files.iter();
+    let absent =
+        files().filter(|file| file.node.mode.is_blob() && placement.find(&file.path).is_none());
     let mut absent: FxHashMap<_, _> =
         absent.filter_map(|file| Some((composed(&file.path)?, &file.path))).collect();
-    let submodules: FxHashSet<_> = listing
-        .files
-        .iter()
-        .filter(|file| file.node.is_gitlink())
-        .map(|file| &file.path[..])
-        .collect();
+    let submodules: FxHashSet<_> =
+        files().filter(|file| file.node.is_gitlink()).map(|file| &file.path[..]).collect();
 
     let mut in_submodules = FxHashSet::default();
     let mut pair = |path: &[u8]| {

@@ -96,8 +96,6 @@ fn find_clones(directory: &Path, depth: usize) -> Vec<Repository> {
 
 fn subdirectories(directory: &Path) -> BTreeSet<PathBuf> {
     let entries = directory.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter(|one| one.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|one| one.path())
-        .collect()
+    let directories = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    directories.map(|entry| entry.path()).collect()
 }

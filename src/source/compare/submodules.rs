@@ -2,17 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Settings;
-use super::difference::{DifferenceKind, fingerprint_of};
-use super::expected::{AttributeSources, OuterRules};
-use super::listing::TreeListing;
+use super::expected::{OuterRules, read_attribute_files};
 use super::nearest_form::in_nearest_form;
-use super::outcomes::Comparison;
-use super::placement::{PlacedFile, Placement};
 use super::respelled_names::{Respelling, respellings, with_respellings};
 use super::submodule_clones::{MAX_DEPTH, best_clone, clones_in_work_trees};
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use super::{
+    Comparison, DifferenceKind, PlacedFile, Placement, Settings, TreeListing, fingerprint_of,
+};
+use crate::finding::{Code, Finding, Remedy};
 use crate::repo::{ObjectId, Reader, Repository};
 use crate::source::scan::{FileData, display, sha256};
 use crate::text::{quoted, shell_word};
@@ -35,13 +32,12 @@ fn compare_nested<'a>(
     outer: &[OuterRules],
     depth: usize,
 ) -> Comparison<'a> {
-    let sources = AttributeSources::read(reader, listing, &placement);
-    let mut comparison =
-        in_nearest_form(settings, reader, listing, &placement, &sources.files, outer);
+    let (sources, errors) = read_attribute_files(reader, listing, &placement);
+    let mut comparison = in_nearest_form(settings, reader, listing, &placement, &sources, outer);
     let respellings = respellings(listing, &placement, &comparison.differences);
     if !respellings.is_empty() {
         placement = with_respellings(&placement, &respellings);
-        comparison = in_nearest_form(settings, reader, listing, &placement, &sources.files, outer);
+        comparison = in_nearest_form(settings, reader, listing, &placement, &sources, outer);
         for Respelling { file, path, cause } in respellings {
             comparison.add(&path, None, Some(file), DifferenceKind::Respelled(cause));
         }
@@ -77,7 +73,7 @@ fn compare_nested<'a>(
             match commit.and_then(|commit| TreeListing::read(&mut reader, commit, Vec::new())) {
                 Ok(mut inner) => {
                     inner.mount = [&mounted[..], b"/"].concat();
-                    let own = reaches_in.then(|| (&sources.files, Vec::new()));
+                    let own = reaches_in.then(|| (&sources, Vec::new()));
                     let rules: Vec<OuterRules> = (outer.iter().chain(&own))
                         .map(|(files, mount)| (*files, [&mount[..], &path, b"/"].concat()))
                         .collect();
@@ -101,7 +97,7 @@ fn compare_nested<'a>(
         }
     }
     if comparison.lacks_attributes() {
-        comparison.attribute_errors.splice(..0, sources.errors);
+        comparison.attribute_errors.splice(..0, errors);
     }
     comparison
 }
@@ -132,18 +128,13 @@ fn with_remedy(
 ) -> Finding {
     // `TRANSPORT::ADDRESS` makes Git run a program.
     let Some(url) = url.filter(|url| !url.contains("::")) else {
-        let hint = Remedy::AddSubmoduleClone;
-        return finding.hint(hint);
+        return finding.hint(Remedy::AddSubmoduleClone);
     };
     let mut source = shell_word(url).into_owned();
     if url.starts_with("./") || url.starts_with("../") {
-        let (clone, remote) =
-            (repo.path().to_string_lossy(), repo.origin().remote.as_deref().unwrap_or("origin"));
-        source = format!(
-            "\"$(git -C {} remote get-url -- {})\"/{source}",
-            shell_word(&clone),
-            shell_word(remote)
-        );
+        let clone = shell_word(&repo.path().to_string_lossy()).into_owned();
+        let remote = shell_word(repo.origin().remote.as_deref().unwrap_or("origin"));
+        source = format!("\"$(git -C {clone} remote get-url -- {remote})\"/{source}");
     }
     let hint = Remedy::CloneSubmodule { source: source.into(), commit };
     finding.actual(serde_json::json!({ "url": url, "commit": commit.to_string() })).hint(hint)

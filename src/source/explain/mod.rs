@@ -99,11 +99,9 @@ pub fn examine_against(
         let message = "only the first 500,000 differences are listed";
         findings.push(Finding::new(Code::TooManyFindings, message));
     }
-    let mut explained: BTreeMap<String, Vec<String>> = (explained.into_iter())
-        .map(|(reason, paths)| {
-            (reason.into(), paths.iter().map(|path| listing.shown(path)).collect())
-        })
-        .collect();
+    let shown = |paths: Vec<Vec<u8>>| paths.iter().map(|path| listing.shown(path)).collect();
+    let mut explained: BTreeMap<String, Vec<String>> =
+        explained.into_iter().map(|(reason, paths)| (reason.into(), shown(paths))).collect();
     let mut twin_of = context.trusted.twins(listing);
     let mut ranked = Vec::new();
     for difference in differences.into_iter().take(MAX_DIFFERENCES) {
@@ -169,11 +167,8 @@ fn describe(
     let mut finding = difference.into_finding(listing)?;
     finding.rank = (finding.class == Class::Mismatch).then_some(own_rank);
     if let Some(Twin { origin, is_same, .. }) = twin {
-        let (rank, verb) = if is_same {
-            (Rank::Trusted, "has the bytes of")
-        } else {
-            (Rank::UnlikeTrusted, "differs from")
-        };
+        let rank = if is_same { Rank::Trusted } else { Rank::UnlikeTrusted };
+        let verb = if is_same { "has the bytes of" } else { "differs from" };
         finding.message += &format!(", and {verb} the trusted {}", printable(&origin));
         (finding.rank, finding.actual) = (Some(rank), Some(origin.into()));
         finding.remedy.take_if(|_| is_same);

@@ -7,8 +7,7 @@ use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
-use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Remedy};
 use crate::input::{Input, InputError};
 use crate::repo::ObjectId;
 use crate::source::compare::{TreeListing, find_top};
@@ -50,9 +49,8 @@ impl Trusted {
                     Finding::new(Code::Unreadable, "what is being checked cannot vouch for itself");
                 return Err(fail(finding.hint(Remedy::TrustAnother)));
             } else if path.is_dir() {
-                trusted
-                    .add_directory(path, is_checked)
-                    .map_err(|error| fail(Finding::from(&error)))?;
+                let added = trusted.add_directory(path, is_checked);
+                added.map_err(|error| fail(Finding::from(&error)))?;
                 continue;
             }
             let mut archive = scan(&Input::Path(path.clone()));
@@ -77,10 +75,7 @@ impl Trusted {
     ) -> Result<(), InputError> {
         let mut walk = WalkDir::new(root).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
-            let entry = entry.map_err(|error| {
-                let action = format!("read {}", error.path().unwrap_or(root).display());
-                InputError::from_os(&action, &error.into())
-            })?;
+            let entry = entry.map_err(|error| InputError::from_walk(root, error))?;
             if entry.path_is_symlink() && is_checked(entry.path()) {
                 log::debug!("not trusting {:?}", entry.path());
             } else if !entry.file_type().is_dir() {
@@ -125,11 +120,8 @@ impl Trusted {
             let mut twins = in_archives
                 .chain(on_disk.filter_map(|path| twin_on_disk(path, file.digest()?, kind)));
             let first = twins.next()?;
-            Some(if first.is_same {
-                first
-            } else {
-                twins.find(|twin| twin.is_same).unwrap_or(first)
-            })
+            let same = if first.is_same { None } else { twins.find(|twin| twin.is_same) };
+            same.or(Some(first))
         }
     }
 }
@@ -173,11 +165,8 @@ fn file_size(path: &Path) -> Option<u64> {
 
 fn twin_on_disk(path: &Path, digest: &Digest, kind: gix::hash::Kind) -> Option<Twin> {
     let size = file_size(path)?;
-    let content = if size == digest.size || size <= MAX_KEPT_FILE {
-        Some(std::fs::read(path).ok()?)
-    } else {
-        None
-    };
+    let is_needed = size == digest.size || size <= MAX_KEPT_FILE;
+    let content = is_needed.then(|| std::fs::read(path)).transpose().ok()?;
     let is_same =
         content.as_ref().and_then(|content| blob_id(kind, content)).is_some_and(|id| digest.is(id));
     Some(Twin { origin: path.display().to_string(), is_same, content })

@@ -14,10 +14,7 @@ use crate::input::{InputError, Item, Kind, Member};
 pub fn read(root: &Path, scanner: &mut Scanner) -> Result<(), InputError> {
     let mut walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
-        let entry = entry.map_err(|error| {
-            let action = format!("read {}", error.path().unwrap_or(root).display());
-            InputError::from_os(&action, &error.into())
-        })?;
+        let entry = entry.map_err(|error| InputError::from_walk(root, error))?;
         let name = bytes_of(entry.relative_path());
         if entry.file_name() == ".git" {
             log::debug!("skipped {:?}, which is Git's own data", entry.path());
@@ -42,14 +39,7 @@ fn add(entry: &DirEntry, name: &[u8], scanner: &mut Scanner) -> io::Result<()> {
         kind if kind.is_file() => return add_file(File::open(entry.path())?, name, scanner),
         _ => Kind::Special,
     };
-    scanner.add_member(Member {
-        name,
-        kind,
-        mode: None,
-        size: None,
-        is_sparse: false,
-        content: &mut io::empty(),
-    })
+    scanner.add_member(Member::new(name, kind, &mut io::empty()))
 }
 
 fn add_file(file: File, name: &[u8], scanner: &mut Scanner) -> io::Result<()> {
@@ -59,14 +49,8 @@ fn add_file(file: File, name: &[u8], scanner: &mut Scanner) -> io::Result<()> {
         _ => None,
     };
     let content = &mut BufReader::with_capacity(256 << 10, file);
-    scanner.add_member(Member {
-        name,
-        kind: Kind::File,
-        mode,
-        size: Some(metadata.len()),
-        is_sparse: false,
-        content,
-    })
+    let member = Member::new(name, Kind::File, content);
+    scanner.add_member(Member { mode, size: Some(metadata.len()), ..member })
 }
 
 /// With `/` between the components on any system.

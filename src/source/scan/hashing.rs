@@ -88,9 +88,8 @@ impl Hasher {
         // A large file is not kept, so its hash for Git LFS cannot be had later.
         let with_sha256 = self.plan.may_use_lfs || self.plan.known.is_empty();
         if self.queue.is_none() {
-            return self
-                .done
-                .push((number, Digest::of_chunks(&self.plan, size, chunks, with_sha256)));
+            let digest = Digest::of_chunks(&self.plan, size, chunks, with_sha256);
+            return self.done.push((number, digest));
         }
         let (sender, receiver) = sync_channel(BACKLOG);
         self.run(move |plan| vec![(number, Digest::of_chunks(plan, size, receiver, with_sha256))]);
@@ -101,9 +100,8 @@ impl Hasher {
         let batch = std::mem::take(&mut self.batch).into_iter();
         self.batch_bytes = 0;
         self.run(|plan| {
-            batch
-                .map(|(number, bytes, keep)| (number, Digest::of_bytes(plan, bytes, keep)))
-                .collect()
+            let hash = |(number, bytes, keep)| (number, Digest::of_bytes(plan, bytes, keep));
+            batch.map(hash).collect()
         });
     }
 

@@ -150,14 +150,8 @@ fn resolve(members: Vec<RawMember>, findings: &mut Vec<Finding>) -> Vec<ArchiveF
                 match follow_hard_link(&target, executable, &earlier) {
                     // GNU tar writes this for a file that it is given twice.
                     Ok(FileData::Regular { .. }) if clean(&target).as_ref() == Ok(&name) => {
-                        list(
-                            findings,
-                            leftover(
-                                &name,
-                                "is followed by a hard link to itself",
-                                "link-to-itself",
-                            ),
-                        );
+                        let what = "is followed by a hard link to itself";
+                        list(findings, leftover(&name, what, "link-to-itself"));
                         continue;
                     }
                     Ok(data) => data,

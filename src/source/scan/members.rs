@@ -4,11 +4,9 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::SourceArchive;
-use super::digest::{Digest, ScanPlan};
-use super::file::FileData;
 use super::hashing::Hasher;
 use super::hazards::{self, MAX_HAZARDS, RawData, RawMember, about, hazard};
+use super::{Digest, FileData, ScanPlan, SourceArchive};
 use crate::finding::{Code, Finding};
 use crate::input::{InputError, Item, Kind, Member};
 use crate::parallel::Progress;
