@@ -168,14 +168,14 @@ pub(super) fn mode(text: &str) -> Parsed<Mode> {
 #[derive(Clone, Copy)]
 pub(super) struct Status {
     pub kind: ChangeKind,
+    /// Git's `T`: a file becomes a symlink or a submodule, or the reverse.
+    pub is_of_type: bool,
     pub detail: Option<Detail>,
 }
 
 /// What a spelling says beyond the kind.
 #[derive(Clone, Copy)]
 pub(super) enum Detail {
-    /// Git's `T`: a file becomes a symlink or a submodule, or the reverse.
-    OfType,
     /// PyDriller's `UNKNOWN`.
     OfModeOnly,
     /// How alike the two files of `R087` or `C087` are.
@@ -188,7 +188,7 @@ pub(super) enum Detail {
 
 impl From<ChangeKind> for Status {
     fn from(kind: ChangeKind) -> Self {
-        Self { kind, detail: None }
+        Self { kind, is_of_type: false, detail: None }
     }
 }
 
@@ -203,18 +203,18 @@ pub(super) fn change(text: &str) -> Parsed<Status> {
     let name = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let digits = Some(&word[name.len()..]).filter(|digits| !digits.is_empty());
     let score = digits.map(|digits| digits.parse().map_err(|_| NO_KIND)).transpose()?;
-    let (kind, detail) = match (&*name.to_ascii_lowercase(), score) {
+    let name = name.to_ascii_lowercase();
+    let (kind, detail) = match (&*name, score) {
         ("a" | "add" | "added" | "new" | "create" | "created", None) => (Add, None),
         ("d" | "delete" | "deleted" | "remove" | "removed", None) => (Delete, None),
-        ("m" | "modify" | "modified" | "changed", None) => (Modify, None),
+        ("m" | "modify" | "modified" | "changed" | "t" | "typechange", None) => (Modify, None),
         ("m" | "t", Some(_)) => (Modify, Some(Detail::Rewrite)),
-        ("t" | "typechange", None) => (Modify, Some(Detail::OfType)),
         ("unknown", None) => (Modify, Some(Detail::OfModeOnly)),
         ("r" | "rename" | "renamed", _) => (Rename, score.map(Detail::Score)),
         ("c" | "copy" | "copied", _) => (Copy, score.map(Detail::Score)),
         _ => return Err(NO_KIND),
     };
-    Ok(Status { kind, detail })
+    Ok(Status { kind, is_of_type: name.starts_with('t'), detail })
 }
 
 /// The two parts of `Name <email>`.

@@ -30,9 +30,11 @@ pub(super) struct Binding {
 }
 
 /// Bindings that follow one convention together, by their places in the plan.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) enum Group {
     Time(usize),
+    /// What a `change` calls a change of type. The rest of it is a detail of its files.
+    Kinds(usize),
     /// The number of files of a whole commit, or its additions and deletions.
     Totals(Vec<usize>),
     Files {
@@ -100,7 +102,7 @@ impl Binding {
 impl Group {
     pub fn members(&self) -> impl Iterator<Item = usize> {
         let (first, rest, last) = match self {
-            Self::Time(only) => (Some(*only), &[][..], &[][..]),
+            Self::Time(only) | Self::Kinds(only) => (Some(*only), &[][..], &[][..]),
             Self::Totals(all) => (None, &all[..], &[][..]),
             Self::Files { paths, details, counts } => (Some(*paths), &details[..], &counts[..]),
         };
@@ -166,6 +168,10 @@ impl Plan {
     /// The bindings of `fact`, with their places.
     pub fn with(&self, fact: Fact) -> impl Iterator<Item = (usize, &Binding)> {
         self.bindings.iter().enumerate().filter(move |(_, binding)| binding.fact == fact)
+    }
+
+    pub fn place_of(&self, group: &Group) -> Option<usize> {
+        self.groups.iter().position(|own| own == group)
     }
 
     pub fn has(&self, fact: Fact) -> bool {
@@ -289,6 +295,7 @@ impl Plan {
             }
         }
         groups.extend(file_counts);
+        groups.extend(self.with(Fact::Change).map(|(at, _)| Group::Kinds(at)));
         self.groups = groups;
     }
 }

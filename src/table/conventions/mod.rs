@@ -15,7 +15,7 @@ const MERGES: [Merges; 2] = [Merges::AgainstFirstParent, Merges::HaveNoFiles];
 const RENAMES: [Renames; 4] =
     [Renames::AsStated, Renames::UnderNewPath, Renames::NotDetected, Renames::UnderOldPath];
 const SEPARATORS: [Separator; 2] = [Separator::Slash, Separator::Backslash];
-const WAY_COUNT: usize = 2 + SEPARATORS.len() * MERGES.len() * RENAMES.len();
+const WAY_COUNT: usize = 4 + SEPARATORS.len() * MERGES.len() * RENAMES.len();
 
 /// Every way, the more usual ones first.
 static ALL_WAYS: LazyLock<Vec<Way>> = LazyLock::new(|| {
@@ -25,6 +25,7 @@ static ALL_WAYS: LazyLock<Vec<Way>> = LazyLock::new(|| {
             ways.extend(RENAMES.map(|renames| Way::Diff { merges, renames, separator }));
         }
     }
+    ways.extend([Way::TypeApart, Way::TypeAsEdit]);
     ways
 });
 
@@ -34,6 +35,10 @@ pub(super) enum Way {
     /// Times without a zone are in UTC, or in the one that the user has named.
     FixedZone,
     OwnZone,
+    /// A change of type has its own name, as Git's `T`.
+    TypeApart,
+    /// JGit, GitLab and others have no such name.
+    TypeAsEdit,
     Diff {
         merges: Merges,
         renames: Renames,
@@ -99,6 +104,8 @@ impl Way {
             Self::OwnZone => {
                 return [Some("times without a zone are in each person's own"), None, None];
             }
+            Self::TypeApart => return [None; 3],
+            Self::TypeAsEdit => return [Some("changes of type count as edits"), None, None],
             Self::Diff { merges, renames, separator } => (merges, renames, separator),
         };
         let merges = match merges {

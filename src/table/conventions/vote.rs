@@ -21,6 +21,7 @@ impl Vote {
         let is_open_to = |way: &Way| match (group, *way) {
             (Group::Time(_), Way::FixedZone) => true,
             (Group::Time(_), Way::OwnZone) => !is_zone_known,
+            (Group::Kinds(_), Way::TypeApart | Way::TypeAsEdit) => true,
             (Group::Totals(_), Way::Diff { renames, separator: Separator::Slash, .. }) => {
                 matches!(renames, Renames::AsStated | Renames::NotDetected)
             }
@@ -37,8 +38,9 @@ impl Vote {
         Self { costs: running.iter().map(|way| (way, 0)).collect(), running }
     }
 
+    /// Whether dropping a way would spare work. Most tables never show how they call a change of type.
     pub fn is_open(&self) -> bool {
-        self.running.iter().count() > 1
+        self.running.iter().filter(|&way| way != Way::TypeAsEdit).count() > 1
     }
 
     /// The conventions for diffs that differ on this commit, each with all ways that it stands for.
@@ -50,7 +52,7 @@ impl Vote {
                     Convention { merges, ..Convention::default() }
                 }
                 Way::Diff { renames, .. } => Convention { renames, ..Convention::default() },
-                Way::FixedZone | Way::OwnZone => continue,
+                _ => continue,
             };
             match distinct.iter_mut().find(|(_, other)| *other == convention) {
                 Some((ways, _)) => ways.insert(way),

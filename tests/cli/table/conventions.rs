@@ -138,3 +138,21 @@ fn what_git_prints_of_unusual_commits_is_true() {
         git-crosscheck table --repo $EDGE/repo.git t";
     scratch.table(edge).exits(0);
 }
+
+#[test]
+fn a_change_of_type_is_an_edit_in_every_row_or_in_none() {
+    let scratch = history();
+    scratch.sh("cd r; ln -sf x logo; ln -sf x again; git commit -qam link; git tag link");
+    let check =
+        |rows: &str| scratch.table(&format!("printf '%s\\n' sha,path,change {rows} >t; check"));
+    check("$(id link),logo,T $(id link),again,T $(id trim),src/sunk,M").exits(0);
+    let edits = check("$(id link),logo,M $(id link),again,modified");
+    assert!(convention(edits, "change").contains("changes of type count as edits"));
+    assert_eq!(cells(&check("$(id link),logo,T $(id link),again,M")), ["wrong-type 2 change"]);
+}
+
+#[test]
+fn an_added_file_has_an_old_path_only_beside_its_kind() {
+    let script = r"printf 'sha,old_path,new_path,change\n%s,é,é,A\n%s,a;b,a;b,' $(id trim) $(id side) >t; check";
+    assert_eq!(cells(&history().table(script).exits(3)), ["unproven-value 2 old_path"]);
+}

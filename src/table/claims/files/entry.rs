@@ -5,10 +5,10 @@ use crate::claim::{ChangeKind, FileChangeClaim, LinesClaim, NodeClaim, Place, Pr
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::table::cells::{self, Detail, Status};
-use crate::table::columns::Plan;
 use crate::table::columns::fact::Fact;
-use crate::table::conventions::Separator;
+use crate::table::columns::{Group, Plan};
 use crate::table::conventions::notes::Notes;
+use crate::table::conventions::{Separator, Way, Ways};
 use crate::text::{counted, quoted};
 
 /// What a diff has for the path of a side that does not exist.
@@ -97,7 +97,6 @@ impl Entry {
             }
         } else if let Some((old, at)) = &self.old_path
             && self.status.is_none()
-            && !plan.has(Fact::Change)
             && self.path.as_ref().is_none_or(|(new, _)| new == old)
             && sides.node(Side::Old, old).is_none()
             && sides.node(Side::New, old).is_some()
@@ -109,7 +108,7 @@ impl Entry {
             notes.add(
                 *at,
                 None,
-                [finding.hint("leave the cell empty, or add a column with the kind of change")],
+                [finding.hint("leave the cell empty, or give the kind of change")],
             );
         }
         match (&self.old_path, &self.path) {
@@ -123,11 +122,13 @@ impl Entry {
             _ => {}
         }
         if let Some(((status, at), (path, _))) = self.status.zip(self.path.as_ref()) {
-            notes.add(
-                at,
-                None,
-                check_detail(status, path, sides).map(|finding| finding.on_path(path)),
-            );
+            let finding = check_detail(status, path, sides);
+            notes.add(at, None, finding.map(|finding| finding.on_path(path)));
+            if let Some((finding, way)) = check_type(status, path, sides) {
+                let group = plan.place_of(&Group::Kinds(at));
+                let under = group.zip(way.map(|way| Ways::from_iter([way])));
+                notes.add(at, under, [finding.on_path(path)]);
+            }
         }
     }
 
@@ -217,12 +218,6 @@ fn check_detail(status: Status, path: &str, sides: &mut Sides<'_, '_>) -> Option
     let nodes = sides.node(Side::Old, path).zip(sides.node(Side::New, path));
     let name = quoted(path);
     match (detail, nodes) {
-        (Detail::OfType, Some((old, new))) if old.mode.kind() == new.mode.kind() => {
-            let message = format!(
-                "the row says that {name} changes its type, as from a file to a symlink; it does not"
-            );
-            Some(wrong(message).claimed("typechange").actual(ChangeKind::Modify.name()))
-        }
         (Detail::OfModeOnly, Some((old, new))) if old.id != new.id => {
             let message =
                 format!("the row says that only the mode of {name} changes; its content does");
@@ -238,4 +233,29 @@ fn check_detail(status: Status, path: &str, sides: &mut Sides<'_, '_>) -> Option
         }
         _ => None,
     }
+}
+
+/// Checks whether a modified file changes its type. With a way, the finding holds only under that.
+fn check_type(
+    status: Status,
+    path: &str,
+    sides: &mut Sides<'_, '_>,
+) -> Option<(Finding, Option<Way>)> {
+    if status.kind != ChangeKind::Modify {
+        return None;
+    }
+    let (old, new) = sides.node(Side::Old, path).zip(sides.node(Side::New, path))?;
+    let mut spellings = ["typechange", ChangeKind::Modify.name()];
+    let (says, way) = match (status.is_of_type, old.mode.kind() != new.mode.kind()) {
+        (false, false) => return None,
+        (true, false) => ("changes its type, as from a file to a symlink; it does not", None),
+        (true, true) => ("changes its type, where others call that an edit", Some(Way::TypeAsEdit)),
+        (false, true) => {
+            spellings.reverse();
+            ("is edited; it changes its type, which other rows tell apart", Some(Way::TypeApart))
+        }
+    };
+    let finding =
+        Finding::new(Code::WrongType, format!("the row says that {} {says}", quoted(path)));
+    Some((finding.claimed(spellings[0]).actual(spellings[1]), way))
 }

@@ -42,7 +42,7 @@ pub(super) struct Listing {
 impl Reading {
     pub fn new(plan: &Plan, group: &Group, rows: &[&Row], sides: &mut Sides<'_, '_>) -> Self {
         let (totals, files) = match group {
-            Group::Time(_) => return Self::default(),
+            Group::Time(_) | Group::Kinds(_) => return Self::default(),
             Group::Totals(totals) => (totals, None),
             Group::Files { paths, details, counts } => (counts, Some((*paths, details))),
         };
