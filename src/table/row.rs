@@ -61,6 +61,11 @@ pub(super) struct Row {
 }
 
 impl Row {
+    /// `text` is all that it has.
+    pub fn unreadable(text: Cell, fault: Finding, may_hide_rows: bool) -> Self {
+        Self { cells: vec![(0, text)], fault: Some(fault.into()), may_hide_rows, ..Self::default() }
+    }
+
     pub fn cell(&self, column: usize) -> Option<&Cell> {
         let at = self.cells.binary_search_by_key(&column, |&(column, _)| column).ok()?;
         Some(&self.cells[at].1)

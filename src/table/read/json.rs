@@ -1,5 +1,7 @@
 //! JSON Lines, a JSON array, or any other sequence of JSON values.
 
+use gix::bstr::ByteSlice;
+
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
 use crate::json::{self, Json};
@@ -18,6 +20,12 @@ fn remark_len(text: &[u8]) -> Option<usize> {
     }
     let is_remark = ["#", "//", "```"].iter().any(|mark| text.starts_with(mark.as_bytes()));
     is_remark.then(|| memchr::memchr(b'\n', text).unwrap_or(text.len()))
+}
+
+/// Whether a remark has a key, or the start of an array of texts.
+fn has_row(remark: &[u8]) -> bool {
+    let marks = Vec::from_iter(remark.iter().copied().filter(|byte| !byte.is_ascii_whitespace()));
+    marks.contains_str("\":") || marks.contains_str("[\"")
 }
 
 fn after_remarks(mut text: &[u8]) -> &[u8] {
@@ -64,6 +72,14 @@ impl<'a> JsonRows<'a> {
         Self { text, has_lines, is_in_array: false, rows_read: 0 }
     }
 
+    /// Makes a row of the next `len` bytes.
+    fn finish_row(&mut self, len: usize, read: impl FnOnce(&[u8]) -> Row) -> Row {
+        let (row, line) = (read(&self.text.rest()[..len]), Some(self.text.line));
+        self.rows_read += 1;
+        self.text.advance(len);
+        Row { number: self.rows_read, line, ..row }
+    }
+
     /// The length of the row with which the text goes on, if its end is in sight.
     fn row_len(&self) -> Option<usize> {
         let rest = self.text.rest();
@@ -91,6 +107,9 @@ impl Rows for JsonRows<'_> {
                     }
                     match remark_len(self.text.rest()) {
                         Some(len) if len < self.text.rest().len() || self.text.is_whole() => {
+                            if has_row(&self.text.rest()[..len]) {
+                                return Ok(Some(self.finish_row(len, commented_out)));
+                            }
                             self.text.advance(len);
                             continue;
                         }
@@ -103,19 +122,24 @@ impl Rows for JsonRows<'_> {
                 self.text.read_more()?;
                 continue;
             };
-            let (text, line) = (&self.text.rest()[..len], self.text.line);
-            if may_exceed_values(text, VALUE_MARKS) {
+            if may_exceed_values(&self.text.rest()[..len], VALUE_MARKS) {
                 return Err(Failure::Table(too_many_values()));
             }
-            let mut read =
-                |text: &[u8]| serde_json::from_slice(text).map(|row| header.flatten(row));
-            let row = read(text).or_else(|_| read(&without_nan(text)));
-            let row = row.unwrap_or_else(|error| broken(text, &error, header));
-            self.rows_read += 1;
-            self.text.advance(len);
-            return Ok(Some(Row { number: self.rows_read, line: Some(line), ..row }));
+            return Ok(Some(self.finish_row(len, |text| parse(text, header))));
         }
     }
+}
+
+fn parse(text: &[u8], header: &mut Header) -> Row {
+    let mut read = |text: &[u8]| serde_json::from_slice(text).map(|row| header.flatten(row));
+    let row = read(text).or_else(|_| read(&without_nan(text)));
+    row.unwrap_or_else(|error| broken(text, &error, header))
+}
+
+fn commented_out(text: &[u8]) -> Row {
+    let fault = Finding::new(Code::BadRow, "a comment holds a row, or part of one");
+    let fault = fault.hint("remove the line, or the mark that makes it a comment");
+    Row::unreadable(Cell::Text(text.to_str_lossy().into()), fault, false)
 }
 
 /// `text` with JSON in place of the words that Python and DuckDB write for some floats.
@@ -159,7 +183,5 @@ fn broken(text: &[u8], error: &serde_json::Error, header: &Header) -> Row {
     if str::from_utf8(text).is_err_and(|error| error.error_len().is_some()) {
         fault = fault.hint("its text is in another encoding; save the file as UTF-8");
     }
-    let may_hide_rows = may_hide_rows(text, header);
-    let cells = vec![(0, Cell::Text(String::from_utf8_lossy(text).into()))];
-    Row { cells, fault: Some(Box::new(fault)), may_hide_rows, ..Row::default() }
+    Row::unreadable(Cell::Text(text.to_str_lossy().into()), fault, may_hide_rows(text, header))
 }

@@ -94,3 +94,10 @@ fn the_limits_of_other_formats_hold() {
     let run = check("many-rows.parquet", "--max-expanded-size 64KiB --allow limit-exceeded");
     assert!(run.exits(2).codes().contains(&"unread-remainder".into()));
 }
+
+#[test]
+fn a_known_header_is_seen_among_the_keys_of_a_map() {
+    assert_eq!(cells(&check("map.parquet", "")), ["unmapped-column  /about=/author_name"]);
+    let run = check("map.parquet", "--column author-name=/about=/author_name");
+    assert_eq!(run.codes(), ["wrong-name"]);
+}

@@ -150,3 +150,15 @@ fn a_column_without_a_value_is_not_checked() {
     scratch.table(r"printf 'sha,text\n%s,\n' $(id tip) >t; check --column message=text").exits(3);
     scratch.table(r"printf 'sha,up\n%s,\n' $(id root) >t; check --column parents=up").exits(0);
 }
+
+#[test]
+fn no_row_vanishes_as_a_comment() {
+    let scratch = history();
+    let check = |line: &str| {
+        scratch.table(&format!(r#"printf '{{"sha": "%s"}}\n{line}\n' $(id tip) >t; check"#))
+    };
+    check("# made by hand").exits(0);
+    for line in [r#"#{"sha": "abcd"}"#, r#"// [ "abcd" ]"#] {
+        assert_eq!(cells(&check(line)), ["bad-row 2 "], "{line}");
+    }
+}

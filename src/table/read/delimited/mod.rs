@@ -116,8 +116,7 @@ impl<'a> Delimited<'a> {
         let after_own = texts.iter().skip(width.saturating_sub(1).max(1)).map(String::as_str);
         let may_hide_rows =
             later_lines.chain(after_own.filter(|_| texts.len() + 1 >= 2 * width)).any(has_id);
-        let cells = vec![(0, Cell::List(texts))];
-        Row { cells, fault: Some(Box::new(fault)), may_hide_rows, ..Row::default() }
+        Row::unreadable(Cell::List(texts), fault, may_hide_rows)
     }
 }
 

@@ -9,6 +9,7 @@ use parquet::schema::types::Type;
 use super::column::{Entry, RowSize};
 use super::damaged;
 use crate::json::Json;
+use crate::table::columns::fact::{Fact, folded};
 use crate::table::read::Failure;
 
 /// A field of the schema.
@@ -115,11 +116,15 @@ impl Node {
             }
             Shape::Record(members) => {
                 size.add_value(0)?;
-                let members = members.iter().map(|(name, node)| {
+                let mut record = Vec::with_capacity(members.len());
+                for (name, node) in members {
                     size.add_bytes(name.len())?;
-                    Ok((name.into(), node.take(entries, size)?))
-                });
-                members.collect::<Result<_, _>>().map(Json::Object)
+                    let value = node.take(entries, size)?;
+                    let known = known_keys(name, &value);
+                    record.push((name.into(), value));
+                    record.extend(known.map(|keys| (format!("{name}=").into(), keys)));
+                }
+                Ok(Json::Object(record))
             }
             Shape::List { element, levels } => {
                 size.add_value(0)?;
@@ -134,6 +139,34 @@ impl Node {
             }
         }
     }
+}
+
+/// The entries of the map `name` whose keys are known headers, as a record. A map itself is a list
+/// of entries, since its keys may be data, and too many to be columns.
+fn known_keys(name: &str, map: &Json<'_>) -> Option<Json<'static>> {
+    let Json::Array(entries) = map else { return None };
+    if entries.iter().any(|entry| matches!(entry, Json::Array(_))) {
+        let maps = Vec::from_iter(entries.iter().map(|map| known_keys(name, map)));
+        let has_keys = maps.iter().any(Option::is_some);
+        let maps = maps.into_iter().map(|keys| keys.unwrap_or(Json::Null));
+        return has_keys.then(|| Json::Array(maps.collect()));
+    }
+    // Copying records would double a row for each map in a map.
+    let copy = |value: &Json<'_>| match value {
+        Json::Null => Json::Null,
+        _ => Json::String(value.as_str().unwrap_or("a nested value").to_owned().into()),
+    };
+    let known = Vec::from_iter(entries.iter().filter_map(|entry| {
+        let (key, value) = (entry.get("key")?.as_str()?, entry.get("value")?);
+        Fact::hinted_by(&folded(key))
+            .or_else(|| Fact::hinted_by(&folded(&[name, key].concat())))?;
+        let value = match value {
+            Json::Array(values) => Json::Array(values.iter().map(copy).collect()),
+            _ => copy(value),
+        };
+        Some((key.to_owned().into(), value))
+    }));
+    (!known.is_empty()).then_some(Json::Object(known))
 }
 
 fn is_repeated(field: &Type) -> bool {
