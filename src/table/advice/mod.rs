@@ -4,12 +4,10 @@
 
 mod cause;
 pub(super) mod no_commit;
+pub(super) mod screen;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-
-use gix::bstr::ByteSlice;
-use jiff::tz::TimeZone;
 
 use super::cells;
 use super::claims::Examiner;
@@ -19,22 +17,17 @@ use super::columns::unmapped::{self, Holders};
 use super::columns::{Binding, Plan};
 use super::conventions::Vote;
 use super::row::{Cell, Header, MAX_VALUES, Row};
-use crate::check::{Quota, abbreviates, git_log};
+use crate::check::Quota;
 use crate::finding::{Code, Finding};
-use crate::jgit::{CommitText, Person};
 use crate::repo::{Commit, Reader};
 use crate::run::Workers;
-use crate::time::SpelledTime;
 
 /// How many rows of a column are tried.
 const SAMPLE: usize = 24;
-/// A header is tried afresh in this many tables, and later only where it `echoes_commits`.
+/// A header is tried afresh in this many tables, and later only where it passes the `screen`.
 const TABLES: usize = 8;
 /// A fact is given up once it has missed this many more rows than it has met.
 const MISSES: usize = 3;
-
-/// Parts of the headers that tables give to counts of files and lines.
-const COUNT_WORDS: [&str; 7] = ["file", "line", "add", "insert", "del", "remov", "chang"];
 
 /// Of two that agree with as many rows, the earlier is suggested.
 const GUESSES: [Fact; 21] = [
@@ -73,11 +66,10 @@ impl Trial {
     /// The fact with which `column` agrees in most of the rows that were tried.
     fn fact(&self, column: &str) -> Option<Fact> {
         let name = folded(column);
-        let is_named_as_count = COUNT_WORDS.iter().any(|word| name.contains(word));
         // A label or a flag agrees with the count of many a small commit by chance.
         let is_telling = |fact| {
             !matches!(fact, Fact::FileCount | Fact::Additions | Fact::Deletions)
-                || is_named_as_count
+                || is_named_as_count(&name)
                 || self.larger_numbers.len() >= 2
         };
         let guesses = GUESSES.into_iter().zip(self.agreeing).filter(|&(fact, _)| is_telling(fact));
@@ -184,7 +176,7 @@ impl Advice {
             let mut guess = binding.clone();
             guess.fact = fact;
             guess.learn_order(sample.iter().map(|&&(row, _)| row));
-            let plan = Plan::of(guess);
+            let plan = Plan::of(vec![guess]);
             let votes = Vec::from_iter(
                 plan.groups
                     .iter()
@@ -219,36 +211,6 @@ impl Advice {
     }
 }
 
-/// Whether most of a sample of `rows` have an id, a person, a time or text of their commit in the
-/// column of `binding`. That is quick to see, so it is asked of columns that are past the budget.
-pub(super) fn echoes_commits<'a>(
-    binding: &Binding,
-    rows: impl Iterator<Item = (&'a Row, &'a Commit)>,
-) -> bool {
-    let utc = TimeZone::UTC;
-    let echoes = |text: &str, commit: &Commit| {
-        let mut ids = [commit.id, commit.tree].into_iter().chain(commit.parents.iter().copied());
-        let shows = |time: SpelledTime| {
-            let CommitText { author, committer, .. } = git_log::read_commit(commit);
-            [author, committer].into_iter().flatten().any(|Person { time: actual, .. }| {
-                [None, Some(&utc)]
-                    .into_iter()
-                    .any(|zone| time.shows(actual.seconds, time.offset_for(actual, zone)))
-            })
-        };
-        // Any commit has a digit or two by chance.
-        text.len() > 2 && commit.rest().contains_str(text)
-            || cells::id(text).is_ok_and(|said| ids.any(|id| abbreviates(said, id)))
-            || SpelledTime::parse(text, None).is_ok_and(shows)
-    };
-    let (mut met, mut all) = (0, 0);
-    for (row, commit) in rows.take(SAMPLE) {
-        met += usize::from(binding.text(row).is_ok_and(|text| echoes(text.trim(), commit)));
-        all += 1;
-    }
-    2 * met > all
-}
-
 /// Whether `cell` could be evidence of `fact`. An empty list is none, though it may well be true,
 /// and text that names no file is not worth a diff.
 fn may_hold(fact: Fact, cell: &Cell, readers: &mut [Reader<'_>], commit: &Commit) -> bool {
@@ -265,4 +227,11 @@ fn may_hold(fact: Fact, cell: &Cell, readers: &mut [Reader<'_>], commit: &Commit
         }
         _ => true,
     }
+}
+
+/// Whether a [`folded`] header is like those that tables give to counts of files and lines.
+fn is_named_as_count(name: &str) -> bool {
+    ["file", "line", "add", "insert", "del", "remov", "chang"]
+        .iter()
+        .any(|word| name.contains(word))
 }

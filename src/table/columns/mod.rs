@@ -12,8 +12,11 @@ use super::TableOptions;
 use super::cells::{self, Parsed};
 use super::row::{Cell, Column, Header, Row};
 use crate::finding::{Code, Finding, Part, remedy};
-use crate::text::quoted;
+use crate::text::{grouped, quoted};
 use crate::time::{DateOrder, SpelledTime};
+
+/// Columns with facts are held against each other, so time grows with the square of their number.
+const MAX_BINDINGS: usize = 1024;
 
 /// A column with its fact.
 #[derive(Clone, Debug)]
@@ -111,7 +114,7 @@ impl Group {
 }
 
 impl Plan {
-    pub fn new(header: &Header, options: &TableOptions) -> Self {
+    pub fn new(header: &Header, options: &TableOptions) -> Result<Self, Box<Finding>> {
         let mut plan = Self::default();
         for mapping in &options.columns {
             match select(header, mapping.fact, &mapping.column) {
@@ -133,6 +136,11 @@ impl Plan {
                 .any(|none| none.element.is_none() && column.is_in(&header.columns[none.column]))
         };
         plan.bind_by_header(header, options, is_declared);
+        if plan.bindings.len() > MAX_BINDINGS {
+            let message =
+                format!("more than {} columns hold facts, the limit", grouped(MAX_BINDINGS));
+            return Err(Box::new(Finding::new(Code::LimitExceeded, message)));
+        }
         let mut used =
             Vec::from_iter(plan.bindings.iter().chain(&declared).map(|binding| binding.column));
         used.sort_unstable();
@@ -155,12 +163,12 @@ impl Plan {
             free.into_iter()
                 .filter(|&at| has_paths && unmapped::is_of_base_names(&header.columns[at])),
         );
-        plan
+        Ok(plan)
     }
 
-    /// A plan that checks one column.
-    pub fn of(binding: Binding) -> Self {
-        let mut plan = Self { bindings: vec![binding], ..Self::default() };
+    /// A plan that checks only `bindings`.
+    pub fn of(bindings: Vec<Binding>) -> Self {
+        let mut plan = Self { bindings, ..Self::default() };
         plan.form_groups();
         plan
     }

@@ -120,7 +120,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
             }
             self.run.options.progress.add_found(rows.len());
             if !self.header.columns.is_empty() {
-                self.plan = Plan::new(&self.header, self.run.options);
+                self.plan = Plan::new(&self.header, self.run.options).map_err(Failure::Table)?;
                 if !self.plan.has(Fact::Commit) {
                     if let Some(finding) = no_commit::beyond_flags(&self.header, &rows) {
                         self.plan = Plan::default();
@@ -142,7 +142,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
 
     /// Whether a larger window would be quicker, or might settle the order of day and month.
     fn gains_by_more_than(&self, rows: &[Row]) -> bool {
-        let mut plan = Plan::new(&self.header, self.run.options);
+        let Ok(mut plan) = Plan::new(&self.header, self.run.options) else { return false };
         !plan.reads_only_commits()
             || times(&mut plan).any(|binding| {
                 binding.order = self.orders.get(&binding.name).copied().flatten();

@@ -9,7 +9,7 @@ use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding, Part, Want};
 use crate::run::{Driver, Workers};
 use crate::table::Run;
-use crate::table::advice::echoes_commits;
+use crate::table::advice::screen::Screen;
 use crate::table::claims::Examiner;
 use crate::table::columns::Binding;
 use crate::table::columns::fact::Fact;
@@ -156,14 +156,16 @@ impl Sheet<'_, '_> {
                 .zip(&outcomes)
                 .filter_map(|(&row, it)| Some((row, it.commit.as_ref()?, &it.notes)))
         };
-        let advice = &mut self.run.advice;
+        let (advice, mut screen) = (&mut self.run.advice, Screen::default());
         let free = plan.unchecked.iter().filter(|(_, is_free)| *is_free);
         for (index, &(column, _)) in free.enumerate() {
             let binding = Binding::new(Fact::None, &self.header, column);
             let rows = || compared().map(|(row, commit, _)| (row, commit));
             let is_in_budget = index < GUESSED_COLUMNS && !advice.is_settled(&binding.name);
             if advice.wants_rows_of(&binding.name)
-                && (is_in_budget || echoes_commits(&binding, rows()))
+                && (is_in_budget
+                    || workers
+                        .with_readers(|readers| screen.passes(readers, examiner, &binding, rows())))
             {
                 advice.try_facts(workers, examiner, &binding, &Vec::from_iter(rows()));
             }

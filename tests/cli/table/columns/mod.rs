@@ -284,3 +284,21 @@ fn a_column_past_the_budget_is_still_seen_to_hold_a_fact() {
         assert_eq!(cells(&scratch.table(script).exits(3)), ["unmapped-column  who"]);
     }
 }
+
+#[test]
+fn files_counts_tags_and_patches_are_seen_past_the_budget() {
+    let scratch = history();
+    let row = json!({"f": ["src/sunk", "é"], "n_added": 7, "g": "trim", "other": 99,
+        "p": "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+x\n"});
+    let fill = String::from_iter((0..256).map(|key| format!(r#""k{key}": null, "#)));
+    scratch.write("row", format!(r#"{{"sha": "ID", {fill}{}"#, &row.to_string()[1..]));
+    let run = scratch.table("sed s/ID/$(id trim)/ row >t; check").exits(3);
+    assert_eq!(run.each("field"), ["f", "g", "n_added", "p"]);
+}
+
+#[test]
+fn only_so_many_columns_may_hold_facts() {
+    let script =
+        "log sha$(printf ,author_name%.0s $(seq 1024)) %H$(printf ,%%an%.0s $(seq 1024)); check";
+    assert_eq!(history().table(script).exits(2).codes(), ["limit-exceeded"]);
+}
