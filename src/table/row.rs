@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::claim::Place;
 use crate::finding::{Code, Finding};
 use crate::json::{Json, Member};
 use crate::text::{grouped, quoted};
@@ -71,6 +72,10 @@ impl Row {
         Some(&self.cells[at].1)
     }
 
+    pub fn texts(&self, column: usize) -> &[String] {
+        self.cell(column).map_or(&[], Cell::texts)
+    }
+
     /// Roughly what it takes to hold it.
     pub fn bytes(&self) -> usize {
         let texts = self.cells.iter().flat_map(|(_, cell)| cell.texts());
@@ -107,6 +112,10 @@ pub(super) struct Column {
     slot: usize,
 }
 
+/// The column of the outermost array around a value, and the value's place in that array.
+type Element = Option<(usize, usize)>;
+type Read<T> = Result<T, Box<Finding>>;
+
 /// The columns so far. In JSON any row may add one.
 #[derive(Debug, Default)]
 pub(super) struct Header {
@@ -118,6 +127,11 @@ pub(super) struct Header {
 }
 
 impl Column {
+    fn of(header: &str) -> Self {
+        let (name, pointer) = (header.into(), Place::Root.key(header).to_string());
+        Self { name, header: Some(header.into()), pointer, ..Self::default() }
+    }
+
     /// Whether it is more than what holds other columns, or than a stray separator makes.
     pub fn is_real(&self) -> bool {
         self.has_value || self.children.is_empty() && self.header.as_deref() != Some("")
@@ -146,17 +160,15 @@ impl Header {
     pub fn of(headers: &[String]) -> Self {
         let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
         headers.iter().for_each(|header| *counts.entry(header).or_default() += 1);
-        let mut this = Self::default();
-        for (at, header) in headers.iter().enumerate() {
+        let column = |(at, header): (usize, &String)| {
             let name = match counts[header.as_str()] {
                 _ if header.is_empty() => (at + 1).to_string(),
                 1 => header.clone(),
                 _ => format!("{header} ({})", at + 1),
             };
-            let (pointer, header) = (step(header), Some(header.clone()));
-            this.columns.push(Column { name: name.into(), header, pointer, ..Column::default() });
-        }
-        this
+            Column { name: name.into(), ..Column::of(header) }
+        };
+        Self { columns: headers.iter().enumerate().map(column).collect(), ..Self::default() }
     }
 
     /// Adds a column that stands in the file's path. If the file has it too, its name ends in `=`.
@@ -164,14 +176,7 @@ impl Header {
         if self.columns.iter().any(|column| column.header.as_ref() == Some(&key)) {
             key.push('=');
         }
-        let (name, pointer) = (key.as_str().into(), step(&key));
-        self.columns.push(Column {
-            name,
-            header: Some(key),
-            pointer,
-            has_value,
-            ..Column::default()
-        });
+        self.columns.push(Column { has_value, ..Column::of(&key) });
         self.columns.len() - 1
     }
 
@@ -191,27 +196,25 @@ impl Header {
     pub fn flatten(&mut self, value: Json<'_>) -> Row {
         let mut row = Row::default();
         self.values = 0;
-        let outcome = match value {
-            Json::Object(members) => self.record(None, members, None, &mut row),
+        let members = match value {
+            Json::Object(members) => members,
             Json::Array(values) => {
-                let keys = (1..).map(|number: usize| number.to_string().into());
-                self.record(None, keys.zip(values).collect(), None, &mut row)
+                (1_usize..).map(|at| at.to_string().into()).zip(values).collect()
             }
-            scalar => self.record(None, vec![("1".into(), scalar)], None, &mut row),
+            scalar => vec![("1".into(), scalar)],
         };
-        row.fault = outcome.err();
+        row.fault = self.record(None, members, None, &mut row).err();
         row.cells.sort_by_key(|&(column, _)| column);
         row
     }
 
-    /// `element` is the column of the outermost array around `members`, and their place in it.
     fn record(
         &mut self,
         parent: Option<usize>,
         members: Vec<Member<'_>>,
-        element: Option<(usize, usize)>,
+        element: Element,
         row: &mut Row,
-    ) -> Result<(), Box<Finding>> {
+    ) -> Read<()> {
         self.records += 1;
         let record = self.records;
         for (key, value) in members {
@@ -225,13 +228,7 @@ impl Header {
         Ok(())
     }
 
-    fn put(
-        &mut self,
-        column: usize,
-        value: Json<'_>,
-        element: Option<(usize, usize)>,
-        row: &mut Row,
-    ) -> Result<(), Box<Finding>> {
+    fn put(&mut self, column: usize, value: Json<'_>, element: Element, row: &mut Row) -> Read<()> {
         if self.values > MAX_VALUES {
             return Err(too_many_values());
         }
@@ -243,12 +240,9 @@ impl Header {
                 self.extend_list(column, 0, None, row);
                 return values.into_iter().enumerate().try_for_each(|(index, value)| {
                     let element = element.or(Some((column, index)));
-                    let holder = match value {
-                        Json::Array(_) | Json::Object(_) => {
-                            self.child(Some(column), "*", element)?
-                        }
-                        _ => column,
-                    };
+                    let is_nested = matches!(value, Json::Array(_) | Json::Object(_));
+                    let holder =
+                        if is_nested { self.child(Some(column), "*", element)? } else { column };
                     self.put(holder, value, element, row)
                 });
             }
@@ -283,12 +277,7 @@ impl Header {
         }
     }
 
-    fn child(
-        &mut self,
-        parent: Option<usize>,
-        key: &str,
-        element: Option<(usize, usize)>,
-    ) -> Result<usize, Box<Finding>> {
+    fn child(&mut self, parent: Option<usize>, key: &str, element: Element) -> Read<usize> {
         let next = self.columns.len();
         let pointer_len = parent.map_or(0, |at| self.columns[at].pointer.len() + key.len());
         let siblings = parent.map_or(&mut self.top_level, |at| &mut self.columns[at].children);
@@ -300,22 +289,13 @@ impl Header {
             return Err(too_long_a_pointer());
         }
         siblings.insert(key.into(), next);
-        let pointer = parent.map_or("", |at| &self.columns[at].pointer).to_owned() + &step(key);
-        let header = parent.is_none().then(|| key.to_owned());
-        let name = header.as_deref().unwrap_or(&pointer).into();
         let array = element.map(|(array, _)| array);
-        self.columns.push(Column {
-            name,
-            header,
-            pointer,
-            array,
-            is_typed: true,
-            ..Column::default()
-        });
+        let mut column = Column { array, is_typed: true, ..Column::of(key) };
+        if let Some(parent) = parent {
+            column.pointer.insert_str(0, &self.columns[parent].pointer);
+            (column.name, column.header) = (column.pointer.as_str().into(), None);
+        }
+        self.columns.push(column);
         Ok(next)
     }
-}
-
-fn step(key: &str) -> String {
-    crate::claim::Place::Root.key(key).to_string()
 }

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::Advice;
 use crate::finding::{Class, Code, Finding, Remedy, remedy};
 use crate::report::{Columns, WrongColumn};
@@ -27,9 +25,8 @@ impl Advice {
     /// whose commit was found.
     pub fn give(&self, columns: &mut Columns, findings: &mut [Finding], compared: usize) {
         for column in &columns.unchecked {
-            columns
-                .suggested
-                .extend(self.fact_of(column).map(|fact| (column.clone(), fact.to_string())));
+            let fact = self.fact_of(column);
+            columns.suggested.extend(fact.map(|fact| (column.clone(), fact.to_string())));
         }
         let mut by_column: BTreeMap<Arc<str>, Vec<&mut Finding>> = BTreeMap::new();
         for finding in findings.iter_mut() {
@@ -69,26 +66,22 @@ impl Advice {
                 |row: &&[&mut Finding]| row.iter().any(|finding| invents_path_with(finding, mark));
             2 * rows.clone().filter(has_mark).count() > rows.count()
         };
-        let is_cut_off = |finding: &Finding| match (&finding.claimed, &finding.actual) {
-            (Some(Value::String(said)), Some(Value::String(is))) => {
-                is.trim_start().starts_with(said.trim().trim_end_matches(['.', '…']))
-            }
-            _ => false,
+        let is_of_message = |finding: &Finding| finding.code == Code::WrongMessage;
+        let is_cut_off = |(said, is): (&str, &str)| {
+            is.trim_start().starts_with(said.trim().trim_end_matches(['.', '…']))
         };
-        let is_escaped = |finding: &Finding| match (&finding.claimed, &finding.actual) {
-            (Some(Value::String(said)), Some(Value::String(is))) => {
-                said.contains('\\')
-                    && said.replace("\\\"", "\"").replace("\\\\", "\\").trim() == is.trim()
-            }
-            _ => false,
+        let is_escaped = |(said, is): (&str, &str)| {
+            said.contains('\\')
+                && said.replace("\\\"", "\"").replace("\\\\", "\\").trim() == is.trim()
         };
         Some(if let Some(fact) = self.fact_of(column) {
             remedy::Column::SeemsToHold { fact: fact.name(), column: column.into() }.into()
         } else if most(&|finding| finding.code == Code::UnknownTimeZone) {
             remedy::Column::OtherZone.into()
-        } else if most(&|finding| finding.code == Code::WrongMessage && is_cut_off(finding)) {
+        } else if most(&|finding| is_of_message(finding) && texts(finding).is_some_and(is_cut_off))
+        {
             "the messages are cut off".into()
-        } else if most(&is_escaped) {
+        } else if most(&|finding| texts(finding).is_some_and(is_escaped)) {
             "the table escapes quotes or backslashes with a backslash; write it with doubled quotes"
                 .into()
         } else if let Some(&(_, hint)) = SEPARATORS.iter().find(|(mark, _)| most_rows_list(mark)) {
@@ -110,6 +103,11 @@ fn blames_its_cell(finding: &Finding) -> bool {
     finding.place.row().is_some()
         && finding.fails()
         && (finding.class != Class::Unverifiable || is_unproven)
+}
+
+/// What is claimed and what is so, if both are text.
+fn texts(finding: &Finding) -> Option<(&str, &str)> {
+    finding.claimed.as_ref()?.as_str().zip(finding.actual.as_ref()?.as_str())
 }
 
 fn is_of_one_row(a: &Finding, b: &Finding) -> bool {

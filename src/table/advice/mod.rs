@@ -12,9 +12,8 @@ use std::sync::Arc;
 use super::cells;
 use super::claims::Examiner;
 use super::claims::files::Sides;
-use super::columns::fact::{Fact, folded};
 use super::columns::unmapped::{self, Holders};
-use super::columns::{Binding, Plan};
+use super::columns::{Binding, Fact, Plan, folded};
 use super::conventions::Vote;
 use super::row::{Cell, Header, MAX_VALUES, Row};
 use crate::check::Quota;
@@ -29,35 +28,17 @@ const TABLES: usize = 8;
 /// A fact is given up once it has missed this many more rows than it has met.
 const MISSES: usize = 3;
 
-/// Of two that agree with as many rows, the earlier is suggested.
-const GUESSES: [Fact; 21] = [
-    Fact::Commit,
-    Fact::Tree,
-    Fact::Parents,
-    Fact::FirstParent,
-    Fact::Author,
-    Fact::Committer,
-    Fact::AuthorName,
-    Fact::CommitterName,
-    Fact::AuthorEmail,
-    Fact::CommitterEmail,
-    Fact::AuthorTime,
-    Fact::CommitterTime,
-    Fact::Message,
-    Fact::Subject,
-    Fact::Files,
-    Fact::Path,
-    Fact::FileCount,
-    Fact::Additions,
-    Fact::Deletions,
-    Fact::Tag,
-    Fact::Patch,
-];
+/// The facts that are tried. Of two that agree with as many rows, the earlier is suggested.
+fn guesses() -> impl Iterator<Item = Fact> + Clone {
+    use Fact::{Contains, Lacks, Repository};
+    let is_tried = |fact: &Fact| !matches!(fact, Repository | Contains | Lacks | Fact::None);
+    Fact::ALL.iter().copied().filter(is_tried).filter(|fact| !fact.needs_path())
+}
 
 #[derive(Default)]
 struct Trial {
     rows: usize,
-    agreeing: [usize; GUESSES.len()],
+    agreeing: [usize; Fact::ALL.len()],
     /// Those above 1 that its cells hold.
     larger_numbers: BTreeSet<u64>,
 }
@@ -72,7 +53,7 @@ impl Trial {
                 || is_named_as_count(&name)
                 || self.larger_numbers.len() >= 2
         };
-        let guesses = GUESSES.into_iter().zip(self.agreeing).filter(|&(fact, _)| is_telling(fact));
+        let guesses = guesses().zip(self.agreeing).filter(|&(fact, _)| is_telling(fact));
         let most =
             guesses.clone().map(|(_, rows)| rows).max().filter(|most| 2 * most > self.rows)?;
         let mut best = guesses.filter(|&(_, rows)| rows == most).map(|(fact, _)| fact);
@@ -119,7 +100,8 @@ impl Advice {
         for column in free.map(|&(at, _)| &header.columns[at]) {
             let name = &column.name;
             let own = self.trials.get(name).and_then(|trial| trial.fact(name));
-            if let Some(fact) = own.or_else(|| self.settled(name)?.fact) {
+            if let Some(fact) = own.or_else(|| self.fact_of(name).filter(|_| self.is_settled(name)))
+            {
                 holders.add_those_of(column);
                 demands.insert(name, unmapped::hint(fact, name, name));
             }
@@ -133,7 +115,7 @@ impl Advice {
             }
             _ => true,
         });
-        let others = demands.into_iter().map(|(name, hint)| unmapped::finding(name).hint(hint));
+        let others = demands.into_iter().map(|(name, hint)| unmapped::finding(name, hint));
         plan.faults.extend(others);
     }
 
@@ -142,11 +124,7 @@ impl Advice {
     }
 
     pub fn is_settled(&self, column: &str) -> bool {
-        self.settled(column).is_some()
-    }
-
-    fn settled(&self, column: &str) -> Option<&Earlier> {
-        self.earlier.get(column).filter(|earlier| earlier.tables >= TABLES)
+        self.earlier.get(column).is_some_and(|earlier| earlier.tables >= TABLES)
     }
 
     /// Tries each fact but its own on the column of `binding`, in a sample of `rows`.
@@ -157,13 +135,8 @@ impl Advice {
         binding: &Binding,
         rows: &[(&Row, &Commit)],
     ) {
-        let has_value = |row: &Row| {
-            binding
-                .cell(row)
-                .is_some_and(|cell| cell.texts().iter().any(|text| !cells::is_missing(text)))
-                // A guess is not worth splitting a cell this long.
-                && row.bytes() <= MAX_VALUES
-        };
+        // A guess is not worth splitting a cell this long.
+        let has_value = |row: &Row| binding.has_value(row) && row.bytes() <= MAX_VALUES;
         let all = rows.len();
         let mut rows = Vec::from_iter(rows.iter().filter(|(row, _)| has_value(row)));
         // What few rows have, such as a trailer, is no fact of each commit.
@@ -172,16 +145,12 @@ impl Advice {
         }
         let Some(step) = Some(rows.len().div_ceil(SAMPLE)).filter(|&step| step > 0) else { return };
         let sample = Vec::from_iter(rows.into_iter().skip(step / 2).step_by(step));
-        let agreeing = workers.map(GUESSES, |readers: &mut [Reader<'_>], fact| {
+        let agreeing = workers.map(guesses(), |readers: &mut [Reader<'_>], fact| {
             let mut guess = binding.clone();
             guess.fact = fact;
             guess.learn_order(sample.iter().map(|&&(row, _)| row));
             let plan = Plan::of(vec![guess]);
-            let votes = Vec::from_iter(
-                plan.groups
-                    .iter()
-                    .map(|group| Vote::new(&plan, group, examiner.time_zone.is_some())),
-            );
+            let votes = Vote::all(&plan, examiner.time_zone.is_some());
             let examiner =
                 Examiner { plan: &plan, votes: &votes, quota: &Quota::default(), ..examiner };
             let (mut met, mut missed) = (0, 0);
@@ -189,7 +158,7 @@ impl Advice {
                 let cell = binding.cell(row);
                 let agrees = cell.is_some_and(|cell| may_hold(fact, &cell, readers, commit)) && {
                     let (notes, _) = examiner.examine(readers, commit, &[row]);
-                    notes[0].certain(|group| votes[group].running, Finding::fails) == 0
+                    notes[0].certain(&votes, Finding::fails) == 0
                 };
                 *if agrees { &mut met } else { &mut missed } += 1;
                 if missed >= met + MISSES {

@@ -2,8 +2,7 @@
 
 use crate::check::find_commits;
 use crate::finding::{Code, Finding, Remedy, remedy};
-use crate::table::columns::Binding;
-use crate::table::columns::fact::{Fact, folded};
+use crate::table::columns::{Binding, Fact, folded};
 use crate::table::read::foreign;
 use crate::table::row::{Column, Header, Row};
 use crate::table::{Run, cells};
@@ -14,8 +13,7 @@ const SAMPLE: usize = 16;
 
 /// The finding for a file that no flag can help, if it is one.
 pub(crate) fn beyond_flags(header: &Header, rows: &[Row]) -> Option<Finding> {
-    let headers = header.columns.iter().filter_map(|column| column.header.as_deref());
-    foreign::unknown_binary(headers).or_else(|| other_shape(header, rows).map(finding))
+    foreign::unknown_binary(header).or_else(|| other_shape(header, rows).map(finding))
 }
 
 fn finding(hint: impl Into<Remedy>) -> Finding {

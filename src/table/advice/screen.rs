@@ -9,8 +9,7 @@ use crate::jgit::{CommitText, Person};
 use crate::repo::{Commit, IdMap, ObjectId, Reader};
 use crate::table::cells;
 use crate::table::claims::Examiner;
-use crate::table::columns::fact::{Fact, folded};
-use crate::table::columns::{Binding, Plan};
+use crate::table::columns::{Binding, Fact, Plan, folded};
 use crate::table::conventions::Vote;
 use crate::table::row::{Cell, Header, MAX_VALUES, Row};
 use crate::time::SpelledTime;
@@ -87,7 +86,7 @@ fn counts_of(readers: &mut [Reader<'_>], examiner: Examiner<'_>, commit: &Commit
     let row = header.row_of(vec![u32::MAX.to_string()]);
     let facts = [Fact::FileCount, Fact::Additions, Fact::Deletions];
     let plan = Plan::of(facts.map(|fact| Binding::new(fact, &header, 0)).into());
-    let votes = Vec::from_iter(plan.groups.iter().map(|group| Vote::new(&plan, group, false)));
+    let votes = Vote::all(&plan, false);
     let examiner = Examiner { plan: &plan, votes: &votes, quota: &Quota::default(), ..examiner };
     let (notes, _) = examiner.examine(readers, commit, &[&row]);
     notes[0].0.iter().filter_map(|note| note.finding.actual.as_ref()?.as_u64()).collect()

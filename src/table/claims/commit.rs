@@ -8,12 +8,14 @@ use crate::claim::{
 use crate::finding::{Code, Finding};
 use crate::jgit::Person;
 use crate::table::cells::{self, Parsed};
-use crate::table::columns::Group;
-use crate::table::columns::fact::Fact;
-use crate::table::conventions::notes::Notes;
-use crate::table::conventions::{Way, Ways};
+use crate::table::columns::{Fact, Group};
+use crate::table::conventions::{Notes, Way, Ways};
 use crate::table::row::Row;
 use crate::time::SpelledTime;
+
+/// The parts of a person, by their places in a pair.
+const NAME: usize = 0;
+const EMAIL: usize = 1;
 
 /// The cells of one row.
 pub(super) struct Cells<'a, 'row, 'commit, 'repo> {
@@ -30,21 +32,17 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     pub fn read(&mut self, at: usize, claims: &mut Claims<'row>) {
         let binding = &self.examiner.plan.bindings[at];
         let row = self.at;
-        let mut add = |claim| claims.add_fact(claim, row, at, None);
+        let add = |claim| claims.add_fact(claim, row, at, None);
         match binding.fact {
             Fact::Parents | Fact::FirstParent => self.parents(at, claims),
-            Fact::Contains => self
-                .ids(at)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .for_each(|id| add(FactClaim::Contains(id))),
-            Fact::Lacks => self
-                .ids(at)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .for_each(|id| add(FactClaim::Lacks(id))),
+            Fact::Contains | Fact::Lacks => {
+                let claim = if binding.fact == Fact::Lacks {
+                    FactClaim::Lacks
+                } else {
+                    FactClaim::Contains
+                };
+                self.ids(at).unwrap_or_default().into_iter().flatten().map(claim).for_each(add);
+            }
             Fact::Tag => {
                 let names = binding.cell(self.row).map(|cell| cells::tags(&cell));
                 names.into_iter().flatten().map(FactClaim::Tag).for_each(add);
@@ -72,20 +70,13 @@ impl<'row> Cells<'_, 'row, '_, '_> {
                 }
             }
             Fact::Author | Fact::Committer => {
-                let parts = self.value(at, cells::person);
-                parts
-                    .into_iter()
-                    .flatten()
-                    .enumerate()
-                    .for_each(|(part, text)| self.person(at, part, text, claims));
+                if let Some([name, email]) = self.value(at, cells::person) {
+                    self.person(at, NAME, name, claims);
+                    self.person(at, EMAIL, email, claims);
+                }
             }
-            Fact::AuthorName | Fact::CommitterName | Fact::AuthorEmail | Fact::CommitterEmail => {
-                let part =
-                    usize::from(matches!(binding.fact, Fact::AuthorEmail | Fact::CommitterEmail));
-                self.words(at)
-                    .into_iter()
-                    .for_each(|text| self.person(at, part, text.trim(), claims));
-            }
+            Fact::AuthorName | Fact::CommitterName => self.part_of_person(at, NAME, claims),
+            Fact::AuthorEmail | Fact::CommitterEmail => self.part_of_person(at, EMAIL, claims),
             Fact::AuthorTime | Fact::CommitterTime => self.time(at, claims),
             Fact::Message | Fact::Subject => self.message(at, claims),
             Fact::Patch => self.words(at).map(FactClaim::Patch).into_iter().for_each(add),
@@ -95,9 +86,8 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     /// The text of a cell, unless it is empty.
     fn words(&mut self, at: usize) -> Option<&'row str> {
         let binding = &self.examiner.plan.bindings[at];
-        self.notes
-            .parsed(at, &binding.name, binding.text(self.row))
-            .filter(|text| !text.trim().is_empty())
+        let text = self.notes.parsed(at, &binding.name, binding.text(self.row));
+        text.filter(|text| !text.trim().is_empty())
     }
 
     fn value<T>(&mut self, at: usize, parse: impl FnOnce(&'row str) -> Parsed<T>) -> Option<T> {
@@ -108,12 +98,8 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     /// `None` if the row lacks the key. A word that is no id is noted, and is `None` in the list.
     fn ids(&mut self, at: usize) -> Option<Vec<Option<Prefix>>> {
         let cell = self.examiner.plan.bindings[at].cell(self.row)?;
-        Some(
-            cells::ids(&cell)
-                .iter()
-                .map(|word| self.notes.parsed(at, word, cells::id(word)))
-                .collect(),
-        )
+        let words = cells::ids(&cell);
+        Some(words.iter().map(|word| self.notes.parsed(at, word, cells::id(word))).collect())
     }
 
     fn parents(&mut self, at: usize, claims: &mut Claims<'row>) {
@@ -149,7 +135,11 @@ impl<'row> Cells<'_, 'row, '_, '_> {
         }
     }
 
-    /// `part` is 0 for the name and 1 for the email.
+    fn part_of_person(&mut self, at: usize, part: usize, claims: &mut Claims<'row>) {
+        let Some(text) = self.words(at) else { return };
+        self.person(at, part, text.trim(), claims);
+    }
+
     fn person(&mut self, at: usize, part: usize, said: &'row str, claims: &mut Claims<'row>) {
         let is_stored = |person: &Person<'_>| {
             let is = [&person.name, &person.email][part].as_deref().map(str::trim);
@@ -162,7 +152,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
             return;
         }
         let stated = claims.stated(said, self.at, at);
-        let [name, email] = [0, 1].map(|other| (other == part).then_some(stated));
+        let [name, email] = [NAME, EMAIL].map(|other| (other == part).then_some(stated));
         let person =
             Some(Stated { value: Some(PersonClaim { name, email, time: None }), at: stated.at });
         match role {
@@ -180,16 +170,10 @@ impl<'row> Cells<'_, 'row, '_, '_> {
         let Some((text, time)) = self.value(at, parse) else { return };
         let role = self.role(at);
         let mut add = |time, zone, under| {
-            claims.add_fact(
-                FactClaim::Time(role, TimeClaim { text, time, zone }),
-                self.at,
-                at,
-                under,
-            );
+            let claim = FactClaim::Time(role, TimeClaim { text, time, zone });
+            claims.add_fact(claim, self.at, at, under);
         };
-        let group =
-            plan.groups.iter().position(|group| matches!(group, Group::Time(own) if *own == at));
-        let Some(group) = group.filter(|_| !time.has_zone()) else {
+        let Some(group) = plan.place_of(&Group::Time(at)).filter(|_| !time.has_zone()) else {
             return add(time, AssumedZone::Own, None);
         };
         for way in votes[group].running.iter() {

@@ -9,10 +9,8 @@ use jiff::tz::TimeZone;
 use self::commit::Cells;
 use self::files::{Reading, Sides};
 use self::restate::restate;
-use super::columns::fact::Fact;
-use super::columns::{Group, Plan};
-use super::conventions::Vote;
-use super::conventions::notes::{Note, Notes, Under};
+use super::columns::{Fact, Group, Plan};
+use super::conventions::{Note, Notes, Under, Vote};
 use super::row::Row;
 use crate::check::{
     self, Known, MAX_FINDINGS, Quota, Rigor, SeenCommit, Subject, ambiguous, git_log,
@@ -49,26 +47,23 @@ struct Claims<'a> {
 }
 
 impl<'a> Claims<'a> {
-    fn place(spots: &mut Vec<Spot>, spot: Spot) -> Place<'static> {
-        spots.push(spot);
-        Place::Cell(spots.len() - 1)
+    fn place(&mut self, row: Option<usize>, binding: usize, under: Under) -> Place<'static> {
+        self.spots.push(Spot { row, binding, under });
+        Place::Cell(self.spots.len() - 1)
     }
 
     fn stated<T>(&mut self, value: T, row: usize, binding: usize) -> Stated<'static, T> {
-        Stated {
-            value,
-            at: Self::place(&mut self.spots, Spot { row: Some(row), binding, under: None }),
-        }
+        Stated { value, at: self.place(Some(row), binding, None) }
     }
 
     fn add_fact(&mut self, value: FactClaim<'a>, row: usize, binding: usize, under: Under) {
-        let at = Self::place(&mut self.spots, Spot { row: Some(row), binding, under });
+        let at = self.place(Some(row), binding, under);
         self.facts.push(Stated { value, at });
     }
 
     /// Starts the claims of a row, whose commit is in the column of `binding`.
     fn start(&mut self, row: Option<usize>, binding: usize) {
-        let at = Self::place(&mut self.spots, Spot { row, binding, under: None });
+        let at = self.place(row, binding, None);
         self.all.push(CommitClaim::of_id(Stated { value: self.id, at }));
     }
 
@@ -91,10 +86,8 @@ impl Examiner<'_> {
         commit: &Commit,
         rows: &[&Row],
     ) -> (Vec<Notes>, Option<SeenCommit>) {
-        let home = readers
-            .iter()
-            .position(|reader| readers.len() == 1 || reader.holds(commit.id))
-            .unwrap_or(0);
+        let is_home = |reader: &Reader<'_>| readers.len() == 1 || reader.holds(commit.id);
+        let home = readers.iter().position(is_home).unwrap_or(0);
         readers[home].know_commit(commit);
         let text = git_log::read_commit(commit);
         let mut notes = Vec::from_iter(rows.iter().map(|_| Notes::default()));
@@ -132,9 +125,7 @@ impl Examiner<'_> {
         }
         for (group, ways, convention) in conventions {
             for listing in &readings[group].listings {
-                let under = Some((group, ways));
-                let mut place =
-                    |row, binding| Claims::place(&mut claims.spots, Spot { row, binding, under });
+                let mut place = |row, binding| claims.place(row, binding, Some((group, ways)));
                 let claim = listing.claim(convention, &mut place);
                 claims.with_room(|_| true).files.push(claim);
             }
@@ -196,25 +187,20 @@ impl Examiner<'_> {
         mut commits: Vec<Commit>,
         row: &Row,
         prefix: Prefix,
-    ) -> Result<Commit, Box<Finding>> {
-        let mut refutations = |commit: &Commit| {
-            let (notes, _) = self.examine(readers, commit, &[row]);
-            let count = notes[0].certain(
-                |group| self.votes[group].running,
-                |finding| finding.class == Class::Mismatch,
-            );
-            if notes[0].0.iter().any(|note| note.finding.code == Code::WrongCommit) {
-                usize::MAX
-            } else {
-                count
-            }
-        };
-        let counts = Vec::from_iter(commits.iter().map(&mut refutations));
-        let best = (0..commits.len()).min_by_key(|&at| counts[at]);
-        if let Some(best) = best.filter(|_| counts.iter().filter(|&&count| count == 0).count() <= 1)
-        {
-            return Ok(commits.swap_remove(best));
+    ) -> Result<Commit, Vec<Finding>> {
+        if commits.len() == 1 {
+            return Ok(commits.remove(0));
         }
-        Err(Box::new(ambiguous(prefix, &commits)))
+        let refutations = |commit: &Commit| {
+            let notes = self.examine(readers, commit, &[row]).0.remove(0);
+            if notes.0.iter().any(|note| note.finding.code == Code::WrongCommit) {
+                return usize::MAX;
+            }
+            notes.certain(self.votes, |finding| finding.class == Class::Mismatch)
+        };
+        let counts = Vec::from_iter(commits.iter().map(refutations));
+        let unrefuted = counts.iter().filter(|&&count| count == 0).count();
+        let best = (0..commits.len()).min_by_key(|&at| counts[at]).filter(|_| unrefuted <= 1);
+        best.map(|at| commits.swap_remove(at)).ok_or_else(|| vec![ambiguous(prefix, &commits)])
     }
 }

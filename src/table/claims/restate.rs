@@ -7,8 +7,7 @@ use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectId};
 use crate::table::cells;
-use crate::table::columns::Binding;
-use crate::table::columns::fact::Fact;
+use crate::table::columns::{Binding, Fact};
 use crate::table::row::{Cell, Row};
 use crate::text::quoted;
 

@@ -30,18 +30,12 @@ struct Seen {
 impl EmptyColumns {
     pub fn note(&mut self, data_set: &Arc<str>, plan: &Plan, flags: &[Mapping], rows: &[Row]) {
         // An unreadable row, one without a commit and a column of objects have findings of their own.
-        let is_at_fault = |name| {
-            plan.faults
-                .iter()
-                .any(|fault| fault.code == Code::BadColumn && fault.place.field() == Some(name))
-        };
+        let bad = plan.faults.iter().filter(|fault| fault.code == Code::BadColumn);
+        let is_at_fault = |name| bad.clone().any(|fault| fault.place.field() == Some(name));
         let rows = || rows.iter().filter(|row| row.fault.is_none());
         let count = rows().count();
-        for binding in plan
-            .bindings
-            .iter()
-            .filter(|binding| binding.fact != Fact::Commit && !is_at_fault(&binding.name))
-        {
+        let bindings = plan.bindings.iter().filter(|binding| binding.fact != Fact::Commit);
+        for binding in bindings.filter(|binding| !is_at_fault(&binding.name)) {
             let seen = self.0.entry((data_set.clone(), binding.name.clone())).or_default();
             seen.rows += count;
             seen.has_value = seen.has_value || rows().any(|row| claims_something(binding, row));
@@ -69,6 +63,6 @@ fn claims_something(binding: &Binding, row: &Row) -> bool {
         // An empty cell says that there are none.
         Fact::Parents | Fact::FirstParent | Fact::Files => true,
         Fact::Contains | Fact::Lacks => !cells::ids(&cell).is_empty(),
-        _ => cell.texts().iter().any(|text| !cells::is_missing(text)),
+        _ => binding.has_value(row),
     })
 }

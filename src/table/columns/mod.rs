@@ -5,9 +5,10 @@ pub(super) mod fact;
 pub(super) mod unmapped;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use self::fact::{Fact, folded};
+pub(super) use self::fact::{Fact, folded};
 use super::TableOptions;
 use super::cells::{self, Parsed};
 use super::row::{Cell, Column, Header, Row};
@@ -83,12 +84,16 @@ impl Binding {
 
     /// The cell of a fact that has one value. It is empty if the row lacks it.
     pub fn text<'a>(&self, row: &'a Row) -> Parsed<&'a str> {
-        match (row.cell(self.column).map_or(&[][..], Cell::texts), self.element) {
+        match (row.texts(self.column), self.element) {
             (texts, Some(element)) => Ok(texts.get(element).map_or("", String::as_str)),
             ([], None) => Ok(""),
             ([text], None) => Ok(text),
             _ => Err("is a list, where one value belongs"),
         }
+    }
+
+    pub fn has_value(&self, row: &Row) -> bool {
+        self.cell(row).is_some_and(|cell| cell.texts().iter().any(|text| !cells::is_missing(text)))
     }
 
     pub fn learn_order<'a>(&mut self, rows: impl Iterator<Item = &'a Row>) {
@@ -118,10 +123,7 @@ impl Plan {
         let mut plan = Self::default();
         for mapping in &options.columns {
             match select(header, mapping.fact, &mapping.column) {
-                Ok(binding)
-                    if plan.bindings.iter().any(|known| {
-                        (known.fact, &known.name) == (binding.fact, &binding.name)
-                    }) => {}
+                Ok(new) if plan.with(new.fact).any(|(_, known)| known.name == new.name) => {}
                 Ok(binding) => plan.bindings.push(binding),
                 // One command may serve several tables.
                 Err(_) if mapping.fact == Fact::None => {}
@@ -130,39 +132,33 @@ impl Plan {
         }
         let declared =
             Vec::from_iter(plan.bindings.extract_if(.., |binding| binding.fact == Fact::None));
-        let is_declared = |column: &Column| {
-            declared
-                .iter()
-                .any(|none| none.element.is_none() && column.is_in(&header.columns[none.column]))
-        };
+        let whole = declared.iter().filter(|none| none.element.is_none());
+        let whole = Vec::from_iter(whole.map(|none| &header.columns[none.column]));
+        let is_declared = |column: &Column| whole.iter().any(|none| column.is_in(none));
         plan.bind_by_header(header, options, is_declared);
         if plan.bindings.len() > MAX_BINDINGS {
             let message =
                 format!("more than {} columns hold facts, the limit", grouped(MAX_BINDINGS));
             return Err(Box::new(Finding::new(Code::LimitExceeded, message)));
         }
-        let mut used =
-            Vec::from_iter(plan.bindings.iter().chain(&declared).map(|binding| binding.column));
-        used.sort_unstable();
+        let used = plan.bindings.iter().chain(&declared).map(|binding| binding.column);
+        let used = BTreeSet::from_iter(used);
         plan.refuse_objects(header);
         plan.form_groups();
 
         for (at, column) in header.columns.iter().enumerate() {
-            let mut bound = plan.bindings.iter().filter(|binding| binding.column == at);
-            if column.is_real() && !bound.any(|binding| binding.element.is_none()) {
+            if column.is_real() && !plan.checks(at) {
                 plan.unchecked.push((at, !is_declared(column)));
             }
         }
-        let is_free =
-            |&at: &usize| used.binary_search(&at).is_err() && !is_declared(&header.columns[at]);
-        let free = Vec::from_iter((0..header.columns.len()).filter(is_free));
-        let unmapped = unmapped::by_header(header, &free, &used, &plan);
-        plan.faults.extend(unmapped);
-        let has_paths = plan.has_paths();
-        plan.base_names = Vec::from_iter(
-            free.into_iter()
-                .filter(|&at| has_paths && unmapped::is_of_base_names(&header.columns[at])),
-        );
+        let is_free = |at: &usize| !used.contains(at) && !is_declared(&header.columns[*at]);
+        let mut free = Vec::from_iter((0..header.columns.len()).filter(is_free));
+        let has_paths = plan.has(Fact::Path) || plan.has(Fact::Files);
+        let is_base_name = |at: &mut usize| {
+            has_paths && folded(&header.columns[*at].pointer).ends_with("/filename")
+        };
+        plan.base_names = free.extract_if(.., is_base_name).collect();
+        plan.faults.extend(unmapped::by_header(header, &free, &Vec::from_iter(used), &plan));
         Ok(plan)
     }
 
@@ -186,8 +182,9 @@ impl Plan {
         self.with(fact).next().is_some()
     }
 
-    pub fn has_paths(&self) -> bool {
-        self.has(Fact::Path) || self.has(Fact::Files)
+    /// Whether all of `column` has a fact, and not just one element.
+    fn checks(&self, column: usize) -> bool {
+        self.bindings.iter().any(|binding| binding.column == column && binding.element.is_none())
     }
 
     /// Whether rows need no tree, and all share their clones.
@@ -203,17 +200,10 @@ impl Plan {
         options: &TableOptions,
         is_declared: impl Fn(&Column) -> bool,
     ) {
-        let is_mapped = |at| {
-            self.bindings.iter().any(|binding| binding.column == at && binding.element.is_none())
-        };
-        let free = header
-            .columns
-            .iter()
-            .enumerate()
-            .filter(|&(at, column)| !is_mapped(at) && !is_declared(column));
-        let free = Vec::from_iter(
-            free.filter_map(|(at, column)| Some((at, folded(&column.flat_header()?)))),
-        );
+        let columns = header.columns.iter().enumerate();
+        let free = columns.filter(|&(at, column)| !self.checks(at) && !is_declared(column));
+        let free = free.filter_map(|(at, column)| Some((at, folded(&column.flat_header()?))));
+        let free = Vec::from_iter(free);
         let has_path = self.has(Fact::Path)
             || free.iter().any(|(_, name)| Fact::of_header(name) == Some(Fact::Path));
         let may_have_path = free.iter().any(|(_, name)| Fact::hinted_by(name) == Some(Fact::Path));
@@ -262,12 +252,9 @@ impl Plan {
         }
         let file_counts = Vec::from_iter(file_counts.map(|at| Group::Totals(vec![at])));
         let is_count = |fact| matches!(fact, Fact::Additions | Fact::Deletions);
-        let details = self
-            .bindings
-            .iter()
-            .enumerate()
-            .filter(|(_, binding)| binding.fact.needs_path() || is_count(binding.fact));
-        for (at, detail) in details {
+        let is_detail = |fact: Fact| fact.needs_path() || is_count(fact);
+        for (at, detail) in self.bindings.iter().enumerate().filter(|(_, own)| is_detail(own.fact))
+        {
             // A detail goes with the paths in its own array, or else with the row's one path.
             let owner = self.bindings.iter().position(|paths| match paths.fact {
                 Fact::Path => paths.array == detail.array,
@@ -277,25 +264,18 @@ impl Plan {
             let has_room = |members: &[usize]| {
                 members.iter().all(|&member| self.bindings[member].fact != detail.fact)
             };
-            let members = groups.iter_mut().find_map(|group| match group {
-                Group::Files { paths, details, .. }
-                    if Some(*paths) == owner && has_room(details) =>
-                {
-                    Some(details)
-                }
-                Group::Totals(members)
-                    if owner.is_none() && is_count(detail.fact) && has_room(members) =>
-                {
-                    Some(members)
-                }
+            let is_total = owner.is_none() && is_count(detail.fact);
+            let mut lists = groups.iter_mut().filter_map(|group| match group {
+                Group::Files { paths, details, .. } if Some(*paths) == owner => Some(details),
+                Group::Totals(members) if is_total => Some(members),
                 _ => None,
             });
-            match (members, owner) {
+            match (lists.find(|members| has_room(members)), owner) {
                 (Some(members), _) => members.push(at),
                 (None, Some(paths)) => {
                     groups.push(Group::Files { paths, details: vec![at], counts: Vec::new() })
                 }
-                (None, None) if is_count(detail.fact) => groups.push(Group::Totals(vec![at])),
+                (None, None) if is_total => groups.push(Group::Totals(vec![at])),
                 (None, None) => self.faults.push(
                     bad_column(&detail.name, "is about one file, and no column says which")
                         .hint(remedy::Column::Map { fact: "path", column: "COLUMN".into() }),
@@ -320,29 +300,20 @@ fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Findin
     let named = |text: &str, spell: fn(&str) -> String| {
         let text = spell(text.strip_suffix("/*").unwrap_or(text));
         let is_named = |column: &Column| {
-            [column.header.as_deref().unwrap_or(&column.name), &column.name, &column.pointer]
-                .iter()
-                .any(|name| spell(name) == text)
+            let own = column.header.as_deref().unwrap_or(&column.name);
+            [own, &column.name, &column.pointer].iter().any(|name| spell(name) == text)
         };
-        Vec::from_iter(
-            columns().filter(|(_, column)| !text.is_empty() && is_named(column)).map(|(at, _)| at),
-        )
+        let found = columns().filter(|(_, column)| !text.is_empty() && is_named(column));
+        Vec::from_iter(found.map(|(at, _)| at))
     };
-    let numbered = text.parse::<usize>().ok().and_then(|number| {
-        columns().filter(|(_, column)| column.header.is_some()).nth(number.checked_sub(1)?)
-    });
-    let ways = [
-        named(text, str::to_owned),
-        Vec::from_iter(numbered.map(|(at, _)| at)),
-        named(text, folded),
-    ];
+    let index = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+    let mut top_level = columns().filter(|(_, column)| column.header.is_some()).map(|(at, _)| at);
+    let numbered = Vec::from_iter(index.and_then(|index| top_level.nth(index)));
+    let ways = [named(text, str::to_owned), numbered, named(text, folded)];
+    let refuse = |why, hint: &str| Err(Box::new(bad_column(text, why).hint(hint.to_owned())));
     match ways.iter().find(|found| !found.is_empty()).map(Vec::as_slice) {
         Some(&[column]) => return Ok(Binding::new(fact, header, column)),
-        Some(_) => {
-            return Err(Box::new(
-                bad_column(text, "is there more than once").hint("name it by its number"),
-            ));
-        }
+        Some(_) => return refuse("is there more than once", "name it by its number"),
         None => {}
     }
     let mut steps = Vec::from_iter(text.split('/'));
@@ -354,10 +325,7 @@ fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Findin
             return Ok(Binding { name: text.into(), element: Some(index), ..list });
         }
     }
-    let names = Vec::from_iter(
-        columns().filter(|(_, column)| column.is_real()).take(40).map(|(_, column)| &*column.name),
-    );
-    Err(Box::new(
-        bad_column(text, "is not in the table").hint(format!("it has {}", names.join(", "))),
-    ))
+    let real = header.columns.iter().filter(|column| column.is_real());
+    let names = Vec::from_iter(real.take(40).map(|column| &*column.name));
+    refuse("is not in the table", &format!("it has {}", names.join(", ")))
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Plan;
 use super::fact::{Fact, folded};
+use super::{Binding, Plan};
 use crate::finding::{Code, Finding, Part, Remedy, remedy};
 use crate::table::row::{Column, Header};
 use crate::text::quoted;
@@ -29,12 +29,10 @@ impl<'a> Holders<'a> {
 pub fn by_header(header: &Header, free: &[usize], used: &[usize], plan: &Plan) -> Vec<Finding> {
     let mut holders = Holders::default();
     used.iter().for_each(|&at| holders.add_those_of(&header.columns[at]));
-    let has_paths = plan.has_paths();
     let name_of = |column: &Column| folded(without_suffix(&column.pointer));
     let bound = plan.bindings.iter().filter(|binding| binding.fact != Fact::Repository);
-    let namesakes = FxHashMap::from_iter(
-        bound.map(|binding| (name_of(&header.columns[binding.column]), binding.fact)),
-    );
+    let named = |binding: &Binding| (name_of(&header.columns[binding.column]), binding.fact);
+    let namesakes = FxHashMap::from_iter(bound.map(named));
     let namesake = |column: &Column| {
         let is_named = column.has_value && column.header.as_deref() != Some("");
         namesakes.get(&name_of(column)).copied().filter(|_| is_named)
@@ -43,15 +41,12 @@ pub fn by_header(header: &Header, free: &[usize], used: &[usize], plan: &Plan) -
     // The keys of an object come after it, and speak for it.
     for &at in free.iter().rev() {
         let column = &header.columns[at];
-        let fact =
-            likely_fact(column).or_else(|| namesake(column)).filter(|_| !holders.has(column));
-        // Beside the path, such a column has the file's base name.
-        let is_base_name = has_paths && is_of_base_names(column);
-        let Some(fact) = fact.filter(|_| !is_base_name) else { continue };
+        let fact = likely_fact(column).or_else(|| namesake(column));
+        let Some(fact) = fact.filter(|_| !holders.has(column)) else { continue };
         holders.add_those_of(column);
         let mut inner = header.columns[at..].iter();
         let holder = inner.find(|inner| inner.is_real() && inner.is_in(column)).unwrap_or(column);
-        findings.push(finding(&column.name).hint(hint(fact, &holder.name, &column.name)));
+        findings.push(finding(&column.name, hint(fact, &holder.name, &column.name)));
     }
     findings.reverse();
     findings
@@ -81,23 +76,14 @@ fn likely_fact(column: &Column) -> Option<Fact> {
 /// A name without what pandas adds to a repeated one: `.1` in a file, or `_x` and `_y` in a merge.
 fn without_suffix(name: &str) -> &str {
     let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
-    numbered
-        .map(|(name, _)| name)
-        .or(name.strip_suffix("_x"))
-        .or(name.strip_suffix("_y"))
-        .unwrap_or(name)
+    let merged = name.strip_suffix("_x").or(name.strip_suffix("_y"));
+    numbered.map(|(name, _)| name).or(merged).unwrap_or(name)
 }
 
-/// Whether `column` has the base names of the paths that another column has, if there is such a one.
-pub fn is_of_base_names(column: &Column) -> bool {
-    folded(&column.pointer).ends_with("/filename")
-}
-
-pub fn finding(column: &str) -> Finding {
+pub fn finding(column: &str, hint: Remedy) -> Finding {
     let message = format!("the column {} claims something, and is not checked", quoted(column));
-    Finding::new(Code::UnmappedColumn, message)
-        .fingerprinted(column, "column")
-        .at(Part::Column(column.into()))
+    let finding = Finding::new(Code::UnmappedColumn, message).hint(hint);
+    finding.fingerprinted(column, "column").at(Part::Column(column.into()))
 }
 
 /// Offers to check `fact` in `holder`, which is `column` or one of its keys.

@@ -3,11 +3,12 @@
 //! Rows are checked under each convention that is still in the running. The one that fits best is
 //! chosen before any of them is judged. One that fits every row is never dropped.
 
-pub(super) mod notes;
+mod notes;
 mod vote;
 
 use std::sync::LazyLock;
 
+pub(super) use self::notes::{Note, Notes, Under};
 pub(super) use self::vote::Vote;
 use crate::claim::{Merges, Renames};
 
@@ -99,14 +100,14 @@ impl Way {
 
     /// Each of its choices, unless that goes without saying.
     fn words(self) -> [Option<&'static str>; 3] {
-        let (merges, renames, separator) = match self {
-            Self::FixedZone => return [Some("times without a zone are in UTC"), None, None],
-            Self::OwnZone => {
-                return [Some("times without a zone are in each person's own"), None, None];
-            }
-            Self::TypeApart => return [None; 3],
-            Self::TypeAsEdit => return [Some("changes of type count as edits"), None, None],
-            Self::Diff { merges, renames, separator } => (merges, renames, separator),
+        let Self::Diff { merges, renames, separator } = self else {
+            let only = match self {
+                Self::FixedZone => Some("times without a zone are in UTC"),
+                Self::OwnZone => Some("times without a zone are in each person's own"),
+                Self::TypeAsEdit => Some("changes of type count as edits"),
+                _ => None,
+            };
+            return [only, None, None];
         };
         let merges = match merges {
             Merges::AgainstFirstParent => "merges are compared with their first parent",

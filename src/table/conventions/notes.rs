@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Way, Ways};
+use super::{Vote, Way, Ways};
 use crate::finding::{Class, Code, Finding};
 use crate::table::cells::Parsed;
 use crate::text::quoted;
@@ -22,14 +22,9 @@ pub(crate) struct Note {
 pub(crate) struct Notes(pub Vec<Note>);
 
 impl Notes {
-    pub fn add(
-        &mut self,
-        binding: usize,
-        under: Under,
-        findings: impl IntoIterator<Item = Finding>,
-    ) {
+    pub fn add(&mut self, binding: usize, under: Under, all: impl IntoIterator<Item = Finding>) {
         let note = |finding| Note { finding, binding: Some(binding), under };
-        self.0.extend(findings.into_iter().map(note));
+        self.0.extend(all.into_iter().map(note));
     }
 
     /// The value, or else a note that `text` is none.
@@ -69,29 +64,25 @@ impl Notes {
         of_spelling + of_content.min(4)
     }
 
-    /// How many findings that `counts` stand under each way that is `running` in their group.
-    pub fn certain(
-        &self,
-        running: impl Fn(usize) -> Ways,
-        counts: impl Fn(&Finding) -> bool,
-    ) -> usize {
+    /// How many findings that `counts` stand under each way that is still running in their group.
+    pub fn certain(&self, votes: &[Vote], counts: impl Fn(&Finding) -> bool) -> usize {
         let mut by_group = FxHashMap::default();
-        let mut holds_throughout = |group| {
+        let mut holds_throughout = |group: usize| {
             *by_group.entry(group).or_insert_with(|| {
                 let failures = self.of_group(group).filter(|(finding, _)| counts(finding));
-                running(group).is_subset(failures.flat_map(|(_, ways)| ways.iter()).collect())
+                votes[group].running.is_subset(failures.flat_map(|(_, ways)| ways.iter()).collect())
             })
         };
         let notes = self.0.iter().filter(|note| counts(&note.finding));
         notes.filter(|note| note.under.is_none_or(|(group, _)| holds_throughout(group))).count()
     }
 
-    /// Whether the cell of `binding` fails, whichever of the `running` ways is chosen.
-    pub fn fails_in(&self, binding: usize, running: impl Fn(usize) -> Ways) -> bool {
+    /// Whether the cell of `binding` fails, whichever of the running ways is chosen.
+    pub fn fails_in(&self, binding: usize, votes: &[Vote]) -> bool {
         let notes = self.0.iter().filter(|note| note.binding == Some(binding));
         let failures = notes.filter(|note| note.finding.fails());
         let groups = FxHashSet::from_iter(failures.map(|note| note.under.map(|(group, _)| group)));
-        let fails_throughout = |group| running(group).is_subset(self.failing(group));
+        let fails_throughout = |group: usize| votes[group].running.is_subset(self.failing(group));
         groups.into_iter().any(|group| group.is_none_or(fails_throughout))
     }
 }

@@ -2,8 +2,7 @@
 
 use super::{ALL_WAYS, Separator, Way, Ways};
 use crate::claim::{Convention, Merges, Renames};
-use crate::table::columns::fact::Fact;
-use crate::table::columns::{Group, Plan};
+use crate::table::columns::{Fact, Group, Plan};
 
 /// Once the best fits this much better, another is no longer worth checking.
 const LEAD: u64 = 16;
@@ -17,7 +16,12 @@ pub(crate) struct Vote {
 }
 
 impl Vote {
-    pub fn new(plan: &Plan, group: &Group, is_zone_known: bool) -> Self {
+    /// One for each group of `plan`.
+    pub fn all(plan: &Plan, is_zone_known: bool) -> Vec<Self> {
+        plan.groups.iter().map(|group| Self::new(plan, group, is_zone_known)).collect()
+    }
+
+    fn new(plan: &Plan, group: &Group, is_zone_known: bool) -> Self {
         let is_open_to = |way: &Way| match (group, *way) {
             (Group::Time(_), Way::FixedZone) => true,
             (Group::Time(_), Way::OwnZone) => !is_zone_known,

@@ -5,6 +5,7 @@ use gix::bstr::ByteSlice;
 use crate::finding::remedy::Column;
 use crate::finding::{Code, Finding, Remedy};
 use crate::table::cells;
+use crate::table::row::Header;
 
 const EXPORT: &str = "export its rows as CSV, JSON Lines or Parquet";
 const SAVE: &str = "save the sheet as CSV, with the ids as text";
@@ -39,32 +40,30 @@ pub(in crate::table) fn workbook_with(name: &str, content: &[u8]) -> Option<Find
 pub(super) fn binary(head: &[u8]) -> Option<Finding> {
     let is = |magic: &[u8]| head.starts_with(magic);
     let has_controls = head.iter().any(|byte| (1..8).contains(byte));
-    let kind = match head {
-        _ if is(b"\xd0\xcf\x11\xe0") => {
-            return Some(refusal("an Excel 97 workbook, or an encrypted one", SAVE));
-        }
-        _ if is(b"SQLite format 3\0") => "a SQLite database",
-        [_, _, _, _, _, _, _, _, b'D', b'U', b'C', b'K', _, _, 0, 0, ..] => "a DuckDB database",
-        _ if is(b"ARROW1\0") || is(b"FEA1\0") || is(b"\xff\xff\xff\xff") => "Arrow or Feather",
-        _ if is(b"Obj\x01") => "Avro",
-        _ if is(b"ORC") && has_controls => "ORC",
+    let is_duckdb = head.get(8..12) == Some(b"DUCK") && head.get(14..16) == Some(&[0, 0]);
+    let is_arrow = is(b"ARROW1\0") || is(b"FEA1\0") || is(b"\xff\xff\xff\xff");
+    let (kind, hint) = match head {
+        _ if is(b"\xd0\xcf\x11\xe0") => ("an Excel 97 workbook, or an encrypted one", SAVE),
+        _ if is(b"SQLite format 3\0") => ("a SQLite database", EXPORT),
+        _ if is_duckdb => ("a DuckDB database", EXPORT),
+        _ if is_arrow => ("Arrow or Feather", EXPORT),
+        _ if is(b"Obj\x01") => ("Avro", EXPORT),
+        _ if is(b"ORC") && has_controls => ("ORC", EXPORT),
         _ if is(b"PAR1") && !cfg!(feature = "parquet") => {
-            return Some(refusal("Parquet", "build git-crosscheck with its `parquet` feature"));
+            ("Parquet", "build git-crosscheck with its `parquet` feature")
         }
-        _ if is(b"PARE") && has_controls => "encrypted Parquet",
-        _ if is(b"\x89HDF") => "HDF5",
-        _ if is(b"X\n\0\0\0") || is(b"RDX2\n") || is(b"RDX3\n") => "R's own data",
-        [0x80, 2..=5, ..] => "a Python pickle",
-        _ if is(b"%PDF-") => "a PDF",
-        _ if is(b"\xff\xfe\0\0") || is(b"\0\0\xfe\xff") => {
-            return Some(refusal("text in UTF-32", "save it as UTF-8"));
-        }
+        _ if is(b"PARE") && has_controls => ("encrypted Parquet", EXPORT),
+        _ if is(b"\x89HDF") => ("HDF5", EXPORT),
+        _ if is(b"X\n\0\0\0") || is(b"RDX2\n") || is(b"RDX3\n") => ("R's own data", EXPORT),
+        [0x80, 2..=5, ..] => ("a Python pickle", EXPORT),
+        _ if is(b"%PDF-") => ("a PDF", EXPORT),
+        _ if is(b"\xff\xfe\0\0") || is(b"\0\0\xfe\xff") => ("text in UTF-32", "save it as UTF-8"),
         _ if is_bare_utf16(head) => {
-            return Some(refusal("text in UTF-16 without a byte order mark", "save it as UTF-8"));
+            ("text in UTF-16 without a byte order mark", "save it as UTF-8")
         }
         _ => return None,
     };
-    Some(refusal(kind, EXPORT))
+    Some(refusal(kind, hint))
 }
 
 /// Whether every other byte at the start is zero, as in a header of Latin letters.
@@ -99,13 +98,11 @@ pub(super) fn textual(text: &[u8]) -> Option<Finding> {
     }
 }
 
-/// The finding for a file whose would-be `headers` show that it is no text.
-pub(in crate::table) fn unknown_binary<'a>(
-    mut headers: impl Iterator<Item = &'a str>,
-) -> Option<Finding> {
-    headers
-        .any(|header| header.bytes().any(|byte| byte < b'\t'))
-        .then(|| refusal("binary data", EXPORT))
+/// The finding for a file whose `header` shows that it is no text.
+pub(in crate::table) fn unknown_binary(header: &Header) -> Option<Finding> {
+    let mut headers = header.columns.iter().filter_map(|column| column.header.as_deref());
+    let has_controls = headers.any(|header| header.bytes().any(|byte| byte < b'\t'));
+    has_controls.then(|| refusal("binary data", EXPORT))
 }
 
 fn refusal(kind: &str, hint: impl Into<Remedy>) -> Finding {

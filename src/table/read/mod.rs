@@ -53,12 +53,6 @@ impl From<Finding> for Failure {
     }
 }
 
-impl From<io::Error> for Failure {
-    fn from(_: io::Error) -> Self {
-        Self::Input
-    }
-}
-
 /// `path` is the file that `content` comes from, which may be compressed.
 #[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
 pub(super) fn open<'a>(

@@ -4,8 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::finding::{Code, Finding, remedy};
 use crate::table::cells;
-use crate::table::columns::Plan;
-use crate::table::columns::fact::Fact;
+use crate::table::columns::{Fact, Plan, unmapped};
 use crate::table::row::{Cell, Header, Row};
 use crate::text::quoted;
 
@@ -30,28 +29,18 @@ pub(super) fn hidden_rows(plan: &Plan, header: &Header, row: &Row) -> Vec<Findin
 pub(super) fn other_names(plan: &Plan, header: &Header, row: &Row) -> Vec<Finding> {
     let mut findings = Vec::new();
     for &column in plan.base_names.iter().filter(|_| row.fault.is_none()) {
-        let bindings =
-            [Fact::Path, Fact::OldPath, Fact::Files].into_iter().flat_map(|fact| plan.with(fact));
-        let paths = bindings.filter_map(|(_, binding)| row.cell(binding.column));
-        let paths = Vec::from_iter(paths.flat_map(|cell| {
-            cells::names(cell, |_| false).into_iter().chain(cell.texts().to_vec())
-        }));
-        let ends = FxHashSet::from_iter(
-            paths
-                .iter()
-                .flat_map(|path| [Some(&**path), path.rsplit(['/', '\\']).next()])
-                .flatten(),
-        );
-        let names = row.cell(column).map_or(&[][..], Cell::texts).iter();
+        let bindings = [Fact::Path, Fact::OldPath, Fact::Files].map(|fact| plan.with(fact));
+        let cells = bindings.into_iter().flatten().filter_map(|(_, own)| row.cell(own.column));
+        let readings = |cell| [cells::names(cell, |_| false), Cell::texts(cell).to_vec()].concat();
+        let paths = Vec::from_iter(cells.flat_map(readings));
+        let base_names = paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next());
+        let ends = FxHashSet::from_iter(base_names.chain(paths.iter().map(String::as_str)));
+        let names = row.texts(column).iter();
         let column = &header.columns[column].name;
         for name in names.filter(|name| !cells::is_missing(name) && !ends.contains(name.as_str())) {
             let message =
                 format!("{} in {} is the name of no path of the row", quoted(name), quoted(column));
-            let remedy = remedy::Column::MapOrLeaveOut {
-                fact: Fact::Path.name(),
-                holder: column.clone(),
-                column: column.clone(),
-            };
+            let remedy = unmapped::hint(Fact::Path, column, column);
             findings.push(Finding::new(Code::UnprovenValue, message).claimed(&**name).hint(remedy));
         }
     }

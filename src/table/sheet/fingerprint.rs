@@ -3,8 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::finding::{Finding, Fingerprint};
-use crate::table::columns::Plan;
-use crate::table::columns::fact::folded;
+use crate::table::columns::{Binding, Plan, folded};
 use crate::table::row::Row;
 
 /// Fingerprints each finding by the row's checked cells. Where the row stands makes no difference, and
@@ -12,13 +11,11 @@ use crate::table::row::Row;
 ///
 /// Accept files store this, so it must never change.
 pub(super) fn fingerprint_findings(findings: &mut [Finding], plan: &Plan, row: &Row) {
-    let mut cells = match row.fault {
-        Some(_) => Vec::from_iter(row.cells.iter().map(|(_, cell)| ("", cell.texts().to_vec()))),
-        None => Vec::from_iter(
-            plan.bindings
-                .iter()
-                .filter_map(|it| Some((it.fact.name(), it.cell(row)?.texts().to_vec()))),
-        ),
+    let checked =
+        |binding: &Binding| Some((binding.fact.name(), binding.cell(row)?.texts().to_vec()));
+    let mut cells: Vec<_> = match row.fault {
+        Some(_) => row.cells.iter().map(|(_, cell)| ("", cell.texts().to_vec())).collect(),
+        None => plan.bindings.iter().filter_map(checked).collect(),
     };
     cells.sort();
     let mut hasher = Sha256::new();
@@ -35,12 +32,8 @@ pub(super) fn fingerprint_findings(findings: &mut [Finding], plan: &Plan, row: &
     for finding in findings {
         let mut subject =
             finding.commit.map_or("row".into(), |id| id.to_hex_with_len(12).to_string());
-        subject.extend(
-            finding
-                .place
-                .field()
-                .map(|field| format!("/{}", folded(field).trim_start_matches('/'))),
-        );
+        let field = finding.place.field().map(|field| folded(field));
+        subject.extend(field.map(|field| format!("/{}", field.trim_start_matches('/'))));
         subject.extend(finding.path.as_deref().map(|path| format!(":{path}")));
         finding.fingerprint = Some(Box::new(Fingerprint::new(subject, &digest)));
     }

@@ -15,8 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Run;
 use super::advice::no_commit;
-use super::columns::fact::Fact;
-use super::columns::{Binding, Plan};
+use super::columns::{Binding, Fact, Plan};
 use super::conventions::Vote;
 use super::read::partition::Partitioned;
 use super::read::{self, Failure, Rows};
@@ -41,13 +40,6 @@ pub(super) struct Sheet<'a, 'run> {
     orders: FxHashMap<Arc<str>, Option<DateOrder>>,
 }
 
-/// Whether some finding would have failed but for a waiver.
-#[derive(PartialEq, Eq)]
-pub(super) enum Waived {
-    Yes,
-    No,
-}
-
 impl<'a, 'run> Sheet<'a, 'run> {
     pub fn new(run: &'a mut Run<'run>, input: Arc<str>, member: Option<Arc<str>>) -> Self {
         let (header, plan, votes, orders) = Default::default();
@@ -61,7 +53,8 @@ impl<'a, 'run> Sheet<'a, 'run> {
         let failure = self.check_windows(content, path, data_set).err();
         let faults = std::mem::take(&mut self.plan.faults);
         // Each row has a cell in the column that was waived.
-        if self.report(faults) == Waived::Yes {
+        let is_waived = self.report(faults);
+        if is_waived {
             let summary = &mut self.run.tally.summary;
             summary.waived += summary.verified - verified_before;
             summary.verified = verified_before;
@@ -74,22 +67,23 @@ impl<'a, 'run> Sheet<'a, 'run> {
         self.describe_columns();
     }
 
-    /// Adds findings about the table as a whole.
-    pub fn report(&mut self, mut findings: Vec<Finding>) -> Waived {
+    /// Adds findings about the table as a whole. Returns whether a waiver kept one from failing.
+    pub fn report(&mut self, mut findings: Vec<Finding>) -> bool {
         for finding in &mut findings {
             (finding.place.input, finding.place.member) =
                 (Some(self.input.clone()), self.member.clone());
         }
         let judged = self.run.driver.judge.judge(findings);
-        let waived = if judged.has_waived() { Waived::Yes } else { Waived::No };
+        let is_waived = judged.has_waived();
         self.run.tally.add_findings(judged);
-        waived
+        is_waived
     }
 
     /// Adds the reason why no more of the table is read. No waiver passes what follows.
     pub fn give_up(&mut self, reason: Finding) {
         let remainder = unread_remainder(&reason);
-        if self.report(vec![reason]) == Waived::Yes {
+        let is_waived = self.report(vec![reason]);
+        if is_waived {
             self.report(vec![remainder]);
         }
     }

@@ -8,9 +8,8 @@ use super::window::{Outcome, commit_cell, without_commit};
 use crate::clones::{CloneFinder, RepoUrl};
 use crate::finding::{Code, Finding};
 use crate::table::cells;
-use crate::table::columns::fact::Fact;
-use crate::table::columns::{Binding, Plan};
-use crate::table::row::{Cell, Row, may_exceed_values, too_many_values};
+use crate::table::columns::{Binding, Fact, Plan};
+use crate::table::row::{Row, may_exceed_values, too_many_values};
 use crate::text::quoted;
 
 /// The rows of one repository.
@@ -24,66 +23,51 @@ pub(super) struct Route {
 /// The rows under `None` name no repository. One that cannot be routed gets its outcome at once.
 ///
 /// With `reads_commit_urls`, the URL of a commit names its repository if no column does.
-pub(super) fn routes(
+pub(super) fn routes<'a>(
     plan: &Plan,
     finder: &CloneFinder<'_>,
-    rows: &[Row],
+    rows: &'a [Row],
     reads_commit_urls: bool,
-    outcomes: &mut [Outcome],
-) -> BTreeMap<Option<RepoUrl>, Route> {
-    let mut resolved: FxHashMap<&str, Option<RepoUrl>> = FxHashMap::default();
-    let mut routes = BTreeMap::new();
-    'rows: for (at, row) in rows.iter().enumerate() {
+) -> (Vec<Outcome>, BTreeMap<Option<RepoUrl>, Route>) {
+    let (mut resolved, mut routes) = (FxHashMap::default(), BTreeMap::new());
+    let mut route = |at: usize, row: &'a Row| {
+        let failed = |binding, finding| Some(Outcome::failed(binding, finding));
         if let Some(fault) = &row.fault {
-            outcomes[at] = Outcome::failed(None, (**fault).clone());
-            continue;
+            return failed(None, (**fault).clone());
+        } else if let Some(long) = plan.bindings.iter().position(|own| is_too_long(own, row)) {
+            return failed(Some(long), *too_many_values());
         }
-        let is_too_long = |it: &Binding| {
-            let is_list = matches!(
-                it.fact,
-                Fact::Parents
-                    | Fact::FirstParent
-                    | Fact::Files
-                    | Fact::Contains
-                    | Fact::Lacks
-                    | Fact::Tag
-            );
-            let texts = row.cell(it.column).filter(|_| is_list).map_or(&[][..], Cell::texts);
-            texts.iter().any(|text| may_exceed_values(text.as_bytes(), b",;| \t\r\n"))
-        };
-        if let Some(binding) = plan.bindings.iter().position(is_too_long) {
-            outcomes[at] = Outcome::failed(Some(binding), *too_many_values());
-            continue;
-        }
-        let Some(commit) = commit_cell(plan, row) else {
-            outcomes[at] = without_commit(plan);
-            continue;
-        };
+        let Some(commit) = commit_cell(plan, row) else { return Some(without_commit(plan)) };
         let (mut binding, mut url) = (None, None);
-        for (column, it) in plan.with(Fact::Repository) {
-            let why = match it.text(row) {
+        for (column, repository) in plan.with(Fact::Repository) {
+            let (what, why) = match repository.text(row) {
                 Ok(text) if cells::is_missing(text) => continue,
                 Ok(text) => match resolved.entry(text).or_insert_with(|| finder.resolve(text)) {
                     Some(named) if url.as_ref().is_none_or(|url| url == named) => {
                         (binding, url) = (Some(column), Some(named.clone()));
                         continue;
                     }
-                    Some(_) => {
-                        format!("{} is not the repository that another column names", quoted(text))
-                    }
-                    None => {
-                        format!("{} is no URL of a repository, and no OWNER/NAME", quoted(text))
-                    }
+                    Some(_) => (text, "is not the repository that another column names"),
+                    None => (text, "is no URL of a repository, and no OWNER/NAME"),
                 },
-                Err(why) => format!("{} {why}", quoted(&it.name)),
+                Err(why) => (&*repository.name, why),
             };
-            outcomes[at] = Outcome::failed(Some(column), Finding::new(Code::BadValue, why));
-            continue 'rows;
+            let message = format!("{} {why}", quoted(what));
+            return failed(Some(column), Finding::new(Code::BadValue, message));
         }
         if url.is_none() && reads_commit_urls && commit.1.contains("://") {
             (binding, url) = (Some(commit.0), RepoUrl::parse(commit.1));
         }
         routes.entry(url).or_insert_with(|| Route { binding, rows: Vec::new() }).rows.push(at);
-    }
-    routes
+        None
+    };
+    let outcomes = rows.iter().enumerate().map(|(at, row)| route(at, row).unwrap_or_default());
+    (outcomes.collect(), routes)
+}
+
+fn is_too_long(binding: &Binding, row: &Row) -> bool {
+    use Fact::{Contains, Files, FirstParent, Lacks, Parents, Tag};
+    let is_long = |text: &String| may_exceed_values(text.as_bytes(), b",;| \t\r\n");
+    matches!(binding.fact, Parents | FirstParent | Files | Contains | Lacks | Tag)
+        && row.texts(binding.column).iter().any(is_long)
 }

@@ -11,10 +11,8 @@ use crate::run::{Driver, Workers};
 use crate::table::Run;
 use crate::table::advice::screen::Screen;
 use crate::table::claims::Examiner;
-use crate::table::columns::Binding;
-use crate::table::columns::fact::Fact;
-use crate::table::conventions::Vote;
-use crate::table::conventions::notes::Note;
+use crate::table::columns::{Binding, Fact};
+use crate::table::conventions::{Note, Vote};
 use crate::table::row::Row;
 
 /// Each fact is tried on this many of the unchecked columns.
@@ -29,22 +27,15 @@ impl Sheet<'_, '_> {
             *order = binding.order;
         }
         let (plan, options) = (&self.plan, self.run.options);
-        let names = Vec::from_iter(plan.groups.iter().map(|group| {
-            Vec::from_iter(
-                group.members().map(|at| (plan.bindings[at].name.clone(), plan.bindings[at].fact)),
-            )
-        }));
-        let vote = |(group, names)| {
-            self.votes
-                .remove(names)
-                .unwrap_or_else(|| Vote::new(plan, group, options.time_zone.is_some()))
-        };
-        let mut votes = Vec::from_iter(plan.groups.iter().zip(&names).map(vote));
+        let name = |at: usize| (plan.bindings[at].name.clone(), plan.bindings[at].fact);
+        let names = plan.groups.iter().map(|group| Vec::from_iter(group.members().map(name)));
+        let names = Vec::from_iter(names);
+        let fresh = Vote::all(plan, options.time_zone.is_some()).into_iter().zip(&names);
+        let votes = fresh.map(|(fresh, names)| self.votes.remove(names).unwrap_or(fresh));
+        let mut votes = Vec::from_iter(votes);
 
-        let mut outcomes = Vec::from_iter(rows.iter().map(|_| Outcome::default()));
-        for (url, route) in
-            routes(plan, self.run.finder, rows, options.clones.is_some(), &mut outcomes)
-        {
+        let (mut outcomes, routes) = routes(plan, self.run.finder, rows, options.clones.is_some());
+        for (url, route) in routes {
             let members = Vec::from_iter(route.rows.iter().map(|&at| &rows[at]));
             let checked = self.check_route(url.as_ref(), &route, &members, &mut votes);
             route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
@@ -79,11 +70,8 @@ impl Sheet<'_, '_> {
         };
         let Some(url) = url else {
             if repos.is_empty() {
-                let finding = Finding::new(
-                    Code::NoClone,
-                    "the row names no repository, and no clone was given",
-                );
-                return no_clone(finding.hint(Fetch::NameRepository));
+                let message = "the row names no repository, and no clone was given";
+                return no_clone(Finding::new(Code::NoClone, message).hint(Fetch::NameRepository));
             }
             return self.check_rows(workers, known, rows, votes);
         };
@@ -109,18 +97,15 @@ impl Sheet<'_, '_> {
         let workers = Workers::new(std::slice::from_ref(&*clone), options.jobs);
         let outcomes = self.check_rows(&workers, &Known::default(), rows, votes);
         if let FoundClone::InDirectory(_) = clone {
-            let mut notes = outcomes.iter().flat_map(|outcome| &outcome.notes.0);
-            if notes
-                .any(|note| matches!(note.finding.code, Code::DamagedObject | Code::UnreadableRefs))
-            {
-                self.run.wanted.entry(url.clone()).or_default().anew = true;
-            }
-            for note in
-                outcomes.iter().flat_map(|it| &it.notes.0).filter(|it| !it.finding.lacks.is_empty())
-            {
+            for Note { finding, .. } in outcomes.iter().flat_map(|outcome| &outcome.notes.0) {
+                let is_damage = matches!(finding.code, Code::DamagedObject | Code::UnreadableRefs);
+                if !is_damage && finding.lacks.is_empty() {
+                    continue;
+                }
                 let wants = self.run.wanted.entry(url.clone()).or_default();
-                wants.add_blobs(&note.finding);
-                for lack in note.finding.lacks.iter().filter(|lack| lack.blob().is_none()) {
+                wants.anew |= is_damage;
+                wants.add_blobs(finding);
+                for lack in finding.lacks.iter().filter(|lack| lack.blob().is_none()) {
                     wants.refs = true;
                     if let Want::Object(id) = lack.want {
                         wants.commits.insert(id);
@@ -142,25 +127,15 @@ impl Sheet<'_, '_> {
         let time_zone = options.time_zone.as_ref();
         let examiner =
             Examiner { plan, votes: &[], known, quota: &self.run.driver.quota, time_zone };
-        let outcomes = window::check(
-            workers,
-            examiner,
-            votes,
-            rows,
-            !options.covers.is_empty(),
-            &options.progress,
-        );
+        let outcomes = window::check(workers, examiner, votes, rows, options);
 
-        let compared = || {
-            rows.iter()
-                .zip(&outcomes)
-                .filter_map(|(&row, it)| Some((row, it.commit.as_ref()?, &it.notes)))
-        };
+        let all = rows.iter().zip(&outcomes);
+        let compared = all.filter_map(|(&row, own)| Some((row, own.commit.as_ref()?, &own.notes)));
         let (advice, mut screen) = (&mut self.run.advice, Screen::default());
         let free = plan.unchecked.iter().filter(|(_, is_free)| *is_free);
         for (index, &(column, _)) in free.enumerate() {
             let binding = Binding::new(Fact::None, &self.header, column);
-            let rows = || compared().map(|(row, commit, _)| (row, commit));
+            let rows = || compared.clone().map(|(row, commit, _)| (row, commit));
             let is_in_budget = index < GUESSED_COLUMNS && !advice.is_settled(&binding.name);
             if advice.wants_rows_of(&binding.name)
                 && (is_in_budget
@@ -171,8 +146,7 @@ impl Sheet<'_, '_> {
             }
         }
         for (at, binding) in plan.bindings.iter().enumerate() {
-            let failing =
-                compared().filter(|(.., notes)| notes.fails_in(at, |group| votes[group].running));
+            let failing = compared.clone().filter(|(.., notes)| notes.fails_in(at, votes));
             let failing = Vec::from_iter(failing.map(|(row, commit, _)| (row, commit)));
             // A few wrong cells are faults of their rows, whatever else they happen to equal.
             if failing.len() >= (rows.len() / 10).max(2)
@@ -187,10 +161,13 @@ impl Sheet<'_, '_> {
 
     fn add_row(&mut self, row: &Row, outcome: Outcome) {
         let mut notes = outcome.notes.0;
-        let doubts = [doubts::hidden_rows, doubts::other_names]
-            .into_iter()
-            .flat_map(|find| find(&self.plan, &self.header, row));
-        notes.extend(doubts.map(|finding| Note { finding, binding: None, under: None }));
+        let mut doubts = doubts::hidden_rows(&self.plan, &self.header, row);
+        doubts.extend(doubts::other_names(&self.plan, &self.header, row));
+        notes.extend(doubts.into_iter().map(|finding| Note {
+            finding,
+            binding: None,
+            under: None,
+        }));
         notes.sort_by_key(|note| note.binding.map(|at| self.plan.bindings[at].column));
         let mut findings = Vec::from_iter(notes.into_iter().map(|note| {
             let column = note.binding.map(|at| self.plan.bindings[at].name.clone());
@@ -213,8 +190,7 @@ impl Sheet<'_, '_> {
             self.run.coverage.record(vec![*seen], &judged.standing);
         }
         self.run.compared += usize::from(outcome.is_compared);
-        self.run
-            .tally
-            .add_document(judged, if outcome.is_compared { Examined::Yes } else { Examined::No });
+        let examined = if outcome.is_compared { Examined::Yes } else { Examined::No };
+        self.run.tally.add_document(judged, examined);
     }
 }

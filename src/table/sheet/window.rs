@@ -4,16 +4,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::check::{MAX_FINDINGS, SeenCommit, find_commits, git_log};
 use crate::finding::{Code, Finding};
-use crate::parallel::Progress;
 use crate::repo::{Commit, Reader};
 use crate::run::Workers;
-use crate::table::cells;
 use crate::table::claims::Examiner;
-use crate::table::columns::Plan;
-use crate::table::columns::fact::Fact;
-use crate::table::conventions::Vote;
-use crate::table::conventions::notes::{Note, Notes};
+use crate::table::columns::{Fact, Plan};
+use crate::table::conventions::{Note, Notes, Vote};
 use crate::table::row::Row;
+use crate::table::{TableOptions, cells};
 
 const ROWS_PER_TASK: usize = 256;
 const COMMITS_PER_TASK: usize = 8;
@@ -57,9 +54,9 @@ pub(super) fn check(
     examiner: Examiner<'_>,
     votes: &mut [Vote],
     rows: &[&Row],
-    keeps_seen: bool,
-    progress: &Progress,
+    options: &TableOptions,
 ) -> Vec<Outcome> {
+    let progress = &options.progress;
     let locate = |readers: &mut [Reader<'_>], rows: &[&Row]| {
         Vec::from_iter(rows.iter().map(|row| locate(readers, &Examiner { votes, ..examiner }, row)))
     };
@@ -67,15 +64,12 @@ pub(super) fn check(
     let (mut outcomes, times): (Vec<_>, Vec<_>) = located.unzip();
 
     // Oldest first, so that each commit's trees follow from its parent's.
-    let found = outcomes
-        .iter()
-        .enumerate()
-        .filter_map(|(at, it)| Some((times[at], it.commit.as_ref()?.id, at)));
-    let mut order = Vec::from_iter(found);
+    let key = |at: usize| Some((times[at], outcomes[at].commit.as_ref()?.id, at));
+    let mut order = Vec::from_iter((0..outcomes.len()).filter_map(key));
     order.sort_unstable();
     progress.add_done(rows.len() - order.len());
-    let commits =
-        Vec::from_iter(order.chunk_by(|a, b| a.1 == b.1).flat_map(|it| it.chunks(ROWS_AT_ONCE)));
+    let commits = order.chunk_by(|a, b| a.1 == b.1);
+    let commits = Vec::from_iter(commits.flat_map(|members| members.chunks(ROWS_AT_ONCE)));
     let held = AtomicUsize::new(0);
 
     let (mut rest, mut batch_len) = (&commits[..], FIRST_BATCH);
@@ -85,10 +79,8 @@ pub(super) fn check(
         let examiner = Examiner { votes, ..examiner };
         let examine = |readers: &mut [Reader<'_>], commits: &[&[(_, _, usize)]]| {
             let mut results = Vec::new();
-            for members in commits
-                .iter()
-                .take_while(|_| !progress.is_cancelled() && !examiner.quota.is_spent())
-            {
+            let goes_on = || !progress.is_cancelled() && !examiner.quota.is_spent();
+            for members in commits.iter().take_while(|_| goes_on()) {
                 let Some(commit) = &outcomes[members[0].2].commit else { continue };
                 let rows = Vec::from_iter(members.iter().map(|member| rows[member.2]));
                 let (notes, seen) = examiner.examine(readers, commit, &rows);
@@ -97,18 +89,16 @@ pub(super) fn check(
                 if count > 0 && held.fetch_add(count, Relaxed) > MAX_FINDINGS {
                     examiner.quota.take(MAX_FINDINGS + 1);
                 }
-                let seen = seen.filter(|_| keeps_seen);
-                let seen = || seen.as_ref().map(|it| Box::new(covering(it)));
-                results.extend(
-                    members.iter().zip(notes).map(|(member, notes)| (member.2, notes, seen())),
-                );
+                let seen = seen.filter(|_| !options.covers.is_empty());
+                for (member, notes) in members.iter().zip(notes) {
+                    results.push((member.2, notes, seen.as_ref().map(covering)));
+                }
                 progress.add_done(members.len());
             }
             results
         };
-        for (at, notes, seen) in
-            workers.map(rest[..len].chunks(COMMITS_PER_TASK), examine).into_iter().flatten()
-        {
+        let results = workers.map(rest[..len].chunks(COMMITS_PER_TASK), examine);
+        for (at, notes, seen) in results.into_iter().flatten() {
             for (group, vote) in votes.iter_mut().enumerate().filter(|_| !notes.0.is_empty()) {
                 vote.count(|way| notes.cost(group, way));
             }
@@ -122,8 +112,8 @@ pub(super) fn check(
 }
 
 /// A row covers its commit, whichever facts it has.
-fn covering(seen: &SeenCommit) -> SeenCommit {
-    SeenCommit { id: seen.id, parents: seen.parents.clone(), with_diff: true, page: None }
+fn covering(seen: &SeenCommit) -> Box<SeenCommit> {
+    Box::new(SeenCommit { id: seen.id, parents: seen.parents.clone(), with_diff: true, page: None })
 }
 
 /// Finds the row's commit, and the times that give it its place in history.
@@ -133,19 +123,13 @@ fn locate(readers: &mut [Reader<'_>], examiner: &Examiner<'_>, row: &Row) -> (Ou
     };
     let mut outcome = Outcome::default();
     if let Some(prefix) = outcome.notes.parsed(binding, text, cells::id(text)) {
-        let commit = find_commits(readers, examiner.quota, prefix).and_then(|mut commits| {
-            match commits.len() {
-                1 => Ok(commits.remove(0)),
-                _ => {
-                    examiner.settle(readers, commits, row, prefix).map_err(|finding| vec![*finding])
-                }
-            }
-        });
+        let commits = find_commits(readers, examiner.quota, prefix);
+        let commit = commits.and_then(|commits| examiner.settle(readers, commits, row, prefix));
         outcome.commit = commit.map_err(|findings| outcome.notes.add(binding, None, findings)).ok();
     }
     let times = outcome.commit.as_ref().map(|commit| {
         let text = git_log::read_commit(commit);
-        [text.committer, text.author].map(|person| person.map_or(0, |it| it.time.seconds))
+        [text.committer, text.author].map(|person| person.map_or(0, |person| person.time.seconds))
     });
     (outcome, times.unwrap_or_default())
 }

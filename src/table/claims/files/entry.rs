@@ -5,10 +5,8 @@ use crate::claim::{ChangeKind, FileChangeClaim, LinesClaim, NodeClaim, Place, Pr
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::table::cells::{self, Detail, Status};
-use crate::table::columns::fact::Fact;
-use crate::table::columns::{Group, Plan};
-use crate::table::conventions::notes::Notes;
-use crate::table::conventions::{Separator, Way, Ways};
+use crate::table::columns::{Fact, Group, Plan};
+use crate::table::conventions::{Notes, Separator, Way, Ways};
 use crate::text::{counted, quoted};
 
 /// What a diff has for the path of a side that does not exist.
@@ -54,9 +52,6 @@ impl Entry {
         notes: &mut Notes,
         sides: &mut Sides<'_, '_>,
     ) {
-        fn said<T>(notes: &mut Notes, at: usize, text: &str, value: cells::Parsed<T>) -> Said<T> {
-            notes.parsed(at, text, value).zip(Some(at))
-        }
         let binding = &plan.bindings[at];
         let count = || binding.count(text);
         match binding.fact {
@@ -65,14 +60,16 @@ impl Entry {
                 self.no_old_file = (text == NO_FILE).then_some(at);
             }
             _ if cells::is_missing(text) => {}
-            Fact::Additions => self.additions = said(notes, at, text, count()),
-            Fact::Deletions => self.deletions = said(notes, at, text, count()),
-            Fact::OldBlob => self.ids[0] = said(notes, at, text, cells::id(text)),
-            Fact::Blob => self.ids[1] = said(notes, at, text, cells::id(text)),
-            Fact::OldMode => self.modes[0] = said(notes, at, text, cells::mode(text)),
-            Fact::Mode => self.modes[1] = said(notes, at, text, cells::mode(text)),
-            Fact::Change => self.status = said(notes, at, text, cells::change(text)),
-            _ => self.count = said(notes, at, text, count()),
+            Fact::Additions => self.additions = notes.parsed(at, text, count()).zip(Some(at)),
+            Fact::Deletions => self.deletions = notes.parsed(at, text, count()).zip(Some(at)),
+            Fact::OldBlob => self.ids[0] = notes.parsed(at, text, cells::id(text)).zip(Some(at)),
+            Fact::Blob => self.ids[1] = notes.parsed(at, text, cells::id(text)).zip(Some(at)),
+            Fact::OldMode => {
+                self.modes[0] = notes.parsed(at, text, cells::mode(text)).zip(Some(at))
+            }
+            Fact::Mode => self.modes[1] = notes.parsed(at, text, cells::mode(text)).zip(Some(at)),
+            Fact::Change => self.status = notes.parsed(at, text, cells::change(text)).zip(Some(at)),
+            _ => self.count = notes.parsed(at, text, count()).zip(Some(at)),
         }
     }
 
@@ -105,11 +102,8 @@ impl Entry {
             let message =
                 format!("the row gives {} as an old path, but the commit adds it", quoted(old));
             let finding = Finding::new(Code::UnprovenValue, message).on_path(old);
-            notes.add(
-                *at,
-                None,
-                [finding.hint("leave the cell empty, or give the kind of change")],
-            );
+            let hint = "leave the cell empty, or give the kind of change";
+            notes.add(*at, None, [finding.hint(hint)]);
         }
         match (&self.old_path, &self.path) {
             // Some tools give a second path only to a file that is renamed, or is not removed.
@@ -158,10 +152,8 @@ impl Entry {
     pub fn describes_a_file(&self) -> bool {
         let has_lines =
             [self.additions, self.deletions].iter().flatten().any(|&(count, _)| count > 0);
-        has_lines
-            || self.status.is_some()
-            || self.ids.iter().any(Option::is_some)
-            || self.modes.iter().any(Option::is_some)
+        let has_node = self.ids.iter().any(Option::is_some) || self.modes != [None; 2];
+        has_lines || has_node || self.status.is_some()
     }
 
     /// If it states a rename, a finding for a column in which those are not detected.
@@ -179,11 +171,9 @@ impl Entry {
     }
 
     pub fn lines(&self, place: &mut Placer<'_>) -> LinesClaim<'static> {
-        LinesClaim {
-            additions: self.stated(self.additions, place),
-            deletions: self.stated(self.deletions, place),
-            total: None,
-        }
+        let counts = [self.additions, self.deletions];
+        let [additions, deletions] = counts.map(|count| self.stated(count, place));
+        LinesClaim { additions, deletions, total: None }
     }
 
     pub fn claim(&self, place: &mut Placer<'_>) -> Option<FileChangeClaim<'_>> {

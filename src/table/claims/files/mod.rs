@@ -10,10 +10,8 @@ pub(crate) use self::sides::Sides;
 use crate::claim::{Convention, Extent, FilesClaim, Stated};
 use crate::finding::{Code, Finding};
 use crate::table::cells;
-use crate::table::columns::fact::Fact;
-use crate::table::columns::{Group, Plan};
-use crate::table::conventions::notes::Notes;
-use crate::table::conventions::{Separator, Ways};
+use crate::table::columns::{Fact, Group, Plan};
+use crate::table::conventions::{Notes, Separator, Ways};
 use crate::table::row::{Cell, Row};
 
 /// What one group of columns says in the rows of one commit.
@@ -67,24 +65,22 @@ impl Reading {
             let mut reader = RowReader { plan, row, at, notes: Notes::default(), sides };
             this.listings.extend(reader.totals(totals));
             if let Some((paths, details)) = files
-                && let Some(said) = reader.files(paths, details)
+                && let Some((extent, entries)) = reader.files(paths, details)
             {
-                match said {
-                    Listed::All(entries) => {
-                        let list = Some((Some(at), paths));
-                        this.listings.push(Listing { list, entries, ..Listing::default() });
-                    }
-                    Listed::Some(entries) => {
-                        for entry in entries {
-                            let path = entry.path.as_ref().map(|(path, _)| path.clone());
-                            let times = repeats.entry(path.unwrap_or_default()).or_default();
-                            if *times == lists.len() {
-                                let (list, extent) = (Some((None, paths)), Extent::Some);
-                                lists.push(Listing { list, extent, ..Listing::default() });
-                            }
-                            lists[*times].entries.push(entry);
-                            *times += 1;
-                        }
+                let listing = |row, entries| {
+                    let list = Some((row, paths));
+                    Listing { list, extent, entries, ..Listing::default() }
+                };
+                if extent == Extent::All {
+                    this.listings.push(listing(Some(at), entries));
+                } else {
+                    for entry in entries {
+                        let path = entry.path.as_ref().map(|(path, _)| path.clone());
+                        let times = repeats.entry(path.unwrap_or_default()).or_default();
+                        lists
+                            .resize_with(lists.len().max(*times + 1), || listing(None, Vec::new()));
+                        lists[*times].entries.push(entry);
+                        *times += 1;
                     }
                 }
             }
@@ -128,13 +124,6 @@ impl Reading {
     }
 }
 
-/// The files that a row names.
-enum Listed {
-    /// The commit changes no other.
-    All(Vec<Entry>),
-    Some(Vec<Entry>),
-}
-
 struct RowReader<'a, 'sides, 'repo> {
     plan: &'a Plan,
     row: &'a Row,
@@ -156,8 +145,9 @@ impl RowReader<'_, '_, '_> {
         totals.has_counts().then(|| Listing { totals, ..Listing::default() })
     }
 
-    /// `None` if the row has no key for any of these columns.
-    fn files(&mut self, paths: usize, details: &[usize]) -> Option<Listed> {
+    /// The files that the row names, and whether the commit changes no other. `None` if the row has
+    /// no key for any of these columns.
+    fn files(&mut self, paths: usize, details: &[usize]) -> Option<(Extent, Vec<Entry>)> {
         let Self { plan, row, notes, sides, .. } = self;
         let has_one_path = plan.bindings[paths].fact == Fact::Path;
         let cell = plan.bindings[paths].cell(row);
@@ -201,7 +191,7 @@ impl RowReader<'_, '_, '_> {
                 says_none |= entry.has_counts();
             }
         }
-        Some(if has_one_path && !says_none { Listed::Some(entries) } else { Listed::All(entries) })
+        Some((if has_one_path && !says_none { Extent::Some } else { Extent::All }, entries))
     }
 }
 

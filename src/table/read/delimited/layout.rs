@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::syntax::{Quoting, Record, Syntax, is_or_was_id};
 use crate::finding::{Code, Finding};
-use crate::table::columns::fact::Fact;
+use crate::table::columns::Fact;
 use crate::table::read::{Failure, HEAD_BYTES, Text};
 use crate::table::{TableOptions, cells};
 use crate::text::byte_size;
@@ -73,12 +73,8 @@ impl Grid {
             record.cells.len() == usual && names_commit(record) && !record.has_id()
         });
         let rank = |(start, record): &&(usize, Record<'_>)| {
-            (
-                names_commit(record),
-                record.cells.len() == usual,
-                filled(record).min(2),
-                Reverse(*start),
-            )
+            let has_width = record.cells.len() == usual;
+            (names_commit(record), has_width, filled(record).min(2), Reverse(*start))
         };
         let header = above.iter().chain(unmistakable).max_by_key(rank);
         let header = header.filter(|_| options.has_header);
@@ -176,10 +172,8 @@ pub(super) fn missing_header(
         return None;
     }
     let all_have_id = |column: usize| {
-        let has_id = |record: &Record<'_>| {
-            record.texts().nth(column).is_some_and(|text| cells::id(&text).is_ok())
-        };
-        sample.iter().all(has_id)
+        let mut texts = sample.iter().map(|record| record.texts().nth(column));
+        texts.all(|text| text.is_some_and(|text| cells::id(&text).is_ok()))
     };
     if commit.is_some_and(|column| all_have_id(column + 1) && !all_have_id(column)) {
         return Some(0);

@@ -7,7 +7,7 @@ use gix::bstr::ByteSlice;
 use crate::check::git_log::decode_raw;
 use crate::table::TableOptions;
 use crate::table::cells::{self, looks_like_id};
-use crate::table::columns::fact::{Fact, folded};
+use crate::table::columns::{Fact, folded};
 use crate::table::read::Text;
 use crate::table::row::MAX_COLUMNS;
 
@@ -96,10 +96,9 @@ impl Syntax {
                 Quoted::No => {
                     let end = memchr::memchr2(self.separator, self.terminator, rest);
                     let end = end.or(is_whole.then_some(rest.len()))?;
-                    record.has_bare_quote |= memchr::memchr(b'"', &rest[..end]).is_some();
-                    record
-                        .cells
-                        .push(rest[..end].strip_suffix(b"\r").unwrap_or(&rest[..end]).into());
+                    let cell = &rest[..end];
+                    record.has_bare_quote |= memchr::memchr(b'"', cell).is_some();
+                    record.cells.push(cell.strip_suffix(b"\r").unwrap_or(cell).into());
                     end
                 }
             };
@@ -159,9 +158,8 @@ impl Syntax {
             is_wide(line) && places.any(|cell| is_or_was_id(&decode_raw(cell)) && is_alike(cell))
         };
         let mut lines = text.trim_ascii_end().split(|&byte| byte == self.terminator);
-        if !lines.next().is_some_and(is_wide)
-            || !is_spaced && lines.clone().any(|line| is_blank(&line))
-        {
+        let starts_as_row = lines.next().is_some_and(is_wide);
+        if !starts_as_row || !is_spaced && lines.clone().any(|line| is_blank(&line)) {
             return false;
         }
         let later = lines.filter(|line| !is_blank(line));
@@ -173,17 +171,14 @@ impl Syntax {
     pub fn cells_with_rows(self, record: &Record<'_>, column: usize) -> Vec<usize> {
         let has_row = |&at: &usize| {
             let Some(end) = record.cells[at].find_byte(self.terminator) else { return false };
-            let mut later =
-                record.cells[at][end + 1..].split(|&byte| byte == self.terminator).peekable();
-            std::iter::from_fn(|| Some((later.next()?, later.peek().is_none()))).any(
-                |(line, is_last)| {
-                    let mut cells = line.split(|&byte| byte == self.separator);
-                    // The cells after the quoted one complete its last line.
-                    let width = if is_last { at + 1 } else { record.cells.len() };
-                    cells.clone().count() >= width.max(2)
-                        && cells.nth(column).is_some_and(|cell| looks_like_id(&decode_raw(cell)))
-                },
-            )
+            // From the last line up, which the cells after the quoted one complete.
+            let later = record.cells[at][end + 1..].rsplit(|&byte| byte == self.terminator);
+            later.enumerate().any(|(from_end, line)| {
+                let mut cells = line.split(|&byte| byte == self.separator);
+                let width = if from_end == 0 { at + 1 } else { record.cells.len() };
+                cells.clone().count() >= width.max(2)
+                    && cells.nth(column).is_some_and(|cell| looks_like_id(&decode_raw(cell)))
+            })
         };
         (0..record.cells.len()).filter(|_| record.has_quoted_cell).filter(has_row).collect()
     }

@@ -18,9 +18,8 @@ pub(super) fn sum_lengths(bytes: &mut Thrift<'_>, most: u64) -> Option<u64> {
                 break;
             }
             let (width, count) = (u64::from(width), per_miniblock.min(left));
-            let len =
-                usize::try_from(per_miniblock.checked_mul(width).filter(|_| width <= 32)? / 8)
-                    .ok()?;
+            let bits = per_miniblock.checked_mul(width).filter(|_| width <= 32)?;
+            let len = usize::try_from(bits / 8).ok()?;
             // A writer may leave out the padding after the last value.
             let packed = bytes.0.split_off(..len.min(bytes.0.len()))?;
             for start in (0..count).map(|index| index * width) {

@@ -7,10 +7,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::thrift::Thrift;
-use crate::table::row::{MAX_COLUMNS, MAX_POINTER_BYTES};
+use crate::finding::{Code, Finding};
+use crate::table::row::{MAX_COLUMNS, MAX_POINTER_BYTES, too_long_a_pointer, too_many_columns};
 
 /// As for JSON.
-pub(super) const MAX_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 /// The ids of fields: of the footer, and of an element of its schema.
 const SCHEMA: u64 = 2;
@@ -31,21 +32,14 @@ pub(super) fn read(mut file: &File) -> io::Result<Vec<u8>> {
     Ok(footer)
 }
 
-pub(super) enum Extent {
-    Fits,
-    TooDeep,
-    TooWide,
-    PathTooLong,
-}
-
 /// A group of the schema, whose elements come depth first.
 struct OpenGroup {
     children_left: u64,
     path_len: usize,
 }
 
-/// Whether the schema keeps to the limits. `None` if the footer is damaged.
-pub(super) fn measure_schema(footer: &[u8]) -> Option<Extent> {
+/// Fails unless the schema keeps to the limits. `None` if the footer is damaged.
+pub(super) fn measure_schema(footer: &[u8]) -> Option<Result<(), Box<Finding>>> {
     let (mut thrift, mut id) = (Thrift(footer), 0);
     loop {
         let kind = thrift.field(&mut id)??;
@@ -79,14 +73,15 @@ pub(super) fn measure_schema(footer: &[u8]) -> Option<Extent> {
         }
         columns += usize::from(element.children_left == 0);
         if open.len() == MAX_DEPTH {
-            return Some(Extent::TooDeep);
+            let message = format!("the columns nest more than {MAX_DEPTH} deep, the limit");
+            return Some(Err(Box::new(Finding::new(Code::LimitExceeded, message))));
         } else if columns > MAX_COLUMNS {
-            return Some(Extent::TooWide);
+            return Some(Err(too_many_columns()));
         } else if element.path_len > MAX_POINTER_BYTES {
-            return Some(Extent::PathTooLong);
+            return Some(Err(too_long_a_pointer()));
         }
         open.push(element);
     }
     // The library reserves room for as many children as a group says it has.
-    open.iter().all(|group| group.children_left == 0).then_some(Extent::Fits)
+    open.iter().all(|group| group.children_left == 0).then_some(Ok(()))
 }

@@ -23,12 +23,11 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::serialized_reader::ReadOptionsBuilder;
 
 use self::column::{Column, RowSize};
-use self::footer::{Extent, MAX_DEPTH};
 use self::shape::Node;
 use super::{Failure, Rows};
 use crate::finding::{Code, Finding};
 use crate::input::Limits;
-use crate::table::row::{Header, Row, too_long_a_pointer, too_many_columns};
+use crate::table::row::{Header, Row};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
 
@@ -68,15 +67,8 @@ impl Parquet {
                 .map_err(unreadable)?,
         };
         let footer = footer::read(&file).map_err(|_| corrupt("it is cut off"))?;
-        match footer::measure_schema(&footer).ok_or_else(|| corrupt("its schema is damaged"))? {
-            Extent::Fits => {}
-            Extent::TooWide => return Err(Failure::Table(too_many_columns())),
-            Extent::PathTooLong => return Err(Failure::Table(too_long_a_pointer())),
-            Extent::TooDeep => {
-                let message = format!("the columns nest more than {MAX_DEPTH} deep, the limit");
-                return Err(Failure::new(Code::LimitExceeded, message));
-            }
-        }
+        let fits = footer::measure_schema(&footer);
+        fits.ok_or_else(|| corrupt("its schema is damaged"))?.map_err(Failure::Table)?;
         guarded(|| {
             // Given the schema, the library passes over any later one.
             let schema = ParquetMetaDataReader::decode_schema(&footer)?;
@@ -124,7 +116,7 @@ impl Parquet {
 
     fn admit(&self, expanded_bytes: u64) -> Result<(), Failure> {
         let admitted = self.limits.admit(expanded_bytes, self.stored_bytes);
-        admitted.map_err(|error| Failure::Table(Box::new(Finding::from(&error))))
+        admitted.map_err(|error| Finding::from(&error).into())
     }
 
     fn next_row(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {

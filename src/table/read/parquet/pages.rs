@@ -82,12 +82,7 @@ pub(super) fn measure(file: &File, group: &RowGroupMetaData) -> Result<Pages, Fa
         }
         held += largest;
         if held > MAX_HELD_BYTES {
-            let limit = byte_size(MAX_HELD_BYTES);
-            let message = format!(
-                "one page of each column takes more than {limit}, the limit; \
-                 write the file with smaller row groups"
-            );
-            return Err(Failure::new(Code::LimitExceeded, message));
+            return Err(too_much_held("one page of each column takes", ""));
         } else if column.column_descr().max_rep_level() > 0 && values > MAX_VALUES as u64 {
             pages.long_columns.push(at);
         }
@@ -118,11 +113,10 @@ impl Pages {
                 next_sum()?;
                 in_lists += if column.max_rep_level() > 0 { shared } else { 0 };
                 if in_lists > MAX_HELD_BYTES {
-                    let limit = byte_size(MAX_HELD_BYTES);
-                    let message = format!(
-                        "a column of lists has more than {limit} of repeated text in one group, the limit; write the file with smaller row groups"
-                    );
-                    return Err(Failure::new(Code::LimitExceeded, message));
+                    return Err(too_much_held(
+                        "a column of lists has",
+                        " of repeated text in one group",
+                    ));
                 }
             }
         }
@@ -151,6 +145,12 @@ impl Pages {
         }
         Ok(())
     }
+}
+
+fn too_much_held(subject: &str, of_what: &str) -> Failure {
+    let (limit, remedy) = (byte_size(MAX_HELD_BYTES), "write the file with smaller row groups");
+    let message = format!("{subject} more than {limit}{of_what}, the limit; {remedy}");
+    Failure::new(Code::LimitExceeded, message)
 }
 
 impl PageHeader {

@@ -9,7 +9,7 @@ use parquet::schema::types::Type;
 use super::column::{Entry, RowSize};
 use super::damaged;
 use crate::json::Json;
-use crate::table::columns::fact::{Fact, folded};
+use crate::table::columns::{Fact, folded};
 use crate::table::read::Failure;
 
 /// A field of the schema.
@@ -129,10 +129,8 @@ impl Node {
             Shape::List { element, levels } => {
                 size.add_value(0)?;
                 let mut elements = vec![element.take(entries, size)?];
-                while entries[first]
-                    .front()
-                    .is_some_and(|next| next.repetition >= levels.repetition)
-                {
+                let goes_on = |next: &Entry| next.repetition >= levels.repetition;
+                while entries[first].front().is_some_and(goes_on) {
                     elements.push(element.take(entries, size)?);
                 }
                 Ok(Json::Array(elements))
