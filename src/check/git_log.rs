@@ -64,12 +64,10 @@ fn parse_time(text: &[u8]) -> Option<Time> {
 /// Whether `text` is `message`, as stored or as `git log` prints it without a format of one's own.
 pub(crate) fn is_message(text: &str, message: &str) -> bool {
     let (text, message) = (text.trim(), message.trim());
+    let mut pairs = text.lines().zip(message.lines());
     text == message
         || text.lines().count() == message.lines().count()
-            && text
-                .lines()
-                .zip(message.lines())
-                .all(|(said, is)| said == is || is_printed(said, is))
+            && pairs.all(|(said, is)| said == is || is_printed(said, is))
 }
 
 /// `git log` drops the white space that ends a line, and turns each tab into spaces.

@@ -58,17 +58,14 @@ impl Ancestry {
         let parents_of = |id| reader.commit(id).map(|commit| commit.parents);
         let Ok(()) = add_parents_first(&mut self.commits, tip, parents_of, |known, parents| {
             let inherited = parents.iter().flatten().map(|parent| known[parent].history);
-            let inherited = inherited.reduce(|a, b| self.sets.union(a, b)).unwrap_or_default();
+            let inherited = inherited.reduce(|a, b| self.sets.union(a, b)).unwrap_or(EMPTY);
             let gap = match parents {
                 Ok(parents) => parents.iter().find_map(|parent| known[parent].gap.clone()),
                 Err(error) => Some(Box::new(error)),
             };
             let number = known.len();
-            Ok::<_, Infallible>(Ancestor {
-                number,
-                history: self.sets.with(inherited, number),
-                gap,
-            })
+            let history = self.sets.with(inherited, number);
+            Ok::<_, Infallible>(Ancestor { number, history, gap })
         });
     }
 }
@@ -80,11 +77,7 @@ struct Set {
     span: usize,
 }
 
-impl Default for Set {
-    fn default() -> Self {
-        Self { part: Part::Empty, span: 1 }
-    }
-}
+const EMPTY: Set = Set { part: Part::Empty, span: 1 };
 
 /// Which numbers of a range are in a set.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

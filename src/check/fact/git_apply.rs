@@ -73,13 +73,10 @@ fn apply_all(reader: &mut Reader<'_>, tree: ObjectId, text: &str) -> Vec<Finding
     if !findings.is_empty() {
         return findings;
     }
-    let added = files
-        .iter()
-        .filter(|file| file.old != file.new || file.may_add())
-        .filter_map(|file| file.new.as_ref());
-    added
-        .filter_map(|path| Some(patched.check_room(path).err()?.on_path(path.to_str_lossy())))
-        .collect()
+    let added = files.iter().filter(|file| file.old != file.new || file.may_add());
+    let lacks_room =
+        |path: &Vec<u8>| Some(patched.check_room(path).err()?.on_path(path.to_str_lossy()));
+    added.filter_map(|file| file.new.as_ref()).filter_map(lacks_room).collect()
 }
 
 /// A tree, and the files that the diff has written or removed so far.
@@ -111,18 +108,13 @@ impl Patched<'_, '_> {
         }
         let new = match &file.hunks {
             _ if file.is_binary => {
-                let message = "the patch changes a binary file, which is not applied here";
-                return Err(Box::new(Finding::new(Code::UnprovenPatch, message)));
+                return unproven("the patch changes a binary file, which is not applied here");
             }
-            Some(hunks) => {
-                let failure = |error: PatchError| match error {
-                    PatchError::SearchTooLong(_) => {
-                        Box::new(Finding::new(Code::UnprovenPatch, error.to_string()))
-                    }
-                    _ => wrong(&error.to_string()),
-                };
-                hunks.apply_with_offsets(&old).map_err(failure)?.into()
-            }
+            Some(hunks) => match hunks.apply_with_offsets(&old) {
+                Ok(new) => new.into(),
+                Err(error @ PatchError::SearchTooLong(_)) => return unproven(&error.to_string()),
+                Err(error) => return Err(wrong(&error.to_string())),
+            },
             None if file.has_effect => old,
             None => return Err(wrong("the patch names a file, and has no hunk for it")),
         };
@@ -148,8 +140,7 @@ impl Patched<'_, '_> {
             return wrong("a path that Git refuses");
         }
         if path.len() > LONGEST_PATH {
-            let message = "the patch adds a file whose path is too long for any file system";
-            return Err(Box::new(Finding::new(Code::UnprovenPatch, message)));
+            return unproven("the patch adds a file whose path is too long for any file system");
         }
         for slash in path.find_iter("/") {
             if self.current(&path[..slash])?.is_some() {
@@ -185,6 +176,10 @@ impl Patched<'_, '_> {
         });
         content.map_err(|error| Box::new(Finding::from(&error)))
     }
+}
+
+fn unproven(why: &str) -> Result<(), Box<Finding>> {
+    Err(Box::new(Finding::new(Code::UnprovenPatch, why)))
 }
 
 /// Text around the diffs, such as a commit message, is passed over, as Git does.

@@ -59,10 +59,8 @@ impl<'a> Subject<'a, '_> {
         let mailmaps =
             self.known.mailmaps.get_or_init(|| self.readers.iter_mut().map(Mailmap::of).collect());
         // Another project's mailmap says nothing of this commit.
-        let own = mailmaps
-            .iter()
-            .zip(&*self.readers)
-            .filter_map(|(map, reader)| map.as_ref().filter(|_| reader.holds(self.commit.id)));
+        let all = mailmaps.iter().zip(&*self.readers);
+        let own = all.filter_map(|(map, of)| map.as_ref().filter(|_| of.holds(self.commit.id)));
         own.filter_map(|map| Some(map.apply(self.person(role)?))).collect()
     }
 
@@ -71,9 +69,8 @@ impl<'a> Subject<'a, '_> {
         Vec::from_iter(match claim {
             FactClaim::Id(said) => (!abbreviates(*said, id)).then(|| {
                 let message = format!("the row says {said}, and is of commit {id}");
-                Finding::new(Code::WrongId, message)
-                    .claimed(said.to_string())
-                    .actual(id.to_string())
+                let finding = Finding::new(Code::WrongId, message);
+                finding.claimed(said.to_string()).actual(id.to_string())
             }),
             FactClaim::FirstParent(said) => first_parent(said, self.commit.parents.first()),
             FactClaim::Time(role, said) => time::check_time(

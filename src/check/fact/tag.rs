@@ -26,10 +26,8 @@ pub(super) fn check_tag(
     if let Some(own) = own {
         finding.message += &format!("; the commit has {}", quoted(own));
     }
-    Some(match finding.code {
-        Code::WrongTag => finding.actual(own.cloned().unwrap_or_default()),
-        _ => finding,
-    })
+    let is_wrong = finding.code == Code::WrongTag;
+    Some(if is_wrong { finding.actual(own.cloned().unwrap_or_default()) } else { finding })
 }
 
 fn check_in(reader: &mut Reader<'_>, commit: ObjectId, name: &str) -> Option<Finding> {

@@ -28,9 +28,9 @@ impl Checker<'_, '_> {
             let finding = Finding::new(Code::WrongType, message);
             self.report(finding.at(kind.at).claimed(said).actual(change.kind.name()));
         }
-        let hash_kind = comparison.new_tree.kind();
-        self.node(&entry.old, change.old, "the parent", hash_kind);
-        self.node(&entry.new, change.new, "the commit", hash_kind);
+        let none = Node { id: ObjectId::null(comparison.new_tree.kind()), mode: Mode::verbatim(0) };
+        self.node(&entry.old, change.old, "the parent", none);
+        self.node(&entry.new, change.new, "the commit", none);
         if let Some(no_id) = entry.no_id {
             self.missing_id(no_id, &change);
         }
@@ -52,7 +52,8 @@ impl Checker<'_, '_> {
                 change.proven =
                     self.lines(&entry.lines, &[change], Scope::File, comparison).or(change.proven);
             } else if let Some(count) = entry.lines.parts().next() {
-                self.missing_counts(count.at, &change, convention, comparison);
+                let judgment = self.judge_as_large("counts of 0", &change, convention, comparison);
+                self.report_judgment(judgment, count.at, &change);
             }
         }
         for finding in &mut self.findings[first..] {
@@ -61,15 +62,9 @@ impl Checker<'_, '_> {
         change
     }
 
-    fn node(
-        &mut self,
-        claim: &NodeClaim<'_>,
-        actual: Option<Node>,
-        holder: &str,
-        hash_kind: gix::hash::Kind,
-    ) {
-        let Node { id, mode } =
-            actual.unwrap_or(Node { id: ObjectId::null(hash_kind), mode: Mode::verbatim(0) });
+    /// `none` is what Git shows for a side that does not exist.
+    fn node(&mut self, claim: &NodeClaim<'_>, actual: Option<Node>, holder: &str, none: Node) {
+        let Node { id, mode } = actual.unwrap_or(none);
         let unit = self.rules.unit;
         let differs = |code, said: String, is: String| {
             let is = if actual.is_some() { is } else { "no such file".into() };
@@ -117,7 +112,7 @@ impl Checker<'_, '_> {
         let finding = match self.prove_patch(claim.value, change) {
             Ok(Ok(counts)) => return Some(counts),
             Ok(Err(finding)) => finding,
-            Err(error) => self.lacking_blobs(error, [change.old, change.new].into_iter()),
+            Err(error) => self.lacking_blobs(error, [change.old, change.new]),
         };
         self.report(finding.at(claim.at));
         None
@@ -156,13 +151,10 @@ impl Checker<'_, '_> {
             }
             Err(error) => error.to_string(),
         };
-        Ok(Err(if old.is_utf8() && new.is_utf8() {
-            wrong(why)
-        } else {
-            Finding::new(
-                Code::UnprovenPatch,
-                format!("the file is not UTF-8, and as the server converted it, {why}"),
-            )
-        }))
+        if old.is_utf8() && new.is_utf8() {
+            return Ok(Err(wrong(why)));
+        }
+        let message = format!("the file is not UTF-8, and as the server converted it, {why}");
+        Ok(Err(Finding::new(Code::UnprovenPatch, message)))
     }
 }

@@ -28,18 +28,6 @@ impl Checker<'_, '_> {
         self.report(finding.at(claim.at).actual(file.id.to_string()));
     }
 
-    /// Checks counts of 0, the first of which stands `at` a place, beside no patch.
-    pub(super) fn missing_counts(
-        &mut self,
-        at: Place<'_>,
-        change: &Meant,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) {
-        let judgment = self.judge_as_large("counts of 0", change, convention, comparison);
-        self.report_judgment(judgment, at, change);
-    }
-
     pub(super) fn missing_patch(
         &mut self,
         claim: Stated<'_, NoPatch>,
@@ -73,14 +61,13 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn report_judgment(&mut self, judgment: Judgment, at: Place<'_>, change: &Meant) {
-        let finding = judgment.unwrap_or_else(|error| {
-            Some(self.lacking_blobs(error, [change.old, change.new].into_iter()))
-        });
+        let sides = [change.old, change.new];
+        let finding = judgment.unwrap_or_else(|error| Some(self.lacking_blobs(error, sides)));
         self.report_all(finding.map(|finding| finding.at(at)));
     }
 
     /// `what` is true of a change without hunks, and is what the server gives for a large one.
-    fn judge_as_large(
+    pub(super) fn judge_as_large(
         &mut self,
         what: &str,
         change: &Meant,
@@ -114,11 +101,7 @@ impl Checker<'_, '_> {
 
     /// Whether Git's patch has any lines.
     fn has_hunks(&mut self, change: &Meant, comparison: &Comparison) -> Result<bool, ObjectError> {
-        if change.keeps_content() {
-            return Ok(false);
-        }
-        let [old, new] = self.contents(change)?;
-        if old == new || diff::is_binary(&old) || diff::is_binary(&new) {
+        if self.changed_text(change)?.is_none_or(|[old, new]| old == new) {
             return Ok(false);
         }
         let path = &comparison.files[change.at].path;
@@ -164,11 +147,13 @@ impl Checker<'_, '_> {
     }
 
     fn patch_size(&mut self, change: &Meant) -> Result<PatchSize, ObjectError> {
-        if change.keeps_content() {
-            return Ok(PatchSize::default());
-        }
-        let [old, new] = self.contents(change)?;
-        let is_binary = diff::is_binary(&old) || diff::is_binary(&new);
-        Ok(if is_binary { PatchSize::default() } else { PatchSize::estimate(&old, &new) })
+        let text = self.changed_text(change)?;
+        Ok(text.map(|[old, new]| PatchSize::estimate(&old, &new)).unwrap_or_default())
+    }
+
+    /// Both sides, unless they are one blob or either is binary.
+    fn changed_text(&mut self, change: &Meant) -> Result<Option<[bytes::Bytes; 2]>, ObjectError> {
+        let sides = (!change.keeps_content()).then(|| self.contents(change)).transpose()?;
+        Ok(sides.filter(|sides| !sides.iter().any(|side| diff::is_binary(side))))
     }
 }

@@ -90,20 +90,15 @@ impl Checker<'_, '_> {
         let is_possible = self.could_be_a_diff(claim, by_git, changes, scope, comparison)?;
         // Blame the parts that the nearest count does not explain.
         let misses = |sum| stated_parts(claim, sum).filter(|(said, is)| said.value != *is);
-        let nearest = [by_git]
-            .into_iter()
-            .chain(sums.iter().map(|it| it.2))
-            .min_by_key(|&sum| misses(sum).count());
+        let counts = [by_git].into_iter().chain(sums.iter().map(|&(.., sum)| sum));
+        let nearest = counts.min_by_key(|&sum| misses(sum).count());
         for (said, is) in misses(nearest.unwrap_or(by_git)) {
             let says = format!("the {} says {}, Git counts {is}", self.rules.unit, said.value);
-            let finding = if is_possible {
-                Finding::new(
-                    Code::UnprovenCount,
-                    says + "; only another diff algorithm could give that",
-                )
-            } else {
-                Finding::new(Code::WrongCount, says + ", and no diff could give these counts")
+            let (code, why) = match is_possible {
+                true => (Code::UnprovenCount, "; only another diff algorithm could give that"),
+                false => (Code::WrongCount, ", and no diff could give these counts"),
             };
+            let finding = Finding::new(code, says + why);
             self.report(finding.at(said.at).claimed(said.value).actual(is));
         }
         Ok(None)
@@ -117,9 +112,8 @@ impl Checker<'_, '_> {
         comparison: &mut Comparison,
     ) -> Result<Option<LineCounts>, ObjectError> {
         let mut sum = LineCounts::default();
-        for change in
-            changes.iter().filter(|change| !(view.skips_uncounted && change.may_be_uncounted))
-        {
+        let is_counted = |change: &&Meant| !(view.skips_uncounted && change.may_be_uncounted);
+        for change in changes.iter().filter(is_counted) {
             let counts = match change.proven.filter(|_| view.trusts_entries) {
                 Some(proven) => Some(proven),
                 None => self.count(change, view.attributes, algorithm, comparison)?,
@@ -201,9 +195,8 @@ impl Checker<'_, '_> {
             most += diff::line_count(&new);
             // Another tool may have found a better source for an added file.
             if scope == Scope::File || change.kind == ChangeKind::Modify || !has_removal {
-                fewest += self
-                    .count(change, None, Algorithm::Minimal, comparison)?
-                    .map_or(0, |it| it.additions);
+                let shortest = self.count(change, None, Algorithm::Minimal, comparison)?;
+                fewest += shortest.map_or(0, |counts| counts.additions);
             }
         }
         let growth = i128::from(by_git.additions) - i128::from(by_git.deletions);
@@ -229,10 +222,7 @@ fn stated_parts<'a>(
     counts: LineCounts,
 ) -> impl Iterator<Item = (Stated<'a, u64>, u64)> + use<'a> {
     let LineCounts { additions, deletions } = counts;
-    let parts = [
-        (claim.additions, additions),
-        (claim.deletions, deletions),
-        (claim.total, additions + deletions),
-    ];
-    parts.into_iter().filter_map(|(said, is)| Some((said?, is)))
+    let said = [claim.additions, claim.deletions, claim.total].into_iter();
+    said.zip([additions, deletions, additions + deletions])
+        .filter_map(|(said, is)| Some((said?, is)))
 }

@@ -91,12 +91,8 @@ impl Checker<'_, '_> {
         } else {
             // A stated copy is proven by itself, so its target is that of no rename.
             let is_free = |at| !copies.contains(&*comparison.path(at));
-            diff::find_renames(
-                self.reader,
-                &comparison.files,
-                rename_threshold(convention),
-                is_free,
-            )?
+            let threshold = rename_threshold(convention);
+            diff::find_renames(self.reader, &comparison.files, threshold, is_free)?
         };
         let renames: FxHashMap<_, _> =
             renames.into_iter().flat_map(|pair| [(pair.0, pair), (pair.1, pair)]).collect();

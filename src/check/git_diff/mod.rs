@@ -65,11 +65,6 @@ impl Meant {
 }
 
 impl Comparison {
-    fn new(old_tree: ObjectId, new_tree: ObjectId, files: Vec<FileDifference>) -> Self {
-        let (renames, is_large, measured) = Default::default();
-        Self { old_tree, new_tree, files, renames, is_large, measured }
-    }
-
     fn path(&self, at: usize) -> String {
         self.files[at].path.to_str_lossy().into()
     }
@@ -138,14 +133,17 @@ impl Checker<'_, '_> {
     ) -> Option<Page> {
         let mut claims = claims.peekable();
         claims.peek()?;
-        let mut comparison = match diff::file_differences(self.reader, old, new) {
-            Ok(files) => Comparison::new(old, new, files),
+        let files = match diff::file_differences(self.reader, old, new) {
+            Ok(files) => files,
             Err(errors) => {
                 let finding = Finding::of_errors(&errors);
-                self.report_all(finding.map(|it| it.at(at).lacking_all_under(&[old, new])));
+                self.report_all(finding.map(|found| found.at(at).lacking_all_under(&[old, new])));
                 return None;
             }
         };
+        let (renames, is_large, measured) = Default::default();
+        let mut comparison =
+            Comparison { old_tree: old, new_tree: new, files, renames, is_large, measured };
         let mut page = None;
         for claim in claims {
             match self.files(claim, &mut comparison) {
@@ -251,9 +249,9 @@ impl Checker<'_, '_> {
     fn lacking_blobs(
         &mut self,
         error: ObjectError,
-        nodes: impl Iterator<Item = Option<Node>>,
+        nodes: impl IntoIterator<Item = Option<Node>>,
     ) -> Finding {
-        let blobs = nodes.flatten().filter(|node| node.mode.is_blob());
+        let blobs = nodes.into_iter().flatten().filter(|node| node.mode.is_blob());
         let errors: Vec<_> =
             blobs.filter_map(|node| self.reader.blob_size(node.id).err()).collect();
         let lacks = Finding::of_errors(&errors).map(|finding| finding.lacks).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use super::{Comparison, Meant, Page};
 use crate::check::Checker;
-use crate::claim::{Convention, DiffSize, Extent, FilesClaim, Place};
+use crate::claim::{DiffSize, Extent, FilesClaim, Place};
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectError;
 
@@ -24,7 +24,13 @@ impl Checker<'_, '_> {
         let faults = match claim.extent {
             _ if convention.may_omit_list && is_empty && total > 0 => {
                 let page = Page { files: 0..0, total };
-                let finding = self.emptied_list(&page, convention, comparison)?;
+                let finding = if self.is_large(convention, comparison)? {
+                    page.finding(Code::PartialList)
+                } else {
+                    let (lists, server) = (page.in_words(), self.rules.server);
+                    let why = format!("{lists}, which {server} does only for a far larger change");
+                    Finding::new(Code::UnprovenValue, why)
+                };
                 self.report(finding.at(list));
                 return Ok(Some(page));
             }
@@ -68,25 +74,10 @@ impl Checker<'_, '_> {
             let (what, unit) = (comparison.describe(change), self.rules.unit);
             let message = format!("the commit {what}, and the {unit} does not say so");
             let path = comparison.path(change.at);
-            self.report(
-                Finding::new(Code::MissingChange, message).at(list).actual(&*path).on_path(path),
-            );
+            let finding = Finding::new(Code::MissingChange, message).at(list);
+            self.report(finding.actual(&*path).on_path(path));
         }
         Ok(None)
-    }
-
-    fn emptied_list(
-        &mut self,
-        page: &Page,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Result<Finding, ObjectError> {
-        if self.is_large(convention, comparison)? {
-            return Ok(page.finding(Code::PartialList));
-        }
-        let (lists, server) = (page.in_words(), self.rules.server);
-        let message = format!("{lists}, which {server} does only for a far larger change");
-        Ok(Finding::new(Code::UnprovenValue, message))
     }
 
     /// The code that says why a server would stop before the last of `changes`, if it could.
@@ -99,15 +90,10 @@ impl Checker<'_, '_> {
         const MARGIN: usize = 10;
         let listed = changes.len().saturating_sub(1);
         let near = DiffSize { lines: limit.lines / MARGIN, bytes: limit.bytes / MARGIN, ..limit };
-        Ok(if listed == limit.files || self.patches_reach(changes, limit)? {
-            Some(Code::PartialList)
-        } else if listed > limit.files
-            || listed == limit.files / MARGIN
-            || self.patches_reach(changes, near)?
-        {
-            Some(Code::UnprovenValue)
-        } else {
-            None
-        })
+        if listed == limit.files || self.patches_reach(changes, limit)? {
+            return Ok(Some(Code::PartialList));
+        }
+        let may_be_cut = listed > limit.files || listed == limit.files / MARGIN;
+        Ok((may_be_cut || self.patches_reach(changes, near)?).then_some(Code::UnprovenValue))
     }
 }

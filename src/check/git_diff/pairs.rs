@@ -25,30 +25,26 @@ impl Checker<'_, '_> {
         let alone = comparison.joining(Some(target), Some(target));
         let is_copy = entry.kind.is_some_and(|kind| kind.value == ChangeKind::Copy);
         let kind = if is_copy { ChangeKind::Copy } else { ChangeKind::Rename };
-        let unit = self.rules.unit;
-        let fault = |code, why: &str| about_source(unit, entry, old_path, code, why);
-        let impossible = |why| fault(Code::ImpossibleRename, why);
+        let impossible = |this: &Self, why| this.about_source(entry, Code::ImpossibleRename, why);
         let (None, Some(_)) = (alone.old, alone.new) else {
             unlisted.take(Some(target), None);
-            self.report(impossible("the commit does not add that file"));
+            self.report(impossible(self, "the commit does not add that file"));
             return alone;
         };
         let old = if is_copy {
             match self.reader.node_at(comparison.old_tree, old_path.value.as_bytes()) {
-                Ok(node) => node
-                    .filter(|node| !node.is_tree())
-                    .ok_or_else(|| impossible("there was no such file")),
+                Ok(Some(node)) if !node.is_tree() => Ok(node),
+                Ok(_) => Err(impossible(self, "there was no such file")),
                 Err(error) => Err(Finding::from(&error).at(old_path.at)),
             }
         } else {
-            match source.filter(|&at| comparison.files[at].new.is_none()) {
-                Some(at) if unlisted.take(Some(at), None) => {
-                    comparison.files[at].old.ok_or_else(|| impossible(""))
+            match source.map(|at| (at, comparison.files[at].old, comparison.files[at].new)) {
+                Some((at, Some(old), None)) if unlisted.take(Some(at), None) => Ok(old),
+                Some((.., None)) => {
+                    let why = "another entry accounts for that removal";
+                    Err(self.about_source(entry, Code::RepeatedChange, why))
                 }
-                Some(_) => {
-                    Err(fault(Code::RepeatedChange, "another entry accounts for that removal"))
-                }
-                None => Err(impossible("the commit does not remove that file")),
+                _ => Err(impossible(self, "the commit does not remove that file")),
             }
         };
         Meant { kind, old: old.map_err(|finding| self.report(finding)).ok(), ..alone }
@@ -65,22 +61,24 @@ impl Checker<'_, '_> {
         let Some((old, new)) = change.old.zip(change.new).filter(|_| change.kind.is_pair()) else {
             return;
         };
-        let (unit, threshold) = (self.rules.unit, rename_threshold(convention));
-        let fault = |code, why: &str| about_source(unit, entry, old_path, code, why);
+        let threshold = rename_threshold(convention);
         let finding = match diff::similarity(self.reader, old, new) {
             Ok(score) if score >= threshold => return,
-            Ok(0) => fault(Code::ImpossibleRename, "Git finds nothing alike in them"),
+            Ok(0) => {
+                self.about_source(entry, Code::ImpossibleRename, "Git finds nothing alike in them")
+            }
             Ok(score) => {
                 let needs = match convention.rename_threshold {
                     Some(_) => format!("{} needs {threshold}%", self.rules.server),
                     None => format!("Git needs {threshold}% by default"),
                 };
-                fault(Code::UnprovenRename, &format!("they are {score}% alike, and {needs}"))
+                let why = format!("they are {score}% alike, and {needs}");
+                self.about_source(entry, Code::UnprovenRename, &why)
             }
-            Err(error) => {
-                let finding = self.lacking_blobs(error, [change.old, change.new].into_iter());
-                finding.at(old_path.at).on_path(entry.path.value)
-            }
+            Err(error) => self
+                .lacking_blobs(error, [change.old, change.new])
+                .at(old_path.at)
+                .on_path(entry.path.value),
         };
         self.report(finding);
     }
@@ -92,19 +90,11 @@ impl Checker<'_, '_> {
         change: &Meant,
         convention: Convention,
     ) {
-        let Some(old_path) = entry.old_path.filter(|old| old.value == entry.path.value) else {
-            return;
-        };
+        let is_repeated = entry.old_path.is_some_and(|old| old.value == entry.path.value);
         let is_pair = change.kind.is_pair() || entry.kind.is_some_and(|kind| kind.value.is_pair());
-        if is_pair || convention.only_pairs_have_old_path {
+        if is_repeated && (is_pair || convention.only_pairs_have_old_path) {
             let why = "no file is renamed or copied from its own path";
-            self.report(about_source(
-                self.rules.unit,
-                entry,
-                old_path,
-                Code::ImpossibleRename,
-                why,
-            ));
+            self.report(self.about_source(entry, Code::ImpossibleRename, why));
         }
     }
 
@@ -123,11 +113,8 @@ impl Checker<'_, '_> {
                 && (renames == Renames::AsStatedOrAdded
                     || renames == Renames::AsStated && is_called_rename)
         };
-        let mut targets: FxHashMap<_, _> = found
-            .iter_mut()
-            .filter(|it| may_be_renamed(it))
-            .map(|(entry, change)| (change.at, (entry, change)))
-            .collect();
+        let targets = found.iter_mut().filter(|listed| may_be_renamed(listed));
+        let mut targets = FxHashMap::from_iter(targets.map(|listed| (listed.1.at, listed)));
         if targets.is_empty() {
             return Ok(());
         }
@@ -139,24 +126,19 @@ impl Checker<'_, '_> {
             unlisted.take(Some(source), None);
             if let Some((entry, change)) = targets.get_mut(&target) {
                 let is_called_add = entry.kind.is_some_and(|kind| kind.value == ChangeKind::Add);
-                **change = comparison.joining(Some(source), Some(target));
+                *change = comparison.joining(Some(source), Some(target));
                 change.kind = if is_called_add { ChangeKind::Add } else { ChangeKind::Rename };
             }
         }
         Ok(())
     }
-}
 
-fn about_source(
-    unit: &str,
-    entry: &FileChangeClaim<'_>,
-    old_path: Stated<'_, &str>,
-    code: Code,
-    why: &str,
-) -> Finding {
-    let (from, to) = (quoted(old_path.value), quoted(entry.path.value));
-    Finding::new(code, format!("the {unit} says that {to} comes from {from}, but {why}"))
-        .at(old_path.at)
-        .on_path(entry.path.value)
-        .claimed(old_path.value)
+    /// A finding on the old path of `entry`, which must have one.
+    fn about_source(&self, entry: &FileChangeClaim<'_>, code: Code, why: &str) -> Finding {
+        let (unit, old_path) = (self.rules.unit, entry.old_path.unwrap_or(entry.path));
+        let (from, to) = (quoted(old_path.value), quoted(entry.path.value));
+        let message = format!("the {unit} says that {to} comes from {from}, but {why}");
+        let finding = Finding::new(code, message).on_path(entry.path.value);
+        finding.at(old_path.at).claimed(old_path.value)
+    }
 }
