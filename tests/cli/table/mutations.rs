@@ -131,6 +131,8 @@ fn must_not_be_empty(fact: Fact, row: &Row) -> bool {
         Fact::Commit | Fact::Parents | Fact::FirstParent | Fact::Files => true,
         // The old path stands in for it, and is the same but for a rename.
         Fact::Path => row["path"] != row["old-path"],
+        // Only the kind of change excuses the old path of an added file.
+        Fact::Change => row["change"] == "A",
         _ => false,
     }
 }
