@@ -4,31 +4,24 @@ use gix::bstr::ByteSlice;
 
 use super::excuses::Judgment;
 use super::lines::Scope;
-use super::{Comparison, Meant};
-use crate::check::{Checker, abbreviates};
-use crate::claim::{Convention, FileChangeClaim, NodeClaim, Stated};
+use super::{Comparison, Meant, Read};
+use crate::check::abbreviates;
+use crate::claim::{FileChangeClaim, NodeClaim, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, LineCounts, Patch};
-use crate::repo::{Mode, Node, ObjectError, ObjectId, ObjectKind};
+use crate::repo::{Mode, Node, ObjectId, ObjectKind};
 
-impl Checker<'_, '_> {
+impl Comparison<'_, '_, '_> {
     /// Returns `change` with what the entry has proven of its counts.
-    pub(super) fn entry(
-        &mut self,
-        entry: &FileChangeClaim<'_>,
-        mut change: Meant,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Meant {
-        let first = self.findings.len();
+    pub(super) fn entry(&mut self, entry: &FileChangeClaim<'_>, mut change: Meant) -> Meant {
+        let first = self.checker.findings.len();
         if let Some(kind) = entry.kind.filter(|kind| kind.value != change.kind) {
             let (unit, said) = (self.rules.unit, kind.value.name());
-            let message =
-                format!("the {unit} says {said}, the commit {}", comparison.describe(&change));
+            let message = format!("the {unit} says {said}, the commit {}", self.describe(&change));
             let finding = Finding::new(Code::WrongType, message);
             self.report(finding.at(kind.at).claimed(said).actual(change.kind.name()));
         }
-        let none = Node { id: ObjectId::null(comparison.new_tree.kind()), mode: Mode::verbatim(0) };
+        let none = Node { id: ObjectId::null(self.new_tree.kind()), mode: Mode::verbatim(0) };
         self.node(&entry.old, change.old, "the parent", none);
         self.node(&entry.new, change.new, "the commit", none);
         if let Some(no_id) = entry.no_id {
@@ -43,20 +36,19 @@ impl Checker<'_, '_> {
         if !change.kind.is_pair() || change.old.is_some() {
             change.proven = entry.patch.and_then(|patch| self.patch(patch, &change));
             if let Some(no_patch) = entry.no_patch {
-                self.missing_patch(no_patch, &change, convention, comparison);
+                self.missing_patch(no_patch, &change);
             }
-            change.may_be_uncounted = convention.may_omit_counts
+            change.may_be_uncounted = self.convention.may_omit_counts
                 && entry.patch.is_none()
                 && entry.lines.parts().all(|part| part.value == 0);
             if !change.may_be_uncounted {
-                change.proven =
-                    self.lines(&entry.lines, &[change], Scope::File, comparison).or(change.proven);
+                change.proven = self.lines(&entry.lines, &[change], Scope::File).or(change.proven);
             } else if let Some(count) = entry.lines.parts().next() {
-                let judgment = self.judge_as_large("counts of 0", &change, convention, comparison);
+                let judgment = self.judge_as_large("counts of 0", &change);
                 self.report_judgment(judgment, count.at, &change);
             }
         }
-        for finding in &mut self.findings[first..] {
+        for finding in &mut self.checker.findings[first..] {
             finding.path = Some(entry.path.value.into());
         }
         change
@@ -73,8 +65,8 @@ impl Checker<'_, '_> {
         if let Some(said) = claim.id.filter(|said| !abbreviates(said.value, id)) {
             let finding = differs(Code::WrongId, said.value.to_string(), id.to_string());
             self.report(finding.at(said.at).claimed(said.value.to_string()).actual(id.to_string()));
-        } else if let Some(said) = claim.id.filter(|_| self.rigor.deep && mode.is_blob())
-            && let Err(error) = self.reader.blob_size(id)
+        } else if let Some(said) = claim.id.filter(|_| self.checker.rigor.deep && mode.is_blob())
+            && let Err(error) = self.checker.reader.blob_size(id)
         {
             self.report(Finding::from(&error).at(said.at));
         }
@@ -89,7 +81,7 @@ impl Checker<'_, '_> {
         let Some((old, new)) = change.old.zip(change.new).filter(|_| change.kind.is_pair()) else {
             return Ok(None);
         };
-        let actual = diff::similarity(self.reader, old, new)?;
+        let actual = diff::similarity(self.checker.reader, old, new)?;
         if said == actual {
             return Ok(None);
         }
@@ -118,17 +110,13 @@ impl Checker<'_, '_> {
         None
     }
 
-    fn prove_patch(
-        &mut self,
-        text: &str,
-        change: &Meant,
-    ) -> Result<Result<LineCounts, Finding>, ObjectError> {
+    fn prove_patch(&mut self, text: &str, change: &Meant) -> Read<Result<LineCounts, Finding>> {
         let wrong = |why: String| Finding::new(Code::WrongPatch, why);
         let patch = match Patch::parse(text.as_bytes()) {
             Ok(patch) => patch,
             Err(error) => return Ok(Err(wrong(error.to_string()))),
         };
-        let old = diff::content(self.reader, change.old)?;
+        let old = diff::content(self.checker.reader, change.old)?;
         let result = patch.apply(&old);
         // The hash of the result proves it, so the new file need not be read.
         if let (Ok(result), Some(new)) = (&result, change.new.filter(|node| node.mode.is_blob()))
@@ -137,7 +125,7 @@ impl Checker<'_, '_> {
         {
             return Ok(Ok(patch.counts));
         }
-        let new = diff::content(self.reader, change.new)?;
+        let new = diff::content(self.checker.reader, change.new)?;
         // JSON holds only Unicode, so a server has had to convert any other file.
         let [old_text, new_text] = [&old, &new].map(|content| content.to_str_lossy());
         if patch.apply(old_text.as_bytes()).is_ok_and(|result| result == new_text.as_bytes()) {

@@ -1,17 +1,16 @@
 //! What a server leaves out of an entry passes only where the clone shows a reason for it.
 
 use super::list::Unlisted;
-use super::{Comparison, Meant};
-use crate::check::{Checker, known_false};
-use crate::claim::{Convention, DiffSize, NoId, NoPatch, Place, Stated};
+use super::{Comparison, Meant, Read};
+use crate::check::known_false;
+use crate::claim::{DiffSize, NoId, NoPatch, Place, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, PatchSize};
-use crate::repo::ObjectError;
 
 /// The finding, if there is one, unless it takes a blob that cannot be read to tell.
-pub(super) type Judgment = Result<Option<Finding>, ObjectError>;
+pub(super) type Judgment = Read<Option<Finding>>;
 
-impl Checker<'_, '_> {
+impl Comparison<'_, '_, '_> {
     pub(super) fn missing_id(&mut self, claim: Stated<'_, NoId>, change: &Meant) {
         let (server, unit) = (self.rules.server, self.rules.unit);
         let finding = match claim.value {
@@ -28,16 +27,9 @@ impl Checker<'_, '_> {
         self.report(finding.at(claim.at).actual(file.id.to_string()));
     }
 
-    pub(super) fn missing_patch(
-        &mut self,
-        claim: Stated<'_, NoPatch>,
-        change: &Meant,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) {
+    pub(super) fn missing_patch(&mut self, claim: Stated<'_, NoPatch>, change: &Meant) {
         let (server, unit) = (self.rules.server, self.rules.unit);
-        let mut if_text_changes =
-            |finding| Ok(self.has_hunks(change, comparison)?.then_some(finding));
+        let mut if_text_changes = |finding| Ok(self.has_hunks(change)?.then_some(finding));
         let judgment = match claim.value {
             NoPatch::Empty => if_text_changes(Finding::new(
                 Code::WrongPatch,
@@ -47,9 +39,7 @@ impl Checker<'_, '_> {
                 known_false(server, "has only empty diffs in a list of changed text")
                     .hint("the patches were left out or removed, so they are not proven"),
             ),
-            NoPatch::EmptyOrLarge => {
-                self.judge_as_large("an empty diff", change, convention, comparison)
-            }
+            NoPatch::EmptyOrLarge => self.judge_as_large("an empty diff", change),
             NoPatch::Binary => Ok(change.keeps_content().then(|| {
                 let message =
                     format!("the {unit} says that the files differ, and they are the same");
@@ -63,23 +53,17 @@ impl Checker<'_, '_> {
     pub(super) fn report_judgment(&mut self, judgment: Judgment, at: Place<'_>, change: &Meant) {
         let sides = [change.old, change.new];
         let finding = judgment.unwrap_or_else(|error| Some(self.lacking_blobs(error, sides)));
-        self.report_all(finding.map(|finding| finding.at(at)));
+        self.checker.report_all(finding.map(|finding| finding.at(at)));
     }
 
     /// `what` is true of a change without hunks, and is what the server gives for a large one.
-    pub(super) fn judge_as_large(
-        &mut self,
-        what: &str,
-        change: &Meant,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Judgment {
-        if !self.has_hunks(change, comparison)? {
+    pub(super) fn judge_as_large(&mut self, what: &str, change: &Meant) -> Judgment {
+        if !self.has_hunks(change)? {
             return Ok(None);
         }
         let (server, unit) = (self.rules.server, self.rules.unit);
-        let is_large = self.patch_size(change)?.bytes >= convention.limits.one_patch
-            || self.is_large(convention, comparison)?;
+        let is_large = self.patch_size(change)?.bytes >= self.convention.limits.one_patch
+            || self.is_large()?;
         Ok(Some(if is_large {
             known_false(server, &format!("gives {what} for a file of a large change"))
                 .hint("take that file's change from the clone")
@@ -100,12 +84,12 @@ impl Checker<'_, '_> {
     }
 
     /// Whether Git's patch has any lines.
-    fn has_hunks(&mut self, change: &Meant, comparison: &Comparison) -> Result<bool, ObjectError> {
+    fn has_hunks(&mut self, change: &Meant) -> Read<bool> {
         if self.changed_text(change)?.is_none_or(|[old, new]| old == new) {
             return Ok(false);
         }
-        let path = &comparison.files[change.at].path;
-        for tree in [Some(comparison.new_tree), self.tree_of_head()].into_iter().flatten() {
+        let path = &self.files[change.at].path;
+        for tree in [Some(self.new_tree), self.tree_of_head()].into_iter().flatten() {
             if self.is_binary_by_attribute(tree, path)? == Some(true) {
                 return Ok(false);
             }
@@ -114,27 +98,19 @@ impl Checker<'_, '_> {
     }
 
     /// Whether the whole change is past the size from which its server leaves out patches.
-    pub(super) fn is_large(
-        &mut self,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Result<bool, ObjectError> {
-        let limit = convention.limits.all_patches;
-        if let Some((_, is_large)) = comparison.is_large.filter(|(known, _)| *known == limit) {
+    pub(super) fn is_large(&mut self) -> Read<bool> {
+        let limit = self.convention.limits.all_patches;
+        if let Some((_, is_large)) = self.is_large.filter(|(known, _)| *known == limit) {
             return Ok(is_large);
         }
-        let changes = self.pair_up(&Unlisted::all(comparison), convention, comparison)?;
+        let changes = self.pair_up(&Unlisted::all(self.files))?;
         let is_large = changes.len() >= limit.files || self.patches_reach(&changes, limit)?;
-        comparison.is_large = Some((limit, is_large));
+        self.is_large = Some((limit, is_large));
         Ok(is_large)
     }
 
     /// Whether the patches of `changes` together have the lines or the bytes of `limit`.
-    pub(super) fn patches_reach(
-        &mut self,
-        changes: &[Meant],
-        limit: DiffSize,
-    ) -> Result<bool, ObjectError> {
+    pub(super) fn patches_reach(&mut self, changes: &[Meant], limit: DiffSize) -> Read<bool> {
         let (mut lines, mut bytes) = (0, 0);
         for change in changes {
             let size = self.patch_size(change)?;
@@ -146,13 +122,13 @@ impl Checker<'_, '_> {
         Ok(false)
     }
 
-    fn patch_size(&mut self, change: &Meant) -> Result<PatchSize, ObjectError> {
+    fn patch_size(&mut self, change: &Meant) -> Read<PatchSize> {
         let text = self.changed_text(change)?;
         Ok(text.map(|[old, new]| PatchSize::estimate(&old, &new)).unwrap_or_default())
     }
 
     /// Both sides, unless they are one blob or either is binary.
-    fn changed_text(&mut self, change: &Meant) -> Result<Option<[bytes::Bytes; 2]>, ObjectError> {
+    fn changed_text(&mut self, change: &Meant) -> Read<Option<[bytes::Bytes; 2]>> {
         let sides = (!change.keeps_content()).then(|| self.contents(change)).transpose()?;
         Ok(sides.filter(|sides| !sides.iter().any(|side| diff::is_binary(side))))
     }

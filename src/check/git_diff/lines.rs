@@ -2,13 +2,12 @@
 //!
 //! A count is proven if a patch or one of Git's algorithms gives it, and false if no diff could.
 
-use super::{Comparison, Meant};
-use crate::check::Checker;
+use super::{Comparison, Meant, Read};
 use crate::claim::{ChangeKind, LinesClaim, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, Algorithm, LineCounts};
 use crate::git::{AttributeFiles, attribute_files_above, attributes_at};
-use crate::repo::{ObjectError, ObjectId};
+use crate::repo::ObjectId;
 
 /// What is known of the two sides of one change.
 #[derive(Clone, Copy, Default)]
@@ -34,17 +33,16 @@ struct View {
     trusts_entries: bool,
 }
 
-impl Checker<'_, '_> {
+impl Comparison<'_, '_, '_> {
     /// Checks the sum of the counts of `changes`, and returns it if it is proven.
     pub(super) fn lines(
         &mut self,
         claim: &LinesClaim<'_>,
         changes: &[Meant],
         scope: Scope,
-        comparison: &mut Comparison,
     ) -> Option<LineCounts> {
         let first = claim.parts().next()?;
-        self.prove_lines(claim, changes, scope, comparison).unwrap_or_else(|error| {
+        self.prove_lines(claim, changes, scope).unwrap_or_else(|error| {
             let finding = self.lacking_blobs(error, changes.iter().flat_map(|it| [it.old, it.new]));
             self.report(finding.at(first.at));
             None
@@ -56,19 +54,18 @@ impl Checker<'_, '_> {
         claim: &LinesClaim<'_>,
         changes: &[Meant],
         scope: Scope,
-        comparison: &mut Comparison,
-    ) -> Result<Option<LineCounts>, ObjectError> {
+    ) -> Read<Option<LineCounts>> {
         let plain = View { attributes: None, skips_uncounted: false, trusts_entries: false };
         let mut views = vec![View { trusts_entries: true, ..plain }];
         if changes.iter().any(|change| change.may_be_uncounted) {
             views.push(View { trusts_entries: true, skips_uncounted: true, ..plain });
         }
-        views.extend([plain, View { attributes: Some(comparison.new_tree), ..plain }]);
+        views.extend([plain, View { attributes: Some(self.new_tree), ..plain }]);
 
         let (mut sums, mut at) = (Vec::new(), 0);
         while let Some(&view) = views.get(at) {
             for algorithm in Algorithm::ALL {
-                let Some(sum) = self.sum(changes, view, algorithm, comparison)? else { continue };
+                let Some(sum) = self.sum(changes, view, algorithm)? else { continue };
                 if stated_parts(claim, sum).all(|(said, is)| said.value == is) {
                     return Ok(Some(sum));
                 }
@@ -76,9 +73,9 @@ impl Checker<'_, '_> {
             }
             at += 1;
             // `git log` takes the attributes of the work tree, whichever commit it shows.
-            if view.attributes == Some(comparison.new_tree)
+            if view.attributes == Some(self.new_tree)
                 && let Some(head) = self.tree_of_head()
-                && head != comparison.new_tree
+                && head != self.new_tree
             {
                 views.push(View { attributes: Some(head), ..plain });
             }
@@ -87,7 +84,7 @@ impl Checker<'_, '_> {
         let by_git =
             sums.iter().find(|&&(trusts, algorithm, _)| !trusts && algorithm == Algorithm::Myers);
         let by_git = by_git.map(|&(.., sum)| sum).unwrap_or_default();
-        let is_possible = self.could_be_a_diff(claim, by_git, changes, scope, comparison)?;
+        let is_possible = self.could_be_a_diff(claim, by_git, changes, scope)?;
         // Blame the parts that the nearest count does not explain.
         let misses = |sum| stated_parts(claim, sum).filter(|(said, is)| said.value != *is);
         let counts = [by_git].into_iter().chain(sums.iter().map(|&(.., sum)| sum));
@@ -109,14 +106,13 @@ impl Checker<'_, '_> {
         changes: &[Meant],
         view: View,
         algorithm: Algorithm,
-        comparison: &mut Comparison,
-    ) -> Result<Option<LineCounts>, ObjectError> {
+    ) -> Read<Option<LineCounts>> {
         let mut sum = LineCounts::default();
         let is_counted = |change: &&Meant| !(view.skips_uncounted && change.may_be_uncounted);
         for change in changes.iter().filter(is_counted) {
             let counts = match change.proven.filter(|_| view.trusts_entries) {
                 Some(proven) => Some(proven),
-                None => self.count(change, view.attributes, algorithm, comparison)?,
+                None => self.count(change, view.attributes, algorithm)?,
             };
             let Some(counts) = counts else { return Ok(None) };
             sum += counts;
@@ -130,24 +126,23 @@ impl Checker<'_, '_> {
         change: &Meant,
         attributes: Option<ObjectId>,
         algorithm: Algorithm,
-        comparison: &mut Comparison,
-    ) -> Result<Option<LineCounts>, ObjectError> {
+    ) -> Read<Option<LineCounts>> {
         if change.keeps_content() {
             return Ok(Some(LineCounts::default()));
         }
-        let path = &comparison.files[change.at].path;
+        let path = &self.files[change.at].path;
         let by_attribute =
             attributes.map(|tree| self.is_binary_by_attribute(tree, path)).transpose()?.flatten();
-        let measured = comparison.measured.entry([change.old, change.new]).or_default();
-        if by_attribute.or(measured.is_binary) != Some(true)
-            && measured.counts[algorithm as usize].is_none()
-        {
+        let sides = [change.old, change.new];
+        let mut measured = self.measured.get(&sides).copied().unwrap_or_default();
+        let counts = &mut measured.counts[algorithm as usize];
+        if by_attribute.or(measured.is_binary) != Some(true) && counts.is_none() {
             let [old, new] = self.contents(change)?;
             measured.is_binary = Some(diff::is_binary(&old) || diff::is_binary(&new));
             if by_attribute.or(measured.is_binary) == Some(false) {
-                measured.counts[algorithm as usize] =
-                    Some(diff::count_lines(&old, &new, algorithm));
+                *counts = Some(diff::count_lines(&old, &new, algorithm));
             }
+            self.measured.insert(sides, measured);
         }
         Ok(match by_attribute.or(measured.is_binary) {
             Some(true) => Some(LineCounts::default()),
@@ -156,19 +151,19 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn tree_of_head(&mut self) -> Option<ObjectId> {
-        let head = self.reader.resolve("HEAD").ok()?;
-        self.reader.peel_to_tree(head).ok()
+        let head = self.checker.reader.resolve("HEAD").ok()?;
+        self.checker.reader.peel_to_tree(head).ok()
     }
 
     pub(super) fn is_binary_by_attribute(
         &mut self,
         tree: ObjectId,
         path: &[u8],
-    ) -> Result<Option<bool>, ObjectError> {
+    ) -> Read<Option<bool>> {
         let mut files = AttributeFiles::default();
-        for (directory, file) in attribute_files_above(self.reader, tree, path)? {
+        for (directory, file) in attribute_files_above(self.checker.reader, tree, path)? {
             if file.mode.is_regular_file() {
-                files.insert(directory, Some(self.reader.blob(file.id)?.data.into()));
+                files.insert(directory, Some(self.checker.reader.blob(file.id)?.data.into()));
             }
         }
         Ok(attributes_at(path, false, &files).and_then(|attributes| attributes.is_binary))
@@ -182,8 +177,7 @@ impl Checker<'_, '_> {
         by_git: LineCounts,
         changes: &[Meant],
         scope: Scope,
-        comparison: &mut Comparison,
-    ) -> Result<bool, ObjectError> {
+    ) -> Read<bool> {
         let has_removal =
             changes.iter().any(|it| matches!(it.kind, ChangeKind::Delete | ChangeKind::Rename));
         let (mut fewest, mut most) = (0, 0);
@@ -195,7 +189,7 @@ impl Checker<'_, '_> {
             most += diff::line_count(&new);
             // Another tool may have found a better source for an added file.
             if scope == Scope::File || change.kind == ChangeKind::Modify || !has_removal {
-                let shortest = self.count(change, None, Algorithm::Minimal, comparison)?;
+                let shortest = self.count(change, None, Algorithm::Minimal)?;
                 fewest += shortest.map_or(0, |counts| counts.additions);
             }
         }

@@ -5,13 +5,11 @@ use std::borrow::Cow;
 use gix::bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Comparison, Meant, rename_threshold};
-use crate::check::Checker;
-use crate::claim::{ChangeKind, Convention, FileChangeClaim, Renames, Stated};
+use super::{Comparison, Meant, Read};
+use crate::claim::{ChangeKind, FileChangeClaim, Renames, Stated};
 use crate::finding::{Code, Finding};
-use crate::git::diff;
+use crate::git::diff::{self, FileDifference};
 use crate::jgit::decode_path;
-use crate::repo::ObjectError;
 use crate::text::{look_alike, quoted};
 
 /// For each file of a comparison, whether its old and its new side still need an entry.
@@ -21,8 +19,8 @@ pub(super) struct Unlisted {
 }
 
 impl Unlisted {
-    pub fn all(comparison: &Comparison) -> Self {
-        let sides = comparison.files.iter().map(|file| [file.old.is_some(), file.new.is_some()]);
+    pub fn all(files: &[FileDifference]) -> Self {
+        let sides = files.iter().map(|file| [file.old.is_some(), file.new.is_some()]);
         Self { sides: sides.collect() }
     }
 
@@ -48,9 +46,9 @@ impl Unlisted {
 struct Paths<'a>(Vec<(Cow<'a, str>, usize)>);
 
 impl<'a> Paths<'a> {
-    fn of(comparison: &'a Comparison) -> Self {
-        let mut paths = Vec::with_capacity(comparison.files.len());
-        for (at, file) in comparison.files.iter().enumerate() {
+    fn of(files: &'a [FileDifference]) -> Self {
+        let mut paths = Vec::with_capacity(files.len());
+        for (at, file) in files.iter().enumerate() {
             paths.push((file.path.to_str_lossy(), at));
             if !file.path.is_utf8() {
                 paths.push((decode_path(&file.path), at));
@@ -68,16 +66,14 @@ impl<'a> Paths<'a> {
     }
 }
 
-impl Checker<'_, '_> {
+impl Comparison<'_, '_, '_> {
     /// Checks each entry, and returns the changes that they mean and those that none does.
     pub(super) fn match_entries(
         &mut self,
         entries: &[FileChangeClaim<'_>],
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Result<(Vec<Meant>, Unlisted), ObjectError> {
+    ) -> Read<(Vec<Meant>, Unlisted)> {
         let is_one_entry =
-            matches!(convention.renames, Renames::UnderNewPath | Renames::UnderOldPath);
+            matches!(self.convention.renames, Renames::UnderNewPath | Renames::UnderOldPath);
         let is_copy = |entry: &&FileChangeClaim<'_>| {
             entry.old_path.is_some()
                 && entry.kind.is_some_and(|kind| kind.value == ChangeKind::Copy)
@@ -87,21 +83,21 @@ impl Checker<'_, '_> {
         let renames = if !is_one_entry {
             Vec::new()
         } else if copies.is_empty() {
-            self.renames(convention, comparison)?
+            self.renames()?
         } else {
             // A stated copy is proven by itself, so its target is that of no rename.
-            let is_free = |at| !copies.contains(&*comparison.path(at));
-            let threshold = rename_threshold(convention);
-            diff::find_renames(self.reader, &comparison.files, threshold, is_free)?
+            let is_free = |at: usize| !copies.contains(&*self.files[at].path.to_str_lossy());
+            let threshold = self.rename_threshold();
+            diff::find_renames(self.checker.reader, self.files, threshold, is_free)?
         };
         let renames: FxHashMap<_, _> =
             renames.into_iter().flat_map(|pair| [(pair.0, pair), (pair.1, pair)]).collect();
 
-        let (paths, mut unlisted) = (Paths::of(comparison), Unlisted::all(comparison));
+        let (paths, mut unlisted) = (Paths::of(self.files), Unlisted::all(self.files));
         let mut found = Vec::with_capacity(entries.len());
         for entry in entries {
             let Some(at) = paths.find(entry.path.value, &unlisted) else {
-                let hint = (entries.len() * comparison.files.len() < 10_000).then(|| {
+                let hint = (entries.len() * self.files.len() < 10_000).then(|| {
                     paths.0.iter().find_map(|(path, _)| look_alike(entry.path.value, path))
                 });
                 let finding =
@@ -110,14 +106,14 @@ impl Checker<'_, '_> {
                 continue;
             };
             let old_path = entry.old_path.filter(|old| old.value != entry.path.value);
-            let file = &comparison.files[at];
-            let changes_kind = comparison.joining(Some(at), Some(at)).changes_kind();
+            let file = &self.files[at];
+            let changes_kind = self.joining(Some(at), Some(at)).changes_kind();
             let (old, new) = match (old_path, renames.get(&at), entry.kind.map(|kind| kind.value)) {
                 (Some(old_path), ..) => {
                     let source = paths.find(old_path.value, &unlisted);
                     let is_new = unlisted.take(None, Some(at));
-                    let change = self.pair(entry, old_path, source, at, &mut unlisted, comparison);
-                    self.require_alike(entry, old_path, &change, convention);
+                    let change = self.pair(entry, old_path, source, at, &mut unlisted);
+                    self.require_alike(entry, old_path, &change);
                     if !is_new && file.new.is_some() {
                         self.report(self.about(entry, Code::RepeatedChange, "it did so before"));
                     }
@@ -125,8 +121,8 @@ impl Checker<'_, '_> {
                     continue;
                 }
                 (None, Some(&(source, target)), _) => {
-                    if (at == target) != (convention.renames == Renames::UnderNewPath) {
-                        let other = quoted(&comparison.path(source + target - at));
+                    if (at == target) != (self.convention.renames == Renames::UnderNewPath) {
+                        let other = quoted(&self.path(source + target - at));
                         let why =
                             format!("that is one rename with {other}, which goes under that path");
                         self.report(self.about(entry, Code::InventedChange, &why));
@@ -140,17 +136,17 @@ impl Checker<'_, '_> {
                 (None, None, _) => (Some(at), Some(at)),
             };
             if unlisted.take(old, new) {
-                found.push((entry, comparison.joining(old, new)));
+                found.push((entry, self.joining(old, new)));
             } else {
                 self.report(self.about(entry, Code::RepeatedChange, "it did so before"));
             }
         }
-        self.find_unstated_sources(&mut found, convention, &mut unlisted, comparison)?;
+        self.find_unstated_sources(&mut found, &mut unlisted)?;
         for (entry, change) in &found {
-            self.repeated_path(entry, change, convention);
+            self.repeated_path(entry, change);
         }
 
-        let compare = |(entry, change)| self.entry(entry, change, convention, comparison);
+        let compare = |(entry, change)| self.entry(entry, change);
         Ok((found.into_iter().map(compare).collect(), unlisted))
     }
 

@@ -15,18 +15,25 @@ use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::pages::{Page, Pages};
-use super::Checker;
+use super::{Checker, Rules};
 use crate::claim::{ChangeKind, Convention, DiffSize, Extent, FilesClaim, Merges, Place, Renames};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, DEFAULT_SIMILARITY, FileDifference, LineCounts};
 use crate::repo::{Commit, Node, ObjectError, ObjectId};
 use crate::text::{counted, quoted};
 
+/// It fails if it takes an object that cannot be read.
+type Read<T> = Result<T, ObjectError>;
+
 /// Two trees, and what is known of them so far. All claims about them share it.
-struct Comparison {
+struct Comparison<'a, 'checker, 'repo> {
+    checker: &'a mut Checker<'checker, 'repo>,
+    rules: &'a Rules,
+    /// That of the claim that is being checked.
+    convention: Convention,
     old_tree: ObjectId,
     new_tree: ObjectId,
-    files: Vec<FileDifference>,
+    files: &'a [FileDifference],
     /// Git's own renames among all files, as places in `files`, by their threshold.
     renames: FxHashMap<u32, Vec<(usize, usize)>>,
     /// A limit, and whether all patches together reach it.
@@ -64,7 +71,11 @@ impl Meant {
     }
 }
 
-impl Comparison {
+impl Comparison<'_, '_, '_> {
+    fn report(&mut self, finding: Finding) {
+        self.checker.report(finding);
+    }
+
     fn path(&self, at: usize) -> String {
         self.files[at].path.to_str_lossy().into()
     }
@@ -92,6 +103,96 @@ impl Comparison {
             ChangeKind::Copy => "copies a file to",
         };
         format!("{verb} {}", quoted(&self.path(change.at)))
+    }
+
+    /// In percent.
+    fn rename_threshold(&self) -> u32 {
+        self.convention.rename_threshold.unwrap_or(DEFAULT_SIMILARITY)
+    }
+
+    /// Fails if it takes a blob that cannot be read to tell which files are renamed.
+    fn check(&mut self, claim: &FilesClaim<'_>) -> Read<Option<Page>> {
+        let (mut changes, unlisted) = match &claim.list {
+            Some(list) => self.match_entries(&list.value)?,
+            None => (Vec::new(), list::Unlisted::all(self.files)),
+        };
+        let is_partial = claim.list.is_none() || claim.extent == Extent::Some;
+        if is_partial && !claim.has_totals() {
+            return Ok(None);
+        }
+        let others = self.pair_up(&unlisted)?;
+        let page = match &claim.list {
+            Some(list) if !is_partial => self.omissions(claim, list.at, &changes, &others)?,
+            _ => None,
+        };
+        changes.extend(others);
+        if let Some(count) = claim.count.filter(|count| count.value != changes.len() as u64) {
+            let (unit, actual) = (self.rules.unit, counted(changes.len(), "file"));
+            let message = format!("the {unit} says {}, the commit changes {actual}", count.value);
+            let finding = Finding::new(Code::WrongCount, message);
+            self.report(finding.at(count.at).claimed(count.value).actual(changes.len()));
+        }
+        self.lines(&claim.lines, &changes, lines::Scope::Commit);
+        Ok(page)
+    }
+
+    /// The changes that no entry means, with Git's renames among them.
+    fn pair_up(&mut self, unlisted: &list::Unlisted) -> Read<Vec<Meant>> {
+        let has_removal = unlisted.sides().any(|(_, new)| new.is_none());
+        let mut pairs = if self.convention.renames != Renames::NotDetected && has_removal {
+            self.renames()?
+        } else {
+            Vec::new()
+        };
+        pairs.retain(|&(source, target)| unlisted.has(source) && unlisted.has(target));
+        let mut unlisted = unlisted.clone();
+        let mut changes = Vec::new();
+        for (source, target) in pairs {
+            changes.push(self.joining(Some(source), Some(target)));
+            unlisted.take(Some(source), Some(target));
+        }
+        for (old, new) in unlisted.sides() {
+            let change = self.joining(old, new);
+            if self.convention.splits_kind_changes && change.changes_kind() {
+                changes.extend([self.joining(old, None), self.joining(None, new)]);
+            } else {
+                changes.push(change);
+            }
+        }
+        changes.sort_by_key(Meant::order);
+        Ok(changes)
+    }
+
+    fn renames(&mut self) -> Read<Vec<(usize, usize)>> {
+        let threshold = self.rename_threshold();
+        if let Some(renames) = self.renames.get(&threshold) {
+            return Ok(renames.clone());
+        }
+        let renames = diff::find_renames(self.checker.reader, self.files, threshold, |_| true)?;
+        self.renames.insert(threshold, renames.clone());
+        Ok(renames)
+    }
+
+    /// The old and the new text, as Git compares them.
+    fn contents(&mut self, change: &Meant) -> Read<[bytes::Bytes; 2]> {
+        Ok([
+            diff::content(self.checker.reader, change.old)?,
+            diff::content(self.checker.reader, change.new)?,
+        ])
+    }
+
+    /// The finding for `error`, which also asks for all else of `nodes` that the clone lacks, so
+    /// that one fetch settles it.
+    fn lacking_blobs(
+        &mut self,
+        error: ObjectError,
+        nodes: impl IntoIterator<Item = Option<Node>>,
+    ) -> Finding {
+        let blobs = nodes.into_iter().flatten().filter(|node| node.mode.is_blob());
+        let errors: Vec<_> =
+            blobs.filter_map(|node| self.checker.reader.blob_size(node.id).err()).collect();
+        let lacks = Finding::of_errors(&errors).map(|finding| finding.lacks).unwrap_or_default();
+        Finding::from(&error).lacking(lacks)
     }
 }
 
@@ -141,125 +242,33 @@ impl Checker<'_, '_> {
                 return None;
             }
         };
-        let (renames, is_large, measured) = Default::default();
-        let mut comparison =
-            Comparison { old_tree: old, new_tree: new, files, renames, is_large, measured };
+        let (convention, renames, is_large, measured) = Default::default();
+        let mut comparison = Comparison {
+            rules: self.rules,
+            checker: self,
+            convention,
+            old_tree: old,
+            new_tree: new,
+            files: &files,
+            renames,
+            is_large,
+            measured,
+        };
         let mut page = None;
         for claim in claims {
-            match self.files(claim, &mut comparison) {
+            comparison.convention = claim.convention;
+            match comparison.check(claim) {
                 Ok(listed) => page = page.or(listed),
                 Err(error) => {
                     let list = claim.list.as_ref().map(|list| list.at);
                     let count = claim.count.into_iter().chain(claim.lines.parts()).next();
                     let at = list.or(count.map(|count| count.at)).unwrap_or(at);
-                    let nodes = comparison.files.iter().flat_map(|file| [file.old, file.new]);
-                    let finding = self.lacking_blobs(error, nodes);
-                    self.report(finding.at(at));
+                    let nodes = files.iter().flat_map(|file| [file.old, file.new]);
+                    let finding = comparison.lacking_blobs(error, nodes);
+                    comparison.report(finding.at(at));
                 }
             }
         }
         page
     }
-
-    /// Fails if it takes a blob that cannot be read to tell which files are renamed.
-    fn files(
-        &mut self,
-        claim: &FilesClaim<'_>,
-        comparison: &mut Comparison,
-    ) -> Result<Option<Page>, ObjectError> {
-        let (mut changes, unlisted) = match &claim.list {
-            Some(list) => self.match_entries(&list.value, claim.convention, comparison)?,
-            None => (Vec::new(), list::Unlisted::all(comparison)),
-        };
-        let is_partial = claim.list.is_none() || claim.extent == Extent::Some;
-        if is_partial && !claim.has_totals() {
-            return Ok(None);
-        }
-        let others = self.pair_up(&unlisted, claim.convention, comparison)?;
-        let page = match &claim.list {
-            Some(list) if !is_partial => {
-                self.omissions(claim, list.at, &changes, &others, comparison)?
-            }
-            _ => None,
-        };
-        changes.extend(others);
-        if let Some(count) = claim.count.filter(|count| count.value != changes.len() as u64) {
-            let (unit, actual) = (self.rules.unit, counted(changes.len(), "file"));
-            let message = format!("the {unit} says {}, the commit changes {actual}", count.value);
-            let finding = Finding::new(Code::WrongCount, message);
-            self.report(finding.at(count.at).claimed(count.value).actual(changes.len()));
-        }
-        self.lines(&claim.lines, &changes, lines::Scope::Commit, comparison);
-        Ok(page)
-    }
-
-    /// The changes that no entry means, with Git's renames among them.
-    fn pair_up(
-        &mut self,
-        unlisted: &list::Unlisted,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Result<Vec<Meant>, ObjectError> {
-        let has_removal = unlisted.sides().any(|(_, new)| new.is_none());
-        let mut pairs = if convention.renames != Renames::NotDetected && has_removal {
-            self.renames(convention, comparison)?
-        } else {
-            Vec::new()
-        };
-        pairs.retain(|&(source, target)| unlisted.has(source) && unlisted.has(target));
-        let mut unlisted = unlisted.clone();
-        let mut changes = Vec::new();
-        for (source, target) in pairs {
-            changes.push(comparison.joining(Some(source), Some(target)));
-            unlisted.take(Some(source), Some(target));
-        }
-        for (old, new) in unlisted.sides() {
-            let change = comparison.joining(old, new);
-            if convention.splits_kind_changes && change.changes_kind() {
-                changes.extend([comparison.joining(old, None), comparison.joining(None, new)]);
-            } else {
-                changes.push(change);
-            }
-        }
-        changes.sort_by_key(Meant::order);
-        Ok(changes)
-    }
-
-    fn renames(
-        &mut self,
-        convention: Convention,
-        comparison: &mut Comparison,
-    ) -> Result<Vec<(usize, usize)>, ObjectError> {
-        let threshold = rename_threshold(convention);
-        if let Some(renames) = comparison.renames.get(&threshold) {
-            return Ok(renames.clone());
-        }
-        let renames = diff::find_renames(self.reader, &comparison.files, threshold, |_| true)?;
-        comparison.renames.insert(threshold, renames.clone());
-        Ok(renames)
-    }
-
-    /// The old and the new text, as Git compares them.
-    fn contents(&mut self, change: &Meant) -> Result<[bytes::Bytes; 2], ObjectError> {
-        Ok([diff::content(self.reader, change.old)?, diff::content(self.reader, change.new)?])
-    }
-
-    /// The finding for `error`, which also asks for all else of `nodes` that the clone lacks, so
-    /// that one fetch settles it.
-    fn lacking_blobs(
-        &mut self,
-        error: ObjectError,
-        nodes: impl IntoIterator<Item = Option<Node>>,
-    ) -> Finding {
-        let blobs = nodes.into_iter().flatten().filter(|node| node.mode.is_blob());
-        let errors: Vec<_> =
-            blobs.filter_map(|node| self.reader.blob_size(node.id).err()).collect();
-        let lacks = Finding::of_errors(&errors).map(|finding| finding.lacks).unwrap_or_default();
-        Finding::from(&error).lacking(lacks)
-    }
-}
-
-/// In percent.
-fn rename_threshold(convention: Convention) -> u32 {
-    convention.rename_threshold.unwrap_or(DEFAULT_SIMILARITY)
 }

@@ -1,12 +1,10 @@
 //! Says what it means that a list leaves changes out: a page, a server's limit, or a fault.
 
-use super::{Comparison, Meant, Page};
-use crate::check::Checker;
+use super::{Comparison, Meant, Page, Read};
 use crate::claim::{DiffSize, Extent, FilesClaim, Place};
 use crate::finding::{Code, Finding};
-use crate::repo::ObjectError;
 
-impl Checker<'_, '_> {
+impl Comparison<'_, '_, '_> {
     /// `listed` and `omitted` are all changes. Returns the page that the list is, if it is one.
     pub(super) fn omissions(
         &mut self,
@@ -14,17 +12,16 @@ impl Checker<'_, '_> {
         list: Place<'_>,
         listed: &[Meant],
         omitted: &[Meant],
-        comparison: &mut Comparison,
-    ) -> Result<Option<Page>, ObjectError> {
-        let convention = claim.convention;
-        let is_excused = |change: &Meant| convention.may_omit_kind_changes && change.changes_kind();
+    ) -> Read<Option<Page>> {
+        let is_excused =
+            |change: &Meant| self.convention.may_omit_kind_changes && change.changes_kind();
         let missing = Vec::from_iter(omitted.iter().copied().filter(|change| !is_excused(change)));
         let total = listed.len() + missing.len();
         let is_empty = claim.list.as_ref().is_some_and(|list| list.value.is_empty());
         let faults = match claim.extent {
-            _ if convention.may_omit_list && is_empty && total > 0 => {
+            _ if self.convention.may_omit_list && is_empty && total > 0 => {
                 let page = Page { files: 0..0, total };
-                let finding = if self.is_large(convention, comparison)? {
+                let finding = if self.is_large()? {
                     page.finding(Code::PartialList)
                 } else {
                     let (lists, server) = (page.in_words(), self.rules.server);
@@ -47,7 +44,7 @@ impl Checker<'_, '_> {
                     holes
                 } else {
                     let mut code = page.explanation(size, cap).filter(|_| !listed.is_empty());
-                    if let Some(limit) = convention.limits.list
+                    if let Some(limit) = self.convention.limits.list
                         && code != Some(Code::PartialList)
                         && page.could_be_last(size)
                         && let Some(next) = missing.get(end)
@@ -71,9 +68,9 @@ impl Checker<'_, '_> {
             }
         };
         for change in faults {
-            let (what, unit) = (comparison.describe(change), self.rules.unit);
+            let (what, unit) = (self.describe(change), self.rules.unit);
             let message = format!("the commit {what}, and the {unit} does not say so");
-            let path = comparison.path(change.at);
+            let path = self.path(change.at);
             let finding = Finding::new(Code::MissingChange, message).at(list);
             self.report(finding.actual(&*path).on_path(path));
         }
@@ -81,11 +78,7 @@ impl Checker<'_, '_> {
     }
 
     /// The code that says why a server would stop before the last of `changes`, if it could.
-    fn cut_at_limit(
-        &mut self,
-        changes: &[Meant],
-        limit: DiffSize,
-    ) -> Result<Option<Code>, ObjectError> {
+    fn cut_at_limit(&mut self, changes: &[Meant], limit: DiffSize) -> Read<Option<Code>> {
         /// Old servers stop this many times sooner, and the size of a patch is an estimate.
         const MARGIN: usize = 10;
         let listed = changes.len().saturating_sub(1);

@@ -3,15 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::list::Unlisted;
-use super::{Comparison, Meant, rename_threshold};
-use crate::check::Checker;
-use crate::claim::{ChangeKind, Convention, FileChangeClaim, Renames, Stated};
+use super::{Comparison, Meant, Read};
+use crate::claim::{ChangeKind, FileChangeClaim, Renames, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff;
-use crate::repo::ObjectError;
 use crate::text::quoted;
 
-impl Checker<'_, '_> {
+impl Comparison<'_, '_, '_> {
     /// The rename or the copy from `old_path`, which is the file `source`, to the file `target`.
     pub(super) fn pair(
         &mut self,
@@ -20,9 +18,8 @@ impl Checker<'_, '_> {
         source: Option<usize>,
         target: usize,
         unlisted: &mut Unlisted,
-        comparison: &Comparison,
     ) -> Meant {
-        let alone = comparison.joining(Some(target), Some(target));
+        let alone = self.joining(Some(target), Some(target));
         let is_copy = entry.kind.is_some_and(|kind| kind.value == ChangeKind::Copy);
         let kind = if is_copy { ChangeKind::Copy } else { ChangeKind::Rename };
         let impossible = |this: &Self, why| this.about_source(entry, Code::ImpossibleRename, why);
@@ -32,13 +29,13 @@ impl Checker<'_, '_> {
             return alone;
         };
         let old = if is_copy {
-            match self.reader.node_at(comparison.old_tree, old_path.value.as_bytes()) {
+            match self.checker.reader.node_at(self.old_tree, old_path.value.as_bytes()) {
                 Ok(Some(node)) if !node.is_tree() => Ok(node),
                 Ok(_) => Err(impossible(self, "there was no such file")),
                 Err(error) => Err(Finding::from(&error).at(old_path.at)),
             }
         } else {
-            match source.map(|at| (at, comparison.files[at].old, comparison.files[at].new)) {
+            match source.map(|at| (at, self.files[at].old, self.files[at].new)) {
                 Some((at, Some(old), None)) if unlisted.take(Some(at), None) => Ok(old),
                 Some((.., None)) => {
                     let why = "another entry accounts for that removal";
@@ -56,19 +53,18 @@ impl Checker<'_, '_> {
         entry: &FileChangeClaim<'_>,
         old_path: Stated<'_, &str>,
         change: &Meant,
-        convention: Convention,
     ) {
         let Some((old, new)) = change.old.zip(change.new).filter(|_| change.kind.is_pair()) else {
             return;
         };
-        let threshold = rename_threshold(convention);
-        let finding = match diff::similarity(self.reader, old, new) {
+        let threshold = self.rename_threshold();
+        let finding = match diff::similarity(self.checker.reader, old, new) {
             Ok(score) if score >= threshold => return,
             Ok(0) => {
                 self.about_source(entry, Code::ImpossibleRename, "Git finds nothing alike in them")
             }
             Ok(score) => {
-                let needs = match convention.rename_threshold {
+                let needs = match self.convention.rename_threshold {
                     Some(_) => format!("{} needs {threshold}%", self.rules.server),
                     None => format!("Git needs {threshold}% by default"),
                 };
@@ -84,15 +80,10 @@ impl Checker<'_, '_> {
     }
 
     /// An old path that is the file's own says that the file comes from no other.
-    pub(super) fn repeated_path(
-        &mut self,
-        entry: &FileChangeClaim<'_>,
-        change: &Meant,
-        convention: Convention,
-    ) {
+    pub(super) fn repeated_path(&mut self, entry: &FileChangeClaim<'_>, change: &Meant) {
         let is_repeated = entry.old_path.is_some_and(|old| old.value == entry.path.value);
         let is_pair = change.kind.is_pair() || entry.kind.is_some_and(|kind| kind.value.is_pair());
-        if is_repeated && (is_pair || convention.only_pairs_have_old_path) {
+        if is_repeated && (is_pair || self.convention.only_pairs_have_old_path) {
             let why = "no file is renamed or copied from its own path";
             self.report(self.about_source(entry, Code::ImpossibleRename, why));
         }
@@ -102,11 +93,9 @@ impl Checker<'_, '_> {
     pub(super) fn find_unstated_sources(
         &mut self,
         found: &mut [(&FileChangeClaim<'_>, Meant)],
-        convention: Convention,
         unlisted: &mut Unlisted,
-        comparison: &Comparison,
-    ) -> Result<(), ObjectError> {
-        let renames = convention.renames;
+    ) -> Read<()> {
+        let renames = self.convention.renames;
         let may_be_renamed = |(entry, change): &(&FileChangeClaim<'_>, Meant)| {
             let is_called_rename = entry.kind.is_some_and(|kind| kind.value == ChangeKind::Rename);
             change.kind == ChangeKind::Add
@@ -118,15 +107,15 @@ impl Checker<'_, '_> {
         if targets.is_empty() {
             return Ok(());
         }
-        let is_free = |at| {
-            targets.contains_key(&at) || unlisted.has(at) && comparison.files[at].new.is_none()
-        };
-        let (files, threshold) = (&comparison.files, rename_threshold(convention));
-        for (source, target) in diff::find_renames(self.reader, files, threshold, is_free)? {
+        let is_free =
+            |at| targets.contains_key(&at) || unlisted.has(at) && self.files[at].new.is_none();
+        let (files, threshold) = (self.files, self.rename_threshold());
+        for (source, target) in diff::find_renames(self.checker.reader, files, threshold, is_free)?
+        {
             unlisted.take(Some(source), None);
             if let Some((entry, change)) = targets.get_mut(&target) {
                 let is_called_add = entry.kind.is_some_and(|kind| kind.value == ChangeKind::Add);
-                *change = comparison.joining(Some(source), Some(target));
+                *change = self.joining(Some(source), Some(target));
                 change.kind = if is_called_add { ChangeKind::Add } else { ChangeKind::Rename };
             }
         }
