@@ -33,19 +33,16 @@ fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
         }
         let arrays = columns().filter_map(|column| Some(&header.columns[column.array?].name));
         if let Some(name) = arrays.min_by_key(|name| &***name != "data") {
-            let name = quoted(name);
-            return Some(format!(
-                "the file is one row; if its rows are in {name}, take them out, as with jq"
-            ));
+            let remedy = format!("if its rows are in {}, take them out, as with jq", quoted(name));
+            return Some(format!("the file is one row; {remedy}"));
         }
     }
     let first = columns().next()?.header.as_deref()?;
     let is_commit = |word| Fact::of_header(&folded(word)) == Some(Fact::Commit);
     let is_spaced = first.split_once(' ').is_some_and(|(word, _)| cells::looks_like_id(word))
         || header.columns.len() == 1 && first.split(' ').any(is_commit);
-    is_spaced.then(|| {
-        "the cells seem to be separated by spaces; write the table with commas or tabs".into()
-    })
+    let hint = "the cells seem to be separated by spaces; write the table with commas or tabs";
+    is_spaced.then(|| hint.into())
 }
 
 /// Suggests the column that has the most commits of the clones.

@@ -31,7 +31,7 @@ pub(super) struct Examiner<'a> {
 
 /// The cell behind the place of a claim. Without a row, it is that of each. Under a group of
 /// files, the row is one of that group's [`Reading`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Spot {
     row: Option<usize>,
     binding: usize,
@@ -134,19 +134,20 @@ impl Examiner<'_> {
         let Claims { all, facts, spots, .. } = claims;
         let of_facts = subject.check(&facts);
         let all = Vec::from_iter(all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
-        let checked = check::check(readers, &Rigor::default(), quota, &git_log::RULES, &all);
+        let checked =
+            check::check(subject.readers, &Rigor::default(), quota, &git_log::RULES, &all);
         drop(all);
         for mut finding in of_facts.into_iter().chain(checked.findings) {
             let spot = match std::mem::take(&mut finding.place.part) {
                 Part::Cell(number) => spots.get(number),
                 _ => None,
             };
-            let (binding, under) =
-                (spot.map(|spot| spot.binding), spot.and_then(|spot| spot.under));
+            let Spot { row, under, .. } = spot.copied().unwrap_or_default();
+            let binding = spot.map(|spot| spot.binding);
             let of_files =
                 under.filter(|&(group, _)| !matches!(self.plan.groups[group], Group::Time(_)));
             let notes = of_files.map_or(&mut notes, |(group, _)| &mut readings[group].notes);
-            let rows = spot.and_then(|spot| spot.row).map_or(0..notes.len(), |row| row..row + 1);
+            let rows = row.map_or(0..notes.len(), |row| row..row + 1);
             for notes in &mut notes[rows] {
                 notes.0.push(Note { finding: finding.clone(), binding, under });
             }
@@ -158,7 +159,7 @@ impl Examiner<'_> {
             }
             for Note { finding, binding, .. } in notes {
                 if let Some(at) = *binding {
-                    restate(finding, &self.plan.bindings[at], row, commit, &text);
+                    restate(finding, &self.plan.bindings[at], row, &subject);
                 }
             }
         }

@@ -2,26 +2,19 @@
 
 use serde_json::Value;
 
-use crate::check::git_log;
+use crate::check::{Subject, git_log};
 use crate::finding::{Code, Finding};
-use crate::jgit::CommitText;
-use crate::repo::{Commit, ObjectId};
+use crate::repo::ObjectId;
 use crate::table::cells;
 use crate::table::columns::{Binding, Fact};
 use crate::table::row::{Cell, Row};
 use crate::text::quoted;
 
-pub(super) fn restate(
-    finding: &mut Finding,
-    binding: &Binding,
-    row: &Row,
-    commit: &Commit,
-    text: &CommitText<'_>,
-) {
+pub(super) fn restate(finding: &mut Finding, binding: &Binding, row: &Row, of: &Subject<'_, '_>) {
+    let Subject { commit, text, .. } = *of;
     let said = binding.text(row).unwrap_or_default();
-    if matches!(finding.code, Code::WrongParents | Code::WrongTree | Code::WrongId)
-        && has_lost_zeros(finding)
-    {
+    let is_of_ids = matches!(finding.code, Code::WrongParents | Code::WrongTree | Code::WrongId);
+    if is_of_ids && has_lost_zeros(finding) {
         finding.remedy = Some(cells::LOST_ZEROS.into());
     }
     match (binding.fact, finding.code) {

@@ -49,7 +49,6 @@ impl EmptyColumns {
         });
         Vec::from_iter(empty.map(|((data_set, name), _)| {
             let message = format!("the column {} has no value in any row", quoted(name));
-
             let finding = Finding::new(Code::EmptyColumn, message)
                 .hint(remedy::Column::Empty(name.clone()))
                 .fingerprinted(&**name, "column");

@@ -90,43 +90,34 @@ impl<'a> JsonRows<'a> {
 
 impl Rows for JsonRows<'_> {
     fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {
-        loop {
-            let len = match self.text.rest().first() {
-                None if self.text.is_whole() && self.is_in_array => {
+        let is_gap = |mark: u8| mark == b',' || mark.is_ascii_whitespace();
+        let len = loop {
+            let (rest, is_whole) = (self.text.rest(), self.text.is_whole());
+            let bracket = if self.is_in_array { b']' } else { b'[' };
+            let is_bracket = rest.first() == Some(&bracket) && !self.has_lines;
+            self.is_in_array ^= is_bracket;
+            match (rest.first(), remark_len(rest)) {
+                (None, _) if is_whole && self.is_in_array => {
                     return Err(Failure::at_end(Code::CutOff, "the array of rows has no end"));
                 }
-                None if self.text.is_whole() => return Ok(None),
-                None => None,
-                Some(&mark) => {
-                    let is_bracket = mark == if self.is_in_array { b']' } else { b'[' };
-                    let is_bracket = is_bracket && !self.has_lines;
-                    self.is_in_array ^= is_bracket;
-                    if is_bracket || mark == b',' || mark.is_ascii_whitespace() {
-                        self.text.advance(1);
-                        continue;
-                    }
-                    match remark_len(self.text.rest()) {
-                        Some(len) if len < self.text.rest().len() || self.text.is_whole() => {
-                            if has_row(&self.text.rest()[..len]) {
-                                return Ok(Some(self.finish_row(len, commented_out)));
-                            }
-                            self.text.advance(len);
-                            continue;
-                        }
-                        Some(_) => None,
-                        None => self.row_len(),
-                    }
+                (None, _) if is_whole => return Ok(None),
+                (None, _) => self.text.read_more()?,
+                (Some(&mark), _) if is_bracket || is_gap(mark) => self.text.advance(1),
+                (_, Some(len)) if len == rest.len() && !is_whole => self.text.read_more()?,
+                (_, Some(len)) if has_row(&rest[..len]) => {
+                    return Ok(Some(self.finish_row(len, commented_out)));
                 }
-            };
-            let Some(len) = len else {
-                self.text.read_more()?;
-                continue;
-            };
-            if may_exceed_values(&self.text.rest()[..len], VALUE_MARKS) {
-                return Err(Failure::Table(too_many_values()));
+                (_, Some(len)) => self.text.advance(len),
+                (_, None) => match self.row_len() {
+                    Some(len) => break len,
+                    None => self.text.read_more()?,
+                },
             }
-            return Ok(Some(self.finish_row(len, |text| parse(text, header))));
+        };
+        if may_exceed_values(&self.text.rest()[..len], VALUE_MARKS) {
+            return Err(Failure::Table(too_many_values()));
         }
+        Ok(Some(self.finish_row(len, |text| parse(text, header))))
     }
 }
 

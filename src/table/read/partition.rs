@@ -2,6 +2,8 @@
 //!
 //! Hive, Spark, pandas and DuckDB write them there, and read them back as cells of each row.
 
+use std::path::is_separator;
+
 use percent_encoding::percent_decode_str;
 
 use super::{Failure, Rows};
@@ -19,11 +21,9 @@ pub(in crate::table) struct Partitioned<'a> {
 impl<'a> Partitioned<'a> {
     /// `paths` are those of the file and of its member.
     pub fn new<'p>(rows: Box<dyn Rows + 'a>, paths: impl Iterator<Item = &'p str>) -> Self {
-        let directories =
-            paths.filter_map(|path| Some(path.rsplit_once(std::path::is_separator)?.0));
-        let pairs = directories
-            .flat_map(|path| path.split(std::path::is_separator))
-            .filter_map(|name| name.split_once('='));
+        let directories = paths.filter_map(|path| Some(path.rsplit_once(is_separator)?.0));
+        let names = directories.flat_map(|path| path.split(is_separator));
+        let pairs = names.filter_map(|name| name.split_once('='));
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into();
         let pending =
             pairs.map(|(key, value)| [key, if value == NULL { "" } else { value }].map(decode));

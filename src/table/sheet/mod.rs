@@ -159,16 +159,11 @@ impl<'a, 'run> Sheet<'a, 'run> {
             add(&mut columns.checked, &binding.name, binding.fact.name());
         }
         let listed = FxHashSet::from_iter(columns.unchecked.clone());
-        for &(column, _) in &self.plan.unchecked {
-            let name = self.header.columns[column].name.to_string();
-            if !listed.contains(&name) {
-                columns.unchecked.push(name);
-            }
-        }
+        let names = self.plan.unchecked.iter().map(|&(at, _)| &*self.header.columns[at].name);
+        columns.unchecked.extend(names.filter(|&name| !listed.contains(name)).map(String::from));
         for (names, vote) in &self.votes {
-            if let Some(words) = vote.in_words() {
-                names.iter().for_each(|(name, _)| add(&mut columns.conventions, name, &words));
-            }
+            let Some(words) = vote.in_words() else { continue };
+            names.iter().for_each(|(name, _)| add(&mut columns.conventions, name, &words));
         }
     }
 }

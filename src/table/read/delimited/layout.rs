@@ -143,12 +143,12 @@ pub(super) fn numbered_commit(options: &TableOptions) -> Option<usize> {
 /// The quoting that the rows of `head` show, and whether any has a quoted cell.
 pub(super) fn quoting(syntax: Syntax, head: &Text<'_>) -> (Quoting, bool) {
     let count = |quoting| {
-        Syntax { quoting, ..syntax }.records(head).fold((0, 0), |(quoted, bare), (_, record)| {
-            (
-                quoted + usize::from(record.has_quoted_cell),
-                bare + usize::from(record.has_bare_quote),
-            )
-        })
+        let (syntax, mut quoted, mut bare) = (Syntax { quoting, ..syntax }, 0, 0);
+        for (_, record) in syntax.records(head) {
+            quoted += usize::from(record.has_quoted_cell);
+            bare += usize::from(record.has_bare_quote);
+        }
+        (quoted, bare)
     };
     match count(syntax.quoting) {
         (_, 1..) if syntax.quoting != Quoting::None && count(Quoting::Backslash).1 == 0 => {

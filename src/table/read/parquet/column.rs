@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use jiff::Timestamp;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::{ByteArray, DataType};
+use parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
 use parquet::file::reader::RowGroupReader;
 use parquet::record::Field;
 use parquet::schema::types::ColumnDescPtr;
@@ -74,33 +74,25 @@ impl Column {
 
     /// Empty only after the last row. Reading more rows at once would keep a page alive for each.
     pub fn next_row(&mut self, size: &mut RowSize) -> Result<VecDeque<Entry>, Failure> {
+        use ColumnReader as Typed;
         let schema = &self.schema;
+        let int32 = |value| field_text(schema, Field::convert_int32(schema, value));
+        let int64 = |value| field_text(schema, Field::convert_int64(schema, value));
+        let int96 = |value| field_text(schema, Field::convert_int96(schema, value));
+        let bytes = |value| bytes_text(schema, value);
+        let fixed = |value: FixedLenByteArray| bytes_text(schema, value.into());
         match &mut self.reader {
-            ColumnReader::BoolColumnReader(reader) => {
-                entries(reader, schema, size, |value| value.to_string())
-            }
-            ColumnReader::Int32ColumnReader(reader) => entries(reader, schema, size, |value| {
-                field_text(schema, Field::convert_int32(schema, value))
-            }),
-            ColumnReader::Int64ColumnReader(reader) => entries(reader, schema, size, |value| {
-                field_text(schema, Field::convert_int64(schema, value))
-            }),
-            ColumnReader::Int96ColumnReader(reader) => entries(reader, schema, size, |value| {
-                field_text(schema, Field::convert_int96(schema, value))
-            }),
+            Typed::BoolColumnReader(reader) => entries(reader, schema, size, |is| is.to_string()),
+            Typed::Int32ColumnReader(reader) => entries(reader, schema, size, int32),
+            Typed::Int64ColumnReader(reader) => entries(reader, schema, size, int64),
+            Typed::Int96ColumnReader(reader) => entries(reader, schema, size, int96),
             // With its point or its exponent, a number cannot pass for the digits of an id.
-            ColumnReader::FloatColumnReader(reader) => {
-                entries(reader, schema, size, |value| format!("{value:?}"))
+            Typed::FloatColumnReader(reader) => entries(reader, schema, size, |n| format!("{n:?}")),
+            Typed::DoubleColumnReader(reader) => {
+                entries(reader, schema, size, |n| format!("{n:?}"))
             }
-            ColumnReader::DoubleColumnReader(reader) => {
-                entries(reader, schema, size, |value| format!("{value:?}"))
-            }
-            ColumnReader::ByteArrayColumnReader(reader) => {
-                entries(reader, schema, size, |value| bytes_text(schema, value))
-            }
-            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-                entries(reader, schema, size, |value| bytes_text(schema, value.into()))
-            }
+            Typed::ByteArrayColumnReader(reader) => entries(reader, schema, size, bytes),
+            Typed::FixedLenByteArrayColumnReader(reader) => entries(reader, schema, size, fixed),
         }
     }
 }

@@ -131,7 +131,15 @@ impl Pages {
             let (width, mut in_row) = (i16::BITS - deepest.leading_zeros(), 0);
             for page in group.get_column_page_reader(at)? {
                 let page = page?;
-                let Some(levels) = repetition_levels(&page)? else { continue };
+                let levels = match &page {
+                    Page::DictionaryPage { .. } => continue,
+                    Page::DataPageV2 { buf, .. } => &buf[..],
+                    // Their length comes first.
+                    Page::DataPage { buf, rep_level_encoding: Encoding::RLE, .. } => {
+                        buf.get(size_of::<u32>()..).ok_or_else(damaged)?
+                    }
+                    _ => return Err(corrupt("its lists are in an obsolete encoding")),
+                };
                 let mut is_too_long = false;
                 for_each_run(levels, width, page.num_values().into(), |level, len| {
                     in_row = if level == 0 { 1 } else { in_row + len };
@@ -204,19 +212,6 @@ fn values(page: &Page, deepest: [i16; 2]) -> Option<&[u8]> {
             })
         }
         Page::DictionaryPage { .. } => None,
-    }
-}
-
-/// What starts with the repetition levels of `page`. A dictionary has none.
-fn repetition_levels(page: &Page) -> Result<Option<&[u8]>, Failure> {
-    match page {
-        Page::DictionaryPage { .. } => Ok(None),
-        Page::DataPageV2 { buf, .. } => Ok(Some(buf)),
-        // Their length comes first.
-        Page::DataPage { buf, rep_level_encoding: Encoding::RLE, .. } => {
-            buf.get(size_of::<u32>()..).map(Some).ok_or_else(damaged)
-        }
-        Page::DataPage { .. } => Err(corrupt("its lists are in an obsolete encoding")),
     }
 }
 
