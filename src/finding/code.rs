@@ -650,7 +650,7 @@ codes! {
     Unverifiable UnprovenLock "unproven-lock"
         "A crate with a binary has a `Cargo.lock`, and its commit has none."
         "The project does not commit its lock file, so Cargo made one while it packaged."
-        "Pass `--allow unproven-lock` if you never run `cargo install --locked` on it, or read it and accept it."
+        "Read it, and record it with `--write-accept`. It counts only for `cargo install --locked`."
 
     Warning UnknownKey "unknown-key"
         "Documents have a key that their server does not write. Its value is not checked."

@@ -18,7 +18,9 @@ pub use self::checksum::{Algorithm, Checksum, fingerprint};
 pub use self::claim::Claim;
 pub use self::entry::{Entry, INDEX, Identity, LockedFile, PROJECT, Source, fault, unknown_field};
 pub use self::limits::{MAX_LOCK_SIZE, Refusal, limit_entries};
-pub use self::project::{Project, globs, is_obeyed_instead, joined, normalized, unreadable};
+pub use self::project::{
+    Project, globs, is_obeyed_instead, joined, may_hold, normalized, unreadable,
+};
 pub use self::text::{LockText, Placed};
 use crate::fields::Table;
 

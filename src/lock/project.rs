@@ -138,6 +138,32 @@ pub fn globs(patterns: impl IntoIterator<Item = String>) -> Result<GlobSet, Refu
         .map_err(|error| format!("in its project's workspaces, {error}").into())
 }
 
+/// Whether a workspace may hold `directory`. Installers read odd patterns in their own ways, so
+/// only plain ones show that it does not.
+pub fn may_hold(members: &[&str], excluded: &[&str], directory: &str) -> bool {
+    let is_plain = |pattern: &str| {
+        !pattern.contains("..")
+            && pattern.chars().all(|c| c.is_ascii_alphanumeric() || "-_./@*".contains(c))
+    };
+    let matches =
+        |pattern: &str, path: &str| globs([pattern.into()]).is_ok_and(|glob| glob.is_match(path));
+    // To npm, a member that an exclusion matches takes that back.
+    let excludes = |pattern: &&str| {
+        is_plain(pattern)
+            && matches(pattern, directory)
+            && !members.iter().any(|member| matches(pattern, &normalized(member)))
+    };
+    let includes = |pattern: &&str| {
+        let (lower, directory) = (normalized(pattern).to_lowercase(), directory.to_lowercase());
+        let lower = lower.trim_start_matches('/');
+        !is_plain(pattern)
+            || matches(lower, &directory)
+            || matches(lower.trim_end_matches("/**"), &directory)
+    };
+    members.len() * excluded.len() > 10_000
+        || (members.iter().any(includes) && !excluded.iter().any(excludes))
+}
+
 /// For a project that belongs to the workspace in `directory`.
 pub fn is_obeyed_instead(directory: &str, lock: &str) -> Finding {
     let other = normalized(&joined(directory, lock));

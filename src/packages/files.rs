@@ -166,8 +166,10 @@ fn not_found(entry: &Entry, absent: &[&LockedFile], has_others: bool, lock: &str
         let all = counted(names_of(&entry.files).len(), "locked file");
         let message = format!("this machine lacks {} of its {all}", names.len());
         let hint = Download::Rest(download_command(absent).map(Into::into));
-        let checksums =
-            Vec::from_iter(absent.iter().flat_map(|file| &file.checksum).map(Checksum::to_string));
+        // Of all its files, since each machine lacks others.
+        let checksums = Vec::from_iter(
+            entry.files.iter().flat_map(|file| &file.checksum).map(Checksum::to_string),
+        );
         let finding = Finding::new(Code::FilesNotFound, message).claimed(names).hint(hint);
         return finding.fingerprinted("files", fingerprint(&checksums.join(" ")));
     }

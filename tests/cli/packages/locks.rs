@@ -389,13 +389,27 @@ fn a_lock_file_below_the_root_of_its_workspace_is_not_the_one_that_counts() {
     for (lock, manifest, text) in [
         ("cargo/Cargo.lock", "Cargo.toml", "workspace.members = ['cargo']"),
         ("npm/package-lock.json", "package.json", r#"{"workspaces": ["n*"]}"#),
+        ("cargo/Cargo.lock", "Cargo.toml", "package.workspace = 'other'"),
+        ("cargo/Cargo.lock", "Cargo.toml", "workspace.exclude = ['x/../cargo']"),
+        ("npm/package-lock.json", "package.json", r#"{"workspaces": ["npm/**"]}"#),
+        ("npm/package-lock.json", "package.json", r#"{"workspaces": ["np{a..z}"]}"#),
+        (
+            "python/uv.lock",
+            "pyproject.toml",
+            "tool.uv.workspace = { members = ['*'], exclude = ['{python,x}'] }",
+        ),
         ("python/uv.lock", "pyproject.toml", "tool.uv.workspace.members = ['*']"),
     ] {
         let project = Project::new();
         project.0.write(manifest, text);
         let run = project.gate(lock).exits(3);
-        assert_eq!(run.each("package"), ["(project)"], "{lock}");
+        assert_eq!(run.each("package"), ["(project)"], "{text}");
     }
+    let project = Project::new();
+    project.0.write("Cargo.toml", "workspace.exclude = ['./cargo']");
+    project.0.write("package.json", r#"{"workspaces": ["*", "!npm"]}"#);
+    project.0.write("pyproject.toml", "tool.uv.workspace.members = ['libs/*']");
+    project.gate("cargo/Cargo.lock npm/package-lock.json python/uv.lock").exits(0);
 }
 
 #[test]

@@ -239,7 +239,9 @@ fn a_dependency_that_npm_would_resolve_anew_is_not_locked() {
 fn a_peer_may_lack_an_entry_only_where_npm_is_told_so() {
     let (project, packages) = locked(json!({"peerDependencies": {"wax": "1"}}), "");
     assert_codes(gate(&project, &packages), &["unlocked-dependency"], &"peer");
-    for npmrc in ["force=true", "legacy-peer-deps\nlegacy-peer-deps=false"] {
+    for npmrc in
+        ["force=true", "legacy-peer- deps=true", "legacy-peer-deps\nlegacy-peer-deps=false"]
+    {
         project.0.write(".npmrc", npmrc);
         assert_codes(gate(&project, &packages), &["unlocked-dependency"], &npmrc);
     }
@@ -257,6 +259,8 @@ fn only_an_override_that_surely_holds_stands_in_for_a_url() {
         (json!({"@glow/ember": {"wax": "1"}}), true),
         (json!({"other": {"wax": "1"}}), false),
         (json!({"wax@2": "1"}), false),
+        (json!({"wax": ""}), false),
+        (json!({"wax": "1", "@glow/ember": {"wax": "*"}}), false),
     ] {
         let manifest = json!({"dependencies": {"@glow/ember": "1"}, "overrides": overrides});
         project.0.write("package.json", manifest.to_string());

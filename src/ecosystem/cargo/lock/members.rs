@@ -101,20 +101,22 @@ pub fn workspace_elsewhere(project: &Project) -> Result<Option<Finding>, Refusal
     else {
         return Ok(None);
     };
-    let named = tables(&own, "package")
-        .find_map(|package| Some(package.get("workspace")?.as_str()?.into()));
+    let named_by = |manifest: &Table| {
+        let mut packages = tables(manifest, "package").chain(tables(manifest, "project"));
+        packages.find_map(|package| Some(package.get("workspace")?.as_str()?.into()))
+    };
+    let named: Option<String> = named_by(&own);
     let holds_it = |(up, down): &(String, String)| {
         let manifest =
             project.read_toml(joined(up, MANIFEST)).unwrap_or_default().unwrap_or_default();
-        tables(&manifest, "workspace").any(|workspace| {
-            let lists = |key| {
-                items(workspace, key)
-                    .iter()
-                    .filter_map(|path| path.as_str())
-                    .any(|path| Path::new(down).starts_with(normalized(path)))
-            };
-            lists("members") || !lists("exclude")
-        })
+        named_by(&manifest).is_some()
+            || tables(&manifest, "workspace").any(|workspace| {
+                let paths = |key| items(workspace, key).iter().filter_map(|path| path.as_str());
+                // Cargo compares an exclusion as it is written.
+                paths("members").any(|path| Path::new(down).starts_with(normalized(path)))
+                    || !paths("exclude")
+                        .any(|path| Path::new(down).starts_with(path.trim_start_matches("./")))
+            })
     };
     let root: Option<String> = named.or_else(|| Some(project.above().find(holds_it)?.0));
     Ok(root.map(|root| is_obeyed_instead(&root, "Cargo.lock")))

@@ -79,7 +79,8 @@ impl<'a> Walk<'a> {
         for (name, edge) in &declared.edges {
             let found = resolve(self.tree, from, name);
             reached.extend(found.map(|(location, _)| location));
-            let mut specs = self.settings.specs(&node.installed.name, name, &edge.spec);
+            let mut specs =
+                self.settings.specs(name_at(from).unwrap_or_default(), name, &edge.spec);
             specs.extend(declared.accepted.get(name).map(String::as_str));
             let fits = found.is_some_and(|(location, target)| {
                 let specs = specs.iter().map(|spec| Spec::parse(spec));

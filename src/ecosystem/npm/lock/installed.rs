@@ -79,7 +79,11 @@ impl Claim for Installed {
                 "it holds {}, which npm would download anew with no checksum",
                 quoted(inside)
             );
-            findings.push(fault(Code::UnlockedDependency, message, inside, &self.version));
+            // No accept line could say what that download holds.
+            findings.push(
+                Finding::new(Code::UnlockedDependency, message)
+                    .hint("use a version of it that bundles only what it declares"),
+            );
         }
         let own_lock = format!("package/{}npm-shrinkwrap.json", self.directory);
         let mut members = package.members().filter(|_| self.defers_to_shrinkwrap);

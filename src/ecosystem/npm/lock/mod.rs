@@ -112,7 +112,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
             finding.hint("convert it with: npm install --package-lock-only --lockfile-version 3"),
         );
     }
-    faults.extend(workspace_above(project)?);
+    faults.extend(workspace_above(project));
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| (0, entry)));
     entries.sort_by_key(|&(offset, _)| offset);
     Ok(entries.into_iter().map(|(offset, entry)| lock.place(offset, entry)).collect())

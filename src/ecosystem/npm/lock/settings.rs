@@ -35,6 +35,8 @@ struct Override {
     specs: BTreeMap<String, BTreeSet<String>>,
     /// Whether one of them holds for every version, wherever it is asked for.
     is_everywhere: bool,
+    /// Whether one of them, such as `*`, tells npm to override nothing.
+    is_taken_back: bool,
 }
 
 impl Settings {
@@ -87,11 +89,13 @@ impl Settings {
                     keys.iter().find_map(|key| root.get(*key)?[name].as_str())
                 });
                 let known = self.overrides.entry(name.unwrap_or(key).into()).or_default();
-                let parents = known.specs.entry(referred.unwrap_or(spec).into()).or_default();
+                let spec = referred.unwrap_or(spec).trim();
+                known.is_taken_back |= ["", "*"].contains(&spec) || spec.starts_with('$');
+                let parents = known.specs.entry(spec.into()).or_default();
                 if let ([parent], None) = (outer, name) {
                     parents.insert((*parent).into());
                 }
-                known.is_everywhere |= outer.is_empty() && name.is_none() && spec != "*";
+                known.is_everywhere |= outer.is_empty() && name.is_none();
             }
             if let Value::Object(inner) = value {
                 self.add_overrides(inner, root, &[outer, &[key]].concat());
@@ -107,22 +111,27 @@ impl Settings {
     pub fn specs<'a>(&'a self, from: &str, name: &str, spec: &'a str) -> Vec<&'a str> {
         let Some(known) = self.overrides.get(name) else { return vec![spec] };
         // One that only may hold is enough where npm would refuse the lock file if it did not.
-        let takes_any = known.is_everywhere || Spec::parse(spec).is_range();
-        let others = known.specs.iter().filter(|(_, parents)| takes_any || parents.contains(from));
-        let own = (!known.is_everywhere).then_some(spec);
+        let is_range = Spec::parse(spec).is_range();
+        let holds = |parents: &BTreeSet<String>| {
+            !known.is_taken_back && (known.is_everywhere || parents.contains(from))
+        };
+        let others = known.specs.iter().filter(|(_, parents)| is_range || holds(parents));
+        let own = (!known.is_everywhere || known.is_taken_back).then_some(spec);
         own.into_iter().chain(others.map(|(spec, _)| &**spec)).collect()
     }
 }
 
 /// The last value of a key counts, and none after a section begins.
 fn is_set(npmrc: &str, key: &str) -> bool {
-    let lines = npmrc.lines().map(|line| {
-        line.split(['#', ';']).next().unwrap_or_default().replace([' ', '\t', '"', '\''], "")
-    });
-    let of_key = lines
+    let lines = npmrc.lines().map(|line| line.split(['#', ';']).next().unwrap_or_default().trim());
+    let pairs = lines
         .take_while(|line| !line.starts_with('['))
-        .filter(|line| line.split('=').next() == Some(key));
-    of_key.last().is_some_and(|line| ["", "=true"].contains(&&line[key.len()..]))
+        .map(|line| line.split_once('=').unwrap_or((line, "true")));
+    let bare = |text| str::trim(text).trim_matches(['"', '\'']);
+    pairs
+        .filter(|(name, _)| bare(name).trim_end_matches("[]") == key)
+        .last()
+        .is_some_and(|(_, value)| bare(value) == "true")
 }
 
 /// The name under which npm links the workspace in `directory`.

@@ -125,12 +125,14 @@ fn requirement(range: &str) -> Option<VersionReq> {
             return None;
         }
         let operator = std::mem::take(&mut operator);
-        if !exact.is_empty() {
+        if !["", "<", "<=", ">", ">=", "=", "~", "^"].contains(&&*operator) {
+            return None;
+        } else if !exact.is_empty() {
             let operator = if operator.is_empty() { "=" } else { &operator };
             comparators.push(format!("{operator}{}", exact.join(".")).parse().ok()?);
         }
     }
-    Some(VersionReq { comparators })
+    operator.is_empty().then_some(VersionReq { comparators })
 }
 
 /// Whether npm downloads `url` as a registry's file, and so holds it to its checksum. Which file it
@@ -173,7 +175,7 @@ mod tests {
             let answers = [inside, outside].map(|version| super::satisfies(version, range));
             assert_eq!(answers, [Some(true), Some(false)], "{range}");
         }
-        for tag in ["latest", "x.next", "1.x.x.x"] {
+        for tag in ["latest", "~", "~~x", "x.next", "1.x.x.x"] {
             assert_eq!(super::satisfies("1.0.0", tag), None, "{tag}");
         }
     }

@@ -5,7 +5,7 @@ use globset::GlobSet;
 use super::declared::{Object, read_manifest};
 use crate::ecosystem::npm::manifest::member_patterns;
 use crate::finding::Finding;
-use crate::lock::{Project, Refusal, globs, is_obeyed_instead, normalized};
+use crate::lock::{Project, Refusal, globs, is_obeyed_instead, may_hold, normalized};
 use crate::text::quoted;
 
 pub struct Patterns {
@@ -17,11 +17,8 @@ pub struct Patterns {
 
 impl Patterns {
     pub fn of(manifest: &Object) -> Result<Self, Refusal> {
-        let bare = |text| str::trim_start_matches(text, '!');
-        let directory = |text| normalized(bare(text).trim_start_matches('/'));
-        let (negated, texts): (Vec<_>, Vec<_>) = member_patterns(manifest.get("workspaces"))
-            .into_iter()
-            .partition(|&text| (text.len() - bare(text).len()) % 2 == 1);
+        let directory = |text: &str| normalized(text.trim_start_matches('/'));
+        let (texts, negated) = listed(manifest);
         if let Some(text) = texts.iter().chain(&negated).find(|text| text.contains('(')) {
             return Err(format!(
                 "its project has the workspace {}, a pattern that is not read",
@@ -55,13 +52,24 @@ impl Patterns {
     }
 }
 
+/// The patterns that include, and those that exclude, without their `!`.
+fn listed(manifest: &Object) -> (Vec<&str>, Vec<&str>) {
+    let (mut included, mut excluded) = (Vec::new(), Vec::new());
+    for text in member_patterns(manifest.get("workspaces")) {
+        let bare = text.trim_start_matches('!');
+        if (text.len() - bare.len()) % 2 == 1 { &mut excluded } else { &mut included }.push(bare);
+    }
+    (included, excluded)
+}
+
 /// In a workspace, npm obeys the lock file of its root.
-pub fn workspace_above(project: &Project) -> Result<Option<Finding>, Refusal> {
+pub fn workspace_above(project: &Project) -> Option<Finding> {
     for (up, down) in project.above() {
         let manifest = read_manifest(project, &up).unwrap_or_default().unwrap_or_default();
-        if Patterns::of(&manifest)?.name(&down) {
-            return Ok(Some(is_obeyed_instead(&up, "package-lock.json")));
+        let (members, excluded) = listed(&manifest);
+        if may_hold(&members, &excluded, &down) {
+            return Some(is_obeyed_instead(&up, "package-lock.json"));
         }
     }
-    Ok(None)
+    None
 }

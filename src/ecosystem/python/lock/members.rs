@@ -6,7 +6,7 @@ use toml::{Table, Value};
 
 use crate::finding::Finding;
 use crate::lock::toml::{items, one_or_many, tables};
-use crate::lock::{Project, Refusal, Source, globs, is_obeyed_instead, joined, normalized};
+use crate::lock::{Project, Refusal, Source, is_obeyed_instead, joined, may_hold, normalized};
 
 const MANIFEST: &str = "pyproject.toml";
 
@@ -75,13 +75,10 @@ pub fn workspace_above(project: &Project) -> Option<Finding> {
         let manifest =
             project.read_toml(joined(up, MANIFEST)).unwrap_or_default().unwrap_or_default();
         let uv = tables(&manifest, "tool").flat_map(|tool| tables(tool, "uv"));
-        let names = |workspace, key| {
-            let patterns =
-                items(workspace, key).iter().filter_map(|pattern| Some(pattern.as_str()?.into()));
-            globs(patterns).is_ok_and(|globs| globs.is_match(down))
-        };
-        uv.flat_map(|uv| tables(uv, "workspace"))
-            .any(|workspace| names(workspace, "members") && !names(workspace, "exclude"))
+        uv.flat_map(|uv| tables(uv, "workspace")).any(|workspace| {
+            let list = |key| Vec::from_iter(items(workspace, key).iter().filter_map(Value::as_str));
+            may_hold(&list("members"), &list("exclude"), down)
+        })
     })?;
     Some(is_obeyed_instead(&up, "uv.lock"))
 }
