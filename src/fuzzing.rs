@@ -48,7 +48,7 @@ pub fn objects(data: &[u8]) -> bool {
     };
     let json = json::parse(&dump, usize::MAX).ok().expect("an export is JSON");
     let (reading, filing) = (Reading::new(|_| false), check::Filing::Name(""));
-    let origin = dialect::Origin { filing, is_alone: true, find_commit: &mut |_| None };
+    let origin = dialect::Origin { filing, url: None, is_alone: true, find_commit: &mut |_| None };
     let document =
         dialect::read(reading.root(&json), origin, None).expect("an export is a document");
     let rigor = Rigor { deep: false, strict: Some(DEFAULT_RENAME_LIMIT), time_zone: None };

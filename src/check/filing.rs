@@ -1,5 +1,7 @@
 //! Whether a commit dump is filed under the id of another commit.
 
+use std::path::Path;
+
 use crate::claim::Stated;
 use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding};
@@ -59,7 +61,7 @@ impl Filing<'_> {
         own_id: Option<ObjectId>,
     ) -> Option<(ObjectId, bool)> {
         let label = match self {
-            Self::Name(path) => std::path::Path::new(path).file_name()?.to_str()?,
+            Self::Name(path) => telling_name(Path::new(path))?,
             Self::Key(url) => url,
         };
         let mut hex = gix::hash::Kind::hex_buf();
@@ -88,6 +90,18 @@ impl Filing<'_> {
             let parent = || parents.iter().copied().find(|id| id.to_string().starts_with(run));
             in_clone.or_else(parent).map(|commit| (commit, run.len() == commit.kind().len_in_hex()))
         })
+    }
+}
+
+/// The name of a file, or that of its directory if its own says only what it is, as in `ID/commit.json`.
+fn telling_name(path: &Path) -> Option<&str> {
+    let (name, stem) = (path.file_name()?.to_str()?, path.file_prefix()?);
+    let is_general =
+        ["commit", "diff", "index", "response"].iter().any(|word| stem.eq_ignore_ascii_case(word));
+    if is_general && hex_runs(name).next().is_none() {
+        path.parent()?.file_name()?.to_str()
+    } else {
+        Some(name)
     }
 }
 

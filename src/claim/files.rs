@@ -1,6 +1,6 @@
 //! What an input says of the files that a commit changes, in Git's terms.
 
-use super::{ChangeKind, Prefix, Stated};
+use super::{ChangeKind, Place, Prefix, Stated};
 use crate::repo::Mode;
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,8 @@ pub(crate) struct FileChangeClaim<'a> {
     pub kind: Option<Stated<'a, ChangeKind>>,
     /// How alike the two files of a rename or a copy are, in percent, as in Git's `R087`.
     pub score: Option<Stated<'a, u32>>,
+    /// Where it says that the file's mode changes, without saying to what.
+    pub changes_mode: Option<Place<'a>>,
     pub old: NodeClaim<'a>,
     pub new: NodeClaim<'a>,
     pub no_id: Option<Stated<'a, NoId>>,
@@ -44,6 +46,8 @@ pub(crate) enum NoId {
 /// What stands in the place of a file's hunks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NoPatch {
+    /// Nothing, beside counts that are not 0.
+    Absent,
     /// An empty text, of which the server says that nothing is left out.
     Empty,
     /// An empty text, which may be a patch that was past the server's [`Limits`].
@@ -169,8 +173,9 @@ impl FilesClaim<'_> {
 impl<'a> FileChangeClaim<'a> {
     /// Says only that the file at `path` changed.
     pub fn of_path(path: Stated<'a, &'a str>) -> Self {
-        let (old_path, kind, score, old, new, no_id, lines, patch, no_patch) = Default::default();
-        Self { path, old_path, kind, score, old, new, no_id, lines, patch, no_patch }
+        let (old_path, kind, score, changes_mode, old, new, no_id, lines, patch, no_patch) =
+            Default::default();
+        Self { path, old_path, kind, score, changes_mode, old, new, no_id, lines, patch, no_patch }
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dialect::{self, Dialect, Document, Origin};
 use super::json::{self, Json, Reading};
-use super::label::{Answer, Labels};
+use super::label::{self, Answer, Labels};
 use super::raw::{FileId, RawDocument};
 use super::{DumpsOptions, fingerprint, split};
 use crate::check::{self, Checked, Filing, Quota, Rigor, SeenCommit};
@@ -148,8 +148,9 @@ impl<'a> Examiner<'a> {
         });
         let origin = Origin {
             filing: document.label(),
+            url: document.url(),
             is_alone: document.filing().is_some() && !document.is_in_list,
-            find_commit: &mut |filing: Filing<'_>| Some(filing.other_commit(readers, None)?.0),
+            find_commit: &mut |filing: Filing<'_>| label::find_commit(readers, filing),
         };
         let Document { dialect, rules, claims, dump_of, faults, .. } =
             match dialect::read(reading.root(json), origin, required) {

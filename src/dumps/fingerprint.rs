@@ -37,6 +37,12 @@ pub(super) fn fingerprint_findings(
             let mut subject = subject_of(finding, name, !is_cut_short);
             if let Some(asked) = asked_for(finding) {
                 subject = format!("{subject}@{asked}");
+                // A commit's id is the whole request, but a path or a page is only a part of its
+                // URL. That is hashed, since it may hold a token.
+                let urls = document.key.into_iter().chain(document.noted.map(|noted| noted.url));
+                for url in urls.filter(|_| finding.commit.is_none()) {
+                    subject = format!("{subject}@{:.8}", json::digest(None, url.as_bytes()));
+                }
             } else if let Some(commit) = &filed_under
                 && !(subject == name && name.to_ascii_lowercase().contains(&commit[..7]))
             {

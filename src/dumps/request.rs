@@ -18,7 +18,7 @@ pub(super) enum Request {
     /// That object if the clone has a tag of this name, and otherwise something that we do not know.
     PerhapsTag(String),
     /// The files that a commit changes, and nothing else of it.
-    Diff,
+    Diff(String),
     /// Whatever has to do with the object that a file is named after.
     About(String),
     /// The commits from this revision on.

@@ -131,7 +131,10 @@ impl Damage {
         let is_failed_download = is_bare_response
             || filing.is_some_and(|filing| download::has_failed(filing, text, &codes));
         let own_keys = if is_failed_download {
-            OwnKeys::default()
+            // Nothing tells a server's value from one that the user put under the same key.
+            let may_be_own =
+                json.is_some_and(|json| !json.members().is_empty() && !download::has_status(json));
+            if is_bare_response || may_be_own { OwnKeys::holding(text) } else { OwnKeys::default() }
         } else {
             salvage::own_keys(text, json, is_filed_as_dump)
                 .ok_or("it may be no commit dump, or have keys that would be lost")?

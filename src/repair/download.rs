@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use crate::check::Filing;
-use crate::dumps::dialect::is_key_of_error;
+use crate::dumps::dialect::{is_github_error, is_key_of_error};
+use crate::dumps::json::Json;
 use crate::dumps::split::holds_document;
 use crate::finding::Code;
 use crate::input::without_compression_suffix;
@@ -43,6 +44,16 @@ pub(super) fn has_failed(filing: Filing<'_>, text: &[u8], codes: &[Code]) -> boo
         };
     }
     should_be_json && (text == b"null" || codes.contains(&Code::TextFormat))
+}
+
+/// Whether an error answer is surely a server's: it has an HTTP status, or GitHub's link.
+pub(super) fn has_status(json: &Json<'_>) -> bool {
+    let is_status = |value: &Json<'_>| {
+        let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+        number.is_some_and(|number| (400.0..600.0).contains(&number))
+    };
+    is_github_error(json)
+        || json.members().iter().any(|(_, value)| is_status(value) || has_status(value))
 }
 
 /// Whether nothing of a document arrived. A crash leaves zeros.

@@ -24,6 +24,11 @@ impl Comparison<'_, '_, '_> {
         let none = Node { id: ObjectId::null(self.new_tree.kind()), mode: Mode::verbatim(0) };
         self.node(&entry.old, change.old, "the parent", none);
         self.node(&entry.new, change.new, "the commit", none);
+        let keeps_mode = change.old.map(|node| node.mode) == change.new.map(|node| node.mode);
+        if let Some(at) = entry.changes_mode.filter(|_| keeps_mode) {
+            let message = "this is the word for a change of mode, and the mode stays the same";
+            self.report(Finding::new(Code::UnprovenValue, message).at(at));
+        }
         if let Some(no_id) = entry.no_id {
             self.missing_id(no_id, &change);
         }

@@ -31,6 +31,7 @@ impl Comparison<'_, '_, '_> {
         let (server, unit) = (self.rules.server, self.rules.unit);
         let mut if_text_changes = |finding| Ok(self.has_hunks(change)?.then_some(finding));
         let judgment = match claim.value {
+            NoPatch::Absent => self.judge_as_withheld(change),
             NoPatch::Empty => if_text_changes(Finding::new(
                 Code::WrongPatch,
                 format!("the {unit} says that the whole diff is empty, and the text changes"),
@@ -73,6 +74,22 @@ impl Comparison<'_, '_, '_> {
             );
             Finding::new(Code::UnprovenValue, message)
         }))
+    }
+
+    /// An absent patch says nothing false, so the lowest limit that GitHub documents excuses it.
+    fn judge_as_withheld(&mut self, change: &Meant) -> Judgment {
+        const BYTES_ALWAYS_SHOWN: usize = 20_000;
+        let may_be_binary =
+            |text: &bytes::Bytes| text.contains(&0) || str::from_utf8(text).is_err();
+        let is_excused = !self.has_hunks(change)?
+            || self.contents(change)?.iter().any(may_be_binary)
+            || self.patch_size(change)?.bytes >= BYTES_ALWAYS_SHOWN
+            || self.is_large()?;
+        let (server, unit) = (self.rules.server, self.rules.unit);
+        let message = format!(
+            "the {unit} has no patch, but the text changes, by less than {server} leaves out"
+        );
+        Ok((!is_excused).then(|| Finding::new(Code::UnprovenValue, message)))
     }
 
     /// Git looks for a NUL at the start of a file only. A server may look further, or guess.

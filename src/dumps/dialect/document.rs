@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use super::url::request_of;
 use crate::check::{Filing, Rules};
 use crate::claim::{Claim, Stated};
 use crate::dumps::json::{Field, Json, Parsed};
+use crate::dumps::request::Request;
 use crate::finding::{Code, Finding, Remedy};
 use crate::repo::ObjectId;
 
@@ -43,6 +45,8 @@ pub(super) struct Kind {
 pub(crate) struct Origin<'o> {
     /// Its URL key, or else its file's name.
     pub filing: Filing<'o>,
+    /// The URL whose whole response it is.
+    pub url: Option<&'o str>,
     /// Whether nothing else is filed there, and it is in no list.
     pub is_alone: bool,
     /// The commit of any clone that a name or a key holds the id of, in full or abbreviated.
@@ -75,6 +79,15 @@ impl<'a> Document<'a, '_> {
         self.faults.push(Finding::new(code, why).at(field.at));
     }
 
+    /// Notes a fault if `field`, which only a list may lack, is absent from the answer for one commit.
+    pub(super) fn require_unless_listed(&mut self, field: &Field<'_>) {
+        if field.value.is_none() && matches!(self.origin.request(), Some(Request::Object { .. })) {
+            let message = "the URL asks for one commit, and only an entry of a list lacks this key";
+            let finding = Finding::new(Code::UnprovenValue, message);
+            self.faults.push(finding.at(field.at).hint(Remedy::AskAgain));
+        }
+    }
+
     /// Notes a fault if the request `asked` for one commit by its id, and the answer is of another.
     pub(super) fn require_asked(&mut self, asked: Option<&str>, own: Option<Stated<'_, ObjectId>>) {
         if let Some(hex) = asked
@@ -100,6 +113,10 @@ impl Origin<'_> {
     pub(super) fn label(&self) -> &str {
         let (Filing::Name(label) | Filing::Key(label)) = self.filing;
         label
+    }
+
+    pub(super) fn request(&self) -> Option<Request> {
+        request_of(Filing::Key(self.url?))
     }
 
     /// The commit that the file's name or the URL key names.

@@ -91,7 +91,7 @@ fn distinct_objects(clone: &[Repository]) -> Vec<Object> {
         let (text, reading) = (genuine.document.to_string(), Reading::new(|_| false));
         let json = json::parse(text.as_bytes(), usize::MAX).ok().unwrap();
         let filing = Filing::Key(&genuine.url);
-        let origin = Origin { filing, is_alone: false, find_commit: &mut |_| None };
+        let origin = Origin { filing, url: None, is_alone: false, find_commit: &mut |_| None };
         let Some(document) =
             read(reading.root(&json), origin, None).ok().filter(|read| !read.is_skipped)
         else {

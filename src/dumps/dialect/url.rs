@@ -3,6 +3,7 @@
 use gix::bstr::ByteSlice;
 
 use crate::check::Filing;
+use crate::dumps::json::Json;
 use crate::dumps::request::{Request, decoded, is_hex, is_id, parameter, parameters, stem};
 use crate::repo::ObjectKind;
 
@@ -62,7 +63,7 @@ fn of_api(url: &str) -> Option<Request> {
             let is_open = parameters(url).any(|(key, _)| matches!(key, "all" | "order"));
             (!is_open).then_some(Request::PartOfLog { start, is_later_page })?
         }
-        ["commits", _, "diff"] => Request::Diff,
+        ["commits", revision, "diff"] => Request::Diff(decoded(revision)),
         ["commits", revision] | ["git", "commits", revision] => {
             object(revision, ObjectKind::Commit)
         }
@@ -136,16 +137,17 @@ pub(in crate::dumps) fn page_asked(label: Filing<'_>) -> Option<usize> {
     Some(page?.parse::<usize>().ok()?.max(1))
 }
 
-/// Whether `label` asks for one thing, which an empty object or list cannot be.
+/// Whether `label` asks for at least one thing, which an empty object or list cannot be.
 pub(in crate::dumps) fn asks_for_one(label: Filing<'_>) -> bool {
     match label {
         Filing::Key(key) => match request_of(label) {
-            None | Some(Request::Log(_) | Request::Refs(_)) => false,
+            None | Some(Request::Refs(_)) => false,
             Some(Request::PartOfLog { .. } | Request::PerhapsTag(_)) => false,
-            // GitLab's diff has empty pages, and the root of a repository may have no files.
-            Some(Request::Diff) => false,
+            // GitLab's diff has empty pages.
+            Some(Request::Diff(_)) => false,
             Some(Request::About(_)) => is_id(key),
-            Some(Request::Path { path, .. }) => !path.is_empty(),
+            // A repository without commits has no files.
+            Some(Request::Path { revision, path }) => revision.is_some() || !path.is_empty(),
             Some(_) => true,
         },
         Filing::Name(path) => {
@@ -153,6 +155,16 @@ pub(in crate::dumps) fn asks_for_one(label: Filing<'_>) -> bool {
             name.split(|c: char| !c.is_ascii_alphanumeric()).any(is_id)
         }
     }
+}
+
+/// The URL of the request that a scraper's `record` notes beside the response.
+pub(in crate::dumps) fn noted_in<'a>(record: &'a Json<'_>) -> Option<&'a str> {
+    let mut values =
+        ["url", "uri", "request_url", "request"].iter().filter_map(|key| record.get(key));
+    values.find_map(|value| match value.as_str() {
+        Some(url) => (!is_hex(url) && of_url(url).is_some()).then_some(url),
+        None => noted_in(value),
+    })
 }
 
 /// Whether `label` is the URL of a list of tags.

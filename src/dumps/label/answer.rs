@@ -97,11 +97,9 @@ impl<'text> Answer<'_, 'text> {
         let holder = readers.iter().position(|reader| subject.is_some_and(|id| reader.holds(id)));
         let Some(reader) = readers.get_mut(holder.unwrap_or(0)) else { return Vec::new() };
         Vec::from_iter(match request {
-            Request::Object { revision, .. } | Request::PerhapsTag(revision) => {
-                self.object(reader, revision)
-            }
-            // A diff takes its commit from its label.
-            Request::Diff => None,
+            Request::Object { revision, .. }
+            | Request::PerhapsTag(revision)
+            | Request::Diff(revision) => self.object(reader, revision),
             Request::PartOfLog { start, is_later_page } => {
                 self.part_of_log(reader, start, *is_later_page)
             }

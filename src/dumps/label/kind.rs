@@ -47,7 +47,7 @@ impl Kind {
                 ObjectKind::Blob => &[Self::Blob],
                 ObjectKind::Tag => &[Self::Tag],
             },
-            Request::Diff => &[Self::Diff],
+            Request::Diff(_) => &[Self::Diff],
             Request::Log(_) | Request::PartOfLog { .. } => &[Self::Commit],
             Request::Comparison { .. } => &[Self::Comparison],
             Request::Ref(_) | Request::Refs(_) => &[Self::Ref],

@@ -17,7 +17,7 @@ use super::dialect::Dialect;
 use super::dialect::url::request_of;
 use super::raw::{FileId, RawDocument};
 use super::request::{Request, is_hex, is_id};
-use crate::check::Checked;
+use crate::check::{Checked, Filing};
 use crate::claim::Claim;
 use crate::finding::{Code, Examined, Finding, Remedy};
 use crate::parallel::lock;
@@ -45,7 +45,14 @@ impl Labels {
         answer: &Answer<'_, '_>,
         checked: &mut Checked,
     ) -> Vec<Finding> {
-        if checked.findings.iter().any(|finding| finding.code == Code::Misfiled) {
+        let is_misfiled = |checked: &Checked| {
+            checked.findings.iter().any(|finding| finding.code == Code::Misfiled)
+        };
+        if let Some(keyed) = document.under_noted_url().filter(|_| !is_misfiled(checked)) {
+            let findings = self.compare(readers, &keyed, answer, checked);
+            checked.findings.extend(findings);
+        }
+        if is_misfiled(checked) {
             return Vec::new();
         }
         if document.key.is_some() || document.filing().is_some() {
@@ -130,6 +137,20 @@ impl Labels {
         }
         faults.into_iter().map(|fault| fault.finding(label).hint(Remedy::AskAgain)).collect()
     }
+}
+
+/// The commit that `label` names: by its id or, in the URL of a diff, by a tag on which the clones agree.
+pub(super) fn find_commit(readers: &mut [Reader<'_>], label: Filing<'_>) -> Option<ObjectId> {
+    if let Some(Request::Diff(revision)) = request_of(label) {
+        let found =
+            readers.iter_mut().filter_map(|reader| lookup::resolve_commit(reader, &revision));
+        let mut found = Vec::from_iter(found);
+        found.dedup();
+        if let [commit] = found[..] {
+            return Some(commit);
+        }
+    }
+    Some(label.other_commit(readers, None)?.0)
 }
 
 /// Whether the hex digits in a URL would mislead: they are part of a ref's name, as in `revert-ID`,

@@ -4,10 +4,10 @@ use gix::bstr::ByteSlice;
 
 use super::answer::{Answer, Fault};
 use crate::check::{Checked, Filing};
-use crate::claim::{Claim, Extent, ListingClaim, PageSize};
+use crate::claim::{Claim, Extent, ListingClaim, PageSize, RangeClaim};
 use crate::dumps::dialect::url::page_asked;
 use crate::finding::{Code, Finding};
-use crate::repo::Reader;
+use crate::repo::{IdSet, Reader};
 use crate::text::grouped;
 
 pub(super) fn compare<'text>(
@@ -20,10 +20,20 @@ pub(super) fn compare<'text>(
     let asked = page_asked(label).filter(|_| !checked.findings.iter().any(Finding::fails))?;
     let (start, extent, at) = match answer.claims.first()? {
         _ if answer.is_range() => {
-            // Only the first page of a comparison has files.
-            let files = answer.range()?.files.as_ref()?.list.as_ref()?;
-            let is_paged = matches!(answer.range()?.extent, Extent::Paged { .. });
-            (is_paged && !files.value.is_empty()).then_some((0, Extent::All, files.at))?
+            let range = answer.range()?;
+            let Extent::Paged { size, .. } = range.extent else { return None };
+            let files = range.files.as_ref().and_then(|files| files.list.as_ref());
+            match files.filter(|files| !files.value.is_empty()) {
+                // Only the first page of a comparison has files.
+                Some(files) => (0, Extent::All, files.at),
+                None if asked == 1 => return None,
+                None => {
+                    let extent =
+                        if let PageSize::Exactly(_) = size { range.extent } else { Extent::All };
+                    let start = start_of_commits(readers.first_mut()?, range, asked)?;
+                    (start, extent, range.commits.as_ref()?.at)
+                }
+            }
         }
         Claim::Commit(commit) => {
             let files = commit.files.iter().find(|files| files.list.is_some())?;
@@ -58,6 +68,28 @@ fn page_size(extent: Extent) -> Option<usize> {
         }
         _ => None,
     }
+}
+
+/// How many commits of a comparison, oldest first, come before those that it lists. Below a merge
+/// their order is the server's choice, so there it is only told of a page `asked` that is past the end.
+fn start_of_commits(
+    reader: &mut Reader<'_>,
+    range: &RangeClaim<'_>,
+    asked: usize,
+) -> Option<usize> {
+    let listed = &range.commits.as_ref()?.value;
+    let ids = IdSet::from_iter(listed.iter().map(|id| id.value));
+    let latest_start = (range.ahead.first()?.value as usize).checked_sub(listed.len())?;
+    let mut id = reader.peel_to_commit(range.head.value).ok()?;
+    for start in (0..=latest_start).rev() {
+        if ids.contains(&id) {
+            return Some(start);
+        }
+        let [parent] = reader.commit(id).ok()?.parents[..] else { break };
+        id = parent;
+    }
+    let Extent::Paged { size: PageSize::Exactly(size), .. } = range.extent else { return None };
+    ((asked - 1).saturating_mul(size) > latest_start).then_some(latest_start)
 }
 
 /// How many entries of its tree come before the first of `listing`.

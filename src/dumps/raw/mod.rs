@@ -47,6 +47,8 @@ pub(crate) struct RawDocument<'a> {
     pub is_in_list: bool,
     /// Whether it is the first entry of a list that stands under a key.
     pub starts_list: bool,
+    /// What its wrapper says of the request.
+    pub noted: Option<NotedRequest<'a>>,
     /// Whether it was found inside another value: a wrapper, or a list that is itself in something.
     pub is_part: bool,
     /// The length of the JSON string that holds the document, if one does.
@@ -54,6 +56,13 @@ pub(crate) struct RawDocument<'a> {
     /// Empty if it could not be read.
     pub text: &'a [u8],
     pub json: Result<Json<'a>, Box<Finding>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NotedRequest<'a> {
+    pub url: &'a str,
+    /// If the response is a list, whether the document is its first entry.
+    pub starts_list: Option<bool>,
 }
 
 impl Content {
@@ -125,7 +134,7 @@ fn visit_fragment(
 impl<'a> RawDocument<'a> {
     fn new(file: &'a DumpFile, json: Result<Json<'a>, Box<Finding>>) -> Self {
         let start = Position::START;
-        let (key, is_in_list, starts_list, is_part, wrapper_len, text) = Default::default();
+        let (key, is_in_list, starts_list, noted, is_part, wrapper_len, text) = Default::default();
         let is_alone = true;
         Self {
             file,
@@ -134,6 +143,7 @@ impl<'a> RawDocument<'a> {
             is_alone,
             is_in_list,
             starts_list,
+            noted,
             is_part,
             wrapper_len,
             text,
@@ -162,6 +172,19 @@ impl<'a> RawDocument<'a> {
     pub fn filing(&self) -> Option<Filing<'_>> {
         let is_alone = (self.key.is_some() || self.is_alone) && !(self.is_part && self.is_in_list);
         is_alone.then(|| self.label())
+    }
+
+    /// The URL whose whole response this is.
+    pub fn url(&self) -> Option<&'a str> {
+        let noted = self.noted.filter(|noted| noted.starts_list.is_none());
+        noted.map(|noted| noted.url).or(self.key.filter(|_| !self.is_in_list))
+    }
+
+    /// Where it would stand in a map, under the URL that its wrapper notes.
+    pub fn under_noted_url(&self) -> Option<Self> {
+        let NotedRequest { url, starts_list } = self.noted?;
+        let (is_in_list, starts_list) = (starts_list.is_some(), starts_list == Some(true));
+        Some(Self { key: Some(url), is_in_list, starts_list, json: Ok(Json::Null), ..*self })
     }
 
     /// The bytes that it takes up in its file, once that is decoded.

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 
 use serde_json::value::RawValue;
 
-use super::{RawDocument, holds_nothing};
+use super::{NotedRequest, RawDocument, holds_nothing};
+use crate::check::Filing;
 use crate::claim::Place;
 use crate::dumps::json::{Json, Parsed, Position, pointer_steps, repeated_key};
 use crate::dumps::{DumpsOptions, dialect, junk, split};
@@ -61,8 +62,16 @@ impl Unwrapper<'_> {
                 for (index, json) in elements.into_iter().enumerate() {
                     let text = texts.get(index).map_or(value.text, |text| text.get().as_bytes());
                     let starts_list = index == 0 && (value.starts_list || !value.is_in_list);
-                    let element =
-                        RawDocument { is_in_list: true, starts_list, ..parts.next(text, json) };
+                    let noted = value.noted.map(|noted| NotedRequest {
+                        starts_list: Some(index == 0 && noted.starts_list != Some(false)),
+                        ..noted
+                    });
+                    let element = RawDocument {
+                        is_in_list: true,
+                        starts_list,
+                        noted,
+                        ..parts.next(text, json)
+                    };
                     self.value(element, pointer)?;
                 }
                 ControlFlow::Continue(())
@@ -71,7 +80,11 @@ impl Unwrapper<'_> {
                 Ok(text) => {
                     let part = Parts::of(&value).next(text, Json::Null);
                     let json = RawDocument::parse(text, part.start, self.options.max_document_size);
-                    self.value(RawDocument { json, ..part }, None)
+                    // A response's own `url` is not that of its parts.
+                    let url = dialect::url::noted_in(&wrapper)
+                        .filter(|_| !dialect::recognizes(&wrapper, None));
+                    let noted = url.map(|url| NotedRequest { url, starts_list: None });
+                    self.value(RawDocument { json, noted, ..part }, None)
                 }
                 Err(mut finding) => {
                     (finding.place.line, finding.place.column) =
@@ -91,7 +104,8 @@ fn is_empty_in_place_of_one(value: &RawDocument<'_>, is_list: bool) -> bool {
         Ok(Json::Array(elements)) => is_list && elements.is_empty(),
         _ => false,
     };
-    is_empty && !value.is_in_list && value.filing().is_some_and(dialect::url::asks_for_one)
+    let labels = [value.filing().filter(|_| !value.is_in_list), value.url().map(Filing::Key)];
+    is_empty && labels.into_iter().flatten().any(dialect::url::asks_for_one)
 }
 
 /// Gives the parts of a value their positions, from the first to the last.

@@ -73,7 +73,9 @@ fn a_repair_copies_another_servers_document_unless_gitiles_is_required() {
     scratch.dumps("--repair-to kept d").exits(1);
     assert_eq!(scratch.read(format!("kept/{name}")), false_commit().to_string());
     scratch.dumps("--dialect gitiles --repair-to mended d").exits(0);
-    assert_eq!(parse_response(&scratch.read(format!("mended/{name}"))), case("add"));
+    let mut mended = case("add");
+    mended["replaced"] = false_commit();
+    assert_eq!(parse_response(&scratch.read(format!("mended/{name}"))), mended);
 }
 
 #[test]

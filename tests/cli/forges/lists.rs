@@ -109,7 +109,7 @@ fn a_page_of_commits_has_no_hole() {
     assert_eq!(codes(&check_at(url, &page([3, 2]))), ["partial-list"]);
     assert_eq!(codes(&check_at(url, &page([3, 1]))), ["wrong-range"]);
 
-    let mut without_files = page([3, 2]);
+    let mut without_files = page([1, 0]);
     without_files["files"] = json!([]);
     assert_eq!(codes(&check_at(&format!("{url}&page=2"), &without_files)), ["partial-list"]);
     assert_eq!(check_at(url, &without_files).verdict, Verdict::Mismatch);

@@ -5,6 +5,7 @@ mod evidence;
 mod forms;
 mod lists;
 mod quirks;
+mod requests;
 
 use git_crosscheck::{Code, Dialect, Report, Verdict};
 use serde_json::{Map, Value, json};

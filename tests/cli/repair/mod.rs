@@ -96,17 +96,31 @@ fn junk_becomes_the_dump_that_its_name_asks_for() {
     let garbled = good.replace(&id, &format!("0000{}", &id[4..]));
     let other_id = good.replace(&id, &case_id("second-root"));
     let error = r#"{"error": {"code": 429, "message": "slow down"}}"#;
+    let junk = ["", ")]}'\n", "Not Found", "\0\0\0\0", error, &good[..30], &good[..400]];
+    for content in junk.into_iter().chain([&*without_diff.to_string(), &garbled, &other_id]) {
+        let scratch = Scratch::new();
+        let run = repair(scratch.write(file("add"), content), &file("add"));
+        assert_eq!(run.status, 0, "{content:?} {run:#?}");
+        assert_copy(&scratch, &[(&file("add"), &good)]);
+    }
+}
+
+#[test]
+fn json_that_may_hold_values_of_the_user_is_kept_in_the_new_dump() {
+    let id = case_id("add");
     let person = json!({"name": "A", "email": "a", "date": "2023-10-16T01:21:47Z"});
     let commit =
         json!({"author": person, "committer": person, "message": "m", "tree": {"sha": id}});
-    let github = json!({"sha": id, "node_id": "C_1", "commit": commit, "parents": []}).to_string();
-    let junk = [&*github, "", ")]}'\n", "Not Found", "\0\0\0\0", error, &good[..30], &good[..400]];
-    for content in junk.into_iter().chain([&*without_diff.to_string(), &garbled, &other_id]) {
+    let github =
+        json!({"sha": id, "node_id": "C_1", "commit": commit, "parents": [], "score": "mine"});
+    let record = json!({"error": "timeout in my labeller", "code": 7, "status": "mine"});
+    for (old, flags) in [(github, "--dialect gitiles"), (record, "")] {
         let scratch = Scratch::new();
-        let flags = if content == github { "--dialect gitiles" } else { "" };
-        let run = repair(scratch.write(file("add"), content), &format!("{flags} {}", file("add")));
-        assert_eq!(run.status, 0, "{content:?} {run:#?}");
-        assert_copy(&scratch, &[(&file("add"), &good)]);
+        repair(scratch.write(file("add"), format!("{old:#}")), &format!("{flags} {}", file("add")))
+            .exits(0);
+        let mut expected = case("add");
+        expected["replaced"] = old;
+        assert_eq!(parse_response(&scratch.read(format!("out/{}", file("add")))), expected);
     }
 }
 

@@ -17,6 +17,9 @@ pub(in crate::dumps::dialect) fn read<'a>(
     document: &mut Document<'a, '_>,
 ) -> Parsed<()> {
     let id = commit(field, document)?;
+    if field.peek("stats").value.is_none() {
+        document.require_unless_listed(&field.peek("files"));
+    }
     document.is_about(id);
     Ok(())
 }

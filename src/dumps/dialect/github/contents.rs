@@ -11,6 +11,7 @@ use crate::claim::{
 use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, LINK, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
+use crate::dumps::request::Request;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, ObjectId};
 
@@ -26,6 +27,13 @@ const CONTENT_TYPES: &[EntryKind] = &[
 
 pub(super) fn read_entry<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
     let listing = listing(field, &[*field], document)?;
+    let content = field.peek("content");
+    if content.value.is_none()
+        && field.peek("type").text()?.eq_ignore_ascii_case("file")
+        && matches!(document.origin.request(), Some(Request::Path { .. }))
+    {
+        require_large(&content, field.peek("size").number()?, document);
+    }
     document.claims.splice(..0, listing.map(Claim::Listing));
     Ok(())
 }
@@ -86,9 +94,7 @@ pub(super) const ENTRY: Fields<13> = Table {
         proven("content").optional(NOT_IN_A_DIRECTORY),
         proven("encoding").optional(NOT_IN_A_DIRECTORY),
         proven("target").optional("GitHub's directories have none"),
-        proven("last_commit_sha")
-            .except("that a file which changed back may name the earlier commit")
-            .optional(ONLY_IN_GITEA),
+        proven("last_commit_sha").optional(ONLY_IN_GITEA),
         proven("last_author_date").optional(ONLY_IN_GITEA),
         proven("last_committer_date").optional(ONLY_IN_GITEA),
         proven("last_commit_when").optional(ONLY_IN_GITEA),
@@ -125,9 +131,7 @@ fn entry<'a>(
 
     let content = objects::content(&text, &encoding, size.value, document)?;
     if content.is_none() && text.value.is_some() {
-        let is_gitea = document.dialect == Dialect::Gitea;
-        let largest = if is_gitea { LARGEST_IN_GITEA } else { LARGEST_IN_GITHUB };
-        objects::require_large(&text, size.value, largest, document);
+        require_large(&text, size.value, document);
     }
     let target = target.stated_if_present(|target| Ok(target.text()?.into()))?;
     if let Some(target) = target.as_ref().filter(|_| kind.value.name != "symlink") {
@@ -150,6 +154,12 @@ fn entry<'a>(
         });
     }
     Ok((EntryClaim { path, id, mode: None, kind, size }, last_commit(last, document)?))
+}
+
+fn require_large(content: &Field<'_>, size: u64, document: &mut Document<'_, '_>) {
+    let largest =
+        if document.dialect == Dialect::Gitea { LARGEST_IN_GITEA } else { LARGEST_IN_GITHUB };
+    objects::require_large(content, size, largest, document);
 }
 
 /// Adds what Gitea says of the commit that last changed an entry, and returns its id.

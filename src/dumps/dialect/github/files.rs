@@ -1,13 +1,15 @@
 //! The files that a commit or a comparison changes.
 
 use crate::claim::{
-    ChangeKind, Convention, Extent, FileChangeClaim, FilesClaim, LinesClaim, NoId, Stated,
+    ChangeKind, Convention, Extent, FileChangeClaim, FilesClaim, LinesClaim, NoId, NoPatch, Stated,
 };
 use crate::dumps::dialect::forge::LINK;
 use crate::dumps::json::{Field, Fields, Parsed, Table, no_claim, proven};
 use crate::repo::ObjectId;
 
 pub(super) const FILES_ON_A_PAGE: usize = 300;
+/// The lowest limit on a file's patch that GitHub documents.
+const LINES_ALWAYS_SHOWN: u64 = 400;
 
 /// `commit` is given if the response is old, and so may have that id for each file's.
 pub(super) fn changed_files<'a>(
@@ -63,6 +65,11 @@ fn file<'a>(field: &Field<'a>, commit: Option<ObjectId>) -> Parsed<FileChangeCla
         patch: patch.stated_if_present(Field::text)?,
         ..FileChangeClaim::of_path(filename.stated(Field::text)?)
     };
+    // Counts of 0 have an excuse of their own.
+    if patch.value.is_none() && (1..LINES_ALWAYS_SHOWN).contains(&changes.number()?) {
+        claim.no_patch = Some(Stated { value: NoPatch::Absent, at: patch.at });
+    }
+    claim.changes_mode = status.text()?.eq_ignore_ascii_case("changed").then_some(status.at);
     if is_unchanged {
         claim.new.id = Some(sha.stated(Field::full_id)?);
         claim.old.id = Some(Stated { value: sha.full_id()?, at: status.at });

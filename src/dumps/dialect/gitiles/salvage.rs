@@ -109,6 +109,12 @@ impl OwnKeys {
         Some(Self(own))
     }
 
+    /// One key that holds all of `text`, which is JSON and no dump.
+    pub fn holding(text: &[u8]) -> Self {
+        let value = text.to_str_lossy().lines().map(str::trim_ascii).collect();
+        Self(vec![OwnKey { holder: vec!["dump".into()], key: "replaced".into(), value }])
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

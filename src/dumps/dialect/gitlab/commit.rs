@@ -52,6 +52,7 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
         ..Quirks::default()
     };
     let id = read_commit(field, quirks, document)?;
+    document.require_unless_listed(&field.peek("parent_ids"));
     document.is_about(id);
     Ok(())
 }

@@ -126,6 +126,11 @@ fn changed_file<'a>(
     let is_whole = LEFT_OUT.iter().all(|key| field.peek(key).boolean().is_ok_and(|is_so| !is_so));
     let blank = if is_whole { NoPatch::Empty } else { NoPatch::EmptyOrLarge };
     read_patch(&diff, [old_path.text()?, new_path.text()?], blank, &mut claim, document)?;
+    let too_large = field.peek("too_large");
+    if claim.patch.is_some() && too_large.boolean().is_ok_and(|is_so| is_so) {
+        let why = "this says that the diff is too large to give, and gives one";
+        document.contradicts(Code::UnprovenValue, &too_large, why);
+    }
     claim.old.mode = old_mode.stated_if_present(forge::octal_mode)?;
     claim.new.mode = new_mode.stated_if_present(forge::octal_mode)?;
     Ok(claim)
