@@ -21,14 +21,11 @@ pub(crate) struct Registry {
 
 /// A package in all its versions, written as `cargo:serde`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct PackageName {
-    /// With the prefix.
-    text: String,
-}
+pub(crate) struct PackageName(String);
 
 impl PackageName {
     pub fn new(registry: &Registry, name: &str) -> Self {
-        Self { text: format!("{}{}", registry.prefix, (registry.normal_name)(name)) }
+        Self(format!("{}{}", registry.prefix, (registry.normal_name)(name)))
     }
 
     pub fn parse(word: &str, registries: &[&Registry]) -> Option<Self> {
@@ -39,13 +36,13 @@ impl PackageName {
     }
 
     pub fn as_str(&self) -> &str {
-        &self.text
+        &self.0
     }
 }
 
 impl fmt::Display for PackageName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&super::words::word(&self.text))
+        f.write_str(&super::words::word(&self.0))
     }
 }
 

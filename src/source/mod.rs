@@ -26,7 +26,7 @@ pub(crate) use self::explain::Examination;
 pub use self::options::SourceOptions;
 pub(crate) use self::package::{
     Answer, CommitFiles, Differences, GitIgnore, Identity, KeyDifference, Label, Package,
-    Packaging, Patterns, Unread, differing_keys, join, parents,
+    Packaging, Patterns, Unread, differing_keys, directories_of, join, parents,
 };
 pub(crate) use self::scan::{ArchiveFile, SourceArchive, display, hazard, range_under};
 use crate::finding::{Class, Code, Examined, Finding, Rank};

@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::old::OldEntry;
-use super::{AcceptList, LineKey, Rule, key_of, scope_of};
+use super::{AcceptList, LineKey, Rule, key_of, old, scope_of};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::parallel::lock;
@@ -47,22 +46,18 @@ impl<'list> Matcher<'list> {
     pub fn accepts(&self, finding: &Finding) -> bool {
         let Some(fingerprint) = finding.fingerprint.as_deref() else { return false };
         let exact = self.exact.get(&key_of(finding.code, fingerprint)).copied();
-        let old = match OldEntry::find(&self.exact, finding) {
-            Some(OldEntry::OtherSubject(at)) if exact.is_none() => {
-                lock(&self.stood_for).entry(at).or_default().insert(fingerprint.subject.clone());
-                Some(at)
-            }
-            Some(OldEntry::WholeFile(at)) => Some(at),
-            Some(OldEntry::OtherSubject(_)) | None => None,
-        };
+        let is_renamed = old::is_renamed(fingerprint);
+        let old = old::find(&self.exact, finding).filter(|_| !is_renamed || exact.is_none());
+        if let Some(at) = old.filter(|_| is_renamed) {
+            lock(&self.stood_for).entry(at).or_default().insert(fingerprint.subject.clone());
+        }
         let lines = [exact, old, self.list.unproven_entry(finding)];
         let matches = lines.into_iter().flatten().chain(self.matching_globs(finding));
         matches.inspect(|&at| self.used[at].store(true, Relaxed)).count() > 0
     }
 
     pub(super) fn matching_globs(&self, finding: &Finding) -> Vec<usize> {
-        let (Some(fingerprint), Some(path)) = (finding.fingerprint.as_deref(), &finding.path)
-        else {
+        let (Some(fingerprint), Some(path)) = (&finding.fingerprint, &finding.path) else {
             return Vec::new();
         };
         let globs = self.globs.get(&(scope_of(fingerprint), finding.code));
@@ -75,9 +70,9 @@ impl<'list> Matcher<'list> {
         for (at, entry) in self.list.entries.iter().enumerate() {
             if seen.is_some() && entry.package.is_none() {
                 let finding = self.about_entry(at, Code::StaleAccept, "no package is named in");
-                findings.push(finding.hint(
-                    "start the line with its package, like cargo:NAME, npm:NAME or pypi:NAME",
-                ));
+                let hint =
+                    "start the line with its package, like cargo:NAME, npm:NAME or pypi:NAME";
+                findings.push(finding.hint(hint));
             } else if !self.used[at].load(Relaxed) && entry.is_in_view(is_obscured, seen) {
                 let finding = self.about_entry(at, Code::StaleAccept, "no finding matches");
                 findings.push(finding.hint(Accept::StaleLine));
@@ -101,8 +96,7 @@ impl<'list> Matcher<'list> {
 
     fn about_entry(&self, at: usize, code: Code, what: &str) -> Finding {
         let entry = &self.list.entries[at];
-        let line = printable(entry.own_text());
-        let finding = Finding::new(code, format!("{what} `{line}`"));
+        let finding = Finding::new(code, format!("{what} `{}`", printable(entry.own_text())));
         finding.in_file(Some(self.list.name.clone()), Some(entry.line))
     }
 }

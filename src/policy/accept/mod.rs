@@ -113,10 +113,8 @@ impl AcceptList {
                 )));
             }
         }
-        log::debug!(
-            "read the accept file {name}: {} to match",
-            counted(list.entries.len(), "line")
-        );
+        let lines = counted(list.entries.len(), "line");
+        log::debug!("read the accept file {name}: {lines} to match");
         Ok(Self { closing_comments: comments, ..list })
     }
 
@@ -180,13 +178,9 @@ impl AcceptList {
     }
 
     fn unproven_entry(&self, finding: &Finding) -> Option<usize> {
-        let fingerprint =
-            finding.fingerprint.as_deref().filter(|_| UNPROVEN.contains(&finding.code))?;
-        let of_package = self
-            .unproven
-            .get(scope_of(fingerprint))
-            .filter(|_| fingerprint.subject == WHOLE_PACKAGE);
-        of_package?.get(&fingerprint.content).copied()
+        let fingerprint = finding.fingerprint.as_deref()?;
+        let found = self.unproven.get(scope_of(fingerprint))?.get(&fingerprint.content).copied();
+        found.filter(|_| fingerprint.subject == WHOLE_PACKAGE && UNPROVEN.contains(&finding.code))
     }
 
     pub(crate) fn requires_repository_lines(&self) -> bool {
@@ -241,10 +235,9 @@ pub(crate) fn hides_others(finding: &Finding) -> bool {
 fn parse_entry(words: &[String]) -> Result<(Code, Rule), String> {
     let (name, rule) = match words {
         [name, glob] => (name, Rule::Glob(Glob::parse(glob).map_err(|error| error.to_string())?)),
-        [name, subject, fingerprint] => (
-            name,
-            Rule::Exact { subject: subject.clone(), content: fingerprint.to_ascii_lowercase() },
-        ),
+        [name, subject, content] => {
+            (name, Rule::Exact { subject: subject.clone(), content: content.to_ascii_lowercase() })
+        }
         _ => return Err(EXPECTED.into()),
     };
     Ok((Code::from_name(name).ok_or_else(|| format!("{} is no code", quoted(name)))?, rule))

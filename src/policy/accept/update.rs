@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::old::OldEntry;
-use super::{AcceptList, GUIDE, HEADER, LineKey, Matcher, Rule, hides_others, key_of, line_of};
+use super::{
+    AcceptList, GUIDE, HEADER, LineKey, Matcher, Rule, hides_others, key_of, line_of, old,
+};
 use crate::finding::{Code, Finding};
 use crate::policy::scope::PackagesSeen;
 
@@ -40,26 +41,19 @@ impl AcceptList {
         };
         let (failures, warnings): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.fails());
         // A run without this one's `--allow`, or with a `--deny`, needs the line of a warning.
-        let of_warnings = BTreeSet::from_iter(
-            warnings
-                .iter()
-                .filter_map(|warning| Some(key_of(warning.code, warning.fingerprint.as_deref()?))),
-        );
-        let (recordable, refused): (Vec<_>, Vec<_>) = failures
-            .into_iter()
-            .filter(|finding| !self.passes_unproven(finding))
-            .partition(can_record);
+        let key =
+            |finding: &'a Finding| Some(key_of(finding.code, finding.fingerprint.as_deref()?));
+        let of_warnings = BTreeSet::from_iter(warnings.into_iter().filter_map(key));
+        let failures = failures.into_iter().filter(|finding| !self.passes_unproven(finding));
+        let (recordable, refused): (Vec<_>, Vec<_>) = failures.partition(can_record);
         // Each line, with the entries that it replaces.
         let mut exact: BTreeMap<LineKey<'_>, BTreeSet<usize>> = BTreeMap::new();
         for finding in recordable {
-            if let Some(fingerprint) =
-                finding.fingerprint.as_deref().filter(|fingerprint| !fingerprint.is_consequence)
-                && matcher.matching_globs(finding).is_empty()
-            {
-                let entries = exact.entry(key_of(finding.code, fingerprint));
-                entries.or_default().extend(
-                    OldEntry::find(&matcher.exact, finding).and_then(OldEntry::of_one_finding),
-                );
+            let Some(fingerprint) = finding.fingerprint.as_deref() else { continue };
+            if !fingerprint.is_consequence && matcher.matching_globs(finding).is_empty() {
+                let old =
+                    old::find(&matcher.exact, finding).filter(|_| old::is_renamed(fingerprint));
+                exact.entry(key_of(finding.code, fingerprint)).or_default().extend(old);
             }
         }
         let pinned = exact.len();
@@ -77,10 +71,8 @@ impl AcceptList {
         // By package, after those of none.
         let mut lines: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for (package, own) in &self.repositories {
-            lines
-                .entry(package.as_str())
-                .or_default()
-                .extend(own.iter().map(|(_, text)| text.clone()));
+            let texts = own.iter().map(|(_, text)| text.clone());
+            lines.entry(package.as_str()).or_default().extend(texts);
         }
         let mut repositories = 0;
         let named = seen.iter().flat_map(|seen| &seen.repositories);
@@ -97,10 +89,8 @@ impl AcceptList {
             let replaced =
                 replaced.iter().filter_map(|&at| self.entries[at].text.rsplit_once('\n'));
             lines.extend(replaced.map(|(comments, _)| comments.into()));
-            lines.push(match matcher.exact.get(&key) {
-                Some(&at) => self.entries[at].text.clone(),
-                None => line_of(key),
-            });
+            let kept = matcher.exact.get(&key).map(|&at| self.entries[at].text.clone());
+            lines.push(kept.unwrap_or_else(|| line_of(key)));
         }
         let mut text = format!("{HEADER}\n{GUIDE}");
         text.extend(lines.into_values().flatten().map(|line| line + "\n"));

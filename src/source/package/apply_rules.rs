@@ -6,7 +6,7 @@ use super::{Package, Packaging};
 use crate::finding::{Code, Finding, OldLine};
 use crate::repo::{Mode, Reader};
 use crate::source::compare::{
-    Comparison, Difference, DifferenceKind, PlacedFile, TreeFile, TreeListing, fingerprint_of,
+    Comparison, Difference, DifferenceKind, PlacedFile, TreeFile, TreeListing,
 };
 use crate::source::scan::{ArchiveFile, SourceArchive, display};
 
@@ -15,7 +15,7 @@ pub fn apply_rules<'a>(
     package: &dyn Package,
     archive: &SourceArchive,
     reader: &mut Reader,
-    listing: &TreeListing,
+    listing: &'a TreeListing,
     mut placed: Vec<PlacedFile<'a>>,
     compare_files: impl FnOnce(&mut Reader, Vec<PlacedFile<'a>>) -> Comparison<'a>,
 ) -> Comparison<'a> {
@@ -23,9 +23,9 @@ pub fn apply_rules<'a>(
     package.trace(&mut commit, listing, &mut placed);
     let mut comparison = compare_files(commit.reader, placed);
     comparison.differences.retain(|difference| !is_lost_executable_bit(difference));
-    let mut differences = Differences(comparison);
-    package.explain(&mut commit, listing, &mut differences);
-    let Differences(mut comparison) = differences;
+    let mut differences = Differences { listing, comparison };
+    package.explain(&mut commit, &mut differences);
+    let mut comparison = differences.comparison;
     if let Some(finding) = commit.finish() {
         comparison.add(b"", None, None, DifferenceKind::Described(finding.into()));
     }
@@ -107,11 +107,7 @@ pub fn pass_with_whole_file(
         Some(node) if node.mode == Mode::SYMLINK => Code::WrongKind,
         Some(_) => Code::ChangedContent,
     };
-    let content = format!(
-        "{}..{}",
-        fingerprint_of(ours),
-        fingerprint_of(file.node(listing.commit.id.kind()))
-    );
+    let content = listing.both_sides(ours, Some(file));
     if let Some(fingerprint) = &mut finding.fingerprint {
         fingerprint.old_line =
             Some(OldLine::WholeFile { code, subject: listing.shown(path), content });

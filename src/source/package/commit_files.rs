@@ -40,14 +40,11 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
     }
 
     pub fn blob(&mut self, id: ObjectId) -> Result<Vec<u8>, Unread> {
-        match self.copies.get(&id) {
-            Some(copy) => Ok(copy.to_vec()),
-            None => self
-                .reader
-                .blob(id)
-                .map(|blob| blob.data.to_vec())
-                .map_err(|error| self.fail(error)),
-        }
+        let Some(copy) = self.copies.get(&id) else {
+            let read = self.reader.blob(id).map(|blob| blob.data.to_vec());
+            return read.map_err(|error| self.fail(error));
+        };
+        Ok(copy.to_vec())
     }
 
     /// The file or the directory at `path`, which may have `.` and `..` in it. There is none outside
@@ -70,9 +67,8 @@ impl<'a, 'repo> CommitFiles<'a, 'repo> {
     pub fn entries(&mut self, path: &[u8]) -> Result<Vec<(Vec<u8>, Node)>, Unread> {
         let Some(directory) = self.node(path)?.filter(Node::is_tree) else { return Ok(Vec::new()) };
         let entries = self.reader.tree(directory.id).and_then(|tree| {
-            tree.entries()
-                .map(|entry| entry.map(|entry| (entry.name.to_vec(), entry.node)))
-                .collect()
+            let owned = tree.entries().map(|entry| entry.map(|one| (one.name.to_vec(), one.node)));
+            owned.collect()
         });
         entries.map_err(|error| self.fail(error))
     }

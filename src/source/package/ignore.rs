@@ -12,23 +12,20 @@ use super::commit_files::{CommitFiles, Unread, parents};
 pub struct Patterns(Vec<Pattern>);
 
 impl Patterns {
+    pub fn of_lines(lines: &[String]) -> Self {
+        Self::parse(lines.join("\n").as_bytes())
+    }
     /// One pattern on each line.
     pub fn parse(text: &[u8]) -> Self {
         Self(gix::ignore::parse(text, false).map(|(pattern, ..)| pattern).collect())
     }
 
     /// What the last pattern that matches `path` itself says: `false` if it starts with `!`.
-    pub fn decide(&self, path: &[u8], is_directory: bool) -> Option<bool> {
+    fn decide(&self, path: &[u8], is_directory: bool) -> Option<bool> {
         let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);
-        let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        let last = self.0.iter().rfind(|pattern| {
-            pattern.matches_repo_relative_path(
-                path.into(),
-                name_start,
-                Some(is_directory),
-                Case::Sensitive,
-                mode,
-            )
+        let (mode, case) = (wildmatch::Mode::NO_MATCH_SLASH_LITERAL, Case::Sensitive);
+        let last = self.0.iter().rfind(|one| {
+            one.matches_repo_relative_path(path.into(), name_start, Some(is_directory), case, mode)
         });
         last.map(|pattern| !pattern.is_negative())
     }
@@ -36,11 +33,19 @@ impl Patterns {
     /// Whether the list takes the file at `path`, or else the nearest directory above it that some
     /// pattern matches. Unlike in Git, `!` can so take back a file of a matched directory.
     pub fn covers(&self, path: &[u8]) -> bool {
-        let mut directories = parents(path).rev().filter_map(|parent| parent.strip_suffix(b"/"));
-        self.decide(path, false)
-            .or_else(|| directories.find_map(|directory| self.decide(directory, true)))
-            .unwrap_or(false)
+        let of_parent = || directories_of(path).rev().find_map(|above| self.decide(above, true));
+        self.decide(path, false).or_else(of_parent).unwrap_or(false)
     }
+
+    /// Whether the list takes any directory above `path`.
+    pub fn covers_a_parent(&self, path: &[u8]) -> bool {
+        directories_of(path).any(|above| self.decide(above, true) == Some(true))
+    }
+}
+
+/// The directories that hold `path`, outermost first, without the root or a final slash.
+pub fn directories_of(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    memchr::memchr_iter(b'/', path).map(|slash| &path[..slash])
 }
 
 /// The `.gitignore` files of a commit, each read when it is first needed.
@@ -57,7 +62,7 @@ impl GitIgnore {
                 self.0.insert(directory.to_vec(), patterns);
             }
         }
-        for directory in parents(path).filter_map(|parent| parent.strip_suffix(b"/")) {
+        for directory in directories_of(path) {
             if self.decide(directory, true)? {
                 return Ok(true);
             }

@@ -22,16 +22,11 @@ pub struct KeyDifference {
 /// Compares objects key by key, at any depth, and all other values as wholes.
 pub fn differing_keys(claimed: &Value, actual: &Value) -> Vec<KeyDifference> {
     let mut found = Vec::new();
-    compare("", Some(claimed), Some(actual), &mut found);
+    compare("", [Some(claimed), Some(actual)], &mut found);
     found
 }
 
-fn compare(
-    key: &str,
-    claimed: Option<&Value>,
-    actual: Option<&Value>,
-    found: &mut Vec<KeyDifference>,
-) {
+fn compare(key: &str, [claimed, actual]: [Option<&Value>; 2], found: &mut Vec<KeyDifference>) {
     if claimed == actual {
         return;
     }
@@ -47,17 +42,18 @@ fn compare(
             (None, Some(Value::Null)) => "null".into(),
             _ => actual.cloned().unwrap_or_default(),
         };
-        let claimed = claimed.cloned().unwrap_or_default();
-        return found.push(KeyDifference { key: key.into(), claimed, actual });
+        return found.push(KeyDifference::new(key, claimed.cloned(), actual));
     }
     for name in names {
         let inner = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
-        let [claimed, actual] = [claimed, actual].map(|side| side?.get(name));
-        compare(&inner, claimed, actual, found);
+        compare(&inner, [claimed, actual].map(|side| side?.get(name)), found);
     }
 }
 
 impl KeyDifference {
+    pub fn new(key: &str, claimed: impl Into<Value>, actual: impl Into<Value>) -> Self {
+        Self { key: key.into(), claimed: claimed.into(), actual: actual.into() }
+    }
     /// A finding on the file that a report calls `path`. Its fingerprint holds only the key and the
     /// values, so it outlasts a release. With `unproven-metadata`, leave `actual` null.
     pub fn into_finding(self, code: Code, path: &str) -> Finding {

@@ -9,7 +9,7 @@ mod keys;
 pub use self::answer::{Answer, Differences};
 pub use self::apply_rules::{apply_rules, pass_with_whole_file, single_out_manifests};
 pub use self::commit_files::{CommitFiles, Unread, join, parents};
-pub use self::ignore::{GitIgnore, Patterns};
+pub use self::ignore::{GitIgnore, Patterns, directories_of};
 pub use self::keys::{KeyDifference, differing_keys};
 use super::compare::{PlacedFile, TreeListing};
 use super::scan::{FileData, SourceArchive};
@@ -105,10 +105,5 @@ pub trait Package {
 
     /// Answers the differences that its rules speak of.
     /// The name, the version and lost executable bits are dealt with elsewhere.
-    fn explain(
-        &self,
-        commit: &mut CommitFiles,
-        listing: &TreeListing,
-        differences: &mut Differences,
-    );
+    fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences);
 }

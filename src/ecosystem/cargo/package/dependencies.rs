@@ -9,6 +9,8 @@ use crate::source::{CommitFiles, Unread, parents};
 
 pub const DEFAULT_REGISTRY: &str = "https://github.com/rust-lang/crates.io-index";
 const KINDS: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
+/// Where a dependency is taken from until it is published.
+const SOURCE_KEYS: [&str; 6] = ["path", "base", "git", "branch", "tag", "rev"];
 const KEYS: &str = "version registry registry-index features optional default-features package \
     artifact lib target workspace";
 
@@ -69,25 +71,20 @@ pub fn inherit(manifest: &mut Table, inheritable: &Value) {
     });
 }
 
-/// The package that each dependency names, as often as it is named.
-pub fn packages(manifest: &Table) -> Vec<String> {
-    let mut names = Vec::new();
-    each_dependency(&mut manifest.clone(), |name, dependency| {
-        names.push(dependency.get("package").and_then(Value::as_str).unwrap_or(name).into());
-    });
-    names
-}
-
-/// Each dependency that building the package takes, or may take, with the package that it names.
-pub fn of_build(manifest: &Table) -> Vec<(String, Table)> {
-    let mut manifest = manifest.clone();
-    each_platform(&mut manifest, |_, platform| platform.retain(|kind, _| !kind.starts_with("dev")));
+/// Each dependency, with the package that it names.
+pub fn all(mut manifest: Table) -> Vec<(String, Table)> {
     let mut found = Vec::new();
     each_dependency(&mut manifest, |name, dependency| {
         let name = dependency.get("package").and_then(Value::as_str).unwrap_or(name);
         found.push((name.into(), dependency.clone()));
     });
     found
+}
+
+/// Those that building the package takes, or may take.
+pub fn of_build(mut manifest: Table) -> Vec<(String, Table)> {
+    each_platform(&mut manifest, |_, platform| platform.retain(|kind, _| !kind.starts_with("dev")));
+    all(manifest)
 }
 
 /// Gives the dependencies of either manifest one spelling.
@@ -131,9 +128,7 @@ pub fn publish(
                 }
                 // Without a version Cargo refuses, for any crate of that name would then do.
                 if dependency.contains_key("version") {
-                    dependency.retain(|key, _| {
-                        !["path", "base", "git", "branch", "tag", "rev"].contains(&&**key)
-                    });
+                    dependency.retain(|key, _| !SOURCE_KEYS.contains(&key.as_str()));
                     drop_unknown(dependency, published, KEYS);
                 }
                 kept.insert(name.clone());

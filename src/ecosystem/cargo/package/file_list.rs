@@ -6,7 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::table::{self, Table, texts, value_at};
 use super::workspace::Project;
-use crate::source::{CommitFiles, Unread, parents};
+use crate::source::{CommitFiles, Unread, directories_of};
 
 /// The library recurses once for each level of braces.
 const MAX_BRACES: usize = 64;
@@ -37,10 +37,10 @@ impl FileList {
 
     /// `None` if `directory` of the commit holds no package.
     pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Self>, Unread> {
-        let manifest =
-            table::read(commit, directory)?.filter(|table| table.contains_key("package"));
-        let Some(manifest) = manifest else { return Ok(None) };
-        Ok(Some(Self::of(&Project::new(commit, directory, manifest)?.manifest)))
+        let manifest = table::read(commit, directory)?.filter(|top| top.contains_key("package"));
+        manifest
+            .map(|own| Ok(Self::of(&Project::new(commit, directory, own)?.manifest)))
+            .transpose()
     }
 
     /// The list as Cargo before 1.36 read it.
@@ -55,13 +55,9 @@ impl FileList {
         let is_matched = match &self.matcher {
             // The library's own walk up panics on a path that it takes for absolute.
             Matcher::Patterns(patterns) => {
-                let above = parents(path)
-                    .rev()
-                    .filter_map(|parent| Some((parent.strip_suffix(b"/")?, true)));
-                let mut matches =
-                    [(path, false)].into_iter().chain(above).map(|(path, is_directory)| {
-                        patterns.matched(path.to_path_lossy(), is_directory)
-                    });
+                let decide = |path: &[u8], is_dir| patterns.matched(path.to_path_lossy(), is_dir);
+                let above = directories_of(path).rev().map(|above| decide(above, true));
+                let mut matches = [decide(path, false)].into_iter().chain(above);
                 matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
             }
             Matcher::Globs(globs) => globs.is_match(&*path.to_str_lossy()),

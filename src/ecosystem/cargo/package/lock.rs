@@ -2,21 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::dependencies::{self, DEFAULT_REGISTRY};
 use super::published::Published;
 use super::table::{self, Table, text_at};
-use super::workspace::Project;
+use super::workspace::{Needs, Project};
 use crate::ecosystem::cargo::locked::Locked;
-use crate::finding::remedy::Accept;
-use crate::finding::{Code, Finding};
+use crate::finding::Code;
 use crate::lock::toml::tables;
-use crate::source::{
-    Answer, ArchiveFile, CommitFiles, Differences, KeyDifference, TreeListing, Unread,
-    fingerprint_of,
-};
-use crate::text::quoted;
+use crate::source::{Answer, ArchiveFile, CommitFiles, KeyDifference, TreeListing, Unread};
 
 pub const LOCK: &str = "Cargo.lock";
 
@@ -27,27 +22,7 @@ struct Lock(BTreeMap<String, Vec<Locked>>);
 type Declared<'a> = BTreeMap<&'a str, BTreeMap<String, usize>>;
 
 /// `file` is the crate's lock file, if it has one.
-pub fn explain(
-    commit: &mut CommitFiles,
-    project: &Project,
-    published: &Published,
-    file: Option<&ArchiveFile>,
-    listing: &TreeListing,
-    differences: &mut Differences,
-) {
-    let path = LOCK.as_bytes();
-    let answer = match check(commit, project, published, file, listing) {
-        Ok(answer) => answer,
-        Err(unread) => return differences.postpone(unread, |one| one.path == path),
-    };
-    if file.is_none() {
-        differences
-            .answer_all(|one| Answer::left_out_if(one.path == path && one.in_archive.is_none()));
-    }
-    differences.answer_file(path, file, answer);
-}
-
-fn check(
+pub fn check(
     commit: &mut CommitFiles,
     project: &Project,
     published: &Published,
@@ -59,22 +34,15 @@ fn check(
     }
     let ours = commit.node(&[&project.root_directory, LOCK.as_bytes()].concat())?;
     let ours = ours.filter(|node| node.mode.is_regular_file());
-    let path = listing.shown(LOCK.as_bytes());
     let whole = |code, what: &str| {
-        let theirs = file.and_then(|file| file.node(listing.commit.id.kind()));
-        let finding = Finding::new(code, format!("{} {what}", quoted(&path))).on_path(&path);
-        let finding = finding.hint(Accept::IfMeant);
-        Ok(finding
-            .fingerprinted(&path, format!("{}..{}", fingerprint_of(ours), fingerprint_of(theirs)))
-            .into())
+        let message = |name: &str| format!("{name} {what}");
+        Ok(listing.finding_on(LOCK.as_bytes(), (ours, file), code, message).into())
     };
     let (node, file) = match (ours, file) {
         (Some(node), Some(file)) if !file.is(node.id) => (node, file),
         (None, Some(_)) => {
-            return whole(
-                Code::UnprovenLock,
-                "chooses what a binary is built from, and the commit has no lock file",
-            );
+            let what = "chooses what a binary is built from, and the commit has no lock file";
+            return whole(Code::UnprovenLock, what);
         }
         (Some(node), None) => {
             // Cargo ships one since 1.37, and any crate can claim to be older.
@@ -82,10 +50,8 @@ fn check(
             if may_be_old && has_first_format(&commit.blob(node.id)?) {
                 return Ok(Answer::LeftOut);
             }
-            return whole(
-                Code::ChangedLock,
-                "is not in the crate, so its binary is not built from what the commit locks",
-            );
+            let what = "is not in the crate, so its binary is not built from what the commit locks";
+            return whole(Code::ChangedLock, what);
         }
         _ => return Ok(Answer::Proven),
     };
@@ -94,14 +60,13 @@ fn check(
         return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
     };
     // A blobless clone is spared the members' manifests unless they matter.
-    let members = if ours.has_pruned_member(&theirs) {
-        project.needs_of_members(commit)?
-    } else {
-        BTreeMap::new()
-    };
-    let losses = ours.losses(&theirs, &[&published.manifest], &members);
-    let keys = ours.additions(&theirs).into_iter().chain(losses);
-    Ok(Answer::proven_unless(keys.map(|key| key.into_finding(Code::ChangedLock, &path))))
+    let members = ours.has_pruned_member(&theirs).then(|| project.needs_of_members(commit));
+    let members = members.transpose()?.unwrap_or_default();
+    let keys = ours.differences(&theirs, std::slice::from_ref(&published.manifest), &members);
+    let path = listing.shown(LOCK.as_bytes());
+    Ok(Answer::proven_unless(
+        keys.into_iter().map(|key| key.into_finding(Code::ChangedLock, &path)),
+    ))
 }
 
 /// Whether Cargo before 1.38 could have written it.
@@ -122,8 +87,7 @@ pub fn lock_differences(
 ) -> Option<Vec<KeyDifference>> {
     let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
     let manifests = Vec::from_iter(manifests.iter().filter_map(|text| table::parse(text)));
-    let losses = ours.losses(&theirs, &Vec::from_iter(&manifests), &BTreeMap::new());
-    Some(ours.additions(&theirs).into_iter().chain(losses).collect())
+    Some(ours.differences(&theirs, &manifests, &Needs::new()))
 }
 
 impl Lock {
@@ -158,10 +122,6 @@ impl Lock {
         self.0.values().flatten()
     }
 
-    fn additions(&self, theirs: &Self) -> Vec<KeyDifference> {
-        theirs.all().filter_map(|locked| self.difference(theirs, locked)).collect()
-    }
-
     fn member(&self, name: &str) -> Option<&Locked> {
         self.named(name).iter().find(|locked| locked.source.is_none())
     }
@@ -169,9 +129,7 @@ impl Lock {
     /// The packages that `dependency`, which is `NAME` or `NAME VERSION`, can mean.
     fn meant_by(&self, dependency: &str) -> impl Iterator<Item = &Locked> {
         let (name, version) = dependency.split_once(' ').unwrap_or((dependency, ""));
-        self.named(name)
-            .iter()
-            .filter(move |locked| version.is_empty() || locked.version == version)
+        self.named(name).iter().filter(move |one| version.is_empty() || one.version == version)
     }
 
     /// The name and version of each package that something unshipped leads to: another member of
@@ -201,18 +159,20 @@ impl Lock {
         shared
     }
 
-    /// What the crates with these `manifests` need and `theirs` leaves unlocked. Cargo would take
-    /// its newest version, also under `--locked`. `members` has what each other package of the
-    /// commit needs in any case.
-    fn losses(
+    /// What `theirs` adds, then what the crates with these `manifests` need and it leaves unlocked.
+    /// Cargo would take the newest version of that, also under `--locked`.
+    fn differences(
         &self,
         theirs: &Self,
-        manifests: &[&Table],
-        members: &BTreeMap<String, BTreeSet<String>>,
+        manifests: &[Table],
+        members: &Needs,
     ) -> Vec<KeyDifference> {
         let shipped = Declared::from_iter(manifests.iter().filter_map(|manifest| {
-            let names = dependencies::packages(manifest);
-            Some((text_at(manifest, "package", "name")?, counts(names.iter().map(String::as_str))))
+            let all = dependencies::all(manifest.clone());
+            Some((
+                text_at(manifest, "package", "name")?,
+                counts(all.iter().map(|(name, _)| &**name)),
+            ))
         }));
         let mut lost = BTreeMap::new();
         let mut lose = |key: String, claimed: Value, actual: Value| {
@@ -245,14 +205,11 @@ impl Lock {
             let is_shared = shared.contains(&(&*ours.name, &*ours.version));
             let needs = members.get(&ours.name).filter(|_| ours.source.is_none());
             let lacks = |(name, count): (String, usize)| {
-                let count_in =
-                    |counts: &BTreeMap<_, usize>| counts.get(&name).copied().unwrap_or(0);
-                match declared {
-                    Some(declared) => count_in(&kept) < count.min(count_in(declared)),
-                    None if needs.is_some_and(|needs| needs.contains(&name)) => {
-                        count_in(&kept) == 0
-                    }
-                    None => !is_shared && count_in(&kept) < count,
+                let count_in = |all: &BTreeMap<_, usize>| all.get(&name).copied().unwrap_or(0);
+                match (declared, needs) {
+                    (Some(declared), _) => count_in(&kept) < count.min(count_in(declared)),
+                    (_, Some(needs)) if needs.contains(&name) => count_in(&kept) == 0,
+                    _ => !is_shared && count_in(&kept) < count,
                 }
             };
             if self.dependency_counts(ours).into_iter().any(lacks) {
@@ -260,15 +217,15 @@ impl Lock {
                 lose(key, claimed.into(), self.dependencies(ours).into());
             }
         }
-        lost.into_values().collect()
+        let additions = theirs.all().filter_map(|locked| self.addition(theirs, locked));
+        additions.chain(lost.into_values()).collect()
     }
 
     /// Whether a member, as `theirs` has it from the registry, lacks one of its dependencies.
     fn has_pruned_member(&self, theirs: &Self) -> bool {
         theirs.all().filter(|locked| locked.source.is_some()).any(|published| {
             let kept = theirs.dependency_counts(published);
-            let member = self.member(&published.name);
-            member.is_some_and(|member| {
+            self.member(&published.name).is_some_and(|member| {
                 self.dependency_counts(member).keys().any(|name| !kept.contains_key(name))
             })
         })
@@ -279,24 +236,14 @@ impl Lock {
     }
 
     /// How `locked`, a package of `theirs`, goes beyond this lock file.
-    fn difference(&self, theirs: &Self, locked: &Locked) -> Option<KeyDifference> {
+    fn addition(&self, theirs: &Self, locked: &Locked) -> Option<KeyDifference> {
         let name = &locked.name;
         let Some(ours) = self.counterpart(locked) else {
-            let actual = match self.named(name) {
-                [] => Value::Null,
-                all => {
-                    let same_version = all.iter().find(|ours| ours.version == locked.version);
-                    same_version.map_or_else(
-                        || all.iter().map(|ours| &*ours.version).collect(),
-                        Locked::origin,
-                    )
-                }
-            };
-            return Some(KeyDifference {
-                key: format!("package.{name}"),
-                claimed: locked.origin(),
-                actual,
-            });
+            let all = self.named(name);
+            let same_version = all.iter().find(|ours| ours.version == locked.version);
+            let versions = || all.first().map(|_| all.iter().map(|ours| &*ours.version).collect());
+            let actual: Option<Value> = same_version.map(Locked::origin).or_else(versions);
+            return Some(KeyDifference::new(&format!("package.{name}"), locked.origin(), actual));
         };
         let (claimed, actual) = (theirs.dependencies(locked), self.dependencies(ours));
         let is_rewired = |dependency: &String| {
@@ -310,11 +257,8 @@ impl Lock {
             let is_locked = locked.iter().any(|ours| ours.version == version);
             is_locked && !actual.contains(dependency) && !locked.iter().any(was_member)
         };
-        claimed.iter().any(is_rewired).then(|| KeyDifference {
-            key: format!("package.{name}.dependencies"),
-            claimed: claimed.clone().into(),
-            actual: actual.clone().into(),
-        })
+        let key = || format!("package.{name}.dependencies");
+        claimed.iter().any(is_rewired).then(|| KeyDifference::new(&key(), &*claimed, &*actual))
     }
 }
 
@@ -336,12 +280,8 @@ impl Locked {
 
     fn origin(&self) -> Value {
         let Self { version, source, checksum, replace, .. } = self;
-        let mut origin = json!({ "version": version });
-        for (key, value) in [("source", source), ("checksum", checksum), ("replace", replace)] {
-            if let Some(value) = value {
-                origin[key] = value.as_str().into();
-            }
-        }
-        origin
+        let parts = [("source", source), ("checksum", checksum), ("replace", replace)];
+        let parts = parts.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?)));
+        [("version", version.as_str())].into_iter().chain(parts).collect()
     }
 }

@@ -63,21 +63,17 @@ fn publish_package(project: &Project, ours: &mut Table, theirs: &Table, selectio
         package.insert("resolver".into(), project.resolver().into());
     }
     if claimed("readme").is_some() && !package.contains_key("readme") {
-        let found = ["README.md", "README.txt", "README"]
-            .into_iter()
-            .find(|name| selection.has(name.as_bytes()));
+        let usual = ["README.md", "README.txt", "README"];
+        let found = usual.into_iter().find(|name| selection.has(name.as_bytes()));
         package.insert("readme".into(), found.map_or(json!(false), Value::from));
     }
     for key in ["readme", "license-file"] {
-        let Some(value) = package.get_mut(key).filter(|value| Some(&**value) != claimed(key))
-        else {
-            continue;
-        };
-        if *value == true {
+        let Some(value) = package.get_mut(key) else { continue };
+        let path = value.as_str().and_then(|path| join(&project.directory, path.as_bytes()));
+        let is_kept = Some(&*value) == claimed(key);
+        if *value == true && !is_kept {
             *value = "README.md".into();
-        } else if let Some(path) =
-            value.as_str().and_then(|path| join(&project.directory, path.as_bytes()))
-        {
+        } else if let Some(path) = path.filter(|_| !is_kept) {
             let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
             *value = display(path.strip_prefix(&project.directory[..]).unwrap_or(name)).into();
         }
@@ -107,13 +103,9 @@ fn normalize(manifest: &mut Table) {
 
 fn normalize_profile(profile: &mut Table) {
     if let Some(debug) = profile.get_mut("debug") {
-        if *debug == false || *debug == "none" {
-            *debug = 0.into();
-        } else if *debug == "limited" {
-            *debug = 1.into();
-        } else if *debug == true || *debug == "full" {
-            *debug = 2.into();
-        }
+        let is_one_of = |name: &str, switch: bool| *debug == name || *debug == switch;
+        let levels = [is_one_of("none", false), *debug == "limited", is_one_of("full", true)];
+        *debug = levels.iter().position(|&is_meant| is_meant).map_or(debug.clone(), Value::from);
     }
     if let Some(packages) = section(profile, "package") {
         for old in Vec::from_iter(packages.keys().filter(|name| name.contains(':')).cloned()) {

@@ -170,19 +170,13 @@ impl Package for Crate<'_> {
         }
     }
 
-    fn explain(
-        &self,
-        commit: &mut CommitFiles,
-        listing: &TreeListing,
-        differences: &mut Differences,
-    ) {
-        self.explain_vcs_info(listing, differences);
-        self.explain_original(listing, differences);
-        let project = table::read(commit, &listing.directory).and_then(|manifest| {
-            Project::new(commit, &listing.directory, manifest.unwrap_or_default())
-        });
-        match project {
-            Ok(project) => self.explain_by_rules(commit, &project, listing, differences),
+    fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences) {
+        self.explain_vcs_info(differences);
+        self.explain_original(differences);
+        let directory = &differences.listing.directory;
+        let manifest = table::read(commit, directory).map(Option::unwrap_or_default);
+        match manifest.and_then(|manifest| Project::new(commit, directory, manifest)) {
+            Ok(project) => self.explain_by_rules(commit, &project, differences),
             // Any file in the top directory could be a copy of the readme.
             Err(unread) => differences.postpone(unread, |difference| match difference.kind {
                 DifferenceKind::Missing => true,
@@ -198,15 +192,15 @@ impl Crate<'_> {
         file_in(self.archive, &self.label.top, path)
     }
 
-    fn explain_vcs_info(&self, listing: &TreeListing, differences: &mut Differences) {
+    fn explain_vcs_info(&self, differences: &mut Differences) {
         let (Some(info), Some(file)) = (&self.vcs_info, self.file(VCS_INFO)) else { return };
+        let (listing, mut findings) = (differences.listing, Vec::new());
         let path = listing.shown(VCS_INFO.as_bytes());
-        let mut findings = Vec::new();
         if let Some(stated) = info.path_in_vcs.as_deref()
             && directory_of(Some(stated)) != listing.directory
         {
-            let actual = display(&listing.directory).trim_end_matches('/').into();
-            let key = KeyDifference { key: "path_in_vcs".into(), claimed: stated.into(), actual };
+            let actual = display(&listing.directory);
+            let key = KeyDifference::new("path_in_vcs", stated, actual.trim_end_matches('/'));
             findings.push(key.into_finding(Code::ChangedMetadata, &path));
         }
         if info.git.dirty {
@@ -216,21 +210,17 @@ impl Crate<'_> {
         differences.answer_file(VCS_INFO.as_bytes(), Some(file), Answer::proven_unless(findings));
     }
 
-    fn explain_original(&self, listing: &TreeListing, differences: &mut Differences) {
+    fn explain_original(&self, differences: &mut Differences) {
         let is_changed = |one: &&Difference| {
             one.path == MANIFEST.as_bytes() && matches!(one.kind, DifferenceKind::Content)
         };
         let Some(changed) = differences.iter().find(is_changed) else { return };
-        let plain = Difference {
-            path: MANIFEST.into(),
-            kind: DifferenceKind::Content,
-            diff: changed.diff.clone(),
-            ..*changed
-        };
-        let file = changed.in_archive;
+        let (file, listing, code) =
+            (changed.in_archive, differences.listing, Code::ChangedManifest);
+        let (path, kind, diff) = (MANIFEST.into(), DifferenceKind::Content, changed.diff.clone());
+        let plain = Difference { path, kind, diff, ..*changed };
         let Some(finding) = plain.into_finding(listing) else { return };
         let path = quoted(&listing.shown(MANIFEST.as_bytes()));
-        let code = Code::ChangedManifest;
         let name = if self.is_verbatim { MANIFEST } else { ORIGINAL };
         let message = format!("\"{name}\" has other content than {path} in the commit");
         let finding = Finding { code, class: code.class(), message, ..finding };
@@ -241,7 +231,6 @@ impl Crate<'_> {
         &self,
         commit: &mut CommitFiles,
         project: &Project,
-        listing: &TreeListing,
         differences: &mut Differences,
     ) {
         let files = self.archive.files.iter().filter(|file| !file.is_directory());
@@ -251,13 +240,23 @@ impl Crate<'_> {
         let mut published = Published::new(self.manifest.clone(), text, files);
         published.may_use_globs |= self.is_verbatim;
         for key in ["readme", "license-file"] {
-            Self::explain_copy(commit, project, &published, key, listing, differences);
+            if let Some(path) = text_at(&project.manifest, "package", key) {
+                Self::explain_copy(commit, project, &published, path, differences);
+            }
         }
-        let mut selection = Selection::new(project, &published, listing, differences);
+        let mut selection = Selection::new(project, &published, differences);
         let keys = manifest::compare(commit, project, &published, &mut selection);
-        selection.find_empty_submodules(commit, listing, differences);
+        selection.find_empty_submodules(commit, differences);
         selection.explain_omissions(commit, differences);
-        lock::explain(commit, project, &published, self.file(lock::LOCK), listing, differences);
+        let (path, file) = (lock::LOCK.as_bytes(), self.file(lock::LOCK));
+        match lock::check(commit, project, &published, file, differences.listing) {
+            Ok(answer) => {
+                let is_absent = |one: &Difference| one.path == path && one.in_archive.is_none();
+                differences.answer_all(|one| Answer::left_out_if(file.is_none() && is_absent(one)));
+                differences.answer_file(path, file, answer);
+            }
+            Err(unread) => differences.postpone(unread, |one| one.path == path),
+        }
         let mut keys = match keys {
             Ok(keys) => keys,
             Err(unread) => {
@@ -270,14 +269,11 @@ impl Crate<'_> {
                 key == "package.build" || matches!(key.split('.').next(), Some("lib" | "bin"))
             });
         }
-        let path = listing.shown(MANIFEST.as_bytes());
+        let path = differences.listing.shown(MANIFEST.as_bytes());
         let findings = keys.into_iter().map(|key| key.into_finding(Code::ChangedManifest, &path));
         let answer = Answer::proven_unless(findings.chain(self.wrong_top_directory(&path)));
-        differences.answer_file(
-            MANIFEST.as_bytes(),
-            (!self.is_verbatim).then_some(self.generated),
-            answer,
-        );
+        let file = (!self.is_verbatim).then_some(self.generated);
+        differences.answer_file(MANIFEST.as_bytes(), file, answer);
     }
 
     /// Cargo unpacks a crate only as the release that its top directory names. A directory that
@@ -298,11 +294,9 @@ impl Crate<'_> {
         commit: &mut CommitFiles,
         project: &Project,
         published: &Published,
-        key: &str,
-        listing: &TreeListing,
+        path: &str,
         differences: &mut Differences,
     ) {
-        let Some(path) = text_at(&project.manifest, "package", key) else { return };
         let Some(source) = join(&project.directory, path.as_bytes()) else { return };
         let name = source.rsplit_str("/").next().unwrap_or_default();
         let is_copy = |difference: &Difference| {
@@ -313,12 +307,9 @@ impl Crate<'_> {
         if source.starts_with(&project.directory) || !differences.iter().any(is_copy) {
             return;
         }
-        match Selection::new(project, published, listing, differences).ships(commit, name) {
-            Ok(false) => {}
-            Ok(true) => return,
-            Err(unread) => return differences.postpone(unread, is_copy),
-        }
-        let node = match commit.node(&source) {
+        let ships = Selection::new(project, published, differences).ships(commit, name);
+        let node = match ships.and_then(|ships| if ships { Ok(None) } else { commit.node(&source) })
+        {
             Ok(Some(node)) if node.mode.is_regular_file() => node,
             Ok(_) => return,
             Err(unread) => return differences.postpone(unread, is_copy),

@@ -1,6 +1,7 @@
 //! A crate's own manifest and files, and what they tell of the Cargo that made it.
 
 use gix::bstr::ByteSlice;
+use serde_json::Value;
 
 use super::table::{Table, value_at};
 use super::targets::{self, FilePaths};
@@ -27,9 +28,6 @@ impl<'a> Published<'a> {
     }
 
     pub fn has_binary(&self) -> bool {
-        self.manifest
-            .get("bin")
-            .and_then(|bins| bins.as_object())
-            .is_some_and(|bins| !bins.is_empty())
+        self.manifest.get("bin").and_then(Value::as_object).is_some_and(|bins| !bins.is_empty())
     }
 }

@@ -7,14 +7,12 @@ use super::published::Published;
 use super::table::{MANIFEST, text_at};
 use super::targets::FilePaths;
 use super::workspace::Project;
+use crate::finding::Code;
 use crate::finding::Remedy;
-use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
 use crate::source::{
-    Answer, CommitFiles, Difference, DifferenceKind, Differences, GitIgnore, TreeListing, Unread,
-    fingerprint_of, join, parents,
+    Answer, CommitFiles, DifferenceKind, Differences, GitIgnore, Unread, join, parents,
 };
-use crate::text::quoted;
 
 /// Links to directories can stand for endless paths. Past so many, an omitted link is a finding.
 const MAX_LINKED_PATHS: usize = 100_000;
@@ -33,20 +31,16 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(
-        project: &'a Project,
-        published: &'a Published<'a>,
-        listing: &TreeListing,
-        differences: &Differences,
-    ) -> Self {
+    pub fn new(project: &'a Project, published: &'a Published, differences: &Differences) -> Self {
         let mut files: BTreeSet<_> = published.files.iter().map(|path| path.to_vec()).collect();
         for difference in differences.iter() {
             match difference.kind {
                 DifferenceKind::Extra => files.remove(&difference.path),
-                _ => is_omission(difference) && files.insert(difference.path.clone()),
+                DifferenceKind::Missing => files.insert(difference.path.clone()),
+                _ => continue,
             };
         }
-        let blobs = listing.files.iter().filter(|file| file.node.mode.is_blob());
+        let blobs = differences.listing.files.iter().filter(|file| file.node.mode.is_blob());
         files.extend(blobs.map(|file| file.path.clone()));
         let nested = files.iter().filter_map(|path| path.strip_suffix(MANIFEST.as_bytes()));
         let nested = nested.filter(|parent| parent.ends_with(b"/")).map(<[u8]>::to_vec).collect();
@@ -93,21 +87,13 @@ impl<'a> Selection<'a> {
 
     pub fn explain_omissions(&mut self, commit: &mut CommitFiles, differences: &mut Differences) {
         // What was unread has a finding, and nothing else hangs on it.
-        _ = differences.answer_each(|difference| match difference.in_commit {
-            Some(node) if is_omission(difference) => {
-                self.leaves_out(commit, &difference.path, node).map(Answer::left_out_if)
-            }
-            _ => Ok(Answer::Stands),
+        _ = differences.answer_omissions(|path, node| {
+            self.leaves_out(commit, path, node).map(Answer::left_out_if)
         });
     }
 
     /// In other archives an empty submodule is no claim. Here it is an omission like any other.
-    pub fn find_empty_submodules(
-        &mut self,
-        commit: &mut CommitFiles,
-        listing: &TreeListing,
-        differences: &mut Differences,
-    ) {
+    pub fn find_empty_submodules(&self, commit: &mut CommitFiles, differences: &mut Differences) {
         for (path, node) in &differences.submodules().to_vec() {
             let inside = [path, &b"/"[..]].concat();
             let first = self.published.files.range(&inside[..]..).next();
@@ -120,16 +106,11 @@ impl<'a> Selection<'a> {
             if commit.reader.has(node.id) {
                 differences.add_omission(path, *node);
             } else {
-                let shown = listing.shown(path);
-                let message = format!(
-                    "the crate has nothing of submodule {}, and no clone has its commit, {}, to show what that leaves out",
-                    quoted(&shown),
-                    node.id
-                );
-                let finding = Finding::new(Code::SubmoduleNotChecked, message)
-                    .hint(Remedy::AddSubmoduleClone)
-                    .fingerprinted(&shown, format!("{}..none", fingerprint_of(Some(*node))));
-                differences.add(path, Some(*node), finding.on_path(shown));
+                let (id, code) = (node.id, Code::SubmoduleNotChecked);
+                let finding = differences.listing.finding_on(path, (Some(*node), None), code, |name| {
+format!("the crate has nothing of submodule {name}, and no clone has its commit, {id}, to show what that leaves out")
+});
+                differences.add(path, Some(*node), finding.hint(Remedy::AddSubmoduleClone));
             }
         }
     }
@@ -139,11 +120,9 @@ impl<'a> Selection<'a> {
     fn may_reach_into(&self, directory: &[u8]) -> bool {
         let names_it = |line: &String| {
             let line = line.trim_start_matches('/');
-            let (literal, has_wildcard) = line
-                .split_once(['*', '?', '[', '{'])
-                .map_or((line, false), |split| (split.0, true));
+            let literal = line.split(['*', '?', '[', '{']).next().unwrap_or_default();
             literal.as_bytes().starts_with(directory)
-                || has_wildcard && directory.starts_with(literal.as_bytes())
+                || literal != line && directory.starts_with(literal.as_bytes())
         };
         let is_named = self.list.is_include && self.list.lines.iter().any(names_it);
         self.is_listed(&[directory, b"any"].concat())
@@ -203,14 +182,8 @@ impl<'a> Selection<'a> {
 
     /// Whether the crate has the listed files and no others, apart from those that Cargo writes.
     fn is_exact(&self) -> bool {
-        let mut files = self
-            .files
-            .iter()
-            .filter(|path| !path.starts_with(b"Cargo.") && !path.starts_with(b".cargo_"));
+        let is_written = |path: &[u8]| path.starts_with(b"Cargo.") || path.starts_with(b".cargo_");
+        let mut files = self.files.iter().filter(|path| !is_written(path));
         files.all(|path| self.is_listed(path) == self.published.files.contains(&path[..]))
     }
-}
-
-fn is_omission(difference: &Difference) -> bool {
-    matches!(difference.kind, DifferenceKind::Missing)
 }

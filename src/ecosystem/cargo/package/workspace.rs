@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::dependencies;
+use super::dependencies::{self, of_build};
 use super::table::{self, Table, section, text_at, texts, value_at};
 use crate::source::{CommitFiles, Unread, display, join, parents};
+
+/// For each package of the commit, those that it needs whatever features are on.
+pub type Needs = BTreeMap<String, BTreeSet<String>>;
 
 /// Directories are from the root of the commit, with a final slash unless they are empty.
 pub struct Project {
@@ -31,14 +34,11 @@ impl Project {
         Ok(project)
     }
 
-    /// For each package of the commit that its build reaches by a path, those that this one needs
-    /// whatever features are on.
-    pub fn needs_of_members(
-        &self,
-        commit: &mut CommitFiles,
-    ) -> Result<BTreeMap<String, BTreeSet<String>>, Unread> {
+    /// Those of each package that its build reaches by a path.
+    pub fn needs_of_members(&self, commit: &mut CommitFiles) -> Result<Needs, Unread> {
         let (mut needs, mut outcome) = (BTreeMap::new(), Ok(()));
-        let mut pending = vec![(self.directory.clone(), dependencies::of_build(&self.manifest))];
+        let mut pending = vec![(self.directory.clone(), of_build(self.manifest.clone()))];
+        let inheritable = &self.root.get("workspace").unwrap_or(&Value::Null)["dependencies"];
         while let Some((from, dependencies)) = pending.pop() {
             for (name, dependency) in dependencies {
                 let Some(path) = dependency.get("path").and_then(Value::as_str) else { continue };
@@ -48,23 +48,16 @@ impl Project {
                     if needs.contains_key(&name) {
                         break;
                     }
-                    let manifest = table::read(commit, &directory).unwrap_or_else(|unread| {
-                        outcome = Err(unread);
-                        None
-                    });
-                    let Some(mut manifest) = manifest
-                        .filter(|manifest| text_at(manifest, "package", "name") == Some(&name))
-                    else {
+                    let read =
+                        table::read(commit, &directory).map_err(|unread| outcome = Err(unread));
+                    let mut manifest = read.unwrap_or_default().unwrap_or_default();
+                    if text_at(&manifest, "package", "name") != Some(&name) {
                         continue;
-                    };
-                    dependencies::inherit(
-                        &mut manifest,
-                        &self.root.get("workspace").unwrap_or(&Value::Null)["dependencies"],
-                    );
-                    let own = dependencies::of_build(&manifest);
-                    let always = own
-                        .iter()
-                        .filter(|(_, one)| one.get("optional") != Some(&Value::Bool(true)));
+                    }
+                    dependencies::inherit(&mut manifest, inheritable);
+                    let own = of_build(manifest);
+                    let always =
+                        own.iter().filter(|one| one.1.get("optional") != Some(&json!(true)));
                     needs.insert(name.clone(), always.map(|(name, _)| name.clone()).collect());
                     pending.push((directory, own));
                 }
@@ -109,10 +102,8 @@ impl Project {
                 };
             }
         }
-        if let Some(lints) =
-            self.manifest.get_mut("lints").filter(|lints| lints["workspace"] == true)
-        {
-            *lints = workspace.get("lints").cloned().unwrap_or(json!({}));
+        if value_at(&self.manifest, "lints", "workspace") == Some(&json!(true)) {
+            self.manifest["lints"] = workspace.get("lints").cloned().unwrap_or(json!({}));
         }
         if let Some(lints) = section(&mut self.manifest, "lints") {
             lints.remove("workspace");
@@ -129,16 +120,19 @@ pub fn default_resolver(edition: Option<&Value>) -> &'static str {
     }
 }
 
-/// The directory and the manifest of the workspace, if that is another manifest.
+/// The directory and the manifest of a workspace.
+type Root = (Vec<u8>, Table);
+
+/// `None` unless it is another manifest than the package's `own`.
 fn find_root(
     commit: &mut CommitFiles,
     directory: &[u8],
-    manifest: &Table,
-) -> Result<Option<(Vec<u8>, Table)>, Unread> {
-    if manifest.contains_key("workspace") {
+    own: &Table,
+) -> Result<Option<Root>, Unread> {
+    if own.contains_key("workspace") {
         return Ok(None);
-    } else if let Some(path) = text_at(manifest, "package", "workspace") {
-        return read_named_root(commit, directory, path);
+    } else if let Some(path) = text_at(own, "package", "workspace") {
+        return named_root(commit, directory, path);
     }
     // All at once, so that a blobless clone learns of them in one round.
     let above = parents(directory).rev().skip(1);
@@ -155,17 +149,13 @@ fn find_root(
                 return Ok(Some((parent.to_vec(), outer)));
             }
         } else if let Some(path) = text_at(&outer, "package", "workspace") {
-            return read_named_root(commit, parent, path);
+            return named_root(commit, parent, path);
         }
     }
     Ok(None)
 }
 
-fn read_named_root(
-    commit: &mut CommitFiles,
-    from: &[u8],
-    path: &str,
-) -> Result<Option<(Vec<u8>, Table)>, Unread> {
+fn named_root(commit: &mut CommitFiles, from: &[u8], path: &str) -> Result<Option<Root>, Unread> {
     let Some(root) = join(from, path.as_bytes()).map(with_slash) else { return Ok(None) };
     Ok(table::read(commit, &root)?.map(|manifest| (root, manifest)))
 }

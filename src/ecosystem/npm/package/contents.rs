@@ -78,11 +78,8 @@ fn bundled(
     listing: &TreeListing,
     manifest: &Value,
 ) -> Result<BTreeMap<Vec<u8>, Walk>, Unread> {
-    let mut pending = Vec::from_iter(
-        bundled_names(|key| manifest.get(key))
-            .into_iter()
-            .map(|name| (Vec::new(), name.to_owned())),
-    );
+    let names = bundled_names(|key| manifest.get(key)).into_iter();
+    let mut pending = Vec::from_iter(names.map(|name| (Vec::new(), name.to_owned())));
     let mut found = BTreeMap::new();
     // Only real directories, since symlinks could lead in circles under ever new paths.
     let directories =

@@ -9,7 +9,6 @@ use super::files::{MANIFEST, TOP, bin_paths, clean, read_manifest};
 use super::json::{PackageJson, strings};
 use super::manifest::Published;
 use super::workspace::Workspace;
-use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::source::{
@@ -23,16 +22,15 @@ pub fn explain(
     archive: &SourceArchive,
     claimed: &PackageJson,
     commit: &mut CommitFiles,
-    listing: &TreeListing,
     differences: &mut Differences,
 ) {
     // npm would drop the member or put it elsewhere, and another file could take its place.
     if let Some((name, what)) = &archive.first_indirect {
         let what = format!("{what}, so npm does not install it as it reads");
-        let finding = hazard(Code::AmbiguousMember, name, &what);
-        differences.add(b"", None, finding);
+        differences.add(b"", None, hazard(Code::AmbiguousMember, name, &what));
     }
-    if let Err(unread) = (Explainer { archive, commit, listing }).apply_rules(claimed, differences)
+    let listing = differences.listing;
+    if let Err(unread) = (Explainer { archive, commit, listing, differences }).apply_rules(claimed)
     {
         differences.postpone(unread, |difference| match difference.kind {
             DifferenceKind::Missing | DifferenceKind::ExecutableBit => true,
@@ -42,18 +40,15 @@ pub fn explain(
     }
 }
 
-struct Explainer<'a, 'c, 'repo> {
+struct Explainer<'a, 'c, 'repo, 'd> {
     archive: &'a SourceArchive,
     commit: &'a mut CommitFiles<'c, 'repo>,
     listing: &'a TreeListing,
+    differences: &'a mut Differences<'d>,
 }
 
-impl Explainer<'_, '_, '_> {
-    fn apply_rules(
-        &mut self,
-        claimed: &PackageJson,
-        differences: &mut Differences,
-    ) -> Result<(), Unread> {
+impl Explainer<'_, '_, '_, '_> {
+    fn apply_rules(&mut self, claimed: &PackageJson) -> Result<(), Unread> {
         let directory = &self.listing.directory;
         let committed = read_manifest(self.commit, directory);
         let mut workspace = Workspace::around(self.commit, directory)?;
@@ -63,75 +58,54 @@ impl Explainer<'_, '_, '_> {
         let contents =
             Contents::new(self.commit, self.listing, &published.value, workspace.as_ref());
         let omissions = contents.and_then(|mut contents| {
-            let omissions = self.prove_omissions(&mut contents, differences);
-            self.find_empty_submodules(&mut contents, differences)?;
-            self.find_unpublished_code(&mut contents, differences).and(omissions)
+            let omissions = self.prove_omissions(&mut contents);
+            self.find_empty_submodules(&mut contents)?;
+            self.find_unpublished_code(&mut contents).and(omissions)
         });
         published.resolve_ranges(self.commit, directory, workspace.as_mut())?;
-        self.settle_manifest(claimed, &published, differences);
-        self.prove_executable_bits(&published.value, differences)?;
+        self.settle_manifest(claimed, &published);
+        self.prove_executable_bits(&published.value)?;
         if let Some(workspace) = workspace {
-            self.prove_licences(&workspace, differences)?;
+            self.prove_licences(&workspace)?;
         }
         omissions
     }
 
-    fn settle_manifest(
-        &self,
-        claimed: &PackageJson,
-        published: &Published,
-        differences: &mut Differences,
-    ) {
+    fn settle_manifest(&mut self, claimed: &PackageJson, published: &Published) {
         let is_changed = |difference: &&Difference| {
             difference.path == MANIFEST.as_bytes() && difference.changed_file().is_some()
         };
-        let changed = differences.iter().find(is_changed);
+        let changed = self.differences.iter().find(is_changed);
         let Some(file) = changed.and_then(|difference| difference.in_archive) else { return };
         let path = self.listing.shown(MANIFEST.as_bytes());
         let repeated = claimed.keys.repeated().map(|key| {
+            let (file_name, name) = (quoted(&path), printable(&key));
             let message = format!(
-                "{} has {} more than once, and programs differ in which they read",
-                quoted(&path),
-                printable(&key)
+                "{file_name} has {name} more than once, and programs differ in which they read"
             );
             let content = fingerprint_of(file.node(self.listing.commit.id.kind()));
             Finding::new(Code::ChangedManifest, message).on_path(&path).fingerprinted(key, content)
         });
-        let keys = published
-            .differences()
-            .into_iter()
-            .map(|key| key.into_finding(Code::ChangedManifest, &path));
+        let keys = published.differences().into_iter();
+        let keys = keys.map(|key| key.into_finding(Code::ChangedManifest, &path));
         let answer = Answer::proven_unless(repeated.into_iter().chain(keys));
         if let Answer::Proven = answer {
-            differences.count_as_shared();
+            self.differences.count_as_shared();
         }
-        differences.answer_file(MANIFEST.as_bytes(), Some(file), answer);
+        self.differences.answer_file(MANIFEST.as_bytes(), Some(file), answer);
     }
 
-    fn prove_omissions(
-        &mut self,
-        contents: &mut Contents,
-        differences: &mut Differences,
-    ) -> Result<(), Unread> {
-        differences.answer_each(|difference| {
-            if !matches!(difference.kind, DifferenceKind::Missing) {
-                return Ok(Answer::Stands);
-            }
+    fn prove_omissions(&mut self, contents: &mut Contents) -> Result<(), Unread> {
+        self.differences.answer_omissions(|path, node| {
             // npm packs no symlink, and installs none.
-            let is_symlink = difference.in_commit.is_some_and(|node| node.mode == Mode::SYMLINK);
-            Ok(Answer::left_out_if(
-                is_symlink || !contents.must_hold(self.commit, &difference.path)?,
-            ))
+            let is_symlink = node.mode == Mode::SYMLINK;
+            Ok(Answer::left_out_if(is_symlink || !contents.must_hold(self.commit, path)?))
         })
     }
 
     /// In other archives an empty submodule is no claim. Here it is an omission like any other, if
     /// the rules would pack a module in it.
-    fn find_empty_submodules(
-        &mut self,
-        contents: &mut Contents,
-        differences: &mut Differences,
-    ) -> Result<(), Unread> {
+    fn find_empty_submodules(&mut self, contents: &mut Contents) -> Result<(), Unread> {
         for submodule in self.listing.files.iter().filter(|file| file.node.is_gitlink()) {
             let (files, name) = (&self.archive.files, [TOP, &submodule.path].concat());
             let inside = &files[range_under(files, &name, |file| &file.name)];
@@ -140,7 +114,7 @@ impl Explainer<'_, '_, '_> {
                 && inside.iter().all(|file| file.is_directory())
                 && contents.must_hold(self.commit, &module)?
             {
-                differences.add_omission(&submodule.path, submodule.node);
+                self.differences.add_omission(&submodule.path, submodule.node);
             }
         }
         Ok(())
@@ -148,15 +122,9 @@ impl Explainer<'_, '_, '_> {
 
     /// A file that the rules leave out passes if it is the commit's, since tools differ. But not
     /// one that starts a build on install, or stands in for a dependency, merely by being there.
-    fn find_unpublished_code(
-        &mut self,
-        contents: &mut Contents,
-        differences: &mut Differences,
-    ) -> Result<(), Unread> {
+    fn find_unpublished_code(&mut self, contents: &mut Contents) -> Result<(), Unread> {
         // Accepting another difference of the file would not be accepting that it is there.
-        let extra = differences
-            .iter()
-            .filter(|difference| matches!(difference.kind, DifferenceKind::Extra));
+        let extra = self.differences.iter().filter(|one| matches!(one.kind, DifferenceKind::Extra));
         let extra = FxHashSet::from_iter(extra.map(|difference| difference.path.clone()));
         for file in self.archive.files.iter().filter(|file| !file.is_directory()) {
             let Some(path) = file.name.strip_prefix(TOP) else { continue };
@@ -171,48 +139,32 @@ impl Explainer<'_, '_, '_> {
             if extra.contains(path) || contents.may_hold(self.commit, path)? {
                 continue;
             }
-            let shown = self.listing.shown(path);
-            let message = format!(
-                "{} is in the package, though the commit's rules leave it out, and {effect}",
-                quoted(&shown)
-            );
-            let content =
-                format!("none..{}", fingerprint_of(file.node(self.listing.commit.id.kind())));
-            let finding = Finding::new(Code::ExtraFile, message)
-                .hint(Accept::IfMeant)
-                .fingerprinted(&shown, content)
-                .on_path(shown);
-            differences.add(path, None, finding);
+            let finding = self.listing.finding_on(path, (None, Some(file)), Code::ExtraFile, |name| {
+format!("{name} is in the package, though the commit's rules leave it out, and {effect}")
+});
+            self.differences.add(path, None, finding);
         }
         Ok(())
     }
 
-    fn prove_executable_bits(
-        &mut self,
-        manifest: &Value,
-        differences: &mut Differences,
-    ) -> Result<(), Unread> {
+    fn prove_executable_bits(&mut self, manifest: &Value) -> Result<(), Unread> {
         let commands = bin_paths(self.commit, &self.listing.directory, manifest)?;
         let others = strings(&manifest["publishConfig"]["executableFiles"]);
         let paths = commands.into_iter().chain(others.into_iter().filter_map(clean));
         let paths = FxHashSet::from_iter(paths.map(String::into_bytes));
-        differences.answer_all(|Difference { path, kind, .. }| {
+        self.differences.answer_all(|Difference { path, kind, .. }| {
             Answer::proven_if(matches!(kind, DifferenceKind::ExecutableBit) && paths.contains(path))
         });
         Ok(())
     }
 
     /// pnpm and Lerna give a member that has no licence those of the workspace.
-    fn prove_licences(
-        &mut self,
-        workspace: &Workspace,
-        differences: &mut Differences,
-    ) -> Result<(), Unread> {
+    fn prove_licences(&mut self, workspace: &Workspace) -> Result<(), Unread> {
         if self.listing.files.iter().any(|file| is_licence(&file.path)) {
             return Ok(());
         }
         let originals = self.commit.entries(&workspace.root)?;
-        differences.answer_all(|copy| {
+        self.differences.answer_all(|copy| {
             let is_copy_of = |id| copy.in_archive.is_some_and(|file| file.is(id));
             let has_original =
                 || originals.iter().any(|(name, node)| *name == copy.path && is_copy_of(node.id));

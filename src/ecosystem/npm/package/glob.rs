@@ -37,10 +37,9 @@ impl Glob {
     pub fn new(pattern: &str) -> Self {
         let body = pattern.trim_start_matches('!');
         let is_negated = (pattern.len() - body.len()) % 2 == 1;
+        let segments = |pattern: &String| split(pattern).map(Segment::new).collect();
         let alternatives = match expand(&body.to_lowercase(), ("{", ',', '}')) {
-            Some(all) => {
-                all.iter().map(|pattern| split(pattern).map(Segment::new).collect()).collect()
-            }
+            Some(all) => all.iter().map(segments).collect(),
             None => vec![vec![Segment::Unknown]],
         };
         Self { is_negated, alternatives }
@@ -93,11 +92,8 @@ impl Glob {
                 ends.iter_mut().for_each(|end| *end += 1);
             }
         }
-        ends.iter().any(|&end| match &names[end..] {
-            [] => true,
-            [last] => last.is_empty(),
-            _ => false,
-        })
+        // Only the empty name after a final slash may be left over.
+        ends.iter().any(|&end| names[end..].is_empty() || names[end..] == [""])
     }
 }
 
@@ -150,9 +146,7 @@ fn matches_name(pattern: &str, name: &str) -> bool {
 fn split(pattern: &str) -> impl Iterator<Item = &str> {
     let last = pattern.matches('/').count();
     let names = pattern.split('/').enumerate();
-    names
-        .filter(move |&(at, name)| !name.is_empty() || at == 0 || at == last)
-        .map(|numbered| numbered.1)
+    names.filter_map(move |(at, name)| (!name.is_empty() || at == 0 || at == last).then_some(name))
 }
 
 /// Spells out each group of choices. It gives up on too many, on a range, and on a group that has

@@ -44,18 +44,10 @@ fn value_of(tree: Tree) -> Value {
 
 impl Keys {
     fn of(tree: &Tree) -> Self {
-        Self(match tree {
-            Tree::Array(items) => items
-                .iter()
-                .enumerate()
-                .map(|(at, item)| (at.to_string(), Self::of(item)))
-                .collect(),
-            _ => tree
-                .members()
-                .iter()
-                .map(|(key, inner)| (key.to_string(), Self::of(inner)))
-                .collect(),
-        })
+        let items = if let Tree::Array(items) = tree { &items[..] } else { &[] };
+        let items = items.iter().enumerate().map(|(at, item)| (at.to_string(), Self::of(item)));
+        let members = tree.members().iter().map(|(key, inner)| (key.to_string(), Self::of(inner)));
+        Self(items.chain(members).collect())
     }
 
     pub fn get(&self, name: &str) -> Option<&Self> {

@@ -11,19 +11,8 @@ use crate::source::{CommitFiles, KeyDifference, Unread, differing_keys};
 /// pair files that no release has paired.
 const ENTRY_POINTS: &[&str] = &["bin", "browser", "exports", "imports", "main", "module", "type"];
 /// Which of these it replaces depends on the tool and its version.
-const OTHER_OVERRIDES: &[&str] = &[
-    "cpu",
-    "engines",
-    "es2015",
-    "esnext",
-    "libc",
-    "os",
-    "types",
-    "typesVersions",
-    "typings",
-    "umd:main",
-    "unpkg",
-];
+const OTHER_OVERRIDES: &str =
+    "cpu engines es2015 esnext libc os types typesVersions typings umd:main unpkg";
 /// pnpm drops these. Installing a package file reads and runs none of them.
 const DROPPED_KEYS: &[&str] = &["packageManager", "pnpm"];
 const DROPPED_SCRIPTS: &[&str] =
@@ -50,7 +39,7 @@ impl<'a> Published<'a> {
     fn with(committed: &'a PackageJson, claimed: &'a PackageJson, has_overrides: bool) -> Self {
         let (mut value, theirs) = (committed.value.clone(), &claimed.value);
         if has_overrides {
-            for &key in ENTRY_POINTS.iter().chain(OTHER_OVERRIDES) {
+            for key in ENTRY_POINTS.iter().copied().chain(OTHER_OVERRIDES.split(' ')) {
                 let Some(new) = committed.value["publishConfig"].get(key) else { continue };
                 if ENTRY_POINTS.contains(&key) || theirs.get(key) == Some(new) {
                     value[key] = new.clone();
@@ -141,8 +130,7 @@ fn compare_order(key: &str, theirs: &Keys, ours: &Keys, found: &mut Vec<KeyDiffe
     let (claimed, mut actual) = (theirs.names(), ours.names());
     actual.retain(|name| their_inner.contains_key(name));
     if !claimed.starts_with(&actual) {
-        let (claimed, actual) = (json!(claimed), json!(ours.names()));
-        found.push(KeyDifference { key: format!("{key} (order)"), claimed, actual });
+        found.push(KeyDifference::new(&format!("{key} (order)"), claimed, ours.names()));
     }
     for name in actual {
         compare_order(&format!("{key}.{name}"), their_inner[name], our_inner[name], found);

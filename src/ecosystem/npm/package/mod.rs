@@ -16,8 +16,7 @@ use self::files::{MANIFEST, TOP, read_manifest};
 use self::json::PackageJson;
 use crate::repo::ObjectId;
 use crate::source::{
-    CommitFiles, Differences, Identity, Label, Package, Packaging, SourceArchive, TreeListing,
-    Unread,
+    CommitFiles, Differences, Identity, Label, Package, Packaging, SourceArchive, Unread,
 };
 
 pub const PACKAGING_RULES: Packaging = Packaging {
@@ -85,12 +84,7 @@ impl Package for NpmPackage<'_> {
         })
     }
 
-    fn explain(
-        &self,
-        commit: &mut CommitFiles,
-        listing: &TreeListing,
-        differences: &mut Differences,
-    ) {
-        explain::explain(self.archive, &self.manifest, commit, listing, differences);
+    fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences) {
+        explain::explain(self.archive, &self.manifest, commit, differences);
     }
 }

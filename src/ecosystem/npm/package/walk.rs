@@ -64,10 +64,8 @@ impl Walk {
             for entry in strings(&manifest["files"]) {
                 let entry = if entry.starts_with("./") { &entry[1..] } else { entry };
                 let entry = format!("{entry}{}", if entry.ends_with("/*") { "*" } else { "" });
-                match is_directory(
-                    commit,
-                    &[base, entry.trim_start_matches('!').as_bytes()].concat(),
-                )? {
+                let path = [base, entry.trim_start_matches('!').as_bytes()].concat();
+                match is_directory(commit, &path)? {
                     Some(true) => rules.extend(parse(&format!("!{entry}\n!{entry}/**"))),
                     Some(false) => {
                         last_rules.extend(parse(&format!("!{entry}")));

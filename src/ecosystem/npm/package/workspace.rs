@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::files::read_manifest;
 use super::glob::{Glob, Names};
+use super::json::PackageJson;
 use super::yaml;
 use crate::ecosystem::npm::manifest::member_patterns;
 use crate::source::{CommitFiles, Unread, parents};
@@ -12,15 +13,17 @@ use crate::source::{CommitFiles, Unread, parents};
 /// The search for members ends here, and ranges that it did not resolve stay as they are.
 const MAX_DIRECTORIES: usize = 200_000;
 
+/// The version of each member by its name. A name that two members give different ones has none.
+type Versions = FxHashMap<String, Option<String>>;
+
 pub struct Workspace {
     /// From the root of the commit, with a final slash unless it is empty.
     pub root: Vec<u8>,
     /// Whether `pnpm-workspace.yaml` declares it, of which npm knows nothing.
     pub is_pnpm: bool,
     members: Vec<Glob>,
-    /// The version of each member by its name, once a range has needed one. A name that two
-    /// members give different versions has none.
-    versions: Option<FxHashMap<String, Option<String>>>,
+    /// Once a range has needed one.
+    versions: Option<Versions>,
     /// The file with the catalogs, once it is read.
     settings: Option<Value>,
 }
@@ -63,17 +66,7 @@ impl Workspace {
         self.members.iter().any(|glob| !glob.is_negated && glob.matches(&path, true))
     }
 
-    fn version_of(&mut self, commit: &mut CommitFiles, name: &str) -> Result<Option<&str>, Unread> {
-        if self.versions.is_none() {
-            self.versions = Some(self.read_versions(commit)?);
-        }
-        Ok(self.versions.as_ref().and_then(|versions| versions.get(name)?.as_deref()))
-    }
-
-    fn read_versions(
-        &self,
-        commit: &mut CommitFiles,
-    ) -> Result<FxHashMap<String, Option<String>>, Unread> {
+    fn read_versions(&self, commit: &mut CommitFiles) -> Result<Versions, Unread> {
         let (mut pending, mut manifests) = (vec![self.root.clone()], Vec::new());
         for _ in 0..MAX_DIRECTORIES {
             let Some(directory) = pending.pop() else { break };
@@ -89,10 +82,7 @@ impl Workspace {
         }
         let mut versions = FxHashMap::default();
         for manifest in manifests {
-            let Some((name, version)) = manifest?.and_then(|json| name_and_version(&json.value))
-            else {
-                continue;
-            };
+            let Some((name, version)) = manifest?.and_then(name_and_version) else { continue };
             let known = versions.entry(name).or_insert_with(|| Some(version.clone()));
             known.take_if(|known| *known != version);
         }
@@ -132,8 +122,9 @@ impl Workspace {
         };
         if range.starts_with("./") || range.starts_with("../") {
             let manifest = read_manifest(commit, &[directory, range.as_bytes(), b"/"].concat())?;
-            let member = manifest.and_then(|json| name_and_version(&json.value));
-            return Ok(member.map(|(name, version)| spell(&name, version)));
+            return Ok(manifest
+                .and_then(name_and_version)
+                .map(|(name, version)| spell(&name, version)));
         }
         let (name, operator) = range.rsplit_once('@').unwrap_or((dependency, range));
         let operator = match operator {
@@ -144,12 +135,14 @@ impl Workspace {
             _ if range.contains('/') => "",
             _ => return Ok(Some(range.replace("workspace:", ""))),
         };
-        Ok(self
-            .version_of(commit, name)?
-            .map(|version| spell(name, format!("{operator}{version}"))))
+        if self.versions.is_none() {
+            self.versions = Some(self.read_versions(commit)?);
+        }
+        let version = self.versions.as_ref().and_then(|versions| versions.get(name)?.as_ref());
+        Ok(version.map(|version| spell(name, format!("{operator}{version}"))))
     }
 }
 
-fn name_and_version(manifest: &Value) -> Option<(String, String)> {
+fn name_and_version(PackageJson { value: manifest, .. }: PackageJson) -> Option<(String, String)> {
     Some((manifest["name"].as_str()?.into(), manifest["version"].as_str()?.into()))
 }

@@ -3,23 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gix::bstr::ByteSlice;
+use serde_json::Value;
 
 use super::config::{Config, PYPROJECT, SETUP_CFG, split_path};
 use super::declared::Declared;
 use super::layout::WheelLayout;
-use super::metadata::Flaw;
 use super::version_file::VersionFile;
-use crate::finding::remedy::Accept;
-use crate::finding::{Code, Finding};
-use crate::repo::ObjectId;
+use crate::finding::Code;
+use crate::repo::{Node, ObjectId};
 use crate::source::{
-    Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, Label, TreeListing,
-    Unread, fingerprint_of,
+    Answer, ArchiveFile, CommitFiles, DifferenceKind, Differences, KeyDifference, Label,
+    TreeListing, Unread,
 };
-use crate::text::quoted;
 
 /// The files of a package by their paths from its top directory. Directories are left out.
 pub type FilesByPath<'a> = BTreeMap<&'a str, &'a ArchiveFile>;
+
+/// A field that is false or unproven, and which of the two.
+pub type Flaw = (Code, KeyDifference);
+
+pub fn changed(key: &str, claimed: impl Into<Value>, actual: impl Into<Value>) -> Flaw {
+    (Code::ChangedMetadata, KeyDifference::new(key, claimed, actual))
+}
 
 pub struct Check<'c, 'f, 'repo, 'a> {
     pub commit: &'c mut CommitFiles<'f, 'repo>,
@@ -34,38 +39,63 @@ pub struct Check<'c, 'f, 'repo, 'a> {
     pub reported: BTreeSet<String>,
 }
 
-/// The content of a regular file, if it was kept.
-pub fn text_of(file: &ArchiveFile) -> Option<String> {
-    Some(file.content()?.to_str_lossy().into_owned())
-}
-
 /// Whether `file` is `blob`, perhaps from a checkout on Windows.
 pub fn is_copy(file: &ArchiveFile, blob: ObjectId) -> bool {
     file.is(blob)
         || file.is_but_for_crlf(blob) && file.content().is_some_and(|text| !text.contains(&0))
 }
 
-pub fn is_about(difference: &Difference, file: &ArchiveFile) -> bool {
-    difference.in_archive.is_some_and(|other| std::ptr::eq(other, file))
-}
-
-impl Check<'_, '_, '_, '_> {
-    /// Settles the file at `path`, which the backend writes, with the flaws that `find` sees in its
-    /// text. An absent file is an empty one. One that was too large to keep stays a difference.
-    pub fn generated(&mut self, path: &str, find: impl FnOnce(&Self, &str) -> Vec<Flaw>) {
-        let Some(text) = self.files.get(path).map_or(Some(String::new()), |file| text_of(file))
-        else {
-            return;
-        };
-        let flaws = find(self, &text);
-        self.settle(path, flaws);
+impl<'c> Check<'c, '_, '_, '_> {
+    pub fn is_sdist(&self) -> bool {
+        self.label.form == "sdist"
     }
 
-    /// Passes the file at `path`, which the backend writes, with any text.
-    pub fn no_claim(&mut self, path: &str, why: &'static str) {
-        if self.files.get(path).is_some_and(|file| file.content().is_some()) {
-            self.answer(path, Answer::NoClaim(why));
+    /// The paths in the project's directory of the commit.
+    pub fn committed(&self) -> impl Iterator<Item = &'c str> + use<'c> {
+        self.listing.files.iter().filter_map(|file| file.path.to_str().ok())
+    }
+
+    /// Tells whether a file is, at whatever path, one of the commit's that `counts`.
+    pub fn has_content_of(
+        &self,
+        counts: fn(Node) -> bool,
+    ) -> impl Fn(&ArchiveFile) -> bool + use<> {
+        let nodes = self.listing.files.iter().map(|file| file.node).filter(|&node| counts(node));
+        let (ids, kind) =
+            (BTreeSet::from_iter(nodes.map(|node| node.id)), self.listing.commit.id.kind());
+        move |file| file.digest().is_some_and(|digest| ids.contains(&digest.id(kind)))
+    }
+
+    /// The commit's file at `path` in the project's directory.
+    pub fn original(&mut self, path: &str) -> Result<Option<Vec<u8>>, Unread> {
+        self.commit.read(&self.config.full_path(path))
+    }
+
+    /// The text of the file at `path`, if it was kept. An absent file is an empty one.
+    pub fn text(&self, path: &str) -> Option<String> {
+        let content = self.files.get(path).map_or(Some(&[][..]), |file| file.content())?;
+        Some(content.to_str_lossy().into())
+    }
+    /// Settles the file at `path`, which the backend writes, with the flaws that `find` sees in its
+    /// text. One that was too large to keep stays a difference.
+    pub fn generated(&mut self, path: &str, find: impl FnOnce(&Self, &str) -> Vec<Flaw>) {
+        if let Some(text) = self.text(path) {
+            self.settle(path, find(self, &text));
         }
+    }
+
+    /// Passes the files of these `names` in `directory`, which the backend writes, with any text.
+    pub fn pass_inert(&mut self, directory: &str, names: &[&str]) {
+        for path in names.iter().map(|name| format!("{directory}/{name}")) {
+            if self.files.get(&*path).is_some_and(|file| file.content().is_some()) {
+                self.answer(&path, Answer::NoClaim("it changes nothing that is installed"));
+            }
+        }
+    }
+
+    /// As [`Self::settle`], for flaws of one `code`.
+    pub fn settle_keys(&mut self, path: &str, code: Code, keys: Vec<KeyDifference>) {
+        self.settle(path, keys.into_iter().map(|key| (code, key)).collect());
     }
 
     /// For the file at `path`, or its absence, which was checked in full and has these flaws.
@@ -90,31 +120,21 @@ impl Check<'_, '_, '_, '_> {
         self.differences.answer_file(path.as_bytes(), self.files.get(path).copied(), answer);
     }
 
-    pub fn report(&mut self, path: &str, finding: Finding) {
-        self.differences.add(path.as_bytes(), None, finding);
-    }
-
     /// Answers with a finding on all of the file at `path`, whose fingerprint is its content.
     pub fn fail_whole_file(&mut self, code: Code, path: &str, what: &str) {
-        let shown = self.listing.shown(path.as_bytes());
-        let node = self.files.get(path).and_then(|file| file.node(self.listing.commit.id.kind()));
-        let finding = Finding::new(code, format!("{} {what}", quoted(&shown)))
-            .hint(Accept::IfMeant)
-            .fingerprinted(&shown, format!("none..{}", fingerprint_of(node)))
-            .on_path(shown);
+        let (sides, message) =
+            ((None, self.files.get(path).copied()), |name: &str| format!("{name} {what}"));
+        let finding = self.listing.finding_on(path.as_bytes(), sides, code, message);
         self.answer(path, finding.into());
     }
 
     /// Gives its own code to each file of metadata that no rule has read, such as a second copy or
     /// a huge one, so that a waiver for ordinary files does not pass it.
     pub fn single_out_metadata(&mut self) {
-        let unread = self.differences.iter().filter(|difference| {
-            use DifferenceKind::{Content, Extra, Kind};
-            matches!(difference.kind, Extra | Content | Kind)
-        });
-        let unread = BTreeSet::from_iter(
-            unread.filter_map(|difference| Some(&difference.in_archive?.name[..])),
-        );
+        use DifferenceKind::{Content, Extra, Kind};
+        let unread =
+            self.differences.iter().filter(|one| matches!(one.kind, Extra | Content | Kind));
+        let unread = BTreeSet::from_iter(unread.filter_map(|one| Some(&one.in_archive?.name[..])));
         for (&path, &file) in self.files.iter().filter(|entry| unread.contains(&entry.1.name[..])) {
             let lower_case = path.to_ascii_lowercase();
             let (directory, name) = split_path(&lower_case);
@@ -139,11 +159,18 @@ impl Check<'_, '_, '_, '_> {
         }
     }
 
-    /// Whether the comparison found the content of `file` to be new or changed.
-    pub fn differs(&self, file: &ArchiveFile) -> bool {
-        self.differences.iter().any(|difference| {
-            is_about(difference, file) && !matches!(difference.kind, DifferenceKind::ExecutableBit)
+    /// The files whose content the comparison found to be new or changed.
+    pub fn differing(&self) -> impl Iterator<Item = &ArchiveFile> {
+        let all = self.differences.iter();
+        all.filter_map(|one| {
+            one.in_archive.filter(|_| !matches!(one.kind, DifferenceKind::ExecutableBit))
         })
+    }
+
+    /// The content of the file at `path`, if it is one of those and was kept.
+    pub fn changed_content(&self, path: &str) -> Option<&'c [u8]> {
+        let file = *self.files.get(path)?;
+        file.content().filter(|_| self.differing().any(|other| std::ptr::eq(other, file)))
     }
 
     /// Proves the first new or changed file that is the version file. `is_placed` says whether a

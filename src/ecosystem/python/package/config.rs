@@ -1,5 +1,6 @@
 //! The files with which a directory of the commit configures its build.
 
+use gix::glob::wildmatch;
 use serde_json::Value;
 
 use super::ini::{self, Ini};
@@ -142,9 +143,10 @@ impl Config {
         names.iter().map(|name| joined(&self.uv_root(), name)).collect()
     }
 
-    /// A value of `setup.cfg`.
+    /// A value of `setup.cfg`. setuptools takes a key in any letter case, and with `-` for `_`.
     pub fn option(&self, section: &str, key: &str) -> Option<&str> {
-        ini::option(&self.setup_cfg, section, key)
+        let is_key = |name: &str| name.to_lowercase().replace('-', "_") == key;
+        self.section(section).find(|(name, _)| is_key(name)).map(|(_, value)| value)
     }
 
     pub fn section<'a>(&'a self, name: &str) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
@@ -201,6 +203,22 @@ pub fn below<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
         rest if rest.is_empty() || directory.is_empty() => Some(rest),
         rest => rest.strip_prefix('/'),
     }
+}
+
+/// `path` and each directory above it, but for the project's own.
+pub fn outward(path: &str) -> impl Iterator<Item = &str> + Clone {
+    let all = std::iter::successors(Some(path), |path| Some(split_path(path).0));
+    all.take_while(|path| !path.is_empty())
+}
+
+/// No wildcard but `**` matches a slash.
+pub fn matches_glob(glob: &str, path: &str) -> bool {
+    wildmatch(glob.into(), path.into(), wildmatch::Mode::NO_MATCH_SLASH_LITERAL)
+}
+
+/// As Python's `fnmatch`, to which a slash is like any other character.
+pub fn fnmatch(glob: &str, text: &str) -> bool {
+    wildmatch(glob.into(), text.into(), wildmatch::Mode::empty())
 }
 
 /// The directory and the name.

@@ -51,6 +51,10 @@ impl EntryPoints {
     fn add_table(&mut self, group: &str, table: &Value) {
         pairs(table).for_each(|(name, target)| self.add(group, name, target));
     }
+
+    fn add_groups(&mut self, groups: &Value) {
+        entries(groups).for_each(|(group, table)| self.add_table(group, table));
+    }
 }
 
 /// The parts of the metadata that only running the build would give.
@@ -82,14 +86,14 @@ impl Declared {
             Backend::Poetry => project[key].is_null(),
             _ => !project.is_object() || strings(&project["dynamic"]).any(|field| field == key),
         };
+        let has_open_scripts =
+            |key| is_open(key) || is_open("entry-points") && project[key].is_null();
         let computed = Computed {
             dependencies: is_open("dependencies"),
             extras: is_open("optional-dependencies"),
             names: BTreeSet::new(),
-            console_scripts: is_open("scripts")
-                || is_open("entry-points") && project["scripts"].is_null(),
-            gui_scripts: is_open("gui-scripts")
-                || is_open("entry-points") && project["gui-scripts"].is_null(),
+            console_scripts: has_open_scripts("scripts"),
+            gui_scripts: has_open_scripts("gui-scripts"),
             other_entry_points: is_open("entry-points"),
         };
         // Older setuptools lets `setup.py` add one.
@@ -97,15 +101,10 @@ impl Declared {
         let requires_python = project["requires-python"].as_str().or(has_none.then_some(""));
         let requires_python = requires_python.map(String::from);
         let mut declared = Self { requires_python, computed, ..Self::default() };
-        declared.require(None, strings(&project["dependencies"]));
-        for (extra, list) in entries(&project["optional-dependencies"]) {
-            declared.require(Some(extra), strings(list));
-        }
+        declared.require_all(&project["dependencies"], &project["optional-dependencies"]);
         declared.entry_points.add_table(CONSOLE_SCRIPTS, &project["scripts"]);
         declared.entry_points.add_table(GUI_SCRIPTS, &project["gui-scripts"]);
-        for (group, table) in entries(&project["entry-points"]) {
-            declared.entry_points.add_table(group, table);
-        }
+        declared.entry_points.add_groups(&project["entry-points"]);
         match config.backend {
             Backend::Poetry => declared.add_poetry(config.tool("poetry")),
             Backend::Flit if project.is_null() => declared.add_old_flit(commit, config)?,
@@ -130,8 +129,12 @@ impl Declared {
     }
 
     fn require<'a>(&mut self, extra: Option<&str>, lines: impl IntoIterator<Item = &'a str>) {
-        self.requirements
-            .extend(lines.into_iter().flat_map(|line| Requirement::parse(line, extra)));
+        self.requirements.extend(lines.into_iter().flat_map(|one| Requirement::parse(one, extra)));
+    }
+
+    fn require_all(&mut self, always: &Value, extras: &Value) {
+        self.require(None, strings(always));
+        entries(extras).for_each(|(extra, list)| self.require(Some(extra), strings(list)));
     }
 
     /// `extra` may end in `:MARKER`, and `text` has one requirement on each line, and comments.
@@ -204,7 +207,7 @@ impl Declared {
         let mut extras_of: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (extra, names) in entries(&poetry["extras"]) {
             strings(names)
-                .for_each(|name| extras_of.entry(normal_name(name)).or_default().push(extra));
+                .for_each(|one| extras_of.entry(normal_name(one)).or_default().push(extra));
         }
         for (name, constraints) in entries(&poetry["dependencies"]) {
             if name.eq_ignore_ascii_case("python") {
@@ -232,23 +235,16 @@ impl Declared {
                 }
             }
         }
-        if self.computed.console_scripts {
-            for (name, script) in
-                entries(&poetry["scripts"]).filter(|script| script.1["type"] != "file")
-            {
-                let target = [script, &script["callable"], &script["reference"]];
-                let mut target =
-                    target.iter().find_map(|value| value.as_str()).unwrap_or("").to_owned();
-                let extras = Vec::from_iter(strings(&script["extras"])).join(",");
-                if !extras.is_empty() {
-                    target += &format!("[{extras}]");
-                }
-                self.entry_points.add(CONSOLE_SCRIPTS, name, &target);
-            }
+        let scripts = entries(&poetry["scripts"]).filter(|(_, script)| script["type"] != "file");
+        for (name, script) in scripts.filter(|_| self.computed.console_scripts) {
+            let targets = [script, &script["callable"], &script["reference"]];
+            let target = targets.into_iter().find_map(Value::as_str).unwrap_or_default();
+            let extras = Vec::from_iter(strings(&script["extras"])).join(",");
+            let extras = if extras.is_empty() { extras } else { format!("[{extras}]") };
+            self.entry_points.add(CONSOLE_SCRIPTS, name, &format!("{target}{extras}"));
         }
         if self.computed.other_entry_points {
-            entries(&poetry["plugins"])
-                .for_each(|group| self.entry_points.add_table(group.0, group.1));
+            self.entry_points.add_groups(&poetry["plugins"]);
         }
         (self.computed.dependencies, self.computed.extras) = (false, false);
         self.settle_entry_points();
@@ -259,17 +255,13 @@ impl Declared {
         let metadata = &flit["metadata"];
         self.computed = Computed::default();
         self.requires_python = metadata["requires-python"].as_str().map(String::from);
-        self.require(None, strings(&metadata["requires"]));
+        self.require_all(&metadata["requires"], &metadata["requires-extra"]);
         self.require(Some("dev"), strings(&metadata["dev-requires"]));
-        for (extra, list) in entries(&metadata["requires-extra"]) {
-            self.require(Some(extra), strings(list));
-        }
         if let Some(path) = metadata["entry-points-file"].as_str() {
             self.entry_points = EntryPoints::parse(&config.text(commit, path)?.unwrap_or_default());
         }
         self.entry_points.add_table(CONSOLE_SCRIPTS, &flit["scripts"]);
-        entries(&flit["entrypoints"])
-            .for_each(|group| self.entry_points.add_table(group.0, group.1));
+        self.entry_points.add_groups(&flit["entrypoints"]);
         Ok(())
     }
 }

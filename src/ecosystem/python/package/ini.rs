@@ -43,14 +43,6 @@ pub fn parse(content: &[u8]) -> Option<Ini> {
     Some(ini)
 }
 
-/// setuptools takes a key in any letter case, and with `-` for `_`.
-pub fn option<'a>(ini: &'a Ini, section: &str, key: &str) -> Option<&'a str> {
-    let mut options = ini.get(section)?.iter();
-    options
-        .find(|option| option.0.to_lowercase().replace('-', "_") == key)
-        .map(|option| option.1.as_str())
-}
-
 /// The lines of a value, or the parts of its only line.
 pub fn list(value: &str, separator: char) -> impl Iterator<Item = &str> {
     let separator = if value.contains('\n') { '\n' } else { separator };

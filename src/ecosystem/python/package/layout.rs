@@ -1,13 +1,11 @@
 //! Where the commit's configuration takes the files of a wheel from.
 
+use serde_json::Value;
 use std::collections::BTreeSet;
 
-use gix::glob::wildmatch;
-use serde_json::Value;
-
 use super::config::{
-    Backend, Config, PYPROJECT, SETUP_PY, below, clean, entries, items, joined, pairs, split_path,
-    strings,
+    Backend, Config, PYPROJECT, SETUP_PY, below, clean, entries, fnmatch, items, joined, pairs,
+    split_path, strings,
 };
 use super::ini;
 use super::selection::{Selection, top_name};
@@ -92,7 +90,12 @@ impl WheelLayout {
                 }
                 layout.expand_wildcards(commit, config)?;
             }
-            Backend::Uv => layout.add_uv(config),
+            Backend::Uv => {
+                layout.roots.push(config.uv_root());
+                for (kind, directory) in pairs(&config.uv()["data"]) {
+                    layout.place(&format!("{DATA}/{kind}"), directory);
+                }
+            }
             Backend::Maturin => {
                 layout.roots.extend(strings(&config.tool("maturin")["python-source"]).map(clean));
             }
@@ -242,8 +245,7 @@ impl WheelLayout {
             let (directory, pattern) = split_path(&from);
             for (name, node) in commit.entries(&config.full_path(directory))? {
                 let name = String::from_utf8_lossy(&name);
-                let is_match = wildmatch(pattern.into(), (*name).into(), wildmatch::Mode::empty());
-                if is_match && !node.is_tree() {
+                if fnmatch(pattern, &name) && !node.is_tree() {
                     self.place(&joined(split_path(&to).0, &name), &joined(directory, &name));
                 }
             }
@@ -273,13 +275,6 @@ impl WheelLayout {
             for (from, to) in pairs(setting(key)) {
                 self.place(&format!("{DATA}/{directory}/{to}"), from);
             }
-        }
-    }
-
-    fn add_uv(&mut self, config: &Config) {
-        self.roots.push(config.uv_root());
-        for (kind, directory) in pairs(&config.uv()["data"]) {
-            self.place(&format!("{DATA}/{kind}"), directory);
         }
     }
 

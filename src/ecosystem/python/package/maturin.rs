@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::check::Check;
-use super::config::{Config, below, clean, joined, split_path, strings};
+use super::config::{Config, below, clean, joined, matches_glob, split_path, strings};
 use crate::ecosystem::cargo;
 use crate::ecosystem::toml_json::parse_toml;
 use crate::finding::Code;
@@ -16,41 +16,28 @@ pub const LOCK: &str = "Cargo.lock";
 
 /// The directory of the crate that maturin builds, from the project's.
 pub fn crate_directory(config: &Config) -> String {
-    split_path(&clean(config.tool("maturin")["manifest-path"].as_str().unwrap_or(MANIFEST)))
-        .0
-        .into()
+    let manifest = clean(config.tool("maturin")["manifest-path"].as_str().unwrap_or(MANIFEST));
+    split_path(&manifest).0.into()
 }
 
 pub fn explain(check: &mut Check) -> Result<(), Unread> {
     let mut outcome = Ok(());
     let locks = [LOCK.into(), joined(&crate_directory(check.config), LOCK)];
-    let changed = check
-        .differences
-        .iter()
-        .filter(|difference| matches!(difference.kind, DifferenceKind::Content));
+    let changed =
+        check.differences.iter().filter(|one| matches!(one.kind, DifferenceKind::Content));
     let changed = changed.map(|difference| display(&difference.path));
     let manifests = changed.filter(|path| split_path(path).1 == MANIFEST);
     for path in &BTreeSet::from_iter(manifests.chain(locks)) {
-        let Some(file) = check.files.get(path.as_str()).filter(|file| check.differs(file)) else {
+        let Some(content) = check.changed_content(path) else { continue };
+        let Ok(original) = check.original(path).map_err(|unread| outcome = Err(unread)) else {
             continue;
-        };
-        let Some(content) = file.content() else { continue };
-        let original = match check.commit.read(&check.config.full_path(path)) {
-            Ok(original) => original,
-            Err(unread) => {
-                outcome = Err(unread);
-                continue;
-            }
         };
         match (split_path(path).1, original) {
             (MANIFEST, Some(original)) => explain_manifest(check, path, content, &original),
             (LOCK, Some(original)) => {
                 let manifests = shipped_manifests(check, split_path(path).0)?;
                 if let Some(keys) = cargo::lock_differences(&original, content, &manifests) {
-                    check.settle(
-                        path,
-                        keys.into_iter().map(|key| (Code::ChangedLock, key)).collect(),
-                    );
+                    check.settle_keys(path, Code::ChangedLock, keys);
                 }
             }
             (LOCK, None) => {
@@ -68,7 +55,7 @@ fn shipped_manifests(check: &mut Check, directory: &str) -> Result<Vec<Vec<u8>>,
     let is_manifest =
         |path: &&&str| split_path(path).1 == MANIFEST && below(path, directory).is_some();
     let paths = check.files.keys().filter(is_manifest);
-    let texts = Vec::from_iter(paths.map(|path| check.commit.read(&check.config.full_path(path))));
+    let texts = Vec::from_iter(paths.map(|path| check.original(path)));
     texts.into_iter().filter_map(Result::transpose).collect()
 }
 
@@ -88,16 +75,12 @@ fn explain_manifest(check: &mut Check, path: &str, content: &[u8], original: &[u
     for key in ["members", "default-members"] {
         let (theirs, ours) = (&claimed["workspace"][key], &actual["workspace"][key]);
         let is_listed = |member: &str| {
-            strings(ours).any(|pattern| {
-                let mode = gix::glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-                clean(pattern) == clean(member)
-                    || gix::glob::wildmatch(pattern.into(), member.into(), mode)
-            })
+            strings(ours).any(|glob| clean(glob) == clean(member) || matches_glob(glob, member))
         };
         let keeps_shipped =
             shipped(ours).iter().all(|member| strings(theirs).any(|other| clean(other) == *member));
         if strings(theirs).all(is_listed) && (keeps_shipped || key == "default-members") {
-            [&mut claimed, &mut actual].into_iter().for_each(|side| remove(side, "workspace", key));
+            remove([&mut claimed, &mut actual], "workspace", key);
         }
     }
     // A readme or a licence may be found, or copied beside the manifest.
@@ -105,15 +88,14 @@ fn explain_manifest(check: &mut Check, path: &str, content: &[u8], original: &[u
         let name = claimed["package"][key].as_str().unwrap_or("/");
         let own = actual["package"][key].as_str().map(|path| split_path(path).1);
         if own.map_or(matches!(name, "README" | "README.md" | "README.txt"), |own| own == name) {
-            [&mut claimed, &mut actual].into_iter().for_each(|side| remove(side, "package", key));
+            remove([&mut claimed, &mut actual], "package", key);
         }
     }
-    let keys = differing_keys(&claimed, &actual).into_iter();
-    check.settle(path, keys.map(|key| (Code::ChangedManifest, key)).collect());
+    check.settle_keys(path, Code::ChangedManifest, differing_keys(&claimed, &actual));
 }
 
-fn remove(manifest: &mut Value, section: &str, key: &str) {
-    if let Some(Value::Object(section)) = manifest.get_mut(section) {
-        section.remove(key);
+fn remove(manifests: [&mut Value; 2], section: &str, key: &str) {
+    for table in manifests.into_iter().filter_map(|one| one.get_mut(section)?.as_object_mut()) {
+        table.remove(key);
     }
 }

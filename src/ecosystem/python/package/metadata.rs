@@ -5,23 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use pep440_rs::Version;
 use serde_json::Value;
 
-use super::declared::{Declared, EntryPoints};
+use super::check::{Check, Flaw, changed};
+use super::declared::EntryPoints;
 use super::headers::{Headers, is_line_break};
 use super::requirement::{Requirement, expand_own_extras, normal_specifiers};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::finding::Code;
-use crate::source::{KeyDifference, Label};
 
 const REQUIRES_DIST: &str = "Requires-Dist";
 const REQUIRES_PYTHON: &str = "Requires-Python";
-
-/// A field that is false or unproven, and which of the two.
-pub type Flaw = (Code, KeyDifference);
-
-pub fn changed(key: &str, claimed: impl Into<Value>, actual: impl Into<Value>) -> Flaw {
-    let (claimed, actual) = (claimed.into(), actual.into());
-    (Code::ChangedMetadata, KeyDifference { key: key.into(), claimed, actual })
-}
 
 /// All values together, so that a fingerprint on them holds neither with one more nor with one less.
 fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
@@ -31,8 +23,8 @@ fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
 
 /// Null for none, and one value without a list around it.
 fn listed(values: impl IntoIterator<Item = impl ToString>) -> Value {
-    match &Vec::from_iter(BTreeSet::from_iter(values.into_iter().map(|value| value.to_string())))[..]
-    {
+    let values = BTreeSet::from_iter(values.into_iter().map(|value| value.to_string()));
+    match &Vec::from_iter(values)[..] {
         [] => Value::Null,
         [only] => only.as_str().into(),
         several => several.into(),
@@ -40,8 +32,8 @@ fn listed(values: impl IntoIterator<Item = impl ToString>) -> Value {
 }
 
 /// `METADATA` or `PKG-INFO`.
-pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Flaw> {
-    let headers = Headers::parse(content);
+pub fn check_core(check: &Check, text: &str) -> Vec<Flaw> {
+    let (headers, Check { label, declared, .. }) = (Headers::parse(text.as_bytes()), check);
     let mut flaws = Vec::new();
     if let Some(line) = &headers.ambiguous {
         flaws.push(changed("a line that installers read in different ways", &**line, ()));
@@ -59,7 +51,7 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
     let is_old =
         |format: &str| format.parse().is_ok_and(|version: Version| version < Version::new([2, 2]));
     let is_left_open = |field: &str| {
-        label.form == "sdist"
+        check.is_sdist()
             && headers.first(field).is_none()
             && (headers.all("Metadata-Version").all(is_old)
                 || headers.all("Dynamic").any(|dynamic| dynamic.eq_ignore_ascii_case(field)))
@@ -94,12 +86,12 @@ pub fn check_core(content: &[u8], label: &Label, declared: &Declared) -> Vec<Fla
     if !lacking.is_null() {
         flaws.push(changed("Provides-Extra", (), lacking));
     }
-    flaws.extend(check_requirements(&claimed, label, declared));
+    flaws.extend(check_requirements(check, &claimed));
     flaws
 }
 
 /// The `requires.txt` of an egg-info.
-pub fn check_requires_txt(text: &str, label: &Label, declared: &Declared) -> Vec<Flaw> {
+pub fn check_requires_txt(check: &Check, text: &str) -> Vec<Flaw> {
     let (mut claimed, mut section) = (BTreeSet::new(), "");
     for line in text.split(is_line_break).map(str::trim).filter(|line| !line.is_empty()) {
         match line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
@@ -107,49 +99,42 @@ pub fn check_requires_txt(text: &str, label: &Label, declared: &Declared) -> Vec
             None => claimed.extend(Requirement::parse_in_section(line, section)),
         }
     }
-    check_requirements(&claimed, label, declared)
+    check_requirements(check, &claimed)
 }
 
-fn check_requirements(
-    claimed: &BTreeSet<Requirement>,
-    label: &Label,
-    declared: &Declared,
-) -> Vec<Flaw> {
-    let name = normal_name(&label.name);
+fn check_requirements(check: &Check, claimed: &BTreeSet<Requirement>) -> Vec<Flaw> {
+    let (name, declared) = (normal_name(&check.label.name), check.declared);
     let [claimed, actual] =
         [claimed, &declared.requirements].map(|all| expand_own_extras(all, &name));
     let is_computed =
         |requirement: &Requirement| declared.computes(requirement) && !actual.contains(requirement);
     let (computed, claimed): (BTreeSet<_>, _) = claimed.into_iter().partition(is_computed);
     let mut by_name: BTreeMap<_, [Vec<_>; 2]> = BTreeMap::new();
-    for (side, only) in
-        [claimed.difference(&actual), actual.difference(&claimed)].into_iter().enumerate()
-    {
-        only.for_each(|requirement| {
-            by_name.entry(&requirement.name).or_default()[side].push(requirement)
-        });
+    for only in claimed.symmetric_difference(&actual) {
+        by_name.entry(&only.name).or_default()[usize::from(actual.contains(only))].push(only);
     }
     let flaws = by_name.into_iter().map(|(name, [claimed, actual])| {
         changed(&format!("{REQUIRES_DIST}.{name}"), listed(claimed), listed(actual))
     });
-    flaws
-        .chain(unproven(
-            REQUIRES_DIST,
-            computed.iter().map(|requirement| requirement.to_string()).collect(),
-        ))
-        .collect()
+    let computed = computed.iter().map(Requirement::to_string).collect();
+    flaws.chain(unproven(REQUIRES_DIST, computed)).collect()
+}
+
+/// For a list that is empty unless `setup.py` fills it.
+pub fn check_blank(_: &Check, text: &str) -> Vec<Flaw> {
+    let lines = Vec::from_iter(text.split_whitespace());
+    Vec::from_iter((!lines.is_empty()).then(|| changed("entries", lines, ())))
 }
 
 /// `text` is that of `entry_points.txt`, and empty without one.
-pub fn check_entry_points(text: &str, declared: &Declared) -> Vec<Flaw> {
+pub fn check_entry_points(Check { declared, .. }: &Check, text: &str) -> Vec<Flaw> {
     let (claimed, actual) = (EntryPoints::parse(text).0, &declared.entry_points.0);
     let (mut flaws, mut computed) = (Vec::new(), BTreeSet::new());
     for key @ (group, name) in BTreeSet::from_iter(claimed.keys().chain(actual.keys())) {
         match (claimed.get(key), actual.get(key)) {
             (claimed, actual) if claimed == actual => {}
             (Some(targets), None) if declared.computes_group(group) => {
-                computed
-                    .extend(targets.iter().map(|target| format!("[{group}] {name} = {target}")));
+                computed.extend(targets.iter().map(|one| format!("[{group}] {name} = {one}")));
             }
             (claimed, actual) => {
                 let [claimed, actual] =

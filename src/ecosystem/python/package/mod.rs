@@ -57,19 +57,11 @@ struct Distribution<'a> {
 }
 
 fn keeps(name: &[u8]) -> bool {
-    [PYPROJECT, SETUP_CFG, SETUP_PY, "MANIFEST.in", ".gitignore"]
-        .iter()
-        .any(|kept| name.ends_with(kept.as_bytes()))
-        || name.contains_str("-info/")
+    let kept = [PYPROJECT, SETUP_CFG, SETUP_PY, "MANIFEST.in", ".gitignore"];
+    kept.iter().any(|kept| name.ends_with(kept.as_bytes())) || name.contains_str("-info/")
 }
 
 fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
-    let files_under = |top: &[u8]| {
-        let files = archive.files.iter().filter(|file| !file.is_directory());
-        FilesByPath::from_iter(
-            files.filter_map(|file| Some((file.name.strip_prefix(top)?.to_str().ok()?, file))),
-        )
-    };
     let at_depth = |slashes, ending: &str| {
         let names = archive.files.iter().filter(|file| file.name.ends_with(ending.as_bytes()));
         let mut names = names.filter(|file| file.name.find_iter("/").count() == slashes);
@@ -83,7 +75,9 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
             ("sdist", only_directory(&archive.files), PKG_INFO.into())
         }
     };
-    let files = files_under(top);
+    let files = archive.files.iter().filter(|file| !file.is_directory());
+    let files = files.filter_map(|file| Some((file.name.strip_prefix(top)?.to_str().ok()?, file)));
+    let files = FilesByPath::from_iter(files);
     // One that the commit has makes no package of a checkout.
     let metadata = files.get(&*named_in)?.digest().filter(|digest| !digest.is_known)?;
     let headers = Headers::parse(metadata.content.as_deref()?);
@@ -154,17 +148,10 @@ impl Package for Distribution<'_> {
         }
     }
 
-    fn explain(
-        &self,
-        commit: &mut CommitFiles,
-        listing: &TreeListing,
-        differences: &mut Differences,
-    ) {
-        if let Err(unread) = self.try_explain(commit, listing, differences) {
+    fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences) {
+        if let Err(unread) = self.try_explain(commit, differences) {
             // Without the rules, any path may be one that they add or leave out.
-            differences.postpone(unread, |difference| {
-                difference.in_archive.is_none() || difference.in_commit.is_none()
-            });
+            differences.postpone(unread, |one| one.in_archive.is_none() || one.in_commit.is_none());
         }
     }
 }
@@ -184,10 +171,9 @@ impl Distribution<'_> {
     fn try_explain(
         &self,
         commit: &mut CommitFiles,
-        listing: &TreeListing,
         differences: &mut Differences,
     ) -> Result<(), Unread> {
-        let Self { label, files, dist_info } = self;
+        let (Self { label, files, dist_info }, listing) = (self, differences.listing);
         let config = &Config::read(commit, &listing.directory)?;
         let (layout, declared) =
             (WheelLayout::read(commit, config, &label.name), Declared::read(commit, config));

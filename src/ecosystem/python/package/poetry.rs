@@ -69,12 +69,8 @@ fn bounds(constraint: &str) -> Option<Vec<(&str, String)>> {
         if let "^" | "~" = operator {
             let parsed: Version = version.parse().ok()?;
             let release = parsed.release();
-            let kept = match operator {
-                "^" => {
-                    release.iter().take(2).position(|&number| number != 0).map_or(3, |at| at + 1)
-                }
-                _ => 2,
-            };
+            let first_nonzero = release.iter().take(2).position(|&number| number != 0);
+            let kept = if operator == "^" { first_nonzero.map_or(3, |at| at + 1) } else { 2 };
             let end = release_after(&release[..kept.min(release.len())])?;
             bounds.extend([(">=", version.into()), ("<", end.to_string())]);
         } else {

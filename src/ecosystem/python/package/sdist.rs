@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::check::{Check, is_copy, text_of};
+use super::check::{Check, Flaw, changed, is_copy};
 use super::config::{Backend, PYPROJECT, SETUP_CFG, below, entries, split_path, strings};
-use super::ini::{self, Ini};
-use super::metadata::{Flaw, changed, check_core, check_entry_points, check_requires_txt};
-use super::{maturin, wheel};
+use super::ini::{self};
+use super::maturin;
+use super::metadata::{check_blank, check_core, check_entry_points, check_requires_txt};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::ecosystem::toml_json::parse_toml;
 use crate::finding::Code;
@@ -17,9 +17,7 @@ use crate::source::{Answer, Unread, differing_keys};
 pub const PKG_INFO: &str = "PKG-INFO";
 
 pub fn explain(check: &mut Check) -> Result<(), Unread> {
-    check.generated(PKG_INFO, |check, text| {
-        check_core(text.as_bytes(), check.label, check.declared)
-    });
+    check.generated(PKG_INFO, check_core);
     let mut outcomes = vec![check.prove_version_file(|_| true), explain_pyproject(check)];
     if check.config.may_use_setuptools() {
         explain_egg_info(check);
@@ -33,22 +31,13 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
     outcomes.into_iter().collect()
 }
 
-fn manifest_flaws(claimed: &Value, actual: &Value) -> Vec<Flaw> {
-    differing_keys(claimed, actual).into_iter().map(|key| (Code::ChangedManifest, key)).collect()
-}
-
 fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
-    let file = check.files.get(PYPROJECT).filter(|file| check.differs(file));
-    let Some(content) = file.and_then(|file| file.content()) else { return Ok(()) };
-    let original = check.commit.read(&check.config.full_path(PYPROJECT))?;
-    let (mut claimed, mut actual) =
-        (parse_toml(content), parse_toml(&original.unwrap_or_default()));
-    let is_rewritten = check.config.backend == Backend::Pdm && check.config.version().is_none();
-    if is_rewritten {
-        for project in
-            [&mut claimed, &mut actual].into_iter().filter_map(|side| side.get_mut("project"))
-        {
-            let Some(project) = project.as_object_mut() else { continue };
+    let Some(content) = check.changed_content(PYPROJECT) else { return Ok(()) };
+    let (mut claimed, backend) = (parse_toml(content), check.config.backend);
+    let mut actual = parse_toml(&check.original(PYPROJECT)?.unwrap_or_default());
+    if backend == Backend::Pdm && check.config.version().is_none() {
+        let sides = [&mut claimed, &mut actual].into_iter();
+        for project in sides.filter_map(|side| side.get_mut("project")?.as_object_mut()) {
             let version = project.get("version").and_then(Value::as_str);
             if version.is_some_and(|version| is_same_version(version, &check.label.version)) {
                 project.remove("version");
@@ -59,20 +48,17 @@ fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
         }
     }
     // pdm adds an empty `[tool]`.
-    if actual["tool"].is_null()
-        && let Some(tables) =
-            claimed.as_object_mut().filter(|_| check.config.backend == Backend::Pdm)
-    {
-        tables.retain(|name, table| name != "tool" || *table != json!({}));
+    if backend == Backend::Pdm && actual["tool"].is_null() && claimed["tool"] == json!({}) {
+        claimed.as_object_mut().map(|tables| tables.remove("tool"));
     }
-    let mut flaws = manifest_flaws(&claimed, &actual);
-    if flaws.is_empty() && !matches!(check.config.backend, Backend::Pdm | Backend::Uv) {
+    let keys = differing_keys(&claimed, &actual);
+    if keys.is_empty() && !matches!(backend, Backend::Pdm | Backend::Uv) {
         // Nothing rewrites it, so its bytes are the claim.
-        return Ok(());
     } else if claimed.is_null() {
-        flaws = vec![changed("syntax", "not TOML", ())];
+        check.settle(PYPROJECT, vec![changed("syntax", "not TOML", ())]);
+    } else {
+        check.settle_keys(PYPROJECT, Code::ChangedManifest, keys);
     }
-    check.settle(PYPROJECT, flaws);
     Ok(())
 }
 
@@ -91,34 +77,27 @@ fn explain_original_pyproject(check: &mut Check) -> Result<(), Unread> {
 
 /// setuptools writes the file anew, with an `[egg_info]` that adds nothing to the version.
 fn explain_setup_cfg(check: &mut Check) -> Result<(), Unread> {
-    let file = check.files.get(SETUP_CFG).filter(|file| check.differs(file));
-    let Some(content) = file.and_then(|file| file.content()) else { return Ok(()) };
-    let original = check.commit.read(&check.config.full_path(SETUP_CFG))?.unwrap_or_default();
+    let Some(content) = check.changed_content(SETUP_CFG) else { return Ok(()) };
+    let original = check.original(SETUP_CFG)?.unwrap_or_default();
     let (Some(mut claimed), Some(mut actual)) = (ini::parse(content), ini::parse(&original)) else {
         check.fail_whole_file(Code::ChangedManifest, SETUP_CFG, "cannot be parsed");
         return Ok(());
     };
+    let [theirs, ours] =
+        [&mut claimed, &mut actual].map(|ini| ini.entry("egg_info".into()).or_default());
     for (key, neutral) in [("tag_build", ""), ("tag_date", "0"), ("tag_svn_revision", "0")] {
-        if claimed
-            .entry("egg_info".into())
-            .or_default()
-            .get(key)
-            .is_some_and(|value| value == neutral)
-        {
-            actual.entry("egg_info".into()).or_default().insert(key.into(), neutral.into());
+        if theirs.get(key).is_some_and(|value| value == neutral) {
+            ours.insert(key.into(), neutral.into());
         }
     }
-    actual.entry("egg_info".into()).or_default();
     // Older versions write the keys in lower case.
-    let lower_case = |(name, section): (&String, &ini::Section)| {
-        (
-            name.clone(),
-            section.iter().map(|option| (option.0.to_lowercase(), option.1.clone())).collect(),
-        )
-    };
-    let is_same = claimed == Ini::from_iter(actual.iter().map(lower_case));
-    let flaws = if is_same { Vec::new() } else { manifest_flaws(&json!(claimed), &json!(actual)) };
-    check.settle(SETUP_CFG, flaws);
+    let mut lower_case = actual.clone();
+    for section in lower_case.values_mut() {
+        *section = section.iter().map(|(key, value)| (key.to_lowercase(), value.clone())).collect();
+    }
+    let actual = if claimed == lower_case { lower_case } else { actual };
+    let keys = differing_keys(&json!(claimed), &json!(actual));
+    check.settle_keys(SETUP_CFG, Code::ChangedManifest, keys);
     Ok(())
 }
 
@@ -133,25 +112,18 @@ fn explain_egg_info(check: &mut Check) {
         return;
     };
     let at = |name: &str| format!("{info}/{name}");
-    check.generated(&at(PKG_INFO), |check, text| {
-        check_core(text.as_bytes(), check.label, check.declared)
-    });
-    check.generated(&at("requires.txt"), |check, text| {
-        check_requires_txt(text, check.label, check.declared)
-    });
-    check
-        .generated(&at("entry_points.txt"), |check, text| check_entry_points(text, check.declared));
-    for name in ["top_level.txt", "zip-safe", "not-zip-safe"] {
-        check.no_claim(&at(name), "it changes nothing that is installed");
-    }
-    for name in ["dependency_links.txt", "namespace_packages.txt"] {
-        check.generated(&at(name), |_, text| wheel::check_blank(text));
-    }
+    check.generated(&at(PKG_INFO), check_core);
+    check.generated(&at("requires.txt"), check_requires_txt);
+    check.generated(&at("entry_points.txt"), check_entry_points);
+    check.pass_inert(info, &["top_level.txt", "zip-safe", "not-zip-safe"]);
+    check.generated(&at("dependency_links.txt"), check_blank);
+    check.generated(&at("namespace_packages.txt"), check_blank);
     let root = split_path(info).0;
     let [sources, file_list, version] =
         ["SOURCES.txt", "scm_file_list.json", "scm_version.json"].map(at);
     let files = check.files;
-    let text = |path: &str| files.get(path).and_then(|file| text_of(file));
+    let text =
+        |path: &str| files.get(path).and_then(|file| file.content().map(String::from_utf8_lossy));
     if let Some(text) = text(&sources) {
         check.settle(&sources, check_file_list(check, root, text.lines().collect()));
     }
@@ -175,8 +147,8 @@ fn check_file_list(check: &Check, root: &str, listed: BTreeSet<&str>) -> Vec<Fla
     let is_outside = |path: &&&str| path.split(['/', '\\']).any(|name| name == "..");
     let mut flaws =
         Vec::from_iter(listed.iter().filter(is_outside).map(|path| changed(path, "listed", ())));
-    let committed = check.listing.files.iter().filter_map(|file| str::from_utf8(&file.path).ok());
-    let modules = committed.filter(|path| path.ends_with(".py") && below(path, root).is_some());
+    let modules =
+        check.committed().filter(|path| path.ends_with(".py") && below(path, root).is_some());
     let unlisted = modules.filter(|path| check.files.contains_key(path) && !listed.contains(path));
     flaws.extend(unlisted.map(|path| changed(path, (), "a module")));
     flaws
@@ -187,19 +159,15 @@ fn check_scm_version(check: &Check, record: &Value) -> Vec<Flaw> {
     let is_dynamic = check.config.version().is_none();
     let is_plain =
         |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_+".contains(c));
+    let is_own = |version: &str| is_same_version(version, &check.label.version);
     let flaw = |(key, value): (&str, &Value)| {
+        let is_scalar = !value.is_array() && !value.is_object();
         let actual = match key {
-            "tag" if is_dynamic => {
-                let is_same = value
-                    .as_str()
-                    .is_some_and(|version| is_same_version(version, &check.label.version));
-                if is_same { value.clone() } else { json!(check.label.version) }
-            }
+            "tag" if is_dynamic && value.as_str().is_some_and(is_own) => return None,
+            "tag" if is_dynamic => json!(check.label.version),
             "distance" if is_dynamic => json!(0),
             "dirty" if is_dynamic => json!(false),
-            _ if value.as_str().map_or(!value.is_array() && !value.is_object(), is_plain) => {
-                value.clone()
-            }
+            _ if value.as_str().map_or(is_scalar, is_plain) => return None,
             _ => Value::Null,
         };
         (*value != actual).then(|| changed(key, value.clone(), actual))

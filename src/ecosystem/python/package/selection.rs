@@ -24,10 +24,6 @@ pub fn top_name(path: &str) -> &str {
     path.split(['/', '.']).next().unwrap_or_default()
 }
 
-fn patterns(lines: &[String]) -> Patterns {
-    Patterns::parse(lines.join("\n").as_bytes())
-}
-
 impl Selection {
     /// `own_name` is the default name of the project's package, which lies in one of `roots`.
     pub fn read(
@@ -41,7 +37,7 @@ impl Selection {
             [root] => config.has(commit, &joined(root, &format!("{own_name}/__init__.py")))?,
             _ => false,
         };
-        let only = |line: String| Self::ByPathInWheel(patterns(&[line]));
+        let only = |line: String| Self::ByPathInWheel(Patterns::of_lines(&[line]));
         let anchored = |path: &str| format!("/{}", clean(path));
         Ok(match config.backend {
             Backend::Hatchling => {
@@ -54,15 +50,15 @@ impl Selection {
                     return Ok(Self::Any);
                 }
                 lines.extend(setting("artifacts").map(String::from));
-                Self::ByPathInCommit(patterns(&lines))
+                Self::ByPathInCommit(Patterns::of_lines(&lines))
             }
             Backend::Pdm => match Vec::from_iter(strings(config.pdm("includes")).map(anchored)) {
-                lines if !lines.is_empty() => Self::ByPathInCommit(patterns(&lines)),
+                lines if !lines.is_empty() => Self::ByPathInCommit(Patterns::of_lines(&lines)),
                 _ if has_own_package => only(PACKAGES.into()),
                 _ => Self::Any,
             },
             Backend::Setuptools => match setuptools_lines(setuptools) {
-                Some(lines) => Self::ByPathInWheel(patterns(&lines)),
+                Some(lines) => Self::ByPathInWheel(Patterns::of_lines(&lines)),
                 // Left to itself, it refuses a second package beside the project's files.
                 None if has_own_package
                     && roots == [""]
@@ -76,7 +72,7 @@ impl Selection {
             Backend::Uv => {
                 let modules = config.uv_modules(own_name);
                 let lines = modules.iter().map(|path| anchored(&format!("{path}/**")));
-                Self::ByPathInCommit(patterns(&Vec::from_iter(lines)))
+                Self::ByPathInCommit(Patterns::of_lines(&Vec::from_iter(lines)))
             }
             _ => Self::Any,
         })

@@ -179,13 +179,8 @@ fn tokens(mut rest: &str) -> Vec<Token<'_>> {
         let mut len = first.len_utf8();
         match first {
             '#' => len = rest.find(['\n', '\r']).unwrap_or(rest.len()),
-            '\\' => {
-                len += if rest[1..].starts_with("\r\n") {
-                    2
-                } else {
-                    rest[1..].starts_with('\n').into()
-                }
-            }
+            '\\' if rest[1..].starts_with("\r\n") => len += 2,
+            '\\' => len += usize::from(rest[1..].starts_with('\n')),
             '"' | '\'' => {
                 let token;
                 (token, len) = string(rest);

@@ -23,44 +23,34 @@ pub struct Setuptools {
 impl Setuptools {
     pub fn read(config: &Config) -> Self {
         let script = config.setup_py.as_deref().map(SetupPy::new);
+        let mentions = |name: &str| script.as_ref().is_some_and(|script| script.mentions(name));
         let setting = |name: &str, in_cfg: Option<Value>| {
             if let Some(value) = config.tool("setuptools").get(name.replace('_', "-")) {
                 return Setting::Known(value.clone());
             }
-            match (script.as_ref().map(|script| script.argument(name)).unwrap_or_default(), in_cfg)
-            {
-                (Setting::Computed, Some(value))
-                    if script.as_ref().is_some_and(|script| !script.mentions(name)) =>
-                {
-                    Setting::Known(value)
-                }
-                (Setting::Absent, Some(value)) => Setting::Known(value),
+            let in_script = script.as_ref().map(|script| script.argument(name)).unwrap_or_default();
+            match (in_script, in_cfg) {
+                (Setting::Computed, _) if mentions(name) => Setting::Computed,
+                (Setting::Absent | Setting::Computed, Some(value)) => Setting::Known(value),
+                // With `[project]`, a script that never names a setting is there for something else.
+                (Setting::Computed, None) if config.project().is_object() => Setting::Absent,
                 (in_script, _) => in_script,
             }
         };
-        // With `[project]`, a `setup.py` that never names a setting is there for something else.
-        let setting = |name: &str, in_cfg| match setting(name, in_cfg) {
-            Setting::Computed
-                if config.project().is_object()
-                    && script.as_ref().is_some_and(|script| !script.mentions(name)) =>
-            {
-                Setting::Absent
-            }
-            setting => setting,
-        };
         let list = |text: &str| Value::from_iter(ini::list(text, ','));
         let option = |key| config.option("options", key);
+        let lists = |section: &str| {
+            Value::from_iter(config.section(section).map(|(key, value)| (key, list(value))))
+        };
         let table = |name: &str| {
-            let section = config.section(&format!("options.{name}"));
-            let table = Value::from_iter(section.map(|(key, value)| (key, list(value))));
+            let table = lists(&format!("options.{name}"));
             setting(name, (table != json!({})).then_some(table))
         };
         let packages = option("packages").map(|packages| {
             if !packages.ends_with(':') {
                 return list(packages);
             }
-            let section = config.section("options.packages.find");
-            let mut find = Value::from_iter(section.map(|(key, value)| (key, list(value))));
+            let mut find = lists("options.packages.find");
             find["namespaces"] = (packages != "find:").into();
             json!({ "find": find })
         });
@@ -74,7 +64,6 @@ impl Setuptools {
                 Setting::Absent => Setting::Known(config.project().is_object().into()),
                 setting => setting,
             };
-        let mentions = |name| script.as_ref().is_some_and(|script| script.mentions(name));
         let mut requirements = strings(&config.pyproject["build-system"]["requires"])
             .chain(option("setup_requires"))
             .map(|requirement| requirement.to_lowercase().replace('_', "-"));

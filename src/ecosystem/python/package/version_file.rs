@@ -70,12 +70,10 @@ impl<'a> VersionFile<'a> {
         };
         let has = |text| ['/', '"', '\''].iter().any(|it| script.contains(&format!("{it}{text}")));
         let is_usual = name.trim_end_matches(".py").trim_matches('_') == "version";
-        let is_in_package = self.config.has(commit, &joined(directory, "__init__.py"))?;
-        Ok(if is_in_package {
-            is_usual || has(name)
-        } else {
-            has(path) && name.contains("version")
-        })
+        if self.config.has(commit, &joined(directory, "__init__.py"))? {
+            return Ok(is_usual || has(name));
+        }
+        Ok(has(path) && name.contains("version"))
     }
 
     /// Whether `text` is a known template, filled with `version` and `commit`.
@@ -117,13 +115,10 @@ fn after_field<'t>(field: &str, text: &'t str, version: &str, commit: ObjectId) 
         Some((value, rest.strip_prefix(quote)?))
     };
     let parsed: Version = version.parse().ok()?;
+    let after_own = |(found, rest)| is_same_version(found, version).then_some(rest);
     match field {
-        "" | "0" | "version" => {
-            Some(word(text)).filter(|it| is_same_version(it.0, version)).map(|it| it.1)
-        }
-        "!r" | "version!r" => {
-            quoted(text).filter(|it| is_same_version(it.0, version)).map(|it| it.1)
-        }
+        "" | "0" | "version" => after_own(word(text)),
+        "!r" | "version!r" => after_own(quoted(text)?),
         "version_tuple" | "version_tuple!r" => {
             let (inside, rest) = text.strip_prefix('(')?.split_once(')')?;
             let mut items = inside.trim_end_matches(',').split(", ");

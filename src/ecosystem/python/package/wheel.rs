@@ -8,11 +8,11 @@ use gix::bstr::ByteSlice;
 use serde_json::Value;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
-use super::check::{Check, is_copy, text_of};
+use super::check::{Check, Flaw, changed, is_copy};
 use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below, split_path};
 use super::headers::Headers;
 use super::layout::{DATA, WheelLayout, is_module};
-use super::metadata::{Flaw, changed, check_core, check_entry_points};
+use super::metadata::{check_blank, check_core, check_entry_points};
 use super::selection::top_name;
 use super::setup_py::Setting;
 use crate::ecosystem::python::names::{is_same_version, normal_name};
@@ -37,20 +37,18 @@ pub fn sources<'a>(
     let mut homes = BTreeMap::new();
     let (in_data, at_root): (Vec<_>, Vec<_>) = paths.partition(|path| below(path, &data).is_some());
     for path in at_root.into_iter().chain(in_data) {
+        let in_data = below(path, &data);
+        // uv is told what to put in `purelib` and `platlib` as it is for other data.
+        let is_data = in_data.is_some() && config.backend == Backend::Uv;
         let source = if let Some(inside) = below(path, info) {
             licence_source(inside).map(String::from)
-        } else if let Some(inside) = below(path, &data)
-            && config.backend == Backend::Uv
-        {
-            layout.source_of(commit, config, &format!("{DATA}/{inside}"))?
-        } else if let Some(inner) = import_path(path, &data) {
+        } else if let Some(inner) = import_path(path, &data).filter(|_| !is_data) {
             let home = &path[..path.len() - inner.len()];
             let is_at_home = *homes.entry(top_name(inner)).or_insert(home) == home;
             layout.source_of(commit, config, inner)?.filter(|_| is_at_home)
-        } else if let Some(inside) = below(path, &data) {
-            layout.source_of(commit, config, &format!("{DATA}/{inside}"))?
         } else {
-            None
+            let Some(inside) = in_data else { continue };
+            layout.source_of(commit, config, &format!("{DATA}/{inside}"))?
         };
         sources.extend(source.map(|source| (path, source)));
     }
@@ -100,7 +98,7 @@ fn licence_source(path: &str) -> Option<&str> {
 pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), Unread> {
     let at = |name: &str| format!("{info}/{name}");
     check.generated(&at("METADATA"), |check, text| {
-        let mut flaws = check_core(text.as_bytes(), check.label, check.declared);
+        let mut flaws = check_core(check, text);
         let (name, version) =
             info.trim_end_matches(".dist-info").split_once('-').unwrap_or_default();
         let (own_name, own_version) = (&check.label.name, &check.label.version);
@@ -109,14 +107,11 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         }
         flaws
     });
-    check
-        .generated(&at("entry_points.txt"), |check, text| check_entry_points(text, check.declared));
+    check.generated(&at("entry_points.txt"), check_entry_points);
     check.generated(&at("WHEEL"), |_, text| check_wheel_file(text));
-    for name in ["top_level.txt", "zip-safe", "DESCRIPTION.rst"] {
-        check.no_claim(&at(name), "it changes nothing that is installed");
-    }
-    check.generated(&at("dependency_links.txt"), |_, text| check_blank(text));
-    check.generated(&at("namespace_packages.txt"), |_, text| check_blank(text));
+    check.pass_inert(info, &["top_level.txt", "zip-safe", "DESCRIPTION.rst"]);
+    check.generated(&at("dependency_links.txt"), check_blank);
+    check.generated(&at("namespace_packages.txt"), check_blank);
     let is_placed =
         |file: &ArchiveFile| file.name.to_str().is_ok_and(|path| sources.contains_key(path));
     let outcomes = [
@@ -128,12 +123,6 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
     report_unproven_selection(check, info, sources);
     check.single_out_metadata();
     outcomes.into_iter().collect()
-}
-
-/// For a list that is empty unless `setup.py` fills it.
-pub fn check_blank(text: &str) -> Vec<Flaw> {
-    let lines = Vec::from_iter(text.split_whitespace());
-    Vec::from_iter((!lines.is_empty()).then(|| changed("entries", lines, ())))
 }
 
 fn check_wheel_file(text: &str) -> Vec<Flaw> {
@@ -148,9 +137,7 @@ fn check_wheel_file(text: &str) -> Vec<Flaw> {
 /// Proves what the comparison by path cannot: second copies, files from outside the directory,
 /// licences that lost their directory, and scripts with a first line for the installer to fill.
 fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), Unread> {
-    let blobs = check.listing.files.iter().filter(|file| file.node.mode.is_regular_file());
-    let blobs = BTreeSet::from_iter(blobs.map(|file| file.node.id));
-    let kind = check.listing.commit.id.kind();
+    let is_committed = check.has_content_of(|node| node.mode.is_regular_file());
     let Check { commit, config, differences, .. } = check;
     let mut is_proven = |difference: &Difference| {
         let Some(file) = difference.in_archive else { return Ok(false) };
@@ -164,9 +151,7 @@ fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), 
         }
         let node = commit.node(&config.full_path(source))?;
         let Some(node) = node.filter(|node| node.mode.is_regular_file()) else {
-            return Ok(
-                is_licence && file.digest().is_some_and(|digest| blobs.contains(&digest.id(kind)))
-            );
+            return Ok(is_licence && is_committed(file));
         };
         let rest = |script: &[u8]| script.split_once_str("\n").map(|split| split.1.to_vec());
         match file.content() {
@@ -193,20 +178,13 @@ fn is_rewritten_line(script: &[u8], original: &[u8]) -> bool {
 
 /// A file that no rule puts in the wheel is a finding even where the commit has it at that path.
 fn report_unplaced(check: &mut Check, info: &str, sources: &Sources) {
-    let differing = check
-        .differences
-        .iter()
-        .filter(|difference| !matches!(difference.kind, DifferenceKind::ExecutableBit));
-    let differing = BTreeSet::from_iter(
-        differing.filter_map(|difference| Some(&difference.in_archive?.name[..])),
-    );
-    let blobs = BTreeSet::from_iter(check.listing.files.iter().map(|file| file.node.id));
-    let kind = check.listing.commit.id.kind();
+    let differing = BTreeSet::from_iter(check.differing().map(|file| file.name.clone()));
+    let is_committed = check.has_content_of(|_| true);
     for (&path, file) in check.files {
         // "Not in the commit" would puzzle whoever sees the same file there.
-        let is_moved =
-            file.digest().is_some_and(|digest| digest.size > 0 && blobs.contains(&digest.id(kind)))
-                && !path.to_ascii_lowercase().contains("-info/");
+        let is_moved = file.digest().is_some_and(|digest| digest.size > 0)
+            && is_committed(file)
+            && !path.to_ascii_lowercase().contains("-info/");
         if !sources.contains_key(path)
             && below(path, info).is_none()
             && (is_moved || !differing.contains(path.as_bytes()))
@@ -247,18 +225,17 @@ fn report_unproven_selection(check: &mut Check, info: &str, sources: &Sources) {
         );
         let finding =
             flaw.into_finding(Code::UnprovenMetadata, &check.listing.shown(path.as_bytes()));
-        check.report(path, Finding { message, ..finding });
+        check.differences.add(path.as_bytes(), None, Finding { message, ..finding });
     }
 }
 
 /// Uninstalling removes whatever `RECORD` lists, so an entry too many is no less a flaw.
 fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
-    let Some(text) = check.files.get(record).map_or(Some(String::new()), |file| text_of(file))
-    else {
-        return Ok(());
-    };
+    let Some(text) = check.text(record) else { return Ok(()) };
     let (mut flaws, mut outcome) = (Vec::new(), Ok(()));
-    let mut unlisted = check.files.clone();
+    let (files, mut unlisted) = (check.files, check.files.clone());
+    let has_files_under =
+        |path: &str| files.range(path..).next().is_some_and(|file| file.0.starts_with(path));
     let mut reader = csv::ReaderBuilder::new();
     let rows = reader.has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records();
     for row in rows.map(Result::unwrap_or_default) {
@@ -275,7 +252,7 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
                     continue;
                 }
             },
-            None if path.ends_with('/') && has_files_under(check, path) => continue,
+            None if path.ends_with('/') && has_files_under(path) => continue,
             None => None,
         };
         if actual.as_ref() != Some(&claimed) {
@@ -299,10 +276,6 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
     };
     check.answer(record, Answer::proven_unless(flaws.into_iter().map(describe)));
     outcome
-}
-
-fn has_files_under(check: &Check, directory: &str) -> bool {
-    check.files.range(directory..).next().is_some_and(|file| file.0.starts_with(directory))
 }
 
 /// The hash, by SHA-256 unless `claimed` names a stronger one, and the size. A file that gives none

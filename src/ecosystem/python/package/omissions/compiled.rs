@@ -1,8 +1,6 @@
 //! The compiled modules that a wheel must have. Installers prefer a wheel to the sdist, so one
 //! without them would take the place of the real build on every platform.
 
-use std::collections::BTreeSet;
-
 use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{Backend, PYPROJECT, SETUP_PY, items};
 use crate::finding::remedy::Accept;
@@ -15,22 +13,18 @@ pub fn report_absent(check: &mut Check) {
         |path: &&&str| [".so", ".pyd", ".dylib", ".dll"].iter().any(|end| path.ends_with(end));
     let compiled = Vec::from_iter(files.keys().filter(is_compiled));
     // A library that the commit has is no output of the build.
-    let committed = BTreeSet::from_iter(check.listing.files.iter().map(|file| file.node.id));
-    let kind = check.listing.commit.id.kind();
-    let has_built = compiled.iter().any(|&&path| {
-        files[path].digest().is_some_and(|digest| !committed.contains(&digest.id(kind)))
-    });
+    let is_committed = check.has_content_of(|_| true);
+    let has_built =
+        compiled.iter().any(|&&path| files[path].digest().is_some() && !is_committed(files[path]));
     let mut report = |code, configured_in: &str, module: &str, message: String| {
         let path = check.listing.shown(configured_in.as_bytes());
         let finding = Finding::new(code, message)
             .hint(Accept::MissingModule)
             .fingerprinted(format!("compiled:{module}"), "none");
-        check.report(configured_in, finding.on_path(path));
+        check.differences.add(configured_in.as_bytes(), None, finding.on_path(path));
     };
     let declared = items(&config.tool("setuptools")["ext-modules"]).iter();
-    for module in
-        declared.filter(|module| config.may_use_setuptools() && module["optional"] != true)
-    {
+    for module in declared.filter(|one| config.may_use_setuptools() && one["optional"] != true) {
         let name = module["name"].as_str().unwrap_or_default();
         let start = format!("{}.", name.replace('.', "/"));
         if !compiled.iter().any(|path| path.starts_with(&start)) {

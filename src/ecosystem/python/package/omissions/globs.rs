@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gix::bstr::ByteSlice;
 use serde_json::Value;
 
-use super::imports::Imports;
+use super::Project;
 use crate::ecosystem::cargo::FileList;
 use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
@@ -40,27 +40,19 @@ struct Lines {
 }
 
 pub struct Rules<'a> {
-    config: &'a Config,
-    layout: &'a WheelLayout,
-    imports: &'a Imports<'a>,
+    project: Project<'a>,
     forced: Patterns,
     taken: Patterns,
     excluded: Patterns,
-    takes_packages: bool,
-    needs_init: bool,
-    prunes: bool,
-    git_ignore: Option<GitIgnore>,
+    lines: Lines,
+    git_ignore: GitIgnore,
     /// For an sdist of maturin, each directory with a `Cargo.toml`, and its list if it is shipped.
     crates: BTreeMap<String, Option<FileList>>,
 }
 
 impl<'a> Rules<'a> {
-    pub fn new<'c: 'a>(
-        check: &mut Check<'c, '_, '_, '_>,
-        imports: &'a Imports<'a>,
-        shipped: &BTreeSet<&str>,
-    ) -> Result<Self, Unread> {
-        let (config, layout, form) = (check.config, check.layout, check.label.form);
+    pub fn new(project: Project<'a>, check: &mut Check) -> Result<Self, Unread> {
+        let (config, layout, form) = (project.config, project.layout, check.label.form);
         let mut lines = match config.backend {
             Backend::Hatchling => hatchling(config, form),
             Backend::Flit => flit(config, form),
@@ -72,29 +64,23 @@ impl<'a> Rules<'a> {
         };
         lines.excluded.extend(BYTECODE.map(String::from));
         let has_crates = config.backend == Backend::Maturin && form == "sdist";
-        let patterns = |lines: Vec<String>| Patterns::parse(lines.join("\n").as_bytes());
         Ok(Self {
-            config,
-            layout,
-            imports,
-            forced: patterns(lines.forced),
-            taken: patterns(lines.taken),
-            excluded: patterns(lines.excluded),
-            takes_packages: lines.takes_packages,
-            needs_init: lines.needs_init,
-            prunes: lines.prunes,
-            git_ignore: lines.obeys_git_ignore.then(GitIgnore::default),
-            crates: if has_crates { crates(check, shipped)? } else { BTreeMap::new() },
+            project,
+            forced: Patterns::of_lines(&lines.forced),
+            taken: Patterns::of_lines(&lines.taken),
+            excluded: Patterns::of_lines(&lines.excluded),
+            lines,
+            git_ignore: GitIgnore::default(),
+            crates: if has_crates { crates(check, project.shipped)? } else { BTreeMap::new() },
         })
     }
 
     pub fn ships(&mut self, commit: &mut CommitFiles, path: &str) -> Result<bool, Unread> {
-        let bytes = path.as_bytes();
+        let (Project { config, layout, imports, .. }, bytes) = (self.project, path.as_bytes());
+        let Lines { takes_packages, obeys_git_ignore, needs_init, prunes, .. } = self.lines;
         if self.forced.covers(bytes) {
             return Ok(true);
-        } else if self.excluded.covers(bytes)
-            || self.prunes && covers_a_parent(&self.excluded, bytes)
-        {
+        } else if self.excluded.covers(bytes) || prunes && self.excluded.covers_a_parent(bytes) {
             return Ok(false);
         }
         let nearest_crate = parents(bytes).rev().find_map(|directory| {
@@ -103,40 +89,27 @@ impl<'a> Rules<'a> {
             Some(list.as_ref().filter(|list| list.takes(inner) && !inner.starts_with(b"target/")))
         });
         let listed_by = nearest_crate.flatten();
-        if listed_by.is_some_and(|list| list.is_include) || self.layout.ships_as_data(path) {
+        if listed_by.is_some_and(|list| list.is_include) || layout.ships_as_data(path) {
             return Ok(true);
         }
         let is_taken = listed_by.is_some()
             || self.taken.covers(bytes)
-            || self.takes_packages && self.imports.holds(path);
-        let is_taken =
-            is_taken && (!self.needs_init || self.imports.is_regular(split_path(path).0));
-        match &mut self.git_ignore {
-            // hatchling reads the nearest file alone, and matches it from the project's directory.
-            Some(_) if is_taken && self.config.backend == Backend::Hatchling => {
-                Ok(!self.hatchling_ignores(commit, path)?)
-            }
-            Some(git) if is_taken => Ok(!git.ignores(commit, &self.config.full_path(path))?),
-            _ => Ok(is_taken),
+            || takes_packages && imports.holds(path);
+        let is_taken = is_taken && (!needs_init || imports.is_regular(split_path(path).0));
+        if !is_taken || !obeys_git_ignore {
+            return Ok(is_taken);
+        } else if config.backend != Backend::Hatchling {
+            return Ok(!self.git_ignore.ignores(commit, &config.full_path(path))?);
         }
-    }
-
-    fn hatchling_ignores(&mut self, commit: &mut CommitFiles, path: &str) -> Result<bool, Unread> {
-        for directory in parents(&self.config.full_path("")).rev() {
+        // hatchling reads the nearest file alone, and matches it from the project's directory.
+        for directory in parents(&config.full_path("")).rev() {
             if let Some(text) = commit.read(&[directory, b".gitignore"].concat())? {
                 let patterns = Patterns::parse(&text);
-                return Ok(
-                    patterns.covers(path.as_bytes()) || covers_a_parent(&patterns, path.as_bytes())
-                );
+                return Ok(!patterns.covers(bytes) && !patterns.covers_a_parent(bytes));
             }
         }
-        Ok(false)
+        Ok(true)
     }
-}
-
-fn covers_a_parent(patterns: &Patterns, path: &[u8]) -> bool {
-    let mut above = parents(path).filter_map(|parent| parent.strip_suffix(b"/"));
-    above.any(|directory| patterns.decide(directory, true) == Some(true))
 }
 
 /// maturin asks Cargo for the files of its own crate, and of each that this depends on by path.
@@ -145,8 +118,7 @@ fn crates(
     shipped: &BTreeSet<&str>,
 ) -> Result<BTreeMap<String, Option<FileList>>, Unread> {
     let own = joined(&maturin::crate_directory(check.config), maturin::MANIFEST);
-    let committed = check.listing.files.iter().filter_map(|file| file.path.to_str().ok());
-    let manifests = committed.filter(|path| split_path(path).1 == maturin::MANIFEST);
+    let manifests = check.committed().filter(|path| split_path(path).1 == maturin::MANIFEST);
     let lists = Vec::from_iter(manifests.map(|path| {
         let directory = check.config.full_path(&path[..path.len() - maturin::MANIFEST.len()]);
         let is_shipped = path == own || shipped.contains(path);
@@ -190,15 +162,13 @@ fn hatchling(config: &Config, form: &str) -> Lines {
     ];
     let chosen = choices.into_iter().find(|lines| !lines.is_empty());
     let exclusions =
-        ["sdist", form].into_iter().flat_map(|form| strings(config.hatch(form, "exclude")));
+        ["sdist", form].into_iter().flat_map(|one| strings(config.hatch(one, "exclude")));
+    let exclusions = exclusions.chain(NEVER_BY_HATCHLING.split_whitespace());
     let mut lines = Lines {
         forced: pairs(setting("force-include")).map(|(from, _)| anchored(from)).collect(),
         takes_packages: chosen.is_none(),
         taken: chosen.unwrap_or_else(|| Vec::from_iter((form == "sdist").then(|| "*".into()))),
-        excluded: exclusions
-            .chain(NEVER_BY_HATCHLING.split_whitespace())
-            .map(String::from)
-            .collect(),
+        excluded: exclusions.map(String::from).collect(),
         obeys_git_ignore: setting("ignore-vcs") != true,
         needs_init: setting("only-packages") == true,
         prunes: setting("skip-excluded-dirs") == true,
@@ -233,13 +203,8 @@ fn poetry(config: &Config, form: &str) -> Lines {
 }
 
 fn pdm(config: &Config, form: &str) -> Lines {
-    let (taken, excluded) = (all_anchored(config.pdm("includes")), config.pdm("excludes"));
-    let mut lines = Lines {
-        takes_packages: taken.is_empty(),
-        taken,
-        excluded: all_anchored(excluded),
-        ..Lines::default()
-    };
+    let [taken, excluded] = ["includes", "excludes"].map(|key| all_anchored(config.pdm(key)));
+    let mut lines = Lines { takes_packages: taken.is_empty(), taken, excluded, ..Lines::default() };
     let only_in_sdist = match config.pdm("source-includes") {
         Value::Null => vec![anchored("tests")],
         paths => all_anchored(paths),

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use gix::bstr::ByteSlice;
 use serde_json::Value;
 
 use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
-    Backend, Config, below, clean, items, joined, split_path, strings,
+    Backend, Config, below, clean, items, joined, outward, split_path, strings,
 };
 use crate::ecosystem::python::package::layout::{WheelLayout, is_module};
 use crate::ecosystem::python::package::selection::top_name;
@@ -38,16 +37,10 @@ pub struct Imports<'a> {
 }
 
 impl<'a> Imports<'a> {
-    pub fn new<'c: 'a>(
-        check: &Check<'c, '_, '_, '_>,
-        shipped: &BTreeSet<&'a str>,
-        is_sdist: bool,
-    ) -> Self {
-        let (config, layout) = (check.config, check.layout);
-        let committed = check.listing.files.iter().filter_map(|file| file.path.to_str().ok());
-        let regular =
-            BTreeSet::from_iter(committed.filter_map(|path| path.strip_suffix("/__init__.py")));
-        let modules = Vec::from_iter(shipped.iter().copied().filter(|path| is_module(path)));
+    pub fn new<'c: 'a>(check: &Check<'c, '_, '_, '_>, shipped: &BTreeSet<&'a str>) -> Self {
+        let (config, layout, is_sdist) = (check.config, check.layout, check.is_sdist());
+        let regular = check.committed().filter_map(|path| path.strip_suffix("/__init__.py"));
+        let regular = BTreeSet::from_iter(regular);
         // What is placed inside another package is a part of that.
         let placed = layout.placed_packages().filter(|(to, from)| {
             has_any_under(shipped, from) || !is_sdist && to != from && to.contains('/')
@@ -80,9 +73,9 @@ impl<'a> Imports<'a> {
                 }
             }
         }
-        let with_modules = modules.iter().map(|path| split_path(path).0).collect();
-        let chosen = chosen(config, layout);
-        Self { packages, regular, with_modules, chosen }
+        let modules = shipped.iter().filter(|path| is_module(path));
+        let with_modules = modules.map(|path| split_path(path).0).collect();
+        Self { packages, regular, with_modules, chosen: chosen(config, layout) }
     }
 
     /// The outermost package that `path` is in.
@@ -112,8 +105,7 @@ impl<'a> Imports<'a> {
     pub fn needs(&self, path: &str) -> bool {
         let Some(package) = self.package_of(path) else { return false };
         let directory = split_path(path).0;
-        let outward = std::iter::successors(Some(directory), |inner| Some(split_path(inner).0));
-        let mut inner = outward.take_while(|above| above.len() > package.len());
+        let mut inner = outward(directory).take_while(|above| above.len() > package.len());
         is_module(path)
             && !is_test(path)
             && self.holds(path)

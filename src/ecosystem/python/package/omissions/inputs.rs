@@ -13,11 +13,8 @@ pub fn build_inputs(config: &Config) -> Vec<String> {
     if !config.may_use_setuptools() || settings.iter().any(|setting| !setting.is_null()) {
         paths.push(PYPROJECT);
     }
-    paths.extend(
-        [&project["readme"], &project["readme"]["file"], &project["license"]["file"]]
-            .into_iter()
-            .flat_map(strings),
-    );
+    let texts = [&project["readme"], &project["readme"]["file"], &project["license"]["file"]];
+    paths.extend(texts.into_iter().flat_map(strings));
     match config.backend {
         Backend::Setuptools | Backend::Unknown => {
             paths.extend([SETUP_PY, SETUP_CFG, "MANIFEST.in"]);
@@ -25,31 +22,23 @@ pub fn build_inputs(config: &Config) -> Vec<String> {
             for (_, table) in entries(dynamic).chain(entries(&dynamic["optional-dependencies"])) {
                 paths.extend(strings(&table["file"]));
             }
-            let values = ["metadata", "options", "options.extras_require"]
-                .into_iter()
-                .flat_map(|name| config.section(name));
-            paths.extend(
-                values
-                    .filter_map(|option| option.1.strip_prefix("file:"))
-                    .flat_map(|files| ini::list(files, ',')),
-            );
+            for name in ["metadata", "options", "options.extras_require"] {
+                let files =
+                    config.section(name).filter_map(|option| option.1.strip_prefix("file:"));
+                paths.extend(files.flat_map(|files| ini::list(files, ',')));
+            }
         }
         Backend::Hatchling => {
             paths.extend([HATCH_TOML, "hatch_build.py", ".gitignore"]);
             let hatch = config.tool("hatch");
             let hooks = [&hatch["build"], &hatch["build"]["targets"]["wheel"], &hatch["metadata"]];
-            paths.extend(
-                hooks.into_iter().flat_map(|hook| strings(&hook["hooks"]["custom"]["path"])),
-            );
+            paths.extend(hooks.iter().flat_map(|&one| strings(&one["hooks"]["custom"]["path"])));
             paths.extend(strings(&hatch["version"]["path"]));
         }
         Backend::Poetry => {
-            let build = &config.tool("poetry")["build"];
-            paths.extend(
-                [build, &build["script"], &config.tool("poetry")["readme"]]
-                    .into_iter()
-                    .flat_map(strings),
-            );
+            let (poetry, build) = (config.tool("poetry"), &config.tool("poetry")["build"]);
+            paths
+                .extend([build, &build["script"], &poetry["readme"]].into_iter().flat_map(strings));
         }
         Backend::Pdm => {
             paths.push(config.pdm("custom-hook").as_str().unwrap_or("pdm_build.py"));

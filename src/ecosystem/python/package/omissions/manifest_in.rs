@@ -1,16 +1,10 @@
 //! `MANIFEST.in`, with which setuptools adds files to an sdist and takes them out.
 
-use gix::glob::wildmatch;
-
-use crate::ecosystem::python::package::config::{clean, joined};
+use crate::ecosystem::python::package::config::{clean, joined, matches_glob};
 
 /// Each glob, and whether it adds files.
 #[derive(Default)]
 pub struct ManifestIn(Vec<(String, bool)>);
-
-pub fn matches(glob: &str, path: &str) -> bool {
-    wildmatch(glob.into(), path.into(), wildmatch::Mode::NO_MATCH_SLASH_LITERAL)
-}
 
 impl ManifestIn {
     pub fn parse(text: &str) -> Self {
@@ -46,6 +40,6 @@ impl ManifestIn {
         if path.starts_with("build/") || path.split('/').any(is_pruned) {
             return Some(false);
         }
-        self.0.iter().rfind(|(glob, _)| matches(glob, path)).map(|(_, adds)| *adds)
+        self.0.iter().rfind(|(glob, _)| matches_glob(glob, path)).map(|(_, adds)| *adds)
     }
 }

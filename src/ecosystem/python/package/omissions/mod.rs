@@ -15,12 +15,11 @@ use self::imports::{Imports, has_any_under};
 use self::inputs::{build_inputs, build_modules};
 use super::check::Check;
 use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below};
+use super::layout::WheelLayout;
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, Node};
-use crate::source::{
-    Answer, CommitFiles, Difference, DifferenceKind, TreeListing, Unread, fingerprint_of,
-};
+use crate::source::{Answer, CommitFiles, TreeListing, Unread};
 use crate::text::quoted;
 
 /// What the commit's rules do with a file. Of two rules, the later in this list prevails.
@@ -48,10 +47,19 @@ enum BackendRules<'a> {
     Unknown,
 }
 
-struct Rules<'a> {
+/// What the rules of every backend go by.
+#[derive(Clone, Copy)]
+struct Project<'a> {
     config: &'a Config,
+    layout: &'a WheelLayout,
     imports: &'a Imports<'a>,
+    listing: &'a TreeListing,
+    shipped: &'a BTreeSet<&'a str>,
     is_sdist: bool,
+}
+
+struct Rules<'a> {
+    project: Project<'a>,
     backend: BackendRules<'a>,
     /// The files, and the modules and packages, that building an sdist takes.
     inputs: BTreeSet<String>,
@@ -60,27 +68,15 @@ struct Rules<'a> {
 
 /// `shipped` has the paths in the commit of the package's files.
 pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread> {
-    let (config, listing, is_sdist) = (check.config, check.listing, check.label.form == "sdist");
-    let imports = &Imports::new(check, shipped, is_sdist);
+    let Check { config, layout, listing, .. } = *check;
+    let (imports, is_sdist) = (&Imports::new(check, shipped), check.is_sdist());
+    let project = Project { config, layout, imports, listing, shipped, is_sdist };
     let backend = match config.backend {
-        Backend::Setuptools => BackendRules::Setuptools(setuptools::Rules::new(
-            config,
-            check.layout,
-            imports,
-            listing,
-            is_sdist,
-        )),
+        Backend::Setuptools => BackendRules::Setuptools(setuptools::Rules::new(project)),
         Backend::Unknown => BackendRules::Unknown,
-        _ => BackendRules::Globs(globs::Rules::new(check, imports, shipped)?),
+        _ => BackendRules::Globs(globs::Rules::new(project, check)?),
     };
-    let mut rules = Rules {
-        config,
-        imports,
-        is_sdist,
-        backend,
-        inputs: BTreeSet::new(),
-        build_modules: Vec::new(),
-    };
+    let mut rules = Rules { project, backend, inputs: BTreeSet::new(), build_modules: Vec::new() };
     if is_sdist {
         rules.inputs.extend(build_inputs(config));
         rules.build_modules = build_modules(config);
@@ -94,10 +90,7 @@ pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread
             differences.add_omission(&submodule.path, submodule.node);
         }
     }
-    differences.answer_each(|Difference { path, kind, in_commit, .. }| {
-        let (DifferenceKind::Missing, &Some(node)) = (kind, in_commit) else {
-            return Ok(Answer::Stands);
-        };
+    differences.answer_omissions(|path, node| {
         Ok(match rules.fate_of_node(commit, &path.to_str_lossy(), node)? {
             Fate::LeftOut => Answer::LeftOut,
             Fate::Unknown => unproven(config, listing, path, node).into(),
@@ -116,6 +109,7 @@ impl Rules<'_> {
         if node.mode.is_regular_file() {
             return self.fate(commit, path);
         }
+        let Project { config, imports, is_sdist, .. } = self.project;
         // A link or a submodule may stand for a package, or for other files that are shipped.
         let init = format!("{path}/__init__.py");
         let as_file = self.fate(commit, path)?;
@@ -124,22 +118,22 @@ impl Rules<'_> {
         if as_file.max(as_package).max(as_directory) == Fate::LeftOut {
             return Ok(Fate::LeftOut);
         }
-        Ok(match commit.node(&self.config.full_path(path))? {
+        Ok(match commit.node(&config.full_path(path))? {
             None if node.mode == Mode::SYMLINK => Fate::LeftOut,
-            None if as_directory == Fate::LeftOut || self.imports.holds(&init) => as_package,
+            None if as_directory == Fate::LeftOut || imports.holds(&init) => as_package,
             None => Fate::Unknown,
             // Poetry ships a link's target under the target's own path.
-            Some(target) if !target.is_tree() && self.config.backend == Backend::Poetry => {
+            Some(target) if !target.is_tree() && config.backend == Backend::Poetry => {
                 as_file.min(Fate::Unknown)
             }
             Some(target) if !target.is_tree() => as_file,
-            Some(_) if self.config.has(commit, &init)? => as_package,
+            Some(_) if config.has(commit, &init)? => as_package,
             // hatchling enters each directory once, by whichever name it meets first.
             Some(_)
                 if node.mode == Mode::SYMLINK
-                    && self.config.backend == Backend::Hatchling
-                    && self.is_sdist
-                    && !self.imports.holds(path) =>
+                    && config.backend == Backend::Hatchling
+                    && is_sdist
+                    && !imports.holds(path) =>
             {
                 Fate::LeftOut
             }
@@ -148,6 +142,7 @@ impl Rules<'_> {
     }
 
     fn fate(&mut self, commit: &mut CommitFiles, path: &str) -> Result<Fate, Unread> {
+        let Project { imports, is_sdist, .. } = self.project;
         let is_imported = |module: &String| {
             let stem = path.strip_suffix(".py");
             !module.is_empty() && stem.is_some_and(|stem| below(stem, module).is_some())
@@ -161,10 +156,10 @@ impl Rules<'_> {
             BackendRules::Setuptools(rules) => rules.fate(commit, path),
             BackendRules::Globs(rules) => rules.ships(commit, path).map(Fate::shipped_if),
             // No wheel may have these.
-            BackendRules::Unknown if !self.is_sdist && [PYPROJECT, SETUP_PY].contains(&path) => {
+            BackendRules::Unknown if !is_sdist && [PYPROJECT, SETUP_PY].contains(&path) => {
                 Ok(Fate::LeftOut)
             }
-            BackendRules::Unknown if self.imports.needs(path) => Ok(Fate::Shipped),
+            BackendRules::Unknown if imports.needs(path) => Ok(Fate::Shipped),
             BackendRules::Unknown => Ok(Fate::Unknown),
         }
     }
@@ -177,12 +172,7 @@ fn unproven(config: &Config, listing: &TreeListing, path: &[u8], node: Node) -> 
         _ if node.mode.is_regular_file() => "only running setup.py would tell if it ships".into(),
         _ => "the commit's rules may ship files from it".into(),
     };
-    let path = listing.shown(path);
-    Finding::new(
-        Code::UnprovenOmission,
-        format!("the package lacks {}, and {cause}", quoted(&path)),
-    )
-    .hint(Accept::Omission)
-    .fingerprinted(&path, format!("{}..none", fingerprint_of(Some(node))))
-    .on_path(path)
+    let message = |name: &str| format!("the package lacks {name}, and {cause}");
+    let finding = listing.finding_on(path, (Some(node), None), Code::UnprovenOmission, message);
+    finding.hint(Accept::Omission)
 }

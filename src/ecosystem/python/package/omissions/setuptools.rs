@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use gix::glob::wildmatch;
+use serde_json::Value;
 
-use super::Fate;
 use super::imports::{Imports, is_test};
-use super::manifest_in::{ManifestIn, matches};
+use super::manifest_in::ManifestIn;
+use super::{Fate, Project};
 use crate::ecosystem::python::package::config::{
-    Config, below, clean, entries, items, joined, split_path, strings,
+    Config, below, clean, entries, fnmatch, items, joined, matches_glob, outward, split_path,
+    strings,
 };
 use crate::ecosystem::python::package::layout::WheelLayout;
 use crate::ecosystem::python::package::setup_py::{Setting, SetupPy};
@@ -31,13 +32,7 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(
-        config: &'a Config,
-        layout: &'a WheelLayout,
-        imports: &'a Imports<'a>,
-        listing: &'a TreeListing,
-        is_sdist: bool,
-    ) -> Self {
+    pub fn new(Project { config, layout, imports, listing, is_sdist, .. }: Project<'a>) -> Self {
         let settings = &layout.setuptools;
         let script = SetupPy::new(config.setup_py.as_deref().unwrap_or_default());
         let mut named_in_script = BTreeSet::new();
@@ -108,9 +103,9 @@ impl<'a> Rules<'a> {
             let ignored = all.filter(|(_, found)| found.as_ref().is_some_and(|found| found.ignore));
             self.export_ignored = Some(ignored.map(|(file, _)| &file.path[..]).collect());
         }
-        let ignored = self.export_ignored.as_ref();
-        Ok(!ignored
-            .is_some_and(|ignored| outward(path).any(|above| ignored.contains(above.as_bytes()))))
+        let is_ignored =
+            |above: &str| self.export_ignored.iter().any(|all| all.contains(above.as_bytes()));
+        Ok(!outward(path).any(is_ignored))
     }
 
     /// The dotted names that the file or directory at `path` could be imported by.
@@ -123,14 +118,16 @@ impl<'a> Rules<'a> {
         names.map(|name| name.replace('/', ".")).collect()
     }
 
+    fn as_listed(&self, list: &Value, path: &str) -> Fate {
+        let names = self.names_of(path);
+        Fate::shipped_if(strings(list).any(|name| names.iter().any(|own| own == name)))
+    }
+
     /// Whether the modules in `directory` are shipped as a package.
     fn as_package(&self, directory: &str) -> Fate {
         let module = joined(directory, "any.py");
         match &self.settings.packages {
-            Setting::Known(packages) if packages.is_array() => {
-                let names = self.names_of(directory);
-                Fate::shipped_if(strings(packages).any(|name| names.iter().any(|own| own == name)))
-            }
+            Setting::Known(packages) if packages.is_array() => self.as_listed(packages, directory),
             Setting::Known(_) => Fate::shipped_if(self.is_found(directory)),
             Setting::Absent if !self.settings.discovers() => Fate::LeftOut,
             // Only in the project's own directory does discovery pass over names such as `tests`.
@@ -157,10 +154,7 @@ impl<'a> Rules<'a> {
         roots.iter().any(|root| {
             let Some(inner) = below(directory, root) else { return false };
             let name = inner.replace('/', ".");
-            let has = |key: &str| {
-                let mode = wildmatch::Mode::empty();
-                strings(&find[key]).any(|glob| wildmatch(glob.into(), (*name).into(), mode))
-            };
+            let has = |key: &str| strings(&find[key]).any(|glob| fnmatch(glob, &name));
             let mut packages = outward(directory).take_while(|above| above.len() > root.len());
             !inner.is_empty()
                 && !inner.contains('.')
@@ -172,18 +166,15 @@ impl<'a> Rules<'a> {
 
     fn as_module(&self, path: &str) -> Fate {
         let Some(stem) = path.strip_suffix(".py") else { return Fate::LeftOut };
-        let (names, directory) = (self.names_of(stem), split_path(path).0);
+        let (directory, name) = split_path(path);
         let is_at_root = self.layout.roots.iter().any(|root| root == directory);
         let alone = match &self.settings.py_modules {
-            Setting::Known(listed) => {
-                Fate::shipped_if(strings(listed).any(|name| names.iter().any(|own| own == name)))
-            }
+            Setting::Known(listed) => self.as_listed(listed, stem),
             Setting::Absent if !self.settings.discovers() => Fate::LeftOut,
             _ => Fate::shipped_if(is_at_root && self.imports.needs(path)),
         };
         // It finds the modules of a package by `*.py`.
-        let is_hidden = split_path(path).1.starts_with('.');
-        if is_hidden { alone } else { alone.max(self.as_package(directory)) }
+        if name.starts_with('.') { alone } else { alone.max(self.as_package(directory)) }
     }
 
     fn as_package_data(&self, path: &str) -> Fate {
@@ -193,8 +184,8 @@ impl<'a> Rules<'a> {
             _ => Fate::shipped_if(self.globs(package_data, package).any(|glob| {
                 // Older versions take `**` for `*`, and none takes a hidden file for a wildcard.
                 let is_hidden = path[package.len()..].contains("/.") && glob.contains('*');
-                !is_hidden && matches(&glob.replace("**", "*"), path)
-                    || !is_hidden && self.config.project().is_object() && matches(&glob, path)
+                !is_hidden && matches_glob(&glob.replace("**", "*"), path)
+                    || !is_hidden && self.config.project().is_object() && matches_glob(&glob, path)
             })),
         })
     }
@@ -223,10 +214,8 @@ impl<'a> Rules<'a> {
     fn as_data(&self, path: &str, as_data_of: impl Fn(&str) -> Fate) -> Fate {
         let exclusions = &self.settings.exclude_package_data;
         let packages = outward(split_path(path).0);
-        let is_excluded = packages.clone().any(|package| {
-            let mode = wildmatch::Mode::empty();
-            self.globs(exclusions, package).any(|glob| wildmatch((*glob).into(), path.into(), mode))
-        });
+        let excludes = |package| self.globs(exclusions, package).any(|glob| fnmatch(&glob, path));
+        let is_excluded = packages.clone().any(excludes);
         let limit = match exclusions {
             _ if is_excluded => Fate::LeftOut,
             Setting::Computed => Fate::Unknown,
@@ -244,12 +233,6 @@ impl<'a> Rules<'a> {
         });
         own.flat_map(|(_, globs)| strings(globs)).map(move |glob| joined(directory, glob))
     }
-}
-
-/// `path` and each directory above it, but for the project's own.
-fn outward(path: &str) -> impl Iterator<Item = &str> + Clone {
-    std::iter::successors(Some(path), |path| Some(split_path(path).0))
-        .take_while(|path| !path.is_empty())
 }
 
 fn is_source(path: &str) -> bool {
