@@ -124,15 +124,18 @@ fn the_lock_file_in_an_sdist_keeps_what_its_crates_need() {
 #[test]
 fn a_lone_package_that_code_chooses_spells_the_project() {
     let run = |name: &str| {
-        with_arguments("packages=choose()", &format!("mv demo_script {name}"), |wheel| {
+        let script = format!("mkdir -p $(dirname {name}); mv demo_script {name}");
+        with_arguments("packages=choose()", &script, |wheel| {
             for path in wheel.paths(|path| path.starts_with("demo_script/")) {
                 let content = wheel.files.remove(&path).unwrap();
                 wheel.write(&path.replacen("demo_script", name, 1), content);
             }
         })
     };
-    assert_eq!(run("script"), [""; 0]);
-    assert_eq!(run("yaml"), ["unproven-metadata setup.py"]);
+    assert_eq!(run("demo/script"), [""; 0]);
+    for wrong in ["yaml", "demo", "script", "demo/other"] {
+        assert_eq!(run(wrong), ["unproven-metadata setup.py"], "{wrong}");
+    }
 }
 
 #[test]

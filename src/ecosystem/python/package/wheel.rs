@@ -9,7 +9,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::check::{Check, Flaw, changed, is_copy};
-use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below, split_path};
+use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below, outward, split_path};
 use super::headers::Headers;
 use super::layout::{DATA, WheelLayout, is_module};
 use super::metadata::{check_blank, check_core, check_entry_points};
@@ -208,12 +208,19 @@ fn report_unproven_selection(check: &mut Check, info: &str, sources: &Sources) {
     let mut names =
         BTreeSet::from_iter(modules.filter_map(|path| import_path(path, &data)).map(top_name));
     let own_name = &check.layout.own_name;
-    // As `yaml` does for `PyYAML`, and `glow/lamp` for `lamp`.
+    // As `yaml` does for `PyYAML`, and `glow/lamp` for `lamp` or `glow-lamp`.
     let spells_own = |name: &&str| {
         let name = name.to_ascii_lowercase();
-        own_name.starts_with(&name)
-            || own_name.ends_with(&name)
-            || sources.keys().any(|path| below(path, &format!("{name}/{own_name}")).is_some())
+        let is_own_path = |path: &&str| {
+            let mut above = outward(path.trim_end_matches(".py"));
+            above.any(|one| {
+                one.replace('/', "_").eq_ignore_ascii_case(own_name)
+                    && top_name(one).eq_ignore_ascii_case(&name)
+            }) || below(path, &format!("{name}/{own_name}")).is_some()
+        };
+        matches!(own_name.strip_suffix(&name), Some("" | "py" | "py_" | "python_"))
+            || matches!(own_name.strip_prefix(&name), Some("_py" | "_python"))
+            || sources.keys().any(is_own_path)
     };
     if names.len() > 1 || !names.iter().all(spells_own) {
         names.retain(|name| !name.eq_ignore_ascii_case(own_name));
