@@ -202,3 +202,21 @@ fn pdm_ships_its_wheel_data() {
         project.edited(".whl", |wheel| wheel.write("demo_pdm-1.2.3.data/data/a.1", "text\n"));
     assert_eq!(whole, [""; 0]);
 }
+
+#[test]
+fn uv_ships_no_stranger_beside_the_projects_own_namespace() {
+    let script = r"sed -i s/flit_core.buildapi/uv_build/ pyproject.toml
+        printf '[tool.uv.build-backend]\nnamespace = true\n' >>pyproject.toml
+        mkdir -p src/yaml; touch src/yaml/__init__.py; [ ! -d demo_flit ] || mv demo_flit src";
+    let project = Project::after("flit", script);
+    let about_yaml = |edit: fn(&mut Contents)| {
+        project
+            .edited(".whl", edit)
+            .into_iter()
+            .filter(|one| one.contains("yaml"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(about_yaml(|_| {}), [""; 0]);
+    let with_it = about_yaml(|wheel| wheel.write("yaml/__init__.py", ""));
+    assert_eq!(with_it, ["extra-file yaml/__init__.py"]);
+}

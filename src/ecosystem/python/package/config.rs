@@ -133,14 +133,19 @@ impl Config {
     }
 
     /// The directories that uv ships as modules. `own_name` is the default name of the one.
-    pub fn uv_modules(&self, own_name: &str) -> Vec<String> {
+    pub fn uv_modules(
+        &self,
+        commit: &mut CommitFiles,
+        own_name: &str,
+    ) -> Result<Vec<String>, Unread> {
+        let has_own = self.has(commit, &joined(&self.uv_root(), own_name))?;
         let names = match (&self.uv()["module-name"], own_name.strip_suffix("_stubs")) {
-            (Value::Null, _) if self.uv()["namespace"] == true => vec![String::new()],
+            (Value::Null, _) if self.uv()["namespace"] == true && !has_own => vec![String::new()],
             (Value::Null, Some(name)) => vec![format!("{name}-stubs")],
             (Value::Null, None) => vec![own_name.into()],
             (names, _) => strings(names).map(|name| name.replace('.', "/")).collect(),
         };
-        names.iter().map(|name| joined(&self.uv_root(), name)).collect()
+        Ok(names.iter().map(|name| joined(&self.uv_root(), name)).collect())
     }
 
     /// A value of `setup.cfg`. setuptools takes a key in any letter case, and with `-` for `_`.

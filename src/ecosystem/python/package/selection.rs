@@ -70,7 +70,7 @@ impl Selection {
                 None => Self::Any,
             },
             Backend::Uv => {
-                let modules = config.uv_modules(own_name);
+                let modules = config.uv_modules(commit, own_name)?;
                 let lines = modules.iter().map(|path| anchored(&format!("{path}/**")));
                 Self::ByPathInCommit(Patterns::of_lines(&Vec::from_iter(lines)))
             }

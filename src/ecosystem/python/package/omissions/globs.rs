@@ -12,7 +12,6 @@ use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
     Backend, Config, clean, items, joined, pairs, split_path, strings,
 };
-use crate::ecosystem::python::package::layout::WheelLayout;
 use crate::ecosystem::python::package::maturin;
 use crate::source::{CommitFiles, GitIgnore, Patterns, Unread, parents};
 
@@ -59,7 +58,7 @@ impl<'a> Rules<'a> {
             Backend::Poetry => poetry(config, form),
             Backend::Pdm => pdm(config, form),
             Backend::Maturin => maturin(config, form),
-            Backend::Uv => uv(config, layout, form),
+            Backend::Uv => uv(config, &config.uv_modules(check.commit, &layout.own_name)?, form),
             Backend::Setuptools | Backend::Unknown => Lines::default(),
         };
         lines.excluded.extend(BYTECODE.map(String::from));
@@ -234,10 +233,9 @@ fn maturin(config: &Config, form: &str) -> Lines {
     }
 }
 
-fn uv(config: &Config, layout: &WheelLayout, form: &str) -> Lines {
+fn uv(config: &Config, modules: &[String], form: &str) -> Lines {
     let (settings, is_sdist) = (config.uv(), form == "sdist");
-    let mut taken =
-        Vec::from_iter(config.uv_modules(&layout.own_name).iter().map(|path| anchored(path)));
+    let mut taken = Vec::from_iter(modules.iter().map(|path| anchored(path)));
     taken.extend(all_anchored(&settings["source-include"]).into_iter().filter(|_| is_sdist));
     let keys =
         if is_sdist { &["source-exclude"][..] } else { &["source-exclude", "wheel-exclude"] };
