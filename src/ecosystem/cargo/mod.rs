@@ -6,7 +6,7 @@ mod package;
 
 use std::path::{Path, PathBuf};
 
-pub use self::package::{FileList, lock_differences, version_in};
+pub use self::package::{FileList, lock_differences, path_dependencies, version_in};
 use super::Ecosystem;
 use super::download::cache_directory;
 use super::names::{is_plain_name, is_semver};

@@ -220,3 +220,17 @@ fn uv_ships_no_stranger_beside_the_projects_own_namespace() {
     let with_it = about_yaml(|wheel| wheel.write("yaml/__init__.py", ""));
     assert_eq!(with_it, ["extra-file yaml/__init__.py"]);
 }
+
+#[test]
+fn an_sdist_of_maturin_has_each_crate_that_it_needs_by_path() {
+    let table = "[build-dependencies.u]\npath = \"u\"\n";
+    let script = format!(
+        r#"printf '%s' '{table}' >>Cargo.toml; mkdir -p u/src; touch u/src/lib.rs
+        printf '[package]\nname = "u"\nversion = "1.0.0"\n' >u/Cargo.toml"#
+    );
+    let mut failures = Project::after("maturin", &script).edited(".gz", |sdist| {
+        sdist.write("Cargo.toml", sdist.text("Cargo.toml") + table);
+    });
+    failures.sort();
+    assert_eq!(failures, ["missing-file u/Cargo.toml", "missing-file u/src/lib.rs"]);
+}

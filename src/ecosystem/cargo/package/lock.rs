@@ -208,7 +208,7 @@ impl Lock {
                 let count_in = |all: &BTreeMap<_, usize>| all.get(&name).copied().unwrap_or(0);
                 match (declared, needs) {
                     (Some(declared), _) => count_in(&kept) < count.min(count_in(declared)),
-                    (_, Some(needs)) if needs.contains(&name) => count_in(&kept) == 0,
+                    (_, Some((_, needs))) if needs.contains(&name) => count_in(&kept) == 0,
                     _ => !is_shared && count_in(&kept) < count,
                 }
             };

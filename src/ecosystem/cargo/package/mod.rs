@@ -21,6 +21,7 @@ use self::published::Published;
 use self::selection::Selection;
 use self::table::{MANIFEST, Table, parse, text_at, value_at};
 use self::workspace::Project;
+pub use self::workspace::path_dependencies;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::{

@@ -8,8 +8,8 @@ use super::dependencies::{self, of_build};
 use super::table::{self, Table, section, text_at, texts, value_at};
 use crate::source::{CommitFiles, Unread, display, join, parents};
 
-/// For each package of the commit, those that it needs whatever features are on.
-pub type Needs = BTreeMap<String, BTreeSet<String>>;
+/// The directory of each package of the commit, and those that it needs whatever features are on.
+pub type Needs = BTreeMap<String, (Vec<u8>, BTreeSet<String>)>;
 
 /// Directories are from the root of the commit, with a final slash unless they are empty.
 pub struct Project {
@@ -58,7 +58,8 @@ impl Project {
                     let own = of_build(manifest);
                     let always =
                         own.iter().filter(|one| one.1.get("optional") != Some(&json!(true)));
-                    needs.insert(name.clone(), always.map(|(name, _)| name.clone()).collect());
+                    let always = always.map(|(name, _)| name.clone()).collect();
+                    needs.insert(name.clone(), (directory.clone(), always));
                     pending.push((directory, own));
                 }
             }
@@ -110,6 +111,16 @@ impl Project {
         }
         dependencies::inherit(&mut self.manifest, &workspace["dependencies"]);
     }
+}
+
+/// The directories of the packages that building the one in `directory` reaches by a path.
+pub fn path_dependencies(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+) -> Result<BTreeSet<Vec<u8>>, Unread> {
+    let manifest = table::read(commit, directory)?.unwrap_or_default();
+    let members = Project::new(commit, directory, manifest)?.needs_of_members(commit)?;
+    Ok(members.into_values().map(|(directory, _)| directory).collect())
 }
 
 pub fn default_resolver(edition: Option<&Value>) -> &'static str {

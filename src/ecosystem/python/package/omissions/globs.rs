@@ -7,7 +7,7 @@ use gix::bstr::ByteSlice;
 use serde_json::Value;
 
 use super::Project;
-use crate::ecosystem::cargo::FileList;
+use crate::ecosystem::cargo::{FileList, path_dependencies};
 use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
     Backend, Config, clean, items, joined, pairs, split_path, strings,
@@ -117,14 +117,18 @@ fn crates(
     shipped: &BTreeSet<&str>,
 ) -> Result<BTreeMap<String, Option<FileList>>, Unread> {
     let own = joined(&maturin::crate_directory(check.config), maturin::MANIFEST);
+    let directory_of =
+        |path: &str| check.config.full_path(path.trim_end_matches(maturin::MANIFEST));
+    let needed = path_dependencies(check.commit, &directory_of(&own));
     let manifests = check.committed().filter(|path| split_path(path).1 == maturin::MANIFEST);
     let lists = Vec::from_iter(manifests.map(|path| {
-        let directory = check.config.full_path(&path[..path.len() - maturin::MANIFEST.len()]);
-        let is_shipped = path == own || shipped.contains(path);
+        let directory = directory_of(path);
+        let is_needed = needed.as_ref().is_ok_and(|needed| needed.contains(&directory));
+        let is_shipped = path == own || is_needed || shipped.contains(path);
         let list = if is_shipped { FileList::read(check.commit, &directory)? } else { None };
         Ok((split_path(path).0.to_owned(), list))
     }));
-    lists.into_iter().collect()
+    needed.and(lists.into_iter().collect())
 }
 
 fn anchored(path: &str) -> String {
