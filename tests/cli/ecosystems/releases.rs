@@ -40,6 +40,9 @@ fn a_package_has_the_code_of_the_tag_of_its_version() {
         ("git tag v1.2.0; mkdir lamp/bin; touch lamp/bin/changelog; commit; pack", true),
         ("git tag v1.2.0; echo '#!/bin/sh' >lamp/news; commit; pack", true),
         ("git tag v1.2.0; touch lamp/news; chmod +x lamp/news; commit; pack", true),
+        ("touch lamp/news.js; commit; git tag v1.2.0; touch lamp/news; commit; pack", true),
+        ("git tag releases/v1.2.0; echo 2 >lamp/index.js; commit; pack", true),
+        ("git tag v1.2.0; echo 2 >lamp/index.js; commit; git tag 1.2; pack", true),
         ("pack; echo 2 >other.js; commit; git tag v1.2.0", false),
     ] {
         let scratch = lamp(script);

@@ -12,17 +12,25 @@ use crate::finding::{Class, Code, Finding, Rank};
 use crate::repo::ObjectId;
 use crate::source::find_commit::candidate::CandidateCommit;
 use crate::source::find_commit::version_tags::Naming;
+use crate::source::scan::{SourceArchive, display};
 use crate::text::{counted, quoted};
 
 impl Search<'_> {
     /// The findings on the tags of the package's version, if none of them is on `commit`. `own`
     /// are those that the package has against `commit`.
     pub(super) fn tag_elsewhere(&self, commit: ObjectId, own: &[Finding]) -> Vec<Finding> {
-        let tags = Vec::from_iter(self.tags.all().iter().filter(|tag| tag.naming != Naming::Other));
+        let mut tags =
+            Vec::from_iter(self.tags.all().iter().filter(|tag| tag.naming != Naming::Other));
+        // A further tag `1.2` does not silence `v1.2.0`.
+        let version = &self.package.label().version;
+        if tags.iter().any(|tag| tag.name.ends_with(version)) {
+            tags.retain(|tag| tag.name.ends_with(version));
+        }
         if tags.iter().any(|tag| tag.commit == commit) {
             return Vec::new();
         }
         let own = BTreeSet::from_iter(own.iter().map(substance));
+        let modules = module_names(self.context.archive);
         let (mut obstacles, mut mismatch) = (Vec::new(), None);
         for tag in tags {
             let mut changes = match self.findings_against(tag.commit) {
@@ -33,7 +41,9 @@ impl Search<'_> {
                 }
             };
             changes.retain(|finding| {
-                finding.fails() && !is_on_document(finding) && !own.contains(&substance(finding))
+                finding.fails()
+                    && !is_on_document(finding, &modules)
+                    && !own.contains(&substance(finding))
             });
             let unread = Vec::from_iter(changes.extract_if(.., |finding| {
                 finding.class != Class::Mismatch && !finding.lacks.is_empty()
@@ -97,19 +107,31 @@ fn other_code(tag: &str, tagged: ObjectId, commit: ObjectId, changes: &[Finding]
         .hint(Accept::OtherCode([tagged, commit].into()))
 }
 
+/// In lower case, the names by which code can load a file or a directory without its ending.
+fn module_names(archive: &SourceArchive) -> BTreeSet<String> {
+    let paths = archive.files.iter().map(|file| display(&file.name).to_ascii_lowercase());
+    let names = |path: String| {
+        let stem = [".js", ".json", ".node"].iter().find_map(|ending| path.strip_suffix(ending));
+        let loaded = stem.unwrap_or(path.rsplit_once('/').unwrap_or_default().0);
+        Vec::from_iter(loaded.split('/').map(String::from))
+    };
+    paths.flat_map(names).collect()
+}
+
 /// Whether `finding` is on a file that is only for people to read, or for the repository's upkeep.
-fn is_on_document(finding: &Finding) -> bool {
+fn is_on_document(finding: &Finding, modules: &BTreeSet<String>) -> bool {
     const ENDINGS: [&str; 4] = ["adoc", "markdown", "md", "rst"];
     const TEXTS: &str = "authors changelog changes contributors copying copyright history licence \
         license news notice readme unlicense";
     let path = finding.path.as_deref().unwrap_or_default().to_ascii_lowercase();
+    let name = path.rsplit('/').next().unwrap_or_default();
     // A document's name does not keep a file from being run. Installers make commands executable.
     if matches!(finding.rank, Some(Rank::Binary | Rank::BuildCode | Rank::Code))
         || path.split('/').any(|name| name == "bin")
+        || modules.contains(name)
     {
         return false;
     }
-    let name = path.rsplit('/').next().unwrap_or_default();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, "txt"));
     let first_word = stem.split(['-', '_']).next().unwrap_or_default();
     ENDINGS.contains(&ending)

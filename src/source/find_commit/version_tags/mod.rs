@@ -11,7 +11,7 @@ use crate::repo::{ObjectId, Repository};
 
 const TAGS: &str = "refs/tags/";
 /// Words before a version that name no project.
-const MARKERS: [&str; 7] = ["v", "r", "ver", "version", "rel", "release", "tag"];
+const MARKERS: [&str; 8] = ["v", "r", "ver", "version", "rel", "release", "releases", "tag"];
 /// Words after a number that make it another version, unlike `src` or `orig`.
 const STAGES: [&str; 10] =
     ["a", "b", "rc", "pre", "preview", "dev", "post", "next", "snapshot", "p"];
