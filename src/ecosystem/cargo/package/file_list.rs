@@ -38,9 +38,8 @@ impl FileList {
     /// `None` if `directory` of the commit holds no package.
     pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Self>, Unread> {
         let manifest = table::read(commit, directory)?.filter(|top| top.contains_key("package"));
-        manifest
-            .map(|own| Ok(Self::of(&Project::new(commit, directory, own)?.manifest)))
-            .transpose()
+        let Some(manifest) = manifest else { return Ok(None) };
+        Ok(Some(Self::of(&Project::new(commit, directory, manifest)?.manifest)))
     }
 
     /// The list as Cargo before 1.36 read it.

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::dependencies::{self, DEFAULT_REGISTRY};
-use super::published::Published;
+use super::selection::Selection;
 use super::table::{self, Table, text_at};
-use super::workspace::{Needs, Project};
+use super::workspace::Needs;
 use crate::ecosystem::cargo::locked::Locked;
 use crate::finding::Code;
 use crate::lock::toml::tables;
@@ -24,8 +24,7 @@ type Declared<'a> = BTreeMap<&'a str, BTreeMap<String, usize>>;
 /// `file` is the crate's lock file, if it has one.
 pub fn check(
     commit: &mut CommitFiles,
-    project: &Project,
-    published: &Published,
+    Selection { project, published, .. }: &Selection,
     file: Option<&ArchiveFile>,
     listing: &TreeListing,
 ) -> Result<Answer, Unread> {
@@ -64,9 +63,8 @@ pub fn check(
     let members = members.transpose()?.unwrap_or_default();
     let keys = ours.differences(&theirs, std::slice::from_ref(&published.manifest), &members);
     let path = listing.shown(LOCK.as_bytes());
-    Ok(Answer::proven_unless(
-        keys.into_iter().map(|key| key.into_finding(Code::ChangedLock, &path)),
-    ))
+    let findings = keys.into_iter().map(|key| key.into_finding(Code::ChangedLock, &path));
+    Ok(Answer::proven_unless(findings))
 }
 
 /// Whether Cargo before 1.38 could have written it.
@@ -168,11 +166,8 @@ impl Lock {
         members: &Needs,
     ) -> Vec<KeyDifference> {
         let shipped = Declared::from_iter(manifests.iter().filter_map(|manifest| {
-            let all = dependencies::all(manifest.clone());
-            Some((
-                text_at(manifest, "package", "name")?,
-                counts(all.iter().map(|(name, _)| &**name)),
-            ))
+            let name = text_at(manifest, "package", "name")?;
+            Some((name, counts(dependencies::all(manifest.clone()).iter().map(|(one, _)| &**one))))
         }));
         let mut lost = BTreeMap::new();
         let mut lose = |key: String, claimed: Value, actual: Value| {

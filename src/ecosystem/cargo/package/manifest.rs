@@ -25,10 +25,9 @@ const PROFILE_KEYS: &str = "opt-level lto codegen-units debug debug-assertions r
 /// The keys whose meaning in the crate is not the one that Cargo gives the commit's manifest.
 pub fn compare(
     commit: &mut CommitFiles,
-    project: &Project,
-    published: &Published,
     selection: &mut Selection,
 ) -> Result<Vec<KeyDifference>, Unread> {
+    let Selection { project, published, .. } = *selection;
     let (mut ours, mut theirs) = (project.manifest.clone(), published.manifest.clone());
     targets::resolve(&mut ours, &selection.files());
     for key in ["workspace", "patch", "replace"] {
@@ -103,9 +102,13 @@ fn normalize(manifest: &mut Table) {
 
 fn normalize_profile(profile: &mut Table) {
     if let Some(debug) = profile.get_mut("debug") {
-        let is_one_of = |name: &str, switch: bool| *debug == name || *debug == switch;
-        let levels = [is_one_of("none", false), *debug == "limited", is_one_of("full", true)];
-        *debug = levels.iter().position(|&is_meant| is_meant).map_or(debug.clone(), Value::from);
+        if *debug == false || *debug == "none" {
+            *debug = 0.into();
+        } else if *debug == "limited" {
+            *debug = 1.into();
+        } else if *debug == true || *debug == "full" {
+            *debug = 2.into();
+        }
     }
     if let Some(packages) = section(profile, "package") {
         for old in Vec::from_iter(packages.keys().filter(|name| name.contains(':')).cloned()) {

@@ -246,11 +246,11 @@ impl Crate<'_> {
             }
         }
         let mut selection = Selection::new(project, &published, differences);
-        let keys = manifest::compare(commit, project, &published, &mut selection);
+        let keys = manifest::compare(commit, &mut selection);
         selection.find_empty_submodules(commit, differences);
         selection.explain_omissions(commit, differences);
         let (path, file) = (lock::LOCK.as_bytes(), self.file(lock::LOCK));
-        match lock::check(commit, project, &published, file, differences.listing) {
+        match lock::check(commit, &selection, file, differences.listing) {
             Ok(answer) => {
                 let is_absent = |one: &Difference| one.path == path && one.in_archive.is_none();
                 differences.answer_all(|one| Answer::left_out_if(file.is_none() && is_absent(one)));

@@ -19,8 +19,8 @@ const MAX_LINKED_PATHS: usize = 100_000;
 
 /// Paths are from the package's directory.
 pub struct Selection<'a> {
-    directory: &'a [u8],
-    published: &'a Published<'a>,
+    pub project: &'a Project,
+    pub published: &'a Published<'a>,
     /// Of the commit, also in the submodules and the linked directories that the crate has.
     files: BTreeSet<Vec<u8>>,
     /// Those that hold a package of their own, each with a final slash.
@@ -46,7 +46,7 @@ impl<'a> Selection<'a> {
         let nested = nested.filter(|parent| parent.ends_with(b"/")).map(<[u8]>::to_vec).collect();
 
         let mut selection = Self {
-            directory: &project.directory,
+            project,
             published,
             files,
             nested,
@@ -61,9 +61,9 @@ impl<'a> Selection<'a> {
             && !selection.is_exact()
             && let Some(globs) = selection.list.as_globs()
         {
-            let code = selection.listed_code(project);
+            let code = selection.listed_code();
             let patterns = std::mem::replace(&mut selection.list, globs);
-            if !selection.is_exact() || selection.listed_code(project) != code {
+            if !selection.is_exact() || selection.listed_code() != code {
                 selection.list = patterns;
             }
         }
@@ -106,10 +106,12 @@ impl<'a> Selection<'a> {
             if commit.reader.has(node.id) {
                 differences.add_omission(path, *node);
             } else {
-                let (id, code) = (node.id, Code::SubmoduleNotChecked);
-                let finding = differences.listing.finding_on(path, (Some(*node), None), code, |name| {
-format!("the crate has nothing of submodule {name}, and no clone has its commit, {id}, to show what that leaves out")
-});
+                let cause =
+                    format!("no clone has its commit, {}, to show what that leaves out", node.id);
+                let message =
+                    |name: &str| format!("the crate has nothing of submodule {name}, and {cause}");
+                let (sides, code) = ((Some(*node), None), Code::SubmoduleNotChecked);
+                let finding = differences.listing.finding_on(path, sides, code, message);
                 differences.add(path, Some(*node), finding.hint(Remedy::AddSubmoduleClone));
             }
         }
@@ -139,7 +141,7 @@ format!("the crate has nothing of submodule {name}, and no clone has its commit,
             return Ok(!self.is_listed(path) || self.is_ignored(commit, path)?);
         }
         // Cargo enters a link or a submodule, and asks its rules about each file that it finds there.
-        let full_path = [self.directory, path].concat();
+        let full_path = self.full_path(path);
         if !commit.node(&full_path)?.is_some_and(|target| target.is_tree()) {
             return self.leaves_out(commit, path, Node { mode: Mode::FILE, ..node });
         }
@@ -157,6 +159,10 @@ format!("the crate has nothing of submodule {name}, and no clone has its commit,
         Ok(true)
     }
 
+    fn full_path(&self, path: &[u8]) -> Vec<u8> {
+        [&self.project.directory, path].concat()
+    }
+
     fn is_listed(&self, path: &[u8]) -> bool {
         self.list.takes(path) && !self.is_in_nested_package(path)
     }
@@ -166,13 +172,12 @@ format!("the crate has nothing of submodule {name}, and no clone has its commit,
     }
 
     fn is_ignored(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
-        Ok(!self.list.is_include
-            && self.git_ignore.ignores(commit, &[self.directory, path].concat())?)
+        Ok(!self.list.is_include && self.git_ignore.ignores(commit, &self.full_path(path))?)
     }
 
     /// The build script and the modules under `src/`, as far as they are listed.
-    fn listed_code(&self, project: &Project) -> Vec<Vec<u8>> {
-        let script = text_at(&project.manifest, "package", "build").unwrap_or("build.rs");
+    fn listed_code(&self) -> Vec<Vec<u8>> {
+        let script = text_at(&self.project.manifest, "package", "build").unwrap_or("build.rs");
         let script = join(b"", script.as_bytes());
         let is_code = |path: &&Vec<u8>| {
             path.starts_with(b"src/") && path.ends_with(b".rs") || script.as_ref() == Some(path)

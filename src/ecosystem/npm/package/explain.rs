@@ -139,9 +139,10 @@ impl Explainer<'_, '_, '_, '_> {
             if extra.contains(path) || contents.may_hold(self.commit, path)? {
                 continue;
             }
-            let finding = self.listing.finding_on(path, (None, Some(file)), Code::ExtraFile, |name| {
-format!("{name} is in the package, though the commit's rules leave it out, and {effect}")
-});
+            let what = "is in the package, though the commit's rules leave it out";
+            let message = |name: &str| format!("{name} {what}, and {effect}");
+            let finding =
+                self.listing.finding_on(path, (None, Some(file)), Code::ExtraFile, message);
             self.differences.add(path, None, finding);
         }
         Ok(())

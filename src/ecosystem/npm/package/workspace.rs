@@ -122,9 +122,8 @@ impl Workspace {
         };
         if range.starts_with("./") || range.starts_with("../") {
             let manifest = read_manifest(commit, &[directory, range.as_bytes(), b"/"].concat())?;
-            return Ok(manifest
-                .and_then(name_and_version)
-                .map(|(name, version)| spell(&name, version)));
+            let member = manifest.and_then(name_and_version);
+            return Ok(member.map(|(name, version)| spell(&name, version)));
         }
         let (name, operator) = range.rsplit_once('@').unwrap_or((dependency, range));
         let operator = match operator {

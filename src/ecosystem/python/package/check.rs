@@ -61,8 +61,8 @@ impl<'c> Check<'c, '_, '_, '_> {
         counts: fn(Node) -> bool,
     ) -> impl Fn(&ArchiveFile) -> bool + use<> {
         let nodes = self.listing.files.iter().map(|file| file.node).filter(|&node| counts(node));
-        let (ids, kind) =
-            (BTreeSet::from_iter(nodes.map(|node| node.id)), self.listing.commit.id.kind());
+        let ids = BTreeSet::from_iter(nodes.map(|node| node.id));
+        let kind = self.listing.commit.id.kind();
         move |file| file.digest().is_some_and(|digest| ids.contains(&digest.id(kind)))
     }
 

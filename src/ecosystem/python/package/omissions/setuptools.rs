@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::imports::{Imports, is_test};
+use super::imports::is_test;
 use super::manifest_in::ManifestIn;
 use super::{Fate, Project};
 use crate::ecosystem::python::package::config::{
-    Config, below, clean, entries, fnmatch, items, joined, matches_glob, outward, split_path,
-    strings,
+    below, clean, entries, fnmatch, items, joined, matches_glob, outward, split_path, strings,
 };
 use crate::ecosystem::python::package::layout::WheelLayout;
 use crate::ecosystem::python::package::setup_py::{Setting, SetupPy};
@@ -18,12 +17,8 @@ use crate::git::{AttributeFiles, attributes_of};
 use crate::source::{CommitFiles, TreeListing, Unread};
 
 pub struct Rules<'a> {
-    config: &'a Config,
-    layout: &'a WheelLayout,
+    project: Project<'a>,
     settings: &'a Setuptools,
-    imports: &'a Imports<'a>,
-    listing: &'a TreeListing,
-    is_sdist: bool,
     /// The strings of a `setup.py` that may name a module, an extension's source or a data file.
     named_in_script: BTreeSet<String>,
     /// These two are read when a file hangs on them, which spares a blobless clone the download.
@@ -32,7 +27,8 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(Project { config, layout, imports, listing, is_sdist, .. }: Project<'a>) -> Self {
+    pub fn new(project: Project<'a>) -> Self {
+        let Project { config, layout, is_sdist, .. } = project;
         let settings = &layout.setuptools;
         let script = SetupPy::new(config.setup_py.as_deref().unwrap_or_default());
         let mut named_in_script = BTreeSet::new();
@@ -46,32 +42,23 @@ impl<'a> Rules<'a> {
             let lists = items(&files).iter().flat_map(|pair| strings(&pair[1]));
             named_in_script.extend(lists.map(clean));
         }
-        Self {
-            config,
-            layout,
-            settings,
-            imports,
-            listing,
-            is_sdist,
-            named_in_script,
-            manifest_in: None,
-            export_ignored: None,
-        }
+        Self { project, settings, named_in_script, manifest_in: None, export_ignored: None }
     }
 
     pub fn fate(&mut self, commit: &mut CommitFiles, path: &str) -> Result<Fate, Unread> {
+        let Project { config, layout, is_sdist, .. } = self.project;
         let mut fate = self.as_module(path).max(self.as_package_data(path));
-        if self.layout.ships_as_data(path) || self.is_sdist && self.is_extension_source(path) {
+        if layout.ships_as_data(path) || is_sdist && self.is_extension_source(path) {
             fate = Fate::Shipped;
         } else if self.named_in_script.contains(path) {
             fate = fate.max(Fate::Unknown);
         }
-        let if_listed = if self.is_sdist { Fate::Shipped } else { self.as_listed_data(path) };
+        let if_listed = if is_sdist { Fate::Shipped } else { self.as_listed_data(path) };
         if fate.max(if_listed) == Fate::LeftOut {
             return Ok(Fate::LeftOut);
         }
         if self.manifest_in.is_none() {
-            let text = self.config.text(commit, "MANIFEST.in")?.unwrap_or_default();
+            let text = config.text(commit, "MANIFEST.in")?.unwrap_or_default();
             self.manifest_in = Some(ManifestIn::parse(&text));
         }
         Ok(match self.manifest_in.as_ref().and_then(|manifest| manifest.decide(path)) {
@@ -84,7 +71,7 @@ impl<'a> Rules<'a> {
     }
 
     fn is_extension_source(&self, path: &str) -> bool {
-        let modules = items(&self.config.tool("setuptools")["ext-modules"]).iter();
+        let modules = items(&self.project.config.tool("setuptools")["ext-modules"]).iter();
         modules.flat_map(|module| strings(&module["sources"])).any(|source| clean(source) == path)
     }
 
@@ -94,7 +81,7 @@ impl<'a> Rules<'a> {
             return Ok(false);
         }
         if self.export_ignored.is_none() {
-            let TreeListing { files, directory, attribute_files, .. } = self.listing;
+            let TreeListing { files, directory, attribute_files, .. } = self.project.listing;
             let read =
                 attribute_files.iter().map(|(at, &id)| Ok((&at[..], Some(commit.blob(id)?))));
             let sources: AttributeFiles = Result::from_iter(Vec::from_iter(read))?;
@@ -110,10 +97,10 @@ impl<'a> Rules<'a> {
 
     /// The dotted names that the file or directory at `path` could be imported by.
     fn names_of(&self, path: &str) -> Vec<String> {
-        let placed = self.layout.placed_packages();
+        let WheelLayout { roots, .. } = self.project.layout;
+        let placed = self.project.layout.placed_packages();
         let placed = placed.filter_map(|(to, from)| Some(joined(to, below(path, from)?)));
-        let rooted =
-            self.layout.roots.iter().filter_map(|root| below(path, root)).map(String::from);
+        let rooted = roots.iter().filter_map(|root| below(path, root)).map(String::from);
         let names = placed.chain(rooted).filter(|name| !name.is_empty() && !name.contains('.'));
         names.map(|name| name.replace('/', ".")).collect()
     }
@@ -125,29 +112,29 @@ impl<'a> Rules<'a> {
 
     /// Whether the modules in `directory` are shipped as a package.
     fn as_package(&self, directory: &str) -> Fate {
-        let module = joined(directory, "any.py");
+        let (Project { layout, imports, .. }, module) = (self.project, joined(directory, "any.py"));
         match &self.settings.packages {
             Setting::Known(packages) if packages.is_array() => self.as_listed(packages, directory),
             Setting::Known(_) => Fate::shipped_if(self.is_found(directory)),
             Setting::Absent if !self.settings.discovers() => Fate::LeftOut,
             // Only in the project's own directory does discovery pass over names such as `tests`.
-            Setting::Absent if self.layout.roots == ["src"] && directory.starts_with("src/") => {
+            Setting::Absent if layout.roots == ["src"] && directory.starts_with("src/") => {
                 Fate::shipped_if(!self.names_of(directory).is_empty())
             }
-            _ if self.imports.needs(&module) => Fate::Shipped,
-            Setting::Absent => Fate::shipped_if(self.imports.holds(&module)),
+            _ if imports.needs(&module) => Fate::Shipped,
+            Setting::Absent => Fate::shipped_if(imports.holds(&module)),
             Setting::Computed => {
-                let is_other_package = self.imports.is_regular(directory)
-                    && self.layout.roots.iter().any(|root| root == split_path(directory).0)
+                let is_other_package = imports.is_regular(directory)
+                    && layout.roots.iter().any(|root| root == split_path(directory).0)
                     && !is_test(&module);
-                Fate::unknown_if(is_other_package || self.imports.holds(&module))
+                Fate::unknown_if(is_other_package || imports.holds(&module))
             }
         }
     }
 
     fn is_found(&self, directory: &str) -> bool {
         let find = self.settings.find();
-        let mut roots = Vec::from_iter(self.settings.searched());
+        let (mut roots, imports) = (Vec::from_iter(self.settings.searched()), self.project.imports);
         if roots.is_empty() {
             roots.push(String::new());
         }
@@ -160,18 +147,18 @@ impl<'a> Rules<'a> {
                 && !inner.contains('.')
                 && (find["include"].is_null() || has("include"))
                 && !has("exclude")
-                && (find["namespaces"] != false || packages.all(|one| self.imports.is_regular(one)))
+                && (find["namespaces"] != false || packages.all(|one| imports.is_regular(one)))
         })
     }
 
     fn as_module(&self, path: &str) -> Fate {
         let Some(stem) = path.strip_suffix(".py") else { return Fate::LeftOut };
         let (directory, name) = split_path(path);
-        let is_at_root = self.layout.roots.iter().any(|root| root == directory);
+        let is_at_root = self.project.layout.roots.iter().any(|root| root == directory);
         let alone = match &self.settings.py_modules {
             Setting::Known(listed) => self.as_listed(listed, stem),
             Setting::Absent if !self.settings.discovers() => Fate::LeftOut,
-            _ => Fate::shipped_if(is_at_root && self.imports.needs(path)),
+            _ => Fate::shipped_if(is_at_root && self.project.imports.needs(path)),
         };
         // It finds the modules of a package by `*.py`.
         if name.starts_with('.') { alone } else { alone.max(self.as_package(directory)) }
@@ -184,8 +171,9 @@ impl<'a> Rules<'a> {
             _ => Fate::shipped_if(self.globs(package_data, package).any(|glob| {
                 // Older versions take `**` for `*`, and none takes a hidden file for a wildcard.
                 let is_hidden = path[package.len()..].contains("/.") && glob.contains('*');
-                !is_hidden && matches_glob(&glob.replace("**", "*"), path)
-                    || !is_hidden && self.config.project().is_object() && matches_glob(&glob, path)
+                let is_recent = self.project.config.project().is_object();
+                let is_match = matches_glob(&glob.replace("**", "*"), path);
+                !is_hidden && (is_match || is_recent && matches_glob(&glob, path))
             })),
         })
     }
@@ -197,8 +185,8 @@ impl<'a> Rules<'a> {
             setting => Fate::shipped_if(*setting.value() == true),
         };
         // Versions differ on a module outside the packages, and on an extension's sources.
-        let may_compile =
-            self.settings.may_compile || !self.config.tool("setuptools")["ext-modules"].is_null();
+        let may_compile = self.settings.may_compile
+            || !self.project.config.tool("setuptools")["ext-modules"].is_null();
         let is_code = path.ends_with(".py") || is_source(path);
         let fate = if is_code && is_test(path) || is_source(path) && may_compile {
             Fate::LeftOut
