@@ -2,7 +2,7 @@
 
 use super::{Checker, SeenCommit, abbreviates};
 use crate::claim::{
-    ChangeKind, CommitClaim, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
+    ChangeKind, CommitClaim, EmptyParents, Extent, FilesClaim, MessageClaim, Prefix, Quirks, Stated,
 };
 use crate::finding::{Class, Code, Examined, Finding, Lack, Remedy, Topic};
 use crate::jgit::{self, NOTES_REF, Note, TextField};
@@ -30,17 +30,12 @@ impl Checker<'_, '_> {
 
     fn compare_commit(&mut self, claim: &CommitClaim<'_>, commit: &Commit) {
         let unit = self.rules.unit;
-        let has_no_parents = claim.parents.as_ref().is_some_and(|parents| parents.value.is_empty());
-        let why_dropped =
-            claim.why_parents_are_dropped.filter(|_| has_no_parents && !commit.parents.is_empty());
         let quirks = claim.quirks;
         let text = (self.rules.read_commit)(commit);
         let first = self.findings.len();
         let differing = [
             self.refutes(&claim.tree, |this, tree| this.tree_id(tree, commit, quirks)),
-            self.refutes(&claim.parents, |this, ids| {
-                this.parents(ids, &commit.parents, why_dropped, quirks)
-            }),
+            self.refutes(&claim.parents, |this, ids| this.parents(ids, &commit.parents, quirks)),
             self.refutes(&claim.author, |this, who| {
                 this.person("author", who, &text.author, quirks)
             }),
@@ -73,10 +68,11 @@ impl Checker<'_, '_> {
         let mut with_diff = false;
         if let Some(diff) = &claim.diff {
             // Having dropped the parents, a server lists the commit as it would a root.
-            let changes = &diff.changes.value;
-            let as_root = why_dropped.is_some()
-                && !changes.is_empty()
-                && changes.iter().all(|change| change.kind == ChangeKind::Add);
+            let as_root = matches!(quirks.empty_parents, EmptyParents::Dropped(_))
+                && claim.parents.as_ref().is_some_and(|parents| parents.value.is_empty())
+                && !commit.parents.is_empty()
+                && !diff.value.is_empty()
+                && diff.value.iter().all(|change| change.kind == ChangeKind::Add);
             with_diff = !as_root;
             let parents = claim.parents.as_ref().map_or(claim.id.at, |parents| parents.at.index(0));
             self.diff(commit, as_root, diff, parents);
@@ -86,12 +82,8 @@ impl Checker<'_, '_> {
             files.list.is_some() && matches!(files.extent, Extent::All | Extent::Paged { .. })
         };
         with_diff |= page.is_none() && claim.files.iter().any(lists_all);
-        self.commits.push(SeenCommit {
-            id: commit.id,
-            parents: commit.parents.clone(),
-            with_diff,
-            page,
-        });
+        let parents = commit.parents.clone();
+        self.commits.push(SeenCommit { id: commit.id, parents, with_diff, page });
     }
 
     /// Checks a part of a claim if it is stated, and says whether it is false.
@@ -117,13 +109,7 @@ impl Checker<'_, '_> {
         self.report(finding.claimed(claimed.to_string()).actual(actual.to_string()));
     }
 
-    fn parents(
-        &mut self,
-        claim: &Stated<'_, Vec<Prefix>>,
-        actual: &[ObjectId],
-        why_dropped: Option<&str>,
-        quirks: Quirks,
-    ) {
+    fn parents(&mut self, claim: &Stated<'_, Vec<Prefix>>, actual: &[ObjectId], quirks: Quirks) {
         let unit = self.rules.unit;
         let (claimed, at) = (&claim.value[..], claim.at);
         let pairs = claimed.iter().zip(actual).enumerate();
@@ -142,18 +128,20 @@ impl Checker<'_, '_> {
         };
         let message =
             format!("the {unit} says {}, the commit has {}", in_words(&claimed), in_words(&actual));
-        let finding = match why_dropped {
-            _ if quirks.empties_parents && claimed.is_empty() => {
+        let finding = match quirks.empty_parents {
+            EmptyParents::Habit if claimed.is_empty() => {
                 self.known_false("gives the commits of this list no parents", at)
             }
-            _ if quirks.may_empty_parents && claimed.is_empty() => {
+            EmptyParents::PerhapsHabit if claimed.is_empty() => {
                 Finding::new(Code::UnprovenValue, message).hint(
                     "GitLab empties them for a merge request's commits; if these are such, \
                      store the list under its URL",
                 )
             }
-            Some(why) => Finding::new(Code::DroppedParents, message).hint(why),
-            None => Finding::new(Code::WrongParents, message),
+            EmptyParents::Dropped(why) if claimed.is_empty() => {
+                Finding::new(Code::DroppedParents, message).hint(why)
+            }
+            _ => Finding::new(Code::WrongParents, message),
         };
         self.report(match differing[..] {
             [index] if claimed.len() == actual.len() => {
@@ -182,12 +170,11 @@ impl Checker<'_, '_> {
                 .text_differs(Code::NoteDiffers, claimed, "the clone's note is", &actual)
                 .hint(Remedy::FetchOrAllow(Code::NoteDiffers))
                 .lacking(notes.filter(|_| actual.is_empty())),
-            Ok(Note::NotFetched) => Finding::new(
-                Code::NoteNotFetched,
-                format!("the dump has a note, and the clone has not fetched {NOTES_REF}"),
-            )
-            .claimed(claimed)
-            .lacking(notes),
+            Ok(Note::NotFetched) => {
+                let message =
+                    format!("the dump has a note, and the clone has not fetched {NOTES_REF}");
+                Finding::new(Code::NoteNotFetched, message).claimed(claimed).lacking(notes)
+            }
             Err(error) => (&error).into(),
         };
         self.report(finding.at(at).about(Topic::Note));
@@ -201,25 +188,18 @@ impl Checker<'_, '_> {
         what_is_there: &str,
         actual: &str,
     ) -> Finding {
-        let unit = self.rules.unit;
+        let (server, unit) = (self.rules.server, self.rules.unit);
         const SHOWN_BEFORE: usize = 24;
         const SHOWN: usize = 72;
         let common = common_prefix_len(claimed.as_bytes(), actual.as_bytes());
         let is_short = claimed.len().max(actual.len()) <= SHOWN;
-        let start = if is_short {
-            0
-        } else {
-            claimed.floor_char_boundary(common.saturating_sub(SHOWN_BEFORE))
-        };
+        let skipped = if is_short { 0 } else { common.saturating_sub(SHOWN_BEFORE) };
+        let start = claimed.floor_char_boundary(skipped);
         let window = |text: &str| {
             let end = text.floor_char_boundary(start + SHOWN);
-            let ellipsis_if = |is_cut: bool| if is_cut { "…" } else { "" };
-            quoted(&format!(
-                "{}{}{}",
-                ellipsis_if(start > 0),
-                &text[start..end],
-                ellipsis_if(end < text.len())
-            ))
+            let [before, after] =
+                [start > 0, end < text.len()].map(|is_cut| if is_cut { "…" } else { "" });
+            quoted(&format!("{before}{}{after}", &text[start..end]))
         };
         let message =
             format!("the {unit} says {}, {what_is_there} {}", window(claimed), window(actual));
@@ -227,10 +207,7 @@ impl Checker<'_, '_> {
         let ascii_only =
             |text: &str| text.chars().filter(|&c| c.is_ascii() && c != '?').collect::<String>();
         if claimed.split_whitespace().eq(actual.split_whitespace()) {
-            finding.hint(format!(
-                "they differ only in white space, which {} keeps as it is",
-                self.rules.server
-            ))
+            finding.hint(format!("they differ only in white space, which {server} keeps as it is"))
         } else if let Some(cause) = is_short.then(|| look_alike(claimed, actual)).flatten() {
             finding.hint(cause)
         } else if !actual.is_ascii() && ascii_only(claimed) == ascii_only(actual) {

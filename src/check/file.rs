@@ -4,7 +4,7 @@ use super::Checker;
 use super::refs::{is_tag, ref_not_fetched};
 use crate::claim::FileClaim;
 use crate::finding::{Code, Examined, Finding, Lack, Remedy};
-use crate::repo::{ObjectError, ObjectId, Revision, RevisionError};
+use crate::repo::{Node, ObjectError, ObjectId, Revision, RevisionError};
 use crate::text::quoted;
 
 impl Checker<'_, '_> {
@@ -13,7 +13,7 @@ impl Checker<'_, '_> {
         let is_full_id = ObjectId::from_hex(revision.name.as_bytes()).is_ok();
         let refs = match (!is_full_id).then(|| self.reader.repo().refs()).transpose() {
             Ok(refs) => refs,
-            Err(error) => return self.report(Finding::from(&error).at(claim.revision.at)),
+            Err(error) => return self.report_error(&error, claim.revision.at),
         };
         let names = refs.map(|refs| refs.expand(revision.name)).unwrap_or_default();
         let can_move = names.first().is_some_and(|name| !is_tag(name));
@@ -62,10 +62,8 @@ impl Checker<'_, '_> {
     /// What to fetch for a name in a revision. A short one may be a branch, a tag or an id.
     fn lacks_for(&self, name: &str) -> Vec<Lack> {
         let origin = self.reader.repo().origin();
-        match Lack::of_ref(origin, name) {
-            Some(lack) => vec![lack],
-            None => Lack::of_branches_and_tags(origin).collect(),
-        }
+        Lack::of_ref(origin, name)
+            .map_or_else(|| Lack::of_branches_and_tags(origin).collect(), |lack| vec![lack])
     }
 
     fn fault_in_file(
@@ -78,29 +76,25 @@ impl Checker<'_, '_> {
             Ok(self.reader.node_at(tree, claim.path.value.as_bytes())?)
         });
         let (revision, path) = (quoted(claim.revision.value), quoted(claim.path.value));
+        let (said, not_a_file) =
+            (claim.id.value, format!("the dump says {path} is a file, {revision} has"));
         Some(match node {
-            Ok(Some(node)) if node.mode.is_regular_file() && node.id == claim.id.value => {
-                return None;
+            Ok(Some(node)) if node.mode.is_regular_file() && node.id == said => return None,
+            Ok(Some(Node { id, mode })) if mode.is_regular_file() => {
+                let finding = Finding::new(
+                    Code::WrongId,
+                    format!("the dump says {said}, {revision} has {id}"),
+                );
+                finding.at(claim.id.at).claimed(said.to_string()).actual(id.to_string())
             }
-            Ok(Some(node)) if node.mode.is_regular_file() => Finding::new(
-                Code::WrongId,
-                format!("the dump says {}, {revision} has {}", claim.id.value, node.id),
-            )
-            .at(claim.id.at)
-            .claimed(claim.id.value.to_string())
-            .actual(node.id.to_string()),
-            Ok(Some(node)) => Finding::new(
-                Code::WrongMode,
-                format!("the dump says {path} is a file, {revision} has {}", node.mode),
-            )
-            .at(claim.path.at)
-            .actual(node.mode.bits()),
-            Ok(None) => Finding::new(
-                Code::WrongPath,
-                format!("the dump says {path} is a file, {revision} has no such path"),
-            )
-            .at(claim.path.at)
-            .claimed(claim.path.value),
+            Ok(Some(Node { mode, .. })) => {
+                let finding = Finding::new(Code::WrongMode, format!("{not_a_file} {mode}"));
+                finding.at(claim.path.at).actual(mode.bits())
+            }
+            Ok(None) => {
+                let finding = Finding::new(Code::WrongPath, format!("{not_a_file} no such path"));
+                finding.at(claim.path.at).claimed(claim.path.value)
+            }
             Err(RevisionError::Object(wrong @ ObjectError::WrongKind { .. })) => {
                 Finding::new(Code::WrongObjectType, wrong.to_string()).at(claim.revision.at)
             }

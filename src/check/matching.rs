@@ -1,5 +1,6 @@
 //! Matches claimed files with real ones, so that one wrong field is one finding and not two.
 
+use std::fmt::Display;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -148,54 +149,32 @@ pub(super) fn differences(
     claim: Side<'_>,
     actual: Side<'_>,
     holder: &str,
-    keys: SideKeys,
+    [id_key, mode_key, path_key]: SideKeys,
     at: Place<'_>,
 ) -> Vec<Finding> {
-    let [id_key, mode_key, path_key] = keys;
-    let (said, is) = (claim.node, actual.node);
-    let mut findings = Vec::new();
-    let mut differs = |code,
-                       key,
-                       said: String,
-                       is: String,
-                       claimed: serde_json::Value,
-                       real: serde_json::Value| {
+    let differs = |code, key, said: &dyn Display, is: &dyn Display| {
         let finding = Finding::new(code, format!("the dump says {said}, {holder} has {is}"));
-        findings.push(finding.at(at.key(key)).on_path(actual.path).claimed(claimed).actual(real));
+        finding.at(at.key(key)).on_path(actual.path)
     };
-    if said.id != is.id {
-        let (said, is) = (said.id.to_string(), is.id.to_string());
-        differs(Code::WrongId, id_key, said.clone(), is.clone(), said.into(), is.into());
+    let mut findings = Vec::new();
+    let (said, is) = (claim.node.id, actual.node.id);
+    if said != is {
+        let finding = differs(Code::WrongId, id_key, &said, &is);
+        findings.push(finding.claimed(said.to_string()).actual(is.to_string()));
     }
-    if said.mode != is.mode {
-        differs(
-            Code::WrongMode,
-            mode_key,
-            said.mode.to_string(),
-            is.mode.to_string(),
-            said.mode.bits().into(),
-            is.mode.bits().into(),
-        );
+    let (said, is) = (claim.node.mode, actual.node.mode);
+    if said != is {
+        let finding = differs(Code::WrongMode, mode_key, &said, &is);
+        let (said, is) = (said.bits(), is.bits());
+        let remedy = (said.to_string() == format!("{is:o}"))
+            .then(|| format!("Gitiles writes modes in decimal, this one as {is}").into());
+        findings.push(Finding { remedy, ..finding.claimed(said).actual(is) });
     }
-    if claim.path != actual.path {
-        differs(
-            Code::WrongPath,
-            path_key,
-            quoted(claim.path),
-            quoted(actual.path),
-            claim.path.into(),
-            actual.path.into(),
-        );
-    }
-    if let Some(finding) = findings.last_mut().filter(|finding| finding.code == Code::WrongPath) {
-        finding.remedy = look_alike(claim.path, actual.path).map(Into::into);
-    }
-    if said.mode != is.mode && said.mode.bits().to_string() == format!("{:o}", is.mode.bits()) {
-        let hint = format!("Gitiles writes modes in decimal, this one as {}", is.mode.bits());
-        findings
-            .iter_mut()
-            .filter(|finding| finding.code == Code::WrongMode)
-            .for_each(|finding| finding.remedy = Some(hint.as_str().into()));
+    let (said, is) = (claim.path, actual.path);
+    if said != is {
+        let finding = differs(Code::WrongPath, path_key, &quoted(said), &quoted(is));
+        let remedy = look_alike(said, is).map(Into::into);
+        findings.push(Finding { remedy, ..finding.claimed(said).actual(is) });
     }
     findings
 }

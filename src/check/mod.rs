@@ -20,17 +20,19 @@ mod time;
 
 use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 pub(crate) use self::abbreviation::{ambiguous, find_commits};
 pub(crate) use self::clones::check;
 pub(crate) use self::fact::{Known, Subject};
 pub(crate) use self::filing::Filing;
 pub(crate) use self::git_diff::{Page, Pages};
+pub(crate) use self::listing::symlinks::follow as follow_symlink;
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
-use crate::claim::{Claim, Place, Prefix};
-use crate::finding::{Code, Examined, Finding, Topic};
+use crate::claim::{Claim, Place, Prefix, Stated};
+use crate::finding::{Code, Examined, Finding, Part, Topic};
 use crate::jgit::CommitText;
-use crate::repo::{Commit, ObjectError, ObjectId, Reader};
+use crate::repo::{Commit, ObjectError, ObjectId, Reader, Refs};
 
 /// How hard to look.
 #[derive(Debug, Default)]
@@ -87,17 +89,18 @@ fn check_in(
     rules: &Rules,
     claims: &[Claim<'_>],
 ) -> Checked {
-    let (findings, commits) = (Vec::new(), Vec::new());
+    let (reported, findings, commits, link_targets) = Default::default();
+    let examined = Examined::No;
     let mut checker = Checker {
         reader,
         rigor,
         rules,
         quota,
-        reported: 0,
+        reported,
         findings,
-        examined: Examined::No,
+        examined,
         commits,
-        link_targets: FxHashMap::default(),
+        link_targets,
     };
     // Several claims in a row may be about one commit, and one finding says that it is missing.
     let mut missing = None;
@@ -132,7 +135,7 @@ struct Checker<'a, 'repo> {
     link_targets: FxHashMap<String, Option<ObjectId>>,
 }
 
-impl Checker<'_, '_> {
+impl<'repo> Checker<'_, 'repo> {
     fn claim(&mut self, claim: &Claim<'_>) {
         match claim {
             Claim::Commit(claim) => self.commit(claim),
@@ -174,6 +177,33 @@ impl Checker<'_, '_> {
 
     fn report_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
         findings.into_iter().for_each(|finding| self.report(finding));
+    }
+
+    /// Reports a false value, with the one that the clone has.
+    fn refute(
+        &mut self,
+        code: Code,
+        said: Stated<'_, impl Into<Value>>,
+        is: impl Into<Value>,
+        why: String,
+    ) {
+        self.report(Finding::new(code, why).at(said.at).claimed(said.value).actual(is));
+    }
+
+    /// Reports what kept the claim `at` a place from being checked.
+    fn report_error(&mut self, error: impl Into<Finding>, at: impl Into<Part>) {
+        self.report(error.into().at(at));
+    }
+
+    /// Reports the trees under `root` that could not be read.
+    fn report_unread_trees(&mut self, errors: &[ObjectError], root: ObjectId, at: Place<'_>) {
+        let finding = Finding::of_errors(errors);
+        self.report_all(finding.map(|finding| finding.at(at).lacking_all_under(&[root])));
+    }
+
+    /// The clone's refs, or else a finding `at` the claim that needs them.
+    fn clone_refs(&mut self, at: impl Into<Part>) -> Option<&'repo Refs> {
+        self.reader.repo().refs().map_err(|error| self.report_error(&error, at)).ok()
     }
 
     /// The warning for a false value that the server is known to write. A run gives it once for

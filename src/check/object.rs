@@ -52,19 +52,16 @@ impl Checker<'_, '_> {
             if !actual.eq_ignore_ascii_case(claimed) {
                 let message =
                     format!("the {unit} says SHA-256 {}, the blob has {actual}", quoted(claimed));
-                let finding = Finding::new(Code::WrongContent, message);
-                self.report(finding.at(at).claimed(claimed).actual(actual));
+                self.refute(Code::WrongContent, Stated { value: claimed, at }, actual, message);
             }
         }
     }
 
-    pub(super) fn size(&mut self, Stated { value: claimed, at }: Stated<'_, u64>, actual: usize) {
-        if claimed != actual as u64 {
+    pub(super) fn size(&mut self, claim: Stated<'_, u64>, actual: usize) {
+        if claim.value != actual as u64 {
             let (unit, bytes) = (self.rules.unit, counted(actual, "byte"));
-            let message = format!("the {unit} says size {claimed}, the clone has {bytes}");
-            self.report(
-                Finding::new(Code::WrongSize, message).at(at).claimed(claimed).actual(actual),
-            );
+            let message = format!("the {unit} says size {}, the clone has {bytes}", claim.value);
+            self.refute(Code::WrongSize, claim, actual, message);
         }
     }
 
@@ -126,14 +123,14 @@ impl Checker<'_, '_> {
                     self.report(finding.claimed(claimed.to_string()).actual(id.to_string()));
                     (id, kind) = peeled;
                 }
-                Err(error) => return self.report(Finding::from(&error).at(at)),
+                Err(error) => return self.report_error(&error, at),
             }
         }
         if claimed != id {
             let unit = self.rules.unit;
             let message = format!("the {unit} says the tag points to {claimed}, it points to {id}");
-            let finding = Finding::new(Code::WrongTag, message);
-            self.report(finding.at(at).claimed(claimed.to_string()).actual(id.to_string()));
+            let said = Stated { value: claimed.to_string(), at };
+            self.refute(Code::WrongTag, said, id.to_string(), message);
         } else if let Some(claimed) = claim.target_kind {
             self.object_kind(claimed, id, kind);
         }

@@ -59,7 +59,7 @@ impl Checker<'_, '_> {
             match self.mapped(actual) {
                 Ok(Some([name, address])) if says(&name, &address) => return,
                 Ok(_) => {}
-                Err(error) => return self.report(Finding::from(&error).at(said.at)),
+                Err(error) => return self.report_error(&error, said.at),
             }
         }
         claim.name.inspect(|name| self.text(Code::WrongName, name, &actual.name));

@@ -33,14 +33,9 @@ impl Quota {
     /// Accounts for the findings of one document, which share its member's name and its key.
     pub fn hold<'a>(&self, findings: impl Iterator<Item = &'a Finding>) {
         let weights = findings.enumerate().map(|(at, finding)| {
-            let shared = [&finding.place.member, &finding.place.key]
-                .into_iter()
-                .flatten()
-                .filter(|_| at == 0);
-            let own = [finding.path.as_deref(), finding.place.pointer()]
-                .into_iter()
-                .flatten()
-                .map(str::len);
+            let Finding { place, path, .. } = finding;
+            let shared = [&place.member, &place.key].into_iter().flatten().filter(|_| at == 0);
+            let own = [path.as_deref(), place.pointer()].into_iter().flatten().map(str::len);
             let values = [&finding.claimed, &finding.actual].into_iter().flatten().map(bytes_in);
             // A fingerprint repeats a name or a path.
             let names: usize = shared.map(|name| name.len()).chain(own).sum();

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::claim::{RefClaim, SingleRefClaim, Stated};
-use crate::finding::{Code, Examined, Finding, Lack, Remedy, Topic};
+use crate::finding::{Code, Examined, Finding, Lack, Part, Remedy, Topic};
 use crate::repo::{ObjectId, ObjectKind, RefTarget, Refs, last_part};
 use crate::text::quoted;
 
@@ -15,19 +15,13 @@ pub(super) fn is_tag(full_name: &str) -> bool {
 }
 
 pub(super) fn ref_not_fetched(name: &str) -> Finding {
-    Finding::new(
-        Code::RefNotFetched,
-        format!("the clone has no {}: it was not fetched, or was deleted", quoted(name)),
-    )
-    .hint(Remedy::FetchOrAllow(Code::RefNotFetched))
+    let message = format!("the clone has no {}: it was not fetched, or was deleted", quoted(name));
+    Finding::new(Code::RefNotFetched, message).hint(Remedy::FetchOrAllow(Code::RefNotFetched))
 }
 
 impl Checker<'_, '_> {
     pub(super) fn refs(&mut self, claims: &[RefClaim<'_>]) {
-        let refs = match self.reader.repo().refs() {
-            Ok(refs) => refs,
-            Err(error) => return self.report((&error).into()),
-        };
+        let Some(refs) = self.clone_refs(Part::Whole) else { return };
         let prefix = removed_prefix(claims, refs);
         for claim in claims {
             let name = format!("{}{}", prefix.as_deref().unwrap_or_default(), claim.name.value);
@@ -41,10 +35,7 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn single_ref(&mut self, claim: &SingleRefClaim<'_>) {
-        let refs = match self.reader.repo().refs() {
-            Ok(refs) => refs,
-            Err(error) => return self.report((&error).into()),
-        };
+        let Some(refs) = self.clone_refs(Part::Whole) else { return };
         let &SingleRefClaim { name, mut id, kind, is_peeled, mut peeled } = claim;
         if is_peeled
             && let Some(tag) = refs.id(name.value)
@@ -72,7 +63,7 @@ impl Checker<'_, '_> {
         if !values.clone().any(|(_, id)| id == claim.id.value)
             && let Some(error) = copies.iter().find_map(|copy| refs.try_id(copy).err())
         {
-            self.report(Finding::from(&error).at(at));
+            self.report_error(&error, at);
             return false;
         }
         let Some((_, first_value)) = values.clone().next() else {
@@ -85,16 +76,10 @@ impl Checker<'_, '_> {
         };
         let differs = |code, at, claimed: String, actual: Option<String>| {
             let is = actual.as_deref().map_or("no target".into(), quoted);
-            let message = format!(
-                "the {unit} says {} points to {}, the clone has {is}",
-                quoted(name),
-                quoted(&claimed)
-            );
-            let mut finding = Finding::new(code, message);
-            if code == Code::RefMoved {
-                finding = finding.hint(Remedy::FetchIfNewer { unit });
-            }
-            finding.at(at).claimed(claimed).actual(actual)
+            let [name, said] = [name, &claimed].map(|text| quoted(text));
+            let message = format!("the {unit} says {name} points to {said}, the clone has {is}");
+            let remedy = (code == Code::RefMoved).then_some(Remedy::FetchIfNewer { unit });
+            Finding { remedy, ..Finding::new(code, message).at(at).claimed(claimed).actual(actual) }
         };
 
         let targets: Vec<_> = values
@@ -102,14 +87,8 @@ impl Checker<'_, '_> {
             .map(|(copy, _)| symbolic_target(refs, copy, name))
             .collect();
         if targets.is_empty() {
-            let differs = |code| {
-                differs(
-                    code,
-                    claim.id.at,
-                    claim.id.value.to_string(),
-                    Some(first_value.to_string()),
-                )
-            };
+            let (said, is) = (claim.id.value.to_string(), first_value.to_string());
+            let differs = |code| differs(code, claim.id.at, said, Some(is));
             let finding = if !is_tag(name) {
                 // A dump whose commit is new to the clone is the newer of the two.
                 let lack = Lack::of_ref(origin, claim.target.map_or(name, |target| target.value));
@@ -136,10 +115,8 @@ impl Checker<'_, '_> {
         let kind = match self.reader.object(claim.id.value) {
             Ok(object) => object.kind,
             // Otherwise the ref has its finding already.
-            Err(error) => {
-                return self
-                    .report_all(is_confirmed.then(|| Finding::from(&error).at(claim.id.at)));
-            }
+            Err(_) if !is_confirmed => return,
+            Err(error) => return self.report_error(&error, claim.id.at),
         };
         // What only another clone has says nothing of whose refs these are.
         if is_confirmed || self.reader.holds(claim.id.value) {
@@ -147,21 +124,15 @@ impl Checker<'_, '_> {
         }
         // Gitiles leaves `peeled` out for a loose tag, so its absence claims nothing.
         let Some(Stated { value: claimed, at }) = claim.peeled else { return };
-        let unit = self.rules.unit;
-        let finding = match self.reader.peel(claim.id.value) {
+        let (unit, id) = (self.rules.unit, claim.id.value);
+        let wrong = |what: String| Finding::new(Code::WrongPeeled, format!("the {unit} {what}"));
+        let finding = match self.reader.peel(id) {
             Ok((actual, _)) if kind == ObjectKind::Tag && actual == claimed => return,
-            Ok((actual, _)) if kind == ObjectKind::Tag => Finding::new(
-                Code::WrongPeeled,
-                format!("the {unit} says the tag leads to {claimed}, it leads to {actual}"),
-            )
-            .actual(actual.to_string()),
-            Ok(_) => Finding::new(
-                Code::WrongPeeled,
-                format!(
-                    "the {unit} gives a peeled value, but {} is a {kind}, not a tag",
-                    claim.id.value
-                ),
-            ),
+            Ok((actual, _)) if kind == ObjectKind::Tag => {
+                wrong(format!("says the tag leads to {claimed}, it leads to {actual}"))
+                    .actual(actual.to_string())
+            }
+            Ok(_) => wrong(format!("gives a peeled value, but {id} is a {kind}, not a tag")),
             Err(error) => (&error).into(),
         };
         self.report(finding.at(at).claimed(claimed.to_string()));
@@ -206,10 +177,8 @@ fn name_on_server(tracking_ref: &str) -> Option<String> {
 /// share it, so this picks the one under which most values, and then most names, are found.
 fn removed_prefix(claims: &[RefClaim<'_>], refs: &Refs) -> Option<String> {
     // A branch can be named like a full ref, but then stands among names that are not.
-    if claims
-        .iter()
-        .all(|claim| claim.name.value.starts_with("refs/") || claim.name.value == "HEAD")
-    {
+    let is_full = |name: &str| name.starts_with("refs/") || name == "HEAD";
+    if claims.iter().all(|claim| is_full(claim.name.value)) {
         return None;
     }
     let values: FxHashMap<_, _> =

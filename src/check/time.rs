@@ -32,11 +32,8 @@ impl Checker<'_, '_> {
             return;
         }
 
-        let mut message = format!(
-            "the {} says {}, the commit has \"{actual}\"",
-            self.rules.unit,
-            quoted(claim.text)
-        );
+        let (unit, said) = (self.rules.unit, quoted(claim.text));
+        let message = format!("the {unit} says {said}, the commit has \"{actual}\"");
         let explaining_offset = || {
             let mut offsets = REAL_ZONES.iter().map(|zone| fixed_zone_offset(zone, actual.seconds));
             offsets.find(|&offset| claim.shows(actual.seconds, offset))
@@ -47,29 +44,22 @@ impl Checker<'_, '_> {
             Finding::new(Code::WrongTime, message)
         } else if let Some(offset) = fixed_zone.is_none().then(explaining_offset).flatten() {
             let zone = Zone::from_minutes((offset / 60) as i32).0;
-            let message = format!(
-                "{} has no zone; it is true at {zone:+05}, but not in UTC",
-                quoted(claim.text)
-            );
+            let message = format!("{said} has no zone; it is true at {zone:+05}, but not in UTC");
             Finding::new(Code::UnknownTimeZone, message).hint(Remedy::NameZone { of: "server" })
         } else if let Some(zone) = fixed_zone
             && offsets_by_other_data(zone, actual.seconds)
                 .any(|offset| claim.shows(actual.seconds, offset))
         {
+            let zone = zone.iana_name().unwrap_or("that zone");
             let message = format!(
-                "{} is not true in {} by our zone data, but may be by its writer's",
-                quoted(claim.text),
-                zone.iana_name().unwrap_or("that zone")
+                "{said} is not true in {zone} by our zone data, but may be by its writer's"
             );
             let hint = "compare it with the commit's time by eye, then accept the finding";
             Finding::new(Code::UnknownTimeZone, message).hint(hint)
         } else {
             let clock = WallClock::at(actual.seconds.saturating_add(offset), Calendar::Java);
-            message += &format!(
-                ", which is \"{clock}\" in {}",
-                fixed_zone.and_then(TimeZone::iana_name).unwrap_or("UTC")
-            );
-            Finding::new(Code::WrongTime, message)
+            let zone = fixed_zone.and_then(TimeZone::iana_name).unwrap_or("UTC");
+            Finding::new(Code::WrongTime, format!("{message}, which is \"{clock}\" in {zone}"))
         };
         self.report(finding.at(at).claimed(claim.text).actual(actual.to_string()));
     }

@@ -32,25 +32,15 @@ pub(crate) struct Side<'a> {
     pub node: Node,
 }
 
-/// What an input calls the parts of a change.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ChangeKeys {
-    pub kind: &'static str,
-    pub old: SideKeys,
-    pub new: SideKeys,
-    pub score: &'static str,
-}
-
-/// What an input calls the id, the mode and the path of a file.
+/// The keys of the id, the mode and the path of a file.
 pub(crate) type SideKeys = [&'static str; 3];
 
-impl ChangeKeys {
-    pub const GITILES: Self = Self {
-        kind: "type",
-        old: ["old_id", "old_mode", "old_path"],
-        new: ["new_id", "new_mode", "new_path"],
-        score: "score",
-    };
+/// The keys of a change's parts. Gitiles and our reports spell them alike.
+impl Change<'_> {
+    pub const KIND: &'static str = "type";
+    pub const OLD: SideKeys = ["old_id", "old_mode", "old_path"];
+    pub const NEW: SideKeys = ["new_id", "new_mode", "new_path"];
+    pub const SCORE: &'static str = "score";
 }
 
 impl ChangeKind {
@@ -87,12 +77,8 @@ impl<'a> Change<'a> {
     }
 
     pub fn delete(old: Side<'a>) -> Self {
-        Self {
-            kind: ChangeKind::Delete,
-            old,
-            new: Side::placeholder(old.node.id.kind()),
-            score: None,
-        }
+        let new = Side::placeholder(old.node.id.kind());
+        Self { kind: ChangeKind::Delete, old, new, score: None }
     }
 
     pub fn to_json(self) -> serde_json::Value {
@@ -123,16 +109,14 @@ impl fmt::Display for Change<'_> {
 impl Serialize for Change<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("type", self.kind.name())?;
-        for (side, [id, mode, path]) in
-            [(self.old, ChangeKeys::GITILES.old), (self.new, ChangeKeys::GITILES.new)]
-        {
+        map.serialize_entry(Self::KIND, self.kind.name())?;
+        for (side, [id, mode, path]) in [(self.old, Self::OLD), (self.new, Self::NEW)] {
             map.serialize_entry(id, side.node.id.hex_to_buf(&mut gix::hash::Kind::hex_buf()))?;
             map.serialize_entry(mode, &side.node.mode.bits())?;
             map.serialize_entry(path, side.path)?;
         }
         if let Some(score) = self.score {
-            map.serialize_entry("score", &score)?;
+            map.serialize_entry(Self::SCORE, &score)?;
         }
         map.end()
     }

@@ -10,7 +10,7 @@ mod object;
 mod place;
 mod range;
 
-pub(crate) use self::change::{Change, ChangeKeys, ChangeKind, Side, SideKeys};
+pub(crate) use self::change::{Change, ChangeKind, Side, SideKeys};
 pub(crate) use self::fact::{AssumedZone, FactClaim, Role, TimeClaim};
 pub(crate) use self::files::{
     Convention, DiffSize, Extent, FileChangeClaim, FilesClaim, Limits, LinesClaim, Merges, NoId,
@@ -58,8 +58,6 @@ pub(crate) struct CommitClaim<'a> {
     pub id: Stated<'a, ObjectId>,
     pub tree: Option<Stated<'a, Prefix>>,
     pub parents: Option<Stated<'a, Vec<Prefix>>>,
-    /// Why the server may have left the parents out, which is false but a known fault.
-    pub why_parents_are_dropped: Option<&'static str>,
     /// A stated `None` says that the commit has no such person.
     pub author: Option<Stated<'a, Option<PersonClaim<'a>>>>,
     pub committer: Option<Stated<'a, Option<PersonClaim<'a>>>>,
@@ -74,16 +72,26 @@ pub(crate) struct CommitClaim<'a> {
 /// How a server may depart from what a commit stores. Each excuses only the value that it gives.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Quirks {
-    /// It says that there are no parents, which is false.
-    pub empties_parents: bool,
-    /// It may do so, and nothing says whether this is such a list.
-    pub may_empty_parents: bool,
+    pub empty_parents: EmptyParents,
     /// It gives the commit's id as the tree's, which is false.
     pub gives_own_id_as_tree: bool,
     /// People go through the `.mailmap` at `HEAD`.
     pub applies_mailmap: bool,
     /// The part of an email before its `@` is replaced with its SHA-1.
     pub hashes_emails: bool,
+}
+
+/// What it means if a server gives no parents for a commit that has some.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum EmptyParents {
+    #[default]
+    False,
+    /// It does so throughout this kind of list.
+    Habit,
+    /// It may do so, and nothing says whether this is such a list.
+    PerhapsHabit,
+    /// It drops them for this reason, and then takes the commit for a root.
+    Dropped(&'static str),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +108,6 @@ impl<'a> CommitClaim<'a> {
             id,
             tree: None,
             parents: None,
-            why_parents_are_dropped: None,
             author: None,
             committer: None,
             messages: Vec::new(),
@@ -120,35 +127,29 @@ pub(crate) struct PersonClaim<'a> {
 }
 
 /// All changes of a commit, with both sides in full, and renames as JGit pairs them.
-#[derive(Debug)]
-pub(crate) struct DiffClaim<'a> {
-    pub changes: Stated<'a, Vec<Change<'a>>>,
-    pub keys: &'static ChangeKeys,
-}
+pub(crate) type DiffClaim<'a> = Stated<'a, Vec<Change<'a>>>;
 
 /// All entries of a tree, or all files under it or under one of its directories.
 #[derive(Debug)]
 pub(crate) struct TreeClaim<'a> {
     pub id: Stated<'a, ObjectId>,
     pub entries: Stated<'a, Vec<TreeEntryClaim<'a>>>,
-    pub keys: &'static TreeKeys,
 }
 
 #[derive(Debug)]
 pub(crate) struct TreeEntryClaim<'a> {
     pub file: Side<'a>,
-    pub object_type: Option<&'a str>,
+    pub object_type: &'a str,
     pub size: Option<u64>,
     pub target: Option<&'a str>,
 }
 
-/// What an input calls the parts of a tree's entry. A million entries share one of these.
-#[derive(Debug)]
-pub(crate) struct TreeKeys {
-    pub file: SideKeys,
-    pub object_type: &'static str,
-    pub size: &'static str,
-    pub target: &'static str,
+/// The keys of an entry's parts, for findings. A million entries cannot each keep their places.
+impl TreeEntryClaim<'_> {
+    pub const FILE: SideKeys = ["id", "mode", "name"];
+    pub const TYPE: &'static str = "type";
+    pub const SIZE: &'static str = "size";
+    pub const TARGET: &'static str = "target";
 }
 
 /// The regular file at a path in a revision.

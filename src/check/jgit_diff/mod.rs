@@ -12,7 +12,7 @@ mod strict;
 use self::resolve::{Resolution, resolve};
 use super::Checker;
 use super::matching::differences;
-use crate::claim::{Change, ChangeKeys, ChangeKind, DiffClaim, Place, Side, Stated};
+use crate::claim::{Change, ChangeKind, DiffClaim, Place, Side, Stated};
 use crate::finding::{Code, Finding};
 use crate::jgit::{self, OwnedChange};
 use crate::repo::{Commit, Edit, IdSet, ObjectId};
@@ -27,7 +27,7 @@ impl Checker<'_, '_> {
         diff: &DiffClaim<'_>,
         parent: Place<'_>,
     ) {
-        let Stated { value: claims, at: list } = &diff.changes;
+        let Stated { value: claims, at: list } = diff;
         let base = if as_root {
             Ok(ObjectId::empty_tree(commit.id.kind()))
         } else {
@@ -60,7 +60,7 @@ impl Checker<'_, '_> {
     }
 
     fn whole_diff(&mut self, changes: &[Change<'_>], diff: &DiffClaim<'_>, is_merge: bool) {
-        let (claims, list, keys) = (&diff.changes.value[..], diff.changes.at, diff.keys);
+        let (claims, list) = (&diff.value[..], diff.at);
         let as_gitiles =
             self.rigor.strict.map(|rename_limit| jgit::pair(self.reader, changes, rename_limit));
         // Most commits leave nothing to pair, and most dumps are as Gitiles wrote them.
@@ -79,14 +79,14 @@ impl Checker<'_, '_> {
             let at = list.index(index);
             match resolution {
                 Resolution::Means(mut entry) => {
-                    self.check_pairing(claim, &mut entry, &removals, at, keys);
-                    self.compare_entry(claim, &entry, at, keys);
+                    self.check_pairing(claim, &mut entry, &removals, at);
+                    self.compare_entry(claim, &entry, at);
                     meant.push(entry);
                 }
                 Resolution::Faulty(fault) => self.report(fault.finding(claim, is_merge, list, at)),
                 Resolution::FaultySource(fault, new) => {
                     self.report(fault.finding(claim, is_merge, list, at));
-                    self.report_all(differences(claim.new, new, "the commit", keys.new, at));
+                    self.report_all(differences(claim.new, new, "the commit", Change::NEW, at));
                 }
             }
         }
@@ -105,65 +105,42 @@ impl Checker<'_, '_> {
         for entry in
             jgit::pair(self.reader, &missing, jgit::DEFAULT_RENAME_LIMIT).unwrap_or(missing)
         {
-            let finding = Finding::new(
-                Code::MissingChange,
-                format!("the commit {entry}, and the dump does not say so"),
-            );
-            self.report(
-                finding
-                    .at(list)
-                    .on_path(entry.path())
-                    .actual(is_spelled_out.then(|| entry.to_json())),
-            );
+            let message = format!("the commit {entry}, and the dump does not say so");
+            let finding = fault(Code::MissingChange, &entry, list, message);
+            self.report(finding.actual(is_spelled_out.then(|| entry.to_json())));
         }
     }
 
-    fn compare_entry(
-        &mut self,
-        claim: &Change<'_>,
-        actual: &Change<'_>,
-        at: Place<'_>,
-        keys: &ChangeKeys,
-    ) {
+    fn compare_entry(&mut self, claim: &Change<'_>, actual: &Change<'_>, at: Place<'_>) {
         if claim == actual {
             return;
         }
         let has_true_type = claim.kind == actual.kind;
         if !has_true_type {
-            let mut finding = Finding::new(
-                Code::WrongType,
-                format!("the dump says {}, the commit {actual}", claim.kind.name()),
-            );
-            if actual.kind.is_pair() && actual.old.path == actual.new.path {
-                finding.message = format!(
-                    "the dump says {}, the commit deletes and adds {}",
-                    claim.kind.name(),
+            let said = claim.kind.name();
+            let message = if actual.kind.is_pair() && actual.old.path == actual.new.path {
+                format!(
+                    "the dump says {said}, the commit deletes and adds {}",
                     quoted(actual.path())
-                );
-            }
-            self.report(
-                finding
-                    .at(at.key(keys.kind))
-                    .on_path(actual.path())
-                    .claimed(claim.kind.name())
-                    .actual(actual.kind.name()),
-            );
+                )
+            } else {
+                format!("the dump says {said}, the commit {actual}")
+            };
+            let finding = fault(Code::WrongType, actual, at.key(Change::KIND), message);
+            self.report(finding.claimed(said).actual(actual.kind.name()));
         }
 
         let sides = [
-            (claim.old, actual.old, "the parent", keys.old, ChangeKind::Add),
-            (claim.new, actual.new, "the commit", keys.new, ChangeKind::Delete),
+            (claim.old, actual.old, "the parent", Change::OLD, ChangeKind::Add, "an add"),
+            (claim.new, actual.new, "the commit", Change::NEW, ChangeKind::Delete, "a delete"),
         ];
-        for (said, is, holder, keys, kind_without_it) in sides {
+        for (said, is, holder, keys, kind_without_it, noun) in sides {
             let placeholder = Side::placeholder(is.node.id.kind());
             // A wrong type explains why a side is absent, but not what is in one.
             if !has_true_type && said == placeholder {
                 continue;
             } else if actual.kind == kind_without_it {
-                let holder = format!(
-                    "the absent side of {} always",
-                    if actual.kind == ChangeKind::Add { "an add" } else { "a delete" }
-                );
+                let holder = format!("the absent side of {noun} always");
                 let findings = differences(said, placeholder, &holder, keys, at).into_iter();
                 self.report_all(findings.map(|finding| {
                     Finding { code: Code::WrongPlaceholder, ..finding }.on_path(actual.path())
@@ -185,33 +162,33 @@ impl Checker<'_, '_> {
             }
             _ => return,
         };
-        self.report(
-            Finding::new(Code::WrongScore, message)
-                .at(at.key(keys.score))
-                .on_path(actual.path())
-                .claimed(claim.score)
-                .actual(actual.score),
-        );
+        let finding = fault(Code::WrongScore, actual, at.key(Change::SCORE), message);
+        self.report(finding.claimed(claim.score).actual(actual.score));
     }
 
     /// Reads and hashes each blob that both the dump and the commit name.
     fn read_blobs(&mut self, diff: &DiffClaim<'_>, changes: &[Change<'_>]) {
-        let (claims, list, keys) = (&diff.changes.value, diff.changes.at, diff.keys);
         let sides = changes.iter().flat_map(|change| [change.old.node, change.new.node]);
         let mut unread: IdSet =
             sides.filter(|node| node.mode.is_blob()).map(|node| node.id).collect();
-        for (index, claim) in claims.iter().enumerate() {
-            for (side, [id_key, ..]) in [(claim.old, keys.old), (claim.new, keys.new)] {
+        for (index, claim) in diff.value.iter().enumerate() {
+            for (side, [id_key, ..]) in [(claim.old, Change::OLD), (claim.new, Change::NEW)] {
                 if unread.remove(&side.node.id)
                     && let Err(error) = self.reader.blob_size(side.node.id)
                 {
-                    self.report(
-                        Finding::from(&error).at(list.index(index).key(id_key)).on_path(side.path),
+                    self.report_error(
+                        Finding::from(&error).on_path(side.path),
+                        diff.at.index(index).key(id_key),
                     );
                 }
             }
         }
     }
+}
+
+/// A finding on `entry`, which stands `at` a place or belongs there.
+fn fault(code: Code, entry: &Change<'_>, at: Place<'_>, message: String) -> Finding {
+    Finding::new(code, message).at(at).on_path(entry.path())
 }
 
 fn edits<'a>(claim: &Change<'a>) -> impl Iterator<Item = Edit<'a>> + use<'a> {

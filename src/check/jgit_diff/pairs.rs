@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::fault;
 use crate::check::Checker;
-use crate::claim::{Change, ChangeKeys, ChangeKind, Place};
+use crate::claim::{Change, ChangeKind, Place};
 use crate::finding::{Code, Finding};
 use crate::jgit::{self, BinaryRule, EXACT_SCORE, MIN_SCORE};
 use crate::repo::{IdMap, ObjectId};
@@ -19,15 +20,10 @@ pub(super) struct Removals<'a> {
 impl<'a> Removals<'a> {
     pub fn of(changes: &[Change<'a>]) -> Self {
         let mut removals = Self::default();
-        for old in changes
-            .iter()
-            .filter(|change| change.kind == ChangeKind::Delete)
-            .map(|change| change.old)
+        for Change { old, .. } in changes.iter().filter(|change| change.kind == ChangeKind::Delete)
         {
-            removals
-                .path_by_id_and_kind
-                .entry((old.node.id, old.node.mode.kind()))
-                .or_insert(old.path);
+            let id_and_kind = (old.node.id, old.node.mode.kind());
+            removals.path_by_id_and_kind.entry(id_and_kind).or_insert(old.path);
             removals.adds_and_deletes.entry(old.node.id).or_default().1 += 1;
         }
         for add in changes.iter().filter(|change| change.kind == ChangeKind::Add) {
@@ -47,7 +43,6 @@ impl Checker<'_, '_> {
         entry: &mut Change<'_>,
         removals: &Removals<'_>,
         at: Place<'_>,
-        keys: &ChangeKeys,
     ) {
         let new = entry.new.node;
         if entry.kind == ChangeKind::Add
@@ -57,20 +52,15 @@ impl Checker<'_, '_> {
                 "the dump says the commit {entry}, but JGit would have paired that with {}, a removed file with the same id",
                 quoted(source)
             );
-            self.report(
-                Finding::new(Code::UnpairedRename, message)
-                    .at(at.key(keys.kind))
-                    .on_path(entry.path())
-                    .claimed("add")
-                    .actual("rename"),
-            );
+            let finding = fault(Code::UnpairedRename, entry, at.key(Change::KIND), message);
+            self.report(finding.claimed("add").actual("rename"));
         } else if entry.kind.is_pair() && (claim.kind.is_pair() || entry.old.path != entry.new.path)
         {
             let across_kinds = removals
                 .adds_and_deletes
                 .get(&new.id)
                 .is_some_and(|&(adds, deletes)| jgit::pairs_across_kinds(adds, deletes));
-            entry.score = self.score(entry, claim.score, across_kinds, at, keys);
+            entry.score = self.score(entry, claim.score, across_kinds, at);
         }
     }
 
@@ -81,24 +71,18 @@ impl Checker<'_, '_> {
         claimed: Option<u32>,
         may_cross_kinds: bool,
         at: Place<'_>,
-        keys: &ChangeKeys,
     ) -> Option<u32> {
         let (old, new) = (pair.old.node, pair.new.node);
         let impossible = |why: String| {
-            let finding = Finding::new(
-                Code::ImpossibleRename,
-                format!("the dump says the commit {pair}, but {why}"),
-            );
-            finding.at(at).on_path(pair.path()).claimed(claimed)
+            let message = format!("the dump says the commit {pair}, but {why}");
+            fault(Code::ImpossibleRename, pair, at, message).claimed(claimed)
         };
         if old.id == new.id && (may_cross_kinds || old.mode.kind() == new.mode.kind()) {
             return Some(EXACT_SCORE);
         } else if old.id == new.id || !old.mode.is_regular_file() || !new.mode.is_regular_file() {
             let unless = if old.mode.kind() == new.mode.kind() { " of another id" } else { "" };
-            self.report(impossible(format!(
-                "JGit does not pair {} with {}{unless}",
-                old.mode, new.mode
-            )));
+            let why = format!("JGit does not pair {} with {}{unless}", old.mode, new.mode);
+            self.report(impossible(why));
             return None;
         }
 
@@ -106,21 +90,18 @@ impl Checker<'_, '_> {
             [Ok(old), Ok(new)] => (old, new),
             blobs => {
                 let errors: Vec<_> = blobs.into_iter().filter_map(Result::err).collect();
-                self.report_all(
-                    Finding::of_errors(&errors)
-                        .map(|finding| finding.at(at.key(keys.score)).on_path(pair.path())),
-                );
-                self.check_score_range(pair, claimed, at, keys);
+                let finding =
+                    Finding::of_errors(&errors).map(|finding| finding.on_path(pair.path()));
+                self.report_all(finding.map(|finding| finding.at(at.key(Change::SCORE))));
+                self.check_score_range(pair, claimed, at);
                 return None;
             }
         };
         let (old_size, new_size) = (old_blob.data.len(), new_blob.data.len());
         if !jgit::sizes_can_pair(old_size, new_size) {
-            self.report(impossible(format!(
-                "JGit does not compare a file of {} with one of {}",
-                counted(old_size, "byte"),
-                counted(new_size, "byte")
-            )));
+            let [old, new] = [old_size, new_size].map(|size| counted(size, "byte"));
+            let why = format!("JGit does not compare a file of {old} with one of {new}");
+            self.report(impossible(why));
             return None;
         }
 
@@ -135,10 +116,8 @@ impl Checker<'_, '_> {
         }
         let score = score_by(BinaryRule::Current);
         if score < MIN_SCORE {
-            self.report(
-                impossible(format!("JGit scores that pair {score}, and needs {MIN_SCORE}"))
-                    .actual(score),
-            );
+            let why = format!("JGit scores that pair {score}, and needs {MIN_SCORE}");
+            self.report(impossible(why).actual(score));
             return None;
         }
         Some(score)
@@ -150,17 +129,13 @@ impl Checker<'_, '_> {
         pair: &Change<'_>,
         claimed: Option<u32>,
         at: Place<'_>,
-        keys: &ChangeKeys,
     ) {
         if let Some(score) = claimed.filter(|score| !(MIN_SCORE..=EXACT_SCORE).contains(score)) {
             let message = format!(
                 "the dump says score {score}, but JGit's are from {MIN_SCORE} to {EXACT_SCORE}"
             );
             self.report(
-                Finding::new(Code::WrongScore, message)
-                    .at(at.key(keys.score))
-                    .on_path(pair.path())
-                    .claimed(score),
+                fault(Code::WrongScore, pair, at.key(Change::SCORE), message).claimed(score),
             );
         }
     }

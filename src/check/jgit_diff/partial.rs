@@ -74,7 +74,7 @@ impl Checker<'_, '_> {
         new_tree: ObjectId,
         diff: &DiffClaim<'_>,
     ) {
-        let (claims, list, keys) = (&diff.changes.value[..], diff.changes.at, diff.keys);
+        let (claims, list) = (&diff.value[..], diff.at);
         let cause = self.findings.len().saturating_sub(1);
         let paths: FxHashSet<_> = claims
             .iter()
@@ -117,7 +117,7 @@ impl Checker<'_, '_> {
                 Err(fault) => {
                     self.report(fault.finding(claim, false, list, at));
                     if let (Fault::SourceNotRemoved, Ok(new)) = (fault, new) {
-                        self.report_all(differences(claim.new, new, "the commit", keys.new, at));
+                        self.report_all(differences(claim.new, new, "the commit", Change::NEW, at));
                     }
                     continue;
                 }
@@ -125,9 +125,9 @@ impl Checker<'_, '_> {
             if entry.kind.is_pair() && entry.old.node.id == entry.new.node.id {
                 entry.score = Some(EXACT_SCORE);
             } else if entry.kind.is_pair() {
-                self.check_score_range(&entry, claim.score, at, keys);
+                self.check_score_range(&entry, claim.score, at);
             }
-            self.compare_entry(claim, &entry, at, keys);
+            self.compare_entry(claim, &entry, at);
 
             // The fetch that brings the rest leaves out blobs under trees that the clone has.
             let needs_content = match entry.kind {

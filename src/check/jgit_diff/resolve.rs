@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::fault;
 use crate::check::matching::{Match, assign, look_up, unclaimed};
 use crate::claim::{Change, ChangeKind, Place, Side};
 use crate::finding::{Code, Finding};
@@ -37,36 +38,33 @@ impl Fault {
         at: Place<'_>,
     ) -> Finding {
         let source = quoted(claim.old.path);
-        let finding = match self {
-            Self::Invented if is_merge => Finding::new(
-                Code::InventedChange,
-                format!(
-                    "the dump says the commit {claim}, but Gitiles lists no changes for a merge"
-                ),
-            ),
-            Self::Invented => Finding::new(
-                Code::InventedChange,
-                format!("the dump says the commit {claim}, and it does not"),
-            ),
-            Self::Repeats(first) => Finding::new(
-                Code::RepeatedChange,
-                format!("the dump says again that the commit {claim}, after {}", list.index(first)),
-            ),
-            Self::SourceNotRemoved => Finding::new(
-                Code::ImpossibleRename,
-                format!("the dump says the commit {claim}, but it does not remove {source}"),
-            ),
-            Self::SourceSpent(first) => {
-                let message = format!(
-                    "the dump says the commit {claim}, but {} already accounts for the removal of {source}",
-                    list.index(first)
-                );
-                Finding::new(Code::RepeatedChange, message).hint(
-                    "a removed file is deleted or renamed once; only a renamed one is also copied",
+        let but = |why: &str| format!("the dump says the commit {claim}, but {why}");
+        let (code, message) = match self {
+            Self::Invented if is_merge => {
+                (Code::InventedChange, but("Gitiles lists no changes for a merge"))
+            }
+            Self::Invented => {
+                (Code::InventedChange, format!("the dump says the commit {claim}, and it does not"))
+            }
+            Self::Repeats(first) => {
+                let first = list.index(first);
+                (
+                    Code::RepeatedChange,
+                    format!("the dump says again that the commit {claim}, after {first}"),
                 )
             }
+            Self::SourceNotRemoved => {
+                (Code::ImpossibleRename, but(&format!("it does not remove {source}")))
+            }
+            Self::SourceSpent(first) => {
+                let why =
+                    format!("{} already accounts for the removal of {source}", list.index(first));
+                (Code::RepeatedChange, but(&why))
+            }
         };
-        finding.at(at).on_path(claim.path()).claimed(claim.to_json())
+        let finding = fault(code, claim, at, message).claimed(claim.to_json());
+        let hint = "a removed file is deleted or renamed once; only a renamed one is also copied";
+        if let Self::SourceSpent(_) = self { finding.hint(hint) } else { finding }
     }
 }
 

@@ -4,7 +4,7 @@ use super::TreeEntries;
 use super::directory::listed_directory;
 use crate::check::Checker;
 use crate::check::matching::{Match, assign, differences, unclaimed};
-use crate::claim::{Place, Side, Stated, TreeClaim, TreeEntryClaim, TreeKeys};
+use crate::claim::{Place, Side, Stated, TreeClaim, TreeEntryClaim};
 use crate::finding::{Code, Examined, Finding};
 use crate::jgit::{decode_lossy, decode_path};
 use crate::repo::{Mode, Node, ObjectError, ObjectId};
@@ -30,18 +30,11 @@ impl Checker<'_, '_> {
         let entries = &claim.entries.value;
         let claimed: Vec<_> = entries.iter().map(|entry| entry.file).collect();
         let is_directory = |entry: &&TreeEntryClaim<'_>| {
-            entry.file.node.is_tree()
-                && entry.object_type.is_none_or(|it| it.eq_ignore_ascii_case("tree"))
+            entry.file.node.is_tree() && entry.object_type.eq_ignore_ascii_case("tree")
         };
         match self.listing_meant(claim, &claimed, entries.iter().filter(is_directory).count()) {
             Ok(listing) => self.compare_listing(claim, &claimed, &listing.sides()),
-            Err(errors) => {
-                let finding =
-                    Finding::of_errors(&errors).map(|finding| finding.at(claim.entries.at));
-                self.report_all(
-                    finding.map(|finding| finding.lacking_all_under(&[claim.id.value])),
-                );
-            }
+            Err(errors) => self.report_unread_trees(&errors, claim.id.value, claim.entries.at),
         }
     }
 
@@ -95,15 +88,10 @@ impl Checker<'_, '_> {
         let is_long = entries.iter().any(|entry| entry.size.is_some() || entry.target.is_some());
         for (index, (entry, &found)) in entries.iter().zip(&matches).enumerate() {
             let at = list.index(index);
-            self.listed_entry(
-                Stated { value: entry.file.path, at },
-                found,
-                files,
-                Some(list),
-                |this, file| {
-                    this.compare_tree_entry(entry, file, is_long, at, claim.keys);
-                },
-            );
+            let path = Stated { value: entry.file.path, at };
+            self.listed_entry(path, found, files, Some(list), |this, file| {
+                this.compare_tree_entry(entry, file, is_long, at);
+            });
         }
         unclaimed(&matches, files.len()).for_each(|file| self.unlisted_entry(files[file], list));
 
@@ -113,12 +101,10 @@ impl Checker<'_, '_> {
             && let Some((_, (index, file))) =
                 found().zip(found().skip(1)).find(|((_, previous), (_, file))| file < previous)
         {
-            let message =
-                format!("the dump lists {} later than the tree has it", quoted(files[file].path));
+            let path = files[file].path;
+            let message = format!("the dump lists {} later than the tree has it", quoted(path));
             self.report(
-                Finding::new(Code::WrongOrder, message)
-                    .at(list.index(index))
-                    .on_path(files[file].path),
+                Finding::new(Code::WrongOrder, message).at(list.index(index)).on_path(path),
             );
         }
     }
@@ -129,29 +115,23 @@ impl Checker<'_, '_> {
         file: Side<'_>,
         is_long: bool,
         at: Place<'_>,
-        keys: &TreeKeys,
     ) {
         let Node { mode, id } = file.node;
         if claim.file != file {
-            self.report_all(differences(claim.file, file, "the tree", keys.file, at));
+            self.report_all(differences(claim.file, file, "the tree", TreeEntryClaim::FILE, at));
         }
         let object_type = match mode {
             Mode::TREE => "tree",
             Mode::GITLINK => "commit",
             _ => "blob",
         };
-        if let Some(claimed) = claim.object_type.filter(|it| !it.eq_ignore_ascii_case(object_type))
-        {
+        if !claim.object_type.eq_ignore_ascii_case(object_type) {
+            let said = Stated { value: claim.object_type, at: at.key(TreeEntryClaim::TYPE) };
             let message = format!(
                 "the dump says type {}, the tree has {mode}, which is a {object_type}",
-                quoted(claimed)
+                quoted(said.value)
             );
-            self.report(
-                Finding::new(Code::WrongObjectType, message)
-                    .at(at.key(keys.object_type))
-                    .claimed(claimed)
-                    .actual(object_type),
-            );
+            self.refute(Code::WrongObjectType, said, object_type, message);
         }
 
         let (has_size, has_target) =
@@ -164,61 +144,52 @@ impl Checker<'_, '_> {
         } else {
             Ok((None, None))
         };
-        match content {
-            Ok((size, target)) => {
-                self.compare_size(claim.size, size, mode, at.key(keys.size));
-                self.compare_target(claim.target, target.as_deref(), mode, at.key(keys.target));
-            }
-            Err(error) => {
-                self.report(Finding::from(&error).at(at.key(keys.file[0])));
-                if !has_size {
-                    self.compare_size(claim.size, None, mode, at.key(keys.size));
-                }
-                if !has_target {
-                    self.compare_target(claim.target, None, mode, at.key(keys.target));
-                }
-            }
+        let is_read = content.is_ok();
+        let (size, target) = content.unwrap_or_else(|error| {
+            self.report_error(&error, at.key(TreeEntryClaim::FILE[0]));
+            (None, None)
+        });
+        if is_read || !has_size {
+            self.compare_size(
+                Stated { value: claim.size, at: at.key(TreeEntryClaim::SIZE) },
+                size,
+                mode,
+            );
+        }
+        if is_read || !has_target {
+            let said = Stated { value: claim.target, at: at.key(TreeEntryClaim::TARGET) };
+            self.compare_target(said, target.as_deref(), mode);
         }
     }
 
-    fn compare_size(
-        &mut self,
-        claimed: Option<u64>,
-        actual: Option<usize>,
-        mode: Mode,
-        at: Place<'_>,
-    ) {
-        if claimed != actual.map(|size| size as u64) {
-            let said = claimed
-                .map_or("no size, unlike for other entries".into(), |size| format!("size {size}"));
+    fn compare_size(&mut self, claim: Stated<'_, Option<u64>>, actual: Option<usize>, mode: Mode) {
+        if claim.value != actual.map(|size| size as u64) {
+            let said = claim.value.map(|size| format!("size {size}"));
+            let said = said.as_deref().unwrap_or("no size, unlike for other entries");
             let is = actual.map_or(format!("{mode}, which has none"), |size| counted(size, "byte"));
-            let finding =
-                Finding::new(Code::WrongSize, format!("the dump says {said}, the tree has {is}"));
-            self.report(finding.at(at).claimed(claimed).actual(actual));
+            let message = format!("the dump says {said}, the tree has {is}");
+            self.refute(Code::WrongSize, claim, actual, message);
         }
     }
 
     fn compare_target(
         &mut self,
-        claimed: Option<&str>,
+        claim: Stated<'_, Option<&str>>,
         actual: Option<&str>,
         mode: Mode,
-        at: Place<'_>,
     ) {
-        let finding = match (claimed, actual) {
-            _ if claimed == actual => return,
+        let message = match (claim.value, actual) {
+            _ if claim.value == actual => return,
             (Some(claimed), Some(actual)) => {
-                self.text_differs(Code::WrongTarget, claimed, "the link points to", actual)
+                let finding =
+                    self.text_differs(Code::WrongTarget, claimed, "the link points to", actual);
+                return self.report(finding.at(claim.at));
             }
-            (Some(_), None) => Finding::new(
-                Code::WrongTarget,
-                format!("the dump gives a link target, the tree has {mode}"),
-            ),
-            (None, _) => Finding::new(
-                Code::WrongTarget,
-                "the dump gives no target for this symlink, though it is a long listing",
-            ),
+            (Some(_), None) => format!("the dump gives a link target, the tree has {mode}"),
+            (None, _) => {
+                "the dump gives no target for this symlink, though it is a long listing".into()
+            }
         };
-        self.report(finding.at(at).claimed(claimed).actual(actual));
+        self.refute(Code::WrongTarget, claim, actual, message);
     }
 }

@@ -4,7 +4,7 @@ mod directory;
 mod jgit_tree;
 mod last_change;
 mod revision;
-mod symlinks;
+pub(super) mod symlinks;
 
 use super::Checker;
 use super::matching::Match;

@@ -17,15 +17,12 @@ impl Checker<'_, '_> {
         if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
             return self.listing_at(claim, id);
         }
-        let refs = match self.reader.repo().refs() {
-            Ok(refs) => refs,
-            Err(error) => return self.report(Finding::from(&error).at(at)),
-        };
+        let Some(refs) = self.clone_refs(at) else { return };
         let names = refs.expand(revision);
         if names.first().is_none_or(|name| is_tag(name)) {
             return match self.reader.resolve(revision) {
                 Ok(id) => self.listing_at(claim, id),
-                Err(RevisionError::Object(error)) => self.report(Finding::from(&error).at(at)),
+                Err(RevisionError::Object(error)) => self.report_error(&error, at),
                 Err(_) => {
                     let lacks = Lack::of_branches_and_tags(self.reader.repo().origin());
                     self.report(ref_not_fetched(revision).at(at).lacking(lacks));
@@ -54,10 +51,7 @@ impl Checker<'_, '_> {
                 self.compare_entries(claim, root, &paths.sides());
                 self.last_changes(&claim.last_changes, id);
             }
-            Err(errors) => self.report_all(
-                Finding::of_errors(&errors)
-                    .map(|finding| finding.at(claim.entries.at).lacking_all_under(&[root])),
-            ),
+            Err(errors) => self.report_unread_trees(&errors, root, claim.entries.at),
         }
     }
 
@@ -119,8 +113,7 @@ impl Checker<'_, '_> {
 
         if let Some(total) = claim.total.filter(|total| total.value != paths.len() as u64) {
             let message = format!("the {unit} says {}, the tree has {}", total.value, paths.len());
-            let finding = Finding::new(Code::WrongCount, message);
-            self.report(finding.at(total.at).claimed(total.value).actual(paths.len()));
+            self.refute(Code::WrongCount, total, paths.len(), message);
         }
         let unlisted = Vec::from_iter(unclaimed(&matches, paths.len()));
         if !unlisted.is_empty() {
@@ -154,7 +147,7 @@ impl Checker<'_, '_> {
             match (has_size.then(|| self.reader.blob_size(id)).transpose(), claim.size) {
                 (Ok(actual), Some(size)) => self.size(size, actual.unwrap_or(0)),
                 (Ok(_), None) => {}
-                (Err(error), _) => self.report(Finding::from(&error).at(claim.id.at)),
+                (Err(error), _) => self.report_error(&error, claim.id.at),
             }
         }
     }

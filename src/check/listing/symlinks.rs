@@ -5,7 +5,9 @@ use gix::bstr::ByteSlice;
 use crate::check::Checker;
 use crate::claim::{BlobClaim, EntryClaim, Stated};
 use crate::finding::{Class, Code, Finding};
-use crate::repo::{MAX_TARGET_LEN, Mode, Node, ObjectError, ObjectId, PathStep, follow_symlinks};
+use crate::repo::{
+    MAX_TARGET_LEN, Mode, Node, ObjectError, ObjectId, PathStep, Reader, follow_symlinks,
+};
 
 impl Checker<'_, '_> {
     /// The mode that a server which follows symlinks gives `node`, the file that `entry` means.
@@ -17,35 +19,21 @@ impl Checker<'_, '_> {
     ) -> Mode {
         let mut served = node;
         if node.mode == Mode::SYMLINK && entry.kind.value.modes.contains(&Mode::FILE) {
-            match self.follow(root, entry.path.value) {
-                Ok(Some(target)) if target.mode.is_regular_file() => {
+            match follow(self.reader, root, entry.path.value) {
+                Ok(Some((_, target))) if target.mode.is_regular_file() => {
                     let habit = "gives a symlink the type, size and content of its target";
                     self.report(self.known_false(habit, entry.kind.at));
                     served = target;
                 }
                 Ok(_) => {}
                 Err(error) => {
-                    self.report(Finding::from(&error).at(entry.kind.at));
+                    self.report_error(&error, entry.kind.at);
                     return Mode::FILE;
                 }
             }
         }
         self.link_targets.insert(entry.path.value.into(), (served != node).then_some(served.id));
         served.mode
-    }
-
-    /// What `path` leads to, unless it leaves the tree, dangles or loops.
-    fn follow(&mut self, root: ObjectId, path: &str) -> Result<Option<Node>, ObjectError> {
-        let found = follow_symlinks(root, path.as_bytes(), |directory, name| {
-            Ok(match self.reader.child(directory.id, name)? {
-                Some(link) if link.mode == Mode::SYMLINK => {
-                    let target = self.reader.blob(link.id)?.data;
-                    could_be_target(&target).then(|| PathStep::Link(target.into()))
-                }
-                node => node.filter(|node| !node.is_gitlink()).map(PathStep::Node),
-            })
-        });
-        found.map(|found| found.map(|(_, node)| node))
     }
 
     pub(in crate::check) fn followed_blob(&mut self, path: &str, claim: &BlobClaim<'_>) {
@@ -69,6 +57,23 @@ impl Checker<'_, '_> {
             self.report(Finding::new(Code::UnprovenValue, message).at(claim.id.at));
         }
     }
+}
+
+/// The path that `path` leads to and what is there, unless it leaves the tree, dangles or loops.
+pub(crate) fn follow(
+    reader: &mut Reader<'_>,
+    root: ObjectId,
+    path: &str,
+) -> Result<Option<(Vec<u8>, Node)>, ObjectError> {
+    follow_symlinks(root, path.as_bytes(), |directory, name| {
+        Ok(match reader.child(directory.id, name)? {
+            Some(link) if link.mode == Mode::SYMLINK => {
+                let target = reader.blob(link.id)?.data;
+                could_be_target(&target).then(|| PathStep::Link(target.into()))
+            }
+            node => node.filter(|node| !node.is_gitlink()).map(PathStep::Node),
+        })
+    })
 }
 
 fn could_be_target(blob: &[u8]) -> bool {

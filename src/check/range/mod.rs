@@ -22,16 +22,13 @@ impl Checker<'_, '_> {
         if let Some(said) = claim.head_commit.filter(|said| said.value != head) {
             self.wrong_range(said, &format!("is the head, which is {head}"));
         }
-        let base = match base {
-            Some(Some(base)) => base,
-            Some(None) => return,
-            None => {
-                if let Some(commits) = &claim.commits {
-                    self.newest_commits(commits, claim.extent, head);
-                }
-                return;
-            }
+        let Some(base) = base else {
+            return claim
+                .commits
+                .iter()
+                .for_each(|commits| self.newest_commits(commits, claim.extent, head));
         };
+        let Some(base) = base else { return };
 
         let mut merge_bases = None;
         self.first_that_holds(DEPTHS, |this, depth| {
@@ -165,8 +162,7 @@ impl Checker<'_, '_> {
             let is = format!("the head is {} {side} the base", counted(actual, "commit"));
             for said in counts.iter().filter(|said| said.value != actual as u64) {
                 let message = format!("the {unit} says {}, {is}", said.value);
-                let finding = Finding::new(Code::WrongCount, message);
-                self.report(finding.at(said.at).claimed(said.value).actual(actual));
+                self.refute(Code::WrongCount, *said, actual, message);
             }
             if let Some(said) = is_so.filter(|said| said.value != (actual > 0)) {
                 if let Some(tag) = claim.tag {
@@ -207,10 +203,8 @@ impl Checker<'_, '_> {
             Extent::Paged { size, cap }
                 if cap == Some(len) || matches!(size, PageSize::Exactly(size) if is_page(size)) =>
             {
-                Some(Finding::new(
-                    Code::PartialList,
-                    format!("{lists}, as the server's limits allow"),
-                ))
+                let message = format!("{lists}, as the server's limits allow");
+                Some(Finding::new(Code::PartialList, message))
             }
             Extent::Paged { size: PageSize::Usually(_), .. } if len > 0 => {
                 let message = format!("{lists}: it was cut short, or is a page");

@@ -1,7 +1,8 @@
 //! What the words of a request mean in a clone.
 
+use crate::check::follow_symlink;
 use crate::dumps::request::is_hex;
-use crate::repo::{Mode, Node, ObjectError, ObjectId, PathStep, Reader, Revision, follow_symlinks};
+use crate::repo::{Node, ObjectId, Reader, Revision};
 
 /// Whether `object` is anywhere in the tree of `revision`, or the clone cannot rule that out.
 pub(super) fn may_hold(reader: &mut Reader<'_>, revision: ObjectId, object: ObjectId) -> bool {
@@ -22,14 +23,7 @@ pub(super) fn node_at(reader: &mut Reader<'_>, root: ObjectId, path: &str) -> Op
 
 /// Whether the symlink at `link` leads to `path`, or the clone cannot rule that out.
 pub(super) fn may_lead_to(reader: &mut Reader<'_>, root: ObjectId, link: &str, path: &str) -> bool {
-    let found = follow_symlinks(root, link.as_bytes(), |directory, name| {
-        Ok::<_, ObjectError>(match reader.child(directory.id, name)? {
-            Some(link) if link.mode == Mode::SYMLINK => {
-                Some(PathStep::Link(reader.blob(link.id)?.data.into()))
-            }
-            node => node.filter(|node| !node.is_gitlink()).map(PathStep::Node),
-        })
-    });
+    let found = follow_symlink(reader, root, link);
     found.map_or(true, |found| found.is_some_and(|(target, _)| target == path.as_bytes()))
 }
 

@@ -7,10 +7,11 @@ use rustc_hash::FxHashSet;
 
 use self::kind::{Kind, is_beside_refs};
 use super::document::{self, Dialect, Document};
+use super::forge;
 use crate::check::Rules;
 use crate::claim::{
-    Change, ChangeKeys, ChangeKind, Claim, CommitClaim, DiffClaim, FileClaim, MessageClaim,
-    PersonClaim, Quirks, RefClaim, Side, Stated, TreeClaim, TreeEntryClaim, TreeKeys,
+    Change, ChangeKind, Claim, CommitClaim, EmptyParents, FileClaim, PersonClaim, RefClaim, Side,
+    Stated, TreeClaim, TreeEntryClaim,
 };
 use crate::dumps::json::{
     Field, Fields, Json, Parsed, Table, missing_key, no_claim, proven, repeated_key,
@@ -20,9 +21,6 @@ use crate::finding::{Code, Finding};
 use crate::jgit::CommitText;
 use crate::repo::{Mode, Node};
 use crate::time::PrintedTime;
-
-const TREE_KEYS: TreeKeys =
-    TreeKeys { file: ["id", "mode", "name"], object_type: "type", size: "size", target: "target" };
 
 /// Keys that its documents have and a map from URL to response does not.
 const DOCUMENT_KEYS: [&str; 7] =
@@ -93,25 +91,17 @@ const COMMIT: Fields<8> = Table {
 
 fn commit<'a>(field: &Field<'a>) -> Parsed<Box<CommitClaim<'a>>> {
     let [id, tree, parents, author, committer, message, tree_diff, notes] = field.read(&COMMIT)?;
+    let of_id = CommitClaim::of_id(id.stated(Field::id)?);
     Ok(Box::new(CommitClaim {
-        id: id.stated(Field::id)?,
         tree: Some(tree.stated(Field::full_id)?),
         parents: Some(parents.stated(|parents| parents.list(Field::full_id))?),
-        why_parents_are_dropped: None,
         // Gitiles leaves out a person whom it cannot read.
         author: Some(author.stated(|author| author.optional(person))?),
         committer: Some(committer.stated(|committer| committer.optional(person))?),
-        messages: vec![
-            message.stated(|message| {
-                Ok(MessageClaim { text: message.text()?, is_made_of: str::eq })
-            })?,
-        ],
-        files: Vec::new(),
-        quirks: Quirks::default(),
+        messages: vec![forge::message(&message, str::eq)?],
         note: notes.stated_if_present(Field::text)?.filter(|note| !note.value.is_empty()),
-        diff: tree_diff
-            .stated_if_present(|changes| changes.list(change))?
-            .map(|changes| DiffClaim { changes, keys: &ChangeKeys::GITILES }),
+        diff: tree_diff.stated_if_present(|changes| changes.list(change))?,
+        ..of_id
     }))
 }
 
@@ -179,8 +169,9 @@ fn log<'a>(field: &Field<'a>) -> Parsed<Vec<Claim<'a>>> {
         return Err(Box::new(missing_key(log.at.index(bare).key("tree_diff")).hint(hint)));
     }
     let in_log = |mut commit: Box<CommitClaim<'a>>| {
-        commit.why_parents_are_dropped =
-            Some("Gitiles drops them when a log follows a rename; fetch the log with follow=0");
+        commit.quirks.empty_parents = EmptyParents::Dropped(
+            "Gitiles drops them when a log follows a rename; fetch the log with follow=0",
+        );
         Claim::Commit(commit)
     };
     Ok(commits.into_iter().map(in_log).collect())
@@ -208,13 +199,13 @@ fn tree<'a>(field: &Field<'a>) -> Parsed<TreeClaim<'a>> {
         let [mode, object_type, id, name, size, target] = entry.read(&ENTRY)?;
         Ok(TreeEntryClaim {
             file: side(&id, &mode, &name)?,
-            object_type: Some(object_type.text()?),
+            object_type: object_type.text()?,
             size: size.optional(Field::number)?,
             target: target.optional(Field::text)?,
         })
     };
     let id = id.stated(Field::id)?;
-    Ok(TreeClaim { id, entries: entries.stated(|entries| entries.list(entry))?, keys: &TREE_KEYS })
+    Ok(TreeClaim { id, entries: entries.stated(|entries| entries.list(entry))? })
 }
 
 const FILE: Fields<3> = Table {

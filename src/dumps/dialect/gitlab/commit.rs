@@ -3,7 +3,8 @@
 use super::OLD_SERVERS;
 use crate::check::Filing;
 use crate::claim::{
-    Claim, CommitClaim, FilesClaim, MessageClaim, Quirks, SingleRefClaim, Stated, TagClaim,
+    Claim, CommitClaim, EmptyParents, FilesClaim, MessageClaim, Quirks, SingleRefClaim, Stated,
+    TagClaim,
 };
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, LINK, SETTING, is_exact_or_trimmed};
@@ -46,12 +47,12 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     let is_of_request = label.contains("merge_requests");
     let is_of_other_url =
         matches!(document.origin.filing, Filing::Key(_)) || label.contains("/repository/commits");
-    let quirks = Quirks {
-        empties_parents: is_in_list && is_of_request,
-        may_empty_parents: is_in_list && !is_of_request && !is_of_other_url,
-        ..Quirks::default()
+    let empty_parents = match is_in_list {
+        true if is_of_request => EmptyParents::Habit,
+        true if !is_of_other_url => EmptyParents::PerhapsHabit,
+        _ => EmptyParents::False,
     };
-    let id = read_commit(field, quirks, document)?;
+    let id = read_commit(field, empty_parents, document)?;
     document.require_unless_listed(&field.peek("parent_ids"));
     document.is_about(id);
     Ok(())
@@ -62,12 +63,12 @@ pub(super) fn commit<'a>(
     field: &Field<'a>,
     document: &mut Document<'a, '_>,
 ) -> Parsed<Stated<'a, ObjectId>> {
-    read_commit(field, Quirks::default(), document)
+    read_commit(field, EmptyParents::False, document)
 }
 
 fn read_commit<'a>(
     field: &Field<'a>,
-    quirks: Quirks,
+    empty_parents: EmptyParents,
     document: &mut Document<'a, '_>,
 ) -> Parsed<Stated<'a, ObjectId>> {
     let [
@@ -122,7 +123,7 @@ fn read_commit<'a>(
         committer: Some(person(committer_name, committer_email, committed)?),
         messages,
         files: Vec::from_iter(lines.map(|lines| FilesClaim { lines, ..FilesClaim::default() })),
-        quirks: Quirks { applies_mailmap: true, ..quirks },
+        quirks: Quirks { applies_mailmap: true, empty_parents, ..Quirks::default() },
         ..CommitClaim::of_id(id)
     })));
     document.claims.extend(created.optional(|time| forge::committed_at(id, time))?);
