@@ -19,7 +19,12 @@ pub(crate) enum Filing<'a> {
     Key(&'a str),
 }
 
-impl Filing<'_> {
+impl<'a> Filing<'a> {
+    pub fn text(self) -> &'a str {
+        let (Self::Name(text) | Self::Key(text)) = self;
+        text
+    }
+
     /// What messages call it.
     pub fn noun(self) -> &'static str {
         if let Self::Name(_) = self { "file name" } else { "key" }
@@ -29,17 +34,11 @@ impl Filing<'_> {
         let Stated { value: own, at } = own;
         let (named, is_full) = self.other_commit(readers, Some(own))?;
         let label = self.noun();
+        let why = |verb| format!("the {label} {verb} commit {named}, the dump is of {own}");
         let finding = if is_full {
-            Finding::new(
-                Code::Misfiled,
-                format!("the {label} says commit {named}, the dump is of {own}"),
-            )
-            .hint(Repair::Misfiled)
+            Finding::new(Code::Misfiled, why("says")).hint(Repair::Misfiled)
         } else {
-            Finding::new(
-                Code::FiledUnderAbbreviation,
-                format!("the {label} abbreviates commit {named}, the dump is of {own}"),
-            )
+            Finding::new(Code::FiledUnderAbbreviation, why("abbreviates"))
         };
         Some(finding.at(at).in_commit(own).claimed(named.to_string()).actual(own.to_string()))
     }
@@ -49,8 +48,8 @@ impl Filing<'_> {
         if let Some((commit, _)) = self.other_commit(readers, own) {
             return Some(commit.to_string());
         }
-        let (Self::Name(label) | Self::Key(label)) = self;
-        let last = hex_runs(label).filter_map(|run| ObjectId::from_hex(run.as_bytes()).ok()).last();
+        let ids = hex_runs(self.text()).filter_map(|run| ObjectId::from_hex(run.as_bytes()).ok());
+        let last = ids.last();
         last.filter(|&id| Some(id) != own).map(|id| id.to_string())
     }
 
@@ -107,11 +106,8 @@ fn telling_name(path: &Path) -> Option<&str> {
 
 /// The runs of hex digits that name a commit by themselves, unlike those in `abc1234~2`.
 fn hex_runs(label: &str) -> impl Iterator<Item = &str> {
-    label
-        .split_inclusive(|c: char| !c.is_ascii_hexdigit())
-        .filter(|run| !run.ends_with(['^', '~']))
-        .filter_map(|run| {
-            Some(run.trim_end_matches(|c: char| !c.is_ascii_hexdigit()))
-                .filter(|run| run.len() >= SHORTEST_ABBREVIATION)
-        })
+    let is_separator = |c: char| !c.is_ascii_hexdigit();
+    let runs = label.split_inclusive(is_separator).filter(|run| !run.ends_with(['^', '~']));
+    let runs = runs.map(move |run| run.trim_end_matches(is_separator));
+    runs.filter(|run| run.len() >= SHORTEST_ABBREVIATION)
 }

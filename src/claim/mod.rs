@@ -33,6 +33,8 @@ pub(crate) struct Stated<'a, T> {
     pub at: Place<'a>,
 }
 
+pub(crate) type StatedId<'a> = Stated<'a, ObjectId>;
+
 #[derive(Debug)]
 pub(crate) enum Claim<'a> {
     Commit(Box<CommitClaim<'a>>),

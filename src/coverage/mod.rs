@@ -61,10 +61,7 @@ impl Coverage {
             }
             let is_unknown = |error: &RevisionError| Finding::from(error).code == Code::BadRevision;
             if revisions.is_empty() {
-                return Err(Box::new(Finding::new(
-                    Code::BadRevision,
-                    "the range to cover is empty",
-                )));
+                return Err(Finding::new(Code::BadRevision, "the range to cover is empty").into());
             } else if errors.len() < readers.len() {
                 // Another project's commit is no fault of this clone, but a lack of its own is.
                 let text = text.to_ascii_lowercase();
@@ -166,12 +163,10 @@ impl Coverage {
 
     fn gap(&self, units: Units, id: ObjectId, parents: &[ObjectId]) -> Option<Finding> {
         let cover = self.cover_of(&id);
+        let refetch = "fetch the response of each missing commit, with all of its files";
         let (unit, remedy) = match units {
             Units::Repairable => ("dump", Some(Repair::Gap.into())),
-            Units::Responses => (
-                "dump",
-                Some("fetch the response of each missing commit, with all of its files".into()),
-            ),
+            Units::Responses => ("dump", Some(refetch.into())),
             Units::Rows => ("row", None),
         };
         let (code, why) = match cover {
@@ -189,7 +184,7 @@ impl Coverage {
             Fingerprint { is_consequence, ..Fingerprint::new("commit", id.to_string()) };
         let finding = Finding::new(code, format!("commit {id} {why}")).in_commit(id);
         Some(Finding {
-            fingerprint: Some(Box::new(fingerprint)),
+            fingerprint: Some(fingerprint.into()),
             remedy,
             ..finding.uncovered(parents)
         })

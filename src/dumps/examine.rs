@@ -21,7 +21,7 @@ use crate::run::Driver;
 type Order = (FileId, u64);
 
 /// All that is kept of a document once it is checked.
-pub(super) struct JudgedDocument {
+pub(crate) struct JudgedDocument {
     pub order: Order,
     pub findings: Judged,
     pub examined: Examined,
@@ -29,6 +29,12 @@ pub(super) struct JudgedDocument {
     /// That its file is named after another commit. It counts once the file proves to have dumps
     /// of no commit but this one.
     pub misfiled: Vec<Finding>,
+}
+
+impl JudgedDocument {
+    pub(super) fn may_fail(&self) -> bool {
+        self.findings.standing.iter().chain(&self.misfiled).any(Finding::fails)
+    }
 }
 
 pub(super) struct Examiner<'a> {
@@ -48,14 +54,8 @@ impl<'a> Examiner<'a> {
             strict: options.strict.then_some(options.rename_limit),
             time_zone: options.time_zone.clone(),
         };
-        Self {
-            rigor,
-            options,
-            judge,
-            quota,
-            warned_at: Mutex::default(),
-            labels: Labels::new(options),
-        }
+        let (warned_at, labels) = (Mutex::default(), Labels::new(options));
+        Self { rigor, options, judge, quota, warned_at, labels }
     }
 
     /// Whether an earlier document has this warning, which a run gives once. Documents are checked
@@ -162,9 +162,8 @@ impl<'a> Examiner<'a> {
                 Err(finding) => {
                     let mut checked = Checked::unread(*finding);
                     if checked.examined == Examined::Empty {
-                        checked
-                            .findings
-                            .extend(reading.unread_keys(dialect::gitiles::RULES.server));
+                        let server = dialect::gitiles::RULES.server;
+                        checked.findings.extend(reading.unread_keys(server));
                     }
                     return Some((checked, None));
                 }
@@ -205,7 +204,7 @@ fn locate(findings: &mut [Finding], document: &RawDocument<'_>) {
         (finding.place.input, finding.place.member, finding.place.key) =
             (Some(file.input.clone()), file.member.clone(), key.clone());
         if document.wrapper_len.is_some() {
-            (finding.place.line, finding.place.column) = (Some(start.line), Some(start.column));
+            start.mark(finding);
         }
     }
 }

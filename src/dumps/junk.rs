@@ -6,6 +6,19 @@ use crate::finding::remedy::Repair;
 use crate::finding::{Code, Finding, Remedy};
 use crate::text::quoted;
 
+/// Each kind of refusal, with the phrases that give it away. The first that fits counts.
+const REFUSALS: &[(&str, &[&str])] = &[
+    (
+        "rate-limit",
+        &["too many requests", "rate limit", "rate-limit", "resource_exhausted", "quota"],
+    ),
+    ("not-found", &["not found", "not_found", "cannot parse url"]),
+    ("login", &["sign in", "sign-in", "signin", "log in", "login"]),
+    ("login", &["unauthorized", "unauthenticated", "forbidden", "permission_denied"]),
+    ("server-error", &["server error", "bad gateway", "unavailable", "bad request"]),
+    ("server-error", &["timeout", "timed out", "deadline_exceeded"]),
+];
+
 pub(super) fn cut_off() -> Finding {
     Finding::new(Code::CutOff, "the document ends before it is complete, like a cut-off download")
         .hint(Repair::FailedDownload)
@@ -33,41 +46,7 @@ pub(super) fn recognize_text(text: &[u8]) -> Option<Finding> {
 fn describe(text: &[u8]) -> Finding {
     let lower = text.to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains_str(phrase));
-    let refusal = if says(&[
-        "too many requests",
-        "rate limit",
-        "rate-limit",
-        "resource_exhausted",
-        "quota",
-    ]) {
-        Some("rate-limit")
-    } else if says(&["not found", "not_found", "cannot parse url"]) {
-        Some("not-found")
-    } else if says(&[
-        "sign in",
-        "sign-in",
-        "signin",
-        "log in",
-        "login",
-        "unauthorized",
-        "unauthenticated",
-        "forbidden",
-        "permission_denied",
-    ]) {
-        Some("login")
-    } else if says(&[
-        "server error",
-        "bad gateway",
-        "unavailable",
-        "timeout",
-        "timed out",
-        "deadline_exceeded",
-        "bad request",
-    ]) {
-        Some("server-error")
-    } else {
-        None
-    };
+    let refusal = REFUSALS.iter().find(|(_, phrases)| says(phrases)).map(|(kind, _)| kind);
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(byte);
     let is_ref_line = |line: &[u8]| {
         line.split_once_str(" ").is_some_and(|(id, name)| {
@@ -88,10 +67,8 @@ fn describe(text: &[u8]) -> Finding {
     } else if text.starts_with(b"//") || text.starts_with(b"/*") {
         unknown("this is a comment, which JSON does not have").hint("remove the comment")
     } else if let Some(kind) = refusal.filter(|_| text.len() < 2048 && !text.starts_with(b"#")) {
-        let message = format!(
-            "this is a {kind} answer, not a JSON response: {}",
-            quoted(&first_line.to_str_lossy())
-        );
+        let said = quoted(&first_line.to_str_lossy());
+        let message = format!("this is a {kind} answer, not a JSON response: {said}");
         Finding::new(Code::ServerError, message).hint(Repair::FailedDownload)
     } else if first_line.len().is_multiple_of(4)
         && text.iter().all(is_base64)

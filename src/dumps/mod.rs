@@ -18,7 +18,8 @@ use std::ops::ControlFlow;
 use jiff::tz::TimeZone;
 
 pub use self::dialect::Dialect;
-use self::examine::{Examiner, JudgedDocument};
+use self::examine::Examiner;
+pub(crate) use self::examine::JudgedDocument;
 use self::raw::RawDocument;
 use crate::check::Pages;
 use crate::coverage::Units;
@@ -93,21 +94,13 @@ pub fn check_dumps(repos: &[Repository], inputs: &[Input], options: &DumpsOption
     run(&Driver::new(repos, options), &input::list(inputs, &options.filter), options, |_, _, _| ())
 }
 
-/// Why a document fails.
-pub(crate) struct Failure<'a> {
-    pub findings: &'a [Finding],
-    /// That its file, which has other documents too, is named after another commit. This holds only
-    /// if the report says so in the end.
-    pub if_misfiled: &'a [Finding],
-}
-
 /// Checks `inputs`, and shows each document that fails to `on_failure`, with its findings. That
 /// happens on any thread and in any order, while the document's text is at hand.
 pub(crate) fn run(
     driver: &Driver<'_>,
     inputs: &InputFiles,
     options: &DumpsOptions,
-    on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, Failure<'_>) + Sync,
+    on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, &JudgedDocument) + Sync,
 ) -> Report {
     const ITEMS_PER_TASK: usize = 16;
     let (workers, mut tally) = (&driver.workers, Tally::default());
@@ -116,21 +109,16 @@ pub(crate) fn run(
         Err(report) => return *report,
     };
     let examiner = Examiner::new(options, driver);
-    let go_on = || match driver.reason_to_stop() {
-        Some(_) => ControlFlow::Break(()),
-        None => ControlFlow::Continue(()),
-    };
+    let go_on =
+        || driver.reason_to_stop().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()));
     let examine = |readers: &mut [Reader<'_>], items: &[feed::Item]| {
         let mut results = Vec::with_capacity(items.len());
         let _ = items.iter().try_for_each(|item| {
             go_on()?;
             item.content.for_each_document(&item.file, options, |document| {
                 let judged = examiner.examine(readers, document);
-                if let Some(judged) = &judged {
-                    let (findings, if_misfiled) = (&judged.findings.standing, &judged.misfiled);
-                    if findings.iter().chain(if_misfiled).any(Finding::fails) {
-                        on_failure(readers, document, Failure { findings, if_misfiled });
-                    }
+                if let Some(judged) = judged.as_ref().filter(|judged| judged.may_fail()) {
+                    on_failure(readers, document, judged);
                 }
                 results.push(judged);
                 go_on()

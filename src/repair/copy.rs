@@ -167,12 +167,8 @@ impl Unpacker<'_, '_, '_> {
                 self.last_file = Some((members.to_vec(), None));
                 let damages =
                     self.copier.plan.remove(&FileId { input, number }).unwrap_or_default();
-                self.write_to_check(
-                    members,
-                    &mut head.chain(content),
-                    &damages,
-                    !damages.is_empty(),
-                )?;
+                let is_mended = !damages.is_empty();
+                self.write_to_check(members, &mut head.chain(content), &damages, is_mended)?;
             }
             Event::Failed { number, members, error } => {
                 match self.dump_for_broken_download(FileId { input, number }, members, &error) {

@@ -32,12 +32,8 @@ pub(super) struct Damage {
     pub if_misfiled: Option<FileName>,
 }
 
-/// How findings name a file.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct FileName {
-    pub input: Option<Arc<str>>,
-    pub member: Option<Arc<str>>,
-}
+/// How findings name a file: by its input, and its member there.
+pub(super) type FileName = (Option<Arc<str>>, Option<Arc<str>>);
 
 /// A dump to write, with what it keeps of the one that it replaces.
 pub(super) struct NewDump {
@@ -163,10 +159,10 @@ impl Damage {
             (Some(own), Some(named)) if has(&[Code::WrongCommit]) || is_garbled(own, named) => {
                 (successor(named), None)
             }
-            (Some(own), Some(named)) if is_misfiled(own) => (
-                NewDump::new(named),
-                Some(NewDump { original: Some(text.into()), ..successor(own) }),
-            ),
+            (Some(own), Some(named)) if is_misfiled(own) => {
+                let displaced = NewDump { original: Some(text.into()), ..successor(own) };
+                (NewDump::new(named), Some(displaced))
+            }
             (Some(own), _) => (successor(own), None),
         };
 
@@ -177,10 +173,8 @@ impl Damage {
         let style = if is_lines { Style::OneLine } else { Style::Response };
         let whole_file = if is_whole_file { text_in(style) } else { None };
         let (file, range, commit) = (document.file.id, document.range(), dump.commit);
-        let if_misfiled = if_misfiled.first().map(|Finding { place, .. }| FileName {
-            input: place.input.clone(),
-            member: place.member.clone(),
-        });
+        let place = if_misfiled.first().map(|finding| &finding.place);
+        let if_misfiled = place.map(|place| (place.input.clone(), place.member.clone()));
         Ok(Self {
             file,
             range,
@@ -225,6 +219,5 @@ fn is_garbled(claimed: ObjectId, id: ObjectId) -> bool {
 }
 
 fn mentions(filing: Filing<'_>, commit: ObjectId) -> bool {
-    let (Filing::Name(label) | Filing::Key(label)) = filing;
-    label.to_ascii_lowercase().contains(&commit.to_hex_with_len(7).to_string())
+    filing.text().to_ascii_lowercase().contains(&commit.to_hex_with_len(7).to_string())
 }

@@ -9,6 +9,7 @@ use crate::output::{self, Existing, real_path, refusal};
 /// File systems allow 255 bytes, and a repeated name needs some for its number.
 const LONGEST_NAME: usize = 240;
 
+#[derive(Default)]
 pub(super) struct CopyDirectory {
     path: PathBuf,
     real_path: PathBuf,
@@ -27,16 +28,8 @@ pub(super) struct CopyDirectory {
 impl CopyDirectory {
     pub fn new(path: &Path, existing: Existing, protected: Vec<PathBuf>) -> io::Result<Self> {
         output::refuse_git_directory(path)?;
-        Ok(Self {
-            path: path.to_owned(),
-            real_path: real_path(path)?,
-            existing,
-            protected,
-            files: HashSet::new(),
-            directories: HashSet::new(),
-            repeats: HashMap::new(),
-            was_git_directory: HashMap::new(),
-        })
+        let (path, real_path) = (path.to_owned(), real_path(path)?);
+        Ok(Self { path, real_path, existing, protected, ..Self::default() })
     }
 
     /// Fails if writing here could change `input`, or add to it.

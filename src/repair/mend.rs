@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 
-use super::damage::{Damage, FileName, NewDump};
+use super::damage::{Damage, NewDump};
 use crate::dumps::raw::FileId;
 use crate::dumps::split;
 use crate::finding::{Class, Code, Topic};
@@ -17,9 +17,8 @@ pub(super) type Plan = BTreeMap<FileId, Vec<Damage>>;
 pub(super) fn plan(mut damages: Vec<Damage>, findings: &[Reported]) -> (Plan, Vec<NewDump>) {
     let misfiled =
         findings.iter().filter(|finding| finding.code == Code::Misfiled && finding.fails());
-    let misfiled: HashSet<_> = misfiled
-        .map(|finding| FileName { input: finding.input.clone(), member: finding.member.clone() })
-        .collect();
+    let misfiled: HashSet<_> =
+        misfiled.map(|finding| (finding.input.clone(), finding.member.clone())).collect();
     damages.retain(|damage| damage.if_misfiled.as_ref().is_none_or(|file| misfiled.contains(file)));
     // Of two for one document, the one that knows of the file's name wins.
     damages.sort_by_key(|damage| (damage.file, damage.range.start, damage.if_misfiled.is_none()));

@@ -67,12 +67,12 @@ pub fn repair_dumps(
 
     let mut driver = Driver::new(repos, options);
     let damages = Mutex::new(Vec::new());
-    let before = dumps::run(&driver, &selected, options, |readers, document, failure| {
+    let before = dumps::run(&driver, &selected, options, |readers, document, judged| {
         let (path, line) = (document.path(), document.start.line);
         let mut assess = |if_misfiled: &[Finding]| match Damage::assess(
             readers,
             document,
-            failure.findings,
+            &judged.findings.standing,
             if_misfiled,
             options,
         ) {
@@ -81,8 +81,8 @@ pub fn repair_dumps(
         };
         // Only the end of the run tells which of the two is wanted.
         assess(&[]);
-        if !failure.if_misfiled.is_empty() {
-            assess(failure.if_misfiled);
+        if !judged.misfiled.is_empty() {
+            assess(&judged.misfiled);
         }
     });
     options.progress.unless_cancelled()?;
@@ -94,7 +94,7 @@ pub fn repair_dumps(
     let (plan, to_add) = if options.takes_gitiles() {
         mend::plan(std::mem::take(&mut lock(&damages)), &before.findings)
     } else {
-        mend::plan(Vec::new(), &[])
+        Default::default()
     };
     output::create_directory(directory)?;
     let mut copier = Copier {

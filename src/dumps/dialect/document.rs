@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::url::request_of;
 use crate::check::{Filing, Rules};
-use crate::claim::{Claim, Stated};
+use crate::claim::{Claim, CommitClaim, Stated, StatedId};
 use crate::dumps::json::{Field, Json, Parsed};
 use crate::dumps::request::Request;
 use crate::finding::{Code, Finding, Remedy};
@@ -60,7 +60,7 @@ pub(crate) struct Document<'a, 'o> {
     pub origin: Origin<'o>,
     pub claims: Vec<Claim<'a>>,
     /// The commit that it is the dump of, and so may be filed under.
-    pub dump_of: Option<Stated<'a, ObjectId>>,
+    pub dump_of: Option<StatedId<'a>>,
     /// What it fails to say, and where it contradicts itself.
     pub faults: Vec<Finding>,
     /// Whether it is an event that says nothing of Git's objects.
@@ -69,9 +69,16 @@ pub(crate) struct Document<'a, 'o> {
 
 impl<'a> Document<'a, '_> {
     /// Notes that the whole document describes this commit.
-    pub(super) fn is_about(&mut self, commit: Stated<'a, ObjectId>) {
+    pub(super) fn is_about(&mut self, commit: StatedId<'a>) {
         // A list is filed under the commit where it starts.
         self.dump_of = self.origin.is_alone.then_some(commit);
+    }
+
+    /// Adds `commit` to the claims, and returns its id.
+    pub(super) fn claim_commit(&mut self, commit: CommitClaim<'a>) -> StatedId<'a> {
+        let id = commit.id;
+        self.claims.push(Claim::Commit(Box::new(commit)));
+        id
     }
 
     /// Notes that a value, which follows from other parts of the document, is not what they give.
@@ -111,8 +118,7 @@ impl<'a> Document<'a, '_> {
 
 impl Origin<'_> {
     pub(super) fn label(&self) -> &str {
-        let (Filing::Name(label) | Filing::Key(label)) = self.filing;
-        label
+        self.filing.text()
     }
 
     pub(super) fn request(&self) -> Option<Request> {

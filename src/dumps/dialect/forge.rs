@@ -199,13 +199,9 @@ pub(super) fn content<'a>(
         "base64" => {
             let digits: Vec<_> = text.bytes().filter(|it| !it.is_ascii_whitespace()).collect();
             let decoded = base64::engine::general_purpose::STANDARD.decode(digits);
-            decoded.map_err(|_| content.bad_value("this is not base64".into()))?
+            decoded.map_err(|_| content.bad_value("this is not base64"))?
         }
-        other => {
-            return Err(encoding
-                .bad_value(format!("{} is no known encoding", quoted(other)))
-                .into());
-        }
+        other => return Err(encoding.bad_value(format!("{} is no known encoding", quoted(other)))),
     };
     Ok(Some(Stated { value, at: content.at }))
 }

@@ -137,23 +137,19 @@ fn identify(
     }
     // Any sign of GitHub, whose rules are the stricter, outweighs those of Gitea.
     let is_shared = kind.dialects.len() > 1;
-    let is_from_github = is_shared
-        && (github::is_marked(json) || matches!(label, Filing::Key(url) if github::is_url(url)));
-    let marked =
-        [(Dialect::GitHub, is_from_github), (Dialect::Gitea, is_shared && gitea::is_marked(json))];
-    let dialect = marked
-        .into_iter()
-        .find(|&(dialect, is_marked)| is_marked && kind.dialects.contains(&dialect))
-        .map(|(dialect, _)| dialect);
-    let dialect =
-        dialect.or(required.filter(|it| kind.dialects.contains(it))).unwrap_or(kind.dialects[0]);
+    let is_of_github =
+        || github::is_marked(json) || matches!(label, Filing::Key(url) if github::is_url(url));
+    // Each kind that servers share is one of both.
+    let dialect = match required {
+        _ if is_shared && is_of_github() => Dialect::GitHub,
+        _ if is_shared && gitea::is_marked(json) => Dialect::Gitea,
+        Some(required) if kind.dialects.contains(&required) => required,
+        _ => kind.dialects[0],
+    };
     match required {
         Some(required) if required != dialect => {
-            let code = if dialect == Dialect::GitHub {
-                Code::GithubResponse
-            } else {
-                Code::UnknownDocument
-            };
+            let is_github = dialect == Dialect::GitHub;
+            let code = if is_github { Code::GithubResponse } else { Code::UnknownDocument };
             let message =
                 format!("this is {} of {dialect}, and --dialect asks for {required}", kind.name);
             Err(Finding::new(code, message).hint(Remedy::Exclude).into())
@@ -176,11 +172,10 @@ pub(crate) fn read<'a, 'o>(
         Document { dialect, rules, origin, claims, dump_of: None, faults, is_skipped: false };
     let result = match (kind.read)(&root, &mut document) {
         // Gitiles' reader also takes what only looks like one of its documents.
-        Ok(()) if required.is_some_and(|it| it != dialect) => Err(Finding::new(
-            Code::UnknownDocument,
-            "this is no document of the dialect that is asked for",
-        )
-        .into()),
+        Ok(()) if required.is_some_and(|required| required != dialect) => {
+            let message = "this is no document of the dialect that is asked for";
+            Err(Finding::new(Code::UnknownDocument, message).into())
+        }
         result => result,
     };
     result.map(|()| document).map_err(|mut finding| {

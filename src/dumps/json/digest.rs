@@ -33,11 +33,8 @@ fn feed(hasher: &mut Hasher, json: &Json<'_>) {
             // An early exit would cost a mispredicted branch for every few digits.
             let is_hex = || text.bytes().fold(true, |all, byte| all & byte.is_ascii_hexdigit());
             let is_id = matches!(text.len(), 40 | 64) && is_hex();
-            if is_id {
-                hasher.update(text.to_ascii_lowercase().as_bytes())
-            } else {
-                hasher.update(text.as_bytes())
-            }
+            let lower = is_id.then(|| text.to_ascii_lowercase());
+            hasher.update(lower.as_deref().unwrap_or(text).as_bytes());
         }
         Json::Array(elements) => {
             tagged(b'a', elements.len() as u64);

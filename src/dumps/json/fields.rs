@@ -138,11 +138,9 @@ impl<'a> Field<'a> {
                 return Err(missing_key(object.key(field.name)));
             }
         }
-        Ok(std::array::from_fn(|at| Self {
-            value: values[at],
-            at: object.key(table.proven[at].name),
-            ..*self
-        }))
+        let field =
+            |at: usize| Self { value: values[at], at: object.key(table.proven[at].name), ..*self };
+        Ok(std::array::from_fn(field))
     }
 
     /// A field that is no claim, but tells how to read the others.
@@ -206,9 +204,8 @@ impl<'a> Field<'a> {
     pub fn number<T: TryFrom<u64>>(&self) -> Parsed<T> {
         let number = self.required()?.as_f64().ok_or_else(|| self.wrong_type("a number"))?;
         let whole = Some(number as u64).filter(|&whole| whole as f64 == number);
-        whole.and_then(|whole| whole.try_into().ok()).ok_or_else(|| {
-            Box::new(self.bad_value(format!("{number} is not a possible value here")))
-        })
+        let value = whole.and_then(|whole| whole.try_into().ok());
+        value.ok_or_else(|| self.bad_value(format!("{number} is not a possible value here")))
     }
 
     pub fn boolean(&self) -> Parsed<bool> {
@@ -223,14 +220,12 @@ impl<'a> Field<'a> {
     }
 
     pub fn wrong_type(&self, expected: &str) -> Box<Finding> {
-        Box::new(self.bad_value(format!(
-            "expected {expected}, found {}",
-            self.value.map_or("nothing", Json::type_name)
-        )))
+        let found = self.value.map_or("nothing", Json::type_name);
+        self.bad_value(format!("expected {expected}, found {found}"))
     }
 
-    pub fn bad_value(&self, message: String) -> Finding {
-        Finding::new(Code::BadValue, message).at(self.at)
+    pub fn bad_value(&self, message: impl Into<String>) -> Box<Finding> {
+        Box::new(Finding::new(Code::BadValue, message).at(self.at))
     }
 }
 
@@ -240,9 +235,8 @@ pub(crate) fn missing_key(at: Place<'_>) -> Box<Finding> {
 }
 
 pub(crate) fn repeated_key(key: &str, object: Place<'_>) -> Box<Finding> {
-    let message = format!(
-        "the key {} repeats an earlier one, and programs disagree on which counts",
-        quoted(key)
-    );
+    let said = quoted(key);
+    let message =
+        format!("the key {said} repeats an earlier one, and programs disagree on which counts");
     Box::new(Finding::new(Code::RepeatedKey, message).at(object.key(key)))
 }

@@ -32,6 +32,10 @@ impl Position {
         }
     }
 
+    pub fn mark(self, finding: &mut Finding) {
+        (finding.place.line, finding.place.column) = (Some(self.line), Some(self.column));
+    }
+
     /// The offset in `text` of a line and a column, both from 1.
     pub(super) fn offset_of(text: &[u8], line: usize, column: usize) -> usize {
         let line_start =
@@ -62,9 +66,8 @@ pub(crate) fn locate(findings: &mut [Finding], text: &[u8], start: Position, fal
         let span = spans[at].start.min(text.len())..spans[at].end.min(text.len());
         position = position.after(&text[counted..span.start]);
         counted = span.start;
-        let finding = &mut findings[at];
-        (finding.place.line, finding.place.column) = (Some(position.line), Some(position.column));
-        finding.place.excerpt = excerpt(text, span).map(Box::new);
+        position.mark(&mut findings[at]);
+        findings[at].place.excerpt = excerpt(text, span).map(Box::new);
     }
 }
 
@@ -77,15 +80,10 @@ fn descend(text: &str, value: &str, wanted: &mut [(&str, usize)], spans: &mut [R
     if wanted.iter().all(|(pointer, _)| pointer.is_empty()) {
         return;
     }
-    let elements: Vec<&RawValue> = if value.starts_with('[') {
-        serde_json::from_str(value).unwrap_or_default()
-    } else {
-        Vec::new()
-    };
-    let members: HashMap<String, &RawValue> = if value.starts_with('{') {
-        serde_json::from_str(value).unwrap_or_default()
-    } else {
-        HashMap::new()
+    let (elements, members): (Vec<&RawValue>, HashMap<String, &RawValue>) = match value.get(..1) {
+        Some("[") => (serde_json::from_str(value).unwrap_or_default(), HashMap::new()),
+        Some("{") => (Vec::new(), serde_json::from_str(value).unwrap_or_default()),
+        _ => return,
     };
 
     fn first_step(pointer: &str) -> Option<&str> {
@@ -97,12 +95,8 @@ fn descend(text: &str, value: &str, wanted: &mut [(&str, usize)], spans: &mut [R
         let key = step.replace("~1", "/").replace("~0", "~");
         let in_other_case =
             || members.iter().find(|(name, _)| fold_case(name) == key).map(|(_, value)| value);
-        let child = step
-            .parse()
-            .ok()
-            .and_then(|index: usize| elements.get(index))
-            .or(members.get(&key))
-            .or_else(in_other_case);
+        let element = step.parse().ok().and_then(|index: usize| elements.get(index));
+        let child = element.or(members.get(&key)).or_else(in_other_case);
         if let Some(child) = child {
             group.iter_mut().for_each(|(pointer, _)| *pointer = &pointer[1 + step.len()..]);
             descend(text, child.get(), group, spans);

@@ -2,7 +2,7 @@
 
 use super::lookup::{may_hold, may_lead_to, node_at, resolve, resolve_commit, split_at_tag};
 use crate::check::{self, Filing, Quota, Rigor, Rules};
-use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, TreeClaim};
+use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, StatedId, TreeClaim};
 use crate::dumps::dialect::Dialect;
 use crate::dumps::request::{Request, is_id};
 use crate::finding::{Code, Finding};
@@ -15,7 +15,7 @@ pub(in crate::dumps) struct Answer<'a, 'text> {
     pub rules: &'static Rules,
     pub claims: &'a [Claim<'text>],
     /// The commit that it is the dump of, if the dialect says so.
-    pub dump_of: Option<Stated<'text, ObjectId>>,
+    pub dump_of: Option<StatedId<'text>>,
 }
 
 /// One way in which a document is not the one that was asked for.
@@ -48,7 +48,7 @@ fn fault<'text>(
 
 impl<'text> Answer<'_, 'text> {
     /// The commit that the whole document describes.
-    pub(super) fn commit(&self) -> Option<Stated<'text, ObjectId>> {
+    pub(super) fn commit(&self) -> Option<StatedId<'text>> {
         match self.claims {
             [Claim::Commit(first), ..] if self.dialect != Dialect::Gitiles && !self.is_range() => {
                 Some(first.id)
@@ -184,7 +184,7 @@ impl<'text> Answer<'_, 'text> {
         head: &Option<String>,
     ) -> Vec<Fault<'text>> {
         let Some(range) = self.range().filter(|_| self.is_range()) else { return Vec::new() };
-        let mut other_commit = |revision: &Option<String>, own: Option<Stated<'text, ObjectId>>| {
+        let mut other_commit = |revision: &Option<String>, own: Option<StatedId<'text>>| {
             let (asked, own) = (resolve_commit(reader, revision.as_ref()?)?, own?);
             (asked != reader.peel_to_commit(own.value).ok()?).then_some((asked, own))
         };
@@ -200,9 +200,9 @@ impl<'text> Answer<'_, 'text> {
     fn is_merge_base(
         &self,
         reader: &mut Reader<'_>,
-        merge_base: Stated<'text, ObjectId>,
+        merge_base: StatedId<'text>,
         base: ObjectId,
-        head: Stated<'text, ObjectId>,
+        head: StatedId<'text>,
     ) -> bool {
         let range = RangeClaim::between(Some(Stated { value: base, at: Place::Root }), head);
         let claim = Claim::Range(Box::new(RangeClaim { merge_base: Some(merge_base), ..range }));
@@ -293,7 +293,7 @@ fn listing_at<'text>(
 }
 
 /// The objects that `claim` is about, its own first.
-fn ids<'text>(claim: &Claim<'text>) -> Vec<Stated<'text, ObjectId>> {
+fn ids<'text>(claim: &Claim<'text>) -> Vec<StatedId<'text>> {
     let of_revision = |revision: Stated<'text, &str>| {
         let value = ObjectId::from_hex(revision.value.as_bytes()).ok()?;
         Some(Stated { value, at: revision.at })

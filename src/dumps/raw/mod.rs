@@ -120,11 +120,7 @@ fn visit_fragment(
     let &Fragment { start, is_alone, is_in_list, .. } = fragment;
     let (text, json) = match &fragment.text {
         Ok(text) => (text.as_slice(), RawDocument::parse(text, start, options.max_document_size)),
-        Err(finding) => {
-            let mut finding = finding.clone();
-            (finding.place.line, finding.place.column) = (Some(start.line), Some(start.column));
-            (&[][..], Err(finding))
-        }
+        Err(finding) => (&[][..], unread_at(start, finding.clone())),
     };
     let (key, unplaced) = (fragment.key.as_deref(), RawDocument::new(file, json));
     let document = RawDocument { key, start, is_alone, is_in_list, text, ..unplaced };
@@ -191,6 +187,12 @@ impl<'a> RawDocument<'a> {
     pub fn range(&self) -> Range<u64> {
         self.start.offset..self.start.offset + self.wrapper_len.unwrap_or(self.text.len()) as u64
     }
+}
+
+/// What stands for the JSON of a document whose `finding` has no place of its own in the text.
+fn unread_at<'a>(start: Position, mut finding: Box<Finding>) -> Result<Json<'a>, Box<Finding>> {
+    start.mark(&mut finding);
+    Err(finding)
 }
 
 /// For an empty archive or array, which must not go uncounted.

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use serde_json::value::RawValue;
 
-use super::{NotedRequest, RawDocument, holds_nothing};
+use super::{NotedRequest, RawDocument, holds_nothing, unread_at};
 use crate::check::Filing;
 use crate::claim::Place;
 use crate::dumps::json::{Json, Parsed, Position, pointer_steps, repeated_key};
@@ -47,10 +47,8 @@ impl Unwrapper<'_> {
                 && !dialect::is_empty_diff(json, value.label(), self.options.dialect)
         });
         if pointer.is_none() && is_empty_in_place_of_one(&value, is_list) {
-            let mut finding = Box::new(junk::empty());
-            (finding.place.line, finding.place.column) =
-                (Some(value.start.line), Some(value.start.column));
-            return (self.visit)(&RawDocument { json: Err(finding), ..value });
+            let json = unread_at(value.start, junk::empty().into());
+            return (self.visit)(&RawDocument { json, ..value });
         }
         match (std::mem::replace(&mut value.json, Ok(Json::Null)), pointer) {
             (Ok(Json::Array(elements)), _) if is_list && elements.is_empty() => {
@@ -86,10 +84,9 @@ impl Unwrapper<'_> {
                     let noted = url.map(|url| NotedRequest { url, starts_list: None });
                     self.value(RawDocument { json, noted, ..part }, None)
                 }
-                Err(mut finding) => {
-                    (finding.place.line, finding.place.column) =
-                        (Some(value.start.line), Some(value.start.column));
-                    (self.visit)(&RawDocument { json: Err(finding), is_part: true, ..value })
+                Err(finding) => {
+                    let json = unread_at(value.start, finding);
+                    (self.visit)(&RawDocument { json, is_part: true, ..value })
                 }
             },
             (json, _) => (self.visit)(&RawDocument { json, ..value }),
@@ -136,9 +133,8 @@ fn follow<'a>(mut json: &Json<'_>, mut text: &'a [u8], pointer: &str) -> Parsed<
     for step in pointer_steps(pointer) {
         let found = if let Json::Array(elements) = json {
             let texts: Vec<&RawValue> = serde_json::from_slice(text).unwrap_or_default();
-            step.parse()
-                .ok()
-                .and_then(|index: usize| elements.get(index).zip(texts.get(index).copied()))
+            let index = step.parse::<usize>().ok();
+            index.and_then(|index| elements.get(index).zip(texts.get(index).copied()))
         } else {
             let mut values = json.members().iter().filter(|(key, _)| *key == step);
             let texts: HashMap<String, &RawValue> =
@@ -150,10 +146,9 @@ fn follow<'a>(mut json: &Json<'_>, mut text: &'a [u8], pointer: &str) -> Parsed<
             found
         };
         let Some((inner, inner_text)) = found else {
-            let message = format!(
-                "this has nothing at {}, where --at looks for the response",
-                quoted(pointer)
-            );
+            let pointer = quoted(pointer);
+            let message =
+                format!("this has nothing at {pointer}, where --at looks for the response");
             return Err(Finding::new(Code::MissingKey, message).into());
         };
         (json, text) = (inner, inner_text.get().as_bytes());

@@ -8,7 +8,7 @@ use super::scan::{
 };
 use crate::dumps::dialect::{self, Dialect};
 use crate::dumps::json::{self, Json, pointer_steps};
-use crate::finding::{Code, Finding, Remedy};
+use crate::finding::{Code, Finding, Part, Place, Remedy};
 use crate::json::{Extent, extent, members, split_value};
 
 /// How often a text may be scanned in all, beyond [`FREE_RESCANS`]. Brackets that never close would
@@ -39,15 +39,15 @@ impl Search {
     /// The start of a whole document that has its first `{` or `)` at `at`. That is one byte
     /// earlier if a string holds it.
     pub fn document_at(&mut self, text: &[u8], at: usize) -> Option<usize> {
-        if text[at] == b'{' && starts_response(&text[at..]) && self.starts_document(&text[at..]) {
+        if text[at] == b'{'
+            && starts_response(&text[at..])
+            && self.starts_document_of(self.only, &text[at..])
+        {
             return Some(at);
         }
-        at.checked_sub(1)
-            .filter(|&quote| text[quote] == b'"' && self.starts_document(&text[quote..]))
-    }
-
-    fn starts_document(&mut self, text: &[u8]) -> bool {
-        self.starts_document_of(self.only, text)
+        at.checked_sub(1).filter(|&quote| {
+            text[quote] == b'"' && self.starts_document_of(self.only, &text[quote..])
+        })
     }
 
     pub fn starts_document_of(&mut self, only: Option<Dialect>, text: &[u8]) -> bool {
@@ -172,12 +172,9 @@ pub(crate) fn left_unread(allowed: &Finding, text: &[u8]) -> Option<Finding> {
         return None;
     }
     let message = format!("{} is allowed, but it leaves other documents unchecked", allowed.code);
+    let place = Place { excerpt: None, part: Part::Whole, ..allowed.place.clone() };
     Some(Finding {
-        place: crate::finding::Place {
-            excerpt: None,
-            part: Default::default(),
-            ..allowed.place.clone()
-        },
+        place,
         ..Finding::new(Code::UnreadRemainder, message).hint(Remedy::MendOrExclude)
     })
 }

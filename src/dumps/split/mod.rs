@@ -4,7 +4,7 @@ mod buried;
 mod resume;
 mod scan;
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::ControlFlow;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -63,24 +63,25 @@ pub(crate) fn split(
         count: 0,
         emit,
     };
-    let stop = splitter.responses().err();
-    if let Some(Stop::TooLarge) = stop {
-        let message = format!(
-            "a document is past the limit of {}; the rest of its file was not read",
-            byte_size(max_size as u64)
-        );
-        let _ = splitter.fault(
-            Finding::new(Code::LimitExceeded, message).hint(Remedy::RaiseLimit { is_named: false }),
-        );
-    } else if let Some(Stop::OutOfMemory) = stop {
-        let message = "a document is past the limit on memory; the rest of its file was not read";
-        let _ = splitter.fault(Finding::new(Code::LimitExceeded, message));
-    } else if let Some(Stop::Tangled) = stop {
-        let message = "too many brackets never close; the rest of the file was not read";
-        let _ = splitter.fault(Finding::new(Code::UnreadRemainder, message));
-    } else if stop.is_none() && splitter.count == 0 {
-        let _ = splitter.fault(junk::empty());
-    }
+    let past = |limit: &str| {
+        let message =
+            format!("a document is past the limit {limit}; the rest of its file was not read");
+        Finding::new(Code::LimitExceeded, message)
+    };
+    let fault = match splitter.responses() {
+        Ok(()) => (splitter.count == 0).then(junk::empty),
+        Err(Stop::TooLarge) => {
+            let finding = past(&format!("of {}", byte_size(max_size as u64)));
+            Some(finding.hint(Remedy::RaiseLimit { is_named: false }))
+        }
+        Err(Stop::OutOfMemory) => Some(past("on memory")),
+        Err(Stop::Tangled) => {
+            let message = "too many brackets never close; the rest of the file was not read";
+            Some(Finding::new(Code::UnreadRemainder, message))
+        }
+        Err(Stop::Abandoned) => None,
+    };
+    let _ = fault.map(|finding| splitter.fault(finding));
     if let Some(first) = splitter.held.take() {
         let _ = (splitter.emit)(Fragment { is_alone: true, ..first });
     }
@@ -93,12 +94,6 @@ enum Stop {
     Tangled,
     /// The reader failed, or the caller has had enough.
     Abandoned,
-}
-
-impl From<io::Error> for Stop {
-    fn from(_: io::Error) -> Self {
-        Self::Abandoned
-    }
 }
 
 struct Splitter<'a, R, F> {
@@ -233,13 +228,8 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<'_, R, F> {
             self.buffer[self.at - len..self.at].to_vec()
         };
         text.truncate(text.trim_ascii_end().len());
-        self.push(Fragment {
-            start,
-            key,
-            is_alone: false,
-            is_in_list: among == Among::Array,
-            text: Ok(text),
-        })?;
+        let is_in_list = among == Among::Array;
+        self.push(Fragment { start, key, is_alone: false, is_in_list, text: Ok(text) })?;
         Ok(is_whole)
     }
 
@@ -312,8 +302,8 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<'_, R, F> {
         let wanted = wanted.max(CHUNK);
         self.buffer.drain(..std::mem::take(&mut self.at));
         self.buffer.try_reserve_exact(wanted).map_err(|_| Stop::OutOfMemory)?;
-        self.is_at_end =
-            (&mut self.text).take(wanted as u64).read_to_end(&mut self.buffer)? < wanted;
+        let read = (&mut self.text).take(wanted as u64).read_to_end(&mut self.buffer);
+        self.is_at_end = read.map_err(|_| Stop::Abandoned)? < wanted;
         Ok(())
     }
 
@@ -327,13 +317,8 @@ impl<R: Read, F: FnMut(Fragment) -> ControlFlow<()>> Splitter<'_, R, F> {
     }
 
     fn fault(&mut self, finding: Finding) -> Result<(), Stop> {
-        self.push(Fragment {
-            start: self.position,
-            key: None,
-            is_alone: false,
-            is_in_list: false,
-            text: Err(Box::new(finding)),
-        })
+        let (start, text) = (self.position, Err(Box::new(finding)));
+        self.push(Fragment { start, key: None, is_alone: false, is_in_list: false, text })
     }
 
     fn push(&mut self, fragment: Fragment) -> Result<(), Stop> {

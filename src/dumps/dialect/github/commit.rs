@@ -2,12 +2,11 @@
 
 use super::IS_NEW;
 use super::files::{self, FILES_ON_A_PAGE};
-use crate::claim::{Claim, CommitClaim, Extent, FilesClaim, PersonClaim, SignatureClaim, Stated};
-use crate::dumps::dialect::document::Document;
+use crate::claim::{Claim, CommitClaim, Extent, FilesClaim, PersonClaim, SignatureClaim, StatedId};
+use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed, is_trimmed};
 use crate::dumps::json::{Field, Fields, Parsed, Table, no_claim, proven};
 use crate::finding::Code;
-use crate::repo::ObjectId;
 use crate::text::quoted;
 
 const MOST_FILES: usize = 3000;
@@ -56,7 +55,7 @@ pub(in crate::dumps::dialect) const DETAILS: Fields<5> = Table {
 pub(super) fn commit<'a>(
     field: &Field<'a>,
     document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
+) -> Parsed<StatedId<'a>> {
     let [sha, details, parents, stats, files] = field.read(&COMMIT)?;
     let [author, committer, message, tree, verification] = details.read(&DETAILS)?;
     let id = sha.stated(Field::id)?;
@@ -108,7 +107,7 @@ pub(super) fn read_git_commit<'a>(
 }
 
 pub(in crate::dumps::dialect) fn header<'a>(
-    id: Stated<'a, ObjectId>,
+    id: StatedId<'a>,
     tree_id: Field<'a>,
     [parents, author, committer]: [Field<'a>; 3],
 ) -> Parsed<Box<CommitClaim<'a>>> {
@@ -164,24 +163,14 @@ const REASONS_IF_UNSIGNED: [&str; 2] = ["unsigned", "gpg.error.not_signed_commit
 /// These say nothing of the object.
 const REASONS_IF_UNKNOWN: [&str; 3] = ["", "gpgverify_error", "gpgverify_unavailable"];
 
-/// Adds what a `verification` says of the object `id`.
+/// Adds what a `verification` says of the object `id`, which the last claim is about.
 pub(in crate::dumps::dialect) fn signature<'a>(
-    id: Stated<'a, ObjectId>,
+    id: StatedId<'a>,
     verification: &Field<'a>,
     document: &mut Document<'a, '_>,
 ) -> Parsed<()> {
-    let claim = signature_claim(id, verification, document)?;
-    document.claims.extend(claim.map(Claim::Signature));
-    Ok(())
-}
-
-pub(super) fn signature_claim<'a>(
-    id: Stated<'a, ObjectId>,
-    verification: &Field<'a>,
-    document: &mut Document<'a, '_>,
-) -> Parsed<Option<SignatureClaim<'a>>> {
     if verification.value.is_none() {
-        return Ok(None);
+        return Ok(());
     }
     let [signature, payload, verified, reason] = verification.read(&VERIFICATION)?;
     let text = |field: &Field<'a>| Ok(field.optional(Field::text)?.unwrap_or_default());
@@ -197,5 +186,13 @@ pub(super) fn signature_claim<'a>(
         let why = format!("this gives the reason {}, and has {has}", quoted(&said));
         document.contradicts(Code::WrongSignature, &reason, why);
     }
-    Ok(Some(SignatureClaim { id, signature, payload, may_be_of_target: false }))
+    let is_of_tag = matches!(document.claims.last(), Some(Claim::Tag(_)));
+    let may_be_of_target = is_of_tag && document.dialect == Dialect::Gitea;
+    document.claims.push(Claim::Signature(SignatureClaim {
+        id,
+        signature,
+        payload,
+        may_be_of_target,
+    }));
+    Ok(())
 }

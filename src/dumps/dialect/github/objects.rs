@@ -7,7 +7,7 @@ use crate::claim::{
 use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, LINK, REQUEST};
 use crate::dumps::json::{Field, Fields, NoClaim, Parsed, Table, no_claim, proven};
-use crate::finding::{Code, Finding};
+use crate::finding::Code;
 use crate::repo::Mode;
 
 /// Gitea sends no larger file, unless its owner has set another limit.
@@ -157,7 +157,7 @@ pub(super) fn require_large(
     document: &mut Document<'_, '_>,
 ) {
     if size <= largest {
-        let message = "the content is left out, though the file is small enough to be sent";
-        document.faults.push(Finding::new(Code::UnprovenValue, message).at(content.at));
+        let why = "the content is left out, though the file is small enough to be sent";
+        document.contradicts(Code::UnprovenValue, content, why);
     }
 }

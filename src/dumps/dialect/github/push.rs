@@ -2,12 +2,12 @@
 
 use crate::claim::{
     Claim, CommitClaim, Extent, PageSize, PersonClaim, Quirks, RangeClaim, Renames, Stated,
+    StatedId,
 };
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Fields, Parsed, Table, missing_key, no_claim, proven};
 use crate::finding::{Code, Finding, Remedy};
-use crate::repo::ObjectId;
 use crate::text::quoted;
 
 /// An event lists this many commits at most, and so did old webhooks.
@@ -49,12 +49,8 @@ pub(super) fn read_webhook<'a>(field: &Field<'a>, document: &mut Document<'a, '_
     let commits = commits.stated(|list| list.list(|entry| webhook_commit(entry, document)))?;
     let head_commit = head.optional(|head| webhook_commit(head, document))?;
     let Some(after) = after else {
-        return forge::deletion(
-            field,
-            before,
-            commits.value.len() + head_commit.iter().len(),
-            document,
-        );
+        let listed = commits.value.len() + head_commit.iter().len();
+        return forge::deletion(field, before, listed, document);
     };
 
     let name = field.peek("ref").stated_if_present(Field::text)?;
@@ -88,10 +84,7 @@ pub(super) const WEBHOOK_COMMIT: Fields<9> = Table {
 };
 const NOT_IN_ACTIONS: &str = "Actions leaves out all three";
 
-fn webhook_commit<'a>(
-    field: &Field<'a>,
-    document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
+fn webhook_commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<StatedId<'a>> {
     let [id, tree, message, timestamp, author, committer, added, removed, modified] =
         field.read(&WEBHOOK_COMMIT)?;
     let id = id.stated(Field::id)?;
@@ -154,7 +147,7 @@ pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>)
     let [before, head, size, listed, shas] = payload.read(&PUSH)?;
     let before = before.optional(forge::end_of_push)?.flatten();
     if listed.value.and(shas.value).is_some() {
-        return Err(shas.bad_value("an event has this or `commits`, not both".into()).into());
+        return Err(shas.bad_value("an event has this or `commits`, not both"));
     }
     let commits = listed
         .stated_if_present(|list| list.list(|entry| event_commit(entry, document)))?
@@ -180,22 +173,16 @@ pub(super) const EVENT_COMMIT: Fields<3> = Table {
     no_claim: &[no_claim(&["url"], LINK), no_claim(&["distinct"], DEPENDS_ON_REFS)],
 };
 
-fn event_commit<'a>(
-    field: &Field<'a>,
-    document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
+fn event_commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<StatedId<'a>> {
     let [sha, author, message] = field.read(&EVENT_COMMIT)?;
     pushed_commit(&sha, forge::account(&author)?, &message, document)
 }
 
 /// A commit as GH Archive has it until 2015. A fifth value, `distinct`, is no claim.
-fn archived_commit<'a>(
-    row: &Field<'a>,
-    document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
+fn archived_commit<'a>(row: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<StatedId<'a>> {
     let values = row.list(|value| Ok(*value))?;
     let ([sha, email, message, name] | [sha, email, message, name, _]) = &values[..] else {
-        return Err(row.bad_value("expected an id, an email, a message and a name".into()).into());
+        return Err(row.bad_value("expected an id, an email, a message and a name"));
     };
     let author = row.stated(|_| forge::person(name, email, None).map(Some))?;
     pushed_commit(sha, author, message, document)
@@ -206,13 +193,12 @@ fn pushed_commit<'a>(
     author: Stated<'a, Option<PersonClaim<'a>>>,
     message: &Field<'a>,
     document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
+) -> Parsed<StatedId<'a>> {
     let id = sha.stated(Field::id)?;
-    document.claims.push(Claim::Commit(Box::new(CommitClaim {
+    Ok(document.claim_commit(CommitClaim {
         author: Some(author),
         messages: vec![forge::message(message, is_exact_or_trimmed)?],
         quirks: Quirks { hashes_emails: true, ..Quirks::default() },
         ..CommitClaim::of_id(id)
-    })));
-    Ok(id)
+    }))
 }

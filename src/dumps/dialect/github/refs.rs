@@ -1,7 +1,7 @@
 //! Branches, tags, refs and annotated tags.
 
 use super::commit;
-use crate::claim::{Claim, SignatureClaim, SingleRefClaim, Stated, TagClaim};
+use crate::claim::{Claim, SingleRefClaim, Stated, TagClaim};
 use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, LINK, SETTING, is_exact_or_trimmed};
 use crate::dumps::dialect::url::lists_tags;
@@ -81,12 +81,7 @@ pub(super) fn read_annotated_tag<'a>(
         tagger: tagger.stated_if_present(commit::person)?,
         message: Some(forge::message(&message, is_exact_or_trimmed)?),
     })));
-    if let Some(claim) = commit::signature_claim(id, &verification, document)? {
-        document
-            .claims
-            .push(Claim::Signature(SignatureClaim { may_be_of_target: is_gitea, ..claim }));
-    }
-    Ok(())
+    commit::signature(id, &verification, document)
 }
 
 pub(super) const OBJECT: Fields<2> = Table {

@@ -119,28 +119,16 @@ fn another_servers_answer(json: &Json<'_>) -> Option<Finding> {
         || has("documentation_url");
     let from_gitlab = has("web_url") || json.get("iid").is_some();
     if from_github && !from_gitlab && json.get("tree_diff").is_none() {
-        return Some(
-            Finding::new(
-                Code::GithubResponse,
-                "this is a response of the GitHub API, not of Gitiles",
-            )
-            .hint(Remedy::Exclude),
-        );
+        let message = "this is a response of the GitHub API, not of Gitiles";
+        return Some(Finding::new(Code::GithubResponse, message).hint(Remedy::Exclude));
     }
     let error = json
         .get("error")
         .filter(|error| error.get("value").is_none() && json.get("commit").is_none())?;
-    let reason = error
-        .as_str()
-        .or_else(|| error.get("message")?.as_str())
-        .map(|reason| format!(": {}", quoted(reason)));
-    Some(
-        Finding::new(
-            Code::ServerError,
-            format!("this is a server's error answer{}", reason.unwrap_or_default()),
-        )
-        .hint(Repair::FailedDownload),
-    )
+    let reason = error.as_str().or_else(|| error.get("message")?.as_str());
+    let reason = reason.map(|reason| format!(": {}", quoted(reason))).unwrap_or_default();
+    let message = format!("this is a server's error answer{reason}");
+    Some(Finding::new(Code::ServerError, message).hint(Repair::FailedDownload))
 }
 
 /// Whether a member of a list of refs is a scraper's own data, and no ref however damaged.

@@ -3,14 +3,14 @@
 //! Each function takes the dump's text, and its JSON unless that is broken.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 
 use gix::bstr::ByteSlice;
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserialize, IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::{CHANGE, COMMIT, PERSON};
 use crate::dumps::json::{Json, Table};
+use crate::json::{self, split_value};
 use crate::repo::ObjectId;
 
 /// The commit that a dump says it is of. Broken text may name several.
@@ -93,11 +93,11 @@ impl OwnKeys {
 
     fn of_json(text: &[u8]) -> Option<Self> {
         let mut own = Vec::new();
-        for Holder { names, object, table } in holders(serde_json::from_slice(text).ok()?)? {
+        for Holder { names, object, table } in holders(text)? {
             for (key, value) in members(object)? {
                 let is = |known: &str| key.eq_ignore_ascii_case(known);
                 if !table.names().any(is) {
-                    let value = value.get().lines().map(str::trim_ascii).collect();
+                    let value = value.lines().map(str::trim_ascii).collect();
                     own.push(OwnKey { holder: names.clone(), key, value });
                 } else if !["author", "committer", "tree_diff"].into_iter().any(is)
                     && has_object(value)
@@ -124,12 +124,12 @@ impl OwnKeys {
         if self.is_empty() {
             return Some(dump);
         }
-        let holders = holders(serde_json::from_slice(&dump[dump.find_byte(b'{')?..]).ok()?)?;
+        let holders = holders(&dump[dump.find_byte(b'{')?..])?;
         // A name that two entries share leads to neither.
         let mut by_name = HashMap::new();
         for Holder { names, object, .. } in &holders {
             for name in names {
-                by_name.entry(name).and_modify(|found| *found = None).or_insert(Some(object.get()));
+                by_name.entry(name).and_modify(|found| *found = None).or_insert(Some(*object));
             }
         }
 
@@ -165,19 +165,21 @@ impl OwnKeys {
 struct Holder<'a> {
     /// What finds it again in another dump of the commit, the surest first.
     names: Vec<String>,
-    object: &'a RawValue,
+    object: &'a str,
     table: &'static Table,
 }
 
 /// The dump itself, its people and its entries. `None` if it has objects in other places.
-fn holders(dump: &RawValue) -> Option<Vec<Holder<'_>>> {
+fn holders(dump: &[u8]) -> Option<Vec<Holder<'_>>> {
+    let dump = serde_json::from_slice::<&RawValue>(dump).ok()?.get();
     let mut holders = vec![Holder { names: vec!["dump".into()], object: dump, table: &COMMIT }];
     for (key, object) in members(dump)?.into_iter().filter(|(_, value)| has_object(value)) {
         let key = key.to_ascii_lowercase();
         if key == "author" || key == "committer" {
             holders.push(Holder { names: vec![key], object, table: &PERSON });
         } else if key == "tree_diff" {
-            for object in serde_json::from_str::<Vec<&RawValue>>(object.get()).ok()? {
+            for object in serde_json::from_str::<Vec<&RawValue>>(object).ok()? {
+                let object = object.get();
                 holders.push(Holder { names: entry_names(object)?, object, table: &CHANGE });
             }
         }
@@ -186,11 +188,11 @@ fn holders(dump: &RawValue) -> Option<Vec<Holder<'_>>> {
 }
 
 /// An entry is known by its paths, and where those are false by its blobs.
-fn entry_names(entry: &RawValue) -> Option<Vec<String>> {
+fn entry_names(entry: &str) -> Option<Vec<String>> {
     let members = members(entry)?;
     let name = |wanted: &str| {
         let (_, value) = members.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted))?;
-        let value: String = serde_json::from_str(value.get()).ok()?;
+        let value: String = serde_json::from_str(value).ok()?;
         let is_placeholder =
             value == "/dev/null" || (value.len() >= 40 && value.bytes().all(|digit| digit == b'0'));
         (!is_placeholder).then(|| format!("{wanted} {value}"))
@@ -198,36 +200,17 @@ fn entry_names(entry: &RawValue) -> Option<Vec<String>> {
     Some(["new_path", "old_path", "new_id", "old_id"].into_iter().filter_map(name).collect())
 }
 
-fn has_object(value: &RawValue) -> bool {
-    !value.get().starts_with('"') && value.get().contains('{')
+fn has_object(value: &str) -> bool {
+    !value.starts_with('"') && value.contains('{')
 }
 
 /// The members of an object in their order, with each value as it is spelled.
-fn members(object: &RawValue) -> Option<Vec<(String, &RawValue)>> {
-    struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-    impl<'de> Deserialize<'de> for Members<'de> {
-        fn deserialize<D: Deserializer<'de>>(parser: D) -> Result<Self, D::Error> {
-            parser.deserialize_map(Self(Vec::new()))
-        }
-    }
-
-    impl<'de> Visitor<'de> for Members<'de> {
-        type Value = Self;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-            while let Some(member) = map.next_entry()? {
-                self.0.push(member);
-            }
-            Ok(self)
-        }
-    }
-
-    serde_json::from_str::<Members<'_>>(object.get()).ok().map(|members| members.0)
+fn members(object: &str) -> Option<Vec<(String, &str)>> {
+    let member = |(key, rest)| {
+        let value = str::from_utf8(split_value(rest)?.0).ok()?;
+        Some((serde_json::from_slice(key).ok()?, value.trim_ascii_end()))
+    };
+    object.starts_with('{').then(|| json::members(object.as_bytes()).map(member).collect())?
 }
 
 /// Cut-off JSON up to its last whole value, with its brackets closed.

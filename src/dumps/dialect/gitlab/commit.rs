@@ -4,13 +4,12 @@ use super::OLD_SERVERS;
 use crate::check::Filing;
 use crate::claim::{
     Claim, CommitClaim, EmptyParents, FilesClaim, MessageClaim, Quirks, SingleRefClaim, Stated,
-    TagClaim,
+    StatedId, TagClaim,
 };
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, LINK, SETTING, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
 use crate::finding::{Code, Finding};
-use crate::repo::ObjectId;
 use crate::text::quoted;
 
 const SOME_TRAILERS: &str = "that it has them all";
@@ -52,25 +51,18 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
         true if !is_of_other_url => EmptyParents::PerhapsHabit,
         _ => EmptyParents::False,
     };
-    let id = read_commit(field, empty_parents, document)?;
+    let id = commit(field, empty_parents, document)?;
     document.require_unless_listed(&field.peek("parent_ids"));
     document.is_about(id);
     Ok(())
 }
 
-/// Adds the claims of a commit inside another document, and returns its id.
+/// Adds the claims of a commit, and returns its id.
 pub(super) fn commit<'a>(
-    field: &Field<'a>,
-    document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
-    read_commit(field, EmptyParents::False, document)
-}
-
-fn read_commit<'a>(
     field: &Field<'a>,
     empty_parents: EmptyParents,
     document: &mut Document<'a, '_>,
-) -> Parsed<Stated<'a, ObjectId>> {
+) -> Parsed<StatedId<'a>> {
     let [
         id,
         short_id,
@@ -188,7 +180,7 @@ pub(super) const BRANCH: Fields<2> = Table {
 
 pub(super) fn read_branch<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
     let [name, tip] = field.read(&BRANCH)?;
-    let id = commit(&tip, document)?;
+    let id = commit(&tip, EmptyParents::False, document)?;
     document.claims.insert(0, Claim::Ref(forge::named_ref("refs/heads/", &name, id)?));
     Ok(())
 }
@@ -207,7 +199,7 @@ pub(super) const TAG: Fields<5> = Table {
 
 pub(super) fn read_tag<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
     let [name, message, target, tip, created] = field.read(&TAG)?;
-    let commit = tip.optional(|tip| commit(tip, document))?;
+    let commit = tip.optional(|tip| commit(tip, EmptyParents::False, document))?;
     let id = match commit {
         Some(commit) if target.value.is_none() => commit,
         _ => target.stated(Field::id)?,
@@ -228,11 +220,8 @@ pub(super) fn read_tag<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -
             document.contradicts(Code::WrongMessage, &message, why);
         }
         if created.value.is_some() {
-            document.contradicts(
-                Code::WrongTime,
-                &created,
-                format!("{lightweight}, and has no time"),
-            );
+            let why = format!("{lightweight}, and has no time");
+            document.contradicts(Code::WrongTime, &created, why);
         }
     } else if peeled.is_some() || has_message || created.value.is_some() {
         document.claims.push(Claim::Tag(Box::new(TagClaim {

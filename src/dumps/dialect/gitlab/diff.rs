@@ -5,8 +5,8 @@ use gix::bstr::ByteSlice;
 use super::OLD_SERVERS;
 use super::commit::commit;
 use crate::claim::{
-    ChangeKind, Claim, CommitClaim, Convention, DiffSize, Extent, FileChangeClaim, FilesClaim,
-    Limits, NoPatch, PageSize, RangeClaim, Stated,
+    ChangeKind, Claim, CommitClaim, Convention, DiffSize, EmptyParents, Extent, FileChangeClaim,
+    FilesClaim, Limits, NoPatch, PageSize, RangeClaim, Stated,
 };
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, SETTING};
@@ -42,9 +42,7 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     match document.origin.commit().filter(|_| !is_of_request) {
         Some(value) => {
             let id = Stated { value, at: field.at };
-            document
-                .claims
-                .push(Claim::Commit(Box::new(CommitClaim { files, ..CommitClaim::of_id(id) })));
+            document.claim_commit(CommitClaim { files, ..CommitClaim::of_id(id) });
         }
         None => document.names_no_commit("makes this diff", field),
     }
@@ -113,9 +111,7 @@ fn changed_file<'a>(
         [(added, ChangeKind::Add), (renamed, ChangeKind::Rename), (deleted, ChangeKind::Delete)]
     {
         if flag.boolean()? && kind.replace(Stated { value, at: flag.at }).is_some() {
-            return Err(field
-                .bad_value("a file is only one of new, renamed and deleted".into())
-                .into());
+            return Err(field.bad_value("a file is only one of new, renamed and deleted"));
         }
     }
     let mut claim = FileChangeClaim {
@@ -206,8 +202,9 @@ pub(super) fn read_comparison<'a>(
     document: &mut Document<'a, '_>,
 ) -> Parsed<()> {
     let [head, commits, diffs, is_same, link] = field.read(&COMPARISON)?;
-    let head = head.optional(|head| commit(head, document))?;
-    let commits = commits.stated(|list| list.list(|it| commit(it, document)))?;
+    let head = head.optional(|head| commit(head, EmptyParents::False, document))?;
+    let commits =
+        commits.stated(|list| list.list(|entry| commit(entry, EmptyParents::False, document)))?;
     // A real timeout can end the list anywhere.
     let is_cut = field.peek("compare_timeout").optional(Field::boolean)? == Some(true);
     let size = if is_cut { PageSize::Usually(MOST_FILES) } else { PageSize::None };

@@ -59,7 +59,7 @@ pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
         ..ListingClaim::of_some(commit.stated(Field::text)?, entries)
     }));
     let Some(content) = forge::content(&content, &encoding)? else {
-        return Err(encoding.bad_value("GitLab never leaves out a file's content".into()).into());
+        return Err(encoding.bad_value("GitLab never leaves out a file's content"));
     };
     document.claims.push(Claim::Blob(BlobClaim {
         id,

@@ -2,11 +2,12 @@
 
 use super::OLD_SERVERS;
 use super::commit::is_title;
-use crate::claim::{Claim, CommitClaim, Extent, PageSize, Quirks, RangeClaim, Renames, Stated};
+use crate::claim::{
+    Claim, CommitClaim, Extent, PageSize, Quirks, RangeClaim, Renames, Stated, StatedId,
+};
 use crate::dumps::dialect::document::Document;
 use crate::dumps::dialect::forge::{self, ACCOUNT, LINK, SETTING, is_exact_or_trimmed};
 use crate::dumps::json::{Field, Fields, Parsed, Table, no_claim, proven};
-use crate::repo::ObjectId;
 
 const MOST_COMMITS: usize = 20;
 
@@ -76,7 +77,7 @@ pub(super) const COMMIT: Fields<8> = Table {
     no_claim: &[no_claim(&["url"], LINK)],
 };
 
-fn commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<Stated<'a, ObjectId>> {
+fn commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<StatedId<'a>> {
     let [id, message, title, timestamp, author, added, removed, modified] = field.read(&COMMIT)?;
     let (id, mut author) = (id.stated(Field::id)?, forge::account(&author)?);
     // GitLab hides the address of an account that has no public one.
@@ -86,13 +87,12 @@ fn commit<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<Stat
     let mut messages = vec![forge::message(&message, is_exact_or_trimmed)?];
     messages.extend(title.optional(|title| forge::message(title, is_title))?);
     let files = forge::pushed_files(field, [added, removed, modified], Renames::AsStatedOrAdded)?;
-    document.claims.push(Claim::Commit(Box::new(CommitClaim {
+    Ok(document.claim_commit(CommitClaim {
         author: Some(author),
         committer: Some(timestamp.stated(|time| forge::person_at(time).map(Some))?),
         messages,
         files: Vec::from_iter(files),
         quirks: Quirks { applies_mailmap: true, ..Quirks::default() },
         ..CommitClaim::of_id(id)
-    })));
-    Ok(id)
+    }))
 }
