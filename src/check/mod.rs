@@ -29,7 +29,7 @@ pub(crate) use self::filing::Filing;
 pub(crate) use self::git_diff::{Page, Pages};
 pub(crate) use self::listing::symlinks::follow as follow_symlink;
 pub(crate) use self::quota::{MAX_FINDINGS, Quota};
-use crate::claim::{Claim, Place, Prefix, Stated};
+use crate::claim::{BlobClaim, Claim, Place, Prefix, Stated};
 use crate::finding::{Code, Examined, Finding, Part, Topic};
 use crate::jgit::CommitText;
 use crate::repo::{Commit, ObjectError, ObjectId, Reader, Refs};
@@ -144,8 +144,10 @@ impl<'repo> Checker<'_, 'repo> {
             Claim::Refs(refs) => self.refs(refs),
             Claim::Ref(claim) => self.single_ref(claim),
             Claim::Listing(claim) => self.listing(claim),
+            Claim::Blob(claim @ BlobClaim { followed_at: Some(path), .. }) => {
+                self.followed_blob(path, claim)
+            }
             Claim::Blob(claim) => self.blob(claim),
-            Claim::FollowedBlob { path, blob } => self.followed_blob(path, blob),
             Claim::Tag(claim) => self.tag(claim),
             Claim::Signature(claim) => self.signature(claim),
             Claim::Range(claim) => self.range(claim),

@@ -14,7 +14,7 @@ pub(crate) struct FilesClaim<'a> {
     pub convention: Convention,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct FileChangeClaim<'a> {
     /// The file's path after the change, or before it if the change removes the file.
     pub path: Stated<'a, &'a str>,
@@ -173,9 +173,7 @@ impl FilesClaim<'_> {
 impl<'a> FileChangeClaim<'a> {
     /// Says only that the file at `path` changed.
     pub fn of_path(path: Stated<'a, &'a str>) -> Self {
-        let (old_path, kind, score, changes_mode, old, new, no_id, lines, patch, no_patch) =
-            Default::default();
-        Self { path, old_path, kind, score, changes_mode, old, new, no_id, lines, patch, no_patch }
+        Self { path, ..Self::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Extent, Place, Stated};
 use crate::repo::{Mode, ObjectId};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct ListingClaim<'a> {
     /// A branch, a tag, or the id of a commit or a tree.
     pub revision: Stated<'a, &'a str>,
@@ -51,16 +51,6 @@ impl<'a> ListingClaim<'a> {
         revision: Stated<'a, &'a str>,
         entries: Stated<'a, Vec<EntryClaim<'a>>>,
     ) -> Self {
-        Self {
-            revision,
-            directory: "",
-            entries,
-            is_recursive: false,
-            extent: Extent::Some,
-            total: None,
-            truncated: None,
-            follows_symlinks: false,
-            last_changes: Vec::new(),
-        }
+        Self { revision, entries, extent: Extent::Some, ..Self::default() }
     }
 }

@@ -27,7 +27,7 @@ use crate::time::PrintedTime;
 pub(crate) type Prefix = gix::hash::Prefix;
 
 /// A value that an input states, and where it does.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Stated<'a, T> {
     pub value: T,
     pub at: Place<'a>,
@@ -45,11 +45,6 @@ pub(crate) enum Claim<'a> {
     Ref(SingleRefClaim<'a>),
     Listing(ListingClaim<'a>),
     Blob(BlobClaim<'a>),
-    /// If an earlier listing finds a symlink at `path`, its size and content are the target's.
-    FollowedBlob {
-        path: &'a str,
-        blob: BlobClaim<'a>,
-    },
     Tag(Box<TagClaim<'a>>),
     Signature(SignatureClaim<'a>),
     Range(Box<RangeClaim<'a>>),
@@ -195,7 +190,7 @@ impl Claim<'_> {
         match self {
             Self::Commit(commit) => Some(commit.id.value),
             Self::Tree(tree) => Some(tree.id.value),
-            Self::Blob(blob) | Self::FollowedBlob { blob, .. } => Some(blob.id.value),
+            Self::Blob(blob) => Some(blob.id.value),
             Self::Tag(tag) => Some(tag.id.value),
             Self::Signature(signature) => Some(signature.id.value),
             Self::Range(range) => Some(range.head.value),

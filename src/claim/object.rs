@@ -12,6 +12,8 @@ pub(crate) struct BlobClaim<'a> {
     pub sha256: Option<Stated<'a, &'a str>>,
     /// Whether another claim places it in a tree. If none does, the clone must have it.
     pub is_placed: bool,
+    /// If an earlier listing finds a symlink at this path, the size and content are the target's.
+    pub followed_at: Option<&'a str>,
     /// Whether the server converts text that is not UTF-8.
     pub may_be_converted: bool,
 }
@@ -37,6 +39,14 @@ pub(crate) struct SignatureClaim<'a> {
     pub payload: Stated<'a, &'a str>,
     /// Whether a tag may be given that of its commit, which is false.
     pub may_be_of_target: bool,
+}
+
+impl<'a> BlobClaim<'a> {
+    /// Says only that the blob exists.
+    pub fn of_id(id: Stated<'a, ObjectId>) -> Self {
+        let (size, content, sha256, is_placed, followed_at, may_be_converted) = Default::default();
+        Self { id, size, content, sha256, is_placed, followed_at, may_be_converted }
+    }
 }
 
 impl<'a> TagClaim<'a> {

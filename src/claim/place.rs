@@ -4,8 +4,9 @@ use std::fmt;
 
 use crate::finding::Part;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Place<'a> {
+    #[default]
     Root,
     /// A cell of a table, by the number that the table gave it. Nothing inside it has a place.
     Cell(usize),

@@ -22,12 +22,7 @@ pub(super) enum Request {
     /// Whatever has to do with the object that a file is named after.
     About(String),
     /// The commits from this revision on.
-    Log(String),
-    /// Some of those commits: a filtered list, or a later page.
-    PartOfLog {
-        start: String,
-        is_later_page: bool,
-    },
+    Log(String, LogPart),
     Comparison {
         base: Option<String>,
         head: Option<String>,
@@ -40,6 +35,13 @@ pub(super) enum Request {
         revision: Option<String>,
         path: String,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LogPart {
+    Start,
+    Filtered,
+    LaterPage,
 }
 
 impl Request {

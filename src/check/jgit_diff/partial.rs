@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::resolve::{Fault, is_present};
 use crate::check::Checker;
 use crate::check::matching::{Match, assign, differences, look_up};
-use crate::claim::{Change, ChangeKind, DiffClaim, Place, Side};
+use crate::claim::{Change, ChangeKind, DiffClaim, Side};
 use crate::finding::Lack;
 use crate::jgit::{self, EXACT_SCORE, decode_path};
 use crate::repo::{IdMap, Node, ObjectError, ObjectId, Reader};
@@ -146,27 +146,16 @@ impl Checker<'_, '_> {
             // A wrong path has its finding already.
             let meant: Vec<_> =
                 self.findings[cause..].iter().filter_map(|it| it.path.clone()).collect();
-            let mentioned = paths.into_iter().chain(meant.iter().map(String::as_str)).collect();
-            self.find_unmentioned_changes(old_tree, new_tree, &mentioned, list);
+            let mentioned: FxHashSet<_> =
+                paths.into_iter().chain(meant.iter().map(String::as_str)).collect();
+            let (changes, _) = jgit::readable_changes(self.reader, old_tree, new_tree);
+            let changes = changes.iter().map(|change| change.borrowed());
+            let missing = changes.filter(|change| !mentioned.contains(change.path()));
+            self.report_missing(missing.collect(), list);
         }
         if let Some(cause) = self.findings.get_mut(cause) {
             cause.lacks.extend(lacks);
         }
-    }
-
-    fn find_unmentioned_changes(
-        &mut self,
-        old_tree: ObjectId,
-        new_tree: ObjectId,
-        mentioned: &FxHashSet<&str>,
-        list: Place<'_>,
-    ) {
-        let (changes, _) = jgit::readable_changes(self.reader, old_tree, new_tree);
-        let changes = changes.iter().map(|change| change.borrowed());
-        self.report_missing(
-            changes.filter(|change| !mentioned.contains(change.path())).collect(),
-            list,
-        );
     }
 }
 

@@ -95,15 +95,11 @@ impl Checker<'_, '_> {
         directory: &str,
     ) -> Result<(Vec<ObjectId>, Option<ObjectId>), ObjectError> {
         let commit = self.reader.commit(id)?;
-        let tree = match directory {
-            "" => Some(commit.tree),
-            _ => self
-                .reader
-                .node_at(commit.tree, directory.as_bytes())?
-                .filter(Node::is_tree)
-                .map(|node| node.id),
-        };
-        Ok((commit.parents, tree))
+        if directory.is_empty() {
+            return Ok((commit.parents, Some(commit.tree)));
+        }
+        let node = self.reader.node_at(commit.tree, directory.as_bytes())?;
+        Ok((commit.parents, node.filter(Node::is_tree).map(|node| node.id)))
     }
 
     fn node_in(&mut self, commit: ObjectId, path: &str) -> Result<Option<Node>, ObjectError> {

@@ -6,12 +6,12 @@ use gix::bstr::ByteSlice;
 use super::document::{Document, Origin};
 use crate::claim::{
     ChangeKind, Claim, CommitClaim, Extent, FileChangeClaim, FilesClaim, LinesClaim, MessageClaim,
-    PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated,
+    PageSize, PersonClaim, RangeClaim, Renames, SingleRefClaim, Stated, StatedId,
 };
 use crate::dumps::json::{Field, Fields, Json, Parsed, Table, no_claim, proven};
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
 use crate::jgit::{self, TextField, UnsupportedEncoding};
-use crate::repo::{Mode, ObjectId};
+use crate::repo::Mode;
 use crate::text::{counted, quoted};
 use crate::time::PrintedTime;
 
@@ -115,12 +115,12 @@ pub(super) fn person_at<'a>(time: &Field<'a>) -> Parsed<PersonClaim<'a>> {
     Ok(PersonClaim { name: None, email: None, time: Some(instant(time)?) })
 }
 
-pub(super) fn authored_at<'a>(id: Stated<'a, ObjectId>, time: &Field<'a>) -> Parsed<Claim<'a>> {
+pub(super) fn authored_at<'a>(id: StatedId<'a>, time: &Field<'a>) -> Parsed<Claim<'a>> {
     let author = Some(time.stated(|time| person_at(time).map(Some))?);
     Ok(Claim::Commit(Box::new(CommitClaim { author, ..CommitClaim::of_id(id) })))
 }
 
-pub(super) fn committed_at<'a>(id: Stated<'a, ObjectId>, time: &Field<'a>) -> Parsed<Claim<'a>> {
+pub(super) fn committed_at<'a>(id: StatedId<'a>, time: &Field<'a>) -> Parsed<Claim<'a>> {
     let committer = Some(time.stated(|time| person_at(time).map(Some))?);
     Ok(Claim::Commit(Box::new(CommitClaim { committer, ..CommitClaim::of_id(id) })))
 }
@@ -168,7 +168,7 @@ pub(super) fn pushed_files<'a>(
 }
 
 /// An end of a push, which is zeros if the ref did not or does not exist.
-pub(super) fn end_of_push<'a>(field: &Field<'a>) -> Parsed<Option<Stated<'a, ObjectId>>> {
+pub(super) fn end_of_push<'a>(field: &Field<'a>) -> Parsed<Option<StatedId<'a>>> {
     Ok(Some(field.stated(Field::id)?).filter(|id| !id.value.is_null()))
 }
 
@@ -176,7 +176,7 @@ pub(super) fn end_of_push<'a>(field: &Field<'a>) -> Parsed<Option<Stated<'a, Obj
 pub(super) fn named_ref<'a>(
     prefix: &str,
     name: &Field<'a>,
-    id: Stated<'a, ObjectId>,
+    id: StatedId<'a>,
 ) -> Parsed<SingleRefClaim<'a>> {
     let name = name.stated(|name| Ok(name.keep(&format!("{prefix}{}", name.text()?))))?;
     Ok(SingleRefClaim::new(name, id))
@@ -204,20 +204,6 @@ pub(super) fn content<'a>(
         other => return Err(encoding.bad_value(format!("{} is no known encoding", quoted(other)))),
     };
     Ok(Some(Stated { value, at: content.at }))
-}
-
-/// Notes a fault unless `name` is the last part of `path`.
-pub(super) fn require_last_name(
-    name: &Field<'_>,
-    path: &str,
-    document: &mut Document<'_, '_>,
-) -> Parsed<()> {
-    let said = name.text()?;
-    if path.rsplit('/').next() != Some(said) {
-        let why = format!("the name {} is not that of the path {}", quoted(said), quoted(path));
-        document.contradicts(Code::WrongPath, name, why);
-    }
-    Ok(())
 }
 
 /// The value of a parameter in the query of `url`.
@@ -259,36 +245,45 @@ pub(super) fn ends_in(label: &str) -> Option<[&str; 2]> {
 }
 
 /// Says only that there is such a commit, or a tag of one.
-pub(super) fn exists(id: Stated<'_, ObjectId>) -> Claim<'_> {
+pub(super) fn exists(id: StatedId<'_>) -> Claim<'_> {
     Claim::Range(Box::new(RangeClaim::between(None, id)))
 }
 
-/// The push that deletes a ref, and says only that `before` exists. It has `commits` commits.
-pub(super) fn deletion<'a>(
-    push: &Field<'a>,
-    before: Option<Stated<'a, ObjectId>>,
-    commits: usize,
-    document: &mut Document<'a, '_>,
-) -> Parsed<()> {
-    if commits > 0 || before.is_none() {
-        let why = "this push deletes its ref, so it must have an old value and no commits";
-        document.contradicts(Code::WrongRange, push, why);
+impl<'a> Document<'a, '_> {
+    /// Notes a fault unless `name` is the last part of `path`.
+    pub(super) fn require_last_name(&mut self, name: &Field<'_>, path: &str) -> Parsed<()> {
+        let said = name.text()?;
+        if path.rsplit('/').next() != Some(said) {
+            let why = format!("the name {} is not that of the path {}", quoted(said), quoted(path));
+            self.contradicts(Code::WrongPath, name, why);
+        }
+        Ok(())
     }
-    document.claims.extend(before.map(exists));
-    Ok(())
-}
 
-/// For a push without a base, whose `count` only the server's refs could decide. It must still
-/// agree with the number of commits that are `listed`.
-pub(super) fn require_count(
-    field: &Field<'_>,
-    count: u64,
-    listed: usize,
-    cap: usize,
-    document: &mut Document<'_, '_>,
-) {
-    if count.min(cap as u64) != listed as u64 {
-        let why = format!("the push says {count}, and lists {}", counted(listed, "commit"));
-        document.contradicts(Code::WrongCount, field, why);
+    /// Notes a fault unless a file whose `content` is left out is larger than the server would send.
+    pub(super) fn require_large(&mut self, content: &Field<'_>, size: u64, largest: u64) {
+        if size <= largest {
+            let why = "the content is left out, though the file is small enough to be sent";
+            self.contradicts(Code::UnprovenValue, content, why);
+        }
+    }
+
+    /// The push that deletes a ref, and says only that `old` exists. It lists `len` commits.
+    pub(super) fn deletion(&mut self, push: &Field<'a>, old: Option<StatedId<'a>>, len: usize) {
+        if len > 0 || old.is_none() {
+            let why = "this push deletes its ref, so it must have an old value and no commits";
+            self.contradicts(Code::WrongRange, push, why);
+        }
+        self.claims.extend(old.map(exists));
+    }
+
+    /// For a push without a base, whose `count` only the server's refs could decide. It must still
+    /// agree with the number of commits that are listed, `len`.
+    pub(super) fn require_count(&mut self, count: Stated<'_, u64>, len: usize, cap: usize) {
+        if count.value.min(cap as u64) != len as u64 {
+            let why =
+                format!("the push says {}, and lists {}", count.value, counted(len, "commit"));
+            self.faults.push(Finding::new(Code::WrongCount, why).at(count.at));
+        }
     }
 }

@@ -4,7 +4,9 @@ use gix::bstr::ByteSlice;
 
 use crate::check::Filing;
 use crate::dumps::json::Json;
-use crate::dumps::request::{Request, decoded, is_hex, is_id, parameter, parameters, stem};
+use crate::dumps::request::{
+    LogPart, Request, decoded, is_hex, is_id, parameter, parameters, stem,
+};
 use crate::repo::ObjectKind;
 
 /// Parameters with which a list of commits still starts at the revision that is asked for.
@@ -55,13 +57,14 @@ fn of_api(url: &str) -> Option<Request> {
         ["commits"] => {
             let start = parameter(url, "sha").or_else(|| parameter(url, "ref_name"))?;
             if is_plain_log(url) {
-                return Some(Request::Log(start));
+                return Some(Request::Log(start, LogPart::Start));
             }
             let is_later_page = parameter(url, "page")
                 .is_some_and(|page| page.parse().is_ok_and(|page: usize| page > 1));
             // GitLab's `all` overrides the start, and its `order` can put the start on any page.
             let is_open = parameters(url).any(|(key, _)| matches!(key, "all" | "order"));
-            (!is_open).then_some(Request::PartOfLog { start, is_later_page })?
+            let part = if is_later_page { LogPart::LaterPage } else { LogPart::Filtered };
+            (!is_open).then_some(Request::Log(start, part))?
         }
         ["commits", revision, "diff"] => Request::Diff(decoded(revision)),
         ["commits", revision] | ["git", "commits", revision] => {
@@ -114,7 +117,8 @@ fn of_gitiles(url: &str, path: &str) -> Option<Request> {
             let tip = revision.split_once("..").map_or(revision, |(_, tip)| tip);
             let start = (path.len() <= 1 && is_plain_log(url)).then(|| tip.into());
             let is_reversed = parameters(url).any(|(key, _)| key == "reverse");
-            parameter(url, "s").filter(|_| !is_reversed).or(start).map(Request::Log)
+            let start = parameter(url, "s").filter(|_| !is_reversed).or(start)?;
+            Some(Request::Log(start, LogPart::Start))
         }
         "" | "show" if path.is_empty() || path == "/" && revision.ends_with("^!") => {
             Some(Request::Object { revision: revision.trim_end_matches("^!").into(), kind: None })
@@ -141,8 +145,8 @@ pub(in crate::dumps) fn page_asked(label: Filing<'_>) -> Option<usize> {
 pub(in crate::dumps) fn asks_for_one(label: Filing<'_>) -> bool {
     match label {
         Filing::Key(key) => match request_of(label) {
-            None | Some(Request::Refs(_)) => false,
-            Some(Request::PartOfLog { .. } | Request::PerhapsTag(_)) => false,
+            None | Some(Request::Refs(_) | Request::PerhapsTag(_)) => false,
+            Some(Request::Log(_, part)) => part == LogPart::Start,
             // GitLab's diff has empty pages.
             Some(Request::Diff(_)) => false,
             Some(Request::About(_)) => is_id(key),

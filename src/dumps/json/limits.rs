@@ -42,13 +42,9 @@ impl ValueLimits {
     pub fn new(text_len: usize, max_size: usize) -> Self {
         let (for_text, for_limit) = (text_len / TEXT_PER_VALUE, max_size / LIMIT_PER_VALUE);
         let values = for_text.min(for_limit).max(ALWAYS);
-        Self {
-            values,
-            is_for_text: for_text <= for_limit,
-            members: (max_size / LIMIT_PER_MEMBER).max(ALWAYS),
-            values_left: Cell::new(values),
-            passed: Cell::new(None),
-        }
+        let members = (max_size / LIMIT_PER_MEMBER).max(ALWAYS);
+        let (values_left, passed) = (Cell::new(values), Cell::new(None));
+        Self { values, is_for_text: for_text <= for_limit, members, values_left, passed }
     }
 
     /// Refuses a string that would be held three times over while its escapes are read.

@@ -1,10 +1,10 @@
 //! Whether a document answers a request. A branch may have moved, so only ids and tags are held.
 
-use super::lookup::{may_hold, may_lead_to, node_at, resolve, resolve_commit, split_at_tag};
+use super::lookup::{may_hold, may_lead_to, resolve, resolve_commit, split_at_tag};
 use crate::check::{self, Filing, Quota, Rigor, Rules};
 use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, StatedId, TreeClaim};
 use crate::dumps::dialect::Dialect;
-use crate::dumps::request::{Request, is_id};
+use crate::dumps::request::{LogPart, Request, is_id};
 use crate::finding::{Code, Finding};
 use crate::repo::{Mode, ObjectId, Reader};
 use crate::text::quoted;
@@ -100,11 +100,8 @@ impl<'text> Answer<'_, 'text> {
             Request::Object { revision, .. }
             | Request::PerhapsTag(revision)
             | Request::Diff(revision) => self.object(reader, revision),
-            Request::PartOfLog { start, is_later_page } => {
-                self.part_of_log(reader, start, *is_later_page)
-            }
             Request::About(revision) => self.about(reader, revision),
-            Request::Log(start) => self.log(reader, start),
+            Request::Log(start, part) => self.log(reader, start, *part),
             Request::Comparison { base, head } => return self.comparison(reader, base, head),
             Request::Ref(name) => self.named(reader, name, |own| own == name),
             Request::Refs(start) => self.named(reader, start, |own| own.starts_with(start)),
@@ -146,26 +143,16 @@ impl<'text> Answer<'_, 'text> {
         (!is_related).then(|| Fault { code, ..fault("the object", asked, own) })
     }
 
-    fn log(&self, reader: &mut Reader<'_>, start: &str) -> Option<Fault<'text>> {
-        let [Claim::Commit(first), ..] = self.claims else { return None };
-        let asked = resolve_commit(reader, start)?;
-        (asked != first.id.value).then(|| fault("the commits from", asked, first.id))
-    }
-
-    fn part_of_log(
-        &self,
-        reader: &mut Reader<'_>,
-        start: &str,
-        is_later_page: bool,
-    ) -> Option<Fault<'text>> {
+    fn log(&self, reader: &mut Reader<'_>, start: &str, part: LogPart) -> Option<Fault<'text>> {
         let [Claim::Commit(first), ..] = self.claims else { return None };
         let (asked, own) = (resolve_commit(reader, start)?, first.id);
         if asked == own.value {
-            return is_later_page.then(|| fault("a later page of the commits from", asked, own));
+            return (part == LogPart::LaterPage)
+                .then(|| fault("a later page of the commits from", asked, own));
         }
-        let is_ancestor =
-            self.is_merge_base(reader, own, own.value, Stated { value: asked, at: own.at });
-        (!is_ancestor).then(|| fault("the commits from", asked, own))
+        let head = Stated { value: asked, at: own.at };
+        let is_in_part = part != LogPart::Start && self.is_merge_base(reader, own, own.value, head);
+        (!is_in_part).then(|| fault("the commits from", asked, own))
     }
 
     /// Gitiles writes a revision and a path as one, and both may have slashes.
@@ -246,7 +233,7 @@ impl<'text> Answer<'_, 'text> {
         let root = reader.peel_to_tree(asked).ok()?;
         let at_path = match path {
             "" => Some(root),
-            _ => node_at(reader, root, path)?.map(|node| node.id),
+            _ => reader.node_at(root, path.as_bytes()).ok()?.map(|node| node.id),
         };
         let own = match first {
             Claim::File(file) if file.path.value != path => {
@@ -286,7 +273,7 @@ fn listing_at<'text>(
     // GitHub answers for a symlink with the file that it leads to.
     let mut is_followed = || {
         let root = reader.peel_to_tree(own_commit?).ok()?;
-        let is_symlink = node_at(reader, root, path)??.mode == Mode::SYMLINK;
+        let is_symlink = reader.node_at(root, path.as_bytes()).ok()??.mode == Mode::SYMLINK;
         Some(is_symlink && may_lead_to(reader, root, path, own.value))
     };
     (own.value != path && is_followed() != Some(true)).then(|| fault("the path", path, own))
@@ -301,7 +288,7 @@ fn ids<'text>(claim: &Claim<'text>) -> Vec<StatedId<'text>> {
     match claim {
         Claim::Commit(commit) => vec![commit.id],
         Claim::Tree(tree) => vec![tree.id],
-        Claim::Blob(blob) | Claim::FollowedBlob { blob, .. } => vec![blob.id],
+        Claim::Blob(blob) => vec![blob.id],
         Claim::Tag(tag) => [tag.id].into_iter().chain(tag.target).collect(),
         Claim::File(file) => [file.id].into_iter().chain(of_revision(file.revision)).collect(),
         Claim::Listing(listing) => Vec::from_iter(of_revision(listing.revision)),

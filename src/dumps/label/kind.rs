@@ -7,34 +7,35 @@ use crate::dumps::request::Request;
 use crate::finding::Code;
 use crate::repo::ObjectKind;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Commit,
-    Diff,
-    Comparison,
-    Files,
-    Blob,
-    Tag,
-    Ref,
-}
+/// By its name in messages.
+#[derive(PartialEq)]
+struct Kind(&'static str);
 
 impl Kind {
+    const COMMIT: Self = Self("commit");
+    const DIFF: Self = Self("diff");
+    const COMPARISON: Self = Self("comparison");
+    const FILES: Self = Self("tree or file");
+    const BLOB: Self = Self("blob");
+    const TAG: Self = Self("annotated tag");
+    const REF: Self = Self("ref");
+
     fn of(answer: &Answer<'_, '_>) -> Option<Self> {
         Some(match answer.claims.first()? {
-            _ if answer.is_range() => Self::Comparison,
+            _ if answer.is_range() => Self::COMPARISON,
             Claim::Commit(commit)
                 if answer.dialect == Dialect::GitLab
                     && commit.messages.is_empty()
                     && !commit.files.is_empty() =>
             {
-                Self::Diff
+                Self::DIFF
             }
-            Claim::Commit(_) | Claim::Signature(_) => Self::Commit,
-            Claim::Tree(_) | Claim::Listing(_) | Claim::File(_) => Self::Files,
-            Claim::Blob(_) | Claim::FollowedBlob { .. } => Self::Blob,
-            Claim::Tag(_) => Self::Tag,
-            Claim::Ref(_) | Claim::Refs(_) => Self::Ref,
-            Claim::Range(_) => Self::Comparison,
+            Claim::Commit(_) | Claim::Signature(_) => Self::COMMIT,
+            Claim::Tree(_) | Claim::Listing(_) | Claim::File(_) => Self::FILES,
+            Claim::Blob(_) => Self::BLOB,
+            Claim::Tag(_) => Self::TAG,
+            Claim::Ref(_) | Claim::Refs(_) => Self::REF,
+            Claim::Range(_) => Self::COMPARISON,
         })
     }
 
@@ -42,32 +43,20 @@ impl Kind {
     fn answering(request: &Request, dialect: Dialect) -> Option<&'static [Self]> {
         Some(match request {
             Request::Object { kind, .. } => match (*kind)? {
-                ObjectKind::Commit => &[Self::Commit],
-                ObjectKind::Tree => &[Self::Files],
-                ObjectKind::Blob => &[Self::Blob],
-                ObjectKind::Tag => &[Self::Tag],
+                ObjectKind::Commit => &[Self::COMMIT],
+                ObjectKind::Tree => &[Self::FILES],
+                ObjectKind::Blob => &[Self::BLOB],
+                ObjectKind::Tag => &[Self::TAG],
             },
-            Request::Diff(_) => &[Self::Diff],
-            Request::Log(_) | Request::PartOfLog { .. } => &[Self::Commit],
-            Request::Comparison { .. } => &[Self::Comparison],
-            Request::Ref(_) | Request::Refs(_) => &[Self::Ref],
+            Request::Diff(_) => &[Self::DIFF],
+            Request::Log(..) => &[Self::COMMIT],
+            Request::Comparison { .. } => &[Self::COMPARISON],
+            Request::Ref(_) | Request::Refs(_) => &[Self::REF],
             // What looks like a path there may be the rest of a branch's name.
             Request::Path { .. } if dialect == Dialect::Gitiles => return None,
-            Request::Path { .. } => &[Self::Files, Self::Blob],
+            Request::Path { .. } => &[Self::FILES, Self::BLOB],
             Request::About(_) | Request::PerhapsTag(_) => return None,
         })
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Commit => "commit",
-            Self::Diff => "diff",
-            Self::Comparison => "comparison",
-            Self::Files => "tree or file",
-            Self::Blob => "blob",
-            Self::Tag => "annotated tag",
-            Self::Ref => "ref",
-        }
     }
 }
 
@@ -78,8 +67,8 @@ pub(super) fn compare<'text>(
     let (asked, own) = (Kind::answering(request, answer.dialect)?, Kind::of(answer)?);
     (!asked.contains(&own)).then(|| Fault {
         part: "the kind",
-        asked: asked[0].name().into(),
-        own: own.name().into(),
+        asked: asked[0].0.into(),
+        own: own.0.into(),
         at: Place::Root,
         code: Code::Misfiled,
     })

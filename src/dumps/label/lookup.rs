@@ -2,7 +2,7 @@
 
 use crate::check::follow_symlink;
 use crate::dumps::request::is_hex;
-use crate::repo::{Node, ObjectId, Reader, Revision};
+use crate::repo::{ObjectId, Reader, Revision};
 
 /// Whether `object` is anywhere in the tree of `revision`, or the clone cannot rule that out.
 pub(super) fn may_hold(reader: &mut Reader<'_>, revision: ObjectId, object: ObjectId) -> bool {
@@ -16,11 +16,6 @@ pub(super) fn may_hold(reader: &mut Reader<'_>, revision: ObjectId, object: Obje
     is_found || walk.is_err()
 }
 
-/// What is at `path`. The outer `None` says that the clone cannot tell.
-pub(super) fn node_at(reader: &mut Reader<'_>, root: ObjectId, path: &str) -> Option<Option<Node>> {
-    reader.node_at(root, path.as_bytes()).ok()
-}
-
 /// Whether the symlink at `link` leads to `path`, or the clone cannot rule that out.
 pub(super) fn may_lead_to(reader: &mut Reader<'_>, root: ObjectId, link: &str, path: &str) -> bool {
     let found = follow_symlink(reader, root, link);
@@ -32,7 +27,7 @@ pub(super) fn resolve(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectI
     if let Some((revision, path)) = revision.split_once(':') {
         let id = resolve(reader, revision)?;
         let root = reader.peel_to_tree(id).ok()?;
-        return Some(node_at(reader, root, path)??.id);
+        return Some(reader.node_at(root, path.as_bytes()).ok()??.id);
     }
     let revision = Revision::new(revision);
     let start = resolve_name(reader, revision.name)?;

@@ -115,9 +115,7 @@ impl Labels {
                 !document.is_in_list && answer.is_range()
             }
             Request::About(_) => !document.is_in_list,
-            Request::Log(_) | Request::PartOfLog { .. } => {
-                !document.is_in_list || document.starts_list
-            }
+            Request::Log(..) => !document.is_in_list || document.starts_list,
             _ => true,
         });
         let is_alone_under_url = document.key.is_some() && !document.is_in_list;

@@ -8,6 +8,7 @@ use crate::dumps::dialect::url::{is_path_of_api, may_be_view, may_show_revision}
 use crate::dumps::dialect::{is_key_of_document, is_key_of_reason, may_open_document};
 use crate::json::style::RESPONSE_PREFIX;
 use crate::json::{Extent, extent, members};
+use crate::repo::ObjectId;
 
 /// Enough to tell what starts at a position.
 pub(super) const LOOKAHEAD: usize = 4 << 10;
@@ -113,17 +114,17 @@ fn opens_map(members: &[u8]) -> Option<bool> {
     {
         return Some(true);
     }
+    let is_id = || ObjectId::from_hex(key).is_ok();
     Some(match value? {
         _ if is_key_of_document(key) || is_key_of_reason(key) => false,
         [b'"', b')', b']', b'}', ..] => true,
         [b'"', b'{', ..] => may_show_revision(key) || key.iter().all(u8::is_ascii_hexdigit),
-        [b'[', ..] => matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit),
+        [b'[', ..] => is_id(),
         [b'{', inner @ ..] => {
             let first = leading_string(inner)?.0;
             // A branch may be named `+x` or `c/+/x`.
             let is_ref = is_key_of_ref(first);
-            let is_id = matches!(key.len(), 40 | 64) && key.iter().all(u8::is_ascii_hexdigit);
-            is_key_of_document(first) || !is_ref && (is_id || may_be_view(key))
+            is_key_of_document(first) || !is_ref && (is_id() || may_be_view(key))
         }
         _ => false,
     })

@@ -120,7 +120,7 @@ fn entry<'a>(
     let (path, id) = (path.stated(Field::text)?, sha.stated(Field::id)?);
     let (mut kind, size) =
         (objects::kind(&entry_type, CONTENT_TYPES)?, size.stated(Field::number)?);
-    forge::require_last_name(&name, path.value, document)?;
+    document.require_last_name(&name, path.value)?;
     let is_file_of_github = kind.value.name == "file" && document.dialect == Dialect::GitHub;
     let is_bare = size.value == 0 && field.peek("download_url").value.is_none();
     if is_file_of_github && is_bare && !id.value.is_empty_blob() {
@@ -144,14 +144,10 @@ fn entry<'a>(
         contents.push(None);
     }
     for content in contents {
-        let size = size.take();
+        let (size, followed_at) = (size.take(), is_file_of_github.then_some(path.value));
         let blob =
-            BlobClaim { id, size, content, sha256: None, is_placed: true, may_be_converted: false };
-        document.claims.push(if is_file_of_github {
-            Claim::FollowedBlob { path: path.value, blob }
-        } else {
-            Claim::Blob(blob)
-        });
+            BlobClaim { size, content, is_placed: true, followed_at, ..BlobClaim::of_id(id) };
+        document.claims.push(Claim::Blob(blob));
     }
     Ok((EntryClaim { path, id, mode: None, kind, size }, last_commit(last, document)?))
 }
@@ -159,7 +155,7 @@ fn entry<'a>(
 fn require_large(content: &Field<'_>, size: u64, document: &mut Document<'_, '_>) {
     let largest =
         if document.dialect == Dialect::Gitea { LARGEST_IN_GITEA } else { LARGEST_IN_GITHUB };
-    objects::require_large(content, size, largest, document);
+    document.require_large(content, size, largest);
 }
 
 /// Adds what Gitea says of the commit that last changed an entry, and returns its id.

@@ -7,7 +7,6 @@ use crate::claim::{
 use crate::dumps::dialect::document::{Dialect, Document};
 use crate::dumps::dialect::forge::{self, LINK, REQUEST};
 use crate::dumps::json::{Field, Fields, NoClaim, Parsed, Table, no_claim, proven};
-use crate::finding::Code;
 use crate::repo::Mode;
 
 /// Gitea sends no larger file, unless its owner has set another limit.
@@ -116,16 +115,11 @@ pub(super) fn read_blob<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
     let (id, size) = (sha.stated(Field::id)?, size.stated(Field::number)?);
     let content = content(&text, &encoding, size.value, document)?;
     if content.is_none() {
-        require_large(&text, size.value, LARGEST_IN_GITEA, document);
+        document.require_large(&text, size.value, LARGEST_IN_GITEA);
     }
-    document.claims.push(Claim::Blob(BlobClaim {
-        id,
-        size: Some(size),
-        content,
-        sha256: None,
-        is_placed: false,
-        may_be_converted: document.dialect == Dialect::GitLab,
-    }));
+    let may_be_converted = document.dialect == Dialect::GitLab;
+    let blob = BlobClaim { size: Some(size), content, may_be_converted, ..BlobClaim::of_id(id) };
+    document.claims.push(Claim::Blob(blob));
     Ok(())
 }
 
@@ -147,17 +141,4 @@ pub(super) fn content<'a>(
         return Ok(None);
     }
     Ok(content)
-}
-
-/// Notes a fault unless a file whose `content` is left out is larger than the server would send.
-pub(super) fn require_large(
-    content: &Field<'_>,
-    size: u64,
-    largest: u64,
-    document: &mut Document<'_, '_>,
-) {
-    if size <= largest {
-        let why = "the content is left out, though the file is small enough to be sent";
-        document.contradicts(Code::UnprovenValue, content, why);
-    }
 }

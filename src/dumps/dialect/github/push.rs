@@ -50,7 +50,8 @@ pub(super) fn read_webhook<'a>(field: &Field<'a>, document: &mut Document<'a, '_
     let head_commit = head.optional(|head| webhook_commit(head, document))?;
     let Some(after) = after else {
         let listed = commits.value.len() + head_commit.iter().len();
-        return forge::deletion(field, before, listed, document);
+        document.deletion(field, before, listed);
+        return Ok(());
     };
 
     let name = field.peek("ref").stated_if_present(Field::text)?;
@@ -156,7 +157,7 @@ pub(super) fn read_event<'a>(field: &Field<'a>, document: &mut Document<'a, '_>)
     if let (None, Some(count)) = (before, count) {
         // Only the list can bear out this count.
         let listed = commits.as_ref().ok_or_else(|| missing_key(listed.at))?.value.len();
-        forge::require_count(&size, count.value, listed, MOST_IN_AN_EVENT, document);
+        document.require_count(count, listed, MOST_IN_AN_EVENT);
     }
     document.claims.push(Claim::Range(Box::new(RangeClaim {
         ahead: Vec::from_iter(count),

@@ -63,23 +63,8 @@ pub(super) fn commit<'a>(
     empty_parents: EmptyParents,
     document: &mut Document<'a, '_>,
 ) -> Parsed<StatedId<'a>> {
-    let [
-        id,
-        short_id,
-        created,
-        parents,
-        title,
-        message,
-        author_name,
-        author_email,
-        authored,
-        committer_name,
-        committer_email,
-        committed,
-        trailers,
-        extended_trailers,
-        stats,
-    ] = field.read(&COMMIT)?;
+    let [header @ .., trailers, extended_trailers, stats] = field.read(&COMMIT)?;
+    let [id, short_id, created, parents, title, message, people @ ..] = header;
     let id = id.stated(Field::id)?;
     if let Some(short) = short_id.optional(Field::text)?
         && (short.is_empty() || !id.value.to_string().starts_with(&short.to_ascii_lowercase()))
@@ -105,14 +90,15 @@ pub(super) fn commit<'a>(
             _ => messages.push(trailer(&value)?),
         }
     }
-    let person = |name: Field<'a>, email, time| {
+    let person = |[name, email, time]: [Field<'a>; 3]| {
         name.stated(|name| forge::person(name, &email, Some(&time)).map(Some))
     };
+    let ([author @ .., _, _, _], [_, _, _, committer @ ..]) = (people, people);
     let lines = stats.optional(forge::stats)?;
     document.claims.push(Claim::Commit(Box::new(CommitClaim {
         parents: parents.stated_if_present(|list| list.list(Field::full_id))?,
-        author: Some(person(author_name, author_email, authored)?),
-        committer: Some(person(committer_name, committer_email, committed)?),
+        author: Some(person(author)?),
+        committer: Some(person(committer)?),
         messages,
         files: Vec::from_iter(lines.map(|lines| FilesClaim { lines, ..FilesClaim::default() })),
         quirks: Quirks { applies_mailmap: true, empty_parents, ..Quirks::default() },

@@ -28,21 +28,10 @@ pub(super) const FILE: Fields<11> = Table {
 };
 
 pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Parsed<()> {
-    let [
-        name,
-        path,
-        size,
-        encoding,
-        content,
-        sha256,
-        blob,
-        commit,
-        last_commit,
-        executable,
-        revision,
-    ] = field.read(&FILE)?;
+    let [name, path, size, encoding, content, sha256, blob, in_commit @ ..] = field.read(&FILE)?;
+    let [commit, last_commit, executable, revision] = in_commit;
     let (path, id) = (path.stated(Field::text)?, blob.stated(Field::id)?);
-    forge::require_last_name(&name, path.value, document)?;
+    document.require_last_name(&name, path.value)?;
     let (name, modes): (_, &[_]) = match executable.optional(Field::boolean)? {
         Some(true) => ("an executable", &[Mode::EXECUTABLE]),
         Some(false) => ("a file that is not executable", &[Mode::FILE, Mode::SYMLINK]),
@@ -67,6 +56,7 @@ pub(super) fn read_file<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) 
         content: Some(content),
         sha256: sha256.stated_if_present(Field::text)?,
         is_placed: true,
+        followed_at: None,
         may_be_converted: true,
     }));
     document.claims.extend(last.map(|id| Claim::Commit(Box::new(CommitClaim::of_id(id)))));

@@ -36,9 +36,9 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     let commits = commits.stated(|list| list.list(|it| commit(it, document)))?;
     let count: Stated<'_, u64> = total.stated(Field::number)?;
     let Some(after) = after else {
-        forge::require_count(&total, count.value, 0, MOST_COMMITS, document);
-        let commits = commits.value.len() + checkout.value.iter().len();
-        return forge::deletion(field, before, commits, document);
+        document.require_count(count, 0, MOST_COMMITS);
+        document.deletion(field, before, commits.value.len() + checkout.value.iter().len());
+        return Ok(());
     };
 
     // The push of a tag lists at most the tag's own commit.
@@ -48,7 +48,7 @@ pub(super) fn read<'a>(field: &Field<'a>, document: &mut Document<'a, '_>) -> Pa
     let base = before.filter(|_| !is_of_tag);
     if base.is_none() {
         document.claims.extend(before.map(forge::exists));
-        forge::require_count(&total, count.value, commits.value.len(), MOST_COMMITS, document);
+        document.require_count(count, commits.value.len(), MOST_COMMITS);
     }
     document.claims.push(Claim::Range(Box::new(RangeClaim {
         head_commit: checkout.stated_if_present(Field::id)?,
