@@ -76,7 +76,7 @@ impl Checker<'_, '_> {
         };
         let differs = |code, at, claimed: String, actual: Option<String>| {
             let is = actual.as_deref().map_or("no target".into(), quoted);
-            let [name, said] = [name, &claimed].map(|text| quoted(text));
+            let [name, said] = [name, &claimed].map(quoted);
             let message = format!("the {unit} says {name} points to {said}, the clone has {is}");
             let remedy = (code == Code::RefMoved).then_some(Remedy::FetchIfNewer { unit });
             Finding { remedy, ..Finding::new(code, message).at(at).claimed(claimed).actual(actual) }
