@@ -409,3 +409,17 @@ fn a_branch_whose_name_starts_with_a_plus_is_no_url() {
         "ref-not-fetched"
     );
 }
+
+#[test]
+fn a_damaged_document_with_the_key_error_is_no_server_error() {
+    let scratch = Scratch::new();
+    for (document, code) in [
+        (format!(r#"{{"commit": "{}", "error": "none"}}"#, case_id("add")), "missing-key"),
+        // A branch of that name.
+        (r#"{"error": {"value": "97b7"}}"#.into(), "bad-value"),
+    ] {
+        scratch.write("damaged.json", document);
+        let run = scratch.dumps("--allow server-error damaged.json $EDGE/commits/root.json");
+        assert_eq!(run.exits(2).codes(), [code]);
+    }
+}

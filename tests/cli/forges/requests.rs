@@ -133,3 +133,20 @@ fn the_diff_of_a_tag_is_that_of_its_commit() {
             .exits(status);
     }
 }
+
+#[test]
+fn only_a_list_answers_for_the_start_of_a_name() {
+    let (scratch, tag) = (changed_back(), "refs/tags/v1");
+    let id = scratch.sh(&format!("git -C repo rev-parse {tag}"));
+    let one = json!({"ref": tag, "node_id": "x", "object": {"sha": id, "type": "commit"}});
+    for (request, answer, status) in [
+        ("matching-refs/tags/v", json!([one]), 0),
+        ("matching-refs/tags/w", json!([one]), 1),
+        ("refs/tags/v1", one.clone(), 0),
+        ("refs/tags/v", one, 1),
+    ] {
+        let map = json!({ format!("/repos/o/r/git/{request}"): answer });
+        scratch.write("map.json", map.to_string());
+        scratch.run(&["dumps", "--repo", "repo", "map.json"]).exits(status);
+    }
+}

@@ -1,6 +1,7 @@
 //! Finding the commit by the version in an archive's name.
 
 use super::Scene;
+use crate::support::Scratch;
 
 /// `retar TOP FILE` packs the files of `v1` under `TOP`, so that the archive names no commit.
 const RETAR: &str = "retar() { rm -rf p; unpack; mv p $1; tar cf $2 $1; rm -r $1; }\n";
@@ -135,4 +136,24 @@ fn a_wheel_is_named_for_its_own_version() {
         let failures = scene.check(&format!("app-{version}-py3-none-any.whl")).failures();
         assert_eq!(failures.contains(&"wrong-version".into()), is_wrong, "{failures:?}");
     }
+}
+
+#[test]
+fn a_false_peeled_value_hides_no_lightweight_tag_from_a_second_package() {
+    let scratch = Scratch::new();
+    scratch.sh(crate::packages::SETUP);
+    let tags = scratch.sh(r#"cd forge/example.org/glow/lantern.git
+        sed -i "/ refs.tags/a ^$(git rev-parse main^{tree})" packed-refs
+        git tag --points-at main~ --points-at main"#);
+    assert_eq!(tags, "v1.0.0\nv1.1.0");
+    scratch.sh("git-crosscheck packages --from files --clones forge --deny untagged-commit cargo/{Cargo,old}.lock");
+}
+
+#[test]
+fn of_two_directories_with_the_packages_manifest_the_nearest_counts() {
+    let scene = Scene::new(
+        r#"repo "echo '{\"name\":\"app\",\"version\":\"1.0.0\"}' | tee package.json >src/package.json; rm link"
+        git -C r tag v1.0.0; git -C r archive --prefix=package/ -o ../app-1.0.0.tgz v1:src"#,
+    );
+    assert_eq!(scene.check("app-1.0.0.tgz").passes_as("npm")["source"]["path"], "src");
 }

@@ -156,3 +156,22 @@ fn an_added_file_has_an_old_path_only_beside_its_kind() {
     let script = r"printf 'sha,old_path,new_path,change\n%s,é,é,A\n%s,a;b,a;b,' $(id trim) $(id side) >t; check";
     assert_eq!(cells(&history().table(script).exits(3)), ["unproven-value 2 old_path"]);
 }
+
+#[test]
+fn a_cell_that_is_true_under_one_convention_rules_out_no_commit() {
+    let scratch = history();
+    scratch.sh(r#"root=$(git -C r rev-parse root)
+        for n in {1..900}; do
+            commit="committer a <a> $n +0000\ndata 0\nfrom $root"
+            printf "commit refs/heads/moved\nmark :1$n\n$commit\nR top sunk\n"
+            printf "commit refs/heads/removed\nmark :2$n\n$commit\nD top\n"
+        done | git -C r fast-import --quiet --export-marks="$PWD/marks"
+        starts() { grep "^:$1" marks | cut -d' ' -f2 | cut -c-4 | sort; }
+        comm -12 <(starts 1) <(starts 2) | head -1 >short"#);
+    let check = |count: u8| {
+        scratch.table(&format!("printf 'sha,file_count\\n%s,{count}' $(<short) >t; check"))
+    };
+    // Git counts one file for either commit, and two for the move under `--no-renames`.
+    assert_eq!(cells(&check(1).exits(3)), ["ambiguous-id 1 sha"]);
+    check(2).exits(0);
+}

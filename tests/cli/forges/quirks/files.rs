@@ -108,3 +108,10 @@ fn a_score_is_the_one_that_git_gives() {
         change.0.write("t.csv", table).try_sh("git-crosscheck table --repo r t.csv").exits(exit);
     }
 }
+
+#[test]
+fn a_rename_without_its_source_is_the_one_that_git_finds() {
+    let mut document = commit("github", "follow-rename");
+    document["files"][0].as_object_mut().unwrap().remove("previous_filename").unwrap();
+    Scratch::new().write("commit.json", document.to_string()).dumps("commit.json").exits(0);
+}
