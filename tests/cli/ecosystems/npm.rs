@@ -236,6 +236,10 @@ fn a_workspace_gives_only_its_own_ranges_and_licence() {
     // Half of `publishConfig`.
     fails(edit(r#""main":"lib/index.js""#, r#""main":"src/index.ts""#), &["has main = "]);
     fails(app.with_file("LICENSE.js", &app.text("LICENSE")), &["extra-file"]);
+    let (scratch, path) = (clone(), "pnpm-workspace.yaml");
+    scratch.sh(&format!("git -C r show @ours/app@5.0.0:{path} >copy"));
+    let copy = std::fs::read_to_string(scratch.path("copy")).unwrap();
+    fails(app.with_file(path, &copy), &["extra-file"]);
 }
 
 #[test]
@@ -291,14 +295,18 @@ fn members_that_npm_unpacks_in_its_own_way_fail() {
 #[test]
 fn an_empty_submodule_is_an_omission() {
     let manifest = json!({ "name": "a", "version": "1.0.0", "files": ["vendor"] }).to_string();
-    let scratch = Scratch::new();
-    scratch.write("r/package.json", &manifest).sh("cd r; git init -q; git add .
-        for path in vendor suite; do
-            git update-index --add --cacheinfo 160000,$(printf %040d 1),$path
-        done
-        git commit -qm a; git tag v1.0.0");
-    let report = check(&scratch.path("r"), Contents::of_npm_manifest(&manifest).pack(), |_| {});
-    assert_eq!(failures(&report), ["missing-file vendor"]);
+    for submodules in ["vendor", "vendor suite"] {
+        let scratch = Scratch::new();
+        scratch.write("r/package.json", &manifest).sh(&format!(
+            "cd r; git init -q; git add .
+            for path in {submodules}; do
+                git update-index --add --cacheinfo 160000,$(printf %040d 1),$path
+            done
+            git commit -qm a; git tag v1.0.0"
+        ));
+        let report = check(&scratch.path("r"), Contents::of_npm_manifest(&manifest).pack(), |_| {});
+        assert_eq!(failures(&report), ["missing-file vendor"], "{submodules}");
+    }
 }
 
 #[test]

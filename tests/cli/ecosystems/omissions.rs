@@ -3,7 +3,7 @@
 
 use git_crosscheck::Input;
 
-use super::python::{Project, rewrite_record};
+use super::python::{Project, rename, rewrite_record};
 use super::{Contents, check, failures, fixture, fixtures};
 use crate::support::Scratch;
 
@@ -169,6 +169,67 @@ fn setuptools_ships_no_hidden_module() {
         with_arguments("packages=find_packages()", "touch demo_script/.conf.py", |_| {}),
         [""; 0]
     );
+}
+
+#[test]
+fn a_wildcard_in_package_data_takes_no_hidden_file() {
+    let arguments = r#"packages=find_packages(), package_data={"": ["*.txt"]}"#;
+    assert_eq!(with_arguments(arguments, "touch demo_script/.notes.txt", |_| {}), [""; 0]);
+}
+
+#[test]
+fn a_module_that_setuptools_discovers_may_not_be_left_out() {
+    let failures =
+        with_arguments("zip_safe=False", "rm -r demo_script; touch demo_script.py", |wheel| {
+            wheel.files.retain(|path, _| !path.starts_with("demo_script/"));
+        });
+    assert_eq!(failures, ["missing-file demo_script.py"]);
+}
+
+#[test]
+fn a_list_of_modules_turns_discovery_off() {
+    let failures = with_arguments(r#"py_modules=["demo_script.cli"]"#, ":", |wheel| {
+        wheel.files.retain(|path, _| !path.starts_with("demo_script/checks/"));
+    });
+    assert_eq!(failures, [""; 0]);
+}
+
+#[test]
+fn a_quote_in_a_docstring_hides_no_argument() {
+    let script = r#"sed -i '1i """A 5" lamp."""' setup.py; mkdir guard; touch guard/__init__.py"#;
+    let failures = with_arguments("packages=find_packages()", script, |_| {});
+    assert_eq!(failures, ["missing-file guard/__init__.py"]);
+}
+
+#[test]
+fn a_wheel_of_maturin_lacks_what_git_ignores() {
+    let lacks_it = |ignored: &str| {
+        let script = format!(
+            "sed -i s/flit_core.buildapi/maturin/ pyproject.toml; echo '{ignored}' >.gitignore
+            touch demo_flit/notes.log; git init -q; git add -f demo_flit"
+        );
+        let failures = Project::after("flit", &script).edited(".whl", |_| {});
+        failures.contains(&"missing-file demo_flit/notes.log".into())
+    };
+    assert!(lacks_it("*.tmp"));
+    assert!(!lacks_it("*.log"));
+}
+
+/// Whether pdm packs anything of it depends on the checkout, and no package needs it.
+#[test]
+fn a_submodule_in_the_rest_of_a_namespace_is_unproven() {
+    let table =
+        "[tool.pdm.build]\nincludes = [\"src/ns/own\"]\nsource-includes = [\"src/ns/other\"]\n";
+    let script = format!(
+        "printf '%s' '{table}' >>pyproject.toml; mkdir src/ns; mv src/demo_pdm src/ns/own
+        git init -q src/ns/other; git -C src/ns/other commit -qm A --allow-empty"
+    );
+    let failures = Project::after("pdm", &script).edited(".gz", |sdist| {
+        sdist.files.remove("src/demo_pdm/_version.py");
+        rename(sdist, "src/demo_pdm/", "src/ns/own/");
+        sdist.write("pyproject.toml", sdist.text("pyproject.toml") + table);
+    });
+    assert_eq!(failures, ["unproven-omission src/ns/other"]);
 }
 
 #[test]

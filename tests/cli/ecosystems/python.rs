@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use git_crosscheck::{Input, Verdict};
-use sha2::{Digest, Sha256, Sha512};
+use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::{
     Choices, Contents, Expected, assert_every_harm_is_found, check, expect, failures, fixture,
@@ -66,7 +66,7 @@ fn append(contents: &mut Contents, path: &str, text: &str) {
     contents.files.entry(path.into()).or_default().extend(text.bytes());
 }
 
-fn rename(contents: &mut Contents, old_start: &str, new_start: &str) {
+pub fn rename(contents: &mut Contents, old_start: &str, new_start: &str) {
     for path in contents.paths(|path| path.starts_with(old_start)) {
         let content = contents.files.remove(&path).unwrap();
         contents.write(&path.replacen(old_start, new_start, 1), content);
@@ -383,15 +383,21 @@ fn a_blobless_clone_needs_only_the_configuration() {
 fn the_record_may_use_a_stronger_hash() {
     let project = Project::new("flit");
     let (record, path) = ("demo_flit-1.2.3.dist-info/RECORD", "demo_flit/cli.py");
-    let mut contents = Contents::read(&project.package(".whl"));
-    let old = format!("sha256={}", URL_SAFE_NO_PAD.encode(Sha256::digest(&contents.files[path])));
-    let new = format!("sha512={}", URL_SAFE_NO_PAD.encode(Sha512::digest(&contents.files[path])));
-    let mut after = |old: &str, new: &str| {
-        contents.replace(record, old, new).unwrap();
+    let genuine = Contents::read(&project.package(".whl"));
+    let file = &genuine.files[path];
+    let old = format!("sha256={}", URL_SAFE_NO_PAD.encode(Sha256::digest(file)));
+    let with = |new: String| {
+        let mut contents = genuine.clone();
+        contents.replace(record, &old, &new).unwrap();
         failures(&check(&project.scratch.path("r"), contents.pack(), |_| {}))
     };
-    assert_eq!(after(&old, &new), [""; 0]);
-    assert_eq!(after("sha512=", "sha512=A"), [format!("changed-metadata {record}")]);
+    for (name, hash) in [
+        ("sha384", URL_SAFE_NO_PAD.encode(Sha384::digest(file))),
+        ("sha512", URL_SAFE_NO_PAD.encode(Sha512::digest(file))),
+    ] {
+        assert_eq!(with(format!("{name}={hash}")), [""; 0]);
+        assert_eq!(with(format!("{name}=A{hash}")), [format!("changed-metadata {record}")]);
+    }
 }
 
 /// It names the commit, which an edit of the project changes.
@@ -535,6 +541,32 @@ fn pdm_may_add_an_empty_tool_table() {
         drop_version_file(it);
         let text = it.text("pyproject.toml");
         it.write("pyproject.toml", format!("{}[tool]\n", text.split("[tool").next().unwrap()));
+    });
+    assert_eq!(failures, [""; 0]);
+}
+
+#[test]
+fn older_backends_put_the_licence_beside_the_metadata() {
+    let failures = Project::new("poetry").edited(".whl", |wheel| {
+        rename(wheel, "demo_poetry-1.2.3.dist-info/licenses/", "demo_poetry-1.2.3.dist-info/");
+    });
+    assert_eq!(failures, [""; 0]);
+}
+
+#[test]
+fn poetry_includes_by_a_leading_wildcard() {
+    let script = r#"mkdir data; touch data/a.txt
+        sed -i '/^readme/a include = [{ path = "*/*.txt", format = "wheel" }]' pyproject.toml"#;
+    let project = Project::after("poetry", script);
+    assert_eq!(project.edited(".whl", |wheel| wheel.write("data/a.txt", "")), [""; 0]);
+}
+
+#[test]
+fn pdm_ships_a_lone_module() {
+    let script = "rm -r src; echo 'import os' >demo_pdm.py; sed -i /^write_/d pyproject.toml";
+    let failures = Project::after("pdm", script).edited(".whl", |wheel| {
+        wheel.files.retain(|path, _| !path.starts_with("demo_pdm/"));
+        wheel.write("demo_pdm.py", PAYLOAD);
     });
     assert_eq!(failures, [""; 0]);
 }

@@ -147,3 +147,11 @@ fn honest_spellings_are_read() {
         ["wick@1.0 verified", "wick@2.0 unverifiable"]
     );
 }
+
+#[test]
+fn a_pylock_may_list_the_project_itself() {
+    let project = Project::new();
+    project.sh(r#"echo 'project.name = "wax"' >python/pyproject.toml
+        printf '\n[[packages]]\nname = "wax"\ndirectory.path = "."\n' >>python/pylock.toml"#);
+    project.gate("python/pylock.toml").exits(0);
+}
