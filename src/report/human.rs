@@ -137,7 +137,7 @@ fn write_gaps(
         group.chunk_by(|child, parent| first_parent(child) == parent.commit).collect();
     let first = group[0];
     let lack = match first.code {
-        Code::OnlyInLog => "seen only without its files",
+        Code::OnlyInLog => "seen only without files",
         _ => &format!("without a verified {unit}"),
     };
     let title =

@@ -1,7 +1,7 @@
 //! The result of a run, and its output formats.
 
 mod closing;
-mod fetch;
+mod fetch_command;
 mod finding;
 mod github;
 mod human;
@@ -20,7 +20,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 
-pub(crate) use self::fetch::suggest as suggest_fetch;
+pub(crate) use self::fetch_command::suggest as suggest_fetch;
 pub use self::finding::Reported;
 use self::order::worst_first;
 pub use self::packages::PackageInfo;
@@ -262,7 +262,11 @@ impl Report {
 
     /// The ids and refspecs that the run lacked, as `git fetch --stdin` reads them.
     pub fn missing(&self) -> Vec<&str> {
-        self.missing.get_or_init(|| fetch::wants(self.lacks())).iter().map(String::as_str).collect()
+        self.missing
+            .get_or_init(|| fetch_command::wants(self.lacks()))
+            .iter()
+            .map(String::as_str)
+            .collect()
     }
 
     fn lacks(&self) -> impl Iterator<Item = &crate::finding::Lack> {
@@ -277,10 +281,12 @@ impl Report {
         if lister.len() > LONGEST_LISTER || self.packages.is_some() {
             return;
         }
-        self.fetch = fetch::command_for(self.lacks(), Some(lister));
+        self.fetch = fetch_command::command_for(self.lacks(), Some(lister));
         let words = |command| Arc::from(remedy::words(&Fetch::Missing(command).into()));
         let hint = self.fetch.clone().map(words);
-        for finding in self.findings.iter_mut().filter(|one| fetch::can_be_fetched(&one.lacks)) {
+        for finding in
+            self.findings.iter_mut().filter(|one| fetch_command::can_be_fetched(&one.lacks))
+        {
             finding.hint.clone_from(&hint);
         }
     }

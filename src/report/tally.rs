@@ -1,7 +1,7 @@
 //! Adds up documents and findings into a report.
 
 use super::packages::PackagesRun;
-use super::{Report, Summary, Verdict, fetch};
+use super::{Report, Summary, Verdict, fetch_command};
 use crate::finding::{Code, Examined, Finding, Outcome};
 use crate::policy::{Judge, Judged};
 
@@ -92,7 +92,7 @@ impl Tally {
         }
         summary.accepted = accepted.len();
         // Packages have a clone each, and so a command each.
-        let fetch = if packages.is_some() { None } else { fetch::suggest(&mut findings) };
+        let fetch = if packages.is_some() { None } else { fetch_command::suggest(&mut findings) };
         Report {
             version: 1,
             verdict: Verdict::of(&findings),

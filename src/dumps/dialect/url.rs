@@ -66,7 +66,12 @@ fn of_api(url: &str) -> Option<Request> {
             let part = if is_later_page { LogPart::LaterPage } else { LogPart::Filtered };
             (!is_open).then_some(Request::Log(start, part))?
         }
-        ["commits", revision, "diff"] => Request::Diff(decoded(revision)),
+        // On GitHub, that may be the end of a branch's name.
+        ["commits", revision, "diff"]
+            if !steps.contains(&"repos") || steps.contains(&"projects") =>
+        {
+            Request::Diff(decoded(revision))
+        }
         ["commits", revision] | ["git", "commits", revision] => {
             object(revision, ObjectKind::Commit)
         }
@@ -90,7 +95,7 @@ fn of_api(url: &str) -> Option<Request> {
         [namespace @ ("branches" | "tags"), name @ ..] => {
             let namespace = if *namespace == "tags" { "tags" } else { "heads" };
             let full_name = format!("refs/{namespace}/{}", joined(name));
-            (!name.is_empty()).then_some(Request::Ref(full_name))?
+            if name.is_empty() { Request::Refs(full_name) } else { Request::Ref(full_name) }
         }
         ["git", "ref", name @ ..] => Request::Ref(format!("refs/{}", joined(name))),
         ["git", "refs" | "matching-refs", start @ ..] => {
@@ -117,8 +122,10 @@ fn of_gitiles(url: &str, path: &str) -> Option<Request> {
             let tip = revision.split_once("..").map_or(revision, |(_, tip)| tip);
             let start = (path.len() <= 1 && is_plain_log(url)).then(|| tip.into());
             let is_reversed = parameters(url).any(|(key, _)| key == "reverse");
-            let start = parameter(url, "s").filter(|_| !is_reversed).or(start)?;
-            Some(Request::Log(start, LogPart::Start))
+            let start = parameter(url, "s").filter(|_| !is_reversed).or(start);
+            let filtered = (path.len() <= 1 || is_id(tip))
+                .then(|| Request::Log(tip.into(), LogPart::Filtered));
+            start.map(|start| Request::Log(start, LogPart::Start)).or(filtered)
         }
         "" | "show" if path.is_empty() || path == "/" && revision.ends_with("^!") => {
             Some(Request::Object { revision: revision.trim_end_matches("^!").into(), kind: None })
@@ -163,6 +170,10 @@ pub(in crate::dumps) fn asks_for_one(label: Filing<'_>) -> bool {
 
 /// The URL of the request that a scraper's `record` notes beside the response.
 pub(in crate::dumps) fn noted_in<'a>(record: &'a Json<'_>) -> Option<&'a str> {
+    // Its URL is then only a part of the request.
+    if ["params", "query"].iter().any(|key| record.get(key).is_some()) {
+        return None;
+    }
     let mut values =
         ["url", "uri", "request_url", "request"].iter().filter_map(|key| record.get(key));
     values.find_map(|value| match value.as_str() {

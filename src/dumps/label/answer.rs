@@ -1,6 +1,6 @@
 //! Whether a document answers a request. A branch may have moved, so only ids and tags are held.
 
-use super::lookup::{may_hold, may_lead_to, resolve, resolve_commit, split_at_tag};
+use super::lookup::{is_lacking, may_hold, may_lead_to, resolve, resolve_commit, split_at_tag};
 use crate::check::{self, Filing, Quota, Rigor, Rules};
 use crate::claim::{Claim, Extent, ListingClaim, Place, RangeClaim, Stated, StatedId, TreeClaim};
 use crate::dumps::dialect::Dialect;
@@ -96,6 +96,28 @@ impl<'text> Answer<'_, 'text> {
         let subject = self.subject();
         let holder = readers.iter().position(|reader| subject.is_some_and(|id| reader.holds(id)));
         let Some(reader) = readers.get_mut(holder.unwrap_or(0)) else { return Vec::new() };
+        let revisions = match request {
+            Request::Object { revision, .. }
+            | Request::Diff(revision)
+            | Request::Log(revision, _) => vec![revision],
+            Request::Comparison { base, head } => base.iter().chain(head).collect(),
+            Request::Path { revision, .. } => revision.iter().collect(),
+            _ => Vec::new(),
+        };
+        let own = subject.map(|id| id.to_string()).unwrap_or_default();
+        let lacking = revisions
+            .into_iter()
+            .find(|asked| !own.starts_with(*asked) && is_lacking(reader, asked));
+        // With a full id, the answer to a request for one object is another's whatever that id is.
+        let lacking = lacking.filter(|asked| {
+            !(is_id(asked)
+                && matches!(request, Request::Object { .. } | Request::Diff(_))
+                && self.object(reader, asked).is_some())
+        });
+        if let Some(asked) = lacking {
+            let (part, asked) = ("what this clone lacks,", asked.clone());
+            return vec![Fault { part, asked, own, at: Place::Root, code: Code::MissingObject }];
+        }
         Vec::from_iter(match request {
             Request::Object { revision, .. }
             | Request::PerhapsTag(revision)

@@ -34,7 +34,15 @@ pub(super) fn resolve(reader: &mut Reader<'_>, revision: &str) -> Option<ObjectI
     reader.follow_steps(start, &revision).ok()
 }
 
-/// `path` cut into the longest start that [`resolve`]s, and the rest.
+/// Whether `revision` starts from an id or a tag, and yet names nothing in the clone.
+pub(super) fn is_lacking(reader: &mut Reader<'_>, revision: &str) -> bool {
+    let name = Revision::new(revision.split(':').next().unwrap_or(revision)).name;
+    let is_ref = reader.repo().refs().is_ok_and(|refs| !refs.expand(name).is_empty());
+    (is_hex(name) && !is_ref || resolve_name(reader, name).is_some())
+        && resolve(reader, revision).is_none()
+}
+
+/// `path` cut into the longest start that [`resolve`]s, and the rest. `None` if that is a branch.
 pub(super) fn split_at_tag<'a>(
     reader: &mut Reader<'_>,
     path: &'a str,
@@ -42,8 +50,12 @@ pub(super) fn split_at_tag<'a>(
     const MAX_SLASHES_IN_TAG: usize = 16;
     let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
     let mut ends = Vec::from_iter(ends.take(MAX_SLASHES_IN_TAG)).into_iter().rev();
-    let (name, rest) = path.split_at(ends.find(|&end| resolve(reader, &path[..end]).is_some())?);
-    Some((name, rest.trim_matches('/')))
+    let refs = reader.repo().refs().ok()?;
+    let is_known = |&end: &usize| {
+        !refs.expand(&path[..end]).is_empty() || resolve(reader, &path[..end]).is_some()
+    };
+    let (name, rest) = path.split_at(ends.find(is_known)?);
+    resolve(reader, name).map(|_| (name, rest.trim_matches('/')))
 }
 
 /// The object of the clone that an id or a tag names, unless a branch has that name too.

@@ -127,7 +127,7 @@ impl Labels {
             }
             Some(request) => answer.compare(readers, &request),
         };
-        if faults.is_empty() && is_alone_under_url {
+        if faults.is_empty() && document.key.is_some() {
             faults.extend(request_of(label).and_then(|request| kind::compare(&request, answer)));
         }
         if faults.is_empty() && !document.is_in_list {

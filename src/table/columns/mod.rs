@@ -159,6 +159,7 @@ impl Plan {
         };
         plan.base_names = free.extract_if(.., is_base_name).collect();
         plan.faults.extend(unmapped::by_header(header, &free, &Vec::from_iter(used), &plan));
+        plan.refuse_other_shapes(header, &free);
         Ok(plan)
     }
 
@@ -235,6 +236,33 @@ impl Plan {
             self.faults.push(fault.hint(remedy::Column::MapKey { fact: binding.fact.name(), key }));
             column.has_value || binding.fact == Fact::Commit
         });
+    }
+
+    /// A row with text or a list where the others have an object would claim nothing.
+    fn refuse_other_shapes(&mut self, header: &Header, free: &[usize]) {
+        let shape = |column: &Column| column.pointer.replace("/*", "");
+        let mut checked = BTreeSet::new();
+        for binding in &self.bindings {
+            let column = &header.columns[binding.column];
+            let whole = Some(shape(column)).filter(|_| column.header.is_none()).unwrap_or_default();
+            checked.extend(whole.match_indices('/').map(|(at, _)| whole[..at].to_owned()));
+            checked.insert(whole);
+        }
+        let faulty = BTreeSet::from_iter(
+            self.faults.iter().filter_map(|fault| fault.place.field().cloned()),
+        );
+        for column in free
+            .iter()
+            .map(|&at| &header.columns[at])
+            .filter(|column| !faulty.contains(&column.name))
+        {
+            if column.has_value && column.is_typed && checked.contains(&shape(column)) {
+                self.faults.push(bad_column(
+                    &column.name,
+                    "has another shape than the one that is checked",
+                ));
+            }
+        }
     }
 
     fn form_groups(&mut self) {

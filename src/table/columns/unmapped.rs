@@ -73,11 +73,12 @@ fn likely_fact(column: &Column) -> Option<Fact> {
     }
 }
 
-/// A name without what pandas adds to a repeated one: `.1` in a file, or `_x` and `_y` in a merge.
+/// A name without what pandas, DuckDB, R or Polars add to a repeated one.
 fn without_suffix(name: &str) -> &str {
-    let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
-    let merged = name.strip_suffix("_x").or(name.strip_suffix("_y"));
-    numbered.map(|(name, _)| name).or(merged).unwrap_or(name)
+    let numbered = name.rsplit_once(['.', '_']).filter(|(_, number)| number.parse::<u32>().is_ok());
+    let merged =
+        ["_x", "_y", ".x", ".y", "_right"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    numbered.map(|(name, _)| name.trim_end_matches('.')).or(merged).unwrap_or(name)
 }
 
 pub fn finding(column: &str, hint: Remedy) -> Finding {

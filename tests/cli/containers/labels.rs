@@ -234,3 +234,20 @@ fn a_symlink_excuses_only_the_path_that_it_leads_to() {
         scratch.try_sh("git-crosscheck dumps --repo r map.json").exits(status);
     }
 }
+
+#[test]
+fn a_list_or_a_lacking_id_gets_round_no_request() {
+    let (log, unknown) = (response("github/lists", ""), format!("{:040}", 1));
+    for (path, verdict) in [
+        ("compare/v1...v1".into(), Verdict::Mismatch),
+        ("tags".into(), Verdict::Mismatch),
+        (format!("commits?sha={unknown}"), Verdict::Unverifiable),
+    ] {
+        let report = check(&json!({ format!("https://example.com/repos/a/b/{path}"): log }));
+        assert_eq!(report.verdict, verdict, "{path}: {:?}", brief(&report));
+    }
+    let log = gitiles("log/plain.json");
+    assert!(is_misfiled(&check(
+        &json!({ format!("/repo/+log/{}?author=a", case_id("root")): log })
+    )));
+}

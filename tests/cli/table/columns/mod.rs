@@ -302,3 +302,21 @@ fn only_so_many_columns_may_hold_facts() {
         "log sha$(printf ,author_name%.0s $(seq 1024)) %H$(printf ,%%an%.0s $(seq 1024)); check";
     assert_eq!(history().table(script).exits(2).codes(), ["limit-exceeded"]);
 }
+
+#[test]
+fn a_row_of_another_shape_or_a_renamed_repeat_does_not_pass() {
+    let scratch = history();
+    let row = |rest: &str| {
+        format!(r#"echo "{{\"sha\": \"$(id root)\", {}}}""#, rest.replace('"', r#"\""#))
+    };
+    let rows = |other| format!("({}; {}) >t", row(r#""a": {"n": "Zoë 1"}"#), row(other));
+    for (other, status) in
+        [(r#""a": null"#, 0), (r#""a": "Mallory""#, 2), (r#""a": [{"n": "Mallory"}]"#, 2)]
+    {
+        scratch.table(&format!("{}; check --column author-name=/a/n", rows(other))).exits(status);
+    }
+    for suffix in ["_1", ".x", "...2", "_right"] {
+        let run = scratch.table(&format!("log sha,author_name{suffix} %H,Mallory; check")).exits(3);
+        assert_eq!(run.codes(), ["unmapped-column"], "{suffix}");
+    }
+}
