@@ -78,3 +78,22 @@ fn bytes_in(value: &Value) -> usize {
         Value::Null | Value::Bool(_) | Value::Number(_) => 0,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_long_value_counts_as_several_findings() {
+        let spends_the_last_ten = |claimed| {
+            let quota = Quota::default();
+            quota.take(MAX_FINDINGS - 10);
+            quota.hold([Finding { claimed: Some(claimed), ..Quota::exceeded() }].iter());
+            quota.is_spent()
+        };
+        assert!(!spends_the_last_ten(json!({ "lines": ["short"] })));
+        assert!(spends_the_last_ten(json!({ "lines": ["x".repeat(10 * BYTES_PER_FINDING)] })));
+    }
+}
