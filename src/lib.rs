@@ -88,7 +88,7 @@ pub use input::{Filter, GlobError, Input, Limits};
 pub use jgit::DEFAULT_RENAME_LIMIT;
 pub use jiff::tz::TimeZone;
 pub use output::Existing;
-pub use packages::{PackagesOptions, check_packages, fetch_and_check_packages};
+pub use packages::{PackagesOptions, Since, check_packages, fetch_and_check_packages};
 pub use parallel::Progress;
 pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;

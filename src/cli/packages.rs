@@ -1,6 +1,6 @@
 //! `git-crosscheck packages`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -9,29 +9,33 @@ use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Terminal, input_at};
 use crate::ecosystem::{cargo, npm};
-use crate::{PackagesOptions, Verdict, check_packages, fetch_and_check_packages};
+use crate::packages::tracked_lock_files;
+use crate::{Filter, PackagesOptions, Since, Verdict, check_packages, fetch_and_check_packages};
 
 const EXAMPLES: &str = "\
 Examples:
-  git-crosscheck packages --fetch Cargo.lock
-  git-crosscheck packages --fetch --from downloads requirements.txt
-  git-crosscheck packages --fetch --write-accept packages.accept package-lock.json
-  git-crosscheck packages --fetch --since <(git show main:uv.lock) --from downloads uv.lock
+  git-crosscheck packages --fetch
+  git-crosscheck packages --fetch --exclude tests/fixtures --write-accept packages.accept
+  git-crosscheck packages --fetch --accept packages.accept --since main
+  git-crosscheck packages --fetch web/package-lock.json
   git-crosscheck packages --repo . dist/";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("repos", |repo| repo.help("A clone for the packages that name one of its remotes. Repeat it for several")))]
 pub struct Packages {
-    /// A Cargo.lock, uv.lock, pylock.toml, poetry.lock, requirements.txt or package-lock.json; or a
-    /// package, or a directory of packages
-    #[arg(value_name = "INPUT", required = true)]
+    /// A lock file, a package, or a directory of packages [default: every lock file that the work
+    /// tree tracks]
+    #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Skip the tracked lock files, and the files of a directory, that match GLOB
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
     /// Look for locked packages in DIR too, beside the caches of Cargo and npm
     #[arg(long, value_name = "DIR")]
     from: Vec<PathBuf>,
-    /// Check only what was added or changed since this earlier lock file
-    #[arg(long, value_name = "LOCKFILE")]
+    /// Check only what was added or changed since this revision, or this earlier lock file
+    #[arg(long, value_name = "REV|LOCKFILE")]
     since: Option<PathBuf>,
     /// Show how changed text differs; in the report for people, with --verbose
     #[arg(long)]
@@ -46,7 +50,11 @@ pub struct Packages {
 
 impl Packages {
     pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
-        let read = self.inputs.iter().chain(&self.since).chain(&self.from);
+        let filter = Filter::new(&[], &self.exclude)?;
+        let work_tree = self.inputs.is_empty().then(|| PathBuf::from("."));
+        let tracked = work_tree.as_ref().map(|directory| tracked_lock_files(directory, &filter));
+        let read = self.inputs.iter().chain(tracked.iter().flatten());
+        let read = read.chain(&self.since).chain(&self.from);
         let mut policy =
             self.reporting.begin(&Vec::from_iter(read.cloned()), &self.clones.repos)?;
         self.reporting.honour_recorded_lines(&mut policy)?;
@@ -58,7 +66,9 @@ impl Packages {
             from: self.from,
             cargo_home: cargo::home(),
             npm_cache: npm::cache(),
-            since: self.since.as_deref().map(input_at),
+            work_tree,
+            filter,
+            since: self.since.as_deref().map(since),
             diff: self.diff,
             run: self.clones.run_options(policy),
         };
@@ -70,5 +80,14 @@ impl Packages {
             None => Ok(check_packages(&repos, &inputs, &options)),
         })?;
         self.reporting.finish(report, &self.inputs, terminal)
+    }
+}
+
+/// A name that is both a file and a revision is the file.
+fn since(name: &Path) -> Since {
+    if name == "-" || (name.exists() && !name.is_dir()) {
+        Since::LockFile(input_at(name))
+    } else {
+        Since::Revision(name.to_string_lossy().into())
     }
 }

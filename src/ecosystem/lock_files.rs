@@ -1,26 +1,74 @@
 //! Tells which format a lock file has, and reads it.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::path::Path;
 
 use super::ALL;
 use crate::fields;
 use crate::lock::{self, Format, LockText, Placed, Project, Refusal};
 
-/// The lock files that we do not read: whose each is, its names, and a line that gives it away.
-const UNREAD: [(&str, &[&str], Option<&str>); 12] = [
-    ("Yarn", &["yarn.lock"], Some("# yarn lockfile")),
-    ("Yarn", &[], Some("__metadata:")),
-    ("pnpm", &["pnpm-lock.yaml"], Some("lockfileVersion:")),
-    ("Bun", &["bun.lock", "bun.lockb"], None),
-    ("Deno", &["deno.lock"], None),
-    ("Pipenv", &["Pipfile.lock"], None),
-    ("PDM", &["pdm.lock"], None),
-    ("Go", &["go.sum"], None),
-    ("Composer", &["composer.lock"], None),
-    ("Bundler", &["Gemfile.lock"], None),
-    ("Nix", &["flake.lock"], None),
-    ("Swift", &["Package.resolved"], None),
+/// The lock files that we do not read: whose each is, and its names. A `*` starts any name.
+const UNREAD: &[(&str, &[&str])] = &[
+    ("Bazel", &["MODULE.bazel.lock", "maven_install.json"]),
+    ("Bun", &["bun.lock", "bun.lockb"]),
+    ("Bundler", &["Gemfile.lock", "gems.locked", "*.gemfile.lock"]),
+    ("Cabal", &["cabal.project.freeze"]),
+    ("Carthage", &["Cartfile.resolved"]),
+    ("Carton", &["cpanfile.snapshot"]),
+    ("CocoaPods", &["Podfile.lock"]),
+    ("Composer", &["composer.lock"]),
+    ("Conan", &["conan.lock"]),
+    (
+        "conda",
+        &[
+            "*conda-lock.yml",
+            "*conda-lock.yaml",
+            "*conda.lock",
+            "*-64.lock",
+            "*-arm64.lock",
+            "*-aarch64.lock",
+        ],
+    ),
+    ("Deno", &["deno.lock"]),
+    ("Go", &["go.sum", "go.work.sum", "Gopkg.lock", "glide.lock"]),
+    ("Gradle", &["*.lockfile"]),
+    ("Helm", &["Chart.lock"]),
+    ("Julia", &["Manifest.toml", "JuliaManifest.toml"]),
+    ("Mix", &["mix.lock"]),
+    ("Nix", &["flake.lock", "devbox.lock", "devenv.lock"]),
+    ("NuGet", &["packages.lock.json", "paket.lock"]),
+    ("opam", &["*.opam.locked"]),
+    ("PDM", &["pdm.lock"]),
+    ("Pipenv", &["Pipfile.lock"]),
+    ("Pixi", &["pixi.lock"]),
+    ("pnpm", &["pnpm-lock.yaml", "shrinkwrap.yaml"]),
+    ("pub", &["pubspec.lock"]),
+    ("Rebar", &["rebar.lock"]),
+    ("renv", &["renv.lock"]),
+    ("Shards", &["shard.lock"]),
+    ("Stack", &["stack.yaml.lock"]),
+    ("Swift", &["Package.resolved"]),
+    ("Terraform", &[".terraform.lock.hcl"]),
+    ("vlt", &["vlt-lock.json"]),
+    ("Yarn", &["yarn.lock"]),
 ];
+
+/// Those that share their name with one that we read, and how one of their first lines starts.
+const UNREAD_DIALECTS: &[(&str, &[&str])] =
+    &[("Yarn Berry", &["__metadata:"]), ("pnpm 7 or earlier", &["lockfileVersion: 5"])];
+
+/// What a file's path says of whether it is a lock file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LockKind {
+    Read,
+    /// It is this tool's, and we do not read it.
+    Unread(&'static str),
+    /// A list of requirements may have any name, and locks nothing without hashes.
+    IfHashed {
+        is_likely: bool,
+    },
+}
 
 fn formats() -> impl Iterator<Item = &'static Format> {
     ALL.iter().flat_map(|ecosystem| ecosystem.formats)
@@ -28,8 +76,60 @@ fn formats() -> impl Iterator<Item = &'static Format> {
 
 /// Whether some installer reads a file of this name as its lock file.
 pub fn is_named_as_lock(file_name: &str) -> bool {
-    formats().any(|format| (format.has_name)(file_name))
-        || UNREAD.iter().any(|(_, names, _)| names.contains(&file_name))
+    formats().any(|format| (format.has_name)(file_name)) || unread_tool(file_name).is_some()
+}
+
+/// `None` if nothing at `path` is taken for a lock file unless the user names it.
+pub fn lock_kind(path: &Path) -> Option<LockKind> {
+    let name = path.file_name()?.to_string_lossy();
+    let says_requirements = |name: &OsStr| {
+        let name = name.to_string_lossy().to_lowercase();
+        name.contains("requirements") || name.contains("constraints")
+    };
+    let is_likely = path.iter().rev().take(2).any(says_requirements);
+    if name.ends_with(".txt") || name.ends_with(".in") {
+        Some(LockKind::IfHashed { is_likely: is_likely && name.ends_with(".txt") })
+    } else if formats().any(|format| (format.has_name)(&name)) || name.ends_with(".py.lock") {
+        // uv locks `script.py` in `script.py.lock`.
+        Some(LockKind::Read)
+    } else if let Some(tool) = unread_tool(&name) {
+        Some(LockKind::Unread(tool))
+    } else {
+        let is_list = is_likely && (name.ends_with(".lock") || name.ends_with(".pip"));
+        is_list.then_some(LockKind::IfHashed { is_likely })
+    }
+}
+
+/// Whether the text at `path` is a list of requirements with hashes. Under a likely name, one hash
+/// is enough, in an included file too. Under any other it could be prose that shows an example.
+pub fn has_hashes(path: &Path, bytes: &[u8], kind: LockKind, project: &Project) -> bool {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let is_hashed = |line: &str| line.split('#').next().is_some_and(|code| code.contains("--hash"));
+    let has_own = text.contains("--hash") && text.split(['\n', '\r']).any(is_hashed);
+    let counts = || {
+        let entries = read_lock(&path.to_string_lossy(), bytes, project).unwrap_or_default();
+        let hashed = entries.iter().filter(|placed| !placed.entry.files.is_empty()).count();
+        (hashed, entries.len() - hashed)
+    };
+    if kind == (LockKind::IfHashed { is_likely: true }) {
+        return has_own || counts().0 > 0;
+    }
+    has_own && matches!(counts(), (hashed @ 1.., others) if hashed >= others)
+}
+
+/// The tool that wrote `bytes`, if we read other files of the same name, but not this one.
+pub fn unread_dialect(bytes: &[u8]) -> Option<&'static str> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let has_line = |start: &&str| text.lines().take(10).any(|line| line.starts_with(start));
+    UNREAD_DIALECTS.iter().find(|(_, starts)| starts.iter().any(has_line)).map(|(tool, _)| *tool)
+}
+
+fn unread_tool(file_name: &str) -> Option<&'static str> {
+    let fits = |name: &&str| match name.strip_prefix('*') {
+        Some(suffix) => file_name.ends_with(suffix),
+        None => file_name == *name,
+    };
+    UNREAD.iter().find(|(_, names)| names.iter().any(fits)).map(|(tool, _)| *tool)
 }
 
 /// Each different package of the lock file at `path`, where it first stands.
@@ -41,15 +141,13 @@ pub fn read_lock(path: &str, bytes: &[u8], project: &Project) -> Result<Vec<Plac
 
 fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
     let file_name = lock.file_name();
-    if let Some(format) = formats().find(|format| (format.has_name)(file_name)) {
-        return Ok(format);
-    }
-    let has_line = |start| lock.text.lines().take(10).any(|line| line.starts_with(start));
-    let unread = UNREAD
-        .iter()
-        .find(|(_, names, line)| names.contains(&file_name) || line.is_some_and(has_line));
-    if let Some((tool, ..)) = unread {
+    let named = formats().find(|format| (format.has_name)(file_name));
+    let by_name = || unread_tool(file_name).filter(|_| named.is_none());
+    if let Some(tool) = unread_dialect(lock.text.as_bytes()).or_else(by_name) {
         return Err(format!("it is a lock file of {tool}, which this version does not read").into());
+    }
+    if let Some(format) = named {
+        return Ok(format);
     }
     match Vec::from_iter(formats().filter(|format| (format.recognizes)(lock)))[..] {
         [format] => Ok(format),

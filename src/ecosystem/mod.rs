@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use self::download::download_command;
-pub use self::lock_files::{is_named_as_lock, read_lock, write_fields};
+pub use self::lock_files::{
+    LockKind, has_hashes, is_named_as_lock, lock_kind, read_lock, unread_dialect, write_fields,
+};
 use crate::finding::remedy::Download;
 use crate::input::Input;
 use crate::lock::{Entry, Format, LockedFile};

@@ -29,6 +29,9 @@ pub(crate) enum Remedy {
     Exclude,
     AllowOrExclude,
     MendOrExclude,
+    ExcludeOrAccept,
+    /// Follow this advice, or leave the file out.
+    OrExclude(Arc<str>),
     /// The limit on a document, which the message has named or not.
     RaiseLimit {
         is_named: bool,

@@ -64,6 +64,11 @@ impl Filter {
         Some(Skip::Excluded(&self.exclude_patterns[*globs.first()?]))
     }
 
+    /// Whether the globs leave out the file at `path`.
+    pub(crate) fn excludes(&self, path: &Path) -> bool {
+        matched_part(&self.exclude, path).is_some() || !self.selects(path)
+    }
+
     /// Whether the file at `path`, which is no archive, is included.
     pub(super) fn selects(&self, path: &Path) -> bool {
         self.include.is_empty()

@@ -65,10 +65,14 @@ impl Checker<'_> {
         };
         let scope: Option<Arc<str>> = checked.package.as_ref().map(|name| name.as_str().into());
         for finding in &mut checked.findings {
-            finding.place.input = input.clone();
+            let place = &mut finding.place;
+            // One that names its package already is at that package's entry in another lock file.
+            if place.package.is_none() {
+                place.input = input.clone();
+                place.line = line.or(place.line);
+            }
             if line.is_some() {
-                (finding.place.member, finding.place.excerpt) = (None, None);
-                (finding.place.line, finding.place.column) = (line, None);
+                (place.member, place.excerpt, place.column) = (None, None, None);
             }
             // No line that names no package may pass it.
             finding.fingerprint = finding.fingerprint.take().filter(|_| scope.is_some());
@@ -166,7 +170,9 @@ impl Checker<'_> {
                     Vec::from_iter(claims.flat_map(|claim| claim.prove(&scanned, self.options)));
                 // One package may stand in many places, and in both of npm's lists.
                 let mut messages = HashSet::new();
-                wrong.retain(|finding| messages.insert(finding.message.clone()));
+                wrong.retain(|finding| {
+                    messages.insert((finding.message.clone(), finding.place.input.clone()))
+                });
                 checked.findings.extend(wrong);
             }
             None => (checked.name, checked.version) = (label.name.clone(), label.version.clone()),

@@ -12,7 +12,7 @@ use crate::finding::remedy::Accept;
 use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Examined, Finding};
 use crate::lock::Source;
-use crate::policy::{Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
+use crate::policy::{Judge, Judged, PackagesSeen, WHOLE_PACKAGE, accept_line};
 use crate::report::{PackageInfo, PackagesRun, Report, Tally, Verdict, suggest_fetch};
 use crate::run::Driver;
 
@@ -66,10 +66,12 @@ pub fn report(
         tally.add_document(judged, if is_compared { Examined::Yes } else { Examined::No });
         packages.push(info);
     }
+    tally.add_findings(about_lock_files(jobs, &driver.judge));
     driver.conclude(&mut tally, Vec::new());
     tally.summary.skipped = jobs.skipped.len();
     tally.packages = Some(PackagesRun {
         seen,
+        lock_files: jobs.lock_files.clone().unwrap_or_default(),
         has_repository_lines: options
             .policy
             .accept
@@ -86,8 +88,22 @@ pub fn report(
     report
 }
 
+/// What the search of a work tree has to say. To find nothing fails, under `--since` too.
+fn about_lock_files(jobs: &Jobs, judge: &Judge) -> Judged {
+    let mut judged = judge.judge(jobs.about_run.clone());
+    let has_none = jobs.lock_files.as_ref().is_some_and(|found| found.checked.is_empty());
+    if has_none && jobs.jobs.is_empty() && !judged.standing.iter().any(Finding::fails) {
+        let message =
+            "nothing was checked: the work tree tracks no lock file that is read and not excluded";
+        let hint = "`git add` the lock files, or name them; a requirements file needs hashes";
+        judged.standing.push(Finding::new(Code::NothingChecked, message).hint(hint));
+    }
+    judged
+}
+
 fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
-    let mut seen = PackagesSeen::default();
+    let mut seen =
+        PackagesSeen { has_all_lock_files: jobs.lock_files.is_some(), ..PackagesSeen::default() };
     let unchanged = jobs.skipped.iter().filter(|entry| entry.source != Source::Member);
     seen.unsettled.extend(unchanged.map(|entry| entry.package.clone()));
     for checked in all {
@@ -110,6 +126,7 @@ fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
     // An input that cannot be read may lock another version of any of them.
     if all.iter().any(|checked| checked.package.is_none()) {
         seen.checked.clear();
+        seen.has_all_lock_files = false;
     }
     seen
 }

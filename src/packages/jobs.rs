@@ -2,14 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use super::files::walk;
+use super::since::{Since, copy_of_named};
+use super::tracked::{self, Tracked};
+use super::{PackagesOptions, merge};
 use crate::ecosystem;
 use crate::finding::{Code, Finding};
-use crate::input::{Input, InputError};
+use crate::input::{Filter, Input, InputError};
 use crate::lock::{Entry, Identity, MAX_LOCK_SIZE, Placed, Project, Source};
+use crate::report::LockFiles;
 use crate::text::byte_size;
 
 /// A package from a pipe is kept in memory, since it may be read again after a fetch.
@@ -35,6 +41,10 @@ pub struct Jobs {
     pub jobs: Vec<Job>,
     /// Members of the project, and what `--since` has too.
     pub skipped: Vec<Entry>,
+    /// What a work tree has, if one was searched.
+    pub lock_files: Option<LockFiles>,
+    /// Findings that belong to no package.
+    pub about_run: Vec<Finding>,
 }
 
 enum Content {
@@ -43,66 +53,128 @@ enum Content {
     Empty,
 }
 
-/// What `--since` has.
+/// The entries of an earlier lock file.
 type Old = HashMap<Identity, Entry>;
 
+/// Makes the jobs of a run.
+struct Lister<'a> {
+    all: Jobs,
+    filter: &'a Filter,
+    /// What `--since` names: a revision, or else the one lock file that `old` is of.
+    revision: Option<&'a str>,
+    old: Arc<Old>,
+}
+
 impl Jobs {
-    pub fn list(inputs: &[Input], since: Option<&Input>) -> Self {
-        let mut all = Self::default();
-        let old: Old = match since.map(|since| (since, read(since, &Project::UNKNOWN))) {
-            None | Some((_, Ok(Content::Empty))) => Old::new(),
-            Some((_, Ok(Content::Lock(old)))) => {
-                old.into_iter().map(|placed| (placed.entry.identity(), placed.entry)).collect()
+    pub fn list(inputs: &[Input], options: &PackagesOptions) -> Self {
+        let (all, old) = Default::default();
+        let mut lister = Lister { all, filter: &options.filter, revision: None, old };
+        match &options.since {
+            None => {}
+            Some(Since::Revision(revision)) => lister.revision = Some(revision),
+            Some(Since::LockFile(since)) => match read_old(since) {
+                Ok(old) => lister.old = old.into(),
+                Err(finding) => {
+                    lister.fail(&since.name(), finding);
+                    return lister.all;
+                }
+            },
+        }
+        if let Some(directory) = &options.work_tree {
+            lister.add_work_tree(directory);
+        }
+        lister.add_inputs(inputs);
+        lister.all.merged()
+    }
+
+    /// With each package once, however many lock files have it.
+    fn merged(mut self) -> Self {
+        let (mut others, mut locked) = (Vec::new(), Vec::new());
+        for (at, job) in std::mem::take(&mut self.jobs).into_iter().enumerate() {
+            match job {
+                Job::Locked { lock, line, entry } => {
+                    locked.push((at, Placed { lock, line, entry }))
+                }
+                other => others.push((at, other)),
             }
-            Some((since, other)) => {
-                let archive =
-                    || Finding::new(Code::UnknownInput, "--since takes a lock file").into();
-                all.fail(&since.name(), other.err().unwrap_or_else(archive));
-                return all;
-            }
-        };
-        let paths = HashSet::<_>::from_iter(
-            inputs.iter().filter_map(|input| path_of(input)?.canonicalize().ok()),
+        }
+        let locked = merge::once_each(locked).into_iter();
+        others.extend(
+            locked
+                .map(|(at, Placed { lock, line, entry })| (at, Job::Locked { lock, line, entry })),
         );
+        others.sort_by_key(|(at, _)| *at);
+        self.jobs.extend(others.into_iter().map(|(_, job)| job));
+
+        let mut seen = HashSet::new();
+        self.skipped
+            .retain(|entry| entry.source == Source::Member || seen.insert(entry.identity()));
+        self
+    }
+}
+
+impl Lister<'_> {
+    fn add_work_tree(&mut self, directory: &Path) {
+        let Tracked { locks, faults, unread, listing } =
+            match tracked::find(directory, self.filter, self.revision) {
+                Ok(found) => found,
+                Err(finding) => return self.all.about_run.push(finding.needing_fingerprint()),
+            };
+        let paths = real_paths(locks.iter().map(|(path, _)| path.as_path()));
+        for (path, copy) in locks {
+            self.add_since(&Input::Path(path.clone()), copy);
+            // If it is not tracked, an installer obeys it all the same.
+            let is_excluded = |other: &PathBuf| self.filter.excludes(other);
+            if let Some(other) =
+                other_lock_beside(&path, &paths).filter(|other| !is_excluded(other))
+            {
+                self.add_since(&Input::Path(other), None);
+            }
+        }
+        for (path, fault) in faults {
+            self.fail(&path.to_string_lossy(), fault.into());
+        }
+        self.all.about_run.extend(unread.into_iter().map(|(_, finding)| finding));
+        self.all.lock_files = Some(listing);
+    }
+
+    fn add_inputs(&mut self, inputs: &[Input]) {
+        let paths = real_paths(inputs.iter().filter_map(path_of));
         for input in inputs {
             match path_of(input) {
                 Some(directory) if directory.is_dir() => {
                     let name = directory.file_name().unwrap_or_default().to_string_lossy();
                     if ecosystem::is_named_as_lock(&name) {
                         let why = "it has the name of a lock file, and is a directory";
-                        all.fail(&input.name(), Finding::new(Code::UnknownInput, why).into());
+                        self.fail(&input.name(), Finding::new(Code::UnknownInput, why).into());
                     } else {
-                        all.add_directory(directory, &old);
+                        self.add_directory(directory);
                     }
                 }
                 path => {
-                    all.add(input, &old);
-                    let other = path.and_then(|path| {
-                        ecosystem::ALL
-                            .iter()
-                            .find_map(|ecosystem| (ecosystem.other_lock_beside)(path))
-                    });
-                    if let Some(other) = other.filter(|other| {
-                        other.canonicalize().is_ok_and(|real| !paths.contains(&real))
-                    }) {
-                        all.add(&Input::Path(other), &old);
+                    self.add(input);
+                    if let Some(other) = path.and_then(|path| other_lock_beside(path, &paths)) {
+                        self.add(&Input::Path(other));
                     }
                 }
             }
         }
-        all
     }
 
-    fn add_directory(&mut self, directory: &Path, old: &Old) {
-        let count = |jobs: &Self| jobs.jobs.len() + jobs.skipped.len();
+    fn add_directory(&mut self, directory: &Path) {
+        let count = |Self { all, .. }: &Self| all.jobs.len() + all.skipped.len();
+        let filter = self.filter;
+        let is_excluded =
+            |path: &Path| path.strip_prefix(directory).is_ok_and(|path| filter.excludes(path));
         let before = count(self);
         for found in walk(directory) {
             let (path, code, why) = match found {
                 Ok(file) if file.file_type().is_dir() => continue,
+                Ok(file) if is_excluded(file.path()) => continue,
                 Ok(file) if METADATA.iter().any(|name| file.file_name() == *name) => continue,
                 Ok(file) if file.file_type().is_file() => {
                     let before = count(self);
-                    self.add(&Input::Path(file.path().into()), old);
+                    self.add(&Input::Path(file.path().into()));
                     if count(self) > before {
                         continue;
                     }
@@ -123,9 +195,22 @@ impl Jobs {
         }
     }
 
-    fn add(&mut self, input: &Input, old: &Old) {
+    fn add(&mut self, input: &Input) {
+        let in_revision = path_of(input).filter(|path| path.is_file()).zip(self.revision);
+        match in_revision.map_or(Ok(None), |(path, revision)| copy_of_named(path, revision)) {
+            Ok(copy) => self.add_since(input, copy),
+            Err(finding) => self.fail(&input.name(), finding),
+        }
+    }
+
+    /// `copy` is what a revision has in the place of `input`. If it cannot be read, it skips nothing.
+    fn add_since(&mut self, input: &Input, copy: Option<Bytes>) {
+        let old = copy.map_or(self.old.clone(), |copy| {
+            let copy = Input::Bytes { name: input.name().into(), content: (*copy).into() };
+            read_old(&copy).unwrap_or_default().into()
+        });
         match read(input, &Project::around(input)) {
-            Ok(Content::Archive(input)) => self.jobs.push(Job::File(input)),
+            Ok(Content::Archive(input)) => self.all.jobs.push(Job::File(input)),
             Ok(Content::Empty) => {
                 let finding = Finding::new(Code::UnknownInput, "it is empty");
                 self.fail(&input.name(), finding.into());
@@ -141,9 +226,9 @@ impl Jobs {
                         }
                     };
                     if needs_no_check && entry.faults.is_empty() {
-                        self.skipped.push(entry);
+                        self.all.skipped.push(entry);
                     } else {
-                        self.jobs.push(Job::Locked { lock, line, entry });
+                        self.all.jobs.push(Job::Locked { lock, line, entry });
                     }
                 }
             }
@@ -153,12 +238,34 @@ impl Jobs {
 
     fn fail(&mut self, input: &str, mut finding: Box<Finding>) {
         finding.place.input = Some(input.into());
-        self.jobs.push(Job::Unreadable(finding));
+        self.all.jobs.push(Job::Unreadable(finding));
     }
 }
 
 fn path_of(input: &Input) -> Option<&Path> {
     if let Input::Path(path) = input { Some(path) } else { None }
+}
+
+fn real_paths<'a>(paths: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
+    paths.filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+/// A lock file that an installer may obey in place of `lock`, unless it is one of `listed`.
+fn other_lock_beside(lock: &Path, listed: &HashSet<PathBuf>) -> Option<PathBuf> {
+    let other = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.other_lock_beside)(lock));
+    other.filter(|other| other.canonicalize().is_ok_and(|real| !listed.contains(&real)))
+}
+
+fn read_old(since: &Input) -> Result<Old, Box<Finding>> {
+    match read(since, &Project::UNKNOWN)? {
+        Content::Empty => Ok(Old::new()),
+        Content::Lock(old) => {
+            Ok(old.into_iter().map(|placed| (placed.entry.identity(), placed.entry)).collect())
+        }
+        Content::Archive(_) => {
+            Err(Finding::new(Code::UnknownInput, "--since takes a lock file").into())
+        }
+    }
 }
 
 fn read(input: &Input, project: &Project) -> Result<Content, Box<Finding>> {

@@ -8,8 +8,11 @@ mod check;
 mod conclude;
 mod files;
 mod jobs;
+mod merge;
 mod repository;
+mod since;
 mod submodules;
+mod tracked;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -19,11 +22,13 @@ use std::path::PathBuf;
 use self::check::{Checked, Checker};
 use self::files::FileIndex;
 use self::jobs::{Job, Jobs};
+pub use self::since::Since;
+pub(crate) use self::tracked::tracked_lock_files;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 pub(crate) use crate::ecosystem::write_fields;
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;
-use crate::input::Input;
+use crate::input::{Filter, Input};
 use crate::parallel::{map_on_threads, thread_count};
 use crate::repo::Repository;
 use crate::report::Report;
@@ -42,8 +47,13 @@ pub struct PackagesOptions {
     pub cargo_home: Option<PathBuf>,
     /// npm's cache.
     pub npm_cache: Option<PathBuf>,
-    /// An earlier lock file. The entries that it has too are skipped.
-    pub since: Option<Input>,
+    /// A directory of a work tree. Every lock file that the work tree tracks is checked, beside the
+    /// inputs.
+    pub work_tree: Option<PathBuf>,
+    /// Chooses among those, by their paths from its root, and among the files of a directory.
+    pub filter: Filter,
+    /// An earlier lock file or revision. The entries that it has too are skipped.
+    pub since: Option<Since>,
     /// Whether a finding on changed text carries a unified diff.
     pub diff: bool,
     /// The options that every command has.
@@ -92,7 +102,7 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(repos: &'a [Repository], inputs: &[Input], options: &'a PackagesOptions) -> Self {
-        let jobs = Jobs::list(inputs, options.since.as_ref());
+        let jobs = Jobs::list(inputs, options);
         let entries = Vec::from_iter(jobs.jobs.iter().filter_map(|job| match job {
             Job::Locked { entry, .. } => Some(entry),
             Job::File(_) | Job::Unreadable(_) => None,

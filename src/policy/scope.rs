@@ -55,6 +55,8 @@ pub(crate) struct PackagesSeen {
     pub unsettled: BTreeSet<PackageName>,
     /// The repositories that packages name.
     pub repositories: BTreeMap<PackageName, BTreeSet<RepoUrl>>,
+    /// Whether it met every lock file of a work tree.
+    pub has_all_lock_files: bool,
 }
 
 impl PackagesSeen {

@@ -26,6 +26,7 @@ mod tree;
 mod upstream;
 mod walk;
 mod wide_trees;
+mod work_tree;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -53,6 +54,7 @@ pub(crate) use self::store::try_delta;
 pub(crate) use self::tree::{Mode, Node, Tree};
 pub(crate) use self::upstream::{FETCHED_REFS, Upstream};
 pub(crate) use self::walk::TreeDifference;
+pub(crate) use self::work_tree::WorkTree;
 use crate::finding::Origin;
 
 /// A local clone, opened for reading only.

@@ -9,8 +9,19 @@ use crate::text::{counted, grouped, printable, shell_word};
 
 /// How many of a commit's tags, or of the paths that one attribute explains, are named.
 const FEW: usize = 3;
-/// How many of the files that a repair mended, or added, are named.
+/// How many lock files, or files that a repair mended or added, are named.
 const NAMED_FILES: usize = 10;
+
+/// What the search of a work tree found.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LockFiles {
+    pub checked: Vec<String>,
+    /// Lists of requirements that lock nothing.
+    pub without_hashes: Vec<String>,
+    /// The commit that they were compared with, and the lock files that only it has.
+    pub since: Option<gix::ObjectId>,
+    pub removed: Vec<String>,
+}
 
 /// All of them, safe to display and without colour.
 pub(super) fn lines(report: &Report) -> Vec<String> {
@@ -31,15 +42,29 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
 /// What the run was compared with, and what it wrote.
 fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::from_iter(unrecorded_note(report));
+    if let Some(run) = &report.packages_run {
+        let LockFiles { checked, without_hashes, since, removed } = &run.lock_files;
+        let since = since.map(|id| format!(" since commit {}", id.to_hex_with_len(12)));
+        let since = since.unwrap_or_default();
+        for (what, files) in [
+            (format!("checked{since}"), checked),
+            ("not checked, for lack of hashes".into(), without_hashes),
+            (format!("removed{since}"), removed),
+        ] {
+            if !files.is_empty() {
+                lines.push(format!("{what}: {}", first(NAMED_FILES, files)));
+            }
+        }
+    }
     if let Some(source) = &report.source {
         let SourceInfo { commit, clone, has_other_clones, tags, path, form, explained, .. } =
             source;
         let clone = if *has_other_clones { format!(" in {clone}") } else { String::new() };
-        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", first_few(tags)) };
+        let tags = if tags.is_empty() { String::new() } else { format!(" ({})", first(FEW, tags)) };
         let path = if path.is_empty() { String::new() } else { format!("{path}/ of ") };
         lines.push(format!("compared with {path}commit {commit}{tags}{clone}, form {form}"));
         for (reason, paths) in explained {
-            lines.push(format!("{reason} explains {}", first_few(paths)));
+            lines.push(format!("{reason} explains {}", first(FEW, paths)));
         }
     }
     if let Some(Columns { checked, unchecked, conventions, suggested, .. }) = &report.columns {
@@ -69,8 +94,8 @@ fn context_lines(report: &Report) -> Vec<String> {
     lines
 }
 
-fn first_few(names: &[String]) -> String {
-    match names.split_at(names.len().min(FEW)) {
+fn first(count: usize, names: &[String]) -> String {
+    match names.split_at(names.len().min(count)) {
         (all, []) => all.join(", "),
         (first, rest) => format!("{} and {} more", first.join(", "), grouped(rest.len())),
     }

@@ -20,6 +20,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 
+pub(crate) use self::closing::LockFiles;
 pub(crate) use self::fetch_command::suggest as suggest_fetch;
 pub use self::finding::Reported;
 use self::order::worst_first;

@@ -60,6 +60,7 @@ pub(crate) struct PackagesRun {
     pub has_repository_lines: bool,
     /// Whether it may pass with nothing compared: all is unchanged, or has its line in the accept file.
     pub needs_no_comparison: bool,
+    pub lock_files: closing::LockFiles,
 }
 
 pub(super) fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {

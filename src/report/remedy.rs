@@ -30,6 +30,11 @@ pub(super) fn words(remedy: &Remedy) -> String {
             "pass --allow unsupported-document, or leave it out with --exclude".into()
         }
         Remedy::MendOrExclude => "fix that fault, or leave the file out with --exclude".into(),
+        Remedy::ExcludeOrAccept => {
+            "leave it out with --exclude, or review it and record it with --write-accept FILE"
+                .into()
+        }
+        Remedy::OrExclude(advice) => format!("{advice}; or leave it out with --exclude"),
         Remedy::RaiseLimit { is_named: true } => "--max-document-size raises it".into(),
         Remedy::RaiseLimit { is_named: false } => "--max-document-size raises the limit".into(),
         Remedy::Unwrap(pointer) => format!("it holds a response: pass --at {pointer}"),

@@ -68,7 +68,7 @@ impl<'list> Matcher<'list> {
     pub fn stale_entries(&self, is_obscured: bool, seen: Option<&PackagesSeen>) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (at, entry) in self.list.entries.iter().enumerate() {
-            if seen.is_some() && entry.package.is_none() {
+            if seen.is_some() && entry.package.is_none() && !entry.is_about_lock_file() {
                 let finding = self.about_entry(at, Code::StaleAccept, "no package is named in");
                 let hint =
                     "start the line with its package, like cargo:NAME, npm:NAME or pypi:NAME";

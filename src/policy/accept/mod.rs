@@ -214,9 +214,15 @@ impl AcceptLine {
         self.package.as_ref().map_or("", PackageName::as_str)
     }
 
+    /// Such a line of `packages` names no package.
+    fn is_about_lock_file(&self) -> bool {
+        self.code == Code::UnsupportedLockFile
+    }
+
     /// Whether a run that had no use for this line shows that it is stale.
     fn is_in_view(&self, is_obscured: bool, seen: Option<&PackagesSeen>) -> bool {
         match (&self.package, seen) {
+            _ if self.is_about_lock_file() => seen.is_some_and(|seen| seen.has_all_lock_files),
             (None, None) => !is_obscured,
             (Some(package), Some(seen)) => seen.settles(package),
             _ => false,

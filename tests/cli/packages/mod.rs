@@ -7,6 +7,7 @@ mod locks;
 mod npm;
 mod python;
 mod reports;
+mod tracked;
 
 use crate::support::{Run, Scratch};
 

@@ -1,0 +1,201 @@
+//! Finds the lock files among the tracked files of a work tree. Each ends up checked, failing or
+//! excluded: none is passed over because it is missing or cannot be read.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use bytes::Bytes;
+use gix::bstr::ByteSlice;
+
+use super::since::{Base, small_blob};
+use crate::ecosystem::{LockKind, has_hashes, lock_kind, unread_dialect};
+use crate::finding::{Code, Finding, Remedy};
+use crate::input::{Filter, Input};
+use crate::lock::{Algorithm, MAX_LOCK_SIZE, Project};
+use crate::repo::{Node, Reader, WorkTree};
+use crate::report::LockFiles;
+use crate::text::{byte_size, quoted};
+
+#[derive(Default)]
+pub struct Tracked {
+    /// Each lock file that we read, with its copy in the earlier revision.
+    pub locks: Vec<(PathBuf, Option<Bytes>)>,
+    /// Those that cannot be read here, and why.
+    pub faults: Vec<(PathBuf, Finding)>,
+    /// Those of a kind that we do not read.
+    pub unread: Vec<(PathBuf, Finding)>,
+    pub listing: LockFiles,
+}
+
+struct Search<'a> {
+    tree: &'a WorkTree,
+    files: &'a BTreeMap<PathBuf, Node>,
+    reader: Reader<'a>,
+    base: Option<Base<'a>>,
+    /// Where the search began, as the user spells it and from the root.
+    start: (&'a Path, PathBuf),
+    /// Whether the change removes a list with hashes, whose lines may have gone into any other.
+    has_lost_hashes: bool,
+    found: Tracked,
+}
+
+/// The paths of all the lock files that a check of the work tree around `directory` would open.
+pub(crate) fn tracked_lock_files(directory: &Path, filter: &Filter) -> Vec<PathBuf> {
+    let Tracked { locks, faults, unread, .. } = find(directory, filter, None).unwrap_or_default();
+    let others = faults.into_iter().chain(unread).map(|(path, _)| path);
+    locks.into_iter().map(|(path, _)| path).chain(others).collect()
+}
+
+pub fn find(
+    directory: &Path,
+    filter: &Filter,
+    revision: Option<&str>,
+) -> Result<Tracked, Box<Finding>> {
+    let tree = WorkTree::around(directory).map_err(|error| {
+        Finding::new(Code::Unreadable, format!("no lock file can be found: {error}"))
+            .hint("run it in a work tree, or name the lock files")
+    })?;
+    let files = tree.tracked()?;
+    let real = directory.canonicalize().unwrap_or_default();
+    let mut search = Search {
+        tree: &tree,
+        files: &files,
+        reader: tree.repo.reader(1),
+        base: revision.map(|revision| Base::of(&tree, revision)).transpose()?,
+        start: (directory, real.strip_prefix(&tree.root).unwrap_or(&real).into()),
+        has_lost_hashes: false,
+        found: Tracked::default(),
+    };
+    search.list_removed(filter);
+    for (path, node) in &files {
+        if let Some(kind) = lock_kind(path).filter(|_| !filter.excludes(path)) {
+            search.add(path, *node, kind);
+        }
+    }
+    Ok(search.found)
+}
+
+impl Search<'_> {
+    fn add(&mut self, path: &Path, node: Node, kind: LockKind) {
+        let shown = self.shown(path);
+        let is_lock = |content: &[u8]| match kind {
+            LockKind::IfHashed { .. } => {
+                let project = Project::around(&Input::Path(shown.clone()));
+                has_hashes(&shown, content, kind, &project)
+            }
+            LockKind::Read | LockKind::Unread(_) => true,
+        };
+        let is_likely = kind != LockKind::IfHashed { is_likely: false };
+        let old = self.base.as_mut().map_or(Ok(None), |base| base.copy_of(path));
+        // To strip the hashes from a file must not take it out of the check.
+        let was_lock = || old.as_ref().is_ok_and(|old| old.as_deref().is_some_and(is_lock));
+        let content = match self.content(path) {
+            Ok(content) => content,
+            Err(fault) => {
+                let staged = small_blob(&mut self.reader, node.id).unwrap_or_default();
+                let staged = staged.filter(|_| node.mode.is_regular_file());
+                if staged.map_or(is_likely, |staged| is_lock(&staged)) || was_lock() {
+                    self.found.faults.push((shown, *fault));
+                }
+                return;
+            }
+        };
+        let tool = match kind {
+            LockKind::Unread(tool) => Some(tool),
+            LockKind::Read => unread_dialect(&content),
+            LockKind::IfHashed { .. } => None,
+        };
+        let name = shown.to_string_lossy().into_owned();
+        let is_changed = || !old.as_ref().is_ok_and(|old| old.as_deref() == Some(&content));
+        let may_replace_one = self.has_lost_hashes && is_likely && is_changed();
+        if let Some(tool) = tool {
+            let finding = unsupported(path, tool, &content).in_file(Some(name.into()), None);
+            self.found.unread.push((shown, finding));
+        } else if is_lock(&content) || was_lock() || may_replace_one {
+            self.found.listing.checked.push(name);
+            self.found.locks.push((shown, old.unwrap_or_default()));
+        } else if is_likely && let Err(error) = &old {
+            let mut finding = Finding::from(error);
+            finding.message.insert_str(0, "it has no hashes, and may have had some: ");
+            self.found.faults.push((shown, finding));
+        } else if is_likely {
+            self.found.listing.without_hashes.push(name);
+        }
+    }
+
+    /// What an installer would read at `path`. A link must lead to another tracked file, since any
+    /// other may be a secret, or differ where the project is installed.
+    fn content(&self, path: &Path) -> Result<Vec<u8>, Box<Finding>> {
+        let fault = |why: &str, remedy: &str| {
+            Box::new(Finding::new(Code::Unreadable, why).hint(Remedy::OrExclude(remedy.into())))
+        };
+        let full = self.tree.root.join(path);
+        if full.symlink_metadata().is_err() {
+            let remedy = "restore it, or add its directory to the sparse checkout";
+            return Err(fault("it is tracked, but is not in the work tree", remedy));
+        }
+        let is_tracked = |real: &PathBuf| {
+            real.strip_prefix(&self.tree.root).is_ok_and(|path| self.files.contains_key(path))
+        };
+        let is_link = full.is_symlink();
+        let real = full.canonicalize().ok().filter(|real| !is_link || is_tracked(real));
+        let Some(file) = real.and_then(|real| real.metadata().ok()).filter(|file| file.is_file())
+        else {
+            let why = "it is neither a regular file nor a symlink to a tracked one";
+            return Err(fault(why, "put the file itself there"));
+        };
+        if file.len() > MAX_LOCK_SIZE {
+            let limit = byte_size(MAX_LOCK_SIZE);
+            let why = format!("it is larger than {limit}, which is the limit for a lock file");
+            return Err(Finding::new(Code::LimitExceeded, why).hint(Remedy::Exclude).into());
+        }
+        std::fs::read(full).map_err(|error| {
+            fault(&format!("cannot read the file: {error}"), "check its permissions")
+        })
+    }
+
+    /// A reviewer should learn of a lock file that the change takes away.
+    fn list_removed(&mut self, filter: &Filter) {
+        let Some(mut base) = self.base.take() else { return };
+        self.found.listing.since = Some(base.commit);
+        let is_gone = |path: &&PathBuf| !self.files.contains_key(*path) && !filter.excludes(path);
+        for path in Vec::from_iter(base.files.keys().filter(is_gone).cloned()) {
+            match lock_kind(&path) {
+                Some(kind @ LockKind::IfHashed { .. }) => {
+                    let old = base.copy_of(&path).unwrap_or_default().unwrap_or_default();
+                    if !has_hashes(&path, &old, kind, &Project::UNKNOWN) {
+                        continue;
+                    }
+                    self.has_lost_hashes = true;
+                }
+                Some(LockKind::Read | LockKind::Unread(_)) => {}
+                None => continue,
+            }
+            let name = self.shown(&path).to_string_lossy().into();
+            self.found.listing.removed.push(name);
+        }
+        self.base = Some(base);
+    }
+
+    /// The way to `path` from where the search began, as `git status` would show it.
+    fn shown(&self, path: &Path) -> PathBuf {
+        let (given, from_root) = &self.start;
+        let shared = from_root.iter().zip(path).take_while(|(left, right)| left == right).count();
+        let up = from_root.iter().skip(shared).map(|_| Component::ParentDir);
+        let given = given.components().filter(|part| *part != Component::CurDir);
+        given.chain(up).chain(path.components().skip(shared)).collect()
+    }
+}
+
+/// Its accept line has the path from the root, and fits every checkout's line ends.
+fn unsupported(path: &Path, tool: &str, content: &[u8]) -> Finding {
+    let path = Vec::from_iter(path.iter().map(|name| name.to_string_lossy())).join("/");
+    let message =
+        format!("{} is a lock file of {tool}, which this version does not read", quoted(&path));
+    let finding = Finding::new(Code::UnsupportedLockFile, message).hint(Remedy::ExcludeOrAccept);
+    let content = if content.contains(&0) { content.into() } else { content.replace("\r\n", "\n") };
+    match Algorithm::Sha256.of(&Input::Bytes { name: path.clone(), content: content.into() }) {
+        Ok(checksum) => finding.on_path(&path).fingerprinted(path, checksum.to_string()),
+        Err(_) => finding,
+    }
+}
