@@ -18,5 +18,6 @@
   name: Check locked packages against their repositories
   entry: git-crosscheck packages --fetch
   language: rust
-  files: (^|/)(Cargo\.lock|uv\.lock|poetry\.lock|pylock(\.[^./]+)?\.toml|package-lock\.json|npm-shrinkwrap\.json)$
-  require_serial: true
+  pass_filenames: false
+  # Any of these starts a check of all the tracked lock files.
+  files: ([.-]lock(b|file|ed)?(\.\w+)?|(pylock|shrinkwrap)[^/]*|(requirements|constraints).*|go\.sum|Package\.resolved|\.accept)$

@@ -9,8 +9,8 @@ inputs:
     description: dumps, source or packages
     default: dumps
   paths:
-    description: What to check, one path or shell glob on each line. source takes one archive
-    required: true
+    description: What to check, one path or shell glob on each line. source takes one archive, and packages by default every tracked lock file
+    default: ""
   repo:
     description: The clone to check against. By default the checkout, except for packages
     default: ""
@@ -18,7 +18,7 @@ inputs:
     description: For source, the commit or tag that the archive should hold
     default: HEAD
   since:
-    description: For packages with one lock file, check only what changed since this revision
+    description: For packages, check only what changed since this revision
     default: ""
   args:
     description: Further flags, separated by white space, such as --covers origin/main
@@ -30,7 +30,7 @@ inputs:
     description: The file for the report. The log gets the one for people in any case
     default: ""
   fetch:
-    description: Whether to fetch the clone's history, branches, tags and notes first, and the repositories of packages (true or false)
+    description: Whether to fetch the clone's history, branches, tags and notes first, and the files and repositories of packages (true or false)
     default: "true"
 
 outputs:
@@ -104,7 +104,7 @@ runs:
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/git-crosscheck-clones
-        key: git-crosscheck-clones-${{ hashFiles(inputs.paths) }}
+        key: git-crosscheck-clones-${{ hashFiles(inputs.paths || '**/*.lock', '**/*-lock.*', '**/npm-shrinkwrap.json', '**/pylock*.toml', '**/requirements*.txt') }}
         restore-keys: git-crosscheck-clones-
 
     - id: check
@@ -143,13 +143,12 @@ runs:
         paths=($PATHS)
 
         if [ -n "$SINCE" ]; then
-          if [ "${#paths[@]}" != 1 ] || ! base=$(git rev-parse --quiet --verify --end-of-options "$SINCE^{commit}"); then
-            echo "::error::since needs one lock file, and a revision that the checkout has"; exit 2
+          if ! base=$(git rev-parse --quiet --verify --end-of-options "$SINCE^{commit}"); then
+            echo "::error::since needs a revision that the checkout has"; exit 2
           fi
-          old=$(mktemp "$RUNNER_TEMP/lock.XXXXXX")
-          # If the lock file is new, this leaves an empty one, and everything is checked.
-          git cat-file blob "$base:./${paths[0]}" > "$old" 2> /dev/null || true
-          flags+=("--since=$old")
+          # --since would take such a file for the earlier lock file, and a pull request can add one.
+          if [ -e "$base" ]; then echo "::error::the checkout has a file named $base"; exit 2; fi
+          flags+=("--since=$base")
         fi
 
         report=${OUTPUT:-$(mktemp "$RUNNER_TEMP/report.XXXXXX")}

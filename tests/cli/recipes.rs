@@ -107,7 +107,6 @@ fn the_actions_inputs_are_never_shell_code() {
 const CARGO: &str = r#"checkout=$PWD
     cargo() {
         case $PWD in "$checkout"*) echo "cargo ran in the checkout" >&2; return 9 ;; esac
-        if [ "$1" = fetch ]; then test "$4" = "$checkout/Cargo.toml"; return; fi
         mkdir "$4/bin"; ln -s "$(command -v git-crosscheck)" "$4/bin"
     }"#;
 
@@ -156,15 +155,16 @@ fn checkout_with_a_lock_file() -> Scratch {
 #[test]
 fn the_action_checks_what_changed_in_a_lock_file() {
     let scratch = checkout_with_a_lock_file();
-    let check = |more: (&str, &str)| {
-        step(&scratch, "check", &[("command", "packages"), ("paths", "Cargo.lock"), more])
-    };
+    let check = |more: (&str, &str)| step(&scratch, "check", &[("command", "packages"), more]);
     check(("fetch", "false")).exits(3);
     assert!(check(("since", "HEAD")).exits(0).stdout.contains("no package was added or changed"));
     for since in ["", "HEAD~", "HEAD~2"] {
         assert!(check(("since", since)).exits(0).stdout.contains("1 of 1 package verified"));
     }
     check(("since", "no-such-branch")).exits(2);
+    check(("paths", "cargo/git.lock")).exits(3);
+    scratch.sh("cp Cargo.lock $(git rev-parse HEAD~)");
+    assert!(check(("since", "HEAD~")).exits(2).stdout.contains("has a file named"));
     let cached =
         block(ACTION, "- id: clones", "with:")[0].replace("path: ${{ runner.temp }}", ".temp");
     assert!(scratch.path(cached).join("example.org/glow/lantern.git").is_dir());
@@ -176,7 +176,7 @@ fn the_gitlab_job_and_the_hook_check_a_lock_file() {
     gitlab_job(&scratch, "dependencies").exits(0);
     assert!(scratch.read("crosscheck.xml").contains("1 package verified"));
     let hook = HOOKS.lines().filter_map(|line| line.strip_prefix("  entry: ")).nth(2).unwrap();
-    scratch.sh(&format!("{hook} --accept packages.accept Cargo.lock"));
+    scratch.sh(&format!("{hook} --accept packages.accept"));
 }
 
 #[test]
@@ -201,11 +201,9 @@ fn the_checkout_vouches_for_a_package_only_if_the_action_is_told_so() {
 }
 
 #[test]
-fn the_workflow_runs_cargo_outside_the_checkout() {
+fn the_workflow_runs_nothing_before_the_gate() {
     let job = block(MANUAL, "## GitHub Actions", "dependencies:");
-    let commands = Vec::from_iter(job.iter().filter_map(|line| line.strip_prefix("- run: ")));
-    let [download] = commands[..] else { panic!("{commands:?}") };
-    Scratch::new().sh(&format!("{CARGO}\nGITHUB_WORKSPACE=$PWD\n{download}"));
+    assert!(job.contains(&"command: packages") && !job.concat().contains("run:"), "{job:?}");
 }
 
 #[test]
