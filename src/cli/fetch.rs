@@ -15,10 +15,11 @@ pub struct FetchFlags {
     /// [default: git-crosscheck/clones in your cache directory]
     #[arg(long, value_name = "DIR")]
     clones: Option<PathBuf>,
-    /// Run git to make or update the clones under --clones, as far as the check needs
+    /// Run git to make or update the clones under --clones, as far as the check needs. For
+    /// packages, also download the locked files that are not on this machine
     #[arg(long)]
     fetch: bool,
-    /// Give up on a repository once git has been silent for this long
+    /// Give up on a repository or a download once its server has been silent for this long
     #[arg(long, value_name = "SECONDS", default_value = "60")]
     fetch_timeout: NonZeroU32,
 }

@@ -13,7 +13,8 @@ mod toml_json;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-pub use self::download::download_command;
+use self::download::Configure;
+pub use self::download::{Registries, download_command};
 pub use self::lock_files::{
     LockKind, has_hashes, is_named_as_lock, lock_kind, read_lock, unread_dialect, write_fields,
 };
@@ -52,6 +53,7 @@ pub struct Ecosystem {
     pub has_files_by_platform: bool,
     /// Where the installer would keep a file, in its cache at this path.
     pub cached: fn(&Path, &LockedFile) -> Vec<PathBuf>,
+    pub configure: Configure,
     /// The advice for an entry of the lock file at this path. It must run nothing of a package.
     pub how_to_download: fn(&Entry, &Path) -> Download,
 }

@@ -4,6 +4,7 @@
 //! A check says what it wants, the [`Fetcher`] gets that, and the check runs again. The first
 //! request to each repository is for its branches and tags, so that no later one rests on old refs.
 
+pub(crate) mod download;
 mod error;
 mod git;
 mod place;

@@ -114,6 +114,8 @@ pub(crate) enum Download {
     ByHand,
     /// The files of a release that are not here, while others are.
     Rest(Option<Arc<str>>),
+    /// The same, and their registry does not have them either.
+    Gone,
 }
 
 /// What `--repair-to` can do.

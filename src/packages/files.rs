@@ -7,10 +7,11 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::PackagesOptions;
 use crate::ecosystem::{Ecosystem, cargo, download_command, npm};
-use crate::finding::remedy::Download;
+use crate::fetch::download::{DownloadError, Store};
+use crate::finding::remedy::{Download, Fetch};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
-use crate::lock::{Algorithm, Checksum, Entry, LockedFile, fingerprint};
+use crate::lock::{Algorithm, Checksum, Entry, LockedFile, Source, fingerprint};
 use crate::parallel::map_on_threads;
 use crate::text::{counted, quoted};
 
@@ -21,12 +22,25 @@ pub struct FileIndex {
     by_checksum: HashMap<Checksum, PathBuf>,
     /// Those of them with a locked name, and none of the checksums that are locked for that name.
     impostors: HashMap<String, Vec<(PathBuf, Checksum)>>,
+    /// What `--fetch` has downloaded, in any run.
+    pub store: Option<Store>,
+    /// What it could not download in this one, by where the lock file says that is from.
+    pub failures: HashMap<(Source, LockedFile), Failure>,
+}
+
+#[derive(Clone)]
+pub enum Failure {
+    NoFile(DownloadError),
+    /// The server sent a file with this checksum.
+    OtherFile(Checksum),
 }
 
 #[derive(Default)]
 pub struct Located<'a> {
     pub found: Vec<(PathBuf, &'a LockedFile)>,
-    /// These account for each of the other files.
+    /// Those of which the machine has no copy, right or wrong.
+    pub absent: Vec<&'a LockedFile>,
+    /// These account for each file that was not found.
     pub findings: Vec<Finding>,
 }
 
@@ -66,13 +80,25 @@ impl FileIndex {
         let caches = caches
             .into_iter()
             .filter_map(|(ecosystem, cache)| Some((ecosystem.registry.prefix, cache.clone()?)));
-        Self { caches: caches.collect(), by_checksum, impostors }
+        let store = options.clones.as_deref().map(Store::under);
+        Self { caches: caches.collect(), by_checksum, impostors, store, failures: HashMap::new() }
+    }
+
+    pub fn cache_of(&self, ecosystem: &Ecosystem) -> Option<&Path> {
+        self.caches.get(ecosystem.registry.prefix).map(PathBuf::as_path)
+    }
+
+    /// A download that was damaged since is as good as none.
+    pub fn downloaded(&self, checksum: &Checksum) -> Option<PathBuf> {
+        let kept = self.store.as_ref()?.kept(checksum.algorithm.name(), &checksum.hex);
+        kept.into_iter()
+            .find(|path| checksum_of(path, checksum.algorithm).as_ref() == Some(checksum))
     }
 
     /// `lock` is the name of the file that has `entry`.
     pub fn locate<'a>(&self, entry: &'a Entry, lock: &str) -> Located<'a> {
-        let (cache, cached) =
-            (self.caches.get(entry.registry.prefix), Ecosystem::of_entry(entry).cached);
+        let ecosystem = Ecosystem::of_entry(entry);
+        let (cache, cached) = (self.cache_of(ecosystem), ecosystem.cached);
         let (mut located, mut absent) = (Located::default(), Vec::new());
         for file in &entry.files {
             let Some(checksum) = &file.checksum else { continue };
@@ -94,9 +120,10 @@ impl FileIndex {
                 .findings
                 .extend(wrong.iter().map(|(actual, path)| wrong_checksum(path, checksum, actual)));
 
-            match right.first().map(|(_, path)| path).or(self.by_checksum.get(checksum)) {
-                Some(path) if located.found.iter().any(|(found, _)| found == path) => {}
-                Some(path) => located.found.push((path.clone(), file)),
+            let path = right.first().map(|(_, path)| path).or(self.by_checksum.get(checksum));
+            match path.cloned().or_else(|| self.downloaded(checksum)) {
+                Some(path) if located.found.iter().any(|(found, _)| *found == path) => {}
+                Some(path) => located.found.push((path, file)),
                 None if wrong.is_empty() => absent.push(file),
                 None => {}
             }
@@ -116,8 +143,31 @@ impl FileIndex {
             located.findings.extend(wrong);
             is_absent
         });
-        if !absent.is_empty() {
-            located.findings.push(not_found(entry, &absent, !located.found.is_empty(), lock));
+        let mut cause = None;
+        for file in absent {
+            match self.failures.get(&(entry.source.clone(), file.clone())) {
+                Some(Failure::OtherFile(actual)) => {
+                    located.findings.push(wrong_download(file, actual));
+                    continue;
+                }
+                Some(Failure::NoFile(error)) => cause = cause.or(Some(error)),
+                None => {}
+            }
+            located.absent.push(file);
+        }
+        if !located.absent.is_empty() {
+            let mut finding = not_found(entry, &located.absent, !located.found.is_empty(), lock);
+            if let Some(cause) = cause {
+                finding.message += &format!(", and the download failed: {cause}");
+                finding = match (finding.code, cause) {
+                    (
+                        Code::FilesNotFound,
+                        DownloadError::NotListed(_) | DownloadError::Status(_, 404 | 410),
+                    ) => finding.hint(Download::Gone),
+                    _ => finding.hint(Fetch::Again),
+                };
+            }
+            located.findings.push(finding);
         }
         located
     }
@@ -134,7 +184,7 @@ pub fn walk(directory: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::
     )
 }
 
-fn checksum_of(path: &Path, algorithm: Algorithm) -> Option<Checksum> {
+pub fn checksum_of(path: &Path, algorithm: Algorithm) -> Option<Checksum> {
     if !path.is_file() {
         return None;
     }
@@ -148,6 +198,15 @@ fn wrong_checksum(path: &Path, locked: &Checksum, actual: &Checksum) -> Finding 
     Finding::new(Code::WrongChecksum, message)
         .claimed(locked.to_string())
         .actual(actual.to_string())
+}
+
+fn wrong_download(file: &LockedFile, actual: &Checksum) -> Finding {
+    let name = file.name.as_deref().map_or("a file of it".into(), quoted);
+    let message = format!("the download of {name} has another checksum than the lock file says");
+    Finding::new(Code::WrongChecksum, message)
+        .claimed(file.checksum.as_ref().map(Checksum::to_string))
+        .actual(actual.to_string())
+        .hint("the server has another file than was locked; find out why before you install it")
 }
 
 /// A file with several checksums is named once, and one without a name by its checksum.

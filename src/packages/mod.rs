@@ -6,6 +6,7 @@
 
 mod check;
 mod conclude;
+mod downloads;
 mod files;
 mod jobs;
 mod merge;
@@ -29,6 +30,7 @@ pub(crate) use crate::ecosystem::write_fields;
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;
 use crate::input::{Filter, Input};
+use crate::lock::Entry;
 use crate::parallel::{map_on_threads, thread_count};
 use crate::repo::Repository;
 use crate::report::Report;
@@ -39,11 +41,11 @@ use crate::source::SourceOptions;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct PackagesOptions {
-    /// A directory with a clone at `HOST/OWNER/NAME` for each repository.
+    /// A directory with a clone at `HOST/OWNER/NAME` for each repository. It keeps downloads too.
     pub clones: Option<PathBuf>,
     /// Directories with the files of locked packages, under any names.
     pub from: Vec<PathBuf>,
-    /// Cargo's home, whose cache has crates.
+    /// Cargo's home, whose cache has crates, and whose settings say where to download the others.
     pub cargo_home: Option<PathBuf>,
     /// npm's cache.
     pub npm_cache: Option<PathBuf>,
@@ -70,7 +72,9 @@ pub fn check_packages(repos: &[Repository], inputs: &[Input], options: &Packages
     run.finish(None)
 }
 
-/// Like [`check_packages`], but runs `git` to make and update the clones under `options.clones`.
+/// Like [`check_packages`], but runs `git` to make and update the clones under `options.clones`,
+/// and downloads the locked files that are not on this machine. For those it reads the user's
+/// settings of Cargo, and runs `npm` and `pip` to ask for theirs.
 ///
 /// Each repository is asked for its branches and tags, so the verdict does not depend on what the
 /// directory held before. One that cannot be fetched is a finding in the report. The only error is
@@ -84,6 +88,7 @@ pub fn fetch_and_check_packages(
 ) -> io::Result<Report> {
     let mut fetcher = Fetcher::new(options.clones.as_deref(), fetch, &options.progress, observer)?;
     let mut run = Run::new(repos, inputs, options);
+    downloads::download(&entries(&run.jobs), &mut run.files, options, fetch, observer);
     in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher))));
     Ok(run.finish(Some(&fetcher)))
 }
@@ -103,11 +108,7 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(repos: &'a [Repository], inputs: &[Input], options: &'a PackagesOptions) -> Self {
         let jobs = Jobs::list(inputs, options);
-        let entries = Vec::from_iter(jobs.jobs.iter().filter_map(|job| match job {
-            Job::Locked { entry, .. } => Some(entry),
-            Job::File(_) | Job::Unreadable(_) => None,
-        }));
-        let files = FileIndex::index(&entries, options, thread_count(options.jobs));
+        let files = FileIndex::index(&entries(&jobs), options, thread_count(options.jobs));
         let checked = jobs.jobs.iter().map(|_| Checked::default()).collect();
         Self { repos, options, pending: (0..jobs.jobs.len()).collect(), jobs, files, checked }
     }
@@ -157,6 +158,14 @@ impl<'a> Run<'a> {
     {
         CloneFinder::new(self.repos, self.options.clones.as_deref()).only(only)
     }
+}
+
+/// Those that are checked, and not skipped.
+fn entries(jobs: &Jobs) -> Vec<&Entry> {
+    Vec::from_iter(jobs.jobs.iter().filter_map(|job| match job {
+        Job::Locked { entry, .. } => Some(entry),
+        Job::File(_) | Job::Unreadable(_) => None,
+    }))
 }
 
 fn check_job(checker: &Checker, job: &Job) -> Checked {

@@ -119,16 +119,21 @@ fn fetch(how: &Fetch) -> String {
 
 fn download(how: &Download) -> String {
     match how {
-        Download::ToCache(command) => format!("download it with: {command}"),
+        Download::ToCache(command) => format!("pass --fetch, or download it with: {command}"),
         Download::ToDirectory(command) => {
-            format!("pass --from downloads, after you download it with: {command}")
+            format!("pass --fetch; or pass --from downloads, after you download it with: {command}")
         }
         Download::ByHand => {
-            "download its sdist from the index's page, and name the directory with --from".into()
+            "pass --fetch; or download its sdist, and name the directory with --from".into()
         }
         Download::Rest(command) => {
             let how = command.as_ref().map_or("too".into(), |command| format!("with: {command}"));
-            format!("download them {how}; or record these very files with --write-accept FILE")
+            format!(
+                "pass --fetch, or download them {how}; or record these very files with --write-accept FILE"
+            )
+        }
+        Download::Gone => {
+            "if they were deleted there, record these very files with --write-accept FILE".into()
         }
     }
 }

@@ -3,6 +3,7 @@
 mod lock;
 mod locked;
 mod package;
+mod registry;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     usual_top: None,
     has_files_by_platform: false,
     cached,
+    configure: registry::configure,
     how_to_download,
 };
 

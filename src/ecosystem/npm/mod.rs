@@ -3,6 +3,7 @@
 mod lock;
 mod manifest;
 mod package;
+mod registry;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     usual_top: Some(b"package"),
     has_files_by_platform: false,
     cached,
+    configure: registry::configure,
     how_to_download,
 };
 

@@ -3,6 +3,7 @@
 mod lock;
 mod names;
 mod package;
+mod registry;
 
 use std::path::Path;
 
@@ -22,6 +23,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     usual_top: None,
     has_files_by_platform: true,
     cached: |_, _| Vec::new(),
+    configure: registry::configure,
     how_to_download,
 };
 

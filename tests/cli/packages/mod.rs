@@ -2,6 +2,7 @@
 
 mod accept;
 mod cargo;
+mod downloads;
 mod fetch;
 mod locks;
 mod npm;

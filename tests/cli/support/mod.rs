@@ -116,6 +116,10 @@ impl Scratch {
             ("HOME", self.0.path().to_str().unwrap()),
             ("EDGE", &edge("")[..edge("").len() - 1]),
             ("LC_ALL", "C.UTF-8"),
+            // No test may download from a real registry.
+            ("CARGO_NET_OFFLINE", "true"),
+            ("npm_config_offline", "true"),
+            ("PIP_NO_INDEX", "1"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("GIT_CONFIG_COUNT", "2"),
             ("GIT_CONFIG_KEY_0", "safe.directory"),
