@@ -173,7 +173,7 @@ fn write_hints(findings: &[Reported], out: &mut impl Write) -> io::Result<()> {
 /// The general remedy for some codes is `--allow`, which here would pass every later package too.
 fn remedy(code: Code) -> &'static str {
     match code {
-        Code::FilesNotFound => "download the other files too, and name their directory with --from",
+        Code::FilesNotFound => "pass --fetch, or name a directory with the other files with --from",
         Code::MissingBlob => "pass --fetch, or run the suggested `git fetch`",
         Code::UnprovenLock | Code::WrongExecutableBit => {
             "review it, and record it with --write-accept FILE"
