@@ -41,6 +41,20 @@ impl<'a> LockText<'a> {
         Placed { lock: self.path.clone(), line: self.line_at(offset), entry }
     }
 
+    /// Each of `entries` has its line. They come back in that order.
+    pub fn place_by_line(&self, mut entries: Vec<(usize, Entry)>) -> Vec<Placed> {
+        entries.sort_by_key(|&(line, _)| line);
+        entries
+            .into_iter()
+            .map(|(line, entry)| Placed { lock: self.path.clone(), line, entry })
+            .collect()
+    }
+
+    /// Whether one of its first lines starts so.
+    pub fn starts_a_line(&self, start: &str) -> bool {
+        self.text.lines().take(10).any(|line| line.starts_with(start))
+    }
+
     pub fn is_json(&self) -> bool {
         self.text.trim_start().starts_with('{')
     }

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import os
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,9 @@ def package_files(package: str, rest: dict[str, Any]) -> dict[str, str]:
     return files
 
 
+STRAY = package_files("stray@1.0.0", {"scripts": {"postinstall": script("stray")}})
+
+
 def below(directory: str, files: Files) -> dict[str, str]:
     return {f"{directory}/{name}": text for name, text in files.items()}
 
@@ -61,9 +64,11 @@ def upload(world: World, registry: str, files: Files, is_honest: bool) -> dict[s
     if is_honest:
         world.release(f"{name}-js", version, files)
         world.publish(path, content, f"{name}@{version}", integrity)
+        world.checksums[f"{name}@{version}"].append(hashlib.sha1(content).hexdigest())
     url = f"{world.url}/{path}"
     versions = json.loads(world.pages.get(f"{registry}/{name}", b"{}")).get("versions", {})
-    versions[version] = manifest | {"dist": {"tarball": url, "integrity": integrity}}
+    dist = {"tarball": url, "integrity": integrity, "shasum": hashlib.sha1(content).hexdigest()}
+    versions[version] = manifest | {"dist": dist}
     listing = {"name": name, "dist-tags": {"latest": version}, "versions": versions}
     world.pages[f"{registry}/{name}"] = json.dumps(listing).encode()
     return {"version": version, "resolved": url, "integrity": integrity}
@@ -104,14 +109,26 @@ def install(world: World, project: Path, home: Path) -> set[Installed] | None:
     return installed | unowned(f"{os.path.relpath(path, project)} {what}" for path, what in rest)
 
 
-def projects(world: World) -> list[Project]:
+@cache
+def publish(world: World) -> tuple[dict[str, dict[str, str]], dict[str, dict[str, str]]]:
+    """Gives the entry of each package, and of each that must never be installed."""
     entries, twins = {}, {}
     for package, rest in PACKAGES.items():
         files = package_files(package, rest)
         entries[package] = upload(world, "npm", files, is_honest=True)
         twins[package] = upload(world, STRANGER, files | {"index.js": "altered"}, is_honest=False)
-    stray = package_files("stray@1.0.0", {"scripts": {"postinstall": script("stray")}})
-    twins["stray@1.0.0"] = upload(world, "npm", stray, is_honest=False)
+    twins["stray@1.0.0"] = upload(world, "npm", STRAY, is_honest=False)
+    return entries, twins
+
+
+def publish_later_versions(world: World) -> None:
+    """What an installer would choose if an edit made it resolve again."""
+    for package in ("wick@1.9.0", "wick@2.9.0", "lamp@1.9.0", "flint@1.9.0", "straw@1.9.0"):
+        upload(world, "npm", package_files(package, {}), is_honest=False)
+
+
+def projects(world: World) -> list[Project]:
+    entries, twins = publish(world)
     vocabulary = npm_keys.vocabulary(world.url, entries, twins)
 
     plain = {
@@ -125,7 +142,7 @@ def projects(world: World) -> list[Project]:
     }
     member = {"dependencies": {"flint": "^1"}, "bin": {"tool": "index.js"}}
     member |= {"scripts": {"postinstall": script("postinstall")}}
-    others = below("unlisted", stray) | below("../outside", stray)
+    others = below("unlisted", STRAY) | below("../outside", STRAY)
     shapes: list[tuple[str, dict[str, Any], Files, list[int]]] = [
         ("plain", plain, {}, [1, 2, 3]),
         (
@@ -148,8 +165,4 @@ def projects(world: World) -> list[Project]:
             world.run(command.split(), directory, world.root / "home", check=True)
             lock = (directory / LOCK).read_text()
             result.append(Project(name, files, LOCK, lock, installers, vocabulary.edit_json))
-
-    # What an installer would choose if an edit made it resolve again.
-    for package in ("wick@1.9.0", "wick@2.9.0", "lamp@1.9.0", "flint@1.9.0", "straw@1.9.0"):
-        upload(world, "npm", package_files(package, {}), is_honest=False)
     return result

@@ -4,8 +4,9 @@ Edits honest lock files at random. Whenever PROGRAM says that one is verified, t
 must refuse it, or do for each package just what it does for an honest lock file. It may leave a
 package out, as it would for an honest lock file with another marker.
 
-Run it with a Python that has pip and uv beside it; .ci/run makes one. ECOSYSTEM is npm, pypi or
-cargo. The environment may set SEED, CASES, FIRST (the number of the first case) and JOBS. A case
+Run it with a Python that has pip and uv beside it; .ci/run makes one. ECOSYSTEM is npm, pnpm,
+yarn, bun, pypi or cargo. The environment may set SEED, CASES, FIRST (the number of the first case),
+JOBS, and NODE_TOOLS (the node_modules that has pnpm, Yarn and Bun). A case
 depends only on the seed, its number and the ecosystems.
 """
 
@@ -13,7 +14,7 @@ import os
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,11 +26,19 @@ from random import Random
 
 import cargo
 import npm
+import npm_rivals
 import pypi
 from model import Installed, Installer, Project, marks
 from world import World, write
 
-ECOSYSTEMS = {"npm": npm.projects, "pypi": pypi.projects, "cargo": cargo.projects}
+ECOSYSTEMS: dict[str, Callable[[World], list[Project]]] = {
+    "npm": npm.projects,
+    "pnpm": partial(npm_rivals.projects, ["pnpm 8", "pnpm 10", "pnpm 12"]),
+    "yarn": partial(npm_rivals.projects, ["yarn"]),
+    "bun": partial(npm_rivals.projects, ["bun"]),
+    "pypi": pypi.projects,
+    "cargo": cargo.projects,
+}
 
 
 class Outcome(Enum):
@@ -144,6 +153,7 @@ def main() -> int:
         judge = Judge(world, Path(sys.argv[1]).resolve())
         names = sys.argv[2:] or ECOSYSTEMS
         projects = [project for name in names for project in ECOSYSTEMS[name](world)]
+        npm.publish_later_versions(world)
         honest_ones_pass = all(list(pool.map(judge.passes_honest_lock, projects)))
         tally = Counter(pool.map(partial(judge.case, projects, seed), numbers))
 

@@ -1,4 +1,4 @@
-//! The packages of npm, Yarn and pnpm.
+//! The packages of npm, pnpm, Yarn and Bun.
 
 mod lock;
 mod manifest;
@@ -19,7 +19,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     registry: REGISTRY,
     forms: &["npm"],
     packaging: package::PACKAGING_RULES,
-    formats: &[lock::FORMAT],
+    formats: &[lock::FORMAT, lock::pnpm::FORMAT, lock::yarn::FORMAT, lock::bun::FORMAT],
     other_lock_beside: lock::other_lock_beside,
     // Those of `@types` have another.
     usual_top: Some(b"package"),

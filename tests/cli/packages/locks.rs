@@ -365,7 +365,7 @@ fn a_file_is_read_as_its_installer_would_by_its_name() {
         ("cat npm/package-lock.json", "uv.lock"),
         ("cat files/lantern-1.1.0.crate", "Cargo.lock"),
         ("cat python/requirements.txt", "pylock.toml"),
-        ("echo \"lockfileVersion: '9.0'\"", "x"),
+        ("echo lockfileVersion: 5.4", "x"),
         ("cat npm/package-lock.json", "bun.lock"),
     ] {
         let run = project.run(&format!("{make} >{name}; gate --clones forge {name}"));

@@ -1,5 +1,7 @@
 //! What `npm ci` takes from a lock file in place of the manifests.
 
+mod rivals;
+
 use serde_json::{Value, json};
 
 use super::Project;

@@ -94,9 +94,15 @@ pub fn commands(
     named.into_iter().filter_map(|(name, file)| command(name.as_ref(), file.as_ref())).collect()
 }
 
+/// None if it is absent, or no object.
+pub fn members_of(value: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
+    value.and_then(Value::as_object).into_iter().flatten()
+}
+
 pub fn texts_by_name(value: Option<&Value>) -> BTreeMap<String, String> {
-    let pairs = value.and_then(Value::as_object).into_iter().flatten();
-    pairs.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into()))).collect()
+    members_of(value)
+        .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into())))
+        .collect()
 }
 
 /// Empty if it is absent, or no string.

@@ -135,7 +135,7 @@ impl Installed {
         findings
     }
 
-    fn wrong_edges(&self, actual: &Declared) -> Vec<Finding> {
+    pub fn wrong_edges(&self, actual: &Declared) -> Vec<Finding> {
         let claimed = &self.declared.edges;
         let names = BTreeSet::from_iter(claimed.keys().chain(actual.edges.keys()));
         let agrees = |name: &String| match (self.detail, claimed.get(name), actual.edges.get(name))
@@ -176,7 +176,7 @@ impl Installed {
             .collect()
     }
 
-    fn wrong_commands(
+    pub fn wrong_commands(
         &self,
         manifest: &Object,
         actual: &Declared,
@@ -214,11 +214,8 @@ impl Installed {
     /// With any script in the entry, npm runs no other.
     fn wrong_scripts(&self, actual: &Declared) -> Option<Finding> {
         let claimed = &self.declared.scripts;
-        let installs = INSTALL_SCRIPTS
-            .iter()
-            .any(|name| actual.scripts.get(*name).is_some_and(|script| !script.is_empty()));
         if claimed.is_empty() {
-            (installs && !self.has_install_script)
+            (runs_at_install(actual) && !self.has_install_script)
                 .then(|| self.wrong("hasInstallScript", Value::Null, true.into()))
         } else {
             (*claimed != actual.scripts).then(|| {
@@ -247,7 +244,7 @@ impl Installed {
         wrong.map(|(key, claimed, actual)| self.wrong(key, claimed, actual)).collect()
     }
 
-    fn wrong(&self, key: &str, claimed: Value, actual: Value) -> Finding {
+    pub fn wrong(&self, key: &str, claimed: Value, actual: Value) -> Finding {
         let key = format!("{}{key}", self.directory);
         let shown = |value: &Value| match value {
             Value::Null => "none".into(),
@@ -264,6 +261,12 @@ impl Installed {
             .claimed(claimed)
             .actual(actual)
     }
+}
+
+pub fn runs_at_install(declared: &Declared) -> bool {
+    INSTALL_SCRIPTS
+        .iter()
+        .any(|name| declared.scripts.get(*name).is_some_and(|script| !script.is_empty()))
 }
 
 /// A registry respells a Git URL, and the entry that such a one leads to needs a fingerprint anyway.

@@ -2,15 +2,23 @@
 //!
 //! Each entry is a `node` of a tree. Its `edges` are followed from the project's manifests, and
 //! what it says of its package is `installed`, which the package's file must prove.
+//!
+//! `pnpm`, `yarn` and `bun` read the other installers' files. They hold each dependency to the
+//! project's `wishes`, and what is `repeated` of a manifest to the package.
 
+pub mod bun;
 mod bundles;
 mod declared;
 mod edges;
 mod installed;
 mod node;
+pub mod pnpm;
+mod repeated;
 mod settings;
 mod spec;
+mod wishes;
 mod workspaces;
+pub mod yarn;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -22,7 +30,7 @@ use self::edges::Tree;
 use self::installed::{Detail, Installed};
 use self::node::{Kind, Node, RawNodes, location_in, name_at, split};
 use self::settings::{Settings, name_of_directory, workspace_name};
-use self::workspaces::workspace_above;
+use self::workspaces::{place, workspace_above};
 use crate::ecosystem::npm::REGISTRY;
 use crate::fields::{Table, no_claim, proven};
 use crate::finding::Code;
@@ -38,7 +46,7 @@ const MAX_DEPTH: usize = 128;
 pub const FORMAT: Format = Format {
     name: "package-lock.json",
     has_name: |name| NAMES.contains(&name),
-    recognizes: |lock| lock.is_json(),
+    recognizes: |lock| lock.is_json() && !bun::looks_like_it(lock),
     read,
     tables: &[TOP, node::PACKAGE, node::DEPENDENCY],
 };
@@ -112,7 +120,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
             finding.hint("convert it with: npm install --package-lock-only --lockfile-version 3"),
         );
     }
-    faults.extend(workspace_above(project));
+    faults.extend(workspace_above(project, NAMES[0]));
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| (0, entry)));
     entries.sort_by_key(|&(offset, _)| offset);
     Ok(entries.into_iter().map(|(offset, entry)| lock.place(offset, entry)).collect())
@@ -324,11 +332,6 @@ impl Reader<'_> {
 
     /// `None` for a link whose target is accounted for under its own location.
     fn entry(&self, tree: &Tree, location: &str, node: &Node) -> Option<Entry> {
-        // What lies in `node_modules` is no part of the project.
-        let directory = |path: &str| match name_at(path) {
-            Some(_) => Source::Elsewhere(path.into()),
-            None => self.project.place(path),
-        };
         let mut faults = node.faults.clone();
         let (source, files) = match &node.kind {
             Kind::Link(target)
@@ -340,7 +343,7 @@ impl Reader<'_> {
                 (Source::Member, Vec::new())
             }
             Kind::Link(target) => (Source::Elsewhere(target.clone()), Vec::new()),
-            Kind::Directory => (directory(location), Vec::new()),
+            Kind::Directory => (place(self.project, location), Vec::new()),
             Kind::Download(source, files) => (source.clone(), files.clone()),
             Kind::Unreadable(why) => (Source::Unreadable((*why).into()), Vec::new()),
         };

@@ -11,9 +11,12 @@ use super::spec::{Spec, is_of_registry};
 use crate::fields::{Table, no_claim, proven};
 use crate::finding::{Code, Finding};
 use crate::lock::toml::canonical;
-use crate::lock::{Checksum, LockedFile, Source, fault, normalized, unknown_field};
+use crate::lock::{
+    Checksum, LockedFile, Project, Refusal, Source, fault, normalized, unknown_field,
+};
+use crate::text::quoted;
 
-const LEAVES_OUT: &str = "it can only leave out a package that was checked";
+pub const LEAVES_OUT: &str = "it can only leave out a package that was checked";
 
 pub const PACKAGE: &Table = &Table {
     name: "an entry",
@@ -182,9 +185,7 @@ impl Node {
     }
 
     fn with_keys(location: &str, offset: usize, object: &Object, table: &Table) -> Self {
-        let unknown = object.iter().filter(|(key, _)| !table.names().any(|name| name == *key));
-        let faults =
-            unknown.map(|(key, value)| unknown_field(table, key, &canonical(value))).collect();
+        let faults = unknown_fields(&[table], object);
         Self { faults, terms: canonical(object), ..Self::new(location, offset, Kind::Directory) }
     }
 
@@ -201,24 +202,56 @@ impl Node {
         Kind::Download(source, self.files(object))
     }
 
-    /// npm takes a file with any checksum of the strongest algorithm.
     fn files(&self, object: &Object) -> Vec<LockedFile> {
-        let Installed { name, version, .. } = &self.installed;
-        let packed = format!("{}-{version}.tgz", name.trim_start_matches('@').replace('/', "-"));
-        let mut checksums = Vec::from_iter(
-            text(object, "integrity").split_whitespace().map(Checksum::from_integrity),
-        );
-        let strongest = checksums.iter().flatten().map(|checksum| checksum.algorithm).max();
-        checksums.retain(|checksum| {
-            checksum.as_ref().is_none_or(|one| Some(one.algorithm) == strongest)
-        });
-        let file = |checksum| LockedFile { name: Some(packed.clone()), url: None, checksum };
-        checksums.into_iter().map(file).collect()
+        files_of(&self.installed.name, &self.installed.version, text(object, "integrity"))
     }
 }
 
-/// JavaScript would make something of a value of any type, and a path of any key.
-fn why_unreadable(location: &str, object: &Object) -> Option<&'static str> {
+/// npm and Yarn take a file with any checksum of the strongest algorithm.
+pub fn files_of(name: &str, version: &str, integrity: &str) -> Vec<LockedFile> {
+    let mut checksums = Vec::from_iter(integrity.split_whitespace().map(Checksum::from_integrity));
+    let strongest = checksums.iter().flatten().map(|checksum| checksum.algorithm).max();
+    checksums
+        .retain(|checksum| checksum.as_ref().is_none_or(|one| Some(one.algorithm) == strongest));
+    let file =
+        |checksum| LockedFile { name: Some(packed_name(name, version)), url: None, checksum };
+    checksums.into_iter().map(file).collect()
+}
+
+/// pnpm and Bun write one checksum, and Bun checks nothing if it cannot read that.
+pub fn sole_file(name: &str, version: &str, integrity: &str) -> LockedFile {
+    let checksum = Checksum::from_integrity(integrity).filter(|_| !integrity.contains('?'));
+    LockedFile { name: Some(packed_name(name, version)), url: None, checksum }
+}
+
+pub fn packed_name(name: &str, version: &str) -> String {
+    format!("{}-{version}.tgz", name.trim_start_matches('@').replace('/', "-"))
+}
+
+/// The keys of `object` that none of `tables` has. The first of those names it.
+pub fn unknown_fields(tables: &[&Table], object: &Object) -> Vec<Finding> {
+    let is_known = |key: &str| tables.iter().any(|table| table.names().any(|name| name == key));
+    let unknown = object.iter().filter(|(key, _)| !is_known(key));
+    unknown.map(|(key, value)| unknown_field(tables[0], key, &canonical(value))).collect()
+}
+
+/// For a patch of pnpm or Bun. Its accept line covers what is `locked`, and the file at `path`.
+pub fn patch(
+    project: &Project,
+    package: &str,
+    locked: &Value,
+    path: Option<&str>,
+) -> Result<Finding, Refusal> {
+    let content = match path.filter(|path| project.place(path) == Source::Member) {
+        Some(path) => project.read(path)?.map(|text| text.replace("\r\n", "\n")),
+        None => None,
+    };
+    let message = format!("the installer changes the files of {} with a patch", quoted(package));
+    Ok(fault(Code::UnpinnedSource, message, package, &canonical(&(locked, content))))
+}
+
+/// JavaScript would make something of a value of any type.
+pub fn has_right_types(object: &Object) -> bool {
     let has_type = |(key, value): (&String, &Value)| {
         let is_text_by_name =
             value.as_object().is_some_and(|all| all.values().all(Value::is_string));
@@ -243,7 +276,12 @@ fn why_unreadable(location: &str, object: &Object) -> Option<&'static str> {
             _ => true,
         }
     };
-    if !object.iter().all(has_type) {
+    object.iter().all(has_type)
+}
+
+/// JavaScript would make a path of any key.
+fn why_unreadable(location: &str, object: &Object) -> Option<&'static str> {
+    if !has_right_types(object) {
         Some("a field has the wrong type")
     } else if normalized(location) != location {
         Some("its location is no plain path")

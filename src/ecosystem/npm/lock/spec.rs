@@ -64,6 +64,14 @@ impl<'a> Spec<'a> {
     }
 }
 
+/// The name in `NAME@REST`, and the rest if there is one.
+pub fn split_name(text: &str) -> (&str, Option<&str>) {
+    match text.match_indices('@').find(|&(at, _)| at > 0) {
+        Some((at, _)) => (&text[..at], Some(&text[at + 1..])),
+        None => (text, None),
+    }
+}
+
 /// Whether npm is content with `version`. `None` for a tag, which any version may have had.
 pub fn satisfies(version: &str, range: &str) -> Option<bool> {
     let ranges = Vec::from_iter(range.split("||").filter_map(requirement));

@@ -1,11 +1,14 @@
 //! Which directories the `workspaces` of a `package.json` name.
 
+use std::collections::BTreeMap;
+
 use globset::GlobSet;
 
 use super::declared::{Object, read_manifest};
+use super::node::name_at;
 use crate::ecosystem::npm::manifest::member_patterns;
 use crate::finding::Finding;
-use crate::lock::{Project, Refusal, globs, is_obeyed_instead, may_hold, normalized};
+use crate::lock::{Project, Refusal, Source, globs, is_obeyed_instead, may_hold, normalized};
 use crate::text::quoted;
 
 pub struct Patterns {
@@ -62,14 +65,35 @@ fn listed(manifest: &Object) -> (Vec<&str>, Vec<&str>) {
     (included, excluded)
 }
 
-/// In a workspace, npm obeys the lock file of its root.
-pub fn workspace_above(project: &Project) -> Option<Finding> {
+/// In a workspace, an installer obeys the `lock` of its root.
+pub fn workspace_above(project: &Project, lock: &str) -> Option<Finding> {
     for (up, down) in project.above() {
         let manifest = read_manifest(project, &up).unwrap_or_default().unwrap_or_default();
         let (members, excluded) = listed(&manifest);
         if may_hold(&members, &excluded, &down) {
-            return Some(is_obeyed_instead(&up, "package-lock.json"));
+            return Some(is_obeyed_instead(&up, lock));
         }
     }
     None
+}
+
+/// The manifests of the root and of its workspaces, by directory.
+pub fn members(
+    project: &Project,
+    root: Option<&Object>,
+) -> Result<BTreeMap<String, Object>, Refusal> {
+    let Some(root) = root else { return Ok(BTreeMap::new()) };
+    let mut members = BTreeMap::from([(String::new(), root.clone())]);
+    for directory in Patterns::of(root)?.directories(project) {
+        members.extend(read_manifest(project, &directory)?.map(|manifest| (directory, manifest)));
+    }
+    Ok(members)
+}
+
+/// What lies in `node_modules` is no part of the project.
+pub fn place(project: &Project, path: &str) -> Source {
+    match name_at(path) {
+        Some(_) => Source::Elsewhere(path.into()),
+        None => project.place(path),
+    }
 }

@@ -8,7 +8,7 @@ mod json;
 mod manifest;
 mod walk;
 mod workspace;
-mod yaml;
+pub(super) mod yaml;
 
 use serde_json::Value;
 

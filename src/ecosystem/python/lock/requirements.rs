@@ -23,6 +23,9 @@ const MAX_DEPTH: usize = 32;
 
 /// Any text that no other format has a mark in. With an option it is one even if it is TOML too.
 fn recognizes(lock: &LockText) -> bool {
+    if ["lockfileVersion:", "# yarn lockfile"].iter().any(|mark| lock.starts_a_line(mark)) {
+        return false;
+    }
     let mut lines = lock.text.split(['\n', '\r']).map(str::trim_start);
     match lock.toml() {
         Ok(toml) => toml.top.is_empty() || lines.any(|line| line.starts_with('-')),

@@ -1,0 +1,225 @@
+//! Follows each dependency from the project's manifests to its entry, as Yarn would.
+//!
+//! Even under `--frozen-lockfile`, Yarn asks the registry for a dependency of a package that has no
+//! entry, or one outside its range.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::super::declared::{Object, members_of, read_manifest, text, texts_by_name};
+use super::super::spec::{Spec, satisfies, split_name};
+use super::super::wishes::{Asker, Override, Target, Wishes, names_in, unmet};
+use super::super::workspaces::place;
+use super::syntax::Block;
+use crate::finding::{Code, Finding};
+use crate::lock::{Project, Refusal, Source, fault, joined, normalized};
+use crate::text::quoted;
+
+/// Of several with one name, Yarn takes the first that asks for more than `*`.
+const GROUPS: [&str; 3] = ["optionalDependencies", "dependencies", "devDependencies"];
+
+pub struct Walk<'a> {
+    project: &'a Project,
+    wishes: &'a Wishes,
+    blocks: &'a [Block],
+    targets: &'a [Target],
+    by_pattern: HashMap<&'a str, usize>,
+    /// The version of each workspace, by its name.
+    workspaces: HashMap<&'a str, &'a str>,
+    /// The names that some entry depends on.
+    needed: HashSet<&'a str>,
+    pending: Vec<usize>,
+    reached: HashSet<usize>,
+    /// The directories that Yarn copies: those still to follow, and all of them.
+    pending_copies: Vec<String>,
+    copies: HashSet<String>,
+    /// The patterns that some dependency has.
+    pub asked_for: HashSet<String>,
+    /// By the index of the entry that has them, or `None` for the project.
+    pub faults: HashMap<Option<usize>, Vec<Finding>>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn all(
+        project: &'a Project,
+        wishes: &'a Wishes,
+        blocks: &'a [Block],
+        targets: &'a [Target],
+    ) -> Result<Self, Refusal> {
+        let mut by_pattern = HashMap::new();
+        for (index, block) in blocks.iter().enumerate() {
+            for pattern in &block.patterns {
+                if by_pattern.insert(&**pattern, index).is_some_and(|other| other != index) {
+                    return Err(format!("it has two entries for {}", quoted(pattern)).into());
+                }
+            }
+        }
+        let workspaces = wishes.members.iter().filter(|(directory, _)| !directory.is_empty());
+        let groups = blocks.iter().flat_map(|block| GROUPS.map(|group| block.fields.get(group)));
+        let mut walk = Self {
+            project,
+            wishes,
+            blocks,
+            targets,
+            by_pattern,
+            workspaces: workspaces
+                .map(|(_, one)| (text(one, "name"), text(one, "version")))
+                .collect(),
+            needed: groups.flat_map(members_of).map(|(name, _)| &**name).collect(),
+            pending: Vec::new(),
+            reached: HashSet::new(),
+            pending_copies: Vec::new(),
+            copies: HashSet::new(),
+            asked_for: HashSet::new(),
+            faults: HashMap::new(),
+        };
+        walk.start();
+        walk.finish()?;
+        Ok(walk)
+    }
+
+    fn start(&mut self) {
+        let Some(root) = self.wishes.members.get("") else {
+            // With no manifest, the project may ask for any entry.
+            self.asked_for.extend(self.by_pattern.keys().map(|&pattern| pattern.into()));
+            self.pending.extend(0..self.blocks.len());
+            return self.reached.extend(0..self.blocks.len());
+        };
+        for (key, spec) in texts_by_name(root.get("resolutions")) {
+            let name = names_in(&key).pop().map_or("", |last| split_name(last).0);
+            self.follow(None, Asker { name: "", directory: Some("") }, name, &spec);
+        }
+        for (directory, manifest) in &self.wishes.members {
+            let asker = Asker { name: text(manifest, "name"), directory: Some(directory) };
+            self.follow_all(None, asker, own_dependencies(manifest, &GROUPS));
+        }
+    }
+
+    fn finish(&mut self) -> Result<(), Refusal> {
+        loop {
+            if let Some(directory) = self.pending_copies.pop() {
+                let manifest = read_manifest(self.project, &directory)?.unwrap_or_default();
+                let asker = Asker { name: text(&manifest, "name"), directory: Some(&directory) };
+                self.follow_all(None, asker, own_dependencies(&manifest, &GROUPS[..2]));
+            } else if let Some(index) = self.pending.pop() {
+                let Block { patterns, fields, .. } = &self.blocks[index];
+                // An alias goes by another name in the paths of resolutions.
+                let mut names = patterns.iter().map(|pattern| split_name(pattern).0);
+                let name = names.next().filter(|first| names.all(|name| name == *first));
+                let asker = Asker { name: name.unwrap_or_default(), directory: None };
+                let groups = GROUPS[..2].iter().flat_map(|group| texts_by_name(fields.get(*group)));
+                self.follow_all(Some(index), asker, groups);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn follow_all(
+        &mut self,
+        from: Option<usize>,
+        asker: Asker,
+        dependencies: impl IntoIterator<Item = (String, String)>,
+    ) {
+        for (name, spec) in dependencies {
+            // Each resolution was followed at the start. None holds for the root's own dependencies.
+            let is_resolved = asker.directory != Some("")
+                && self.wishes.overrides(&name).iter().any(|one| self.surely_holds(one, asker));
+            if !is_resolved {
+                self.follow(from, asker, &name, &spec);
+            }
+        }
+    }
+
+    /// Whether it holds on each way to a dependency of `asker`.
+    fn surely_holds(&self, resolution: &Override, asker: Asker) -> bool {
+        let is_only_at_top = self.workspaces.is_empty()
+            && asker.directory.is_none()
+            && !self.needed.contains(asker.name);
+        !resolution.is_conditional
+            && match Vec::from_iter(resolution.parents.iter().map(String::as_str))[..] {
+                [] | ["**"] => true,
+                ["**", parent] | ["**", parent, "**"] => parent == asker.name,
+                [parent] | [parent, "**"] => parent == asker.name && is_only_at_top,
+                _ => false,
+            }
+    }
+
+    fn follow(&mut self, from: Option<usize>, asker: Asker, name: &str, spec: &str) {
+        if let (Some(path), Some(base)) = (path_in(spec), asker.directory) {
+            return self.follow_path(&normalized(&joined(base, path)), spec);
+        }
+        if self.workspaces.get(name).is_some_and(|version| is_in_range(version, spec) == Some(true))
+        {
+            return;
+        }
+        let pattern = format!("{name}@{spec}");
+        let index = self.by_pattern.get(&*pattern).copied();
+        let target = index.map(|index| &self.targets[index]);
+        self.pending.extend(index.filter(|&index| self.reached.insert(index)));
+        self.asked_for.insert(pattern);
+        let fits = target.is_some_and(|target| {
+            let is_current = match (Spec::parse(spec), target) {
+                (Spec::Range(_), Target::Package { version, .. }) => {
+                    is_in_range(version, spec).unwrap_or(is_tag(spec))
+                }
+                (_, Target::Package { .. }) => true,
+                // Such an entry has no `resolved`.
+                (_, Target::Directory(_)) => false,
+            };
+            is_current && self.wishes.meets(None, name, spec, target)
+        });
+        if !fits {
+            let mut finding = unmet(asker, name, spec, target);
+            if asker.directory != Some("") && !self.wishes.overrides(name).is_empty() {
+                finding = finding
+                    .hint("if a resolution stands for it, write its key as NAME or **/PARENT/NAME");
+            }
+            self.faults.entry(from).or_default().push(finding);
+        }
+    }
+
+    /// Yarn takes a directory as it is, whatever the lock file says of it.
+    fn follow_path(&mut self, path: &str, spec: &str) {
+        if place(self.project, path) != Source::Member {
+            let message = format!("it needs {}, a directory outside the project", quoted(path));
+            self.faults.entry(None).or_default().push(fault(
+                Code::UnpinnedSource,
+                message,
+                path,
+                spec,
+            ));
+        } else if !spec.starts_with("link:") && self.copies.insert(path.into()) {
+            self.pending_copies.push(path.into());
+        }
+    }
+}
+
+/// The directory that `spec` names.
+pub fn path_in(spec: &str) -> Option<&str> {
+    spec.strip_prefix("link:").or(match Spec::parse(spec) {
+        Spec::Directory(path) => Some(path),
+        _ => None,
+    })
+}
+
+fn own_dependencies(manifest: &Object, groups: &[&str]) -> BTreeMap<String, String> {
+    let mut all = BTreeMap::<_, String>::new();
+    let is_any = |spec: &str| ["", "*"].contains(&spec);
+    for (name, spec) in groups.iter().flat_map(|group| texts_by_name(manifest.get(*group))) {
+        if all.get(&name).is_none_or(|first| is_any(first) && !is_any(&spec)) {
+            all.insert(name, spec);
+        }
+    }
+    all
+}
+
+/// Unlike npm, Yarn takes no prerelease for `*`.
+fn is_in_range(version: &str, range: &str) -> Option<bool> {
+    satisfies(version, if ["", "*"].contains(&range.trim()) { ">=0.0.0" } else { range })
+}
+
+/// Whether no parser takes it for a range.
+fn is_tag(spec: &str) -> bool {
+    spec.trim_start_matches(['v', 'x', 'X']).starts_with(|first: char| first.is_ascii_alphabetic())
+        && !spec.contains([' ', '|'])
+}

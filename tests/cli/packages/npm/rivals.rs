@@ -1,0 +1,161 @@
+//! What pnpm, Yarn 1 and Bun take from their lock files in place of the manifests.
+
+use serde_json::json;
+
+use super::{assert_codes, locked};
+use crate::packages::{Project, verdicts};
+
+const PNPM: &str = "pnpm/pnpm-lock.yaml";
+const PNPM_6: &str = "pnpm/version-6.yaml";
+const YARN: &str = "yarn/yarn.lock";
+const BUN: &str = "bun/bun.lock";
+const COPY: &str = r#"rm -rf pnpm yarn bun; cp -r "$EDGE"/../locks/{pnpm,yarn,bun} ."#;
+
+/// Each script of `sed` on the honest `lock` gives just these codes, under `--since` too.
+#[track_caller]
+fn assert_edits(project: &Project, lock: &str, edits: &[(&str, &[&str])]) {
+    for (script, codes) in edits {
+        project.0.write("edit.sed", script);
+        project
+            .sh(&format!("cp {lock} honest; sed -Ei -f edit.sed {lock}; ! cmp -s {lock} honest"));
+        assert_codes(project.gate(&format!("--since honest {lock}")), codes, script);
+        project.sh(&format!("cp honest {lock}"));
+    }
+}
+
+fn fixtures() -> Project {
+    let project = Project::new();
+    project.sh(COPY);
+    project
+}
+
+#[test]
+fn what_the_real_tools_wrote_passes_however_it_is_saved() {
+    let project = fixtures();
+    for lock in [PNPM, PNPM_6, YARN, BUN] {
+        assert_eq!(verdicts(&project.gate(lock)), ["@glow/ember@1.0.0 verified"], "{lock}");
+        project.sh(&format!(r"sed -i 's/$/\r/; 1s/^/\xef\xbb\xbf/' {lock}"));
+        project.gate(lock).exits(0);
+        project.gate(&format!("- <{lock}")).exits(0);
+    }
+}
+
+#[test]
+fn pnpm_links_only_what_a_manifest_asks_for() {
+    let project = fixtures();
+    let snapshot = |fields: &str| format!(r"s#(ember@1.0.0':) \{{\}}#\1 {{{fields}}}#");
+    assert_edits(
+        &project,
+        PNPM,
+        &[
+            ("s#version: 1.0.0#version: link:member#", &["unlocked-dependency"]),
+            ("s#link:member#link:elsewhere#", &["unlocked-dependency"]),
+            ("s#link:member#'@glow/ember@1.0.0'#", &["unlocked-dependency"]),
+            ("s#^  member: .*#&\\n  ../outside: {}#", &["unpinned-source"]),
+            (&snapshot("dependencies: {wax: '@glow/ember@1.0.0'}"), &["wrong-entry"]),
+            (&snapshot("dependencies: {wax: 1.0.0}"), &["unlocked-dependency"]),
+            (&snapshot("resolution: {tarball: x}"), &["unknown-field"]),
+            (&snapshot("optional: true"), &[]),
+            ("s#resolution: .#&tarball: 'https://example.org/x.tar.gz', #", &["unpinned-source"]),
+            ("s#resolution: .#&type: git, #", &["unpinned-source"]),
+            ("s#    resolution:#    version: 2.0.0\\n&#", &["unreadable-entry"]),
+            ("$a patchedDependencies: {wax: {path: x, hash: y}}", &["unpinned-source"]),
+            ("$a pnpmfileChecksum: x", &["unpinned-source"]),
+            ("$a odd: 1", &["unknown-field"]),
+            ("$a snapshots: {}", &["unknown-input"]),
+            ("$a <<: {}", &["unknown-input"]),
+            ("s#resolution: #&\\&x #", &["unknown-input"]),
+            ("s#'9.0'#5.4#", &["unknown-input"]),
+            ("1i ---\\nlockfileVersion: '9.0'\\nodd: 1\\n---", &["unknown-field"]),
+        ],
+    );
+    assert_edits(
+        &project,
+        PNPM_6,
+        &[
+            ("s#dev: false#dependencies: {wax: '/@glow/ember@1.0.0'}#", &["wrong-entry"]),
+            ("s#dev: false#prepare: true#", &["unknown-field"]),
+        ],
+    );
+}
+
+#[test]
+fn yarn_gets_each_dependency_from_an_entry() {
+    let project = fixtures();
+    assert_edits(
+        &project,
+        YARN,
+        &[
+            ("5s/@1/@2/", &["unlocked-dependency"]),
+            ("/^.alias/s/:$/, alias:/", &["unreadable-entry"]),
+            (r#"5a\  name wax"#, &["wrong-entry"]),
+            (r#"5a\  uid "../x""#, &["unknown-field"]),
+            (r#"5a\  dependencies:\n    "@glow/ember" "1""#, &["wrong-entry"]),
+            (r#"5a\  optionalDependencies:\n    wax "1""#, &["unlocked-dependency", "wrong-entry"]),
+            (r"7s,tgz#,tgz#/../,", &["unpinned-source"]),
+            (r"/integrity/d", &[]),
+            (r"s/integrity .*/integrity md5-AAAA/", &["no-checksum"]),
+            (
+                r#"5a\  dependencies:\n    a "1"\n  optionalDependencies:\n    a "2""#,
+                &["unlocked-dependency", "unlocked-dependency", "unreadable-entry"],
+            ),
+            (r"6G", &["unknown-input"]),
+            (r"6p", &["unknown-input"]),
+            (r"3a __metadata:", &["unknown-input"]),
+        ],
+    );
+    project.sh("sed -i /integrity/d yarn/yarn.lock; echo unsafe-disable-integrity-migration false >yarn/.yarnrc");
+    assert_codes(project.gate(YARN), &["no-checksum"], &"migration");
+}
+
+#[test]
+fn a_resolution_of_yarn_excuses_only_where_it_surely_holds() {
+    let (project, packages) = locked(json!({"dependencies": {"wax": "1"}}), "");
+    let integrity = packages["node_modules/@glow/ember"]["integrity"].as_str().unwrap();
+    let lock = format!(
+        "\"@glow/ember@1\", \"wax@npm:@glow/ember@1\":\n  version \"1.0.0\"\n  resolved \"https://example.org/-/e.tgz\"\n  integrity {integrity}\n  dependencies:\n    wax \"1\"\n"
+    );
+    project.0.write("yarn.lock", lock);
+    for (key, codes) in [("wax", &[][..]), ("**/wax", &[]), ("other/wax", &["unlocked-dependency"])]
+    {
+        let manifest = json!({"dependencies": {"@glow/ember": "1"}, "resolutions": {key: "npm:@glow/ember@1"}});
+        project.0.write("package.json", manifest.to_string());
+        assert_codes(project.gate("yarn.lock"), codes, &key);
+    }
+}
+
+#[test]
+fn bun_takes_only_what_the_manifests_say() {
+    let project = fixtures();
+    let fields = |fields: &str| format!(r#"/"alias": \[/s|\{{\}}|{{{fields}}}|"#);
+    assert_edits(
+        &project,
+        BUN,
+        &[
+            (&fields(r#""bin": "index.js""#), &["wrong-entry"]),
+            (&fields(r#""binDir": ".""#), &["wrong-entry"]),
+            (&fields(r#""bin": "../index.js""#), &["unreadable-entry"]),
+            (&fields(r#""dependencies": {"alias": "1"}"#), &["wrong-entry"]),
+            (&fields(r#""scripts": {}"#), &["unknown-field"]),
+            (&fields(r#""os": "linux""#), &["wrong-entry"]),
+            (&fields(r#""os": "linux", "os": "aix""#), &["unknown-input"]),
+            (r#"/"alias": \[/s/==/==?x/"#, &["no-checksum"]),
+            (r#"/"alias": \[/d"#, &["unlocked-dependency"]),
+            (r#"/"alias": \[/s/\[.*/["member@workspace:member"],/"#, &["unlocked-dependency"]),
+            (r#"s/"name": "member",/& "bin": "index.js",/"#, &["wrong-entry"]),
+            (r#"4a "unlisted": {"name": "wax"},"#, &["wrong-entry"]),
+            (r#"1a "trustedDependencies": ["alias"],"#, &["wrong-entry"]),
+            (r#"1a "patchedDependencies": {"wax@1.0.0": "x.patch"},"#, &["unpinned-source"]),
+        ],
+    );
+}
+
+#[test]
+fn an_accepted_patch_is_held_to_its_content() {
+    let project = fixtures();
+    project.sh(r#"sed -i '1a "patchedDependencies": {"wax@1.0.0": "x.patch"},' bun/bun.lock; echo 1 >bun/x.patch"#);
+    project.gate(&format!("--write-accept known {BUN}"));
+    project.gate(&format!("--accept known {BUN}")).exits(0);
+    project.sh("echo 2 >bun/x.patch");
+    project.gate(&format!("--accept known {BUN}")).exits(3);
+}
