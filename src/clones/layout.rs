@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use super::url::RepoUrl;
 use crate::parallel::lock;
-use crate::repo::{Remote, Repository};
+use crate::repo::{REF_LIST, Remote, Repository};
 
 /// A file in the Git directory of each clone that `--fetch` made, and so may change or replace.
 pub const OWN_MARK: &str = "git-crosscheck";
@@ -146,6 +146,11 @@ fn remotes_like(clone: &Path, url: &RepoUrl) -> Vec<RepoUrl> {
 /// Whether `--fetch` made the clone at `path`, and made it there.
 pub fn is_own(path: &Path) -> bool {
     !path.is_symlink() && path.join(OWN_MARK).is_file() && !path.join(".git").exists()
+}
+
+/// Whether the clone at `path` is ours, and has only what packages have needed.
+pub fn is_thin(path: &Path) -> bool {
+    is_own(path) && path.join(REF_LIST).exists()
 }
 
 /// The Git directory of the clone at exactly `path`, not of one around it.

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use self::layout::url_of;
-pub use self::layout::{Layout, OWN_MARK, git_dir, is_own};
+pub use self::layout::{Layout, OWN_MARK, git_dir, is_own, is_thin};
 pub use self::url::RepoUrl;
 pub use self::wants::{CLONE, Request, Wanted, Wants};
 use crate::parallel::lock;
-use crate::repo::{OpenError, Repository, Upstream};
+use crate::repo::{OpenError, REF_LIST, Repository, Upstream};
 use crate::text::shell_word;
 
 /// Each open clone holds its refs and maps its packs, and there may be thousands.
@@ -88,16 +88,17 @@ impl<'repo> CloneFinder<'repo> {
         self.repos.get(*at)
     }
 
-    /// A clone in which to look up the commits of `url`.
+    /// A clone in which to look up the commits of `url`. A thin one is none.
     pub fn open(&self, url: &RepoUrl) -> Result<Option<FoundClone<'repo>>, OpenError> {
         if let Some(repo) = self.given(url) {
             return Ok(Some(FoundClone::Given(repo)));
         }
         let open = || self.open_in_directory(url, Layout::find_in_any_case);
-        Ok(self.remembered(url, open)?.map(FoundClone::InDirectory))
+        Ok(self.remembered(url, open)?.filter(|repo| !repo.is_thin()).map(FoundClone::InDirectory))
     }
 
     /// The clone of exactly `url`, with no refs but that repository's own branches and tags.
+    /// It may be thin, so see [`Repository::unfetched`].
     pub fn open_to_vouch(&self, url: &RepoUrl) -> Result<Option<Arc<Repository>>, OpenError> {
         self.remembered(url, || match self.given(url) {
             Some(repo) => Ok(Some(repo.as_clone_of(&Upstream::Remotes(remotes_for(repo, url))))),
@@ -126,12 +127,18 @@ impl<'repo> CloneFinder<'repo> {
         if found.is_none() {
             commands
                 .push(line(&[CLONE, &["--", &url.to_string(), &clone.to_string_lossy()]].concat()));
-        } else if wants.refs {
+        } else if wants.refs || !wants.unfetched.is_empty() {
             let is_shallow = opened.as_ref().is_some_and(|repo| repo.origin().is_shallow);
             let deepen = if is_shallow { " --unshallow" } else { "" };
-            commands.push(fetch(Request::refs_for(&clone)) + deepen);
+            let mut command = fetch(Request::refs_for(&clone)) + deepen;
+            if is_thin(&clone) {
+                let list = clone.join(REF_LIST);
+                command += &format!(" --refetch && rm -- {}", shell_word(&list.to_string_lossy()));
+            }
+            commands.push(command);
         }
-        for (request, ids) in [(Request::Commits, &wants.commits), (Request::Blobs, &wants.blobs)] {
+        for (request, ids) in [(Request::Commits, &wants.commits), (Request::Objects, &wants.blobs)]
+        {
             if !ids.is_empty() {
                 let ids = Vec::from_iter(ids.iter().map(|id| id.to_string())).join(" ");
                 commands.push(format!("{} {ids}", fetch(request)));
@@ -140,7 +147,8 @@ impl<'repo> CloneFinder<'repo> {
         Some(commands.join(" && ")).filter(|command| !command.is_empty())
     }
 
-    fn has(&self, url: &RepoUrl) -> bool {
+    /// Whether there is any clone of `url`, even a thin one.
+    pub fn has(&self, url: &RepoUrl) -> bool {
         self.given(url).is_some()
             || self.layout.as_ref().is_some_and(|layout| layout.find_in_any_case(url).is_some())
     }
@@ -152,7 +160,12 @@ impl<'repo> CloneFinder<'repo> {
     ) -> Result<Option<Repository>, OpenError> {
         let layout = self.layout.as_ref().filter(|_| !self.passes_over(url));
         let Some(path) = layout.and_then(|layout| find(layout, url)) else { return Ok(None) };
+        // Asked first, since another run may make it whole, but never thin.
+        let is_thin = is_thin(&path);
         let repo = Repository::open_exactly(&path)?;
+        if is_thin && let Some(listed) = repo.as_listed() {
+            return Ok(Some(listed));
+        }
         let upstream = if is_own(&path) {
             Upstream::Mirrored
         } else if repo.has_fetched_refs() {

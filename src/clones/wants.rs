@@ -6,7 +6,7 @@ use std::path::Path;
 use super::layout::is_own;
 use super::url::RepoUrl;
 use crate::finding::{Finding, Lack};
-use crate::repo::{FETCHED_REFS, ObjectId};
+use crate::repo::{FETCHED_REFS, HISTORY_REFS, ObjectId, Unfetched};
 
 pub type Wanted = BTreeMap<RepoUrl, Wants>;
 
@@ -19,6 +19,8 @@ pub struct Wants {
     pub blobs: BTreeSet<ObjectId>,
     /// These get no ref, since a forge also serves the commits of any fork.
     pub commits: BTreeSet<ObjectId>,
+    /// What a clone must have even if it is thin.
+    pub unfetched: Unfetched,
 }
 
 impl Wants {
@@ -31,6 +33,7 @@ impl Wants {
         self.anew |= other.anew;
         self.blobs.extend(&other.blobs);
         self.commits.extend(&other.commits);
+        self.unfetched.add(&other.unfetched);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -48,8 +51,15 @@ pub enum Request {
     Refs,
     /// The same, kept apart from the refs of the user who made the clone.
     RefsApart,
-    Blobs,
+    /// Blobs, and trees with the trees below them.
+    Objects,
     Commits,
+    /// Commits with their trees, and without their parents. They get no ref.
+    LoneCommits,
+    /// The commits of its branches and tags, without their trees.
+    History {
+        unshallow: bool,
+    },
 }
 
 impl Request {
@@ -57,21 +67,27 @@ impl Request {
         if is_own(clone) { Self::Refs } else { Self::RefsApart }
     }
 
-    /// Ids follow, if it is for objects. No refspec or tag of any configuration is fetched or pruned.
+    /// Ids or tags follow, if it is for objects. No refspec or tag of any configuration is fetched or pruned.
     pub fn arguments(self, remote: &str) -> Vec<String> {
         const REFS: &[&str] = &["fetch", "--no-tags", "--prune", "--no-prune-tags", "--refmap="];
+        // Plain negotiation would leave out all that the clone's commits lead to.
+        const OBJECTS: &[&str] =
+            &["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-prune"];
+        let extent: &[&str] = match self {
+            Self::LoneCommits => &["--depth=1", "--refmap="],
+            Self::History { unshallow: true } => &["--filter=tree:0", "--unshallow"],
+            Self::History { unshallow: false } => &["--filter=tree:0"],
+            Self::Refs | Self::RefsApart | Self::Objects | Self::Commits => &[],
+        };
         let (words, namespace): (&[&str], _) = match self {
             Self::Refs => (REFS, Some("refs/")),
             Self::RefsApart => (REFS, Some(FETCHED_REFS)),
-            // Plain negotiation would leave out all that the clone's commits lead to.
-            Self::Blobs => (
-                &["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-prune"],
-                None,
-            ),
+            Self::History { .. } => (REFS, Some(HISTORY_REFS)),
+            Self::Objects | Self::LoneCommits => (OBJECTS, None),
             Self::Commits => (&["fetch", "--no-tags", "--no-prune"], None),
         };
         let refspecs = |to| ["heads", "tags"].map(|kind| format!("+refs/{kind}/*:{to}{kind}/*"));
-        let words = words.iter().chain([&remote]).map(|word| word.to_string());
+        let words = words.iter().chain(extent).chain([&remote]).map(|word| word.to_string());
         words.chain(namespace.into_iter().flat_map(refspecs)).collect()
     }
 }

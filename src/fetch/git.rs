@@ -76,6 +76,7 @@ impl<'a> Git<'a> {
         for variable in REPOSITORY_VARIABLES {
             git.env_remove(variable);
         }
+        git.stdout(Stdio::null());
         git.envs(NO_PROMPTS).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         // Killing `git` does not end its helper for https, so that must give up by itself.
         let seconds = self.patience.as_secs().clamp(1, i32::MAX as u64);
@@ -92,7 +93,7 @@ impl<'a> Git<'a> {
     ) -> Result<(), FetchError> {
         self.may_go_on(Instant::now())?;
         log::debug!("running git with {:?}", git.get_args());
-        git.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        git.stdin(Stdio::piped()).stderr(Stdio::piped());
         let mut child = git.spawn().map_err(FetchError::CannotRun)?;
         let output = self.watch(&mut child, input, meanwhile);
         if output.is_err() {

@@ -3,6 +3,7 @@
 //!
 //! A check says what it wants, the [`Fetcher`] gets that, and the check runs again. The first
 //! request to each repository is for its branches and tags, so that no later one rests on old refs.
+//! A new clone is thin, and gains only what checks miss in it, until one needs it whole.
 
 pub(crate) mod download;
 mod error;
@@ -18,6 +19,7 @@ use std::time::Duration;
 use self::update::{Outcome, Update};
 use crate::clones::{RepoUrl, Wanted, Wants};
 use crate::parallel::{Progress, map_on_threads};
+use crate::repo::Unfetched;
 
 /// Fetching waits on servers more than on cores.
 const AT_A_TIME: usize = 8;
@@ -60,7 +62,7 @@ pub(crate) struct Fetcher<'a> {
     observer: &'a dyn FetchObserver,
     tried: Wanted,
     rounds: usize,
-    /// The repositories that this run has cloned.
+    /// The repositories that this run has cloned whole.
     new_clones: BTreeSet<RepoUrl>,
     /// The repositories whose clones have had the server's branches and tags since the run began.
     pub current: BTreeSet<RepoUrl>,
@@ -131,13 +133,32 @@ impl<'a> Fetcher<'a> {
             return None;
         }
         let tried = self.tried.entry(url.clone()).or_default();
+        let whole = || Wants {
+            refs: true,
+            unfetched: Unfetched { everything: true, ..Unfetched::default() },
+            ..Wants::default()
+        };
         let step = if wants.anew && !tried.anew {
             Wants { refs: true, anew: true, ..Wants::default() }
+        } else if wants.unfetched.everything && !tried.unfetched.everything {
+            whole()
         } else if !tried.refs {
             Wants { refs: true, ..Wants::default() }
         } else {
             let (blobs, commits) = (&wants.blobs - &tried.blobs, &wants.commits - &tried.commits);
-            Wants { blobs, commits, ..Wants::default() }
+            let unfetched = Unfetched {
+                tags: &wants.unfetched.tags - &tried.unfetched.tags,
+                history: wants.unfetched.history && !tried.unfetched.history,
+                trees: &wants.unfetched.trees - &tried.unfetched.trees,
+                everything: false,
+            };
+            // What was fetched is still missed, as when a ref has moved since it was listed.
+            let is_stuck = unfetched.is_empty() && !wants.unfetched.is_empty();
+            if is_stuck && !tried.unfetched.everything {
+                whole()
+            } else {
+                Wants { blobs, commits, unfetched, ..Wants::default() }
+            }
         };
         tried.add(&step);
         (!step.is_empty()).then_some(step)

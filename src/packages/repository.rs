@@ -94,7 +94,7 @@ impl Checker<'_> {
         checked: &mut Checked,
     ) -> Option<Examination> {
         let clone = match self.finder.open_to_vouch(url) {
-            Ok(Some(clone)) => clone,
+            Ok(Some(clone)) => clone.for_one_check(),
             Ok(None) => {
                 checked.wanted.entry(url.clone()).or_default().refs = true;
                 let what = if self.finder.passes_over(url) { "up-to-date clone" } else { "clone" };
@@ -116,17 +116,20 @@ impl Checker<'_> {
             return None;
         }
         let repos = std::slice::from_ref::<Repository>(&clone);
-        let (mut pinned, mut clones) = (Vec::new(), Vec::new());
+        let (mut pinned, mut clones) = (Vec::<(RepoUrl, ObjectId)>::new(), Vec::new());
         let mut examination = loop {
             let examination = scanned.examine(repos, &clones, self.options);
-            if is_own(clone.path()) && examination.findings.iter().any(is_unreachable) {
+            let of_submodules = pinned.iter().map(|(url, _)| url).zip(&clones);
+            if want_unfetched([(url, &clone)].into_iter().chain(of_submodules), checked) {
+                return None;
+            } else if is_own(clone.path()) && examination.findings.iter().any(is_unreachable) {
                 break without_commit(examination, scanned);
             }
             let known = clones.len();
             for found in self.submodules(&examination, url, &mut checked.wanted) {
                 if !pinned.contains(&found)
                     && let Ok(Some(clone)) = self.finder.open_to_vouch(&found.0)
-                    && let Ok(own) = Repository::open(clone.path())
+                    && let Some(own) = for_submodule(&clone)
                 {
                     pinned.push(found);
                     clones.push(own);
@@ -136,7 +139,7 @@ impl Checker<'_> {
                 break examination;
             }
         };
-        let mut used = vec![(url, &*clone)];
+        let mut used = vec![(url, &clone)];
         for ((url, commit), clone) in pinned.iter().zip(&clones) {
             submodules::claim_blobs(&mut examination.findings, clone, *commit);
             used.push((url, clone));
@@ -170,6 +173,30 @@ impl Checker<'_> {
             .filter_map(|path| submodules::find(self.finder, (url.clone(), commit), path, wanted))
             .collect()
     }
+}
+
+/// A submodule needs nothing to vouch for it, so all the refs of its clone may describe it.
+fn for_submodule(clone: &Repository) -> Option<Repository> {
+    if clone.is_thin() { Some(clone.for_one_check()) } else { Repository::open(clone.path()).ok() }
+}
+
+/// Whether a thin one of `clones` lacked what a check sought there, so that its result is void.
+fn want_unfetched<'a>(
+    clones: impl Iterator<Item = (&'a RepoUrl, &'a Repository)>,
+    checked: &mut Checked,
+) -> bool {
+    let mut is_void = false;
+    for (url, clone) in clones {
+        let unfetched = clone.unfetched();
+        if !unfetched.is_empty() {
+            checked.wanted.entry(url.clone()).or_default().unfetched.add(&unfetched);
+            let message =
+                format!("the clone of {url} lacks commits or trees that the package needs");
+            checked.findings.push(Finding::new(Code::NoClone, message));
+            is_void = true;
+        }
+    }
+    is_void
 }
 
 fn is_unreachable(finding: &Finding) -> bool {

@@ -29,6 +29,12 @@ pub fn find(
             wants.refs = true;
             wants.commits.insert(commit);
             return None;
+        } else if clone.is_thin()
+            && reader.commit(commit).is_ok_and(|found| !reader.has(found.tree))
+        {
+            // It came with the history that another package needed.
+            wanted.entry(url).or_default().unfetched.everything = true;
+            return None;
         } else if path.is_empty() {
             return Some((url, commit));
         }

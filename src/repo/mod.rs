@@ -22,6 +22,7 @@ mod remotes;
 mod replay;
 mod revision;
 mod store;
+mod thin;
 mod tree;
 mod upstream;
 mod walk;
@@ -29,7 +30,7 @@ mod wide_trees;
 mod work_tree;
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use gix::ObjectId;
 pub(crate) use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
@@ -51,6 +52,7 @@ pub(crate) use self::store::Object;
 use self::store::Store;
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::store::try_delta;
+pub(crate) use self::thin::{HISTORY_REFS, REF_LIST, Unfetched, hash_of_list};
 pub(crate) use self::tree::{Mode, Node, Tree};
 pub(crate) use self::upstream::{FETCHED_REFS, Upstream};
 pub(crate) use self::walk::TreeDifference;
@@ -65,10 +67,12 @@ pub struct Repository {
     origin: Arc<Origin>,
     store: Arc<Store>,
     ref_storage: RefStorage,
-    refs: OnceLock<Result<Refs, RefsError>>,
-    memo: memo::Memo,
+    refs: Arc<OnceLock<Result<Refs, RefsError>>>,
+    memo: Arc<memo::Memo>,
     remotes: Vec<Remote>,
     is_bare: bool,
+    thin: Option<Arc<thin::Thin>>,
+    unfetched: Mutex<Unfetched>,
 }
 
 impl Repository {
@@ -77,10 +81,12 @@ impl Repository {
             origin: Arc::new(origin),
             store: Arc::new(store),
             ref_storage,
-            refs: OnceLock::new(),
-            memo: memo::Memo::default(),
+            refs: Arc::default(),
+            memo: Arc::default(),
             remotes: Vec::new(),
             is_bare: false,
+            thin: None,
+            unfetched: Mutex::default(),
         }
     }
 

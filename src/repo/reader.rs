@@ -117,12 +117,17 @@ impl<'repo> Reader<'repo> {
     }
 
     pub fn object(&mut self, id: ObjectId) -> Result<Object, ObjectError> {
-        self.read(id, None)
+        self.require(id, None)
     }
 
     /// Whether any clone has a copy of the object, even a damaged one.
     pub fn has(&mut self, id: ObjectId) -> bool {
         !matches!(self.object(id), Err(ObjectError::Missing { .. }))
+    }
+
+    /// The same for what a check can do without. A thin clone takes no note of the miss.
+    pub fn has_at_hand(&mut self, id: ObjectId) -> bool {
+        !matches!(self.read(id, None), Err(ObjectError::Missing { .. }))
     }
 
     /// Follows annotated tags to the first object that is not one.
@@ -156,11 +161,19 @@ impl<'repo> Reader<'repo> {
     }
 
     fn read_as(&mut self, id: ObjectId, expected: ObjectKind) -> Result<Object, ObjectError> {
-        let object = self.read(id, Some(expected))?;
+        let object = self.require(id, Some(expected))?;
         if object.kind != expected {
             return Err(ObjectError::WrongKind { id, expected, actual: object.kind });
         }
         Ok(object)
+    }
+
+    fn require(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Object, ObjectError> {
+        self.read(id, kind).inspect_err(|error| {
+            if let ObjectError::Missing { .. } = error {
+                self.repo.note_missing(id, kind);
+            }
+        })
     }
 
     fn read(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Object, ObjectError> {

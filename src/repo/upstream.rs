@@ -39,12 +39,9 @@ impl Repository {
         }
         Self {
             origin: Arc::new(origin),
-            store: self.store.clone(),
-            ref_storage: self.ref_storage.clone(),
-            refs: OnceLock::from(self.refs_of(upstream)),
-            memo: Default::default(),
-            remotes: self.remotes.clone(),
-            is_bare: self.is_bare,
+            refs: Arc::new(OnceLock::from(self.refs_of(upstream))),
+            memo: Arc::default(),
+            ..self.for_one_check()
         }
     }
 
@@ -138,7 +135,7 @@ impl Repository {
     }
 }
 
-fn is_branch_or_tag(name: &str) -> bool {
+pub(super) fn is_branch_or_tag(name: &str) -> bool {
     name.starts_with(BRANCHES) || name.starts_with(TAGS)
 }
 

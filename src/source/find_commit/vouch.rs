@@ -57,7 +57,7 @@ impl CandidateCommit<'_> {
 
     /// Searches the history of the branches and tags of `repo` for the commit, nearest first.
     fn is_reachable(&self, repo: &Repository, errors: &mut Vec<ObjectError>) -> bool {
-        let Ok(refs) = repo.refs() else { return false };
+        let Some(refs) = repo.refs().ok().filter(|_| repo.require_history()) else { return false };
         let mut reader = repo.reader(1).backed_by(self.repos);
         let tips = refs.tips().filter_map(|id| reader.peel_to_commit(id).ok()).collect();
         let mut seen = IdSet::default();

@@ -79,14 +79,15 @@ impl Sheet<'_, '_> {
             Ok(Some(clone)) => clone,
             Ok(None) => {
                 let wants = self.run.wanted.entry(url.clone()).or_default();
-                wants.refs = true;
+                (wants.refs, wants.unfetched.everything) = (true, true);
                 let failure = self.run.failures.and_then(|failures| failures.get(url));
                 let hint = match (failure, finder.command(url, wants)) {
                     (Some(why), _) => Fetch::Failed(why.as_str().into()),
                     (None, Some(command)) => Fetch::WithFlagOr(command.into()),
                     (None, None) => Fetch::NameClones,
                 };
-                let finding = Finding::new(Code::NoClone, format!("there is no clone of {url}"));
+                let what = if finder.has(url) { "whole clone" } else { "clone" };
+                let finding = Finding::new(Code::NoClone, format!("there is no {what} of {url}"));
                 return no_clone(finding.claimed(url.to_string()).hint(hint));
             }
             Err(error) => {

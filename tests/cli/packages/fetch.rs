@@ -2,6 +2,7 @@
 
 mod recovery;
 mod stored;
+mod thin;
 mod urls;
 mod vouching;
 
@@ -13,6 +14,14 @@ const CLONE: &str = "c/example.org/glow/lantern.git";
 impl Project {
     fn fetch(&self, args: &str) -> crate::support::Run {
         self.run(&format!("gate --fetch --clones c {args}"))
+    }
+
+    /// Lays out the clone of `lantern` in `clones` as `--fetch` does for a table.
+    fn clone_whole(&self, clones: &str) {
+        let clone = format!("{clones}/example.org/glow/lantern.git");
+        self.sh(&format!(
+            "git clone -q --bare --filter=blob:none https://example.org/glow/lantern {clone}; touch {clone}/git-crosscheck"
+        ));
     }
 
     /// Commits what `script` does to `lantern`, pushes that to `to`, and makes the crate name it.
@@ -34,7 +43,9 @@ fn one_command_clones_and_checks() {
     assert_eq!(project.sh("find other/.git/objects -type f"), "");
     let git = "git -C .cache/git-crosscheck/clones/example.org/glow/lantern.git";
     assert_eq!(project.sh(&format!("{git} rev-parse --is-bare-repository")), "true");
-    let missing = project.sh(&format!("{git} rev-list --objects --all --missing=print"));
+    let missing = project.sh(&format!(
+        "{git} rev-list --objects --missing=print $(git -C $lantern rev-parse v1.1.0^{{}})"
+    ));
     assert!(missing.contains("\n?"), "the sources were fetched too");
     // Without the flag, it now needs no server.
     assert_eq!(project.run(&format!("rm -r forge; gate {ALL}")).exits(0).stderr, "");
@@ -63,8 +74,8 @@ fn a_clone_is_updated_when_it_lacks_a_release() {
     project.commit_for_crate("true", "refs/tags/v1.1.0");
     project.run("gate --clones c cargo/Cargo.lock").exits(3);
     // What a `git` that was killed leaves behind.
-    project.sh(&format!("touch {CLONE}/refs/tags/v1.1.0.lock"));
-    project.fetch("cargo/Cargo.lock").exits(0);
+    project.sh(&format!("touch {CLONE}/shallow.lock"));
+    assert!(!project.fetch("cargo/Cargo.lock").exits(0).stderr.contains("cloning"));
 }
 
 #[test]

@@ -303,7 +303,7 @@ fn record_entry(
     let hash = match (digest.sha256, &digest.content) {
         (Some(hash), _) if name == "sha256" => hash.as_bytes().to_vec(),
         (_, Some(content)) => hash(content),
-        _ if digest.is_known || commit.reader.has(blob) => hash(&commit.blob(blob)?),
+        _ if digest.is_known || commit.reader.has_at_hand(blob) => hash(&commit.blob(blob)?),
         _ => return Ok(None),
     };
     Ok(Some(format!("{name}={},{}", URL_SAFE_NO_PAD.encode(hash), digest.size)))

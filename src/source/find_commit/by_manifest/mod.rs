@@ -156,7 +156,7 @@ impl<'a> Search<'a> {
     }
 
     fn try_history(&mut self) {
-        for repo in self.context.repos {
+        for repo in self.context.repos.iter().filter(|repo| repo.require_everything()) {
             let mut reader = repo.reader(1).backed_by(self.context.clones.all());
             let mut errors = Vec::new();
             let commits = commits_of(&mut reader, &mut errors);

@@ -89,7 +89,9 @@ pub fn tags_on(repo: &Repository, commit: ObjectId) -> Result<Vec<String>, RefsE
     let by_commit = index.by_commit.get_or_init(|| {
         let mut by_commit = IdMap::<_, Vec<_>>::default();
         for (name, id) in refs.under(TAGS) {
-            let target = reader.peel(id).map_or(id, |(target, _)| target);
+            // The tags of a thin clone are on their targets, most of which it has no need of.
+            let peeled = if repo.is_thin() { None } else { reader.peel(id).ok() };
+            let target = peeled.map_or(id, |(target, _)| target);
             if target == id || refs.may_peel_to(id, target) {
                 by_commit.entry(target).or_default().push(name[TAGS.len()..].to_owned());
             }

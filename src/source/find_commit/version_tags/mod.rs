@@ -73,7 +73,9 @@ fn tags_of(repos: &[Repository], name: &[Token], version: &[Token]) -> Vec<Versi
     let mut reader = first.reader(1).backed_by(repos);
     let (mut tags, mut seen, mut first_has_suffix) = (Vec::new(), BTreeSet::new(), None);
     for Spelling { has_suffix, naming, name, object } in found {
-        if let Ok(commit) = reader.peel_to_commit(object)
+        // If a tag that is yet to be fetched were left out, the search would ask for all history.
+        let unfetched = (first.is_thin() && !reader.has(object)).then_some(object);
+        if let Some(commit) = reader.peel_to_commit(object).ok().or(unfetched)
             && has_suffix == *first_has_suffix.get_or_insert(has_suffix)
             && seen.insert(commit)
         {

@@ -8,7 +8,10 @@ const LOCK: &str = "cargo/Cargo.lock";
 #[test]
 fn a_damaged_clone_of_ours_is_replaced() {
     let project = Project::new();
-    project.fetch(LOCK).exits(0);
+    project.clone_whole("whole");
+    for clones in ["thin", "whole"] {
+        project.run(&format!("gate --fetch --clones {clones} {LOCK}")).exits(0);
+    }
     for damage in [
         "truncate -s 0 objects/pack/*.pack",
         "truncate -s 0 objects/pack/*.idx",
@@ -17,15 +20,20 @@ fn a_damaged_clone_of_ours_is_replaced() {
         "echo junk >packed-refs",
         "echo '[' >config",
         "rm HEAD",
-        "git rev-parse main >shallow",
+        "git -C ../../../../$lantern rev-parse main >shallow",
+        "echo junk >git-crosscheck-refs",
+        "rm -f git-crosscheck-refs",
     ] {
-        project.sh(&format!("cd {CLONE}; chmod -R u+w .; {damage}"));
-        assert_eq!(project.fetch(LOCK).status, 0, "{damage}");
-        assert_eq!(
-            project.sh("ls c/example.org/glow | xargs"),
-            "lantern.git lantern.git@lock",
-            "{damage}"
-        );
+        for clones in ["thin", "whole"] {
+            project
+                .sh(&format!("rm -rf c; cp -r {clones} c; cd {CLONE}; chmod -R u+w .; {damage}"));
+            assert_eq!(project.fetch(LOCK).status, 0, "{clones}: {damage}");
+            assert_eq!(
+                project.sh("ls c/example.org/glow | xargs"),
+                "lantern.git lantern.git@lock",
+                "{clones}: {damage}"
+            );
+        }
     }
 }
 

@@ -84,7 +84,8 @@ fn each_repository_is_asked_once_and_must_answer() {
     project.fetch(LOCK).exits(0);
     let run =
         project.fetch(&format!("--debug {LOCK} cargo/old.lock files/lantern-1.1.0.crate")).exits(0);
-    assert_eq!(run.stderr.matches("+refs/heads/*").count(), 1, "{}", run.stderr);
+    assert_eq!(run.stderr.matches("ls-remote").count(), 1, "{}", run.stderr);
+    assert!(!run.stderr.contains("+refs/heads/*"), "{}", run.stderr);
     project.sh("mv $lantern away");
     assert_eq!(project.fetch(LOCK).exits(3).says("no up-to-date clone").codes(), ["no-clone"]);
     project.run(&format!("gate --clones c {LOCK}")).exits(0);

@@ -3,6 +3,9 @@
 //! A clone that cannot be updated is never mended. If it is ours, a new one takes its place. If it
 //! is the user's, it stays as it is, and ours goes beside it.
 
+mod thin;
+
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,8 +14,8 @@ use super::FetchObserver;
 use super::error::FetchError;
 use super::git::Git;
 use super::place::{self, Turn};
-use crate::clones::{CLONE, Layout, RepoUrl, Request, Wants, git_dir, is_own, remote_for};
-use crate::repo::{ObjectId, Repository};
+use crate::clones::{CLONE, Layout, RepoUrl, Request, Wants, git_dir, is_own, is_thin, remote_for};
+use crate::repo::Repository;
 
 pub struct Update<'a> {
     root: &'a Path,
@@ -24,8 +27,9 @@ pub struct Update<'a> {
 
 /// How a step that succeeded left the clone.
 pub enum Outcome {
+    /// It has all that it had, so any damage too. It may be new and thin.
     Kept,
-    /// It has the server's refs, and none of the objects that were fetched before.
+    /// It is whole and has the server's refs, and none of the objects that were fetched before.
     MadeAnew,
 }
 
@@ -53,11 +57,23 @@ impl<'a> Update<'a> {
         let _ = fs::remove_dir_all(&scratch);
 
         // Only now, since another run may have made it while this one waited.
-        let updated = match update.target().filter(|_| !wants.anew) {
-            Some(target) if wants.refs => update.refresh(&target),
-            Some(target) => update.add_objects(&target, wants).map(|()| true),
+        let target = update.target().filter(|_| !wants.anew);
+        let thin = target.as_ref().filter(|target| is_thin(&target.path));
+        let outgrown = thin.filter(|thin| wants.unfetched.everything && !thin.repo.looks_damaged());
+        let may_be_thin = !wants.anew && !wants.unfetched.everything;
+        let updated = match &target {
+            Some(_) if thin.is_some() && !may_be_thin => Ok(false),
+            Some(target) if thin.is_some() && wants.refs => update.list_again(target, &scratch),
+            Some(target) if thin.is_some() => update.add_to_thin(target, wants).map(|()| true),
+            Some(target) if wants.refs => update.refresh(target),
+            Some(target) => update.add_objects(target, wants).map(|()| true),
+            // Never in the place of a whole clone, which another run may be reading as such.
+            None if may_be_thin && wants.refs && Layout::new(root).find(url).is_none() => {
+                update.begin_thin(&scratch)
+            }
             None => Ok(false),
         };
+        let _ = fs::remove_dir_all(&scratch);
         match updated {
             Ok(true) => return Ok(Outcome::Kept),
             Ok(false) => {}
@@ -65,9 +81,9 @@ impl<'a> Update<'a> {
             Err(FetchError::Git(cause)) if !is_new => log::debug!("cannot update {url}: {cause}"),
             Err(error) => return Err(error),
         }
-        let result = update.clone_through(&scratch);
+        let result = update.clone_through(&scratch, outgrown);
         let _ = fs::remove_dir_all(&scratch);
-        result.map(|()| Outcome::MadeAnew)
+        result.map(|()| if outgrown.is_some() { Outcome::Kept } else { Outcome::MadeAnew })
     }
 
     fn target(&self) -> Option<Target> {
@@ -85,7 +101,7 @@ impl<'a> Update<'a> {
             return Ok(false);
         }
         self.observer.note(&format!("updating {}", self.url));
-        self.fetch(target, Request::refs_for(&target.path), [])?;
+        self.fetch(target, Request::refs_for(&target.path), [""; 0])?;
         // If the server has no ref left, the user's own would be taken for the server's.
         let has_fetched_refs =
             || Repository::open_exactly(&target.path).is_ok_and(|repo| repo.has_fetched_refs());
@@ -94,7 +110,7 @@ impl<'a> Update<'a> {
 
     fn add_objects(&self, target: &Target, wants: &Wants) -> Result<(), FetchError> {
         if !wants.blobs.is_empty() {
-            self.fetch(target, Request::Blobs, &wants.blobs)?;
+            self.fetch(target, Request::Objects, &wants.blobs)?;
         }
         for id in &wants.commits {
             match self.fetch(target, Request::Commits, [id]) {
@@ -109,11 +125,11 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    fn fetch<'id>(
+    fn fetch(
         &self,
         Target { git_dir, repo, .. }: &Target,
         request: Request,
-        ids: impl IntoIterator<Item = &'id ObjectId>,
+        names: impl IntoIterator<Item = impl Display>,
     ) -> Result<(), FetchError> {
         let of_others = place::unfinished_packs(git_dir);
         let remote = remote_for(repo, self.url);
@@ -122,7 +138,8 @@ impl<'a> Update<'a> {
         git.args(["-c", &format!("remote.origin.url={}", self.url)]);
         git.arg("--git-dir").arg(git_dir).args(request.arguments(remote));
         git.args(["--progress", "--no-write-fetch-head", "--stdin"]);
-        let result = self.run_git(&mut git, ids.into_iter().map(|id| format!("{id}\n")).collect());
+        let result =
+            self.run_git(&mut git, names.into_iter().map(|name| format!("{name}\n")).collect());
         if result.is_err() {
             for path in place::unfinished_packs(git_dir).difference(&of_others) {
                 let _ = fs::remove_file(path);
@@ -131,8 +148,9 @@ impl<'a> Update<'a> {
         result
     }
 
-    /// The clone appears whole or not at all, and until then the old one stays.
-    fn clone_through(&self, scratch: &Path) -> Result<(), FetchError> {
+    /// The clone appears whole or not at all, and until then the old one stays. It gets the
+    /// objects of a thin one that is sound, but `outgrown`.
+    fn clone_through(&self, scratch: &Path, outgrown: Option<&Target>) -> Result<(), FetchError> {
         let layout = Layout::new(self.root);
         let old = layout.find(self.url).filter(|old| is_own(old));
         let old = old.filter(|old| old.parent() == scratch.parent());
@@ -145,6 +163,9 @@ impl<'a> Update<'a> {
                 self.clone(&bare, &new).map_err(|_| error)?;
             }
             (result, _) => result?,
+        }
+        if let Some(old) = outgrown {
+            thin::hand_over_packs(&old.git_dir, &new).map_err(FetchError::writing(&place))?;
         }
         place::move_in(&new, &place, scratch).map_err(FetchError::writing(&place))
     }

@@ -1,0 +1,116 @@
+//! A clone gets only what its packages need, and no result rests on what it did not get.
+
+use super::{CLONE, Project};
+
+const URL: &str = "https://example.org/glow/lantern";
+const LOCK: &str = "cargo/Cargo.lock";
+
+impl Project {
+    /// The ids of the objects of this `kind` in our clone.
+    fn fetched(&self, kind: &str) -> Vec<String> {
+        let all = self.sh(&format!("git -C {CLONE} cat-file --batch-all-objects --batch-check"));
+        let of_kind = all.lines().filter_map(|line| line.split_once(&format!(" {kind} ")));
+        of_kind.map(|(id, _)| id.into()).collect()
+    }
+
+    /// Checks `inputs` with the clones in `c`, with none, and with whole ones. All must agree.
+    fn fetch_each_way(&self, inputs: &str) -> crate::support::Run {
+        self.sh("rm -rf cold whole");
+        self.clone_whole("whole");
+        let [warm, cold, whole] = ["c", "cold", "whole"]
+            .map(|clones| self.run(&format!("gate --fetch --clones {clones} {inputs}")));
+        for run in [&warm, &cold] {
+            assert_eq!((run.status, run.each("message")), (whole.status, whole.each("message")));
+        }
+        let packs = || self.sh("find c -name '*.pack' -printf '%p %T@\n' | sort");
+        let before = packs();
+        assert_eq!(self.fetch(inputs).status, whole.status);
+        assert_eq!(packs(), before, "a warm run downloaded objects");
+        warm
+    }
+}
+
+#[test]
+fn a_tagged_release_takes_one_commit() {
+    let project = Project::new();
+    project.fetch_each_way(LOCK).exits(0);
+    assert_eq!(project.fetched("commit"), [project.sh("git -C $lantern rev-parse v1.1.0^{}")]);
+}
+
+#[test]
+fn an_untagged_release_takes_history_without_its_trees() {
+    let project = Project::new();
+    let id = project.commit_for_crate("true", "main");
+    project.sh("git -C $lantern tag -d v1.1.0");
+    assert_eq!(project.fetch_each_way(LOCK).exits(0).codes(), ["untagged-commit"]);
+    assert!(project.fetched("commit").contains(&id));
+    let old_tree = project.sh("git -C $lantern rev-parse v1.0.0^{tree}");
+    assert!(!project.fetched("tree").contains(&old_tree));
+}
+
+#[test]
+fn a_tag_of_the_version_counts_though_it_was_never_fetched() {
+    let project = Project::new();
+    project.sh("git -C $lantern tag other v1.1.0^{}; git -C $lantern tag -d v1.1.0");
+    project.fetch_each_way(LOCK).exits(0);
+    project.sh(
+        "git clone -q -b main $lantern work; cd work; echo '// fix' | tee -a $(git ls-files '*.rs')
+        git commit -qam fix; git tag -am fix v1.1.0; git push -q origin v1.1.0",
+    );
+    assert_eq!(project.fetch_each_way(LOCK).exits(1).codes(), ["wrong-version"]);
+}
+
+#[test]
+fn a_search_by_manifest_makes_the_clone_whole_and_loses_no_blob() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    let blobs = project.fetched("blob");
+    project.sh("git -C $lantern tag -d v1.1.0; repack 1.1.0 'rm .cargo_vcs_info.json'");
+    assert_eq!(project.fetch_each_way(LOCK).exits(0).codes(), ["untagged-commit"]);
+    assert!(!project.0.path(format!("{CLONE}/git-crosscheck-refs")).exists());
+    let now = project.fetched("blob");
+    assert!(blobs.iter().all(|blob| now.contains(blob)));
+}
+
+#[test]
+fn without_the_flag_only_what_was_not_fetched_is_unverifiable() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    let check =
+        || project.run("gate --clones c files/lantern-1.0.0.crate files/lantern-1.1.0.crate");
+    let mut run = check().exits(3);
+    assert_eq!((run.codes(), run.count("verified")), (vec!["no-clone".into()], 1));
+    for _ in 0..5 {
+        if run.status != 0 {
+            project.sh(&run.fetch());
+            run = check();
+        }
+    }
+    run.exits(0);
+}
+
+#[test]
+fn a_table_concludes_nothing_from_a_thin_clone() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    project.sh(&format!(
+        "printf 'repository,commit,tag\n{URL},%s,v1.0.0\n' $(git -C $lantern rev-parse v1.0.0^{{}}) >old.csv"
+    ));
+    project
+        .run("git-crosscheck table --format json --column tag=tag --clones c old.csv")
+        .exits(3)
+        .says("no whole clone");
+    project.run("git-crosscheck table --column tag=tag --clones c --fetch old.csv").exits(0);
+    project.run(&format!("rm -r forge; gate --clones c {LOCK}")).exits(0);
+}
+
+#[test]
+fn a_server_that_gives_no_lone_commit_is_cloned_whole() {
+    let project = Project::new();
+    project
+        .0
+        .write("refuse", "#!/bin/sh\ncase \"$*\" in *--shallow-file*) exit 1; esac\nexec \"$@\"\n");
+    project.sh("chmod +x refuse; git config --global uploadpack.packObjectsHook $PWD/refuse");
+    project.fetch(LOCK).exits(0);
+    assert!(project.fetched("commit").len() > 1);
+}
