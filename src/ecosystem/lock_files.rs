@@ -11,7 +11,7 @@ use crate::lock::{self, Format, LockText, Placed, Project, Refusal};
 /// The lock files that we do not read: whose each is, and its names. A `*` starts any name.
 const UNREAD: &[(&str, &[&str])] = &[
     ("Bazel", &["MODULE.bazel.lock", "maven_install.json"]),
-    ("Bun", &["bun.lock", "bun.lockb"]),
+    ("Bun", &["bun.lockb"]),
     ("Bundler", &["Gemfile.lock", "gems.locked", "*.gemfile.lock"]),
     ("Cabal", &["cabal.project.freeze"]),
     ("Carthage", &["Cartfile.resolved"]),
@@ -42,7 +42,7 @@ const UNREAD: &[(&str, &[&str])] = &[
     ("PDM", &["pdm.lock"]),
     ("Pipenv", &["Pipfile.lock"]),
     ("Pixi", &["pixi.lock"]),
-    ("pnpm", &["pnpm-lock.yaml", "shrinkwrap.yaml"]),
+    ("pnpm", &["shrinkwrap.yaml"]),
     ("pub", &["pubspec.lock"]),
     ("Rebar", &["rebar.lock"]),
     ("renv", &["renv.lock"]),
@@ -51,7 +51,6 @@ const UNREAD: &[(&str, &[&str])] = &[
     ("Swift", &["Package.resolved"]),
     ("Terraform", &[".terraform.lock.hcl"]),
     ("vlt", &["vlt-lock.json"]),
-    ("Yarn", &["yarn.lock"]),
 ];
 
 /// Those that share their name with one that we read, and how one of their first lines starts.
