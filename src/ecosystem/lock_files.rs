@@ -73,14 +73,23 @@ fn formats() -> impl Iterator<Item = &'static Format> {
     ALL.iter().flat_map(|ecosystem| ecosystem.formats)
 }
 
+/// On macOS and Windows, an installer finds its lock file in any letter case.
+fn format_named(file_name: &str) -> Option<&'static Format> {
+    let lower = file_name.to_lowercase();
+    let capitalized = lower.split_at_checked(1).map(|(first, rest)| first.to_uppercase() + rest);
+    let names = [lower, capitalized.unwrap_or_default()];
+    formats().find(|format| names.iter().any(|name| (format.has_name)(name)))
+}
+
 /// Whether some installer reads a file of this name as its lock file.
 pub fn is_named_as_lock(file_name: &str) -> bool {
-    formats().any(|format| (format.has_name)(file_name)) || unread_tool(file_name).is_some()
+    format_named(file_name).is_some() || unread_tool(file_name).is_some()
 }
 
 /// `None` if nothing at `path` is taken for a lock file unless the user names it.
 pub fn lock_kind(path: &Path) -> Option<LockKind> {
-    let name = path.file_name()?.to_string_lossy();
+    let spelled = path.file_name()?.to_string_lossy();
+    let name = spelled.to_lowercase();
     let says_requirements = |name: &OsStr| {
         let name = name.to_string_lossy().to_lowercase();
         name.contains("requirements") || name.contains("constraints")
@@ -88,10 +97,10 @@ pub fn lock_kind(path: &Path) -> Option<LockKind> {
     let is_likely = path.iter().rev().take(2).any(says_requirements);
     if name.ends_with(".txt") || name.ends_with(".in") {
         Some(LockKind::IfHashed { is_likely: is_likely && name.ends_with(".txt") })
-    } else if formats().any(|format| (format.has_name)(&name)) || name.ends_with(".py.lock") {
+    } else if format_named(&name).is_some() || name.ends_with(".py.lock") {
         // uv locks `script.py` in `script.py.lock`.
         Some(LockKind::Read)
-    } else if let Some(tool) = unread_tool(&name) {
+    } else if let Some(tool) = unread_tool(&spelled) {
         Some(LockKind::Unread(tool))
     } else {
         let is_list = is_likely && (name.ends_with(".lock") || name.ends_with(".pip"));
@@ -140,7 +149,7 @@ pub fn read_lock(path: &str, bytes: &[u8], project: &Project) -> Result<Vec<Plac
 
 fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
     let file_name = lock.file_name();
-    let named = formats().find(|format| (format.has_name)(file_name));
+    let named = format_named(file_name);
     let by_name = || unread_tool(file_name).filter(|_| named.is_none());
     if let Some(tool) = unread_dialect(lock.text.as_bytes()).or_else(by_name) {
         return Err(format!("it is a lock file of {tool}, which this version does not read").into());

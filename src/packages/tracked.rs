@@ -66,8 +66,10 @@ pub fn find(
         has_lost_hashes: false,
         found: Tracked::default(),
     };
-    search.list_removed(filter);
-    for (path, node) in &files {
+    let mut all = search.behind_links(filter);
+    all.extend(search.list_removed(filter));
+    all.extend(files.clone());
+    for (path, node) in &all {
         if let Some(kind) = lock_kind(path).filter(|_| !filter.excludes(path)) {
             search.add(path, *node, kind);
         }
@@ -113,7 +115,9 @@ impl Search<'_> {
             self.found.unread.push((shown, finding));
         } else if is_lock(&content) || was_lock() || may_replace_one {
             self.found.listing.checked.push(name);
-            self.found.locks.push((shown, old.unwrap_or_default()));
+            // What was no lock file then was not checked then.
+            let old = old.unwrap_or_default().filter(|old| is_lock(old));
+            self.found.locks.push((shown, old));
         } else if is_likely && let Err(error) = &old {
             let mut finding = Finding::from(error);
             finding.message.insert_str(0, "it has no hashes, and may have had some: ");
@@ -137,7 +141,7 @@ impl Search<'_> {
         let is_tracked = |real: &PathBuf| {
             real.strip_prefix(&self.tree.root).is_ok_and(|path| self.files.contains_key(path))
         };
-        let is_link = full.is_symlink();
+        let is_link = path.ancestors().any(|part| self.tree.root.join(part).is_symlink());
         let real = full.canonicalize().ok().filter(|real| !is_link || is_tracked(real));
         let Some(file) = real.and_then(|real| real.metadata().ok()).filter(|file| file.is_file())
         else {
@@ -154,13 +158,36 @@ impl Search<'_> {
         })
     }
 
-    /// A reviewer should learn of a lock file that the change takes away.
-    fn list_removed(&mut self, filter: &Filter) {
-        let Some(mut base) = self.base.take() else { return };
+    /// The excluded files to which a link to their directory gives another path.
+    fn behind_links(&self, filter: &Filter) -> BTreeMap<PathBuf, Node> {
+        let (root, mut found) = (&self.tree.root, BTreeMap::new());
+        for (link, _) in self.files.iter().filter(|(_, node)| !node.mode.is_regular_file()) {
+            let Ok(real) = root.join(link).canonicalize() else { continue };
+            let Ok(target) = real.strip_prefix(root) else { continue };
+            if !real.is_dir() || link.starts_with(target) || filter.excludes(link) {
+                continue;
+            }
+            for (path, node) in self.files.range(target.to_owned()..) {
+                let Ok(rest) = path.strip_prefix(target) else { break };
+                found.extend(filter.excludes(path).then(|| (link.join(rest), *node)));
+            }
+        }
+        found
+    }
+
+    /// A reviewer should learn of a lock file that the change takes away. Returns those that an
+    /// installer still finds, as in a directory that has become a link or a submodule.
+    fn list_removed(&mut self, filter: &Filter) -> Vec<(PathBuf, Node)> {
+        let mut still_here = Vec::new();
+        let Some(mut base) = self.base.take() else { return still_here };
         self.found.listing.since = Some(base.commit);
         let is_gone = |path: &&PathBuf| !self.files.contains_key(*path) && !filter.excludes(path);
         for path in Vec::from_iter(base.files.keys().filter(is_gone).cloned()) {
             match lock_kind(&path) {
+                Some(_) if self.tree.root.join(&path).is_file() => {
+                    still_here.extend(base.files.get(&path).map(|node| (path, *node)));
+                    continue;
+                }
                 Some(kind @ LockKind::IfHashed { .. }) => {
                     let old = base.copy_of(&path).unwrap_or_default().unwrap_or_default();
                     if !has_hashes(&path, &old, kind, &Project::UNKNOWN) {
@@ -175,6 +202,7 @@ impl Search<'_> {
             self.found.listing.removed.push(name);
         }
         self.base = Some(base);
+        still_here
     }
 
     /// The way to `path` from where the search began, as `git status` would show it.

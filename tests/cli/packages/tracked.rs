@@ -245,3 +245,28 @@ fn the_library_checks_a_work_tree() {
     options.filter = Filter::new(&[], &["rust".into()]).unwrap();
     assert_eq!(check_packages(&[], &[], &options).verdict, Verdict::Invalid);
 }
+
+#[test]
+fn a_change_cannot_hide_a_lock_file_that_an_installer_still_finds() {
+    let linked = "mkdir fixtures; mv rust fixtures; ln -s fixtures/rust rust";
+    for (change, flags) in [
+        (linked, ""),
+        (linked, "--since HEAD~"),
+        ("git rm -rqf --cached rust; (cd rust; git init -q; save)", "--since HEAD~"),
+        ("mv rust/Cargo.lock rust/CARGO.lock", ""),
+        ("git checkout rust; echo evil==1 --hash=md5:$(printf %032d 1) >Requirements.TXT", ""),
+    ] {
+        let script = format!(
+            "cp -r rust other; save; sed -i /^checksum/d rust/Cargo.lock
+            {change}; save; all --exclude fixtures {flags}"
+        );
+        assert_eq!(inside(&work_tree(), &script).exits(3).codes(), ["no-checksum"], "{change}");
+    }
+}
+
+#[test]
+fn a_copy_that_was_no_lock_file_skips_nothing() {
+    let script = r"printf 'evil==1 --hash=sha256:%064d\na\nb\n' 1 >deps.txt; save; all >/dev/null
+        sed -i 2,3d deps.txt; all --since HEAD";
+    assert_eq!(inside(&work_tree(), script).exits(3).codes(), ["package-not-found"]);
+}
