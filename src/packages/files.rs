@@ -136,12 +136,13 @@ impl FileIndex {
             .collect();
         absent.retain(|file| {
             let path = file.name.as_ref().and_then(|name| by_name.get(name));
-            let wrong = path.zip(file.checksum.as_ref()).and_then(|(path, checksum)| {
-                Some(wrong_checksum(path, checksum, &checksum_of(path, checksum.algorithm)?))
-            });
-            let is_absent = wrong.is_none();
-            located.findings.extend(wrong);
-            is_absent
+            let Some((path, locked)) = path.zip(file.checksum.as_ref()) else { return true };
+            let Some(actual) = checksum_of(path, locked.algorithm) else { return true };
+            // A download is kept under only one of them.
+            if actual != *locked {
+                located.findings.push(wrong_checksum(path, locked, &actual));
+            }
+            false
         });
         let mut cause = None;
         for file in absent {

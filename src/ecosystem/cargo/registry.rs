@@ -44,10 +44,8 @@ pub fn configure(home: Option<&Path>, _: Patience) -> Configured {
         };
         access.add_registry(&index);
         let key = ["registries", &name, "token"];
-        if let Some(token) = credentials.get(&key).or_else(|| settings.get(&key))
-            && let Ok(server) = index.join("/")
-        {
-            access.add_credentials(server, token);
+        if let Some(token) = credentials.get(&key).or_else(|| settings.get(&key)) {
+            access.add_server_credentials(&index, &token);
         }
     }
     Ok((Box::new(Cargo { settings, indexes: Mutex::default() }), access))

@@ -26,10 +26,20 @@ pub struct Access {
 impl Access {
     /// Allows the server of `url`, whatever its scheme and host. A password in it is for that server.
     pub fn add_registry(&mut self, url: &Url) {
-        if let Some((root, authorization)) = url.join("/").ok().zip(authorization_in(url)) {
-            self.add_credentials(root, authorization);
+        if let Some(authorization) = authorization_in(url) {
+            self.add_server_credentials(url, &authorization);
         }
         self.registries.push(url.clone());
+    }
+
+    /// For all of the server of `index`, whose files may lie anywhere on it. Of several registries
+    /// there, a request gets the credentials of the one that shares the most of its path.
+    pub fn add_server_credentials(&mut self, index: &Url, authorization: &str) {
+        for (end, _) in index.path().match_indices('/') {
+            let mut directory = index.clone();
+            directory.set_path(&index.path()[..=end]);
+            self.add_credentials(directory, authorization.into());
+        }
     }
 
     pub fn add_credentials(&mut self, below: Url, authorization: String) {

@@ -18,7 +18,6 @@ use crate::parallel::lock;
 
 const MAX_PAGE_SIZE: u64 = 64 << 20;
 const MAX_REDIRECTS: usize = 10;
-const ATTEMPTS: u32 = 4;
 /// It doubles with each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// A server that is down must not cost the whole timeout for each of a thousand files.
@@ -76,23 +75,20 @@ impl<'a> Client<'a> {
             return Err(DownloadError::GivenUp(server));
         }
         let mut result = attempt();
-        for doublings in 0..ATTEMPTS - 1 {
+        for retries in 0.. {
             match &result {
                 Err(Setback(error, asked))
-                    if error.is_passing() && *asked <= self.patience.silence =>
+                    if retries < error.retries() && *asked <= self.patience.silence =>
                 {
                     log::debug!("trying again, since {error}");
-                    self.pause((FIRST_PAUSE * 2u32.pow(doublings)).max(*asked))?;
+                    self.pause((FIRST_PAUSE * 2u32.pow(retries)).max(*asked))?;
                     result = attempt();
                 }
                 _ => break,
             }
         }
         let result = result.map_err(|Setback(error, _)| error);
-        let is_down = result.as_ref().is_err_and(|error| {
-            error.is_passing()
-                || matches!(error, DownloadError::TimedOut(_) | DownloadError::Unreachable(..))
-        });
+        let is_down = result.as_ref().is_err_and(|error| error.retries() > 0);
         let mut all = lock(&self.failures_in_a_row);
         let failures = all.entry(server).or_default();
         *failures = if is_down { *failures + 1 } else { 0 };

@@ -40,9 +40,14 @@ pub enum DownloadError {
 }
 
 impl DownloadError {
-    /// Whether the same request may well succeed in a moment.
-    pub(super) fn is_passing(&self) -> bool {
-        matches!(self, Self::Cut(_) | Self::Status(_, 408 | 429 | 500..=599))
+    /// How often a request that fails like this is worth repeating.
+    pub(super) fn retries(&self) -> u32 {
+        match self {
+            Self::Cut(_) | Self::Status(_, 408 | 429 | 500..=599) => 3,
+            // Among hundreds of requests one may well hang, but each costs the whole timeout.
+            Self::TimedOut(_) | Self::Unreachable(..) => 1,
+            _ => 0,
+        }
     }
 }
 

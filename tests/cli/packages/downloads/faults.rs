@@ -37,8 +37,9 @@ fn a_cut() {
 
 #[test]
 fn a_stall() {
-    let user = failing(1, || Reply::Stall);
+    let user = failing(2, || Reply::Stall);
     fails_alone(&user, "--fetch-timeout 4", 3, "package-not-found", "took too long");
+    failing(1, || Reply::Stall).fetch(&format!("--fetch-timeout 4 {NPM}")).exits(0);
 }
 
 #[test]

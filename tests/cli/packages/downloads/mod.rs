@@ -128,3 +128,18 @@ fn nothing_is_written_through_a_link() {
     user.fetch(NPM).exits(3).says("leads out of --clones");
     assert_eq!(user.project.sh("ls -A outside"), "");
 }
+
+#[test]
+fn a_download_must_have_each_of_its_checksums() {
+    for (hashed, status) in [(WHEEL, 0), (SDIST, 1)] {
+        let user = User::with(Server::genuine());
+        user.project.sh(&format!(
+            r#"sum=$(sha512sum files/{hashed} | cut -d' ' -f1)
+            sed -i "/^wheels/s/sha256 =/sha512 = '$sum', &/" python/pylock.toml"#
+        ));
+        user.fetch("python/pylock.toml").exits(status);
+        user.mirror.take_paths();
+        user.fetch("python/pylock.toml").exits(status);
+        assert_eq!(user.mirror.take_paths(), [""; 0]);
+    }
+}

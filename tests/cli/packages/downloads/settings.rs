@@ -113,3 +113,16 @@ fn an_installer_that_is_offline_or_broken_stops_its_downloads() {
     user.fetch(NPM).exits(3).says("`npm config list");
     assert_eq!(user.mirror.take_paths(), [""; 0]);
 }
+
+#[test]
+fn each_registry_on_a_server_gets_its_own_token() {
+    let user = User::with(Server::genuine());
+    let url = &user.mirror.url;
+    let script = format!(
+        r#"printf '[registries.%s]\nindex = "sparse+{url}/%s/index/"\ntoken = "%s"\n' a a a b b b >.cargo/config.toml
+        sed -i 's,registry+[^"]*,sparse+{url}/b/index/,' cargo/Cargo.lock; get --fetch cargo/Cargo.lock"#
+    );
+    user.run(&script);
+    let first = user.mirror.take_requests().remove(0);
+    assert_eq!((&*first.path, first.authorization.as_deref()), ("/b/index/config.json", Some("b")));
+}
