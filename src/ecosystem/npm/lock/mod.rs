@@ -12,6 +12,7 @@ mod declared;
 mod edges;
 mod installed;
 mod node;
+mod origin;
 pub mod pnpm;
 mod repeated;
 mod settings;

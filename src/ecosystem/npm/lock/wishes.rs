@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::Value;
 
 use super::declared::{Declared, Object, Role, text};
+use super::origin::is_origin;
 use super::spec::{Spec, satisfies, split_name};
 use crate::finding::{Code, Finding};
 use crate::lock::{Refusal, Source, fault, joined, normalized};
@@ -158,6 +159,12 @@ impl Wishes {
             let wanted = if let (other, Some(_)) = split_name(rest) { other } else { name };
             let is_member = matches!(target, Target::Directory(_)) && is_release(wanted, "*");
             return is_member || is_at(rest);
+        } else if let Some(rest) = spec.strip_prefix("jsr:") {
+            // JSR serves `@scope/name` to pnpm as `@jsr/scope__name`.
+            let (wanted, range) =
+                if rest.starts_with('@') { split_name(rest) } else { (name, Some(rest)) };
+            let wanted = format!("@jsr/{}", wanted.trim_start_matches('@').replace('/', "__"));
+            return is_release(&wanted, range.unwrap_or("*"));
         }
         match (Spec::parse(spec), target) {
             (Spec::Range(range), _) => is_release(name, range),
@@ -170,8 +177,8 @@ impl Wishes {
             (Spec::Elsewhere(url), Target::Package { source, .. }) => match source {
                 Source::Registry(locked) => locked == url,
                 // That source needs an accept line.
-                Source::Elsewhere(_) | Source::Unreadable(_) => true,
-                Source::Member => false,
+                Source::Elsewhere(source) => is_origin(name, url, from.unwrap_or_default(), source),
+                Source::Member | Source::Unreadable(_) => false,
             },
             (Spec::Elsewhere(_), Target::Directory(_)) => false,
         }
@@ -243,7 +250,12 @@ impl std::fmt::Display for Target {
 /// For a dependency that gets nothing, or not what it asks for.
 pub fn unmet(asker: Asker, name: &str, spec: &str, found: Option<&Target>) -> Finding {
     let wanted = format!("{name}@{spec}");
-    let has = found.map_or("no entry for it".into(), Target::to_string);
+    let has = match (Spec::parse(spec), found) {
+        (Spec::Elsewhere(_), Some(Target::Package { source: Source::Elsewhere(source), .. })) => {
+            quoted(source)
+        }
+        _ => found.map_or("no entry for it".into(), Target::to_string),
+    };
     let who = match asker.directory {
         Some(directory) => quoted(&normalized(&joined(directory, "package.json"))),
         None => "it".into(),

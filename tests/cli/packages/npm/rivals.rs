@@ -159,3 +159,74 @@ fn an_accepted_patch_is_held_to_its_content() {
     project.sh("echo 2 >bun/x.patch");
     project.gate(&format!("--accept known {BUN}")).exits(3);
 }
+
+/// An entry of `yarn.lock` for version 1.0.0.
+fn block(pattern: &str, resolved: &str) -> String {
+    format!("\"{pattern}\":\n  version \"1.0.0\"\n  resolved \"{resolved}\"\n\n")
+}
+
+#[test]
+fn a_dependency_on_a_source_gets_no_other() {
+    let project = Project::new();
+    let wanted = "https://example.org/wax.tgz";
+    project.0.write("package.json", json!({"dependencies": {"wax": wanted}}).to_string());
+    for (url, codes) in [
+        (wanted, &["unpinned-source"][..]),
+        ("https://example.org/soot.tgz", &["unlocked-dependency", "unpinned-source"]),
+    ] {
+        let key = format!("wax@{url}");
+        let pnpm = json!({
+            "lockfileVersion": "9.0",
+            "importers": {".": {"dependencies": {"wax": {"specifier": wanted, "version": url}}}},
+            "packages": {&key: {"resolution": {"tarball": url}}},
+            "snapshots": {&key: {}},
+        });
+        let bun =
+            json!({"lockfileVersion": 1, "workspaces": {"": {}}, "packages": {"wax": [key, {}]}});
+        for (name, lock) in [
+            ("pnpm-lock.yaml", pnpm.to_string()),
+            ("bun.lock", bun.to_string()),
+            ("yarn.lock", block(&format!("wax@{wanted}"), url)),
+        ] {
+            project.0.write(name, lock);
+            let run = project.gate(name);
+            let mut found = run.codes();
+            found.sort();
+            assert_eq!(found, codes, "{name} {url}");
+        }
+    }
+}
+
+#[test]
+fn yarn_spells_the_archive_of_a_workspace_from_the_root() {
+    let project = fixtures();
+    let member =
+        json!({"name": "member", "version": "1.0.0", "dependencies": {"wax": "file:./wax.tgz"}});
+    project.0.write("yarn/member/package.json", member.to_string());
+    project.0.write("more", block("wax@file:./member/wax.tgz", "file:./member/wax.tgz#96b230f"));
+    project.sh("cat more >>yarn/yarn.lock");
+    assert_codes(project.gate(YARN), &["unpinned-source"], &YARN);
+}
+
+#[test]
+fn an_alias_of_yarn_shares_its_name_and_version_with_no_other_package() {
+    let project = fixtures();
+    let member = json!({"name": "member", "version": "1.0.0", "dependencies": {"alias": "1"}});
+    project.0.write("yarn/member/package.json", member.to_string());
+    project.0.write("more", block("alias@1", "https://example.org/alias.tgz"));
+    project.sh("cat more >>yarn/yarn.lock");
+    assert_codes(project.gate(YARN), &["wrong-entry", "unpinned-source"], &YARN);
+}
+
+#[test]
+fn pnpm_gets_a_package_of_jsr_under_its_name_there() {
+    let project = fixtures();
+    project.sh("sed -i 's#npm:@glow/ember@1#jsr:@glow/wax@1#' pnpm/package.json");
+    for (name, is_met) in [("@jsr/glow__wax", true), ("@jsr/glow__soot", false)] {
+        project.sh(&format!("sed 's#@glow/ember@1.0.0#{name}@1.0.0#' {PNPM} >pnpm/other.yaml"));
+        let run = project.gate("pnpm/other.yaml");
+        let unlocked = run.codes().iter().filter(|code| **code == "unlocked-dependency").count();
+        // The dependency on ember has lost its entry in both.
+        assert_eq!(unlocked, if is_met { 2 } else { 3 }, "{name}");
+    }
+}

@@ -74,6 +74,7 @@ impl<'a> Walk<'a> {
         };
         walk.start();
         walk.finish()?;
+        walk.find_doubles();
         Ok(walk)
     }
 
@@ -114,6 +115,28 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Of the entries with one name and version, Yarn installs the first that it meets for all,
+    /// even if that is an alias of another package.
+    fn find_doubles(&mut self) {
+        let mut places = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for (index, (block, target)) in self.blocks.iter().zip(self.targets).enumerate() {
+            let Target::Package { name, version, .. } = target else { continue };
+            for pattern in block.patterns.iter().filter(|one| self.asked_for.contains(*one)) {
+                places.entry((split_name(pattern).0, version)).or_default().insert(&**name, index);
+            }
+        }
+        for ((place, version), rivals) in places.into_iter().filter(|(_, all)| all.len() > 1) {
+            let release = quoted(&format!("{place}@{version}"));
+            for (_, index) in rivals.into_iter().filter(|&(name, _)| name != place) {
+                let message = format!(
+                    "it is one of several packages locked as {release}, and Yarn installs one for all"
+                );
+                let finding = fault(Code::WrongEntry, message, place, version);
+                self.faults.entry(Some(index)).or_default().push(finding);
+            }
+        }
+    }
+
     fn follow_all(
         &mut self,
         from: Option<usize>,
@@ -125,6 +148,7 @@ impl<'a> Walk<'a> {
             let is_resolved = asker.directory != Some("")
                 && self.wishes.overrides(&name).iter().any(|one| self.surely_holds(one, asker));
             if !is_resolved {
+                let spec = asker.directory.and_then(|base| from_root(base, &spec)).unwrap_or(spec);
                 self.follow(from, asker, &name, &spec);
             }
         }
@@ -200,6 +224,14 @@ pub fn path_in(spec: &str) -> Option<&str> {
         Spec::Directory(path) => Some(path),
         _ => None,
     })
+}
+
+/// How the lock file spells a dependency of the directory `base` on an archive.
+fn from_root(base: &str, spec: &str) -> Option<String> {
+    let path = spec.strip_prefix("file:").filter(|_| path_in(spec).is_none())?;
+    let whole = normalized(&joined(base, path));
+    let dot = if path.starts_with("./") && !whole.starts_with("../") { "./" } else { "" };
+    Some(format!("file:{dot}{whole}"))
 }
 
 fn own_dependencies(manifest: &Object, groups: &[&str]) -> BTreeMap<String, String> {
