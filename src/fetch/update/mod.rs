@@ -59,7 +59,9 @@ impl<'a> Update<'a> {
         // Only now, since another run may have made it while this one waited.
         let target = update.target().filter(|_| !wants.anew);
         let thin = target.as_ref().filter(|target| is_thin(&target.path));
-        let outgrown = thin.filter(|thin| wants.unfetched.everything && !thin.repo.looks_damaged());
+        // A submodule's commit that the server refuses is no reason to lose the others.
+        let keeps_objects = wants.unfetched.everything || !wants.commits.is_empty();
+        let outgrown = thin.filter(|thin| keeps_objects && !thin.repo.looks_damaged());
         let may_be_thin = !wants.anew && !wants.unfetched.everything;
         let updated = match &target {
             Some(_) if thin.is_some() && !may_be_thin => Ok(false),

@@ -114,3 +114,27 @@ fn a_server_that_gives_no_lone_commit_is_cloned_whole() {
     project.fetch(LOCK).exits(0);
     assert!(project.fetched("commit").len() > 1);
 }
+
+#[test]
+fn a_submodules_commit_that_the_server_lacks_costs_no_other() {
+    let project = Project::new();
+    let glass = "example.org/glow/glass";
+    let release = || {
+        project.commit_for_crate(
+            r"git clone -q ../sub src/sub; printf '[submodule \x22s\x22]\npath = src/sub\nurl = ../glass\n' >.gitmodules",
+            "refs/tags/v1.1.0",
+        );
+        project.sh("repack 1.1.0 'mkdir -p src/sub; cp ../../sub/glass src/sub; cp ../../work/.gitmodules .'; rm -rf work");
+        project.fetch(LOCK)
+    };
+    let first = project.sh(&format!(
+        "git init -q sub; cd sub; echo 1 >glass; git add .; git commit -qm one; git clone -q --bare . ../forge/{glass}
+        git commit -qm two --allow-empty; git push -q ../forge/{glass} HEAD:refs/pull/1/head; git rev-parse HEAD"
+    ));
+    release().exits(0);
+    project.sh("git -C sub commit -qm unpushed --allow-empty");
+    assert_eq!(release().exits(3).codes(), ["submodule-not-checked"]);
+    let all =
+        project.sh(&format!("git -C c/{glass}.git cat-file --batch-all-objects --batch-check"));
+    assert!(all.contains(&first), "{all}");
+}
