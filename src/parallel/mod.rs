@@ -14,7 +14,8 @@ pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// How many threads `--jobs` stands for. The default is one for each core.
 pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
-    const MAX_THREADS: usize = 256;
+    // With twice as many, a run can outgrow a cap of 2 GiB on its data, and then aborts.
+    const MAX_THREADS: usize = 128;
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
     jobs.map_or(1, usize::from).min(MAX_THREADS)
 }
