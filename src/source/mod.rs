@@ -23,6 +23,7 @@ pub(crate) use self::compare::{
 pub(crate) use self::examine::Scanned;
 use self::examine::examine;
 pub(crate) use self::explain::Examination;
+pub(crate) use self::find_commit::CandidateCommit;
 pub use self::options::SourceOptions;
 pub(crate) use self::package::{
     Answer, CommitFiles, Differences, GitIgnore, Identity, KeyDifference, Label, Package,

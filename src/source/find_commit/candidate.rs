@@ -22,6 +22,10 @@ pub struct CandidateCommit<'repo> {
 }
 
 impl<'repo> CandidateCommit<'repo> {
+    pub fn new(repos: &'repo [Repository], reader: Reader<'repo>, commit: Commit) -> Self {
+        Self { reader, commit, repos, listing: None }
+    }
+
     /// Each commit that `revision` means in some clone. There is at least one.
     pub fn named(repos: &'repo [Repository], revision: &str) -> Result<Vec<Self>, Vec<Finding>> {
         let mut meanings = BTreeMap::new();
@@ -51,7 +55,7 @@ impl<'repo> CandidateCommit<'repo> {
             let clones: Vec<_> = std::iter::once(naming).chain(repos).collect();
             let reader =
                 best_clone(&clones, commit.id).unwrap_or(naming).reader(1).backed_by(repos);
-            Self { reader, commit, repos, listing: None }
+            Self::new(repos, reader, commit)
         };
         Ok(meanings.into_values().map(candidate).collect())
     }

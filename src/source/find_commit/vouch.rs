@@ -1,11 +1,13 @@
 //! Whether the chosen commit can be trusted: a tag is on it, or a branch or a tag leads to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Mutex;
 
 use super::candidate::CandidateCommit;
 use super::version_tags::tags_on;
 use crate::finding::remedy::Doubt;
 use crate::finding::{Code, Finding, Lack};
+use crate::parallel::lock;
 use crate::repo::{IdSet, ObjectError, ObjectId, Repository};
 
 impl CandidateCommit<'_> {
@@ -59,18 +61,43 @@ impl CandidateCommit<'_> {
     fn is_reachable(&self, repo: &Repository, errors: &mut Vec<ObjectError>) -> bool {
         let Some(refs) = repo.refs().ok().filter(|_| repo.require_history()) else { return false };
         let mut reader = repo.reader(1).backed_by(self.repos);
-        let tips = refs.tips().filter_map(|id| reader.peel_to_commit(id).ok()).collect();
-        let mut seen = IdSet::default();
-        (reader.ancestors(tips, &mut seen)).any(|found| {
-            found
-                .map_err(|error| errors.push(error))
-                .is_ok_and(|commit| commit.id == self.commit.id)
-        })
+        let search = repo.memo::<Mutex<Option<Search>>>();
+        let mut search = lock(&search);
+        let Search { reached, pending } = search.get_or_insert_with(|| Search {
+            reached: IdSet::default(),
+            pending: refs.tips().filter_map(|id| reader.peel_to_commit(id).ok()).collect(),
+        });
+        let mut unread = IdSet::default();
+        while !reached.contains(&self.commit.id)
+            && let Some(id) = pending.pop_front()
+        {
+            if reached.contains(&id) || unread.contains(&id) {
+                continue;
+            }
+            match reader.commit(id) {
+                Ok(commit) => {
+                    reached.insert(id);
+                    pending.extend(commit.parents);
+                }
+                Err(error) => {
+                    unread.insert(id);
+                    errors.push(error);
+                }
+            }
+        }
+        // The next search may have other clones behind it, and must report these too.
+        pending.extend(unread);
+        reached.contains(&self.commit.id)
     }
 }
 
+/// How far the walk from a clone's refs has come. Each commit that is sought goes on from there.
+struct Search {
+    reached: IdSet,
+    pending: VecDeque<ObjectId>,
+}
+
 fn unreachable(id: ObjectId) -> Finding {
-    let why =
-        format!("the archive names commit {id}, which no branch or tag of the clone leads to");
+    let why = format!("no branch or tag of the clone leads to commit {id}");
     Finding::new(Code::UnreachableCommit, why).hint(Doubt::Unreachable)
 }
