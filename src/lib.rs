@@ -69,6 +69,7 @@ mod lock;
 mod output;
 mod packages;
 mod parallel;
+mod pins;
 mod policy;
 mod repair;
 mod repo;

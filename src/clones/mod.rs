@@ -9,8 +9,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use self::layout::url_of;
-pub use self::layout::{Layout, OWN_MARK, git_dir, is_own, is_thin};
+pub use self::layout::{Layout, OWN_MARK, git_dir, is_own, is_thin, url_of};
 pub use self::url::RepoUrl;
 pub use self::wants::{CLONE, Request, Wanted, Wants};
 use crate::parallel::lock;

@@ -113,6 +113,11 @@ impl RepoUrl {
         self.shown.split('/').next().unwrap_or_default()
     }
 
+    /// What follows the host, such as `OWNER/NAME`.
+    pub fn path(&self) -> &str {
+        self.shown.split_once('/').map_or("", |(_, path)| path)
+    }
+
     pub fn has_port(&self) -> bool {
         self.host().contains(':')
     }

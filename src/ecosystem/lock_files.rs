@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::ALL;
+use super::ci::{ACTIONS, is_workflow};
+use super::{ALL, PINS};
 use crate::fields;
 use crate::lock::{self, Format, LockText, Placed, Project, Refusal};
 
@@ -70,7 +71,11 @@ pub enum LockKind {
 }
 
 fn formats() -> impl Iterator<Item = &'static Format> {
-    ALL.iter().flat_map(|ecosystem| ecosystem.formats)
+    ALL.iter().flat_map(|ecosystem| ecosystem.formats).chain(pin_formats())
+}
+
+fn pin_formats() -> impl Iterator<Item = &'static Format> {
+    PINS.iter().flat_map(|kind| kind.formats)
 }
 
 /// On macOS and Windows, an installer finds its lock file in any letter case.
@@ -86,6 +91,13 @@ pub fn is_named_as_lock(file_name: &str) -> bool {
     format_named(file_name).is_some() || unread_tool(file_name).is_some()
 }
 
+/// Whether the file at `path` is of a kind that has other jobs, or that tools leave behind empty.
+pub fn may_lock_nothing(path: &str) -> bool {
+    let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    is_workflow(&std::path::absolute(path).unwrap_or_default())
+        || pin_formats().any(|format| (format.has_name)(&name))
+}
+
 /// `None` if nothing at `path` is taken for a lock file unless the user names it.
 pub fn lock_kind(path: &Path) -> Option<LockKind> {
     let spelled = path.file_name()?.to_string_lossy();
@@ -97,6 +109,9 @@ pub fn lock_kind(path: &Path) -> Option<LockKind> {
     let is_likely = path.iter().rev().take(2).any(says_requirements);
     if name.ends_with(".txt") || name.ends_with(".in") {
         Some(LockKind::IfHashed { is_likely: is_likely && name.ends_with(".txt") })
+    } else if name == ".gitmodules" || is_workflow(path) {
+        // Below the root, nothing obeys these.
+        (path.iter().count() == if is_workflow(path) { 3 } else { 1 }).then_some(LockKind::Read)
     } else if format_named(&name).is_some() || name.ends_with(".py.lock") {
         // uv locks `script.py` in `script.py.lock`.
         Some(LockKind::Read)
@@ -149,7 +164,8 @@ pub fn read_lock(path: &str, bytes: &[u8], project: &Project) -> Result<Vec<Plac
 
 fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
     let file_name = lock.file_name();
-    let named = format_named(file_name);
+    let real = std::path::absolute(&*lock.path).unwrap_or_default();
+    let named = if is_workflow(&real) { ACTIONS.formats.first() } else { format_named(file_name) };
     let by_name = || unread_tool(file_name).filter(|_| named.is_none());
     if let Some(tool) = unread_dialect(lock.text.as_bytes()).or_else(by_name) {
         return Err(format!("it is a lock file of {tool}, which this version does not read").into());
@@ -171,7 +187,8 @@ fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
 pub fn write_fields(out: &mut dyn Write) -> io::Result<()> {
     let mut ecosystems = ALL.to_vec();
     ecosystems.sort_by_key(|ecosystem| ecosystem.registry.prefix);
-    let mut formats = ecosystems.iter().flat_map(|ecosystem| ecosystem.formats);
+    let mut formats =
+        ecosystems.iter().flat_map(|ecosystem| ecosystem.formats).chain(pin_formats());
     formats.try_for_each(|format| fields::write_section(out, format.name, format.tables))
 }
 

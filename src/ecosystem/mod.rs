@@ -1,13 +1,16 @@
-//! All that is particular to Cargo, npm or Python, in one folder for each.
+//! All that is particular to Cargo, npm, Python or a kind of pin, in one folder for each.
 //!
-//! In each, `lock/` reads its lock files, and `package/` has the rules of its packaging tools.
+//! Where there are package files, `lock/` reads the lock files, and `package/` has the rules of the
+//! packaging tools.
 
 pub mod cargo;
+mod ci;
 mod download;
 mod lock_files;
 mod names;
 pub mod npm;
 mod python;
+mod submodules;
 mod toml_json;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +19,8 @@ use std::str::FromStr;
 use self::download::Configure;
 pub use self::download::{Registries, download_command};
 pub use self::lock_files::{
-    LockKind, has_hashes, is_named_as_lock, lock_kind, read_lock, unread_dialect, write_fields,
+    LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, read_lock, unread_dialect,
+    write_fields,
 };
 use crate::finding::remedy::Download;
 use crate::input::Input;
@@ -28,6 +32,9 @@ use crate::source::{self, Label, Packaging, SourceForm, SourceOptions};
 
 /// The first that recognizes an archive explains it.
 pub const ALL: &[&Ecosystem] = &[&python::ECOSYSTEM, &cargo::ECOSYSTEM, &npm::ECOSYSTEM];
+
+/// What is only ever locked as a commit.
+const PINS: &[&PinKind] = &[&ci::ACTIONS, &ci::HOOKS, &submodules::SUBMODULES];
 
 /// Tells `source` the packages of all ecosystems.
 pub const ANY_PACKAGING: Packaging = Packaging {
@@ -58,14 +65,25 @@ pub struct Ecosystem {
     pub how_to_download: fn(&Entry, &Path) -> Download,
 }
 
+/// Dependencies that have no package file, so that their commits are all the evidence.
+pub struct PinKind {
+    pub registry: &'static Registry,
+    pub formats: &'static [Format],
+}
+
 impl Ecosystem {
     pub fn of_label(label: &Label) -> Option<&'static Self> {
         ALL.iter().copied().find(|ecosystem| ecosystem.forms.contains(&label.form))
     }
 
+    /// For an entry that is from a registry.
     pub fn of_entry(entry: &Entry) -> &'static Self {
-        let own = ALL.iter().find(|ecosystem| ecosystem.registry.prefix == entry.registry.prefix);
-        own.expect("only a listed ecosystem's formats make entries")
+        Self::with_packages(entry).expect("only a listed ecosystem has a registry's entries")
+    }
+
+    /// `None` for an entry of a [`PinKind`].
+    pub fn with_packages(entry: &Entry) -> Option<&'static Self> {
+        ALL.iter().copied().find(|ecosystem| ecosystem.registry.prefix == entry.registry.prefix)
     }
 }
 
@@ -88,7 +106,8 @@ impl AcceptList {
 }
 
 fn registries() -> Vec<&'static Registry> {
-    ALL.iter().map(|ecosystem| ecosystem.registry).collect()
+    let of_pins = PINS.iter().map(|kind| kind.registry);
+    ALL.iter().map(|ecosystem| ecosystem.registry).chain(of_pins).collect()
 }
 
 impl FromStr for SourceForm {

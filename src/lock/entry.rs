@@ -9,6 +9,7 @@ use crate::fields;
 use crate::finding::Remedy;
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
+use crate::pins::Pin;
 use crate::policy::{PackageName, Registry};
 use crate::text::quoted;
 
@@ -33,6 +34,10 @@ pub struct Entry {
     pub claims: Vec<Arc<dyn Claim>>,
     /// What the lock file and its project show to be wrong, with no look at the package.
     pub faults: Vec<Finding>,
+    /// The commit that it is, if it is from elsewhere and Git binds all that gets installed.
+    pub pin: Option<Box<Pin>>,
+    /// Each further file and line that has it.
+    pub also_at: Vec<(Arc<str>, usize)>,
 }
 
 /// Equal for entries that install the same files.
@@ -44,6 +49,8 @@ pub enum Source {
     Registry(String),
     /// Git, a URL, an archive on disk, or a directory outside the project.
     Elsewhere(String),
+    /// A tag or a branch alone, which can come to mean any commit.
+    Floating(String),
     /// A directory inside the project.
     Member,
     /// Why the entry cannot be read.
@@ -81,7 +88,7 @@ impl Entry {
         files.sort();
         files.dedup();
         let package = PackageName::new(registry, name);
-        let (terms, claims, faults) = Default::default();
+        let (terms, claims, faults, pin, also_at) = Default::default();
         Self {
             registry,
             package,
@@ -92,6 +99,8 @@ impl Entry {
             terms,
             claims,
             faults,
+            pin,
+            also_at,
         }
     }
 
@@ -106,6 +115,10 @@ impl Entry {
         self
     }
 
+    pub fn pinned(self, pin: Pin) -> Self {
+        Self { pin: Some(pin.into()), ..self }
+    }
+
     pub fn add_claim(&mut self, claim: impl Claim + 'static) {
         self.claims.push(Arc::new(claim));
     }
@@ -116,6 +129,10 @@ impl Entry {
 
     /// Adds what another place says of the same package.
     pub fn merge(&mut self, other: Self) {
+        self.pin = self.pin.take().zip(other.pin).map(|(mut pin, other)| {
+            pin.merge(*other);
+            pin
+        });
         self.terms.extend(other.terms);
         self.claims.extend(other.claims);
         self.faults.extend(other.faults);
@@ -124,6 +141,7 @@ impl Entry {
     /// Whether an installer does nothing with it that it did not do with `old`.
     pub fn adds_nothing_to(&self, old: &Self) -> bool {
         self.terms.is_subset(&old.terms)
+            && self.pin.is_some() == old.pin.is_some()
             && !self.claims.iter().any(|claim| claim.is_outside_the_lock())
     }
 

@@ -10,6 +10,7 @@ mod limits;
 mod project;
 mod text;
 pub mod toml;
+pub mod yaml;
 
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::collections::{HashMap, HashSet};
@@ -41,7 +42,11 @@ pub fn merged(entries: Vec<Placed>) -> Vec<Placed> {
     let mut firsts: HashMap<_, usize> = HashMap::new();
     for placed in entries {
         match firsts.entry(placed.entry.identity()) {
-            Occupied(first) => merged[*first.get()].entry.merge(placed.entry),
+            Occupied(first) => {
+                let first = &mut merged[*first.get()].entry;
+                first.also_at.push((placed.lock, placed.line));
+                first.merge(placed.entry);
+            }
             Vacant(place) => {
                 place.insert(merged.len());
                 merged.push(placed);

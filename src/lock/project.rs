@@ -1,5 +1,6 @@
 //! The directory around a lock file, whose manifests say what belongs to the project.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
@@ -10,24 +11,44 @@ use super::limits::{MAX_LOCK_SIZE, Refusal};
 use super::toml::Toml;
 use crate::finding::{Code, Finding};
 use crate::input::Input;
+use crate::repo::{ObjectId, Remote, WorkTree};
 use crate::text::quoted;
 
 pub struct Project {
     /// With links resolved.
     root: Option<PathBuf>,
+    /// For a lock file from an earlier revision: the directory that it lay in, and that revision.
+    earlier: Option<(PathBuf, String)>,
 }
 
 impl Project {
     /// For a lock file from a pipe, or from another time than the files around it.
-    pub const UNKNOWN: Self = Self { root: None };
+    pub const UNKNOWN: Self = Self { root: None, earlier: None };
 
     pub fn around(lock: &Input) -> Self {
         match lock {
             Input::Path(path) if path.is_file() => {
-                Self { root: path.with_file_name(".").canonicalize().ok() }
+                Self { root: path.with_file_name(".").canonicalize().ok(), earlier: None }
             }
             _ => Self::UNKNOWN,
         }
+    }
+
+    /// For the copy of its lock file in `revision`. Only its submodules are known of that time.
+    pub fn as_of(&self, revision: Option<&str>) -> Self {
+        Self { root: None, earlier: self.root.clone().zip(revision.map(String::from)) }
+    }
+
+    /// The commit of each submodule by its path, and the remotes that their URLs may be relative to.
+    pub fn submodules(&self) -> Result<(BTreeMap<String, ObjectId>, Vec<Remote>), Refusal> {
+        let (earlier, revision) =
+            self.earlier.as_ref().map(|(root, name)| (&**root, &**name)).unzip();
+        let root = self.root().or(earlier);
+        let tree =
+            root.and_then(|root| WorkTree::around(root).ok().filter(|tree| tree.root == root));
+        let tree = tree.ok_or("it is not at the root of a work tree, which has the commits")?;
+        let commits = tree.submodules(revision).map_err(|finding| finding.message)?;
+        Ok((commits, tree.repo.remotes().to_vec()))
     }
 
     pub fn root(&self) -> Option<&Path> {

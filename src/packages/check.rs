@@ -18,6 +18,7 @@ use crate::text::{counted, quoted};
 
 /// Longer than npm allows. A line that cannot be read stands in for a name, and may be any length.
 const LONGEST_NAME: usize = 256;
+pub const PIN_IT: &str = "name the commit by its whole id, with the version in a comment";
 
 #[derive(Default)]
 pub struct Checked {
@@ -63,13 +64,16 @@ impl Checker<'_> {
                 (finding.place.input.clone(), None)
             }
         };
+        // Its findings are about the lock file, and may know a better line of it.
+        let is_pin =
+            matches!(job, Job::Locked { entry, .. } if Ecosystem::with_packages(entry).is_none());
         let scope: Option<Arc<str>> = checked.package.as_ref().map(|name| name.as_str().into());
         for finding in &mut checked.findings {
             let place = &mut finding.place;
             // One that names its package already is at that package's entry in another lock file.
             if place.package.is_none() {
                 place.input = input.clone();
-                place.line = line.or(place.line);
+                place.line = place.line.filter(|_| is_pin).or(line).or(place.line);
             }
             if line.is_some() {
                 (place.member, place.excerpt, place.column) = (None, None, None);
@@ -101,8 +105,10 @@ impl Checker<'_> {
                 checked.findings.extend(no_checksum(entry, registry, unproven()));
             }
             Source::Elsewhere(source) => {
-                return checked.findings.push(unpinned_source(entry, source, unproven()));
+                let unpinned = unpinned_source(entry, source, unproven());
+                return self.check_elsewhere(entry, unpinned, checked);
             }
+            Source::Floating(source) => return checked.findings.push(floating(source)),
             Source::Unreadable(why) => {
                 let message = format!("the entry cannot be read: {why}");
                 return checked.findings.push(Finding::new(Code::UnreadableEntry, message));
@@ -179,7 +185,7 @@ impl Checker<'_> {
         }
 
         let start = checked.findings.len();
-        let url = self.choose_repository(&package, label, checked);
+        let url = self.choose_repository(&package, label.repository.as_deref(), checked);
         let examination = url.and_then(|url| self.compare(&scanned, &url, checked));
         let shortfall = examination.as_ref().and_then(|examination| examination.shortfall);
         match examination {
@@ -265,6 +271,13 @@ fn unpinned_source(entry: &Entry, source: &str, unproven: BTreeSet<String>) -> F
         .hint(Accept::Source)
         .claimed(source.clone())
         .fingerprinted(source, content)
+}
+
+fn floating(source: &str) -> Finding {
+    let source = without_password(source);
+    let message = format!("{} names no commit, so it can come to mean other code", quoted(&source));
+    let finding = Finding::new(Code::UnpinnedSource, message);
+    finding.hint(PIN_IT).claimed(source.clone()).fingerprinted(source, "none")
 }
 
 /// `text` without what stands before the host in its URL, which may be a token.

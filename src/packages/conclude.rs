@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::PackagesOptions;
 use super::check::Checked;
 use super::jobs::Jobs;
+use super::pin::about_floating;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::finding::Remedy;
 use crate::finding::remedy::Accept;
@@ -67,6 +68,8 @@ pub fn report(
         packages.push(info);
     }
     tally.add_findings(about_lock_files(jobs, &driver.judge));
+    tally.summary.unpinned = jobs.floating.iter().map(|one| 1 + one.entry.also_at.len()).sum();
+    tally.add_findings(about_floating(&jobs.floating, tally.summary.unpinned));
     driver.conclude(&mut tally, Vec::new());
     tally.summary.skipped = jobs.skipped.len();
     tally.packages = Some(PackagesRun {
@@ -105,6 +108,7 @@ fn seen(jobs: &Jobs, all: &[Checked]) -> PackagesSeen {
     let mut seen =
         PackagesSeen { has_all_lock_files: jobs.lock_files.is_some(), ..PackagesSeen::default() };
     let unchanged = jobs.skipped.iter().filter(|entry| entry.source != Source::Member);
+    let unchanged = unchanged.chain(jobs.floating.iter().map(|placed| &placed.entry));
     seen.unsettled.extend(unchanged.map(|entry| entry.package.clone()));
     for checked in all {
         let Some(package) = &checked.package else { continue };

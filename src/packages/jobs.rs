@@ -41,6 +41,8 @@ pub struct Jobs {
     pub jobs: Vec<Job>,
     /// Members of the project, and what `--since` has too.
     pub skipped: Vec<Entry>,
+    /// What names no commit in the files that were found, not named. Most workflows have such.
+    pub floating: Vec<Placed>,
     /// What a work tree has, if one was searched.
     pub lock_files: Option<LockFiles>,
     /// Findings that belong to no package.
@@ -72,7 +74,7 @@ impl Jobs {
         match &options.since {
             None => {}
             Some(Since::Revision(revision)) => lister.revision = Some(revision),
-            Some(Since::LockFile(since)) => match read_old(since) {
+            Some(Since::LockFile(since)) => match read_old(since, &Project::UNKNOWN) {
                 Ok(old) => lister.old = old.into(),
                 Err(finding) => {
                     lister.fail(&since.name(), finding);
@@ -82,9 +84,21 @@ impl Jobs {
         }
         if let Some(directory) = &options.work_tree {
             lister.add_work_tree(directory);
+            if !options.policy.deny.contains(&Code::UnpinnedSource) {
+                lister.all.set_floating_aside();
+            }
         }
         lister.add_inputs(inputs);
         lister.all.merged()
+    }
+
+    fn set_floating_aside(&mut self) {
+        let is_floating = |job: &mut Job| matches!(job, Job::Locked { entry, .. } if matches!(entry.source, Source::Floating(_)) && entry.faults.is_empty());
+        for job in self.jobs.extract_if(.., is_floating) {
+            if let Job::Locked { lock, line, entry } = job {
+                self.floating.push(Placed { lock, line, entry });
+            }
+        }
     }
 
     /// With each package once, however many lock files have it.
@@ -115,14 +129,16 @@ impl Jobs {
 
 impl Lister<'_> {
     fn add_work_tree(&mut self, directory: &Path) {
-        let Tracked { locks, faults, unread, listing } =
+        let Tracked { locks, faults, unread, mut listing } =
             match tracked::find(directory, self.filter, self.revision) {
                 Ok(found) => found,
                 Err(finding) => return self.all.about_run.push(finding.needing_fingerprint()),
             };
         let paths = real_paths(locks.iter().map(|(path, _)| path.as_path()));
         for (path, copy) in locks {
-            self.add_since(&Input::Path(path.clone()), copy);
+            if !self.add_since(&Input::Path(path.clone()), copy) {
+                listing.checked.retain(|name| path != Path::new(name));
+            }
             // If it is not tracked, an installer obeys it all the same.
             let is_excluded = |other: &PathBuf| self.filter.excludes(other);
             if let Some(other) =
@@ -198,24 +214,32 @@ impl Lister<'_> {
     fn add(&mut self, input: &Input) {
         let in_revision = path_of(input).filter(|path| path.is_file()).zip(self.revision);
         match in_revision.map_or(Ok(None), |(path, revision)| copy_of_named(path, revision)) {
-            Ok(copy) => self.add_since(input, copy),
+            Ok(copy) => drop(self.add_since(input, copy)),
             Err(finding) => self.fail(&input.name(), finding),
         }
     }
 
     /// `copy` is what a revision has in the place of `input`. If it cannot be read, it skips nothing.
-    fn add_since(&mut self, input: &Input, copy: Option<Bytes>) {
+    /// Returns false for a file such as a workflow, if it locks nothing.
+    fn add_since(&mut self, input: &Input, copy: Option<Bytes>) -> bool {
+        let project = Project::around(input);
         let old = copy.map_or(self.old.clone(), |copy| {
             let copy = Input::Bytes { name: input.name().into(), content: (*copy).into() };
-            read_old(&copy).unwrap_or_default().into()
+            read_old(&copy, &project.as_of(self.revision)).unwrap_or_default().into()
         });
-        match read(input, &Project::around(input)) {
+        match read(input, &project) {
             Ok(Content::Archive(input)) => self.all.jobs.push(Job::File(input)),
+            Ok(Content::Empty) if ecosystem::may_lock_nothing(&input.name()) => return false,
             Ok(Content::Empty) => {
                 let finding = Finding::new(Code::UnknownInput, "it is empty");
                 self.fail(&input.name(), finding.into());
             }
             Ok(Content::Lock(entries)) => {
+                let locks = |placed: &Placed| {
+                    !matches!(placed.entry.source, Source::Member | Source::Floating(_))
+                };
+                let is_lock =
+                    !ecosystem::may_lock_nothing(&input.name()) || entries.iter().any(locks);
                 for Placed { lock, line, entry } in entries {
                     let needs_no_check = match entry.source {
                         Source::Member => true,
@@ -231,9 +255,11 @@ impl Lister<'_> {
                         self.all.jobs.push(Job::Locked { lock, line, entry });
                     }
                 }
+                return is_lock;
             }
             Err(finding) => self.fail(&input.name(), finding),
         }
+        true
     }
 
     fn fail(&mut self, input: &str, mut finding: Box<Finding>) {
@@ -256,8 +282,8 @@ fn other_lock_beside(lock: &Path, listed: &HashSet<PathBuf>) -> Option<PathBuf> 
     other.filter(|other| other.canonicalize().is_ok_and(|real| !listed.contains(&real)))
 }
 
-fn read_old(since: &Input) -> Result<Old, Box<Finding>> {
-    match read(since, &Project::UNKNOWN)? {
+fn read_old(since: &Input, project: &Project) -> Result<Old, Box<Finding>> {
+    match read(since, project)? {
         Content::Empty => Ok(Old::new()),
         Content::Lock(old) => {
             Ok(old.into_iter().map(|placed| (placed.entry.identity(), placed.entry)).collect())

@@ -64,6 +64,8 @@ pub fn once_each(mut entries: Vec<(usize, Placed)>) -> Vec<(usize, Placed)> {
 /// Adds to `first` what `other` says. The findings on that keep the place of `other`.
 fn absorb(first: &mut Entry, other: Placed) {
     let Placed { lock, line, entry } = other;
+    first.also_at.push((lock.clone(), line));
+    first.also_at.extend(entry.also_at);
     let package = Some(entry.name.into());
     let place = Place { input: Some(lock), package, line: Some(line), ..Place::default() };
     first

@@ -10,6 +10,7 @@ mod downloads;
 mod files;
 mod jobs;
 mod merge;
+mod pin;
 mod repository;
 mod since;
 mod submodules;
@@ -26,6 +27,7 @@ use self::jobs::{Job, Jobs};
 pub use self::since::Since;
 pub(crate) use self::tracked::tracked_lock_files;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
+use crate::ecosystem::Ecosystem;
 pub(crate) use crate::ecosystem::write_fields;
 use crate::fetch::{FetchObserver, FetchOptions, Fetcher};
 use crate::finding::Code;
@@ -160,10 +162,10 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Those that are checked, and not skipped.
+/// Those that may have files, and are not skipped.
 fn entries(jobs: &Jobs) -> Vec<&Entry> {
     Vec::from_iter(jobs.jobs.iter().filter_map(|job| match job {
-        Job::Locked { entry, .. } => Some(entry),
+        Job::Locked { entry, .. } => Ecosystem::with_packages(entry).map(|_| entry),
         Job::File(_) | Job::Unreadable(_) => None,
     }))
 }
@@ -177,7 +179,7 @@ fn check_job(checker: &Checker, job: &Job) -> Checked {
     {
         let unproven = Checker { finder: &CloneFinder::new(&[], None), ..*checker }.check(job);
         let mut lacks = unproven.findings.iter().filter(|finding| finding.code == Code::NoClone);
-        if lacks.all(|finding| accept.passes_unproven(finding)) {
+        if unproven.files > 0 && lacks.all(|finding| accept.passes_unproven(finding)) {
             return Checked { wanted: Wanted::new(), ..unproven };
         }
     }

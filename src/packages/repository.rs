@@ -10,7 +10,7 @@ use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Finding, Fingerprint};
 use crate::policy::{AcceptList, PackageName};
 use crate::repo::{ObjectId, Repository};
-use crate::source::{Examination, Label, Scanned};
+use crate::source::{Examination, Scanned};
 use crate::text::quoted;
 
 impl Checker<'_> {
@@ -19,10 +19,10 @@ impl Checker<'_> {
     pub fn choose_repository(
         &self,
         package: &PackageName,
-        label: &Label,
+        stated: Option<&str>,
         checked: &mut Checked,
     ) -> Option<RepoUrl> {
-        let named = label.repository.as_deref().and_then(RepoUrl::parse_with_port);
+        let named = stated.and_then(RepoUrl::parse_with_port);
         let lines = self.accept.map(|accept| accept.repositories_of(package)).unwrap_or_default();
         let nearest = named.as_ref().and_then(|named| {
             let alike = lines.iter().filter(|url| url.is_spelled_like(named));
@@ -65,7 +65,7 @@ impl Checker<'_> {
             }
             (Some(_), _) => {}
             (None, _) => {
-                let message = match &label.repository {
+                let message = match stated {
                     Some(_) if let Some(named) = &named => {
                         format!(
                             "its repository, {named}, is on an unusual port, which takes a repository line"
@@ -87,30 +87,35 @@ impl Checker<'_> {
         chosen
     }
 
-    pub fn compare(
-        &self,
-        scanned: &Scanned,
-        url: &RepoUrl,
-        checked: &mut Checked,
-    ) -> Option<Examination> {
-        let clone = match self.finder.open_to_vouch(url) {
-            Ok(Some(clone)) => clone.for_one_check(),
+    /// The clone of `url`, for one check. If there is none, `checked` says so.
+    pub fn open_clone(&self, url: &RepoUrl, checked: &mut Checked) -> Option<Repository> {
+        match self.finder.open_to_vouch(url) {
+            Ok(Some(clone)) => Some(clone.for_one_check()),
             Ok(None) => {
                 checked.wanted.entry(url.clone()).or_default().refs = true;
                 let what = if self.finder.passes_over(url) { "up-to-date clone" } else { "clone" };
                 checked
                     .findings
                     .push(Finding::new(Code::NoClone, format!("there is no {what} of {url}")));
-                return None;
+                None
             }
             Err(error) => {
                 let finding =
                     Finding::new(Code::NoClone, format!("the clone of {url} is damaged: {error}"));
                 checked.findings.push(finding.hint(Fetch::Anew));
                 checked.wanted.entry(url.clone()).or_default().anew = true;
-                return None;
+                None
             }
-        };
+        }
+    }
+
+    pub fn compare(
+        &self,
+        scanned: &Scanned,
+        url: &RepoUrl,
+        checked: &mut Checked,
+    ) -> Option<Examination> {
+        let clone = self.open_clone(url, checked)?;
         if clone.hash_kind() != self.options.hash_kind {
             // The caller reads the package again.
             return None;
@@ -181,7 +186,7 @@ fn for_submodule(clone: &Repository) -> Option<Repository> {
 }
 
 /// Whether a thin one of `clones` lacked what a check sought there, so that its result is void.
-fn want_unfetched<'a>(
+pub fn want_unfetched<'a>(
     clones: impl Iterator<Item = (&'a RepoUrl, &'a Repository)>,
     checked: &mut Checked,
 ) -> bool {
@@ -204,7 +209,7 @@ fn is_unreachable(finding: &Finding) -> bool {
 }
 
 /// Whether a clone that was just made would not give this finding.
-fn shows_damage(finding: &Finding) -> bool {
+pub fn shows_damage(finding: &Finding) -> bool {
     matches!(finding.code, Code::DamagedObject | Code::UnreadableRefs | Code::MissingTree)
 }
 
@@ -219,7 +224,7 @@ fn without_commit(mut examination: Examination, scanned: &Scanned) -> Examinatio
 
 /// Moves what `repo` lacks from `findings` to `wanted`. A commit that the package names is never
 /// wanted by its id: only a branch or a tag may bring it.
-fn want_lacks(findings: &mut [Finding], url: &RepoUrl, repo: &Repository, wanted: &mut Wanted) {
+pub fn want_lacks(findings: &mut [Finding], url: &RepoUrl, repo: &Repository, wanted: &mut Wanted) {
     for finding in findings {
         let own = finding.lacks.extract_if(.., |lack| lack.origin.path == repo.path());
         for lack in own {

@@ -19,6 +19,19 @@ pub(crate) struct Registry {
     pub is_locked_version: fn(&str, &str) -> bool,
 }
 
+impl Registry {
+    /// For names that only Git repositories stand behind, so that no file is sought by them.
+    pub const fn of_pins(prefix: &'static str) -> Self {
+        Self {
+            prefix,
+            normal_name: str::to_owned,
+            is_name: |_| false,
+            is_version: |_| false,
+            is_locked_version: |locked, own| locked == own,
+        }
+    }
+}
+
 /// A package in all its versions, written as `cargo:serde`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct PackageName(String);

@@ -30,6 +30,27 @@ impl WorkTree {
 
     /// What the index lists, outside a sparse checkout too. A submodule's files are its own.
     pub fn tracked(&self) -> Result<Files, Box<Finding>> {
+        Ok(only_blobs(self.index()?))
+    }
+
+    /// The commit that `revision` names, and its files.
+    pub fn files_in(&self, revision: &str) -> Result<(ObjectId, Files), Box<Finding>> {
+        self.entries_in(revision).map(|(commit, entries)| (commit, only_blobs(entries)))
+    }
+
+    /// The commit of each submodule in `revision`, or else in the index.
+    pub fn submodules(
+        &self,
+        revision: Option<&str>,
+    ) -> Result<BTreeMap<String, ObjectId>, Box<Finding>> {
+        let entries = revision.map_or_else(|| self.index(), |name| Ok(self.entries_in(name)?.1))?;
+        let gitlinks = entries.iter().filter(|(_, node)| node.is_gitlink());
+        Ok(gitlinks
+            .map(|(path, node)| (path.to_string_lossy().replace('\\', "/"), node.id))
+            .collect())
+    }
+
+    fn index(&self) -> Result<Files, Box<Finding>> {
         let path = self.index_path();
         let options = gix::index::decode::Options::default();
         let index = gix::index::File::at_or_default(&path, self.repo.hash_kind(), false, options)
@@ -43,15 +64,14 @@ impl WorkTree {
             let node = Node { mode: Mode::verbatim(entry.mode.bits()), id: entry.id };
             if entry.mode.is_sparse() {
                 add_tree(&mut reader, node.id, &path, &mut files)?;
-            } else if node.mode.is_blob() {
+            } else {
                 files.insert(path.into(), node);
             }
         }
         Ok(files)
     }
 
-    /// The commit that `revision` names, and its files.
-    pub fn files_in(&self, revision: &str) -> Result<(ObjectId, Files), Box<Finding>> {
+    fn entries_in(&self, revision: &str) -> Result<(ObjectId, Files), Box<Finding>> {
         let (mut files, mut reader) = (Files::new(), self.repo.reader(1));
         let commit = reader.resolve_commit(revision).map_err(|error| Finding::from(&error))?;
         let tree = reader.peel_to_tree(commit).map_err(|error| Finding::from(&error))?;
@@ -73,6 +93,11 @@ impl WorkTree {
     }
 }
 
+fn only_blobs(mut entries: Files) -> Files {
+    entries.retain(|_, node| node.mode.is_blob());
+    entries
+}
+
 fn add_tree(
     reader: &mut Reader,
     tree: ObjectId,
@@ -80,7 +105,7 @@ fn add_tree(
     files: &mut Files,
 ) -> Result<(), Box<Finding>> {
     let walked = reader.walk(tree, |path, node| {
-        if node.mode.is_blob() {
+        if !node.is_tree() {
             files.insert(directory.join(path.to_path_lossy()), node);
         }
         node.is_tree()

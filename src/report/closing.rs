@@ -122,7 +122,9 @@ fn summary_line(report: &Report) -> String {
     let summary = &report.summary;
     let passing = || report.findings.iter().filter(|finding| !finding.fails());
     let warnings = passing().count();
-    let allowed = passing().filter(|finding| finding.class != finding.code.class()).count();
+    let lowered = passing().filter(|finding| finding.class != finding.code.class()).count();
+    // One warning stands for all of those.
+    let allowed = lowered.saturating_sub(summary.unpinned.min(1));
     let mut parts = Vec::new();
     let is_of_packages = report.packages.is_some();
     if is_of_packages && summary.documents == 0 && report.verdict == Verdict::Verified {
@@ -159,7 +161,8 @@ fn summary_line(report: &Report) -> String {
         (summary.skipped_events, "other event", " skipped"),
         (summary.accepted, "finding", " accepted"),
         (allowed, "finding", " allowed"),
-        (warnings - allowed, "warning", ""),
+        (warnings - lowered, "warning", ""),
+        (summary.unpinned, "unpinned reference", ""),
     ] {
         if count > 0 {
             parts.push(counted(count, noun) + verb);

@@ -113,6 +113,9 @@ pub struct Summary {
     /// The events among them, which are no pushes.
     #[serde(skip)]
     pub(crate) skipped_events: usize,
+    /// References to a tag or a branch alone, in files that were found and not named. They pass.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unpinned: usize,
     /// Findings that the accept file passed.
     pub accepted: usize,
     /// The commits in the range that had to be covered.
@@ -121,6 +124,10 @@ pub struct Summary {
     /// Those of them that a verified document covers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commits_covered: Option<usize>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// What a source archive was compared with.

@@ -9,6 +9,7 @@ const FLOW: &[&[&str]] = &[
     &["repair", "packages"],
     &["ecosystem"],
     &["lock"],
+    &["pins"],
     &["dumps", "table", "source", "export"],
     &["run"],
     &["coverage"],

@@ -25,6 +25,7 @@ mod near_misses;
 mod never_passes;
 mod packages;
 mod partial;
+mod pins;
 mod recipes;
 mod refs;
 mod repair;

@@ -167,6 +167,19 @@ impl AcceptList {
         list
     }
 
+    /// Whether a line of `package` has the code and the fingerprint of `finding`.
+    pub(crate) fn has_line_for(&self, package: &PackageName, finding: &Finding) -> bool {
+        let own = self.entries.iter().filter(|entry| entry.package.as_ref() == Some(package));
+        own.filter(|entry| entry.code == finding.code).any(|entry| {
+            match (&entry.rule, &finding.fingerprint) {
+                (Rule::Exact { subject, content }, Some(own)) => {
+                    (subject, content) == (&own.subject, &own.content)
+                }
+                _ => false,
+            }
+        })
+    }
+
     /// Whether some file of `package` is accepted with no proof.
     pub(crate) fn has_unproven(&self, package: &PackageName) -> bool {
         self.unproven.contains_key(package.as_str())

@@ -132,7 +132,7 @@ fn place_of(entry: &Entry) -> Option<String> {
     match &entry.source {
         Source::Elsewhere(source) => Some(source.trim_start_matches("file:").into()),
         Source::Member => Some(String::new()),
-        Source::Registry(_) | Source::Unreadable(_) => None,
+        Source::Registry(_) | Source::Floating(_) | Source::Unreadable(_) => None,
     }
 }
 

@@ -178,7 +178,7 @@ impl Wishes {
                 Source::Registry(locked) => locked == url,
                 // That source needs an accept line.
                 Source::Elsewhere(source) => is_origin(name, url, from.unwrap_or_default(), source),
-                Source::Member | Source::Unreadable(_) => false,
+                Source::Floating(_) | Source::Member | Source::Unreadable(_) => false,
             },
             (Spec::Elsewhere(_), Target::Directory(_)) => false,
         }

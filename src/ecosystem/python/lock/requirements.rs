@@ -23,7 +23,12 @@ const MAX_DEPTH: usize = 32;
 
 /// Any text that no other format has a mark in. With an option it is one even if it is TOML too.
 fn recognizes(lock: &LockText) -> bool {
-    if ["lockfileVersion:", "# yarn lockfile"].iter().any(|mark| lock.starts_a_line(mark)) {
+    let starts_yaml = |line: &str| {
+        ["jobs:", "runs:", "repos:"].iter().any(|key| line.trim_start().starts_with(key))
+    };
+    if ["lockfileVersion:", "# yarn lockfile"].iter().any(|mark| lock.starts_a_line(mark))
+        || lock.text.lines().any(starts_yaml)
+    {
         return false;
     }
     let mut lines = lock.text.split(['\n', '\r']).map(str::trim_start);
