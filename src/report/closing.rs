@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Columns, RepairInfo, Report, SourceInfo, Verdict};
-use crate::text::{counted, grouped, printable, shell_word};
+use super::{RepairInfo, Report, SourceInfo, Verdict, columns};
+use crate::text::{counted, grouped, printable};
 
 /// How many of a commit's tags, or of the paths that one attribute explains, are named.
 const FEW: usize = 3;
@@ -67,21 +67,7 @@ fn context_lines(report: &Report) -> Vec<String> {
             lines.push(format!("{reason} explains {}", first(FEW, paths)));
         }
     }
-    if let Some(Columns { checked, unchecked, conventions, suggested, .. }) = &report.columns {
-        let checked =
-            Vec::from_iter(checked.iter().map(|(column, fact)| format!("{column} as {fact}")));
-        for (what, columns) in [("checked", &checked), ("not checked", unchecked)] {
-            if !columns.is_empty() {
-                lines.push(format!("{what}: {}", columns.join(", ")));
-            }
-        }
-        lines.extend(conventions.iter().map(|(column, words)| format!("in {column}, {words}")));
-        let flags = suggested.iter().map(|(column, fact)| format!("{fact}={column}"));
-        let flags = Vec::from_iter(flags.map(|flag| format!("--column {}", shell_word(&flag))));
-        if !flags.is_empty() {
-            lines.push(format!("to check more, add: {}", flags.join(" ")));
-        }
-    }
+    lines.extend(columns::lines(report));
     if let Some(RepairInfo { directory, mended, added }) = &report.repair {
         for (verb, files) in [("mended", mended), ("added", added)] {
             lines.extend(files.iter().take(NAMED_FILES).map(|file| format!("{verb} {file}")));

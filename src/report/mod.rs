@@ -1,6 +1,7 @@
 //! The result of a run, and its output formats.
 
 mod closing;
+mod columns;
 mod fetch_command;
 mod finding;
 mod github;
@@ -21,6 +22,8 @@ use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 
 pub(crate) use self::closing::LockFiles;
+pub(crate) use self::columns::WrongColumn;
+pub use self::columns::{CellCounts, Columns, TableCopy};
 pub(crate) use self::fetch_command::suggest as suggest_fetch;
 pub use self::finding::Reported;
 use self::order::worst_first;
@@ -28,7 +31,7 @@ pub use self::packages::PackageInfo;
 pub(crate) use self::packages::PackagesRun;
 pub(crate) use self::tally::Tally;
 use crate::finding::remedy::Fetch;
-use crate::finding::{Class, Finding, Remedy};
+use crate::finding::{Class, Finding};
 use crate::json::style;
 use crate::policy::{AcceptFile, AcceptList};
 use crate::text::is_escaped_in_json;
@@ -57,6 +60,10 @@ pub struct Report {
     /// Which columns of the tables were checked, and how.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<Columns>,
+    /// The copies of a table that were written. After a repair, the rest of the report is about the
+    /// mended one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<TableCopy>,
     /// One shell command that fetches all that the run lacked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fetch: Option<Arc<str>>,
@@ -165,33 +172,6 @@ pub struct RepairInfo {
     pub mended: Vec<String>,
     /// The dumps that were added to close gaps.
     pub added: Vec<String>,
-}
-
-/// Which columns of the tables were checked, and how.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Columns {
-    /// The fact that each checked column holds.
-    pub checked: BTreeMap<String, String>,
-    /// The other columns.
-    pub unchecked: Vec<String>,
-    /// In words, the convention that a column follows, where its rows tell.
-    pub conventions: BTreeMap<String, String>,
-    /// The fact that an unchecked column agrees with in most of a sample of rows.
-    pub suggested: BTreeMap<String, String>,
-    /// For each column that is wrong in nearly every row, what stands for its findings.
-    #[serde(skip)]
-    pub(crate) wrong: BTreeMap<Arc<str>, WrongColumn>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct WrongColumn {
-    /// How many rows fail, of how many that were compared.
-    pub rows: usize,
-    pub compared: usize,
-    pub cause: Option<Remedy>,
-    /// The number of the first of them, and what is wrong there.
-    pub first: (usize, String),
 }
 
 /// A way to write a report.

@@ -100,6 +100,7 @@ impl Tally {
             source: None,
             repair: None,
             columns: None,
+            copies: Vec::new(),
             fetch,
             findings: super::finding::in_words(findings),
             missing: Default::default(),
