@@ -14,6 +14,7 @@ use crate::{Fact, Mapping, TableOptions, Verdict, check_tables, fetch_and_check_
 const EXAMPLES: &str = "\
 Examples:
   git-crosscheck table --repo ../clone commits.csv
+  git log --stat | git-crosscheck table -
   git-crosscheck table --column author-time=date --column subject=message commits.csv
   git-crosscheck table --clones ~/src --column commit=base_commit --column patch=patch tasks.parquet
 
@@ -21,17 +22,21 @@ Facts:
   commit, repository, tree, parents, first-parent, message, subject, tag, contains, lacks, patch,
   author, author-name, author-email, author-time, and the same for committer,
   files, file-count, additions, deletions, path, old-path, blob, old-blob, mode, old-mode, change,
-  none";
+  diff, stat, refs, note, extra-headers, none";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Table {
-    /// CSV, TSV, JSON Lines, a JSON array or Parquet, also compressed, or - for standard input
+    /// CSV, TSV, JSON, Parquet, Excel or the text of `git log`, also compressed, or - for standard
+    /// input
     #[arg(value_name = "FILE", required = true)]
     inputs: Vec<PathBuf>,
     /// Say what a column holds. COLUMN is a header, a number from 1, or a JSON Pointer
     #[arg(long = "column", value_name = "FACT=COLUMN")]
     columns: Vec<Mapping>,
+    /// Make a row of each value at this JSON Pointer, in which * is each element, as in '/commits/*'
+    #[arg(long, value_name = "POINTER")]
+    at: Option<String>,
     /// The first row is data; name columns by their numbers
     #[arg(long)]
     no_header: bool,
@@ -61,6 +66,7 @@ impl Table {
             run: self.clones.run_options(self.reporting.begin(&self.inputs, &self.clones.repos)?),
             columns: self.columns,
             has_header: !self.no_header,
+            at: self.at,
             clones: self.fetch.directory().filter(|_| names_repositories),
             time_zone: self.time_zone,
             covers: self.covers,

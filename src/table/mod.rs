@@ -31,9 +31,9 @@ use jiff::tz::TimeZone;
 use self::advice::Advice;
 use self::columns::empty::EmptyColumns;
 pub use self::columns::fact::{Fact, Mapping};
-use self::read::foreign;
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
+use self::read::{foreign, partition};
 use self::sheet::Sheet;
 use crate::check::Known;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
@@ -53,6 +53,8 @@ pub struct TableOptions {
     pub columns: Vec<Mapping>,
     /// Whether CSV and its relatives have a row of headers.
     pub has_header: bool,
+    /// A JSON Pointer to the rows inside each JSON document, in which `*` is each element.
+    pub at: Option<String>,
     /// A directory with a clone at `HOST/OWNER/NAME` for each repository that rows name.
     pub clones: Option<PathBuf>,
     /// The zone of times that have none. Without it, a column is in UTC or in each person's own.
@@ -72,6 +74,7 @@ impl Default for TableOptions {
         Self {
             columns: Vec::new(),
             has_header: true,
+            at: None,
             clones: None,
             time_zone: None,
             covers: Vec::new(),
@@ -177,7 +180,7 @@ impl Run<'_> {
         // The members that lead to the last workbook, whose other parts need no findings.
         let mut workbook: Option<Vec<String>> = None;
         let mut is_empty = true;
-        file.read(&options.filter, options.limits, &mut |event| {
+        file.read(&read::filter(options), options.limits, &mut |event| {
             is_empty = false;
             match event {
                 _ if self.driver.reason_to_stop().is_some() => return ControlFlow::Break(()),
@@ -196,8 +199,15 @@ impl Run<'_> {
                         workbook = Some(outer.to_vec());
                     } else {
                         let path = file.path().filter(|_| members.is_empty());
-                        let sheet = Sheet::new(self, name.clone(), member(members));
-                        sheet.check(&mut content, path, &data_set);
+                        read::each_table(&mut content, path, options, &mut |sheet, opened| {
+                            let below = file.relative().map(Path::to_string_lossy);
+                            let paths = below.as_deref().into_iter();
+                            let paths = paths.chain(members.iter().map(String::as_str));
+                            let opened = opened.map(|table| partition::add_columns(table, paths));
+                            let members = [members, sheet.as_slice()].concat();
+                            let sheet = Sheet::new(self, name.clone(), member(&members));
+                            sheet.check(opened, &data_set);
+                        });
                     }
                 }
                 Event::Failed { members, error, .. } => {

@@ -105,6 +105,8 @@ pub(super) struct Column {
     pub has_value: bool,
     /// Whether it comes from JSON or Parquet, where a point in a number always starts a fraction.
     pub is_typed: bool,
+    /// Whether it is a part of what `git log` prints. Its header is then the name of its fact.
+    pub is_printed: bool,
     children: FxHashMap<String, usize>,
     /// The last record that had this key.
     seen_in: usize,
@@ -178,6 +180,15 @@ impl Header {
         }
         self.columns.push(Column { has_value, ..Column::of(&key) });
         self.columns.len() - 1
+    }
+
+    /// The column for a part of what `git log` prints, which is added if it is new.
+    pub fn printed(&mut self, fact: &str) -> usize {
+        let is_it = |column: &Column| column.is_printed && *column.name == *fact;
+        self.columns.iter().position(is_it).unwrap_or_else(|| {
+            self.columns.push(Column { has_value: true, is_printed: true, ..Column::of(fact) });
+            self.columns.len() - 1
+        })
     }
 
     /// Whether some row of JSON has had `key` at its top level.

@@ -30,9 +30,7 @@ const MISSES: usize = 3;
 
 /// The facts that are tried. Of two that agree with as many rows, the earlier is suggested.
 fn guesses() -> impl Iterator<Item = Fact> + Clone {
-    use Fact::{Contains, Lacks, Repository};
-    let is_tried = |fact: &Fact| !matches!(fact, Repository | Contains | Lacks | Fact::None);
-    Fact::ALL.iter().copied().filter(is_tried).filter(|fact| !fact.needs_path())
+    Fact::ALL.iter().copied().filter(|fact| fact.is_guessed())
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use crate::table::columns::{Binding, Fact, folded};
 use crate::table::read::foreign;
 use crate::table::row::{Column, Header, Row};
 use crate::table::{Run, cells};
-use crate::text::quoted;
+use crate::text::{quoted, shell_word};
 
 /// How many rows are searched for ids.
 const SAMPLE: usize = 16;
@@ -33,7 +33,8 @@ fn other_shape(header: &Header, rows: &[Row]) -> Option<String> {
         }
         let arrays = columns().filter_map(|column| Some(&header.columns[column.array?].name));
         if let Some(name) = arrays.min_by_key(|name| &***name != "data") {
-            let remedy = format!("if its rows are in {}, take them out, as with jq", quoted(name));
+            let at = shell_word(&format!("/{}/*", name.trim_start_matches('/'))).into_owned();
+            let remedy = format!("if its rows are in {}, pass --at {at}", quoted(name));
             return Some(format!("the file is one row; {remedy}"));
         }
     }

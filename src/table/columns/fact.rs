@@ -116,6 +116,17 @@ impl Fact {
         })
     }
 
+    /// Whether an unchecked column is sampled for it.
+    pub(crate) fn is_guessed(self) -> bool {
+        use Fact::{Contains, Lacks, Repository};
+        !matches!(self, Repository | Contains | Lacks | Self::None) && !self.needs_path()
+    }
+
+    /// Whether it is text of many lines, each of which is checked.
+    pub(crate) fn proves_lines(self) -> bool {
+        matches!(self, Self::Message | Self::Patch)
+    }
+
     /// Whether it means nothing without a path.
     pub(crate) fn needs_path(self) -> bool {
         use Fact::{Blob, Change, Mode, OldBlob, OldMode, OldPath};

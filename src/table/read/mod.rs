@@ -17,6 +17,7 @@ pub(crate) use self::parquet::is_panic_expected;
 use super::TableOptions;
 use super::row::{Header, Row};
 use crate::finding::{Code, Finding};
+use crate::input::Filter;
 use crate::text::byte_size;
 
 const MAX_ROW_BYTES: usize = 64 << 20;
@@ -53,13 +54,29 @@ impl From<Finding> for Failure {
     }
 }
 
+/// Which files and members come to [`each_table`].
+pub(super) fn filter(options: &TableOptions) -> Filter {
+    options.filter.clone()
+}
+
+pub(super) type Table<'a> = (Header, Box<dyn Rows + 'a>);
+pub(super) type Opened<'a> = Result<Table<'a>, Failure>;
+
+/// Takes a table, with its name if it is a sheet of a workbook.
+pub(super) type Visit<'a> = &'a mut dyn FnMut(Option<String>, Opened<'_>);
+
 /// `path` is the file that `content` comes from, which may be compressed.
-#[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
-pub(super) fn open<'a>(
-    content: &'a mut dyn Read,
+pub(super) fn each_table(
+    content: &mut dyn Read,
     path: Option<&Path>,
     options: &TableOptions,
-) -> Result<(Header, Box<dyn Rows + 'a>), Failure> {
+    visit: Visit<'_>,
+) {
+    visit(None, open(content, path, options));
+}
+
+#[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
+fn open<'a>(content: &'a mut dyn Read, path: Option<&Path>, options: &TableOptions) -> Opened<'a> {
     let mut head = Vec::new();
     // An input repeats its failure, so the rows before that are still read.
     let _ = content.take(foreign::HEAD_BYTES as u64).read_to_end(&mut head);

@@ -6,21 +6,29 @@ use std::path::is_separator;
 
 use percent_encoding::percent_decode_str;
 
-use super::{Failure, Rows};
+use super::{Failure, Rows, Table};
 use crate::table::row::{Cell, Header, Row};
 
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
-pub(in crate::table) struct Partitioned<'a> {
+struct Partitioned<'a> {
     rows: Box<dyn Rows + 'a>,
     /// Each key with its value, until the first row has given the file's own columns their places.
     pending: Vec<[String; 2]>,
     cells: Vec<(usize, Cell)>,
 }
 
+/// `paths` are that of the file below the directory that is the input, and those of its members.
+/// What lies above the input is no part of it.
+pub(in crate::table) fn add_columns<'a, 'p>(
+    (header, rows): Table<'a>,
+    paths: impl Iterator<Item = &'p str>,
+) -> Table<'a> {
+    (header, Box::new(Partitioned::new(rows, paths)))
+}
+
 impl<'a> Partitioned<'a> {
-    /// `paths` are those of the file and of its member.
-    pub fn new<'p>(rows: Box<dyn Rows + 'a>, paths: impl Iterator<Item = &'p str>) -> Self {
+    fn new<'p>(rows: Box<dyn Rows + 'a>, paths: impl Iterator<Item = &'p str>) -> Self {
         let directories = paths.filter_map(|path| Some(path.rsplit_once(is_separator)?.0));
         let names = directories.flat_map(|path| path.split(is_separator));
         let pairs = names.filter_map(|name| name.split_once('='));

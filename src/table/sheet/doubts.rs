@@ -11,8 +11,7 @@ use crate::text::quoted;
 /// Two stray quotes can join rows into one cell. Only text that is proven rules that out.
 pub(super) fn hidden_rows(plan: &Plan, header: &Header, row: &Row) -> Vec<Finding> {
     let is_proven = |column| {
-        let mut texts = plan.with(Fact::Message).chain(plan.with(Fact::Patch));
-        texts.any(|(_, binding)| binding.column == column)
+        plan.bindings.iter().any(|binding| binding.column == column && binding.fact.proves_lines())
     };
     let unproven = row.cells_with_rows.iter().filter(|&&column| !is_proven(column));
     Vec::from_iter(unproven.map(|&column| {

@@ -7,8 +7,6 @@ mod rows;
 mod window;
 
 use std::collections::BTreeMap;
-use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,8 +15,7 @@ use super::Run;
 use super::advice::no_commit;
 use super::columns::{Binding, Fact, Plan};
 use super::conventions::Vote;
-use super::read::partition::Partitioned;
-use super::read::{self, Failure, Rows};
+use super::read::{Failure, Opened};
 use super::row::{Header, Row};
 use crate::finding::{Code, Finding, Part, Remedy};
 use crate::time::DateOrder;
@@ -46,11 +43,11 @@ impl<'a, 'run> Sheet<'a, 'run> {
         Self { run, input, member, header, plan, votes, orders }
     }
 
-    /// `path` is the file that `content` comes from. The table is a part of `data_set`.
-    pub fn check(mut self, content: &mut dyn Read, path: Option<&Path>, data_set: &Arc<str>) {
+    /// The table is a part of `data_set`.
+    pub fn check(mut self, opened: Opened<'_>, data_set: &Arc<str>) {
         self.run.advice.start_table();
         let verified_before = self.run.tally.summary.verified;
-        let failure = self.check_windows(content, path, data_set).err();
+        let failure = self.check_windows(opened, data_set).err();
         let faults = std::mem::take(&mut self.plan.faults);
         // Each row has a cell in the column that was waived.
         let is_waived = self.report(faults);
@@ -88,15 +85,8 @@ impl<'a, 'run> Sheet<'a, 'run> {
         }
     }
 
-    fn check_windows(
-        &mut self,
-        content: &mut dyn Read,
-        path: Option<&Path>,
-        data_set: &Arc<str>,
-    ) -> Result<(), Failure> {
-        let (header, source) = read::open(content, path, self.run.options)?;
-        let mut source =
-            Partitioned::new(source, [&*self.input].into_iter().chain(self.member.as_deref()));
+    fn check_windows(&mut self, opened: Opened<'_>, data_set: &Arc<str>) -> Result<(), Failure> {
+        let (header, mut source) = opened?;
         self.header = header;
         while self.run.driver.reason_to_stop().is_none() {
             let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);
