@@ -19,6 +19,7 @@ mod conventions;
 mod read;
 mod row;
 mod sheet;
+mod written;
 
 use std::collections::BTreeMap;
 use std::io;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::written::Written;
 use crate::claim::Place;
 use crate::finding::{Code, Finding};
 use crate::json::{Json, Member};
@@ -59,6 +60,9 @@ pub(super) struct Row {
     pub may_hide_rows: bool,
     /// The columns whose quoted cell has a line that looks like a row.
     pub cells_with_rows: Vec<usize>,
+    /// Set only if the header [`keeps_text`](Header::keeps_text). A row that has none is copied by
+    /// its cells.
+    pub written: Option<Box<Written>>,
 }
 
 impl Row {
@@ -79,7 +83,8 @@ impl Row {
     /// Roughly what it takes to hold it.
     pub fn bytes(&self) -> usize {
         let texts = self.cells.iter().flat_map(|(_, cell)| cell.texts());
-        texts.map(|text| text.len() + size_of::<(usize, Cell)>()).sum()
+        let cells: usize = texts.map(|text| text.len() + size_of::<(usize, Cell)>()).sum();
+        cells + self.written.as_ref().map_or(0, |written| written.text.len())
     }
 }
 
@@ -122,6 +127,8 @@ type Read<T> = Result<T, Box<Finding>>;
 #[derive(Debug, Default)]
 pub(super) struct Header {
     pub columns: Vec<Column>,
+    /// Whether each row is to say how it is written, since the table is being copied.
+    pub keeps_text: bool,
     top_level: FxHashMap<String, usize>,
     records: usize,
     /// The elements of the lists of the row being flattened, with their padding.
@@ -207,6 +214,9 @@ impl Header {
     pub fn flatten(&mut self, value: Json<'_>) -> Row {
         let mut row = Row::default();
         self.values = 0;
+        if self.keeps_text {
+            row.written = Written::converted(&value);
+        }
         let members = match value {
             Json::Object(members) => members,
             Json::Array(values) => {
