@@ -1,5 +1,6 @@
 //! What `npm ci` takes from a lock file in place of the manifests.
 
+mod aliases;
 mod rivals;
 
 use serde_json::{Value, json};

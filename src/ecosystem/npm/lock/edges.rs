@@ -28,8 +28,14 @@ struct Walk<'a> {
     faults: Vec<(String, Finding)>,
 }
 
-/// Each fault, with the location that has it.
-pub fn faults(tree: &Tree, settings: &Settings) -> Vec<(String, Finding)> {
+pub struct Followed {
+    /// Each with the location that has it.
+    pub faults: Vec<(String, Finding)>,
+    /// The locations of the aliases that a package asks for, and the project does not.
+    pub foreign_aliases: HashSet<String>,
+}
+
+pub fn follow(tree: &Tree, settings: &Settings) -> Followed {
     let (asked_for, asked_by_project, doubted_by_project, faults) = Default::default();
     let mut walk = Walk { tree, settings, asked_for, asked_by_project, doubted_by_project, faults };
     let mut seen = HashSet::from([""]);
@@ -48,7 +54,12 @@ pub fn faults(tree: &Tree, settings: &Settings) -> Vec<(String, Finding)> {
     for (location, node) in tree {
         walk.faults.extend(walk.misplaced(location, node).map(|fault| (location.clone(), fault)));
     }
-    walk.faults
+    let foreign = walk.asked_for.difference(&walk.asked_by_project).filter(|&&location| {
+        let node = &tree[location];
+        matches!(node.kind, Kind::Download(..)) && name_at(location) != Some(&node.installed.name)
+    });
+    let foreign_aliases = foreign.map(|&location| location.into()).collect();
+    Followed { faults: walk.faults, foreign_aliases }
 }
 
 /// The entry that `require(name)` finds from `from`.

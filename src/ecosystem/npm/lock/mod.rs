@@ -6,6 +6,7 @@
 //! `pnpm`, `yarn` and `bun` read the other installers' files. They hold each dependency to the
 //! project's `wishes`, and what is `repeated` of a manifest to the package.
 
+mod aliases;
 pub mod bun;
 mod bundles;
 mod declared;
@@ -26,6 +27,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::value::RawValue;
 
+use self::aliases::Aliases;
 use self::declared::{Declared, Edge, Need, Object, Role, read_manifest, text};
 use self::edges::Tree;
 use self::installed::{Detail, Installed};
@@ -224,9 +226,13 @@ impl Reader<'_> {
             outside.map(|(location, node)| (location.clone(), node.installed.clone())),
         );
         self.take_manifests(&mut tree, detail)?;
-        for (location, fault) in edges::faults(&tree, &self.settings) {
+        let edges::Followed { faults, foreign_aliases } = edges::follow(&tree, &self.settings);
+        for (location, fault) in faults {
             tree.entry(location).and_modify(|node| node.faults.push(fault));
         }
+        let aliases = Aliases::new(foreign_aliases.iter().filter_map(|location| {
+            Some((name_at(location)?, tree.get(location)?.installed.name.as_str()))
+        }));
         let bundlers = bundles::bundlers(&tree);
         let mut entries = BTreeMap::new();
         for (location, node) in &tree {
@@ -257,6 +263,13 @@ impl Reader<'_> {
                     continue;
                 }
                 entry.add_claim(installed);
+                let names = node.installed.declared.edges.keys();
+                let given = names.clone().filter(|name| {
+                    edges::resolve(&tree, location, name)
+                        .is_some_and(|(found, _)| !foreign_aliases.contains(found))
+                });
+                let listed = names.chain(&node.optional_peers).map(String::as_str);
+                entry = aliases.watch(entry, listed, given);
             } else if let Some(outside) = outside.remove(location) {
                 entry.add_claim(outside);
             }

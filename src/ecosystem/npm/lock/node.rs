@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::declared::{Declared, Edge, Need, Object, Role, text, texts_by_name};
+use super::declared::{Declared, Edge, Need, Object, Role, members_of, text, texts_by_name};
 use super::installed::{Detail, Installed};
 use super::spec::{Spec, is_of_registry};
 use crate::fields::{Table, no_claim, proven};
@@ -84,6 +84,8 @@ pub struct Node {
     /// Its real name, which differs from its directory's if it is an alias.
     pub installed: Installed,
     pub says_bundled: bool,
+    /// The names in `peerDependenciesMeta`, which need not be among its dependencies.
+    pub optional_peers: Vec<String>,
     /// Whether the project's `packageExtensions` or the like changed its dependencies.
     pub is_extended: bool,
     pub terms: String,
@@ -106,8 +108,8 @@ impl Node {
     pub fn new(location: &str, offset: usize, kind: Kind) -> Self {
         let name = name_at(location).unwrap_or(location).into();
         let installed = Installed { name, ..Installed::default() };
-        let (terms, faults) = Default::default();
-        Self { offset, kind, installed, says_bundled: false, is_extended: false, terms, faults }
+        let (says_bundled, optional_peers, is_extended, terms, faults) = Default::default();
+        Self { offset, kind, installed, says_bundled, optional_peers, is_extended, terms, faults }
     }
 
     /// From `packages`, where its key is its location.
@@ -135,6 +137,8 @@ impl Node {
         node.installed.has_install_script = is_set("hasInstallScript");
         node.installed.defers_to_shrinkwrap = is_set("hasShrinkwrap");
         node.says_bundled = is_set("inBundle");
+        node.optional_peers =
+            members_of(object.get("peerDependenciesMeta")).map(|(name, _)| name.clone()).collect();
 
         // These change the package by files of the project, so someone has to review them.
         if let Some(patch) = object.get("patched") {

@@ -247,6 +247,18 @@ impl std::fmt::Display for Target {
     }
 }
 
+/// The subject of a finding's message.
+impl std::fmt::Display for Asker<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.directory {
+            Some(directory) => {
+                f.write_str(&quoted(&normalized(&joined(directory, "package.json"))))
+            }
+            None => f.write_str("it"),
+        }
+    }
+}
+
 /// For a dependency that gets nothing, or not what it asks for.
 pub fn unmet(asker: Asker, name: &str, spec: &str, found: Option<&Target>) -> Finding {
     let wanted = format!("{name}@{spec}");
@@ -256,12 +268,9 @@ pub fn unmet(asker: Asker, name: &str, spec: &str, found: Option<&Target>) -> Fi
         }
         _ => found.map_or("no entry for it".into(), Target::to_string),
     };
-    let who = match asker.directory {
-        Some(directory) => quoted(&normalized(&joined(directory, "package.json"))),
-        None => "it".into(),
-    };
-    let message = format!("{who} needs {}, and the lock file has {has}", quoted(&wanted));
-    fault(Code::UnlockedDependency, message, name, &format!("{who} {wanted} {has}")).claimed(wanted)
+    let message = format!("{asker} needs {}, and the lock file has {has}", quoted(&wanted));
+    let value = format!("{asker} {wanted} {has}");
+    fault(Code::UnlockedDependency, message, name, &value).claimed(wanted)
 }
 
 #[cfg(test)]

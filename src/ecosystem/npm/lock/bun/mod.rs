@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::Value;
 
 use self::package::{DIRECTORY, PACKAGE, Package, installed, is_readable};
+use super::aliases::Aliases;
 use super::declared::{Declared, Need, Object, Role, members_of, read_manifest, text};
 use super::node::{RawNodes, patch, unknown_fields};
 use super::repeated::{Repeated, wrong_bin_directory};
@@ -114,7 +115,9 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     targets.extend(
         named.map(|(path, fields)| (text(fields, "name"), Target::Directory(path.clone()))),
     );
-    let tree = Tree { project, wishes: &wishes, targets };
+    let places = targets.iter().filter_map(|(key, target)| Some((names_in(key).pop()?, target)));
+    let aliases = Aliases::beyond(&wishes, places);
+    let tree = Tree { project, wishes: &wishes, aliases, targets };
 
     let mut faults = unknown_fields(&[TOP], &top);
     faults.extend(workspace_above(project, NAME));
@@ -150,6 +153,7 @@ fn untrusted(top: &Object, wishes: &Wishes) -> Vec<Finding> {
 struct Tree<'a> {
     project: &'a Project,
     wishes: &'a Wishes,
+    aliases: Aliases,
     /// By place.
     targets: HashMap<&'a str, Target>,
 }
@@ -213,20 +217,28 @@ impl Tree<'_> {
             entry.faults.extend(installed.wrong_edges(&Declared::read(&manifest, "", Role::Own)));
             entry.faults.extend(wrong_commands(asker.name, fields, &manifest));
         }
+        // A name that leads to the wrong entry is a fault already.
+        let names = installed.declared.edges.keys();
+        let given = names.clone().filter(|name| self.find(key, name).is_some());
+        entry = self.aliases.watch(entry, names.map(String::as_str), given);
         let bin_directory = fields.get("binDir").and_then(Value::as_str).map(String::from);
         entry.add_claim(Repeated::Bun { installed, bin_directory });
         Ok(entry)
     }
 
+    /// What `name` leads to from the place `key`.
+    fn find(&self, key: &str, name: &str) -> Option<&Target> {
+        let parents = if key.is_empty() { Vec::new() } else { names_in(key) };
+        let mut places =
+            (0..=parents.len()).rev().map(|depth| [&parents[..depth], &[name]].concat().join("/"));
+        places.find_map(|place| self.targets.get(&*place))
+    }
+
     /// The dependencies, of what stands at `key`, that do not get what they ask for.
     fn unmet(&self, key: &str, asker: Asker, declared: &Declared) -> Vec<Finding> {
-        let parents = if key.is_empty() { Vec::new() } else { names_in(key) };
         let mut faults = Vec::new();
         for (name, edge) in &declared.edges {
-            let mut places = (0..=parents.len())
-                .rev()
-                .map(|depth| [&parents[..depth], &[name]].concat().join("/"));
-            let found = places.find_map(|place| self.targets.get(&*place));
+            let found = self.find(key, name);
             let is_peer = matches!(edge.need, Need::Peer | Need::OptionalPeer);
             let fits = found.map_or(is_peer, |target| {
                 // Bun gives the project's alias to each range of that name.

@@ -9,7 +9,7 @@ mod project;
 mod reader;
 mod yaml;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -20,6 +20,7 @@ use self::fields::{
 };
 use self::reader::Reader;
 use self::yaml::Document;
+use super::aliases::Aliases;
 use super::declared::{Object, members_of, text};
 use super::node::unknown_fields;
 use super::spec::{is_of_registry, split_name};
@@ -113,14 +114,24 @@ fn entries_of(
     let (rules, mut faults) = project::rules(project, top, &importers)?;
     faults.extend(unknown_fields(&tables, top));
     let targets = packages.iter().map(|(key, package)| (&**key, target(version, key, package)));
+    let targets = BTreeMap::from_iter(targets);
+    let links = snapshots.values().flat_map(|snapshot| {
+        SNAPSHOT.proven.iter().flat_map(|group| members_of(snapshot.get(group.name)))
+    });
+    let places = links.filter_map(|(name, reference)| {
+        let key = version.snapshot_key(name, reference.as_str()?);
+        Some((name.as_str(), targets.get(version.package_key(&key))?))
+    });
+    let aliases = Aliases::beyond(&rules.wishes, places);
     let rules = Arc::new(rules);
     let mut reader = Reader {
         version,
         project,
         rules,
+        aliases,
         snapshots,
         extensions: text(top, "packageExtensionsChecksum"),
-        targets: targets.collect(),
+        targets,
         linked: HashSet::new(),
     };
     for (key, fields) in &importers {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::super::aliases::Aliases;
 use super::super::declared::{Declared, Object, Role, members_of, read_manifest, text};
 use super::super::installed::Installed;
 use super::super::node::{sole_file, unknown_fields};
@@ -15,6 +16,7 @@ use super::Version;
 use super::fields::{DEPENDENCY, NOT_FROM_REGISTRY, PACKAGE, PACKAGE_6, SNAPSHOT};
 use super::links::{Links, Rules, Snapshot};
 use crate::ecosystem::npm::REGISTRY;
+use crate::ecosystem::npm::manifest::keys;
 use crate::fields::Table;
 use crate::finding::Finding;
 use crate::lock::toml::canonical;
@@ -24,6 +26,7 @@ pub struct Reader<'a> {
     pub version: Version,
     pub project: &'a Project,
     pub rules: Arc<Rules>,
+    pub aliases: Aliases,
     pub snapshots: &'a Object,
     /// The checksum of the project's `packageExtensions`.
     pub extensions: &'a str,
@@ -54,6 +57,8 @@ impl Reader<'_> {
         }
         let links = self.links(asker, directory, references, &mut faults);
         faults.extend(rules.faults(asker, manifest, Role::Own, &links));
+        let given = links.into_keys().collect();
+        faults.extend(self.aliases.faults(asker, manifest, Role::Own, &given));
         faults
     }
 
@@ -150,6 +155,9 @@ impl Reader<'_> {
             Vec::from_iter(overrides)
         );
         entry = entry.on_terms(&terms).on_terms(self.extensions);
+        let peers = ["peerDependencies", "peerDependenciesMeta"].map(|key| package.get(key));
+        let listed = peers.into_iter().flat_map(keys).chain(links.keys().map(String::as_str));
+        entry = self.aliases.watch(entry, listed, links.keys());
         let is_set = |key| package.get(key) == Some(&Value::Bool(true));
         let declared = Declared::read(package, name, Role::Dependency);
         let unchecked =

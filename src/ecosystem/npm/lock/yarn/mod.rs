@@ -5,16 +5,19 @@
 mod syntax;
 mod walk;
 
+use std::collections::{BTreeSet, HashSet};
+
 use serde_json::Value;
 
 use self::syntax::Block;
 use self::walk::{Walk, path_in};
-use super::declared::{Declared, Role, members_of, read_manifest, text};
+use super::aliases::Aliases;
+use super::declared::{Declared, Role, members_of, read_manifest, text, texts_by_name};
 use super::installed::Installed;
 use super::node::{files_of, packed_name, unknown_fields};
 use super::repeated::Repeated;
 use super::spec::{Spec, is_of_registry, split_name};
-use super::wishes::{Target, Wishes};
+use super::wishes::{Asker, Target, Wishes};
 use super::workspaces::{members, workspace_above};
 use crate::ecosystem::npm::REGISTRY;
 use crate::fields::{Table, no_claim, proven};
@@ -22,6 +25,7 @@ use crate::finding::Code;
 use crate::lock::toml::canonical;
 use crate::lock::{
     Checksum, Entry, Format, LockText, LockedFile, Placed, Project, Refusal, Source, fault,
+    fingerprint,
 };
 use crate::text::quoted;
 
@@ -82,9 +86,15 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let settings = [project.read(".yarnrc")?, project.read(".npmrc")?];
     let obeys_fragments =
         !settings.iter().flatten().any(|text| text.contains("integrity-migration"));
+    let places = places_of_aliases(&blocks, &targets);
+    let alias_terms = alias_terms(&places);
+    let aliases = Aliases::beyond(&wishes, places);
     let mut entries = Vec::new();
     for (index, (block, target)) in blocks.iter().zip(&targets).enumerate() {
         let mut entry = entry(block, target, obeys_fragments);
+        let given = members_of(block.fields.get("dependencies")).map(|(name, _)| name);
+        entry = aliases.watch(entry, [], given);
+        entry.terms.extend(alias_terms.clone());
         entry.faults.extend(walk.faults.remove(&Some(index)).unwrap_or_default());
         // Yarn puts the package in a directory of this name.
         if let Some(name) = block.fields.get("name").and_then(Value::as_str) {
@@ -103,9 +113,47 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         entries.push((block.line, entry));
     }
     let mut faults = walk.faults.remove(&None).unwrap_or_default();
+    for (directory, manifest) in &wishes.members {
+        let asker = Asker { name: text(manifest, "name"), directory: Some(directory) };
+        let groups = ["dependencies", "devDependencies"].map(|group| manifest.get(group));
+        let given = groups.into_iter().flat_map(members_of).map(|(name, _)| name.clone());
+        faults.extend(aliases.faults(asker, manifest, Role::Own, &given.collect()));
+    }
     faults.extend(workspace_above(project, NAME));
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| (1, entry)));
     Ok(lock.place_by_line(entries))
+}
+
+/// Each alias that an entry depends on, with what it gets.
+fn places_of_aliases<'a>(blocks: &'a [Block], targets: &'a [Target]) -> Vec<(&'a str, &'a Target)> {
+    let groups = blocks.iter().flat_map(|block| {
+        ["dependencies", "optionalDependencies"].map(|group| block.fields.get(group))
+    });
+    let aliases = groups
+        .flat_map(texts_by_name)
+        .filter(|(_, spec)| matches!(Spec::parse(spec), Spec::Alias { .. }));
+    let wanted = HashSet::<_>::from_iter(aliases.map(|(name, spec)| format!("{name}@{spec}")));
+    let places = blocks.iter().zip(targets).flat_map(|(block, target)| {
+        let patterns = block.patterns.iter().filter(|pattern| wanted.contains(*pattern));
+        patterns.map(move |pattern| (split_name(pattern).0, target))
+    });
+    places.collect()
+}
+
+/// The lock file lists no peers, so `--since` skips nothing once the aliases change. That is too
+/// much for the common ones that only tell two versions of a package apart.
+fn alias_terms(places: &[(&str, &Target)]) -> Option<String> {
+    let is_second_version = |name: &str, real: &str| {
+        name.strip_prefix(real).is_some_and(|rest| {
+            let number = rest.trim_start_matches(['-', 'v']);
+            rest == "-cjs" || number.parse::<u32>().is_ok() || rest.is_empty()
+        })
+    };
+    let others = BTreeSet::from_iter(places.iter().filter_map(|&(name, target)| match target {
+        Target::Package { name: real, .. } if !is_second_version(name, real) => Some((name, real)),
+        Target::Package { .. } | Target::Directory(_) => None,
+    }));
+    (!others.is_empty()).then(|| fingerprint(&canonical(&others)))
 }
 
 fn target(Block { patterns, fields, .. }: &Block) -> Target {
