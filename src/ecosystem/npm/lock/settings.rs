@@ -48,7 +48,7 @@ impl Settings {
         locations: impl Iterator<Item = &'a String>,
     ) -> Result<Self, Refusal> {
         let mut settings = Self::default();
-        let patterns = Patterns::of(root)?;
+        let patterns = Patterns::of(root.get("workspaces"))?;
         let directories = if is_on_disk {
             patterns.directories(project)
         } else {

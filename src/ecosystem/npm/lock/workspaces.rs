@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use globset::GlobSet;
+use serde_json::Value;
 
 use super::declared::{Object, read_manifest};
 use super::node::name_at;
@@ -19,9 +20,10 @@ pub struct Patterns {
 }
 
 impl Patterns {
-    pub fn of(manifest: &Object) -> Result<Self, Refusal> {
+    /// `list` is the `workspaces` of a manifest, or pnpm's `packages`.
+    pub fn of(list: Option<&Value>) -> Result<Self, Refusal> {
         let directory = |text: &str| normalized(text.trim_start_matches('/'));
-        let (texts, negated) = listed(manifest);
+        let (texts, negated) = listed(list);
         if let Some(text) = texts.iter().chain(&negated).find(|text| text.contains('(')) {
             return Err(format!(
                 "its project has the workspace {}, a pattern that is not read",
@@ -56,21 +58,26 @@ impl Patterns {
 }
 
 /// The patterns that include, and those that exclude, without their `!`.
-fn listed(manifest: &Object) -> (Vec<&str>, Vec<&str>) {
+fn listed(list: Option<&Value>) -> (Vec<&str>, Vec<&str>) {
     let (mut included, mut excluded) = (Vec::new(), Vec::new());
-    for text in member_patterns(manifest.get("workspaces")) {
+    for text in member_patterns(list) {
         let bare = text.trim_start_matches('!');
         if (text.len() - bare.len()) % 2 == 1 { &mut excluded } else { &mut included }.push(bare);
     }
     (included, excluded)
 }
 
+/// Whether some installer may take `directory` for a member of the workspace with this `list`.
+pub fn may_name(list: Option<&Value>, directory: &str) -> bool {
+    let (members, excluded) = listed(list);
+    may_hold(&members, &excluded, directory)
+}
+
 /// In a workspace, an installer obeys the `lock` of its root.
 pub fn workspace_above(project: &Project, lock: &str) -> Option<Finding> {
     for (up, down) in project.above() {
         let manifest = read_manifest(project, &up).unwrap_or_default().unwrap_or_default();
-        let (members, excluded) = listed(&manifest);
-        if may_hold(&members, &excluded, &down) {
+        if may_name(manifest.get("workspaces"), &down) {
             return Some(is_obeyed_instead(&up, lock));
         }
     }
@@ -84,7 +91,7 @@ pub fn members(
 ) -> Result<BTreeMap<String, Object>, Refusal> {
     let Some(root) = root else { return Ok(BTreeMap::new()) };
     let mut members = BTreeMap::from([(String::new(), root.clone())]);
-    for directory in Patterns::of(root)?.directories(project) {
+    for directory in Patterns::of(root.get("workspaces"))?.directories(project) {
         members.extend(read_manifest(project, &directory)?.map(|manifest| (directory, manifest)));
     }
     Ok(members)

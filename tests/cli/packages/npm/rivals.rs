@@ -230,3 +230,30 @@ fn pnpm_gets_a_package_of_jsr_under_its_name_there() {
         assert_eq!(unlocked, if is_met { 2 } else { 3 }, "{name}");
     }
 }
+
+#[test]
+fn pnpm_may_obey_the_lock_file_of_a_workspace_above() {
+    let project = fixtures();
+    project.sh("mkdir -p top/apps; mv pnpm top/apps/web; cd top/apps/web; rm pnpm-workspace.yaml");
+    for (workspace, may_hold) in [
+        ("packages: [apps/*]", true),
+        ("packages: [apps/web/**]", true),
+        ("packages: [APPS/*]", true),
+        ("packages: ['apps/@(web|api)']", true),
+        ("packages: ['apps/{v..x}eb']", true),
+        ("packages: [apps/*", true),
+        ("# all", true),
+        ("packages: [libs/*]", false),
+        ("packages: [apps/*, '!apps/web']", false),
+        ("packages: [apps/*]\nsharedWorkspaceLockfile: false", false),
+        ("minimumReleaseAge: 0", false),
+    ] {
+        project.0.write("top/pnpm-workspace.yaml", workspace);
+        let run = project.gate("top/apps/web/pnpm-lock.yaml");
+        assert_eq!(
+            run.codes().iter().any(|code| code == "unpinned-source"),
+            may_hold,
+            "{workspace}"
+        );
+    }
+}

@@ -8,7 +8,7 @@ use super::super::declared::{Object, members_of, read_manifest, text};
 use super::super::node::patch;
 use super::super::spec::split_name;
 use super::super::wishes::Wishes;
-use super::super::workspaces::Patterns;
+use super::super::workspaces::{Patterns, may_name};
 use super::fields::TOOLS;
 use super::links::Rules;
 use crate::ecosystem::npm::package::yaml;
@@ -28,12 +28,12 @@ pub fn rules(
     let workspace = read_workspace(project, "")?;
     let mut faults = Vec::new();
     if workspace.is_none() {
-        faults.extend(workspace_above(project)?);
+        faults.extend(workspace_above(project));
     }
     let is_on_disk = root.is_some() || workspace.is_some();
     let workspace = workspace.unwrap_or_default();
 
-    let patterns = patterns(&workspace)?;
+    let patterns = Patterns::of(workspace.get("packages"))?;
     let mut members = BTreeMap::new();
     for (key, importer) in importers {
         let directory = normalized(key);
@@ -118,19 +118,19 @@ fn read_workspace(project: &Project, directory: &str) -> Result<Option<Object>, 
     }
 }
 
-fn patterns(workspace: &Object) -> Result<Patterns, Refusal> {
-    Patterns::of(&Object::from_iter(
-        workspace.get("packages").map(|all| ("workspaces".into(), all.clone())),
-    ))
-}
-
-fn workspace_above(project: &Project) -> Result<Option<Finding>, Refusal> {
+/// pnpm goes by the nearest workspace file, and obeys the lock file beside that.
+fn workspace_above(project: &Project) -> Option<Finding> {
     for (up, down) in project.above() {
-        if let Some(workspace) = read_workspace(project, &up).unwrap_or_default() {
-            let is_shared = text(&workspace, "sharedWorkspaceLockfile") != "false";
-            let is_obeyed = is_shared && patterns(&workspace)?.name(&down);
-            return Ok(is_obeyed.then(|| is_obeyed_instead(&up, super::NAME)));
-        }
+        let may_be_obeyed = match read_workspace(project, &up) {
+            Ok(None) => continue,
+            // To pnpm 8, a blank file names every directory.
+            Ok(Some(workspace)) => {
+                text(&workspace, "sharedWorkspaceLockfile") != "false"
+                    && (workspace.is_empty() || may_name(workspace.get("packages"), &down))
+            }
+            Err(_) => true,
+        };
+        return may_be_obeyed.then(|| is_obeyed_instead(&up, super::NAME));
     }
-    Ok(None)
+    None
 }
