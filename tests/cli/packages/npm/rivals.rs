@@ -257,3 +257,15 @@ fn pnpm_may_obey_the_lock_file_of_a_workspace_above() {
         );
     }
 }
+
+#[test]
+fn a_finding_names_the_line_of_its_entry_in_bun_lock() {
+    let project = fixtures();
+    let line = project.sh(&format!(
+        r#"sed -i '1s/^/\n/; /"alias": \[/s/{{}}/{{"odd": 1}}/; s/"alias": \[/"\\u0061lias": [/' {BUN}
+        grep -n odd {BUN} | cut -d: -f1"#
+    ));
+    let run = project.gate(BUN);
+    assert_eq!(run.codes(), ["unknown-field"]);
+    assert_eq!(run.json()["findings"][0]["line"].to_string(), line.trim());
+}

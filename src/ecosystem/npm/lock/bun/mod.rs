@@ -13,7 +13,7 @@ use serde_json::Value;
 use self::package::{DIRECTORY, PACKAGE, Package, installed, is_readable};
 use super::aliases::Aliases;
 use super::declared::{Declared, Need, Object, Role, members_of, read_manifest, text};
-use super::node::{RawNodes, patch, unknown_fields};
+use super::node::{patch, unknown_fields};
 use super::repeated::{Repeated, wrong_bin_directory};
 use super::spec::Spec;
 use super::wishes::{Asker, Target, Wishes, names_in, unmet};
@@ -76,8 +76,7 @@ pub fn looks_like_it(lock: &LockText) -> bool {
 }
 
 fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
-    let json = jsonc::to_json(lock.text)?;
-    let top: Object = serde_json::from_str(&json).map_err(jsonc::refuse)?;
+    let jsonc::Document { top, offsets } = jsonc::parse(lock.text)?;
     if !top
         .get("lockfileVersion")
         .and_then(Value::as_u64)
@@ -88,11 +87,12 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let workspaces = top.get("workspaces").cloned().unwrap_or_default();
     let workspaces: BTreeMap<String, Object> =
         serde_json::from_value(workspaces).map_err(jsonc::refuse)?;
-    let raw: RawNodes = serde_json::from_str(&json).map_err(jsonc::refuse)?;
-    let raw = raw.get("packages").map(|packages| serde_json::from_str::<RawNodes>(packages.get()));
-    let raw = raw.transpose().map_err(jsonc::refuse)?.unwrap_or_default();
-    limit_entries(raw.len().max(workspaces.len()))?;
-    if raw.keys().any(|key| key.split('/').nth(super::MAX_DEPTH).is_some()) {
+    if top.get("packages").is_some_and(|packages| !packages.is_object()) {
+        return Err("its `packages` is no object".into());
+    }
+    let keys = Vec::from_iter(members_of(top.get("packages")).map(|(key, _)| key));
+    limit_entries(keys.len().max(workspaces.len()))?;
+    if keys.iter().any(|key| key.split('/').nth(super::MAX_DEPTH).is_some()) {
         return Err(Refusal::Limit("128 parts in one location"));
     }
 
@@ -129,8 +129,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     }
     let mut entries = Vec::from_iter(Entry::of_project(REGISTRY, faults).map(|entry| (1, entry)));
     for (key, package) in &packages {
-        let offset =
-            raw.get(*key).map_or(0, |raw| raw.get().as_ptr().addr() - json.as_ptr().addr());
+        let offset = offsets.get(*key).copied().unwrap_or_default();
         entries.push((lock.line_at(offset), tree.entry(key, package, &packages)?));
     }
     Ok(lock.place_by_line(entries))
