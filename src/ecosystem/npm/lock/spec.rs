@@ -158,10 +158,13 @@ pub fn is_of_registry(url: &str, name: &str, version: &str) -> bool {
         && !host.contains('%')
         && !path.to_ascii_lowercase().replace("%2e", ".").contains("/../");
     let is_of_gitlab = host == "gitlab.com" && path.starts_with("/api/v4/") && path.contains("/-/");
+    // JSR serves `/~/REVISION/@jsr/SCOPE__NAME/VERSION.tgz`.
+    let is_of_jsr = path.starts_with("/~/") && path.contains("/@jsr/") && path.ends_with(".tgz");
     is_plain
         && (is_of_gitlab || !GIT_HOSTS.contains(&host.trim_start_matches("www.")))
         && ((path.contains("/-/") && path.ends_with(".tgz") && !path.contains("/-/archive/"))
-            || path.contains(&format!("/download/{name}/{version}/")))
+            || path.contains(&format!("/download/{name}/{version}/"))
+            || is_of_jsr)
 }
 
 #[cfg(test)]

@@ -269,3 +269,12 @@ fn a_finding_names_the_line_of_its_entry_in_bun_lock() {
     assert_eq!(run.codes(), ["unknown-field"]);
     assert_eq!(run.json()["findings"][0]["line"].to_string(), line.trim());
 }
+
+#[test]
+fn a_file_of_jsr_is_of_a_registry() {
+    let project = fixtures();
+    let url = "https://example.org/~/11/@jsr/glow__ember/1.0.0.tgz";
+    assert_edits(&project, PNPM, &[(&format!("s#resolution: .#&tarball: '{url}', #"), &[])]);
+    assert_edits(&project, BUN, &[(&format!(r#"s|1.0.0", "[^"]*"|1.0.0", "{url}"|"#), &[])]);
+    assert_edits(&project, YARN, &[(&format!(r#"s|resolved .*|resolved "{url}"|"#), &[])]);
+}
