@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -12,7 +13,7 @@ use crate::finding::remedy::{Download, Fetch};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::lock::{Algorithm, Checksum, Entry, LockedFile, Source, fingerprint};
-use crate::parallel::map_on_threads;
+use crate::parallel::{lock, map_on_threads};
 use crate::text::{counted, quoted};
 
 pub struct FileIndex {
@@ -26,6 +27,8 @@ pub struct FileIndex {
     pub store: Option<Store>,
     /// What it could not download in this one, by where the lock file says that is from.
     pub failures: HashMap<(Source, LockedFile), Failure>,
+    /// The files that had their locked checksum. A run with `--fetch` looks for each several times.
+    confirmed: Mutex<HashSet<(PathBuf, Checksum)>>,
 }
 
 #[derive(Clone)]
@@ -81,7 +84,22 @@ impl FileIndex {
             .into_iter()
             .filter_map(|(ecosystem, cache)| Some((ecosystem.registry.prefix, cache.clone()?)));
         let store = options.clones.as_deref().map(Store::under);
-        Self { caches: caches.collect(), by_checksum, impostors, store, failures: HashMap::new() }
+        let (failures, confirmed) = Default::default();
+        Self { caches: caches.collect(), by_checksum, impostors, store, failures, confirmed }
+    }
+
+    /// The checksum of `path` by the algorithm of `locked`. A wrong one is not remembered, since a
+    /// download may replace that file.
+    fn actual_checksum(&self, path: &Path, locked: &Checksum) -> Option<Checksum> {
+        let key = (path.to_owned(), locked.clone());
+        if lock(&self.confirmed).contains(&key) && path.is_file() {
+            return Some(key.1);
+        }
+        let actual = checksum_of(path, locked.algorithm)?;
+        if actual == *locked {
+            lock(&self.confirmed).insert(key);
+        }
+        Some(actual)
     }
 
     pub fn cache_of(&self, ecosystem: &Ecosystem) -> Option<&Path> {
@@ -92,7 +110,7 @@ impl FileIndex {
     pub fn downloaded(&self, checksum: &Checksum) -> Option<PathBuf> {
         let kept = self.store.as_ref()?.kept(checksum.algorithm.name(), &checksum.hex);
         kept.into_iter()
-            .find(|path| checksum_of(path, checksum.algorithm).as_ref() == Some(checksum))
+            .find(|path| self.actual_checksum(path, checksum).as_ref() == Some(checksum))
     }
 
     /// `lock` is the name of the file that has `entry`.
@@ -105,7 +123,7 @@ impl FileIndex {
             let hashed = cache
                 .into_iter()
                 .flat_map(|cache| cached(cache, file))
-                .filter_map(|path| Some((checksum_of(&path, checksum.algorithm)?, path)));
+                .filter_map(|path| Some((self.actual_checksum(&path, checksum)?, path)));
             let (right, mut wrong): (Vec<_>, Vec<_>) =
                 hashed.partition(|(actual, _)| actual == checksum);
             // Another registry may well have a crate of the same name.
@@ -137,7 +155,7 @@ impl FileIndex {
         absent.retain(|file| {
             let path = file.name.as_ref().and_then(|name| by_name.get(name));
             let Some((path, locked)) = path.zip(file.checksum.as_ref()) else { return true };
-            let Some(actual) = checksum_of(path, locked.algorithm) else { return true };
+            let Some(actual) = self.actual_checksum(path, locked) else { return true };
             // A download is kept under only one of them.
             if actual != *locked {
                 located.findings.push(wrong_checksum(path, locked, &actual));
@@ -189,6 +207,7 @@ pub fn checksum_of(path: &Path, algorithm: Algorithm) -> Option<Checksum> {
     if !path.is_file() {
         return None;
     }
+    log::debug!("hashing {path:?}");
     let checksum = algorithm.of(&Input::Path(path.into()));
     checksum.inspect_err(|error| log::debug!("skipped {path:?}: {error}")).ok()
 }

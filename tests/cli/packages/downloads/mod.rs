@@ -143,3 +143,11 @@ fn a_download_must_have_each_of_its_checksums() {
         assert_eq!(user.mirror.take_paths(), [""; 0]);
     }
 }
+
+#[test]
+fn a_kept_file_is_hashed_once_in_a_run() {
+    let user = User::with(Server::genuine());
+    user.fetch(NPM).exits(0);
+    let run = user.fetch(&format!("-vv {NPM}")).exits(0);
+    assert_eq!(run.stderr.matches("hashing ").count(), 1, "{}", run.stderr);
+}
