@@ -178,11 +178,16 @@ impl FileIndex {
             let mut finding = not_found(entry, &located.absent, !located.found.is_empty(), lock);
             if let Some(cause) = cause {
                 finding.message += &format!(", and the download failed: {cause}");
-                finding = match (finding.code, cause) {
-                    (
-                        Code::FilesNotFound,
-                        DownloadError::NotListed(_) | DownloadError::Status(_, 404 | 410),
-                    ) => finding.hint(Download::Gone),
+                let is_unknown_there = matches!(
+                    cause,
+                    DownloadError::NotListed(_) | DownloadError::Status(_, 404 | 410)
+                );
+                finding = match finding.code {
+                    Code::FilesNotFound if is_unknown_there => finding.hint(Download::Gone),
+                    _ if is_unknown_there => finding.hint(
+                        "if another registry has it, put that into your own settings of the \
+                         installer; or name a directory with the file in --from",
+                    ),
                     _ => finding.hint(Fetch::Again),
                 };
             }

@@ -151,3 +151,11 @@ fn a_kept_file_is_hashed_once_in_a_run() {
     let run = user.fetch(&format!("-vv {NPM}")).exits(0);
     assert_eq!(run.stderr.matches("hashing ").count(), 1, "{}", run.stderr);
 }
+
+#[test]
+fn a_package_that_the_registry_lacks_may_be_on_another() {
+    let user = User::with(Server::genuine());
+    user.project.sh(&format!("sed -i s,/ember-1.0.0.tgz,/gone.tgz, {NPM}"));
+    let run = user.fetch(NPM).exits(3).says("404");
+    assert!(run.each("hint")[0].starts_with("if another registry has it"), "{}", run.stdout);
+}
