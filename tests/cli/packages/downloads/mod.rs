@@ -148,7 +148,7 @@ fn a_download_must_have_each_of_its_checksums() {
 fn a_kept_file_is_hashed_once_in_a_run() {
     let user = User::with(Server::genuine());
     user.fetch(NPM).exits(0);
-    let run = user.fetch(&format!("-vv {NPM}")).exits(0);
+    let run = user.fetch(&format!("--debug {NPM}")).exits(0);
     assert_eq!(run.stderr.matches("hashing ").count(), 1, "{}", run.stderr);
 }
 
@@ -156,6 +156,7 @@ fn a_kept_file_is_hashed_once_in_a_run() {
 fn a_package_that_the_registry_lacks_may_be_on_another() {
     let user = User::with(Server::genuine());
     user.project.sh(&format!("sed -i s,/ember-1.0.0.tgz,/gone.tgz, {NPM}"));
-    let run = user.fetch(NPM).exits(3).says("404");
+    let run = user.fetch(NPM).exits(3);
+    run.says("404");
     assert!(run.each("hint")[0].starts_with("if another registry has it"), "{}", run.stdout);
 }

@@ -262,7 +262,7 @@ fn pnpm_may_obey_the_lock_file_of_a_workspace_above() {
 fn a_finding_names_the_line_of_its_entry_in_bun_lock() {
     let project = fixtures();
     let line = project.sh(&format!(
-        r#"sed -i '1s/^/\n/; /"alias": \[/s/{{}}/{{"odd": 1}}/; s/"alias": \[/"\\u0061lias": [/' {BUN}
+        r#"sed -i '1s/^/\n/; /ember": \[/s/{{}}/{{"odd": 1}}/; s/ember": \[/\\u0065mber": [/' {BUN}
         grep -n odd {BUN} | cut -d: -f1"#
     ));
     let run = project.gate(BUN);
