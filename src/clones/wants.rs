@@ -67,7 +67,7 @@ impl Request {
         if is_own(clone) { Self::Refs } else { Self::RefsApart }
     }
 
-    /// Ids or tags follow, if it is for objects. No refspec or tag of any configuration is fetched or pruned.
+    /// Ids follow, if it is for objects. No refspec or tag of any configuration is fetched or pruned.
     pub fn arguments(self, remote: &str) -> Vec<String> {
         const REFS: &[&str] = &["fetch", "--no-tags", "--prune", "--no-prune-tags", "--refmap="];
         // Plain negotiation would leave out all that the clone's commits lead to.

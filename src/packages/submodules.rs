@@ -30,10 +30,11 @@ pub fn find(
             wants.commits.insert(commit);
             return None;
         } else if clone.is_thin()
-            && reader.commit(commit).is_ok_and(|found| !reader.has(found.tree))
+            && let Ok(found) = reader.commit(commit)
+            && !reader.has(found.tree)
         {
             // It came with the history that another package needed.
-            wanted.entry(url).or_default().unfetched.everything = true;
+            wanted.entry(url).or_default().unfetched.trees.insert(found.tree);
             return None;
         } else if path.is_empty() {
             return Some((url, commit));

@@ -6,10 +6,16 @@
 //! anything was, its result means nothing, and the note says what to fetch.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{IdMap, ObjectId, ObjectKind, Origin, RefTarget, Refs, RefsError, Repository};
+use gix::odb::pack::data::entry::Header;
+
+use super::store::Pack;
+use super::{
+    IdMap, ObjectError, ObjectId, ObjectKind, Origin, Reader, RefTarget, Refs, RefsError,
+    Repository,
+};
 use crate::parallel::lock;
 
 /// The file that makes a clone thin. It holds what `git ls-remote` printed.
@@ -20,8 +26,8 @@ pub(crate) const HISTORY_REFS: &str = "refs/history/";
 /// What a check missed in a thin clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Unfetched {
-    /// The full names of tags, for the commit of each.
-    pub tags: BTreeSet<String>,
+    /// The listed objects of tags, for the commit of each.
+    pub tags: BTreeSet<ObjectId>,
     /// The commits of all branches and tags, without their trees.
     pub history: bool,
     pub trees: BTreeSet<ObjectId>,
@@ -31,7 +37,7 @@ pub(crate) struct Unfetched {
 
 impl Unfetched {
     pub fn add(&mut self, other: &Self) {
-        self.tags.extend(other.tags.iter().cloned());
+        self.tags.extend(&other.tags);
         self.history |= other.history;
         self.trees.extend(&other.trees);
         self.everything |= other.everything;
@@ -45,10 +51,18 @@ impl Unfetched {
 /// What the list says of the objects that a thin clone lacks.
 #[derive(Default)]
 pub(super) struct Thin {
-    /// A tag for each object that tags lead to.
-    tag_of: IdMap<ObjectId, String>,
+    /// For each object that a tag names or leads to, the listed one that brings it.
+    tag_of: IdMap<ObjectId, ObjectId>,
     /// If so, no listed ref leads to a commit that the clone lacks.
     has_history: bool,
+}
+
+/// What a thin clone has beyond the whole one that takes its place.
+pub(crate) struct Surplus {
+    /// Those that hold blobs or trees which the whole one lacks, and no commit.
+    pub packs: Vec<PathBuf>,
+    /// Those that came with their trees, and that no ref of the whole one leads to.
+    pub commits: BTreeSet<ObjectId>,
 }
 
 struct ListedRef {
@@ -68,11 +82,12 @@ impl Repository {
             let fetched =
                 self.refs().map(|own| own.moved(HISTORY_REFS, "refs/")).unwrap_or_default();
             thin.has_history = listed.iter().all(|one| fetched.id(&one.name) == Some(one.object));
-            for ListedRef { name, target, .. } in listed {
+            for ListedRef { name, object, target } in listed {
                 refs.insert(name.as_bytes(), RefTarget::Object(target));
                 refs.insert_peeled(target, target);
                 if name.starts_with("refs/tags/") {
-                    thin.tag_of.entry(target).or_insert(name);
+                    thin.tag_of.insert(object, object);
+                    thin.tag_of.entry(target).or_insert(object);
                 }
             }
             refs
@@ -133,17 +148,61 @@ impl Repository {
         !self.is_thin()
     }
 
+    /// Git takes a commit in a partial clone to have all its ancestors, and never asks for them.
+    /// So the commits of this thin clone must be fetched again, not copied.
+    pub(crate) fn surplus_over(&self, whole: &Self) -> Surplus {
+        let (mut own, whole) = (self.reader(1), whole.reader(1));
+        let mut surplus = Surplus { packs: Vec::new(), commits: BTreeSet::new() };
+        for pack in self.store.packs(0) {
+            let mut lacking = pack.ids();
+            lacking.retain(|&id| !whole.holds(id));
+            if may_have_commits(&pack) {
+                let is_with_tree = |&id: &ObjectId| {
+                    own.commit(id).is_ok_and(|commit| own.has_at_hand(commit.tree))
+                };
+                surplus.commits.extend(lacking.into_iter().filter(is_with_tree));
+            } else if !lacking.is_empty() {
+                surplus.packs.push(pack.data.path().into());
+            }
+        }
+        surplus
+    }
+
     pub(super) fn note_missing(&self, id: ObjectId, kind: Option<ObjectKind>) {
         let Some(thin) = &self.thin else { return };
         let mut unfetched = lock(&self.unfetched);
         match (kind, thin.tag_of.get(&id)) {
             // A whole clone lacks it too, and a finding says so.
             (Some(ObjectKind::Blob), _) => {}
-            (_, Some(tag)) => drop(unfetched.tags.insert(tag.clone())),
+            (_, Some(&tag)) => drop(unfetched.tags.insert(tag)),
             (Some(ObjectKind::Tree), None) => drop(unfetched.trees.insert(id)),
             (_, None) => unfetched.history |= !thin.has_history,
         }
     }
+}
+
+#[allow(dead_code, reason = "for the checks of pins")]
+impl Reader<'_> {
+    /// What the ref with the object `id` leads to. A thin clone knows that from its list.
+    pub fn target_of_ref(&mut self, id: ObjectId) -> Result<ObjectId, ObjectError> {
+        if self.repo().is_thin() { Ok(id) } else { Ok(self.peel(id)?.0) }
+    }
+
+    /// Fails with each of the blobs that no clone has, so that one fetch can bring them all.
+    pub fn require_blobs(
+        &mut self,
+        ids: impl IntoIterator<Item = ObjectId>,
+    ) -> Result<(), Vec<ObjectError>> {
+        let lack = |id| if self.holds(id) { None } else { self.blob(id).err() };
+        let errors = Vec::from_iter(ids.into_iter().filter_map(lack));
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+}
+
+/// A delta has its base in the same pack, so the headers tell.
+fn may_have_commits(pack: &Pack) -> bool {
+    let header = |id| Some(pack.data.entry(pack.offset_of(id)?).ok()?.header);
+    pack.ids().into_iter().any(|id| matches!(header(id), Some(Header::Commit | Header::Tag) | None))
 }
 
 /// The hash of the repository whose list is at `path`, unless that is empty or cannot be read.
@@ -165,7 +224,7 @@ fn parse_list(text: &str) -> Option<Vec<ListedRef>> {
         if let Some(name) = name.strip_suffix("^{}") {
             refs.last_mut().filter(|tag| tag.name == name)?.target = id;
         } else if super::upstream::is_branch_or_tag(name) {
-            // It may become a refspec, in which `:` and `*` have a meaning.
+            // A whole clone could have no ref of another name.
             gix::validate::reference::name(name.into()).ok()?;
             refs.push(ListedRef { name: name.into(), object: id, target: id });
         } else {

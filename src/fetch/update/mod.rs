@@ -129,7 +129,7 @@ impl<'a> Update<'a> {
 
     fn fetch(
         &self,
-        Target { git_dir, repo, .. }: &Target,
+        Target { path, git_dir, repo }: &Target,
         request: Request,
         names: impl IntoIterator<Item = impl Display>,
     ) -> Result<(), FetchError> {
@@ -138,6 +138,10 @@ impl<'a> Update<'a> {
         let mut git = self.git.command();
         // The first URL counts, so this is only for a clone that has none.
         git.args(["-c", &format!("remote.origin.url={}", self.url)]);
+        if is_thin(path) {
+            // It takes many small fetches, and is replaced if a crash damages it.
+            git.args(["-c", "core.fsync=none"]);
+        }
         git.arg("--git-dir").arg(git_dir).args(request.arguments(remote));
         git.args(["--progress", "--no-write-fetch-head", "--stdin"]);
         let result =
@@ -167,7 +171,7 @@ impl<'a> Update<'a> {
             (result, _) => result?,
         }
         if let Some(old) = outgrown {
-            thin::hand_over_packs(&old.git_dir, &new).map_err(FetchError::writing(&place))?;
+            self.hand_over(old, &new)?;
         }
         place::move_in(&new, &place, scratch).map_err(FetchError::writing(&place))
     }

@@ -4,13 +4,13 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::hash::Kind;
 
 use super::{FetchError, Target, Update, place};
 use crate::clones::{Layout, RepoUrl, Request, Wants};
-use crate::repo::{REF_LIST, hash_of_list};
+use crate::repo::{REF_LIST, Repository, hash_of_list};
 
 impl Update<'_> {
     /// Makes a clone that has the list of refs and no object. Returns false if no list will do.
@@ -43,10 +43,9 @@ impl Update<'_> {
 
     pub(super) fn add_to_thin(&self, target: &Target, wants: &Wants) -> Result<(), FetchError> {
         let unfetched = &wants.unfetched;
-        let ids = wants.commits.iter().map(ToString::to_string);
-        let commits = Vec::from_iter(unfetched.tags.iter().cloned().chain(ids));
-        if !commits.is_empty() {
-            self.fetch(target, Request::LoneCommits, commits)?;
+        // By its id, a tag is the one that was listed, and the server need not list its refs again.
+        if !unfetched.tags.is_empty() || !wants.commits.is_empty() {
+            self.fetch(target, Request::LoneCommits, unfetched.tags.union(&wants.commits))?;
         }
         if unfetched.history {
             // Git refuses `--unshallow` in a clone that is not shallow.
@@ -57,6 +56,16 @@ impl Update<'_> {
             self.fetch(target, Request::Objects, wants.blobs.union(&unfetched.trees))?;
         }
         Ok(())
+    }
+
+    /// Gives the whole clone at `new` what checks have had from the `thin` one, and may need again.
+    pub(super) fn hand_over(&self, thin: &Target, new: &Path) -> Result<(), FetchError> {
+        let Ok(repo) = Repository::open_exactly(new) else { return Ok(()) };
+        let surplus = thin.repo.surplus_over(&repo);
+        let whole = Target { path: new.into(), git_dir: new.into(), repo };
+        self.add_objects(&whole, &Wants { commits: surplus.commits, ..Wants::default() })?;
+        let link = |pack: &PathBuf| link_pack(pack, &new.join("objects/pack"));
+        surplus.packs.iter().try_for_each(link).map_err(FetchError::writing(new))
     }
 
     /// Writes the server's branches and tags to `list`, and returns the hash that it uses.
@@ -85,13 +94,12 @@ fn lay_out(git_dir: &Path, url: &RepoUrl, hash: Kind) -> io::Result<()> {
     fs::write(git_dir.join("config"), config)
 }
 
-/// Gives the whole clone `new` the packs of the `thin` one, whose blobs a check may still need.
-pub(super) fn hand_over_packs(thin: &Path, new: &Path) -> io::Result<()> {
-    for file in thin.join("objects/pack").read_dir()? {
-        let file = file?;
-        let to = new.join("objects/pack").join(file.file_name());
-        if !to.exists() {
-            fs::hard_link(file.path(), &to).or_else(|_| fs::copy(file.path(), &to).map(drop))?;
+/// Puts `pack` into `directory` too, with the files that belong to it.
+fn link_pack(pack: &Path, directory: &Path) -> io::Result<()> {
+    for from in ["pack", "promisor", "idx"].map(|ending| pack.with_extension(ending)) {
+        let to = directory.join(from.file_name().unwrap_or_default());
+        if from.exists() && !to.exists() {
+            fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
         }
     }
     Ok(())

@@ -16,11 +16,15 @@ impl Project {
         self.run(&format!("gate --fetch --clones c {args}"))
     }
 
-    /// Lays out the clone of `lantern` in `clones` as `--fetch` does for a table.
     fn clone_whole(&self, clones: &str) {
-        let clone = format!("{clones}/example.org/glow/lantern.git");
+        self.clone_one_whole("lantern", clones);
+    }
+
+    /// Lays out the clone of `name` in `clones` as `--fetch` does for a table.
+    fn clone_one_whole(&self, name: &str, clones: &str) {
+        let clone = format!("{clones}/example.org/glow/{name}.git");
         self.sh(&format!(
-            "git clone -q --bare --filter=blob:none https://example.org/glow/lantern {clone}; touch {clone}/git-crosscheck"
+            "git clone -q --bare --filter=blob:none https://example.org/glow/{name} {clone}; touch {clone}/git-crosscheck"
         ));
     }
 

@@ -1,6 +1,6 @@
 //! A clone gets only what its packages need, and no result rests on what it did not get.
 
-use super::{CLONE, Project};
+use super::{ALL, CLONE, Project};
 
 const URL: &str = "https://example.org/glow/lantern";
 const LOCK: &str = "cargo/Cargo.lock";
@@ -16,11 +16,17 @@ impl Project {
     /// Checks `inputs` with the clones in `c`, with none, and with whole ones. All must agree.
     fn fetch_each_way(&self, inputs: &str) -> crate::support::Run {
         self.sh("rm -rf cold whole");
-        self.clone_whole("whole");
+        for name in self.sh("ls forge/example.org/glow").lines() {
+            self.clone_one_whole(name.trim_end_matches(".git"), "whole");
+        }
         let [warm, cold, whole] = ["c", "cold", "whole"]
             .map(|clones| self.run(&format!("gate --fetch --clones {clones} {inputs}")));
+        let report = |run: &crate::support::Run| {
+            let anywhere = |text: String, clones| text.replace(&format!("{clones}/example"), "");
+            ["cold", "whole", "c"].into_iter().fold(run.stdout.clone(), anywhere)
+        };
         for run in [&warm, &cold] {
-            assert_eq!((run.status, run.each("message")), (whole.status, whole.each("message")));
+            assert_eq!((run.status, report(run)), (whole.status, report(&whole)));
         }
         let packs = || self.sh("find c -name '*.pack' -printf '%p %T@\n' | sort");
         let before = packs();
@@ -35,6 +41,60 @@ fn a_tagged_release_takes_one_commit() {
     let project = Project::new();
     project.fetch_each_way(LOCK).exits(0);
     assert_eq!(project.fetched("commit"), [project.sh("git -C $lantern rev-parse v1.1.0^{}")]);
+}
+
+#[test]
+fn each_ecosystem_gets_the_report_of_whole_clones() {
+    let project = Project::new();
+    let in_each = |script: &str| {
+        project.sh(&format!("for dir in forge/example.org/glow/*; do (cd $dir; {script}); done"))
+    };
+    in_each("git branch -f later $(git commit-tree -p main -m later main^{tree})");
+    assert_eq!(project.fetch_each_way(ALL).exits(0).count("verified"), 3);
+    assert_eq!(project.sh("cat c/*/*/*/shallow | wc -l").trim(), "3");
+
+    in_each("git tag -f $(git describe --tags --abbrev=0 main) later");
+    project.fetch_each_way(ALL).exits(0);
+    in_each("git tag -d $(git tag)");
+    assert_eq!(project.fetch_each_way(ALL).exits(0).codes(), ["untagged-commit"; 4]);
+}
+
+#[test]
+fn a_clone_that_was_made_whole_gets_the_ancestors_of_a_restored_tag() {
+    let project = Project::new();
+    project.sh("repack 1.0.0 'rm .cargo_vcs_info.json'; git -C $lantern tag -d v1.0.0 v1.1.0");
+    let parent = project.commit_for_crate("true", "refs/tags/v1.1.0");
+    project.sh("cp files/lantern-1.1.0.crate parent.crate");
+    let tip = project.sh(&format!(
+        "git -C work commit -qm tip --allow-empty; git -C work push -qf origin HEAD:refs/tags/v1.1.0
+        id=$(git -C work rev-parse HEAD); repack 1.1.0 \"sed -i s/{parent}/$id/ .cargo_vcs_info.json\"; echo $id"
+    ));
+    project.fetch(LOCK).exits(0);
+    assert!(!project.fetched("commit").contains(&parent));
+
+    project.sh("git -C $lantern tag -d v1.1.0");
+    project.fetch("files/lantern-1.0.0.crate").exits(0);
+    assert!(!project.0.path(format!("{CLONE}/git-crosscheck-refs")).exists());
+    project.sh(&format!("git -C $lantern tag v1.1.0 {tip}"));
+    project.fetch_each_way("parent.crate").exits(0);
+}
+
+#[test]
+fn a_submodule_that_came_with_history_takes_only_its_trees() {
+    let project = Project::new();
+    project.commit_for_crate(
+        r"git clone -q -b v1.0.0 ../$lantern src/sub; printf '[submodule \x22s\x22]\npath = src/sub\nurl = ../twin\n' >.gitmodules
+        git -C src/sub checkout -q --orphan own; git -C src/sub commit -qm own; git -C src/sub commit -qm more --allow-empty
+        git clone -q --bare src/sub ../forge/example.org/glow/twin.git",
+        "refs/tags/v1.1.0",
+    );
+    project.sh(
+        "repack 1.1.0 'mkdir src/sub; cp ../../work/src/sub/.gitignore src/sub; cp ../../work/.gitmodules .'
+        repack 1.0.0 'sed -i s,glow/lantern,glow/twin, Cargo.toml*; sed -Ei s/[0-9a-f]{40}/$(printf %040d 1)/ .cargo_vcs_info.json'",
+    );
+    assert_eq!(project.fetch("files/lantern-1.0.0.crate").codes(), ["missing-commit"]);
+    assert!(!project.fetch_each_way(LOCK).codes().contains(&"submodule-not-checked".into()));
+    assert!(project.0.path("c/example.org/glow/twin.git/git-crosscheck-refs").exists());
 }
 
 #[test]
