@@ -6,6 +6,7 @@
 pub mod cargo;
 mod ci;
 mod download;
+mod git_source;
 mod lock_files;
 mod names;
 pub mod npm;

@@ -10,6 +10,7 @@ mod downloads;
 mod files;
 mod jobs;
 mod merge;
+mod packed;
 mod pin;
 mod repository;
 mod since;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::check::{Checked, Checker, PIN_IT, manual_fingerprint, without_password};
+use super::packed::OfPacked;
 use super::repository::{shows_damage, want_lacks, want_unfetched};
 use crate::clones::RepoUrl;
 use crate::ecosystem::Ecosystem;
@@ -26,14 +27,14 @@ impl Checker<'_> {
         if let (true, Target::Id(id)) = (checked.version.is_empty(), &pin.target) {
             checked.version = id.to_string();
         }
-        if Ecosystem::with_packages(entry).is_none() {
+        let Some(ecosystem) = Ecosystem::with_packages(entry) else {
             return self.check_pin(entry, pin, checked);
-        }
+        };
         // A project may well depend on a pull request, so its line stands for any lack of proof.
         let is_accepted =
             self.accept.is_some_and(|list| list.has_line_for(&entry.package, &unpinned));
-        if !is_accepted && entry.claims.is_empty() {
-            self.check_pin(entry, pin, checked);
+        if let Some(pin) = with_claims(pin, entry, ecosystem).filter(|_| !is_accepted) {
+            self.check_pin(entry, &pin, checked);
             let causes =
                 checked.findings.extract_if(.., |finding| NOT_VOUCHED.contains(&finding.code));
             let Some(cause) = causes.last() else { return };
@@ -92,6 +93,16 @@ impl Checker<'_> {
         }
         Some(proof)
     }
+}
+
+/// `None` if the commit cannot prove all that `entry` claims, as of a vendored copy.
+fn with_claims(pin: &Pin, entry: &Entry, ecosystem: &Ecosystem) -> Option<Pin> {
+    if entry.claims.is_empty() {
+        return Some(pin.clone());
+    }
+    let is_in_lock = !entry.claims.iter().any(|claim| claim.is_outside_the_lock());
+    let top = ecosystem.usual_top.filter(|_| is_in_lock)?;
+    Some(pin.clone().claiming(OfPacked { claims: entry.claims.clone(), top }))
 }
 
 /// Each line that has a false pin needs mending.

@@ -7,7 +7,7 @@ use super::tags::no_such_tag;
 use super::{Pin, Target};
 use crate::clones::{RepoUrl, is_own};
 use crate::finding::{Code, Finding};
-use crate::repo::{Commit, ObjectError, Reader, Repository};
+use crate::repo::{Commit, ObjectError, ObjectId, Reader, Repository};
 use crate::report::SourceInfo;
 use crate::source::CandidateCommit;
 
@@ -64,11 +64,17 @@ impl Target {
     ) -> Result<(Commit, Option<String>), Box<Finding>> {
         let absent = |id: &dyn std::fmt::Display| {
             let message = format!(
-                "the clone of {url} has no commit {id}: it may be a fork's or a pull request's"
+                "the clone of {url} has no commit {id}: it is newer, or a fork's, or a pull request's"
             );
             Box::new(Finding::new(Code::MissingCommit, message))
         };
         let (id, tag) = match self {
+            Self::Id(id) if is_shadowed(reader.repo(), *id) => {
+                let message = format!(
+                    "a branch or a tag is named {id}, and some tools take that for the commit"
+                );
+                return Err(Finding::new(Code::AmbiguousId, message).into());
+            }
             Self::Id(id) => (*id, None),
             Self::Abbreviation(digits) => {
                 // A thin clone may have it as a tag's commit, and another that starts so elsewhere.
@@ -101,4 +107,10 @@ impl Target {
             Err(error) => Err(unread(error)),
         }
     }
+}
+
+/// Whether a ref has the name `id`, and leads elsewhere. GitHub and GitLab refuse such a name.
+fn is_shadowed(repo: &Repository, id: ObjectId) -> bool {
+    repo.refs()
+        .is_ok_and(|refs| refs.ending_in(&id.to_string(), None).iter().any(|(_, to)| *to != id))
 }

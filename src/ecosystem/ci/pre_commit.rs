@@ -42,7 +42,7 @@ const TOP: &Table = &Table {
 
 const REPOSITORY: &Table = &Table {
     name: "a repository",
-    proven: [proven("repo"), proven("rev")],
+    proven: [proven("repo"), proven("rev"), proven("sha")],
     no_claim: &[no_claim(
         &["hooks"],
         "they choose among its hooks; `additional_dependencies` are not locked",
@@ -50,8 +50,11 @@ const REPOSITORY: &Table = &Table {
 };
 
 fn read_document(reader: &mut Reader, top: &Yaml) {
-    reader.fields(top, TOP);
-    let Some(repos) = top.get("repos").map(|field| &field.value) else { return };
+    // pre-commit migrates a bare list, and `sha` for `rev`, from before its version 1.7.
+    let repos = top.list().map(|_| top).or_else(|| {
+        reader.fields(top, TOP).iter().find(|field| field.key == "repos").map(|field| &field.value)
+    });
+    let Some(repos) = repos else { return };
     for repo in reader.shaped(repos, repos.list(), "`repos`") {
         reader.fields(repo, REPOSITORY);
         read_repository(reader, repo);
@@ -60,7 +63,7 @@ fn read_document(reader: &mut Reader, top: &Yaml) {
 
 fn read_repository(reader: &mut Reader, repo: &Yaml) {
     let text = |key| repo.get(key).and_then(|field| Some((field, field.value.text()?)));
-    match (text("repo"), text("rev")) {
+    match (text("repo"), text("rev").xor(text("sha"))) {
         (Some((field, name @ ("local" | "meta" | "builtin"))), _) => {
             reader.add(field.line, name, "", Source::Member);
         }

@@ -1,6 +1,7 @@
 //! `packages`, on dependencies that are pinned to Git.
 
 mod actions;
+mod dependencies;
 mod fetch;
 mod root;
 

@@ -1,6 +1,7 @@
 //! `Cargo.lock`, as `cargo build --locked` obeys it.
 
 mod config;
+mod git;
 mod members;
 mod vendor;
 
@@ -91,6 +92,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
 fn entry(table: &Table, top: &Table, members: &Members) -> Entry {
     let Locked { name, version, source, checksum, .. } = &Locked::read(table, top);
     let [source, checksum] = [source, checksum].map(|text| text.as_deref().unwrap_or_default());
+    let pin = git::pin(source, name, version).map(Box::new);
     let source = match source.split_once('+') {
         Some(("registry" | "sparse", _)) => Source::Registry(source.into()),
         _ if !source.is_empty() => Source::Elsewhere(source.into()),
@@ -104,7 +106,7 @@ fn entry(table: &Table, top: &Table, members: &Members) -> Entry {
         url: None,
         checksum: Checksum::from_hex("sha256", checksum),
     };
-    Entry::new(REGISTRY, name, version, source, vec![file])
+    Entry { pin, ..Entry::new(REGISTRY, name, version, source, vec![file]) }
 }
 
 /// Cargo prefers one in `[metadata]` to the entry's own, and takes other spellings of its key.

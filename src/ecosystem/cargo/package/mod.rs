@@ -22,6 +22,7 @@ use self::selection::Selection;
 use self::table::{MANIFEST, Table, parse, text_at, value_at};
 use self::workspace::Project;
 pub use self::workspace::path_dependencies;
+use crate::ecosystem::git_source::Stated;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::source::{
@@ -126,6 +127,14 @@ fn recognize(archive: &SourceArchive) -> Option<Box<dyn Package + '_>> {
 pub fn version_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<String>, Unread> {
     let manifest = table::read(commit, directory)?.unwrap_or_default();
     version_of(commit, directory, manifest)
+}
+
+/// The name and the version of the crate in `directory`.
+pub fn stated_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Stated, Unread> {
+    let manifest = table::read(commit, directory)?.unwrap_or_default();
+    let name = text_at(&manifest, "package", "name").map(String::from);
+    let version = version_of(commit, directory, manifest)?.unwrap_or("0.0.0".into());
+    Ok((name, Some(version.trim().into())))
 }
 
 fn version_of(

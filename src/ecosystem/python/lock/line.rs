@@ -1,5 +1,6 @@
 //! The lines of a `requirements.txt` as pip reads them, and the requirement on one.
 
+use super::git::pinned_by_url;
 use crate::ecosystem::python::REGISTRY;
 use crate::lock::{Checksum, Entry, LockedFile, Project, Refusal, Source, limit_entries};
 
@@ -77,12 +78,14 @@ pub fn entry(line: &str, project: &Project) -> Entry {
     if name.starts_with('-') {
         unreadable("it is an option that is not known")
     } else if let Some(url) = rest.strip_prefix('@') {
-        Entry::new(REGISTRY, name, "", Source::Elsewhere(without_markers(url).into()), files)
+        let url = without_markers(url);
+        let entry = Entry::new(REGISTRY, name, "", Source::Elsewhere(url.into()), files);
+        pinned_by_url(entry, Some(name), url)
     } else if let Some(version) = specifier.strip_prefix("==") {
         let version = version.trim_start_matches('=').trim();
         Entry::new(REGISTRY, name, version, Source::Registry(String::new()), files)
     } else if name.starts_with('.') || (is_location && rest.starts_with(['/', '\\', ':', '+'])) {
-        at_location(location, files, project)
+        pinned_by_url(at_location(location, files, project), None, location)
     } else {
         unreadable("it is not NAME==VERSION")
     }

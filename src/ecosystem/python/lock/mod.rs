@@ -1,5 +1,6 @@
 //! The lock files of Python's installers, and what those in TOML share.
 
+mod git;
 mod line;
 mod members;
 mod options;
@@ -25,7 +26,8 @@ fn entry(table: &Table, version: &str, mut source: Source, files: Vec<LockedFile
     if odd_url.is_some() && matches!(source, Source::Registry(_)) {
         source = Source::Unreadable("the URL of a file has more than a file's address".into());
     }
-    Entry::new(REGISTRY, text(table, "name"), version, source, files).on_terms(&canonical(table))
+    let entry = Entry::new(REGISTRY, text(table, "name"), version, source, files);
+    git::pinned_by_table(entry.on_terms(&canonical(table)), table)
 }
 
 /// From a fragment, pip takes a further hash that will do, or a directory to build. Another scheme

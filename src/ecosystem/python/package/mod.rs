@@ -31,6 +31,7 @@ use self::headers::Headers;
 use self::layout::WheelLayout;
 use self::sdist::PKG_INFO;
 use crate::ecosystem::cargo;
+use crate::ecosystem::git_source::Stated;
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::source::{
     CommitFiles, Differences, Identity, Label, Package, Packaging, PlacedFile, SourceArchive,
@@ -198,4 +199,10 @@ impl Distribution<'_> {
         omissions::explain(&mut check, &shipped)?;
         wheel::explain(&mut check, info, &sources)
     }
+}
+
+/// The name and the version of the project in `directory`.
+pub fn stated_in(commit: &mut CommitFiles, directory: &[u8]) -> Result<Stated, Unread> {
+    let config = Config::read(commit, directory)?;
+    Ok((config.name().map(String::from), config.version().map(String::from)))
 }
