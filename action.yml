@@ -104,7 +104,7 @@ runs:
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/git-crosscheck-clones
-        key: git-crosscheck-clones-${{ hashFiles(inputs.paths || '**/*.lock', '**/*-lock.*', '**/npm-shrinkwrap.json', '**/pylock*.toml', '**/requirements*.txt') }}
+        key: git-crosscheck-clones-${{ hashFiles(inputs.paths || '**/*.lock', '**/*-lock.*', '**/npm-shrinkwrap.json', '**/pylock*.toml', '**/requirements*.txt', '**/go.sum', '**/Package.resolved', '.github/workflows/*', '.pre-commit-config.yaml') }}
         restore-keys: git-crosscheck-clones-
 
     - id: check

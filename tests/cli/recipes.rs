@@ -10,6 +10,7 @@ use crate::support::{Run, Scratch};
 const ACTION: &str = include_str!("../../action.yml");
 const HOOKS: &str = include_str!("../../.pre-commit-hooks.yaml");
 const RELEASE: &str = include_str!("../../.github/workflows/release.yml");
+const PINS: &str = include_str!("../../.github/workflows/pins.yml");
 const MANUAL: &str = include_str!("../../docs/ci.md");
 
 /// One commit of a project that keeps its own dumps, with the annotated tag `v1` made lightweight.
@@ -198,6 +199,18 @@ fn the_checkout_vouches_for_a_package_only_if_the_action_is_told_so() {
     let with = [("command", "packages"), ("paths", "Cargo.lock"), ("fetch", "false")];
     step(&scratch, "check", &with).exits(3);
     step(&scratch, "check", &[&with[..], &[("repo", ".")]].concat()).exits(0);
+}
+
+#[test]
+fn our_own_workflow_checks_each_of_our_pins() {
+    let scratch = Scratch::new();
+    scratch.sh(r#"mkdir .temp; cp -r "$EDGE"/../../{action.yml,.github} ."#);
+    let paths = block(PINS, "- uses: ./", "paths: |").join("\n");
+    let with = [("command", "packages"), ("paths", &paths), ("fetch", "false")];
+    step(&scratch, "check", &[&with[..], &[("format", "json"), ("output", "o")]].concat()).exits(3);
+    let run = scratch.try_sh("cat o");
+    let pins = scratch.sh("grep -rho 'uses: .*@.*' action.yml .github | sort -u | wc -l");
+    assert_eq!(run.codes(), vec!["no-clone"; pins.parse().unwrap()]);
 }
 
 #[test]
