@@ -7,7 +7,7 @@ use std::path::Path;
 use super::ci::{ACTIONS, is_workflow};
 use super::{ALL, PINS};
 use crate::fields;
-use crate::lock::{self, Format, LockText, Placed, Project, Refusal};
+use crate::lock::{self, Format, LockText, Placed, Project, Refusal, Source};
 
 /// The lock files that we do not read: whose each is, and its names. A `*` starts any name.
 const UNREAD: &[(&str, &[&str])] = &[
@@ -138,6 +138,15 @@ pub fn has_hashes(path: &Path, bytes: &[u8], kind: LockKind, project: &Project) 
         return has_own || counts().0 > 0;
     }
     has_own && matches!(counts(), (hashed @ 1.., others) if hashed >= others)
+}
+
+/// Whether a file of any name reads as a list of requirements, with hashes or without: it has a
+/// `NAME==VERSION`, and no more than half of its lines are something else than a requirement.
+pub fn pins_versions(bytes: &[u8]) -> bool {
+    let entries = read_lock("requirements.txt", bytes, &Project::UNKNOWN).unwrap_or_default();
+    let sources = || entries.iter().map(|placed| &placed.entry.source);
+    let unreadable = sources().filter(|source| matches!(source, Source::Unreadable(_))).count();
+    sources().any(|source| matches!(source, Source::Registry(_))) && unreadable * 2 <= entries.len()
 }
 
 /// The tool that wrote `bytes`, if we read other files of the same name, but not this one.

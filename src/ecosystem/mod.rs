@@ -20,8 +20,8 @@ use std::str::FromStr;
 use self::download::Configure;
 pub use self::download::{Registries, download_command};
 pub use self::lock_files::{
-    LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, read_lock, unread_dialect,
-    write_fields,
+    LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, pins_versions, read_lock,
+    unread_dialect, write_fields,
 };
 use crate::finding::remedy::Download;
 use crate::input::Input;

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use gix::bstr::ByteSlice;
 
 use super::since::{Base, small_blob};
-use crate::ecosystem::{LockKind, has_hashes, lock_kind, unread_dialect};
+use crate::ecosystem::{LockKind, has_hashes, lock_kind, pins_versions, unread_dialect};
 use crate::finding::{Code, Finding, Remedy};
 use crate::input::{Filter, Input};
 use crate::lock::{Algorithm, MAX_LOCK_SIZE, Project};
@@ -70,10 +70,12 @@ pub fn find(
     all.extend(search.list_removed(filter));
     all.extend(files.clone());
     for (path, node) in &all {
-        if let Some(kind) = lock_kind(path).filter(|_| !filter.excludes(path)) {
+        let kind = lock_kind(path).or_else(|| search.kind_of_successor(path, *node));
+        if let Some(kind) = kind.filter(|_| !filter.excludes(path)) {
             search.add(path, *node, kind);
         }
     }
+    search.list_submodules(&tree, Path::new(""), filter)?;
     Ok(search.found)
 }
 
@@ -109,7 +111,9 @@ impl Search<'_> {
         };
         let name = shown.to_string_lossy().into_owned();
         let is_changed = || !old.as_ref().is_ok_and(|old| old.as_deref() == Some(&content));
-        let may_replace_one = self.has_lost_hashes && is_likely && is_changed();
+        let may_replace_one = self.has_lost_hashes
+            && is_changed()
+            && (is_likely || (pins_versions(&content) && !self.is_compiled(path)));
         if let Some(tool) = tool {
             let finding = unsupported(path, tool, &content).in_file(Some(name.into()), None);
             self.found.unread.push((shown, finding));
@@ -125,6 +129,58 @@ impl Search<'_> {
         } else if is_likely {
             self.found.listing.without_hashes.push(name);
         }
+    }
+
+    /// A list that lost its hashes may have taken any name, so each changed file may be one.
+    fn kind_of_successor(&self, path: &Path, node: Node) -> Option<LockKind> {
+        let base = self.base.as_ref().filter(|_| self.has_lost_hashes)?;
+        let is_changed = base.files.get(path).is_none_or(|old| old.id != node.id);
+        is_changed.then_some(LockKind::IfHashed { is_likely: false })
+    }
+
+    /// Whether `path` is an `.in` file, beside the list with hashes that was made from it.
+    fn is_compiled(&self, path: &Path) -> bool {
+        let list = path.with_extension("txt");
+        let kind = LockKind::IfHashed { is_likely: false };
+        path.extension().is_some_and(|extension| extension == "in")
+            && self.files.contains_key(&list)
+            && self
+                .content(&list)
+                .is_ok_and(|text| has_hashes(&list, &text, kind, &Project::UNKNOWN))
+    }
+
+    /// Most lock files of a submodule are for those who develop it, and CI may not check it out.
+    /// So they are named, and do not count. `tree` lies at `directory`.
+    fn list_submodules(
+        &mut self,
+        tree: &WorkTree,
+        directory: &Path,
+        filter: &Filter,
+    ) -> Result<(), Box<Finding>> {
+        for name in tree.submodules(None)?.into_keys() {
+            let (root, path) = (tree.root.join(&name), directory.join(&name));
+            if filter.excludes(&path) {
+                continue;
+            }
+            let inner = WorkTree::around(&root).ok().filter(|inner| inner.root == root);
+            let Some((files, inner)) = inner.and_then(|inner| Some((inner.tracked().ok()?, inner)))
+            else {
+                let name = self.shown(&path).to_string_lossy().into();
+                self.found.listing.absent_submodules.push(name);
+                continue;
+            };
+            for file in files.keys().map(|file| path.join(file)) {
+                let name = self.shown(&file).to_string_lossy().into_owned();
+                let is_lock = lock_kind(&file)
+                    .is_some_and(|kind| kind != LockKind::IfHashed { is_likely: false });
+                if is_lock && !filter.excludes(&file) && !self.found.listing.checked.contains(&name)
+                {
+                    self.found.listing.in_submodules.push(name);
+                }
+            }
+            self.list_submodules(&inner, &path, filter)?;
+        }
+        Ok(())
     }
 
     /// What an installer would read at `path`. A link must lead to another tracked file, since any

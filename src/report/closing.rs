@@ -18,6 +18,9 @@ pub(crate) struct LockFiles {
     pub checked: Vec<String>,
     /// Lists of requirements that lock nothing.
     pub without_hashes: Vec<String>,
+    /// The lock files of submodules, and the submodules that are not checked out.
+    pub in_submodules: Vec<String>,
+    pub absent_submodules: Vec<String>,
     /// The commit that they were compared with, and the lock files that only it has.
     pub since: Option<gix::ObjectId>,
     pub removed: Vec<String>,
@@ -43,12 +46,15 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
 fn context_lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::from_iter(unrecorded_note(report));
     if let Some(run) = &report.packages_run {
-        let LockFiles { checked, without_hashes, since, removed } = &run.lock_files;
+        let LockFiles { checked, without_hashes, in_submodules, absent_submodules, since, removed } =
+            &run.lock_files;
         let since = since.map(|id| format!(" since commit {}", id.to_hex_with_len(12)));
         let since = since.unwrap_or_default();
         for (what, files) in [
             (format!("checked{since}"), checked),
             ("not checked, for lack of hashes".into(), without_hashes),
+            ("in a submodule, and checked only if you name it".into(), in_submodules),
+            ("not searched for lock files, as it is not checked out".into(), absent_submodules),
             (format!("removed{since}"), removed),
         ] {
             if !files.is_empty() {

@@ -123,6 +123,8 @@ fn a_change_cannot_hide_a_list_by_stripping_its_hashes() {
         ("cp $hashed requirements.txt", "echo evil==1 >requirements.txt"),
         ("cp $hashed deps.txt", "echo evil==1 >deps.txt"),
         ("cp $hashed requirements.txt", "rm requirements.txt; echo evil==1 >requirements-a.txt"),
+        ("cp $hashed requirements.txt", "rm requirements.txt; echo evil==1 >deps.in"),
+        ("cp $hashed requirements.txt", "rm requirements.txt; echo evil==1 >deps"),
         ("cp $hashed a.txt; echo -r a.txt >requirements.txt", "echo evil==1 >requirements.txt"),
         (
             "cp $hashed a.txt; echo -r a.txt >requirements.txt",
@@ -269,4 +271,31 @@ fn a_copy_that_was_no_lock_file_skips_nothing() {
     let script = r"printf 'evil==1 --hash=sha256:%064d\na\nb\n' 1 >deps.txt; save; all >/dev/null
         sed -i 2,3d deps.txt; all --since HEAD";
     assert_eq!(inside(&work_tree(), script).exits(3).codes(), ["package-not-found"]);
+}
+
+#[test]
+fn a_list_may_move_with_its_hashes_beside_other_changes() {
+    let script = r"cp ../python/requirements.txt .; echo wick==1.0 >requirements.in; save
+        mv requirements.txt deps.txt; mv requirements.in deps.in; echo word >words.txt
+        printf 'Install it\nlike this:\nwick==1.0\n' >howto.txt; echo 'assert a == 1' >test.py
+        save; all --since HEAD~";
+    assert_eq!(inside(&work_tree(), script).exits(0).count("verified"), 1);
+}
+
+#[test]
+fn the_lock_files_of_submodules_are_named() {
+    let project = work_tree();
+    let script = "mkdir -p lib/deep gone; echo junk | tee lib/Cargo.lock lib/deep/uv.lock gone/a
+        for part in lib/deep lib gone; do (cd $part; git init -q; save); done; save
+        rm -r gone/.git gone/a";
+    inside(&project, script).exits(0);
+    let said = |flags: &str| {
+        let command = format!("git-crosscheck packages --from ../files --clones ../forge {flags}");
+        inside(&project, &command).exits(0).stdout
+    };
+    let all = said("");
+    assert!(all.contains("only if you name it: lib/Cargo.lock, lib/deep/uv.lock\n"), "{all}");
+    assert!(all.contains("not checked out: gone\n"), "{all}");
+    let rest = said("--exclude lib --exclude gone");
+    assert!(!rest.contains("lib/") && !rest.contains("gone"), "{rest}");
 }
