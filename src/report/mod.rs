@@ -23,7 +23,7 @@ use serde_json::ser::PrettyFormatter;
 
 pub(crate) use self::closing::LockFiles;
 pub(crate) use self::columns::WrongColumn;
-pub use self::columns::{CellCounts, Columns, TableCopy};
+pub use self::columns::*;
 pub(crate) use self::fetch_command::suggest as suggest_fetch;
 pub use self::finding::Reported;
 use self::order::worst_first;
