@@ -146,7 +146,7 @@ def source_rows(tip: str) -> list[Row]:
 
 def build(bin_dir: Path) -> None:
     """Builds the program and the driver, and links them into `bin_dir`."""
-    command = "cargo build --release --locked --bins --bench driver --message-format json"
+    command = "cargo build --profile dist --locked --bins --bench driver --message-format json"
     output = subprocess.run(command.split(), cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
     for message in map(json.loads, output.splitlines()):
         if message.get("executable"):

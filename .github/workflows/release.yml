@@ -53,10 +53,11 @@ jobs:
         with:
           bin: git-crosscheck
           target: ${{ matrix.target }}
+          profile: dist
           locked: true
           include: LICENSE-APACHE,LICENSE-MIT,README.md
           checksum: sha256
-      - run: pipx run maturin build --release --locked --target "$TARGET" --out wheels
+      - run: pipx run maturin build --profile dist --locked --target "$TARGET" --out wheels
       - uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
         with:
           subject-path: |
