@@ -12,6 +12,7 @@ mod jobs;
 mod merge;
 mod packed;
 mod pin;
+mod pin_submodules;
 mod repository;
 mod since;
 mod submodules;

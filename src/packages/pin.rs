@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::check::{Checked, Checker, PIN_IT, manual_fingerprint, without_password};
 use super::packed::OfPacked;
+use super::pin_submodules::PinSubmodules;
 use super::repository::{shows_damage, want_lacks, want_unfetched};
 use crate::clones::RepoUrl;
 use crate::ecosystem::Ecosystem;
@@ -78,7 +79,9 @@ impl Checker<'_> {
 
     fn prove(&self, pin: &Pin, url: &RepoUrl, checked: &mut Checked) -> Option<Proof> {
         let clone = self.open_clone(url, checked)?;
-        let mut proof = pin.prove(&clone, url);
+        let submodules = PinSubmodules::new(self.finder, url);
+        let mut proof = pin.prove(&clone, url, &submodules);
+        submodules.want(&mut proof.findings, checked);
         if want_unfetched([(url, &clone)].into_iter(), checked) {
             return None;
         }

@@ -11,7 +11,7 @@ mod version;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-pub use self::pinned::Pinned;
+pub use self::pinned::{Pinned, SubmoduleClones};
 pub use self::prove::Proof;
 pub use self::tags::TagClaim;
 pub use self::version::version_in_comment;

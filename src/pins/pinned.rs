@@ -3,7 +3,7 @@
 use crate::clones::RepoUrl;
 use crate::finding::Finding;
 use crate::jgit::CommitText;
-use crate::repo::{Commit, IdSet, Object, ObjectError, ObjectId, Reader};
+use crate::repo::{Commit, IdSet, Object, ObjectError, ObjectId, Reader, Repository};
 
 pub struct Pinned<'repo> {
     pub reader: Reader<'repo>,
@@ -11,6 +11,12 @@ pub struct Pinned<'repo> {
     pub url: &'repo RepoUrl,
     /// The one of [`Target::Tag`](super::Target::Tag) that led to it.
     pub tag: Option<String>,
+    pub submodules: &'repo dyn SubmoduleClones,
+}
+
+pub trait SubmoduleClones {
+    /// A clone with the submodule at `path` of `commit`, which may lie in other submodules.
+    fn at(&self, commit: ObjectId, path: &str) -> Option<Repository>;
 }
 
 impl Pinned<'_> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::pinned::{Pinned, commit_of_tag, unread};
+use super::pinned::{Pinned, SubmoduleClones, commit_of_tag, unread};
 use super::tags::no_such_tag;
 use super::{Pin, Target};
 use crate::clones::{RepoUrl, is_own};
@@ -19,7 +19,12 @@ pub struct Proof {
 
 impl Pin {
     /// `repo` must have no refs but the branches and tags of `url`.
-    pub fn prove(&self, repo: &Repository, url: &RepoUrl) -> Proof {
+    pub fn prove(
+        &self,
+        repo: &Repository,
+        url: &RepoUrl,
+        submodules: &dyn SubmoduleClones,
+    ) -> Proof {
         let mut reader = repo.reader(1);
         let (commit, tag) = match self.target.find(&mut reader, url) {
             Ok(found) => found,
@@ -31,7 +36,8 @@ impl Pin {
         findings.retain(|finding| finding.code != Code::UntaggedCommit);
         findings.iter_mut().for_each(|finding| finding.remedy = None);
         let is_vouched = findings.is_empty();
-        let mut pinned = Pinned { reader: candidate.reader, commit: candidate.commit, url, tag };
+        let mut pinned =
+            Pinned { reader: candidate.reader, commit: candidate.commit, url, tag, submodules };
 
         // A commit that the server has dropped lingers in a clone of ours, but a new one lacks it.
         if is_vouched || !is_own(repo.path()) {

@@ -193,7 +193,7 @@ const CASES: &[(&str, &str)] = &[
     ("files-not-found", "locked python/uv.lock '' --from $locks/files/*.whl"),
     ("wrong-entry", r#"locked npm/package-lock.json '/"integrity"/i "bin": "index.js",' --from $locks/files"#),
     ("unlocked-dependency", r#"locked npm/package-lock.json '/"alias":/i "wax": "1",'"#),
-    ("unsupported-lock-file", "git init -q; touch go.sum; git add go.sum; git-crosscheck packages --format json"),
+    ("unsupported-lock-file", "git init -q; touch mix.lock; git add mix.lock; git-crosscheck packages --format json"),
     ("unknown-field", "lantern '/^checksum/i build = true'"),
     ("no-checksum", "lantern /^checksum/d"),
     ("unreadable-entry", "lantern s/1.1.0/one/"),

@@ -76,7 +76,7 @@ fn a_kind_that_is_not_read_fails_until_it_is_excluded_or_accepted() {
     let project = work_tree();
     for (name, text) in [
         ("Gemfile.lock", "GEM"),
-        ("go.sum", ""),
+        ("mix.lock", ""),
         ("buildscript-gradle.lockfile", "empty="),
         ("yarn.lock", "__metadata:"),
         ("pnpm-lock.yaml", "lockfileVersion: 5.4"),
