@@ -18,7 +18,6 @@ const UNREAD: &[(&str, &[&str])] = &[
     ("Carthage", &["Cartfile.resolved"]),
     ("Carton", &["cpanfile.snapshot"]),
     ("CocoaPods", &["Podfile.lock"]),
-    ("Composer", &["composer.lock"]),
     ("Conan", &["conan.lock"]),
     (
         "conda",
@@ -32,12 +31,12 @@ const UNREAD: &[(&str, &[&str])] = &[
         ],
     ),
     ("Deno", &["deno.lock"]),
-    ("Go", &["go.sum", "go.work.sum", "Gopkg.lock", "glide.lock"]),
+    ("Go", &["Gopkg.lock", "glide.lock"]),
     ("Gradle", &["*.lockfile"]),
     ("Helm", &["Chart.lock"]),
     ("Julia", &["Manifest.toml", "JuliaManifest.toml"]),
     ("Mix", &["mix.lock"]),
-    ("Nix", &["flake.lock", "devbox.lock", "devenv.lock"]),
+    ("Nix", &["devbox.lock", "devenv.lock"]),
     ("NuGet", &["packages.lock.json", "paket.lock"]),
     ("opam", &["*.opam.locked"]),
     ("PDM", &["pdm.lock"]),
@@ -49,7 +48,6 @@ const UNREAD: &[(&str, &[&str])] = &[
     ("renv", &["renv.lock"]),
     ("Shards", &["shard.lock"]),
     ("Stack", &["stack.yaml.lock"]),
-    ("Swift", &["Package.resolved"]),
     ("Terraform", &[".terraform.lock.hcl"]),
     ("vlt", &["vlt-lock.json"]),
 ];
@@ -182,7 +180,15 @@ fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
     if let Some(format) = named {
         return Ok(format);
     }
-    match Vec::from_iter(formats().filter(|format| (format.recognizes)(lock)))[..] {
+    let fits = |format: &&Format| (format.recognizes)(lock);
+    let mut fitting = Vec::from_iter(formats().filter(fits));
+    // These two take any JSON and almost any other text, so another format's marks outweigh them.
+    if fitting.len() > 1 && pin_formats().any(|format| fits(&format)) {
+        fitting.retain(|format| {
+            !["package-lock.json", "requirements.txt"].into_iter().any(format.has_name)
+        });
+    }
+    match fitting[..] {
         [format] => Ok(format),
         [] => {
             lock.toml().and(Err("it is TOML, but no lock file of Cargo, uv, Poetry or pip".into()))

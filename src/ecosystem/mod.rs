@@ -5,13 +5,20 @@
 
 pub mod cargo;
 mod ci;
+mod composer;
+mod content;
 mod download;
 mod git_source;
+mod go;
+mod json_lock;
+mod local;
 mod lock_files;
 mod names;
+mod nix;
 pub mod npm;
 mod python;
 mod submodules;
+mod swift;
 mod toml_json;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +26,7 @@ use std::str::FromStr;
 
 use self::download::Configure;
 pub use self::download::{Registries, download_command};
+pub use self::go::ask_for_repositories;
 pub use self::lock_files::{
     LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, pins_versions, read_lock,
     unread_dialect, write_fields,
@@ -35,7 +43,15 @@ use crate::source::{self, Label, Packaging, SourceForm, SourceOptions};
 pub const ALL: &[&Ecosystem] = &[&python::ECOSYSTEM, &cargo::ECOSYSTEM, &npm::ECOSYSTEM];
 
 /// What is only ever locked as a commit.
-const PINS: &[&PinKind] = &[&ci::ACTIONS, &ci::HOOKS, &submodules::SUBMODULES];
+const PINS: &[&PinKind] = &[
+    &ci::ACTIONS,
+    &ci::HOOKS,
+    &submodules::SUBMODULES,
+    &go::MODULES,
+    &nix::FLAKES,
+    &composer::PACKAGES,
+    &swift::PACKAGES,
+];
 
 /// Tells `source` the packages of all ecosystems.
 pub const ANY_PACKAGING: Packaging = Packaging {

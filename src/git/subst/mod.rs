@@ -46,6 +46,30 @@ impl Substitution {
         template.split_once_str("$Format:").is_some_and(|(_, rest)| rest.contains(&b'$'))
     }
 
+    /// The likeliest expansion, and whether it is the only genuine one. `None` if it takes refs.
+    pub fn expand(&mut self, template: &[u8]) -> Option<(Vec<u8>, bool)> {
+        const MAX_GROWTH: usize = 1 << 20;
+        let mut is_certain = true;
+        let [new, old] = [true, false].map(|writes_z| {
+            self.text.writes_z = writes_z;
+            let mut text = Vec::new();
+            for segment in template::parse(template, &self.text, template.len() + MAX_GROWTH)? {
+                is_certain &= segment.fixed().is_some();
+                text.extend(match segment {
+                    Segment::Fixed(value)
+                    | Segment::Open { value: OpenValue::Probably(value), .. } => value,
+                    Segment::Open { value: OpenValue::Abbreviation(id), .. } => {
+                        id.to_hex_with_len(7).to_string().into()
+                    }
+                    Segment::Open { .. } => return None,
+                });
+            }
+            Some(text)
+        });
+        let is_certain = is_certain && new == old;
+        Some((new?, is_certain))
+    }
+
     pub fn check(&mut self, reader: &mut Reader, template: &[u8], actual: &[u8]) -> Expansion {
         let [new, old] = [true, false].map(|writes_z| {
             self.text.writes_z = writes_z;

@@ -1,9 +1,14 @@
 //! `packages`, on dependencies that are pinned to Git.
 
 mod actions;
+mod composer;
 mod dependencies;
 mod fetch;
+mod go;
+mod lantern;
+mod nix;
 mod root;
+mod swift;
 
 use crate::support::{Run, Scratch};
 

@@ -1,0 +1,22 @@
+//! Go's modules. A version names a commit, and `go.sum` has the hashes of what that holds.
+//!
+//! `sum` reads that file, and `project` the `go.mod` and `go.work` around it. `module` says where a
+//! path leads and `version` to which commit, `import` asks a server where no rule does, and `claims`
+//! holds the hashes against `files`.
+
+mod claims;
+mod directives;
+mod files;
+mod import;
+mod module;
+mod project;
+mod sum;
+mod version;
+
+pub use self::import::ask_for_repositories;
+use super::PinKind;
+use crate::policy::Registry;
+
+pub const MODULES: PinKind = PinKind { registry: REGISTRY, formats: &[sum::FORMAT] };
+
+const REGISTRY: &Registry = &Registry::of_pins("go:");
