@@ -3,16 +3,11 @@
 use super::PackagesOptions;
 use super::jobs::{Job, Jobs};
 use crate::ecosystem;
+use crate::fetch::FetchOptions;
 use crate::fetch::download::Patience;
-use crate::fetch::{FetchObserver, FetchOptions};
 use crate::lock::Entry;
 
-pub fn ask_for_repositories(
-    jobs: &mut Jobs,
-    options: &PackagesOptions,
-    fetch: &FetchOptions,
-    observer: &dyn FetchObserver,
-) {
+pub fn ask_for_repositories(jobs: &mut Jobs, options: &PackagesOptions, fetch: &FetchOptions) {
     let accept = options.policy.accept.as_ref();
     let has_line =
         |entry: &Entry| accept.is_some_and(|list| !list.repositories_of(&entry.package).is_empty());
@@ -21,7 +16,5 @@ pub fn ask_for_repositories(
         _ => None,
     });
     let patience = Patience { silence: fetch.timeout, progress: &options.progress };
-    for (module, why) in ecosystem::ask_for_repositories(&mut Vec::from_iter(entries), patience) {
-        observer.note(&format!("cannot learn the repository of {module}: {why}"));
-    }
+    ecosystem::ask_for_repositories(&mut Vec::from_iter(entries), patience);
 }

@@ -94,7 +94,7 @@ pub fn fetch_and_check_packages(
     let mut fetcher = Fetcher::new(options.clones.as_deref(), fetch, &options.progress, observer)?;
     let mut run = Run::new(repos, inputs, options);
     downloads::download(&entries(&run.jobs), &mut run.files, options, fetch, observer);
-    go_imports::ask_for_repositories(&mut run.jobs, options, fetch, observer);
+    go_imports::ask_for_repositories(&mut run.jobs, options, fetch);
     in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher))));
     Ok(run.finish(Some(&fetcher)))
 }

@@ -48,6 +48,11 @@ impl Checker<'_> {
     fn check_pin(&self, entry: &Entry, pin: &Pin, checked: &mut Checked) {
         let start = checked.findings.len();
         let url = self.choose_repository(&entry.package, pin.repository.as_deref(), checked);
+        if let (None, Some(why), Some(finding)) =
+            (&url, &pin.why_no_repository, checked.findings.last_mut())
+        {
+            finding.message.clone_from(why);
+        }
         checked.files += 1;
         if let Some(Proof { findings, source }) = url.and_then(|url| self.prove(pin, &url, checked))
         {

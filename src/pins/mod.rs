@@ -22,6 +22,8 @@ use crate::repo::ObjectId;
 pub struct Pin {
     /// As the file spells it, or as a rule of its format gives it.
     pub repository: Option<String>,
+    /// Why it has no repository, if there is more to say than that.
+    pub why_no_repository: Option<String>,
     pub target: Target,
     pub tags: Vec<TagClaim>,
     pub claims: Vec<Arc<dyn CommitClaim>>,
@@ -53,7 +55,7 @@ impl Target {
 impl Pin {
     pub fn new(repository: Option<&str>, target: Target) -> Self {
         let repository = repository.map(String::from);
-        Self { repository, target, tags: Vec::new(), claims: Vec::new() }
+        Self { repository, why_no_repository: None, target, tags: Vec::new(), claims: Vec::new() }
     }
 
     pub fn tagged(mut self, tag: TagClaim) -> Self {

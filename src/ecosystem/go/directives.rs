@@ -43,11 +43,12 @@ pub fn value_of<'a>(text: &'a str, verb: &str) -> Option<&'a str> {
     })
 }
 
-/// `None` for an escape or a quote that is left open.
+/// `None` for an escape, a quote that is left open, or more words than any directive has.
 fn words(mut line: &str) -> Option<Vec<&str>> {
     const MARKS: [char; 7] = ['(', ')', '[', ']', '{', '}', ','];
+    const MAX_WORDS: usize = 16;
     let mut words = Vec::new();
-    loop {
+    while words.len() <= MAX_WORDS {
         line = line.trim_start();
         let Some(first) = line.chars().next().filter(|_| !line.starts_with("//")) else {
             return Some(words);
@@ -65,4 +66,5 @@ fn words(mut line: &str) -> Option<Vec<&str>> {
         words.push(word);
         line = rest;
     }
+    None
 }

@@ -23,11 +23,7 @@ struct Import {
 }
 
 /// Gives each of `entries` that is a Go module without a repository the one that its host names.
-/// Returns each module for which that failed, with the reason.
-pub fn ask_for_repositories(
-    entries: &mut [&mut Entry],
-    patience: Patience,
-) -> Vec<(String, String)> {
+pub fn ask_for_repositories(entries: &mut [&mut Entry], patience: Patience) {
     let lacks_one = |entry: &Entry| {
         entry.registry.prefix == REGISTRY.prefix
             && entry.pin.as_ref().is_some_and(|pin| pin.repository.is_none())
@@ -35,7 +31,7 @@ pub fn ask_for_repositories(
     let modules = entries.iter().filter(|entry| lacks_one(entry)).map(|entry| entry.name.clone());
     let modules = Vec::from_iter(BTreeSet::from_iter(modules));
     if modules.is_empty() {
-        return Vec::new();
+        return;
     }
     let client = match variable("GOPROXY").as_deref() {
         Some("off") => Err(crate::ecosystem::download::offline("Go")),
@@ -46,11 +42,14 @@ pub fn ask_for_repositories(
     });
     let answers = BTreeMap::from_iter(modules.into_iter().zip(answers));
     for entry in entries.iter_mut().filter(|entry| lacks_one(entry)) {
-        if let (Some(pin), Some(Ok(url))) = (&mut entry.pin, answers.get(&entry.name)) {
-            pin.repository = Some(url.to_string());
-        }
+        let (Some(pin), Some(answer)) = (&mut entry.pin, answers.get(&entry.name)) else {
+            continue;
+        };
+        pin.repository = answer.as_ref().ok().map(RepoUrl::to_string);
+        let why = answer.as_ref().err();
+        pin.why_no_repository =
+            why.map(|why| format!("its host has not named its repository: {why}"));
     }
-    answers.into_iter().filter_map(|(module, answer)| Some((module, answer.err()?))).collect()
 }
 
 fn repository_of(module: &str, client: &Client) -> Result<RepoUrl, String> {

@@ -1,7 +1,7 @@
 //! What the `go.mod` and `go.work` around a `go.sum` make Go build beside the modules that it lists.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::REGISTRY;
@@ -119,13 +119,14 @@ impl<'a> Manifest<'a> {
 
     /// The modules that a workspace takes from a directory, or as its own `replace` says.
     fn provided(&self, project: &Project) -> HashSet<String> {
-        let module_in = |directory: String| {
-            let text = project.read(joined(&directory, "go.mod")).ok()??;
+        let module_in = |directory: PathBuf| {
+            let text = project.read(directory.join("go.mod")).ok()??;
             value_of(&text, "module").map(String::from)
         };
         let replaced =
             self.all("replace").filter_map(Replacement::parse).map(|one| one.old.0.into());
-        self.used().filter_map(module_in).chain(replaced).collect()
+        let directories: HashSet<_> = self.used().filter_map(|path| project.find(path)).collect();
+        directories.into_iter().filter_map(module_in).chain(replaced).collect()
     }
 
     /// An entry for each directory that stands in for a module, and for each thing that we cannot read.

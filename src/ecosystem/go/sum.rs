@@ -42,7 +42,7 @@ fn recognizes(lock: &LockText) -> bool {
 
 fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let mut versions = BTreeMap::<(&str, &str), Lines>::new();
-    let mut entries = Vec::new();
+    let (mut entries, mut count) = (Vec::new(), 0);
     for (text, line) in lock.text.split('\n').zip(1..) {
         let mut words = text.split_whitespace();
         match [words.next(), words.next(), words.next(), words.next()] {
@@ -59,7 +59,8 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
                 entries.push((line, Entry::unreadable(REGISTRY, module, why).on_terms(text)));
             }
         }
-        limit_entries(versions.len() + entries.len())?;
+        count += 1;
+        limit_entries(count)?;
     }
     let around = project::entries(lock, project, &|module, version| {
         versions.contains_key(&(module, version))
@@ -94,7 +95,11 @@ fn entry(path: &str, version: &str, lines: Lines) -> Result<Entry, &'static str>
     for (sums, of) in [(&of_files, "files"), (&of_go_mod, "go.mod")] {
         entry = sums.iter().fold(entry, |entry, (hash, _)| entry.on_terms(&format!("{of} {hash}")));
     }
-    let pin = Pin::new(module.repository.as_deref(), target);
+    let mut pin = Pin::new(module.repository.as_deref(), target);
+    if module.repository.is_none() {
+        pin.why_no_repository =
+            Some("only its host knows its repository, and --fetch asks for that".into());
+    }
     Ok(entry.pinned(pin.claiming(Sums {
         module,
         version: version.into(),

@@ -5,6 +5,7 @@ mod composer;
 mod dependencies;
 mod fetch;
 mod go;
+mod go_import;
 mod lantern;
 mod nix;
 mod root;
