@@ -36,6 +36,8 @@ pub struct Entry {
     pub faults: Vec<Finding>,
     /// The commit that it is, if it is from elsewhere and Git binds all that gets installed.
     pub pin: Option<Box<Pin>>,
+    /// The pins that count because it asks for them, if it is from elsewhere itself.
+    pub asks_for: Vec<Arc<Entry>>,
     /// Each further file and line that has it.
     pub also_at: Vec<(Arc<str>, usize)>,
 }
@@ -88,7 +90,7 @@ impl Entry {
         files.sort();
         files.dedup();
         let package = PackageName::new(registry, name);
-        let (terms, claims, faults, pin, also_at) = Default::default();
+        let (terms, claims, faults, pin, asks_for, also_at) = Default::default();
         Self {
             registry,
             package,
@@ -100,6 +102,7 @@ impl Entry {
             claims,
             faults,
             pin,
+            asks_for,
             also_at,
         }
     }
@@ -135,6 +138,7 @@ impl Entry {
         });
         self.terms.extend(other.terms);
         self.claims.extend(other.claims);
+        self.asks_for.extend(other.asks_for);
         self.faults.extend(other.faults);
     }
 

@@ -87,6 +87,11 @@ impl Checker<'_> {
         checked
     }
 
+    /// What an accept line for `entry` must cover, if no file proves its claims.
+    pub(super) fn unproven(&self, entry: &Entry) -> BTreeSet<String> {
+        entry.claims.iter().filter_map(|claim| claim.unproven(self.options)).collect()
+    }
+
     fn check_entry(&self, entry: &Entry, lock: &str, checked: &mut Checked) {
         checked.package = Some(entry.package.clone());
         [checked.name, checked.version] = [&entry.name, &entry.version].map(|text| {
@@ -95,17 +100,12 @@ impl Checker<'_> {
             text
         });
         checked.findings.extend_from_slice(&entry.faults);
-        let unproven = || {
-            BTreeSet::from_iter(
-                entry.claims.iter().filter_map(|claim| claim.unproven(self.options)),
-            )
-        };
         match &entry.source {
             Source::Registry(registry) => {
-                checked.findings.extend(no_checksum(entry, registry, unproven()));
+                checked.findings.extend(no_checksum(entry, registry, self.unproven(entry)));
             }
             Source::Elsewhere(source) => {
-                let unpinned = unpinned_source(entry, source, unproven());
+                let unpinned = unpinned_source(entry, source, self.unproven(entry));
                 return self.check_elsewhere(entry, unpinned, checked);
             }
             Source::Floating(source) => return checked.findings.push(floating(source)),
@@ -253,7 +253,7 @@ fn no_checksum(entry: &Entry, registry: &str, unproven: BTreeSet<String>) -> Opt
 }
 
 /// `unproven` is what else its accept line must cover.
-fn unpinned_source(entry: &Entry, source: &str, unproven: BTreeSet<String>) -> Finding {
+pub(super) fn unpinned_source(entry: &Entry, source: &str, unproven: BTreeSet<String>) -> Finding {
     let source = without_password(source);
     // The files count too, since an installer takes them from wherever they say.
     let files = entry.files.iter().filter(|file| file.checksum.is_some() || file.url.is_some());

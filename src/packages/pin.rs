@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::check::{Checked, Checker, PIN_IT, manual_fingerprint, without_password};
+use super::check::{
+    Checked, Checker, PIN_IT, manual_fingerprint, unpinned_source, without_password,
+};
 use super::packed::OfPacked;
 use super::pin_submodules::PinSubmodules;
 use super::repository::{shows_damage, want_lacks, want_unfetched};
 use crate::clones::RepoUrl;
 use crate::ecosystem::Ecosystem;
 use crate::finding::{Class, Code, Finding, Place};
-use crate::lock::{Entry, Placed, Source, fingerprint};
+use crate::lock::{Entry, Placed, Source, fault, fingerprint};
 use crate::pins::{Pin, Proof, Target};
 use crate::policy::{Judged, WHOLE_PACKAGE};
 use crate::text::{counted, quoted};
@@ -24,7 +26,7 @@ const FOR_LACK_OF_REFS: [Code; 3] =
 impl Checker<'_> {
     /// `unpinned` is the finding on an entry whose source nothing proves.
     pub fn check_elsewhere(&self, entry: &Entry, mut unpinned: Finding, checked: &mut Checked) {
-        let Some(pin) = &entry.pin else { return checked.findings.push(unpinned) };
+        let Some(pin) = &entry.pin else { return self.leave_unproven(entry, unpinned, checked) };
         if let (true, Target::Id(id)) = (checked.version.is_empty(), &pin.target) {
             checked.version = id.to_string();
         }
@@ -42,7 +44,21 @@ impl Checker<'_> {
             unpinned.message += &format!(", and {}", cause.message);
             checked.files = 0;
         }
+        self.leave_unproven(entry, unpinned, checked);
+    }
+
+    /// The line for `unpinned` does not cover which repositories `entry` asks for. So each of those
+    /// needs a line too, here or as a source of its own.
+    fn leave_unproven(&self, entry: &Entry, unpinned: Finding, checked: &mut Checked) {
         checked.findings.push(unpinned);
+        for other in &entry.asks_for {
+            let Source::Elsewhere(source) = &other.source else { continue };
+            let own = unpinned_source(other, source, self.unproven(other));
+            if !self.accept.is_some_and(|list| list.has_line_for(&other.package, &own)) {
+                let message = format!("only the lock file says that it needs {}", quoted(source));
+                checked.findings.push(fault(Code::UnpinnedSource, message, &other.name, source));
+            }
+        }
     }
 
     fn check_pin(&self, entry: &Entry, pin: &Pin, checked: &mut Checked) {

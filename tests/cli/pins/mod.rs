@@ -8,6 +8,7 @@ mod go;
 mod go_import;
 mod lantern;
 mod nix;
+mod npm;
 mod root;
 mod swift;
 

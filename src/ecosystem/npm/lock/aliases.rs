@@ -62,6 +62,7 @@ impl Aliases {
             }
             let wanted = match Spec::parse(&edge.spec) {
                 Spec::Alias { name, .. } => name,
+                Spec::Elsewhere(_) if given.contains(name) => continue,
                 _ => name,
             };
             if let Some(real) = self.0.get(name).into_iter().flatten().find(|real| *real != wanted)

@@ -3,7 +3,7 @@
 //! A dependency that leads to no entry is one that npm would choose itself. An alias or a link that
 //! no dependency asks for puts one package in another's place.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::declared::{Edge, Need};
 use super::installed::Detail;
@@ -25,10 +25,26 @@ struct Walk<'a> {
     /// Those that the project's own manifests ask for so, and those in which they expect another.
     asked_by_project: HashSet<&'a str>,
     doubted_by_project: HashSet<&'a str>,
+    requests: HashMap<String, Requests>,
     faults: Vec<(String, Finding)>,
 }
 
+/// How dependencies come to an entry that is from no registry.
+#[derive(Default)]
+pub struct Requests {
+    /// The specs that name its source, but for those that nothing could prove.
+    pub specs: Vec<String>,
+    /// The locations of those that ask so, and are from no registry either.
+    pub askers_from_elsewhere: Vec<String>,
+    /// Whether the project itself is among those that ask.
+    pub is_of_project: bool,
+    /// Whether some dependency on a registry's package gets it.
+    pub is_stand_in: bool,
+}
+
 pub struct Followed {
+    /// By location.
+    pub requests: HashMap<String, Requests>,
     /// Each with the location that has it.
     pub faults: Vec<(String, Finding)>,
     /// The locations of the aliases that a package asks for, and the project does not.
@@ -36,8 +52,9 @@ pub struct Followed {
 }
 
 pub fn follow(tree: &Tree, settings: &Settings) -> Followed {
-    let (asked_for, asked_by_project, doubted_by_project, faults) = Default::default();
-    let mut walk = Walk { tree, settings, asked_for, asked_by_project, doubted_by_project, faults };
+    let (asked_for, asked_by_project, doubted_by_project, requests, faults) = Default::default();
+    let mut walk =
+        Walk { tree, settings, asked_for, asked_by_project, doubted_by_project, requests, faults };
     let mut seen = HashSet::from([""]);
     let mut pending = vec![""];
     while let Some(location) = pending.pop() {
@@ -59,7 +76,7 @@ pub fn follow(tree: &Tree, settings: &Settings) -> Followed {
         matches!(node.kind, Kind::Download(..)) && name_at(location) != Some(&node.installed.name)
     });
     let foreign_aliases = foreign.map(|&location| location.into()).collect();
-    Followed { faults: walk.faults, foreign_aliases }
+    Followed { requests: walk.requests, faults: walk.faults, foreign_aliases }
 }
 
 /// The entry that `require(name)` finds from `from`.
@@ -93,6 +110,9 @@ impl<'a> Walk<'a> {
             let mut specs =
                 self.settings.specs(name_at(from).unwrap_or_default(), name, &edge.spec);
             specs.extend(declared.accepted.get(name).map(String::as_str));
+            if let Some((location, _)) = found {
+                self.note_requests(from, name, &specs, location);
+            }
             let fits = found.is_some_and(|(location, target)| {
                 let specs = specs.iter().map(|spec| Spec::parse(spec));
                 specs.filter(|&spec| self.fits(base, is_own, spec, location, target)).count() > 0
@@ -103,6 +123,34 @@ impl<'a> Walk<'a> {
             }
         }
         reached
+    }
+
+    /// `asker` has a dependency on `name`, for which `specs` may stand, and gets `location`.
+    fn note_requests(&mut self, asker: &str, name: &str, specs: &[&str], location: &str) {
+        let (from, target) = (&self.tree[asker], &self.tree[location]);
+        let Kind::Download(Source::Elsewhere(source), _) = &target.kind else { return };
+        // Version 1 has what an override made of a dependency, so nothing proves that.
+        let is_rewritten =
+            from.installed.detail == Detail::Requires && self.settings.overrides(name);
+        let is_provable = match &from.kind {
+            Kind::Download(Source::Registry(_), files) => {
+                files.iter().any(|file| file.checksum.is_some()) && !is_rewritten
+            }
+            Kind::Download(Source::Elsewhere(_), _) => !is_rewritten,
+            _ => from.has_manifest,
+        };
+        let names_it = |spec: &&&str| matches!(Spec::parse(spec), Spec::Elsewhere(spec) if is_source_of(spec, "", source));
+        let named = Vec::from_iter(specs.iter().filter(names_it).map(|&spec| spec.to_owned()));
+        let requests = self.requests.entry(location.into()).or_default();
+        requests.is_stand_in |= named.is_empty();
+        requests.is_of_project |=
+            (from.has_manifest || self.settings.overrides(name)) && !named.is_empty();
+        if is_provable && !named.is_empty() {
+            requests.specs.extend(named);
+            if matches!(from.kind, Kind::Download(Source::Elsewhere(_), _)) {
+                requests.askers_from_elsewhere.push(asker.into());
+            }
+        }
     }
 
     fn must_lead_somewhere(&self, from: &Node, edge: &Edge, has_entry: bool) -> bool {
@@ -155,7 +203,7 @@ impl<'a> Walk<'a> {
             (Spec::Elsewhere(url), Kind::Download(Source::Registry(resolved), _)) => {
                 (url == resolved, true)
             }
-            // That source needs an accept line.
+            // That source needs an accept line, unless its `Requests` make it a pin.
             (
                 Spec::Directory(spec) | Spec::Elsewhere(spec),
                 Kind::Download(Source::Elsewhere(source), _),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::declared::{
     Declared, Edge, Need, Object, PLATFORMS, Role, commands, parse_manifest, text,
 };
+use super::origin::{is_origin, is_same_request};
 use super::spec::Spec;
 use crate::finding::{Code, Finding};
 use crate::lock::{Claim, fault, normalized};
@@ -147,12 +148,20 @@ impl Installed {
             (Detail::Requires, Some(claimed), Some(actual)) => {
                 match [claimed, actual].map(|edge| Spec::parse(&edge.spec)) {
                     [Spec::Range(_), Spec::Range(_)] => true,
+                    // In place of a branch it has the commit.
+                    [Spec::Elsewhere(claimed), Spec::Elsewhere(actual)]
+                        if is_origin(name, actual, "", claimed) =>
+                    {
+                        true
+                    }
                     _ => is_same_spec(claimed, actual),
                 }
             }
             (Detail::Requires, None, Some(edge)) => edge.need != Need::Always,
             // npm lists what is bundled as a dependency when it publishes.
-            (_, Some(_), None) => actual.bundled.contains(name),
+            (_, Some(edge), None) => {
+                actual.bundled.contains(name) && matches!(Spec::parse(&edge.spec), Spec::Range(_))
+            }
             (_, None, _) => false,
         };
         let shown = |edge: Option<&Edge>| {
@@ -269,13 +278,10 @@ pub fn runs_at_install(declared: &Declared) -> bool {
         .any(|name| declared.scripts.get(*name).is_some_and(|script| !script.is_empty()))
 }
 
-/// A registry respells a Git URL, and the entry that such a one leads to needs a fingerprint anyway.
+/// A registry respells a Git URL.
 fn is_same_spec(claimed: &Edge, actual: &Edge) -> bool {
     match [claimed, actual].map(|edge| Spec::parse(&edge.spec)) {
-        [Spec::Elsewhere(claimed), Spec::Elsewhere(actual)] => {
-            let last = |url: &str| url.rsplit('/').next().map(|last| last.replace(".git", ""));
-            claimed == actual || (!claimed.ends_with("gz") && last(claimed) == last(actual))
-        }
+        [Spec::Elsewhere(claimed), Spec::Elsewhere(actual)] => is_same_request(claimed, actual),
         [claimed, actual] => claimed == actual,
     }
 }

@@ -11,6 +11,7 @@ pub mod bun;
 mod bundles;
 mod declared;
 mod edges;
+mod git;
 mod installed;
 mod node;
 mod origin;
@@ -24,12 +25,14 @@ pub mod yarn;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
 use self::aliases::Aliases;
 use self::declared::{Declared, Edge, Need, Object, Role, read_manifest, text};
 use self::edges::Tree;
+use self::git::Installer;
 use self::installed::{Detail, Installed};
 use self::node::{Kind, Node, RawNodes, location_in, name_at, split};
 use self::settings::{Settings, name_of_directory, workspace_name};
@@ -109,8 +112,11 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
             HashSet::<_>::from_iter(entries.iter().filter_map(|(_, entry)| place_of(entry)));
         let mut more =
             reader.entries(tree_of_dependencies(dependencies, offset)?, Detail::Requires)?;
+        let is_new = |entry: &Entry| place_of(entry).is_none_or(|place| !known.contains(&place));
         more.retain(|(_, entry)| {
-            !entry.faults.is_empty() || place_of(entry).is_none_or(|place| !known.contains(&place))
+            !entry.faults.is_empty()
+                || is_new(entry)
+                || entry.asks_for.iter().any(|pin| is_new(pin))
         });
         entries.extend(more);
     }
@@ -226,12 +232,28 @@ impl Reader<'_> {
             outside.map(|(location, node)| (location.clone(), node.installed.clone())),
         );
         self.take_manifests(&mut tree, detail)?;
-        let edges::Followed { faults, foreign_aliases } = edges::follow(&tree, &self.settings);
+        let edges::Followed { mut requests, faults, foreign_aliases } =
+            edges::follow(&tree, &self.settings);
         for (location, fault) in faults {
             tree.entry(location).and_modify(|node| node.faults.push(fault));
         }
-        let aliases = Aliases::new(foreign_aliases.iter().filter_map(|location| {
-            Some((name_at(location)?, tree.get(location)?.installed.name.as_str()))
+        requests.retain(|location, requests| {
+            // npm fills a bundle from the registry before it packs a commit.
+            (requests.is_of_project || !requests.is_stand_in)
+                && !requests.specs.is_empty()
+                && tree[location].installed.declared.bundled.is_empty()
+        });
+        // Another package's dependency on Git is hoisted as an alias is.
+        let foreign_sources = requests.iter().filter(|(_, requests)| !requests.is_of_project);
+        let foreign = foreign_aliases.iter().chain(foreign_sources.map(|(location, _)| location));
+        let aliases = Aliases::new(foreign.filter_map(|location| {
+            let real = match &tree[location].kind {
+                Kind::Download(Source::Elsewhere(source), _) if requests.contains_key(location) => {
+                    source
+                }
+                _ => &tree[location].installed.name,
+            };
+            Some((name_at(location)?, real.as_str()))
         }));
         let bundlers = bundles::bundlers(&tree);
         let mut entries = BTreeMap::new();
@@ -263,6 +285,8 @@ impl Reader<'_> {
                     continue;
                 }
                 entry.add_claim(installed);
+                let specs = requests.get(location).into_iter().flat_map(|requests| &requests.specs);
+                entry = git::pinned(entry, Installer::Npm, specs.map(String::as_str));
                 let names = node.installed.declared.edges.keys();
                 let given = names.clone().filter(|name| {
                     edges::resolve(&tree, location, name)
@@ -275,6 +299,14 @@ impl Reader<'_> {
             }
             if has_root || !location.is_empty() || !entry.faults.is_empty() {
                 entries.insert(&**location, (node.offset, entry));
+            }
+        }
+        for (location, requests) in BTreeMap::from_iter(&requests) {
+            let pinned = entries.get(&**location).filter(|(_, entry)| entry.pin.is_some());
+            let Some((_, entry)) = pinned else { continue };
+            let pin = Arc::new(Entry { asks_for: Vec::new(), ..entry.clone() });
+            for asker in &requests.askers_from_elsewhere {
+                entries.entry(asker).and_modify(|(_, entry)| entry.asks_for.push(pin.clone()));
             }
         }
         Ok(entries.into_values().collect())
@@ -309,6 +341,7 @@ impl Reader<'_> {
             if let Some(manifest) = manifest {
                 node.installed.declared = Declared::read(&manifest, "", Role::Own);
                 node.installed.version = text(&manifest, "version").into();
+                node.has_manifest = true;
             }
         }
 

@@ -88,6 +88,8 @@ pub struct Node {
     pub optional_peers: Vec<String>,
     /// Whether the project's `packageExtensions` or the like changed its dependencies.
     pub is_extended: bool,
+    /// Whether its dependencies were taken from a manifest of the project.
+    pub has_manifest: bool,
     pub terms: String,
     pub faults: Vec<Finding>,
 }
@@ -108,8 +110,19 @@ impl Node {
     pub fn new(location: &str, offset: usize, kind: Kind) -> Self {
         let name = name_at(location).unwrap_or(location).into();
         let installed = Installed { name, ..Installed::default() };
-        let (says_bundled, optional_peers, is_extended, terms, faults) = Default::default();
-        Self { offset, kind, installed, says_bundled, optional_peers, is_extended, terms, faults }
+        let (says_bundled, optional_peers, is_extended, has_manifest, terms, faults) =
+            Default::default();
+        Self {
+            offset,
+            kind,
+            installed,
+            says_bundled,
+            optional_peers,
+            is_extended,
+            has_manifest,
+            terms,
+            faults,
+        }
     }
 
     /// From `packages`, where its key is its location.

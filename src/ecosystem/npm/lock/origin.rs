@@ -11,7 +11,7 @@ pub fn is_origin(name: &str, spec: &str, from: &str, source: &str) -> bool {
     if spec.starts_with("runtime:") {
         return source.starts_with(&format!("{name}@runtime:"));
     }
-    let ((wanted, revision), (locked, fragment)) = (split(spec), split(source));
+    let ((wanted, revision), (locked, fragment)) = (requested(spec), split(source));
     if let Some(path) = path_in(locked) {
         let is_at = |base| path_in(wanted).map(|own| normalized(&joined(base, own)));
         return [from, ""].map(is_at).contains(&Some(normalized(path)));
@@ -26,10 +26,6 @@ pub fn is_origin(name: &str, spec: &str, from: &str, source: &str) -> bool {
             (address(locked), commits.collect())
         }
     };
-    let (wanted, revision) = match wanted.split_once("/tree/") {
-        Some(page) if wanted.starts_with("https://github.com/") => page,
-        _ => (wanted, revision),
-    };
     // pnpm takes a directory beside the revision, in either order.
     let revision = revision.rsplit('&').find(|part| !part.contains(':')).unwrap_or_default();
     // Bun shortens a commit of GitHub.
@@ -38,7 +34,20 @@ pub fn is_origin(name: &str, spec: &str, from: &str, source: &str) -> bool {
     address(wanted) == locked && (!is_commit(revision) || commits.iter().all(is_wanted))
 }
 
-fn is_commit(revision: &str) -> bool {
+/// Whether two specs ask for one revision of one repository, or for one file.
+pub fn is_same_request(first: &str, second: &str) -> bool {
+    let [first, second] = [first, second].map(requested);
+    address(first.0) == address(second.0) && first.1 == second.1
+}
+
+/// The address that `spec` asks for, and what it says of the revision.
+pub fn requested(spec: &str) -> (&str, &str) {
+    let (url, fragment) = spec.split_once('#').unwrap_or((spec, ""));
+    let page = url.split_once("/tree/").filter(|_| url.starts_with("https://github.com/"));
+    page.unwrap_or((url, fragment))
+}
+
+pub fn is_commit(revision: &str) -> bool {
     revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
@@ -82,7 +91,7 @@ fn address(url: &str) -> String {
 }
 
 /// The repository and the commit, if `url` is just where a forge serves the one at the other.
-fn archived_commit(url: &str) -> Option<(String, &str)> {
+pub fn archived_commit(url: &str) -> Option<(String, &str)> {
     let (host, path) = url.strip_prefix("https://")?.split_once('/')?;
     let (host, repository, commit) = match host {
         "codeload.github.com" => match path.split_once("/tar.gz/")? {

@@ -138,6 +138,30 @@ impl Wishes {
         asked.any(|(directory, spec)| self.meets(Some(directory), name, spec, target))
     }
 
+    /// The specs with which the project asks for the source of `target`, which stands under `names`.
+    /// None if it does not ask for that under each of them.
+    pub fn requests<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+        target: &Target,
+    ) -> Vec<&str> {
+        let mut all = Vec::new();
+        for name in names {
+            let own = self.stand_ins.get(name).into_iter().flatten().map(|(_, spec)| spec);
+            let specs = own.chain(self.overrides(name).iter().map(|one| &one.spec));
+            let specs = specs.map(|spec| self.out_of_catalog(name, spec)).filter(|spec| {
+                matches!(Spec::parse(spec), Spec::Elsewhere(_))
+                    && self.meets(Some(""), name, spec, target)
+            });
+            let before = all.len();
+            all.extend(specs);
+            if all.len() == before {
+                return Vec::new();
+            }
+        }
+        all
+    }
+
     /// Whether `target` is what `spec` asks for. Only a directory of the project may name a path.
     pub fn meets(&self, from: Option<&str>, name: &str, spec: &str, target: &Target) -> bool {
         // That is a finding of its own.
@@ -176,7 +200,7 @@ impl Wishes {
             (Spec::Directory(path), _) => is_at(path),
             (Spec::Elsewhere(url), Target::Package { source, .. }) => match source {
                 Source::Registry(locked) => locked == url,
-                // That source needs an accept line.
+                // That source needs an accept line, or is a pin that the project asks for.
                 Source::Elsewhere(source) => is_origin(name, url, from.unwrap_or_default(), source),
                 Source::Floating(_) | Source::Member | Source::Unreadable(_) => false,
             },

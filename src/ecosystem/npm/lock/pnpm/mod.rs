@@ -9,7 +9,7 @@ mod project;
 mod reader;
 mod yaml;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -23,6 +23,7 @@ use self::yaml::Document;
 use super::aliases::Aliases;
 use super::declared::{Object, members_of, text};
 use super::node::unknown_fields;
+use super::origin::archived_commit;
 use super::spec::{is_of_registry, split_name};
 use super::wishes::Target;
 use super::workspaces::place;
@@ -115,20 +116,22 @@ fn entries_of(
     faults.extend(unknown_fields(&tables, top));
     let targets = packages.iter().map(|(key, package)| (&**key, target(version, key, package)));
     let targets = BTreeMap::from_iter(targets);
-    let links = snapshots.values().flat_map(|snapshot| {
-        SNAPSHOT.proven.iter().flat_map(|group| members_of(snapshot.get(group.name)))
-    });
-    let places = links.filter_map(|(name, reference)| {
-        let key = version.snapshot_key(name, reference.as_str()?);
-        Some((name.as_str(), targets.get(version.package_key(&key))?))
-    });
-    let aliases = Aliases::beyond(&rules.wishes, places);
+    let in_snapshots = places(version, snapshots, SNAPSHOT, packages);
+    let aliases = in_snapshots.iter().map(|&(name, key)| (name, &targets[key]));
+    let aliases = Aliases::beyond(&rules.wishes, aliases);
+    let mut names = HashMap::<_, BTreeSet<_>>::new();
+    for (name, key) in
+        in_snapshots.into_iter().chain(places(version, &importers, importer, packages))
+    {
+        names.entry(key).or_default().insert(name);
+    }
     let rules = Arc::new(rules);
     let mut reader = Reader {
         version,
         project,
         rules,
         aliases,
+        names,
         snapshots,
         extensions: text(top, "packageExtensionsChecksum"),
         targets,
@@ -171,6 +174,25 @@ fn entries_of(
     Ok(entries)
 }
 
+/// Each name that one of `holders` links in the groups of `table`, with its key in `packages`.
+fn places<'a>(
+    version: Version,
+    holders: &'a Object,
+    table: &Table,
+    packages: &'a Object,
+) -> Vec<(&'a str, &'a str)> {
+    let keys = HashSet::<&str>::from_iter(packages.keys().map(String::as_str));
+    let groups = holders.values().flat_map(|holder| {
+        table.proven.iter().flat_map(|group| members_of(holder.get(group.name)))
+    });
+    let places = groups.filter_map(|(name, link)| {
+        // An importer has the specifier beside it.
+        let key = version.snapshot_key(name, link.get("version").unwrap_or(link).as_str()?);
+        Some((name.as_str(), *keys.get(version.package_key(&key))?))
+    });
+    places.collect()
+}
+
 impl Version {
     /// The key in `packages` for that of a snapshot, which also names its peers and its patch.
     fn package_key(self, snapshot: &str) -> &str {
@@ -198,6 +220,24 @@ impl Version {
 
 fn without_peers(key: &str) -> &str {
     key.split_once('(').filter(|_| key.ends_with(')')).map_or(key, |(package, _)| package)
+}
+
+/// Whether pnpm takes all of the commit that `resolution` names, and stores it under that commit.
+fn is_whole_commit(key: &str, package: &Object) -> bool {
+    let resolution = package.get("resolution").unwrap_or(&Value::Null);
+    let (commit, known) = match resolution["tarball"].as_str() {
+        Some(url) => {
+            (archived_commit(url).map(|(_, id)| id), ["tarball", "gitHosted", "integrity"])
+        }
+        None if resolution["type"] == "git" => {
+            (resolution["commit"].as_str(), ["type", "repo", "commit"])
+        }
+        None => return false,
+    };
+    let id = package.get("id").map_or(Some(key), Value::as_str).unwrap_or_default();
+    members_of(Some(resolution)).all(|(field, _)| known.contains(&field.as_str()))
+        && commit
+            .is_some_and(|commit| [key, id].iter().all(|id| without_peers(id).ends_with(commit)))
 }
 
 /// What the entry under `key` in `packages` is.

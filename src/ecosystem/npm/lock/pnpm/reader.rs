@@ -1,20 +1,21 @@
 //! Follows the links of each importer and snapshot, and makes an entry of each package.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::super::aliases::Aliases;
 use super::super::declared::{Declared, Object, Role, members_of, read_manifest, text};
+use super::super::git::{self, Installer};
 use super::super::installed::Installed;
 use super::super::node::{sole_file, unknown_fields};
 use super::super::spec::split_name;
 use super::super::wishes::{Asker, Target, unmet};
 use super::super::workspaces::place;
-use super::Version;
 use super::fields::{DEPENDENCY, NOT_FROM_REGISTRY, PACKAGE, PACKAGE_6, SNAPSHOT};
 use super::links::{Links, Rules, Snapshot};
+use super::{Version, is_whole_commit};
 use crate::ecosystem::npm::REGISTRY;
 use crate::ecosystem::npm::manifest::keys;
 use crate::fields::Table;
@@ -32,6 +33,8 @@ pub struct Reader<'a> {
     pub extensions: &'a str,
     /// By the key in `packages`.
     pub targets: BTreeMap<&'a str, Target>,
+    /// Under which each package is linked, by the same key.
+    pub names: HashMap<&'a str, BTreeSet<&'a str>>,
     /// The directories that some `link:` leads to.
     pub linked: HashSet<String>,
 }
@@ -155,6 +158,12 @@ impl Reader<'_> {
             Vec::from_iter(overrides)
         );
         entry = entry.on_terms(&terms).on_terms(self.extensions);
+        if is_whole_commit(key, package)
+            && snapshot.get("id").is_none_or(|id| Some(id) == package.get("id"))
+        {
+            let names = self.names.get(key).into_iter().flatten().copied();
+            entry = git::pinned(entry, Installer::Pnpm, self.rules.wishes.requests(names, &target));
+        }
         let peers = ["peerDependencies", "peerDependenciesMeta"].map(|key| package.get(key));
         let listed = peers.into_iter().flat_map(keys).chain(links.keys().map(String::as_str));
         entry = self.aliases.watch(entry, listed, links.keys());
