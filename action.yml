@@ -148,7 +148,7 @@ runs:
           fi
           # --since would take such a file for the earlier lock file, and a pull request can add one.
           if [ -e "$base" ]; then echo "::error::the checkout has a file named $base"; exit 2; fi
-          flags+=("--since=$base")
+          flags+=("--since=$base" --diff)
         fi
 
         report=${OUTPUT:-$(mktemp "$RUNNER_TEMP/report.XXXXXX")}

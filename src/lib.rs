@@ -95,8 +95,8 @@ pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};
 pub use report::{
-    CellCounts, Columns, Format, PackageInfo, RepairInfo, Report, Reported as Finding, SourceInfo,
-    Summary, TableCopy, Verdict,
+    Baseline, CellCounts, Change, ChangeKind, Columns, Format, PackageInfo, RepairInfo, Report,
+    Reported as Finding, Review, SourceInfo, Summary, TableCopy, Verdict,
 };
 pub use run::RunOptions;
 pub use source::{SourceForm, SourceOptions};

@@ -37,7 +37,11 @@ pub struct Packages {
     /// Check only what was added or changed since this revision, or this earlier lock file
     #[arg(long, value_name = "REV|LOCKFILE")]
     since: Option<PathBuf>,
-    /// Show how changed text differs; in the report for people, with --verbose
+    /// Waive the built files that this package has too. PATH is one that you have rebuilt or
+    /// reviewed, or a directory of those
+    #[arg(long, value_name = "PATH")]
+    trust: Vec<PathBuf>,
+    /// Show how changed text differs
     #[arg(long)]
     diff: bool,
     #[command(flatten)]
@@ -54,7 +58,7 @@ impl Packages {
         let work_tree = self.inputs.is_empty().then(|| PathBuf::from("."));
         let tracked = work_tree.as_ref().map(|directory| tracked_lock_files(directory, &filter));
         let read = self.inputs.iter().chain(tracked.iter().flatten());
-        let read = read.chain(&self.since).chain(&self.from);
+        let read = read.chain(&self.since).chain(&self.from).chain(&self.trust);
         let mut policy =
             self.reporting.begin(&Vec::from_iter(read.cloned()), &self.clones.repos)?;
         self.reporting.honour_recorded_lines(&mut policy)?;
@@ -69,6 +73,7 @@ impl Packages {
             work_tree,
             filter,
             since: self.since.as_deref().map(since),
+            trust: self.trust,
             diff: self.diff,
             run: self.clones.run_options(policy),
         };

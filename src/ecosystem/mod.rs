@@ -16,6 +16,7 @@ mod lock_files;
 mod names;
 mod nix;
 pub mod npm;
+mod outline;
 mod python;
 mod submodules;
 mod swift;
@@ -31,6 +32,8 @@ pub use self::lock_files::{
     LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, pins_versions, read_lock,
     unread_dialect, write_fields,
 };
+use self::outline::Outlining;
+pub use self::outline::{Contents, Feature, Outline, Platform};
 use crate::finding::remedy::Download;
 use crate::input::Input;
 use crate::lock::{Entry, Format, LockedFile};
@@ -68,6 +71,7 @@ pub struct Ecosystem {
     /// What reports call its kinds of package.
     pub forms: &'static [&'static str],
     pub packaging: Packaging,
+    pub outlining: Outlining,
     pub formats: &'static [Format],
     /// A lock file that an installer may obey in place of the given one.
     pub other_lock_beside: fn(&Path) -> Option<PathBuf>,

@@ -6,6 +6,7 @@ mod outcome;
 mod place;
 mod rank;
 pub(crate) mod remedy;
+mod waiver;
 
 use std::sync::Arc;
 
@@ -72,6 +73,8 @@ pub(crate) struct Fingerprint {
     /// One word without spaces that changes whenever the content at fault does.
     pub content: String,
     pub old_line: Option<OldLine>,
+    /// For a built file: the subject and the content of the line on all those of its release.
+    pub release: Option<Arc<(String, String)>>,
     /// Whether the finding goes away once another is accepted, and so needs no line.
     pub is_consequence: bool,
     /// Whether `--write-accept` leaves its line for a person to add.
@@ -99,6 +102,7 @@ impl Fingerprint {
             subject,
             content,
             old_line: None,
+            release: None,
             is_consequence: false,
             is_manual: false,
             package: None,

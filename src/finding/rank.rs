@@ -15,4 +15,6 @@ pub(crate) enum Rank {
     Omission,
     /// An extra file with the bytes of its twin under `--trust`, which is waived.
     Trusted,
+    /// A built file with the bytes of its twin in the release before, which `--since` waives.
+    Unchanged,
 }

@@ -56,6 +56,8 @@ pub(crate) enum Remedy {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Accept {
     IfMeant,
+    BuiltFile,
+    NoCode,
     ChangedText,
     Expansion,
     Omission,

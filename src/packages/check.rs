@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use super::files::FileIndex;
 use super::jobs::Job;
+use super::review::{
+    Outlined, References, Release, Reviewer, Reviewing, Subject, waived_without_code,
+};
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
-use crate::ecosystem::{ANY_PACKAGING, Ecosystem};
+use crate::ecosystem::{self, ANY_PACKAGING, Ecosystem};
 use crate::finding::remedy::Accept;
 use crate::finding::{Class, Code, Finding, Fingerprint};
 use crate::input::Input;
 use crate::lock::{Algorithm, Checksum, Entry, INDEX, LockedFile, Source, fingerprint};
-use crate::policy::{AcceptList, PackageName, WHOLE_PACKAGE};
+use crate::policy::{AcceptList, PackageName, Policy, WHOLE_PACKAGE};
 use crate::report::SourceInfo;
 use crate::source::{Examination, Label, Scanned, SourceOptions};
 use crate::text::{counted, quoted};
@@ -36,11 +39,16 @@ pub struct Checked {
     pub shortfalls: Vec<(&'static str, String)>,
     /// What the directory of clones is known to lack.
     pub wanted: Wanted,
+    /// Whether it holds only declarations and documents, and the user has not waived that.
+    pub has_no_code: bool,
+    pub reviewing: Reviewing,
 }
 
 pub struct Checker<'a> {
     pub files: &'a FileIndex,
+    pub references: &'a References,
     pub finder: &'a CloneFinder<'a>,
+    pub policy: &'a Policy,
     pub accept: Option<&'a AcceptList>,
     pub options: &'a SourceOptions,
 }
@@ -92,6 +100,10 @@ impl Checker<'_> {
         entry.claims.iter().filter_map(|claim| claim.unproven(self.options)).collect()
     }
 
+    fn reviewer(&self) -> Reviewer<'_> {
+        Reviewer { files: self.files, references: self.references, options: self.options }
+    }
+
     fn check_entry(&self, entry: &Entry, lock: &str, checked: &mut Checked) {
         checked.package = Some(entry.package.clone());
         [checked.name, checked.version] = [&entry.name, &entry.version].map(|text| {
@@ -116,6 +128,9 @@ impl Checker<'_> {
             Source::Member => return,
         }
         let located = self.files.locate(entry, lock);
+        if !located.found.is_empty() {
+            self.reviewer().begin(entry, &mut checked.reviewing);
+        }
         checked.findings.extend(located.findings);
         for (path, file) in &located.found {
             let start = checked.findings.len();
@@ -140,9 +155,11 @@ impl Checker<'_> {
             scanned.name_as_locked(file.name.as_deref());
         }
         let mut label = scanned.label();
-        if label.is_none()
-            && let Some(top) = locked.and_then(|(entry, _)| Ecosystem::of_entry(entry).usual_top)
-        {
+        let usual_top = match locked {
+            Some((entry, _)) => Ecosystem::of_entry(entry).usual_top,
+            None => ecosystem::ALL.iter().find_map(|ecosystem| ecosystem.usual_top),
+        };
+        if let (None, Some(top)) = (&label, usual_top) {
             scanned.rename_top(top);
             label = scanned.label();
         }
@@ -184,19 +201,56 @@ impl Checker<'_> {
             None => (checked.name, checked.version) = (label.name.clone(), label.version.clone()),
         }
 
-        let start = checked.findings.len();
-        let url = self.choose_repository(&package, label.repository.as_deref(), checked);
-        let examination = url.and_then(|url| self.compare(&scanned, &url, checked));
+        checked.package = Some(package.clone());
+        let package = Outlined::of(&scanned, label, ecosystem);
+        if package.outline.has_no_code {
+            match waived_without_code(&package.name, self.policy) {
+                Some(finding) => return checked.findings.push(finding),
+                None => checked.has_no_code = true,
+            }
+        }
+        self.prove_file(input, locked, (&scanned, &package), checked);
+    }
+
+    /// Compares a file that is the package it should be with its commit, and reviews what differs.
+    fn prove_file(
+        &self,
+        input: &Input,
+        locked: Option<(&Entry, &LockedFile)>,
+        (scanned, package): (&Scanned, &Outlined),
+        checked: &mut Checked,
+    ) {
+        let (start, label) = (checked.findings.len(), package.contents.label);
+        let url = self.choose_repository(&package.name, label.repository.as_deref(), checked);
+        let examination =
+            url.as_ref().and_then(|url| self.compare_recorded(scanned, package, url, checked));
         let shortfall = examination.as_ref().and_then(|examination| examination.shortfall);
+        let is_compared = examination.is_some() && shortfall.is_none();
         match examination {
             Some(Examination { findings, source, .. }) => {
                 checked.findings.extend(findings);
                 checked.source = checked.source.take().or(source);
-                checked.compared += usize::from(shortfall.is_none());
+                checked.compared += usize::from(is_compared);
             }
             None => checked.findings.extend_from_slice(scanned.findings()),
         }
-        checked.package = Some(package);
+
+        let findings = &mut checked.findings[start..];
+        package.mark_built(findings, || match locked {
+            Some((entry, _)) => Some(Release::new(
+                &entry.version,
+                entry.files.iter().flat_map(|file| &file.checksum),
+            )),
+            None => Some(Release::new(
+                &label.version,
+                &Algorithm::Sha256.of(input).ok().map(|one| [one])?,
+            )),
+        });
+        let subject = Subject::new(package, input, locked, is_compared, findings);
+        self.reviewer().review(&subject, findings, &mut checked.reviewing);
+        if let Some(url) = url.filter(|_| !checked.has_no_code) {
+            self.compare_with_nearest((scanned, &subject), &url, start, checked);
+        }
 
         // What has no content of its own to fingerprint can be accepted for this very file, by hand.
         let lacks_fingerprint = |finding: &&mut Finding| {

@@ -7,6 +7,7 @@ use super::PackagesOptions;
 use super::check::Checked;
 use super::jobs::Jobs;
 use super::pin::about_floating;
+use super::review::note_no_code;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
 use crate::finding::Remedy;
 use crate::finding::remedy::Accept;
@@ -28,7 +29,7 @@ pub fn report(
     options: &PackagesOptions,
 ) -> Report {
     let driver = Driver::new(&[], options);
-    let seen = seen(jobs, &all);
+    let (mut seen, mut without_code) = (seen(jobs, &all), Vec::new());
     let (mut tally, mut packages) = (Tally::default(), Vec::new());
     let (mut wanted, mut commands) = (Wanted::new(), BTreeSet::new());
     let (mut findings_so_far, mut are_all_excused) = (0, true);
@@ -40,14 +41,24 @@ pub fn report(
             waived: false,
             repository: checked.repository.as_ref().map(RepoUrl::to_string),
             source: checked.source.take(),
+            review: None,
             findings: 0..0,
         };
         let has_other_source =
             checked.findings.iter().any(|finding| finding.code == Code::UnpinnedSource);
         let mut judged = driver.judge.judge(std::mem::take(&mut checked.findings));
-        // A change may add nothing but what was reviewed. `--allow` reviews nothing.
-        let is_reviewed = judged.accepted.iter().any(Finding::fails)
-            && !judged.standing.iter().any(Finding::is_allowed);
+        info.review = checked.reviewing.finish(&mut judged, &options.policy);
+        if let Some(package) = checked.package.as_ref().filter(|_| checked.has_no_code) {
+            note_no_code(package, &mut judged.standing);
+            // Its one line passes such a package, whichever repository it names.
+            if judged.standing.iter().any(|finding| finding.code == Code::NoCode) {
+                without_code.push(package.clone());
+            }
+        }
+        // A change may add nothing but what was reviewed, or cannot run. `--allow` reviews nothing.
+        let allowed = Vec::from_iter(judged.standing.iter().filter(|one| one.is_allowed()));
+        let is_reviewed = (judged.accepted.iter().any(Finding::fails) || !allowed.is_empty())
+            && allowed.iter().all(|finding| finding.code == Code::NoCode);
         are_all_excused &= has_other_source || is_reviewed && options.since.is_some();
         judged.standing.extend(shortfall(&checked, &judged));
         info.verdict = Verdict::of(&judged.standing);
@@ -67,6 +78,7 @@ pub fn report(
         tally.add_document(judged, if is_compared { Examined::Yes } else { Examined::No });
         packages.push(info);
     }
+    without_code.iter().for_each(|package| drop(seen.repositories.remove(package)));
     tally.add_findings(about_lock_files(jobs, &driver.judge));
     tally.summary.unpinned = jobs.floating.iter().map(|one| 1 + one.entry.also_at.len()).sum();
     tally.add_findings(about_floating(&jobs.floating, tally.summary.unpinned));

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::files::walk;
-use super::since::{Since, copy_of_named};
+use super::review::References;
+use super::since::{Releases, Since, copy_of_named};
 use super::tracked::{self, Tracked};
 use super::{PackagesOptions, merge};
 use crate::ecosystem;
@@ -43,6 +44,7 @@ pub struct Jobs {
     pub skipped: Vec<Entry>,
     /// What names no commit in the files that were found, not named. Most workflows have such.
     pub floating: Vec<Placed>,
+    pub references: References,
     /// What a work tree has, if one was searched.
     pub lock_files: Option<LockFiles>,
     /// Findings that belong to no package.
@@ -71,6 +73,7 @@ impl Jobs {
     pub fn list(inputs: &[Input], options: &PackagesOptions) -> Self {
         let (all, old) = Default::default();
         let mut lister = Lister { all, filter: &options.filter, revision: None, old };
+        lister.all.references.is_of_change = options.since.is_some();
         match &options.since {
             None => {}
             Some(Since::Revision(revision)) => lister.revision = Some(revision),
@@ -240,6 +243,7 @@ impl Lister<'_> {
                 };
                 let is_lock =
                     !ecosystem::may_lock_nothing(&input.name()) || entries.iter().any(locks);
+                let releases = Releases::of(old.values());
                 for Placed { lock, line, entry } in entries {
                     let needs_no_check = match entry.source {
                         Source::Member => true,
@@ -252,6 +256,7 @@ impl Lister<'_> {
                     if needs_no_check && entry.faults.is_empty() {
                         self.all.skipped.push(entry);
                     } else {
+                        self.all.references.replaces(&entry, releases.before(&entry));
                         self.all.jobs.push(Job::Locked { lock, line, entry });
                     }
                 }

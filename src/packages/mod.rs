@@ -1,9 +1,10 @@
 //! Checks every package of a lock file against the clone of its repository.
 //!
 //! The inputs become `jobs`, one for each package. For each, `files` finds its files by their
-//! checksums, and `check` settles its repository and hands it to `source`. Last, `conclude`
-//! applies the waivers.
+//! checksums, and `check` settles its repository and hands it to `source`. `review` sets
+//! what differs against an earlier or a trusted package. Last, `conclude` applies the waivers.
 
+mod by_tag;
 mod check;
 mod conclude;
 mod downloads;
@@ -14,7 +15,9 @@ mod merge;
 mod packed;
 mod pin;
 mod pin_submodules;
+mod release_tags;
 mod repository;
+mod review;
 mod since;
 mod submodules;
 mod tracked;
@@ -59,8 +62,12 @@ pub struct PackagesOptions {
     pub work_tree: Option<PathBuf>,
     /// Chooses among those, by their paths from its root, and among the files of a directory.
     pub filter: Filter,
-    /// An earlier lock file or revision. The entries that it has too are skipped.
+    /// An earlier lock file or revision. The entries that it has too are skipped, and its releases
+    /// of the others are trusted.
     pub since: Option<Since>,
+    /// Packages that the user has rebuilt or reviewed, or directories of them. A built file is
+    /// waived if one of these has the same bytes in the same place.
+    pub trust: Vec<PathBuf>,
     /// Whether a finding on changed text carries a unified diff.
     pub diff: bool,
     /// The options that every command has.
@@ -113,7 +120,8 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(repos: &'a [Repository], inputs: &[Input], options: &'a PackagesOptions) -> Self {
-        let jobs = Jobs::list(inputs, options);
+        let mut jobs = Jobs::list(inputs, options);
+        jobs.about_run.extend(jobs.references.trust(&options.trust, &options.run));
         let files = FileIndex::index(&entries(&jobs), options, thread_count(options.jobs));
         let checked = jobs.jobs.iter().map(|_| Checked::default()).collect();
         Self { repos, options, pending: (0..jobs.jobs.len()).collect(), jobs, files, checked }
@@ -134,7 +142,9 @@ impl<'a> Run<'a> {
         let options = SourceOptions { diff: self.options.diff, run, ..SourceOptions::default() };
         let finder = self.finder(fetcher.map(|fetcher| &fetcher.current));
         let accept = policy.accept.as_ref();
-        let checker = Checker { files: &self.files, finder: &finder, accept, options: &options };
+        let (files, references) = (&self.files, &self.jobs.references);
+        let checker =
+            Checker { files, references, finder: &finder, policy, accept, options: &options };
         progress.add_found(self.pending.len());
         let results = map_on_threads(threads, &self.pending, |&at| {
             let checked = check_job(&checker, &self.jobs.jobs[at]);
@@ -166,12 +176,13 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Those that may have files, and are not skipped.
+/// Those whose files are needed: the ones that are checked, and the ones that those replace.
 fn entries(jobs: &Jobs) -> Vec<&Entry> {
-    Vec::from_iter(jobs.jobs.iter().filter_map(|job| match job {
+    let checked = jobs.jobs.iter().filter_map(|job| match job {
         Job::Locked { entry, .. } => Ecosystem::with_packages(entry).map(|_| entry),
         Job::File(_) | Job::Unreadable(_) => None,
-    }))
+    });
+    checked.chain(jobs.references.earlier.values()).collect()
 }
 
 fn check_job(checker: &Checker, job: &Job) -> Checked {

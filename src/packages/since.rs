@@ -1,13 +1,14 @@
 //! What a change started from. The entries that were locked then need no check now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
 use crate::finding::{Code, Finding};
 use crate::input::Input;
-use crate::lock::{MAX_LOCK_SIZE, normalized};
+use crate::lock::{Entry, MAX_LOCK_SIZE, Source, normalized};
+use crate::policy::PackageName;
 use crate::repo::{MAX_SYMLINKS, Node, ObjectError, ObjectId, Reader, WorkTree};
 use crate::text::quoted;
 
@@ -20,6 +21,37 @@ pub enum Since {
     /// A revision of the work tree that a lock file lies in. Each is compared with its own copy
     /// there, and one that has none skips nothing.
     Revision(String),
+}
+
+/// The releases of each package that an earlier lock file has from a registry, the oldest first.
+pub struct Releases<'a>(HashMap<&'a PackageName, Vec<(Vec<u64>, &'a Entry)>>);
+
+impl<'a> Releases<'a> {
+    pub fn of(entries: impl Iterator<Item = &'a Entry>) -> Self {
+        let mut all: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in entries.filter(|entry| matches!(entry.source, Source::Registry(_))) {
+            all.entry(&entry.package).or_default().push((numbers_in(&entry.version), entry));
+        }
+        for releases in all.values_mut() {
+            releases.sort_by(|a, b| (&a.0, &a.1.files).cmp(&(&b.0, &b.1.files)));
+        }
+        Self(all)
+    }
+
+    /// The one that `entry` most likely replaces: the latest that is not later, or else the oldest.
+    pub fn before(&self, entry: &Entry) -> Option<&'a Entry> {
+        let is_from_registry = matches!(entry.source, Source::Registry(_));
+        let releases = self.0.get(&entry.package).filter(|_| is_from_registry)?;
+        let version = numbers_in(&entry.version);
+        let later = releases.partition_point(|(other, _)| *other <= version);
+        Some(releases.get(later.saturating_sub(1))?.1)
+    }
+}
+
+/// The numbers that a version starts with. They order releases well enough to find a near one.
+pub fn numbers_in(version: &str) -> Vec<u64> {
+    let numbers = version.split(|c: char| !c.is_ascii_digit() && c != '.').next();
+    numbers.unwrap_or_default().split('.').map_while(|number| number.parse().ok()).collect()
 }
 
 /// The files of a work tree in an earlier commit.

@@ -7,7 +7,7 @@ mod words;
 
 use self::accept::Matcher;
 pub use self::accept::{AcceptError, AcceptFile, AcceptList};
-pub(crate) use self::accept::{WHOLE_PACKAGE, accept_line, hides_others};
+pub(crate) use self::accept::{UNPROVEN, WHOLE_PACKAGE, accept_line, hides_others, release_line};
 pub(crate) use self::scope::{PackageName, PackagesSeen, Registry};
 use crate::finding::{Class, Code, Finding};
 

@@ -144,7 +144,10 @@ impl Reported {
     pub(super) fn to_accept(&self) -> Finding {
         let Self { code, class, needs_fingerprint, .. } = *self;
         let (path, fingerprint) = (self.path.clone(), self.fingerprint.clone());
-        Finding { class, needs_fingerprint, path, fingerprint, ..Finding::new(code, "") }
+        let mut finding =
+            Finding { class, needs_fingerprint, path, fingerprint, ..Finding::new(code, "") };
+        finding.claimed = finding.is_on_key().then(|| self.claimed.clone()).flatten();
+        finding
     }
 
     /// Whether both are omissions from one list.
@@ -209,7 +212,9 @@ impl Reported {
         lines.extend(self.notes().map(|(name, value)| format!("{name}: {value}")));
         lines.extend(self.hint.as_deref().map(|hint| format!("help: {}", printable(hint))));
         let diff = self.diff.as_deref().unwrap_or_default();
-        lines.extend(diff.split_terminator('\n').map(|line| format!("| {}", printable(line))));
+        lines.extend(
+            super::diff::lines(diff, true).iter().map(|line| format!("| {}", printable(line))),
+        );
         lines
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Report, Reported, closing, human, worst_first};
+use super::{Report, Reported, closing, human, packages, worst_first};
 use crate::text::{counted, grouped, printable};
 
 /// GitHub shows this many annotations of each level for one step, and drops the rest in silence.
@@ -43,6 +43,7 @@ pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result
     const SHOWN: usize = 10;
     writeln!(out, "## {}: {}\n", super::PROGRAM, report.verdict)?;
     write_block(&closing::lines(report), out)?;
+    write_reviews(report, out)?;
     for group in human::groups(&report.findings).iter().rev() {
         let Reported { class, code, .. } = group[0];
         writeln!(out, "### {class}: `{code}` ({})\n", grouped(group.len()))?;
@@ -52,6 +53,31 @@ pub(super) fn write_summary(report: &Report, out: &mut impl Write) -> io::Result
             lines.push(format!("... and {} more", grouped(group.len() - SHOWN)));
         }
         write_block(&lines, out)?;
+    }
+    Ok(())
+}
+
+fn write_reviews(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    const MOST_BYTES: usize = 512 << 10;
+    let (mut bytes, mut left_out) = (0, 0);
+    for (at, lines) in packages::reviews(report).enumerate() {
+        let mut block = Vec::new();
+        write_block(&lines, &mut block)?;
+        if bytes + block.len() > MOST_BYTES {
+            left_out += 1;
+            continue;
+        }
+        bytes += block.len();
+        // Without the rule, Markdown would join the blocks.
+        writeln!(out, "{}\n", if at == 0 { "### What is new" } else { "---" })?;
+        out.write_all(&block)?;
+    }
+    if left_out > 0 {
+        writeln!(out, "The log has {}.\n", counted(left_out, "more package"))?;
+    }
+    if let lines @ [_, ..] = &packages::accept_lines(report)[..] {
+        writeln!(out, "{}\n", packages::FULL_RUN_NEEDS)?;
+        write_block(lines, out)?;
     }
     Ok(())
 }

@@ -176,7 +176,7 @@ fn write_finding(finding: &Reported, out: &mut impl Write) -> io::Result<()> {
     }
     let notes = finding.notes().map(|(name, value)| Level::NOTE.with_name(name).message(value));
     render(group.elements(notes).elements(help(finding)), out)?;
-    finding.diff.as_deref().map_or(Ok(()), |diff| write_diff(diff, out))
+    finding.diff.as_deref().map_or(Ok(()), |diff| write_diff(&super::diff::lines(diff, true), out))
 }
 
 fn titled<'a>(finding: &Reported, title: &'a str) -> Group<'a> {
@@ -195,8 +195,8 @@ fn render(group: Group<'_>, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}\n", Renderer::styled().render(&[group]))
 }
 
-fn write_diff(diff: &str, out: &mut impl Write) -> io::Result<()> {
-    for line in diff.split_terminator('\n') {
+pub fn write_diff(lines: &[String], out: &mut impl Write) -> io::Result<()> {
+    for line in lines {
         let style = match line.as_bytes().first() {
             Some(b'+') => AnsiColor::Green.on_default(),
             Some(b'-') => AnsiColor::Red.on_default(),

@@ -2,6 +2,7 @@
 
 mod closing;
 mod columns;
+mod diff;
 mod fetch_command;
 mod finding;
 mod github;
@@ -27,8 +28,8 @@ pub use self::columns::*;
 pub(crate) use self::fetch_command::suggest as suggest_fetch;
 pub use self::finding::Reported;
 use self::order::worst_first;
-pub use self::packages::PackageInfo;
 pub(crate) use self::packages::PackagesRun;
+pub use self::packages::{Baseline, Change, ChangeKind, PackageInfo, Review};
 pub(crate) use self::tally::Tally;
 use crate::finding::remedy::Fetch;
 use crate::finding::{Class, Finding};

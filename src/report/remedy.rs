@@ -61,6 +61,8 @@ fn accept(how: &Accept) -> String {
     let record = |lead: &str| format!("{lead} with --write-accept FILE");
     match how {
         Accept::IfMeant => record("if this is meant, record it"),
+        Accept::BuiltFile => record("review the built files with --diff, and record them"),
+        Accept::NoCode => "pass --allow no-code, which also spares cloning its repository".into(),
         Accept::ChangedText => {
             "--diff shows changed text, and --write-accept FILE records a change that is meant"
                 .into()

@@ -90,7 +90,10 @@ impl Tally {
             findings
                 .push(Finding::new(Code::NothingChecked, format!("nothing was checked: {why}")));
         }
-        summary.accepted = accepted.len();
+        summary.accepted = match packages {
+            Some(_) => accepted.iter().filter(|finding| !finding.is_vouched_for()).count(),
+            None => accepted.len(),
+        };
         // Packages have a clone each, and so a command each.
         let fetch = if packages.is_some() { None } else { fetch_command::suggest(&mut findings) };
         Report {

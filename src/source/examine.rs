@@ -49,8 +49,8 @@ impl Scanned {
         Self { archive, names, trusted: Trusted::default(), packaging }
     }
 
-    /// For an installer that drops the top directory under any name. Only a lock file can tell such
-    /// a package from an archive of a project.
+    /// For an installer that drops the top directory under any name. Only `packages` can take such
+    /// a file for no archive of a project.
     pub fn rename_top(&mut self, name: &[u8]) {
         let top = only_directory(&self.archive.files).to_vec();
         let Some(top) = top.strip_suffix(b"/") else { return };
@@ -91,6 +91,10 @@ impl Scanned {
     pub fn members(&self) -> impl Iterator<Item = (&[u8], Option<crate::repo::Node>)> {
         let files = self.archive.files.iter().filter(|file| !file.is_directory());
         files.map(|file| (&*file.name, file.node(gix::hash::Kind::Sha1)))
+    }
+
+    pub fn archive(&self) -> &SourceArchive {
+        &self.archive
     }
 
     /// Hazards, and what could not be read.

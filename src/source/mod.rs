@@ -18,11 +18,11 @@ use std::sync::Arc;
 pub use self::compare::SourceForm;
 pub(crate) use self::compare::{
     Difference, DifferenceKind, PlacedFile, TreeListing, directory_of, fingerprint_of,
-    only_directory,
+    only_directory, unified_diff,
 };
 pub(crate) use self::examine::Scanned;
 use self::examine::examine;
-pub(crate) use self::explain::Examination;
+pub(crate) use self::explain::{Examination, rank_of_file};
 pub(crate) use self::find_commit::CandidateCommit;
 pub use self::options::SourceOptions;
 pub(crate) use self::package::{

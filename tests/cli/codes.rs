@@ -200,6 +200,8 @@ const CASES: &[(&str, &str)] = &[
     ("unpinned-source", "lantern s/registry[+]/git+/"),
     ("no-repository", r#"mkdir package; echo '{"name": "a", "version": "1.0.0"}' >package/package.json
         tar czf a.tgz package/*; git-crosscheck packages --format json a.tgz"#),
+    ("no-code", r#"mkdir package; echo '{"name": "a", "version": "1.0.0"}' >package/package.json; touch package/index.d.ts
+        tar czf a.tgz package/*; git-crosscheck packages --format json a.tgz"#),
     ("unpinned-repository", "recording cargo:lamp"),
     ("no-clone", "lantern ''"),
 

@@ -31,6 +31,7 @@ mod refs;
 mod repair;
 mod replay;
 mod reports;
+mod review;
 mod revisions;
 mod several_clones;
 mod source;

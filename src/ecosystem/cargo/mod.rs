@@ -2,6 +2,7 @@
 
 mod lock;
 mod locked;
+mod outline;
 mod package;
 mod registry;
 
@@ -20,6 +21,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     registry: REGISTRY,
     forms: &["crate"],
     packaging: package::PACKAGING_RULES,
+    outlining: outline::OUTLINING,
     formats: &[lock::FORMAT],
     other_lock_beside: |_| None,
     usual_top: None,

@@ -2,6 +2,7 @@
 
 mod lock;
 mod manifest;
+mod outline;
 mod package;
 mod registry;
 
@@ -19,6 +20,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     registry: REGISTRY,
     forms: &["npm"],
     packaging: package::PACKAGING_RULES,
+    outlining: outline::OUTLINING,
     formats: &[lock::FORMAT, lock::pnpm::FORMAT, lock::yarn::FORMAT, lock::bun::FORMAT],
     other_lock_beside: lock::other_lock_beside,
     // Those of `@types` have another.

@@ -2,6 +2,7 @@
 
 mod lock;
 mod names;
+mod outline;
 mod package;
 mod registry;
 
@@ -18,6 +19,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     registry: REGISTRY,
     forms: &["sdist", "wheel"],
     packaging: package::PACKAGING_RULES,
+    outlining: outline::OUTLINING,
     formats: lock::FORMATS,
     other_lock_beside: |_| None,
     usual_top: None,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::{AcceptList, LineKey, Rule, key_of, old, scope_of};
+use super::{AcceptList, LineKey, Rule, key_of, old, release_key, scope_of};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::parallel::lock;
@@ -31,7 +31,7 @@ impl<'list> Matcher<'list> {
         let mut globs: FxHashMap<_, GlobIndex> = FxHashMap::default();
         for (at, entry) in list.entries.iter().enumerate() {
             match &entry.rule {
-                Rule::Exact { subject, content } => {
+                Rule::Exact { subject, content, .. } => {
                     exact.insert((entry.scope(), entry.code.name(), &**subject, &**content), at);
                 }
                 Rule::Glob(glob) => {
@@ -46,12 +46,14 @@ impl<'list> Matcher<'list> {
     pub fn accepts(&self, finding: &Finding) -> bool {
         let Some(fingerprint) = finding.fingerprint.as_deref() else { return false };
         let exact = self.exact.get(&key_of(finding.code, fingerprint)).copied();
+        let exact = exact.filter(|&at| self.list.entries[at].shows_value_of(finding));
+        let release = release_key(finding).and_then(|key| self.exact.get(&key).copied());
         let is_renamed = old::is_renamed(fingerprint);
         let old = old::find(&self.exact, finding).filter(|_| !is_renamed || exact.is_none());
         if let Some(at) = old.filter(|_| is_renamed) {
             lock(&self.stood_for).entry(at).or_default().insert(fingerprint.subject.clone());
         }
-        let lines = [exact, old, self.list.unproven_entry(finding)];
+        let lines = [exact, release, old, self.list.unproven_entry(finding)];
         let matches = lines.into_iter().flatten().chain(self.matching_globs(finding));
         matches.inspect(|&at| self.used[at].store(true, Relaxed)).count() > 0
     }

@@ -2,8 +2,10 @@
 //!
 //! A line is `CODE SUBJECT FINGERPRINT`, which passes one finding while its content stays the same, or
 //! `CODE GLOB`, which passes that code on every matching path. For `packages`, a line starts with
-//! its package, and may also be `PACKAGE repository URL`.
+//! its package, and may also be `PACKAGE repository URL [DIRECTORY]`. A line on a key of a manifest
+//! may end in the key's value, which must then be right too.
 
+mod fold;
 mod matcher;
 mod old;
 mod update;
@@ -30,7 +32,7 @@ const GUIDE: &str = "\
 pub(crate) const WHOLE_PACKAGE: &str = "checksum";
 /// With a file's checksum, each of these says the same: pass that file, though it has no proof.
 /// Which of them a run meets depends on its clones.
-const UNPROVEN: [Code; 4] =
+pub(crate) const UNPROVEN: [Code; 4] =
     [Code::NoRepository, Code::NoClone, Code::MissingCommit, Code::UnreachableCommit];
 const EXPECTED: &str =
     "expected `CODE GLOB` or `CODE SUBJECT FINGERPRINT`; put a path with spaces in double quotes";
@@ -40,8 +42,7 @@ const EXPECTED: &str =
 pub struct AcceptList {
     name: Arc<str>,
     entries: Vec<AcceptLine>,
-    /// Each recorded repository, with its line after the comments above it.
-    repositories: BTreeMap<PackageName, Vec<(RepoUrl, String)>>,
+    repositories: BTreeMap<PackageName, Vec<RepositoryLine>>,
     /// Whether a package fails if it has no repository line.
     requires_repository_lines: bool,
     /// The places in `entries` of the lines that pass a file unproven, by package and checksum.
@@ -61,8 +62,17 @@ struct AcceptLine {
 }
 
 #[derive(Clone, Debug)]
+struct RepositoryLine {
+    url: RepoUrl,
+    /// Where the package is in it.
+    directory: Option<String>,
+    /// The line itself, after the comments above it.
+    text: String,
+}
+
+#[derive(Clone, Debug)]
 enum Rule {
-    Exact { subject: String, content: String },
+    Exact { subject: String, content: String, value: Option<String> },
     Glob(Glob),
 }
 
@@ -129,10 +139,16 @@ impl AcceptList {
         let text = comments + text;
         let package = words.first().and_then(|word| PackageName::parse(word, registries));
         match (&words[usize::from(package.is_some())..], package) {
-            ([keyword, url], Some(package)) if keyword.eq_ignore_ascii_case("repository") => {
+            ([keyword, url, directory @ ..], Some(package))
+                if keyword.eq_ignore_ascii_case("repository") && directory.len() < 2 =>
+            {
                 let url = RepoUrl::parse_with_port(url)
                     .ok_or("expected a URL like https://HOST/OWNER/NAME")?;
-                self.repositories.entry(package).or_default().push((url, text));
+                self.repositories.entry(package).or_default().push(RepositoryLine {
+                    url,
+                    directory: directory.first().cloned(),
+                    text,
+                });
                 self.requires_repository_lines = true;
             }
             (words, package) => {
@@ -156,8 +172,9 @@ impl AcceptList {
     pub(crate) fn honoured_beside(self, given: Option<Self>) -> Self {
         let mut list = given.unwrap_or_else(|| {
             let mut list = Self { name: self.name, ..Self::default() };
-            let unproven =
-                self.entries.into_iter().filter(|line| line.unproven_checksum().is_some());
+            let is_unproven =
+                |line: &AcceptLine| line.unproven_checksum().is_some() || line.code == Code::NoCode;
+            let unproven = self.entries.into_iter().filter(is_unproven);
             unproven.for_each(|entry| list.push(entry));
             list
         });
@@ -172,7 +189,7 @@ impl AcceptList {
         let own = self.entries.iter().filter(|entry| entry.package.as_ref() == Some(package));
         own.filter(|entry| entry.code == finding.code).any(|entry| {
             match (&entry.rule, &finding.fingerprint) {
-                (Rule::Exact { subject, content }, Some(own)) => {
+                (Rule::Exact { subject, content, .. }, Some(own)) => {
                     (subject, content) == (&own.subject, &own.content)
                 }
                 _ => false,
@@ -206,7 +223,11 @@ impl AcceptList {
 
     /// There are several if versions of the package come from different ones.
     pub(crate) fn repositories_of(&self, package: &PackageName) -> Vec<&RepoUrl> {
-        self.repositories.get(package).into_iter().flatten().map(|(url, _)| url).collect()
+        self.repositories.get(package).into_iter().flatten().map(|line| &line.url).collect()
+    }
+
+    pub(crate) fn directory_of(&self, package: &PackageName, url: &RepoUrl) -> Option<&str> {
+        self.repositories.get(package)?.iter().find(|line| line.url == *url)?.directory.as_deref()
     }
 }
 
@@ -216,9 +237,22 @@ impl AcceptLine {
         self.text.lines().last().unwrap_or_default()
     }
 
+    /// Whether the user has written something above it or after it.
+    fn has_comment(&self) -> bool {
+        self.text.starts_with('#') || self.text.contains(" #") || self.text.contains("\t#")
+    }
+
+    /// Whether the value that it shows a reviewer, if any, is the one in `finding`.
+    fn shows_value_of(&self, finding: &Finding) -> bool {
+        match &self.rule {
+            Rule::Exact { value: shown @ Some(_), .. } => *shown == shown_value(finding),
+            _ => true,
+        }
+    }
+
     /// The checksum of the file, if the line passes one that has no proof.
     fn unproven_checksum(&self) -> Option<&str> {
-        let Rule::Exact { subject, content } = &self.rule else { return None };
+        let Rule::Exact { subject, content, .. } = &self.rule else { return None };
         (subject == WHOLE_PACKAGE && UNPROVEN.contains(&self.code)).then_some(content)
     }
 
@@ -254,8 +288,12 @@ pub(crate) fn hides_others(finding: &Finding) -> bool {
 fn parse_entry(words: &[String]) -> Result<(Code, Rule), String> {
     let (name, rule) = match words {
         [name, glob] => (name, Rule::Glob(Glob::parse(glob).map_err(|error| error.to_string())?)),
-        [name, subject, content] => {
-            (name, Rule::Exact { subject: subject.clone(), content: content.to_ascii_lowercase() })
+        [name, subject, content, value @ ..]
+            if value.len()
+                <= usize::from(Code::from_name(name).is_some_and(Code::may_be_on_key)) =>
+        {
+            let (subject, content) = (subject.clone(), content.to_ascii_lowercase());
+            (name, Rule::Exact { subject, content, value: value.first().cloned() })
         }
         _ => return Err(EXPECTED.into()),
     };
@@ -278,7 +316,34 @@ fn line_of((package, code, subject, content): LineKey<'_>) -> String {
     if package.is_empty() { line } else { format!("{} {line}", word(package)) }
 }
 
+/// The line on all the built files of a release, if `finding` is about one of those.
+fn release_key(finding: &Finding) -> Option<LineKey<'_>> {
+    let fingerprint = finding.fingerprint.as_deref()?;
+    let (subject, content) = fingerprint.release.as_deref()?;
+    Some((scope_of(fingerprint), finding.code.name(), subject, content))
+}
+
+pub(crate) fn release_line(finding: &Finding) -> Option<String> {
+    release_key(finding).map(line_of)
+}
+
+/// The last word of a line on a key. Stored lines are compared with it, so it must not change.
+fn shown_value(finding: &Finding) -> Option<String> {
+    const LONGEST: usize = 400;
+    // White space could push the end of a command out of sight.
+    let value = Vec::from_iter(finding.value_of_key()?.split_ascii_whitespace()).join(" ");
+    Some(match value.split_at(value.floor_char_boundary(LONGEST)) {
+        (all, "") => all.into(),
+        (start, rest) => format!("{start} [and {} more bytes]", rest.len()),
+    })
+}
+
 /// The line that would pass `finding`.
 pub(crate) fn accept_line(finding: &Finding) -> Option<String> {
-    Some(line_of(key_of(finding.code, finding.fingerprint.as_deref()?)))
+    let line = line_of(key_of(finding.code, finding.fingerprint.as_deref()?));
+    Some(
+        shown_value(finding)
+            .into_iter()
+            .fold(line, |line, value| format!("{line} {}", word(&value))),
+    )
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    AcceptList, GUIDE, HEADER, LineKey, Matcher, Rule, hides_others, key_of, line_of, old,
+    AcceptList, GUIDE, HEADER, LineKey, Matcher, Rule, accept_line, fold, hides_others, key_of,
+    line_of, old, release_key,
 };
 use crate::finding::{Code, Finding};
 use crate::policy::scope::PackagesSeen;
@@ -43,20 +44,34 @@ impl AcceptList {
         // A run without this one's `--allow`, or with a `--deny`, needs the line of a warning.
         let key =
             |finding: &'a Finding| Some(key_of(finding.code, finding.fingerprint.as_deref()?));
-        let of_warnings = BTreeSet::from_iter(warnings.into_iter().filter_map(key));
+        let of_warnings =
+            warnings.into_iter().flat_map(|finding| [key(finding), release_key(finding)]);
+        let of_warnings = BTreeSet::from_iter(of_warnings.flatten());
         let failures = failures.into_iter().filter(|finding| !self.passes_unproven(finding));
-        let (recordable, refused): (Vec<_>, Vec<_>) = failures.partition(can_record);
+        let (mut recordable, refused): (Vec<_>, Vec<_>) = failures.partition(can_record);
+        recordable.retain(|finding| {
+            let is_consequence = finding.fingerprint.as_ref().is_some_and(|own| own.is_consequence);
+            !is_consequence && matcher.matching_globs(finding).is_empty()
+        });
+        let folded = fold::folded(&recordable, &matcher);
         // Each line, with the entries that it replaces.
         let mut exact: BTreeMap<LineKey<'_>, BTreeSet<usize>> = BTreeMap::new();
+        let (mut recorded, mut on_keys) = (BTreeSet::new(), BTreeMap::new());
         for finding in recordable {
             let Some(fingerprint) = finding.fingerprint.as_deref() else { continue };
-            if !fingerprint.is_consequence && matcher.matching_globs(finding).is_empty() {
-                let old =
-                    old::find(&matcher.exact, finding).filter(|_| old::is_renamed(fingerprint));
-                exact.entry(key_of(finding.code, fingerprint)).or_default().extend(old);
+            let own = key_of(finding.code, fingerprint);
+            recorded.insert(own);
+            on_keys.extend(finding.is_on_key().then_some((own, finding)));
+            if let Some(release) = release_key(finding).filter(|key| folded.contains(key)) {
+                exact.entry(release).or_default();
+                if !matcher.exact.get(&own).is_some_and(|&at| self.entries[at].has_comment()) {
+                    continue;
+                }
             }
+            let old = old::find(&matcher.exact, finding).filter(|_| old::is_renamed(fingerprint));
+            exact.entry(own).or_default().extend(old);
         }
-        let pinned = exact.len();
+        let pinned = recorded.len();
         let is_obscured = refused.iter().any(|finding| hides_others(finding));
         let replaced: BTreeSet<_> = exact.values().flatten().copied().collect();
         let mut removed = BTreeSet::new();
@@ -71,7 +86,7 @@ impl AcceptList {
         // By package, after those of none.
         let mut lines: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for (package, own) in &self.repositories {
-            let texts = own.iter().map(|(_, text)| text.clone());
+            let texts = own.iter().map(|line| line.text.clone());
             lines.entry(package.as_str()).or_default().extend(texts);
         }
         let mut repositories = 0;
@@ -89,8 +104,12 @@ impl AcceptList {
             let replaced =
                 replaced.iter().filter_map(|&at| self.entries[at].text.rsplit_once('\n'));
             lines.extend(replaced.map(|(comments, _)| comments.into()));
-            let kept = matcher.exact.get(&key).map(|&at| self.entries[at].text.clone());
-            lines.push(kept.unwrap_or_else(|| line_of(key)));
+            let (kept, on_key) =
+                (matcher.exact.get(&key).map(|&at| &self.entries[at]), on_keys.get(&key));
+            let kept =
+                kept.filter(|line| on_key.is_none_or(|finding| line.shows_value_of(finding)));
+            let line = kept.map(|line| line.text.clone()).or_else(|| accept_line(on_key?));
+            lines.push(line.unwrap_or_else(|| line_of(key)));
         }
         let mut text = format!("{HEADER}\n{GUIDE}");
         text.extend(lines.into_values().flatten().map(|line| line + "\n"));

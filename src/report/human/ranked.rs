@@ -77,7 +77,7 @@ fn title(rank: Option<Rank>) -> &'static str {
         Some(Rank::BuildCode) => "code that runs at build or install time",
         Some(Rank::Code) => "other code",
         Some(Rank::Omission) => "omissions",
-        Some(Rank::Data | Rank::Trusted) | None => "data and documentation",
+        Some(Rank::Data | Rank::Trusted | Rank::Unchanged) | None => "data and documentation",
     }
 }
 

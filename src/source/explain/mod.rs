@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use self::look_alikes::point_out_look_alikes;
 use self::rank::rank;
+pub use self::rank::rank_of_file;
 pub use self::trust::Trusted;
 use self::trust::Twin;
 use super::compare::{

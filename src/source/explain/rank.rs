@@ -38,7 +38,13 @@ pub fn rank(difference: &Difference, content: Option<&[u8]>) -> Rank {
         (_, Some(FileData::Regular { executable, digest })) => (*executable, digest.size),
         _ => (false, 0),
     };
-    let path = difference.path.to_ascii_lowercase();
+    let rank = rank_of_file(&difference.path, executable, size, content);
+    let is_link = matches!(difference.kind, DifferenceKind::LinkTarget(_) | DifferenceKind::Kind);
+    if is_link { rank.min(Rank::Code) } else { rank }
+}
+
+pub fn rank_of_file(path: &[u8], executable: bool, size: u64, content: Option<&[u8]>) -> Rank {
+    let path = path.to_ascii_lowercase();
     let name = path.rsplit_str("/").next().unwrap_or_default();
     let ending = name.rsplit_once_str(".").map(|(_, ending)| ending);
     let is_in = |list: &str| {
@@ -62,9 +68,7 @@ pub fn rank(difference: &Difference, content: Option<&[u8]>) -> Rank {
         || path.split_str("/").any(|part| part == b".git")
     {
         Rank::BuildCode
-    } else if is_in(CODE)
-        || matches!(difference.kind, DifferenceKind::LinkTarget(_) | DifferenceKind::Kind)
-    {
+    } else if is_in(CODE) {
         Rank::Code
     } else {
         Rank::Data

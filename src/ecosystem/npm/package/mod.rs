@@ -4,7 +4,7 @@ mod contents;
 mod explain;
 mod files;
 mod glob;
-mod json;
+pub(super) mod json;
 mod manifest;
 mod walk;
 mod workspace;

@@ -5,7 +5,7 @@ mod check;
 mod config;
 mod declared;
 mod file_name;
-mod headers;
+pub(super) mod headers;
 mod ini;
 mod layout;
 mod maturin;
