@@ -8,8 +8,9 @@ use super::jobs::Job;
 use super::review::{
     Outlined, References, Release, Reviewer, Reviewing, Subject, waived_without_code,
 };
+use super::scans::Scans;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
-use crate::ecosystem::{self, ANY_PACKAGING, Ecosystem};
+use crate::ecosystem::Ecosystem;
 use crate::finding::remedy::Accept;
 use crate::finding::{Class, Code, Finding, Fingerprint};
 use crate::input::Input;
@@ -47,6 +48,7 @@ pub struct Checked {
 pub struct Checker<'a> {
     pub files: &'a FileIndex,
     pub references: &'a References,
+    pub scans: &'a Scans,
     pub finder: &'a CloneFinder<'a>,
     pub policy: &'a Policy,
     pub accept: Option<&'a AcceptList>,
@@ -150,19 +152,8 @@ impl Checker<'_> {
     ) {
         log::debug!("checking {:?} for {:?}", input.name(), checked.name);
         checked.files += 1;
-        let mut scanned = Scanned::read(input, self.options, ANY_PACKAGING);
-        if let Some((_, file)) = locked {
-            scanned.name_as_locked(file.name.as_deref());
-        }
-        let mut label = scanned.label();
-        let usual_top = match locked {
-            Some((entry, _)) => Ecosystem::of_entry(entry).usual_top,
-            None => ecosystem::ALL.iter().find_map(|ecosystem| ecosystem.usual_top),
-        };
-        if let (None, Some(top)) = (&label, usual_top) {
-            scanned.rename_top(top);
-            label = scanned.label();
-        }
+        let scanned = self.scans.read(input, locked, self.options);
+        let label = scanned.label();
         let ecosystem = label.as_ref().and_then(Ecosystem::of_label);
         let (Some(label), Some(ecosystem)) = (&label, ecosystem) else {
             checked.findings.extend_from_slice(scanned.findings());

@@ -18,6 +18,7 @@ mod pin_submodules;
 mod release_tags;
 mod repository;
 mod review;
+mod scans;
 mod since;
 mod submodules;
 mod tracked;
@@ -30,6 +31,7 @@ use std::path::PathBuf;
 use self::check::{Checked, Checker};
 use self::files::FileIndex;
 use self::jobs::{Job, Jobs};
+use self::scans::Scans;
 pub use self::since::Since;
 pub(crate) use self::tracked::tracked_lock_files;
 use crate::clones::{CloneFinder, RepoUrl, Wanted};
@@ -99,7 +101,7 @@ pub fn fetch_and_check_packages(
     observer: &dyn FetchObserver,
 ) -> io::Result<Report> {
     let mut fetcher = Fetcher::new(options.clones.as_deref(), fetch, &options.progress, observer)?;
-    let mut run = Run::new(repos, inputs, options);
+    let mut run = Run { scans: Scans::for_several_rounds(), ..Run::new(repos, inputs, options) };
     downloads::download(&entries(&run.jobs), &mut run.files, options, fetch, observer);
     go_imports::ask_for_repositories(&mut run.jobs, options, fetch);
     in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher))));
@@ -112,6 +114,7 @@ struct Run<'a> {
     options: &'a PackagesOptions,
     jobs: Jobs,
     files: FileIndex,
+    scans: Scans,
     /// For each job, once [`Self::check`] has run.
     checked: Vec<Checked>,
     /// The jobs whose outcome a fetch could change.
@@ -124,7 +127,8 @@ impl<'a> Run<'a> {
         jobs.about_run.extend(jobs.references.trust(&options.trust, &options.run));
         let files = FileIndex::index(&entries(&jobs), options, thread_count(options.jobs));
         let checked = jobs.jobs.iter().map(|_| Checked::default()).collect();
-        Self { repos, options, pending: (0..jobs.jobs.len()).collect(), jobs, files, checked }
+        let pending = (0..jobs.jobs.len()).collect();
+        Self { repos, options, pending, jobs, files, scans: Scans::default(), checked }
     }
 
     /// Checks the packages that are pending, and returns what they could use. With a `fetcher`, a
@@ -142,9 +146,15 @@ impl<'a> Run<'a> {
         let options = SourceOptions { diff: self.options.diff, run, ..SourceOptions::default() };
         let finder = self.finder(fetcher.map(|fetcher| &fetcher.current));
         let accept = policy.accept.as_ref();
-        let (files, references) = (&self.files, &self.jobs.references);
-        let checker =
-            Checker { files, references, finder: &finder, policy, accept, options: &options };
+        let checker = Checker {
+            files: &self.files,
+            references: &self.jobs.references,
+            scans: &self.scans,
+            finder: &finder,
+            policy,
+            accept,
+            options: &options,
+        };
         progress.add_found(self.pending.len());
         let results = map_on_threads(threads, &self.pending, |&at| {
             let checked = check_job(&checker, &self.jobs.jobs[at]);

@@ -21,6 +21,15 @@ pub enum OpenError {
         "the repository is a URL: clone it first with `git clone`, and name the clone's directory"
     )]
     Url,
+    /// The clone has only what `packages --fetch` needed of its repository.
+    #[error(
+        "{} is a thin clone, which has only what `packages --fetch` needed: name a clone from `git clone`, or give its directory of clones to `--clones`",
+        path.display()
+    )]
+    Thin {
+        /// The path that led to it.
+        path: PathBuf,
+    },
     /// There is a repository, but something in it cannot be read.
     #[error("cannot read {}: {reason}", path.display())]
     Unreadable {

@@ -27,7 +27,7 @@ impl Repository {
         // From a relative path, gitoxide can take a bare repository for the `.git` beside it.
         let real = path.canonicalize().map_err(|error| OpenError::unreadable(path, error))?;
         let (found, _trust) = gix::discover::upwards(&real).map_err(not_found)?;
-        Self::at(path.into(), found.into_repository_and_work_tree_directories().0, false)
+        Self::unless_thin(path.into(), found.into_repository_and_work_tree_directories().0, false)
     }
 
     /// Opens the work tree or the bare clone at `path`, and never one around it.
@@ -52,7 +52,19 @@ impl Repository {
             return Err(OpenError::NotARepository { path: git_dir });
         }
         let linked = from_gitdir_file(&git_dir).ok();
-        Self::at(git_dir.clone(), linked.unwrap_or(git_dir), true)
+        Self::unless_thin(git_dir.clone(), linked.unwrap_or(git_dir), true)
+    }
+
+    /// A thin clone has no ref of its own, and its gaps would pass for the repository's.
+    fn unless_thin(
+        path: PathBuf,
+        git_dir: PathBuf,
+        is_from_environment: bool,
+    ) -> Result<Self, OpenError> {
+        if git_dir.join(super::REF_LIST).exists() {
+            return Err(OpenError::Thin { path });
+        }
+        Self::at(path, git_dir, is_from_environment)
     }
 
     fn at(path: PathBuf, git_dir: PathBuf, is_from_environment: bool) -> Result<Self, OpenError> {

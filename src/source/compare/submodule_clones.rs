@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::repo::{ObjectId, Repository};
+use crate::repo::{ObjectId, Reader, Repository};
 
 /// Submodules, and the directories that hold their clones, are followed this deep.
 pub const MAX_DEPTH: usize = 16;
@@ -73,12 +73,16 @@ impl<'a> Clones<'a> {
 
 /// The first of the clones that have commit `id`, preferring one with its tree and its blobs.
 pub fn best_clone<'repo>(clones: &[&'repo Repository], id: ObjectId) -> Option<&'repo Repository> {
-    let holders = clones.iter().filter_map(|&clone| {
-        let mut reader = clone.reader(1);
-        let has_tree = reader.commit(id).is_ok_and(|commit| reader.has(commit.tree));
-        reader.has(id).then_some((clone, (!has_tree, clone.origin().is_partial)))
-    });
-    holders.min_by_key(|&(_, lacks)| lacks).map(|(clone, _)| clone)
+    let best = |serves: &dyn Fn(&mut Reader) -> bool| {
+        let holders = clones.iter().copied().filter(|clone| serves(&mut clone.reader(1)));
+        holders.min_by_key(|clone| clone.origin().is_partial)
+    };
+    // While one clone serves, the thin ones beside it need not fetch their history for a search.
+    let has_tree = |reader: &mut Reader| {
+        reader.has_at_hand(id)
+            && reader.commit(id).is_ok_and(|found| reader.has_at_hand(found.tree))
+    };
+    best(&has_tree).or_else(|| best(&|reader| reader.has(id)))
 }
 
 /// Any clone that has a commit proves it, so the names in `.gitmodules` do not matter.

@@ -198,3 +198,47 @@ fn a_submodules_commit_that_the_server_lacks_costs_no_other() {
         project.sh(&format!("git -C c/{glass}.git cat-file --batch-all-objects --batch-check"));
     assert!(all.contains(&first), "{all}");
 }
+
+#[test]
+fn each_of_several_submodules_takes_one_commit() {
+    let project = Project::new();
+    project.commit_for_crate(
+        r"for name in glass brass; do
+            git init -q src/$name; echo $name >src/$name/part
+            (cd src/$name; git add .; git commit -qm one; git commit -qm two --allow-empty)
+            git clone -q --bare src/$name ../forge/example.org/glow/$name.git
+            printf '[submodule \x22%s\x22]\npath = src/%s\nurl = ../%s\n' $name $name $name >>.gitmodules
+        done",
+        "refs/tags/v1.1.0",
+    );
+    project.sh("repack 1.1.0 'cp -r ../../work/src/{glass,brass} src; rm -rf src/*/.git; cp ../../work/.gitmodules .'");
+    project.fetch_each_way(LOCK).exits(0);
+    for name in ["glass", "brass"] {
+        let all = format!(
+            "git -C c/example.org/glow/{name}.git cat-file --batch-all-objects --batch-check"
+        );
+        assert_eq!(project.sh(&all).matches(" commit ").count(), 1, "{name}");
+    }
+}
+
+#[test]
+fn a_file_is_read_once_however_many_rounds_it_takes() {
+    let run = Project::new().fetch(&format!("--debug {LOCK}")).exits(0);
+    let times = |verb| {
+        run.stderr.lines().filter(|line| line.contains(&format!("{verb} \"files/lantern"))).count()
+    };
+    assert!(times("checking") > 2, "{run:?}");
+    assert_eq!(times("scanning"), 1, "{run:?}");
+}
+
+#[test]
+fn a_thin_clone_is_refused_as_a_repo() {
+    let project = Project::new();
+    project.fetch(LOCK).exits(0);
+    for command in [
+        format!("gate --repo {CLONE} {LOCK}"),
+        format!("GIT_DIR={CLONE} git-crosscheck source files/lantern-1.1.0.crate"),
+    ] {
+        assert!(project.run(&command).exits(2).stderr.contains("is a thin clone"), "{command}");
+    }
+}
