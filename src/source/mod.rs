@@ -27,7 +27,8 @@ pub(crate) use self::find_commit::CandidateCommit;
 pub use self::options::SourceOptions;
 pub(crate) use self::package::{
     Answer, CommitFiles, Differences, GitIgnore, Identity, KeyDifference, Label, Package,
-    Packaging, Patterns, Unread, differing_keys, directories_of, join, parents,
+    Packaging, Patterns, Unread, Versioning, differing_keys, directories_of, fill_placeholder,
+    is_licence_text, is_placeholder, join, parents,
 };
 pub(crate) use self::scan::{ArchiveFile, SourceArchive, display, hazard, range_under};
 use crate::finding::{Class, Code, Examined, Finding, Rank};

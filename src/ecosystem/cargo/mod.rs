@@ -8,7 +8,10 @@ mod registry;
 
 use std::path::{Path, PathBuf};
 
-pub use self::package::{FileList, lock_differences, path_dependencies, version_in};
+pub use self::package::{
+    FileList, copied_texts, fill_versions, lock_differences, path_dependencies, version_in,
+    workspace_root,
+};
 use super::Ecosystem;
 use super::download::cache_directory;
 use super::names::{is_plain_name, is_semver};

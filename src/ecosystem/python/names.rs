@@ -4,6 +4,7 @@ use pep440_rs::Version;
 
 use crate::ecosystem::names::is_plain_name;
 use crate::policy::Registry;
+use crate::source::Versioning;
 
 pub const REGISTRY: &Registry = &Registry {
     prefix: "pypi:",
@@ -12,6 +13,16 @@ pub const REGISTRY: &Registry = &Registry {
     is_version,
     is_locked_version,
 };
+
+pub const VERSIONING: Versioning = Versioning { name: "PEP 440", normal: normal_version };
+
+/// As PEP 440 spells it, and without final zeros, since 1.2.0 is 1.2.
+fn normal_version(text: &str) -> Option<String> {
+    let version: Version = text.parse().ok()?;
+    let last = version.release().iter().rposition(|&number| number != 0).unwrap_or(0);
+    let release = version.release()[..=last].to_vec();
+    Some(version.with_release(release).to_string())
+}
 
 /// As PEP 503 has it.
 pub fn normal_name(name: &str) -> String {

@@ -13,6 +13,9 @@ pub struct TreeListing {
     pub commit: Commit,
     /// Empty for the root, else with a final slash.
     pub directory: Vec<u8>,
+    /// Where a package's manifest lies below `directory`, if its tool packs more than its own.
+    /// Empty, or with a final slash.
+    pub project: Vec<u8>,
     /// Where the commit lies in the one around it, if it is a submodule's; with a final slash.
     pub mount: Vec<u8>,
     /// Everything under `directory`, each directory just before what it holds.
@@ -70,7 +73,29 @@ impl TreeListing {
             true
         });
         walk.map_err(|errors| unread(&errors))?;
-        Ok(Self { commit, directory, mount: Vec::new(), files, attribute_files })
+        Ok(Self {
+            commit,
+            directory,
+            project: Vec::new(),
+            mount: Vec::new(),
+            files,
+            attribute_files,
+        })
+    }
+
+    /// The file or the symlink at `path` in the listed directory.
+    pub fn blob_at(&self, path: &[u8]) -> Option<Node> {
+        // In a tree, a directory sorts as if its name ended in a slash.
+        let before = |listed: &TreeFile| {
+            listed.path.iter().chain(listed.node.is_tree().then_some(&b'/')).lt(path)
+        };
+        let listed = self.files.get(self.files.partition_point(before))?;
+        (listed.path == path && listed.node.mode.is_blob()).then_some(listed.node)
+    }
+
+    /// The directory of a package's manifest, from the root of the commit.
+    pub fn project_directory(&self) -> Vec<u8> {
+        self.full_path(&self.project)
     }
 
     /// The path from the root of the commit to `path` in the listed directory.

@@ -18,7 +18,7 @@ pub use self::content::unified_diff;
 use self::content::{Pair, Proof, compare_link};
 pub use self::difference::{Difference, DifferenceKind, fingerprint_of};
 pub use self::form::{Form, Required, SourceForm};
-pub use self::listing::{TreeFile, TreeListing, directory_of};
+pub use self::listing::{TreeListing, directory_of};
 pub use self::outcomes::Comparison;
 use self::placement::Placement;
 pub use self::placement::{PlacedFile, find_top, only_directory, place_under};

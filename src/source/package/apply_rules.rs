@@ -2,12 +2,11 @@
 
 use super::answer::Differences;
 use super::commit_files::CommitFiles;
+use super::file_system::{has_no_modes, pass_executable_bits, prove_links_as_text};
 use super::{Package, Packaging};
 use crate::finding::{Code, Finding, OldLine};
 use crate::repo::{Mode, Reader};
-use crate::source::compare::{
-    Comparison, Difference, DifferenceKind, PlacedFile, TreeFile, TreeListing,
-};
+use crate::source::compare::{Comparison, Difference, DifferenceKind, PlacedFile, TreeListing};
 use crate::source::scan::{ArchiveFile, SourceArchive, display};
 
 /// `compare_files` compares the files with `listing`, once they are traced to their paths.
@@ -21,9 +20,14 @@ pub fn apply_rules<'a>(
 ) -> Comparison<'a> {
     let mut commit = CommitFiles::new(reader, listing.commit.tree, archive);
     package.trace(&mut commit, listing, &mut placed);
+    let has_no_modes = has_no_modes(listing, &placed, package.generated());
     let mut comparison = compare_files(commit.reader, placed);
     comparison.differences.retain(|difference| !is_lost_executable_bit(difference));
     let mut differences = Differences { listing, comparison };
+    if has_no_modes {
+        pass_executable_bits(&mut differences);
+    }
+    prove_links_as_text(&mut differences);
     package.explain(&mut commit, &mut differences);
     let mut comparison = differences.comparison;
     if let Some(finding) = commit.finish() {
@@ -95,13 +99,7 @@ pub fn pass_with_whole_file(
     path: &[u8],
     file: &ArchiveFile,
 ) {
-    // In a tree, a directory sorts as if its name ended in a slash.
-    let before = |listed: &TreeFile| {
-        listed.path.iter().chain(listed.node.is_tree().then_some(&b'/')).lt(path)
-    };
-    let listed = listing.files.get(listing.files.partition_point(before));
-    let listed = listed.filter(|listed| listed.path == path && listed.node.mode.is_blob());
-    let ours = listed.map(|listed| listed.node);
+    let ours = listing.blob_at(path);
     let code = match ours {
         None => Code::ExtraFile,
         Some(node) if node.mode == Mode::SYMLINK => Code::WrongKind,

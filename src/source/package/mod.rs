@@ -3,14 +3,19 @@
 mod answer;
 mod apply_rules;
 mod commit_files;
+mod documents;
+mod file_system;
 mod ignore;
 mod keys;
+mod version;
 
 pub use self::answer::{Answer, Differences};
 pub use self::apply_rules::{apply_rules, pass_with_whole_file, single_out_manifests};
 pub use self::commit_files::{CommitFiles, Unread, join, parents};
+pub use self::documents::{is_document, is_licence_text};
 pub use self::ignore::{GitIgnore, Patterns, directories_of};
 pub use self::keys::{KeyDifference, differing_keys};
+pub use self::version::{Versioning, fill_placeholder, is_placeholder};
 use super::compare::{PlacedFile, TreeListing};
 use super::scan::{FileData, SourceArchive};
 use crate::repo::ObjectId;
@@ -71,7 +76,8 @@ pub enum Identity {
     Same,
     /// This package, in a version that only a tag on the commit can prove.
     SameName,
-    /// As `SameName`, but the tool reads no tags, so one that names something else proves nothing.
+    /// As `SameName`, but the manifest has no version or a placeholder. The tool reads no tags, so
+    /// one that names something else proves nothing.
     Unversioned,
     /// Only running the manifest would tell, so a tag has to prove both name and version.
     Unnamed,
@@ -90,6 +96,26 @@ pub trait Package {
     /// `directory` is from the root of the commit, with a final slash unless it is empty.
     fn identify(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<Identity, Unread>;
 
+    fn versioning(&self) -> Versioning {
+        Versioning::SEMVER
+    }
+
+    /// The directory that its tool packs for the manifest in `directory`: that, or one above it.
+    fn packed_directory(&self, _: &mut CommitFiles, directory: &[u8]) -> Result<Vec<u8>, Unread> {
+        Ok(directory.into())
+    }
+
+    /// Whether the manifest in `directory` itself names the commit of the label. That is then a
+    /// leftover of an earlier release, and no claim of this one.
+    fn inherits_commit(&self, _: &mut CommitFiles, _directory: &[u8]) -> Result<bool, Unread> {
+        Ok(false)
+    }
+
+    /// The files that its tool writes anew, even where the commit has them.
+    fn generated(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Whether its tool may pack one file twice.
     fn may_have_twins(&self) -> bool {
         false
@@ -104,6 +130,6 @@ pub trait Package {
     fn trace(&self, _: &mut CommitFiles, _: &TreeListing, _: &mut [PlacedFile]) {}
 
     /// Answers the differences that its rules speak of.
-    /// The name, the version and lost executable bits are dealt with elsewhere.
+    /// The name, the version and what a file system does are dealt with elsewhere.
     fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences);
 }

@@ -1,10 +1,13 @@
 //! `source` on what the real packaging tools made of our own projects, and on edited copies.
 
+mod backends;
 mod crates;
+mod file_systems;
 mod npm;
 mod omissions;
 mod python;
 mod releases;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Packages that the real npm, Yarn and pnpm made, and harmful edits to them.
+//! Packages that the real npm, Yarn, pnpm and Bun made, and harmful edits to them.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -28,6 +28,8 @@ const PACKAGES: &[(&str, &str, &str)] = &[
     ("app.pnpm10", "@ours/app@5.0.0", "packages/app/"),
     ("app.pnpm12", "@ours/app@5.0.0", "packages/app/"),
     ("tool.yarn4", "@ours/tool/6.0.0", "packages/app/"),
+    ("patched.npm12", "v7.0.0", ""),
+    ("quick.bun", "@ours/quick@8.0.0", "packages/app/"),
 ];
 
 /// Edits that return a copy.
@@ -343,7 +345,8 @@ fn a_blobless_clone_fetches_only_rules() {
     }
 }
 
-/// A package with nothing but its manifest lacks exactly what the real npm would pack.
+/// A package with nothing but its manifest lacks exactly what the real npm 11 would pack, unless that
+/// is all that npm 12 packs. What npm 12 packs passes, and none of it can go.
 /// `NPM_LAYOUTS` may name more that `layouts.py` has written.
 #[test]
 fn omissions_are_those_of_npm() {
@@ -359,17 +362,35 @@ fn omissions_are_those_of_npm() {
     scratch.sh("cd r; git init -q; git add -Af; git commit -qm all");
     let mut wrong = Vec::new();
     for (number, layout) in layouts.iter().enumerate() {
-        let manifest = layout["files"]["package.json"].as_str().unwrap();
-        let package = Contents::of_npm_manifest(manifest).pack();
-        let report = check(&scratch.path("r"), package, |options| {
-            (options.revision, options.path) = (Some("main".into()), Some(number.to_string()));
+        let missing_with = |paths: &BTreeSet<String>| {
+            let text = |path: &str| layout["files"][path].as_str().unwrap();
+            let mut package = Contents::of_npm_manifest(text(MANIFEST));
+            paths.iter().for_each(|path| package.write(path, text(path)));
+            let report = check(&scratch.path("r"), package.pack(), |options| {
+                (options.revision, options.path) = (Some("main".into()), Some(number.to_string()));
+            });
+            let prefix = format!("missing-file {number}/");
+            let failures = failures(&report);
+            BTreeSet::from_iter(
+                failures.iter().filter_map(|one| Some(one.strip_prefix(&prefix)?.to_owned())),
+            )
+        };
+        let [by_11, by_12] = ["packed", "packed_by_12"].map(|key| {
+            let paths = layout[key].as_array().unwrap().iter().map(|path| path.as_str().unwrap());
+            BTreeSet::from_iter(paths.filter(|path| *path != MANIFEST).map(String::from))
         });
-        let paths = report.findings.iter().filter(|it| it.fails()).map(|it| it.path.as_ref());
-        let missing = BTreeSet::from_iter(paths.map(|it| it.unwrap().split_once('/').unwrap().1));
-        let packed = layout["packed"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
-        let packed = BTreeSet::from_iter(packed.filter(|path| *path != "package.json"));
-        if missing != packed {
-            wrong.push(format!("{:?} in {layout}", &missing ^ &packed));
+        let mut subsets = vec![BTreeSet::new(), by_12.clone()];
+        subsets.extend(by_12.iter().take(2).map(|path| &by_12 - &[path.clone()].into()));
+        // On Linux alone, npm 12 minds the case in `files`. We never do, and so want more files.
+        if layout["files"][MANIFEST].as_str().unwrap().contains("test") && by_11 != by_12 {
+            subsets.retain(|held| *held != by_12);
+        }
+        for held in subsets {
+            let expected = if held == by_12 { BTreeSet::new() } else { &by_11 - &held };
+            let missing = missing_with(&held);
+            if missing != expected {
+                wrong.push(format!("{:?} with {held:?} in {layout}", &missing ^ &expected));
+            }
         }
     }
     assert!(layouts.len() >= 100 && wrong.is_empty(), "{}", wrong.join("\n"));
@@ -423,4 +444,33 @@ fn a_manifest_that_only_javascript_reads_is_still_a_manifest() {
     let odd = Contents::of_npm("listed.npm").with_json("{", r#"{"a":"\ud800","#);
     let report = check(&bundle(), odd.pack(), |it| it.revision = Some("v1.2.0".into()));
     assert!(failures(&report).contains(&"changed-manifest package.json".into()));
+}
+
+#[test]
+fn a_package_cannot_take_just_one_omission_from_npm_12() {
+    let patched = Contents::of_npm("patched.npm12");
+    let mixed = patched.with_file("lib/notes.md", "// lib/notes.md\n");
+    assert_eq!(
+        failures(&check(&bundle(), mixed.pack(), |_| {})),
+        ["missing-file lib/draft.js", "missing-file patches/left.patch"]
+    );
+}
+
+#[test]
+fn a_catalog_of_bun_gives_only_its_own_range() {
+    let quick = Contents::of_npm("quick.bun");
+    fails(quick.with_json("^0.3.0", "^0.3.1"), &["dependencies.@ours/core"]);
+}
+
+#[test]
+fn an_npmignore_may_be_the_commits_gitignore() {
+    let manifest = json!({ "name": "a", "version": "1.0.0" }).to_string();
+    let scratch = project(&manifest, ".gitignore", "v1.0.0");
+    let with = |path, text| {
+        let package = Contents::of_npm_manifest(&manifest).with_file(path, text);
+        failures(&check(&scratch.path("r"), package.pack(), |_| {})).concat()
+    };
+    assert_eq!(with(".npmignore", ""), "");
+    assert_eq!(with(".npmignore", "evil"), "extra-file .npmignore");
+    assert_eq!(with("lib/.npmignore", ""), "extra-file lib/.npmignore");
 }

@@ -62,7 +62,7 @@ fn named(contents: &Contents, ending: &str) -> Vec<String> {
     contents.paths(|path| path.ends_with(ending))
 }
 
-fn append(contents: &mut Contents, path: &str, text: &str) {
+pub fn append(contents: &mut Contents, path: &str, text: &str) {
     contents.files.entry(path.into()).or_default().extend(text.bytes());
 }
 
@@ -225,7 +225,12 @@ fn packages_of_setuptools_pass_and_every_harm_is_found() {
 
 #[test]
 fn packages_of_other_backends_pass_and_every_harm_is_found() {
-    ["flit", "hatch", "pdm", "poetry"].into_iter().for_each(every_harm_is_found);
+    ["flit", "flitscm", "hatch", "pdm", "poetry", "uv"].into_iter().for_each(every_harm_is_found);
+}
+
+#[test]
+fn packages_of_poetry_dynamic_versioning_pass_and_every_harm_is_found() {
+    ["classic", "dynamic"].into_iter().for_each(every_harm_is_found);
 }
 
 #[test]

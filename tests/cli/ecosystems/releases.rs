@@ -155,3 +155,72 @@ fn a_damaged_commit_is_not_taken_for_a_missing_one() {
         assert_eq!(failures(&report), ["damaged-object"], "{damaged}");
     }
 }
+
+/// The codes of all findings on `lamp.tar`, against `r` and against a clone that has only what its
+/// branches and tags lead to.
+fn codes_in_both_clones(scratch: &Scratch) -> [Vec<Code>; 2] {
+    scratch.sh("git clone -q --bare file://$PWD/r cold");
+    ["r", "cold"].map(|clone| {
+        let report = check(&scratch.path(clone), Input::Path(scratch.path("lamp.tar")), |_| {});
+        report.findings.iter().map(|finding| finding.code).collect()
+    })
+}
+
+#[test]
+fn the_tag_stands_in_for_a_commit_that_is_gone_if_it_has_the_same_files() {
+    let squashed = |change: &str| {
+        codes_in_both_clones(&lamp(&format!(
+            "git tag v1.2.0; git checkout -q --detach; {change}; commit; pack
+            git checkout -q main; git branch -qD packed"
+        )))
+    };
+    assert_eq!(squashed("echo 2 >other.js"), [[Code::TagElsewhere]; 2]);
+    for change in ["echo 2 >lamp/index.js", "echo 2 >lamp/README.md", "rm lamp/index.js"] {
+        let [warm, cold] = squashed(change);
+        assert!(warm.contains(&Code::UnreachableCommit), "{change}: {warm:?}");
+        assert_eq!(cold, [Code::MissingCommit], "{change}");
+    }
+}
+
+#[test]
+fn a_git_head_that_was_committed_is_no_claim() {
+    let release = |committed: &str, edit: &str| {
+        let scratch = lamp(&format!(
+            r#"old=$(git rev-parse HEAD); name() {{ sed -i "s/}}/, \"gitHead\": \"$old\"}}/" $1/package.json; }}
+            sed -i s/1.2.0/1.3.0/ lamp/package.json; cp -R lamp ../package; name ../package
+            {committed}; commit; git tag v1.3.0; cd ..; {edit}; tar -cf lamp.tar package"#
+        ));
+        reports(&scratch, || Input::Path(scratch.path("lamp.tar")), "v1.3.0")
+            .map(|one| failures(&one))
+    };
+    assert_eq!(release("name lamp", ":"), [[""; 0]; 2]);
+    assert_eq!(
+        release("name lamp", "echo 2 >package/index.js"),
+        [["changed-content lamp/index.js"]; 2]
+    );
+    assert_eq!(release(":", ":"), [["wrong-version lamp/package.json"], ["wrong-embedded-commit"]]);
+}
+
+#[test]
+fn a_package_may_be_of_a_commit_just_after_its_tag_that_changes_only_documents() {
+    for (script, expected) in [
+        ("echo 2 >lamp/README.md; commit", ""),
+        ("echo 3 >lamp/README.md; commit; echo 2 >lamp/README.md; commit", ""),
+        (
+            "echo 3 >lamp/README.md; commit; echo 2 >lamp/README.md",
+            "changed-content lamp/README.md",
+        ),
+        ("echo 2 >lamp/index.js; commit", "changed-content lamp/index.js"),
+        (
+            "git checkout -q --detach; echo 2 >lamp/README.md; commit",
+            "changed-content lamp/README.md",
+        ),
+    ] {
+        let scratch = lamp(&format!(
+            "git tag v1.2.0; {script}; cp -R lamp ../package; tar -C .. -cf ../lamp.tar package
+            git checkout -qf main"
+        ));
+        let report = check(&scratch.path("r"), Input::Path(scratch.path("lamp.tar")), |_| {});
+        assert_eq!(failures(&report).concat(), expected, "{script}");
+    }
+}

@@ -131,6 +131,8 @@ fn a_repository_line_supplies_a_repository() {
 #[test]
 fn a_package_that_cannot_be_compared_passes_only_by_its_checksum() {
     let project = Project::new();
+    // The tag would stand in for the commit.
+    project.sh("git -C $lantern tag -d v1.1.0");
     project.sh(&format!(
         "repack 1.1.0 \"sed -Ei 's/[0-9a-f]{{40}}/{:040}/' .cargo_vcs_info.json\"",
         1

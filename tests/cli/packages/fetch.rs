@@ -28,6 +28,13 @@ impl Project {
         ));
     }
 
+    /// The tag of the crate's version would prove it, whatever commit it names.
+    fn without_tag() -> Self {
+        let project = Self::new();
+        project.sh("git -C $lantern tag -d v1.1.0");
+        project
+    }
+
     /// Commits what `script` does to `lantern`, pushes that to `to`, and makes the crate name it.
     fn commit_for_crate(&self, script: &str, to: &str) -> String {
         self.sh(&format!(
@@ -97,7 +104,7 @@ fn a_users_own_clone_loses_no_ref() {
 
 #[test]
 fn a_commit_of_a_fork_is_neither_fetched_nor_trusted() {
-    let project = Project::new();
+    let project = Project::without_tag();
     let id = project.commit_for_crate("true", "refs/pull/1/head");
     for _ in 0..2 {
         assert_eq!(project.fetch("cargo/Cargo.lock").exits(3).codes(), ["missing-commit"]);

@@ -11,7 +11,9 @@ use super::workspace::Needs;
 use crate::ecosystem::cargo::locked::Locked;
 use crate::finding::Code;
 use crate::lock::toml::tables;
-use crate::source::{Answer, ArchiveFile, CommitFiles, KeyDifference, TreeListing, Unread};
+use crate::source::{
+    Answer, ArchiveFile, CommitFiles, KeyDifference, TreeListing, Unread, is_placeholder,
+};
 
 pub const LOCK: &str = "Cargo.lock";
 
@@ -55,9 +57,11 @@ pub fn check(
         _ => return Ok(Answer::Proven),
     };
     let locks = (Lock::parse(&commit.blob(node.id)?), file.content().and_then(Lock::parse));
-    let (Some(ours), Some(theirs)) = locks else {
+    let (Some(mut ours), Some(theirs)) = locks else {
         return whole(Code::ChangedLock, "is not the commit's, and one of the two cannot be read");
     };
+    let version = text_at(&published.manifest, "package", "version");
+    ours.fill_placeholders(&theirs, |other| Some(other) == version);
     // A blobless clone is spared the members' manifests unless they matter.
     let members = ours.has_pruned_member(&theirs).then(|| project.needs_of_members(commit));
     let members = members.transpose()?.unwrap_or_default();
@@ -82,8 +86,10 @@ pub fn lock_differences(
     ours: &[u8],
     theirs: &[u8],
     manifests: &[Vec<u8>],
+    is_own_version: impl Fn(&str) -> bool,
 ) -> Option<Vec<KeyDifference>> {
-    let (ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
+    let (mut ours, theirs) = (Lock::parse(ours)?, Lock::parse(theirs)?);
+    ours.fill_placeholders(&theirs, is_own_version);
     let manifests = Vec::from_iter(manifests.iter().filter_map(|text| table::parse(text)));
     Some(ours.differences(&theirs, &manifests, &Needs::new()))
 }
@@ -95,6 +101,16 @@ impl Lock {
             by_name.entry(locked.name.clone()).or_default().push(locked);
         }
         Some(Self(by_name))
+    }
+
+    /// Gives the package's version to each member with a placeholder that has it in `theirs`.
+    fn fill_placeholders(&mut self, theirs: &Self, is_own_version: impl Fn(&str) -> bool) {
+        for member in self.0.values_mut().flatten().filter(|locked| locked.source.is_none()) {
+            let filled = theirs.member(&member.name).filter(|other| is_own_version(&other.version));
+            if let Some(filled) = filled.filter(|_| is_placeholder(&member.version)) {
+                member.version.clone_from(&filled.version);
+            }
+        }
     }
 
     fn named(&self, name: &str) -> &[Locked] {

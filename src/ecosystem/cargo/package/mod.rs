@@ -14,14 +14,16 @@ use std::collections::BTreeSet;
 
 use gix::bstr::ByteSlice;
 use serde::Deserialize;
+use serde_json::Value;
 
 pub use self::file_list::FileList;
 pub use self::lock::lock_differences;
 use self::published::Published;
 use self::selection::Selection;
+pub use self::table::fill_versions;
 use self::table::{MANIFEST, Table, parse, text_at, value_at};
 use self::workspace::Project;
-pub use self::workspace::path_dependencies;
+pub use self::workspace::{copied_texts, path_dependencies, workspace_root};
 use crate::ecosystem::git_source::Stated;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
@@ -166,7 +168,11 @@ impl Package for Crate<'_> {
         }
         let version = version_of(commit, directory, manifest)?.unwrap_or("0.0.0".into());
         let is_same = version.trim() == self.label.version.trim();
-        Ok(if is_same { Identity::Same } else { Identity::OtherVersion(version) })
+        Ok(if is_same { Identity::Same } else { Identity::of_other_version(&version) })
+    }
+
+    fn generated(&self) -> &'static [&'static str] {
+        &[lock::LOCK]
     }
 
     /// The two manifests change places, so that the original is compared as any other file is.
@@ -182,11 +188,14 @@ impl Package for Crate<'_> {
 
     fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences) {
         self.explain_vcs_info(differences);
-        self.explain_original(differences);
         let directory = &differences.listing.directory;
         let manifest = table::read(commit, directory).map(Option::unwrap_or_default);
+        self.explain_original(manifest.as_ref().ok(), differences);
         match manifest.and_then(|manifest| Project::new(commit, directory, manifest)) {
-            Ok(project) => self.explain_by_rules(commit, &project, differences),
+            Ok(mut project) => {
+                project.manifest = self.with_version(project.manifest, &self.manifest).0;
+                self.explain_by_rules(commit, &project, differences);
+            }
             // Any file in the top directory could be a copy of the readme.
             Err(unread) => differences.postpone(unread, |difference| match difference.kind {
                 DifferenceKind::Missing => true,
@@ -220,13 +229,30 @@ impl Crate<'_> {
         differences.answer_file(VCS_INFO.as_bytes(), Some(file), Answer::proven_unless(findings));
     }
 
-    fn explain_original(&self, differences: &mut Differences) {
+    /// The `committed` manifest with the version of `published` in place of a placeholder, and
+    /// whether it had one.
+    fn with_version(&self, committed: Table, published: &Table) -> (Table, bool) {
+        let (mut filled, published) = (Value::Object(committed), Value::Object(published.clone()));
+        let is_filled =
+            fill_versions(&mut filled, &published, |version| version == self.label.version);
+        (filled.as_object_mut().map(std::mem::take).unwrap_or_default(), is_filled)
+    }
+
+    fn explain_original(&self, committed: Option<&Table>, differences: &mut Differences) {
         let is_changed = |one: &&Difference| {
             one.path == MANIFEST.as_bytes() && matches!(one.kind, DifferenceKind::Content)
         };
         let Some(changed) = differences.iter().find(is_changed) else { return };
         let (file, listing, code) =
             (changed.in_archive, differences.listing, Code::ChangedManifest);
+        if let Some(original) = file.and_then(ArchiveFile::content).and_then(parse)
+            && let Some(committed) = committed.filter(|_| !self.is_verbatim)
+            && let (filled, true) = self.with_version(committed.clone(), &original)
+            && filled == original
+        {
+            differences.count_as_shared();
+            return differences.answer_file(MANIFEST.as_bytes(), file, Answer::Proven);
+        }
         let (path, kind, diff) = (MANIFEST.into(), DifferenceKind::Content, changed.diff.clone());
         let plain = Difference { path, kind, diff, ..*changed };
         let Some(finding) = plain.into_finding(listing) else { return };

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::ecosystem::toml_json::parse_toml;
-use crate::source::{CommitFiles, Unread};
+use crate::source::{CommitFiles, Unread, fill_placeholder};
 
 pub const MANIFEST: &str = "Cargo.toml";
 
@@ -18,6 +18,16 @@ pub fn parse(text: &[u8]) -> Option<Table> {
 /// The manifest in `directory` of the commit, if it has one that can be parsed.
 pub fn read(commit: &mut CommitFiles, directory: &[u8]) -> Result<Option<Table>, Unread> {
     Ok(commit.read(&[directory, MANIFEST.as_bytes()].concat())?.and_then(|text| parse(&text)))
+}
+
+/// [`fill_placeholder`] for the version of a package, and that of a workspace.
+pub fn fill_versions(
+    committed: &mut Value,
+    published: &Value,
+    is_own: impl Fn(&str) -> bool,
+) -> bool {
+    let pointers = ["/package/version", "/workspace/package/version"];
+    pointers.map(|pointer| fill_placeholder(committed, published, pointer, &is_own)).contains(&true)
 }
 
 pub fn value_at<'a>(table: &'a Table, section: &str, key: &str) -> Option<&'a Value> {

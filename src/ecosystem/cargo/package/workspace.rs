@@ -123,6 +123,24 @@ pub fn path_dependencies(
     Ok(members.into_values().map(|(directory, _)| directory).collect())
 }
 
+/// The directory of the workspace of the package in `directory`, or else its own.
+pub fn workspace_root(commit: &mut CommitFiles, directory: &[u8]) -> Result<Vec<u8>, Unread> {
+    let manifest = table::read(commit, directory)?.unwrap_or_default();
+    Ok(Project::new(commit, directory, manifest)?.root_directory)
+}
+
+/// The keys of the readme and the licence that the package in `directory` names or inherits, each
+/// with its path from the root of the commit.
+pub fn copied_texts(
+    commit: &mut CommitFiles,
+    directory: &[u8],
+) -> Result<Vec<(&'static str, Vec<u8>)>, Unread> {
+    let manifest = table::read(commit, directory)?.unwrap_or_default();
+    let manifest = Project::new(commit, directory, manifest)?.manifest;
+    let path = |key| Some((key, join(directory, text_at(&manifest, "package", key)?.as_bytes())?));
+    Ok(["readme", "license-file"].into_iter().filter_map(path).collect())
+}
+
 pub fn default_resolver(edition: Option<&Value>) -> &'static str {
     match edition.and_then(Value::as_str) {
         None | Some("2015" | "2018") => "1",

@@ -6,13 +6,15 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::files::read_manifest;
-use super::walk::{Walk, ignore_file};
+use super::walk::{Packer, Walk, ignore_file};
 use super::workspace::Workspace;
 use crate::ecosystem::npm::manifest::{bundled_names, keys};
 use crate::source::{CommitFiles, TreeListing, Unread, parents};
 
 /// What Yarn leaves out at the top, beyond what npm does.
 const LEFT_OUT_BY_YARN: &[&str] = &[".github", ".yarn", ".yarnrc", ".yarnrc.yml", "yarn-error.log"];
+/// The same for Bun, at any depth.
+const LEFT_OUT_BY_BUN: &[&str] = &[".env.production", "bun.lock", "bunfig.toml"];
 
 pub struct Contents {
     /// A member of a workspace has two: npm also applies the ignore files above it, and other
@@ -21,6 +23,7 @@ pub struct Contents {
     /// The dependencies that are committed and bundled, by their directory in the package.
     bundled: BTreeMap<Vec<u8>, Walk>,
     uses_yarn: bool,
+    uses_bun: bool,
 }
 
 impl Contents {
@@ -29,29 +32,37 @@ impl Contents {
         listing: &TreeListing,
         manifest: &Value,
         workspace: Option<&Workspace>,
+        packer: Packer,
     ) -> Result<Self, Unread> {
         let directory = listing.directory.as_slice();
         let root = workspace.map_or(directory, |workspace| &workspace.root);
-        let mut walks = vec![Walk::new(commit, directory, manifest, Some(""))];
+        let mut walks = vec![Walk::new(commit, directory, manifest, Some(""), packer)];
         if root != directory && workspace.is_some_and(|workspace| !workspace.is_pnpm) {
             let above = parents(directory)
                 .filter(|parent| parent.starts_with(root) && *parent != directory);
             let texts = Vec::from_iter(above.map(|parent| ignore_file(commit, parent)));
             let inherited = Result::<Vec<_>, _>::from_iter(texts)?.join("\n");
-            walks.push(Walk::new(commit, directory, manifest, Some(&inherited)));
+            walks.push(Walk::new(commit, directory, manifest, Some(&inherited), packer));
         }
-        let mut uses_yarn = false;
-        for name in ["yarn.lock", ".yarnrc", ".yarnrc.yml"] {
-            uses_yarn |= commit.node(&[root, name.as_bytes()].concat())?.is_some();
-        }
+        let mut has_any = |names: &[&str]| {
+            names.iter().try_fold(false, |has, name| {
+                Ok(has || commit.node(&[root, name.as_bytes()].concat())?.is_some())
+            })
+        };
+        let uses_yarn = has_any(&["yarn.lock", ".yarnrc", ".yarnrc.yml"])?;
+        let uses_bun = has_any(&["bun.lock", "bun.lockb", "bunfig.toml"])?;
         let bundled = bundled(commit, listing, manifest)?;
-        Ok(Self { walks: Result::from_iter(walks)?, bundled, uses_yarn })
+        Ok(Self { walks: Result::from_iter(walks)?, bundled, uses_yarn, uses_bun })
     }
 
     /// Whether the file at `path` is packed whichever tool is used.
     pub fn must_hold(&mut self, commit: &mut CommitFiles, path: &[u8]) -> Result<bool, Unread> {
         let top = path.split(|&byte| byte == b'/').next().unwrap_or_default();
-        if self.uses_yarn && LEFT_OUT_BY_YARN.iter().any(|name| name.as_bytes() == top) {
+        let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let lists = |names: &[&str], own| names.iter().any(|name| name.as_bytes() == own);
+        if self.uses_yarn && lists(LEFT_OUT_BY_YARN, top)
+            || self.uses_bun && lists(LEFT_OUT_BY_BUN, name)
+        {
             return Ok(false);
         }
         Ok(!self.verdicts(commit, path)?.contains(&false))
@@ -98,7 +109,7 @@ fn bundled(
             let needed =
                 ["dependencies", "optionalDependencies"].map(|key| keys(manifest.value.get(key)));
             pending.extend(needed.concat().into_iter().map(|name| (path.clone(), name.to_owned())));
-            found.insert(path, Walk::new(commit, &base, &manifest.value, None)?);
+            found.insert(path, Walk::new(commit, &base, &manifest.value, None, Packer::Npm11)?);
             break;
         }
     }

@@ -8,12 +8,13 @@ use super::contents::Contents;
 use super::files::{MANIFEST, TOP, bin_paths, clean, read_manifest};
 use super::json::{PackageJson, strings};
 use super::manifest::Published;
+use super::walk::Packer;
 use super::workspace::Workspace;
 use crate::finding::{Code, Finding};
 use crate::repo::Mode;
 use crate::source::{
-    Answer, CommitFiles, Difference, DifferenceKind, Differences, SourceArchive, TreeListing,
-    Unread, fingerprint_of, hazard, range_under,
+    Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Differences, SourceArchive,
+    TreeListing, Unread, fingerprint_of, hazard, parents, range_under,
 };
 use crate::text::{printable, quoted};
 
@@ -55,8 +56,7 @@ impl Explainer<'_, '_, '_, '_> {
         let Some(committed) = committed? else { return Ok(()) };
 
         let mut published = Published::new(&committed, claimed);
-        let contents =
-            Contents::new(self.commit, self.listing, &published.value, workspace.as_ref());
+        let contents = self.contents(&committed.value, &published.value, workspace.as_ref());
         let omissions = contents.and_then(|mut contents| {
             let omissions = self.prove_omissions(&mut contents);
             self.find_empty_submodules(&mut contents)?;
@@ -65,10 +65,63 @@ impl Explainer<'_, '_, '_, '_> {
         published.resolve_ranges(self.commit, directory, workspace.as_mut())?;
         self.settle_manifest(claimed, &published);
         self.prove_executable_bits(&published.value)?;
+        self.prove_renamed_ignore_files();
         if let Some(workspace) = workspace {
             self.prove_licences(&workspace)?;
         }
         omissions
+    }
+
+    /// npm 12's reading of the rules counts only if it gives the whole package, so that a package
+    /// cannot take one omission from it and leave the others.
+    fn contents(
+        &mut self,
+        committed: &Value,
+        published: &Value,
+        workspace: Option<&Workspace>,
+    ) -> Result<Contents, Unread> {
+        let Self { commit, listing, differences, .. } = self;
+        let missing = differences.iter().filter(|one| matches!(one.kind, DifferenceKind::Missing));
+        let missing = FxHashSet::from_iter(missing.map(|difference| &difference.path[..]));
+        let files = listing.files.iter().filter(|file| file.node.mode.is_regular_file());
+        let (lacked, held): (Vec<_>, Vec<_>) =
+            files.map(|file| &file.path[..]).partition(|path| missing.contains(path));
+        let mut old = Contents::new(commit, listing, published, workspace, Packer::Npm11)?;
+        // All are asked about, so that a blobless clone learns of its ignore files in one round.
+        let mut needs_any = |contents: &mut Contents| {
+            let needs = Vec::from_iter(lacked.iter().map(|path| contents.must_hold(commit, path)));
+            Ok(Result::<Vec<_>, _>::from_iter(needs)?.contains(&true))
+        };
+        if !needs_any(&mut old)? {
+            return Ok(old);
+        }
+        let packer = Packer::Npm12 { patches: &committed["patchedDependencies"] };
+        let mut new = Contents::new(commit, listing, published, workspace, packer)?;
+        for path in &lacked {
+            if new.must_hold(commit, path)? {
+                return Ok(old);
+            }
+        }
+        for path in held {
+            if old.must_hold(commit, path)? && !new.may_hold(commit, path)? {
+                return Ok(old);
+            }
+        }
+        Ok(new)
+    }
+
+    /// Early versions of npm packed a `.gitignore` as `.npmignore`.
+    fn prove_renamed_ignore_files(&mut self) {
+        let listing = self.listing;
+        self.differences.answer_all(|copy| {
+            let directory = parents(&copy.path).next_back().unwrap_or_default();
+            let is_renamed = matches!(copy.kind, DifferenceKind::Extra)
+                && copy.path[directory.len()..] == *b".npmignore";
+            let original = || listing.blob_at(&[directory, b".gitignore"].concat());
+            let is_copy =
+                |file: &ArchiveFile| original().is_some_and(|node| file.is_but_for_crlf(node.id));
+            Answer::proven_if(is_renamed && copy.in_archive.is_some_and(is_copy))
+        });
     }
 
     fn settle_manifest(&mut self, claimed: &PackageJson, published: &Published) {

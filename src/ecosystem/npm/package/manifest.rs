@@ -1,4 +1,4 @@
-//! What npm, Yarn and pnpm make of the commit's `package.json` when they publish it.
+//! What npm, Yarn, pnpm and Bun make of the commit's `package.json` when they publish it.
 
 use serde_json::{Value, json};
 
@@ -13,8 +13,8 @@ const ENTRY_POINTS: &[&str] = &["bin", "browser", "exports", "imports", "main", 
 /// Which of these it replaces depends on the tool and its version.
 const OTHER_OVERRIDES: &str =
     "cpu engines es2015 esnext libc os types typesVersions typings umd:main unpkg";
-/// pnpm drops these. Installing a package file reads and runs none of them.
-const DROPPED_KEYS: &[&str] = &["packageManager", "pnpm"];
+/// pnpm or npm 12 drops these. Installing a package file reads and runs none of them.
+const DROPPED_KEYS: &[&str] = &["packageManager", "patchedDependencies", "pnpm"];
 const DROPPED_SCRIPTS: &[&str] =
     &["postpack", "postpublish", "prepack", "prepare", "prepublishOnly", "publish"];
 const DEPENDENCIES: &[&str] =

@@ -1,4 +1,4 @@
-//! Packages as `npm pack`, Yarn and pnpm make them.
+//! Packages as `npm pack`, Yarn, pnpm and Bun make them.
 
 mod contents;
 mod explain;
@@ -80,8 +80,14 @@ impl Package for NpmPackage<'_> {
             (Some(name), _) if name != self.label.name => Identity::OtherName(name.into()),
             (_, None) => Identity::Unversioned,
             (_, Some(version)) if version == self.label.version => Identity::Same,
-            (_, Some(version)) => Identity::OtherVersion(version.into()),
+            (_, Some(version)) => Identity::of_other_version(version),
         })
+    }
+
+    /// Lerna writes `gitHead` into the manifest, and leaves it there if it fails.
+    fn inherits_commit(&self, commit: &mut CommitFiles, directory: &[u8]) -> Result<bool, Unread> {
+        let manifest = read_manifest(commit, directory)?.map(|json| json.value).unwrap_or_default();
+        Ok(manifest["gitHead"].is_string() && manifest["gitHead"] == self.manifest.value["gitHead"])
     }
 
     fn explain(&self, commit: &mut CommitFiles, differences: &mut Differences) {

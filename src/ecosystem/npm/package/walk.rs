@@ -9,7 +9,7 @@ use gix::bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::files::bin_paths;
+use super::files::{bin_paths, clean};
 use super::glob::{Glob, Names};
 use super::json::strings;
 use crate::repo::Mode;
@@ -24,6 +24,18 @@ const DEFAULTS: &str = "\
 const FIXED: &str = "\
     !/package.json !/{readme,copying,license,licence}{,.*[^~$]} \
     /.git /node_modules .npmrc /package-lock.json /yarn.lock /pnpm-lock.yaml /bun.lockb";
+
+const FIXED_SINCE_12: &str = "/bun.lock /.npm-extension.mjs /.npm-extension.cjs";
+const SHRINKWRAP: &str = "npm-shrinkwrap.json";
+
+/// Whose reading of the rules counts.
+#[derive(Clone, Copy)]
+pub enum Packer<'a> {
+    /// Yarn, pnpm and Bun choose much as it does.
+    Npm11,
+    /// It also leaves out these patches, which the manifest names.
+    Npm12 { patches: &'a Value },
+}
 
 pub struct Walk {
     /// The package's directory in the commit.
@@ -53,13 +65,17 @@ impl Walk {
         base: &[u8],
         manifest: &Value,
         inherited: Option<&str>,
+        packer: Packer,
     ) -> Result<Self, Unread> {
         let mut rules = Vec::new();
         if let Some(inherited) = inherited {
             rules.extend(DEFAULTS.split(' ').map(Glob::new).chain(parse(inherited)));
         }
         let (mut required, mut last_rules) = (Vec::new(), Vec::new());
-        if manifest["files"].is_array() {
+        if manifest["files"].is_array() && matches!(packer, Packer::Npm12 { .. }) {
+            rules.push(Glob::new("*"));
+            rules.extend(strings(&manifest["files"]).into_iter().flat_map(from_the_top));
+        } else if manifest["files"].is_array() {
             rules.push(Glob::new("*"));
             for entry in strings(&manifest["files"]) {
                 let entry = if entry.starts_with("./") { &entry[1..] } else { entry };
@@ -83,9 +99,24 @@ impl Walk {
             }
         }
         rules.extend(last_rules.into_iter().rev().chain(FIXED.split(' ').map(Glob::new)));
+        if let Packer::Npm12 { .. } = packer {
+            rules.extend(FIXED_SINCE_12.split(' ').map(Glob::new));
+            // Older installers obey it, so a project that asks to ship it is held to that.
+            if !strings(&manifest["files"])
+                .into_iter()
+                .filter_map(clean)
+                .any(|path| path == SHRINKWRAP)
+            {
+                rules.push(Glob::new(&format!("/{SHRINKWRAP}")));
+            }
+        }
         let entry_points = ["browser", "main"].map(|key| manifest[key].as_str().map(String::from));
         for path in entry_points.into_iter().flatten().chain(bin_paths(commit, base, manifest)?) {
             rules.extend(parse(&format!("!/{path}")));
+        }
+        if let Packer::Npm12 { patches } = packer {
+            let paths = strings(patches).into_iter().filter_map(clean);
+            rules.extend(paths.map(|path| Glob::new(&format!("/{path}"))));
         }
         let top = Rc::new(Directory { name: String::new(), parent: None, rules, is_taken: true });
         Ok(Self { base: base.into(), required, top, directories: FxHashMap::default() })
@@ -156,6 +187,18 @@ impl Directory {
         };
         self.rules.iter().rfind(matches).map_or(is_taken, |rule| rule.is_negated)
     }
+}
+
+/// The rules for an entry of `files`, which to npm 12 is a glob from the top of the package.
+fn from_the_top(entry: &str) -> Vec<Glob> {
+    let (sign, glob) =
+        if entry.starts_with('!') { ("", entry.trim_start_matches('!')) } else { ("!", entry) };
+    let glob = glob.strip_prefix("./").or(glob.strip_prefix('/')).unwrap_or(glob);
+    let glob = glob.trim_end_matches('/');
+    // A final `**` also matches what stands before it.
+    let own = glob.strip_suffix("/**").unwrap_or(glob);
+    let rules = [format!("{sign}/{own}"), format!("{sign}/{glob}/**")];
+    rules.iter().filter(|_| !glob.is_empty()).map(|rule| Glob::new(rule)).collect()
 }
 
 /// `None` if nothing is at `path`. A submodule is a directory even if no clone has it.

@@ -24,8 +24,10 @@ pub struct Workspace {
     members: Vec<Glob>,
     /// Once a range has needed one.
     versions: Option<Versions>,
-    /// The file with the catalogs, once it is read.
+    /// `pnpm-workspace.yaml`, or `.yarnrc.yml` once a catalog has needed it.
     settings: Option<Value>,
+    /// The root's, in which Bun keeps its catalogs.
+    manifest: Value,
 }
 
 impl Workspace {
@@ -46,7 +48,8 @@ impl Workspace {
             let patterns = member_patterns(Some(listed));
             let glob = |pattern: &str| Glob::new(pattern.replace("./", "").trim_end_matches('/'));
             let (members, is_pnpm) = (patterns.into_iter().map(glob).collect(), settings.is_some());
-            let workspace = Self { root: root.into(), is_pnpm, members, versions: None, settings };
+            let workspace =
+                Self { root: root.into(), is_pnpm, members, versions: None, settings, manifest };
             if root == directory || workspace.has_member(directory) {
                 return Ok(Some(workspace));
             }
@@ -101,11 +104,16 @@ impl Workspace {
             self.settings = Some(text.and_then(|text| yaml::parse(&text)).unwrap_or_default());
         }
         let settings = self.settings.as_ref().unwrap_or(&Value::Null);
-        let catalog = match name.trim() {
-            "" | "default" => settings.get("catalog").unwrap_or(&settings["catalogs"]["default"]),
-            name => &settings["catalogs"][name],
+        let range = |holder: &Value| {
+            let catalog = match name.trim() {
+                "" | "default" => holder.get("catalog").unwrap_or(&holder["catalogs"]["default"]),
+                name => &holder["catalogs"][name],
+            };
+            catalog[dependency].as_str().map(String::from)
         };
-        Ok(catalog[dependency].as_str().map(String::from))
+        let of_bun = [&self.manifest["workspaces"], &self.manifest];
+        let of_bun = of_bun.into_iter().filter(|_| !self.is_pnpm);
+        Ok([settings].into_iter().chain(of_bun).find_map(range))
     }
 
     /// What `workspace:RANGE` becomes, as the range of `dependency` of the package in `directory`.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::config::{Config, PYPROJECT, SETUP_CFG, split_path};
 use super::declared::Declared;
 use super::layout::WheelLayout;
-use super::version_file::VersionFile;
+use super::version_file::{Release, VersionFile};
 use crate::finding::Code;
 use crate::repo::{Node, ObjectId};
 use crate::source::{
@@ -180,7 +180,7 @@ impl<'c> Check<'c, '_, '_, '_> {
         is_placed: impl Fn(&ArchiveFile) -> bool,
     ) -> Result<(), Unread> {
         let rule = VersionFile::new(self.config, self.layout);
-        let (version, id) = (&self.label.version, self.listing.commit.id);
+        let release = Release { version: &self.label.version, commit: &self.listing.commit };
         let mut is_found = false;
         self.differences.answer_each(|difference| {
             if !is_found
@@ -188,7 +188,7 @@ impl<'c> Check<'c, '_, '_, '_> {
                 && let Some(file) = difference.in_archive.filter(|file| is_placed(file))
                 && let Ok(path) = difference.path.to_str()
                 && let Some(text) = file.content().filter(|text| text.len() < 1 << 16)
-                && text.to_str().is_ok_and(|text| rule.is_filled(path, text, version, id))
+                && text.to_str().is_ok_and(|text| rule.is_filled(path, text, release))
             {
                 is_found = rule.may_be_at(self.commit, path)?;
                 return Ok(Answer::proven_if(is_found));

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::ini::{self, Ini};
 use crate::ecosystem::toml_json::parse_toml;
-use crate::source::{CommitFiles, Unread};
+use crate::source::{CommitFiles, TreeListing, Unread, display, join};
 
 pub const PYPROJECT: &str = "pyproject.toml";
+pub const PKG_INFO: &str = "PKG-INFO";
 pub const SETUP_CFG: &str = "setup.cfg";
 pub const HATCH_TOML: &str = "hatch.toml";
 pub const SETUP_PY: &str = "setup.py";
@@ -28,6 +29,8 @@ pub enum Backend {
 pub struct Config {
     /// From the root of the commit, with a final slash unless it is empty.
     directory: Vec<u8>,
+    /// Where these files lie in that directory: empty, unless maturin packs a workspace around them.
+    pub home: String,
     pub backend: Backend,
     /// Null without one. `hatch.toml` is merged into it.
     pub pyproject: Value,
@@ -70,7 +73,7 @@ impl Config {
         let backend = match backend.split(['.', ':']).next().unwrap_or_default() {
             "setuptools" => Backend::Setuptools,
             "hatchling" => Backend::Hatchling,
-            "flit" | "flit_core" => Backend::Flit,
+            "flit" | "flit_core" | "flit_scm" => Backend::Flit,
             "poetry" | "poetry_dynamic_versioning" => Backend::Poetry,
             "pdm" => Backend::Pdm,
             "maturin" => Backend::Maturin,
@@ -97,7 +100,25 @@ impl Config {
             && pyproject["tool"]["poetry"]["name"].is_string()
             && setup_py.is_none();
         let backend = if is_poetry { Backend::Poetry } else { backend };
-        Ok(Self { directory: directory.into(), backend, pyproject, setup_cfg, setup_py })
+        let (directory, home) = (directory.into(), String::new());
+        Ok(Self { directory, home, backend, pyproject, setup_cfg, setup_py })
+    }
+
+    /// That of the listed project, with paths from the listed directory.
+    pub fn of_listing(commit: &mut CommitFiles, listing: &TreeListing) -> Result<Self, Unread> {
+        let (directory, home) = (listing.directory.clone(), clean(&display(&listing.project)));
+        Ok(Self { directory, home, ..Self::read(commit, &listing.project_directory())? })
+    }
+
+    /// A `path` that the configuration names, from the directory. One that leaves it keeps its `..`.
+    pub fn resolve(&self, path: &str) -> String {
+        let inside = join(self.home.as_bytes(), path.as_bytes());
+        inside.map_or_else(|| joined(&self.home, path), |inside| display(&inside))
+    }
+
+    /// Whether poetry-dynamic-versioning writes the tag's version over the committed one.
+    pub fn has_dynamic_versioning(&self) -> bool {
+        self.backend == Backend::Poetry && self.tool("poetry-dynamic-versioning")["enable"] == true
     }
 
     pub fn may_use_setuptools(&self) -> bool {
@@ -185,7 +206,7 @@ impl Config {
     /// The version, unless the build works it out.
     pub fn version(&self) -> Option<&str> {
         let in_tool = match self.backend {
-            Backend::Poetry if self.tool("poetry-dynamic-versioning")["enable"] == true => None,
+            Backend::Poetry if self.has_dynamic_versioning() => None,
             Backend::Poetry => self.tool("poetry")["version"].as_str(),
             _ => self.option("metadata", "version").filter(|version| !version.contains(':')),
         };
@@ -214,6 +235,14 @@ pub fn below<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
 pub fn outward(path: &str) -> impl Iterator<Item = &str> + Clone {
     let all = std::iter::successors(Some(path), |path| Some(split_path(path).0));
     all.take_while(|path| !path.is_empty())
+}
+
+/// `path` as a pattern of `.gitignore` for just that file or directory.
+pub fn anchored(path: &str) -> String {
+    match clean(path).as_str() {
+        "" => "*".into(),
+        path => format!("/{path}"),
+    }
 }
 
 /// No wildcard but `**` matches a slash.

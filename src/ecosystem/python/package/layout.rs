@@ -4,8 +4,8 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 use super::config::{
-    Backend, Config, PYPROJECT, SETUP_PY, below, clean, entries, fnmatch, items, joined, pairs,
-    split_path, strings,
+    Backend, Config, PKG_INFO, PYPROJECT, SETUP_PY, below, clean, entries, fnmatch, items, joined,
+    pairs, split_path, strings,
 };
 use super::ini;
 use super::selection::{Selection, top_name};
@@ -36,6 +36,10 @@ pub struct WheelLayout {
     selection: Selection,
     /// Further files, which keep their paths.
     included: Patterns,
+    /// Whether the configuration lists what is shipped so exactly that this may be a `.pth` too.
+    is_exact: bool,
+    /// The files that are copied to `.dist-info/sboms`.
+    sboms: Vec<String>,
 }
 
 pub fn is_module(path: &str) -> bool {
@@ -97,7 +101,9 @@ impl WheelLayout {
                 }
             }
             Backend::Maturin => {
-                layout.roots.extend(strings(&config.tool("maturin")["python-source"]).map(clean));
+                let source = config.tool("maturin")["python-source"].as_str();
+                let source = source.or((!config.home.is_empty()).then_some(""));
+                layout.roots.extend(source.map(|source| config.resolve(source)));
             }
         }
         if layout.roots.is_empty() {
@@ -140,6 +146,9 @@ impl WheelLayout {
         if !is_special && self.included.covers(path.as_bytes()) {
             sources.push(path.into());
         }
+        if is_special && self.is_exact && !path.contains('/') {
+            sources.extend(self.root_of(commit, config, path)?.map(|root| joined(root, path)));
+        }
         let is_listed = self.names.as_ref().is_none_or(|names| names.contains(top_name(path)));
         // A readme or a licence beside the packages is imported by no one.
         let is_loose_file = !path.contains('/') && !is_module(path);
@@ -154,6 +163,28 @@ impl WheelLayout {
             }
         }
         Ok(sources.into_iter().next())
+    }
+
+    /// Whether the file at `source` in the commit would act by itself in a wheel, and has no setting
+    /// of its own. It may then be there only if the rules ship it.
+    pub fn needs_selecting(&self, source: &str) -> bool {
+        let (directory, name) = split_path(source);
+        self.is_exact
+            && acts_by_itself(name)
+            && self.roots.iter().any(|root| root == directory)
+            && !self.placed.iter().any(|(to, from)| !to.is_empty() && below(source, from).is_some())
+    }
+
+    /// The path in the commit of the SBOM of this `name`.
+    pub fn sbom(&self, name: &str) -> Option<&str> {
+        self.sboms.iter().map(String::as_str).find(|path| split_path(path).1 == name)
+    }
+
+    /// Whether a wheel that is built from the sdist has all that lies at the top of that.
+    pub fn takes_top_of_sdist(&self) -> bool {
+        self.is_exact
+            && self.roots.contains(&String::new())
+            && self.selection.has(PKG_INFO, PKG_INFO)
     }
 
     /// One root for all files of a package, so that none can come from a namesake in another.
@@ -257,7 +288,11 @@ impl WheelLayout {
         let setting = |key| config.hatch("wheel", key);
         let packages = Vec::from_iter(strings(setting("packages")).map(clean));
         self.roots.extend(packages.iter().map(|path| split_path(path).0.into()));
-        if setting("only-include").is_null() && setting("artifacts").is_null() {
+        self.is_exact =
+            ["packages", "only-include", "include"].iter().any(|key| !setting(key).is_null());
+        self.sboms.extend(strings(setting("sbom-files")).map(clean));
+        let takes_all = packages.contains(&String::new());
+        if setting("only-include").is_null() && setting("artifacts").is_null() && !takes_all {
             self.list(packages.iter().map(|path| split_path(path).1));
         }
         self.roots.extend(strings(setting("sources")).map(clean));

@@ -5,12 +5,14 @@ mod check;
 mod config;
 mod declared;
 mod file_name;
+mod from_above;
 pub(super) mod headers;
 mod ini;
 mod layout;
 mod maturin;
 mod metadata;
 mod omissions;
+mod placeholder;
 mod poetry;
 mod requirement;
 mod sdist;
@@ -25,17 +27,16 @@ use std::collections::BTreeSet;
 use gix::bstr::ByteSlice;
 
 use self::check::{Check, FilesByPath};
-use self::config::{Backend, Config, PYPROJECT, SETUP_CFG, SETUP_PY};
+use self::config::{Backend, Config, PKG_INFO, PYPROJECT, SETUP_CFG, SETUP_PY};
 use self::declared::Declared;
 use self::headers::Headers;
 use self::layout::WheelLayout;
-use self::sdist::PKG_INFO;
 use crate::ecosystem::cargo;
 use crate::ecosystem::git_source::Stated;
-use crate::ecosystem::python::names::{is_same_version, normal_name};
+use crate::ecosystem::python::names::{VERSIONING, is_same_version, normal_name};
 use crate::source::{
     CommitFiles, Differences, Identity, Label, Package, Packaging, PlacedFile, SourceArchive,
-    TreeListing, Unread, only_directory,
+    TreeListing, Unread, Versioning, only_directory,
 };
 
 pub const PACKAGING_RULES: Packaging = Packaging {
@@ -118,7 +119,10 @@ impl Package for Distribution<'_> {
                 Identity::OtherName(name.into())
             }
             (_, Some(version)) if !is_same_version(&version, &self.label.version) => {
-                Identity::OtherVersion(version)
+                match config.name() {
+                    Some(_) => Identity::of_other_version(&version),
+                    None => Identity::OtherVersion(version),
+                }
             }
             // Examples and tests have a `setup.py` too, and the tag says nothing of those.
             (None, _) if !directory.is_empty() && !self.is_named_in(commit, &config)? => {
@@ -130,17 +134,38 @@ impl Package for Distribution<'_> {
         })
     }
 
+    fn versioning(&self) -> Versioning {
+        VERSIONING
+    }
+
+    fn packed_directory(
+        &self,
+        commit: &mut CommitFiles,
+        directory: &[u8],
+    ) -> Result<Vec<u8>, Unread> {
+        if self.dist_info.is_some() || directory.is_empty() {
+            return Ok(directory.into());
+        }
+        let config = Config::read(commit, directory)?;
+        maturin::packed_directory(commit, &config)
+    }
+
     fn identify_file(&self, stem: &str) -> Option<Identity> {
         Some(file_name::identify(stem, &self.label))
     }
 
     fn trace(&self, commit: &mut CommitFiles, listing: &TreeListing, files: &mut [PlacedFile]) {
-        let Some(info) = self.dist_info else { return };
+        if self.dist_info.is_none() && listing.project.is_empty() {
+            return;
+        }
         // What cannot be read here is asked for again, and dealt with, in `explain`.
-        let Ok(config) = Config::read(commit, &listing.directory) else { return };
-        let sources = WheelLayout::read(commit, &config, &self.label.name).and_then(|layout| {
-            wheel::sources(commit, &config, &layout, info, self.files.keys().copied())
-        });
+        let Ok(config) = Config::of_listing(commit, listing) else { return };
+        let paths = self.files.keys().copied();
+        let sources = match self.dist_info {
+            Some(info) => WheelLayout::read(commit, &config, &self.label.name)
+                .and_then(|layout| wheel::sources(commit, &config, &layout, info, paths)),
+            None => maturin::moved_files(commit, &config, paths),
+        };
         let sources = sources.unwrap_or_default();
         for placed in files {
             if let Some(source) = placed.path.to_str().ok().and_then(|path| sources.get(path)) {
@@ -175,7 +200,7 @@ impl Distribution<'_> {
         differences: &mut Differences,
     ) -> Result<(), Unread> {
         let (Self { label, files, dist_info }, listing) = (self, differences.listing);
-        let config = &Config::read(commit, &listing.directory)?;
+        let config = &Config::of_listing(commit, listing)?;
         let (layout, declared) =
             (WheelLayout::read(commit, config, &label.name), Declared::read(commit, config));
         let (layout, declared, reported) = (&layout?, &declared?, BTreeSet::new());
@@ -191,7 +216,9 @@ impl Distribution<'_> {
             reported,
         };
         let Some(info) = dist_info else {
-            let omissions = omissions::explain(&mut check, &files.keys().copied().collect());
+            let moved = maturin::moved_files(check.commit, config, files.keys().copied())?;
+            let shipped = maturin::shipped(&mut check, &moved)?;
+            let omissions = omissions::explain(&mut check, &shipped);
             return sdist::explain(&mut check).and(omissions);
         };
         let sources = wheel::sources(check.commit, config, layout, info, files.keys().copied())?;

@@ -5,20 +5,23 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::check::{Check, Flaw, changed, is_copy};
-use super::config::{Backend, PYPROJECT, SETUP_CFG, below, entries, split_path, strings};
+use super::config::{Backend, PKG_INFO, PYPROJECT, SETUP_CFG, below, entries, split_path, strings};
 use super::ini::{self};
-use super::maturin;
 use super::metadata::{check_blank, check_core, check_entry_points, check_requires_txt};
+use super::{from_above, maturin, placeholder};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::ecosystem::toml_json::parse_toml;
 use crate::finding::Code;
-use crate::source::{Answer, Unread, differing_keys};
-
-pub const PKG_INFO: &str = "PKG-INFO";
+use crate::source::{Answer, Unread, differing_keys, fill_placeholder};
 
 pub fn explain(check: &mut Check) -> Result<(), Unread> {
     check.generated(PKG_INFO, check_core);
-    let mut outcomes = vec![check.prove_version_file(|_| true), explain_pyproject(check)];
+    let mut outcomes = vec![
+        check.prove_version_file(|_| true),
+        placeholder::prove_modules(check, |_| true),
+        from_above::prove(check, |_| true),
+        explain_pyproject(check),
+    ];
     if check.config.may_use_setuptools() {
         explain_egg_info(check);
         outcomes.push(explain_setup_cfg(check));
@@ -32,9 +35,17 @@ pub fn explain(check: &mut Check) -> Result<(), Unread> {
 }
 
 fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
-    let Some(content) = check.changed_content(PYPROJECT) else { return Ok(()) };
+    let (config, is_moved) = (check.config, !check.config.home.is_empty());
+    // One that maturin has moved must differ from the commit's.
+    let moved = check.files.get(PYPROJECT).and_then(|file| file.content()).filter(|_| is_moved);
+    let Some(content) = moved.or(check.changed_content(PYPROJECT)) else { return Ok(()) };
     let (mut claimed, backend) = (parse_toml(content), check.config.backend);
-    let mut actual = parse_toml(&check.original(PYPROJECT)?.unwrap_or_default());
+    let mut actual = parse_toml(&check.original(&config.resolve(PYPROJECT))?.unwrap_or_default());
+    if is_moved {
+        maturin::move_pyproject(config, &mut actual);
+    }
+    let is_filled =
+        placeholder::fill_pyproject(config, &mut actual, &claimed, &check.label.version);
     if backend == Backend::Pdm && check.config.version().is_none() {
         let sides = [&mut claimed, &mut actual].into_iter();
         for project in sides.filter_map(|side| side.get_mut("project")?.as_object_mut()) {
@@ -52,7 +63,11 @@ fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
         claimed.as_object_mut().map(|tables| tables.remove("tool"));
     }
     let keys = differing_keys(&claimed, &actual);
-    if keys.is_empty() && !matches!(backend, Backend::Pdm | Backend::Uv) {
+    let is_rewritten = is_moved || is_filled || matches!(backend, Backend::Pdm | Backend::Uv);
+    if keys.is_empty() && is_filled {
+        check.differences.count_as_shared();
+    }
+    if keys.is_empty() && !is_rewritten {
         // Nothing rewrites it, so its bytes are the claim.
     } else if claimed.is_null() {
         check.settle(PYPROJECT, vec![changed("syntax", "not TOML", ())]);
@@ -95,8 +110,12 @@ fn explain_setup_cfg(check: &mut Check) -> Result<(), Unread> {
     for section in lower_case.values_mut() {
         *section = section.iter().map(|(key, value)| (key.to_lowercase(), value.clone())).collect();
     }
-    let actual = if claimed == lower_case { lower_case } else { actual };
-    let keys = differing_keys(&json!(claimed), &json!(actual));
+    let mut actual = json!(if claimed == lower_case { lower_case } else { actual });
+    let (claimed, version) = (json!(claimed), &check.label.version);
+    fill_placeholder(&mut actual, &claimed, "/metadata/version", |own| {
+        is_same_version(own, version)
+    });
+    let keys = differing_keys(&claimed, &actual);
     check.settle_keys(SETUP_CFG, Code::ChangedManifest, keys);
     Ok(())
 }

@@ -2,7 +2,7 @@
 //!
 //! Any other, such as a tool's `json.py`, could hide a module of another project once installed.
 
-use super::config::{Backend, Config, clean, joined, strings};
+use super::config::{Backend, Config, anchored, joined, strings};
 use super::setup_py::Setting;
 use super::setuptools::Setuptools;
 use crate::source::{CommitFiles, Patterns, Unread};
@@ -38,7 +38,6 @@ impl Selection {
             _ => false,
         };
         let only = |line: String| Self::ByPathInWheel(Patterns::of_lines(&[line]));
-        let anchored = |path: &str| format!("/{}", clean(path));
         Ok(match config.backend {
             Backend::Hatchling => {
                 let setting = |key| strings(config.hatch("wheel", key));

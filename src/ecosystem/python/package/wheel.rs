@@ -9,16 +9,19 @@ use serde_json::Value;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::check::{Check, Flaw, changed, is_copy};
-use super::config::{Backend, Config, PYPROJECT, SETUP_PY, below, outward, split_path};
+use super::config::{Backend, Config, PKG_INFO, PYPROJECT, SETUP_PY, below, outward, split_path};
 use super::headers::Headers;
 use super::layout::{DATA, WheelLayout, is_module};
 use super::metadata::{check_blank, check_core, check_entry_points};
 use super::selection::top_name;
 use super::setup_py::Setting;
+use super::{from_above, placeholder};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::finding::{Code, Finding};
 use crate::source::{Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Unread};
 use crate::text::quoted;
+
+const SBOMS: &str = "sboms";
 
 /// The path in the commit of each file of a wheel that has one, by its path in the wheel.
 pub type Sources<'a> = BTreeMap<&'a str, String>;
@@ -41,7 +44,8 @@ pub fn sources<'a>(
         // uv is told what to put in `purelib` and `platlib` as it is for other data.
         let is_data = in_data.is_some() && config.backend == Backend::Uv;
         let source = if let Some(inside) = below(path, info) {
-            licence_source(inside).map(String::from)
+            let sbom = below(inside, SBOMS).and_then(|name| layout.sbom(name));
+            sbom.or(licence_source(inside)).map(String::from)
         } else if let Some(inner) = import_path(path, &data).filter(|_| !is_data) {
             let home = &path[..path.len() - inner.len()];
             let is_at_home = *homes.entry(top_name(inner)).or_insert(home) == home;
@@ -108,6 +112,9 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         flaws
     });
     check.generated(&at("entry_points.txt"), check_entry_points);
+    if check.layout.takes_top_of_sdist() && check.files.contains_key(PKG_INFO) {
+        check.generated(PKG_INFO, check_core);
+    }
     check.generated(&at("WHEEL"), |_, text| check_wheel_file(text));
     check.pass_inert(info, &["top_level.txt", "zip-safe", "DESCRIPTION.rst"]);
     check.generated(&at("dependency_links.txt"), check_blank);
@@ -116,6 +123,8 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         |file: &ArchiveFile| file.name.to_str().is_ok_and(|path| sources.contains_key(path));
     let outcomes = [
         prove_copies(check, info, sources),
+        from_above::prove(check, is_placed),
+        placeholder::prove_modules(check, is_placed),
         check.prove_version_file(|file| is_placed(file) && !file.name.starts_with(info.as_bytes())),
         check_record(check, &at("RECORD")),
     ];
@@ -144,7 +153,7 @@ fn prove_copies(check: &mut Check, info: &str, sources: &Sources) -> Result<(), 
         let Some((path, source)) = sources.get_key_value(&*file.name.to_str_lossy()) else {
             return Ok(false);
         };
-        let is_licence = below(path, info).is_some();
+        let is_licence = below(path, info).is_some_and(|inside| below(inside, SBOMS).is_none());
         let is_script = split_path(path).0.ends_with(".data/scripts");
         if matches!(difference.kind, DifferenceKind::ExecutableBit) {
             return Ok(is_script);
@@ -246,7 +255,8 @@ fn check_record(check: &mut Check, record: &str) -> Result<(), Unread> {
     let mut reader = csv::ReaderBuilder::new();
     let rows = reader.has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records();
     for row in rows.map(Result::unwrap_or_default) {
-        let path = row.get(0).unwrap_or_default();
+        // hatchling names the files of the package `.` in this way.
+        let path = row.get(0).unwrap_or_default().trim_start_matches("./");
         let claimed =
             Vec::from_iter(row.iter().skip(1).map(|cell| cell.trim_end_matches('='))).join(",");
         let actual = match unlisted.remove(path) {

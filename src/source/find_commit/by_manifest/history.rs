@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::repo::{IdSet, Node, ObjectError, ObjectId, Reader};
+use crate::repo::{IdMap, IdSet, Node, ObjectError, ObjectId, Reader};
 use crate::source::package::{CommitFiles, Identity, Package, parents};
 
 /// As little of a commit as the search needs, since it holds all of history.
@@ -63,6 +63,25 @@ pub fn commits_of(reader: &mut Reader, errors: &mut Vec<ObjectError>) -> Vec<Sna
         commits.extend(line.map(|commit| Snapshot { id: commit.id, tree: commit.tree }));
     }
     commits
+}
+
+/// The nearest descendants of `commit` that a branch or a tag leads to, its children first.
+pub fn commits_just_after(reader: &mut Reader, commit: ObjectId) -> Vec<ObjectId> {
+    const MAX_COMMITS: usize = 4;
+    let Ok(refs) = reader.repo().refs() else { return Vec::new() };
+    let tips = refs.tips().filter_map(|id| reader.peel_to_commit(id).ok()).collect();
+    let mut children = IdMap::<_, BTreeSet<_>>::default();
+    for child in reader.ancestors(tips, &mut IdSet::default()).flatten() {
+        for &parent in &child.parents {
+            children.entry(parent).or_default().insert(child.id);
+        }
+    }
+    let mut found = vec![commit];
+    for at in 0..MAX_COMMITS {
+        let Some(parent) = found.get(at) else { break };
+        found.extend(children.remove(parent).into_iter().flatten());
+    }
+    found.into_iter().skip(1).take(MAX_COMMITS).collect()
 }
 
 /// Each directory of `commits` whose manifest has the package's name and version. Of those with

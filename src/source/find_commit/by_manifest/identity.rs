@@ -6,8 +6,8 @@ use crate::finding::remedy::Doubt;
 use crate::finding::{Code, Finding};
 use crate::repo::{ObjectId, Repository};
 use crate::source::compare::TreeListing;
-use crate::source::find_commit::version_tags::{Naming, VersionTag, tags_of_version};
-use crate::source::package::{Identity, Label, pass_with_whole_file};
+use crate::source::find_commit::version_tags::{Closeness, Naming, VersionTag, tags_of_version};
+use crate::source::package::{Identity, Package, pass_with_whole_file};
 use crate::source::scan::{SourceArchive, display};
 use crate::text::quoted;
 
@@ -22,20 +22,19 @@ pub enum Fit {
 /// The tags that spell a package's version, sought when they are first needed.
 pub struct Tags<'a> {
     repos: &'a [Repository],
-    label: &'a Label,
+    package: &'a dyn Package,
     found: OnceCell<Vec<VersionTag>>,
 }
 
 impl<'a> Tags<'a> {
-    pub fn new(repos: &'a [Repository], label: &'a Label) -> Self {
-        Self { repos, label, found: OnceCell::new() }
+    pub fn new(repos: &'a [Repository], package: &'a dyn Package) -> Self {
+        Self { repos, package, found: OnceCell::new() }
     }
 
     pub fn all(&self) -> &[VersionTag] {
-        let Label { name, version, local_version, .. } = self.label;
         self.found.get_or_init(|| {
-            let mut tags = tags_of_version(self.repos, name, version);
-            if let Some(local) = local_version {
+            let mut tags = tags_of_version(self.repos, self.package);
+            if let Some(local) = &self.package.label().local_version {
                 let plain = |text: &str| text.to_lowercase().replace(['-', '_'], ".");
                 tags.retain(|tag| {
                     tag.name.split_once('+').is_some_and(|(_, other)| plain(other) == plain(local))
@@ -54,13 +53,15 @@ impl<'a> Tags<'a> {
     }
 
     pub fn fit(&self, commit: ObjectId, identity: &Identity) -> Fit {
-        let tag = || self.all().iter().find(|tag| tag.commit == commit);
+        let proves =
+            |tag: &&VersionTag| tag.commit == commit && tag.closeness != Closeness::OtherVersion;
+        let tag = || self.all().iter().find(proves);
+        let is_plainly_own =
+            |tag: &VersionTag| tag.naming != Naming::Other && tag.closeness == Closeness::Plain;
         match identity {
             Identity::Same => Fit::Right,
             Identity::SameName if tag().is_some() => Fit::Right,
-            Identity::Unversioned if tag().is_some_and(|tag| tag.naming != Naming::Other) => {
-                Fit::Right
-            }
+            Identity::Unversioned if tag().is_some_and(is_plainly_own) => Fit::Right,
             Identity::Unnamed => match tag() {
                 Some(tag) if tag.naming == Naming::Other => Fit::OtherPackage,
                 Some(_) => Fit::Right,
@@ -80,13 +81,13 @@ impl<'a> Tags<'a> {
         listing: &TreeListing,
         archive: &SourceArchive,
     ) -> Option<Finding> {
-        let label = self.label;
+        let label = self.package.label();
         let (code, what, claimed) = match self.fit(listing.commit.id, identity) {
             Fit::Right => return None,
             Fit::OtherVersion => (Code::WrongVersion, "version", &label.version),
             Fit::OtherPackage => (Code::WrongPackage, "name", &label.name),
         };
-        let place = match listing.directory.strip_suffix(b"/") {
+        let place = match listing.project_directory().strip_suffix(b"/") {
             Some(directory) => format!("{} of the commit", quoted(&display(directory))),
             None => "the commit".into(),
         };

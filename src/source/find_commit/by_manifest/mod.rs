@@ -9,12 +9,12 @@ mod tag_elsewhere;
 
 use std::collections::BTreeSet;
 
-use self::history::{commits_of, directories_with_manifest, places_in_history};
+use self::history::{commits_just_after, commits_of, directories_with_manifest, places_in_history};
 use self::identity::{Fit, Tags};
 use super::candidate::CandidateCommit;
 use crate::finding::remedy::Doubt;
 use crate::finding::{Class, Code, Finding, Lack};
-use crate::repo::{Commit, ObjectId, Reader};
+use crate::repo::{Commit, ObjectId, Reader, Repository};
 use crate::source::compare::{TreeListing, directory_of};
 use crate::source::explain::{Context, Examination, examine_against};
 use crate::source::package::{CommitFiles, Identity, Package};
@@ -43,6 +43,11 @@ struct Tried {
     examination: Examination,
 }
 
+/// The commits that have a tag of the package's version.
+pub fn tagged_commits(repos: &[Repository], package: &dyn Package) -> Vec<ObjectId> {
+    Tags::new(repos, package).commits()
+}
+
 /// Compares `package` with its commit, which is one of `candidates` if there are any. An error has
 /// the findings that kept it from being compared.
 pub fn find_package<'a>(
@@ -51,9 +56,9 @@ pub fn find_package<'a>(
     candidates: Option<Vec<CandidateCommit<'a>>>,
     path: Option<&str>,
 ) -> Result<(CandidateCommit<'a>, Examination), Vec<Finding>> {
-    let (repos, label) = (context.repos, package.label());
+    let repos = context.repos;
     let path = path.map(|path| directory_of(Some(path)));
-    let tags = Tags::new(repos, label);
+    let tags = Tags::new(repos, package);
     let mut search = Search::new(context, package, path, &tags);
     let is_named = candidates.is_some();
     let mut candidates = candidates.unwrap_or_default();
@@ -70,6 +75,8 @@ pub fn find_package<'a>(
     }
     if !is_named && !search.has_found_manifest() && search.obstacles.is_empty() {
         search.try_history();
+    } else if !is_named && search.differs_only_in_documents() {
+        search.try_commits_after_tag();
     }
     let Tried { commit, fit, mut examination, .. } = search.finish()?;
     if fit == Fit::Right {
@@ -176,6 +183,39 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// A release is often made just after its tag, once the changelog is updated. Only a commit
+    /// that is the package in every file takes the tag's place.
+    fn try_commits_after_tag(&mut self) {
+        let Some(tagged) = self.best.as_ref().map(|best| best.commit) else { return };
+        let mut search = Search::new(self.context, self.package, self.path.clone(), self.tags);
+        for repo in self.context.repos.iter().filter(|repo| repo.require_history()) {
+            let mut reader = repo.reader(1).backed_by(self.context.clones.all());
+            for id in commits_just_after(&mut reader, tagged) {
+                let Ok(commit) = reader.commit(id) else { continue };
+                search.try_commit(&mut reader, &commit, false);
+            }
+        }
+        match search.best.filter(|best| best.fit == Fit::Right && best.mismatches == 0) {
+            Some(exact) => self.best = Some(exact),
+            None => self.obstacles.append(&mut search.obstacles),
+        }
+    }
+
+    /// The files that the package's tool packs for the manifest in `directory`.
+    fn list(
+        &self,
+        reader: &mut Reader,
+        commit: &Commit,
+        directory: &[u8],
+    ) -> Result<TreeListing, Vec<Finding>> {
+        let mut files = CommitFiles::new(reader, commit.tree, self.context.archive);
+        let Ok(packed) = self.package.packed_directory(&mut files, directory) else {
+            return Err(Vec::from_iter(files.finish()));
+        };
+        let project = directory.strip_prefix(&packed[..]).unwrap_or_default().to_vec();
+        Ok(TreeListing { project, ..TreeListing::read(reader, commit.clone(), packed)? })
+    }
+
     fn try_place(
         &mut self,
         reader: &mut Reader,
@@ -187,7 +227,7 @@ impl<'a> Search<'a> {
             return;
         }
         self.tries += 1;
-        let listing = match TreeListing::read(reader, commit.clone(), directory) {
+        let listing = match self.list(reader, commit, &directory) {
             Ok(listing) => listing,
             Err(causes) => return self.obstacles.extend(causes),
         };

@@ -12,6 +12,7 @@ use crate::finding::{Class, Code, Finding, Rank};
 use crate::repo::ObjectId;
 use crate::source::find_commit::candidate::CandidateCommit;
 use crate::source::find_commit::version_tags::Naming;
+use crate::source::package::is_document;
 use crate::source::scan::{SourceArchive, display};
 use crate::text::{counted, quoted};
 
@@ -63,6 +64,16 @@ impl Search<'_> {
         }
         // A tag that could not be read may be the one with the same code.
         if obstacles.is_empty() { Vec::from_iter(mismatch) } else { obstacles }
+    }
+
+    /// Whether the best place so far is refuted, and only by its documents.
+    pub(super) fn differs_only_in_documents(&self) -> bool {
+        let Some(best) = self.best.as_ref().filter(|best| best.mismatches > 0) else {
+            return false;
+        };
+        let modules = module_names(self.context.archive);
+        let mut failures = best.examination.findings.iter().filter(|finding| finding.fails());
+        failures.all(|finding| is_on_document(finding, &modules))
     }
 
     /// An error is empty if the commit has no manifest of the package's name and version.
@@ -120,9 +131,6 @@ fn module_names(archive: &SourceArchive) -> BTreeSet<String> {
 
 /// Whether `finding` is on a file that is only for people to read, or for the repository's upkeep.
 fn is_on_document(finding: &Finding, modules: &BTreeSet<String>) -> bool {
-    const ENDINGS: [&str; 4] = ["adoc", "markdown", "md", "rst"];
-    const TEXTS: &str = "authors changelog changes contributors copying copyright history licence \
-        license news notice readme unlicense";
     let path = finding.path.as_deref().unwrap_or_default().to_ascii_lowercase();
     let name = path.rsplit('/').next().unwrap_or_default();
     // A document's name does not keep a file from being run. Installers make commands executable.
@@ -132,10 +140,5 @@ fn is_on_document(finding: &Finding, modules: &BTreeSet<String>) -> bool {
     {
         return false;
     }
-    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, "txt"));
-    let first_word = stem.split(['-', '_']).next().unwrap_or_default();
-    ENDINGS.contains(&ending)
-        || ending == "txt" && TEXTS.split(' ').any(|text| text == first_word)
-        || name == ".gitignore"
-        || path.starts_with(".github/")
+    is_document(name) || name == ".gitignore" || path.starts_with(".github/")
 }

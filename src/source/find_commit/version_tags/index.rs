@@ -2,24 +2,29 @@
 //! each with its own tag, and none of them should have to read all tags.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::{TAGS, meaning, project_in, tokens, versions_of_tag};
 use crate::git::tags_at;
+use crate::parallel::lock;
 use crate::repo::{IdMap, ObjectId, RefsError, Repository};
+use crate::source::package::Versioning;
 
 /// A report names at most this many tags of a commit.
 pub const MAX_TAGS_SHOWN: usize = 100;
 
 #[derive(Default)]
 struct TagIndex {
-    by_version: OnceLock<FxHashMap<Vec<String>, Spellings>>,
+    /// One for each [`Versioning`] by its name, and one for archives that have none.
+    by_version: Mutex<FxHashMap<Option<&'static str>, Arc<ByVersion>>>,
     by_commit: OnceLock<IdMap<ObjectId, Vec<String>>>,
     was_asked_for_commit: AtomicBool,
 }
+
+type ByVersion = FxHashMap<Vec<String>, Spellings>;
 
 /// The tags of one version.
 #[derive(Default)]
@@ -29,8 +34,27 @@ struct Spellings {
     with_suffix: ByProject,
 }
 
-/// Each tag's name and object, by the words before its version, the last word first.
-type ByProject = BTreeMap<Vec<String>, Vec<(String, ObjectId)>>;
+/// Tags by the words before their version, the last word first.
+type ByProject = BTreeMap<Vec<String>, Vec<Tag>>;
+
+#[derive(Clone)]
+struct Tag {
+    name: String,
+    object: ObjectId,
+    /// The version that the ecosystem reads in all from its first number on, if that is one.
+    normal: Option<String>,
+}
+
+/// How a tag has a version, the closest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Closeness {
+    Plain,
+    /// With a further word, as `1.2-src`.
+    WithSuffix,
+    /// The ecosystem takes it for another version, as npm does `1.2.0-0` and `1.2.0-canary`. Such a
+    /// tag may lead to a manifest of the version, but cannot stand in for one.
+    OtherVersion,
+}
 
 /// What the words before a tag's version name, the likeliest to be the project's own tag first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,21 +68,31 @@ pub enum Naming {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spelling {
-    pub has_suffix: bool,
+    pub closeness: Closeness,
     pub naming: Naming,
     pub name: String,
     pub object: ObjectId,
 }
 
-/// The tags of `repo` that spell `version`. Beside a tag with the very name of `project`, those of
-/// other projects are left out.
-pub fn spellings(repo: &Repository, project: &[&str], version: &[&str]) -> Vec<Spelling> {
-    let index = repo.memo::<TagIndex>();
-    let by_version = index.by_version.get_or_init(|| index_versions(repo));
+/// The tags of `repo` that spell `version`, of which `own` is the ecosystem's normal spelling.
+/// Beside a tag with the very name of `project`, those of other projects are left out.
+pub fn spellings(
+    repo: &Repository,
+    project: &[&str],
+    version: &[&str],
+    own: Option<(Versioning, &str)>,
+) -> Vec<Spelling> {
+    let (versioning, normal) = own.unzip();
+    let by_version = lock(&repo.memo::<TagIndex>().by_version)
+        .entry(versioning.map(|versioning| versioning.name))
+        .or_insert_with(|| Arc::new(index_versions(repo, versioning)))
+        .clone();
     let Some(all) = by_version.get(&owned(version.iter())) else { return Vec::new() };
     let project = owned(project.iter().rev());
     let mut found = Vec::new();
-    for (has_suffix, tags) in [(false, &all.plain), (true, &all.with_suffix)] {
+    for (closeness, tags) in
+        [(Closeness::Plain, &all.plain), (Closeness::WithSuffix, &all.with_suffix)]
+    {
         let longer = tags.range(project.clone()..).take_while(|(key, _)| key.starts_with(&project));
         let shorter = (0..project.len()).filter_map(|len| tags.get_key_value(&project[..len]));
         let related = BTreeSet::from_iter(longer.chain(shorter).map(|(key, _)| key));
@@ -70,8 +104,12 @@ pub fn spellings(repo: &Repository, project: &[&str], version: &[&str]) -> Vec<S
                 _ if related.contains(key) => Naming::Own,
                 _ => Naming::Other,
             };
-            for (name, object) in tags[key].iter().cloned() {
-                found.push(Spelling { has_suffix, naming, name, object });
+            for Tag { name, object, normal: read } in tags[key].iter().cloned() {
+                let is_other = read
+                    .zip(normal)
+                    .is_some_and(|(read, normal)| without_build(&read) != without_build(normal));
+                let closeness = if is_other { Closeness::OtherVersion } else { closeness };
+                found.push(Spelling { closeness, naming, name, object });
             }
         }
     }
@@ -101,20 +139,33 @@ pub fn tags_on(repo: &Repository, commit: ObjectId) -> Result<Vec<String>, RefsE
     Ok(by_commit.get(&commit).into_iter().flatten().take(MAX_TAGS_SHOWN).cloned().collect())
 }
 
-fn index_versions(repo: &Repository) -> FxHashMap<Vec<String>, Spellings> {
-    let mut by_version = FxHashMap::<_, Spellings>::default();
-    for (tag, id) in repo.refs().into_iter().flat_map(|refs| refs.under(TAGS)) {
-        let tag = &tag[TAGS.len()..];
-        let tokens = tokens(tag);
-        for version in versions_of_tag(&tokens) {
-            let project = owned(project_in(&tokens[..version.start]).iter().rev());
-            let has_suffix = version.end < tokens.len();
-            let all = by_version.entry(owned(meaning(&tokens[version]).iter())).or_default();
-            let tags = if has_suffix { &mut all.with_suffix } else { &mut all.plain };
-            tags.entry(project).or_default().push((tag.to_owned(), id));
+fn index_versions(repo: &Repository, versioning: Option<Versioning>) -> ByVersion {
+    let mut by_version = ByVersion::default();
+    for (name, object) in repo.refs().into_iter().flat_map(|refs| refs.under(TAGS)) {
+        let name = &name[TAGS.len()..];
+        let words = tokens(name);
+        for version in versions_of_tag(&words) {
+            let project = owned(project_in(&words[..version.start]).iter().rev());
+            let text = &name[words[version.start].offset..];
+            let normal = versioning.and_then(|versioning| (versioning.normal)(text));
+            let has_suffix = version.end < words.len();
+            let mut keys = BTreeSet::from([owned(meaning(&words[version]).iter())]);
+            // `3.0-preview7` is 3.0rc7 to Python.
+            let respelled = normal.as_deref().filter(|_| !has_suffix).map(tokens);
+            keys.extend(respelled.map(|words| owned(meaning(&words).iter())));
+            for key in keys {
+                let all = by_version.entry(key).or_default();
+                let tags = if has_suffix { &mut all.with_suffix } else { &mut all.plain };
+                let tag = Tag { name: name.into(), object, normal: normal.clone() };
+                tags.entry(project.clone()).or_default().push(tag);
+            }
         }
     }
     by_version
+}
+
+fn without_build(version: &str) -> &str {
+    version.split('+').next().unwrap_or_default()
 }
 
 fn owned<'a>(words: impl Iterator<Item = &'a &'a str>) -> Vec<String> {

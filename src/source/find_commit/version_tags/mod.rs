@@ -5,9 +5,10 @@ mod index;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub use self::index::{MAX_TAGS_SHOWN, Naming, tags_on};
+pub use self::index::{Closeness, MAX_TAGS_SHOWN, Naming, tags_on};
 use self::index::{Spelling, spellings};
 use crate::repo::{ObjectId, Repository};
+use crate::source::package::{Label, Package, Versioning};
 
 const TAGS: &str = "refs/tags/";
 /// Words before a version that name no project.
@@ -20,14 +21,21 @@ pub struct VersionTag {
     pub name: String,
     pub commit: ObjectId,
     pub naming: Naming,
+    pub closeness: Closeness,
 }
 
-/// The tags of `version`, one for each commit: those of `name`, then those without a name, then
-/// the rest. A tag with a further word, as `1.2-npm`, counts only if there is no other.
-pub fn tags_of_version(repos: &[Repository], name: &str, version: &str) -> Vec<VersionTag> {
-    let found = tags_of(repos, &tokens(name), &tokens(version));
+/// The tags of the package's version, one for each commit: those of its name, then those without a
+/// name, then the rest. Only the closest count, so `1.2-src` does not beside `1.2`.
+pub fn tags_of_version(repos: &[Repository], package: &dyn Package) -> Vec<VersionTag> {
+    let (Label { name, version, .. }, versioning) = (package.label(), package.versioning());
+    let find = |version: &str| {
+        let normal = (versioning.normal)(version);
+        let own = normal.as_deref().map(|normal| (versioning, normal));
+        tags_of(repos, &tokens(name), &tokens(normal.as_deref().unwrap_or(version)), own)
+    };
+    let found = find(version);
     match version.split_once('+') {
-        Some((without_build, _)) if found.is_empty() => tags_of_version(repos, name, without_build),
+        Some((without_build, _)) if found.is_empty() => find(without_build),
         _ => found,
     }
 }
@@ -37,7 +45,7 @@ pub fn tags_of_version(repos: &[Repository], name: &str, version: &str) -> Vec<V
 pub fn tags_in_name(repos: &[Repository], name: &str) -> Vec<VersionTag> {
     let tokens = tokens(name);
     let mut found =
-        versions_in(&tokens).into_iter().map(|(name, version)| tags_of(repos, name, version));
+        versions_in(&tokens).into_iter().map(|(name, version)| tags_of(repos, name, version, None));
     let mut tags = found.find(|tags| !tags.is_empty()).unwrap_or_default();
     if tags.iter().any(|tag| tag.naming != Naming::Other) {
         tags.retain(|tag| tag.naming != Naming::Other);
@@ -65,21 +73,27 @@ pub fn nearest_tag(repos: &[Repository], revision: &str) -> Option<String> {
     similar::get_close_matches(revision, &names, 1, 0.7).pop().map(String::from)
 }
 
-fn tags_of(repos: &[Repository], name: &[Token], version: &[Token]) -> Vec<VersionTag> {
+fn tags_of(
+    repos: &[Repository],
+    name: &[Token],
+    version: &[Token],
+    own: Option<(Versioning, &str)>,
+) -> Vec<VersionTag> {
     let (name, version) = (project_in(name), meaning(version));
-    let mut found = Vec::from_iter(repos.iter().flat_map(|repo| spellings(repo, &name, &version)));
+    let mut found =
+        Vec::from_iter(repos.iter().flat_map(|repo| spellings(repo, &name, &version, own)));
     found.sort();
     let Some(first) = repos.first() else { return Vec::new() };
     let mut reader = first.reader(1).backed_by(repos);
-    let (mut tags, mut seen, mut first_has_suffix) = (Vec::new(), BTreeSet::new(), None);
-    for Spelling { has_suffix, naming, name, object } in found {
+    let (mut tags, mut seen, mut closest) = (Vec::new(), BTreeSet::new(), None);
+    for Spelling { closeness, naming, name, object } in found {
         // If a tag that is yet to be fetched were left out, the search would ask for all history.
         let unfetched = (first.is_thin() && !reader.has(object)).then_some(object);
         if let Some(commit) = reader.peel_to_commit(object).ok().or(unfetched)
-            && has_suffix == *first_has_suffix.get_or_insert(has_suffix)
+            && closeness == *closest.get_or_insert(closeness)
             && seen.insert(commit)
         {
-            tags.push(VersionTag { name, commit, naming });
+            tags.push(VersionTag { name, commit, naming, closeness });
         }
     }
     tags
@@ -163,6 +177,8 @@ fn project_in(prefix: &[Token]) -> Vec<&str> {
 /// A number without leading zeros, or a word in lower case.
 struct Token {
     text: String,
+    /// Where it starts in the name.
+    offset: usize,
     /// The character between it and the token before, if any.
     separator: Option<char>,
 }
@@ -178,10 +194,10 @@ impl Token {
     }
 }
 
-fn tokens(mut text: &str) -> Vec<Token> {
+fn tokens(name: &str) -> Vec<Token> {
     /// No version lies further into a name.
     const MAX_TOKENS: usize = 64;
-    let mut tokens = Vec::new();
+    let (mut tokens, mut text) = (Vec::new(), name);
     while let Some(start) = text.find(char::is_alphanumeric).filter(|_| tokens.len() < MAX_TOKENS) {
         let (gap, rest) = text.split_at(start);
         let is_number = rest.starts_with(|c: char| c.is_ascii_digit());
@@ -195,7 +211,11 @@ fn tokens(mut text: &str) -> Vec<Token> {
             word => word,
         }
         .to_owned();
-        tokens.push(Token { text: word, separator: gap.chars().next_back() });
+        tokens.push(Token {
+            text: word,
+            offset: name.len() - rest.len(),
+            separator: gap.chars().next_back(),
+        });
     }
     tokens
 }

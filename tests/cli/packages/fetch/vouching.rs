@@ -7,7 +7,7 @@ const LOCK: &str = "cargo/Cargo.lock";
 
 #[test]
 fn no_ref_of_a_fork_or_a_pull_request_vouches_in_the_users_clone() {
-    let project = Project::new();
+    let project = Project::without_tag();
     project.commit_for_crate("true", "refs/pull/7/head");
     project
         .sh("git -C work tag theirs; git clone -q --bare work forge/example.org/stranger/lantern");
@@ -37,7 +37,7 @@ fn no_ref_of_a_fork_or_a_pull_request_vouches_in_the_users_clone() {
 
 #[test]
 fn no_refspec_of_the_users_brings_a_pull_request_into_a_new_clone() {
-    let project = Project::new();
+    let project = Project::without_tag();
     project.commit_for_crate("true", "refs/pull/7/head");
     for to in ["remotes/origin/pr", "heads/pr", "tags/pr"] {
         project.sh(&format!(
@@ -56,7 +56,7 @@ fn a_ref_that_the_server_has_dropped_vouches_no_longer() {
         &format!("git clone -q --bare {URL} {CLONE}"),
         &format!("git clone -q {URL} {CLONE}"),
     ] {
-        let project = Project::new();
+        let project = Project::without_tag();
         project.commit_for_crate("true", "refs/tags/gone");
         project.sh(made_by);
         project.fetch(LOCK).exits(0);
@@ -68,7 +68,7 @@ fn a_ref_that_the_server_has_dropped_vouches_no_longer() {
 
 #[test]
 fn a_commit_that_lingers_gives_the_verdict_of_a_new_clone() {
-    let project = Project::new();
+    let project = Project::without_tag();
     project.commit_for_crate("echo >>src/lib.rs", "refs/heads/gone");
     project.fetch(LOCK).exits(1);
     project.sh("git -C $lantern branch -D gone");
@@ -93,7 +93,7 @@ fn each_repository_is_asked_once_and_must_answer() {
 
 #[test]
 fn a_clone_in_another_letter_case_is_of_another_repository() {
-    let project = Project::new();
+    let project = Project::without_tag();
     project.sh("cp -r $lantern forge/example.org/glow/Lantern.git");
     project.commit_for_crate(
         "git remote set-url origin ../forge/example.org/glow/Lantern.git",
@@ -121,7 +121,7 @@ fn a_clone_in_another_letter_case_is_of_another_repository() {
 
 #[test]
 fn a_clone_of_a_fork_in_the_repositorys_place_does_not_vouch() {
-    let project = Project::new();
+    let project = Project::without_tag();
     project.commit_for_crate("true", "refs/pull/7/head");
     project.sh(&format!(
         "git clone -q --bare work forge/example.org/stranger/lantern

@@ -10,7 +10,7 @@ use super::Project;
 use crate::ecosystem::cargo::{FileList, path_dependencies};
 use crate::ecosystem::python::package::check::Check;
 use crate::ecosystem::python::package::config::{
-    Backend, Config, clean, items, joined, pairs, split_path, strings,
+    Backend, Config, anchored, items, joined, pairs, split_path, strings,
 };
 use crate::ecosystem::python::package::maturin;
 use crate::source::{CommitFiles, GitIgnore, Patterns, Unread, parents};
@@ -57,7 +57,7 @@ impl<'a> Rules<'a> {
             Backend::Flit => flit(config, form),
             Backend::Poetry => poetry(config, form),
             Backend::Pdm => pdm(config, form),
-            Backend::Maturin => maturin(config, form),
+            Backend::Maturin => maturin(config, &maturin::packages(check.commit, config)?, form),
             Backend::Uv => uv(config, &config.uv_modules(check.commit, &layout.own_name)?, form),
             Backend::Setuptools | Backend::Unknown => Lines::default(),
         };
@@ -124,18 +124,13 @@ fn crates(
     let lists = Vec::from_iter(manifests.map(|path| {
         let directory = directory_of(path);
         let is_needed = needed.as_ref().is_ok_and(|needed| needed.contains(&directory));
-        let is_shipped = path == own || is_needed || shipped.contains(path);
+        // Of a workspace's own package that is not needed, only the workspace is shipped.
+        let is_workspace = path == maturin::MANIFEST && !maturin::ships_top_package(check);
+        let is_shipped = path == own || is_needed || shipped.contains(path) && !is_workspace;
         let list = if is_shipped { FileList::read(check.commit, &directory)? } else { None };
         Ok((split_path(path).0.to_owned(), list))
     }));
     needed.and(lists.into_iter().collect())
-}
-
-fn anchored(path: &str) -> String {
-    match clean(path).as_str() {
-        "" => "*".into(),
-        path => format!("/{path}"),
-    }
 }
 
 fn all_anchored(paths: &Value) -> Vec<String> {
@@ -224,11 +219,13 @@ fn pdm(config: &Config, form: &str) -> Lines {
     lines
 }
 
-fn maturin(config: &Config, form: &str) -> Lines {
+fn maturin(config: &Config, packages: &[String], form: &str) -> Lines {
     let maturin = config.tool("maturin");
+    let included = for_form(&maturin["include"], "path", form, form == "sdist");
+    let included = included.iter().map(|line| joined(&config.home, line));
     let exclusions = ["sdist", form].map(|form| for_form(&maturin["exclude"], "path", form, true));
     Lines {
-        taken: for_form(&maturin["include"], "path", form, form == "sdist"),
+        taken: included.chain(packages.iter().cloned()).map(|path| anchored(&path)).collect(),
         // Unlike those that include, these match at any depth.
         excluded: exclusions.concat().iter().map(|line| line.replacen('/', "**/", 1)).collect(),
         takes_packages: true,

@@ -49,7 +49,8 @@ pub fn build_inputs(config: &Config) -> Vec<String> {
             let own = maturin::crate_directory(config);
             let cargo_files = [maturin::MANIFEST, maturin::LOCK];
             let of_crate = cargo_files.map(|name| joined(&own, name));
-            return paths.into_iter().chain(cargo_files).map(clean).chain(of_crate).collect();
+            let paths = paths.into_iter().map(|path| config.resolve(path));
+            return paths.chain(cargo_files.map(String::from)).chain(of_crate).collect();
         }
         Backend::Flit | Backend::Uv => {}
     }

@@ -84,6 +84,18 @@ pub fn explain(check: &mut Check, shipped: &BTreeSet<&str>) -> Result<(), Unread
         compiled::report_absent(check);
     }
     let Check { commit, differences, .. } = check;
+    for path in shipped.iter().filter(|path| !is_sdist && layout.needs_selecting(path)) {
+        if let Some(node) = listing.blob_at(path.as_bytes())
+            && rules.fate(commit, path)? != Fate::Shipped
+        {
+            let message = |name: &str| {
+                format!("{name} is in the wheel, though the commit's configuration leaves it out")
+            };
+            let finding =
+                listing.finding_on(path.as_bytes(), (Some(node), None), Code::ExtraFile, message);
+            differences.add(path.as_bytes(), None, finding);
+        }
+    }
     // In other archives an empty submodule is no claim. Here it is an omission like any other.
     for submodule in listing.files.iter().filter(|file| file.node.is_gitlink()) {
         if !has_any_under(shipped, &submodule.path.to_str_lossy()) {
