@@ -323,7 +323,7 @@ fn bad_column(name: &str, why: &str) -> Finding {
 
 /// The column that the user means by `text`. An exact name wins over a number, and that over a name
 /// in another letter case or spacing.
-fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Finding>> {
+pub(super) fn select(header: &Header, fact: Fact, text: &str) -> Result<Binding, Box<Finding>> {
     let columns = || header.columns.iter().enumerate();
     let named = |text: &str, spell: fn(&str) -> String| {
         let text = spell(text.strip_suffix("/*").unwrap_or(text));

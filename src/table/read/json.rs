@@ -6,6 +6,7 @@ use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
 use crate::json::{self, Json};
 use crate::table::row::{Cell, Header, Row, may_exceed_values, too_many_values};
+use crate::table::written::Written;
 
 /// One of these comes before each value.
 const VALUE_MARKS: &[u8] = b",[{";
@@ -72,6 +73,11 @@ impl<'a> JsonRows<'a> {
         Self { text, has_lines, is_in_array: false, rows_read: 0 }
     }
 
+    /// How the next `len` bytes are written, if `header` asks for that.
+    fn written(&self, len: usize, header: &Header) -> Option<Box<Written>> {
+        header.keeps_text.then(|| Written::json(self.text.offset, &self.text.rest()[..len]))
+    }
+
     /// Makes a row of the next `len` bytes.
     fn finish_row(&mut self, len: usize, read: impl FnOnce(&[u8]) -> Row) -> Row {
         let (row, line) = (read(&self.text.rest()[..len]), Some(self.text.line));
@@ -105,7 +111,8 @@ impl Rows for JsonRows<'_> {
                 (Some(&mark), _) if is_bracket || is_gap(mark) => self.text.advance(1),
                 (_, Some(len)) if len == rest.len() && !is_whole => self.text.read_more()?,
                 (_, Some(len)) if has_row(&rest[..len]) => {
-                    return Ok(Some(self.finish_row(len, commented_out)));
+                    let written = self.written(len, header);
+                    return Ok(Some(Row { written, ..self.finish_row(len, commented_out) }));
                 }
                 (_, Some(len)) => self.text.advance(len),
                 (_, None) => match self.row_len() {
@@ -117,7 +124,8 @@ impl Rows for JsonRows<'_> {
         if may_exceed_values(&self.text.rest()[..len], VALUE_MARKS) {
             return Err(Failure::Table(too_many_values()));
         }
-        Ok(Some(self.finish_row(len, |text| parse(text, header))))
+        let written = self.written(len, header);
+        Ok(Some(Row { written, ..self.finish_row(len, |text| parse(text, header)) }))
     }
 }
 

@@ -93,8 +93,8 @@ fn open<'a>(content: &'a mut dyn Read, path: Option<&Path>, options: &TableOptio
     }
     let decoded =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(content);
-    let mut text =
-        Text { source: Box::new(decoded), buffer: Vec::new(), at: 0, line: 1, end: None };
+    let source = Box::new(decoded);
+    let mut text = Text { source, buffer: Vec::new(), at: 0, line: 1, offset: 0, end: None };
     text.read_more()?;
     if text.rest().trim_ascii().is_empty() && text.is_whole() {
         return Err(Failure::at_end(Code::EmptyFile, "the file is empty"));
@@ -114,6 +114,8 @@ struct Text<'a> {
     at: usize,
     /// The line at `at`.
     line: usize,
+    /// How many bytes come before `at` in the whole text.
+    offset: u64,
     /// Once the stream has ended: whether it did so without an error.
     end: Option<bool>,
 }
@@ -131,6 +133,7 @@ impl Text<'_> {
     fn advance(&mut self, len: usize) {
         self.line += memchr::memchr_iter(b'\n', &self.rest()[..len]).count();
         self.at += len;
+        self.offset += len as u64;
     }
 
     /// At least doubles what is held, so that a long row is scanned only a few times.

@@ -145,6 +145,8 @@ impl Rows for Delimited<'_> {
             let texts = Vec::from_iter(record.texts().map(Cow::into_owned));
             let with_rows = |column| self.syntax.cells_with_rows(&record, column);
             let cells_with_rows = self.commit_column.map(with_rows).unwrap_or_default();
+            let written = || self.syntax.written(self.text.offset, &self.text.rest()[..len]);
+            let written = header.keeps_text.then(written);
             self.text.advance(len);
             if is_blank || self.repeats_header(&texts) {
                 continue;
@@ -154,7 +156,7 @@ impl Rows for Delimited<'_> {
             } else {
                 Self::misfit(texts, width)
             };
-            return Ok(Some(Row { number: self.rows_read, line, ..row }));
+            return Ok(Some(Row { number: self.rows_read, line, written, ..row }));
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::table::cells::{self, looks_like_id};
 use crate::table::columns::{Fact, folded};
 use crate::table::read::Text;
 use crate::table::row::MAX_COLUMNS;
+use crate::table::written::{Form, Marks, Written};
 
 #[derive(Clone, Copy)]
 pub(super) struct Syntax {
@@ -109,6 +110,34 @@ impl Syntax {
                 return Some(record);
             }
         }
+    }
+
+    /// How the record `text` is written, which comes after `start` bytes.
+    pub fn written(self, start: u64, text: &[u8]) -> Box<Written> {
+        let Self { separator, terminator, quoting } = self;
+        let (mut cells, mut at) = (Vec::new(), 0);
+        loop {
+            let rest = &text[at..];
+            let (cell, end) = match self.quoted(rest, true) {
+                Quoted::Cell(inside, end) => (inside.start - 1..inside.end + 1, end),
+                Quoted::No | Quoted::NeedsMore => {
+                    let end = memchr::memchr2(separator, terminator, rest).unwrap_or(rest.len());
+                    (0..end - usize::from(rest[..end].ends_with(b"\r")), end)
+                }
+            };
+            cells.push(at + cell.start..at + cell.end);
+            if rest.get(end) != Some(&separator) {
+                break;
+            }
+            at += end + 1;
+        }
+        let escape = match quoting {
+            Quoting::None => None,
+            Quoting::Doubled => Some(b'"'),
+            Quoting::Backslash => Some(b'\\'),
+        };
+        let form = Form::Delimited { start, cells, marks: Marks { separator, terminator, escape } };
+        Box::new(Written { text: text.into(), form })
     }
 
     /// A cell is quoted only if its closing quote ends it.

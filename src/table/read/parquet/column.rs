@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use jiff::Timestamp;
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
 use parquet::file::reader::RowGroupReader;
@@ -12,6 +12,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use crate::check::git_log::decode_raw;
 use crate::finding::Code;
+use crate::json::Json;
 use crate::table::read::{Failure, MAX_ROW_BYTES};
 use crate::table::row::{MAX_VALUES, too_many_values};
 use crate::text::byte_size;
@@ -26,7 +27,27 @@ pub(super) struct Entry {
     pub definition: i16,
     /// Which of the lists on its path it goes on with. 0 starts a row.
     pub repetition: i16,
-    pub text: String,
+    text: String,
+    /// Whether its column holds text or bytes, and so no numbers.
+    is_text: bool,
+}
+
+impl Entry {
+    /// A number or a boolean keeps its type, which a copy of the table shows.
+    pub fn into_json(self) -> Json<'static> {
+        let same_text = |number: &serde_json::Number| match number.as_f64() {
+            Some(float) if number.is_f64() => format!("{float:?}") == self.text,
+            _ => true,
+        };
+        match &*self.text {
+            _ if self.is_text => Json::String(self.text.into()),
+            "true" | "false" => Json::Bool(self.text == "true"),
+            text => match text.parse().ok().filter(same_text) {
+                Some(number) => Json::Number(number),
+                None => Json::String(self.text.into()),
+            },
+        }
+    }
 }
 
 /// What one row has taken so far.
@@ -107,13 +128,14 @@ fn entries<T: DataType>(
     let (.., len) =
         reader.read_records(1, Some(&mut definitions), Some(&mut repetitions), &mut values)?;
     let mut values = values.into_iter();
+    let is_text = matches!(schema.physical_type(), Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY);
     let entry = |at: usize| {
         // A column has no levels of a kind if they would all be 0.
         let [definition, repetition] =
             [&definitions, &repetitions].map(|levels| levels.get(at).copied().unwrap_or(0));
         let value = if definition == schema.max_def_level() { values.next() } else { None };
         let text = value.map(&text_of).unwrap_or_default();
-        size.add_value(text.len()).map(|()| Entry { definition, repetition, text })
+        size.add_value(text.len()).map(|()| Entry { definition, repetition, text, is_text })
     };
     (0..len).map(entry).collect()
 }
@@ -123,8 +145,11 @@ fn bytes_text(schema: &ColumnDescPtr, value: ByteArray) -> String {
         ConvertedType::DECIMAL => {
             value.len() <= MAX_DECIMAL_BYTES && schema.type_precision() <= MAX_DECIMAL_DIGITS
         }
-        // No fact is a span of time.
-        ConvertedType::INTERVAL => return "an interval".into(),
+        ConvertedType::INTERVAL if let ([months, days, millis], []) = value.data().as_chunks() => {
+            let [months, days, millis] =
+                [months, days, millis].map(|part| u32::from_le_bytes(*part));
+            return format!("P{months}M{days}DT{}.{:03}S", millis / 1000, millis % 1000);
+        }
         _ => schema.logical_type_ref() == Some(&LogicalType::Float16),
     };
     if is_number && let Ok(number) = Field::convert_byte_array(schema, value.clone()) {

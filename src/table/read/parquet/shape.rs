@@ -111,9 +111,7 @@ impl Node {
             Shape::List { levels, .. } if definition < levels.definition => {
                 nothing(Json::Array(Vec::new()))
             }
-            Shape::Text => {
-                Ok(Json::String(entries[first].pop_front().ok_or_else(damaged)?.text.into()))
-            }
+            Shape::Text => Ok(entries[first].pop_front().ok_or_else(damaged)?.into_json()),
             Shape::Record(members) => {
                 size.add_value(0)?;
                 let mut record = Vec::with_capacity(members.len());
@@ -152,6 +150,8 @@ fn known_keys(name: &str, map: &Json<'_>) -> Option<Json<'static>> {
     // Copying records would double a row for each map in a map.
     let copy = |value: &Json<'_>| match value {
         Json::Null => Json::Null,
+        Json::Bool(value) => Json::Bool(*value),
+        Json::Number(number) => Json::Number(number.clone()),
         _ => Json::String(value.as_str().unwrap_or("a nested value").to_owned().into()),
     };
     let known = Vec::from_iter(entries.iter().filter_map(|entry| {
