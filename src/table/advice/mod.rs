@@ -36,7 +36,8 @@ fn guesses() -> impl Iterator<Item = Fact> + Clone {
 #[derive(Default)]
 struct Trial {
     rows: usize,
-    agreeing: [usize; Fact::ALL.len()],
+    /// For each of the [`guesses`].
+    agreeing: Vec<usize>,
     /// Those above 1 that its cells hold.
     larger_numbers: BTreeSet<u64>,
 }
@@ -51,7 +52,8 @@ impl Trial {
                 || is_named_as_count(&name)
                 || self.larger_numbers.len() >= 2
         };
-        let guesses = guesses().zip(self.agreeing).filter(|&(fact, _)| is_telling(fact));
+        let guesses =
+            guesses().zip(self.agreeing.iter().copied()).filter(|&(fact, _)| is_telling(fact));
         let most =
             guesses.clone().map(|(_, rows)| rows).max().filter(|most| 2 * most > self.rows)?;
         let mut best = guesses.filter(|&(_, rows)| rows == most).map(|(fact, _)| fact);
@@ -169,6 +171,7 @@ impl Advice {
         trial.rows += sample.len();
         let numbers = sample.iter().flat_map(|(row, _)| binding.count(binding.text(row)?));
         trial.larger_numbers.extend(numbers.filter(|&number| number > 1));
+        trial.agreeing.resize(guesses().count(), 0);
         trial.agreeing.iter_mut().zip(agreeing).for_each(|(sum, met)| *sum += met);
     }
 
