@@ -9,6 +9,7 @@
 //! | [`check_source`] | compares a source archive or a package with a commit |
 //! | [`check_packages`] | does that for every package of a lock file |
 //! | [`fetch_and_check_packages`], [`fetch_and_check_tables`] | the same, and run `git` to get the clones |
+//! | [`copy_table`], [`fetch_and_copy_table`] | check a table, and write its passing rows or a mended copy |
 //! | [`repair_dumps`] | writes a mended copy of dumps, and checks that |
 //! | [`export()`] | writes commit dumps as Gitiles would |
 //!
@@ -36,7 +37,7 @@
 //! then has [`Code::Cancelled`], and never passes.
 //!
 //! The library never prints or exits. It uses the network, starts a program or writes to a clone
-//! only in [`fetch_and_check_packages`] and [`fetch_and_check_tables`].
+//! only in the functions whose names start with `fetch_and_`.
 //! It says what it opens, skips and chooses through the `log` crate, with text from inputs unescaped.
 //! The default features are `cli`, the program, and `parquet`, for tables in that format.
 //! `default-features = false` leaves out both.
@@ -95,9 +96,12 @@ pub use policy::{AcceptError, AcceptFile, AcceptList, Policy};
 pub use repair::repair_dumps;
 pub use repo::{OpenError, Repository};
 pub use report::{
-    Baseline, CellCounts, Change, ChangeKind, Columns, Format, PackageInfo, RepairInfo, Report,
-    Reported as Finding, Review, SourceInfo, Summary, TableCopy, Verdict,
+    Baseline, Cause, CellCounts, Change, ChangeKind, Columns, CopyKind, Format, PackageInfo,
+    RepairInfo, Report, Reported as Finding, Review, SourceInfo, Summary, TableCopy, Verdict,
 };
 pub use run::RunOptions;
 pub use source::{SourceForm, SourceOptions};
-pub use table::{Fact, Mapping, TableOptions, check_tables, fetch_and_check_tables};
+pub use table::{
+    CopyOptions, Fact, Mapping, TableOptions, check_tables, copy_table, fetch_and_check_tables,
+    fetch_and_copy_table,
+};

@@ -1,8 +1,8 @@
 //! What every check shares: waivers before a run, and reports after it.
 
+mod lists;
 mod overwrite;
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -42,10 +42,11 @@ pub struct Reporting {
     /// Record this run's failures in FILE, for --accept
     #[arg(long, value_name = "FILE")]
     write_accept: Option<PathBuf>,
-    /// Print only what the clone lacks, for `git fetch --stdin`, and write no file
+    /// Print only what the clone lacks, for `git fetch --stdin`, and write no file. If the rows of a
+    /// table name repositories that have no clone, print their URLs instead
     #[arg(long)]
     pub list_missing: bool,
-    /// Whether standard output gets the names of the failing files, and no report.
+    /// Whether standard output gets the failing files or rows, and no report.
     #[arg(skip)]
     pub list_failing: bool,
 }
@@ -120,12 +121,12 @@ impl Reporting {
         terminal: &Terminal,
     ) -> Result<Verdict> {
         if self.list_missing {
-            let wants = report.missing();
-            print_plain(|out| wants.iter().try_for_each(|want| writeln!(out, "{want}")))?;
+            lists::missing(&report, terminal)?;
             return Ok(report.verdict);
         }
         // A pipe could not be read a second time.
-        if report.fetch.is_some() && inputs.iter().all(|input| input.is_file() || input.is_dir()) {
+        let can_be_listed = inputs.iter().all(|input| input.is_file() || input.is_dir());
+        if report.fetch.is_some() && can_be_listed && lists::without_clone(&report).is_none() {
             report.suggest_fetch_through(&this_command_listing_missing());
         }
         if let Some(path) = &self.write_accept {
@@ -149,7 +150,7 @@ impl Reporting {
                 .context("cannot write the report")?;
         }
         if self.list_failing {
-            list_failing(&report, terminal)?;
+            lists::failing(&report, terminal)?;
         } else if self.output_file().is_some() || self.format == FormatName::Human {
             terminal.print_human(&report)?;
         } else {
@@ -191,23 +192,6 @@ impl Reporting {
         }
         Ok(())
     }
-}
-
-fn list_failing(report: &Report, terminal: &Terminal) -> Result<()> {
-    let (mut seen, mut out_of_files) = (HashSet::new(), 0);
-    let mut files = Vec::new();
-    for finding in report.findings.iter().filter(|finding| finding.fails()) {
-        match finding.file() {
-            Some(file) => files.extend(seen.insert(file.clone()).then_some(file)),
-            None => out_of_files += 1,
-        }
-    }
-    print_plain(|out| files.iter().try_for_each(|file| writeln!(out, "{file}")))?;
-    if out_of_files > 0 {
-        let count = counted(out_of_files, "failure");
-        terminal.note(&format!("{count} in no file; run without --list-failing to see why"));
-    }
-    Ok(())
 }
 
 fn write_plain(report: &Report, format: Format, mut out: &mut dyn Write) -> io::Result<()> {

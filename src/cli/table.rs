@@ -2,20 +2,25 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use clap::Args;
+use anyhow::{Context, Result, ensure};
+use clap::{ArgGroup, Args};
 use jiff::tz::TimeZone;
 
 use super::fetch::FetchFlags;
 use super::reporting::Reporting;
 use super::{Clones, Globs, Terminal, input_at, parse_zone};
-use crate::{Fact, Mapping, TableOptions, Verdict, check_tables, fetch_and_check_tables};
+use crate::output::{Existing, is_same_file};
+use crate::{
+    CopyOptions, Fact, Mapping, TableOptions, Verdict, check_tables, copy_table,
+    fetch_and_check_tables, fetch_and_copy_table,
+};
 
 const EXAMPLES: &str = "\
 Examples:
   git-crosscheck table --repo ../clone commits.csv
   git log --stat | git-crosscheck table -
   git-crosscheck table --column author-time=date --column subject=message commits.csv
+  git-crosscheck table --require author_name --repair-to mended.csv commits.csv
   git-crosscheck table --clones ~/src --column commit=base_commit --column patch=patch tasks.parquet
 
 Facts:
@@ -25,7 +30,7 @@ Facts:
   diff, stat, refs, note, extra-headers, none";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("copy").multiple(true))]
 pub struct Table {
     /// CSV, TSV, JSON, Parquet, Excel or the text of `git log`, also compressed, or - for standard
     /// input
@@ -40,6 +45,21 @@ pub struct Table {
     /// The first row is data; name columns by their numbers
     #[arg(long)]
     no_header: bool,
+    /// Fail each row whose cell in COLUMN is empty
+    #[arg(long = "require", value_name = "COLUMN")]
+    required: Vec<String>,
+    /// Print the number of each failing row, in place of the report
+    #[arg(long, conflicts_with = "list_missing")]
+    list_failing: bool,
+    /// Write the rows that pass to FILE; with --repair-to, those of the mended copy
+    #[arg(long, value_name = "FILE", group = "copy")]
+    passing_to: Option<PathBuf>,
+    /// Write a copy with the false cells mended to FILE, and check that
+    #[arg(long, value_name = "FILE", group = "copy")]
+    repair_to: Option<PathBuf>,
+    /// Let a copy replace a file that has other content
+    #[arg(long, requires = "copy")]
+    force: bool,
     /// Fail unless every commit in RANGE, such as main, v1..v2 or --all, has a verified row
     #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     covers: Vec<String>,
@@ -58,13 +78,16 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn run(self, terminal: &Terminal) -> Result<Verdict> {
+    pub fn run(mut self, terminal: &Terminal) -> Result<Verdict> {
         hide_expected_panics();
+        self.reporting.list_failing = self.list_failing;
+        let copies = self.copies()?;
         let names_repositories = self.fetch.is_given()
             || self.columns.iter().any(|column| column.fact == Fact::Repository);
         let options = TableOptions {
             run: self.clones.run_options(self.reporting.begin(&self.inputs, &self.clones.repos)?),
             columns: self.columns,
+            required: self.required,
             has_header: !self.no_header,
             at: self.at,
             clones: self.fetch.directory().filter(|_| names_repositories),
@@ -84,11 +107,44 @@ impl Table {
         };
         let inputs = Vec::from_iter(self.inputs.iter().map(|path| input_at(path)));
         let fetch = self.fetch.options()?;
-        let report = terminal.with_progress(&options.progress, |notes| match &fetch {
-            Some(fetch) => fetch_and_check_tables(&repos, &inputs, &options, fetch, notes),
-            None => Ok(check_tables(&repos, &inputs, &options)),
+        let report = terminal.with_progress(&options.progress, |notes| {
+            let Some(copies) = &copies else {
+                return Ok(match &fetch {
+                    Some(fetch) => fetch_and_check_tables(&repos, &inputs, &options, fetch, notes)?,
+                    None => check_tables(&repos, &inputs, &options),
+                });
+            };
+            let report = match &fetch {
+                Some(fetch) => {
+                    fetch_and_copy_table(&repos, &inputs, &options, copies, fetch, notes)
+                }
+                None => copy_table(&repos, &inputs, &options, copies),
+            };
+            report.context("cannot write the copy")
         })?;
         self.reporting.finish(report, &self.inputs, terminal)
+    }
+
+    /// `None` if no copy is to be written.
+    fn copies(&self) -> Result<Option<CopyOptions>> {
+        let files = Vec::from_iter(self.passing_to.iter().chain(&self.repair_to).cloned());
+        if files.is_empty() || self.reporting.list_missing {
+            return Ok(None);
+        }
+        let is_stdout = |file: &PathBuf| {
+            file == "-" || file != "/dev/null" && is_same_file(file, "/dev/stdout".as_ref())
+        };
+        ensure!(
+            !files.iter().any(is_stdout),
+            "standard output is for the report; name a file for the copy"
+        );
+        self.reporting.protect(&files, "a copy of the table")?;
+        super::clean_up_on_interrupt();
+        Ok(Some(CopyOptions {
+            passing_to: self.passing_to.clone(),
+            repair_to: self.repair_to.clone(),
+            existing: if self.force { Existing::Replace } else { Existing::Keep },
+        }))
     }
 }
 

@@ -9,6 +9,9 @@
 //! | `conventions` | which tool's habits a column follows |
 //! | `claims` | the cells of one commit's rows as claims, which `check` proves |
 //! | `advice` | what the data suggests to the user |
+//! | `standing` | how each cell of a row has fared |
+//! | `mend` | the true value of a false cell, in its column's spelling |
+//! | `written`, `copy` | how a row is written, and copies of a table that keep all else |
 //! | `sheet` | runs them on one table, window by window |
 
 mod advice;
@@ -16,9 +19,12 @@ mod cells;
 mod claims;
 mod columns;
 mod conventions;
+mod copy;
+mod mend;
 mod read;
 mod row;
 mod sheet;
+mod standing;
 mod written;
 
 use std::collections::BTreeMap;
@@ -32,6 +38,8 @@ use jiff::tz::TimeZone;
 use self::advice::Advice;
 use self::columns::empty::EmptyColumns;
 pub use self::columns::fact::{Fact, Mapping};
+pub use self::copy::{CopyOptions, copy_table, fetch_and_copy_table};
+use self::copy::{Draft, Tee};
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
 use self::read::{foreign, partition};
@@ -52,6 +60,8 @@ use crate::run::{Driver, RunOptions, deref_to_run_options, in_rounds, readable_a
 pub struct TableOptions {
     /// The facts of the columns whose headers do not say.
     pub columns: Vec<Mapping>,
+    /// The columns in which an empty cell fails its row.
+    pub required: Vec<String>,
     /// Whether CSV and its relatives have a row of headers.
     pub has_header: bool,
     /// A JSON Pointer to the rows inside each JSON document, in which `*` is each element.
@@ -74,6 +84,7 @@ impl Default for TableOptions {
     fn default() -> Self {
         Self {
             columns: Vec::new(),
+            required: Vec::new(),
             has_header: true,
             at: None,
             clones: None,
@@ -90,7 +101,7 @@ impl Default for TableOptions {
 ///
 /// A false or unreadable row is a finding in the report, not an error.
 pub fn check_tables(repos: &[Repository], inputs: &[Input], options: &TableOptions) -> Report {
-    check_and_list_wants(repos, inputs, options, None).0
+    check_once(repos, inputs, options, None, None).0.report
 }
 
 /// Like [`check_tables`], but runs `git` to make and update the clones under `options.clones`, as
@@ -108,25 +119,36 @@ pub fn fetch_and_check_tables(
 ) -> io::Result<Report> {
     let mut fetcher = Fetcher::new(options.clones.as_deref(), fetch, &options.progress, observer)?;
     let inputs = inputs.iter().map(readable_again).collect::<io::Result<Vec<_>>>()?;
-    Ok(in_rounds(&mut fetcher, |fetcher| {
-        check_and_list_wants(repos, &inputs, options, Some(&fetcher.failures))
-    }))
+    let checked = in_rounds(&mut fetcher, |fetcher| {
+        check_once(repos, &inputs, options, Some(&fetcher.failures), None)
+    });
+    Ok(checked.report)
+}
+
+struct Checked {
+    report: Report,
+    /// The one that the check was given, filled.
+    draft: Option<Draft>,
 }
 
 /// Also returns what there is to fetch into the directory of clones.
-fn check_and_list_wants(
+fn check_once(
     repos: &[Repository],
     inputs: &[Input],
     options: &TableOptions,
     failures: Option<&BTreeMap<RepoUrl, String>>,
-) -> (Report, Wanted) {
+    mut draft: Option<Draft>,
+) -> (Checked, Wanted) {
     let (driver, mut tally) = (&Driver::new(repos, options), Tally::default());
     let coverage = match driver.coverage(&options.covers) {
         Ok(coverage) => coverage,
-        Err(report) => return (*report, Wanted::new()),
+        Err(report) => return (Checked { report: *report, draft }, Wanted::new()),
     };
     let files = input::list(inputs, &options.filter);
     tally.summary.skipped = files.skipped;
+    if let Some(draft) = &mut draft {
+        draft.has_several_files = files.files.len() > 1;
+    }
     let (known, finder) = (&Known::default(), &CloneFinder::new(repos, options.clones.as_deref()));
     let (advice, columns, empty_columns, wanted, compared) = Default::default();
     let mut run = Run {
@@ -143,6 +165,7 @@ fn check_and_list_wants(
         empty_columns,
         wanted,
         compared,
+        draft,
     };
     files.files.iter().for_each(|file| run.read(file));
     run.finish()
@@ -166,6 +189,8 @@ struct Run<'a> {
     wanted: Wanted,
     /// How many rows were compared with their commit.
     compared: usize,
+    /// If the table is to be copied.
+    draft: Option<Draft>,
 }
 
 impl Run<'_> {
@@ -200,6 +225,7 @@ impl Run<'_> {
                         workbook = Some(outer.to_vec());
                     } else {
                         let path = file.path().filter(|_| members.is_empty());
+                        let mut content = Tee::new(&mut content, self.draft.as_ref());
                         read::each_table(&mut content, path, options, &mut |sheet, opened| {
                             let below = file.relative().map(Path::to_string_lossy);
                             let paths = below.as_deref().into_iter();
@@ -209,6 +235,7 @@ impl Run<'_> {
                             let sheet = Sheet::new(self, name.clone(), member(&members));
                             sheet.check(opened, &data_set);
                         });
+                        content.give_to(self.draft.as_mut());
                     }
                 }
                 Event::Failed { members, error, .. } => {
@@ -223,13 +250,16 @@ impl Run<'_> {
         }
     }
 
-    fn finish(mut self) -> (Report, Wanted) {
+    fn finish(mut self) -> (Checked, Wanted) {
+        if let Some(draft) = &mut self.draft {
+            draft.is_incomplete |= self.driver.reason_to_stop().is_some();
+        }
         let mut about_the_run = self.driver.gaps(self.coverage, Units::Rows, &mut self.tally);
         about_the_run.extend(self.empty_columns.findings());
         self.driver.conclude(&mut self.tally, about_the_run);
         self.advice.give(&mut self.columns, self.tally.standing(), self.compared);
         let mut report = self.driver.report(self.tally);
         report.columns = Some(self.columns);
-        (report, self.wanted)
+        (Checked { report, draft: self.draft }, self.wanted)
     }
 }

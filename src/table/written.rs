@@ -9,13 +9,13 @@ use serde::{Serialize, Serializer};
 
 use crate::json::Json;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Written {
     pub text: Vec<u8>,
     pub form: Form,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Form {
     /// A record of CSV or a relative, with its terminator. `cells` are their places in its text,
     /// with their quotes.

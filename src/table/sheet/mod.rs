@@ -1,7 +1,9 @@
 //! Checks one table, window by window, and adds its rows to the run.
 
+mod counts;
 mod doubts;
 mod fingerprint;
+mod required;
 mod route;
 mod rows;
 mod window;
@@ -11,10 +13,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::required::Required;
 use super::Run;
 use super::advice::no_commit;
 use super::columns::{Binding, Fact, Plan};
 use super::conventions::Vote;
+use super::copy::Draft;
+use super::mend::Mender;
 use super::read::{Failure, Opened};
 use super::row::{Header, Row};
 use crate::finding::{Code, Finding, Part, Remedy};
@@ -35,19 +40,30 @@ pub(super) struct Sheet<'a, 'run> {
     /// What earlier windows have settled, by the names of the columns.
     votes: BTreeMap<Vec<(Arc<str>, Fact)>, Vote>,
     orders: FxHashMap<Arc<str>, Option<DateOrder>>,
+    required: Required,
+    mender: Mender,
 }
 
 impl<'a, 'run> Sheet<'a, 'run> {
     pub fn new(run: &'a mut Run<'run>, input: Arc<str>, member: Option<Arc<str>>) -> Self {
-        let (header, plan, votes, orders) = Default::default();
-        Self { run, input, member, header, plan, votes, orders }
+        let (header, plan, votes, orders, required, mender) = Default::default();
+        Self { run, input, member, header, plan, votes, orders, required, mender }
     }
 
     /// The table is a part of `data_set`.
     pub fn check(mut self, opened: Opened<'_>, data_set: &Arc<str>) {
         self.run.advice.start_table();
+        self.run.columns.tables += 1;
+        self.run.draft.iter_mut().for_each(Draft::start_table);
         let verified_before = self.run.tally.summary.verified;
         let failure = self.check_windows(opened, data_set).err();
+        if let Some(draft) = &mut self.run.draft {
+            let is_misread = self.plan.faults.iter().any(|fault| fault.code == Code::BadColumn);
+            let is_empty =
+                matches!(&failure, Some(Failure::AtEnd(end)) if end.code == Code::EmptyFile);
+            draft.is_incomplete |= is_misread || failure.is_some() && !is_empty;
+            draft.end_table(&self.header, &self.plan);
+        }
         let faults = std::mem::take(&mut self.plan.faults);
         // Each row has a cell in the column that was waived.
         let is_waived = self.report(faults);
@@ -78,6 +94,9 @@ impl<'a, 'run> Sheet<'a, 'run> {
 
     /// Adds the reason why no more of the table is read. No waiver passes what follows.
     pub fn give_up(&mut self, reason: Finding) {
+        if let Some(draft) = &mut self.run.draft {
+            draft.is_incomplete = true;
+        }
         let remainder = unread_remainder(&reason);
         let is_waived = self.report(vec![reason]);
         if is_waived {
@@ -88,6 +107,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
     fn check_windows(&mut self, opened: Opened<'_>, data_set: &Arc<str>) -> Result<(), Failure> {
         let (header, mut source) = opened?;
         self.header = header;
+        self.header.keeps_text = self.run.draft.is_some();
         while self.run.driver.reason_to_stop().is_none() {
             let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);
             while end.is_none() && rows.len() < WINDOW_ROWS && bytes < WINDOW_BYTES {
@@ -114,6 +134,8 @@ impl<'a, 'run> Sheet<'a, 'run> {
                     self.plan.faults.retain(|fault| fault.code != Code::UnmappedColumn);
                     return Err(no_commit::ask_for_flag(self.run, &self.header, &rows).into());
                 }
+                let names = &self.run.options.required;
+                self.required = Required::new(names, &self.header, &mut self.plan, end.is_none());
             }
             self.run.empty_columns.note(data_set, &self.plan, &self.run.options.columns, &rows);
             self.check_window(&rows);

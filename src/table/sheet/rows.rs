@@ -1,5 +1,6 @@
 //! Checks the rows of one window against their clones, and gives each its outcome.
 
+use super::counts::Counts;
 use super::route::{Route, routes};
 use super::window::{self, Outcome};
 use super::{Sheet, doubts, fingerprint, times, unread_remainder};
@@ -12,8 +13,10 @@ use crate::table::Run;
 use crate::table::advice::screen::Screen;
 use crate::table::claims::Examiner;
 use crate::table::columns::{Binding, Fact};
-use crate::table::conventions::{Note, Vote};
+use crate::table::conventions::{Note, Vote, Way};
+use crate::table::mend::Compared;
 use crate::table::row::Row;
+use crate::table::standing;
 
 /// Each fact is tried on this many of the unchecked columns.
 const GUESSED_COLUMNS: usize = 256;
@@ -43,16 +46,34 @@ impl Sheet<'_, '_> {
         self.run.advice.demand_flags(&mut self.plan, &self.header);
         let is_cut_short = self.run.driver.reason_to_stop().is_some();
         let chosen = Vec::from_iter(votes.iter_mut().map(Vote::choose));
-        for (row, mut outcome) in rows.iter().zip(outcomes) {
+        for (row, outcome) in rows.iter().zip(&mut outcomes) {
             for (group, vote) in votes.iter_mut().enumerate() {
                 vote.keep_agreeing(chosen[group], outcome.notes.failing(group));
             }
             outcome.notes.keep_under(&chosen);
-            // Findings may have been dropped, so such a window verifies no row.
-            if !is_cut_short || outcome.notes.0.iter().any(|note| note.finding.fails()) {
-                self.add_row(row, outcome);
+            if let Some((commit, aliases)) = outcome.commit.as_ref().zip(outcome.aliases.as_ref()) {
+                let (plan, ways, time_zone) = (&self.plan, &chosen, options.time_zone.as_ref());
+                let standings =
+                    &standing::of_cells(plan, row, &outcome.notes.0, outcome.is_compared);
+                self.mender.learn(Compared {
+                    plan,
+                    ways,
+                    time_zone,
+                    row,
+                    standings,
+                    commit,
+                    aliases,
+                });
             }
         }
+        let mut counts = Counts::new(&self.plan);
+        for (row, outcome) in rows.iter().zip(outcomes) {
+            // Findings may have been dropped, so such a window verifies no row.
+            if !is_cut_short || outcome.notes.0.iter().any(|note| note.finding.fails()) {
+                self.add_row(row, outcome, &chosen, &mut counts);
+            }
+        }
+        counts.add_to(&mut self.run.columns.counts, &self.plan);
         self.votes.extend(names.into_iter().zip(votes));
     }
 
@@ -78,6 +99,7 @@ impl Sheet<'_, '_> {
         let clone = match finder.open(url) {
             Ok(Some(clone)) => clone,
             Ok(None) => {
+                self.run.columns.without_clone.insert(url.to_string());
                 let wants = self.run.wanted.entry(url.clone()).or_default();
                 (wants.refs, wants.unfetched.everything) = (true, true);
                 let failure = self.run.failures.and_then(|failures| failures.get(url));
@@ -128,7 +150,10 @@ impl Sheet<'_, '_> {
         let time_zone = options.time_zone.as_ref();
         let examiner =
             Examiner { plan, votes: &[], known, quota: &self.run.driver.quota, time_zone };
-        let outcomes = window::check(workers, examiner, votes, rows, options);
+        let mut outcomes = window::check(workers, examiner, votes, rows, options);
+        if self.run.draft.as_ref().is_some_and(|draft| draft.wants_edits) {
+            workers.with_readers(|readers| window::add_aliases(readers, examiner, &mut outcomes));
+        }
 
         let all = rows.iter().zip(&outcomes);
         let compared = all.filter_map(|(&row, own)| Some((row, own.commit.as_ref()?, &own.notes)));
@@ -160,8 +185,13 @@ impl Sheet<'_, '_> {
         outcomes
     }
 
-    fn add_row(&mut self, row: &Row, outcome: Outcome) {
+    fn add_row(&mut self, row: &Row, outcome: Outcome, ways: &[Way], counts: &mut Counts) {
         let mut notes = outcome.notes.0;
+        let mut standings = standing::of_cells(&self.plan, row, &notes, outcome.is_compared);
+        // An empty cell is not false, so it has no bearing on a repair.
+        let before_required = outcome.aliases.as_ref().map(|_| standings.clone());
+        let empty = self.required.check(row, &mut standings);
+        counts.add_row(&standings);
         let mut doubts = doubts::hidden_rows(&self.plan, &self.header, row);
         doubts.extend(doubts::other_names(&self.plan, &self.header, row));
         notes.extend(doubts.into_iter().map(|finding| Note {
@@ -170,10 +200,12 @@ impl Sheet<'_, '_> {
             under: None,
         }));
         notes.sort_by_key(|note| note.binding.map(|at| self.plan.bindings[at].column));
-        let mut findings = Vec::from_iter(notes.into_iter().map(|note| {
-            let column = note.binding.map(|at| self.plan.bindings[at].name.clone());
-            let commit = outcome.commit.as_ref().map(|commit| commit.id).or(note.finding.commit);
-            Finding { commit, ..note.finding }
+        let name = |at: usize| self.plan.bindings[at].name.clone();
+        let notes = notes.into_iter().map(|note| (note.binding.map(name), note.finding));
+        let empty = empty.into_iter().map(|(column, finding)| (Some(column), finding));
+        let mut findings = Vec::from_iter(notes.chain(empty).map(|(column, finding)| {
+            let commit = outcome.commit.as_ref().map(|commit| commit.id).or(finding.commit);
+            Finding { commit, ..finding }
                 .in_file(Some(self.input.clone()), row.line)
                 .in_member(self.member.clone())
                 .at(Part::Row(row.number, column))
@@ -186,6 +218,16 @@ impl Sheet<'_, '_> {
         let mut judged = self.run.driver.judge.judge(findings);
         if judged.has_waived() {
             judged.standing.extend(remainder);
+        }
+        if let Some(draft) = &mut self.run.draft {
+            let (plan, time_zone) = (&self.plan, self.run.options.time_zone.as_ref());
+            let mut edits = || {
+                let (commit, aliases) = outcome.commit.as_ref().zip(outcome.aliases.as_ref())?;
+                let standings = before_required.as_ref()?;
+                let compared = Compared { plan, ways, time_zone, row, standings, commit, aliases };
+                self.mender.mend(compared, &judged.standing)
+            };
+            draft.add_row(row, &self.header, plan, &judged.standing, edits());
         }
         if let Some(seen) = outcome.seen {
             self.run.coverage.record(vec![*seen], &judged.standing);

@@ -2,6 +2,7 @@
 
 mod columns;
 mod conventions;
+mod copies;
 mod formats;
 mod mutations;
 mod parquet;
