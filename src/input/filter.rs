@@ -41,6 +41,8 @@ pub struct Filter {
     exclude_patterns: Vec<String>,
     /// Whether some glob has a `/`, and so tells apart two paths to one file.
     has_paths: bool,
+    /// Whether a zip that is an Office document is a file, and no archive.
+    pub(super) keeps_documents_closed: bool,
 }
 
 impl Filter {
@@ -52,7 +54,17 @@ impl Filter {
             include.iter().chain(exclude).any(|glob| glob.trim_end_matches('/').contains('/'));
         let exclude_patterns = exclude.to_vec();
         let (include, exclude) = (compile(include)?, compile(exclude)?);
-        Ok(Self { include, exclude, exclude_patterns, has_paths })
+        Ok(Self { include, exclude, exclude_patterns, has_paths, keeps_documents_closed: false })
+    }
+
+    /// The same, for a caller that reads workbooks.
+    pub(crate) fn keeping_documents_closed(self) -> Self {
+        Self { keeps_documents_closed: true, ..self }
+    }
+
+    /// Whether `path` matches an `exclude` glob.
+    pub(crate) fn names_as_excluded(&self, path: &Path) -> bool {
+        matched_part(&self.exclude, path).is_some()
     }
 
     /// Why `path` is not even opened, if it is metadata or is excluded.
@@ -66,7 +78,7 @@ impl Filter {
 
     /// Whether the globs leave out the file at `path`.
     pub(crate) fn excludes(&self, path: &Path) -> bool {
-        matched_part(&self.exclude, path).is_some() || !self.selects(path)
+        self.names_as_excluded(path) || !self.selects(path)
     }
 
     /// Whether the file at `path`, which is no archive, is included.

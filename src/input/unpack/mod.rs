@@ -91,10 +91,13 @@ impl<'a> Unpacker<'a> {
     ) -> Result<(), Fault> {
         detect(stream, depth, |format, content| {
             log::debug!("format of {:?}: {format:?}", self.name());
+            let is_closed = self.filter.keeps_documents_closed
+                && format == Format::Zip
+                && content.fill_buf().is_ok_and(starts_office_document);
             let mut visit = |item: Item<'_>| self.item(item, depth + 1, budget);
             match format {
                 Format::Tar => tar::read(content, budget, &mut visit),
-                Format::Zip => zip::read(content, depth, budget, &mut visit),
+                Format::Zip if !is_closed => zip::read(content, depth, budget, &mut visit),
                 Format::Compressed(compression) => {
                     let mut plain = decompress(compression, content, budget);
                     let size = plain.short_len();
@@ -241,6 +244,14 @@ impl<'a> Unpacker<'a> {
 /// The path that globs see for the member `name`.
 fn filtered_path(name: &str) -> &Path {
     Path::new(name.trim_start_matches("./"))
+}
+
+/// Whether the first member of the zip that starts with `head` is a part of an Office document.
+fn starts_office_document(head: &[u8]) -> bool {
+    const NAME_AT: usize = 30;
+    let name = head.get(NAME_AT..).unwrap_or_default();
+    let parts = ["[Content_Types].xml", "_rels/", "docProps/", "xl/"];
+    parts.iter().any(|part| name.starts_with(part.as_bytes()))
 }
 
 fn is_named_apple_double(path: &Path) -> bool {
