@@ -59,6 +59,7 @@ def tables() -> Iterator[bytes]:
         files = [dict(zip("+-p", line.split("\t"), strict=True)) for line in lines]
         changes = [{"sha": commit[:9], "f": files, "tag": "v1", "repo": "git@example.org:a/b.git"}]
         yield b"files=/f/*/p additions=/f/*/+ tag=tag\n" + json.dumps(changes).encode()
+        yield b"diff=diff\n" + json.dumps({"sha": commit, "diff": patch}).encode()
         paths = [file["p"] for file in files]
         yield f'files=files repository=r\nsha,files,r\n{commit},"{paths}",\n'.encode()
     parquet = (FIXTURES / "tables/commits.parquet").read_bytes()
@@ -79,6 +80,24 @@ def documents() -> Iterator[bytes]:
     locks = (path.read_bytes() for kind in kinds for path in FIXTURES.glob(f"locks/{kind}/*.*"))
     for letter, seeds in (b"d", dumps()), (b"t", tables()), (b"l", locks), (b"a", accept_files()):
         yield from (letter + seed for seed in seeds)
+
+
+def shapes() -> Iterator[bytes]:
+    forms = ["--decorate -p", "--oneline --stat", "--graph --color --stat --summary -p"]
+    forms += ["--format=raw --raw", "--format=fuller --date=human --numstat --name-status"]
+    forms += ["--oneline --graph --decorate --name-only", "--format=short --shortstat"]
+    commits = git("rev-list", "v1").decode().split()
+    for number, commit in enumerate(commits):
+        log = git("log", "-2", *forms[number % len(forms)].split(), commit)
+        yield b"l" + (log.replace(b"\n", b"\r\n") if number % 5 == 0 else log)
+    for path in FIXTURES.glob("tables/*.xlsx"):
+        with zipfile.ZipFile(path) as book:
+            names = (name for name in book.namelist() if not re.search("theme|docProps", name))
+            yield b"w" + b"".join(name.encode() + b"\0" + book.read(name) + b"\0" for name in names)
+    rows = [{"sha": commit, "messageHeadline": "x"} for commit in commits[:2]]
+    yield b"n/commits/*\n" + json.dumps({"commits": rows}, indent=1).encode()
+    yield b"n/*/a/*/node\n" + json.dumps([{"a": [{"node": row} for row in rows]}]).encode()
+    yield b"n/a/*/sha\n" + json.dumps({"a": dict(enumerate(rows))}).encode()
 
 
 def containers() -> Iterator[bytes]:
@@ -187,7 +206,7 @@ def packages() -> Iterator[bytes]:
     (HERE / "corpus/edits.json").write_text(json.dumps(edits))
 
 
-for target in documents, containers, objects, packages:
+for target in documents, shapes, containers, objects, packages:
     corpus = HERE / "corpus" / target.__name__
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

@@ -95,6 +95,8 @@ def tables() -> Iterator[Case]:
     for name in "files.jsonl --column files=files", "paths.csv", "patch.jsonl --column patch=patch":
         yield Case("large_change", f"crosscheck table --repo $in $in/{name}", 0, "verified")
     yield Case("long_patch", "crosscheck dumps --repo $in $in/github.json", 0, "verified")
+    for name in "large_change", "long_patch":
+        yield Case(name, "crosscheck table --repo $in $in/log.txt", 0, "verified")
     patch = "crosscheck table --repo $in --column patch=patch"
     yield Case("long_patch", f"{patch} $in/patch.jsonl", 0, "verified")
     yield Case("long_patch", f"{patch} $in/shifted.jsonl", UNVERIFIABLE, "limit")

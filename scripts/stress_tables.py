@@ -2,6 +2,8 @@
 
 import json
 import struct
+import subprocess
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -59,6 +61,54 @@ GROUP, LEAF, END = (
 parquet("deep_schema", b"\x15\x02\x19\xfc\x80\x80\x04" + GROUP * 0xFFFF + LEAF + END)
 parquet("endless_schema", b"\x15\x02\x19\xfc\xff\xff\xff\xff\x07" + LEAF + END)
 
+COMMIT_LINES = f"commit {ID}\nAuthor: A <a@example.com>\nDate:   Mon Jan 1 2024\n\n".encode()
+HUNKS = b"diff --git a/f b/f\n--- a/f\n+++ b/f\n"
+repeated("endless_commit", COMMIT_LINES, b"    a\n", b"", 100)
+repeated("endless_headers", COMMIT_LINES.rstrip(), b"\na", b"", 60)
+repeated("endless_colours", b"\x1b[33m" + COMMIT_LINES, b"\x1b[1", b"", 60)
+repeated("endless_paths", COMMIT_LINES, b"a\n", b"", 60)
+repeated("endless_bars", COMMIT_LINES, b" .../a | 1 +\n", b"", 60)
+repeated("endless_diffs", COMMIT_LINES, b"diff --git a/f b/f\n", b"", 60)
+repeated("endless_hunks", COMMIT_LINES + HUNKS, b"@@ -0,0 +0,0 @@ f\n", b"", 60)
+repeated("endless_refs", f"{ID} (".encode(), b"a, ", b"a) x\n", 60)
+repeated("false_commits", b"", f"{ID} x\n".encode(), b"", 80)
+repeated("nested_rows", b'{"a":[', f'{{"sha":"{ID}"}},'.encode(), b"0]}", 40)
+repeated("nested_values", b'{"a":[', b"0,", b"0]}", 60)
+
+
+def workbook(name: str, part: str, start: str, unit: str, end: str, count: int) -> None:
+    """Registers a real workbook, but for a `part` that repeats `unit`."""
+
+    def make(path: Path) -> None:
+        real = zipfile.ZipFile(EDGE.parent / "tables/xlsxwriter.xlsx")
+        with real, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+            for member in real.namelist():
+                with book.open(member, "w") as out:
+                    if not member.endswith(part):
+                        out.write(real.read(member))
+                        continue
+                    out.write(start.encode())
+                    for _ in range(count // 1000):
+                        out.write(unit.encode() * 1000)
+                    out.write(end.encode())
+
+    MAKERS[name] = make
+
+
+def cell(text: str, place: str = "") -> str:
+    return f'<c t="str"{place and f" r={place!r}"}><v>{text}</v></c>'
+
+
+TOP, BOTTOM = f"<worksheet><sheetData><row>{cell('sha')}", "</sheetData></worksheet>"
+ID_ROW = f"<row>{cell(ID)}</row>"
+workbook("long_sheet", "sheet1.xml", f"{TOP}</row>", ID_ROW, BOTTOM, 1_000_000)
+workbook("sparse_sheet", "sheet1.xml", f"{TOP}{cell('x', 'XFD1')}</row>", ID_ROW, BOTTOM, 100_000)
+workbook("endless_sheet", "sheet1.xml", f"{TOP}</row>", "<row/>" + " " * 1000, BOTTOM, 600_000)
+workbook("endless_cell", "sheet1.xml", f"{TOP}<c><v>", "x" * 1000, BOTTOM, 400_000)
+workbook("many_texts", "sharedStrings.xml", "<sst>", "<si><t/></si>", "</sst>", 20_000_000)
+workbook("many_styles", "styles.xml", "<styleSheet><cellXfs>", "<xf/>", "</cellXfs>", 3_000_000)
+ONE_SHEET = "--exclude Late --exclude Notes"
+
 TABLES = [
     ("open_quote", "", INVALID, "limit"),
     ("empty_cells", "", INVALID, "invalid"),
@@ -80,6 +130,23 @@ TABLES = [
     ("absent_prefixes", "", UNVERIFIABLE, "unverifiable"),
     ("deep_schema", "", INVALID, "invalid"),
     ("endless_schema", "", INVALID, "invalid"),
+    ("endless_commit", "", INVALID, "limit"),
+    ("endless_headers", "", INVALID, "invalid"),
+    ("endless_colours", "", MISMATCH, "mismatch"),
+    ("endless_paths", "", INVALID, "limit"),
+    ("endless_bars", "", INVALID, "limit"),
+    ("endless_diffs", "", INVALID, "limit"),
+    ("endless_hunks", "", INVALID, "limit"),
+    ("endless_refs", "", INVALID, "limit"),
+    ("false_commits", "", MISMATCH, "limit"),
+    ("nested_rows", "--at /a", INVALID, "bad-row"),
+    ("nested_values", "--at /a", INVALID, "limit"),
+    ("long_sheet", ONE_SHEET, 0, "verified"),
+    ("sparse_sheet", ONE_SHEET, INVALID, "limit"),
+    ("endless_sheet", ONE_SHEET, INVALID, "limit"),
+    ("endless_cell", ONE_SHEET, INVALID, "limit"),
+    ("many_texts", ONE_SHEET, INVALID, "limit"),
+    ("many_styles", ONE_SHEET, INVALID, "limit"),
 ]
 
 
@@ -110,6 +177,11 @@ def change(path: Path, old: dict[str, str], new: dict[str, str], hunks: str) -> 
     return parent, clone.tip.hex()
 
 
+def save_log(path: Path, tip: str) -> None:
+    log = ["git", "--git-dir", str(path), "log", "-1", "--stat", "-p", tip]
+    (path / "log.txt").write_bytes(subprocess.check_output(log))
+
+
 def write_patch(path: Path, commit: str, names: list[str], hunks: str) -> None:
     patch = "".join(f"diff --git a/{n} b/{n}\n--- a/{n}\n+++ b/{n}\n{hunks}" for n in names)
     path.write_text(json.dumps({"sha": commit, "patch": patch}))
@@ -123,6 +195,7 @@ def large_change(path: Path) -> None:
     (path / "files.jsonl").write_text(json.dumps({"sha": tip, "files": names}))
     rows = "".join(f"{tip},{name},1\n" for name in names)
     (path / "paths.csv").write_text(f"sha,path,additions\n{rows}")
+    save_log(path, tip)
 
 
 @maker
@@ -141,6 +214,7 @@ def long_patch(path: Path) -> None:
     nowhere = "@@ -9,100002 +9,100001 @@\n" + " x\n" * 100_000 + "-y\n x\n"
     write_patch(path / "nowhere.jsonl", parent, ["f"], nowhere)
     (path / "counts.csv").write_text(f"sha,additions,deletions\n{tip},{count},{count}\n")
+    save_log(path, tip)
 
 
 def inflated(name: str, fixture: str, key: str, renamed: str) -> None:

@@ -10,7 +10,7 @@ use git_crosscheck::{AcceptList, PackagesOptions, TableOptions, check_packages, 
 
 const LOCK: &[u8] = include_bytes!("../../fixtures/locks/cargo/git.lock");
 
-libfuzzer_sys::fuzz_target!(init: let_parquet_unwind(), |data: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: support::let_libraries_unwind(), |data: &[u8]| {
     match data {
         [b'd', content @ ..] => dumps(content),
         [b't', content @ ..] => table(content),
@@ -19,18 +19,6 @@ libfuzzer_sys::fuzz_target!(init: let_parquet_unwind(), |data: &[u8]| {
         _ => {}
     }
 });
-
-/// libFuzzer aborts as soon as a panic starts, but we catch those of the Parquet library. One that
-/// is not caught still ends the run.
-fn let_parquet_unwind() {
-    let abort = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        let is_in = |name| panic.location().is_some_and(|place| place.file().contains(name));
-        if !is_in("/parquet-") && !is_in("/bytes-") {
-            abort(panic);
-        }
-    }));
-}
 
 fn dumps(content: &[u8]) {
     let is_on = |bit: u32| content.len() >> bit & 1 == 1;

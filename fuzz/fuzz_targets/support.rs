@@ -43,3 +43,15 @@ pub fn inspect_text(report: &Report) {
         assert!(is_colour, "{control:?} in {human:?}");
     }
 }
+
+/// libFuzzer aborts as soon as a panic starts, but we catch those of the libraries for Parquet and
+/// Excel. One that is not caught still ends the run.
+pub fn let_libraries_unwind() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let is_in = |name| panic.location().is_some_and(|place| place.file().contains(name));
+        if !["/parquet-", "/bytes-", "/calamine-"].into_iter().any(is_in) {
+            abort(panic);
+        }
+    }));
+}

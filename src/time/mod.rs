@@ -4,6 +4,7 @@
 //! and precision. So each has its own parser.
 
 mod clock;
+pub(crate) mod human;
 mod printed;
 mod spelled;
 

@@ -2,7 +2,9 @@
 //!
 //! An error completes the sentence that starts with the quoted text.
 
+pub(super) mod diff;
 mod list;
+pub(super) mod stat;
 
 use gix::bstr::ByteSlice;
 
@@ -123,6 +125,15 @@ pub(super) fn why_no_list(text: &str) -> Option<&'static str> {
 pub(super) fn unquoted(path: &str) -> Option<String> {
     let (bytes, len) = gix::quote::ansi_c::undo(path.as_bytes().as_bstr()).ok()?;
     (path.starts_with('"') && len == path.len()).then(|| decode_path(&bytes).into())
+}
+
+/// The path that Git prints as `text`.
+pub(super) fn plain_path(text: &str) -> String {
+    unquoted(text).unwrap_or_else(|| text.into())
+}
+
+fn octal_mode(digits: &str) -> Option<Mode> {
+    u32::from_str_radix(digits, 8).ok().map(Mode::verbatim)
 }
 
 /// With `is_typed`, a point starts a fraction. Otherwise it may also mark thousands.

@@ -11,6 +11,7 @@ use crate::table::cells::{self, Parsed};
 use crate::table::columns::{Fact, Group};
 use crate::table::conventions::{Notes, Way, Ways};
 use crate::table::row::Row;
+use crate::text::quoted;
 use crate::time::SpelledTime;
 
 /// The parts of a person, by their places in a pair.
@@ -59,6 +60,8 @@ impl<'row> Cells<'_, 'row, '_, '_> {
             | Fact::Mode
             | Fact::OldMode
             | Fact::Change
+            | Fact::Diff
+            | Fact::Stat
             | Fact::Repository
             | Fact::None => {}
             // Each such column must agree with the one that led to the commit.
@@ -79,20 +82,28 @@ impl<'row> Cells<'_, 'row, '_, '_> {
             Fact::AuthorEmail | Fact::CommitterEmail => self.part_of_person(at, EMAIL, claims),
             Fact::AuthorTime | Fact::CommitterTime => self.time(at, claims),
             Fact::Message | Fact::Subject => self.message(at, claims),
+            Fact::Refs => self.refs(at, claims),
+            Fact::Note => self.note(at, claims),
+            Fact::ExtraHeaders => self.extra_headers(at),
             Fact::Patch => self.words(at).map(FactClaim::Patch).into_iter().for_each(add),
         }
     }
 
-    /// The text of a cell, unless it is empty.
-    fn words(&mut self, at: usize) -> Option<&'row str> {
+    /// The text of a cell, unless it claims nothing. In a log, even an empty one is a claim.
+    pub(super) fn words(&mut self, at: usize) -> Option<&'row str> {
         let binding = &self.examiner.plan.bindings[at];
         let text = self.notes.parsed(at, &binding.name, binding.text(self.row));
-        text.filter(|text| !text.trim().is_empty())
+        let is_claim = binding.is_printed && self.row.cell(binding.column).is_some();
+        text.filter(|text| is_claim || !text.trim().is_empty())
     }
 
     fn value<T>(&mut self, at: usize, parse: impl FnOnce(&'row str) -> Parsed<T>) -> Option<T> {
-        let text = self.words(at).filter(|text| !cells::is_missing(text))?;
+        let text = self.words(at).filter(|text| !self.is_missing(at, text))?;
         self.notes.parsed(at, text, parse(text))
+    }
+
+    fn is_missing(&self, at: usize, text: &str) -> bool {
+        !self.examiner.plan.bindings[at].is_printed && cells::is_missing(text)
     }
 
     /// `None` if the row lacks the key. A word that is no id is noted, and is `None` in the list.
@@ -103,7 +114,11 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     }
 
     fn parents(&mut self, at: usize, claims: &mut Claims<'row>) {
-        let Some(ids) = self.ids(at).and_then(Option::<Vec<_>>::from_iter) else { return };
+        // A log names the parents of each merge.
+        let is_due =
+            self.examiner.plan.bindings[at].is_printed && self.subject.commit.parents.len() > 1;
+        let ids = self.ids(at).or(is_due.then(Vec::new));
+        let Some(ids) = ids.and_then(Option::<Vec<_>>::from_iter) else { return };
         if self.examiner.plan.bindings[at].fact == Fact::FirstParent {
             return claims.add_fact(FactClaim::FirstParent(ids), self.at, at, None);
         }
@@ -114,16 +129,43 @@ impl<'row> Cells<'_, 'row, '_, '_> {
     fn message(&mut self, at: usize, claims: &mut Claims<'row>) {
         let Some(text) = self.words(at) else { return };
         let actual = self.subject.text.message.as_deref().unwrap_or_default();
-        if actual.trim().is_empty() && cells::is_missing(text) {
+        if actual.trim().is_empty() && self.is_missing(at, text) {
             return;
         }
-        let is_subject = self.examiner.plan.bindings[at].fact == Fact::Subject;
+        let Examiner { plan, .. } = *self.examiner;
+        let is_subject = plan.bindings[at].fact == Fact::Subject;
         if is_subject && text.trim().contains('\n') {
             let finding = Finding::new(Code::WrongMessage, "the row's subject has several lines");
             return self.notes.add(at, None, [finding.claimed(text)]);
         }
-        let is_made_of = if is_subject { git_log::is_subject } else { git_log::is_message };
-        let stated = claims.stated(MessageClaim { text, is_made_of }, self.at, at);
+        let mut under = None;
+        let is_made_of: fn(&str, &str) -> bool = if !is_subject {
+            git_log::is_message
+        } else if plan.bindings[at].is_printed {
+            if self.is_printed_subject(text) {
+                return;
+            }
+            |text, message| git_log::subject(message) == text
+        } else {
+            if let Some(cut) = cut_headline(actual)
+                && let Some(group) = plan.place_of(&Group::Subject(at))
+            {
+                under = Some((group, Ways::from_iter([Way::WholeSubject])));
+                if text.trim() != cut {
+                    let message = format!(
+                        "the row says {}, GitHub cuts it to {}",
+                        quoted(text),
+                        quoted(&cut)
+                    );
+                    let finding = Finding::new(Code::WrongMessage, message).claimed(text);
+                    let ways = Ways::from_iter([Way::CutSubject]);
+                    self.notes.add(at, Some((group, ways)), [finding.actual(cut)]);
+                }
+            }
+            git_log::is_subject
+        };
+        let at = claims.place(Some(self.at), at, under);
+        let stated = Stated { value: MessageClaim { text, is_made_of }, at };
         claims.with_room(|_| true).messages.push(stated);
     }
 
@@ -165,10 +207,13 @@ impl<'row> Cells<'_, 'row, '_, '_> {
 
     fn time(&mut self, at: usize, claims: &mut Claims<'row>) {
         let Examiner { plan, votes, time_zone, .. } = *self.examiner;
+        let role = self.role(at);
+        if plan.bindings[at].is_printed && self.settles_printed_time(at, role) {
+            return;
+        }
         let parse =
             |text| SpelledTime::parse(text, plan.bindings[at].order).map(|time| (text, time));
         let Some((text, time)) = self.value(at, parse) else { return };
-        let role = self.role(at);
         let mut add = |time, zone, under| {
             let claim = FactClaim::Time(role, TimeClaim { text, time, zone });
             claims.add_fact(claim, self.at, at, under);
@@ -184,4 +229,13 @@ impl<'row> Cells<'_, 'row, '_, '_> {
             add(time.clone(), zone, Some((group, Ways::from_iter([way]))));
         }
     }
+}
+
+/// The first line of `message` as GitHub gives it, if that is too long to be given whole.
+fn cut_headline(message: &str) -> Option<String> {
+    const LONGEST: usize = 72;
+    const KEPT: usize = 69;
+    let line = message.trim_start().lines().next()?.trim_end();
+    line.chars().nth(LONGEST)?;
+    Some(line.chars().take(KEPT).chain(['…']).collect())
 }

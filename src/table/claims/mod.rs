@@ -2,6 +2,7 @@
 
 mod commit;
 pub(super) mod files;
+mod printed;
 mod restate;
 
 use jiff::tz::TimeZone;
@@ -9,13 +10,13 @@ use jiff::tz::TimeZone;
 use self::commit::Cells;
 use self::files::{Reading, Sides};
 use self::restate::restate;
-use super::columns::{Fact, Group, Plan};
+use super::columns::{Fact, Plan};
 use super::conventions::{Note, Notes, Under, Vote};
 use super::row::Row;
 use crate::check::{
     self, Known, MAX_FINDINGS, Quota, Rigor, SeenCommit, Subject, ambiguous, git_log,
 };
-use crate::claim::{Claim, CommitClaim, FactClaim, Place, Prefix, Renames, Stated};
+use crate::claim::{Claim, CommitClaim, FactClaim, Place, Prefix, Renames, SingleRefClaim, Stated};
 use crate::finding::{Class, Code, Finding, Part};
 use crate::repo::{Commit, ObjectId, Reader};
 
@@ -29,13 +30,14 @@ pub(super) struct Examiner<'a> {
     pub time_zone: Option<&'a TimeZone>,
 }
 
-/// The cell behind the place of a claim. Without a row, it is that of each. Under a group of
-/// files, the row is one of that group's [`Reading`].
+/// The cell behind the place of a claim. Without a row, it is that of each.
 #[derive(Clone, Copy, Default)]
 struct Spot {
     row: Option<usize>,
     binding: usize,
     under: Under,
+    /// For a group of files: the [`Reading`] among whose rows `row` is.
+    reading: Option<usize>,
 }
 
 /// The claims about one commit. A fact with several columns takes several of them.
@@ -43,12 +45,18 @@ struct Claims<'a> {
     id: ObjectId,
     all: Vec<CommitClaim<'a>>,
     facts: Vec<Stated<'static, FactClaim<'a>>>,
+    /// The full names of refs that are said to point to it.
+    refs: Vec<Stated<'static, String>>,
     spots: Vec<Spot>,
 }
 
 impl<'a> Claims<'a> {
     fn place(&mut self, row: Option<usize>, binding: usize, under: Under) -> Place<'static> {
-        self.spots.push(Spot { row, binding, under });
+        self.place_of(Spot { row, binding, under, reading: None })
+    }
+
+    fn place_of(&mut self, spot: Spot) -> Place<'static> {
+        self.spots.push(spot);
         Place::Cell(self.spots.len() - 1)
     }
 
@@ -93,25 +101,26 @@ impl Examiner<'_> {
         let mut notes = Vec::from_iter(rows.iter().map(|_| Notes::default()));
 
         let mut sides = Sides::of(&mut readers[home], commit);
-        let groups = self.plan.groups.iter();
-        let mut readings =
-            Vec::from_iter(groups.map(|group| Reading::new(self.plan, group, rows, &mut sides)));
+        let mut readings = Vec::new();
+        for (group, vote) in self.votes.iter().enumerate() {
+            readings.extend(Reading::all(self.plan, group, vote.running, rows, &mut sides));
+        }
         let mut conventions = Vec::new();
-        for (group, (reading, vote)) in readings.iter_mut().zip(self.votes).enumerate() {
+        for (at, reading) in readings.iter_mut().enumerate() {
             if reading.listings.is_empty() {
                 continue;
             }
-            reading.note_separators(group, vote.running);
-            for (ways, convention) in vote.conventions(commit.parents.len() > 1) {
+            reading.note_separators();
+            for (ways, convention) in Vote::conventions(reading.ways, commit.parents.len() > 1) {
                 if convention.renames == Renames::NotDetected {
-                    reading.note_renames(group, ways);
+                    reading.note_renames(ways);
                 }
-                conventions.push((group, ways, convention));
+                conventions.push((at, ways, convention));
             }
         }
 
-        let mut claims =
-            Claims { id: commit.id, all: Vec::new(), facts: Vec::new(), spots: Vec::new() };
+        let (all, facts, refs, spots) = Default::default();
+        let mut claims = Claims { id: commit.id, all, facts, refs, spots };
         let id_binding = self.plan.with(Fact::Commit).next().map_or(0, |(at, _)| at);
         let Self { known, quota, .. } = *self;
         let mut subject = Subject { readers, home, known, quota, commit, text: &text };
@@ -123,17 +132,23 @@ impl Examiner<'_> {
         if !conventions.is_empty() {
             claims.start(None, id_binding);
         }
-        for (group, ways, convention) in conventions {
-            for listing in &readings[group].listings {
-                let mut place = |row, binding| claims.place(row, binding, Some((group, ways)));
+        for (at, ways, convention) in conventions {
+            let (under, reading) = (Some((readings[at].group, ways)), Some(at));
+            for listing in &readings[at].listings {
+                let mut place =
+                    |row, binding| claims.place_of(Spot { row, binding, under, reading });
                 let claim = listing.claim(convention, &mut place);
                 claims.with_room(|_| true).files.push(claim);
             }
         }
 
-        let Claims { all, facts, spots, .. } = claims;
+        let Claims { all, facts, refs, spots, .. } = claims;
         let of_facts = subject.check(&facts);
-        let all = Vec::from_iter(all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
+        let mut all = Vec::from_iter(all.into_iter().map(|claim| Claim::Commit(Box::new(claim))));
+        all.extend(refs.iter().map(|&Stated { ref value, at }| {
+            let (name, id) = (Stated { value: &**value, at }, Stated { value: commit.id, at });
+            Claim::Ref(SingleRefClaim::new(name, id))
+        }));
         let checked =
             check::check(subject.readers, &Rigor::default(), quota, &git_log::RULES, &all);
         drop(all);
@@ -142,11 +157,9 @@ impl Examiner<'_> {
                 Part::Cell(number) => spots.get(number),
                 _ => None,
             };
-            let Spot { row, under, .. } = spot.copied().unwrap_or_default();
+            let Spot { row, under, reading, .. } = spot.copied().unwrap_or_default();
             let binding = spot.map(|spot| spot.binding);
-            let of_files =
-                under.filter(|&(group, _)| !matches!(self.plan.groups[group], Group::Time(_)));
-            let notes = of_files.map_or(&mut notes, |(group, _)| &mut readings[group].notes);
+            let notes = reading.map_or(&mut notes, |at| &mut readings[at].notes);
             let rows = row.map_or(0..notes.len(), |row| row..row + 1);
             for notes in &mut notes[rows] {
                 notes.0.push(Note { finding: finding.clone(), binding, under });

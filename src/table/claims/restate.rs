@@ -18,7 +18,13 @@ pub(super) fn restate(finding: &mut Finding, binding: &Binding, row: &Row, of: &
         finding.remedy = Some(cells::LOST_ZEROS.into());
     }
     match (binding.fact, finding.code) {
-        (Fact::Subject, Code::WrongMessage) => {
+        // A headline that is to be cut has its own.
+        (Fact::Subject, Code::WrongMessage)
+            if finding
+                .actual
+                .as_ref()
+                .is_none_or(|is| is.as_str() == text.message.as_deref().ok()) =>
+        {
             let message = text.message.as_deref().unwrap_or_default();
             let subject = git_log::subject(message);
             if subject != message.trim() {
@@ -49,7 +55,17 @@ pub(super) fn restate(finding: &mut Finding, binding: &Binding, row: &Row, of: &
             finding.actual =
                 Some(in_form(commit.parents.iter().map(ObjectId::to_string).collect()));
         }
-        (Fact::Mode | Fact::OldMode, Code::WrongMode) => {
+        (Fact::Stat | Fact::Diff, Code::MissingChange | Code::WrongCount)
+            if binding.is_printed
+                && !binding.is_partial
+                && (finding.code == Code::MissingChange || finding.path.is_none()) =>
+        {
+            let column = &binding.name;
+            let advice =
+                format!("if the log is limited to some paths, pass --column path={column}");
+            finding.remedy = Some(advice.into());
+        }
+        (Fact::Mode | Fact::OldMode | Fact::Stat | Fact::Diff, Code::WrongMode) => {
             for value in [&mut finding.claimed, &mut finding.actual].into_iter().flatten() {
                 if let Some(bits) = value.as_u64() {
                     *value = format!("{bits:06o}").into();

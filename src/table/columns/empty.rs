@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::fact::{Fact, Mapping};
 use super::{Binding, Plan};
+use crate::claim::ChangeKind;
 use crate::finding::{Code, Finding, Part, remedy};
 use crate::table::cells;
 use crate::table::row::Row;
@@ -33,11 +34,12 @@ impl EmptyColumns {
         let bad = plan.faults.iter().filter(|fault| fault.code == Code::BadColumn);
         let is_at_fault = |name| bad.clone().any(|fault| fault.place.field() == Some(name));
         let rows = || rows.iter().filter(|row| row.fault.is_none());
-        let count = rows().count();
         let bindings = plan.bindings.iter().filter(|binding| binding.fact != Fact::Commit);
+        // A log has only the columns that it says something in.
+        let bindings = bindings.filter(|binding| !binding.is_printed);
         for binding in bindings.filter(|binding| !is_at_fault(&binding.name)) {
             let seen = self.0.entry((data_set.clone(), binding.name.clone())).or_default();
-            seen.rows += count;
+            seen.rows += rows().filter(|row| !is_of_absent_file(binding, plan, row)).count();
             seen.has_value = seen.has_value || rows().any(|row| claims_something(binding, row));
             seen.is_asked_for |= flags.iter().any(|flag| flag.fact == binding.fact);
         }
@@ -55,6 +57,18 @@ impl EmptyColumns {
             finding.in_file(Some(data_set.clone()), None).at(Part::Column(name.clone()))
         }))
     }
+}
+
+/// Whether the cell is about the old side of a file that the row adds, or the new side of one that
+/// it deletes.
+fn is_of_absent_file(binding: &Binding, plan: &Plan, row: &Row) -> bool {
+    let kind = match binding.fact {
+        Fact::OldPath | Fact::OldBlob | Fact::OldMode => ChangeKind::Add,
+        Fact::Path | Fact::Blob | Fact::Mode => ChangeKind::Delete,
+        _ => return false,
+    };
+    let mut changes = plan.with(Fact::Change).map(|(_, change)| change.text(row));
+    changes.any(|text| text.and_then(cells::change).is_ok_and(|status| status.kind == kind))
 }
 
 fn claims_something(binding: &Binding, row: &Row) -> bool {

@@ -57,6 +57,11 @@ facts! {
     Lacks "lacks" "Commits that are not in its history."
     Tag "tag" "A tag on it."
     Patch "patch" "A diff that applies at it."
+    Diff "diff" "Its own change as a patch, or that of the row's `path`."
+    Stat "stat" "Its change as `--stat`, `--numstat`, `--name-status` or `--name-only` prints it."
+    Refs "refs" "Refs that point to it, as `%D` prints them."
+    Note "note" "Its note in `refs/notes/commits`."
+    ExtraHeaders "extra-headers" "Its headers after the committer, such as a signature."
     None "none" "No claim."
 }
 
@@ -79,7 +84,7 @@ impl Fact {
             "committertime" | "committerdate" | "committertimestamp" | "committeddate" => {
                 Self::CommitterTime
             }
-            "subject" | "commitsubject" => Self::Subject,
+            "subject" | "commitsubject" | "messageheadline" => Self::Subject,
             "filecount" => Self::FileCount,
             "additions" | "insertions" | "linesadded" | "addedlines" => Self::Additions,
             "deletions" | "linesdeleted" | "deletedlines" | "linesremoved" => Self::Deletions,
@@ -95,8 +100,7 @@ impl Fact {
         })
     }
 
-    /// The likeliest fact of any known header, given as [`folded`]. It is [`Self::None`] for a claim
-    /// that no fact stands for.
+    /// The likeliest fact of any known header, given as [`folded`].
     pub(crate) fn hinted_by(header: &str) -> Option<Self> {
         Self::of_header(header).or(match header {
             "message" | "msg" | "commitmessage" | "commitmsg" => Some(Self::Message),
@@ -111,20 +115,22 @@ impl Fact {
             "lacks" => Some(Self::Lacks),
             "tag" => Some(Self::Tag),
             "patch" => Some(Self::Patch),
-            "diff" | "commitdiff" => Some(Self::None),
+            "diff" | "commitdiff" => Some(Self::Diff),
             _ => None,
         })
     }
 
     /// Whether an unchecked column is sampled for it.
     pub(crate) fn is_guessed(self) -> bool {
-        use Fact::{Contains, Lacks, Repository};
-        !matches!(self, Repository | Contains | Lacks | Self::None) && !self.needs_path()
+        use Fact::{Contains, ExtraHeaders, Lacks, Note, Refs, Repository, Stat};
+        !matches!(self, Repository | Contains | Lacks | Stat | Refs | Note | ExtraHeaders)
+            && self != Self::None
+            && !self.needs_path()
     }
 
     /// Whether it is text of many lines, each of which is checked.
     pub(crate) fn proves_lines(self) -> bool {
-        matches!(self, Self::Message | Self::Patch)
+        matches!(self, Self::Message | Self::Patch | Self::Diff)
     }
 
     /// Whether it means nothing without a path.

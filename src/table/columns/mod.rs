@@ -29,6 +29,10 @@ pub(super) struct Binding {
     pub element: Option<usize>,
     array: Option<usize>,
     is_typed: bool,
+    /// Whether it is a part of a log, in which nothing stands for a missing value.
+    pub is_printed: bool,
+    /// For a log's `stat` and `diff`: whether the user says that it is limited to some paths.
+    pub is_partial: bool,
     /// For times: the order of day and month in all cells that can have only one.
     pub order: Option<DateOrder>,
 }
@@ -37,6 +41,10 @@ pub(super) struct Binding {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Group {
     Time(usize),
+    /// Whether a long subject is whole.
+    Subject(usize),
+    /// A `stat`, or a `diff` with Git's headers. Without those, it is a detail of the row's file.
+    Printed(usize),
     /// What a `change` calls a change of type. The rest of it is a detail of its files.
     Kinds(usize),
     /// The number of files of a whole commit, or its additions and deletions.
@@ -61,12 +69,15 @@ pub(super) struct Plan {
     pub unchecked: Vec<(usize, bool)>,
     /// Those of them that need no flag as long as they repeat the ends of the paths.
     pub base_names: Vec<usize>,
+    /// The column of a log's decorations, whether or not it is checked.
+    pub printed_refs: Option<usize>,
 }
 
 impl Binding {
     pub fn new(fact: Fact, header: &Header, column: usize) -> Self {
-        let &Column { ref name, array, is_typed, .. } = &header.columns[column];
-        Self { fact, name: name.clone(), column, element: None, array, is_typed, order: None }
+        let &Column { ref name, array, is_typed, is_printed, .. } = &header.columns[column];
+        let (name, element, is_partial, order) = (name.clone(), None, false, None);
+        Self { fact, name, column, element, array, is_typed, is_printed, is_partial, order }
     }
 
     /// The count that `text` stands for in this column.
@@ -108,9 +119,16 @@ impl Binding {
 }
 
 impl Group {
+    /// Whether it takes the commit's trees to check it.
+    pub fn is_of_files(&self) -> bool {
+        !matches!(self, Self::Time(_) | Self::Subject(_))
+    }
+
     pub fn members(&self) -> impl Iterator<Item = usize> {
         let (first, rest, last) = match self {
-            Self::Time(only) | Self::Kinds(only) => (Some(*only), &[][..], &[][..]),
+            Self::Time(only) | Self::Subject(only) | Self::Printed(only) | Self::Kinds(only) => {
+                (Some(*only), &[][..], &[][..])
+            }
             Self::Totals(all) => (None, &all[..], &[][..]),
             Self::Files { paths, details, counts } => (Some(*paths), &details[..], &counts[..]),
         };
@@ -124,7 +142,14 @@ impl Plan {
         for mapping in &options.columns {
             match select(header, mapping.fact, &mapping.column) {
                 Ok(new) if plan.with(new.fact).any(|(_, known)| known.name == new.name) => {}
-                Ok(binding) => plan.bindings.push(binding),
+                Ok(binding) => {
+                    plan.bindings.push(match printed_fact(&header.columns[binding.column]) {
+                        Some(fact @ (Fact::Stat | Fact::Diff)) if binding.fact == Fact::Path => {
+                            Binding { fact, is_partial: true, ..binding }
+                        }
+                        _ => binding,
+                    })
+                }
                 // One command may serve several tables.
                 Err(_) if mapping.fact == Fact::None => {}
                 Err(finding) => plan.faults.push(*finding),
@@ -136,6 +161,8 @@ impl Plan {
         let whole = Vec::from_iter(whole.map(|none| &header.columns[none.column]));
         let is_declared = |column: &Column| whole.iter().any(|none| column.is_in(none));
         plan.bind_by_header(header, options, is_declared);
+        plan.printed_refs =
+            header.columns.iter().position(|column| printed_fact(column) == Some(Fact::Refs));
         if plan.bindings.len() > MAX_BINDINGS {
             let message =
                 format!("more than {} columns hold facts, the limit", grouped(MAX_BINDINGS));
@@ -190,7 +217,7 @@ impl Plan {
 
     /// Whether rows need no tree, and all share their clones.
     pub fn reads_only_commits(&self) -> bool {
-        self.groups.iter().all(|group| matches!(group, Group::Time(_)))
+        !self.groups.iter().any(Group::is_of_files)
             && !self.has(Fact::Patch)
             && !self.has(Fact::Repository)
     }
@@ -210,7 +237,8 @@ impl Plan {
         let may_have_path = free.iter().any(|(_, name)| Fact::hinted_by(name) == Some(Fact::Path));
 
         for (at, name) in free {
-            match Fact::of_header(&name).filter(|_| header.columns[at].is_real()) {
+            let column = &header.columns[at];
+            match printed_fact(column).or(Fact::of_header(&name)).filter(|_| column.is_real()) {
                 Some(fact) if fact.needs_path() && !has_path => {}
                 // They may be those of the row's file.
                 Some(Fact::Additions | Fact::Deletions) if may_have_path && !has_path => {}
@@ -275,12 +303,14 @@ impl Plan {
                 Fact::AuthorTime | Fact::CommitterTime => groups.push(Group::Time(at)),
                 Fact::Files => groups.push(files(Vec::from_iter(file_counts.next()))),
                 Fact::Path => groups.push(files(Vec::new())),
+                Fact::Subject if !binding.is_printed => groups.push(Group::Subject(at)),
+                Fact::Stat | Fact::Diff => groups.push(Group::Printed(at)),
                 _ => {}
             }
         }
         let file_counts = Vec::from_iter(file_counts.map(|at| Group::Totals(vec![at])));
         let is_count = |fact| matches!(fact, Fact::Additions | Fact::Deletions);
-        let is_detail = |fact: Fact| fact.needs_path() || is_count(fact);
+        let is_detail = |fact: Fact| fact.needs_path() || is_count(fact) || fact == Fact::Diff;
         for (at, detail) in self.bindings.iter().enumerate().filter(|(_, own)| is_detail(own.fact))
         {
             // A detail goes with the paths in its own array, or else with the row's one path.
@@ -304,6 +334,7 @@ impl Plan {
                     groups.push(Group::Files { paths, details: vec![at], counts: Vec::new() })
                 }
                 (None, None) if is_total => groups.push(Group::Totals(vec![at])),
+                (None, None) if detail.fact == Fact::Diff => {}
                 (None, None) => self.faults.push(
                     bad_column(&detail.name, "is about one file, and no column says which")
                         .hint(remedy::Column::Map { fact: "path", column: "COLUMN".into() }),
@@ -314,6 +345,20 @@ impl Plan {
         groups.extend(self.with(Fact::Change).map(|(at, _)| Group::Kinds(at)));
         self.groups = groups;
     }
+}
+
+/// The fact of a part of a log.
+fn printed_fact(column: &Column) -> Option<Fact> {
+    let facts = Fact::ALL.iter().filter(|_| column.is_printed);
+    facts.copied().find(|fact| fact.name() == &*column.name)
+}
+
+/// Whether `header` is that of a column of commits.
+pub(super) fn names_commit(header: &str, options: &TableOptions) -> bool {
+    let header = folded(header);
+    let mut mapped = options.columns.iter().filter(|mapping| mapping.fact == Fact::Commit);
+    Fact::of_header(&header) == Some(Fact::Commit)
+        || mapped.any(|mapping| folded(mapping.column.trim_start_matches('/')) == header)
 }
 
 fn bad_column(name: &str, why: &str) -> Finding {

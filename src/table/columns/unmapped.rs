@@ -90,8 +90,5 @@ pub fn finding(column: &str, hint: Remedy) -> Finding {
 /// Offers to check `fact` in `holder`, which is `column` or one of its keys.
 pub fn hint(fact: Fact, holder: &str, column: &str) -> Remedy {
     let (holder, column) = (holder.into(), column.into());
-    Remedy::Column(match fact {
-        Fact::None => remedy::Column::LeaveOutDiff(column),
-        _ => remedy::Column::MapOrLeaveOut { fact: fact.name(), holder, column },
-    })
+    Remedy::Column(remedy::Column::MapOrLeaveOut { fact: fact.name(), holder, column })
 }

@@ -15,8 +15,9 @@ use crate::claim::{Merges, Renames};
 const MERGES: [Merges; 2] = [Merges::AgainstFirstParent, Merges::HaveNoFiles];
 const RENAMES: [Renames; 4] =
     [Renames::AsStated, Renames::UnderNewPath, Renames::NotDetected, Renames::UnderOldPath];
-const SEPARATORS: [Separator; 2] = [Separator::Slash, Separator::Backslash];
-const WAY_COUNT: usize = 4 + SEPARATORS.len() * MERGES.len() * RENAMES.len();
+pub(super) const SEPARATORS: [Separator; 3] =
+    [Separator::Slash, Separator::Backslash, Separator::None];
+const WAY_COUNT: usize = 6 + SEPARATORS.len() * MERGES.len() * RENAMES.len();
 
 /// Every way, the more usual ones first.
 static ALL_WAYS: LazyLock<Vec<Way>> = LazyLock::new(|| {
@@ -26,7 +27,7 @@ static ALL_WAYS: LazyLock<Vec<Way>> = LazyLock::new(|| {
             ways.extend(RENAMES.map(|renames| Way::Diff { merges, renames, separator }));
         }
     }
-    ways.extend([Way::TypeApart, Way::TypeAsEdit]);
+    ways.extend([Way::TypeApart, Way::TypeAsEdit, Way::WholeSubject, Way::CutSubject]);
     ways
 });
 
@@ -40,6 +41,9 @@ pub(super) enum Way {
     TypeApart,
     /// JGit, GitLab and others have no such name.
     TypeAsEdit,
+    WholeSubject,
+    /// GitHub's `messageHeadline` ends a long one with `…`.
+    CutSubject,
     Diff {
         merges: Merges,
         renames: Renames,
@@ -53,6 +57,8 @@ pub(super) enum Separator {
     Slash,
     /// As PyDriller and other tools write paths on Windows.
     Backslash,
+    /// A path has no directory, as PyDriller's `filename`.
+    None,
 }
 
 /// A set of ways. Each finding may carry one, so it does not allocate.
@@ -67,6 +73,10 @@ impl Ways {
 
     pub fn contains(self, way: Way) -> bool {
         self.iter().any(|member| member == way)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.iter().next().is_none()
     }
 
     pub fn is_subset(self, other: Self) -> bool {
@@ -93,9 +103,8 @@ impl FromIterator<Way> for Ways {
 }
 
 impl Way {
-    /// Whether paths have another separator than `used`.
-    pub fn rules_out(self, used: Separator) -> bool {
-        matches!(self, Self::Diff { separator, .. } if separator != used)
+    pub fn has_separator(self, own: Separator) -> bool {
+        matches!(self, Self::Diff { separator, .. } if separator == own)
     }
 
     /// Each of its choices, unless that goes without saying.
@@ -105,6 +114,7 @@ impl Way {
                 Self::FixedZone => Some("times without a zone are in UTC"),
                 Self::OwnZone => Some("times without a zone are in each person's own"),
                 Self::TypeAsEdit => Some("changes of type count as edits"),
+                Self::CutSubject => Some("long subjects are cut, as by GitHub"),
                 _ => None,
             };
             return [only, None, None];
@@ -119,7 +129,11 @@ impl Way {
             Renames::UnderOldPath => "renames are listed under the old path",
             _ => "renames are detected",
         };
-        let is_windows = separator == Separator::Backslash;
-        [Some(merges), Some(renames), is_windows.then_some("paths have backslashes")]
+        let paths = match separator {
+            Separator::Slash => None,
+            Separator::Backslash => Some("paths have backslashes"),
+            Separator::None => Some("paths are base names"),
+        };
+        [Some(merges), Some(renames), paths]
     }
 }

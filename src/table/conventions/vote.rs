@@ -26,6 +26,14 @@ impl Vote {
             (Group::Time(_), Way::FixedZone) => true,
             (Group::Time(_), Way::OwnZone) => !is_zone_known,
             (Group::Kinds(_), Way::TypeApart | Way::TypeAsEdit) => true,
+            (Group::Subject(_), Way::WholeSubject | Way::CutSubject) => true,
+            // A patch states its renames, and so do all lines of a `stat` but bare paths.
+            (Group::Printed(at), Way::Diff { renames, separator: Separator::Slash, .. }) => {
+                match plan.bindings[*at].fact {
+                    Fact::Diff => renames == Renames::AsStated,
+                    _ => matches!(renames, Renames::UnderNewPath | Renames::NotDetected),
+                }
+            }
             (Group::Totals(_), Way::Diff { renames, separator: Separator::Slash, .. }) => {
                 matches!(renames, Renames::AsStated | Renames::NotDetected)
             }
@@ -42,15 +50,17 @@ impl Vote {
         Self { costs: running.iter().map(|way| (way, 0)).collect(), running }
     }
 
-    /// Whether dropping a way would spare work. Most tables never show how they call a change of type.
+    /// Whether dropping a way would spare work. Most tables never show how they call a change of
+    /// type, and a cut subject takes no work.
     pub fn is_open(&self) -> bool {
-        self.running.iter().filter(|&way| way != Way::TypeAsEdit).count() > 1
+        self.running.iter().filter(|&way| !matches!(way, Way::TypeAsEdit | Way::CutSubject)).count()
+            > 1
     }
 
-    /// The conventions for diffs that differ on this commit, each with all ways that it stands for.
-    pub fn conventions(&self, is_merge: bool) -> Vec<(Ways, Convention)> {
+    /// The conventions for diffs that differ on this commit, each with all of `ways` that it stands for.
+    pub fn conventions(ways: Ways, is_merge: bool) -> Vec<(Ways, Convention)> {
         let mut distinct: Vec<(Ways, Convention)> = Vec::new();
-        for way in self.running.iter() {
+        for way in ways.iter() {
             let convention = match way {
                 Way::Diff { merges: merges @ Merges::HaveNoFiles, .. } if is_merge => {
                     Convention { merges, ..Convention::default() }

@@ -1,7 +1,10 @@
 //! JSON Lines, a JSON array, or any other sequence of JSON values.
 
+use std::collections::VecDeque;
+
 use gix::bstr::ByteSlice;
 
+use super::nested::{Found, Pointer};
 use super::{Failure, Rows, Text};
 use crate::finding::{Code, Finding};
 use crate::json::{self, Json};
@@ -52,10 +55,14 @@ pub(super) struct JsonRows<'a> {
     /// Whether the table is one array, whose `]` is yet to come.
     is_in_array: bool,
     rows_read: usize,
+    /// Where the rows are in each value, if that is no row itself.
+    pointer: Option<Pointer<'a>>,
+    /// The offset and the length of the value whose rows are being read, and those that are left.
+    document: Option<(u64, usize, VecDeque<Found>)>,
 }
 
 impl<'a> JsonRows<'a> {
-    pub fn new(text: Text<'a>) -> Self {
+    pub fn new(text: Text<'a>, at: Option<&'a str>) -> Self {
         let is_row = |line: &&[u8]| match serde_json::from_slice(&without_nan(line)) {
             Ok(Json::Array(values)) => {
                 !matches!(values[..], [] | [Json::Array(_) | Json::Object(_), ..])
@@ -70,7 +77,31 @@ impl<'a> JsonRows<'a> {
             Some(b'[') => rows == [true, true],
             _ => rows.contains(&true),
         };
-        Self { text, has_lines, is_in_array: false, rows_read: 0 }
+        let pointer = at.map(|at| Pointer::new(at, head.starts_with(b"[") && !has_lines));
+        Self { text, has_lines, is_in_array: false, rows_read: 0, pointer, document: None }
+    }
+
+    /// The next row inside the document that is being read. After its last, this goes past it.
+    fn nested_row(&mut self, header: &mut Header) -> Option<Row> {
+        let (start, len, rows) = self.document.as_mut()?;
+        let (passed, found) = ((self.text.offset - *start) as usize, rows.pop_front());
+        self.text.advance(found.as_ref().map_or(*len, |found| found.bytes.start) - passed);
+        let Some(Found { bytes, fault }) = found else {
+            self.document = None;
+            return None;
+        };
+        let written = self.written(bytes.len(), header);
+        let key = self.pointer.as_ref()?.last_key().to_owned();
+        let row =
+            self.finish_row(bytes.len(), |text| match (fault, serde_json::from_slice(text)) {
+                (Some(fault), _) => {
+                    Row::unreadable(Cell::Text(text.to_str_lossy().into()), *fault, true)
+                }
+                (None, Ok(row @ (Json::Object(_) | Json::Array(_)))) => header.flatten(row),
+                (None, Ok(value)) => header.flatten(Json::Object(vec![(key.into(), value)])),
+                (None, Err(error)) => broken(text, &error, header),
+            });
+        Some(Row { written, ..row })
     }
 
     /// How the next `len` bytes are written, if `header` asks for that.
@@ -86,6 +117,27 @@ impl<'a> JsonRows<'a> {
         Row { number: self.rows_read, line, ..row }
     }
 
+    /// Reads the next `len` bytes as a row, or starts on the rows inside them.
+    fn read_value(&mut self, len: usize, header: &mut Header) -> Result<Option<Row>, Failure> {
+        let text = &self.text.rest()[..len];
+        if may_exceed_values(text, VALUE_MARKS) {
+            return Err(Failure::Table(too_many_values()));
+        }
+        let written = self.written(len, header);
+        let row = match self.pointer.as_ref().map(|pointer| pointer.rows(text)) {
+            None => self.finish_row(len, |text| parse(text, header)),
+            Some(Err(error)) => Row {
+                may_hide_rows: true,
+                ..self.finish_row(len, |text| broken(text, &error, header))
+            },
+            Some(Ok(rows)) => {
+                self.document = Some((self.text.offset, len, rows.into()));
+                return Ok(None);
+            }
+        };
+        Ok(Some(Row { written, ..row }))
+    }
+
     /// The length of the row with which the text goes on, if its end is in sight.
     fn row_len(&self) -> Option<usize> {
         let rest = self.text.rest();
@@ -97,7 +149,10 @@ impl<'a> JsonRows<'a> {
 impl Rows for JsonRows<'_> {
     fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {
         let is_gap = |mark: u8| mark == b',' || mark.is_ascii_whitespace();
-        let len = loop {
+        loop {
+            if let Some(row) = self.nested_row(header) {
+                return Ok(Some(row));
+            }
             let (rest, is_whole) = (self.text.rest(), self.text.is_whole());
             let bracket = if self.is_in_array { b']' } else { b'[' };
             let is_bracket = rest.first() == Some(&bracket) && !self.has_lines;
@@ -116,16 +171,15 @@ impl Rows for JsonRows<'_> {
                 }
                 (_, Some(len)) => self.text.advance(len),
                 (_, None) => match self.row_len() {
-                    Some(len) => break len,
+                    Some(len) => {
+                        if let Some(row) = self.read_value(len, header)? {
+                            return Ok(Some(row));
+                        }
+                    }
                     None => self.text.read_more()?,
                 },
             }
-        };
-        if may_exceed_values(&self.text.rest()[..len], VALUE_MARKS) {
-            return Err(Failure::Table(too_many_values()));
         }
-        let written = self.written(len, header);
-        Ok(Some(Row { written, ..self.finish_row(len, |text| parse(text, header)) }))
     }
 }
 

@@ -2,10 +2,16 @@
 
 mod delimited;
 pub(super) mod foreign;
+mod git_log;
+#[cfg(any(feature = "excel", feature = "parquet"))]
+mod guard;
 mod json;
+mod nested;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(super) mod partition;
+#[cfg(feature = "excel")]
+mod workbook;
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,13 +19,16 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 #[cfg(feature = "cli")]
-pub(crate) use self::parquet::is_panic_expected;
+pub(crate) use self::guard::is_panic_expected;
 use super::TableOptions;
 use super::row::{Header, Row};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, remedy};
 use crate::input::Filter;
 use crate::text::byte_size;
 
+const PARQUET_MAGIC: &[u8; 4] = b"PAR1";
+/// The only zips that come here are Office documents.
+const ZIP_MAGIC: &[u8; 4] = b"PK\x03\x04";
 const MAX_ROW_BYTES: usize = 64 << 20;
 /// This much of a table decides how it is laid out.
 const HEAD_BYTES: usize = 1 << 20;
@@ -56,7 +65,7 @@ impl From<Finding> for Failure {
 
 /// Which files and members come to [`each_table`].
 pub(super) fn filter(options: &TableOptions) -> Filter {
-    options.filter.clone()
+    options.filter.clone().keeping_documents_closed()
 }
 
 pub(super) type Table<'a> = (Header, Box<dyn Rows + 'a>);
@@ -72,25 +81,28 @@ pub(super) fn each_table(
     options: &TableOptions,
     visit: Visit<'_>,
 ) {
-    visit(None, open(content, path, options));
-}
-
-#[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
-fn open<'a>(content: &'a mut dyn Read, path: Option<&Path>, options: &TableOptions) -> Opened<'a> {
     let mut head = Vec::new();
     // An input repeats its failure, so the rows before that are still read.
     let _ = content.take(foreign::HEAD_BYTES as u64).read_to_end(&mut head);
-    if let Some(finding) = foreign::binary(&head) {
-        return Err(finding.into());
+    if let Some(finding) = foreign::binary(&head, content, path) {
+        return visit(None, Err(finding.into()));
     }
-    #[cfg(feature = "parquet")]
-    let is_parquet = head.starts_with(parquet::MAGIC);
+    let magic = head.first_chunk::<4>().copied();
     let content = io::Cursor::new(head).chain(content);
-    #[cfg(feature = "parquet")]
-    if is_parquet {
-        let rows = parquet::Parquet::open(content, path, options.limits)?;
-        return Ok((Header::default(), Box::new(rows)));
+    match magic.as_ref() {
+        Some(ZIP_MAGIC | PARQUET_MAGIC) if options.at.is_some() => visit(None, Err(no_json())),
+        #[cfg(feature = "excel")]
+        Some(ZIP_MAGIC) => workbook::each_sheet(content, options, visit),
+        #[cfg(feature = "parquet")]
+        Some(PARQUET_MAGIC) => {
+            let rows = parquet::Parquet::open(content, path, options.limits);
+            visit(None, rows.map(|rows| (Header::default(), Box::new(rows) as Box<dyn Rows>)));
+        }
+        _ => visit(None, open_text(content, options)),
     }
+}
+
+fn open_text<'a>(content: impl Read + 'a, options: &'a TableOptions) -> Opened<'a> {
     let decoded =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(content);
     let source = Box::new(decoded);
@@ -101,10 +113,38 @@ fn open<'a>(content: &'a mut dyn Read, path: Option<&Path>, options: &TableOptio
     } else if let Some(finding) = foreign::textual(text.rest()) {
         return Err(finding.into());
     } else if json::starts(text.rest()) {
-        return Ok((Header::default(), Box::new(json::JsonRows::new(text))));
+        let rows = json::JsonRows::new(text, options.at.as_deref());
+        return Ok((Header::default(), Box::new(rows)));
+    } else if options.at.is_some() {
+        return Err(no_json());
+    } else if let Some(layout) = git_log::Layout::of(text.rest())
+        // What `--format` writes for `--no-header` may also start with an id and a space.
+        && (options.has_header || !layout.is_oneline)
+    {
+        return Ok((Header::default(), Box::new(git_log::Log::new(text, layout))));
     }
     let (header, rows) = delimited::Delimited::open(text, options)?;
     Ok((header, Box::new(rows)))
+}
+
+fn no_json() -> Failure {
+    Failure::new(Code::BadColumn, "the file is no JSON, so --at finds no rows in it")
+}
+
+fn no_header() -> Finding {
+    let message = "the first row holds an id, and no headers";
+    Finding::new(Code::BadColumn, message).hint(remedy::Column::NoHeader)
+}
+
+fn row_above_header() -> Finding {
+    Finding::new(Code::BadRow, "a row stands above the header")
+        .hint("move the header to the top, or remove this line if it is a title")
+}
+
+fn too_long_a_row(line: usize) -> Failure {
+    let limit = byte_size(MAX_ROW_BYTES as u64);
+    let message = format!("the row at line {line} is longer than {limit}, the limit");
+    Failure::new(Code::LimitExceeded, message)
 }
 
 /// A stream of which the next row is always in one piece.
@@ -141,9 +181,7 @@ impl Text<'_> {
         if self.end.is_some() {
             return Err(Failure::Input);
         } else if self.rest().len() >= MAX_ROW_BYTES {
-            let (line, limit) = (self.line, byte_size(MAX_ROW_BYTES as u64));
-            let message = format!("the row at line {line} is longer than {limit}, the limit");
-            return Err(Failure::new(Code::LimitExceeded, message));
+            return Err(too_long_a_row(self.line));
         }
         self.buffer.drain(..std::mem::take(&mut self.at));
         let wanted = self.buffer.len().max(HEAD_BYTES);

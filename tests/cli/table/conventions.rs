@@ -175,3 +175,51 @@ fn a_cell_that_is_true_under_one_convention_rules_out_no_commit() {
     assert_eq!(cells(&check(1).exits(3)), ["ambiguous-id 1 sha"]);
     check(2).exits(0);
 }
+
+#[test]
+fn paths_may_be_base_names_throughout() {
+    let scratch = history();
+    scratch.sh("cd r; mkdir a b; seq 3 >a/init; seq 8 >b/init; echo >init; git add .; git commit -qm Namesakes");
+    let check = |edit: &str| {
+        scratch.table(&format!(
+            "with_files --diff-merges=off | sed -E 's#[a-z]+/##g; {edit}' >t; check --column files=files"
+        ))
+    };
+    assert!(convention(check(""), "files").ends_with("paths are base names"));
+    assert_eq!(cells(&check("2s/init.init/init/").exits(1)), ["missing-change 1 files"]);
+    assert_eq!(cells(&check("2s/$/|init/").exits(1)), ["repeated-change 1 files"]);
+    assert_eq!(cells(&check("2s#init#a/init#").exits(1))[0], "wrong-path 1 files");
+    // Base names are joined by commas where no file has one.
+    check(r#"2s/,.*/,"init,init,init"/"#).exits(0);
+
+    // The other cells of a row tell files of one name apart.
+    let rows = |counts: &str| {
+        scratch.table(&format!(
+            r#"{{ echo sha,filename,additions; printf "$(id main),init,%s\n" {counts}; }} >t
+            check --column path=filename"#
+        ))
+    };
+    assert!(convention(rows("8 1 3"), "filename").ends_with("paths are base names"));
+    assert_eq!(cells(&rows("8 1 4").exits(1)), ["wrong-count 3 additions"]);
+}
+
+#[test]
+fn long_subjects_may_be_cut_as_by_github_throughout() {
+    let scratch = history();
+    scratch.sh("for n in 72 73 74 75; do git -C r commit -q --allow-empty -m $(printf 'é%.0s' $(seq $n)); done");
+    let check = |edit: &str| {
+        scratch.table(&format!(
+            r"{{ echo sha,messageHeadline; git -C r log -4 --format=%H,%s; }} | sed -E '{edit}' >t; check"
+        ))
+    };
+    let cut = r"s/,(.{69}).*/,\1…/";
+    assert!(check("").exits(0).json()["columns"]["conventions"]["messageHeadline"].is_null());
+    let words = convention(check(&format!("2,4{cut}")), "messageHeadline");
+    assert_eq!(words, "long subjects are cut, as by GitHub");
+    for (edit, row) in [("2", 1), ("2,5", 4), ("2,3", 3)] {
+        let run = check(&format!("{edit}{cut}")).exits(1);
+        assert_eq!(cells(&run), [format!("wrong-message {row} messageHeadline")]);
+    }
+    let run = check(&format!("2,4{cut}; 2s/é…/…/")).exits(1);
+    assert_eq!(run.each("actual"), ["é".repeat(69) + "…"]);
+}

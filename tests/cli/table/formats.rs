@@ -1,5 +1,9 @@
 //! The same rows give the same result, however they are saved.
 
+mod logs;
+mod nested;
+mod workbooks;
+
 use super::*;
 
 const SUBJECTS: &str = "git -C r log --format=%H%x09%an%x09%s >rows";
@@ -199,11 +203,7 @@ fn what_spark_leaves_beside_its_parts_is_skipped() {
 fn a_file_of_another_kind_is_named() {
     let scratch = history();
     for (save, words) in [
-        ("git -C r log --stat", "`git log`"),
-        ("git -C r log --graph --color --decorate", "`git log`"),
-        ("git -C r log --format=raw | iconv -t utf-16", "`git log`"),
         ("git -C r format-patch -1 --stdout move", "a patch"),
-        ("git -C r log --oneline", "separated by spaces"),
         (r#"echo '"sha" "subject"'; echo "$(id tip) Tip""#, "separated by spaces"),
         (r"printf 'SQLite format 3\0'", "SQLite"),
         (r"printf '12345678DUCK\xe7\3\0\0'", "DuckDB"),
@@ -243,6 +243,22 @@ fn a_partition_in_the_path_is_a_column() {
     assert_eq!(check("Zo%C3%AB%202").exits(0).count("verified"), 2);
     assert_eq!(cells(&check("Mallory").exits(1)), ["wrong-name 1 author_name"; 2]);
     assert_eq!(check("__HIVE_DEFAULT_PARTITION__").exits(3).codes(), ["empty-column"]);
+    // What lies above the input is no part of it.
+    let above = "mkdir -p sha=0123abcd/d; printf 'sha\n%s\n' $(id move) >sha=0123abcd/d/t
+        git-crosscheck table --repo r sha=0123abcd/d sha=0123abcd/d/t";
+    scratch.table(above).exits(0);
+}
+
+#[test]
+fn a_database_comes_with_the_command_that_pipes_it_in() {
+    let scratch = history();
+    let schema = "CREATE TABLE people (id, name)\0CREATE TABLE \"log\"(n INT, sha TEXT)";
+    scratch.write("my db", format!("SQLite format 3\0{}{schema}", "\0".repeat(4000)));
+    scratch.write("-t", "ARROW1\0\0");
+    let run = scratch.table("git-crosscheck table --format json --repo r -- 'my db' -t").exits(2);
+    let hints = run.each("hint").join("\n");
+    let query = r#"'./my db' 'select * from "log"' | git-crosscheck table -"#;
+    assert!(hints.contains(query) && hints.contains("' ./-t | git-crosscheck table -"), "{hints}");
 }
 
 #[test]

@@ -16,6 +16,13 @@ const OF_COMMITS: &str = r#"cd r; git remote add origin https://example.org/own/
         printf '\x1ffiles=%s\x1fpatch=%s\n' "$(git show --format= --name-only $tag)" "$(git show -R --format= --src-prefix=b/ --dst-prefix=a/ $tag)"
         git show --format= --numstat $tag | awk '{ a += $1; d += $2 } END { printf "\037additions=%d\037deletions=%d\037file-count=%d\036", a, d, NR }'
     done"#;
+/// The facts that a log has besides. Its commit is the only one with a note and a further header.
+const OF_LOGS: &str = r#"cd r; c=$(git cat-file commit trim | sed '/^committer/a x-sealed by 7' | git hash-object -wt commit --stdin)
+    git branch sealed $c; git notes add -m 'Seen twice' $c
+    for n in 1 2; do
+        printf 'commit=%s\x1frefs=%s\x1fnote=%s\x1fextra-headers=x-sealed by 7' $c "$(git log -1 --format=%D $c)" "$(git notes show $c)"
+        printf '\x1fstat=%s\x1fdiff=%s\n\x1e' "$(git show --format= --stat $c)" "$(git show --format= $c)"
+    done"#;
 const OF_FILES: &str = r#"cd r; for tag in root move trim again other; do
         paste <(git show --format= --numstat $tag | cut -f1,2) <(git show --format= --raw --no-abbrev $tag) |
         while read -r added deleted old_mode mode old_blob blob change old new; do
@@ -59,7 +66,7 @@ fn changed(fact: &str, text: &str, pick: usize) -> String {
 
 /// True tables that have each fact between them.
 struct Subjects {
-    tables: [Vec<Row>; 2],
+    tables: [Vec<Row>; 3],
     repos: [Repository; 1],
     _scratch: Scratch,
 }
@@ -67,7 +74,7 @@ struct Subjects {
 impl Subjects {
     fn new() -> Self {
         let scratch = history();
-        let tables = [OF_COMMITS, OF_FILES].map(|script| rows(&scratch, script));
+        let tables = [OF_COMMITS, OF_FILES, OF_LOGS].map(|script| rows(&scratch, script));
         let repos = [Repository::open(scratch.path("r")).unwrap()];
         let this = Self { tables, repos, _scratch: scratch };
         for rows in &this.tables {

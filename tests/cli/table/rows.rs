@@ -106,7 +106,8 @@ fn no_waiver_passes_rows_that_were_not_read() {
         r#"printf 'sha,a,b\n%s,"x\n%s,y,z\nmore"\n' $a $a"#,
         r"printf '1234567,x\nsha,subject\n%s,x\n' $a",
         "gzip <true; gzip <true | head -c 20",
-        "git -C r log",
+        "git -C r format-patch -1 --stdout move",
+        "git -C r log --oneline | sed '3s/^/and /'",
         r#"cat true; printf ',%.0s' {1..20000}; echo; echo $a"#,
     ] {
         let codes = with_waivers(&scratch, save).exits(2).codes();

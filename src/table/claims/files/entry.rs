@@ -1,8 +1,12 @@
 //! What the cells of a row say of one changed file.
 
 use super::sides::{Side, Sides};
-use crate::claim::{ChangeKind, FileChangeClaim, LinesClaim, NodeClaim, Place, Prefix, Stated};
+use crate::check::abbreviates;
+use crate::claim::{
+    ChangeKind, FileChangeClaim, LinesClaim, NoPatch, NodeClaim, Place, Prefix, Stated,
+};
 use crate::finding::{Code, Finding};
+use crate::git::diff::{self, Algorithm, FileDifference, LineCounts};
 use crate::repo::Mode;
 use crate::table::cells::{self, Detail, Status};
 use crate::table::columns::{Fact, Group, Plan};
@@ -24,18 +28,22 @@ pub struct Entry {
     /// Among the rows that are read together.
     pub row: usize,
     pub path: Said<String>,
-    old_path: Said<String>,
+    pub old_path: Said<String>,
     /// The binding of an old path that is [`NO_FILE`].
-    no_old_file: Option<usize>,
+    pub no_old_file: Option<usize>,
     /// What its paths are written with, if they have a directory.
     pub separators: Vec<(Separator, usize)>,
-    status: Said<Status>,
+    pub status: Said<Status>,
     /// The old side, then the new.
-    ids: [Said<Prefix>; 2],
-    modes: [Said<Mode>; 2],
-    additions: Said<u64>,
-    deletions: Said<u64>,
+    pub ids: [Said<Prefix>; 2],
+    pub modes: [Said<Mode>; 2],
+    pub additions: Said<u64>,
+    pub deletions: Said<u64>,
+    /// Their sum.
+    pub total: Said<u64>,
     pub count: Said<u64>,
+    pub patch: Said<String>,
+    pub no_patch: Said<NoPatch>,
 }
 
 impl Entry {
@@ -59,6 +67,8 @@ impl Entry {
                 self.old_path = self.read_path(text, at, sides);
                 self.no_old_file = (text == NO_FILE).then_some(at);
             }
+            // It is read once the file's paths are.
+            Fact::Diff => {}
             _ if cells::is_missing(text) => {}
             Fact::Additions => self.additions = notes.parsed(at, text, count()).zip(Some(at)),
             Fact::Deletions => self.deletions = notes.parsed(at, text, count()).zip(Some(at)),
@@ -109,21 +119,49 @@ impl Entry {
             // Some tools give a second path only to a file that is renamed, or is not removed.
             (_, None) => self.path = self.old_path.take(),
             (Some((old, at)), Some((new, _)))
-                if old != new && self.status.is_none() && sides.node(Side::New, old).is_some() =>
+                if old != new
+                    && self.status.is_none()
+                    && sides.node(Side::New, old).is_some_and(|kept| !kept.is_tree()) =>
             {
                 self.status = Some((ChangeKind::Copy.into(), *at));
             }
             _ => {}
         }
-        if let Some(((status, at), (path, _))) = self.status.zip(self.path.as_ref()) {
-            let finding = check_detail(status, path, sides);
-            notes.add(at, None, finding.map(|finding| finding.on_path(path)));
-            if let Some((finding, way)) = check_type(status, path, sides) {
-                let group = plan.place_of(&Group::Kinds(at));
-                let under = group.zip(way.map(|way| Ways::from_iter([way])));
-                notes.add(at, under, [finding.on_path(path)]);
-            }
+        let kinds = self.status.and_then(|(_, at)| plan.place_of(&Group::Kinds(at)));
+        self.check_status(kinds, notes, sides);
+    }
+
+    /// Checks what its status says beyond the kind. Without a group of `kinds`, Git has written it.
+    pub fn check_status(&self, kinds: Option<usize>, notes: &mut Notes, sides: &mut Sides<'_, '_>) {
+        let Some(((status, at), (path, _))) = self.status.zip(self.path.as_ref()) else { return };
+        let finding = check_detail(status, path, sides);
+        notes.add(at, None, finding.map(|finding| finding.on_path(path)));
+        if let Some((finding, way)) = check_type(status, path, sides)
+            && (kinds.is_some() || way != Some(Way::TypeAsEdit))
+        {
+            let under = kinds.zip(way.map(|way| Ways::from_iter([way])));
+            notes.add(at, under, [finding.on_path(path)]);
         }
+    }
+
+    /// Whether all but its path could be said of `file`. It tells namesakes apart, and proves nothing.
+    pub fn may_be(&self, file: &FileDifference, sides: &mut Sides<'_, '_>) -> bool {
+        let kind = self.status.map(|(status, _)| status.kind);
+        let has_kind = match (file.old, file.new) {
+            (None, _) => kind.is_none_or(|kind| kind == ChangeKind::Add || kind.is_pair()),
+            (_, None) => kind.is_none_or(|kind| kind == ChangeKind::Delete),
+            _ => kind.is_none_or(|kind| kind == ChangeKind::Modify),
+        };
+        let has_id = self.ids[1].zip(file.new).is_none_or(|((id, _), new)| abbreviates(id, new.id));
+        let mut has_counts = || {
+            let (old, new) = sides.content(file.old).zip(sides.content(file.new))?;
+            let LineCounts { additions, deletions } =
+                diff::count_lines(&old, &new, Algorithm::Myers)?;
+            let is = |said: Said<u64>, count| said.is_none_or(|(said, _)| said == count);
+            Some(is(self.additions, additions) && is(self.deletions, deletions))
+        };
+        let is_counted = self.has_counts() && !kind.is_some_and(ChangeKind::is_pair);
+        has_kind && has_id && (!is_counted || has_counts() == Some(true))
     }
 
     /// The path that `text` stands for. It is taken as it is wherever the commit has such a file.
@@ -153,7 +191,7 @@ impl Entry {
         let has_lines =
             [self.additions, self.deletions].iter().flatten().any(|&(count, _)| count > 0);
         let has_node = self.ids.iter().any(Option::is_some) || self.modes != [None; 2];
-        has_lines || has_node || self.status.is_some()
+        has_lines || has_node || self.status.is_some() || self.patch.is_some()
     }
 
     /// If it states a rename, a finding for a column in which those are not detected.
@@ -173,11 +211,11 @@ impl Entry {
     pub fn lines(&self, place: &mut Placer<'_>) -> LinesClaim<'static> {
         let counts = [self.additions, self.deletions];
         let [additions, deletions] = counts.map(|count| self.stated(count, place));
-        LinesClaim { additions, deletions, total: None }
+        LinesClaim { additions, deletions, total: self.stated(self.total, place) }
     }
 
     pub fn claim(&self, place: &mut Placer<'_>) -> Option<FileChangeClaim<'_>> {
-        let [old_path, path] = [&self.old_path, &self.path].map(|said| {
+        let [old_path, path, patch] = [&self.old_path, &self.path, &self.patch].map(|said| {
             self.stated(said.as_ref().map(|(path, binding)| (path.as_str(), *binding)), place)
         });
         let [old, new] = [0, 1].map(|side| NodeClaim {
@@ -195,6 +233,8 @@ impl Entry {
             lines: self.lines(place),
             old,
             new,
+            patch,
+            no_patch: self.stated(self.no_patch, place),
             ..FileChangeClaim::of_path(path?)
         })
     }

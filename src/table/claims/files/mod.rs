@@ -1,18 +1,27 @@
 //! What the cells of rows say of the files that their commit changes.
 
+mod base_names;
+mod diff;
 mod entry;
+mod shortened;
 mod sides;
+mod stat;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::base_names::BaseNames;
 use self::entry::{Entry, Placer};
 pub(crate) use self::sides::Sides;
-use crate::claim::{Convention, Extent, FilesClaim, Stated};
-use crate::finding::{Code, Finding};
+use crate::claim::{Convention, Extent, FilesClaim, Renames, Stated};
+use crate::finding::{Code, Finding, remedy};
 use crate::table::cells;
 use crate::table::columns::{Fact, Group, Plan};
-use crate::table::conventions::{Notes, Separator, Ways};
+use crate::table::conventions::{Note, Notes, SEPARATORS, Separator, Ways};
 use crate::table::row::{Cell, Row};
+use crate::text::grouped;
+
+/// The most files and hunks of one `stat` or `diff`. Each takes a kilobyte or two to check.
+const MAX_PARTS: usize = 250_000;
 
 /// What one group of columns says in the rows of one commit.
 ///
@@ -20,6 +29,9 @@ use crate::table::row::{Cell, Row};
 /// row for each file may repeat the commit's totals in all of them.
 #[derive(Default)]
 pub(super) struct Reading {
+    /// Its place in the plan, and those of its ways under which the cells are read like this.
+    pub group: usize,
+    pub ways: Ways,
     pub listings: Vec<Listing>,
     /// One for each distinct row. Listings go by their places here.
     pub notes: Vec<Notes>,
@@ -35,16 +47,67 @@ pub(super) struct Listing {
     extent: Extent,
     entries: Vec<Entry>,
     totals: Entry,
+    /// Whether it names both paths of a rename, and so needs no convention for those.
+    states_renames: bool,
 }
 
 impl Reading {
-    pub fn new(plan: &Plan, group: &Group, rows: &[&Row], sides: &mut Sides<'_, '_>) -> Self {
+    /// One for the `running` ways of `group`, or two if base names make the cells mean other files.
+    pub fn all(
+        plan: &Plan,
+        group: usize,
+        running: Ways,
+        rows: &[&Row],
+        sides: &mut Sides<'_, '_>,
+    ) -> Vec<Self> {
+        if matches!(plan.groups[group], Group::Time(_) | Group::Subject(_) | Group::Kinds(_)) {
+            return Vec::new();
+        }
+        let mut as_paths = Self::new(plan, group, running, rows, sides, None);
+        let ways = running.filter(|way| way.has_separator(Separator::None));
+        let mut entries = as_paths.listings.iter().flat_map(|listing| &listing.entries);
+        let is_bare = |entry: &Entry| entry.path.iter().any(|(path, _)| !path.contains('/'));
+        if ways.is_empty() || !entries.any(is_bare) {
+            return vec![as_paths];
+        }
+        let mut names = BaseNames::of(sides);
+        let mut as_names = Self::new(plan, group, ways, rows, sides, Some(&mut names));
+        if !names.was_needed {
+            return vec![as_paths];
+        }
+        as_paths.ways = running.filter(|way| !ways.contains(way));
+        if as_paths.ways.is_empty() {
+            return vec![as_names];
+        }
+        // What is noted under another group is so however the paths are read.
+        for (Notes(own), Notes(known)) in as_names.notes.iter_mut().zip(&as_paths.notes) {
+            let known = FxHashSet::from_iter(known.iter().map(|note| &note.finding.message));
+            let is_of_other = |note: &Note| note.under.is_some_and(|(other, _)| other != group);
+            own.retain(|note| !is_of_other(note) || !known.contains(&note.finding.message));
+        }
+        for reading in [&mut as_paths, &mut as_names] {
+            for Note { under, .. } in reading.notes.iter_mut().flat_map(|notes| &mut notes.0) {
+                under.get_or_insert((group, reading.ways));
+            }
+        }
+        vec![as_paths, as_names]
+    }
+
+    fn new(
+        plan: &Plan,
+        group: usize,
+        ways: Ways,
+        rows: &[&Row],
+        sides: &mut Sides<'_, '_>,
+        mut base_names: Option<&mut BaseNames>,
+    ) -> Self {
+        let mut this = Self { group, ways, ..Self::default() };
+        let group = &plan.groups[group];
         let (totals, files) = match group {
-            Group::Time(_) | Group::Kinds(_) => return Self::default(),
-            Group::Totals(totals) => (totals, None),
-            Group::Files { paths, details, counts } => (counts, Some((*paths, details))),
+            Group::Totals(totals) => (&totals[..], None),
+            Group::Files { paths, details, counts } => (&counts[..], Some((*paths, details))),
+            _ => (&[][..], None),
         };
-        let mut this = Self::default();
         let mut seen: FxHashMap<Vec<_>, usize> = FxHashMap::default();
         // The lists of the rows with one file each, and how often each path has come up. A repeat
         // goes to another list, since rows may repeat a file.
@@ -56,16 +119,21 @@ impl Reading {
                 let cell = plan.bindings[member].cell(row)?;
                 Some((matches!(*cell, Cell::List(_)), cell.texts().to_vec()))
             });
-            let place =
-                if rows.len() > 1 { *seen.entry(cells.collect()).or_insert(at) } else { at };
+            // What a diff is of may depend on the row's path.
+            let may_repeat = rows.len() > 1 && !matches!(group, Group::Printed(_));
+            let place = if may_repeat { *seen.entry(cells.collect()).or_insert(at) } else { at };
             this.places.push(place);
             if place != at {
                 continue;
             }
             let mut reader = RowReader { plan, row, at, notes: Notes::default(), sides };
             this.listings.extend(reader.totals(totals));
+            if let Group::Printed(binding) = *group {
+                this.listings.extend(reader.printed(binding));
+            }
             if let Some((paths, details)) = files
-                && let Some((extent, entries)) = reader.files(paths, details)
+                && let Some((extent, entries)) =
+                    reader.files(paths, details, base_names.as_deref_mut())
             {
                 let listing = |row, entries| {
                     let list = Some((row, paths));
@@ -90,14 +158,17 @@ impl Reading {
         this
     }
 
-    /// Notes the rows whose paths do not fit some of the `running` ways of `group`.
-    pub fn note_separators(&mut self, group: usize, running: Ways) {
-        for used in [Separator::Slash, Separator::Backslash] {
-            let ways = running.filter(|way| way.rules_out(used));
-            let message = match used {
-                _ if ways.iter().next().is_none() => continue,
-                Separator::Slash => "the path has slashes, where others have backslashes",
-                Separator::Backslash => "the path has backslashes, where others have slashes",
+    /// Notes the rows whose paths do not fit some of its ways.
+    pub fn note_separators(&mut self) {
+        use Separator::{Backslash, Slash};
+        let group = self.group;
+        for (used, due) in [Slash, Backslash].into_iter().flat_map(|a| SEPARATORS.map(|b| (a, b))) {
+            let ways = self.ways.filter(|way| way.has_separator(due));
+            let message = match due {
+                _ if used == due || ways.is_empty() => continue,
+                Backslash => "the path has slashes, where others have backslashes",
+                Slash => "the path has backslashes, where others have slashes",
+                Separator::None => "the path has a directory, where others are base names",
             };
             // One note is enough for a row, however many files it lists.
             let mut last_row = None;
@@ -114,9 +185,10 @@ impl Reading {
         }
     }
 
-    /// Notes each rename that is stated, for the `ways` of `group` in which none is detected.
-    pub fn note_renames(&mut self, group: usize, ways: Ways) {
-        for entry in self.listings.iter().flat_map(|listing| &listing.entries) {
+    /// Notes each rename that is stated, for the `ways` in which none is detected.
+    pub fn note_renames(&mut self, ways: Ways) {
+        let (group, listings) = (self.group, self.listings.iter());
+        for entry in listings.filter(|own| !own.states_renames).flat_map(|own| &own.entries) {
             if let Some((finding, binding)) = entry.stated_rename() {
                 self.notes[entry.row].add(binding, Some((group, ways)), [finding]);
             }
@@ -145,9 +217,68 @@ impl RowReader<'_, '_, '_> {
         totals.has_counts().then(|| Listing { totals, ..Listing::default() })
     }
 
+    /// What the row's `stat` or `diff` lists.
+    fn printed(&mut self, at: usize) -> Vec<Listing> {
+        let Self { plan, row, .. } = *self;
+        let binding = &plan.bindings[at];
+        // The hunks of single files are details of those.
+        let is_detail = plan.groups.iter().any(|group| match group {
+            Group::Files { details, .. } => details.contains(&at),
+            _ => false,
+        });
+        let text = match binding.text(row) {
+            Ok(text) if is_detail && !text.starts_with(cells::diff::START) => return Vec::new(),
+            Err(_) if is_detail => return Vec::new(),
+            text => self.notes.parsed(at, &binding.name, text),
+        };
+        let Some(text) = text.filter(|text| binding.is_printed || !cells::is_missing(text)) else {
+            return Vec::new();
+        };
+        let mut extent = if binding.is_partial { Extent::Some } else { Extent::All };
+        let starts = match binding.fact {
+            Fact::Stat => &["\n"][..],
+            _ => &["\ndiff --git ", "\n@@"],
+        };
+        let count = |start: &&str| memchr::memmem::find_iter(text.as_bytes(), start).count();
+        if text.len() > MAX_PARTS && starts.iter().map(count).sum::<usize>() > MAX_PARTS {
+            let limit = grouped(MAX_PARTS);
+            let message = format!("the cell has more than {limit} files and hunks, the limit");
+            self.notes.add(at, None, [Finding::new(Code::LimitExceeded, message)]);
+            return Vec::new();
+        } else if binding.fact == Fact::Stat {
+            return self.stat(at, text, extent);
+        } else if text.starts_with("@@") {
+            let message = "the diff has no header that names its file, and no column says which";
+            let finding = Finding::new(Code::BadValue, message);
+            let remedy = remedy::Column::Map { fact: "path", column: "COLUMN".into() };
+            self.notes.add(at, None, [finding.hint(remedy)]);
+            return Vec::new();
+        }
+        let Some(entries) = self.diff(at, text) else { return Vec::new() };
+        // Beside a path, a diff is of that file or of the whole commit.
+        let paths = plan.with(Fact::Path).chain(plan.with(Fact::OldPath));
+        let paths = Vec::from_iter(paths.flat_map(|(_, path)| path.text(row)));
+        let is_own = |entry: &Entry| {
+            let is_said = |own: &str, said: &str| {
+                own == said.replace('\\', "/") || own.rsplit('/').next() == Some(said)
+            };
+            entry.path.iter().any(|(own, _)| paths.iter().any(|said| is_said(own, said)))
+        };
+        if !entries.is_empty() && entries.iter().all(is_own) {
+            extent = Extent::Some;
+        }
+        let list = Some((Some(self.at), at));
+        vec![Listing { list, extent, entries, states_renames: true, ..Listing::default() }]
+    }
+
     /// The files that the row names, and whether the commit changes no other. `None` if the row has
     /// no key for any of these columns.
-    fn files(&mut self, paths: usize, details: &[usize]) -> Option<(Extent, Vec<Entry>)> {
+    fn files(
+        &mut self,
+        paths: usize,
+        details: &[usize],
+        mut base_names: Option<&mut BaseNames>,
+    ) -> Option<(Extent, Vec<Entry>)> {
         let Self { plan, row, notes, sides, .. } = self;
         let has_one_path = plan.bindings[paths].fact == Fact::Path;
         let cell = plan.bindings[paths].cell(row);
@@ -158,12 +289,20 @@ impl RowReader<'_, '_, '_> {
         {
             return notes.parsed(paths, text, Err(why));
         }
-        let names = match cell.as_deref() {
+        let is_list = |text: &str| text.starts_with("['") && text.ends_with("']");
+        let mut names = match cell.as_deref() {
             None if cells.is_empty() => return None,
             None => Vec::new(),
-            Some(Cell::Text(path)) if has_one_path => vec![path.clone()],
+            Some(Cell::Text(path)) if has_one_path && !is_list(path) => vec![path.clone()],
             Some(cell) => cells::names(cell, |text| sides.has_spelled(text)),
         };
+        if let Some(base_names) = base_names.as_mut()
+            && (!has_one_path
+                || row.texts(plan.bindings[paths].column).iter().any(|own| is_list(own)))
+        {
+            base_names.start_list();
+            names = base_names.split(names);
+        }
         // Beside several paths, one value is not that of the first.
         cells.retain(|(at, cell)| match &**cell {
             Cell::Text(text) if names.len() > 1 && !cells::is_missing(text) => {
@@ -180,7 +319,24 @@ impl RowReader<'_, '_, '_> {
                 let text = cell.texts().get(index).map_or("", String::as_str);
                 entry.read(plan, *at, text, notes, sides);
             }
-            entry.name(plan, names.get(index).map_or("", String::as_str), paths, notes, sides);
+            let name = names.get(index).map_or("", String::as_str);
+            let path = base_names.as_mut().and_then(|names| names.take(name, &entry, sides));
+            entry.name(plan, path.as_deref().unwrap_or(name), paths, notes, sides);
+            if path.is_some() {
+                entry.separators.clear();
+            }
+            for (at, cell) in cells.iter().filter(|(at, _)| plan.bindings[*at].fact == Fact::Diff) {
+                let text = cell.texts().get(index).filter(|text| !cells::is_missing(text));
+                // With Git's headers, the row's one diff has a listing of its own.
+                let is_listed =
+                    |text: &str| cell.texts().len() == 1 && text.starts_with(cells::diff::START);
+                let Some(text) = text.filter(|text| !is_listed(text)) else { continue };
+                match cells::diff::body(text) {
+                    Ok(_) if entry.path.is_none() => entry.patch = Some((text.clone(), *at)),
+                    Ok(body) => entry.read_body(*at, body, notes, sides),
+                    Err(line) => notes.add(*at, None, [diff::misfit(line)]),
+                }
+            }
             if entry.path.is_some() {
                 entries.push(entry);
             } else if entry.describes_a_file() {
@@ -196,7 +352,10 @@ impl RowReader<'_, '_, '_> {
 }
 
 impl Listing {
-    pub fn claim(&self, convention: Convention, place: &mut Placer<'_>) -> FilesClaim<'_> {
+    pub fn claim(&self, mut convention: Convention, place: &mut Placer<'_>) -> FilesClaim<'_> {
+        if self.states_renames {
+            convention.renames = Renames::AsStated;
+        }
         let value = self.entries.iter().filter_map(|entry| entry.claim(place)).collect();
         FilesClaim {
             list: self.list.map(|(row, binding)| Stated { value, at: place(row, binding) }),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::syntax::{Quoting, Record, Syntax, is_or_was_id};
 use crate::finding::{Code, Finding};
 use crate::table::columns::Fact;
-use crate::table::read::{Failure, HEAD_BYTES, Text};
+use crate::table::read::{Failure, HEAD_BYTES, Text, row_above_header};
 use crate::table::{TableOptions, cells};
 use crate::text::byte_size;
 
@@ -105,8 +105,7 @@ impl Grid {
             let is_row = filled(&record) >= self.width.min(2) && is_or_was_id(&commit)
                 || filled(&record) + usize::from(commit.is_empty()) >= self.width.max(3);
             let finding = if is_row {
-                Finding::new(Code::BadRow, "a row stands above the header")
-                    .hint("move the header to the top, or remove this line if it is a title")
+                row_above_header()
             } else if record.cells.iter().any(|cell| has_id_in_any_syntax(cell)) {
                 Finding::new(Code::BadRow, "a line with an id stands above the header")
                     .hint("remove it if it is a title, or move the header to the top")

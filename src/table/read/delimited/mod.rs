@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use self::layout::Grid;
 use self::syntax::{Quoting, Record, Syntax, is_or_was_id};
 use super::{Failure, Rows, Text};
-use crate::finding::{Code, Finding, remedy};
+use crate::finding::{Code, Finding};
 use crate::table::TableOptions;
 use crate::table::cells::looks_like_id;
 use crate::table::row::{Cell, Header, MAX_COLUMNS, Row, too_many_columns};
@@ -44,9 +44,7 @@ impl<'a> Delimited<'a> {
             layout.refuse_rows_above(&record, &text, options)?;
             let commit = numbered.and_then(|column| record.texts().nth(column));
             if record.has_id() || commit.is_some_and(|text| is_or_was_id(&text)) {
-                let hint = remedy::Column::NoHeader;
-                let message = "the first row holds an id, and no headers";
-                return Err(Finding::new(Code::BadColumn, message).hint(hint).into());
+                return Err(super::no_header().into());
             }
             headers = record.texts().map(|header| header.trim().into()).collect();
             (named, header_len) = (record.commit_header(options), record.len);

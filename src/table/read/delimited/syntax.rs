@@ -7,7 +7,7 @@ use gix::bstr::ByteSlice;
 use crate::check::git_log::decode_raw;
 use crate::table::TableOptions;
 use crate::table::cells::{self, looks_like_id};
-use crate::table::columns::{Fact, folded};
+use crate::table::columns::names_commit;
 use crate::table::read::Text;
 use crate::table::row::MAX_COLUMNS;
 use crate::table::written::{Form, Marks, Written};
@@ -65,11 +65,7 @@ impl Record<'_> {
 
     /// Which of its cells is the header of a column of commits.
     pub fn commit_header(&self, options: &TableOptions) -> Option<usize> {
-        self.texts().map(|text| folded(&text)).position(|header| {
-            let mut mapped = options.columns.iter().filter(|it| it.fact == Fact::Commit);
-            Fact::of_header(&header) == Some(Fact::Commit)
-                || mapped.any(|it| folded(it.column.trim_start_matches('/')) == header)
-        })
+        self.texts().position(|header| names_commit(&header, options))
     }
 }
 

@@ -11,10 +11,8 @@ mod pages;
 mod shape;
 mod thrift;
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use parquet::errors::ParquetError;
@@ -24,12 +22,11 @@ use parquet::file::serialized_reader::ReadOptionsBuilder;
 
 use self::column::{Column, RowSize};
 use self::shape::Node;
-use super::{Failure, Rows};
+use super::guard::guarded;
+use super::{Failure, PARQUET_MAGIC as MAGIC, Rows};
 use crate::finding::{Code, Finding};
 use crate::input::Limits;
 use crate::table::row::{Header, Row};
-
-pub(super) const MAGIC: &[u8] = b"PAR1";
 
 pub(super) struct Parquet {
     file: File,
@@ -56,7 +53,7 @@ impl Parquet {
         let itself = path.filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
         let is_plain = |mut file: &File| {
             let mut magic = [0; MAGIC.len()];
-            file.read_exact(&mut magic).is_ok() && magic == MAGIC
+            file.read_exact(&mut magic).is_ok() && magic == *MAGIC
         };
         let unreadable =
             |error| Failure::new(Code::Unreadable, format!("cannot copy the table: {error}"));
@@ -69,7 +66,7 @@ impl Parquet {
         let footer = footer::read(&file).map_err(|_| corrupt("it is cut off"))?;
         let fits = footer::measure_schema(&footer);
         fits.ok_or_else(|| corrupt("its schema is damaged"))?.map_err(Failure::Table)?;
-        guarded(|| {
+        guarded(damaged, || {
             // Given the schema, the library passes over any later one.
             let schema = ParquetMetaDataReader::decode_schema(&footer)?;
             let root = Node::root(schema.root_schema());
@@ -142,24 +139,8 @@ impl Parquet {
 
 impl Rows for Parquet {
     fn next(&mut self, header: &mut Header) -> Result<Option<Row>, Failure> {
-        guarded(|| self.next_row(header))
+        guarded(damaged, || self.next_row(header))
     }
-}
-
-thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
-
-/// Whether a panic of this thread would now become a finding, so that a hook need not print it.
-#[cfg(feature = "cli")]
-pub(crate) fn is_panic_expected() -> bool {
-    IS_GUARDED.get()
-}
-
-/// The library panics on some damaged files.
-fn guarded<T>(read: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    IS_GUARDED.set(true);
-    let outcome = catch_unwind(AssertUnwindSafe(read));
-    IS_GUARDED.set(false);
-    outcome.unwrap_or_else(|_| Err(damaged()))
 }
 
 impl From<ParquetError> for Failure {

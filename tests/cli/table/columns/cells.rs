@@ -204,3 +204,61 @@ fn a_side_that_does_not_exist_has_no_path() {
     let run = scratch.table("log sha,c %H,[]; check --column contains=c");
     assert_eq!(run.exits(3).codes(), ["empty-column"]);
 }
+
+#[test]
+fn a_diff_is_the_change_of_the_commit_or_of_the_row_s_path() {
+    let scratch = history();
+    let show = |args: &str| scratch.try_sh(&format!("git -C r show --format= {args}")).stdout;
+    let check = |tag: &str, path: Option<&str>, diff: &str| {
+        let mut row = serde_json::json!({"sha": scratch.sh(&format!("git -C r rev-parse {tag}"))});
+        row["diff"] = diff.into();
+        path.inspect(|&path| row["path"] = path.into());
+        scratch.write("t", row.to_string()).table("check --column diff=diff").codes()
+    };
+    let (whole, one) = (show("trim"), show("trim -- src"));
+    let hunks = &one[one.find("@@").unwrap()..];
+    for (tag, path, diff) in [
+        ("trim", None, &*whole),
+        ("trim", None, whole.trim_end()),
+        ("trim", None, &whole.replace('\n', "\r\n")),
+        ("trim", None, &show("--no-prefix --patience -U0 trim")),
+        ("again", None, &show("again --")),
+        ("move", None, &show("--no-renames move")),
+        ("trim", Some("src/sunk"), &whole),
+        ("trim", Some("src/sunk"), &one),
+        ("trim", Some("src/sunk"), hunks),
+        ("again", Some("logo"), "Binary files a/logo and b/logo differ\n"),
+    ] {
+        assert_eq!(check(tag, path, diff), [""; 0], "{diff}");
+    }
+    let hidden_mode = show("again --").replace("old mode 100644\nnew mode 100755\n", "");
+    let header = &one[..one.find("--- ").unwrap()];
+    let as_binary = format!("{header}Binary files a/src/sunk and b/src/sunk differ\n");
+    for (tag, path, diff, code) in [
+        ("trim", None, &*one, "missing-change"),
+        ("trim", Some("é"), &one, "missing-change"),
+        ("trim", Some("é"), hunks, "wrong-patch"),
+        ("trim", None, hunks, "bad-value"),
+        ("trim", None, &whole.replace("+7", "+8"), "wrong-patch"),
+        ("trim", None, &format!("{whole}More\n"), "wrong-patch"),
+        ("trim", None, &format!("Title\n{whole}"), "wrong-patch"),
+        ("trim", Some("src/sunk"), header, "wrong-patch"),
+        ("trim", Some("src/sunk"), &as_binary, "wrong-count"),
+        ("again", None, &hidden_mode, "wrong-mode"),
+        ("again", None, &show("--binary again --"), "unproven-patch"),
+    ] {
+        assert_eq!(check(tag, path, diff), [code], "{diff}");
+    }
+}
+
+#[test]
+fn rows_that_only_add_files_need_no_old_path() {
+    let scratch = history();
+    let rows = |change: &str| {
+        scratch.table(&format!(
+            r#"{{ echo hash,old_path,new_path,change_type; printf "%s,,%s,{change}\n" $(id root) top $(id root) logo; }} >t; check"#
+        ))
+    };
+    rows("ADD").exits(0);
+    assert!(rows("MODIFY").exits(1).codes().contains(&"empty-column".into()));
+}

@@ -38,13 +38,13 @@ fn a_known_header_needs_a_flag_at_any_depth() {
         (json!({"filename": "x"}), "filename", "path=filename"),
         (json!({"change_type": "ADD"}), "change_type", "change=change_type"),
         (json!({"tag": "x"}), "tag", "tag=tag"),
-        (json!({"diff": "x"}), "diff", "none=diff"),
+        (json!({"diff": "x"}), "diff", "diff=diff"),
     ] {
         let mut row = cells;
         row["sha"] = "%s".into();
         let run = scratch.table(&format!("printf '{row}' $(id trim) >t; check")).exits(3);
         assert_eq!(super::cells(&run), [format!("unmapped-column  {column}")]);
-        assert!(run.each("hint")[0].starts_with("add") || column == "diff");
+        assert!(run.each("hint")[0].starts_with("add"));
         assert!(run.each("hint")[0].contains(&format!("--column {flag}")), "{run:#?}");
         scratch.table(&format!("check --column 'none={column}'")).exits(0);
     }
@@ -77,7 +77,7 @@ fn a_label_or_an_empty_list_is_no_sign_of_a_fact() {
 
 #[test]
 fn the_cause_of_a_column_is_that_of_most_rows() {
-    let script = "{ echo sha,files; echo $(id trim),'\"sunk,é\"'; for n in 1 2 3 4 5; do echo $(id trim),sunk; done; } >t
+    let script = "{ echo sha,files; echo $(id trim),'\"gone,lost\"'; for n in 1 2 3 4 5; do echo $(id trim),gone; done; } >t
         git-crosscheck table --repo r --column files=files t";
     let printed = history().table(script).exits(1).stdout;
     assert!(printed.contains("6 of 6 rows: in row 1"), "{printed}");
