@@ -118,6 +118,13 @@ impl Project {
         if is_relative && is_inside { Source::Member } else { Source::Elsewhere(path.into()) }
     }
 
+    /// Whether `path` leads into the project, or to a file of the work tree around it.
+    pub fn is_in_work_tree(&self, path: &str) -> bool {
+        let tree = || WorkTree::around(self.root()?).ok();
+        self.place(path) == Source::Member
+            || self.find(path).zip(tree()).is_some_and(|(file, tree)| file.starts_with(tree.root))
+    }
+
     /// The directories that a workspace's `pattern` names, and that have a `manifest`.
     pub fn directories(&self, pattern: &str, manifest: &str) -> Vec<String> {
         let pattern = normalized(pattern);

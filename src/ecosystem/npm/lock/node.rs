@@ -259,11 +259,19 @@ pub fn patch(
     locked: &Value,
     path: Option<&str>,
 ) -> Result<Finding, Refusal> {
-    let content = match path.filter(|path| project.place(path) == Source::Member) {
-        Some(path) => project.read(path)?.map(|text| text.replace("\r\n", "\n")),
-        None => None,
-    };
     let message = format!("the installer changes the files of {} with a patch", quoted(package));
+    let content = match path {
+        Some(path) if project.is_in_work_tree(path) => {
+            project.read(path)?.map(|text| text.replace("\r\n", "\n"))
+        }
+        // Only pnpm holds the file to a hash of its own.
+        Some(path) if locked.get("hash").is_none() => {
+            let message = format!("{message}, and {} lies outside the project", quoted(path));
+            let hint = "move the patch into the project, so that an accept line can cover it";
+            return Ok(Finding::new(Code::UnpinnedSource, message).hint(hint));
+        }
+        _ => None,
+    };
     Ok(fault(Code::UnpinnedSource, message, package, &canonical(&(locked, content))))
 }
 

@@ -50,7 +50,7 @@ impl Settings {
         let mut settings = Self::default();
         let patterns = Patterns::of(root.get("workspaces"))?;
         let directories = if is_on_disk {
-            patterns.directories(project)
+            patterns.directories(project, "package.json")
         } else {
             locations.filter(|location| patterns.name(location)).cloned().collect()
         };

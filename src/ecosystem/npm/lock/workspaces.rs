@@ -25,11 +25,7 @@ impl Patterns {
         let directory = |text: &str| normalized(text.trim_start_matches('/'));
         let (texts, negated) = listed(list);
         if let Some(text) = texts.iter().chain(&negated).find(|text| text.contains('(')) {
-            return Err(format!(
-                "its project has the workspace {}, a pattern that is not read",
-                quoted(text)
-            )
-            .into());
+            return Err(Self::refuse(text));
         }
         if texts.len() + negated.len() > 1000 {
             return Err(Refusal::Limit("1,000 patterns of workspaces"));
@@ -38,6 +34,11 @@ impl Patterns {
         let negated = negated.into_iter().map(directory);
         let excluded = globs(negated.filter(|text| !texts.contains(text)))?;
         Ok(Self { included: globs(texts.iter().cloned())?, excluded, texts })
+    }
+
+    pub fn refuse(pattern: &str) -> Refusal {
+        format!("its project has the workspace {}, a pattern that is not read", quoted(pattern))
+            .into()
     }
 
     pub fn name(&self, directory: &str) -> bool {
@@ -51,8 +52,8 @@ impl Patterns {
             && !directory.split('/').any(|part| part == "node_modules" || is_hidden(part))
     }
 
-    pub fn directories(&self, project: &Project) -> Vec<String> {
-        let found = self.texts.iter().flat_map(|text| project.directories(text, "package.json"));
+    pub fn directories(&self, project: &Project, manifest: &str) -> Vec<String> {
+        let found = self.texts.iter().flat_map(|text| project.directories(text, manifest));
         found.filter(|directory| self.name(directory)).collect()
     }
 }
@@ -91,7 +92,7 @@ pub fn members(
 ) -> Result<BTreeMap<String, Object>, Refusal> {
     let Some(root) = root else { return Ok(BTreeMap::new()) };
     let mut members = BTreeMap::from([(String::new(), root.clone())]);
-    for directory in Patterns::of(root.get("workspaces"))?.directories(project) {
+    for directory in Patterns::of(root.get("workspaces"))?.directories(project, "package.json") {
         members.extend(read_manifest(project, &directory)?.map(|manifest| (directory, manifest)));
     }
     Ok(members)

@@ -122,6 +122,12 @@ fn a_resolution_of_yarn_excuses_only_where_it_surely_holds() {
         project.0.write("package.json", manifest.to_string());
         assert_codes(project.gate("yarn.lock"), codes, &key);
     }
+    project.sh("sed -i s/wax@npm/wax@NPM/ yarn.lock");
+    for spec in ["NPM:@glow/ember@1", "FILE:./v", "a/b/c"] {
+        let manifest = json!({"dependencies": {"@glow/ember": "1"}, "resolutions": {"wax": spec}});
+        project.0.write("package.json", manifest.to_string());
+        assert_codes(project.gate("yarn.lock"), &["unlocked-dependency"], &spec);
+    }
 }
 
 #[test]
@@ -136,6 +142,7 @@ fn bun_takes_only_what_the_manifests_say() {
             (&fields(r#""binDir": ".""#), &["wrong-entry"]),
             (&fields(r#""bin": "../index.js""#), &["unreadable-entry"]),
             (&fields(r#""dependencies": {"alias": "1"}"#), &["wrong-entry"]),
+            (&fields(r#""hasInstallScript": true"#), &[]),
             (&fields(r#""scripts": {}"#), &["unknown-field"]),
             (&fields(r#""os": "linux""#), &["wrong-entry"]),
             (&fields(r#""os": "linux", "os": "aix""#), &["unknown-input"]),
@@ -158,6 +165,67 @@ fn an_accepted_patch_is_held_to_its_content() {
     project.gate(&format!("--accept known {BUN}")).exits(0);
     project.sh("echo 2 >bun/x.patch");
     project.gate(&format!("--accept known {BUN}")).exits(3);
+}
+
+#[test]
+fn a_patch_beside_the_project_is_held_to_its_content_or_cannot_be_accepted() {
+    for (setup, status) in [("git init -q", 0), (":", 3)] {
+        let project = fixtures();
+        project.sh(r#"sed -i '1a "patchedDependencies": {"wax@1.0.0": "../x.patch"},' bun/bun.lock; echo 1 >x.patch"#);
+        project.sh(setup);
+        project.gate(&format!("--write-accept known {BUN}"));
+        project.gate(&format!("--accept known {BUN}")).exits(status);
+        project.sh("echo 2 >x.patch");
+        project.gate(&format!("--accept known {BUN}")).exits(3);
+    }
+}
+
+#[test]
+fn the_workspaces_of_yarn_are_those_that_it_installs() {
+    let project = Project::new();
+    let needy = json!({"name": "b", "version": "1.0.0", "dependencies": {"soot": "1"}});
+    let unversioned = json!({"name": "b", "dependencies": {"soot": "1"}});
+    for (patterns, file, manifest, codes) in [
+        (&["m/*", "!m/b"][..], "m/b/package.json", &needy, &["unlocked-dependency"][..]),
+        (&["m/**"], "m/package.json", &needy, &["unlocked-dependency"]),
+        (&["m/{a,b}"], "m/b/package.json", &needy, &["unlocked-dependency"]),
+        (&["m/*"], "m/b/package.json", &unversioned, &[]),
+        (&["m/*"], "m/b/yarn.json", &needy, &["unknown-input"]),
+        (&["!m/b"], "!m/b/package.json", &needy, &["unknown-input"]),
+        (&["m/{1..3}"], "m/2/package.json", &needy, &["unknown-input"]),
+        (&["m/.*"], "m/.b/package.json", &needy, &["unknown-input"]),
+    ] {
+        project.sh(COPY);
+        let patterns = [&["member"], patterns].concat();
+        project.sh(&format!(r#"sed -i 's#\["member"\]#{}#' yarn/package.json"#, json!(patterns)));
+        project.0.write(&format!("yarn/{file}"), manifest.to_string());
+        assert_codes(project.gate(YARN), codes, &(patterns, file));
+    }
+}
+
+#[test]
+fn what_pnpm_obeys_beside_its_lock_file_is_not_passed_over() {
+    let project = fixtures();
+    project.sh("touch pnpm/.pnpmfile.cjs");
+    assert_codes(project.gate(PNPM), &["unpinned-source"], &"pnpmfile");
+
+    project.sh("cd pnpm; rm .pnpmfile.cjs; sed '$a odd: 1' pnpm-lock.yaml >pnpm-lock.main.yaml
+        cd ..; git init -q; git add pnpm");
+    assert_codes(project.gate(""), &["unknown-field"], &"the file of a branch");
+}
+
+#[test]
+fn rare_layouts_of_pnpm_are_named_and_not_refuted() {
+    let project = fixtures();
+    project.sh("mv pnpm/member/package.{json,yaml}");
+    assert_codes(project.gate(PNPM), &["unpinned-source"], &"package.yaml");
+
+    project.sh(&format!(
+        "{COPY}; git init -q; cd pnpm; mkdir app; mv package.json pnpm-lock.yaml app
+        sed -i '/^  member: {{}}/d; s#link:#&../#' app/pnpm-lock.yaml
+        printf 'packages: [app, member]\nsharedWorkspaceLockfile: false' >pnpm-workspace.yaml"
+    ));
+    assert_codes(project.gate("pnpm/app/pnpm-lock.yaml"), &["unpinned-source"], &"unshared");
 }
 
 /// An entry of `yarn.lock` for version 1.0.0.

@@ -28,7 +28,13 @@ pub const PACKAGE: &Table = &Table {
         proven("os").except(RARE_MACHINES),
         proven("cpu").except(RARE_MACHINES),
     ],
-    no_claim: &[no_claim(&["libc"], "it only decides whether a checked package is installed")],
+    no_claim: &[
+        no_claim(&["libc"], "it only decides whether a checked package is installed"),
+        no_claim(
+            &["hasInstallScript"],
+            "Bun takes the scripts from the package, and runs only those of trusted ones",
+        ),
+    ],
 };
 
 pub const DIRECTORY: &Table =

@@ -37,7 +37,8 @@ const NAME: &str = "pnpm-lock.yaml";
 
 pub const FORMAT: Format = Format {
     name: NAME,
-    has_name: |name| name == NAME,
+    // Under `gitBranchLockfile`, pnpm prefers `pnpm-lock.BRANCH.yaml`.
+    has_name: |name| name.starts_with("pnpm-lock.") && name.ends_with(".yaml"),
     recognizes: |lock| lock.starts_a_line("lockfileVersion:"),
     read,
     tables: &[

@@ -15,6 +15,7 @@ use crate::ecosystem::npm::package::yaml;
 use crate::finding::{Code, Finding};
 use crate::lock::toml::canonical;
 use crate::lock::{Project, Refusal, fault, is_obeyed_instead, joined, normalized, unreadable};
+use crate::text::quoted;
 
 const WORKSPACE: &str = "pnpm-workspace.yaml";
 
@@ -27,24 +28,31 @@ pub fn rules(
     let root = read_manifest(project, "")?;
     let workspace = read_workspace(project, "")?;
     let mut faults = Vec::new();
+    let mut members = BTreeMap::new();
     if workspace.is_none() {
         faults.extend(workspace_above(project));
+        members.extend(linked_neighbours(project, importers));
     }
     let is_on_disk = root.is_some() || workspace.is_some();
     let workspace = workspace.unwrap_or_default();
 
     let patterns = Patterns::of(workspace.get("packages"))?;
-    let mut members = BTreeMap::new();
+    let mut has_unread_manifest = false;
     for (key, importer) in importers {
         let directory = normalized(key);
         if !is_on_disk {
             members.insert(directory, own_word(importer));
         } else if directory.is_empty() || patterns.name(&directory) {
-            members
-                .extend(read_manifest(project, &directory)?.map(|manifest| (directory, manifest)));
+            if let Some(manifest) = read_manifest(project, &directory)? {
+                members.insert(directory, manifest);
+            } else if let Some(finding) = unread_manifest(project, &directory, importer) {
+                has_unread_manifest = true;
+                faults.push(finding);
+                members.insert(directory, own_word(importer));
+            }
         }
     }
-    if !is_on_disk {
+    if !is_on_disk || has_unread_manifest {
         name_by_links(&mut members, importers);
     }
     let mut wishes = Wishes::new(members, &[if is_on_disk { &workspace } else { top }]);
@@ -70,7 +78,11 @@ pub fn rules(
             faults.push(fault(Code::UnpinnedSource, message, name, &canonical(value)));
         }
     }
-    if let Some(checksum) = top.get("pnpmfileChecksum") {
+    // pnpm 8 writes no checksum, and a later one only if the file has hooks.
+    let pnpmfiles = [project.read(".pnpmfile.cjs")?, project.read(".pnpmfile.mjs")?];
+    let content = pnpmfiles.into_iter().flatten().reduce(|first, second| first + &second);
+    let content = content.map(|text| text.replace("\r\n", "\n").into());
+    if let Some(checksum) = top.get("pnpmfileChecksum").or(content.as_ref()) {
         let message = "the project's pnpmfile can change what pnpm installs".into();
         faults.push(fault(Code::UnpinnedSource, message, "pnpmfileChecksum", &canonical(checksum)));
     }
@@ -78,6 +90,34 @@ pub fn rules(
         faults.push(patch(project, package, locked, locked["path"].as_str())?);
     }
     Ok((Rules { wishes, extensions }, faults))
+}
+
+/// pnpm also reads a manifest in YAML or JSON5. The accept line covers all of `importer`.
+fn unread_manifest(project: &Project, directory: &str, importer: &Value) -> Option<Finding> {
+    let paths = ["package.yaml", "package.json5"].map(|name| joined(directory, name));
+    let path = paths.into_iter().find(|path| project.find(path).is_some())?;
+    let message =
+        format!("{} is not read, so only the lock file says what it needs", quoted(&path));
+    Some(fault(Code::UnpinnedSource, message, &path, &canonical(importer)))
+}
+
+/// Where each member of a workspace has its own lock file, that links the others from outside. Each
+/// is a source to accept, and gives only its name and its version here.
+fn linked_neighbours(project: &Project, importers: &Object) -> Vec<(String, Object)> {
+    let links = importers.get(".").into_iter().flat_map(links).map(|(_, path)| normalized(path));
+    let neighbours = links.filter(|path| path.starts_with("..") && project.is_in_work_tree(path));
+    let named = neighbours.filter_map(|path| {
+        let mut manifest = read_manifest(project, &path).ok()??;
+        manifest.retain(|key, _| key == "name" || key == "version");
+        Some((path, manifest))
+    });
+    named.collect()
+}
+
+/// Each name that `importer` links, with the path from its directory.
+fn links(importer: &Value) -> impl Iterator<Item = (&String, &str)> {
+    let all = members_of(Some(importer)).flat_map(|(_, group)| members_of(Some(group)));
+    all.filter_map(|(name, one)| Some((name, one["version"].as_str()?.strip_prefix("link:")?)))
 }
 
 /// The manifest that an importer says it has.
@@ -96,10 +136,8 @@ fn own_word(importer: &Value) -> Object {
 /// With no manifest to say so, a member has the name under which another links it.
 fn name_by_links(members: &mut BTreeMap<String, Object>, importers: &Object) {
     for (from, importer) in importers {
-        for (name, one) in members_of(Some(importer)).flat_map(|(_, group)| members_of(Some(group)))
-        {
-            let path = one["version"].as_str().and_then(|version| version.strip_prefix("link:"));
-            let member = path.and_then(|path| members.get_mut(&normalized(&joined(from, path))));
+        for (name, path) in links(importer) {
+            let member = members.get_mut(&normalized(&joined(from, path)));
             if let Some(member) = member.filter(|member| text(member, "name").is_empty()) {
                 member.insert("name".into(), json!(name));
             }
@@ -130,7 +168,15 @@ fn workspace_above(project: &Project) -> Option<Finding> {
             }
             Err(_) => true,
         };
-        return may_be_obeyed.then(|| is_obeyed_instead(&up, super::NAME));
+        let mut finding = is_obeyed_instead(&up, super::NAME);
+        let npmrc = project.read(joined(&up, ".npmrc")).unwrap_or_default().unwrap_or_default();
+        if npmrc.contains("shared-workspace-lockfile") {
+            finding.message += ", unless it takes `shared-workspace-lockfile` from `.npmrc`";
+            finding = finding.hint(format!(
+                "put `sharedWorkspaceLockfile: false` into {WORKSPACE}, or record this with --write-accept FILE"
+            ));
+        }
+        return may_be_obeyed.then_some(finding);
     }
     None
 }

@@ -2,6 +2,7 @@
 //!
 //! Yarn takes a package's file and its dependencies from the lock file, and all else from the package.
 
+mod members;
 mod syntax;
 mod walk;
 
@@ -9,17 +10,18 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
+use self::members::{members, read_manifest};
 use self::syntax::Block;
 use self::walk::{Walk, path_in};
 use super::aliases::Aliases;
-use super::declared::{Declared, Role, members_of, read_manifest, text, texts_by_name};
+use super::declared::{Declared, Role, members_of, text, texts_by_name};
 use super::git::{self, Installer};
 use super::installed::Installed;
 use super::node::{files_of, packed_name, unknown_fields};
 use super::repeated::Repeated;
 use super::spec::{Spec, is_of_registry, split_name};
 use super::wishes::{Asker, Target, Wishes};
-use super::workspaces::{members, workspace_above};
+use super::workspaces::workspace_above;
 use crate::ecosystem::npm::REGISTRY;
 use crate::fields::{Table, no_claim, proven};
 use crate::finding::Code;
@@ -70,12 +72,9 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let root = read_manifest(project, "")?;
     let mut wishes = Wishes::new(members(project, root.as_ref())?, &[]);
     let resolutions = root.as_ref().and_then(|root| root.get("resolutions")?.as_object());
-    // Yarn knows neither npm's nested overrides nor pnpm's arrows, and skips a spec that it cannot read.
-    let resolutions = resolutions.into_iter().flatten().filter(|(key, spec)| {
-        let is_read =
-            |spec| Spec::parse(spec).is_range() || !matches!(Spec::parse(spec), Spec::Range(_));
-        !key.contains('>') && spec.as_str().is_some_and(is_read)
-    });
+    let resolutions = resolutions.into_iter().flatten();
+    let resolutions =
+        resolutions.filter(|(key, spec)| spec.as_str().is_some_and(|spec| is_obeyed(key, spec)));
     wishes.add_overrides(
         Some(&resolutions.map(|(key, spec)| (key.clone(), spec.clone())).collect()),
         &[],
@@ -128,6 +127,37 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     faults.extend(workspace_above(project, NAME));
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| (1, entry)));
     Ok(lock.place_by_line(entries))
+}
+
+/// Yarn skips a resolution that it cannot read, so only one that it surely reads may excuse anything.
+fn is_obeyed(key: &str, spec: &str) -> bool {
+    const PREFIXES: [&str; 13] = [
+        "npm:",
+        "file:",
+        "link:",
+        "./",
+        "../",
+        "https://",
+        "http://",
+        "git:",
+        "git+https:",
+        "git+ssh:",
+        "github:",
+        "gitlab:",
+        "bitbucket:",
+    ];
+    let is_name = |name: &str| {
+        name.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let shorthand = spec.split('#').next().and_then(|repository| repository.split_once('/'));
+    let is_range =
+        |part: &str| matches!(Spec::parse(part), range @ Spec::Range(_) if range.is_range());
+    let is_source = PREFIXES.iter().any(|prefix| spec.starts_with(prefix))
+        || shorthand.is_some_and(|(owner, name)| is_name(owner) && is_name(name));
+    // It knows neither npm's nested overrides nor pnpm's arrows.
+    let is_path = !key.contains('>') && !key.contains("//") && !key.ends_with(['/', '*']);
+    is_path && (is_source || spec.split("||").all(is_range))
 }
 
 /// Each alias that an entry depends on, with what it gets.

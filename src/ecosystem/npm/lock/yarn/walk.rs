@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::super::declared::{Object, members_of, read_manifest, text, texts_by_name};
+use super::super::declared::{Object, members_of, text, texts_by_name};
 use super::super::spec::{Spec, satisfies, split_name};
 use super::super::wishes::{Asker, Override, Target, Wishes, names_in, unmet};
 use super::super::workspaces::place;
+use super::members::read_manifest;
 use super::syntax::Block;
 use crate::finding::{Code, Finding};
 use crate::lock::{Project, Refusal, Source, fault, joined, normalized};
