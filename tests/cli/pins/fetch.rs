@@ -35,3 +35,15 @@ fn a_moved_tag_is_seen_by_the_next_run() {
     ));
     assert_eq!(forge.run(FETCH).exits(1).codes(), ["wrong-tag"]);
 }
+
+#[test]
+fn the_object_of_an_annotated_tag_takes_no_history() {
+    let forge = Forge::new();
+    // The second run finds the commit in place, but not the tag.
+    for pin in ["$two", "$tag"] {
+        forge.run(&format!(r#"uses "kiln/setup@{pin} # v1.1.0"; {FETCH}"#)).exits(0);
+    }
+    assert_eq!(forge.fetched("commit"), "1");
+    forge.run(&format!("rm -rf c; {FETCH}")).exits(0);
+    assert_eq!(forge.fetched("commit"), "1");
+}
