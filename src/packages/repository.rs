@@ -7,7 +7,7 @@ use super::submodules;
 use crate::clones::{RepoUrl, Wanted, is_own};
 use crate::finding::remedy::Accept;
 use crate::finding::remedy::Fetch;
-use crate::finding::{Code, Finding, Fingerprint};
+use crate::finding::{Code, Finding, Fingerprint, Lack};
 use crate::policy::{AcceptList, PackageName};
 use crate::repo::{ObjectId, Repository};
 use crate::source::{Examination, Scanned};
@@ -144,6 +144,9 @@ impl Checker<'_> {
                 break examination;
             }
         };
+        if self.options.diff && self.finder.given(url).is_none() {
+            lack_old_texts(&mut examination.findings, &clone, &clones);
+        }
         let mut used = vec![(url, &clone)];
         for ((url, commit), clone) in pinned.iter().zip(&clones) {
             submodules::claim_blobs(&mut examination.findings, clone, *commit);
@@ -202,6 +205,16 @@ pub fn want_unfetched<'a>(
         }
     }
     is_void
+}
+
+/// Ids show that a file has changed, but its diff takes the commit's blob.
+fn lack_old_texts(findings: &mut [Finding], clone: &Repository, submodules: &[Repository]) {
+    let mut reader = clone.reader(1).backed_by(submodules);
+    for finding in findings.iter_mut().filter(|finding| finding.code == Code::ChangedContent) {
+        let id = finding.actual.as_ref().and_then(|id| id.as_str()?.parse().ok());
+        let error = id.filter(|_| finding.diff.is_none()).and_then(|id| reader.blob(id).err());
+        finding.lacks.extend(error.as_ref().and_then(Lack::of));
+    }
 }
 
 fn is_unreachable(finding: &Finding) -> bool {

@@ -242,3 +242,11 @@ fn a_thin_clone_is_refused_as_a_repo() {
         assert!(project.run(&command).exits(2).stderr.contains("is a thin clone"), "{command}");
     }
 }
+
+#[test]
+fn a_diff_gets_the_blob_that_it_needs() {
+    let project = Project::new();
+    project.sh("repack 1.1.0 'echo // added >>src/lib.rs'");
+    let run = project.fetch_each_way(&format!("--diff {LOCK}")).exits(1);
+    assert!(run.stdout.contains("+// added"), "{}", run.stdout);
+}
