@@ -126,7 +126,7 @@ impl<'repo> CloneFinder<'repo> {
         if found.is_none() {
             commands
                 .push(line(&[CLONE, &["--", &url.to_string(), &clone.to_string_lossy()]].concat()));
-        } else if wants.refs || !wants.unfetched.is_empty() {
+        } else if wants.refs || wants.history_at_last || !wants.unfetched.is_empty() {
             let is_shallow = opened.as_ref().is_some_and(|repo| repo.origin().is_shallow);
             let deepen = if is_shallow { " --unshallow" } else { "" };
             let mut command = fetch(Request::refs_for(&clone)) + deepen;

@@ -21,6 +21,8 @@ pub struct Wants {
     pub commits: BTreeSet<ObjectId>,
     /// What a clone must have even if it is thin.
     pub unfetched: Unfetched,
+    /// Its history, if that is still wanted once nothing else is left to fetch.
+    pub history_at_last: bool,
 }
 
 impl Wants {
@@ -31,6 +33,7 @@ impl Wants {
     pub fn add(&mut self, other: &Self) {
         self.refs |= other.refs;
         self.anew |= other.anew;
+        self.history_at_last |= other.history_at_last;
         self.blobs.extend(&other.blobs);
         self.commits.extend(&other.commits);
         self.unfetched.add(&other.unfetched);

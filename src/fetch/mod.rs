@@ -95,9 +95,15 @@ impl<'a> Fetcher<'a> {
     /// Fetches what it has not tried before. If that is nothing, it returns false, and another
     /// check would find the same.
     pub fn fetch(&mut self, wanted: &Wanted) -> bool {
-        let jobs = Vec::from_iter(
+        let mut jobs = Vec::from_iter(
             wanted.iter().filter_map(|(url, wants)| Some((url, self.next_step(url, wants)?))),
         );
+        if jobs.is_empty() {
+            let unfetched = Unfetched { history: true, ..Unfetched::default() };
+            let history = Wants { unfetched, ..Wants::default() };
+            let waiting = wanted.iter().filter(|(_, wants)| wants.history_at_last);
+            jobs.extend(waiting.filter_map(|(url, _)| Some((url, self.next_step(url, &history)?))));
+        }
         self.rounds += 1;
         if jobs.is_empty() || self.rounds > MAX_ROUNDS || self.progress.is_cancelled() {
             return false;

@@ -9,7 +9,7 @@ use crate::finding::remedy::Accept;
 use crate::finding::remedy::Fetch;
 use crate::finding::{Code, Finding, Fingerprint, Lack};
 use crate::policy::{AcceptList, PackageName};
-use crate::repo::{ObjectId, Repository};
+use crate::repo::{ObjectId, Repository, Unfetched};
 use crate::source::{Examination, Scanned};
 use crate::text::quoted;
 
@@ -115,23 +115,28 @@ impl Checker<'_> {
         url: &RepoUrl,
         checked: &mut Checked,
     ) -> Option<Examination> {
-        let clone = self.open_clone(url, checked)?;
+        let mut clone = self.open_clone(url, checked)?;
         if clone.hash_kind() != self.options.hash_kind {
             // The caller reads the package again.
             return None;
         }
-        let repos = std::slice::from_ref::<Repository>(&clone);
         let (mut pinned, mut clones) = (Vec::<(RepoUrl, ObjectId)>::new(), Vec::new());
         let mut examination = loop {
-            let examination = scanned.examine(repos, &clones, self.options);
-            let of_submodules = pinned.iter().map(|(url, _)| url).zip(&clones);
-            if want_unfetched([(url, &clone)].into_iter().chain(of_submodules), checked) {
-                return None;
-            } else if is_own(clone.path()) && examination.findings.iter().any(is_unreachable) {
-                break without_commit(examination, scanned);
+            // What an earlier pass has missed may be in the clone of a submodule by now.
+            for used in [&mut clone].into_iter().chain(&mut clones) {
+                *used = used.for_one_check();
             }
-            let known = clones.len();
-            for found in self.submodules(&examination, url, &mut checked.wanted) {
+            let examination = scanned.examine(std::slice::from_ref(&clone), &clones, self.options);
+            let (known, mut of_submodules) = (clones.len(), Wanted::new());
+            let is_unvouched = examination.findings.iter().any(is_unreachable);
+            let misses =
+                Vec::from_iter([&clone].into_iter().chain(&clones).map(Repository::unfetched));
+            // A submodule's commit is sought in every clone, but is cheaper to get from its own.
+            let may_go_on = misses.iter().all(Unfetched::is_at_most_history)
+                && !(is_unvouched && is_own(clone.path()));
+            let submodules =
+                may_go_on.then(|| self.submodules(&examination, url, &mut of_submodules));
+            for found in submodules.into_iter().flatten() {
                 if !pinned.contains(&found)
                     && let Ok(Some(clone)) = self.finder.open_to_vouch(&found.0)
                     && let Some(own) = for_submodule(&clone)
@@ -140,9 +145,18 @@ impl Checker<'_> {
                     clones.push(own);
                 }
             }
-            if clones.len() == known {
-                break examination;
+            if clones.len() > known {
+                continue;
             }
+            let used = pinned.iter().map(|(url, _)| url).zip(&clones);
+            let is_void = want_unfetched([(url, &clone)].into_iter().chain(used), checked);
+            want_first(of_submodules, &mut checked.wanted);
+            if is_void {
+                return None;
+            } else if is_unvouched && is_own(clone.path()) {
+                break without_commit(examination, scanned);
+            }
+            break examination;
         };
         if self.options.diff && self.finder.given(url).is_none() {
             lack_old_texts(&mut examination.findings, &clone, &clones);
@@ -205,6 +219,16 @@ pub fn want_unfetched<'a>(
         }
     }
     is_void
+}
+
+/// Adds `first` to `wanted`. If there is any, the history of other clones waits for it.
+fn want_first(first: Wanted, wanted: &mut Wanted) {
+    for wants in wanted.values_mut().filter(|_| !first.is_empty()) {
+        wants.history_at_last |= std::mem::take(&mut wants.unfetched.history);
+    }
+    for (url, wants) in first {
+        wanted.entry(url).or_default().add(&wants);
+    }
 }
 
 /// Ids show that a file has changed, but its diff takes the commit's blob.

@@ -43,6 +43,10 @@ impl Unfetched {
         self.everything |= other.everything;
     }
 
+    pub fn is_at_most_history(&self) -> bool {
+        self.tags.is_empty() && self.trees.is_empty() && !self.everything
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -192,6 +192,7 @@ fn a_submodules_commit_that_the_server_lacks_costs_no_other() {
         git commit -qm two --allow-empty; git push -q ../forge/{glass} HEAD:refs/pull/1/head; git rev-parse HEAD"
     ));
     release().exits(0);
+    assert_eq!(project.fetched("commit").len(), 1);
     project.sh("git -C sub commit -qm unpushed --allow-empty");
     assert_eq!(release().exits(3).codes(), ["submodule-not-checked"]);
     let all =
@@ -249,4 +250,17 @@ fn a_diff_gets_the_blob_that_it_needs() {
     project.sh("repack 1.1.0 'echo // added >>src/lib.rs'");
     let run = project.fetch_each_way(&format!("--diff {LOCK}")).exits(1);
     assert!(run.stdout.contains("+// added"), "{}", run.stdout);
+}
+
+#[test]
+fn a_submodule_without_a_server_is_sought_in_the_history_around_it() {
+    let project = Project::new();
+    project.commit_for_crate(
+        r"git init -q src/sub; echo 1 >src/sub/glass; git -C src/sub add .; git -C src/sub commit -qm one
+        git -C src/sub push -q $PWD/../$lantern HEAD:refs/heads/glass
+        printf '[submodule \x22s\x22]\npath = src/sub\nurl = ../gone\n' >.gitmodules",
+        "refs/tags/v1.1.0",
+    );
+    project.sh("repack 1.1.0 'mkdir src/sub; echo 1 >src/sub/glass; cp ../../work/.gitmodules .'");
+    project.fetch_each_way(LOCK).exits(0);
 }
