@@ -1,5 +1,9 @@
 //! Downloads the locked files that are not on this machine.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -140,6 +144,16 @@ impl Wanted<'_> {
                 None => {}
             }
         }
+        if is_markup(download.path()) {
+            failure = Failure::NoFile(DownloadError::WebPage((&url).into()));
+        }
         Err(failure)
     }
+}
+
+/// Such a body is no other package, and says nothing of the locked one.
+fn is_markup(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+    read.is_ok() && start.trim_ascii_start().starts_with(b"<")
 }

@@ -155,7 +155,9 @@ impl Page {
         let url = index.join(&format!("./{}/", normal_name(project)));
         let (html, url) = client.page(&url.map_err(|_| DownloadError::NoUrl)?, "text/html")?;
         let (mut by_checksum, mut by_name) = (HashMap::new(), HashMap::new());
-        for link in links(&html).filter_map(|link| url.join(&link).ok()) {
+        let base = html.split_once("<base ").and_then(|(_, rest)| links(rest).next());
+        let base = base.and_then(|base| url.join(&base).ok()).unwrap_or(url.clone());
+        for link in links(&html).filter_map(|link| base.join(&link).ok()) {
             let hash = link.fragment().and_then(|fragment| fragment.split_once('='));
             let checksum = hash.and_then(|(algorithm, hex)| Checksum::from_hex(algorithm, hex));
             by_checksum.extend(checksum.map(|checksum| (checksum, link.clone())));
@@ -169,7 +171,16 @@ impl Page {
         let by_checksum =
             file.checksum.as_ref().and_then(|checksum| self.by_checksum.get(checksum));
         let link = by_checksum.or_else(|| self.by_name.get(file.name.as_ref()?));
-        link.cloned().ok_or_else(|| DownloadError::NotListed((&self.url).into()))
+        link.cloned().ok_or_else(|| match &file.checksum {
+            Some(checksum) if file.name.is_none() && !self.has_hashes_like(checksum) => {
+                DownloadError::NoHashes((&self.url).into(), checksum.algorithm.name())
+            }
+            _ => DownloadError::NotListed((&self.url).into()),
+        })
+    }
+
+    fn has_hashes_like(&self, checksum: &Checksum) -> bool {
+        self.by_checksum.keys().any(|listed| listed.algorithm == checksum.algorithm)
     }
 }
 

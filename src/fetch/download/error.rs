@@ -28,6 +28,10 @@ pub enum DownloadError {
     GivenUp(Server),
     #[error("the index at {0} does not list it")]
     NotListed(Server),
+    #[error("the index at {0} gives no {1} of its files, and the lock file has no name for it")]
+    NoHashes(Server, &'static str),
+    #[error("{0} sends a web page in its place, as for a sign-in")]
+    WebPage(Server),
     #[error("{0} is not installed, and only that knows the registry")]
     NoInstaller(&'static str),
     /// What is wrong with the user's configuration. It quotes no value.

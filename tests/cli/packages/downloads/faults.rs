@@ -30,6 +30,12 @@ fn a_wrong_checksum() {
 }
 
 #[test]
+fn a_sign_in_page() {
+    let user = failing(1, || Reply::Body("\n<!DOCTYPE html>"));
+    fails_alone(&user, "", 3, "package-not-found", "a web page");
+}
+
+#[test]
 fn a_cut() {
     fails_alone(&failing(4, || Reply::Cut), "", 3, "package-not-found", "broke off");
     failing(1, || Reply::Cut).fetch(NPM).exits(0);

@@ -4,7 +4,7 @@ mod faults;
 mod server;
 mod settings;
 
-use self::server::{SDIST, Server, WHEEL};
+use self::server::{Reply, SDIST, Server, WHEEL};
 use super::Project;
 use crate::support::Run;
 
@@ -109,6 +109,17 @@ fn files_without_a_url_are_found_on_the_index() {
     let run = user.fetch("python/requirements.txt").exits(3);
     assert_eq!(run.says("does not list it").codes(), ["files-not-found"]);
     assert!(run.each("hint")[0].contains("--write-accept"));
+}
+
+#[test]
+fn an_index_without_hashes_serves_only_files_with_a_name() {
+    let page = r#"<base href="/files/"><a href="wick-1.0.tar.gz"><a href="wick-1.0-py2.py3-none-any.whl">"#;
+    let user = User::with(Server::new(move |request| {
+        if request.path.ends_with('/') { Reply::Body(page) } else { Reply::Genuine }
+    }));
+    user.fetch("python/requirements.txt").exits(3).says("gives no sha256");
+    user.fetch("python/poetry.lock").exits(0);
+    assert!(user.mirror.take_paths().contains(&format!("/files/{SDIST}")));
 }
 
 #[test]
