@@ -108,6 +108,15 @@ impl Wishes {
         self.overrides.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The overrides that take a dependency away, in a fixed order.
+    pub fn removals(&self) -> Vec<(&String, &Override)> {
+        let all =
+            self.overrides.iter().flat_map(|(name, all)| all.iter().map(move |one| (name, one)));
+        let mut removals = Vec::from_iter(all.filter(|(_, one)| one.spec == "-"));
+        removals.sort_by_key(|&(name, _)| name);
+        removals
+    }
+
     /// The overrides that may hold for this dependency.
     pub fn overrides_for(&self, asker: Asker, name: &str) -> Vec<&Override> {
         let may_hold = |one: &&Override| {

@@ -215,6 +215,14 @@ fn what_pnpm_obeys_beside_its_lock_file_is_not_passed_over() {
 }
 
 #[test]
+fn no_package_of_pnpm_is_skipped_once_a_dependency_is_no_longer_removed() {
+    let project = fixtures();
+    project.sh(&format!("sed \"\\$a overrides: {{wax: '-'}}\" {PNPM} >earlier"));
+    assert_eq!(project.gate(&format!("--since earlier {PNPM}")).count("verified"), 1);
+    assert_eq!(project.gate(&format!("--since {PNPM} {PNPM}")).count("verified"), 0);
+}
+
+#[test]
 fn rare_layouts_of_pnpm_are_named_and_not_refuted() {
     let project = fixtures();
     project.sh("mv pnpm/member/package.{json,yaml}");

@@ -30,7 +30,8 @@ use super::workspaces::place;
 use crate::ecosystem::npm::REGISTRY;
 use crate::fields::Table;
 use crate::lock::{
-    Entry, Format, LockText, Placed, Project, Refusal, Source, limit_entries, normalized,
+    Entry, Format, LockText, Placed, Project, Refusal, Source, fingerprint, limit_entries,
+    normalized,
 };
 
 const NAME: &str = "pnpm-lock.yaml";
@@ -126,6 +127,8 @@ fn entries_of(
     {
         names.entry(key).or_default().insert(name);
     }
+    let rewrites = (text(top, "packageExtensionsChecksum"), rules.wishes.removals());
+    let rewrites = fingerprint(&format!("{rewrites:?}"));
     let rules = Arc::new(rules);
     let mut reader = Reader {
         version,
@@ -134,7 +137,7 @@ fn entries_of(
         aliases,
         names,
         snapshots,
-        extensions: text(top, "packageExtensionsChecksum"),
+        rewrites,
         targets,
         linked: HashSet::new(),
     };

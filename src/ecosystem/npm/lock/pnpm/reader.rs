@@ -29,8 +29,8 @@ pub struct Reader<'a> {
     pub rules: Arc<Rules>,
     pub aliases: Aliases,
     pub snapshots: &'a Object,
-    /// The checksum of the project's `packageExtensions`.
-    pub extensions: &'a str,
+    /// What stands for the project's extensions, and for its overrides that remove a dependency.
+    pub rewrites: String,
     /// By the key in `packages`.
     pub targets: BTreeMap<&'a str, Target>,
     /// Under which each package is linked, by the same key.
@@ -150,14 +150,14 @@ impl Reader<'_> {
             );
         }
 
-        // An override or an extension that is gone no longer excuses a link.
+        // An override or an extension that is gone no longer excuses a link, or its absence.
         let overrides = links.keys().map(|name| self.rules.wishes.overrides(name));
         let terms = format!(
             "{} {links:?} {:?}",
             canonical(&(package, snapshot)),
             Vec::from_iter(overrides)
         );
-        entry = entry.on_terms(&terms).on_terms(self.extensions);
+        entry = entry.on_terms(&terms).on_terms(&self.rewrites);
         if is_whole_commit(key, package)
             && snapshot.get("id").is_none_or(|id| Some(id) == package.get("id"))
         {

@@ -27,6 +27,11 @@ pub fn blocks(text: &str) -> Result<Vec<Block>, Refusal> {
         let content = text.trim_start_matches(' ');
         let indent = text.len() - content.len();
         let content = content.trim_end_matches(' ');
+        if content.is_empty() {
+            return Err(
+                format!("line {line} has only spaces, at which Yarn may stop reading").into()
+            );
+        }
         let read = match (indent, blocks.last_mut().filter(|_| is_open)) {
             (0, _) => patterns(content).map(|patterns| {
                 (is_open, group) = (true, None);
