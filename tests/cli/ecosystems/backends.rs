@@ -119,3 +119,11 @@ fn maturin_drops_only_a_target_that_the_rules_leave_out() {
     });
     assert_eq!(failures, ["missing-file core/benches/speed.rs"]);
 }
+
+#[test]
+fn maturin_moves_no_build_script_into_a_crate_at_the_top() {
+    let script = "echo 'fn main() {}' >py/build.rs; printf '[dependencies.demo-tool]\\npath = \"..\"\\n' >>py/Cargo.toml";
+    let failures = Project::after("member", script)
+        .edited(".gz", |files| files.write("build.rs", "fn main() {}\n"));
+    assert!(failures.contains(&"extra-file build.rs".into()), "{failures:?}");
+}

@@ -162,3 +162,33 @@ fn versioneer_writes_the_tag_and_the_commit_and_nothing_else() {
         assert_eq!(failures, ["changed-content src/demo_versioneer/cli.py"]);
     }
 }
+
+/// As `uv version 2.1; uv build` leaves it.
+#[test]
+fn uv_may_fill_in_the_version_and_respell_a_marker() {
+    let pyproject = |version, marker| {
+        format!(
+            "[build-system]\nbuild-backend = 'uv_build'\n[project]\nname = 'a'\nversion = '{version}'\ndependencies = [\"b; {marker}\"]\n"
+        )
+    };
+    let with = |committed, written, original| {
+        let module = ("src/a/__init__.py", String::new());
+        let metadata =
+            format!("Metadata-Version: 2.4\nName: a\nVersion: 2.1\nRequires-Dist: b ; {written}\n");
+        let published = [
+            ("pyproject.toml", pyproject("2.1", committed)),
+            ("pyproject.toml.orig", pyproject(original, committed)),
+            ("PKG-INFO", metadata),
+            module.clone(),
+        ];
+        run(&[("pyproject.toml", pyproject("0.0.0", committed)), module], "v2.1", "a/", &published)
+    };
+    let (windows, win32) = ("platform_system == 'Windows'", "sys_platform == 'win32'");
+    assert_eq!(with(windows, win32, "2.1"), "");
+    assert_eq!(
+        with("python_implementation == 'PyPy'", "platform_python_implementation == 'PyPy'", "2.1"),
+        ""
+    );
+    assert_eq!(with(windows, "sys_platform == 'linux'", "2.1"), "changed-metadata PKG-INFO");
+    assert_eq!(with(windows, win32, "2.2"), "extra-file pyproject.toml.orig");
+}

@@ -6,6 +6,7 @@ use pep440_rs::Version;
 use serde_json::Value;
 
 use super::check::{Check, Flaw, changed};
+use super::config::Backend;
 use super::declared::EntryPoints;
 use super::headers::{Headers, is_line_break};
 use super::requirement::{Requirement, expand_own_extras, normal_specifiers};
@@ -104,8 +105,13 @@ pub fn check_requires_txt(check: &Check, text: &str) -> Vec<Flaw> {
 
 fn check_requirements(check: &Check, claimed: &BTreeSet<Requirement>) -> Vec<Flaw> {
     let (name, declared) = (normal_name(&check.label.name), check.declared);
-    let [claimed, actual] =
-        [claimed, &declared.requirements].map(|all| expand_own_extras(all, &name));
+    let [claimed, actual] = [claimed, &declared.requirements].map(|all| {
+        let all = expand_own_extras(all, &name);
+        match check.config.backend {
+            Backend::Uv => all.iter().map(Requirement::spelled_by_uv).collect(),
+            _ => all,
+        }
+    });
     let is_computed =
         |requirement: &Requirement| declared.computes(requirement) && !actual.contains(requirement);
     let (computed, claimed): (BTreeSet<_>, _) = claimed.into_iter().partition(is_computed);

@@ -65,7 +65,8 @@ pub fn prove_modules(
     let replaced =
         config.tool("poetry")["version"].as_str().filter(|_| config.has_dynamic_versioning());
     let release = Release { version: &label.version, commit: &listing.commit };
-    differences.answer_each(|difference| {
+    let mut has_any = false;
+    let outcome = differences.answer_each(|difference| {
         let file = difference.in_archive.filter(|file| is_placed(file));
         let text = file.and_then(ArchiveFile::content).and_then(|text| text.to_str().ok());
         let (DifferenceKind::Content, Some(node), Some(text)) =
@@ -87,12 +88,16 @@ pub fn prove_modules(
                 })
         };
         let mut pairs = original.lines().zip(text.lines());
-        Ok(Answer::proven_if(
-            original.lines().count() == text.lines().count()
-                && original.lines().ne(text.lines())
-                && pairs.all(is_filled),
-        ))
-    })
+        let is_proven = original.lines().count() == text.lines().count()
+            && original.lines().ne(text.lines())
+            && pairs.all(is_filled);
+        has_any |= is_proven;
+        Ok(Answer::proven_if(is_proven))
+    });
+    if has_any {
+        differences.count_as_shared();
+    }
+    outcome
 }
 
 /// Splits a line that assigns a placeholder, or the `replaced` version, into what stands before that,

@@ -89,6 +89,26 @@ impl Requirement {
         Self::parse(&text, Some(extra).filter(|extra| !extra.is_empty()))
     }
 
+    /// As uv's backend writes it, which has one name for each variable and for each common system.
+    pub fn spelled_by_uv(&self) -> Self {
+        const SYSTEMS: [(&str, &str); 6] = [
+            ("AIX", "aix"),
+            ("Android", "android"),
+            ("Darwin", "darwin"),
+            ("Emscripten", "emscripten"),
+            ("Linux", "linux"),
+            ("Windows", "win32"),
+        ];
+        let Some(mut text) = self.marker.try_to_string() else { return self.clone() };
+        for (system, platform) in SYSTEMS {
+            for operator in ["==", "!="] {
+                let new = format!("sys_platform {operator} '{platform}'");
+                text = text.replace(&format!("platform_system {operator} '{system}'"), &new);
+            }
+        }
+        Self { marker: parse_strictly(&text).unwrap_or(self.marker.clone()), ..self.clone() }
+    }
+
     fn parse_rest(&self, text: &str) -> Option<Vec<Self>> {
         let (extras, text) = match text.strip_prefix('[') {
             Some(inside) => inside.split_once(']')?,

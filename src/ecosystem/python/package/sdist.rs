@@ -80,10 +80,17 @@ fn explain_pyproject(check: &mut Check) -> Result<(), Unread> {
 /// uv writes `pyproject.toml` anew, and keeps the commit's beside it.
 fn explain_original_pyproject(check: &mut Check) -> Result<(), Unread> {
     const ORIGINAL: &str = "pyproject.toml.orig";
-    if let Some(file) = check.files.get(ORIGINAL)
-        && let Some(original) = check.commit.node(&check.config.full_path(PYPROJECT))?
-        && is_copy(file, original.id)
-    {
+    let Some(file) = check.files.get(ORIGINAL) else { return Ok(()) };
+    let Some(original) = check.commit.node(&check.config.full_path(PYPROJECT))? else {
+        return Ok(());
+    };
+    let is_filled = || {
+        let published = parse_toml(file.content().unwrap_or_default());
+        let mut committed = check.config.pyproject.clone();
+        placeholder::fill_pyproject(check.config, &mut committed, &published, &check.label.version)
+            && committed == published
+    };
+    if is_copy(file, original.id) || is_filled() {
         check.answer(ORIGINAL, Answer::Proven);
         check.differences.count_as_shared();
     }

@@ -111,6 +111,10 @@ pub fn explain(check: &mut Check, info: &str, sources: &Sources) -> Result<(), U
         }
         flaws
     });
+    // One that only requires other projects has nothing else to share with its commit.
+    if check.files.keys().all(|path| below(path, info).is_some()) {
+        check.differences.count_as_shared();
+    }
     check.generated(&at("entry_points.txt"), check_entry_points);
     if check.layout.takes_top_of_sdist() && check.files.contains_key(PKG_INFO) {
         check.generated(PKG_INFO, check_core);

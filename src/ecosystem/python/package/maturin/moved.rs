@@ -56,10 +56,13 @@ pub fn moved_files<'a>(
         let source = joined(&config.home, path);
         let is_pythons =
             path == PYPROJECT || is_in_package(&source) && config.has(commit, &source)?;
+        // Cargo would take these for the top crate's own.
+        let is_found_by_cargo =
+            matches!(path.split('/').next(), Some("build.rs" | "src" | ".cargo"));
         let mut stays = [PKG_INFO, MANIFEST, LOCK].contains(&path)
             || is_in_package(path)
             || texts.iter().any(|text| text == path)
-            || needs_top && config.has(commit, path)?;
+            || needs_top && (is_found_by_cargo || config.has(commit, path)?);
         for directory in outward(split_path(path).0) {
             stays = stays || config.has(commit, &joined(directory, MANIFEST))?;
         }
