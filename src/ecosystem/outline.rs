@@ -28,6 +28,8 @@ pub struct Outline {
     pub features: Vec<Feature>,
     /// The files that are an install script, a command, a manifest, or only declarations.
     pub roles: BTreeMap<Vec<u8>, ChangeKind>,
+    /// The files that an installer may write over another file of the package.
+    pub overwriting: BTreeSet<Vec<u8>>,
     pub platform: Platform,
     /// How the names of its own directories begin, if those have its version.
     pub versioned_stem: Option<String>,
@@ -53,6 +55,11 @@ pub struct Platform {
 impl Platform {
     pub fn is_like(&self, other: &Self) -> bool {
         self == other || !self.families.is_disjoint(&other.families)
+    }
+
+    /// Whether each machine that would install `other` could have installed this.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.is_like(other) && self.families.is_superset(&other.families)
     }
 }
 

@@ -73,7 +73,7 @@ pub(crate) struct Fingerprint {
     /// One word without spaces that changes whenever the content at fault does.
     pub content: String,
     pub old_line: Option<OldLine>,
-    /// For a built file: the subject and the content of the line on all those of its release.
+    /// For a built or an omitted file: the subject and the content of the line on all those of its release.
     pub release: Option<Arc<(String, String)>>,
     /// Whether the finding goes away once another is accepted, and so needs no line.
     pub is_consequence: bool,

@@ -1,15 +1,54 @@
-//! Compares a package with a tagged commit where its own manifest leads to none.
+//! The comparisons that a review needs: with a recorded directory, with the nearest release, and of
+//! an earlier package.
+
+use std::collections::HashSet;
 
 use super::check::{Checked, Checker};
 use super::release_tags::{TAGS, exact_tag, nearest_tag};
-use super::review::{Outlined, Subject, list_difference};
-use crate::clones::RepoUrl;
+use super::review::{Outlined, Subject, built_files, list_difference};
+use crate::clones::{RepoUrl, Wanted};
 use crate::finding::Code;
 use crate::report::Baseline;
 use crate::source::{Examination, Scanned, SourceOptions};
 use crate::text::quoted;
 
 impl Checker<'_> {
+    /// The built files of another release, or `None` if no commit is known to have that release.
+    pub fn built_in(
+        &self,
+        scanned: &Scanned,
+        package: &Outlined,
+        url: &RepoUrl,
+        wanted: &mut Wanted,
+    ) -> Option<HashSet<Vec<u8>>> {
+        let options = SourceOptions { diff: false, ..self.options.clone() };
+        let Some(mut examination) = self.compare_aside(&options, scanned, package, url, wanted)
+        else {
+            // Until the clone has its commit, any of its files may be that commit's.
+            return Some(HashSet::new());
+        };
+        examination.commit?;
+        Some(built_files(package, &mut examination.findings).map(|(_, path)| path.into()).collect())
+    }
+
+    /// A comparison that is no part of any verdict.
+    fn compare_aside(
+        &self,
+        options: &SourceOptions,
+        scanned: &Scanned,
+        package: &Outlined,
+        url: &RepoUrl,
+        wanted: &mut Wanted,
+    ) -> Option<Examination> {
+        let mut scratch = Checked::default();
+        let examination =
+            Checker { options, ..*self }.compare_recorded(scanned, package, url, &mut scratch);
+        for (url, wants) in &scratch.wanted {
+            wanted.entry(url.clone()).or_default().add(wants);
+        }
+        examination
+    }
+
     /// Compares with the directory that the package's repository line names, if it names one.
     pub fn compare_recorded(
         &self,
@@ -55,16 +94,8 @@ impl Checker<'_> {
         }
         let revision = Some(format!("{TAGS}{tag}"));
         let options = SourceOptions { revision, diff: true, ..self.options.clone() };
-        let mut scratch = Checked::default();
-        let examination = Checker { options: &options, ..*self }.compare_recorded(
-            scanned,
-            subject.package,
-            url,
-            &mut scratch,
-        );
-        for (url, wants) in &scratch.wanted {
-            checked.wanted.entry(url.clone()).or_default().add(wants);
-        }
+        let examination =
+            self.compare_aside(&options, scanned, subject.package, url, &mut checked.wanted);
         let Some(examination) = examination.filter(|examination| examination.source.is_some())
         else {
             return;

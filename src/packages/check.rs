@@ -15,7 +15,7 @@ use crate::finding::remedy::Accept;
 use crate::finding::{Class, Code, Finding, Fingerprint};
 use crate::input::Input;
 use crate::lock::{Algorithm, Checksum, Entry, INDEX, LockedFile, Source, fingerprint};
-use crate::policy::{AcceptList, PackageName, Policy, WHOLE_PACKAGE};
+use crate::policy::{AcceptList, PackageName, Policy, UNPROVEN, WHOLE_PACKAGE};
 use crate::report::SourceInfo;
 use crate::source::{Examination, Label, Scanned, SourceOptions};
 use crate::text::{counted, quoted};
@@ -42,6 +42,8 @@ pub struct Checked {
     pub wanted: Wanted,
     /// Whether it holds only declarations and documents, and the user has not waived that.
     pub has_no_code: bool,
+    /// Unless it is given as a file, and not by a lock file.
+    pub release: Option<Release>,
     pub reviewing: Reviewing,
 }
 
@@ -132,6 +134,7 @@ impl Checker<'_> {
         let located = self.files.locate(entry, lock);
         if !located.found.is_empty() {
             self.reviewer().begin(entry, &mut checked.reviewing);
+            checked.release = Some(Release::of_entry(entry, &located.absent, self.accept));
         }
         checked.findings.extend(located.findings);
         for (path, file) in &located.found {
@@ -227,18 +230,13 @@ impl Checker<'_> {
         }
 
         let findings = &mut checked.findings[start..];
-        package.mark_built(findings, || match locked {
-            Some((entry, _)) => Some(Release::new(
-                &entry.version,
-                entry.files.iter().flat_map(|file| &file.checksum),
-            )),
-            None => Some(Release::new(
-                &label.version,
-                &Algorithm::Sha256.of(input).ok().map(|one| [one])?,
-            )),
-        });
+        let of_file = || Some(Release::of_file(&label.version, &Algorithm::Sha256.of(input).ok()?));
+        package.mark_release(findings, || checked.release.clone().or_else(of_file));
         let subject = Subject::new(package, input, locked, is_compared, findings);
-        self.reviewer().review(&subject, findings, &mut checked.reviewing);
+        let built_in = &mut |scanned: &Scanned, old: &Outlined| {
+            self.built_in(scanned, old, url.as_ref()?, &mut checked.wanted)
+        };
+        self.reviewer().review(&subject, findings, built_in, &mut checked.reviewing);
         if let Some(url) = url.filter(|_| !checked.has_no_code) {
             self.compare_with_nearest((scanned, &subject), &url, start, checked);
         }
@@ -256,6 +254,12 @@ impl Checker<'_> {
         let checksum = locked.and_then(|(_, file)| file.checksum.clone());
         let checksum =
             checksum.or_else(|| Algorithm::Sha256.of(input).ok()).map(|one| one.to_string());
+        // One line passes a release that has no proof, unless this file has a line of its own.
+        let has_line = |own| self.accept.is_some_and(|list| list.has_line_with(&package.name, own));
+        let is_on_release = undecided.iter().all(|finding| UNPROVEN.contains(&finding.code))
+            && !checksum.as_deref().is_some_and(has_line);
+        let of_release = checked.release.as_ref().filter(|_| is_on_release);
+        let checksum = of_release.map(|release| release.checksum.clone()).or(checksum);
         for finding in undecided {
             finding.fingerprint =
                 checksum.as_ref().map(|checksum| manual_fingerprint(WHOLE_PACKAGE, checksum));

@@ -126,6 +126,13 @@ impl<'a> Run<'a> {
         let mut jobs = Jobs::list(inputs, options);
         jobs.about_run.extend(jobs.references.trust(&options.trust, &options.run));
         let files = FileIndex::index(&entries(&jobs), options, thread_count(options.jobs));
+        for job in &jobs.jobs {
+            match job {
+                Job::Locked { entry, .. } => jobs.references.distrust_entry(entry, &files),
+                Job::File(Input::Path(path)) => jobs.references.distrust(path),
+                Job::File(_) | Job::Unreadable(_) => {}
+            }
+        }
         let checked = jobs.jobs.iter().map(|_| Checked::default()).collect();
         let pending = (0..jobs.jobs.len()).collect();
         Self { repos, options, pending, jobs, files, scans: Scans::default(), checked }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use similar::{DiffTag, TextDiff};
 
-use crate::text::grouped;
+use crate::text::{grouped, squeezed};
 
 /// A longer line is taken for minified.
 const LONG: usize = 240;
@@ -87,7 +87,7 @@ fn fitted(line: &str, is_whole: bool) -> String {
     if line.len() <= LONG {
         return line.into();
     }
-    let line = Vec::from_iter(line.split_ascii_whitespace()).join(" ");
+    let line = squeezed(line);
     if is_whole || line.len() <= 2 * LONG {
         return line;
     }

@@ -151,7 +151,8 @@ pub(super) fn accept_lines(report: &Report) -> Vec<String> {
 /// The packages that get a line, the worst first, and how many more only changed as their commits did.
 fn shown(report: &Report, verbose: bool) -> (Vec<&PackageInfo>, usize) {
     let is_notable = |package: &PackageInfo| {
-        package.verdict != Verdict::Verified || package.worst_change().is_some()
+        let has_lost_files = package.review.as_ref().is_some_and(|review| !review.gone.is_empty());
+        package.verdict != Verdict::Verified || package.worst_change().is_some() || has_lost_files
     };
     let is_bump = |package: &PackageInfo| {
         package.review.as_ref().is_some_and(|review| review.baseline == Baseline::Locked)

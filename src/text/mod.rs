@@ -120,6 +120,19 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     (escaped + "'").into()
 }
 
+/// `text` with one character for each run of white space, which could push its end out of sight.
+/// A line break stays one, since it ends a command or a comment.
+pub(crate) fn squeezed(text: &str) -> String {
+    let chars = Vec::from_iter(text.trim().chars());
+    let runs = chars.chunk_by(|a, b| a.is_whitespace() && b.is_whitespace());
+    let one_for = |run: &[char]| match run.iter().find(|c| "\n\r\u{2028}\u{2029}".contains(**c)) {
+        Some(&line_break) => line_break,
+        None if run[0].is_whitespace() => ' ',
+        None => run[0],
+    };
+    runs.map(one_for).collect()
+}
+
 /// `1 commit`, `20,387 commits`.
 pub fn counted(count: usize, noun: &str) -> String {
     let plural = if count == 1 { "" } else { "s" };

@@ -1,6 +1,6 @@
 //! The install scripts, commands and dependencies of a package, and whether it has any code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -32,10 +32,10 @@ fn outline(contents: &Contents) -> Outline {
     let manifest = manifest.map(|json| json.value).unwrap_or_default();
 
     let (mut features, mut run, mut commands) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for name in INSTALL_SCRIPTS {
-        let Some(script) = manifest["scripts"][name].as_str() else { continue };
+    let main = manifest["main"].as_str().unwrap_or("index.js");
+    for (name, script) in scripts_run_on_install(&manifest["scripts"]) {
         features.push(Feature::new(ChangeKind::InstallScript, format!("scripts.{name}"), script));
-        run.extend(files_named_in(script));
+        run.extend(files_named_in(script, main));
     }
     for (name, file) in named_commands(manifest.get("bin"), &contents.label.name) {
         features.push(Feature::new(ChangeKind::Command, format!("bin.{name}"), file));
@@ -64,11 +64,42 @@ fn outline(contents: &Contents) -> Outline {
     Outline { features, roles, has_no_code, ..Outline::default() }
 }
 
+/// The install scripts by their names, and the scripts that those have a package manager run.
+fn scripts_run_on_install(scripts: &Value) -> BTreeMap<String, &str> {
+    let (mut found, mut names) = (BTreeMap::new(), Vec::from(INSTALL_SCRIPTS.map(String::from)));
+    while let Some(name) = names.pop() {
+        let Some(script) = scripts[&name].as_str() else { continue };
+        if found.insert(name, script).is_none() {
+            let run = words_after(script, &["run", "run-script", "yarn", "pnpm", "bun"]);
+            names.extend(run.flat_map(|name| ["pre", "", "post"].map(|at| format!("{at}{name}"))));
+        }
+    }
+    found
+}
+
 /// Each file that a word of `script` could mean to Node, in lower case.
-fn files_named_in(script: &str) -> Vec<String> {
-    let words = script.split(|c: char| c.is_whitespace() || "\"'`;&|()=".contains(c));
-    let paths = words.map(|word| normalized(word).to_lowercase());
+fn files_named_in(script: &str, main: &str) -> Vec<String> {
+    /// Each multiplies the files.
+    const MOST_DIRECTORIES: usize = 4;
+    let is_main = |word: &str| normalized(word).trim_matches(['.', '/']).is_empty();
+    let names = words(script).map(|word| if is_main(word) { main } else { word });
+    let directories = Vec::from_iter(words_after(script, &["cd"]).take(MOST_DIRECTORIES));
+    let paths = names.flat_map(|name| {
+        let below = directories.iter().map(move |directory| format!("{directory}/{name}"));
+        below.chain([name.into()]).map(|path| normalized(&path).to_lowercase())
+    });
     paths.flat_map(|path| ["", ".js", "/index.js"].map(|end| format!("{path}{end}"))).collect()
+}
+
+fn words(script: &str) -> impl Iterator<Item = &str> {
+    let words = script.split(|c: char| c.is_whitespace() || "\"'`;&|()=".contains(c));
+    words.filter(|word| !word.is_empty() && !word.starts_with('-'))
+}
+
+/// The word after each of `commands` in `script`.
+fn words_after<'a>(script: &'a str, commands: &[&str]) -> impl Iterator<Item = &'a str> {
+    let pairs = words(script).zip(words(script).skip(1));
+    pairs.filter_map(|(word, next)| commands.contains(&word).then_some(next))
 }
 
 /// The path from the top of the innermost package under a `node_modules` that has `path`.
@@ -92,7 +123,7 @@ fn has_no_code(contents: &Contents, manifest: &Value) -> bool {
     let is_inert_key = |(key, value): (&String, &Value)| match key.as_str() {
         "main" => value == "",
         "scripts" => value.as_object().is_some_and(|scripts| scripts.is_empty()),
-        "exports" => leads_only_to_types(value),
+        "exports" => leads_only_to_types(value, false),
         "dependencies" | "peerDependencies" => {
             value.as_object().is_some_and(|ranges| ranges.values().all(is_range))
         }
@@ -108,15 +139,22 @@ fn is_declaration(path: &str) -> bool {
     DECLARATIONS.iter().any(|ending| path.ends_with(ending))
 }
 
-/// Node runs a file of any other name as JavaScript, once something leads it there.
-fn leads_only_to_types(exports: &Value) -> bool {
+/// Node runs a file of any name as JavaScript, so only a condition that a type checker alone sets
+/// may lead to a declaration.
+fn leads_only_to_types(exports: &Value, is_for_types: bool) -> bool {
     match exports {
         Value::Null => true,
         Value::String(path) => {
-            path == "./package.json" || is_declaration(path) && !path.contains(['?', '#', '%'])
+            path == "./package.json"
+                || is_for_types && is_declaration(path) && !path.contains(['?', '#', '%'])
         }
-        Value::Array(choices) => choices.iter().all(leads_only_to_types),
-        Value::Object(choices) => choices.values().all(leads_only_to_types),
+        Value::Array(choices) => {
+            choices.iter().all(|choice| leads_only_to_types(choice, is_for_types))
+        }
+        Value::Object(choices) => choices.iter().all(|(condition, choice)| {
+            let is_types = condition == "types" || condition.starts_with("types@");
+            leads_only_to_types(choice, is_for_types || is_types)
+        }),
         Value::Bool(_) | Value::Number(_) => false,
     }
 }

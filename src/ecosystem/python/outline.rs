@@ -1,5 +1,7 @@
 //! The install scripts, commands and dependencies of an sdist or a wheel, and a wheel's platform.
 
+use std::collections::{BTreeSet, HashMap};
+
 use gix::bstr::ByteSlice;
 
 use super::names::normal_name;
@@ -28,6 +30,7 @@ fn outline(contents: &Contents) -> Outline {
     Outline {
         features,
         roles: contents.roles(role_in_wheel),
+        overwriting: overwriting(contents),
         platform: platform(Headers::parse(info("WHEEL")).all("tag")),
         versioned_stem: Some(format!("{stem}.")),
         has_no_code: false,
@@ -57,11 +60,14 @@ fn entry_points(text: &str) -> Vec<Feature> {
 }
 
 fn role_in_sdist(path: &str) -> Option<ChangeKind> {
-    match path {
-        "setup.py" | "hatch_build.py" | "pdm_build.py" | "build.py" | "build.rs" => {
-            Some(ChangeKind::InstallScript)
+    let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
+    match (directory, name) {
+        ("", "setup.py" | "hatch_build.py" | "pdm_build.py" | "build.py")
+        | (_, "build.rs" | "meson.build" | "cmakelists.txt") => Some(ChangeKind::InstallScript),
+        ("", "pyproject.toml" | "setup.cfg" | "manifest.in") | (_, "cargo.toml") => {
+            Some(ChangeKind::Manifest)
         }
-        "pyproject.toml" | "setup.cfg" | "manifest.in" | "cargo.toml" => Some(ChangeKind::Manifest),
+        _ if directory.ends_with(".cargo") => Some(ChangeKind::Manifest),
         _ if runs_at_start(path) => Some(ChangeKind::InstallScript),
         _ => role_of_metadata(path),
     }
@@ -75,6 +81,25 @@ fn role_in_wheel(path: &str) -> Option<ChangeKind> {
         }
         _ => role_of_metadata(path),
     }
+}
+
+/// A wheel has several ways into `site-packages`, and the last file to arrive wins.
+fn overwriting(contents: &Contents) -> BTreeSet<Vec<u8>> {
+    let (mut by_target, mut overwriting) = (HashMap::<_, Vec<_>>::new(), BTreeSet::new());
+    for &path in contents.files.keys() {
+        let lower_case = path.to_str_lossy().to_lowercase();
+        let target = match Vec::from_iter(lower_case.splitn(3, '/'))[..] {
+            [top, "purelib" | "platlib", inner] if top.ends_with(".data") => inner,
+            [top, "data", inner] if top.ends_with(".data") && inner.contains("-packages/") => {
+                overwriting.insert(path.to_vec());
+                continue;
+            }
+            _ => &lower_case,
+        };
+        by_target.entry(target.to_owned()).or_default().push(path.to_vec());
+    }
+    overwriting.extend(by_target.into_values().filter(|paths| paths.len() > 1).flatten());
+    overwriting
 }
 
 fn role_of_metadata(path: &str) -> Option<ChangeKind> {

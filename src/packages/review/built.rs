@@ -1,5 +1,6 @@
-//! Which findings are about built files, and the accept line that passes all those of a release.
+//! Which findings are about built files, and the accept lines on a whole release.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -8,44 +9,91 @@ use sha2::{Digest, Sha256};
 use super::outlined::Outlined;
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding, OldLine};
-use crate::lock::Checksum;
+use crate::lock::{Checksum, Entry, LockedFile};
+use crate::policy::AcceptList;
 use crate::report::ChangeKind;
 
-/// The subject and the content of the line on a release.
+/// What a line on a whole release goes by.
 #[derive(Clone)]
-pub struct Release(Arc<(String, String)>);
+pub struct Release {
+    version: String,
+    /// It covers all files of the release.
+    pub checksum: String,
+}
 
 impl Release {
-    /// `checksums` are of all the files of the release, on this machine or not.
-    pub fn new<'a>(version: &str, checksums: impl IntoIterator<Item = &'a Checksum>) -> Self {
-        let checksums = BTreeSet::from_iter(checksums.into_iter().map(Checksum::to_string));
-        let content = match &Vec::from_iter(checksums)[..] {
-            [only] => only.clone(),
-            all => {
-                let digest = Sha256::digest(all.join("\n"));
-                digest
-                    .iter()
-                    .fold("sha256:".into(), |text: String, byte| format!("{text}{byte:02x}"))
-            }
-        };
-        Self(Arc::new((format!("built@{version}"), content)))
+    pub fn of_file(version: &str, checksum: &Checksum) -> Self {
+        Self { version: version.into(), checksum: checksum.to_string() }
+    }
+
+    /// Nobody can review the files that are `absent`. So a new line covers their absence too, and
+    /// lapses once one of them turns up.
+    pub fn of_entry(entry: &Entry, absent: &[&LockedFile], accept: Option<&AcceptList>) -> Self {
+        let all = entry.files.iter().flat_map(|file| &file.checksum);
+        let mut checksums = BTreeSet::from_iter(all.map(Checksum::to_string));
+        let has_line = |list: &AcceptList| list.has_line_with(&entry.package, &joined(&checksums));
+        if !absent.is_empty() && !accept.is_some_and(has_line) {
+            let absent = absent.iter().flat_map(|file| &file.checksum);
+            checksums.extend(absent.map(|checksum| format!("without {checksum}")));
+        }
+        Self { version: entry.version.clone(), checksum: joined(&checksums) }
+    }
+
+    /// The subject and the content of its line on `what`.
+    fn line(&self, what: &str) -> Arc<(String, String)> {
+        Arc::new((format!("{what}@{}", self.version), self.checksum.clone()))
+    }
+}
+
+fn joined(checksums: &BTreeSet<String>) -> String {
+    match &Vec::from_iter(checksums.iter().map(String::as_str))[..] {
+        [only] => only.to_string(),
+        all => {
+            let digest = Sha256::digest(all.join("\n"));
+            digest.iter().fold("sha256:".into(), |text: String, byte| format!("{text}{byte:02x}"))
+        }
     }
 }
 
 impl Outlined<'_> {
-    /// Lets the line on a release pass the built files, but for those that an installer runs or obeys.
-    pub fn mark_built(&self, findings: &mut [Finding], release: impl FnOnce() -> Option<Release>) {
-        let built = Vec::from_iter(built_files(self, findings));
-        let release = if built.is_empty() { None } else { release() };
-        for (finding, path) in built {
+    /// Lets one line on the release pass the built files, but for those that an installer runs or
+    /// obeys, and another what it lacks.
+    pub fn mark_release(
+        &self,
+        findings: &mut [Finding],
+        release: impl FnOnce() -> Option<Release>,
+    ) {
+        let lines = LazyCell::new(|| {
+            release().map(|release| ["built", "omitted"].map(|what| release.line(what)))
+        });
+        for (finding, path) in built_files(self, findings) {
             finding.remedy = Some(Accept::BuiltFile.into());
             let role = self.outline.roles.get(path);
             if !matches!(role, Some(ChangeKind::InstallScript | ChangeKind::Manifest))
                 && let Some(fingerprint) = &mut finding.fingerprint
             {
-                fingerprint.release = release.as_ref().map(|release| release.0.clone());
+                fingerprint.release = lines.as_ref().map(|[built, _]| built.clone());
             }
         }
+        for finding in findings {
+            if is_omission(finding)
+                && let Some(fingerprint) = &mut finding.fingerprint
+            {
+                fingerprint.release = lines.as_ref().map(|[_, omitted]| omitted.clone());
+            }
+        }
+    }
+}
+
+/// Whether `finding` says only that the package lacks a file, or a key of its manifest.
+fn is_omission(finding: &Finding) -> bool {
+    let subject = finding.fingerprint.as_ref().map(|fingerprint| &fingerprint.subject);
+    match finding.code {
+        Code::MissingFile | Code::UnprovenOmission => finding.path.as_ref() == subject,
+        Code::ChangedManifest => {
+            finding.is_on_key() && finding.claimed.is_none() && finding.actual.is_some()
+        }
+        _ => false,
     }
 }
 
@@ -61,6 +109,7 @@ pub fn built_files<'f, 'p>(
         let is_built = finding.code == Code::ExtraFile
             && !is_committed
             && !finding.needs_fingerprint
+            && !package.outline.overwriting.contains(path)
             && package.contents.files[path].digest().is_some();
         is_built.then_some((finding, path))
     })

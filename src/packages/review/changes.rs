@@ -1,6 +1,9 @@
 //! Lists what a package has that an earlier or a trusted one does not.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use gix::bstr::ByteSlice;
 
 use super::built::built_files;
 use super::outlined::{Outlined, node};
@@ -23,15 +26,25 @@ pub fn list(
 ) {
     let (old, new) = (twins.old, twins.new);
     let unproven = unproven_files(new, findings);
-    let before =
-        HashMap::<_, _>::from_iter(old.outline.features.iter().map(|one| (&one.key, &one.value)));
+    let old_keys = HashSet::<_>::from_iter(old.outline.features.iter().map(|one| &one.key));
+    let old_features =
+        HashSet::<_>::from_iter(old.outline.features.iter().map(|one| (&one.key, &one.value)));
     // An sdist declares no commands, and a wheel no tools for its build.
     let is_same_form = old.contents.label.form == new.contents.label.form;
     for feature in new.outline.features.iter().filter(|_| is_same_form) {
-        match before.get(&feature.key) {
-            Some(&value) if *value == feature.value || feature.kind == ChangeKind::Dependency => {}
-            value => reviewing.list(of_feature(feature, value.is_none(), subject, findings), None),
+        let is_new = !old_keys.contains(&feature.key);
+        // Another range of a registry's versions shows in the lock file. A URL or an alias may not.
+        let is_range =
+            feature.kind == ChangeKind::Dependency && !feature.value.contains([':', '/', '@']);
+        if is_new || !is_range && !old_features.contains(&(&feature.key, &feature.value)) {
+            reviewing.list(of_feature(feature, is_new, subject, findings), None);
         }
+    }
+    // Another file may be loaded in place of one that is gone. The commit answers for its own.
+    if twins.are_for_one_platform() && (!subject.is_compared || !unproven.is_empty()) {
+        let gone = twins.gone().filter(|(path, file)| kind_of(old, path, file) != ChangeKind::Data);
+        let review = reviewing.review.get_or_insert_default();
+        review.gone.extend(gone.map(|(path, _)| display(path)));
     }
     if !twins.are_for_one_platform() && !unproven.is_empty() {
         let review = reviewing.review.get_or_insert_default();
@@ -41,10 +54,15 @@ pub fn list(
     let mut changed = Vec::new();
     for (&path, &file) in &new.contents.files {
         let finding = unproven.get(path);
-        if twins.is_same(path) || finding.is_some_and(|finding| finding.is_vouched_for()) {
+        let is_same = twins.is_same(path);
+        // Its twin was a source file, so it is new as a built one.
+        let is_left_over = is_same
+            && twins.are_for_one_platform()
+            && finding.is_some_and(|finding| finding.code == Code::ExtraFile);
+        if is_same && !is_left_over || finding.is_some_and(|finding| finding.is_vouched_for()) {
             continue;
         }
-        let twin = twins.twin(path);
+        let twin = twins.twin(path).filter(|_| !is_left_over);
         let is_proven = subject.is_compared && finding.is_none();
         let kind = match kind_of(new, path, file) {
             ChangeKind::Command if twin.is_some() && is_proven => ChangeKind::Code,
@@ -59,10 +77,25 @@ pub fn list(
             continue;
         }
         let old_text = twin.map_or(Some(&[][..]), |(_, twin)| twin.content());
-        let texts =
-            old_text.zip(file.content()).filter(|(old, new)| !is_binary(old) && !is_binary(new));
+        let texts = old_text
+            .zip(file.content())
+            .filter(|(old, new)| kind == ChangeKind::Code || !is_binary(old) && !is_binary(new));
+        let [old_version, version] = [old, new].map(|package| &package.contents.label.version);
+        if kind == ChangeKind::Manifest
+            && twin.is_some()
+            && texts.is_some_and(|(old, new)| new.replacen(version, old_version, 1) == old)
+        {
+            continue;
+        }
         let mut change = Change::new(kind, display(path), twin.is_none());
         (change.is_proven, change.file) = (is_proven, subject.name.map(String::from));
+        // Of many binaries, only their strings can say which to look at.
+        if let Some((old, new)) = old_text.zip(file.content())
+            && kind == ChangeKind::Binary
+            && twin.is_some()
+        {
+            change.gains = gains(old, new);
+        }
         // What a source file has beyond its commit says more than what it had before.
         change.diff = finding
             .filter(|finding| finding.code != Code::ExtraFile)
@@ -80,6 +113,7 @@ pub fn list(
     for ((mut change, id, twin, texts), has_own_words) in changed.into_iter().zip(have_own_words) {
         let is_listed = reviewing.listed.contains(&(change.name.clone(), None, id));
         if let Some((old_text, new_text)) = texts.filter(|_| !is_listed) {
+            let (old_text, new_text) = (&*without_nul(old_text), &*without_nul(new_text));
             change.lines = Some(lines(old_text, new_text));
             change.has_words_of_its_own = has_own_words;
             if !change.is_proven && change.kind != ChangeKind::Data {
@@ -152,18 +186,26 @@ fn of_feature(feature: &Feature, is_new: bool, subject: &Subject, findings: &[Fi
 }
 
 pub fn kind_of(package: &Outlined, path: &[u8], file: &ArchiveFile) -> ChangeKind {
-    let by_name = || rank_of_file(path, false, 0, None);
-    let size = file.digest().map_or(0, |digest| digest.size);
-    match (package.outline.roles.get(path), rank_of_file(path, false, size, file.content())) {
+    let rank = if rank_of_file(path, false, 0, None) == Rank::Code {
+        // Neither its size nor a NUL in a comment keeps a script from running.
+        let start = file.content().and_then(|content| content.split_str("\0").next());
+        rank_of_file(path, false, 0, start)
+    } else {
+        rank_of_file(path, false, file.digest().map_or(0, |digest| digest.size), file.content())
+    };
+    // Node loads a file without an ending. Documents such as `LICENSE` are in capitals.
+    let name = path.rsplit_str("/").next().unwrap_or_default();
+    let may_be_loaded = !name.contains(&b'.') && name.iter().any(u8::is_ascii_lowercase);
+    match (package.outline.roles.get(path), rank) {
         (Some(&role), _) => role,
-        // It is only too large to keep.
-        (None, Rank::Binary) if file.content().is_none() && by_name() == Rank::Code => {
-            ChangeKind::Code
-        }
         (None, Rank::Binary) => ChangeKind::Binary,
-        (None, Rank::Data) => ChangeKind::Data,
+        (None, Rank::Data) if !may_be_loaded => ChangeKind::Data,
         (None, _) => ChangeKind::Code,
     }
+}
+
+fn without_nul(text: &[u8]) -> Cow<'_, [u8]> {
+    if text.contains(&0) { text.replace("\0", "␀").into() } else { text.into() }
 }
 
 fn lines(old: &[u8], new: &[u8]) -> [u64; 2] {

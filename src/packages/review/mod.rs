@@ -16,8 +16,7 @@ mod twins;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-pub use self::built::Release;
-use self::built::built_files;
+pub use self::built::{Release, built_files};
 pub use self::nearest::list_difference;
 pub use self::no_code::{note_no_code, waived_without_code};
 pub use self::outlined::Outlined;
@@ -33,7 +32,10 @@ use crate::lock::{Entry, LockedFile};
 use crate::policy::{Judged, Policy, accept_line, release_line};
 use crate::repo::ObjectId;
 use crate::report::{Baseline, Change, Review};
-use crate::source::SourceOptions;
+use crate::source::{Scanned, SourceOptions};
+
+/// Gives the built files of another release, or `None` if no commit is known to have that release.
+type BuiltIn<'a> = dyn FnMut(&Scanned, &Outlined) -> Option<HashSet<Vec<u8>>> + 'a;
 
 pub struct Reviewer<'a> {
     pub files: &'a FileIndex,
@@ -54,8 +56,6 @@ pub struct Reviewing {
 /// One file of the release, which has been compared with its commit as far as it can be.
 pub struct Subject<'a> {
     pub package: &'a Outlined<'a>,
-    /// Where it is on this machine.
-    pub path: Option<&'a Path>,
     /// Its name, if the release has other files.
     pub name: Option<&'a str>,
     /// Whether each of its files that has no finding is the commit's.
@@ -80,7 +80,7 @@ impl<'a> Subject<'a> {
                 matches!(finding.code, Code::UnpinnedRepository | Code::WrongRepository);
             finding.fails() && finding.path.is_none() && !is_about_choice
         };
-        Self { package, path, name, is_compared: is_compared && !findings.iter().any(is_about_all) }
+        Self { package, name, is_compared: is_compared && !findings.iter().any(is_about_all) }
     }
 }
 
@@ -131,7 +131,13 @@ impl Reviewer<'_> {
 
     /// Ranks those of `findings` as waived that a trusted or an earlier package vouches for, and
     /// lists what else is new in `subject`.
-    pub fn review(&self, subject: &Subject, findings: &mut [Finding], reviewing: &mut Reviewing) {
+    pub fn review(
+        &self,
+        subject: &Subject,
+        findings: &mut [Finding],
+        built_in: &mut BuiltIn,
+        reviewing: &mut Reviewing,
+    ) {
         let new = subject.package;
         let mut trusted = Vec::from_iter(self.references.trusted(&new.name));
         trusted.retain(|other| other.platform.is_like(&new.outline.platform));
@@ -139,20 +145,20 @@ impl Reviewer<'_> {
             let is_other_release = other.version != new.contents.label.version;
             (is_other_release, std::cmp::Reverse(numbers_in(&other.version)))
         });
-        let real_path = subject.path.and_then(|path| path.canonicalize().ok());
         let mut nearest_trusted = None;
         for reference in trusted {
             if built_files(new, findings).all(|(finding, _)| finding.is_vouched_for()) {
                 break;
-            } else if real_path.is_some() && reference.path.canonicalize().ok() == real_path {
+            } else if self.references.is_checked(reference) {
                 for (finding, _) in built_files(new, findings) {
                     finding.remedy = Some(
-                        "a file cannot vouch for itself: give --trust a copy of your own".into(),
+                        "a file under check vouches for none: give --trust a copy of your own"
+                            .into(),
                     );
                 }
                 continue;
             }
-            self.with_twins(new, reference, |twins| twins.vouch(findings, Rank::Trusted));
+            self.with_twins(new, reference, |twins| twins.vouch(findings, Rank::Trusted, built_in));
             nearest_trusted.get_or_insert(reference);
         }
 
@@ -163,7 +169,7 @@ impl Reviewer<'_> {
         });
         if let Some(earlier) = earlier.cloned() {
             self.with_twins(new, &earlier, |twins| {
-                twins.vouch(findings, Rank::Unchanged);
+                twins.vouch(findings, Rank::Unchanged, built_in);
                 reviewing.begin(Baseline::Locked, &earlier.version);
                 changes::list(subject, twins, findings, self.options.diff, reviewing);
             });
@@ -186,7 +192,7 @@ impl Reviewer<'_> {
         let is_that_release = reference.version == label.version
             || (ecosystem.registry.is_locked_version)(&reference.version, &label.version);
         if old.name == new.name && is_that_release {
-            work(&Twins::of(&old, new));
+            work(&Twins::of((&scanned, &old), new));
         }
     }
 }
@@ -205,7 +211,8 @@ impl Reviewing {
         for finding in waived.iter_mut().filter(|finding| finding.rank == Some(Rank::Trusted)) {
             finding.class = Class::Warning;
         }
-        let lines = judged.standing.iter().chain(&waived).filter(|finding| finding.fails());
+        let lines = judged.standing.iter().chain(&waived);
+        let lines = lines.filter(|finding| finding.fails() && finding.code == Code::ExtraFile);
         let lines = lines.filter_map(|finding| {
             release_line(finding)
                 .or_else(|| accept_line(finding).filter(|_| finding.is_vouched_for()))

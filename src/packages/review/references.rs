@@ -1,13 +1,13 @@
 //! The packages that others are reviewed against: earlier releases, and those that the user trusts.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use crate::ecosystem::{ANY_PACKAGING, Contents, Ecosystem, Platform};
 use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::lock::{Entry, Identity};
-use crate::packages::files::walk;
+use crate::packages::files::{FileIndex, walk};
 use crate::policy::PackageName;
 use crate::run::RunOptions;
 use crate::source::{Label, Scanned, SourceOptions};
@@ -20,6 +20,8 @@ pub struct References {
     /// The entry that each changed one replaces.
     pub earlier: HashMap<Identity, Entry>,
     trusted: HashMap<PackageName, Vec<Reference>>,
+    /// The real paths of the files that the run checks, as far as a trusted one could be among them.
+    checked: HashSet<PathBuf>,
 }
 
 /// One file of a package.
@@ -57,6 +59,21 @@ impl References {
         faults
     }
 
+    /// Keeps the files of `entry` from vouching for themselves, or for any other.
+    pub fn distrust_entry(&mut self, entry: &Entry, files: &FileIndex) {
+        if self.trusted.contains_key(&entry.package) {
+            files.locate(entry, "").found.iter().for_each(|(path, _)| self.distrust(path));
+        }
+    }
+
+    pub fn distrust(&mut self, path: &Path) {
+        self.checked.extend(path.canonicalize());
+    }
+
+    pub fn is_checked(&self, reference: &Reference) -> bool {
+        reference.path.canonicalize().is_ok_and(|path| self.checked.contains(&path))
+    }
+
     pub fn trusted(&self, package: &PackageName) -> &[Reference] {
         self.trusted.get(package).map_or(&[], Vec::as_slice)
     }
@@ -73,7 +90,7 @@ impl Reference {
 
 /// The package at `path`, unless it has a hazard or cannot be read to its end.
 pub fn read_sound(
-    path: &std::path::Path,
+    path: &Path,
     options: &SourceOptions,
 ) -> Option<(Scanned, Label, &'static Ecosystem)> {
     let mut scanned = Scanned::read(&Input::Path(path.into()), options, ANY_PACKAGING);

@@ -33,7 +33,16 @@ const REACHING: [&str; 24] = [
 
 /// Those of [`REACHING`] that `new` has more often than `old`.
 pub fn gains(old: &[u8], new: &[u8]) -> Vec<String> {
-    let count = |text: &[u8], name: &str| text.find_iter(name).count();
+    // `environment` and `noopFunction(` reach nothing.
+    let count = |text: &[u8], name: &str| {
+        let is_letter =
+            |at: Option<usize>| at.and_then(|at| text.get(at)).is_some_and(u8::is_ascii_alphabetic);
+        let is_closed = name.ends_with(['(', '.']);
+        let stands_alone = |&at: &usize| {
+            !is_letter(at.checked_sub(1)) && (is_closed || !is_letter(Some(at + name.len())))
+        };
+        text.find_iter(name).filter(stands_alone).count()
+    };
     let gained = REACHING.into_iter().filter(|name| count(new, name) > count(old, name));
     gained.map(|name| name.trim_end_matches(['(', '.']).into()).collect()
 }

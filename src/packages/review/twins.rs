@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gix::bstr::ByteSlice;
 
+use super::BuiltIn;
 use super::built::built_files;
 use super::outlined::{Outlined, node};
 use crate::finding::{Finding, Rank};
 use crate::repo::ObjectId;
-use crate::source::ArchiveFile;
+use crate::source::{ArchiveFile, Scanned};
 
 pub struct Twins<'a> {
+    old_scan: &'a Scanned,
     pub old: &'a Outlined<'a>,
     pub new: &'a Outlined<'a>,
     /// The old path of each new one. No old one stands twice.
@@ -18,7 +20,7 @@ pub struct Twins<'a> {
 }
 
 impl<'a> Twins<'a> {
-    pub fn of(old: &'a Outlined<'a>, new: &'a Outlined<'a>) -> Self {
+    pub fn of((old_scan, old): (&'a Scanned, &'a Outlined<'a>), new: &'a Outlined<'a>) -> Self {
         let mut gone =
             BTreeMap::from_iter(old.contents.files.keys().map(|&path| (old.place(path), path)));
         let (mut paths, mut added) = (HashMap::new(), Vec::new());
@@ -42,13 +44,20 @@ impl<'a> Twins<'a> {
         for [gone, added] in chunks.into_values() {
             pair_chunks(gone, added, &mut paths);
         }
-        Self { old, new, paths }
+        Self { old_scan, old, new, paths }
     }
 
     /// The twin of the file at `path`, with its own path.
     pub fn twin(&self, path: &[u8]) -> Option<(&'a [u8], &'a ArchiveFile)> {
         let twin = *self.paths.get(path)?;
         Some((twin, self.old.contents.files[twin]))
+    }
+
+    /// The old files that are no file's twin.
+    pub fn gone(&self) -> impl Iterator<Item = (&'a [u8], &'a ArchiveFile)> {
+        let kept = BTreeSet::from_iter(self.paths.values().copied());
+        let all = self.old.contents.files.iter().map(|(&path, &file)| (path, file));
+        all.filter(move |(path, _)| !kept.contains(path))
     }
 
     /// Whether the file at `path` has the bytes, the mode and the role of its twin.
@@ -64,13 +73,21 @@ impl<'a> Twins<'a> {
     /// Whether an installer would take the one package in place of the other.
     pub fn are_for_one_platform(&self) -> bool {
         self.old.contents.label.form == self.new.contents.label.form
-            && self.old.outline.platform.is_like(&self.new.outline.platform)
+            && self.old.outline.platform.covers(&self.new.outline.platform)
     }
 
     /// Gives `rank` to the finding on each built file that is the same as its twin.
-    pub fn vouch(&self, findings: &mut [Finding], rank: Rank) {
-        for (finding, path) in built_files(self.new, findings) {
-            if self.are_for_one_platform() && self.is_same(path) && !finding.is_vouched_for() {
+    pub fn vouch(&self, findings: &mut [Finding], rank: Rank, built_in: &mut BuiltIn) {
+        let mut same = Vec::from_iter(built_files(self.new, findings));
+        same.retain(|(finding, path)| self.is_same(path) && !finding.is_vouched_for());
+        if same.is_empty() || !self.are_for_one_platform() {
+            return;
+        }
+        // A source file of another release, which this one's commit has deleted, could undo a fix.
+        let is_rebuild = self.old.contents.label.version == self.new.contents.label.version;
+        let built = if is_rebuild { None } else { built_in(self.old_scan, self.old) };
+        for (finding, path) in same {
+            if built.as_ref().is_none_or(|built| built.contains(self.paths[path])) {
                 (finding.rank, finding.diff) = (Some(rank), None);
             }
         }
@@ -117,13 +134,20 @@ fn without_hash(path: &[u8]) -> Option<Vec<u8>> {
         let is_short = start > 0
             && digits.len() == 8
             && digits.iter().all(|byte| byte.is_ascii_alphanumeric() || is_separator(byte))
-            && digits.iter().any(u8::is_ascii_uppercase);
+            && digits.iter().any(u8::is_ascii_uppercase)
+            && !is_words(digits);
         let len = if is_hex { word.len() } else { is_short.then_some(digits.len())? };
         // A name that ends there has no ending, which is what makes a chunk.
         (start + len < name.len()).then_some(start..start + len)
     });
     let hash = hashes.last()?;
     Some([directory, &name[..hash.start], b"\0", &name[hash.end..]].concat())
+}
+
+/// As `Verifier` and `testStub` are, and few hashes.
+fn is_words(text: &[u8]) -> bool {
+    let mut words = text.chunk_by(|_, next| next.is_ascii_lowercase());
+    words.all(|word| word.len() >= 3 && word[0].is_ascii_alphabetic())
 }
 
 #[cfg(test)]
@@ -138,6 +162,7 @@ mod tests {
             ("81d243bd2c585b0f4821__mypyc.so", Some("\0__mypyc.so")),
             ("dist/index-fallback.js", None),
             ("dist/getValue.js", None),
+            ("dist/check.TestStub.js", None),
             ("3f9a01bc77d2/index.js", None),
         ] {
             let expected = expected.map(Vec::from);

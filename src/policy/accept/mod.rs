@@ -21,7 +21,7 @@ use super::scope::{PackageName, PackagesSeen, Registry};
 use super::words::{split_words, word};
 use crate::clones::RepoUrl;
 use crate::finding::{Class, Code, Finding, Fingerprint};
-use crate::text::{counted, quoted};
+use crate::text::{counted, quoted, squeezed};
 
 const HEADER: &str = "git-crosscheck accept 1";
 const GUIDE: &str = "\
@@ -197,6 +197,12 @@ impl AcceptList {
         })
     }
 
+    /// Whether any line of `package` has this `checksum` for its fingerprint.
+    pub(crate) fn has_line_with(&self, package: &PackageName, checksum: &str) -> bool {
+        let mut own = self.entries.iter().filter(|entry| entry.package.as_ref() == Some(package));
+        own.any(|entry| matches!(&entry.rule, Rule::Exact { content, .. } if content == checksum))
+    }
+
     /// Whether some file of `package` is accepted with no proof.
     pub(crate) fn has_unproven(&self, package: &PackageName) -> bool {
         self.unproven.contains_key(package.as_str())
@@ -316,7 +322,7 @@ fn line_of((package, code, subject, content): LineKey<'_>) -> String {
     if package.is_empty() { line } else { format!("{} {line}", word(package)) }
 }
 
-/// The line on all the built files of a release, if `finding` is about one of those.
+/// The line on all the built or all the omitted files of a release, if `finding` is about one of those.
 fn release_key(finding: &Finding) -> Option<LineKey<'_>> {
     let fingerprint = finding.fingerprint.as_deref()?;
     let (subject, content) = fingerprint.release.as_deref()?;
@@ -330,8 +336,7 @@ pub(crate) fn release_line(finding: &Finding) -> Option<String> {
 /// The last word of a line on a key. Stored lines are compared with it, so it must not change.
 fn shown_value(finding: &Finding) -> Option<String> {
     const LONGEST: usize = 400;
-    // White space could push the end of a command out of sight.
-    let value = Vec::from_iter(finding.value_of_key()?.split_ascii_whitespace()).join(" ");
+    let value = squeezed(&finding.value_of_key()?);
     Some(match value.split_at(value.floor_char_boundary(LONGEST)) {
         (all, "") => all.into(),
         (start, rest) => format!("{start} [and {} more bytes]", rest.len()),

@@ -1,10 +1,10 @@
 //! The words for a review, for a terminal and a job summary alike. None is safe to display yet.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::review::{Baseline, Change, ChangeKind, Review};
 use crate::report::diff;
-use crate::text::{counted, grouped};
+use crate::text::{counted, grouped, squeezed};
 
 /// A row of several names is at most this wide.
 const WIDTH: usize = 140;
@@ -26,6 +26,9 @@ pub fn headline(review: &Review) -> String {
         a.kind == b.kind && (a.kind < ChangeKind::Code || a.is_proven == b.is_proven)
     };
     let mut parts = Vec::from_iter(review.changes.chunk_by(is_alike).map(count));
+    if !review.gone.is_empty() {
+        parts.push(format!("{} gone", counted(review.gone.len(), "file")));
+    }
     if review.same_built_files > 0 {
         parts.push(format!("{} the same", counted(review.same_built_files, "built file")));
     }
@@ -95,12 +98,14 @@ pub fn rows(review: &Review, most: usize) -> Vec<String> {
     for kind in &kinds {
         let (share, label) = (share(kind), label(kind[0].kind));
         let mut own: Vec<String> = Vec::new();
-        let mut shown = 0;
+        let (mut shown, mut texts) = (0, HashSet::new());
         for change in *kind {
             let is_packed = kind.len() > share && own.len() > share / 4;
             let text = describe(change, namesakes[&change.name] > 1 && !is_packed);
             let is_full = own.len() == share;
             match own.last_mut() {
+                // Wheels for Windows repeat a text with other line ends.
+                _ if !texts.insert(text.clone()) => {}
                 Some(row) if is_packed && row.len() + text.len() < WIDTH => {
                     *row += &format!(", {text}")
                 }
@@ -114,26 +119,38 @@ pub fn rows(review: &Review, most: usize) -> Vec<String> {
         }
         rows.extend(own.into_iter().map(|row| format!("{label:14}  {row}")));
     }
-    if let [first, others @ ..] = &review.without_predecessor[..] {
-        let more = if others.is_empty() {
-            String::new()
-        } else {
-            format!(", and {} more", grouped(others.len()))
-        };
-        rows.push(format!("{:14}  {first}{more}", "no predecessor"));
-    }
+    let width = if most == usize::MAX { most } else { WIDTH };
+    rows.extend(row_of_names("gone", review.gone.iter(), width));
+    rows.extend(row_of_names("no predecessor", review.without_predecessor.iter(), width));
     rows
+}
+
+/// As many of `names` as fit into `width`, and one at least.
+fn row_of_names<'a>(
+    label: &str,
+    mut names: impl ExactSizeIterator<Item = &'a String>,
+    width: usize,
+) -> Option<String> {
+    let mut row = shortened(names.next()?);
+    while let Some(name) = names.next() {
+        if row.len() + name.len() >= width {
+            row += &format!(", and {} more", grouped(names.len() + 1));
+            break;
+        }
+        row += &format!(", {name}");
+    }
+    Some(format!("{label:14}  {row}"))
 }
 
 fn describe(change: &Change, with_file: bool) -> String {
     let mut text = shortened(&change.name);
     if let Some(value) = &change.value {
-        text += &format!(" = {}", shortened(&Vec::from_iter(value.split_whitespace()).join(" ")));
+        text += &format!(" = {}", shortened(&squeezed(value)));
     }
     let mut notes = Vec::from_iter(change.is_new.then(|| "new".to_owned()));
     notes.extend(change.lines.map(plus_minus));
     if change.kind == ChangeKind::Code && change.lines.is_none() {
-        notes.push("too large to compare".into());
+        notes.push("not compared".into());
     }
     if !change.gains.is_empty() {
         notes.push(format!("adds {}", change.gains.join(" ")));

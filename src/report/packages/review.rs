@@ -1,5 +1,7 @@
 //! What is new in a package since an earlier release.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,6 +15,8 @@ pub struct Review {
     pub since: String,
     /// What is new or changed, the worst first.
     pub changes: Vec<Change>,
+    /// The files that could run and that it no longer has, unless its commit accounts for all of it.
+    pub gone: BTreeSet<String>,
     /// How many built files were waived for having the same bytes there.
     pub same_built_files: usize,
     /// The files of the release that have built files, and no predecessor for their platform.

@@ -70,7 +70,7 @@ fn real_reports_conform_to_the_schema() {
         let mut report = scratch.try_sh(&format!("git-crosscheck {args} --format json")).json();
         assert!(report.pointer(part).is_some(), "{args}: {report:#}");
         assert!(conforms(&report, &schema, &schema), "{args}: {report:#}");
-        report["findings"] = json!([{ "code": "no-code", "class": "warning", "message": "" }]);
+        report["findings"] = json!([{ "code": "no-such-code", "class": "warning", "message": "" }]);
         assert!(!conforms(&report, &schema, &schema));
     }
 }

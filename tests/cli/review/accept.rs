@@ -65,7 +65,7 @@ fn a_line_on_a_key_shows_its_value_and_cannot_show_another() {
     );
     project.run("gate --write-accept known new.tgz").exits(1);
     let lines = project.lines();
-    assert!(lines[0].ends_with(r#" "node a.js #\u001b""#), "{lines:?}");
+    assert!(lines[0].ends_with(r#" "node a.js\n#\u001b""#), "{lines:?}");
     project.run("gate --accept known new.tgz").exits(0);
     // As earlier releases wrote it.
     project.run("sed 's/ \"node.*//' known >plain; gate --accept plain new.tgz").exits(0);
@@ -95,4 +95,46 @@ fn a_repository_line_names_the_directory_of_a_package_without_a_manifest() {
         "put package/api.js one; name=lamp-types version=1.2.0; lock new; gate --accept known new",
     );
     assert_eq!(failures(&run), ["changed-content types/api.js"]);
+}
+
+#[test]
+fn a_script_that_runs_on_install_keeps_its_line_however_it_is_reached() {
+    let project = Project::after("release 1.2.0");
+    for fields in [
+        r#""scripts": {"postinstall": "npm run -s setup", "setup": "npm run setup", "presetup": "node dist/m1"},"#,
+        r#""scripts": {"install": "cd dist && node m1.js"},"#,
+        r#""scripts": {"install": "node ."}, "main": "dist/m1.js","#,
+    ] {
+        project.run(&format!(
+            "fields='{fields}'; manifest 1.2.0 >package/package.json; pack new.tgz; rm -f known; gate --write-accept known new.tgz"
+        ));
+        assert_has(&project.lines().join("\n"), "extra-file dist/m1.js none..");
+    }
+}
+
+#[test]
+fn many_omitted_files_take_a_line_of_their_own() {
+    let project = Project::after(
+        "touch repo/{1..21}.js; release 1.2.0; rm package/{1..20}.js; lock few; rm package/21.js; lock many",
+    );
+    project.run("gate --write-accept known few").exits(1);
+    assert_eq!(project.lines().len(), 21);
+    project.run("gate --write-accept known many").exits(1);
+    let [_, omitted] = &project.lines()[..] else { panic!("{:?}", project.lines()) };
+    assert_has(omitted, "npm:lamp missing-file omitted@1.2.0 sha512:");
+    project.run("gate --accept known many").exits(0);
+    assert_eq!(failures(&project.run("gate --accept known few")).len(), 70);
+}
+
+#[test]
+fn many_lost_keys_take_one_line_and_a_new_one_its_own() {
+    let project = Project::after(
+        r#"fields="\"devDependencies\": {$(printf '"d%s": "1", ' {1..20}) \"e\": \"1\"},"; release 1.2.0; rm -r package/dist
+        fields='"scripts": {"install": "id"},'; manifest 1.2.0 >package/package.json; pack new.tgz"#,
+    );
+    project.run("gate --write-accept known new.tgz").exits(1);
+    let [omitted, script] = &project.lines()[..] else { panic!("{:?}", project.lines()) };
+    assert_has(omitted, "changed-manifest omitted@1.2.0 ");
+    assert_has(script, "changed-manifest scripts.install ");
+    project.run("gate --accept known new.tgz").exits(0);
 }

@@ -197,3 +197,71 @@ fn a_version_that_no_commit_has_is_compared_with_the_nearest_release() {
         assert_has(&shown, words);
     }
 }
+
+#[test]
+fn a_source_file_that_the_commit_has_deleted_is_not_waived_as_built() {
+    let project = Project::after(&format!(
+        "put repo/auth.js hole; {OLD}; rm repo/auth.js; put repo/auth/index.js fixed
+        release 1.2.1; put package/auth.js hole; lock new"
+    ));
+    for flags in [
+        "--clones forge --since old",
+        "--clones forge --trust files/old.tgz",
+        "--fetch --clones thin --since old",
+    ] {
+        let run =
+            project.run(&format!("git-crosscheck packages --format json --from files {flags} new"));
+        assert_eq!(failures(&run), ["extra-file auth.js"], "{flags}");
+        assert_eq!(changes(&run)[0], "code auth.js");
+    }
+}
+
+#[test]
+fn a_built_file_that_is_gone_is_named() {
+    let project = Project::after(&format!("{OLD}; release 1.2.1; rm package/dist/m7.js; lock new"));
+    let shown = project.run("show --since old new").exits(0).stdout;
+    assert_has(&shown, "1 file gone, 49 built files the same\n    gone            dist/m7.js\n");
+}
+
+#[test]
+fn a_dependency_that_leaves_the_registry_is_listed_and_another_range_is_not() {
+    let project = Project::after(
+        r#"fields='"dependencies": {"a": "1", "b": "1"},'; release 1.2.0; pack old.tgz
+        fields='"dependencies": {"a": "2", "b": "evil/b"},'; release 1.2.1; pack new.tgz"#,
+    );
+    assert_eq!(
+        changes(&project.run("gate --trust old.tgz new.tgz")),
+        ["dependency dependencies.b"]
+    );
+}
+
+#[test]
+fn a_payload_cannot_choose_to_be_left_out_of_the_diff() {
+    let project = Project::after(&format!(
+        r#"{OLD}; release 1.2.1; printf '/*\0*/eval(a)\n' >>package/dist/m1.js; put package/dist/main 'eval(b)'
+        printf '//%300s\reval(c)\n' note >>package/dist/m2.js; echo 'noopFunction(environment)' >>package/dist/m3.js; lock new"#
+    ));
+    let shown = project.run("show --since old --diff new").exits(1).stdout;
+    for words in [
+        "+/*␀*/eval(a)",
+        "code            dist/main (new, +1 -0, adds eval)",
+        r"note\r+eval(c)",
+        "m3.js (+1 -0)",
+    ] {
+        assert_has(&shown, words);
+    }
+}
+
+#[test]
+fn fetch_gets_what_the_diff_of_a_changed_source_file_needs() {
+    let project = Project::after(
+        "release 1.2.0; rm -r package/dist; echo 'eval(a)' >>package/index.js; lock changed
+        manifest 1.2.1 >package/package.json; lock uncommitted",
+    );
+    for lock in ["changed", "uncommitted"] {
+        let run = project.run(&format!(
+            "git-crosscheck packages --fetch --diff --from files --clones {lock}.d {lock}"
+        ));
+        assert_has(&run.stdout, "|  exports.on = 1\n  | +eval(a)");
+    }
+}

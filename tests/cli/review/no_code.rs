@@ -48,7 +48,7 @@ fn only_what_is_known_to_be_harmless_is_no_code() {
     };
     assert!(passes(
         r#""main": "", "scripts": {}, "types": "index.d.ts", "dependencies": {"a": "~1"},
-        "exports": {".": {"types": "./index.d.ts"}, "./package.json": "./package.json"},"#,
+        "exports": {".": {"types@<5": {"default": "./index.d.ts"}, "types": "./index.d.ts"}, "./package.json": "./package.json"},"#,
         "put ts5/a.d.mts ''"
     ));
     for fields in [
@@ -60,7 +60,9 @@ fn only_what_is_known_to_be_harmless_is_no_code() {
         r#""scripts": {"install": "id"},"#,
         r#""gypfile": true,"#,
         r#""exports": {"require": "./LICENSE"},"#,
-        r#""exports": "./LICENSE?.d.ts","#,
+        r#""exports": {"types": "./LICENSE?.d.ts"},"#,
+        r#""exports": "./index.d.ts","#,
+        r#""exports": {".": {"types": "./index.d.ts", "default": ["./index.d.ts"]}},"#,
         r#""dependencies": {"a": "evil/a"},"#,
         r#""unheard-of": 1,"#,
     ] {

@@ -70,3 +70,73 @@ fn one_line_covers_every_locked_file_but_not_what_python_runs_unasked() {
         project.lines()
     );
 }
+
+#[test]
+fn a_line_lapses_when_a_wheel_that_nobody_saw_turns_up() {
+    let project = Project::after(OLD);
+    project.run("gate --write-accept whole old.txt").exits(1);
+    project.run("mv files/*win* .; gate --write-accept known old.txt").exits(1);
+    project.run("gate --accept known old.txt").exits(0);
+    project.run("gate --accept whole --allow files-not-found old.txt").exits(0);
+    project.run("mv *win*.whl files; gate --accept known old.txt").exits(1);
+}
+
+#[test]
+fn a_file_that_is_installed_over_another_is_no_built_file() {
+    let project = Project::after("python 1.2");
+    for place in ["purelib", "platlib", "data/lib/python3.12/site-packages"] {
+        let path = format!("lamp-1.2.data/{place}/lamp/__init__.py");
+        project.run(&format!(
+            "version=1.2; wheel $linux 'put {path} evil; touch lamp/{{a,b,c}}.so'; requirements old.txt
+            rm -f known; gate --write-accept known old.txt"
+        ));
+        let lines = project.lines().join("\n");
+        assert!(lines.contains("built@1.2") && lines.contains(&path), "{lines}");
+    }
+}
+
+#[test]
+fn no_wheel_vouches_for_a_platform_that_it_lacks_or_while_it_is_under_check() {
+    let project = Project::after(
+        "python 1.2; same='put lamp/_fast.so same'; wheel $windows \"$same\"; requirements old.txt
+        python 1.3; wheel $windows.linux_x86_64 \"$same\"; requirements new.txt
+        python 1.4; wheel py2-none-any \"$same\"; wheel py3-none-any \"$same\"; requirements both.txt",
+    );
+    project.run("gate --since old.txt new.txt").exits(1);
+    project.run("gate --trust files both.txt").exits(1);
+}
+
+#[test]
+fn a_release_without_proof_takes_one_line_or_one_for_each_file() {
+    let project = Project::after(
+        r#"python 1.2; wheel $linux 'rm -r lamp/*.so *.data'; requirements proven.txt
+        version=1.3; wheel $linux; wheel $mac; requirements new.txt; put head 'git-crosscheck accept 1'
+        { cat head; git-crosscheck packages --fetch --clones thin --from files new.txt | sed -n 's/^help: missing-commit.*accept: //p'; } >known
+        { cat head; sha256sum files/lamp-1.3-* | sed 's/ .*//; s/^/pypi:lamp missing-commit checksum sha256:/'; } >each"#,
+    );
+    assert_eq!(project.lines().len(), 1);
+    for accept in ["known", "each"] {
+        project.run(&format!("gate --accept {accept} proven.txt new.txt")).exits(0);
+    }
+    project.run("version=1.3; wheel $windows; requirements new.txt; gate --accept known proven.txt new.txt").exits(3);
+}
+
+#[test]
+fn a_wheel_with_only_metadata_is_proven_if_its_commit_ships_nothing() {
+    let project = Project::after(
+        "python 1.2; wheel py3-none-any 'rm -r lamp *.data'; requirements lacking.txt
+        sed -i s/1.2/1.3/ repo/pyproject.toml; printf '%s\n' [tool.setuptools] 'packages = []' >>repo/pyproject.toml
+        publish 1.3; version=1.3; wheel py3-none-any 'rm -r lamp *.data'; requirements empty.txt",
+    );
+    project.run("gate empty.txt").exits(0);
+    assert_eq!(failures(&project.run("gate lacking.txt")), ["missing-file lamp/__init__.py"]);
+}
+
+#[test]
+fn a_module_with_its_version_filled_in_may_be_all_that_a_wheel_has() {
+    let project = Project::after(
+        r#"python 0.0.0; put repo/lamp/__init__.py '__version__ = "0.0.0"'; publish 1.2; version=1.2
+        wheel py3-none-any 'rm -r lamp/*.so *.data; sed -i s/0.0.0/1.2/ lamp/__init__.py'; requirements new.txt"#,
+    );
+    project.run("gate new.txt").exits(0);
+}
