@@ -148,7 +148,6 @@ pub(crate) enum Column {
         fact: &'static str,
         key: Arc<str>,
     },
-    LeaveOutDiff(Arc<str>),
     Empty(Arc<str>),
     SeemsToHold {
         fact: &'static str,

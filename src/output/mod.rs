@@ -140,6 +140,10 @@ fn write_whole<T>(
     let (file, draft) = Draft::beside(&path, |path| File::create_new(path))?;
     // Where files cannot be locked, none is ever taken for abandoned.
     let _ = file.try_lock_shared();
+    if let Ok(old) = path.metadata() {
+        // What was private stays so. Some file systems have no permissions.
+        let _ = file.set_permissions(old.permissions());
+    }
     let result = fill(&file)?;
     if existing == Existing::Replace {
         draft.publish(&path)?;

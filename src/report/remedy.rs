@@ -165,10 +165,6 @@ fn column(what: &Column) -> String {
         Column::MapKey { fact, key } => {
             format!("name one of their keys, as in {}", flag(fact, key))
         }
-        Column::LeaveOutDiff(column) => {
-            let flag = flag("none", column);
-            format!("a commit's own diff cannot be checked; add {flag} to leave it out")
-        }
         Column::Empty(column) => {
             format!("export it again, or pass {} if it is no claim", flag("none", column))
         }

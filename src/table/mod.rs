@@ -40,6 +40,7 @@ use self::columns::empty::EmptyColumns;
 pub use self::columns::fact::{Fact, Mapping};
 pub use self::copy::{CopyOptions, copy_table, fetch_and_copy_table};
 use self::copy::{Draft, Tee};
+use self::mend::Lookalikes;
 #[cfg(feature = "cli")]
 pub(crate) use self::read::is_panic_expected;
 use self::read::{foreign, partition};
@@ -150,7 +151,7 @@ fn check_once(
         draft.has_several_files = files.files.len() > 1;
     }
     let (known, finder) = (&Known::default(), &CloneFinder::new(repos, options.clones.as_deref()));
-    let (advice, columns, empty_columns, wanted, compared) = Default::default();
+    let (advice, columns, empty_columns, wanted, compared, lookalikes) = Default::default();
     let mut run = Run {
         options,
         failures,
@@ -165,6 +166,7 @@ fn check_once(
         empty_columns,
         wanted,
         compared,
+        lookalikes,
         draft,
     };
     files.files.iter().for_each(|file| run.read(file));
@@ -189,6 +191,7 @@ struct Run<'a> {
     wanted: Wanted,
     /// How many rows were compared with their commit.
     compared: usize,
+    lookalikes: Lookalikes,
     /// If the table is to be copied.
     draft: Option<Draft>,
 }

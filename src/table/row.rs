@@ -47,7 +47,7 @@ pub(super) enum Cell {
     List(Vec<String>),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Row {
     /// The index that pandas gives it, plus one.
     pub number: usize,
@@ -60,6 +60,8 @@ pub(super) struct Row {
     pub may_hide_rows: bool,
     /// The columns whose quoted cell has a line that looks like a row.
     pub cells_with_rows: Vec<usize>,
+    /// The columns whose cell in a workbook is a formula that was saved without its value.
+    pub formulas: Vec<usize>,
     /// Set only if the header [`keeps_text`](Header::keeps_text). A row that has none is copied by
     /// its cells.
     pub written: Option<Box<Written>>,
@@ -74,6 +76,13 @@ impl Row {
     pub fn cell(&self, column: usize) -> Option<&Cell> {
         let at = self.cells.binary_search_by_key(&column, |&(column, _)| column).ok()?;
         Some(&self.cells[at].1)
+    }
+
+    pub fn set(&mut self, column: usize, cell: Cell) {
+        match self.cells.binary_search_by_key(&column, |&(column, _)| column) {
+            Ok(at) => self.cells[at].1 = cell,
+            Err(at) => self.cells.insert(at, (column, cell)),
+        }
     }
 
     pub fn texts(&self, column: usize) -> &[String] {
@@ -191,8 +200,8 @@ impl Header {
 
     /// The column for a part of what `git log` prints, which is added if it is new.
     pub fn printed(&mut self, fact: &str) -> usize {
-        let is_it = |column: &Column| column.is_printed && *column.name == *fact;
-        self.columns.iter().position(is_it).unwrap_or_else(|| {
+        self.top_level.get(fact).copied().unwrap_or_else(|| {
+            self.top_level.insert(fact.into(), self.columns.len());
             self.columns.push(Column { has_value: true, is_printed: true, ..Column::of(fact) });
             self.columns.len() - 1
         })

@@ -64,6 +64,12 @@ fn left_unchecked_by(note: &Note, at: usize, plan: &Plan) -> Vec<usize> {
 
 fn claims_something(binding: &Binding, row: &Row) -> bool {
     use Fact::{AuthorEmail, AuthorName, CommitterEmail, CommitterName, Message, Subject};
+    // Where a log has none of these, it says that there are none.
+    if binding.is_printed
+        && matches!(binding.fact, Fact::Parents | Fact::Stat | Fact::Diff | Fact::ExtraHeaders)
+    {
+        return true;
+    }
     let Some(cell) = binding.cell(row) else { return false };
     let mut texts = cell.texts().iter();
     match binding.fact {

@@ -57,6 +57,10 @@ impl SpelledTime {
         self.offset.is_some() || self.region.is_some()
     }
 
+    pub fn has_seconds(&self) -> bool {
+        self.parts.len() == 6
+    }
+
     /// An epoch such as `1.615200007e+12`.
     fn parse_exponent(text: &str) -> Option<Parsed<Self>> {
         let (digits, _) = text.split_once(['e', 'E'])?;

@@ -89,6 +89,21 @@ pub fn body(text: &str) -> Result<Body<'_>, &str> {
     }
 }
 
+/// Whether the `notice` that binary files differ names `path`. The old name may be another, and
+/// `exists` says whether there is a file at `path` before and after.
+pub fn is_notice_of(notice: &str, path: &str, exists: [bool; 2]) -> bool {
+    let names = notice.trim_end().trim_start_matches("Binary files ").trim_end_matches(" differ");
+    let is_own =
+        |label| plain_path(label).strip_suffix(path).is_some_and(|prefix| prefix.len() <= 2);
+    names.match_indices(" and ").take(16).any(|(at, and)| {
+        match (&names[..at], &names[at + and.len()..], exists) {
+            (old, new, [_, false]) => is_own(old) && new == NO_FILE,
+            (old, new, [true, true]) => is_own(old) && is_own(new),
+            (_, new, [false, true]) => is_own(new),
+        }
+    })
+}
+
 /// The lines about one file.
 struct Lines<'a> {
     rest: &'a str,

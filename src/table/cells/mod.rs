@@ -32,6 +32,11 @@ pub(super) fn looks_like_id(text: &str) -> bool {
     id(text).is_ok_and(|id| id.hex_len() >= 40 || id.hex_len() >= 7 && is_mixed)
 }
 
+/// Whether `word` has the digits of an id as Git abbreviates one, unless it is told to go further.
+pub(super) fn is_printed_id(word: &str) -> bool {
+    word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// An id, its first digits, or a URL that has it after `/commit/` or the like.
 pub(super) fn id(text: &str) -> Parsed<Prefix> {
     let text = text.trim();
@@ -130,6 +135,11 @@ pub(super) fn unquoted(path: &str) -> Option<String> {
 /// The path that Git prints as `text`.
 pub(super) fn plain_path(text: &str) -> String {
     unquoted(text).unwrap_or_else(|| text.into())
+}
+
+/// What follows the last slash or backslash of `path`.
+pub(super) fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 fn octal_mode(digits: &str) -> Option<Mode> {

@@ -1,8 +1,9 @@
 //! The lines in which Git sums up a change: those of `--stat`, `--name-status` and the like.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::{Detail, Status, change, octal_mode, plain_path};
+use super::{Detail, Status, change, is_missing, octal_mode, plain_path};
 use crate::claim::{ChangeKind, Prefix};
 use crate::repo::Mode;
 
@@ -15,12 +16,64 @@ pub enum Line<'a> {
     Raw(Listed<'a>),
     /// `--summary`, whose `path` is a name for a rename or a copy.
     Summary(Listed<'a>),
-    /// `--numstat`: additions, then deletions.
-    Counts(&'a str, [u64; 2]),
+    /// `--numstat`: additions, then deletions, unless the file is binary.
+    Counts(&'a str, Option<[u64; 2]>),
     /// `--stat`.
     Bar(&'a str, Bar),
     /// Files, additions and deletions.
     Totals([u64; 3]),
+}
+
+/// A kind of [`Line`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    Path,
+    Status,
+    Raw,
+    Summary,
+    Counts,
+    Bar,
+    Totals,
+}
+
+/// The kinds of line that a column has. A cell that lacks one of them has lost lines.
+#[derive(Clone, Debug, Default)]
+pub struct Forms(BTreeSet<Form>);
+
+impl Forms {
+    /// Adds those that half of the first `cells` have.
+    pub fn learn<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
+        const SAMPLE: usize = 256;
+        let (mut cells_with, mut sampled) = (BTreeMap::<Form, usize>::new(), 0);
+        for cell in cells.filter(|cell| !is_missing(cell)).take(SAMPLE) {
+            let forms = BTreeSet::from_iter(lines(cell).map(|line| line.form()));
+            forms.into_iter().for_each(|form| *cells_with.entry(form).or_default() += 1);
+            sampled += 1;
+        }
+        // Any damaged line reads as a path, and Git prints paths beside no other form.
+        cells_with.remove(&Form::Path);
+        // Git prints no summary for plain edits.
+        cells_with.retain(|&form, count| 2 * *count >= sampled || form == Form::Summary);
+        self.0.extend(cells_with.into_keys());
+    }
+
+    pub fn has(&self, form: Form) -> bool {
+        self.0.contains(&form)
+    }
+}
+
+impl Line<'_> {
+    fn form(&self) -> Form {
+        match self {
+            Self::Path(_) => Form::Path,
+            Self::Status(_) => Form::Status,
+            Self::Raw(_) => Form::Raw,
+            Self::Summary(_) => Form::Summary,
+            Self::Counts(..) => Form::Counts,
+            Self::Bar(..) => Form::Bar,
+            Self::Totals(_) => Form::Totals,
+        }
+    }
 }
 
 pub struct Listed<'a> {
@@ -40,6 +93,10 @@ pub enum Bar {
     Binary(Option<[u64; 2]>),
 }
 
+pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    text.lines().filter(|text| !text.trim().is_empty()).map(line)
+}
+
 pub fn line(text: &str) -> Line<'_> {
     let known = match text.strip_prefix(' ') {
         Some(text) => bar(text).or_else(|| totals(text)).or_else(|| summary(text)),
@@ -56,7 +113,7 @@ fn counts(text: &str) -> Option<Line<'_>> {
     let (additions, rest) = text.split_once('\t')?;
     let (deletions, name) = rest.split_once('\t')?;
     let is_binary = additions == "-" && deletions == "-";
-    let counts = if is_binary { [0; 2] } else { [number(additions)?, number(deletions)?] };
+    let counts = if is_binary { None } else { Some([number(additions)?, number(deletions)?]) };
     Some(Line::Counts(name, counts))
 }
 
@@ -196,7 +253,8 @@ pub fn name(old: &[u8], new: &[u8], quotes_all: bool) -> String {
     format!("{}{{{from} => {to}}}{}", &old[..start], &old[old.len() - end..])
 }
 
-fn quoted(path: &[u8], quotes_all: bool) -> String {
+/// `path` as Git prints it. `quotes_all` is its setting `core.quotePath`.
+pub fn quoted(path: &[u8], quotes_all: bool) -> String {
     let needs_escape = |byte: u8| {
         byte.is_ascii_control() || b"\"\\".contains(&byte) || quotes_all && !byte.is_ascii()
     };

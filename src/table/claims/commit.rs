@@ -9,7 +9,7 @@ use crate::finding::{Code, Finding};
 use crate::jgit::Person;
 use crate::table::cells::{self, Parsed};
 use crate::table::columns::{Fact, Group};
-use crate::table::conventions::{Notes, Way, Ways};
+use crate::table::conventions::{Notes, Way, Ways, cut_headline};
 use crate::table::row::Row;
 use crate::text::quoted;
 use crate::time::SpelledTime;
@@ -142,7 +142,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
         let is_made_of: fn(&str, &str) -> bool = if !is_subject {
             git_log::is_message
         } else if plan.bindings[at].is_printed {
-            if self.is_printed_subject(text) {
+            if self.settles_printed_subject(at, text) {
                 return;
             }
             |text, message| git_log::subject(message) == text
@@ -171,10 +171,7 @@ impl<'row> Cells<'_, 'row, '_, '_> {
 
     /// Whom a binding is about.
     fn role(&self, at: usize) -> Role {
-        match self.examiner.plan.bindings[at].fact {
-            Fact::Author | Fact::AuthorName | Fact::AuthorEmail | Fact::AuthorTime => Role::Author,
-            _ => Role::Committer,
-        }
+        self.examiner.plan.bindings[at].fact.role().unwrap_or(Role::Committer)
     }
 
     fn part_of_person(&mut self, at: usize, part: usize, claims: &mut Claims<'row>) {
@@ -229,13 +226,4 @@ impl<'row> Cells<'_, 'row, '_, '_> {
             add(time.clone(), zone, Some((group, Ways::from_iter([way]))));
         }
     }
-}
-
-/// The first line of `message` as GitHub gives it, if that is too long to be given whole.
-fn cut_headline(message: &str) -> Option<String> {
-    const LONGEST: usize = 72;
-    const KEPT: usize = 69;
-    let line = message.trim_start().lines().next()?.trim_end();
-    line.chars().nth(LONGEST)?;
-    Some(line.chars().take(KEPT).chain(['…']).collect())
 }

@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 
 use self::commit::Cells;
 use self::files::{Reading, Sides};
+pub(super) use self::printed::explicit;
 use self::restate::restate;
 use super::columns::{Fact, Plan};
 use super::conventions::{Note, Notes, Under, Vote};
@@ -194,6 +195,15 @@ impl Examiner<'_> {
         }
     }
 
+    /// How many findings would stand against `row`, if its id were that of `commit`.
+    pub fn refutations(&self, readers: &mut [Reader<'_>], commit: &Commit, row: &Row) -> usize {
+        let notes = self.examine(readers, commit, &[row]).0.remove(0);
+        if notes.0.iter().any(|note| note.finding.code == Code::WrongCommit) {
+            return usize::MAX;
+        }
+        notes.certain(self.votes, |finding| finding.class == Class::Mismatch)
+    }
+
     /// The one of several `commits` that the row's other cells leave.
     pub fn settle(
         &self,
@@ -205,14 +215,8 @@ impl Examiner<'_> {
         if commits.len() == 1 {
             return Ok(commits.remove(0));
         }
-        let refutations = |commit: &Commit| {
-            let notes = self.examine(readers, commit, &[row]).0.remove(0);
-            if notes.0.iter().any(|note| note.finding.code == Code::WrongCommit) {
-                return usize::MAX;
-            }
-            notes.certain(self.votes, |finding| finding.class == Class::Mismatch)
-        };
-        let counts = Vec::from_iter(commits.iter().map(refutations));
+        let counts = commits.iter().map(|commit| self.refutations(readers, commit, row));
+        let counts = Vec::from_iter(counts);
         let unrefuted = counts.iter().filter(|&&count| count == 0).count();
         let best = (0..commits.len()).min_by_key(|&at| counts[at]).filter(|_| unrefuted <= 1);
         best.map(|at| commits.swap_remove(at)).ok_or_else(|| vec![ambiguous(prefix, &commits)])

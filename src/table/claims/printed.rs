@@ -1,5 +1,7 @@
 //! The facts that mostly come from what `git log` prints for people.
 
+use std::borrow::Cow;
+
 use gix::bstr::ByteSlice;
 
 use super::Claims;
@@ -8,8 +10,10 @@ use crate::check::git_log;
 use crate::claim::{FactClaim, Role};
 use crate::finding::{Code, Finding};
 use crate::jgit::{self, Note};
-use crate::repo::{ObjectId, Refs};
-use crate::table::columns::Fact;
+use crate::repo::{Commit, ObjectId, Refs};
+use crate::table::cells;
+use crate::table::columns::{Fact, Plan};
+use crate::table::row::{Cell, Row};
 use crate::text::{grouped, quoted};
 use crate::time::{Zone, human};
 
@@ -18,7 +22,9 @@ const MAX_REFS: usize = 100_000;
 impl<'row> Cells<'_, 'row, '_, '_> {
     /// A decoration, as `%D` prints it.
     pub(super) fn refs(&mut self, at: usize, claims: &mut Claims<'row>) {
-        let Some(text) = self.words(at).filter(|text| !self.starts_subject(text)) else { return };
+        let is_of_subject =
+            whole_subject(self.examiner.plan, self.row, self.subject.commit).is_some();
+        let Some(text) = self.words(at).filter(|_| !is_of_subject) else { return };
         if text.matches([',', '>']).nth(MAX_REFS).is_some() {
             let message = format!("the cell has more than {} refs, the limit", grouped(MAX_REFS));
             return self.notes.add(at, None, [Finding::new(Code::LimitExceeded, message)]);
@@ -41,31 +47,26 @@ impl<'row> Cells<'_, 'row, '_, '_> {
         }
     }
 
-    /// Whether what `--oneline` seemed to have as its `refs` is the start of the commit's subject.
-    fn starts_subject(&self, refs: &str) -> bool {
-        let own = self.own_subject();
-        let mut subjects = self.examiner.plan.with(Fact::Subject);
-        subjects.any(|(_, subject)| {
-            subject.is_printed
-                && subject.text(self.row).is_ok_and(|text| text.trim() != own)
-                && own.starts_with(&format!("({refs})"))
-        })
-    }
-
-    pub(super) fn own_subject(&self) -> String {
-        git_log::subject(self.subject.text.message.as_deref().unwrap_or_default())
-    }
-
-    /// Whether `text` is the subject, but for a start that the reader of a log took for refs.
-    pub(super) fn is_printed_subject(&self, text: &str) -> bool {
-        let (own, text) = (self.own_subject(), text.trim());
-        let Some(column) = self.examiner.plan.printed_refs else { return own == text };
-        own == text
-            || self
-                .row
-                .texts(column)
-                .iter()
-                .any(|refs| format!("({refs}) {text}").trim_end() == own)
+    /// Judges the subject `text` of a log, where that takes more than a comparison. Returns whether
+    /// that leaves nothing to check.
+    pub(super) fn settles_printed_subject(&mut self, at: usize, text: &str) -> bool {
+        let own = own_subject(self.subject.commit);
+        let whole = whole_subject(self.examiner.plan, self.row, self.subject.commit);
+        let text = whole.as_ref().map_or(text.trim(), |(_, whole)| whole);
+        let is_ids = |ids: &str| ids.split_whitespace().all(cells::is_printed_id);
+        let option = if text == own {
+            return true;
+        } else if text.starts_with(&format!("({own}, ")) {
+            "--format=reference"
+        } else if text.strip_suffix(&own).is_some_and(|ids| ids.ends_with(' ') && is_ids(ids)) {
+            "--parents"
+        } else {
+            return false;
+        };
+        let message = format!("the line is as {option} prints it, which is not checked");
+        let finding = Finding::new(Code::UnprovenValue, message).claimed(text);
+        self.notes.add(at, None, [finding.hint("have `git log` write it with only --oneline")]);
+        true
     }
 
     pub(super) fn note(&mut self, at: usize, claims: &mut Claims<'row>) {
@@ -116,6 +117,36 @@ impl<'row> Cells<'_, 'row, '_, '_> {
         self.notes.add(at, None, [finding.claimed(text).actual(is)]);
         true
     }
+}
+
+/// A row of a log with what only its `commit` can tell, if there is any such thing: that the refs
+/// are the start of the subject, or that a merge is said to have no parents.
+pub(in crate::table) fn explicit(plan: &Plan, row: &Row, commit: &Commit) -> Option<Row> {
+    let mut row = Cow::Borrowed(row);
+    if let Some((column, subject)) = whole_subject(plan, &row, commit) {
+        row.to_mut().cells.retain(|&(own, _)| Some(own) != plan.printed_refs);
+        row.to_mut().set(column, Cell::Text(subject));
+    }
+    for (_, parents) in plan.with(Fact::Parents) {
+        if parents.is_printed && commit.parents.len() > 1 && row.cell(parents.column).is_none() {
+            row.to_mut().set(parents.column, Cell::Text(String::new()));
+        }
+    }
+    if let Cow::Owned(row) = row { Some(row) } else { None }
+}
+
+/// The column of the subject and all of its text, if the reader of `--oneline` took its start for refs.
+fn whole_subject(plan: &Plan, row: &Row, commit: &Commit) -> Option<(usize, String)> {
+    let refs = format!("({})", row.texts(plan.printed_refs?).first()?);
+    let (_, subject) = plan.with(Fact::Subject).find(|(_, subject)| subject.is_printed)?;
+    let (rest, own) = (subject.text(row).ok()?.trim(), own_subject(commit));
+    let whole = || format!("{refs} {rest}").trim_end().into();
+    let is_reference = refs.starts_with(&format!("({own}, "));
+    (rest != own && (own.starts_with(&refs) || is_reference)).then(|| (subject.column, whole()))
+}
+
+fn own_subject(commit: &Commit) -> String {
+    git_log::subject(git_log::read_commit(commit).message.as_deref().unwrap_or_default())
 }
 
 /// The ref that a decoration of the commit `id` calls `name`, in the terms of a clone with `refs`.

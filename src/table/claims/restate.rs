@@ -65,6 +65,11 @@ pub(super) fn restate(finding: &mut Finding, binding: &Binding, row: &Row, of: &
                 format!("if the log is limited to some paths, pass --column path={column}");
             finding.remedy = Some(advice.into());
         }
+        (Fact::Diff, Code::WrongPatch) if binding.is_printed && finding.remedy.is_none() => {
+            let advice =
+                "if Git wrote it with -w, --word-diff or a textconv filter, save it without";
+            finding.remedy = Some(advice.into());
+        }
         (Fact::Mode | Fact::OldMode | Fact::Stat | Fact::Diff, Code::WrongMode) => {
             for value in [&mut finding.claimed, &mut finding.actual].into_iter().flatten() {
                 if let Some(bits) = value.as_u64() {

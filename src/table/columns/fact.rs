@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::claim::Role;
 use crate::text::quoted;
 
 macro_rules! facts {
@@ -131,6 +132,19 @@ impl Fact {
     /// Whether it is text of many lines, each of which is checked.
     pub(crate) fn proves_lines(self) -> bool {
         matches!(self, Self::Message | Self::Patch | Self::Diff)
+    }
+
+    /// Whom it is about.
+    pub(crate) fn role(self) -> Option<Role> {
+        use Fact::{
+            Author, AuthorEmail, AuthorName, AuthorTime, Committer, CommitterEmail, CommitterName,
+            CommitterTime,
+        };
+        match self {
+            Author | AuthorName | AuthorEmail | AuthorTime => Some(Role::Author),
+            Committer | CommitterName | CommitterEmail | CommitterTime => Some(Role::Committer),
+            _ => None,
+        }
     }
 
     /// Whether it means nothing without a path.

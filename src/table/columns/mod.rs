@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub(super) use self::fact::{Fact, folded};
 use super::TableOptions;
+use super::cells::stat::Forms;
 use super::cells::{self, Parsed};
 use super::row::{Cell, Column, Header, Row};
 use crate::finding::{Code, Finding, Part, remedy};
@@ -35,6 +36,8 @@ pub(super) struct Binding {
     pub is_partial: bool,
     /// For times: the order of day and month in all cells that can have only one.
     pub order: Option<DateOrder>,
+    /// For a `stat`: the kinds of line that each cell must have.
+    pub forms: Forms,
 }
 
 /// Bindings that follow one convention together, by their places in the plan.
@@ -76,8 +79,9 @@ pub(super) struct Plan {
 impl Binding {
     pub fn new(fact: Fact, header: &Header, column: usize) -> Self {
         let &Column { ref name, array, is_typed, is_printed, .. } = &header.columns[column];
-        let (name, element, is_partial, order) = (name.clone(), None, false, None);
-        Self { fact, name, column, element, array, is_typed, is_printed, is_partial, order }
+        let (name, element, is_partial, order, forms) =
+            (name.clone(), None, false, None, Forms::default());
+        Self { fact, name, column, element, array, is_typed, is_printed, is_partial, order, forms }
     }
 
     /// The count that `text` stands for in this column.
@@ -105,6 +109,12 @@ impl Binding {
 
     pub fn has_value(&self, row: &Row) -> bool {
         self.cell(row).is_some_and(|cell| cell.texts().iter().any(|text| !cells::is_missing(text)))
+    }
+
+    /// Whether the cell is a time to the second.
+    pub fn has_seconds(&self, row: &Row) -> bool {
+        let time = self.text(row).and_then(|text| SpelledTime::parse(text, self.order));
+        time.is_ok_and(|time| time.has_seconds())
     }
 
     pub fn learn_order<'a>(&mut self, rows: impl Iterator<Item = &'a Row>) {

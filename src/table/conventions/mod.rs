@@ -61,6 +61,19 @@ pub(super) enum Separator {
     None,
 }
 
+/// The first line of `message` as GitHub gives it, if that is too long to be given whole.
+pub(super) fn cut_headline(message: &str) -> Option<String> {
+    const LONGEST: usize = 72;
+    const KEPT: usize = 69;
+    let line = first_line(message);
+    line.chars().nth(LONGEST)?;
+    Some(line.chars().take(KEPT).chain(['…']).collect())
+}
+
+pub(super) fn first_line(message: &str) -> &str {
+    message.trim_ascii_start().lines().next().unwrap_or_default().trim()
+}
+
 /// A set of ways. Each finding may carry one, so it does not allocate.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Ways([bool; WAY_COUNT]);

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use encoding_rs::WINDOWS_1252;
 
-use super::draft::Change;
-use super::splice::Splice;
+use super::splice::{Change, Splice};
 use crate::table::row::Cell;
 use crate::table::written::Marks;
 

@@ -2,14 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
+use std::sync::Arc;
 
 use super::delimited::Encoding;
 use super::json::Escapes;
-use super::splice::{Action, Span, Text};
+use super::splice::{Action, Change, Span, Text};
 use super::{delimited, json, line};
 use crate::finding::{Class, Finding};
 use crate::input::Filter;
-use crate::table::columns::{Fact, Plan};
+use crate::table::columns::{Binding, Plan, select};
 use crate::table::mend::Edits;
 use crate::table::row::{Cell, Header, Row};
 use crate::table::written::{Form, Written};
@@ -29,8 +30,9 @@ pub(crate) struct Draft {
     original: Option<File>,
     /// The rows that are copied as JSON Lines, and their length.
     lines: Option<(BufWriter<File>, u64)>,
-    /// The columns of those that were no JSON.
-    mappings: Vec<Mapping>,
+    columns: Columns,
+    /// If the input is itself a copy: the columns that came from a log.
+    from_log: Vec<Arc<str>>,
     /// Whether some rows are copied from `original`, and whether those are JSON.
     is_json: Option<bool>,
     tables: usize,
@@ -39,6 +41,15 @@ pub(crate) struct Draft {
     encoding: Encoding,
     escapes: Escapes,
     error: Option<io::Error>,
+}
+
+/// What JSON Lines cannot say of their columns.
+#[derive(Default)]
+struct Columns {
+    /// By name, since neither a number nor a repeated header means the same there.
+    mappings: Vec<Mapping>,
+    /// Those of a log, in which even an empty or absent cell is a claim.
+    printed: Vec<Arc<str>>,
 }
 
 pub(super) struct Failing {
@@ -65,19 +76,14 @@ struct Unwritten {
     failures_left: usize,
 }
 
-pub(super) struct Change {
-    pub column: usize,
-    pub pointer: String,
-    pub old: Cell,
-    pub new: Cell,
-}
-
 /// A finished draft.
 pub(super) struct Table {
     text: Text,
     pub is_lines: bool,
     is_json: bool,
-    mappings: Vec<Mapping>,
+    columns: Columns,
+    /// How many tables it is made of.
+    pub parts: usize,
     pub rows: usize,
     /// In the order of the text.
     pub failing: Vec<Failing>,
@@ -126,18 +132,28 @@ impl Draft {
         self.tables += 1;
     }
 
-    /// Notes which facts the columns hold of a table that has been read.
-    pub fn end_table(&mut self, header: &Header, plan: &Plan) {
-        if self.is_json.is_some() || header.columns.iter().any(|column| column.is_typed) {
-            return;
-        }
-        let checked = plan.bindings.iter().map(|binding| (binding.fact, binding.column));
-        let declared = plan.unchecked.iter().filter(|(_, is_free)| !is_free);
-        for (fact, at) in checked.chain(declared.map(|&(at, _)| (Fact::None, at))) {
-            let mapping = Mapping { fact, column: header.columns[at].name.to_string() };
-            if !self.mappings.contains(&mapping) {
-                self.mappings.push(mapping);
+    /// Gives a copy of a log the columns of that, so that the same rules hold for its cells.
+    pub fn restore_columns(&self, header: &mut Header) {
+        self.from_log.iter().for_each(|name| _ = header.printed(name));
+    }
+
+    /// Notes the columns of a table that has been read with these `flags`.
+    pub fn end_table(&mut self, header: &Header, plan: &Plan, flags: &[Mapping]) {
+        fn add_new<T: PartialEq>(all: &mut Vec<T>, one: T) {
+            if !all.contains(&one) {
+                all.push(one);
             }
+        }
+        let named = flags.iter().filter_map(|flag| select(header, flag.fact, &flag.column).ok());
+        let is_renamed = |binding: &&Binding| {
+            header.columns[binding.column].header.as_ref().is_some_and(|own| **own != *binding.name)
+        };
+        let renamed = plan.bindings.iter().filter(is_renamed).cloned();
+        for Binding { fact, name, .. } in named.chain(renamed) {
+            add_new(&mut self.columns.mappings, Mapping { fact, column: name.to_string() });
+        }
+        for column in header.columns.iter().filter(|column| column.is_printed) {
+            add_new(&mut self.columns.printed, column.name.clone());
         }
     }
 
@@ -146,7 +162,6 @@ impl Draft {
         &mut self,
         row: &Row,
         header: &Header,
-        plan: &Plan,
         findings: &[Finding],
         edits: Option<Edits>,
     ) {
@@ -162,7 +177,7 @@ impl Draft {
                 (written, start)
             }
             None => {
-                converted = Written { text: line::of(row, header, plan), form: Form::Converted };
+                converted = Written { text: line::of(row, header), form: Form::Converted };
                 let start = self.add_line(&converted.text);
                 (&converted, start.map_err(|error| self.error = Some(error)).unwrap_or(0))
             }
@@ -176,7 +191,7 @@ impl Draft {
         if failures > 0 {
             let change = |(column, new): (usize, Cell)| {
                 let old = row.cell(column).cloned().unwrap_or(Cell::List(Vec::new()));
-                Change { column, pointer: line::pointer(row, &header.columns[column]), old, new }
+                Change { column, pointer: line::pointer(&header.columns[column]), old, new }
             };
             let mended = findings.iter().filter(|finding| finding.class == Class::Mismatch).count();
             let unwritten = edits.map(|edits| Unwritten {
@@ -203,7 +218,7 @@ impl Draft {
 
     /// `None` if there is no whole table to copy.
     pub(super) fn finish(self) -> io::Result<Option<Table>> {
-        let Self { encoding, escapes, mappings, rows, .. } = self;
+        let Self { encoding, escapes, columns, tables: parts, rows, .. } = self;
         if let Some(error) = self.error {
             return Err(io::Error::new(error.kind(), format!("in a temporary file: {error}")));
         } else if self.is_json.is_some() && self.tables > 1 {
@@ -235,7 +250,15 @@ impl Draft {
         let failing = self.failing.into_iter();
         let failing = failing.map(|(row, waiting)| Failing { mend: waiting.and_then(mend), ..row });
         let is_json = self.is_json != Some(false);
-        Ok(Some(Table { text, is_lines, is_json, mappings, rows, failing: failing.collect() }))
+        Ok(Some(Table {
+            text,
+            is_lines,
+            is_json,
+            columns,
+            parts,
+            rows,
+            failing: failing.collect(),
+        }))
     }
 }
 
@@ -250,13 +273,12 @@ impl Table {
         self.text.write(out, self.is_json, actions)
     }
 
-    /// The options under which a copy has the same rows and facts as this table had under `options`.
-    pub fn options_for_copy(&self, options: &TableOptions) -> TableOptions {
+    /// What a copy must be checked with to have the rows and facts that this table had under `options`.
+    pub fn check_of_copy(&self, options: &TableOptions) -> (TableOptions, Draft) {
         let mut options = TableOptions { filter: Filter::default(), ..options.clone() };
-        options.at.take_if(|_| self.is_lines);
-        if self.is_lines && !self.mappings.is_empty() {
-            options.columns.clone_from(&self.mappings);
+        if self.is_lines {
+            (options.at, options.columns) = (None, self.columns.mappings.clone());
         }
-        options
+        (options, Draft { from_log: self.columns.printed.clone(), ..Draft::default() })
     }
 }

@@ -6,9 +6,8 @@ use std::ops::Range;
 use gix::bstr::ByteSlice;
 use serde_json::{Number, Value};
 
-use super::draft::Change;
-use super::splice::Splice;
-use crate::json::{members, split_value};
+use super::splice::{Change, Splice};
+use crate::json::{members, pointer_steps, split_value};
 use crate::table::row::Cell;
 
 /// What a table escapes, though JSON does not require it.
@@ -20,11 +19,17 @@ pub(super) struct Escapes {
     slashes: bool,
     /// `<`, `>` and `&`, as Go and Gson do.
     markup: bool,
+    /// How an empty cell is written.
+    has_null: bool,
+    has_empty_text: bool,
 }
 
 impl Escapes {
     pub fn learn(&mut self, row: &[u8]) {
         self.has_utf8 |= !row.is_ascii();
+        let has = |values: [&str; 2]| values.iter().any(|value| row.contains_str(value));
+        self.has_null = self.has_null || has(["\":null", "\": null"]);
+        self.has_empty_text = self.has_empty_text || has(["\":\"\"", "\": \"\""]);
         let mut rest = row;
         while let Some(at) = rest.find_byte(b'\\') {
             rest = &rest[at + 1..];
@@ -53,6 +58,9 @@ impl Escapes {
 
     /// A number stays one, unless it is an id that now has letters.
     fn value_for(self, old: &[u8], new: &str) -> Vec<u8> {
+        if new.is_empty() && self.has_null && !self.has_empty_text {
+            return b"null".into();
+        }
         let was_number = matches!(old.first(), Some(b'0'..=b'9' | b'-'));
         let is_number =
             new.parse::<Number>().is_ok() && !new.contains(['e', 'E']) && new.len() < 20;
@@ -100,13 +108,12 @@ fn place_in(row: &[u8], part: &[u8]) -> Range<usize> {
 
 /// The value at `pointer`. The columns of a row that is an array count from 1.
 fn find<'a>(value: &'a [u8], pointer: &str) -> Option<&'a [u8]> {
-    pointer.split('/').skip(1).try_fold(value, |value, step| {
+    pointer_steps(pointer).filter(|_| !pointer.is_empty()).try_fold(value, |value, step| {
         if value.starts_with(b"[") {
             return elements(value).get(step.parse::<usize>().ok()?.checked_sub(1)?).copied();
         }
-        let step = step.replace("~1", "/").replace("~0", "~");
-        let is_it = |key| serde_json::from_slice::<String>(key).is_ok_and(|key| key == step);
-        let (_, rest) = members(value).find(|&(key, _)| is_it(key))?;
+        let is_step = |key| serde_json::from_slice::<String>(key).is_ok_and(|key| key == step);
+        let (_, rest) = members(value).find(|&(key, _)| is_step(key))?;
         Some(split_value(rest)?.0.trim_ascii_end())
     })
 }

@@ -196,7 +196,6 @@ fn repair(
     options: &TableOptions,
     check: Check<'_>,
 ) -> io::Result<(Report, Table)> {
-    let options = table.options_for_copy(options);
     loop {
         let mut file = tempfile::tempfile()?;
         let mut out = BufWriter::new(&file);
@@ -204,7 +203,8 @@ fn repair(
         out.into_inner()?;
         file.rewind()?;
         let input = Input::from_reader(path.to_string_lossy(), file);
-        let Checked { report, draft } = check(&[input], &options, Draft::new(false));
+        let (options, draft) = table.check_of_copy(options);
+        let Checked { report, draft } = check(&[input], &options, draft);
         options.progress.unless_cancelled()?;
         let copy = draft.map(Draft::finish).transpose()?.flatten();
         let Some(copy) = copy.filter(|copy| copy.rows == table.rows) else {
@@ -219,8 +219,17 @@ fn repair(
             let failures = failures_in_copy(row);
             is_sound &= row.mend.take_if(|mend| failures > mend.failures_left).is_none();
         }
-        if is_sound {
-            return Ok((report, copy));
+        if !is_sound {
+            continue;
         }
+        let is_unmended =
+            |row: &&Failing| row.mend.as_ref().is_none_or(|mend| mend.failures_left > 0);
+        let due = table.failing.iter().filter(is_unmended).map(|row| row.index);
+        if table.parts > 1 && !due.eq(copy.failing.iter().map(|row| row.index)) {
+            let reason = "the tables differ in their form or their conventions, so some rows would \
+                get another verdict in one copy of all; run once for each";
+            return Err(refusal(path, reason));
+        }
+        return Ok((report, copy));
     }
 }

@@ -6,6 +6,17 @@ use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
+use crate::table::row::Cell;
+
+/// A cell that is to be mended.
+pub(super) struct Change {
+    pub column: usize,
+    /// Where it is in a row of JSON.
+    pub pointer: String,
+    pub old: Cell,
+    pub new: Cell,
+}
+
 /// A part of a row, and the bytes that take its place.
 pub(super) type Splice = (Range<usize>, Vec<u8>);
 

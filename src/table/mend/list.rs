@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ballot::Ballot;
 use crate::finding::{Code, Finding};
-use crate::table::cells;
+use crate::table::cells::{self, stat};
+use crate::table::claims::files::BaseNames;
 use crate::table::conventions::{Separator, Way};
 use crate::table::row::Cell;
 
@@ -71,6 +72,8 @@ pub(super) struct ListHabits {
     is_git_quoted: Ballot<bool>,
     /// Whether paths are in Git's order.
     is_sorted: Ballot<bool>,
+    /// What joins base names into one element, if anything does.
+    comma: Ballot<Option<&'static str>>,
 }
 
 /// A list in text, as far as it shows its form.
@@ -160,15 +163,10 @@ impl ListHabits {
                 _ => return None,
             }
         }
-        // In a column with another separator, `a;b` is one path, however often it comes up.
-        let usual = BETWEEN_PATHS.iter().copied().find(|mark| self.separator.has(mark));
-        let separators = if usual.is_some() { usual.as_slice() } else { BETWEEN_PATHS };
-        let said = match cell {
-            Cell::Text(text) => Printed::of(text, separators).elements,
-            Cell::List(texts) => texts.iter().map(String::as_str).collect(),
-        };
+        let separators = self.between_paths();
+        let said = elements(cell, separators);
         let spell = |path: &str| match self.is_git_quoted.says_yes(false) {
-            true => git_quoted(&parted_as(way, path)),
+            true => stat::quoted(parted_as(way, path).as_bytes(), true),
             false => parted_as(way, path),
         };
         // A missing path takes the place of an invented one.
@@ -176,7 +174,10 @@ impl ListHabits {
         let mut missing = missing.into_iter().map(spell);
         for said in said {
             let path = plain(said);
-            if invented.contains(&*path) || repeated.contains(&*path) && !seen.insert(path) {
+            // The check parts a text at each separator, unless the commit has such a file.
+            let is_invented = invented.contains(&*path)
+                || path.split([';', '|']).all(|part| invented.contains(part));
+            if is_invented || repeated.contains(&*path) && !seen.insert(path) {
                 paths.extend(missing.next());
             } else {
                 paths.push(if has_other_separator { parted_as(way, said) } else { said.into() });
@@ -187,6 +188,89 @@ impl ListHabits {
             paths.sort_by_cached_key(|path| plain(path));
         }
         Some(self.in_form_of(cell, paths, separators))
+    }
+
+    /// `cell` is a true list of base names.
+    pub fn learn_commas(&mut self, cell: &Cell) {
+        let elements = elements(cell, BETWEEN_PATHS);
+        self.comma.vote(comma_of(&elements));
+        if let [text] = elements[..]
+            && text.contains(',')
+        {
+            self.is_sorted.vote([text.split(',').map(str::trim).is_sorted()]);
+        }
+    }
+
+    /// Like [`Self::paths`], for a list of the base names of the `changed` files.
+    pub fn base_names(
+        &self,
+        cell: &Cell,
+        findings: &[&Finding],
+        changed: &BaseNames,
+        has_details: bool,
+    ) -> Option<Cell> {
+        let (mut missing, mut surplus) = (Vec::new(), FxHashMap::<&str, usize>::default());
+        for finding in findings {
+            let name = cells::base_name(finding.path.as_deref()?);
+            match finding.code {
+                Code::MissingChange => missing.push(name.to_owned()),
+                Code::InventedChange => *surplus.entry(name).or_default() += 1,
+                Code::RepeatedChange | Code::WrongPath => {}
+                _ => return None,
+            }
+        }
+        let separators = self.between_paths();
+        let said = elements(cell, separators);
+        let comma = self.comma.winner(comma_of(&said)).flatten();
+        let said = said.iter().map(|name| cells::base_name(&plain(name)).to_owned());
+        let said = changed.split(said.collect());
+
+        // How often each name may stay.
+        let mut room = FxHashMap::<&str, usize>::default();
+        said.iter().for_each(|name| *room.entry(name).or_default() += 1);
+        for (name, count) in &mut room {
+            let true_ones = count.saturating_sub(surplus.get(name).copied().unwrap_or(0));
+            *count = true_ones.min(changed.places(name).len());
+        }
+        let (mut names, mut missing) = (Vec::new(), missing.into_iter());
+        for name in &said {
+            match room.get_mut(&**name) {
+                Some(left @ 1..) => {
+                    *left -= 1;
+                    names.push(name.clone());
+                }
+                _ => names.extend(missing.next()),
+            }
+        }
+        names.extend(missing);
+        if !has_details {
+            self.sort_base_names(&mut names, changed);
+        }
+        if let Some(comma) = comma.filter(|_| !names.is_empty()) {
+            names = vec![names.join(comma)];
+        }
+        Some(self.in_form_of(cell, names, separators))
+    }
+
+    /// By name if all true lists are, and else as Git has the files.
+    fn sort_base_names(&self, names: &mut Vec<String>, changed: &BaseNames) {
+        if self.is_sorted.has(&true) && !self.is_sorted.has(&false) {
+            return names.sort();
+        }
+        let mut seen = FxHashMap::<String, usize>::default();
+        let mut placed = Vec::from_iter(names.drain(..).map(|name| {
+            let times = seen.entry(name.clone()).or_default();
+            *times += 1;
+            (changed.places(&name).get(*times - 1).copied(), name)
+        }));
+        placed.sort();
+        names.extend(placed.into_iter().map(|(_, name)| name));
+    }
+
+    /// In a column with another separator, `a;b` is one path, however often it comes up.
+    fn between_paths(&self) -> &'static [&'static str] {
+        let usual = BETWEEN_PATHS.iter().find(|mark| self.separator.has(mark));
+        usual.map_or(BETWEEN_PATHS, std::slice::from_ref)
     }
 
     /// A list of `elements` that is written as `cell` is, or else as the true cells are.
@@ -218,10 +302,27 @@ impl ListHabits {
     }
 }
 
+fn elements<'a>(cell: &'a Cell, separators: &[&'static str]) -> Vec<&'a str> {
+    match cell {
+        Cell::Text(text) => Printed::of(text, separators).elements,
+        Cell::List(texts) => texts.iter().map(String::as_str).collect(),
+    }
+}
+
+/// Whether a comma joins several base names into one of `elements`, if those show it.
+fn comma_of(elements: &[&str]) -> Option<Option<&'static str>> {
+    match elements {
+        [] => None,
+        [text] => [", ", ","].into_iter().find(|comma| text.contains(comma)).map(Some),
+        _ => Some(None),
+    }
+}
+
 /// `path` with the separators of `way`.
 pub(super) fn parted_as(way: Way, path: &str) -> String {
     match way {
         Way::Diff { separator: Separator::Backslash, .. } => path.replace('/', "\\"),
+        Way::Diff { separator: Separator::None, .. } => cells::base_name(&plain(path)).into(),
         _ if path.starts_with('"') => path.into(),
         _ => path.replace('\\', "/"),
     }
@@ -235,16 +336,4 @@ pub(super) fn spells(said: &str, path: &str) -> bool {
 /// The path that `said` most likely stands for.
 fn plain(said: &str) -> String {
     cells::unquoted(said).unwrap_or_else(|| said.replace('\\', "/"))
-}
-
-fn git_quoted(path: &str) -> String {
-    let escaped = |byte: u8| match byte {
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).into(),
-        _ => format!("\\{byte:03o}"),
-    };
-    match path.is_ascii() {
-        true => path.into(),
-        false => format!("\"{}\"", String::from_iter(path.bytes().map(escaped))),
-    }
 }

@@ -5,7 +5,9 @@
 
 mod ballot;
 mod change;
+mod evidence;
 mod list;
+mod lookalikes;
 mod number;
 mod text;
 mod time;
@@ -18,13 +20,15 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use self::change::ChangeHabits;
+pub(super) use self::evidence::Evidence;
 use self::list::{IdHabits, ListHabits};
+pub(super) use self::lookalikes::Lookalikes;
 use self::number::NumberHabits;
 use self::text::TextHabits;
 use self::time::TimeHabits;
 use super::cells;
 use super::columns::{Binding, Fact, Group, Plan};
-use super::conventions::Way;
+use super::conventions::{Separator, Way};
 use super::row::{Cell, Row};
 use super::standing::Standing;
 use crate::check::git_log;
@@ -32,10 +36,6 @@ use crate::claim::Role;
 use crate::finding::{Class, Code, Finding};
 use crate::jgit::{CommitText, Person};
 use crate::repo::Commit;
-use crate::time::SpelledTime;
-
-/// The name and the email that the mailmap gives the author, and then the committer.
-pub(super) type Aliases = [Option<[String; 2]>; 2];
 
 /// The new cells of a row, by their columns.
 pub(super) type Edits = BTreeMap<usize, Cell>;
@@ -51,7 +51,7 @@ pub(super) struct Compared<'a> {
     /// One for each binding of the plan.
     pub standings: &'a [Standing],
     pub commit: &'a Commit,
-    pub aliases: &'a Aliases,
+    pub evidence: &'a Evidence,
 }
 
 /// How the columns of one table spell their values, by their names.
@@ -80,7 +80,12 @@ impl Mender {
                     habits.list.learn(&cell, list::BETWEEN_IDS);
                     cells::ids(&cell).iter().for_each(|id| habits.id.learn(id));
                 }
-                Fact::Files => habits.list.learn(&cell, list::BETWEEN_PATHS),
+                Fact::Files => {
+                    habits.list.learn(&cell, list::BETWEEN_PATHS);
+                    if compared.has_base_names(at) {
+                        habits.list.learn_commas(&cell);
+                    }
+                }
                 _ => {
                     let values = cell.texts().iter().filter(|value| !value.is_empty());
                     values.for_each(|value| habits.learn(value, at, compared, &text));
@@ -164,12 +169,19 @@ impl Habits {
         let count = match binding.fact {
             Fact::Files => {
                 let has_details = binding.name.contains("/*");
+                if compared.has_base_names(at) {
+                    let changed = compared.evidence.base_names.as_ref()?;
+                    return self.list.base_names(&cell, findings, changed, has_details);
+                }
                 return self.list.paths(&cell, findings, compared.way_of(at)?, has_details);
             }
             Fact::Parents => parents.len(),
             Fact::FirstParent => parents.len().min(1),
             _ => {
                 for finding in findings {
+                    if compared.is_of_namesake(at, finding) {
+                        return None;
+                    }
                     let index = match cell.texts() {
                         [_] => 0,
                         _ => compared.place_of_file(at, finding.path.as_deref()?)?,
@@ -209,7 +221,14 @@ impl Habits {
                 self.id.replace_in(said, actual_text?)
             }
             (Message, _) => Some(self.text.message(said, text.message.as_deref().ok()?)),
-            (Subject, _) => Some(self.text.subject(text.message.as_deref().ok()?, actual_text?)),
+            (Subject, _) => {
+                let is_cut = compared.way_of(at) == Some(Way::CutSubject);
+                Some(self.text.subject(text.message.as_deref().ok()?, is_cut))
+            }
+            (Fact::Note | Fact::ExtraHeaders, _) => {
+                let end = &said[said.trim_end().len()..];
+                Some(format!("{}{end}", actual_text?.trim_end()))
+            }
             (FileCount | Additions | Deletions, _) => {
                 Some(self.number.count(said, actual?.as_u64()?, binding))
             }
@@ -241,23 +260,17 @@ impl<'a> Compared<'a> {
 
     /// Whether a true cell would hardly be true of another commit.
     fn is_tied(self, text: &CommitText<'_>) -> bool {
-        self.proven().any(|(at, binding)| match binding.fact {
-            Fact::Tree => true,
-            // An empty message is proven by `None`, and a root by an empty cell.
-            Fact::Subject | Fact::Message => text.message.as_ref().is_ok_and(|is| is.trim() != ""),
-            Fact::Parents => !self.commit.parents.is_empty(),
-            Fact::AuthorTime | Fact::CommitterTime => {
-                let said =
-                    binding.text(self.row).and_then(|said| SpelledTime::parse(said, binding.order));
-                let (Ok(said), (Some(person), _)) = (said, self.person(binding.fact, text)) else {
-                    return false;
-                };
-                let offset = said.offset_for(person.time, self.zone_of(at));
-                let shows = |step| said.shows(person.time.seconds.saturating_add(step), offset);
-                shows(0) && !shows(-1) && !shows(1)
-            }
-            _ => false,
-        })
+        !self.evidence.has_rival
+            && self.proven().any(|(_, binding)| match binding.fact {
+                Fact::Tree => true,
+                // An empty message is proven by `None`, and a root by an empty cell.
+                Fact::Subject | Fact::Message => {
+                    text.message.as_ref().is_ok_and(|is| is.trim() != "")
+                }
+                Fact::Parents => !self.commit.parents.is_empty(),
+                Fact::AuthorTime | Fact::CommitterTime => binding.has_seconds(self.row),
+                _ => false,
+            })
     }
 
     /// Whom `fact` is about, and what the mailmap calls them.
@@ -266,8 +279,8 @@ impl<'a> Compared<'a> {
         fact: Fact,
         text: &'t CommitText<'t>,
     ) -> (Option<&'t Person<'t>>, Option<&'a [String; 2]>) {
-        let [author, committer] = self.aliases;
-        match role_of(fact) {
+        let [author, committer] = &self.evidence.aliases;
+        match fact.role() {
             Some(Role::Author) => (text.author.as_ref(), author.as_ref()),
             Some(Role::Committer) => (text.committer.as_ref(), committer.as_ref()),
             None => (None, None),
@@ -280,33 +293,33 @@ impl<'a> Compared<'a> {
         self.ways.get(self.plan.groups.iter().position(has_it)?).copied()
     }
 
+    fn has_base_names(self, at: usize) -> bool {
+        self.way_of(at).is_some_and(|way| way.has_separator(Separator::None))
+    }
+
+    /// Whether `finding` is about a file whose base name may as well stand for another.
+    fn is_of_namesake(self, at: usize, finding: &Finding) -> bool {
+        let known = self.evidence.base_names.as_ref().zip(finding.path.as_deref());
+        self.has_base_names(at)
+            && known.is_some_and(|(changed, path)| changed.places(cells::base_name(path)).len() > 1)
+    }
+
     /// The zone of the times in the binding `at` that have none, unless it is each person's own.
     fn zone_of(self, at: usize) -> Option<&'a TimeZone> {
         static UTC: TimeZone = TimeZone::UTC;
         (self.way_of(at) == Some(Way::FixedZone)).then(|| self.time_zone.unwrap_or(&UTC))
     }
 
-    /// Where `path` is in the list of files of which the binding `at` has a detail.
+    /// Where `path` is in the list of which the binding `at` has a detail.
     fn place_of_file(self, at: usize, path: &str) -> Option<usize> {
         let group = self.plan.groups.iter().find(|group| group.members().any(|own| own == at))?;
         let members = group.members().map(|member| &self.plan.bindings[member]);
         let mut lists =
             members.filter(|own| matches!(own.fact, Fact::Files | Fact::Path | Fact::OldPath));
+        let path = if self.has_base_names(at) { cells::base_name(path) } else { path };
         lists.find_map(|paths| {
             self.row.texts(paths.column).iter().position(|said| list::spells(said, path))
         })
-    }
-}
-
-fn role_of(fact: Fact) -> Option<Role> {
-    use Fact::{
-        Author, AuthorEmail, AuthorName, AuthorTime, Committer, CommitterEmail, CommitterName,
-        CommitterTime,
-    };
-    match fact {
-        Author | AuthorName | AuthorEmail | AuthorTime => Some(Role::Author),
-        Committer | CommitterName | CommitterEmail | CommitterTime => Some(Role::Committer),
-        _ => None,
     }
 }
 

@@ -4,6 +4,7 @@ use super::ballot::Ballot;
 use crate::check::git_log;
 use crate::jgit::Person;
 use crate::table::columns::Fact;
+use crate::table::conventions::{cut_headline, first_line};
 
 #[derive(Default)]
 pub(super) struct TextHabits {
@@ -59,16 +60,20 @@ impl TextHabits {
 
     pub fn learn_subject(&mut self, said: &str, message: &str) {
         let line = first_line(message);
-        if line != git_log::subject(message) {
+        if line != git_log::subject(message)
+            && cut_headline(message).as_deref() != Some(said.trim())
+        {
             self.is_first_line.vote([said.trim() == line]);
         }
     }
 
-    /// `subject` is the one that the check has found.
-    pub fn subject(&self, message: &str, subject: &str) -> String {
-        let line = first_line(message);
-        let is_longer = subject.len() > line.len() && subject.starts_with(line);
-        if is_longer && self.is_first_line.says_yes(false) { line } else { subject }.into()
+    /// With `is_cut`, the column has GitHub's headlines.
+    pub fn subject(&self, message: &str, is_cut: bool) -> String {
+        match cut_headline(message).filter(|_| is_cut) {
+            Some(headline) => headline,
+            None if self.is_first_line.says_yes(is_cut) => first_line(message).into(),
+            None => git_log::subject(message),
+        }
     }
 
     pub fn learn_person(
@@ -96,10 +101,6 @@ impl TextHabits {
             None => stored(fact, person),
         }
     }
-}
-
-fn first_line(message: &str) -> &str {
-    message.trim_ascii_start().lines().next().unwrap_or_default().trim()
 }
 
 fn stored(fact: Fact, person: &Person<'_>) -> Option<String> {

@@ -21,7 +21,7 @@ pub(super) const HEAD_BYTES: usize = 1024;
 
 /// What Hadoop, Spark and Dask leave beside the parts of a table.
 pub(in crate::table) fn is_marker(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let name = cells::base_name(path);
     let is_numbered = |prefix: &&str| {
         name.strip_prefix(prefix).is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_digit()))
     };

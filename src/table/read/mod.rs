@@ -117,6 +117,9 @@ fn open_text<'a>(content: impl Read + 'a, options: &'a TableOptions) -> Opened<'
         return Ok((Header::default(), Box::new(rows)));
     } else if options.at.is_some() {
         return Err(no_json());
+    } else if options.has_header && git_log::has_only_carriage_returns(text.rest()) {
+        let finding = Finding::new(Code::Unreadable, "the lines of the log end in CR alone");
+        return Err(finding.hint("save it with LF or CRLF").into());
     } else if let Some(layout) = git_log::Layout::of(text.rest())
         // What `--format` writes for `--no-header` may also start with an id and a space.
         && (options.has_header || !layout.is_oneline)

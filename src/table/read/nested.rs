@@ -9,6 +9,7 @@ use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::finding::{Code, Finding};
+use crate::json::pointer_steps;
 use crate::text::quoted;
 
 /// A JSON Pointer, in which `*` is each element of an array or each value of an object.
@@ -26,8 +27,7 @@ pub(super) struct Found {
 impl<'a> Pointer<'a> {
     /// In a file that `is_array`, each element is read as a document, which a first `*` stands for.
     pub fn new(text: &'a str, is_array: bool) -> Self {
-        let steps = text.split('/').filter(|step| !step.is_empty());
-        let mut steps = steps.map(|step| step.replace("~1", "/").replace("~0", "~")).peekable();
+        let mut steps = pointer_steps(text).filter(|step| !step.is_empty()).peekable();
         steps.next_if(|step| is_array && step == "*");
         Self { text, steps: steps.collect() }
     }

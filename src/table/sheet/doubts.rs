@@ -24,6 +24,16 @@ pub(super) fn hidden_rows(plan: &Plan, header: &Header, row: &Row) -> Vec<Findin
     }))
 }
 
+/// A formula without its value is read as an empty cell, but a spreadsheet will show something.
+pub(super) fn formulas(plan: &Plan, row: &Row) -> impl Iterator<Item = (usize, Finding)> {
+    let bindings = plan.bindings.iter().enumerate();
+    bindings.filter(|(_, binding)| row.formulas.contains(&binding.column)).map(|(at, _)| {
+        let message = "the cell is a formula that was saved without its value";
+        let hint = "open the workbook in a spreadsheet, and save it again";
+        (at, Finding::new(Code::UnprovenValue, message).hint(hint))
+    })
+}
+
 /// A column of file names goes without a flag only where it repeats the row's paths.
 pub(super) fn other_names(plan: &Plan, header: &Header, row: &Row) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -32,7 +42,7 @@ pub(super) fn other_names(plan: &Plan, header: &Header, row: &Row) -> Vec<Findin
         let cells = bindings.into_iter().flatten().filter_map(|(_, own)| row.cell(own.column));
         let readings = |cell| [cells::names(cell, |_| false), Cell::texts(cell).to_vec()].concat();
         let paths = Vec::from_iter(cells.flat_map(readings));
-        let base_names = paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next());
+        let base_names = paths.iter().map(|path| cells::base_name(path));
         let ends = FxHashSet::from_iter(base_names.chain(paths.iter().map(String::as_str)));
         let names = row.texts(column).iter();
         let column = &header.columns[column].name;

@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::required::Required;
 use super::Run;
 use super::advice::no_commit;
+use super::cells::stat::Forms;
 use super::columns::{Binding, Fact, Plan};
 use super::conventions::Vote;
 use super::copy::Draft;
@@ -40,14 +41,15 @@ pub(super) struct Sheet<'a, 'run> {
     /// What earlier windows have settled, by the names of the columns.
     votes: BTreeMap<Vec<(Arc<str>, Fact)>, Vote>,
     orders: FxHashMap<Arc<str>, Option<DateOrder>>,
+    stat_forms: FxHashMap<Arc<str>, Forms>,
     required: Required,
     mender: Mender,
 }
 
 impl<'a, 'run> Sheet<'a, 'run> {
     pub fn new(run: &'a mut Run<'run>, input: Arc<str>, member: Option<Arc<str>>) -> Self {
-        let (header, plan, votes, orders, required, mender) = Default::default();
-        Self { run, input, member, header, plan, votes, orders, required, mender }
+        let (header, plan, votes, orders, stat_forms, required, mender) = Default::default();
+        Self { run, input, member, header, plan, votes, orders, stat_forms, required, mender }
     }
 
     /// The table is a part of `data_set`.
@@ -62,7 +64,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
             let is_empty =
                 matches!(&failure, Some(Failure::AtEnd(end)) if end.code == Code::EmptyFile);
             draft.is_incomplete |= is_misread || failure.is_some() && !is_empty;
-            draft.end_table(&self.header, &self.plan);
+            draft.end_table(&self.header, &self.plan, &self.run.options.columns);
         }
         let faults = std::mem::take(&mut self.plan.faults);
         // Each row has a cell in the column that was waived.
@@ -108,6 +110,7 @@ impl<'a, 'run> Sheet<'a, 'run> {
         let (header, mut source) = opened?;
         self.header = header;
         self.header.keeps_text = self.run.draft.is_some();
+        self.run.draft.iter().for_each(|draft| draft.restore_columns(&mut self.header));
         while self.run.driver.reason_to_stop().is_none() {
             let (mut rows, mut bytes, mut end) = (Vec::new(), 0, None);
             while end.is_none() && rows.len() < WINDOW_ROWS && bytes < WINDOW_BYTES {

@@ -11,10 +11,10 @@ use crate::finding::{Code, Examined, Finding, Part, Want};
 use crate::run::{Driver, Workers};
 use crate::table::Run;
 use crate::table::advice::screen::Screen;
-use crate::table::claims::Examiner;
+use crate::table::claims::{Examiner, explicit};
 use crate::table::columns::{Binding, Fact};
 use crate::table::conventions::{Note, Vote, Way};
-use crate::table::mend::Compared;
+use crate::table::mend::{Compared, Evidence};
 use crate::table::row::Row;
 use crate::table::standing;
 
@@ -28,6 +28,11 @@ impl Sheet<'_, '_> {
             binding.order = *order;
             binding.learn_order(rows.iter());
             *order = binding.order;
+        }
+        for binding in self.plan.bindings.iter_mut().filter(|binding| binding.fact == Fact::Stat) {
+            let forms = self.stat_forms.entry(binding.name.clone()).or_default();
+            forms.learn(rows.iter().filter_map(|row| binding.text(row).ok()));
+            binding.forms = forms.clone();
         }
         let (plan, options) = (&self.plan, self.run.options);
         let name = |at: usize| (plan.bindings[at].name.clone(), plan.bindings[at].fact);
@@ -51,7 +56,8 @@ impl Sheet<'_, '_> {
                 vote.keep_agreeing(chosen[group], outcome.notes.failing(group));
             }
             outcome.notes.keep_under(&chosen);
-            if let Some((commit, aliases)) = outcome.commit.as_ref().zip(outcome.aliases.as_ref()) {
+            if let Some((commit, evidence)) = outcome.commit.as_ref().zip(outcome.evidence.as_ref())
+            {
                 let (plan, ways, time_zone) = (&self.plan, &chosen, options.time_zone.as_ref());
                 let standings =
                     &standing::of_cells(plan, row, &outcome.notes.0, outcome.is_compared);
@@ -62,7 +68,7 @@ impl Sheet<'_, '_> {
                     row,
                     standings,
                     commit,
-                    aliases,
+                    evidence,
                 });
             }
         }
@@ -152,7 +158,15 @@ impl Sheet<'_, '_> {
             Examiner { plan, votes: &[], known, quota: &self.run.driver.quota, time_zone };
         let mut outcomes = window::check(workers, examiner, votes, rows, options);
         if self.run.draft.as_ref().is_some_and(|draft| draft.wants_edits) {
-            workers.with_readers(|readers| window::add_aliases(readers, examiner, &mut outcomes));
+            let (examiner, lookalikes) = (Examiner { votes, ..examiner }, &mut self.run.lookalikes);
+            workers.with_readers(|readers| {
+                for (row, Outcome { commit, notes, evidence, .. }) in rows.iter().zip(&mut outcomes)
+                {
+                    let gather =
+                        |commit| Evidence::of(readers, examiner, lookalikes, commit, row, notes);
+                    *evidence = commit.as_ref().map(gather).map(Box::new);
+                }
+            });
         }
 
         let all = rows.iter().zip(&outcomes);
@@ -186,14 +200,21 @@ impl Sheet<'_, '_> {
     }
 
     fn add_row(&mut self, row: &Row, outcome: Outcome, ways: &[Way], counts: &mut Counts) {
-        let mut notes = outcome.notes.0;
+        let explicit = outcome.commit.as_ref().and_then(|commit| explicit(&self.plan, row, commit));
+        let (row, mut notes) = (explicit.as_ref().unwrap_or(row), outcome.notes.0);
         let mut standings = standing::of_cells(&self.plan, row, &notes, outcome.is_compared);
         // An empty cell is not false, so it has no bearing on a repair.
-        let before_required = outcome.aliases.as_ref().map(|_| standings.clone());
+        let before_required = outcome.evidence.as_ref().map(|_| standings.clone());
         let empty = self.required.check(row, &mut standings);
         counts.add_row(&standings);
         let mut doubts = doubts::hidden_rows(&self.plan, &self.header, row);
         doubts.extend(doubts::other_names(&self.plan, &self.header, row));
+        let formulas = doubts::formulas(&self.plan, row);
+        notes.extend(formulas.map(|(at, finding)| Note {
+            finding,
+            binding: Some(at),
+            under: None,
+        }));
         notes.extend(doubts.into_iter().map(|finding| Note {
             finding,
             binding: None,
@@ -222,12 +243,12 @@ impl Sheet<'_, '_> {
         if let Some(draft) = &mut self.run.draft {
             let (plan, time_zone) = (&self.plan, self.run.options.time_zone.as_ref());
             let mut edits = || {
-                let (commit, aliases) = outcome.commit.as_ref().zip(outcome.aliases.as_ref())?;
+                let (commit, evidence) = outcome.commit.as_ref().zip(outcome.evidence.as_ref())?;
                 let standings = before_required.as_ref()?;
-                let compared = Compared { plan, ways, time_zone, row, standings, commit, aliases };
+                let compared = Compared { plan, ways, time_zone, row, standings, commit, evidence };
                 self.mender.mend(compared, &judged.standing)
             };
-            draft.add_row(row, &self.header, plan, &judged.standing, edits());
+            draft.add_row(row, &self.header, &judged.standing, edits());
         }
         if let Some(seen) = outcome.seen {
             self.run.coverage.record(vec![*seen], &judged.standing);

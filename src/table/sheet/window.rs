@@ -2,15 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::check::{MAX_FINDINGS, SeenCommit, Subject, find_commits, git_log};
-use crate::claim::Role;
+use crate::check::{MAX_FINDINGS, SeenCommit, find_commits, git_log};
 use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Reader};
 use crate::run::Workers;
 use crate::table::claims::Examiner;
 use crate::table::columns::{Fact, Plan};
 use crate::table::conventions::{Note, Notes, Vote};
-use crate::table::mend::Aliases;
+use crate::table::mend::Evidence;
 use crate::table::row::Row;
 use crate::table::{TableOptions, cells};
 
@@ -32,7 +31,7 @@ pub(super) struct Outcome {
     pub is_compared: bool,
     pub seen: Option<Box<SeenCommit>>,
     /// Set only for a repair.
-    pub aliases: Option<Box<Aliases>>,
+    pub evidence: Option<Box<Evidence>>,
 }
 
 impl Outcome {
@@ -113,22 +112,6 @@ pub(super) fn check(
         (rest, batch_len) = (&rest[len..], (2 * batch_len).min(LARGEST_BATCH));
     }
     outcomes
-}
-
-/// Gives each row that has a commit what the mailmap calls its people.
-pub(super) fn add_aliases(
-    readers: &mut [Reader<'_>],
-    examiner: Examiner<'_>,
-    rows: &mut [Outcome],
-) {
-    let Examiner { known, quota, .. } = examiner;
-    for outcome in rows {
-        let Some(commit) = &outcome.commit else { continue };
-        let text = &git_log::read_commit(commit);
-        let mut subject = Subject { readers, home: 0, known, quota, commit, text };
-        let aliases = [Role::Author, Role::Committer].map(|role| subject.aliases(role).pop());
-        outcome.aliases = Some(Box::new(aliases));
-    }
 }
 
 /// A row covers its commit, whichever facts it has.

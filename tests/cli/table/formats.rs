@@ -1,8 +1,8 @@
 //! The same rows give the same result, however they are saved.
 
-mod logs;
+pub mod logs;
 mod nested;
-mod workbooks;
+pub mod workbooks;
 
 use super::*;
 

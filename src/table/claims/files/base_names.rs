@@ -39,6 +39,11 @@ impl BaseNames {
         Self { files, was_needed: false }
     }
 
+    /// The places in Git's order of the files called `name`, in the order in which they are taken.
+    pub fn places(&self, name: &str) -> &[usize] {
+        self.files.get(name).map_or(&[], |namesakes| &namesakes.places)
+    }
+
     /// Makes all files free again, for a row that lists them all.
     pub fn start_list(&mut self) {
         for namesakes in self.files.values_mut() {
@@ -47,11 +52,10 @@ impl BaseNames {
     }
 
     /// A comma parts two names where the commit changes no file that has it in its name.
-    pub fn split(&mut self, names: Vec<String>) -> Vec<String> {
+    pub fn split(&self, names: Vec<String>) -> Vec<String> {
         let mut split = Vec::new();
         for name in names {
             if name.contains(',') && !name.contains('/') && !self.files.contains_key(&name) {
-                self.was_needed = true;
                 split.extend(name.split(',').map(|part| part.trim().to_owned()));
             } else {
                 split.push(name);
@@ -61,7 +65,12 @@ impl BaseNames {
     }
 
     /// The path of a file called `name`: one that fits the rest of `entry`, and is not yet taken.
-    pub fn take(&mut self, name: &str, entry: &Entry, sides: &mut Sides<'_, '_>) -> Option<String> {
+    pub(super) fn take(
+        &mut self,
+        name: &str,
+        entry: &Entry,
+        sides: &mut Sides<'_, '_>,
+    ) -> Option<String> {
         let Namesakes { places, taken } = self.files.get_mut(name)?;
         let (changes, next) = (sides.changes(), (*taken).min(places.len() - 1));
         let mut others = (next..places.len()).chain(0..next).take(MOST_COMPARED);

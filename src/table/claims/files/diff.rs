@@ -4,7 +4,7 @@ use gix::bstr::ByteSlice;
 
 use super::RowReader;
 use super::entry::Entry;
-use super::sides::{Side, Sides};
+use super::sides::{Side, Sides, has_other_content};
 use crate::claim::{ChangeKind, NoPatch};
 use crate::finding::{Code, Finding};
 use crate::table::cells::diff::{self, Body, FileDiff, HunkHeader};
@@ -20,13 +20,28 @@ impl RowReader<'_, '_, '_> {
 
     fn file_of_diff(&mut self, at: usize, file: FileDiff<'_>) -> Entry {
         let FileDiff { old_path, path, status, ids, modes, body } = file;
-        if modes == [None; 2]
-            && let Some(old) = self.sides.changed_node(Side::Old, &old_path)
-            && let Some(new) = self.sides.changed_node(Side::New, &path)
-            && old.mode != new.mode
-        {
-            let message = format!("the mode of {} changes, and the diff omits that", quoted(&path));
-            self.notes.add(at, None, [Finding::new(Code::WrongMode, message).on_path(&path)]);
+        let [old, new] =
+            [(Side::Old, &old_path, ChangeKind::Add), (Side::New, &path, ChangeKind::Delete)].map(
+                |(side, path, absent)| match status.kind == absent {
+                    true => Some(None),
+                    false => self.sides.changed_node(side, path).map(Some),
+                },
+            );
+        // The check of the list reports a file that is not there.
+        if let Some((old, new)) = old.zip(new) {
+            let mut note = |code, what: &str| {
+                let message = format!("the diff of {} lacks {what}", quoted(&path));
+                self.notes.add(at, None, [Finding::new(code, message).on_path(&path)]);
+            };
+            if modes == [None; 2] && old.zip(new).is_some_and(|(old, new)| old.mode != new.mode) {
+                note(Code::WrongMode, "the change of its mode");
+            }
+            let has_other_id = old.map(|old| old.id) != new.map(|new| new.id);
+            if matches!(body, Body::None) && has_other_content(old, new) {
+                note(Code::WrongPatch, "the change of its content");
+            } else if ids == [None; 2] && has_other_id && self.plan.bindings[at].is_printed {
+                note(Code::WrongPatch, "its `index` line");
+            }
         }
         let mut entry = Entry {
             old_path: status.kind.is_pair().then_some((old_path, at)),
@@ -48,6 +63,14 @@ pub fn misfit(line: &str) -> Finding {
 }
 
 impl Entry {
+    /// Whether the `notice` that binary files differ is about this file.
+    pub fn fits_notice(&self, notice: &str, sides: &mut Sides<'_, '_>) -> bool {
+        let Some((path, _)) = &self.path else { return false };
+        let exists = [Side::Old, Side::New].map(|side| sides.changed_node(side, path).is_some());
+        // The check of the list reports a file that is on neither side.
+        exists == [false; 2] || diff::is_notice_of(notice, path, exists)
+    }
+
     /// Takes in what follows the header of its diff, once its paths are known.
     pub fn read_body(
         &mut self,
@@ -58,7 +81,7 @@ impl Entry {
     ) {
         let Some((path, _)) = &self.path else { return };
         match body {
-            Body::None => self.no_patch = Some((NoPatch::Empty, at)),
+            Body::None => {}
             Body::Binary => {
                 self.no_patch = Some((NoPatch::Binary, at));
                 // Only a file that Git takes for binary changes and has these counts.

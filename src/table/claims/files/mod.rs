@@ -9,12 +9,13 @@ mod stat;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::base_names::BaseNames;
+pub(crate) use self::base_names::BaseNames;
 use self::entry::{Entry, Placer};
 pub(crate) use self::sides::Sides;
 use crate::claim::{Convention, Extent, FilesClaim, Renames, Stated};
 use crate::finding::{Code, Finding, remedy};
 use crate::table::cells;
+use crate::table::cells::diff::Body;
 use crate::table::columns::{Fact, Group, Plan};
 use crate::table::conventions::{Note, Notes, SEPARATORS, Separator, Ways};
 use crate::table::row::{Cell, Row};
@@ -260,7 +261,7 @@ impl RowReader<'_, '_, '_> {
         let paths = Vec::from_iter(paths.flat_map(|(_, path)| path.text(row)));
         let is_own = |entry: &Entry| {
             let is_said = |own: &str, said: &str| {
-                own == said.replace('\\', "/") || own.rsplit('/').next() == Some(said)
+                own == said.replace('\\', "/") || cells::base_name(own) == said
             };
             entry.path.iter().any(|(own, _)| paths.iter().any(|said| is_said(own, said)))
         };
@@ -301,7 +302,9 @@ impl RowReader<'_, '_, '_> {
                 || row.texts(plan.bindings[paths].column).iter().any(|own| is_list(own)))
         {
             base_names.start_list();
+            let count = names.len();
             names = base_names.split(names);
+            base_names.was_needed |= names.len() > count;
         }
         // Beside several paths, one value is not that of the first.
         cells.retain(|(at, cell)| match &**cell {
@@ -333,6 +336,9 @@ impl RowReader<'_, '_, '_> {
                 let Some(text) = text.filter(|text| !is_listed(text)) else { continue };
                 match cells::diff::body(text) {
                     Ok(_) if entry.path.is_none() => entry.patch = Some((text.clone(), *at)),
+                    Ok(Body::Binary) if !entry.fits_notice(text, sides) => {
+                        notes.add(*at, None, [diff::misfit(text.trim_end())]);
+                    }
                     Ok(body) => entry.read_body(*at, body, notes, sides),
                     Err(line) => notes.add(*at, None, [diff::misfit(line)]),
                 }

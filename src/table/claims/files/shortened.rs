@@ -67,8 +67,9 @@ impl Names {
             Some(files[at].take()?.paths)
         };
         let resolve = |(name, paths): (&&str, Option<Paths>)| {
-            // Git may cut a name inside a character that it has escaped, but never inside UTF-8.
-            let ending = name.strip_prefix("...").filter(|ending| !ending.is_empty());
+            // Git may cut a name inside a character.
+            let ending = name.strip_prefix("...").map(|rest| rest.trim_start_matches('\u{fffd}'));
+            let ending = ending.filter(|ending| !ending.is_empty());
             paths.or_else(|| ending_in(ending?)).unwrap_or_else(|| (None, (*name).into()))
         };
         names.iter().zip(found).map(resolve).collect()

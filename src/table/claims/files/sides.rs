@@ -29,6 +29,13 @@ pub struct Sides<'a, 'repo> {
     by_path: FxHashMap<String, usize>,
 }
 
+/// Whether two sides of a file differ in their bytes. An absent one has none.
+pub fn has_other_content(old: Option<Node>, new: Option<Node>) -> bool {
+    let [old, new] =
+        [old, new].map(|node| node.map(|node| node.id).filter(|id| !id.is_empty_blob()));
+    old != new
+}
+
 impl<'a, 'repo> Sides<'a, 'repo> {
     pub fn of(reader: &'a mut Reader<'repo>, commit: &'a Commit) -> Self {
         Self { reader, commit, old_tree: None, changes: None, by_path: FxHashMap::default() }

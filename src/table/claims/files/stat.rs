@@ -1,14 +1,17 @@
 //! What the lines of `--stat`, `--name-status` and the like say of each file.
 
+use rustc_hash::FxHashSet;
+
 use super::entry::Entry;
 use super::shortened::Names;
-use super::sides::Side;
+use super::sides::{Side, has_other_content};
 use super::{Listing, RowReader};
 use crate::claim::{ChangeKind, Extent};
 use crate::finding::{Code, Finding};
 use crate::git::diff::line_count;
+use crate::jgit::decode_path;
 use crate::table::cells::plain_path;
-use crate::table::cells::stat::{self, Bar, Line, Listed};
+use crate::table::cells::stat::{self, Bar, Form, Line, Listed};
 use crate::text::quoted;
 
 /// Git gives the longest bar at least this many columns.
@@ -20,15 +23,28 @@ impl RowReader<'_, '_, '_> {
         let [mut paths, mut statuses, mut raw, mut counts, mut summary, mut modes] =
             <[Vec<Entry>; 6]>::default();
         let (mut names, mut bars, mut totals) = (Names::default(), Vec::new(), Vec::new());
-        for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            match stat::line(line) {
+        for line in stat::lines(text) {
+            match line {
                 Line::Path(path) => paths.push(self.entry(at, None, plain_path(path))),
                 Line::Status(listed) => statuses.push(self.listed(at, &listed)),
                 Line::Raw(listed) => raw.push(self.listed(at, &listed)),
-                Line::Counts(name, [additions, deletions]) => {
+                Line::Counts(name, said) => {
                     let (old, new) = names.paths(name, self.sides);
-                    let [additions, deletions] = [additions, deletions].map(|n| Some((n, at)));
+                    let is_refuted =
+                        said == Some([0; 2]) && self.refutes_no_lines(at, old.as_deref(), &new);
+                    let [additions, deletions] =
+                        said.unwrap_or_default().map(|count| (!is_refuted).then_some((count, at)));
                     counts.push(Entry { additions, deletions, ..self.entry(at, old, new) });
+                }
+                Line::Bar(name, _) if self.has_compact_summary(name) => {
+                    let message = "the names end in remarks such as (new), which are not checked";
+                    let hint = "have Git write it with --stat --summary, not --compact-summary";
+                    self.notes.add(
+                        at,
+                        None,
+                        [Finding::new(Code::UnprovenValue, message).hint(hint)],
+                    );
+                    return Vec::new();
                 }
                 Line::Bar(name, bar) => bars.push((name, bar)),
                 Line::Totals(said) => totals.push(said),
@@ -46,7 +62,13 @@ impl RowReader<'_, '_, '_> {
                 }
             }
         }
-        if totals.len() > 1 || totals.is_empty() && !bars.is_empty() {
+        // A cell without a line says that nothing changes, in whichever form.
+        let (forms, is_empty) = (&self.plan.bindings[at].forms, text.trim().is_empty());
+        let is_due = |form| !is_empty && forms.has(form);
+        if is_due(Form::Summary) && extent == Extent::All {
+            self.note_unsummarized(at, &summary, &modes);
+        }
+        if totals.len() > 1 || totals.is_empty() && (!bars.is_empty() || is_due(Form::Totals)) {
             let message = "--stat ends with one line of totals, and this does not";
             self.notes.add(at, None, [Finding::new(Code::BadValue, message)]);
         }
@@ -65,10 +87,18 @@ impl RowReader<'_, '_, '_> {
             let list = Some((Some(self.at), at));
             Listing { list, extent, entries, states_renames, ..Listing::default() }
         };
-        let mut lists = Vec::from([bars, counts, statuses, raw].map(|own| list(own, extent, true)));
-        lists.push(list(paths, extent, false));
-        lists.extend([summary, modes].map(|own| list(own, Extent::Some, true)));
-        lists.retain(|list| !list.entries.is_empty());
+        let whole = [
+            (Form::Bar, bars),
+            (Form::Counts, counts),
+            (Form::Status, statuses),
+            (Form::Raw, raw),
+            (Form::Path, paths),
+        ];
+        let whole = whole.into_iter().filter(|(form, own)| is_due(*form) || !own.is_empty());
+        let mut lists =
+            Vec::from_iter(whole.map(|(form, own)| list(own, extent, form != Form::Path)));
+        let partial = [summary, modes].into_iter().filter(|own| !own.is_empty());
+        lists.extend(partial.map(|own| list(own, Extent::Some, true)));
         match lists.first_mut() {
             Some(first) if first.extent == Extent::All => first.totals = total,
             _ if total.has_counts() => lists.push(Listing { totals: total, ..Listing::default() }),
@@ -76,6 +106,57 @@ impl RowReader<'_, '_, '_> {
             Some(_) => {}
         }
         lists
+    }
+
+    /// Whether `name` ends as `--compact-summary` has it, and no changed path does.
+    fn has_compact_summary(&mut self, name: &str) -> bool {
+        let remark = name.rfind(" (").map_or("", |start| &name[start..]);
+        let word = remark.trim_start_matches([' ', '(']).split([' ', ')']).next();
+        matches!(word, Some("new" | "gone" | "mode"))
+            && !self.sides.changes().iter().any(|file| file.path.ends_with(remark.as_bytes()))
+    }
+
+    /// Notes it if the content of a file changes, of which Git would then count lines or print `-`.
+    fn refutes_no_lines(&mut self, at: usize, old_path: Option<&str>, path: &str) -> bool {
+        let Some([old, new]) = self.sides.change(path) else { return false };
+        let old = old_path.map_or(old, |old| self.sides.changed_node(Side::Old, old));
+        let differs = has_other_content(old, new);
+        if differs {
+            let message =
+                format!("the row says that no line of {} changes; its content does", quoted(path));
+            self.notes.add(at, None, [Finding::new(Code::WrongCount, message).on_path(path)]);
+        }
+        differs
+    }
+
+    /// Notes the first file that needs a line of `--summary`, and has none among these.
+    fn note_unsummarized(&mut self, at: usize, summary: &[Entry], modes: &[Entry]) {
+        let mut named = FxHashSet::default();
+        for entry in summary.iter().chain(modes) {
+            let Some((path, _)) = &entry.path else { continue };
+            if let Some((old_path, _)) = &entry.old_path {
+                named.insert(&**old_path);
+                let old = self.sides.changed_node(Side::Old, old_path);
+                let nodes = old.zip(self.sides.changed_node(Side::New, path));
+                if entry.modes == [None; 2] && nodes.is_some_and(|(old, new)| old.mode != new.mode)
+                {
+                    continue;
+                }
+            }
+            named.insert(&**path);
+        }
+        let changes = self.sides.changes();
+        let is_named = |path| {
+            named.contains(&*decode_path(path)) || named.contains(&*String::from_utf8_lossy(path))
+        };
+        let mut due = changes
+            .iter()
+            .filter(|file| file.old.map(|old| old.mode) != file.new.map(|new| new.mode));
+        if let Some(file) = due.find(|file| !is_named(&file.path)) {
+            let path = decode_path(&file.path);
+            let message = format!("the lines of --summary lack one for {}", quoted(&path));
+            self.notes.add(at, None, [Finding::new(Code::MissingChange, message).on_path(path)]);
+        }
     }
 
     fn entry(&mut self, at: usize, old_path: Option<String>, path: String) -> Entry {

@@ -9,6 +9,7 @@ use crate::check::git_log::decode_raw;
 use crate::finding::{Code, Finding};
 use crate::repo::ObjectId;
 use crate::table::cells::diff::{self, HunkHeader};
+use crate::table::cells::is_printed_id;
 use crate::table::cells::stat::{self, Line};
 use crate::table::columns::Fact;
 use crate::text::quoted;
@@ -166,7 +167,9 @@ impl Entry {
             self.add(Fact::Refs, &[refs]);
             rest = after;
         }
-        if layout.is_oneline && !rest.starts_with(b"(from ") {
+        let parent = rest.strip_prefix(b"(from ").and_then(|rest| rest.split_once_str(")"));
+        let is_per_parent = parent.is_some_and(|(parent, _)| is_printed_id(&parent.to_str_lossy()));
+        if layout.is_oneline && !is_per_parent {
             self.form = Some(Form::Oneline);
             self.add(Fact::Subject, &[std::mem::take(&mut rest)]);
         }
@@ -213,7 +216,8 @@ impl Entry {
         ];
         for (label, who, when) in people {
             let Some((number, line)) = lines.next() else { return };
-            let parts = line.strip_prefix(label.as_bytes()).and_then(|it| it.rsplit_once_str("> "));
+            let parts =
+                line.strip_prefix(label.as_bytes()).and_then(|rest| rest.rsplit_once_str("> "));
             let Some((person, time)) = parts else { return self.refuse(*number, line) };
             self.add(who, &[person, b">"]);
             self.add(when, &[time]);
@@ -296,20 +300,38 @@ fn joined(paragraph: &[u8]) -> Vec<u8> {
 /// What `line` is and the way out, if Git prints it but no clone can prove it.
 fn unproven(line: &str) -> Option<(&'static str, &'static str)> {
     let known = UNPROVEN.iter().find(|(start, ..)| line.starts_with(start));
-    let is_per_parent = line.split(' ').take(3).any(|word| word == "(from");
-    let per_parent = ("compares a merge with each parent in turn", "--diff-merges=first-parent");
-    known.map(|&(_, what, option)| (what, option)).or(is_per_parent.then_some(per_parent))
+    let known = known.map(|&(_, what, option)| (what, option));
+    let is_share =
+        |word: &str| word.strip_suffix('%').is_some_and(|share| share.parse::<f32>().is_ok());
+    known.or(match Vec::from_iter(line.split_whitespace().take(3))[..] {
+        [_, "(from", ..] | [_, _, "(from"] => {
+            Some(("compares a merge with each parent in turn", "--diff-merges=first-parent"))
+        }
+        ["commit", own, other] if is_printed_id(own) && is_printed_id(other) => {
+            Some(("names further commits", "no --parents or --children"))
+        }
+        ["commit", "<" | ">" | "-" | "=", own] if is_printed_id(own) => {
+            Some(("marks a side of a range", "no --left-right or --boundary"))
+        }
+        [share, ..] if line.starts_with(' ') && line.ends_with('/') && is_share(share) => {
+            Some(("is the share of a directory", "no --dirstat"))
+        }
+        _ if line == " ..." => Some(("stands for further files", "no --stat-count")),
+        _ => None,
+    })
 }
 
 fn stray_finding(line: usize, text: &str) -> Finding {
     let finding = match unproven(text) {
-        Some((what, option)) => {
-            Finding::new(Code::UnprovenValue, format!("line {line} {what}, which is not checked"))
-                .hint(format!("have `git log` write it with {option}"))
-        }
+        Some((what, option)) => Finding::new(
+            Code::UnprovenValue,
+            format!("line {line} {what}, so its commit is not checked"),
+        )
+        .hint(format!("have `git log` write it with {option}")),
         None => {
             let message = format!("line {line} is no known part of a log: {}", quoted(text));
-            Finding::new(Code::BadRow, message).hint("remove the line, or save the log again")
+            let hint = "remove the line; if Git printed it, save the log without that option";
+            Finding::new(Code::BadRow, message).hint(hint)
         }
     };
     finding.claimed(text)

@@ -20,6 +20,8 @@ pub(in crate::table::read) struct Layout {
     /// Whether its line ends were converted.
     pub has_crlf: bool,
     is_coloured: bool,
+    /// Whether spaces fill up each line, as in a copy from a terminal.
+    is_padded: bool,
 }
 
 impl Layout {
@@ -31,7 +33,9 @@ impl Layout {
         let lines = Vec::from_iter(lines.take(LINES));
         let is_coloured = lines.iter().any(|line| line.contains_str("\x1b["));
         let has_crlf = lines.first()?.ends_with(b"\r\n");
-        let bare = Self { is_oneline: false, has_graph: false, has_crlf, is_coloured };
+        let is_padded = lines.len() > 2
+            && lines.iter().flat_map(|line| line.lines()).all(|line| line.ends_with(b" "));
+        let bare = Self { is_oneline: false, has_graph: false, has_crlf, is_coloured, is_padded };
         let lines = Vec::from_iter(lines.iter().map(|line| bare.plain(line)));
         for (at, line) in lines.iter().enumerate() {
             let (graph, text) = line.split_at(graph_len(line));
@@ -55,21 +59,28 @@ impl Layout {
         None
     }
 
-    /// Whether some line starts with an id that is no date and no word. Below `titles`, it takes two.
+    /// Whether some line starts with an id that is no date and no word, or all start with any id. Below
+    /// `titles`, it takes two.
     fn has_plain_id(self, head: &[u8], titles: usize) -> bool {
         let has_id = |line: &&[u8]| {
             let line = self.plain(line);
             let word = line[graph_len(&line)..].split_once_str(" ").map(|(word, _)| word);
             word.is_some_and(|word| looks_like_id(&word.to_str_lossy()))
         };
-        head.lines_with_terminator().take(256).filter(has_id).count() > titles.min(1)
+        let lines = || head.lines_with_terminator().take(256);
+        // The few ids of a short log may have no letter.
+        let is_of_log = |line: &[u8]| starts_with_id(line) || line.starts_with(b" ");
+        lines().filter(has_id).count() > titles.min(1) || lines().all(is_of_log)
     }
 
-    /// `line` without its colours and its line end.
+    /// `line` without its colours, its padding and its line end.
     pub fn plain(self, line: &[u8]) -> Cow<'_, [u8]> {
         let mut rest = line.strip_suffix(b"\n").unwrap_or(line);
         if self.has_crlf {
             rest = rest.strip_suffix(b"\r").unwrap_or(rest);
+        }
+        if self.is_padded {
+            rest = rest.trim_end_with(|c| c == ' ');
         }
         if !self.is_coloured {
             return rest.into();

@@ -8,6 +8,8 @@ mod layout;
 
 use std::cmp::Reverse;
 
+use gix::bstr::ByteSlice;
+
 use self::entry::{Entry, Form};
 pub(super) use self::layout::Layout;
 use super::{Failure, Rows, Text};
@@ -25,6 +27,14 @@ pub(super) struct Log<'a> {
     /// Whether a line of no known form is a path, as `--name-only` prints it.
     lists_paths: bool,
     rows_read: usize,
+}
+
+/// Whether `head` would start a log, if each CR were a line break. Inside a log, a CR is text.
+pub(super) fn has_only_carriage_returns(head: &[u8]) -> bool {
+    let head = head.trim_ascii_end();
+    !head.contains(&b'\n')
+        && head.contains(&b'\r')
+        && Layout::of(&head.replace("\r", "\n")).is_some()
 }
 
 impl<'a> Log<'a> {

@@ -82,7 +82,8 @@ fn excess(part: &mut dyn BufRead, limits: &PartLimits) -> Option<String> {
     }
 }
 
-/// A file that can be read only a few times over, since many sheets may name one large part.
+/// A file that can be read only a few times over, since many sheets may name one large part. Each
+/// sheet is read three times.
 pub struct Metered {
     file: BufReader<File>,
     bytes_left: u64,
@@ -90,7 +91,7 @@ pub struct Metered {
 
 impl Metered {
     pub fn new(file: File, size: u64) -> Self {
-        Self { file: BufReader::new(file), bytes_left: size.saturating_mul(4) + (64 << 10) }
+        Self { file: BufReader::new(file), bytes_left: size.saturating_mul(6) + (64 << 10) }
     }
 }
 

@@ -4,6 +4,7 @@
 //! `measure` the zip before it sees that. A `sheet` is read cell by cell, since a few cells far apart
 //! would make a vast grid.
 
+mod blanks;
 mod measure;
 mod sheet;
 mod value;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use calamine::{Reader, SheetType, Xlsx, XlsxError};
 
+use self::blanks::Blanks;
 use self::measure::{Metered, measure};
 use self::sheet::{Expansion, Sheet};
 use super::guard::guarded;
@@ -34,8 +36,9 @@ pub(super) fn each_sheet(content: impl Read, options: &TableOptions, visit: Visi
     let (mut has_table, mut expansion) = (false, Expansion::of(stored_bytes));
     for name in names.iter().filter(|name| !options.filter.names_as_excluded(Path::new(name))) {
         let opened = guarded(damaged, || {
+            let blanks = Blanks::of(&mut book, name)?;
             let cells = book.worksheet_cells_reader(name)?;
-            Sheet::open(cells, options, &mut expansion, names.len() > 1)
+            Sheet::open(cells, blanks, options, &mut expansion, names.len() > 1)
         });
         if let Some(opened) = opened.transpose() {
             has_table = true;

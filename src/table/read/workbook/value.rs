@@ -2,8 +2,42 @@
 
 use calamine::{DataRef, ExcelDateTime};
 
-/// `format` is the cell's number format, such as `yyyy-mm-dd`.
-pub fn text_of(value: &DataRef<'_>, format: &str) -> String {
+use crate::json::Json;
+
+/// A cell that is not empty.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Value {
+    pub column: usize,
+    pub text: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    /// A number or a truth value, whose text is JSON.
+    Literal,
+    /// One that was saved without its value.
+    Formula,
+}
+
+impl Value {
+    /// `format` is the cell's number format, such as `yyyy-mm-dd`.
+    pub fn of(column: usize, value: &DataRef<'_>, format: &str) -> Self {
+        let kind = match value {
+            DataRef::Int(_) | DataRef::Float(_) | DataRef::Bool(_) => Kind::Literal,
+            _ => Kind::Text,
+        };
+        Self { column, text: text_of(value, format), kind }
+    }
+
+    pub fn to_json(&self) -> Json<'_> {
+        let literal = (self.kind == Kind::Literal).then(|| serde_json::from_str(&self.text).ok());
+        literal.flatten().unwrap_or(Json::String(self.text.as_str().into()))
+    }
+}
+
+fn text_of(value: &DataRef<'_>, format: &str) -> String {
     /// A workbook keeps 15 digits, so a longer number cannot pass for an id or an epoch.
     const EXACT_BELOW: f64 = 1e15;
     match value {

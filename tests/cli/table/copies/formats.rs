@@ -9,6 +9,7 @@ use parquet::schema::parser::parse_message_type;
 use serde_json::{Value, json};
 
 use crate::support::Scratch;
+use crate::table::formats::workbooks;
 
 pub struct Grid {
     pub header: Vec<String>,
@@ -32,9 +33,12 @@ pub enum Format {
     /// With CRLF, and with an array for the parents.
     IndentedJson,
     Parquet,
+    Workbook,
+    /// As GraphQL answers, with the rows deep in a document.
+    Nested,
 }
 
-pub const FORMATS: [Format; 11] = [
+pub const FORMATS: [Format; 13] = [
     Format::Csv,
     Format::CompressedCsv,
     Format::ExcelCsv,
@@ -46,13 +50,20 @@ pub const FORMATS: [Format; 11] = [
     Format::PandasJson,
     Format::IndentedJson,
     Format::Parquet,
+    Format::Workbook,
+    Format::Nested,
 ];
 
 impl Format {
+    pub fn flags(self) -> &'static str {
+        if matches!(self, Self::Nested) { "--at '/data/nodes/*'" } else { "" }
+    }
+
     /// Writes the file `t`.
     pub fn save(self, grid: &Grid, scratch: &Scratch) {
         match self {
             Self::Parquet => _ = scratch.write("t", grid.parquet()),
+            Self::Workbook => _ = workbooks::save(scratch, 1, &grid.sheet()),
             Self::CompressedCsv => {
                 _ = scratch.write("plain", self.copy_of(grid)).sh("gzip <plain >t")
             }
@@ -77,6 +88,13 @@ impl Format {
                 grid.delimited(0x1f, Terminator::Any(0), QuoteStyle::Never).into()
             }
             Self::JsonLines | Self::Parquet => (grid.objects().join("\n") + "\n").into(),
+            Self::Workbook => {
+                (grid.objects().join("\n") + "\n").replace("\":\"\"", "\":null").into()
+            }
+            Self::Nested => {
+                let rows = grid.objects().join(",\n  ");
+                format!("{{\"data\": {{\"nodes\": [\n  {rows}\n], \"total\": 1.0}}}}").into()
+            }
             Self::PandasJson => {
                 let escaped = |c: char| match c {
                     '/' => "\\/".into(),
@@ -118,6 +136,15 @@ impl Grid {
         let member = |(key, cell): (&String, &String)| format!("{}:{}", json!(key), json!(cell));
         let members = |row: &Vec<String>| Vec::from_iter(self.header.iter().zip(row).map(member));
         self.rows.iter().map(|row| format!("{{{}}}", members(row).join(","))).collect()
+    }
+
+    fn sheet(&self) -> String {
+        let row = |cells: &Vec<String>| {
+            let texts = Vec::from_iter(cells.iter().map(|text| text.replace('<', "&lt;")));
+            workbooks::row(&Vec::from_iter(texts.iter().map(String::as_str)))
+        };
+        let rows = [&self.header].into_iter().chain(&self.rows).map(row);
+        format!("<sheetData>{}</sheetData>", String::from_iter(rows))
     }
 
     fn parquet(&self) -> Vec<u8> {

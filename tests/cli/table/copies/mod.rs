@@ -1,6 +1,7 @@
 //! After a failure: counts and causes, lists, and copies of a table.
 
 mod formats;
+mod logs;
 mod never_lost;
 mod random;
 mod report;
@@ -31,6 +32,47 @@ fn a_row_with_several_false_cells_needs_a_true_one_that_ties_it_to_its_commit() 
         let mended = input.replace("Ann,a@b", "Zoë 9,zoe9@example.com");
         assert_eq!(copy, if is_tied { mended } else { input }, "{header}");
     }
+}
+
+#[test]
+fn a_row_that_is_true_of_another_commit_has_the_wrong_id() {
+    let scratch = history();
+    let script = r#"for name in Ann Bob; do GIT_AUTHOR_NAME=$name GIT_AUTHOR_EMAIL=$name@x git -C r commit -qm Same --allow-empty; done
+        printf 'sha,subject,author_name,author_email\n%s,Same,Ann,Ann@x\n%s,Same,Ann,Cy@x\n' $(id main) $(id main) >t
+        check --repair-to copy"#;
+    assert_eq!(
+        cells(&scratch.table(script).exits(1)),
+        ["wrong-name 1 author_name", "wrong-email 1 author_email"]
+    );
+    assert_eq!(scratch.read("copy"), scratch.read("t").replace("Ann,Cy", "Bob,Bob"));
+}
+
+#[test]
+fn a_detail_of_one_of_two_namesakes_stays() {
+    let scratch = history();
+    let script = r#"(cd r; mkdir a b; seq 1 >a/x; seq 2 >b/x; seq 3 >b/y; git add .; git commit -qm Namesakes)
+        { echo sha,path,additions; printf "$(id main),%s\n" x,900 y,900 y,3; } >t; check --repair-to copy"#;
+    scratch.table(script).exits(1);
+    assert_eq!(scratch.read("copy"), scratch.read("t").replace("y,900", "y,3"));
+}
+
+#[test]
+fn tables_with_different_conventions_get_no_joint_repair() {
+    let scratch = history();
+    let script = r#"mkdir t; for date in format format-local; do
+            TZ=UTC git -C r log --format='{"sha":"%H","author_date":"%ad"}' --date="$date:%F %T" >t/$date.json
+        done"#;
+    scratch.table(&format!("{script}; check")).exits(0);
+    let run = scratch.table("check --repair-to copy").exits(2);
+    assert!(run.stderr.contains("run once for each") && !scratch.path("copy").exists(), "{run:#?}");
+}
+
+#[test]
+fn single_values_of_several_documents_become_objects() {
+    let scratch = history();
+    let script = r#"mkdir t; for tag in tip root; do echo "{\"sha\": [\"$(id $tag)\"]}" >t/$tag.json; done
+        check --at '/sha/*' --repair-to copy >report; printf '{"sha":"%s"}\n' $(id root) $(id tip) | cmp - copy"#;
+    scratch.table(script).exits(0);
 }
 
 #[test]

@@ -93,3 +93,10 @@ fn the_encoding_is_that_of_the_whole_table() {
         table Ann >t; check --repair-to copy; table 'Zo\xeb 9' | cmp - copy"#;
     scratch.table(script).exits(0);
 }
+
+#[test]
+fn a_private_file_stays_private() {
+    let script =
+        "log sha %H; touch copy; chmod 600 copy; check --passing-to copy >report; ls -l copy";
+    assert!(history().table(script).exits(0).stdout.starts_with("-rw-------"));
+}

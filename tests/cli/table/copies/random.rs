@@ -21,7 +21,12 @@ const COLUMN: &str = r#"cd r
     printed() { sed "s/.*/$1&$1/" | joined $'\t' | sed "s/\t/$2/g" | { printf '[%s]' "$(cat)"; }; }
     counted() { git show --format= --numstat "${@:2}" $c | awk "{ a += \$1; d += \$2 } END { printf \"%d\", $1 }"; }"#;
 
-const OF_COMMITS: &str = r#"rows=$(git rev-list main)
+/// One more commit has a long subject, and two files of one name.
+const OF_COMMITS: &str = r#"mkdir a b; echo 1 >a/x; echo 2 >b/x; echo 3 >b/c; git add a b
+    GIT_AUTHOR_DATE='1617900011 +0100' GIT_COMMITTER_DATE='1622100013 +0200' git commit -qm "Long é $(seq -s, 30)"
+    headline() { perl -CS -ne 'chomp; print length > 72 ? substr($_, 0, 69) . "\x{2026}" : $_ if $. == 1'; }
+    bases() { plain "$@" | sed 's|.*/||'; }
+    rows=$(git rev-list main)
     column commit 'show %H'; column commit 'show %h'
     column tree 'show %T'; column tree 'show %t'; column tree 'show %T | tr a-f A-F'
     column parents 'show %P'; column parents 'show %p | tr " " ";"'
@@ -35,9 +40,11 @@ const OF_COMMITS: &str = r#"rows=$(git rev-list main)
     done
     column committer-time 'show %ct000'; column committer-time 'TZ=XXX-9 show %cd --date=iso-local'
     column subject 'show %s'; column subject 'show %B | head -1 | tr -d "\n"'
+    column subject 'show %B | headline'
     column message 'show %B'; column message 'printf %s "$(show %B)"'
     column files 'plain | joined "|"'; column files 'names --no-renames -m --first-parent | joined "|"'
     column files 'plain -m --first-parent | tr / \\\\ | joined "|"'; column files "plain | printed '\"' ,"
+    column files 'bases | joined "|"'; column files "bases --no-renames | paste -sd, | grep . | printed \"'\" ,"
     column files 'printf %s "$(plain --no-renames)"'"#;
 const OF_TOTALS: &str = r#"rows=$(git rev-list main)
     column commit 'show %H'; column subject 'show %s'
@@ -49,6 +56,7 @@ const OF_FILES: &str = r#"rows=$(for c in $(git rev-list --no-merges main); do
     part() { git -c core.quotePath=false show --format= --no-abbrev $1 ${c%:*} | sed -n ${c#*:}p | awk "{ printf \"%s\", $2 }"; }
     column commit 'show %H'; column author-time 'show %aI'
     column path "part --raw '\$NF'"; column path "part --raw '\$NF' | tr / '\\\\'"
+    column path "part --raw '\$NF' | sed 's|.*/||'"
     column blob "part --raw '\$4'"; column old-blob "part --raw 'substr(\$3, 1, 9)'"
     column mode "part --raw '\$2'"; column mode "printf %d 0\$(part --raw '\$2')"
     column change "part --raw 'substr(\$5, 1, 1)'"
@@ -153,6 +161,7 @@ fn check(scratch: &Scratch, format: Format, columns: &[Column], damage: &[[Index
     let flags =
         String::from_iter(input.header.iter().map(|fact| format!(" --column {fact}={fact}")));
     let run = |copy: &str, expected: Grid, failing: Vec<usize>| {
+        let flags = format!("{flags} {}", format.flags());
         let script =
             format!("git-crosscheck table --repo r --list-failing --force {flags} {copy} copy t");
         let run = scratch.try_sh(&script).exits(i32::from(!failing.is_empty()));
@@ -173,18 +182,22 @@ fn holds_for(script: &str, cases_per_format: u32) {
     let facts = spellings(&scratch, script);
     let choices = vec((any::<Index>(), prop::bool::weighted(0.6)), facts.len());
     let cases = (choices, vec(any::<[Index; 3]>(), 1..20));
-    let next_format = std::cell::Cell::new(0);
+    let next_case = std::cell::Cell::new(0);
     let config =
         ProptestConfig { max_shrink_iters: 0, ..seeded(cases_per_format * FORMATS.len() as u32) };
     let outcome = TestRunner::new(config).run(&cases, |(choices, damage)| {
-        let ways =
-            facts.iter().zip(choices).map(|(ways, (pick, is_used))| (pick.get(ways), is_used));
+        let case = next_case.replace(next_case.get() + 1);
+        // The facts take turns at going through their ways in order, so that none is left to chance.
+        let ways = facts.iter().zip(choices).enumerate().map(|(at, (ways, (pick, is_used)))| {
+            let is_due = at % 2 == case % 2;
+            (if is_due { &ways[case / 2 % ways.len()] } else { pick.get(ways) }, is_used || is_due)
+        });
         let used = ways.filter(|(way, is_used)| {
             *is_used || ["commit", "path", "additions"].contains(&&*way[0].0)
         });
         let mut columns = Vec::from_iter(used.flat_map(|(way, _)| way.clone()));
         columns.sort_by_key(|(fact, _)| fact != "commit");
-        let format = FORMATS[next_format.replace(next_format.get() + 1) % FORMATS.len()];
+        let format = FORMATS[case % FORMATS.len()];
         check(&scratch, format, &columns, &damage);
         Ok(())
     });

@@ -22,7 +22,7 @@ const MORE: &str = r#"cd r; deep=a/rather/deep/directory/whose/name/takes/most/o
     for arm in x y; do git checkout -qb $arm main~; echo $arm >$arm; commit "Arm $arm"; done
     git checkout -q main; git merge -q x y >/dev/null; git tag -am Release v1; git update-ref refs/remotes/origin/main @~"#;
 
-const FORMS: [&str; 16] = [
+pub const FORMS: [&str; 19] = [
     "",
     "--oneline",
     "--format=short --decorate",
@@ -38,6 +38,9 @@ const FORMS: [&str; 16] = [
     "--oneline --graph --decorate --color",
     "--oneline --decorate --stat",
     "--oneline --graph --name-only",
+    "--date=default-local --stat --summary",
+    "--format=fuller --date=iso-local --graph --numstat",
+    "--format=raw --decorate --color -p",
     "--date=human --numstat -p --diff-merges=first-parent",
 ];
 
@@ -46,7 +49,7 @@ fn cases(usual: u32) -> u32 {
     std::env::var("PROPTEST_CASES").map_or(usual, |count| count.parse().unwrap())
 }
 
-fn longer_history() -> Scratch {
+pub fn longer_history() -> Scratch {
     let scratch = history();
     scratch.sh(MORE);
     scratch
@@ -162,6 +165,14 @@ fn a_lost_line_is_a_finding() {
         ("--name-status trim", "/^A.logo/d", "missing-change 3 stat"),
         ("--name-only trim", "/^src.sunk$/{x;/./d;x;h}", "missing-change 2 stat"),
         ("--stat trim", "/3 files changed/d", "bad-value 3 stat"),
+        ("--stat trim", "8,9d", "missing-change 1 stat"),
+        ("--numstat --stat trim", "8,9d", "missing-change 1 stat"),
+        ("--numstat --shortstat trim", "10d", "bad-value 1 stat"),
+        ("--stat --summary trim", "/mode 100644 logo/d", "missing-change 3 stat"),
+        ("--stat --summary -2 again --", "/mode change/d", "missing-change 1 stat"),
+        ("--numstat -1 again --", "s/^-.-/0\\t0/", "wrong-count 1 stat"),
+        ("-p -1 again --", "/^Binary/d", "wrong-patch 1 diff"),
+        ("-p -1 trim", "/^index/d", "wrong-patch 1 diff"),
         ("--format=raw -1 main~", "/^gpgsig/,/END/d", "wrong-signature 1 extra-headers"),
     ] {
         let run = scratch.table(&format!("git -C r log {form} | sed '{edit}' >t; check"));
@@ -192,6 +203,18 @@ fn what_no_clone_can_prove_is_named() {
         let run = scratch.table(&format!("git -C r log {form} >t; check")).exits(3);
         assert!(run.each("hint").iter().all(|hint| hint.contains(words)), "{run:#?}");
     }
+    for (form, option) in [
+        ("--compact-summary", "--compact-summary"),
+        ("--dirstat", "--dirstat"),
+        ("--stat --stat-count=1", "--stat-count"),
+        ("--parents", "--parents"),
+        ("--oneline --parents", "--parents"),
+        ("--format=reference", "--format=reference"),
+    ] {
+        let run = scratch.table(&format!("git -C r log {form} >t; check"));
+        let first = run.each("message")[0].clone() + &run.each("hint")[0];
+        assert!(run.codes()[0] == "unproven-value" && first.contains(option), "{run:#?}");
+    }
     let run = scratch.table("{ echo '$ git log'; git -C r log; } >t; check").exits(2);
     assert_eq!((cells(&run), run.count("verified")), (vec!["bad-row 1 ".into()], COMMITS));
 }
@@ -205,6 +228,35 @@ fn a_log_of_some_paths_takes_a_flag() {
     scratch.table(&format!("check {flags}")).exits(0);
     let run = scratch.table(&format!("sed -i 's/1 deletion/2 deletions/' t; check {flags}"));
     assert_eq!(run.exits(1).codes(), ["wrong-count"]);
+}
+
+#[test]
+fn a_short_log_is_one_whatever_its_id_and_its_subject() {
+    let script = r#"cd r; n=0; git commit -q --allow-empty -m '(from upstream) Fix'
+        until git rev-parse --short @ | grep -qx '[0-9]*'; do git commit -q --amend --allow-empty -C @ --date=@$((1700000000 + ++n)); done
+        git log -1 --oneline | git-crosscheck table -"#;
+    history().table(script).exits(0);
+}
+
+#[test]
+fn a_notice_of_binary_files_names_its_file() {
+    let scratch = history();
+    for (names, status) in
+        [("a/logo and b/logo", 0), ("a/logo and /dev/null", 1), ("a/x and b/x", 1)]
+    {
+        let row = format!("$(id tags/again),logo,Binary files {names} differ");
+        scratch
+            .table(&format!(r#"printf 'sha,path,diff\n%s\n' "{row}" >t; check --column diff=diff"#))
+            .exits(status);
+    }
+}
+
+#[test]
+fn padded_lines_are_read_and_lone_carriage_returns_are_named() {
+    let scratch = history();
+    scratch.table("git -C r log --stat -p | sed 's/$/  /' >t; check").exits(0);
+    let run = scratch.table(r"git -C r log --oneline | tr '\n' '\r' >t; check").exits(2);
+    assert!(run.each("message")[0].contains("CR alone"), "{run:#?}");
 }
 
 #[test]

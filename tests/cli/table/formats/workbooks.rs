@@ -20,8 +20,13 @@ fn each_sheet_is_a_table() {
     }
 }
 
-/// Checks a workbook whose sheets all have `rows`. Its style 1 shows a day, and 2 a time.
+/// Checks a workbook whose sheets all have `rows`.
 fn check_sheets(scratch: &Scratch, sheets: usize, rows: &str) -> Run {
+    save(scratch, sheets, &format!("<sheetData>{rows}</sheetData>")).table("check")
+}
+
+/// Writes a workbook as `t`, whose sheets all have `content`. Its style 1 shows a day, and 2 a time.
+pub fn save<'a>(scratch: &'a Scratch, sheets: usize, content: &str) -> &'a Scratch {
     let relationship = |kind: &str, target: &str| {
         let kind =
             format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
@@ -37,18 +42,16 @@ fn check_sheets(scratch: &Scratch, sheets: usize, rows: &str) -> Run {
         .write("xl/_rels/workbook.xml.rels", relationship("worksheet", "worksheets/a.xml"))
         .write("xl/workbook.xml", format!("<workbook><sheets>{sheets}</sheets></workbook>"))
         .write("xl/styles.xml", format!("<styleSheet>{styles}</styleSheet>"))
-        .write(
-            "xl/worksheets/a.xml",
-            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
-        )
-        .table("rm -f t t.zip; zip -qr t _rels xl; mv t.zip t; check")
+        .write("xl/worksheets/a.xml", format!("<worksheet>{content}</worksheet>"))
+        .sh("rm -f t t.zip; zip -qr t _rels xl; mv t.zip t");
+    scratch
 }
 
 /// Each text that is no cell of XML is put in one.
-fn row(cells: &[&str]) -> String {
+pub fn row(cells: &[&str]) -> String {
     let cell = |text: &&str| match text.starts_with('<') {
         true => text.to_string(),
-        false => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
+        false => format!(r#"<c t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>"#),
     };
     format!("<row>{}</row>", String::from_iter(cells.iter().map(cell)))
 }
@@ -75,6 +78,34 @@ fn a_cell_claims_what_it_holds_and_shows() {
     }
     assert_eq!(codes("file_count", "<c><v>1.001</v></c>"), ["bad-value"]);
     assert_eq!(codes("parents", "<c/>"), ["wrong-parents"]);
+}
+
+#[test]
+fn a_blank_cell_claims_what_a_spreadsheet_shows_in_it() {
+    let scratch = history();
+    let [first, second] =
+        ["move", "tip"].map(|tag| scratch.sh(&format!("git -C r rev-parse {tag}")));
+    let rows = row(&["sha", "author_name", "link"])
+        + &row(&[&first, "Zoë 2", "<c><f>A2</f><v/></c>"])
+        + &row(&[&second, "<c/>"])
+        + &row(&[&second, r#"<c><f>"Ann"</f><v/></c>"#]);
+    let merged = r#"<mergeCells><mergeCell ref="B2:B3"/></mergeCells>"#;
+    let run = save(&scratch, 1, &format!("<sheetData>{rows}</sheetData>{merged}")).table("check");
+    assert_eq!(cells(&run), ["wrong-name 2 author_name", "unproven-value 3 author_name"]);
+}
+
+#[test]
+fn a_copy_keeps_the_types_and_the_facts_of_its_columns() {
+    let scratch = history();
+    let id = scratch.sh("git -C r rev-parse tip");
+    let values = ["<c><v>0.5</v></c>", r#"<c t="b"><v>1</v></c>"#, "12", "<c/>"];
+    let rows = row(&["sha", "subject", "subject", "who", "a", "b", "c", "d"])
+        + &row(&[&[&id, "Tip", "Top", "Ann"], &values[..]].concat());
+    save(&scratch, 1, &format!("<sheetData>{rows}</sheetData>"));
+    scratch.table("check --column author-name=4 --repair-to copy").exits(0);
+    let mended = r#""subject (2)":"Tip","subject (3)":"Tip","who":"Zo\u00eb 9""#;
+    let others = r#""a":0.5,"b":true,"c":"12","d":null"#;
+    assert_eq!(scratch.read("copy"), format!("{{\"sha\":\"{id}\",{mended},{others}}}\n"));
 }
 
 #[test]
