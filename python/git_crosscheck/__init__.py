@@ -23,7 +23,8 @@ __all__ = ["CellCounts", "Error", "Finding", "Frame", "FrameResult", "Result", "
 
 Verdict = Literal["verified", "mismatch", "invalid", "unverifiable"]
 StrPath = str | os.PathLike[str]
-Columns = Mapping[str, str | Iterable[str]] | Iterable[str]
+Label = str | int
+Columns = Mapping[str, Label | Iterable[Label]] | Iterable[str]
 
 _PROGRAM = "git-crosscheck"
 
@@ -81,7 +82,7 @@ class FrameResult(Result):
     """What a check of a DataFrame found."""
 
     mask: list[bool] = field(repr=False)
-    """Whether each row passes, by position. None does unless all were checked as asked."""
+    """Whether each row passes in the checked columns, by position. None does if the check ends early."""
 
 
 @overload
@@ -129,6 +130,7 @@ def table(
 
     Raises:
         Error: If the program cannot be found, or gives no report.
+        ValueError: For `--at` with a DataFrame, whose own rows would then have no verdict.
     """
     arguments = [f"--repo={os.fspath(path)}" for path in _paths(repo)]
     arguments += [f"--column={mapping}" for mapping in _mappings(columns)]
@@ -139,6 +141,8 @@ def table(
         path = os.fspath(data)
         report = _run([*arguments, "--", "./-" if path == "-" else path], subprocess.DEVNULL)
         return Result(*_parts(report))
+    if any(argument.partition("=")[0] == "--at" for argument in arguments):
+        raise ValueError("--at takes a path; explode the DataFrame's nested rows instead")
     with tempfile.TemporaryFile() as file:
         rows = write_rows(data, file)
         file.seek(0)
@@ -150,8 +154,8 @@ def _paths(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
 
 
-def _texts(texts: str | Iterable[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
+def _texts(texts: Label | Iterable[Label]) -> list[str]:
+    return [str(texts)] if isinstance(texts, (str, int)) else [str(text) for text in texts]
 
 
 def _mappings(columns: Columns) -> list[str]:
@@ -175,7 +179,11 @@ def _mask(report: dict[str, Any], rows: int) -> list[bool]:
     # A row that was never reached has no finding either.
     is_whole = summary["documents"] == rows and summary["verified"] + summary["waived"] == sum(mask)
     is_misread = any(finding["code"] == "bad-column" for finding in failures)
-    return mask if is_whole and not is_misread else [False] * rows
+    if not is_whole or is_misread:
+        return [False] * rows
+    # After a repair the report is about the copy, and the frame still has its false cells.
+    mended = {number for copy in report.get("copies", ()) for number in copy["mended_rows"]}
+    return [passes and number not in mended for number, passes in enumerate(mask, 1)]
 
 
 def _run(arguments: list[str], stdin: IO[bytes] | int) -> dict[str, Any]:

@@ -55,7 +55,9 @@ def _plain(value: Any) -> Any:
     """`value` in the types that JSON has."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
-    if isinstance(value, (str, int)):
+    if isinstance(value, str):
+        return value if value.isascii() else _without_surrogates(value)
+    if isinstance(value, int):
         return value
     if isinstance(value, float):
         return None if math.isnan(value) else value if math.isfinite(value) else str(value)
@@ -72,6 +74,16 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Iterable):
         return [_plain(inner) for inner in value]
     return str(value)
+
+
+def _without_surrogates(text: str) -> str:
+    """Those of `surrogateescape` stand for the bytes of a legacy encoding."""
+    try:
+        return text.encode().decode()
+    except UnicodeEncodeError:
+        escaped = range(0xDC80, 0xDD00)
+        legacy = {code: bytes([code & 0xFF]).decode("cp1252", "replace") for code in escaped}
+        return text.translate(legacy).encode(errors="replace").decode()
 
 
 def _text_of(value: bytes) -> str:

@@ -85,6 +85,23 @@ class Frames(unittest.TestCase):
         empty = git_crosscheck.table(frame.clear(), repo=REPO)
         self.assertEqual((empty.verdict, empty.mask), ("invalid", []))
 
+    def test_the_mask_is_of_the_frame_whatever_the_flags(self) -> None:
+        first, root = true_rows()
+        frame = polars.DataFrame([{**first, "who": "Ann"}, root])
+        with tempfile.TemporaryDirectory() as directory:
+            flags = ["--repair-to", str(Path(directory, "mended.jsonl"))]
+            result = git_crosscheck.table(frame, repo=REPO, columns=COLUMNS, flags=flags)
+        self.assertEqual((result.verdict, result.mask), ("verified", [False, True]))
+        with self.assertRaisesRegex(ValueError, "explode"):
+            git_crosscheck.table(frame, repo=REPO, flags=["--at=/parents/*"])
+
+    def test_labels_may_be_numbers_and_cells_may_hold_escaped_bytes(self) -> None:
+        first, _ = true_rows()
+        note = b"caf\xe9".decode(errors="surrogateescape")
+        frame = pandas.DataFrame([[first["hash"], note, first["who"]]], dtype=object)
+        result = git_crosscheck.table(frame, repo=REPO, columns={"commit": 0, "author-name": [2]})
+        self.assertEqual((result.verdict, result.counts["2"]["proven"]), ("verified", 1))
+
     def test_what_is_no_frame_is_refused(self) -> None:
         with self.assertRaisesRegex(TypeError, "collect"):
             git_crosscheck.table(polars.DataFrame(true_rows()).lazy(), repo=REPO)
