@@ -30,6 +30,7 @@ repeated("blank_rows", CELL + b"\n", b"\n", b"", 100)
 repeated("short_rows", CELL + b"\n", b"a\n", b"", 100)
 repeated("true_rows", b"sha\n", f"{ID}\n".encode(), b"", 80)
 repeated("false_rows", b"sha,author_name\n", f"{ID},x\n".encode(), b"", 80)
+written("false_names", lambda: "sha,author_name\n" + f"{ID},x\n" * 200_000)
 repeated("deep_row", ROW, b"[", b"", 60)
 repeated("dense_row", ROW + b"[", b"0,", b"0]}", 60)
 repeated("dense_records", ROW + b"[", b'{"a":0},', b"0]}", 60)
@@ -107,6 +108,11 @@ workbook("endless_sheet", "sheet1.xml", f"{TOP}</row>", "<row/>" + " " * 1000, B
 workbook("endless_cell", "sheet1.xml", f"{TOP}<c><v>", "x" * 1000, BOTTOM, 400_000)
 workbook("many_texts", "sharedStrings.xml", "<sst>", "<si><t/></si>", "</sst>", 20_000_000)
 workbook("many_styles", "styles.xml", "<styleSheet><cellXfs>", "<xf/>", "</cellXfs>", 3_000_000)
+FORMULA_ROW, MERGE = "<row><c><f>1</f></c></row>", '<mergeCell ref="A2:A3"/>'
+MERGES = f"{TOP}</row>{ID_ROW}</sheetData><mergeCells>"
+workbook("many_formulas", "sheet1.xml", f"{TOP}</row>", FORMULA_ROW, BOTTOM, 2_000_000)
+workbook("many_merges", "sheet1.xml", MERGES, MERGE, "</mergeCells></worksheet>", 2_000_000)
+COPIES = "--force --repair-to mended --passing-to passing"
 ONE_SHEET = "--exclude Late --exclude Notes"
 
 TABLES = [
@@ -147,6 +153,11 @@ TABLES = [
     ("endless_cell", ONE_SHEET, INVALID, "limit"),
     ("many_texts", ONE_SHEET, INVALID, "limit"),
     ("many_styles", ONE_SHEET, INVALID, "limit"),
+    ("many_formulas", ONE_SHEET, INVALID, "limit"),
+    ("many_merges", ONE_SHEET, INVALID, "limit"),
+    ("long_sheet", f"{ONE_SHEET} {COPIES}", 0, "verified"),
+    ("false_names", COPIES, 0, "mended 200,000"),
+    ("false_rows", COPIES, MISMATCH, "did not write"),
 ]
 
 
