@@ -20,4 +20,4 @@
   language: rust
   pass_filenames: false
   # Any of these starts a check of all the tracked lock files.
-  files: ([.-]lock(b|file|ed)?(\.\w+)?|(pylock|shrinkwrap)[^/]*|(requirements|constraints).*|\.(txt|in|patch|resolved|freeze|snapshot)|(package|maven_install)\.json|(Cargo|pyproject|Manifest)\.toml|pnpm-[^/]*|go\.(sum|mod)|\.accept|\.gitmodules|(\.github/workflows/.*|action|\.pre-commit-config)\.ya?ml)$
+  files: ([.-]lock(b|file|ed)?(\.\w+)?|(pylock|shrinkwrap)[^/]*|(requirements|constraints).*|\.(txt|in|patch|resolved|freeze|snapshot)|(package|maven_install)\.json|(Cargo|pyproject|Manifest)\.toml|pnpm-[^/]*|go\.(sum|mod|work(\.sum)?)|\.accept|\.gitmodules|(\.github/workflows/.*|action|\.pre-commit-config)\.ya?ml)$

@@ -43,6 +43,11 @@ struct Open {
 impl Yaml {
     /// Each document of `text`. A repeated key is refused, since parsers differ on which counts.
     pub fn documents(text: &str) -> Result<Vec<Self>, Refusal> {
+        if let Some(at) = text.find(['\u{85}', '\u{2028}', '\u{2029}']) {
+            let line = 1 + text[..at].matches('\n').count();
+            let why = "has U+0085, U+2028 or U+2029, which ends a line for some parsers of YAML";
+            return Err(format!("line {line} {why}").into());
+        }
         let mut parser = Parser::new_from_str(text);
         let (mut documents, mut open) = (Vec::new(), Vec::<Open>::new());
         let (mut anchors, mut values) = (HashMap::<usize, Self>::new(), 0);

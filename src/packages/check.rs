@@ -18,7 +18,7 @@ use crate::lock::{Algorithm, Checksum, Entry, INDEX, LockedFile, Source, fingerp
 use crate::policy::{AcceptList, PackageName, Policy, UNPROVEN, WHOLE_PACKAGE};
 use crate::report::SourceInfo;
 use crate::source::{Examination, Label, Scanned, SourceOptions};
-use crate::text::{counted, quoted};
+use crate::text::{counted, quoted, without_password};
 
 /// Longer than npm allows. A line that cannot be read stands in for a name, and may be any length.
 const LONGEST_NAME: usize = 256;
@@ -327,14 +327,4 @@ fn floating(source: &str) -> Finding {
     let message = format!("{} names no commit, so it can come to mean other code", quoted(&source));
     let finding = Finding::new(Code::UnpinnedSource, message);
     finding.hint(PIN_IT).claimed(source.clone()).fingerprinted(source, "none")
-}
-
-/// `text` without what stands before the host in its URL, which may be a token.
-pub fn without_password(text: &str) -> String {
-    let Some((scheme, rest)) = text.split_once("://") else { return text.into() };
-    let authority = rest.split(['/', '\\', '?', '#', ' ', ',']).next().unwrap_or_default();
-    match authority.rsplit_once('@') {
-        Some((user, _)) if user != "git" => format!("{scheme}://{}", &rest[user.len() + 1..]),
-        _ => text.into(),
-    }
 }

@@ -284,6 +284,7 @@ fn real_paths<'a>(paths: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
 /// A lock file that an installer may obey in place of `lock`, unless it is one of `listed`.
 fn other_lock_beside(lock: &Path, listed: &HashSet<PathBuf>) -> Option<PathBuf> {
     let other = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.other_lock_beside)(lock));
+    let other = other.or_else(|| ecosystem::workspace_of(lock));
     other.filter(|other| other.canonicalize().is_ok_and(|real| !listed.contains(&real)))
 }
 

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use super::check::{
-    Checked, Checker, PIN_IT, manual_fingerprint, unpinned_source, without_password,
-};
+use super::check::{Checked, Checker, PIN_IT, manual_fingerprint, unpinned_source};
 use super::packed::OfPacked;
 use super::pin_submodules::PinSubmodules;
 use super::repository::{shows_damage, want_lacks, want_unfetched};
@@ -14,7 +12,7 @@ use crate::finding::{Class, Code, Finding, Place};
 use crate::lock::{Entry, Placed, Source, fault, fingerprint};
 use crate::pins::{Pin, Proof, Target};
 use crate::policy::{Judged, WHOLE_PACKAGE};
-use crate::text::{counted, quoted};
+use crate::text::{counted, quoted, without_password};
 
 /// Nothing shows that the commit is the repository's.
 const NOT_VOUCHED: [Code; 4] =

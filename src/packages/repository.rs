@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Checked, Checker, manual_fingerprint, without_password};
+use super::check::{Checked, Checker, manual_fingerprint};
 use super::submodules;
 use crate::clones::{RepoUrl, Wanted, is_own};
 use crate::finding::remedy::Accept;
@@ -11,7 +11,7 @@ use crate::finding::{Code, Finding, Fingerprint, Lack};
 use crate::policy::{AcceptList, PackageName};
 use crate::repo::{ObjectId, Repository, Unfetched};
 use crate::source::{Examination, Scanned};
-use crate::text::quoted;
+use crate::text::{quoted, without_password};
 
 impl Checker<'_> {
     /// A repository line always wins over what the package names. So does the choice for its first file, since

@@ -1,6 +1,5 @@
 //! The commit of a pin, and the questions that claims ask of it.
 
-use crate::clones::RepoUrl;
 use crate::finding::Finding;
 use crate::jgit::CommitText;
 use crate::repo::{Commit, IdSet, Object, ObjectError, ObjectId, Reader, Repository};
@@ -8,7 +7,8 @@ use crate::repo::{Commit, IdSet, Object, ObjectError, ObjectId, Reader, Reposito
 pub struct Pinned<'repo> {
     pub reader: Reader<'repo>,
     pub commit: Commit,
-    pub url: &'repo RepoUrl,
+    /// Those on the commit.
+    pub tags: Vec<String>,
     /// The one of [`Target::Tag`](super::Target::Tag) that led to it.
     pub tag: Option<String>,
     pub submodules: &'repo dyn SubmoduleClones,

@@ -36,8 +36,13 @@ impl Pin {
         findings.retain(|finding| finding.code != Code::UntaggedCommit);
         findings.iter_mut().for_each(|finding| finding.remedy = None);
         let is_vouched = findings.is_empty();
-        let mut pinned =
-            Pinned { reader: candidate.reader, commit: candidate.commit, url, tag, submodules };
+        let mut pinned = Pinned {
+            reader: candidate.reader,
+            commit: candidate.commit,
+            tags: tags.clone(),
+            tag,
+            submodules,
+        };
 
         // A commit that the server has dropped lingers in a clone of ours, but a new one lacks it.
         if is_vouched || !is_own(repo.path()) {

@@ -8,14 +8,16 @@ use crate::text::quoted;
 
 /// How many of a commit's true tags a message names.
 const TAGS_NAMED: usize = 5;
-/// A shorter word of hex digits may well be a branch's name.
-const SHORTEST_ID: usize = 7;
+/// Git takes no fewer hex digits for an id.
+const SHORTEST_ID: usize = 4;
+/// A word of fewer may well be the name of a branch that is gone.
+const SURELY_AN_ID: usize = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TagClaim {
     /// This tag is on the commit.
     Exact(String),
-    /// A tag of this version is, with or without a `v` or a final zero.
+    /// A tag of this version is, in any spelling.
     Version(String),
     /// What was asked for. A tag is on the commit and an id is its own, but a branch is no claim.
     TagOrBranch(String),
@@ -33,15 +35,7 @@ impl TagClaim {
         let mut check = Check { pinned, own };
         match self {
             Self::Exact(name) => check.first_of(name, [name.clone()]),
-            Self::Version(word) => {
-                let versions = Version::parse(word).into_iter().flat_map(Version::and_shorter);
-                let names = versions.flat_map(|version| {
-                    // Composer drops this from a tag's name.
-                    let released = version.prefix.is_empty().then(|| version.of("release-"));
-                    [version].into_iter().chain(released).flat_map(|one| one.spellings())
-                });
-                check.first_of(word, [word.clone()].into_iter().chain(names))
-            }
+            Self::Version(word) => check.version(word),
             Self::TagOrBranch(name) => check.revision(name),
             Self::Comment { word, directory } => check.comment(word, directory),
         }
@@ -62,11 +56,34 @@ impl<'repo> Check<'_, 'repo> {
         }
     }
 
+    /// A tag that is spelled so decides. Failing that, one of the commit's own will do.
+    fn version(&mut self, word: &str) -> Verdict {
+        let Some(version) = Version::parse(word) else { return self.first_of(word, [word.into()]) };
+        let all = self.refs()?.under("refs/tags/").map(|(name, _)| &name["refs/tags/".len()..]);
+        let others = self.own.iter().map(String::as_str).chain(all).filter(|name| {
+            Version::parse(name).is_some_and(|other| other.normalized() == version.normalized())
+        });
+        let nearest = [word.into()].into_iter().chain(version.spellings());
+        self.first_of(word, nearest.chain(others.map(String::from)))
+    }
+
     fn revision(&mut self, revision: &str) -> Verdict {
         let name = revision.trim_start_matches("refs/").trim_start_matches("tags/");
         let is_tag = name.len() < revision.len() && revision.ends_with(&format!("tags/{name}"));
-        if is_tag || self.pinned.commit_of_tag(name)?.is_some() {
-            return self.first_of(name, [name.into()]);
+        // Such a name is likelier a tag that the clone lacks than a branch that is gone.
+        let is_release = Version::parse(name).is_some_and(|version| version.is_plain());
+        if is_tag
+            || self.pinned.commit_of_tag(name)?.is_some()
+            || is_release && !self.is_branch(name)?
+        {
+            let mut verdict = self.first_of(name, [name.into()]);
+            // Cargo takes the tag, but Nix and uv take the branch.
+            if let (Err(finding), false, true) = (&mut verdict, is_tag, self.is_branch(name)?) {
+                let message = format!("{} is a branch too, and {}", quoted(name), finding.message);
+                **finding = Finding::new(Code::AmbiguousId, message)
+                    .hint("ask for the commit, or say whether the tag or the branch is meant");
+            }
+            return verdict;
         }
         let is_id = name.len() >= SHORTEST_ID && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let commit = self.pinned.commit.id;
@@ -76,6 +93,12 @@ impl<'repo> Check<'_, 'repo> {
             || self.pinned.reader.resolve_commit(name).is_ok_and(|id| id == commit)
         {
             return Ok(());
+        }
+        if name.len() < SURELY_AN_ID {
+            self.pinned.reader.repo().require_history();
+            if self.pinned.reader.commits_starting_with(&name.to_ascii_lowercase()).is_empty() {
+                return Ok(());
+            }
         }
         let message = format!("it asks for the revision {name}, but is locked to commit {commit}");
         let finding = Finding::new(Code::WrongEntry, message).claimed(name);

@@ -32,6 +32,12 @@ impl<'a> Version<'a> {
         !self.has_v && self.numbers.len() == 1
     }
 
+    /// Whether it is of the whole repository, and reads as one release: `v2` or `1.2.0-rc1`, but not `1.2.x`.
+    pub fn is_plain(&self) -> bool {
+        let is_whole = self.suffix.is_empty() || self.numbers.len() >= 3;
+        self.prefix.is_empty() && !self.is_bare_number() && is_whole
+    }
+
     /// Whether a project may move a tag of this name to each new release, as with `v4` or `v4.1.x`.
     pub fn may_float(&self) -> bool {
         self.numbers.len() < 3 && self.suffix.split('.').all(|part| ["", "x"].contains(&part))
@@ -66,14 +72,14 @@ impl<'a> Version<'a> {
         markers.map(|marker| format!("{prefix}{marker}{}{suffix}", numbers.join(".")))
     }
 
-    /// Itself, and then with each final zero dropped, down to two numbers.
-    pub fn and_shorter(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |longer| match &longer.numbers[..] {
-            [rest @ .., "0"] if rest.len() >= 2 => {
-                Some(Self { numbers: rest.to_vec(), ..longer.clone() })
-            }
-            _ => None,
-        })
+    /// Equal for spellings of one release, such as `v1.2-RC.1` and `release-1.2.0-rc1`.
+    pub fn normalized(&self) -> (&'a str, &[&'a str], String) {
+        let prefix = if self.prefix == "release-" { "" } else { self.prefix };
+        let len = self.numbers.iter().rposition(|number| *number != "0").map_or(0, |last| last + 1);
+        let suffix = self.suffix.trim_start_matches(['.', '-', '_']).to_lowercase();
+        let (stage, number) =
+            suffix.split_at(suffix.find(|c: char| !c.is_alphabetic()).unwrap_or(suffix.len()));
+        (prefix, &self.numbers[..len], format!("{stage}{}", number.trim_start_matches(['.', '-'])))
     }
 }
 

@@ -23,6 +23,16 @@ fn is_unprintable_beyond_ascii(c: char) -> bool {
             | '\u{e0000}'..='\u{e007f}')
 }
 
+/// `text` without what stands before the host in its URL, which may be a token.
+pub fn without_password(text: &str) -> String {
+    let Some((scheme, rest)) = text.split_once("://") else { return text.into() };
+    let authority = rest.split(['/', '\\', '?', '#', ' ', ',']).next().unwrap_or_default();
+    match authority.rsplit_once('@') {
+        Some((user, _)) if user != "git" => format!("{scheme}://{}", &rest[user.len() + 1..]),
+        _ => text.into(),
+    }
+}
+
 /// Whether `text` has a character that `is_picked`. Text that is all ASCII takes a quick look.
 #[inline]
 pub(crate) fn has_any(text: &str, is_picked: impl Fn(char) -> bool) -> bool {

@@ -17,7 +17,7 @@ pub fn archive_at(url: &str) -> Option<(RepoUrl, &str)> {
         | [host @ "codeberg.org", "api", "v1", "repos", owner, name, "archive", file] => {
             (host, vec![owner, name], file.strip_suffix(".zip")?)
         }
-        [host, "api", "v4", "projects", project, "repository", file] => {
+        [host @ "gitlab.com", "api", "v4", "projects", project, "repository", file] => {
             (host, project.split("%2F").collect(), file.strip_prefix("archive.zip?sha=")?)
         }
         _ => return None,
@@ -26,5 +26,5 @@ pub fn archive_at(url: &str) -> Option<(RepoUrl, &str)> {
     let names = Vec::from_iter(names.iter().map(|name| name.replace("%2E", ".")));
     let is_plain = names.len() > 1 && names.iter().all(|name| is_word(name));
     let repository = RepoUrl::parse(&format!("https://{host}/{}.git", names.join("/")))?;
-    (is_plain && is_word(host) && is_word(revision)).then_some((repository, revision))
+    (is_plain && is_word(revision)).then_some((repository, revision))
 }

@@ -135,10 +135,18 @@ fn normalized(key: &str, value: Value) -> Value {
     if value.as_array().is_some_and(Vec::is_empty) || value == "" { Value::Null } else { value }
 }
 
-/// PHP cannot tell an empty object from an empty list.
+/// To PHP, an object whose keys count from 0 is a list, and it writes a whole number without a point.
 fn as_php_reads(value: Value) -> Value {
     match value {
-        Value::Object(members) if members.is_empty() => Value::Array(Vec::new()),
+        Value::Object(members)
+            if members.keys().enumerate().all(|(at, key)| *key == at.to_string()) =>
+        {
+            members.into_values().map(as_php_reads).collect()
+        }
+        Value::Number(number) if number.is_f64() => match number.to_string().strip_suffix(".0") {
+            Some(whole) => whole.parse().unwrap_or(Value::Number(number)),
+            None => Value::Number(number),
+        },
         Value::Object(members) => {
             members.into_iter().map(|(key, member)| (key, as_php_reads(member))).collect()
         }

@@ -77,6 +77,8 @@ fn try_entry(name: &str, package: &Object, project: &Project) -> Result<Entry, S
         let entry = Entry::new(REGISTRY, name, &version, source, Vec::new());
         Entry { faults, ..entry.on_terms(&terms) }
     };
+    // An accept line must cover how it is loaded, too.
+    let unproven = |url: &str| Source::Elsewhere(format!("{url}#{}", fingerprint(&terms)));
 
     let (url, reference) = match (&source, &dist) {
         (Some(source), _) if source.kind == "git" => (source.url.clone(), &source.reference),
@@ -92,16 +94,14 @@ fn try_entry(name: &str, package: &Object, project: &Project) -> Result<Entry, S
         }
         (None, None) => return Err("it has neither `source` nor `dist`".into()),
         (source, dist) => {
-            // An accept line must cover how it is loaded, too.
             let url = dist.iter().chain(source).next().map_or("", |location| &location.url);
-            let source = Source::Elsewhere(format!("{url}#{}", fingerprint(&terms)));
-            return Ok(entry(source, faults));
+            return Ok(entry(unproven(url), faults));
         }
     };
     faults.extend(dist.as_ref().and_then(|dist| dist.fault_beside(&url, reference)));
     let address = format!("{url}#{reference}");
     let Some(target) = Target::id(reference) else {
-        return Ok(entry(Source::Floating(address), faults));
+        return Ok(entry(unproven(&address), faults));
     };
     let mut pin = Pin::new(if_remote(&url), target).claiming(Repeated::read(name, package)?);
     let is_branch = version.starts_with("dev-") || version.ends_with("-dev");

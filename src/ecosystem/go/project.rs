@@ -1,11 +1,12 @@
-//! What the `go.mod` and `go.work` around a `go.sum` make Go build beside the modules that it lists.
+//! What a `go.mod` or a `go.work` makes Go build beside the modules that a `go.sum` lists.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::REGISTRY;
-use super::directives::{self, Directive, value_of};
+use super::directives::{self, Directive};
+use super::sum::Versions;
 use crate::ecosystem::local::place_in_work_tree;
 use crate::fields::{NoClaim, Table, no_claim, proven};
 use crate::finding::{Code, Finding};
@@ -33,11 +34,8 @@ pub const GO_MOD: &Table = &Table {
 pub const GO_WORK: &Table =
     &Table { name: "go.work", proven: [proven("use"), proven("replace")], no_claim: &[TOOLCHAIN] };
 
-/// Whether the lock file has a module's version.
-type IsLocked<'a> = &'a dyn Fn(&str, &str) -> bool;
-
 /// A `go.mod` or a `go.work`.
-struct Manifest<'a> {
+pub struct Manifest<'a> {
     /// As reports show it.
     path: Arc<str>,
     /// From the lock file's.
@@ -45,6 +43,9 @@ struct Manifest<'a> {
     directives: Vec<Directive<'a>>,
     table: &'static Table,
 }
+
+/// A module, and one of its versions.
+pub type Release<'a> = (&'a str, &'a str);
 
 /// `replace MODULE [VERSION] => NEW [NEW_VERSION]`.
 struct Replacement<'a> {
@@ -54,108 +55,111 @@ struct Replacement<'a> {
     new_version: Option<&'a str>,
 }
 
-/// The entries that stand in those files, and not in `lock`.
+/// What the `replace` and `exclude` lines of some manifests make of a requirement.
+pub struct Overrides<'a> {
+    replacements: HashMap<(&'a str, Option<&'a str>), Replacement<'a>>,
+    excluded: HashSet<Release<'a>>,
+}
+
+/// The entries that stand in the `go.mod` beside `lock`.
 pub fn entries(
     lock: &LockText,
     project: &Project,
-    is_locked: IsLocked,
+    sums: &Versions,
 ) -> Result<Vec<Placed>, Refusal> {
-    let is_workspace = lock.file_name().eq_ignore_ascii_case("go.work.sum");
-    let go_mod = if is_workspace { None } else { project.read("go.mod")? };
-    let go_mod = go_mod.as_ref().map(|text| Manifest::parse(lock, "", text, GO_MOD)).transpose()?;
-    let ways_up = [String::new()].into_iter().chain(project.above().map(|(up, _)| up));
-    let mut ways_up = ways_up.filter(|up| project.find(joined(up, "go.work")).is_some());
-    let up = ways_up.next().unwrap_or_default();
-    let go_work = project.read(joined(&up, "go.work"))?;
-    let go_work =
-        go_work.as_ref().map(|text| Manifest::parse(lock, &up, text, GO_WORK)).transpose()?;
-    // Go builds nothing of a module that the workspace above it does not use.
-    let go_work = go_work.filter(|go_work| is_workspace || go_work.uses(project));
-
-    let mut entries = Vec::new();
-    for manifest in go_mod.iter().chain(&go_work) {
-        entries.extend(manifest.directories_and_faults(project));
-    }
-    if let Some(go_mod) = &go_mod {
-        let provided = go_work.map(|go_work| go_work.provided(project)).unwrap_or_default();
-        entries.extend(go_mod.unlocked(&provided, is_locked));
+    let is_of_module = !lock.file_name().eq_ignore_ascii_case("go.work.sum");
+    let Some(text) = project.read("go.mod")?.filter(|_| is_of_module) else {
+        return Ok(Vec::new());
+    };
+    let go_mod = Manifest::parse(lock, "", &text, GO_MOD)?;
+    let mut entries = go_mod.directories(project);
+    entries.extend(go_mod.faults(project));
+    // A workspace has its own rules, and its `go.work` is checked by them.
+    if go_work_that_uses(project).is_none() {
+        let overrides = Overrides::of([&go_mod]);
+        for (line, required) in go_mod.requirements() {
+            let release = overrides.apply(required).filter(|release| !sums.contains_key(release));
+            entries.extend(release.map(|release| go_mod.unlocked(line, release)));
+        }
     }
     Ok(entries)
 }
 
+/// The way to the `go.work` that Go obeys when it builds the module in `project`.
+pub fn go_work_that_uses(project: &Project) -> Option<String> {
+    let mut ways_up = [String::new()].into_iter().chain(project.above().map(|(up, _)| up));
+    let up = ways_up.find(|up| project.find(joined(up, "go.work")).is_some())?;
+    let go_work = joined(&up, "go.work");
+    let text = project.read(&go_work).ok().flatten();
+    let is_project = |path: &&str| project.find(joined(&up, path)).as_deref() == project.root();
+    let uses = |one: &Directive| one.verb == "use" && one.arguments.iter().any(is_project);
+    // One that cannot be read may use it.
+    let directives = text.as_deref().and_then(|text| directives::parse(text).ok());
+    directives.is_none_or(|all| all.iter().any(uses)).then_some(go_work)
+}
+
 impl<'a> Manifest<'a> {
-    fn parse(
+    pub fn parse(
         lock: &LockText,
         directory: &'a str,
         text: &'a str,
         table: &'static Table,
     ) -> Result<Self, Refusal> {
-        let directives = directives::parse(text).map_err(|line| {
-            format!("line {line} of the {} in its project cannot be read", table.name)
-        })?;
-        limit_entries(directives.len())?;
         let path = Path::new(&*lock.path).with_file_name(joined(directory, table.name));
-        Ok(Self { path: normalized(&path.to_string_lossy()).into(), directory, directives, table })
+        let path = normalized(&path.to_string_lossy());
+        let directives = directives::parse(text)
+            .map_err(|line| format!("line {line} of {} cannot be read", quoted(&path)))?;
+        limit_entries(directives.len())?;
+        Ok(Self { path: path.into(), directory, directives, table })
     }
 
     fn place(&self, line: usize, entry: Entry) -> Placed {
         Placed { lock: self.path.clone(), line, entry }
     }
 
-    fn all(&self, verb: &'static str) -> impl Iterator<Item = &Directive<'a>> {
+    pub fn all(&self, verb: &'static str) -> impl Iterator<Item = &Directive<'a>> {
         self.directives.iter().filter(move |directive| directive.verb == verb)
     }
 
-    /// The directory of each `use`, from the lock file's.
-    fn used(&self) -> impl Iterator<Item = String> {
-        self.all("use")
-            .flat_map(|directive| &directive.arguments)
-            .map(|path| joined(self.directory, path))
+    /// Each with its line.
+    pub fn requirements(&self) -> impl Iterator<Item = (usize, Release<'a>)> {
+        self.all("require").filter_map(|directive| Some((directive.line, release_in(directive)?)))
     }
 
-    fn uses(&self, project: &Project) -> bool {
-        self.used().any(|path| project.find(path).as_deref() == project.root())
-    }
-
-    /// The modules that a workspace takes from a directory, or as its own `replace` says.
-    fn provided(&self, project: &Project) -> HashSet<String> {
-        let module_in = |directory: PathBuf| {
-            let text = project.read(directory.join("go.mod")).ok()??;
-            value_of(&text, "module").map(String::from)
-        };
-        let replaced =
-            self.all("replace").filter_map(Replacement::parse).map(|one| one.old.0.into());
-        let directories: HashSet<_> = self.used().filter_map(|path| project.find(path)).collect();
-        directories.into_iter().filter_map(module_in).chain(replaced).collect()
-    }
-
-    /// An entry for each directory that stands in for a module, and for each thing that we cannot read.
-    fn directories_and_faults(&self, project: &Project) -> Vec<Placed> {
-        let directory = |name: &str, path: &str| {
+    /// An entry for each directory that stands in for a module.
+    pub fn directories(&self, project: &Project) -> Vec<Placed> {
+        let directory = |directive: &Directive<'a>| {
+            let (name, path) = match (directive.verb, &directive.arguments[..]) {
+                ("use", &[path]) => (path, path),
+                ("replace", _) => Replacement::parse(directive)
+                    .filter(|replacement| replacement.new_version.is_none())
+                    .map(|Replacement { old, new, .. }| (old.0, new))?,
+                _ => return None,
+            };
             let source = place_in_work_tree(project, &joined(self.directory, path));
-            Entry::new(REGISTRY, name, "", source, Vec::new())
+            Some(self.place(directive.line, Entry::new(REGISTRY, name, "", source, Vec::new())))
         };
+        self.directives.iter().filter_map(directory).collect()
+    }
+
+    /// An entry for each thing that we cannot read, or that no hash binds.
+    pub fn faults(&self, project: &Project) -> Vec<Placed> {
         let mut entries = Vec::new();
         for directive in &self.directives {
             let Directive { line, verb, arguments } = directive;
-            let entry = match (*verb, &arguments[..]) {
-                _ if !self.table.names().any(|name| name == *verb) => {
-                    let fault = unknown_field(self.table, verb, &arguments.join(" "));
-                    Entry::of_project(REGISTRY, vec![fault])
-                }
-                ("replace", _)
-                    if let Some(Replacement { old, new, new_version }) =
-                        Replacement::parse(directive) =>
-                {
-                    new_version.is_none().then(|| directory(old.0, new))
-                }
-                ("use", [path]) => Some(directory(path, path)),
-                ("require", [_, _]) => None,
-                ("replace" | "use" | "require", _) => {
-                    let name = arguments.first().unwrap_or(verb);
-                    Some(Entry::unreadable(REGISTRY, name, format!("its `{verb}` is malformed")))
-                }
-                _ => None,
+            let is_malformed = match *verb {
+                "replace" => Replacement::parse(directive).is_none(),
+                "require" => release_in(directive).is_none(),
+                "use" => arguments.len() != 1,
+                _ => false,
+            };
+            let entry = if self.table.names().any(|name| name == *verb) {
+                let (name, why) =
+                    (arguments.first().unwrap_or(verb), format!("its `{verb}` is malformed"));
+                is_malformed.then(|| Entry::unreadable(REGISTRY, name, why))
+            } else {
+                let fault = unknown_field(self.table, verb, &arguments.join(" "));
+                Entry::of_project(REGISTRY, vec![fault])
             };
             entries.extend(entry.map(|entry| self.place(*line, entry)));
         }
@@ -166,7 +170,7 @@ impl<'a> Manifest<'a> {
 
     /// Go builds what is in `vendor`, and holds it against no hash.
     fn vendor_fault(&self, project: &Project) -> Option<Finding> {
-        project.find(joined(self.directory, "vendor/modules.txt")).map(|_| {
+        project.find(joined(self.directory, "vendor")).filter(|path| path.is_dir()).map(|_| {
             let message = "Go builds the copies in `vendor`, which go.sum does not bind".into();
             fault(Code::UnpinnedSource, message, "vendor", "vendor").hint(
                 "have CI run `go mod vendor` and fail if that changes a file, then record this with --write-accept",
@@ -174,35 +178,72 @@ impl<'a> Manifest<'a> {
         })
     }
 
-    /// The requirements that lead to no line of the lock file. `provided` need none.
-    fn unlocked(&self, provided: &HashSet<String>, is_locked: IsLocked) -> Vec<Placed> {
-        let replacements = self.all("replace").filter_map(Replacement::parse);
-        let replacements: HashMap<_, _> = replacements.map(|one| (one.old, one)).collect();
-        let excluded: HashSet<_> = self.all("exclude").map(|one| &one.arguments[..]).collect();
-        let unlocked = |Directive { line, arguments, .. }: &Directive| {
-            let [required, version] = arguments[..] else { return None };
-            let replacement = [Some(version), None]
-                .into_iter()
-                .find_map(|version| replacements.get(&(required, version)));
-            let (module, version) = match replacement {
-                Some(replacement) => (replacement.new, replacement.new_version?),
-                None => (required, version),
-            };
-            if is_locked(module, version)
-                || provided.contains(required)
-                || excluded.contains(&arguments[..])
-            {
-                return None;
-            }
-            let locked = format!("{module} {version}");
-            let message =
-                format!("go.mod asks for {}, which has no line in go.sum", quoted(&locked));
-            let fault = fault(Code::UnlockedDependency, message, version, &locked)
-                .hint("run `go mod tidy`");
-            let entry = Entry::new(REGISTRY, module, version, Source::Member, Vec::new());
-            Some(self.place(*line, Entry { faults: vec![fault], ..entry }))
-        };
-        self.all("require").filter_map(unlocked).collect()
+    /// For the requirement on `line`, which leads to a `release` that has no line of its own.
+    pub fn unlocked(&self, line: usize, release: Release) -> Placed {
+        let what = "has no line in go.sum";
+        self.lacking(line, release, Code::UnlockedDependency, what, "run `go mod tidy`")
+    }
+
+    /// Likewise, where only its `go.mod` has a hash.
+    pub fn unhashed(&self, line: usize, release: Release) -> Placed {
+        let what = "has no hash of its files, and in a workspace Go builds it all the same";
+        let hint =
+            "run `go mod download` for it, or record with --write-accept that it is not built";
+        self.lacking(line, release, Code::UnpinnedSource, what, hint)
+    }
+
+    fn lacking(
+        &self,
+        line: usize,
+        release: Release,
+        code: Code,
+        what: &str,
+        hint: &'static str,
+    ) -> Placed {
+        let (module, version) = release;
+        let locked = format!("{module} {version}");
+        let message = format!("go.mod asks for {}, which {what}", quoted(&locked));
+        let faults = vec![fault(code, message, version, &locked).hint(hint)];
+        let entry = Entry::new(REGISTRY, module, version, Source::Member, Vec::new());
+        self.place(line, Entry { faults, ..entry })
+    }
+}
+
+fn release_in<'a>(directive: &Directive<'a>) -> Option<Release<'a>> {
+    <[&str; 2]>::try_from(&directive.arguments[..]).ok().map(Release::from)
+}
+
+impl<'a> Overrides<'a> {
+    pub fn of(manifests: impl IntoIterator<Item = &'a Manifest<'a>> + Clone) -> Self {
+        let all = |verb| manifests.clone().into_iter().flat_map(move |one| one.all(verb));
+        let replacements = all("replace").filter_map(Replacement::parse);
+        Self {
+            replacements: replacements.map(|replacement| (replacement.old, replacement)).collect(),
+            excluded: all("exclude").filter_map(release_in).collect(),
+        }
+    }
+
+    pub fn replaces(&self, required: Release<'a>) -> bool {
+        self.replacement(required).is_some()
+    }
+
+    fn replacement(&self, (module, version): Release<'a>) -> Option<&Replacement<'a>> {
+        [Some(version), None]
+            .into_iter()
+            .find_map(|version| self.replacements.get(&(module, version)))
+    }
+
+    pub fn excludes(&self, required: Release<'a>) -> bool {
+        self.excluded.contains(&required)
+    }
+
+    /// What Go downloads for `required`, if anything.
+    pub fn apply(&self, required: Release<'a>) -> Option<Release<'a>> {
+        match self.replacement(required) {
+            _ if self.excludes(required) => None,
+            Some(replacement) => Some((replacement.new, replacement.new_version?)),
+            None => Some(required),
+        }
     }
 }
 

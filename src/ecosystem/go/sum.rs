@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::claims::{Sum, Sums};
 use super::module::Module;
+use super::project::Release;
 use super::version::Version;
 use super::{REGISTRY, project};
 use crate::fields::{Table, proven};
@@ -18,7 +19,7 @@ pub const FORMAT: Format = Format {
     has_name: |name| ["go.sum", "go.work.sum"].contains(&name),
     recognizes,
     read,
-    tables: &[LINE, project::GO_MOD, project::GO_WORK],
+    tables: &[LINE, project::GO_MOD],
 };
 
 const LINE: &Table = &Table {
@@ -27,10 +28,12 @@ const LINE: &Table = &Table {
     no_claim: &[],
 };
 
+pub type Versions<'a> = BTreeMap<Release<'a>, Lines>;
+
 /// The lines of one version.
 #[derive(Default)]
-struct Lines {
-    of_files: Vec<Sum>,
+pub struct Lines {
+    pub of_files: Vec<Sum>,
     of_go_mod: Vec<Sum>,
 }
 
@@ -40,10 +43,11 @@ fn recognizes(lock: &LockText) -> bool {
         && words.next().is_some_and(|hash| hash.starts_with("h1:"))
 }
 
-fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
-    let mut versions = BTreeMap::<(&str, &str), Lines>::new();
+/// With an entry for each line that cannot be read.
+pub fn versions_in(text: &str) -> Result<(Versions<'_>, Vec<(usize, Entry)>), Refusal> {
+    let mut versions = Versions::new();
     let (mut entries, mut count) = (Vec::new(), 0);
-    for (text, line) in lock.text.split('\n').zip(1..) {
+    for (text, line) in text.split('\n').zip(1..) {
         let mut words = text.split_whitespace();
         match [words.next(), words.next(), words.next(), words.next()] {
             [None, ..] => continue,
@@ -62,9 +66,12 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         count += 1;
         limit_entries(count)?;
     }
-    let around = project::entries(lock, project, &|module, version| {
-        versions.contains_key(&(module, version))
-    })?;
+    Ok((versions, entries))
+}
+
+fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
+    let (versions, mut entries) = versions_in(lock.text)?;
+    let around = project::entries(lock, project, &versions)?;
     for ((module, version), lines) in versions {
         let first = lines.of_files.iter().chain(&lines.of_go_mod).map(|(_, line)| *line).min();
         let entry = entry(module, version, lines).unwrap_or_else(|why| {

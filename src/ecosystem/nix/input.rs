@@ -9,6 +9,7 @@ use crate::clones::RepoUrl;
 use crate::ecosystem::json_lock::Object;
 use crate::fields::Table;
 use crate::finding::Finding;
+use crate::text::without_password;
 
 /// Each `type` that is fetched as an archive of a commit, with its usual host.
 const FORGES: [(&str, &str); 3] =
@@ -134,9 +135,10 @@ impl fmt::Display for Origin {
             Self::Repository { url, .. } => match RepoUrl::parse_with_port(url) {
                 // This drops any password.
                 Some(plain) => plain.fmt(f),
-                None => url.fmt(f),
+                None => without_password(url).fmt(f),
             },
-            Self::Path(text) | Self::Registry(text) | Self::Url(text) => text.fmt(f),
+            Self::Url(url) => without_password(url).fmt(f),
+            Self::Path(text) | Self::Registry(text) => text.fmt(f),
         }
     }
 }

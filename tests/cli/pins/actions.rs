@@ -123,6 +123,7 @@ fn no_form_of_yaml_hides_a_pin_or_its_comment() {
         ("jobs:\n a:\n  steps: {uses: x}", "unreadable-entry"),
         ("jobs:\n a:\n  uses: [x]", "unreadable-entry"),
         ("jobs:\n a:\n  uses: ./a\n  uses: ./b", "unknown-input"),
+        ("jobs:\n a:\n  uses: ./a # \u{2028}  uses: x", "unknown-input"),
     ] {
         forge.0.write(".github/workflows/ci.yml", form);
         assert_eq!(forge.run("gate $ci").codes(), [code], "{form}");

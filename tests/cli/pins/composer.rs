@@ -100,6 +100,10 @@ fn dist_must_be_the_archive_of_the_same_repository_and_commit() {
         ),
         ("https://api.github.com/repos/example/ember/zipball/main#/ID", "unpinned-source"),
         ("http://api.github.com/repos/example/ember/zipball/ID", "unpinned-source"),
+        (
+            "https://example.org/api/v4/projects/example%2Fember/repository/archive.zip?sha=ID",
+            "unpinned-source",
+        ),
         ("https://example.org/repos/example/ember/zipball/ID", "unpinned-source"),
     ] {
         assert_eq!(with_dist(url), codes, "{url}");
@@ -110,6 +114,24 @@ fn dist_must_be_the_archive_of_the_same_repository_and_commit() {
         package["dist"] = Value::Null;
     });
     assert_eq!(by_name.exits(3).codes(), ["unpinned-source"]);
+    let from_root = lantern.run("git init -q w; mv composer.lock w; cd w; git add .; gate");
+    assert_eq!(from_root.exits(3).codes(), ["unpinned-source"]);
+}
+
+#[test]
+fn a_version_may_be_spelled_otherwise_than_its_tag() {
+    let lantern = Lantern::new();
+    lantern.run("git -C $ember tag v3.0.0-RC.1 v1.0.0^{}").exits(0);
+    for (version, codes) in [
+        ("1.0", ""),
+        ("1.0.0.0", ""),
+        ("3.0-rc1", ""),
+        ("3.0-rc2", "ref-not-fetched"),
+        ("2", "wrong-tag"),
+    ] {
+        let run = gate(&lantern, |package| package["version"] = version.into());
+        assert_eq!(run.codes().join(" "), codes, "{version}");
+    }
 }
 
 #[test]

@@ -41,22 +41,45 @@ fn a_commit_of_the_named_repository_passes() {
 fn what_was_asked_for_must_be_the_commit() {
     for (lock, line) in [(CARGO, 25), (PYTHON[0], 21)] {
         let asking = |query: &str| {
-            let edit =
-                format!(r#"git -C $soot tag v2 $next; sed -i "s/soot#/soot?{query}#/" $lock"#);
+            let edit = format!(
+                r#"git -C $soot tag v2 $next; git -C $soot tag both $next; git -C $soot branch both main
+                sed -i "s/soot#/soot?{query}#/" $lock"#
+            );
             by_line(&check(&edit, lock))
         };
-        for query in ["tag=v1.0.0", "rev=v1.0.0", "rev=${id:0:8}", "rev=gone", "branch=gone"] {
+        for query in
+            ["tag=v1.0.0", "rev=v1.0.0", "rev=${id:0:8}", "rev=gone", "rev=1.x", "branch=gone"]
+        {
             assert_eq!(asking(query), [""; 0], "{query}");
         }
         for (query, code) in [
             ("tag=v2", "wrong-tag"),
             ("rev=v2", "wrong-tag"),
             ("tag=v3", "ref-not-fetched"),
+            ("rev=v3.0.0", "ref-not-fetched"),
             ("rev=$next", "wrong-entry"),
+            ("rev=${next:0:5}", "wrong-entry"),
+            ("rev=both", "ambiguous-id"),
             ("new=1", "unpinned-source"),
         ] {
             assert_eq!(asking(query), [format!("{line} {code}")], "{query}");
         }
+    }
+}
+
+/// `uv run --locked` takes the entry's source after each of these edits.
+#[test]
+fn the_source_in_uv_lock_is_what_the_project_asks_for() {
+    for (asked, codes) in [
+        ("soot.git?tag=v1.0.0", ""),
+        ("soot?tag=v2", "wrong-tag"),
+        ("soot?rev=$next", "wrong-entry"),
+        ("soot?subdirectory=a", "wrong-entry"),
+        ("wick", "wrong-entry"),
+    ] {
+        let edit =
+            format!(r#"git -C $soot tag v2 $next; sed -i "s|/soot\" }},|/{asked}\" }},|" $lock"#);
+        assert_eq!(check(&edit, PYTHON[0]).codes().join(" "), codes, "{asked}");
     }
 }
 

@@ -165,8 +165,39 @@ fn go_mod_leads_only_to_what_is_locked_or_in_the_work_tree() {
     lantern.0.write("w/go.work", "use ./app\n\nreplace example.org/a => ../outside\n");
     assert_eq!(check(""), ["3 unpinned-source"]);
     assert_eq!(lantern.run("gate w/app/go.sum").each("input"), ["w/go.work"]);
-    lantern.0.write("w/go.work", "").write("w/app/vendor/modules.txt", "# example.org/a v1.2.3\n");
+    lantern.0.write("w/go.work", "").write("w/app/vendor/example.org/a/a.go", "package a\n");
     assert_eq!(check(""), ["1 unpinned-source"]);
+}
+
+/// Go builds each of the failing ones, and writes the missing hash to `go.work.sum`.
+#[test]
+fn all_that_a_workspace_builds_has_a_hash_in_one_of_its_files() {
+    let lantern = Lantern::new();
+    lantern.run("git init -q w; mkdir outside").exits(0);
+    lantern.0.write("w/a/go.mod", format!("module a\nrequire {LANTERN} v1.0.0\n"));
+    lantern.0.write("w/a/go.sum", lines_of("v1.0.0"));
+    let check = |go_work: &str, go_mod: &str, sums: &str| {
+        let named = |text: &str| text.replace('@', LANTERN);
+        lantern.0.write("w/go.work", format!("use ./a\nuse ./b\n{}\n", named(go_work)));
+        lantern.0.write("w/b/go.mod", format!("module b\n{}\n", named(go_mod)));
+        lantern.0.write("w/go.work.sum", lines_of(sums));
+        let from_root = by_line(&lantern.run("cd w; git add .; gate"));
+        assert_eq!(by_line(&lantern.run("gate w/a/go.sum")), from_root);
+        from_root.join(", ")
+    };
+    for (go_work, go_mod, sums, findings) in [
+        ("", "require a v1.0.0", "none", ""),
+        ("", "require @ v1.1.0", "v1.1.0", ""),
+        ("", "require @ v1.1.0", "none", "2 unlocked-dependency"),
+        ("", "require @ v1.1.0", "v1.1.0/go.mod", "2 unpinned-source"),
+        ("", "replace @ => example.org/other v1.0.0", "none", "2 unlocked-dependency"),
+        ("", "replace @ => ../../outside", "none", "2 unpinned-source"),
+        ("replace @ => example.org/other v1.0.0", "", "none", "2 unlocked-dependency"),
+        ("replace @ v0.0.1 => @ v1.0.0", "require @ v1.1.0", "none", "2 unlocked-dependency"),
+        ("replace @ => @ v1.0.0", "replace @ => example.org/other v1.0.0", "none", ""),
+    ] {
+        assert_eq!(check(go_work, go_mod, sums), findings, "{go_work}; {go_mod}; {sums}");
+    }
 }
 
 #[test]

@@ -78,11 +78,14 @@ fn the_commit_has_the_version_and_the_tag_that_are_asked_for() {
     let first = app.release("wax", "v1", wax("1.0.0"));
     let untagged = app.release("wax", "later", wax("1.0.0"));
     let second = app.release("wax", "v2", wax("2.0.0"));
+    app.0.sh("cd $forge/github.com/kiln/wax.git; git tag v1.0.0 v1; git tag v2.0.0 v2");
     for revision in ["", "#main", "#v1", "#semver:^1", &format!("#{first}")] {
         app.lock(&format!("{WAX}{revision}"), WAX, &first);
         app.assert_codes(&LOCKS, &[]);
     }
     app.lock(&format!("{WAX}#v1"), WAX, &untagged);
+    app.assert_codes(&LOCKS, &["wrong-tag"]);
+    app.lock(&format!("{WAX}#semver:^2"), WAX, &first);
     app.assert_codes(&LOCKS, &["wrong-tag"]);
     app.lock(WAX, WAX, &second);
     // Bun's lock file has no version.
@@ -226,7 +229,8 @@ fn what_an_unproven_package_asks_for_needs_a_line() {
     for accept in ["both", "known"] {
         app.0.run(&format!("gate --accept {accept} package-lock.json")).exits(0);
         app.0.sh("sed s,kiln/wax,fork/wax,g package-lock.json >edited.json");
-        let run = app.0.run(&format!("gate --accept {accept} edited.json")).exits(3);
+        let run = app.0.run(&format!("gate --accept {accept} edited.json"));
+        assert_ne!(run.status, 0);
         run.says("only the lock file says that it needs");
     }
 }

@@ -3,8 +3,11 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::percent_decode_str;
+
 use super::declared::{Object, members_of, parse_manifest, text};
 use super::origin::{archived_commit, is_commit, requested};
+use super::spec::satisfies;
 use crate::ecosystem::git_source::{Directory, Release, Stated};
 use crate::ecosystem::npm::REGISTRY;
 use crate::finding::{Code, Finding};
@@ -34,7 +37,9 @@ pub fn pinned<'a>(
     let [revision] = Vec::from_iter(revisions)[..] else { return entry };
     if revision.contains("path:") {
         return entry;
-    } else if !revision.is_empty() && !revision.starts_with("semver:") {
+    } else if let Some(range) = revision.strip_prefix("semver:") {
+        pin = pin.claiming(TaggedIn(percent_decode_str(range).decode_utf8_lossy().into()));
+    } else if !revision.is_empty() {
         pin = pin.tagged(TagClaim::TagOrBranch(revision.into()));
     }
     let has_version = (REGISTRY.is_version)(&entry.version);
@@ -98,6 +103,25 @@ fn stated(commit: &mut CommitFiles, directory: &[u8]) -> Result<Stated, Unread> 
     // Each installer mends any other version in its own way.
     let version = Some(text(&manifest, "version")).filter(|version| (REGISTRY.is_version)(version));
     Ok((name.map(String::from), version.map(String::from)))
+}
+
+/// That a tag on the commit has a version in this range. An installer chooses only among tags.
+#[derive(Debug)]
+struct TaggedIn(String);
+
+impl CommitClaim for TaggedIn {
+    fn prove(&self, pinned: &mut Pinned) -> Vec<Finding> {
+        let is_in_range = |tag: &String| {
+            satisfies(tag.trim_start_matches(|c: char| !c.is_ascii_digit()), &self.0) == Some(true)
+        };
+        if pinned.tags.iter().any(is_in_range) {
+            return Vec::new();
+        }
+        let code = if pinned.tags.is_empty() { Code::RefNotFetched } else { Code::WrongTag };
+        let message = format!("no tag on its commit is in the range {}", quoted(&self.0));
+        let finding = Finding::new(code, message).claimed(&*self.0).actual(&pinned.tags[..]);
+        vec![finding.hint("make the lock file anew with its installer, and review what changes")]
+    }
 }
 
 /// That the installer packs the commit as it is. For a build, it would choose packages by itself.

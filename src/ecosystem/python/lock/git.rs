@@ -2,6 +2,7 @@
 
 use toml::{Table, Value};
 
+use crate::clones::RepoUrl;
 use crate::ecosystem::git_source::{Directory, Release};
 use crate::ecosystem::python::REGISTRY;
 use crate::ecosystem::python::package::stated_in;
@@ -56,21 +57,42 @@ fn with_pin(entry: Entry, name: Option<String>, found: Option<GitSource>) -> Ent
     }))
 }
 
-/// `URL[?KIND=NAME][&subdirectory=PATH]#COMMIT`.
 fn of_uv(source: &str) -> Option<GitSource> {
-    let (url, commit) = source.split_once('#')?;
-    let (url, query) = url.split_once('?').unwrap_or((url, ""));
-    let (mut pin, mut subdirectory) = (Pin::new(Some(url), Target::id(commit)?), None);
-    for (key, value) in url::form_urlencoded::parse(query.as_bytes()) {
-        match &*key {
-            "tag" => pin.tags.push(TagClaim::Exact(value.into())),
-            "rev" => pin.tags.push(TagClaim::TagOrBranch(value.into())),
-            "subdirectory" if subdirectory.is_none() => subdirectory = Some(value.into()),
-            "branch" | "lfs" => {}
-            _ => return None,
+    let GitUrl { repository, tags, subdirectory, commit } = GitUrl::parse(source)?;
+    let pin = Pin { tags, ..Pin::new(Some(repository), Target::id(commit)?) };
+    Some(GitSource { pin, subdirectory })
+}
+
+/// uv's `URL[?KIND=NAME][&subdirectory=PATH][#COMMIT]`.
+pub struct GitUrl<'a> {
+    repository: &'a str,
+    pub tags: Vec<TagClaim>,
+    subdirectory: String,
+    commit: &'a str,
+}
+
+impl<'a> GitUrl<'a> {
+    pub fn parse(url: &'a str) -> Option<Self> {
+        let (url, commit) = url.split_once('#').unwrap_or((url, ""));
+        let (repository, query) = url.split_once('?').unwrap_or((url, ""));
+        let (mut tags, mut subdirectory) = (Vec::new(), None);
+        for (key, value) in url::form_urlencoded::parse(query.as_bytes()) {
+            match &*key {
+                "tag" => tags.push(TagClaim::Exact(value.into())),
+                "rev" => tags.push(TagClaim::TagOrBranch(value.into())),
+                "subdirectory" if subdirectory.is_none() => subdirectory = Some(value.into()),
+                "branch" | "lfs" => {}
+                _ => return None,
+            }
         }
+        Some(Self { repository, tags, subdirectory: subdirectory.unwrap_or_default(), commit })
     }
-    Some(GitSource { pin, subdirectory: subdirectory.unwrap_or_default() })
+
+    pub fn is_of_same_package(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|url| RepoUrl::parse_with_port(url.repository));
+        (self.repository == other.repository || own.is_some() && own == others)
+            && normalized(&self.subdirectory) == normalized(&other.subdirectory)
+    }
 }
 
 /// `commit` and `asked` are the keys of the commit, and of the revision that was asked for.

@@ -8,6 +8,7 @@ mod poetry;
 mod pylock;
 mod requirements;
 mod uv;
+mod uv_requests;
 
 use percent_encoding::percent_decode_str;
 use toml::{Table, Value};

@@ -3,6 +3,7 @@
 use toml::{Table, Value};
 
 use super::members::{Members, workspace_above};
+use super::uv_requests::Requests;
 use super::{CHOOSES, DESCRIBES, elsewhere, files_in};
 use crate::ecosystem::python::REGISTRY;
 use crate::fields::{self, no_claim, proven};
@@ -69,23 +70,21 @@ const PACKAGE: &fields::Table = &fields::Table {
         proven("source"),
         proven("sdist"),
         proven("wheels"),
+        proven("metadata").except("all but what it asks of Git"),
     ],
-    no_claim: &[
-        no_claim(
-            &[
-                "dependencies",
-                "optional-dependencies",
-                "dev-dependencies",
-                "dependency-groups",
-                "default-groups",
-                "group-requires-python",
-                "resolution-markers",
-                "environment-markers",
-            ],
-            CHOOSES,
-        ),
-        no_claim(&["metadata"], IS_FRESH),
-    ],
+    no_claim: &[no_claim(
+        &[
+            "dependencies",
+            "optional-dependencies",
+            "dev-dependencies",
+            "dependency-groups",
+            "default-groups",
+            "group-requires-python",
+            "resolution-markers",
+            "environment-markers",
+        ],
+        CHOOSES,
+    )],
 };
 
 const FILE: &fields::Table = &fields::Table {
@@ -119,9 +118,14 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     }
     let members = Members::of(project)?;
     // uv still reads the list under its old name.
-    let packages = toml.entries(&["package", "distribution"])?.into_iter();
-    let mut entries =
-        Vec::from_iter(packages.map(|(offset, table)| lock.place(offset, entry(table, &members))));
+    let packages = toml.entries(&["package", "distribution"])?;
+    let requests = Requests::of(&toml.top, packages.iter().map(|&(_, table)| table));
+    let mut entries = Vec::new();
+    for (offset, table) in packages {
+        let mut entry = entry(table, &members);
+        requests.apply(table, &mut entry);
+        entries.push(lock.place(offset, entry));
+    }
 
     let mut faults = unknown_keys([&toml.top], TOP);
     faults.extend(unknown_keys(tables(&toml.top, "manifest"), MANIFEST));
