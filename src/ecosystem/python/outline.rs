@@ -69,7 +69,7 @@ fn role_in_sdist(path: &str) -> Option<ChangeKind> {
         }
         _ if directory.ends_with(".cargo") => Some(ChangeKind::Manifest),
         _ if runs_at_start(path) => Some(ChangeKind::InstallScript),
-        _ => role_of_metadata(path),
+        _ => role_in_either(path),
     }
 }
 
@@ -79,7 +79,7 @@ fn role_in_wheel(path: &str) -> Option<ChangeKind> {
         Some((top, inner)) if top.ends_with(".data") && inner.starts_with("scripts/") => {
             Some(ChangeKind::Command)
         }
-        _ => role_of_metadata(path),
+        _ => role_in_either(path),
     }
 }
 
@@ -102,12 +102,15 @@ fn overwriting(contents: &Contents) -> BTreeSet<Vec<u8>> {
     overwriting
 }
 
-fn role_of_metadata(path: &str) -> Option<ChangeKind> {
+fn role_in_either(path: &str) -> Option<ChangeKind> {
     let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_in_info = directory.ends_with(".dist-info") || directory.ends_with(".egg-info");
     let is_obeyed = matches!(name, "metadata" | "wheel" | "entry_points.txt" | "requires.txt");
-    (path == "pkg-info" || is_in_info && (is_obeyed || name == "pkg-info"))
-        .then_some(ChangeKind::Manifest)
+    if path == "pkg-info" || is_in_info && (is_obeyed || name == "pkg-info") {
+        return Some(ChangeKind::Manifest);
+    }
+    // Python never imports a stub.
+    name.ends_with(".pyi").then_some(ChangeKind::Data)
 }
 
 /// Whether Python runs it unasked, in `site-packages`. A wheel's data can lead there from any depth.

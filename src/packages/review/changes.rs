@@ -9,7 +9,7 @@ use super::built::built_files;
 use super::outlined::{Outlined, node};
 use super::text::{gains, have_words_of_their_own};
 use super::twins::Twins;
-use super::{Reviewing, Subject};
+use super::{Reviewing, Subject, key_of};
 use crate::ecosystem::Feature;
 use crate::finding::{Code, Finding, Rank};
 use crate::git::diff::{Algorithm, count_lines, is_binary, line_count};
@@ -32,14 +32,12 @@ pub fn list(
     // An sdist declares no commands, and a wheel no tools for its build.
     let is_same_form = old.contents.label.form == new.contents.label.form;
     for feature in new.outline.features.iter().filter(|_| is_same_form) {
-        let is_new = !old_keys.contains(&feature.key);
-        // Another range of a registry's versions shows in the lock file. A URL or an alias may not.
-        let is_range =
-            feature.kind == ChangeKind::Dependency && !feature.value.contains([':', '/', '@']);
-        if is_new || !is_range && !old_features.contains(&(&feature.key, &feature.value)) {
+        if !old_features.contains(&(&feature.key, &feature.value)) {
+            let is_new = !old_keys.contains(&feature.key);
             reviewing.list(of_feature(feature, is_new, subject, findings), None);
         }
     }
+    reviewing.old_keys.extend(old_keys.into_iter().cloned());
     // Another file may be loaded in place of one that is gone. The commit answers for its own.
     if twins.are_for_one_platform() && (!subject.is_compared || !unproven.is_empty()) {
         let gone = twins.gone().filter(|(path, file)| kind_of(old, path, file) != ChangeKind::Data);
@@ -111,7 +109,7 @@ pub fn list(
 
     let mut diffs = HashMap::new();
     for ((mut change, id, twin, texts), has_own_words) in changed.into_iter().zip(have_own_words) {
-        let is_listed = reviewing.listed.contains(&(change.name.clone(), None, id));
+        let is_listed = reviewing.listed.contains(&key_of(&change, id));
         if let Some((old_text, new_text)) = texts.filter(|_| !is_listed) {
             let (old_text, new_text) = (&*without_nul(old_text), &*without_nul(new_text));
             change.lines = Some(lines(old_text, new_text));

@@ -31,11 +31,14 @@ use crate::input::Input;
 use crate::lock::{Entry, LockedFile};
 use crate::policy::{Judged, Policy, accept_line, release_line};
 use crate::repo::ObjectId;
-use crate::report::{Baseline, Change, Review};
+use crate::report::{Baseline, Change, ChangeKind, Review};
 use crate::source::{Scanned, SourceOptions};
 
 /// Gives the built files of another release, or `None` if no commit is known to have that release.
 type BuiltIn<'a> = dyn FnMut(&Scanned, &Outlined) -> Option<HashSet<Vec<u8>>> + 'a;
+
+/// A change's name, and its value or its content.
+type ChangeKey = (String, Option<String>, Option<ObjectId>);
 
 pub struct Reviewer<'a> {
     pub files: &'a FileIndex,
@@ -49,8 +52,10 @@ pub struct Reviewing {
     review: Option<Review>,
     /// The files of the release that it replaces, if it replaces one.
     earlier: Option<Vec<Reference>>,
-    /// Each change by its name and its content, since wheels share most of their files.
-    listed: HashSet<(String, Option<String>, Option<ObjectId>)>,
+    /// Wheels share most of their files.
+    listed: HashSet<ChangeKey>,
+    /// The keys that any file of the baseline has. An old sdist may not state its dependencies.
+    old_keys: HashSet<String>,
 }
 
 /// One file of the release, which has been compared with its commit as far as it can be.
@@ -89,9 +94,21 @@ fn file_name<'a>(file: &'a LockedFile, path: &'a Path) -> Option<&'a str> {
     file.name.as_deref().or_else(|| path.file_name()?.to_str())
 }
 
+/// Another range of a registry's versions shows in the lock file. A URL or an alias may not.
+fn is_range(change: &Change) -> bool {
+    change.kind == ChangeKind::Dependency
+        && change.value.as_ref().is_some_and(|value| !value.contains([':', '/', '@']))
+}
+
+/// Equal for a change that several files of a release have. An sdist often has it under `src/`.
+fn key_of(change: &Change, content: Option<ObjectId>) -> ChangeKey {
+    let in_wheel = change.name.strip_prefix("src/").filter(|_| change.file.is_some());
+    (in_wheel.unwrap_or(&change.name).into(), change.value.clone(), content)
+}
+
 impl Reviewing {
     fn list(&mut self, change: Change, content: Option<ObjectId>) {
-        if self.listed.insert((change.name.clone(), change.value.clone(), content)) {
+        if self.listed.insert(key_of(&change, content)) {
             self.review.get_or_insert_default().changes.push(change);
         }
     }
@@ -222,6 +239,7 @@ impl Reviewing {
 
         let mut review = self.review.take()?;
         review.same_built_files = same_built_files;
+        review.changes.retain(|change| !(is_range(change) && self.old_keys.contains(&change.name)));
         if review.baseline == Baseline::Locked {
             review.accept = lines.into_iter().collect();
         }

@@ -140,3 +140,14 @@ fn a_module_with_its_version_filled_in_may_be_all_that_a_wheel_has() {
     );
     project.run("gate new.txt").exits(0);
 }
+
+#[test]
+fn a_stub_is_no_code_and_a_dependency_is_new_only_if_no_old_file_had_it() {
+    let project = Project::after(
+        r#"needs() { echo "Requires-Dist: $1" >>$info/METADATA; }
+        python 1.2; wheel $linux 'needs wick'; wheel $mac; requirements old.txt
+        python 1.3; wheel $linux; wheel $mac 'needs wick; needs oil; put lamp/a.pyi environ'; requirements new.txt"#,
+    );
+    let changes = changes(&project.run("gate --since old.txt new.txt"));
+    assert_eq!(changes, ["dependency Requires-Dist.oil", "data lamp/a.pyi"]);
+}
