@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use yaml_rust2::parser::{Event, Parser};
+use granit_parser::{Event, Parser};
 
 use super::limits::Refusal;
 
@@ -48,32 +48,30 @@ impl Yaml {
             let why = "has U+0085, U+2028 or U+2029, which ends a line for some parsers of YAML";
             return Err(format!("line {line} {why}").into());
         }
-        let mut parser = Parser::new_from_str(text);
         let (mut documents, mut open) = (Vec::new(), Vec::<Open>::new());
         let (mut anchors, mut values) = (HashMap::<usize, Self>::new(), 0);
-        loop {
-            let (event, mark) =
-                parser.next_token().map_err(|error| format!("it is not YAML: {error}"))?;
-            let line = mark.line();
-            let is_mapping = matches!(event, Event::MappingStart(..));
+        for parsed in Parser::new_from_str(text) {
+            let (event, span) = parsed.map_err(|error| format!("it is not YAML: {error}"))?;
+            let line = span.start.line();
+            let is_mapping = matches!(event, Event::MappingStart { .. });
             values += 1;
             let (anchor, node) = match event {
-                Event::StreamEnd => return Ok(documents),
                 _ if open.len() > MAX_DEPTH => return Err(Refusal::Limit("64 levels of YAML")),
                 _ if values > MAX_VALUES => return Err(Refusal::Limit("1,000,000 values of YAML")),
-                Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                Event::SequenceStart { anchor_id: anchor, .. }
+                | Event::MappingStart { anchor_id: anchor, .. } => {
                     open.push(Open { is_mapping, anchor, line, items: Vec::new() });
                     continue;
                 }
-                Event::SequenceEnd | Event::MappingEnd => match open.pop() {
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => match open.pop() {
                     Some(ended) => (ended.anchor, ended.close()?),
                     None => continue,
                 },
-                Event::Scalar(text, _, anchor, _) => {
+                Event::Scalar { value: text, anchor_id: anchor, .. } => {
                     let size = 1 + text.len() / 100;
-                    (anchor, Self { line, value: Value::Text(text).into(), size })
+                    (anchor, Self { line, value: Value::Text(text.into()).into(), size })
                 }
-                Event::Alias(anchor) => {
+                Event::Alias { anchor_id: anchor, .. } => {
                     let node = anchors.get(&anchor).ok_or("it has an alias inside its anchor")?;
                     values += node.size;
                     (0, node.clone())
@@ -88,6 +86,7 @@ impl Yaml {
                 None => documents.push(node),
             }
         }
+        Ok(documents)
     }
 
     pub fn text(&self) -> Option<&str> {

@@ -86,7 +86,9 @@ impl<'a> Version<'a> {
 /// The version that a comment beside a pin claims: its first word, if that has one.
 pub fn version_in_comment(comment: &str) -> Option<&str> {
     // What pre-commit, Renovate and their like write before it.
-    const LABELS: [&str; 5] = ["frozen:", "renovate:", "tag:", "version:", "version"];
+    const LABELS: [&str; 8] =
+        ["frozen:", "renovate:", "tag:", "tag", "version:", "version", "release:", "release"];
+    const LONGEST: usize = 255;
     let words = comment.split(|c: char| c.is_whitespace() || "#,;".contains(c));
     let mut words = words.map(|word| {
         let is_label = |label: &&&str| label.ends_with(':') || word.len() == label.len();
@@ -103,7 +105,8 @@ pub fn version_in_comment(comment: &str) -> Option<&str> {
     // A release's page ends in its tag.
     let word = word.split_once("/releases/tag/").map_or(word, |(_, tag)| tag);
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-    (!word.contains("://") && Version::parse(word).is_some()).then_some(word)
+    (word.len() <= LONGEST && !word.contains("://") && Version::parse(word).is_some())
+        .then_some(word)
 }
 
 #[cfg(test)]
@@ -121,6 +124,7 @@ mod tests {
             "# (v1.2.3), until May",
             "# - v1.2.3.",
             "# Version v1.2.3",
+            "# tag v1.2.3",
             "# renovate: tag=v1.2.3",
             "# pin@v1.2.3",
             "# ratchet:kiln/setup@v1.2.3",

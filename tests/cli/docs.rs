@@ -76,7 +76,7 @@ fn each_link_leads_to_a_file_and_a_heading() {
             let is_named = |heading: &str| {
                 heading
                     .trim_start_matches(['#', ' '])
-                    .replace(['`', ','], "")
+                    .replace(['`', ',', '\''], "")
                     .replace(' ', "-")
                     .to_lowercase()
                     == anchor

@@ -173,9 +173,11 @@ fn read_uses(reader: &mut Reader, field: &Field) {
         return reader.add(field.line, text, "", Source::Floating(text.into()));
     }
     let (path, revision) = text.split_once('@').unwrap_or_default();
+    // That could lead to another action than the one that is checked.
+    let climbs = path.split(['/', '\\']).any(|part| part == "..");
     match Vec::from_iter(path.splitn(3, '/'))[..] {
         [owner, repository, ref rest @ ..]
-            if is_word(owner) && is_word(repository) && !revision.is_empty() =>
+            if is_word(owner) && is_word(repository) && !revision.is_empty() && !climbs =>
         {
             let name = &format!("{owner}/{repository}");
             let directory = rest.first().map_or("", |directory| directory.trim_matches('/'));

@@ -4,6 +4,8 @@
 mod actions;
 mod pre_commit;
 
+use std::collections::HashMap;
+
 pub use self::actions::{ACTIONS, is_workflow};
 pub use self::pre_commit::HOOKS;
 use crate::fields::Table;
@@ -17,8 +19,8 @@ use crate::policy::Registry;
 /// Collects the entries of one file.
 struct Reader<'a> {
     registry: &'static Registry,
-    /// As YAML counts them.
-    lines: Vec<&'a str>,
+    /// The version in the comment of each line that has one, as YAML counts lines.
+    versions: HashMap<usize, &'a str>,
     entries: Vec<(usize, Entry)>,
 }
 
@@ -38,8 +40,11 @@ impl<'a> Reader<'a> {
         registry: &'static Registry,
         read_document: fn(&mut Self, &Yaml),
     ) -> Result<Vec<Placed>, Refusal> {
-        let lines = lock.text.lines().flat_map(|line| line.split('\r')).collect();
-        let mut reader = Self { registry, lines, entries: Vec::new() };
+        let lines = lock.text.lines().flat_map(|line| line.split('\r')).zip(1..);
+        let versions = lines
+            .filter_map(|(text, line)| Some((line, version_in_comment(comment_on(text)?)?)))
+            .collect();
+        let mut reader = Self { registry, versions, entries: Vec::new() };
         Yaml::documents(lock.text)?.iter().for_each(|top| read_document(&mut reader, top));
         limit_entries(reader.entries.len())?;
         Ok(lock.place_by_line(reader.entries))
@@ -52,9 +57,8 @@ impl<'a> Reader<'a> {
             return self.add(field.line, name, revision, Source::Floating(source));
         };
         // Two lines, for a value that is folded or an alias.
-        let lines = [field.line, field.value.line].map(|line| self.lines.get(line.wrapping_sub(1)));
-        let comments = lines.into_iter().flatten().filter_map(|line| comment_on(line));
-        let mut words = Vec::from_iter(comments.filter_map(version_in_comment));
+        let lines = [field.line, field.value.line].map(|line| self.versions.get(&line).copied());
+        let mut words = Vec::from_iter(lines.into_iter().flatten());
         words.dedup();
         let pin = words.iter().fold(Pin::new(Some(&repository), target), |pin, &word| {
             pin.tagged(TagClaim::Comment { word: word.into(), directory: directory.into() })

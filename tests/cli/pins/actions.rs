@@ -112,6 +112,7 @@ fn no_form_of_yaml_hides_a_pin_or_its_comment() {
         "env:\n x: &x PIN\njobs:\n a:\n  steps:\n  - uses: *x # v2.0.0",
         "jobs:\n a:\n  steps:\n  - parallel:\n    - uses: PIN # v2.0.0",
         "jobs:\n a:\n  uses: PIN # v2.0.0",
+        "jobs:\n a:\n  needs: [\n  b,\n  ]\n  uses: PIN # v2.0.0",
         "\u{feff}runs:\n using: composite\n steps:\n - uses: PIN # v2.0.0",
     ] {
         forge.0.write("any.yml", form.replace("PIN", &forge.sh("echo kiln/setup@$one")));
@@ -121,6 +122,7 @@ fn no_form_of_yaml_hides_a_pin_or_its_comment() {
         ("jobs:\n a:\n  steps:\n  - Uses: x", "unknown-field"),
         ("jobs:\n a:\n  steps:\n  - <<: {uses: x}", "unknown-field"),
         ("jobs:\n a:\n  steps: {uses: x}", "unreadable-entry"),
+        ("jobs:\n a:\n  uses: a/b/../c@main", "unreadable-entry"),
         ("jobs:\n a:\n  uses: [x]", "unreadable-entry"),
         ("jobs:\n a:\n  uses: ./a\n  uses: ./b", "unknown-input"),
         ("jobs:\n a:\n  uses: ./a # \u{2028}  uses: x", "unknown-input"),

@@ -1,8 +1,8 @@
 //! Reads the settings of pnpm and Yarn, in memory that grows only with their size.
 
+use granit_parser::{Event, Parser};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
-use yaml_rust2::parser::{Event, Parser};
 
 const MAX_DEPTH: usize = 32;
 /// An alias may stand for a scalar of up to this many bytes. Any other is null.
@@ -16,25 +16,26 @@ pub fn parse(text: &[u8]) -> Option<Value> {
     // The items of each open collection. In a mapping, keys and values alternate.
     let mut open: Vec<Vec<Value>> = Vec::new();
     loop {
-        let value = match parser.next_token().ok()?.0 {
-            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() < MAX_DEPTH => {
+        let value = match parser.next()?.ok()?.0 {
+            Event::SequenceStart { .. } | Event::MappingStart { .. } if open.len() < MAX_DEPTH => {
                 open.push(Vec::new());
                 continue;
             }
-            Event::StreamStart | Event::DocumentStart => continue,
-            Event::SequenceEnd => Value::Array(open.pop()?),
-            Event::MappingEnd => {
+            Event::StreamStart { .. } | Event::DocumentStart { .. } => continue,
+            Event::SequenceEnd { .. } => Value::Array(open.pop()?),
+            Event::MappingEnd { .. } => {
                 let mut items = open.pop()?.into_iter();
                 let entry = || Some((items.next()?.as_str()?.to_owned(), items.next()?));
                 Value::Object(std::iter::from_fn(entry).collect())
             }
-            Event::Scalar(text, _, anchor, _) => {
+            Event::Scalar { value, anchor_id: anchor, .. } => {
+                let text = value.into_owned();
                 if anchor != 0 && text.len() <= MAX_ALIASED {
                     anchors.insert(anchor, text.clone());
                 }
                 Value::String(text)
             }
-            Event::Alias(anchor) => anchors.get(&anchor).cloned().into(),
+            Event::Alias { anchor_id: anchor, .. } => anchors.get(&anchor).cloned().into(),
             _ => return None,
         };
         match open.last_mut() {

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
+use granit_parser::{Event, Options, Parser, ScalarStyle};
 use serde_json::Value;
-use yaml_rust2::parser::{Event, Parser};
-use yaml_rust2::scanner::TScalarStyle;
 
 use super::super::declared::Object;
 use crate::lock::Refusal;
@@ -27,33 +26,38 @@ enum Open {
 
 /// Each scalar is a string, but for `true` and `false`.
 pub fn documents(text: &str) -> Result<Vec<Document>, Refusal> {
-    let mut parser = Parser::new_from_str(text);
+    let mut options = Options::default();
+    options.strict_indentation = true;
     let (mut documents, mut lines, mut open) = (Vec::new(), HashMap::new(), Vec::new());
-    for _ in 0..MAX_VALUES {
-        let (event, mark) =
-            parser.next_token().map_err(|error| format!("it is not YAML: {error}"))?;
+    for parsed in Parser::new_from_str_with_options(text, options).take(MAX_VALUES) {
+        let (event, span) = parsed.map_err(|error| format!("it is not YAML: {error}"))?;
+        let mark = span.start;
         let refuse = |what| format!("line {} has {what}, which pnpm does not write", mark.line());
         let value = match event {
-            Event::StreamEnd => return Ok(documents),
-            Event::StreamStart | Event::DocumentStart | Event::DocumentEnd => continue,
+            Event::StreamEnd { .. } => return Ok(documents),
+            Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. } => {
+                continue;
+            }
             _ if open.len() > MAX_DEPTH => return Err(Refusal::Limit("32 levels of YAML")),
-            Event::SequenceStart(0, None) => {
+            Event::SequenceStart { anchor_id: 0, tag: None, .. } => {
                 open.push(Open::Sequence(Vec::new()));
                 continue;
             }
-            Event::MappingStart(0, None) => {
+            Event::MappingStart { anchor_id: 0, tag: None, .. } => {
                 open.push(Open::Mapping(Object::new(), None));
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => match open.pop() {
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => match open.pop() {
                 Some(Open::Sequence(items)) => Value::Array(items),
                 Some(Open::Mapping(object, _)) => Value::Object(object),
                 None => continue,
             },
-            Event::Scalar(text, style, 0, None) => match (style, text.parse()) {
-                (TScalarStyle::Plain, Ok(flag)) => Value::Bool(flag),
-                _ => Value::String(text),
-            },
+            Event::Scalar { value: text, style, anchor_id: 0, tag: None, .. } => {
+                match (style, text.parse()) {
+                    (ScalarStyle::Plain { .. }, Ok(flag)) => Value::Bool(flag),
+                    _ => Value::String(text.into()),
+                }
+            }
             _ => return Err(refuse("an anchor, an alias or a tag").into()),
         };
         let is_package = matches!(&open[..], [Open::Mapping(_, Some(key)), _] if key == "packages");
