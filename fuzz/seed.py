@@ -75,10 +75,31 @@ def accept_files() -> Iterator[bytes]:
         yield "\n".join(["git-crosscheck accept 1", *lines]).encode()
 
 
+def pins() -> Iterator[bytes]:
+    """Each after a line with its name."""
+    for name, pattern in [
+        ("go.sum", "fixtures/pins/go/go.sum"),
+        ("go.work", "fixtures/pins/go/go.mod"),
+        ("flake.lock", "fixtures/pins/nix/*"),
+        ("composer.lock", "fixtures/pins/composer/*"),
+        ("action.yml", "action.yml"),
+        ("action.yml", ".github/workflows/*"),
+    ]:
+        yield from (f"{name}\n".encode() + path.read_bytes() for path in HERE.parent.glob(pattern))
+    url, commit = "https://example.org/a/b.git", "1" * 40
+    pin = {"identity": "b", "kind": "remoteSourceControl", "location": url}
+    pins = [{**pin, "state": {"revision": commit, "version": "1.0.0"}}]
+    yield b"Package.resolved\n" + json.dumps({"pins": pins, "version": 2}).encode()
+    hook = f"- repo: {url}\n  rev: &a {commit} # frozen: v1\n  hooks: [{{id: *a}}]\n"
+    yield f".pre-commit-config.yaml\nrepos:\n{hook}".encode()
+    yield b"go.work\nuse (\n./a\n)\nreplace example.org/a v1.0.0 => ./b\n"
+
+
 def documents() -> Iterator[bytes]:
-    kinds = ["cargo", "npm", "python"]
-    locks = (path.read_bytes() for kind in kinds for path in FIXTURES.glob(f"locks/{kind}/*.*"))
-    for letter, seeds in (b"d", dumps()), (b"t", tables()), (b"l", locks), (b"a", accept_files()):
+    is_lock = re.compile(r"\.(json|lock|toml|txt|yaml)$").search
+    locks = (path.read_bytes() for path in FIXTURES.glob("locks/**/*") if is_lock(path.name))
+    kinds = {b"d": dumps(), b"t": tables(), b"l": locks, b"n": pins(), b"a": accept_files()}
+    for letter, seeds in kinds.items():
         yield from (letter + seed for seed in seeds)
 
 

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import stress_locks
 import stress_packages
 import stress_tables
 from stress_inputs import EDGE, INVALID, MAKERS, MISMATCH, UNVERIFIABLE
@@ -110,6 +111,8 @@ def packages() -> Iterator[Case]:
     locks = "CARGO_HOME=none npm_config_cache=none crosscheck packages --clones none"
     for name, status, says in stress_packages.LOCKS:
         yield Case(name, f"{locks} $in | tail", status, says)
+    for name, file, status, says in stress_locks.LOCKS:
+        yield Case(name, f"{locks} $in/{file} | tail", status, says)
     yield Case("cargo_lock", f"{locks} --since $in $in", 0, "verified")
     yield Case("package_pins", f"{locks} --accept $in/accept $in/lock | tail", UNVERIFIABLE, "50")
     yield Case("", f"{locks} /dev/zero", INVALID, "limit")

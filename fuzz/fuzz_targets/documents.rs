@@ -6,7 +6,9 @@
 
 mod support;
 
-use git_crosscheck::{AcceptList, PackagesOptions, TableOptions, check_packages, check_tables};
+use git_crosscheck::{
+    AcceptList, Input, PackagesOptions, TableOptions, check_packages, check_tables,
+};
 
 const LOCK: &[u8] = include_bytes!("../../fixtures/locks/cargo/git.lock");
 
@@ -14,7 +16,8 @@ libfuzzer_sys::fuzz_target!(init: support::let_libraries_unwind(), |data: &[u8]|
     match data {
         [b'd', content @ ..] => dumps(content),
         [b't', content @ ..] => table(content),
-        [b'l', content @ ..] => lock_file(content, None),
+        [b'l', content @ ..] => lock_file(support::input(content), None),
+        [b'n', content @ ..] => named_lock_file(content),
         [b'a', content @ ..] => accept_file(&String::from_utf8_lossy(content)),
         _ => {}
     }
@@ -43,16 +46,23 @@ fn table(content: &[u8]) {
     support::inspect(&check_tables(&*support::EDGE, &[input], &options));
 }
 
-fn lock_file(content: &[u8], accept: Option<AcceptList>) {
+/// A line with its name, which chooses the reader, and then the file.
+fn named_lock_file(content: &[u8]) {
+    let mut parts = content.splitn(2, |&byte| byte == b'\n');
+    let name = String::from_utf8_lossy(parts.next().unwrap_or_default()).into_owned();
+    lock_file(Input::Bytes { name, content: parts.next().unwrap_or_default().into() }, None);
+}
+
+fn lock_file(input: Input, accept: Option<AcceptList>) {
     let mut options = PackagesOptions::default();
     (options.jobs, options.limits) = (1.try_into().ok(), support::LIMITS);
     options.policy.accept = accept;
-    support::inspect_text(&check_packages(&[], &[support::input(content)], &options));
+    support::inspect_text(&check_packages(&[], &[input], &options));
 }
 
 /// Its `repository` lines lead to the parser of URLs.
 fn accept_file(text: &str) {
     if let Ok(accept) = AcceptList::parse("accept", text) {
-        lock_file(LOCK, Some(accept));
+        lock_file(support::input(LOCK), Some(accept));
     }
 }
