@@ -7,6 +7,7 @@
 mod claims;
 mod directives;
 mod files;
+mod hashes;
 mod import;
 mod module;
 mod project;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::REGISTRY;
 use super::directives::{self, Directive};
-use super::sum::Versions;
+use super::hashes::{Release, Versions};
 use crate::ecosystem::local::place_in_work_tree;
 use crate::fields::{NoClaim, Table, no_claim, proven};
 use crate::finding::{Code, Finding};
@@ -43,9 +43,6 @@ pub struct Manifest<'a> {
     directives: Vec<Directive<'a>>,
     table: &'static Table,
 }
-
-/// A module, and one of its versions.
-pub type Release<'a> = (&'a str, &'a str);
 
 /// `replace MODULE [VERSION] => NEW [NEW_VERSION]`.
 struct Replacement<'a> {

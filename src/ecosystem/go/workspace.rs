@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::directives::value_of;
+use super::hashes::versions_in;
 use super::project::{GO_MOD, GO_WORK, Manifest, Overrides, go_work_that_uses};
-use super::sum::versions_in;
 use crate::input::Input;
 use crate::lock::{Format, LockText, Placed, Project, Refusal, joined, limit_entries, normalized};
 
