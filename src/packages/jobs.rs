@@ -132,7 +132,7 @@ impl Jobs {
 
 impl Lister<'_> {
     fn add_work_tree(&mut self, directory: &Path) {
-        let Tracked { locks, faults, unread, mut listing } =
+        let Tracked { locks, faults, unread, mut listing, root } =
             match tracked::find(directory, self.filter, self.revision) {
                 Ok(found) => found,
                 Err(finding) => return self.all.about_run.push(finding.needing_fingerprint()),
@@ -143,7 +143,11 @@ impl Lister<'_> {
                 listing.checked.retain(|name| path != Path::new(name));
             }
             // If it is not tracked, an installer obeys it all the same.
-            let is_excluded = |other: &PathBuf| self.filter.excludes(other);
+            let is_excluded = |other: &PathBuf| {
+                let directory = other.with_file_name(".").canonicalize().unwrap_or_default();
+                let real = directory.join(other.file_name().unwrap_or_default());
+                real.strip_prefix(&root).is_ok_and(|path| self.filter.excludes(path))
+            };
             if let Some(other) =
                 other_lock_beside(&path, &paths).filter(|other| !is_excluded(other))
             {

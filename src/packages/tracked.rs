@@ -25,6 +25,8 @@ pub struct Tracked {
     /// Those of a kind that we do not read.
     pub unread: Vec<(PathBuf, Finding)>,
     pub listing: LockFiles,
+    /// The real path of the work tree.
+    pub root: PathBuf,
 }
 
 struct Search<'a> {
@@ -64,7 +66,7 @@ pub fn find(
         base: revision.map(|revision| Base::of(&tree, revision)).transpose()?,
         start: (directory, real.strip_prefix(&tree.root).unwrap_or(&real).into()),
         has_lost_hashes: false,
-        found: Tracked::default(),
+        found: Tracked { root: tree.root.clone(), ..Tracked::default() },
     };
     let mut all = search.behind_links(filter);
     all.extend(search.list_removed(filter));

@@ -138,6 +138,9 @@ fn requirement(range: &str) -> Option<VersionReq> {
         } else if !exact.is_empty() {
             let operator = if operator.is_empty() { "=" } else { &operator };
             comparators.push(format!("{operator}{}", exact.join(".")).parse().ok()?);
+        } else if operator == "<" || operator == ">" {
+            // No version is before or after all of them.
+            comparators.push("<0.0.0-0".parse().ok()?);
         }
     }
     operator.is_empty().then_some(VersionReq { comparators })
@@ -182,6 +185,7 @@ mod tests {
             ("1 - 2.3", "2.3.9", "2.4.0"),
             ("^1 || ^3.0.0-0", "3.0.0-rc.1", "2.0.0"),
             (">=1.0.0", "9.0.0", "9.0.0-rc.1"),
+            ("<x || >* || 2.0.0", "2.0.0", "1.0.0"),
         ] {
             let answers = [inside, outside].map(|version| super::satisfies(version, range));
             assert_eq!(answers, [Some(true), Some(false)], "{range}");

@@ -122,12 +122,51 @@ fn a_resolution_of_yarn_excuses_only_where_it_surely_holds() {
         project.0.write("package.json", manifest.to_string());
         assert_codes(project.gate("yarn.lock"), codes, &key);
     }
+    let manifest = json!({"flat": true, "dependencies": {"@glow/ember": "1"}, "resolutions": {"wax": "npm:@glow/ember@1"}});
+    project.0.write("package.json", manifest.to_string());
+    assert_codes(project.gate("yarn.lock"), &["unlocked-dependency"], &"flat");
     project.sh("sed -i s/wax@npm/wax@NPM/ yarn.lock");
     for spec in ["NPM:@glow/ember@1", "FILE:./v", "a/b/c"] {
         let manifest = json!({"dependencies": {"@glow/ember": "1"}, "resolutions": {"wax": spec}});
         project.0.write("package.json", manifest.to_string());
-        assert_codes(project.gate("yarn.lock"), &["unlocked-dependency"], &spec);
+        let codes = project.gate("yarn.lock").exits(1).codes();
+        assert!(codes.iter().all(|code| code == "unlocked-dependency"), "{spec}: {codes:?}");
     }
+}
+
+#[test]
+fn a_manifest_is_read_as_yarn_reads_it() {
+    let project = Project::new();
+    let unlocked = &["unlocked-dependency"][..];
+    for (edit, codes) in [
+        (r#"s#"dependencies": {#&"soot": null, #"#, unlocked),
+        (r#"s#"dependencies": {#&"soot": false, #"#, unlocked),
+        (r#"s#"dependencies": {#&"soot": "a/b/c", #"#, unlocked),
+        (r#"s#"dependencies": {#&"//": "a comment", #"#, &[]),
+        (r#"s#^{#&"resolutions": {"//": "a comment", "wax": "next"}, #"#, &[]),
+    ] {
+        project.sh(&format!("{COPY}; sed -i '{edit}' yarn/package.json"));
+        assert_codes(project.gate(YARN), codes, &edit);
+    }
+    project.sh(&format!(
+        r#"{COPY}; sed -i 's/"1"/"next"/' yarn/package.json; sed -i '5s/@1/@next/' {YARN}"#
+    ));
+    project.gate(YARN).exits(0);
+    project.sh("cp -r yarn/member yarn/next");
+    assert_codes(project.gate(YARN), unlocked, &"a directory with the name of a tag");
+
+    project.sh(&format!(
+        r#"{COPY}; mv yarn/member outside; sed -i 's#\["member#["../outside#' yarn/package.json"#
+    ));
+    assert_codes(project.gate(YARN), &["unpinned-source"], &"a member outside the project");
+}
+
+#[test]
+fn a_link_that_only_a_manifest_of_pnpm_has_may_not_leave_the_project() {
+    let project = fixtures();
+    project.sh(r#"sed -i 's#"dependencies": {#&"wax": "link:../yarn", #' pnpm/package.json
+        sed -i 's/excludeLinksFromLockfile: false/excludeLinksFromLockfile: true/' pnpm/pnpm-lock.yaml"#);
+    assert_codes(project.gate(PNPM), &["unpinned-source"], &"link");
 }
 
 #[test]

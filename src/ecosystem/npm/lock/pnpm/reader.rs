@@ -60,6 +60,11 @@ impl Reader<'_> {
         }
         let links = self.links(asker, directory, references, &mut faults);
         faults.extend(rules.faults(asker, manifest, Role::Own, &links));
+        // Under `excludeLinksFromLockfile`, only the manifest has a link.
+        for (name, edge) in Declared::read(manifest, "", Role::Own).edges {
+            let path = edge.spec.strip_prefix("link:").filter(|_| !links.contains_key(&name));
+            self.linked.extend(path.map(|path| normalized(&joined(directory, path))));
+        }
         let given = links.into_keys().collect();
         faults.extend(self.aliases.faults(asker, manifest, Role::Own, &given));
         faults

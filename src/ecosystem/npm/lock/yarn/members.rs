@@ -34,12 +34,13 @@ pub fn members(
     let Some(root) = root else { return Ok(BTreeMap::new()) };
     let patterns = Patterns::of(Some(&plain_patterns(project, root)?.into()))?;
     let mut members = BTreeMap::from([(String::new(), root.clone())]);
-    let has_version = |manifest: &Object| {
-        manifest.get("version").is_some_and(|version| *version != "" && *version != Value::Null)
+    let is_release = |manifest: &Object| {
+        let has = |key| manifest.get(key).is_some_and(|own| *own != "" && *own != Value::Null);
+        has("name") && has("version")
     };
     for file in ["package.json", OWN_MANIFEST] {
         for directory in patterns.directories(project, file) {
-            let manifest = read_manifest(project, &directory)?.filter(has_version);
+            let manifest = read_manifest(project, &directory)?.filter(is_release);
             members.extend(manifest.map(|manifest| (directory, manifest)));
         }
     }

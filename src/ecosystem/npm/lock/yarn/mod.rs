@@ -72,7 +72,15 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let root = read_manifest(project, "")?;
     let mut wishes = Wishes::new(members(project, root.as_ref())?, &[]);
     let resolutions = root.as_ref().and_then(|root| root.get("resolutions")?.as_object());
-    let resolutions = resolutions.into_iter().flatten();
+    let settings = [project.read(".yarnrc")?, project.read(".npmrc")?];
+    let has_setting = |name| settings.iter().flatten().any(|text| text.contains(name));
+    // A flat install fetches what a resolution replaces, and `**` passes no name with a leading dot.
+    let is_flat =
+        has_setting("flat") || root.as_ref().is_some_and(|root| root.contains_key("flat"));
+    let names = blocks.iter().flat_map(|block| &block.patterns).map(|one| split_name(one).0);
+    let mut names = names.chain(wishes.members.values().map(|member| text(member, "name")));
+    let may_not_hold = is_flat || names.any(|name| name.starts_with('.') || name.contains("/."));
+    let resolutions = resolutions.filter(|_| !may_not_hold).into_iter().flatten();
     let resolutions =
         resolutions.filter(|(key, spec)| spec.as_str().is_some_and(|spec| is_obeyed(key, spec)));
     wishes.add_overrides(
@@ -83,9 +91,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let targets = Vec::from_iter(blocks.iter().map(target));
     let mut walk = Walk::all(project, &wishes, &blocks, &targets)?;
     // Under this setting, Yarn asks the registry again for each entry without `integrity`.
-    let settings = [project.read(".yarnrc")?, project.read(".npmrc")?];
-    let obeys_fragments =
-        !settings.iter().flatten().any(|text| text.contains("integrity-migration"));
+    let obeys_fragments = !has_setting("integrity-migration");
     let places = places_of_aliases(&blocks, &targets);
     let alias_terms = alias_terms(&places);
     let aliases = Aliases::beyond(&wishes, places);

@@ -17,6 +17,8 @@ use crate::text::quoted;
 
 /// Of several with one name, Yarn takes the first that asks for more than `*`.
 const GROUPS: [&str; 3] = ["optionalDependencies", "dependencies", "devDependencies"];
+/// Yarn drops a dependency or a resolution with this key.
+const COMMENT: &str = "//";
 
 pub struct Walk<'a> {
     project: &'a Project,
@@ -86,11 +88,16 @@ impl<'a> Walk<'a> {
             self.pending.extend(0..self.blocks.len());
             return self.reached.extend(0..self.blocks.len());
         };
-        for (key, spec) in texts_by_name(root.get("resolutions")) {
+        let is_skipped = |key: &str, spec: &str| key == COMMENT || is_tag(spec) && is_word(spec);
+        let resolutions = texts_by_name(root.get("resolutions")).into_iter();
+        for (key, spec) in resolutions.filter(|(key, spec)| !is_skipped(key, spec)) {
             let name = names_in(&key).pop().map_or("", |last| split_name(last).0);
             self.follow(None, Asker { name: "", directory: Some("") }, name, &spec);
         }
         for (directory, manifest) in &self.wishes.members {
+            if !directory.is_empty() {
+                self.follow_path(directory, "link:");
+            }
             let asker = Asker { name: text(manifest, "name"), directory: Some(directory) };
             self.follow_all(None, asker, own_dependencies(manifest, &GROUPS));
         }
@@ -182,10 +189,16 @@ impl<'a> Walk<'a> {
         let target = index.map(|index| &self.targets[index]);
         self.pending.extend(index.filter(|&index| self.reached.insert(index)));
         self.asked_for.insert(pattern);
+        // Yarn takes a tag for a directory, if one of that name is where it runs.
+        let is_shadowed = || {
+            let mut places = self.wishes.members.keys().map(|base| joined(base, spec));
+            is_tag(spec)
+                && places.any(|path| self.project.find(&joined(&path, "package.json")).is_some())
+        };
         let fits = target.is_some_and(|target| {
             let is_current = match (Spec::parse(spec), target) {
                 (Spec::Range(_), Target::Package { version, .. }) => {
-                    is_in_range(version, spec).unwrap_or(is_tag(spec))
+                    is_in_range(version, spec).unwrap_or(is_tag(spec) && !is_shadowed())
                 }
                 (_, Target::Package { .. }) => true,
                 // Such an entry has no `resolved`.
@@ -195,7 +208,9 @@ impl<'a> Walk<'a> {
         });
         if !fits {
             let mut finding = unmet(asker, name, spec, target);
-            if asker.directory != Some("") && !self.wishes.overrides(name).is_empty() {
+            if is_shadowed() {
+                finding = finding.hint("Yarn takes that for a directory; ask for a range");
+            } else if asker.directory != Some("") && !self.wishes.overrides(name).is_empty() {
                 finding = finding
                     .hint("if a resolution stands for it, write its key as NAME or **/PARENT/NAME");
             }
@@ -221,8 +236,9 @@ impl<'a> Walk<'a> {
 
 /// The directory that `spec` names.
 pub fn path_in(spec: &str) -> Option<&str> {
+    let is_marked = ["file:", "./", "../", "/"].iter().any(|mark| spec.starts_with(mark));
     spec.strip_prefix("link:").or(match Spec::parse(spec) {
-        Spec::Directory(path) => Some(path),
+        Spec::Directory(path) if is_marked => Some(path),
         _ => None,
     })
 }
@@ -238,9 +254,12 @@ fn from_root(base: &str, spec: &str) -> Option<String> {
 fn own_dependencies(manifest: &Object, groups: &[&str]) -> BTreeMap<String, String> {
     let mut all = BTreeMap::<_, String>::new();
     let is_any = |spec: &str| ["", "*"].contains(&spec);
-    for (name, spec) in groups.iter().flat_map(|group| texts_by_name(manifest.get(*group))) {
-        if all.get(&name).is_none_or(|first| is_any(first) && !is_any(&spec)) {
-            all.insert(name, spec);
+    let listed = groups.iter().flat_map(|group| members_of(manifest.get(*group)));
+    for (name, spec) in listed.filter(|(name, _)| *name != COMMENT) {
+        // Yarn installs any version for `null` or `false`.
+        let spec = spec.as_str().unwrap_or_default();
+        if all.get(name).is_none_or(|first| is_any(first) && !is_any(spec)) {
+            all.insert(name.clone(), spec.into());
         }
     }
     all
@@ -249,6 +268,10 @@ fn own_dependencies(manifest: &Object, groups: &[&str]) -> BTreeMap<String, Stri
 /// Unlike npm, Yarn takes no prerelease for `*`.
 fn is_in_range(version: &str, range: &str) -> Option<bool> {
     satisfies(version, if ["", "*"].contains(&range.trim()) { ">=0.0.0" } else { range })
+}
+
+fn is_word(spec: &str) -> bool {
+    spec.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
 /// Whether no parser takes it for a range.
