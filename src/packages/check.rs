@@ -196,7 +196,13 @@ impl Checker<'_> {
         }
 
         checked.package = Some(package.clone());
-        let package = Outlined::of(&scanned, label, ecosystem);
+        let mut package = Outlined::of(&scanned, label, ecosystem);
+        // An installer goes by the name, whatever the file says inside.
+        let name = locked.and_then(|(_, file)| file.name.clone());
+        let name = name.unwrap_or_else(|| input.name().into());
+        if let Some(platform) = (ecosystem.outlining.platform_in_name)(&name) {
+            package.outline.platform = platform;
+        }
         if package.outline.has_no_code {
             match waived_without_code(&package.name, self.policy) {
                 Some(finding) => return checked.findings.push(finding),

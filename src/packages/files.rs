@@ -20,7 +20,7 @@ pub struct FileIndex {
     /// The cache of each installer that has one, by the prefix of its registry.
     caches: HashMap<&'static str, PathBuf>,
     /// The files under `--from`.
-    by_checksum: HashMap<Checksum, PathBuf>,
+    by_checksum: HashMap<Checksum, Vec<PathBuf>>,
     /// Those of them with a locked name, and none of the checksums that are locked for that name.
     impostors: HashMap<String, Vec<(PathBuf, Checksum)>>,
     /// What `--fetch` has downloaded, in any run.
@@ -65,7 +65,8 @@ impl FileIndex {
             Vec::from_iter(algorithms.filter_map(|&algorithm| checksum_of(path, algorithm)))
         });
 
-        let (mut by_checksum, mut impostors) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let (mut by_checksum, mut impostors) =
+            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (path, checksums) in paths.iter().zip(checksums) {
             if let Some(name) = path.file_name().and_then(|name| name.to_str())
                 && let Some(locked) = locked.get(&Some(name))
@@ -75,7 +76,7 @@ impl FileIndex {
                 impostors.entry(name.to_owned()).or_default().extend(named);
             }
             for checksum in checksums {
-                by_checksum.entry(checksum).or_insert_with(|| path.clone());
+                by_checksum.entry(checksum).or_default().push(path.clone());
             }
         }
         let caches =
@@ -104,6 +105,11 @@ impl FileIndex {
 
     pub fn cache_of(&self, ecosystem: &Ecosystem) -> Option<&Path> {
         self.caches.get(ecosystem.registry.prefix).map(PathBuf::as_path)
+    }
+
+    /// The files under `--from` that have `checksum`.
+    pub fn copies(&self, checksum: &Checksum) -> &[PathBuf] {
+        self.by_checksum.get(checksum).map_or(&[], Vec::as_slice)
     }
 
     /// A download that was damaged since is as good as none.
@@ -138,7 +144,7 @@ impl FileIndex {
                 .findings
                 .extend(wrong.iter().map(|(actual, path)| wrong_checksum(path, checksum, actual)));
 
-            let path = right.first().map(|(_, path)| path).or(self.by_checksum.get(checksum));
+            let path = right.first().map(|(_, path)| path).or(self.copies(checksum).first());
             match path.cloned().or_else(|| self.downloaded(checksum)) {
                 Some(path) if located.found.iter().any(|(found, _)| *found == path) => {}
                 Some(path) => located.found.push((path, file)),

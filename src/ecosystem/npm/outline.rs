@@ -1,6 +1,7 @@
 //! The install scripts, commands and dependencies of a package, and whether it has any code.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -41,6 +42,10 @@ fn outline(contents: &Contents) -> Outline {
         features.push(Feature::new(ChangeKind::Command, format!("bin.{name}"), file));
         commands.insert(normalized(file).to_lowercase());
     }
+    let of_commands = manifest["directories"]["bin"].as_str().filter(|_| commands.is_empty());
+    features
+        .extend(of_commands.map(|all| Feature::new(ChangeKind::Command, "directories.bin", all)));
+    let of_commands = of_commands.map(|directory| normalized(directory).to_lowercase());
     for section in DEPENDENCIES {
         for (name, range) in manifest[section].as_object().into_iter().flatten() {
             let (key, range) = (format!("{section}.{name}"), range.as_str().unwrap_or_default());
@@ -54,7 +59,11 @@ fn outline(contents: &Contents) -> Outline {
             Some(ChangeKind::InstallScript)
         } else if matches!(inner, MANIFEST | "npm-shrinkwrap.json") {
             Some(ChangeKind::Manifest)
-        } else if commands.contains(path) {
+        } else if commands.contains(path)
+            || of_commands
+                .as_ref()
+                .is_some_and(|all| Path::new(path).starts_with(all.trim_start_matches(['/', '.'])))
+        {
             Some(ChangeKind::Command)
         } else {
             is_declaration(path).then_some(ChangeKind::Data)

@@ -10,6 +10,7 @@ use super::outlined::{Outlined, node};
 use super::text::{gains, have_words_of_their_own};
 use super::twins::Twins;
 use super::{Reviewing, Subject, key_of};
+use crate::clones::RepoUrl;
 use crate::ecosystem::Feature;
 use crate::finding::{Code, Finding, Rank};
 use crate::git::diff::{Algorithm, count_lines, is_binary, line_count};
@@ -36,6 +37,13 @@ pub fn list(
             let is_new = !old_keys.contains(&feature.key);
             reviewing.list(of_feature(feature, is_new, subject, findings), None);
         }
+    }
+    let [was, is] =
+        [old, new].map(|package| RepoUrl::parse(package.contents.label.repository.as_deref()?));
+    if let Some((was, is)) = was.zip(is).filter(|(was, is)| was != is) {
+        let value = Some(format!("{is}, was {was}"));
+        reviewing
+            .list(Change { value, ..Change::new(ChangeKind::Manifest, "repository", false) }, None);
     }
     reviewing.old_keys.extend(old_keys.into_iter().cloned());
     // Another file may be loaded in place of one that is gone. The commit answers for its own.

@@ -205,7 +205,8 @@ impl Reviewer<'_> {
         let Some((scanned, label, ecosystem)) = read_sound(&reference.path, self.options) else {
             return;
         };
-        let old = Outlined::of(&scanned, &label, ecosystem);
+        let mut old = Outlined::of(&scanned, &label, ecosystem);
+        old.outline.platform = reference.platform.clone();
         let is_that_release = reference.version == label.version
             || (ecosystem.registry.is_locked_version)(&reference.version, &label.version);
         if old.name == new.name && is_that_release {

@@ -63,6 +63,8 @@ impl References {
     pub fn distrust_entry(&mut self, entry: &Entry, files: &FileIndex) {
         if self.trusted.contains_key(&entry.package) {
             files.locate(entry, "").found.iter().for_each(|(path, _)| self.distrust(path));
+            let checksums = entry.files.iter().flat_map(|file| &file.checksum);
+            checksums.flat_map(|one| files.copies(one)).for_each(|path| self.distrust(path));
         }
     }
 

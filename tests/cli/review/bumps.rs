@@ -75,6 +75,22 @@ fn a_built_file_that_has_become_an_install_script_is_not_waived() {
 }
 
 #[test]
+fn a_built_file_that_has_become_a_command_is_not_waived() {
+    let project = Project::after(
+        r#"release 1.2.0; put package/dist/bin/run go; lock old
+        fields='"directories": {"bin": "./dist/bin"},'; release 1.2.1; put package/dist/bin/run go; lock new"#,
+    );
+    let run = project.run("gate --since old new").exits(1);
+    assert_eq!(changes(&run), ["command directories.bin", "command dist/bin/run"]);
+}
+
+#[test]
+fn a_move_to_another_repository_is_listed() {
+    let project = Project::after(&format!("{OLD}; url=$url-fork; release 1.2.1; lock new"));
+    assert_eq!(changes(&project.run("gate --since old new")), ["manifest repository"]);
+}
+
+#[test]
 fn an_old_file_that_is_not_the_locked_one_waives_nothing() {
     let project = Project::after(&format!("{OLD}; release 1.2.1; lock new"));
     for edit in
@@ -166,6 +182,7 @@ fn a_rebuild_vouches_for_built_files_but_no_file_for_itself() {
     project.run("gate --trust rebuilt/lamp.tgz files/new.tgz").exits(0);
     project.run("gate --trust files new").exits(1);
     project.run("gate --trust files files/new.tgz").exits(1);
+    project.run("cp files/new.tgz files/copy.tgz; gate --trust files new").exits(1);
     for unusable in ["absent", "rebuilt/log"] {
         let run = project.run(&format!("gate --trust rebuilt --trust {unusable} new")).exits(2);
         assert_eq!(run.codes(), ["unknown-input"]);

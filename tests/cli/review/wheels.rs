@@ -54,6 +54,15 @@ fn each_wheel_is_held_to_its_predecessor_for_the_same_platform() {
 }
 
 #[test]
+fn the_platform_of_a_wheel_is_the_one_in_its_name() {
+    let project = Project::after(&format!(
+        "{OLD}; python 1.3; wheel $linux; mv files/lamp-1.3-{{$linux,$mac}}.whl; requirements new.txt"
+    ));
+    let run = project.run("gate --since old.txt new.txt").exits(1);
+    assert!(failures(&run).contains(&"extra-file lamp/_fast.so".into()), "{run:#?}");
+}
+
+#[test]
 fn one_line_covers_every_locked_file_but_not_what_python_runs_unasked() {
     let project = Project::after(OLD);
     project.run("gate --write-accept known old.txt").exits(1);
