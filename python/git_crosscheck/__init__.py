@@ -130,11 +130,13 @@ def table(
 
     Raises:
         Error: If the program cannot be found, or gives no report.
-        ValueError: For `--at` with a DataFrame, whose own rows would then have no verdict.
+        ValueError: For a number that is no label of a DataFrame. And for `--at` with one, whose
+            own rows would then have no verdict.
     """
+    mappings, required = _mappings(columns), _texts(require)
     arguments = [f"--repo={os.fspath(path)}" for path in _paths(repo)]
-    arguments += [f"--column={mapping}" for mapping in _mappings(columns)]
-    arguments += [f"--require={column}" for column in _texts(require)]
+    arguments += [f"--column={mapping}" for mapping in mappings]
+    arguments += [f"--require={column}" for column in required]
     arguments += [] if clones is None else [f"--clones={os.fspath(clones)}"]
     arguments += _texts(flags)
     if isinstance(data, (str, os.PathLike)):
@@ -143,6 +145,11 @@ def table(
         return Result(*_parts(report))
     if any(argument.partition("=")[0] == "--at" for argument in arguments):
         raise ValueError("--at takes a path; explode the DataFrame's nested rows instead")
+    # The program would take such a number for a position.
+    labels = {str(label) for label in getattr(data, "columns", ())}
+    for label in [*(mapping.partition("=")[2] for mapping in mappings), *required]:
+        if label.isdecimal() and label not in labels:
+            raise ValueError(f"the DataFrame has no column with the label {label}")
     with tempfile.TemporaryFile() as file:
         rows = write_rows(data, file)
         file.seek(0)
@@ -155,7 +162,9 @@ def _paths(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
 
 
 def _texts(texts: Label | Iterable[Label]) -> list[str]:
-    return [str(texts)] if isinstance(texts, (str, int)) else [str(text) for text in texts]
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        return [str(texts)]
+    return [str(text) for text in texts]
 
 
 def _mappings(columns: Columns) -> list[str]:

@@ -121,6 +121,7 @@ const CASES: &[(&str, &str)] = &[
 
     ("unreadable", "dumps absent.json"),
     ("corrupt-archive", "archive --rev v1 <(head -c 500 $EDGE/archive/gitiles-v1.tgz)"),
+    ("unread-commit", "git -C $repo log -1 --parents $modify >t; git-crosscheck table --format json --repo $repo t"),
     ("unread-remainder", "dumps --allow limit-exceeded --max-document-size 100 $EDGE/commits/root.json"),
     ("limit-exceeded", "dumps --max-document-size 100 $EDGE/commits/root.json"),
     ("empty-file", "text ''"),

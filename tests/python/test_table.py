@@ -101,6 +101,8 @@ class Frames(unittest.TestCase):
         frame = pandas.DataFrame([[first["hash"], note, first["who"]]], dtype=object)
         result = git_crosscheck.table(frame, repo=REPO, columns={"commit": 0, "author-name": [2]})
         self.assertEqual((result.verdict, result.counts["2"]["proven"]), ("verified", 1))
+        with self.assertRaisesRegex(ValueError, "label 3"):
+            git_crosscheck.table(frame, repo=REPO, columns={"commit": 0, "author-name": 3})
 
     def test_what_is_no_frame_is_refused(self) -> None:
         with self.assertRaisesRegex(TypeError, "collect"):

@@ -33,7 +33,7 @@ fn guesses() -> impl Iterator<Item = Fact> + Clone {
     Fact::ALL.iter().copied().filter(|fact| fact.is_guessed())
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Trial {
     rows: usize,
     /// For each of the [`guesses`].
@@ -67,7 +67,7 @@ impl Trial {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Advice {
     /// Of the table that is being read.
     trials: BTreeMap<Arc<str>, Trial>,
@@ -75,7 +75,7 @@ pub(super) struct Advice {
     earlier: BTreeMap<Arc<str>, Earlier>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Earlier {
     tables: usize,
     /// The latest that any of them showed.

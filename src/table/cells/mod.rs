@@ -21,7 +21,7 @@ pub(super) const LOST_ZEROS: &str =
 /// Whether `text` is empty, or is what R, pandas or a database writes for that. Only for the
 /// facts of which such a word could be no value.
 pub(super) fn is_missing(text: &str) -> bool {
-    let words = ["", "NA", "<NA>", "N/A", "NaN", "NaT", "NULL", "None", "\\N"];
+    let words = ["", "NA", "<NA>", "N/A", "#N/A", "NaN", "NaT", "NULL", "None", "\\N"];
     words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
 }
 

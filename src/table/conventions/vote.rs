@@ -13,6 +13,8 @@ pub(crate) struct Vote {
     costs: Vec<(Way, u64)>,
     /// Never empty.
     pub running: Ways,
+    /// How much better the best must fit before another is dropped.
+    lead: u64,
 }
 
 impl Vote {
@@ -47,7 +49,7 @@ impl Vote {
             _ => false,
         };
         let running = Ways::from_iter(ALL_WAYS.iter().copied().filter(is_open_to));
-        Self { costs: running.iter().map(|way| (way, 0)).collect(), running }
+        Self { costs: running.iter().map(|way| (way, 0)).collect(), running, lead: LEAD }
     }
 
     /// Whether dropping a way would spare work. Most tables never show how they call a change of
@@ -82,7 +84,20 @@ impl Vote {
     }
 
     pub fn drop_the_hopeless(&mut self) {
-        self.keep_within(LEAD);
+        self.keep_within(self.lead);
+    }
+
+    /// Keeps any way from being dropped that might beat the best of `trial`, which is this vote
+    /// after some rows. Returns whether `trial` has dropped such a one.
+    pub fn learn_from(&mut self, trial: &Self) -> bool {
+        self.lead = self.lead.max(trial.best());
+        let mut dropped = trial.costs.iter().filter(|&&(way, _)| !trial.running.contains(way));
+        dropped.any(|&(way, cost)| self.running.contains(way) && cost <= trial.best())
+    }
+
+    fn best(&self) -> u64 {
+        let running = self.costs.iter().filter(|(way, _)| self.running.contains(*way));
+        running.map(|&(_, cost)| cost).min().unwrap_or(0)
     }
 
     /// The way to judge rows by. Those that fit as well stay in the running.
@@ -100,9 +115,8 @@ impl Vote {
     }
 
     fn keep_within(&mut self, margin: u64) {
-        let running = self.running;
+        let (running, best) = (self.running, self.best());
         let costs = self.costs.iter().filter(|(way, _)| running.contains(*way));
-        let best = costs.clone().map(|&(_, cost)| cost).min().unwrap_or(0);
         self.running =
             costs.filter(|(_, cost)| *cost <= best + margin).map(|&(way, _)| way).collect();
     }

@@ -38,6 +38,8 @@ pub(crate) struct Draft {
     tables: usize,
     rows: usize,
     failing: Vec<(Failing, Option<Unwritten>)>,
+    /// How many bytes come before the first row.
+    header_len: u64,
     encoding: Encoding,
     escapes: Escapes,
     error: Option<io::Error>,
@@ -182,6 +184,9 @@ impl Draft {
                 (&converted, start.map_err(|error| self.error = Some(error)).unwrap_or(0))
             }
         };
+        if self.rows == 0 {
+            self.header_len = start;
+        }
         match written.form {
             _ if !self.wants_edits => {}
             Form::Delimited { .. } => self.encoding.learn(&written.text),
@@ -218,7 +223,7 @@ impl Draft {
 
     /// `None` if there is no whole table to copy.
     pub(super) fn finish(self) -> io::Result<Option<Table>> {
-        let Self { encoding, escapes, columns, tables: parts, rows, .. } = self;
+        let Self { mut encoding, escapes, columns, tables: parts, rows, .. } = self;
         if let Some(error) = self.error {
             return Err(io::Error::new(error.kind(), format!("in a temporary file: {error}")));
         } else if self.is_json.is_some() && self.tables > 1 {
@@ -231,6 +236,7 @@ impl Draft {
             (None, Some(original)) => Text::of(original)?,
             (None, None) => return Ok(None),
         };
+        encoding.learn(&text.first_bytes(self.header_len.min(1 << 20))?);
         let mend = |Unwritten { row, changes, failures_left }| {
             let mut splices = match &row.form {
                 Form::Delimited { cells, marks, .. } => {

@@ -63,6 +63,13 @@ impl Text {
         Ok(Self { file: from_utf16(file, encoding)?, start: 0, marked: Some(encoding) })
     }
 
+    pub fn first_bytes(&self, len: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        (&self.file).seek(SeekFrom::Start(self.start))?;
+        (&self.file).take(len).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
     /// `actions` are in the order of the text.
     pub fn write<'a>(
         &self,

@@ -92,15 +92,10 @@ impl<'a> JsonRows<'a> {
         };
         let written = self.written(bytes.len(), header);
         let key = self.pointer.as_ref()?.last_key().to_owned();
-        let row =
-            self.finish_row(bytes.len(), |text| match (fault, serde_json::from_slice(text)) {
-                (Some(fault), _) => {
-                    Row::unreadable(Cell::Text(text.to_str_lossy().into()), *fault, true)
-                }
-                (None, Ok(row @ (Json::Object(_) | Json::Array(_)))) => header.flatten(row),
-                (None, Ok(value)) => header.flatten(Json::Object(vec![(key.into(), value)])),
-                (None, Err(error)) => broken(text, &error, header),
-            });
+        let row = self.finish_row(bytes.len(), |text| match fault {
+            Some(fault) => Row::unreadable(Cell::Text(text.to_str_lossy().into()), *fault, true),
+            None => parse(text, Some(&key), header),
+        });
         Some(Row { written, ..row })
     }
 
@@ -124,8 +119,11 @@ impl<'a> JsonRows<'a> {
             return Err(Failure::Table(too_many_values()));
         }
         let written = self.written(len, header);
-        let row = match self.pointer.as_ref().map(|pointer| pointer.rows(text)) {
-            None => self.finish_row(len, |text| parse(text, header)),
+        let find_rows = |pointer: &Pointer<'_>| {
+            pointer.rows(text).or_else(|_| pointer.rows(&replace_floats(text, SAME_LENGTH)))
+        };
+        let row = match self.pointer.as_ref().map(find_rows) {
+            None => self.finish_row(len, |text| parse(text, None, header)),
             Some(Err(error)) => Row {
                 may_hide_rows: true,
                 ..self.finish_row(len, |text| broken(text, &error, header))
@@ -183,8 +181,14 @@ impl Rows for JsonRows<'_> {
     }
 }
 
-fn parse(text: &[u8], header: &mut Header) -> Row {
-    let mut read = |text: &[u8]| serde_json::from_slice(text).map(|row| header.flatten(row));
+/// A single value is a row only if there is a `key` for its column.
+fn parse(text: &[u8], key: Option<&str>, header: &mut Header) -> Row {
+    let mut read = |text: &[u8]| {
+        serde_json::from_slice(text).map(|value| match (value, key) {
+            (row @ (Json::Object(_) | Json::Array(_)), _) | (row, None) => header.flatten(row),
+            (value, Some(key)) => header.flatten(Json::Object(vec![(key.into(), value)])),
+        })
+    };
     let row = read(text).or_else(|_| read(&without_nan(text)));
     row.unwrap_or_else(|error| broken(text, &error, header))
 }
@@ -195,14 +199,24 @@ fn commented_out(text: &[u8]) -> Row {
     Row::unreadable(Cell::Text(text.to_str_lossy().into()), fault, false)
 }
 
-/// `text` with JSON in place of the words that Python and DuckDB write for some floats.
+/// The words that Python and DuckDB write for some floats, and the JSON that stands for each.
+type Floats = [(&'static str, &'static str); 3];
+
+/// With these, each value stays in its place.
+const SAME_LENGTH: Floats = [("NaN", "100"), ("Infinity", "10000000"), ("-Infinity", "-10000000")];
+
 fn without_nan(text: &[u8]) -> Vec<u8> {
-    const WORDS: [(&str, &str); 3] =
-        [("NaN", "null"), ("Infinity", "\"Infinity\""), ("-Infinity", "\"-Infinity\"")];
+    replace_floats(
+        text,
+        [("NaN", "null"), ("Infinity", "\"Infinity\""), ("-Infinity", "\"-Infinity\"")],
+    )
+}
+
+fn replace_floats(text: &[u8], words: Floats) -> Vec<u8> {
     let (mut json, mut rest, mut is_in_string) = (Vec::new(), text, false);
     while let Some(&byte) = rest.first() {
         let word =
-            WORDS.iter().find(|(word, _)| !is_in_string && rest.starts_with(word.as_bytes()));
+            words.iter().find(|(word, _)| !is_in_string && rest.starts_with(word.as_bytes()));
         let len = match word {
             Some((word, _)) => word.len(),
             None if byte == b'\\' => rest.len().min(2),

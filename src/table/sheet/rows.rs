@@ -42,11 +42,16 @@ impl Sheet<'_, '_> {
         let votes = fresh.map(|(fresh, names)| self.votes.remove(names).unwrap_or(fresh));
         let mut votes = Vec::from_iter(votes);
 
-        let (mut outcomes, routes) = routes(plan, self.run.finder, rows, options.clones.is_some());
-        for (url, route) in routes {
-            let members = Vec::from_iter(route.rows.iter().map(|&at| &rows[at]));
-            let checked = self.check_route(url.as_ref(), &route, &members, &mut votes);
-            route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
+        let (mut before, advice) = (votes.clone(), self.run.advice.clone());
+        let mut outcomes = self.check_routes(rows, &mut votes);
+        // The oldest commits may have voted out the convention of most others.
+        let misled = before.iter_mut().zip(&votes).map(|(vote, trial)| vote.learn_from(trial));
+        if misled.filter(|&is_misled| is_misled).count() > 0
+            && self.run.driver.reason_to_stop().is_none()
+        {
+            (votes, self.run.advice) = (before, advice);
+            options.progress.add_found(rows.len());
+            outcomes = self.check_routes(rows, &mut votes);
         }
         self.run.advice.demand_flags(&mut self.plan, &self.header);
         let is_cut_short = self.run.driver.reason_to_stop().is_some();
@@ -81,6 +86,17 @@ impl Sheet<'_, '_> {
         }
         counts.add_to(&mut self.run.columns.counts, &self.plan);
         self.votes.extend(names.into_iter().zip(votes));
+    }
+
+    fn check_routes(&mut self, rows: &[Row], votes: &mut [Vote]) -> Vec<Outcome> {
+        let has_clones = self.run.options.clones.is_some();
+        let (mut outcomes, routes) = routes(&self.plan, self.run.finder, rows, has_clones);
+        for (url, route) in routes {
+            let members = Vec::from_iter(route.rows.iter().map(|&at| &rows[at]));
+            let checked = self.check_route(url.as_ref(), &route, &members, votes);
+            route.rows.iter().zip(checked).for_each(|(&at, outcome)| outcomes[at] = outcome);
+        }
+        outcomes
     }
 
     fn check_route(

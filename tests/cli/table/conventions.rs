@@ -41,6 +41,19 @@ fn rows_may_not_differ_in_their_convention() {
 }
 
 #[test]
+fn the_oldest_rows_do_not_outvote_the_rest() {
+    let script = r#"git init -q r
+        for n in {1..240}; do
+            echo "commit refs/heads/main"; echo "committer T <t@example.com> $((1700000000 + n)) +0000"
+            printf 'data 0\nM 100644 inline src/f%s\ndata 0\n' $n
+        done | git -C r fast-import --quiet
+        { echo sha,files; git -C r rev-list --reverse main | awk '{ print $1 "," (NR > 80 ? "src/" : "") "f" NR }'; } >t
+        git-crosscheck table --format json --repo r --column files=files t"#;
+    let run = Scratch::new().try_sh(script).exits(1);
+    assert_eq!((run.count("verified"), run.count("mismatch")), (160, 80));
+}
+
+#[test]
 fn a_convention_holds_beyond_a_window() {
     let script = r#"{ echo sha,file_count; echo $(id tip),0; yes $(id empty), | head -50000; echo $(id merge),1; } >t; check"#;
     assert_eq!(cells(&history().table(script)), ["wrong-count 50002 file_count"]);

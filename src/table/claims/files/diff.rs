@@ -41,6 +41,8 @@ impl RowReader<'_, '_, '_> {
                 note(Code::WrongPatch, "the change of its content");
             } else if ids == [None; 2] && has_other_id && self.plan.bindings[at].is_printed {
                 note(Code::WrongPatch, "its `index` line");
+            } else if modes == [None; 2] && has_other_id && self.plan.bindings[at].is_printed {
+                note(Code::WrongPatch, "the mode on its `index` line");
             }
         }
         let mut entry = Entry {

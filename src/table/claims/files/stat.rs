@@ -42,7 +42,7 @@ impl RowReader<'_, '_, '_> {
                     self.notes.add(
                         at,
                         None,
-                        [Finding::new(Code::UnprovenValue, message).hint(hint)],
+                        [Finding::new(Code::UnreadCommit, message).hint(hint)],
                     );
                     return Vec::new();
                 }

@@ -46,7 +46,8 @@ const HEADERS: [(Form, &[(&str, Fact)]); 4] = [
 ];
 
 /// Lines that Git prints and that no clone can prove: how each starts, what it is, and the way out.
-const UNPROVEN: [(&str, &str, &str); 5] = [
+const UNPROVEN: [(&str, &str, &str); 6] = [
+    ("\0commit ", "has commits that are parted by NUL", "no -z"),
     ("diff --cc ", "starts a combined diff", "--diff-merges=first-parent"),
     ("diff --combined ", "starts a combined diff", "--diff-merges=first-parent"),
     ("gpg: ", "is what GnuPG made of a signature", "--no-show-signature"),
@@ -94,8 +95,8 @@ impl Entry {
         let (mut headers, mut is_in_headers) = (Vec::new(), !layout.is_oneline);
         for (number, line) in lines {
             let (graph, text) = line.split_at(width.min(line.len()));
-            // A signature has lines of one space.
-            is_in_headers &= !layout.is_blank(text) || text == b" ";
+            // A signature has lines of one space. Without a message, no blank line comes before `---`.
+            is_in_headers &= (!layout.is_blank(text) || text == b" ") && text != b"---";
             if !layout::has_only_edges(graph) || is_in_headers && headers.len() == MAX_HEADERS {
                 this.refuse(number, &line);
             } else if is_in_headers {
@@ -169,7 +170,7 @@ impl Entry {
         }
         let parent = rest.strip_prefix(b"(from ").and_then(|rest| rest.split_once_str(")"));
         let is_per_parent = parent.is_some_and(|(parent, _)| is_printed_id(&parent.to_str_lossy()));
-        if layout.is_oneline && !is_per_parent {
+        if layout.is_oneline && !is_per_parent && !is_of_reflog(&rest.to_str_lossy()) {
             self.form = Some(Form::Oneline);
             self.add(Fact::Subject, &[std::mem::take(&mut rest)]);
         }
@@ -292,6 +293,11 @@ fn decoration(text: &[u8]) -> Option<(&[u8], &[u8])> {
     refs.split_str(", ").all(is_name).then_some((refs, rest))
 }
 
+/// Whether `text` starts as `HEAD@{1}: ` does.
+fn is_of_reflog(text: &str) -> bool {
+    text.split(' ').next().is_some_and(|word| word.contains("@{") && word.ends_with("}:"))
+}
+
 /// The lines of a paragraph as `%s` joins them.
 fn joined(paragraph: &[u8]) -> Vec<u8> {
     Vec::from_iter(paragraph.trim_ascii().lines().map(<[u8]>::trim_ascii_end)).join(&b' ')
@@ -310,11 +316,16 @@ fn unproven(line: &str) -> Option<(&'static str, &'static str)> {
         ["commit", own, other] if is_printed_id(own) && is_printed_id(other) => {
             Some(("names further commits", "no --parents or --children"))
         }
-        ["commit", "<" | ">" | "-" | "=", own] if is_printed_id(own) => {
+        ["commit", "<" | ">" | "-" | "=", own] | ["<" | ">" | "-" | "=", own, ..]
+            if is_printed_id(own) =>
+        {
             Some(("marks a side of a range", "no --left-right or --boundary"))
         }
         [share, ..] if line.starts_with(' ') && line.ends_with('/') && is_share(share) => {
             Some(("is the share of a directory", "no --dirstat"))
+        }
+        [id, word, ..] if is_printed_id(id) && is_of_reflog(word) => {
+            Some(("is of a reflog", "no --walk-reflogs"))
         }
         _ if line == " ..." => Some(("stands for further files", "no --stat-count")),
         _ => None,
@@ -324,7 +335,7 @@ fn unproven(line: &str) -> Option<(&'static str, &'static str)> {
 fn stray_finding(line: usize, text: &str) -> Finding {
     let finding = match unproven(text) {
         Some((what, option)) => Finding::new(
-            Code::UnprovenValue,
+            Code::UnreadCommit,
             format!("line {line} {what}, so its commit is not checked"),
         )
         .hint(format!("have `git log` write it with {option}")),

@@ -69,7 +69,12 @@ impl Layout {
         };
         let lines = || head.lines_with_terminator().take(256);
         // The few ids of a short log may have no letter.
-        let is_of_log = |line: &[u8]| starts_with_id(line) || line.starts_with(b" ");
+        let is_of_log = |line: &[u8]| {
+            let line = self.plain(line);
+            line.starts_with(b" ")
+                || self.is_blank(&line)
+                || starts_with_id(&line[self.width(&line)..])
+        };
         lines().filter(has_id).count() > titles.min(1) || lines().all(is_of_log)
     }
 

@@ -70,7 +70,7 @@ fn time_text(time: &ExcelDateTime, format: &str) -> String {
         (.., 0) => format!("{hour:02}:{minute:02}:{second:02}"),
         _ => format!("{hour:02}:{minute:02}:{second:02}.{milli:03}"),
     };
-    if time.is_duration() {
+    if time.is_duration() || time.as_f64() < 0.0 {
         format!("{:?}", time.as_f64())
     } else if time.as_f64() < 1.0 {
         clock

@@ -95,6 +95,13 @@ fn the_encoding_is_that_of_the_whole_table() {
 }
 
 #[test]
+fn the_header_alone_may_show_the_encoding() {
+    let script = r#"table() { printf "sha,author_name,r\xe9sum\xe9\n%s,$1,\n" $(id tip); }
+        table Ann >t; check --repair-to copy; table 'Zo\xeb 9' | cmp - copy"#;
+    history().table(script).exits(0);
+}
+
+#[test]
 fn a_private_file_stays_private() {
     let script =
         "log sha %H; touch copy; chmod 600 copy; check --passing-to copy >report; ls -l copy";

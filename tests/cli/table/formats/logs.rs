@@ -22,8 +22,9 @@ const MORE: &str = r#"cd r; deep=a/rather/deep/directory/whose/name/takes/most/o
     for arm in x y; do git checkout -qb $arm main~; echo $arm >$arm; commit "Arm $arm"; done
     git checkout -q main; git merge -q x y >/dev/null; git tag -am Release v1; git update-ref refs/remotes/origin/main @~"#;
 
-pub const FORMS: [&str; 19] = [
+pub const FORMS: [&str; 20] = [
     "",
+    "--stat -p",
     "--oneline",
     "--format=short --decorate",
     "--format=full --numstat --summary",
@@ -173,6 +174,7 @@ fn a_lost_line_is_a_finding() {
         ("--numstat -1 again --", "s/^-.-/0\\t0/", "wrong-count 1 stat"),
         ("-p -1 again --", "/^Binary/d", "wrong-patch 1 diff"),
         ("-p -1 trim", "/^index/d", "wrong-patch 1 diff"),
+        ("-p -1 trim", "/^index/s/ 100644//", "wrong-patch 1 diff"),
         ("--format=raw -1 main~", "/^gpgsig/,/END/d", "wrong-signature 1 extra-headers"),
     ] {
         let run = scratch.table(&format!("git -C r log {form} | sed '{edit}' >t; check"));
@@ -208,12 +210,18 @@ fn what_no_clone_can_prove_is_named() {
         ("--dirstat", "--dirstat"),
         ("--stat --stat-count=1", "--stat-count"),
         ("--parents", "--parents"),
+        ("-z", "-z"),
+        ("--oneline -g", "--walk-reflogs"),
+        ("--oneline --boundary main~..main", "--boundary"),
         ("--oneline --parents", "--parents"),
         ("--format=reference", "--format=reference"),
     ] {
         let run = scratch.table(&format!("git -C r log {form} >t; check"));
         let first = run.each("message")[0].clone() + &run.each("hint")[0];
-        assert!(run.codes()[0] == "unproven-value" && first.contains(option), "{run:#?}");
+        // These two still leave the id readable.
+        let is_in_subject = ["--oneline --parents", "--format=reference"].contains(&form);
+        let code = if is_in_subject { "unproven-value" } else { "unread-commit" };
+        assert!(run.codes()[0] == code && first.contains(option), "{run:#?}");
     }
     let run = scratch.table("{ echo '$ git log'; git -C r log; } >t; check").exits(2);
     assert_eq!((cells(&run), run.count("verified")), (vec!["bad-row 1 ".into()], COMMITS));

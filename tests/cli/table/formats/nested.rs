@@ -20,6 +20,7 @@ fn each_object_at_the_pointer_is_a_row() {
     for (document, pointer) in [
         (r#"{"title": "x", "commits": [$a, $b]}"#, "/commits/*"),
         (r#"{"commits": [$a, $b]}"#, "/commits"),
+        (r#"{"score": NaN, "commits": [$a, $b], "least": -Infinity}"#, "/commits"),
         ("{\"commits\": [$a]}\n{\"commits\": []}\n{\"commits\": [$b]}", "/commits/*"),
         (r#"[{"commits": [$a]}, {"commits": [$b]}]"#, "/*/commits/*"),
         (
