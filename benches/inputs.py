@@ -28,6 +28,7 @@ PEOPLE = {
 }
 LOG_PEOPLE = f"git -C repo log -z --format={'%x1f'.join(PEOPLE.values())}"
 LOG_COUNTS = "git -C repo log -z --numstat --format=%x01%H"
+LOG_SAVED = "git -C repo log -p"
 
 
 class Inputs:
@@ -43,12 +44,17 @@ class Inputs:
         export = "git-crosscheck export --quiet --repo repo"
         archive = f"git -C repo archive --prefix=source/ {self.tip}"
         raw_diff = "git -C repo diff-tree --stdin -r --root --raw --no-commit-id < all.ids"
+        # Four parts for each core, so that no core of a baseline runs out of work early.
+        split = "split -n l/$((4 * $(nproc)))"
         self.recipes: dict[str, tuple[str, str | Callable[[], None]]] = {
             "all.ids": ("", f"git -C repo rev-list {self.tip} > all.ids"),
-            # Four for each core, so that no core of the baseline runs out of work early.
-            "parts": ("all.ids", "mkdir parts; split -n l/$((4 * $(nproc))) all.ids parts/"),
+            **{
+                f"{of}.parts": (f"{of}.ids", f"mkdir {of}.parts; {split} {of}.ids {of}.parts/")
+                for of in ("all", "recent", "sample", "tenfold", "blobs")
+            },
             "one.ids": ("", f"git -C repo rev-list -1 --no-merges {self.tip} > one.ids"),
             "hundred.ids": ("all.ids", "head -100 all.ids > hundred.ids"),
+            "recent.ids": ("all.ids", "head -2000 all.ids > recent.ids"),
             "sample.ids": ("all.ids", self.write_sample),
             "tenfold.ids": ("all.ids", "for _ in {1..10}; do cat all.ids; done > tenfold.ids"),
             **{
@@ -65,6 +71,7 @@ class Inputs:
             "github": ("", f"{GITHUB_RESPONSES} repo {self.tip} github"),
             "people": ("", f"{LOG_PEOPLE} {self.tip} > people"),
             "counts.csv": ("", self.write_counts),
+            "patches.log": ("", f"{LOG_SAVED} -2000 {self.tip} > patches.log"),
             "wrong": ("all", self.write_wrong),
             "logs": ("all", self.write_logs),
             "trees.ids": ("all.ids", f"head -{TREE_LISTINGS} all.ids > trees.ids"),

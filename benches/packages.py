@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Times `packages` on 500 and 5,000 crates with a clone each, against checking out, packaging and diffing.
 
+It also times a `--fetch` of the 500 into an empty directory, from clones on this machine.
+
 Usage: benches/packages.py PROGRAM DIRECTORY [SMALL]. The inputs are made in DIRECTORY once, and kept.
 Each crate has 30 files of 4 KiB, and 20 commits. Cargo packages the first, and the others are renamed copies.
 """
@@ -15,7 +17,7 @@ import subprocess
 import sys
 import tarfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -82,7 +84,7 @@ def make_clone(root: Path, name: str) -> str:
 
 def package(root: Path, name: str) -> Path:
     """Checks out a crate and packages it with Cargo. Returns the directory of its files."""
-    work = root / "work"
+    work = root / "work" / name
     shutil.rmtree(work, ignore_errors=True)
     run(
         "git",
@@ -134,43 +136,58 @@ def make_inputs(root: Path, counts: list[int]) -> None:
         (root / f"{count}.lock").write_text("version = 4\n" + "".join(entries[:count]))
 
 
-def time_program(program: str, root: Path, count: int) -> tuple[float, float]:
+def time_program(
+    program: str, root: Path, count: int, flags: tuple[str, ...] = ("--clones=clones",)
+) -> tuple[float, float]:
     """The seconds and the peak MiB of one run, in which every crate must pass."""
-    command = [
-        program,
-        "packages",
-        "--format=json",
-        f"--clones={root}/clones",
-        f"{root}/{count}.lock",
-    ]
+    command = [program, "packages", "--format=json", *flags, f"{count}.lock"]
+    environment = {
+        **os.environ,
+        "CARGO_HOME": f"{root}/cargo",
+        "CARGO_NET_OFFLINE": "true",
+        "GIT_CONFIG_GLOBAL": f"{root}/gitconfig",
+    }
     with (root / "report.json").open("w") as report:
         start = time.perf_counter()
-        child = subprocess.Popen(
-            command, stdout=report, env={**os.environ, "CARGO_HOME": f"{root}/cargo"}
-        )
+        child = subprocess.Popen(command, stdout=report, cwd=root, env=environment)
         usage = os.wait4(child.pid, 0)[2]
         seconds = time.perf_counter() - start
     assert json.loads((root / "report.json").read_text())["summary"]["verified"] == count
     return seconds, usage.ru_maxrss / 1024
 
 
+def pack_bytes(directory: Path) -> int:
+    return sum(pack.stat().st_size for pack in directory.rglob("*.pack"))
+
+
+def time_cold_fetch(program: str, root: Path, count: int) -> tuple[float, int]:
+    """The seconds of a run that starts with no clone, and the bytes of the packs that it gets."""
+    (root / "gitconfig").write_text(
+        f'[url "file://{root}/clones/"]\n\tinsteadOf = https://\n'
+        "[uploadpack]\n\tallowFilter = true\n\tallowAnySHA1InWant = true\n"
+    )
+    shutil.rmtree(root / "fetched", ignore_errors=True)
+    seconds, _ = time_program(program, root, count, ("--fetch", "--clones=fetched"))
+    return seconds, pack_bytes(root / "fetched")
+
+
+def check_by_hand(root: Path, name: str) -> None:
+    rebuilt, work = package(root, name), root / "work" / name
+    run("tar", "xf", root / "cargo/registry/cache/bench" / f"{name}-1.0.0.crate", cwd=work)
+    run("diff", "-r", rebuilt, work / rebuilt.name)
+
+
 def time_by_hand(root: Path) -> float:
-    """The seconds for one crate."""
+    """The seconds for one crate, with one at a time on each core."""
+    shutil.rmtree(root / "work", ignore_errors=True)
     start = time.perf_counter()
-    for name in map(name_of, range(BASELINE_SAMPLE)):
-        rebuilt = package(root, name)
-        run(
-            "tar",
-            "xf",
-            root / "cargo/registry/cache/bench" / f"{name}-1.0.0.crate",
-            cwd=root / "work",
-        )
-        run("diff", "-r", rebuilt, root / "work" / rebuilt.name)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(partial(check_by_hand, root), map(name_of, range(BASELINE_SAMPLE))))
     return (time.perf_counter() - start) / BASELINE_SAMPLE
 
 
 def main() -> None:
-    program, root = sys.argv[1], Path(sys.argv[2]).resolve()
+    program, root = str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]).resolve()
     small = int(sys.argv[3]) if len(sys.argv) > 3 else 500
     counts = [small, 10 * small]
     if not all((root / f"{count}.lock").exists() for count in counts):
@@ -179,9 +196,12 @@ def main() -> None:
     for count, (seconds, memory) in zip(counts, best, strict=True):
         print(f"{count} packages: {seconds:.3f} s, {memory:.0f} MiB")
     print(f"ten times the packages take {best[1][0] / best[0][0]:.1f} times as long")
+    seconds, fetched = time_cold_fetch(program, root, small)
+    whole = sum(pack_bytes(clone_of(root, name_of(number))) for number in range(small))
+    print(f"a cold --fetch of {small}: {seconds:.1f} s, {fetched:,} of the clones' {whole:,} bytes")
     by_hand = time_by_hand(root) * small
     print(
-        f"by hand, one at a time, from a sample of {BASELINE_SAMPLE}: {by_hand:.0f} s, {by_hand / best[0][0]:.0f} times as long"
+        f"by hand, on all cores, from a sample of {BASELINE_SAMPLE}: {by_hand:.0f} s, {by_hand / best[0][0]:.0f} times as long"
     )
 
 

@@ -1,15 +1,14 @@
 #!/usr/bin/env python3
 """Times git-crosscheck against git on any clones, and prints one table of ratios.
 
-All commands for one clone are timed in one hyperfine run. Needs hyperfine, git, tar, zip, zstd,
-xz and bzip2.
+Git gets the same cores, and the commands for one clone run in turn. Needs git, GNU time, tar, zip,
+zstd, xz and bzip2.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-import math
 import os
 import re
 import subprocess
@@ -18,11 +17,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs import LOG_COUNTS, LOG_PEOPLE, PEOPLE, Inputs
+from inputs import LOG_COUNTS, LOG_PEOPLE, LOG_SAVED, PEOPLE, Inputs
+from timing import Cost, in_turn, on_all_cores
 
 ROOT = Path(__file__).resolve().parent.parent
 DIFF_TREE = "git -C repo diff-tree --stdin -r --root --raw -M60% -l400 --pretty=raw"
-SPLIT_DIFF_TREE = f"find parts -type f | xargs -P$(nproc) -I@ sh -c '{DIFF_TREE} < @'"
+LOG_PATCHES = "git -C repo log -p -M --first-parent"
+EACH_COMMIT = "--no-walk=unsorted --stdin"
 DUMPS = "git-crosscheck dumps --repo repo"
 WHOLE_HISTORY = f"{DUMPS} all"
 ONE_THREAD = f"{DUMPS} --jobs 1 all"
@@ -33,27 +34,26 @@ class Row:
     label: str
     command: str
     baseline_label: str = "diff-tree"
-    baseline: str = f"{DIFF_TREE} < all.ids"
-    # A row that fails for another reason would look fast.
+    baseline: str = on_all_cores(DIFF_TREE, "all.parts")
     statuses: tuple[int, ...] = (0,)
 
 
 def dumps_rows(tip: str) -> list[Row]:
     def on(name: str, label: str) -> Row:
-        return Row(f"dumps, {label}", f"{DUMPS} {name}", baseline=f"{DIFF_TREE} < {name}.ids")
+        baseline = on_all_cores(DIFF_TREE, f"{name}.parts")
+        return Row(f"dumps, {label}", f"{DUMPS} {name}", baseline=baseline)
 
+    # For so few commits, more processes would only slow Git down.
+    one_commit = ("one diff-tree", f"{DIFF_TREE} < one.ids")
+    hundred_commits = ("one diff-tree", f"{DIFF_TREE} < hundred.ids")
     return [
-        on("all", "whole history, shuffled, from a directory"),
-        Row("dumps, whole history", WHOLE_HISTORY, "diff-tree on all cores", SPLIT_DIFF_TREE),
-        Row("floor: reading those dumps and hashing their objects", "driver floor all proof.sizes"),
+        on("all", "whole history"),
+        Row("dumps, whole history", WHOLE_HISTORY, "one diff-tree", f"{DIFF_TREE} < all.ids"),
+        Row("floor: reading and hashing", "driver floor all proof.sizes"),
         Row("dumps, all threads", WHOLE_HISTORY, "`--jobs 1`", ONE_THREAD),
-        on("one", "one dump"),
-        Row(
-            "floor: starting the program",
-            "git-crosscheck --version",
-            baseline=f"{DIFF_TREE} < one.ids",
-        ),
-        on("hundred", "the newest 100"),
+        Row("dumps, one dump", f"{DUMPS} one", *one_commit),
+        Row("floor: starting the program", "git-crosscheck --version", *one_commit),
+        Row("dumps, the newest 100", f"{DUMPS} hundred", *hundred_commits),
         on("sample", "a random 5%"),
         on("tenfold", "ten times the history"),
         Row("dumps, JSON Lines", f"{DUMPS} all.jsonl"),
@@ -64,19 +64,19 @@ def dumps_rows(tip: str) -> list[Row]:
             "dumps, 50 recursive trees",
             f"{DUMPS} trees",
             "`ls-tree -r`",
-            "xargs -n1 git -C repo ls-tree -r < trees.ids",
+            "xargs -P$(nproc) -n1 git -C repo ls-tree -r < trees.ids",
         ),
         Row(
             "dumps --deep",
             f"{DUMPS} --deep all",
             "`cat-file --batch`",
-            "git -C repo cat-file --batch < blobs.ids",
+            on_all_cores("git -C repo cat-file --batch", "blobs.parts"),
         ),
         Row(
             "dumps, GitHub's responses with patches",
             f"{DUMPS} github",
             "`log -p`",
-            "git -C repo log -p -M --first-parent --no-walk --stdin < all.ids",
+            on_all_cores(f"{LOG_PATCHES} {EACH_COMMIT}", "all.parts"),
         ),
         Row("dumps --strict", f"{DUMPS} --strict all"),
         Row("dumps --covers", f"{DUMPS} --covers {tip} all"),
@@ -93,19 +93,22 @@ def dumps_rows(tip: str) -> list[Row]:
 def table_rows(tip: str) -> list[Row]:
     table = "git-crosscheck table --repo repo"
     columns = " ".join(f"--column={fact}={at}" for at, fact in enumerate(PEOPLE, 1))
+    saved_log = ("table, a saved log of 2,000 commits with patches", f"{table} patches.log")
     return [
         Row(
             "table, people and messages",
             f"{table} --no-header {columns} people",
             "`log`",
-            f"{LOG_PEOPLE} {tip}",
+            on_all_cores(f"{LOG_PEOPLE} {EACH_COMMIT}", "all.parts"),
         ),
         Row(
             "table, files and counts",
             f"{table} --column=files=files counts.csv",
             "`log --numstat`",
-            f"{LOG_COUNTS} {tip}",
+            on_all_cores(f"{LOG_COUNTS} {EACH_COMMIT}", "all.parts"),
         ),
+        Row(*saved_log, "`log -p`", on_all_cores(f"{LOG_SAVED} {EACH_COMMIT}", "recent.parts")),
+        Row(*saved_log, "one `log -p`", f"{LOG_SAVED} -2000 {tip}"),
     ]
 
 
@@ -153,32 +156,20 @@ def build(bin_dir: Path) -> None:
             (bin_dir / message["target"]["name"]).symlink_to(message["executable"])
 
 
-def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, float]:
-    """The best time of each command. Noise only ever adds time."""
+def measure(inputs: Inputs, rows: list[Row], runs: int) -> dict[str, Cost]:
     statuses = {row.baseline: (0,) for row in rows} | {row.command: row.statuses for row in rows}
     commands = list(dict.fromkeys(c for row in rows for c in (row.baseline, row.command)))
     for word in sorted({word for command in commands for word in re.findall(r"[\w./-]+", command)}):
         if word in inputs.recipes and any(re.search(rf" {word}(;| |$)", c) for c in commands):
             print(f"making {word}", file=sys.stderr)
             inputs.make(word)
-    # Noise comes in spells, so the main commands are timed before, amid and after the rest.
-    main_commands = (Row.baseline, SPLIT_DIFF_TREE, WHOLE_HISTORY, ONE_THREAD)
-    headline = [c for c in main_commands if c in commands]
-    rest = [command for command in commands if command not in headline]
-    middle = len(rest) // 2
-    commands = [*headline, *rest[:middle], *headline, *rest[middle:], *headline]
-    results = inputs.work / "results.json"
-    hyperfine = ["hyperfine", "--shell=bash", "--ignore-failure", "--export-json", str(results)]
-    hyperfine += ["--warmup=1", f"--min-runs={runs}", "--max-runs=40", "--output=pipe"]
-    hyperfine += ["--prepare", "rm -rf out; mkdir out"]
-    subprocess.run([*hyperfine, *commands], cwd=inputs.work, check=True, stdout=sys.stderr)
+    return in_turn({command: statuses[command] for command in commands}, inputs.work, runs)
 
-    best: dict[str, float] = {}
-    for command, result in zip(commands, json.loads(results.read_text())["results"], strict=True):
-        if not set(result["exit_codes"]) <= set(statuses[command]):
-            sys.exit(f"`{command}` ended with status {result['exit_codes']}")
-        best[command] = min(result["min"], best.get(command, math.inf))
-    return best
+
+def cell(ours: Cost, theirs: Cost) -> str:
+    milliseconds = f"{ours.seconds * 1000:,.{0 if ours.seconds > 0.01 else 1}f} ms"
+    memory = f"{ours.peak_mib:.0f} : {theirs.peak_mib:.0f} MiB"
+    return f"{theirs.seconds / ours.seconds:.2f}x ({milliseconds}, {memory})"
 
 
 def column(clone: Path, work: Path, args: argparse.Namespace) -> dict[tuple[str, str], str]:
@@ -186,12 +177,11 @@ def column(clone: Path, work: Path, args: argparse.Namespace) -> dict[tuple[str,
     kinds = (dumps_rows, table_rows, export_rows, source_rows)
     rows = [row for kind in kinds for row in kind(inputs.tip)]
     rows = [row for row in rows if re.search(args.rows, row.label)]
-    if args.program:
+    if args.program and not args.driver:
         rows = [row for row in rows if "driver" not in row.command + row.baseline]
-    best = measure(inputs, rows, args.runs)
+    costs = measure(inputs, rows, args.runs)
     return {
-        (row.label, row.baseline_label): f"{best[row.baseline] / best[row.command]:.2f}x"
-        f" ({best[row.command] * 1000:,.{0 if best[row.command] > 0.01 else 1}f} ms)"
+        (row.label, row.baseline_label): cell(costs[row.command], costs[row.baseline])
         for row in rows
     }
 
@@ -203,12 +193,15 @@ def main() -> None:
     parser.add_argument("--rows", default="", help="time only rows that match this regex")
     parser.add_argument("--runs", default=3, type=int, help="the fewest runs of each command")
     parser.add_argument("--work", type=Path, help="keep the derived inputs here for the next run")
-    parser.add_argument("--program", type=Path, help="time this build, and leave out the driver")
+    parser.add_argument("--program", type=Path, help="time this build instead of making one")
+    parser.add_argument("--driver", type=Path, help="a build of driver.rs to go with --program")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         if args.program:
             (Path(scratch) / "git-crosscheck").symlink_to(args.program.resolve())
+            if args.driver:
+                (Path(scratch) / "driver").symlink_to(args.driver.resolve())
         else:
             build(Path(scratch))
         os.environ["PATH"] = scratch + os.pathsep + os.environ["PATH"]
