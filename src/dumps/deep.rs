@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use memchr::memmem::Finder;
 
 use super::dialect::gitiles::NEW_FILE_KEYS;
-use super::feed::Item;
+use super::order::by_time::Item;
 use super::split::strings_after;
 use crate::parallel::Progress;
 use crate::repo::{IdMap, ObjectId, Reader};

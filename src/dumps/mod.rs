@@ -8,24 +8,29 @@ mod fingerprint;
 pub(crate) mod json;
 mod junk;
 mod label;
+mod order;
 pub(crate) mod raw;
 mod request;
 pub(crate) mod split;
 mod throttle;
 
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 
 use jiff::tz::TimeZone;
 
 pub use self::dialect::Dialect;
 use self::examine::Examiner;
 pub(crate) use self::examine::JudgedDocument;
-use self::raw::RawDocument;
+use self::feed::Feed;
+use self::order::{by_name, by_time};
+use self::raw::{Content, DumpFile, RawDocument};
 use crate::check::Pages;
-use crate::coverage::Units;
+use crate::coverage::{Coverage, Units};
 use crate::finding::{Class, Code, Finding};
 use crate::input::{self, Filter, Input, InputFiles};
 use crate::jgit::DEFAULT_RENAME_LIMIT;
+use crate::parallel::{into_inner, lock};
 use crate::repo::{Reader, Repository};
 use crate::report::{Report, Tally};
 use crate::run::{Driver, RunOptions, deref_to_run_options};
@@ -103,58 +108,53 @@ pub(crate) fn run(
     on_failure: impl Fn(&mut [Reader<'_>], &RawDocument<'_>, &JudgedDocument) + Sync,
 ) -> Report {
     const ITEMS_PER_TASK: usize = 16;
-    let (workers, mut tally) = (&driver.workers, Tally::default());
-    let mut coverage = match driver.coverage(&options.covers) {
+    let (workers, progress) = (&driver.workers, &options.progress);
+    let coverage = match driver.coverage(&options.covers) {
         Ok(coverage) => coverage,
         Err(report) => return *report,
     };
-    let examiner = Examiner::new(options, driver);
+    let (tally, pages, with_findings) = Default::default();
+    let results = Mutex::new(Results { tally, coverage, pages, with_findings });
+    let (feed, examiner) = (Feed::new(&inputs.files, options), Examiner::new(options, driver));
     let go_on =
         || driver.reason_to_stop().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()));
-    let examine = |readers: &mut [Reader<'_>], items: &[feed::Item]| {
-        let mut results = Vec::with_capacity(items.len());
-        let _ = items.iter().try_for_each(|item| {
-            go_on()?;
-            item.content.for_each_document(&item.file, options, |document| {
-                let judged = examiner.examine(readers, document);
-                if let Some(judged) = judged.as_ref().filter(|judged| judged.may_fail()) {
-                    on_failure(readers, document, judged);
-                }
-                results.push(judged);
-                go_on()
-            })
-        });
-        options.progress.add_done(items.len());
-        results
+    let examine = |readers: &mut [Reader<'_>], file: &DumpFile, content: &Content| {
+        go_on()?;
+        content.for_each_document(file, options, |document| {
+            let judged = examiner.examine(readers, document);
+            if let Some(judged) = judged.as_ref().filter(|judged| judged.may_fail()) {
+                on_failure(readers, document, judged);
+            }
+            lock(&results).add(judged);
+            go_on()
+        })
     };
 
-    // Only documents with findings are kept, to be put back in the order of the input.
-    let mut with_findings: Vec<JudgedDocument> = Vec::new();
-    let mut pages = Pages::default();
-    let is_unknown_page = |finding: &Finding| finding.code == Code::UnknownPageSize;
-    let skipped = feed::windows(&inputs.files, options, |items| {
+    // `--deep` gains more by a look at all documents before they are checked.
+    let named = by_name::oldest_first(if options.deep { &[] } else { feed.files }, workers);
+    progress.add_found(named.len());
+    workers.map(named.chunks(ITEMS_PER_TASK), |readers, indices| {
+        let _ = indices.iter().try_for_each(|&index| {
+            go_on()?;
+            feed.read(index, &mut |file, content| examine(readers, &file, &content))
+        });
+        progress.add_done(indices.len());
+    });
+    let mut is_named = vec![false; feed.files.len()];
+    named.iter().for_each(|&index| is_named[index] = true);
+    let others = Vec::from_iter((0..feed.files.len()).filter(|&index| !is_named[index]));
+    by_time::windows(&feed, &others, |items| {
         if options.deep {
-            deep::hash_blobs_ahead(workers, items, &options.progress);
+            deep::hash_blobs_ahead(workers, items, progress);
         }
-        for judged in workers.map(items.chunks(ITEMS_PER_TASK), examine).into_iter().flatten() {
-            let Some(mut judged) = judged else {
-                tally.summary.skipped_events += 1;
-                continue;
-            };
-            pages.add(&judged.commits);
-            // The other pages may yet explain this one.
-            if !judged.findings.standing.iter().any(is_unknown_page) {
-                coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
-            }
-            if judged.findings.is_empty() && judged.misfiled.is_empty() {
-                tally.add_document(judged.findings, judged.examined);
-            } else {
-                with_findings.push(judged);
-            }
-        }
+        workers.map(items.chunks(ITEMS_PER_TASK), |readers, items| {
+            let _ = items.iter().try_for_each(|item| examine(readers, &item.file, &item.content));
+            progress.add_done(items.len());
+        });
         go_on()
     });
 
+    let Results { mut tally, mut coverage, pages, mut with_findings } = into_inner(results);
     with_findings.sort_by_key(|judged| judged.order);
     let pages = pages.complete();
     for judged in with_findings.iter_mut().filter(|judged| !judged.commits.is_empty()) {
@@ -168,11 +168,44 @@ pub(crate) fn run(
         let examined = judged.examined;
         tally.add_document(examiner.finish(judged), examined);
     }
-    tally.summary.skipped = inputs.skipped + skipped + tally.summary.skipped_events;
+    tally.summary.skipped = inputs.skipped + feed.skipped() + tally.summary.skipped_events;
     let units = if options.can_repair() { Units::Repairable } else { Units::Responses };
     let gaps = driver.gaps(coverage, units, &mut tally);
     driver.conclude(&mut tally, gaps);
     driver.report(tally)
+}
+
+/// What the documents that were checked so far add up to.
+struct Results {
+    tally: Tally,
+    coverage: Coverage,
+    pages: Pages,
+    /// Only these are kept, to be put back in the order of the input.
+    with_findings: Vec<JudgedDocument>,
+}
+
+impl Results {
+    /// `None` is an event that says nothing of Git's objects.
+    fn add(&mut self, judged: Option<JudgedDocument>) {
+        let Some(mut judged) = judged else {
+            self.tally.summary.skipped_events += 1;
+            return;
+        };
+        self.pages.add(&judged.commits);
+        // The other pages may yet explain this one.
+        if !judged.findings.standing.iter().any(is_unknown_page) {
+            self.coverage.record(std::mem::take(&mut judged.commits), &judged.findings.standing);
+        }
+        if judged.findings.is_empty() && judged.misfiled.is_empty() {
+            self.tally.add_document(judged.findings, judged.examined);
+        } else {
+            self.with_findings.push(judged);
+        }
+    }
+}
+
+fn is_unknown_page(finding: &Finding) -> bool {
+    finding.code == Code::UnknownPageSize
 }
 
 /// Whether `document` is a response, of any dialect, with no key but those that its server writes,

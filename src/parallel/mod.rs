@@ -12,6 +12,10 @@ pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+pub(crate) fn into_inner<T>(mutex: Mutex<T>) -> T {
+    mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// How many threads `--jobs` stands for. The default is one for each core.
 pub(crate) fn thread_count(jobs: Option<NonZeroUsize>) -> usize {
     // With twice as many, a run can outgrow a cap of 2 GiB on its data, and then aborts.

@@ -42,7 +42,7 @@ pub(crate) use self::error::{Absence, ObjectError};
 pub(crate) use self::graph::{CommitGraph, add_parents_first};
 pub(crate) use self::lookup::{MAX_SYMLINKS, MAX_TARGET_LEN, PathStep, follow_symlinks};
 pub(crate) use self::range::{History, Range};
-pub(crate) use self::reader::Reader;
+pub(crate) use self::reader::{BlobPair, CountedLines, Reader};
 use self::ref_storage::RefStorage;
 pub(crate) use self::refs::{RefTarget, Refs, RefsError, last_part};
 pub(crate) use self::remotes::Remote;

@@ -2,17 +2,25 @@
 
 use std::sync::Arc;
 
-use super::store::{Cache, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+
+use super::store::{Budget, Cache, Generations, OBJECT_SIZE_LIMIT, Pack, PackReader, UnpackError};
 use super::wide_trees::{Indexes, WideTrees};
 use super::{Absence, Commit, IdMap, Object, ObjectError, ObjectId, ObjectKind, Repository, Tree};
 
-/// What all readers together may spend on the steps of delta chains, if that leaves each enough.
-const DELTA_CACHE_BYTES: usize = 32 << 20;
-const MIN_DELTA_CACHE_BYTES: usize = 8 << 20;
-/// For each reader. The trees of one commit are nearly all that the next one needs.
-const HASHED_CACHE_BYTES: usize = 16 << 20;
-/// However many readers there are, neither kind of cache takes more than this in all.
+/// A reader's caches stay near the size of the processor's. Fresh memory costs more than it saves.
+const DELTA_STEPS: Budget = Budget { usual: 6 << 20, most: 64 << 20 };
+/// The trees of one commit are nearly all that the next one needs.
+const HASHED: Budget = Budget { usual: 4 << 20, most: 32 << 20 };
+const PATCHED_BYTES: usize = 16 << 20;
+/// However many readers there are, no kind of cache takes more than this in all.
 const MAX_TOTAL_BYTES: usize = 256 << 20;
+
+/// The old and the new content of a file. An absent side is the empty blob.
+pub(crate) type BlobPair = [ObjectId; 2];
+/// The lines that the shortest diff adds and deletes. A binary file has none.
+pub(crate) type CountedLines = FxHashMap<BlobPair, Option<[u64; 2]>>;
 
 /// One thread's view of a clone. It is fastest when fed commits in the order of history.
 pub(crate) struct Reader<'repo> {
@@ -22,9 +30,12 @@ pub(crate) struct Reader<'repo> {
     pack_reader: PackReader,
     /// Objects that are known to hash to their ids.
     pub(super) hashed: Cache<ObjectId>,
+    /// More of those: what a patch gave, until the next patch of that file is checked.
+    patched: Generations<ObjectId>,
     /// Of the blobs that this reader has hashed, and of those that others have.
     blob_sizes: IdMap<ObjectId, usize>,
     shared_blob_sizes: Arc<IdMap<ObjectId, usize>>,
+    counted_lines: Arc<CountedLines>,
     /// How often [`Self::replay`] has declined to start.
     pub(super) declined_replays: usize,
     /// The clone's, as of this reader's last look at a wide tree.
@@ -38,14 +49,17 @@ impl Repository {
     /// One of `threads` readers, whose caches share a fixed budget.
     pub(crate) fn reader(&self, threads: usize) -> Reader<'_> {
         let share = MAX_TOTAL_BYTES / threads.max(1);
-        let delta_bytes = (DELTA_CACHE_BYTES / threads.max(1)).max(MIN_DELTA_CACHE_BYTES);
+        let within_share =
+            |Budget { usual, most }| Budget { usual: usual.min(share), most: most.min(share) };
         Reader {
             repo: self,
             packs: self.store.packs(0),
-            pack_reader: PackReader::new(delta_bytes.min(share)),
-            hashed: Cache::new(HASHED_CACHE_BYTES.min(share)),
+            pack_reader: PackReader::new(within_share(DELTA_STEPS)),
+            hashed: Cache::new(within_share(HASHED)),
+            patched: Generations::new(within_share(Budget::fixed(PATCHED_BYTES))),
             blob_sizes: IdMap::default(),
             shared_blob_sizes: Arc::default(),
+            counted_lines: Arc::default(),
             declined_replays: 0,
             wide_trees: self.memo::<WideTrees>().indexes(),
             others: Vec::new(),
@@ -65,9 +79,17 @@ impl<'repo> Reader<'repo> {
 
     /// Whether this clone itself lists the object.
     pub fn holds(&self, id: ObjectId) -> bool {
-        let is_packed =
-            || packs_to_ask(self.repo, &self.packs, id).any(|pack| pack.offset_of(id).is_some());
-        id.kind() == self.repo.hash_kind() && (is_packed() || self.repo.store.lists_loose(id))
+        self.place_in_packs(id).is_some()
+            || id.kind() == self.repo.hash_kind() && self.repo.store.lists_loose(id)
+    }
+
+    /// The number of a pack of this clone that lists the object, and its offset there.
+    pub fn place_in_packs(&self, id: ObjectId) -> Option<(usize, u64)> {
+        if id.kind() != self.repo.hash_kind() {
+            return None;
+        }
+        packs_to_ask(self.repo, &self.packs, id)
+            .find_map(|pack| Some((pack.number, pack.offset_of(id)?)))
     }
 
     pub fn repo(&self) -> &'repo Repository {
@@ -106,9 +128,32 @@ impl<'repo> Reader<'repo> {
         Ok(size)
     }
 
+    /// Whether `content` hashes to `id`. If so it is kept, since the next patch applies to it.
+    pub fn is_blob(&mut self, id: ObjectId, content: &Bytes) -> bool {
+        if let Some(known) = self.hashed.get(id) {
+            return known.kind == ObjectKind::Blob && known.data == content;
+        }
+        let blob = Object::new(ObjectKind::Blob, content.clone());
+        let is_blob = blob.hash(id.kind()).is_ok_and(|actual| actual == id);
+        // Without the second test, a partial clone's verdicts would depend on the order of work.
+        if is_blob && self.place_in_packs(id).is_some() {
+            self.patched.insert(id, blob);
+        }
+        is_blob
+    }
+
     /// Spares this reader the blobs that other readers of the same clone have hashed.
     pub fn know_hashed_blobs(&mut self, sizes: Arc<IdMap<ObjectId, usize>>) {
         self.shared_blob_sizes = sizes;
+    }
+
+    /// Spares this reader's checks the changes that were counted ahead of them.
+    pub fn know_counted_lines(&mut self, counts: Arc<CountedLines>) {
+        self.counted_lines = counts;
+    }
+
+    pub fn counted_lines(&self) -> &CountedLines {
+        &self.counted_lines
     }
 
     /// Spares this reader a commit that another reader of the same clone has hashed.
@@ -187,6 +232,9 @@ impl<'repo> Reader<'repo> {
 
     fn read_own(&mut self, id: ObjectId, kind: Option<ObjectKind>) -> Result<Object, ObjectError> {
         if let Some(object) = self.hashed.get(id) {
+            return Ok(object);
+        } else if let Some(object) = self.patched.remove(id) {
+            self.hashed.insert(id, object.clone());
             return Ok(object);
         }
         let origin = &self.repo.origin;

@@ -23,6 +23,7 @@ mod links;
 mod mutations;
 mod near_misses;
 mod never_passes;
+mod order;
 mod packages;
 mod partial;
 mod pins;

@@ -1,5 +1,6 @@
 //! Compares one entry of a list with the change that it means.
 
+use bytes::Bytes;
 use gix::bstr::ByteSlice;
 
 use super::excuses::Judgment;
@@ -9,7 +10,7 @@ use crate::check::abbreviates;
 use crate::claim::{FileChangeClaim, NodeClaim, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, LineCounts, Patch};
-use crate::repo::{Mode, Node, ObjectId, ObjectKind};
+use crate::repo::{Mode, Node, ObjectId};
 
 impl Comparison<'_, '_, '_> {
     /// Returns `change` with what the entry has proven of its counts.
@@ -122,11 +123,10 @@ impl Comparison<'_, '_, '_> {
             Err(error) => return Ok(Err(wrong(error.to_string()))),
         };
         let old = diff::content(self.checker.reader, change.old)?;
-        let result = patch.apply(&old);
+        let result = patch.apply(&old).map(Bytes::from);
         // The hash of the result proves it, so the new file need not be read.
         if let (Ok(result), Some(new)) = (&result, change.new.filter(|node| node.mode.is_blob()))
-            && gix::objs::compute_hash(new.id.kind(), ObjectKind::Blob, result)
-                .is_ok_and(|id| id == new.id)
+            && self.checker.reader.is_blob(new.id, result)
         {
             return Ok(Ok(patch.counts));
         }

@@ -7,7 +7,7 @@ use crate::claim::{ChangeKind, LinesClaim, Stated};
 use crate::finding::{Code, Finding};
 use crate::git::diff::{self, Algorithm, LineCounts};
 use crate::git::{AttributeFiles, attribute_files_above, attributes_at};
-use crate::repo::ObjectId;
+use crate::repo::{Node, ObjectId};
 
 /// What is known of the two sides of one change.
 #[derive(Clone, Copy, Default)]
@@ -134,7 +134,7 @@ impl Comparison<'_, '_, '_> {
         let by_attribute =
             attributes.map(|tree| self.is_binary_by_attribute(tree, path)).transpose()?.flatten();
         let sides = [change.old, change.new];
-        let mut measured = self.measured.get(&sides).copied().unwrap_or_default();
+        let mut measured = self.measured(sides);
         let counts = &mut measured.counts[algorithm as usize];
         if by_attribute.or(measured.is_binary) != Some(true) && counts.is_none() {
             let [old, new] = self.contents(change)?;
@@ -148,6 +148,21 @@ impl Comparison<'_, '_, '_> {
             Some(true) => Some(LineCounts::default()),
             _ => measured.counts[algorithm as usize].flatten(),
         })
+    }
+
+    /// What this comparison knows of a change, or else what was counted ahead of it.
+    fn measured(&self, sides: [Option<Node>; 2]) -> Measured {
+        if let Some(&measured) = self.measured.get(&sides) {
+            return measured;
+        }
+        let mut measured = Measured::default();
+        let counted = self.checker.reader.counted_lines();
+        if let Some(&shortest) = diff::blob_pair(sides).and_then(|blobs| counted.get(&blobs)) {
+            measured.is_binary = Some(shortest.is_none());
+            measured.counts[Algorithm::Minimal as usize] =
+                shortest.map(|[additions, deletions]| Some(LineCounts { additions, deletions }));
+        }
+        measured
     }
 
     pub(super) fn tree_of_head(&mut self) -> Option<ObjectId> {

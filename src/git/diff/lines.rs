@@ -44,6 +44,12 @@ pub fn line_count(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64 + u64::from(is_unfinished)
 }
 
+/// The bytes in the first `count` lines of `text`, if it has that many with a line feed.
+pub fn len_of_lines(text: &[u8], count: usize) -> Option<usize> {
+    let Some(last) = count.checked_sub(1) else { return Some(0) };
+    Some(memchr::memchr_iter(b'\n', text).nth(last)? + 1)
+}
+
 /// `None` if the algorithm would take too long on these texts.
 pub fn count_lines(old: &[u8], new: &[u8], algorithm: Algorithm) -> Option<LineCounts> {
     // The others weigh a line by how often it occurs in the whole file.

@@ -7,11 +7,11 @@ mod patch;
 mod renames;
 mod size;
 
-pub use self::lines::{Algorithm, LineCounts, count_lines, is_binary, line_count};
+pub use self::lines::{Algorithm, LineCounts, count_lines, is_binary, len_of_lines, line_count};
 pub use self::patch::{Patch, PatchError};
 pub use self::renames::{DEFAULT_SIMILARITY, find_renames, similarity};
 pub use self::size::PatchSize;
-use crate::repo::{Node, ObjectError, ObjectId, Reader};
+use crate::repo::{BlobPair, Node, ObjectError, ObjectId, Reader};
 
 /// A path at which two trees have different files. At least one side is present.
 #[derive(Clone, Debug)]
@@ -44,6 +44,13 @@ pub fn content(reader: &mut Reader<'_>, node: Option<Node>) -> Result<bytes::Byt
         Some(node) if node.mode.is_blob() => Ok(reader.blob(node.id)?.data),
         Some(submodule) => Ok(format!("Subproject commit {}\n", submodule.id).into()),
     }
+}
+
+/// The blobs on the two sides of a change, unless one is a submodule.
+pub fn blob_pair(sides: [Option<Node>; 2]) -> Option<BlobPair> {
+    let empty = ObjectId::empty_blob(sides[0].or(sides[1])?.id.kind());
+    let are_blobs = sides.iter().flatten().all(|node| node.mode.is_blob());
+    are_blobs.then(|| sides.map(|side| side.map_or(empty, |node| node.id)))
 }
 
 #[cfg(test)]

@@ -128,16 +128,14 @@ impl Patch {
     /// The new file, if each hunk fits `old` exactly where its header says.
     pub fn apply(&self, old: &[u8]) -> Result<Vec<u8>, PatchError> {
         let added: usize = self.hunks.iter().map(|hunk| hunk.new.text.len()).sum();
-        let mut new = Vec::with_capacity(old.len() + added);
+        let removed: usize = self.hunks.iter().map(|hunk| hunk.old.text.len()).sum();
+        let mut new = Vec::with_capacity((old.len() + added).saturating_sub(removed));
         let (mut rest, mut old_lines, mut new_lines) = (old, 0, 0);
         let is_mid_line = |text: &[u8]| text.last().is_some_and(|&last| last != b'\n');
         for hunk in &self.hunks {
             let misfit = || PatchError::DoesNotApply(hunk.line);
             let skipped = hunk.old.lines_before.checked_sub(old_lines).ok_or_else(misfit)?;
-            let len = match skipped.checked_sub(1) {
-                Some(last) => memchr::memchr_iter(b'\n', rest).nth(last).ok_or_else(misfit)? + 1,
-                None => 0,
-            };
+            let len = super::len_of_lines(rest, skipped).ok_or_else(misfit)?;
             let after = rest[len..].strip_prefix(&hunk.old.text[..]).ok_or_else(misfit)?;
             let ends_file = is_mid_line(&hunk.old.text) || is_mid_line(&hunk.new.text);
             if is_mid_line(&new) || (ends_file && !after.is_empty()) {

@@ -19,7 +19,7 @@ use std::time::{Duration, SystemTime};
 use gix::hash::Prefix;
 use gix::odb::loose::{Options as LooseOptions, Store as LooseStore};
 
-pub(super) use self::cache::Cache;
+pub(super) use self::cache::{Budget, Cache, Generations};
 pub(crate) use self::object::Object;
 pub(super) use self::object::{MAX_OBJECT_SIZE, OBJECT_SIZE_LIMIT, UnpackError};
 pub(super) use self::pack::Pack;

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use gix::odb::pack::data::{self, Offset, entry::Header};
 
-use super::{Cache, MAX_OBJECT_SIZE, Object, Pack, UnpackError, delta};
+use super::{Budget, Cache, MAX_OBJECT_SIZE, Object, Pack, UnpackError, delta};
 
-/// Keeps every step of each delta chain that it follows, since neighbours in history share them.
+/// Keeps steps of each delta chain that it follows, since neighbours in history share them.
 pub(crate) struct PackReader {
     steps: Cache<(usize, Offset)>,
     inflate: gix::zlib::Inflate,
@@ -14,8 +14,8 @@ pub(crate) struct PackReader {
 }
 
 impl PackReader {
-    pub fn new(cache_bytes: usize) -> Self {
-        let steps = Cache::new(cache_bytes);
+    pub fn new(budget: Budget) -> Self {
+        let steps = Cache::new(budget);
         Self { steps, inflate: Default::default(), instructions: Vec::new() }
     }
 
@@ -44,7 +44,11 @@ impl PackReader {
         while let Some((offset, entry)) = deltas.pop() {
             inflate(pack, &entry, &mut self.inflate, &mut self.instructions)?;
             let data = delta::apply(&object.data, &self.instructions)?;
-            object = self.keep(pack, offset, Object::new(object.kind, data));
+            object = Object::new(object.kind, data);
+            // A whole chain would flush the cache. These few still lead to any step quickly.
+            if deltas.is_empty() || deltas.len().is_power_of_two() {
+                object = self.keep(pack, offset, object);
+            }
         }
         Ok(object)
     }
@@ -60,7 +64,7 @@ pub(super) fn scan_pack(path: &Path, hash_kind: gix::hash::Kind) -> Result<Pack,
     const CACHE_BYTES: usize = 256 << 20;
     const HEADER_BYTES: u64 = 12;
     let mut pack = Pack::without_index(path, hash_kind)?;
-    let mut reader = PackReader::new(CACHE_BYTES);
+    let mut reader = PackReader::new(Budget::fixed(CACHE_BYTES));
 
     let (mut pending, mut offset) = (Vec::new(), HEADER_BYTES);
     for _ in 0..pack.data.num_objects() {

@@ -1,5 +1,6 @@
 //! Checks one table, window by window, and adds its rows to the run.
 
+mod ahead;
 mod counts;
 mod doubts;
 mod fingerprint;

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::ahead;
 use crate::check::{MAX_FINDINGS, SeenCommit, find_commits, git_log};
 use crate::finding::{Code, Finding};
 use crate::repo::{Commit, Reader};
@@ -73,6 +74,11 @@ pub(super) fn check(
     progress.add_done(rows.len() - order.len());
     let commits = order.chunk_by(|a, b| a.1 == b.1);
     let commits = Vec::from_iter(commits.flat_map(|members| members.chunks(ROWS_AT_ONCE)));
+    let with_rows = commits.iter().filter_map(|members| {
+        let commit = outcomes[members[0].2].commit.as_ref()?;
+        Some((commit, members.iter().map(|member| rows[member.2])))
+    });
+    ahead::count_lines(workers, examiner.plan, with_rows, progress);
     let held = AtomicUsize::new(0);
 
     let (mut rest, mut batch_len) = (&commits[..], FIRST_BATCH);

@@ -7,6 +7,7 @@ use super::entry::Entry;
 use super::sides::{Side, Sides, has_other_content};
 use crate::claim::{ChangeKind, NoPatch};
 use crate::finding::{Code, Finding};
+use crate::git::diff::len_of_lines;
 use crate::table::cells::diff::{self, Body, FileDiff, HunkHeader};
 use crate::table::conventions::Notes;
 use crate::text::quoted;
@@ -130,11 +131,7 @@ fn invented_heading(hunks: &str, old: &[u8]) -> Option<String> {
     for HunkHeader { lines_before: [before, _], heading, .. } in lines.map_while(HunkHeader::parse)
     {
         let skipped = before.checked_sub(lines_passed)?;
-        let len = match skipped.checked_sub(1) {
-            Some(last) => memchr::memchr_iter(b'\n', rest).nth(last)? + 1,
-            None => 0,
-        };
-        let (above, below) = rest.split_at(len);
+        let (above, below) = rest.split_at(len_of_lines(rest, skipped)?);
         let is_there = || {
             above.rfind(heading).is_some() || above.to_str_lossy().as_bytes().contains_str(heading)
         };
