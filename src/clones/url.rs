@@ -79,6 +79,12 @@ impl RepoUrl {
         is_sound.then_some(Self { key, shown })
     }
 
+    /// Whether `text` is a repository's URL with no page after it, which might name a revision.
+    pub fn is_bare(text: &str) -> bool {
+        let both = split_host(text).zip(Self::parse_with_port(text));
+        both.is_some_and(|((_, path), url)| without_dot_git(path.trim_matches('/')) == url.path())
+    }
+
     /// Reads what [`Self::directory`] writes, in any letter case and with or without `.git`.
     pub(super) fn of_directory(path: &str) -> Option<Self> {
         let (host, path) = path.split_once('/')?;

@@ -202,8 +202,8 @@ fn format_of(lock: &LockText) -> Result<&'static Format, Refusal> {
 pub fn write_fields(out: &mut dyn Write) -> io::Result<()> {
     let mut ecosystems = ALL.to_vec();
     ecosystems.sort_by_key(|ecosystem| ecosystem.registry.prefix);
-    let mut formats =
-        ecosystems.iter().flat_map(|ecosystem| ecosystem.formats).chain(pin_formats());
+    let formats = ecosystems.iter().flat_map(|ecosystem| ecosystem.formats).chain(pin_formats());
+    let mut formats = formats.filter(|format| !format.tables.is_empty());
     formats.try_for_each(|format| fields::write_section(out, format.name, format.tables))
 }
 

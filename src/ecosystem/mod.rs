@@ -27,7 +27,7 @@ use std::str::FromStr;
 
 use self::download::Configure;
 pub use self::download::{Registries, download_command};
-pub use self::go::{ask_for_repositories, workspace_of};
+pub use self::go::{ask_for_repositories, obeyed_with};
 pub use self::lock_files::{
     LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, pins_versions, read_lock,
     unread_dialect, write_fields,

@@ -125,6 +125,13 @@ impl Project {
             || self.find(path).zip(tree()).is_some_and(|(file, tree)| file.starts_with(tree.root))
     }
 
+    /// `path` as the root of the work tree has it, if it leads into one.
+    pub fn path_in_work_tree(&self, path: &str) -> Option<String> {
+        let tree = WorkTree::around(self.root()?).ok()?;
+        let from_root = self.root()?.strip_prefix(tree.root).ok()?;
+        Some(normalized(&joined(&from_root.to_string_lossy(), path)))
+    }
+
     /// The directories that a workspace's `pattern` names, and that have a `manifest`.
     pub fn directories(&self, pattern: &str, manifest: &str) -> Vec<String> {
         let pattern = normalized(pattern);

@@ -110,7 +110,10 @@ fn about_lock_files(jobs: &Jobs, judge: &Judge) -> Judged {
     if has_none && jobs.jobs.is_empty() && !judged.standing.iter().any(Finding::fails) {
         let message =
             "nothing was checked: the work tree tracks no lock file that is read and not excluded";
-        let hint = "`git add` the lock files, or name them; a requirements file needs hashes";
+        let hint = match jobs.floating.is_empty() {
+            true => "`git add` the lock files, or name them; a requirements file needs hashes",
+            false => "pin the references to commits, or `git add` the lock files",
+        };
         judged.standing.push(Finding::new(Code::NothingChecked, message).hint(hint));
     }
     judged

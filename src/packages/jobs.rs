@@ -148,9 +148,7 @@ impl Lister<'_> {
                 let real = directory.join(other.file_name().unwrap_or_default());
                 real.strip_prefix(&root).is_ok_and(|path| self.filter.excludes(path))
             };
-            if let Some(other) =
-                other_lock_beside(&path, &paths).filter(|other| !is_excluded(other))
-            {
+            for other in locks_beside(&path, &paths).take_while(|other| !is_excluded(other)) {
                 self.add_since(&Input::Path(other), None);
             }
         }
@@ -176,7 +174,7 @@ impl Lister<'_> {
                 }
                 path => {
                     self.add(input);
-                    if let Some(other) = path.and_then(|path| other_lock_beside(path, &paths)) {
+                    for other in path.into_iter().flat_map(|path| locks_beside(path, &paths)) {
                         self.add(&Input::Path(other));
                     }
                 }
@@ -285,11 +283,15 @@ fn real_paths<'a>(paths: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
     paths.filter_map(|path| path.canonicalize().ok()).collect()
 }
 
-/// A lock file that an installer may obey in place of `lock`, unless it is one of `listed`.
-fn other_lock_beside(lock: &Path, listed: &HashSet<PathBuf>) -> Option<PathBuf> {
-    let other = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.other_lock_beside)(lock));
-    let other = other.or_else(|| ecosystem::workspace_of(lock));
-    other.filter(|other| other.canonicalize().is_ok_and(|real| !listed.contains(&real)))
+/// The lock files that an installer may obey with `lock` or in its place, up to one of `listed`.
+fn locks_beside(lock: &Path, listed: &HashSet<PathBuf>) -> impl Iterator<Item = PathBuf> {
+    let next = |lock: &Path| {
+        let other = ecosystem::ALL.iter().find_map(|ecosystem| (ecosystem.other_lock_beside)(lock));
+        let other = other.or_else(|| ecosystem::obeyed_with(lock));
+        other.filter(|other| other.canonicalize().is_ok_and(|real| !listed.contains(&real)))
+    };
+    // The longest way is from a `go.mod` to its `go.work`.
+    std::iter::successors(next(lock), move |lock| next(lock)).take(2)
 }
 
 fn read_old(since: &Input, project: &Project) -> Result<Old, Box<Finding>> {

@@ -100,11 +100,16 @@ pub fn version_in_comment(comment: &str) -> Option<&str> {
         rests.next().unwrap_or(word)
     });
     let word = words.find(|word| word.contains(char::is_alphanumeric))?;
-    let is_labelled = ["pin@", "ratchet:", "tag=", "@"].iter().any(|label| word.starts_with(label));
-    let word = if is_labelled { word.rsplit(['@', '=']).next()? } else { word };
-    // A release's page ends in its tag.
-    let word = word.split_once("/releases/tag/").map_or(word, |(_, tag)| tag);
-    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    // A tag may be `NAME@1.0`, but `OWNER/REPO@v1` is a whole reference.
+    let is_labelled = ["pin@", "ratchet:", "@"].iter().any(|label| word.starts_with(label))
+        || word.split_once('@').is_some_and(|(before, _)| before.contains('/'));
+    let word = if is_labelled { word.rsplit('@').next()? } else { word };
+    // `KEY=`, a release's page and a ref all end in the tag.
+    let word = ["=", "/releases/tag/", "refs/tags/"]
+        .iter()
+        .fold(word, |word, before| word.split_once(before).map_or(word, |(_, tag)| tag));
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric()).split('(').next()?;
+    let word = word.strip_prefix("v.").unwrap_or(word);
     (word.len() <= LONGEST && !word.contains("://") && Version::parse(word).is_some())
         .then_some(word)
 }
@@ -127,11 +132,16 @@ mod tests {
             "# tag v1.2.3",
             "# renovate: tag=v1.2.3",
             "# pin@v1.2.3",
+            "# ref=v1.2.3",
+            "# kiln/setup@v1.2.3",
+            "# refs/tags/v1.2.3",
+            "# v1.2.3(latest)",
             "# ratchet:kiln/setup@v1.2.3",
             "# https://example.org/kiln/setup/releases/tag/v1.2.3",
         ] {
             assert_eq!(version_in_comment(comment), Some("v1.2.3"), "{comment}");
         }
+        assert_eq!(version_in_comment("# v.1.2.3"), Some("1.2.3"));
         for comment in ["", "#", "# main", "# main, after v1.2.3", "# b3sum", "# https://x.org/1.2"]
         {
             assert_eq!(version_in_comment(comment), None, "{comment}");

@@ -12,15 +12,16 @@ mod import;
 mod module;
 mod project;
 mod sum;
+mod vendor;
 mod version;
 mod workspace;
 
 pub use self::import::ask_for_repositories;
-pub use self::workspace::workspace_of;
+pub use self::workspace::obeyed_with;
 use super::PinKind;
 use crate::policy::Registry;
 
 pub const MODULES: PinKind =
-    PinKind { registry: REGISTRY, formats: &[sum::FORMAT, workspace::FORMAT] };
+    PinKind { registry: REGISTRY, formats: &[sum::FORMAT, vendor::FORMAT, workspace::FORMAT] };
 
 const REGISTRY: &Registry = &Registry::of_pins("go:");

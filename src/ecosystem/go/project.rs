@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::REGISTRY;
 use super::directives::{self, Directive};
 use super::hashes::{Release, Versions};
+use super::{REGISTRY, vendor};
 use crate::ecosystem::local::place_in_work_tree;
 use crate::fields::{NoClaim, Table, no_claim, proven};
-use crate::finding::{Code, Finding};
+use crate::finding::Code;
 use crate::lock::{
     Entry, LockText, Placed, Project, Refusal, Source, fault, joined, limit_entries, normalized,
     unknown_field,
@@ -110,7 +110,7 @@ impl<'a> Manifest<'a> {
         Ok(Self { path: path.into(), directory, directives, table })
     }
 
-    fn place(&self, line: usize, entry: Entry) -> Placed {
+    pub fn place(&self, line: usize, entry: Entry) -> Placed {
         Placed { lock: self.path.clone(), line, entry }
     }
 
@@ -160,19 +160,9 @@ impl<'a> Manifest<'a> {
             };
             entries.extend(entry.map(|entry| self.place(*line, entry)));
         }
-        let faults = Vec::from_iter(self.vendor_fault(project));
+        let faults = Vec::from_iter(vendor::unbound(project, self.directory));
         entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| self.place(1, entry)));
         entries
-    }
-
-    /// Go builds what is in `vendor`, and holds it against no hash.
-    fn vendor_fault(&self, project: &Project) -> Option<Finding> {
-        project.find(joined(self.directory, "vendor")).filter(|path| path.is_dir()).map(|_| {
-            let message = "Go builds the copies in `vendor`, which go.sum does not bind".into();
-            fault(Code::UnpinnedSource, message, "vendor", "vendor").hint(
-                "have CI run `go mod vendor` and fail if that changes a file, then record this with --write-accept",
-            )
-        })
     }
 
     /// For the requirement on `line`, which leads to a `release` that has no line of its own.

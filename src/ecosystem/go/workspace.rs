@@ -3,11 +3,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::REGISTRY;
 use super::directives::value_of;
 use super::hashes::versions_in;
 use super::project::{GO_MOD, GO_WORK, Manifest, Overrides, go_work_that_uses};
+use crate::finding::{Code, Finding};
 use crate::input::Input;
-use crate::lock::{Format, LockText, Placed, Project, Refusal, joined, limit_entries, normalized};
+use crate::lock::{
+    Entry, Format, LockText, Placed, Project, Refusal, fault, joined, limit_entries, normalized,
+};
 
 pub const FORMAT: Format = Format {
     name: "go.work",
@@ -17,9 +21,10 @@ pub const FORMAT: Format = Format {
     tables: &[GO_WORK],
 };
 
-/// The `go.work` that Go obeys too, if `lock` is a file of hashes.
-pub fn workspace_of(lock: &Path) -> Option<PathBuf> {
+/// The file that Go obeys too: for a `go.mod` its hashes, and for those their `go.work`.
+pub fn obeyed_with(lock: &Path) -> Option<PathBuf> {
     let way = match lock.file_name()?.to_str()? {
+        "go.mod" => "go.sum".into(),
         "go.sum" => go_work_that_uses(&Project::around(&Input::Path(lock.into())))?,
         "go.work.sum" => "go.work".into(),
         _ => return None,
@@ -31,6 +36,9 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let go_work = Manifest::parse(lock, "", lock.text, GO_WORK)?;
     let mut entries = go_work.directories(project);
     entries.extend(go_work.faults(project));
+    entries.extend(
+        Entry::of_project(REGISTRY, vec![is_open(project)]).map(|entry| go_work.place(1, entry)),
+    );
 
     let used = BTreeSet::from_iter(go_work.all("use").flat_map(|one| one.arguments.clone()));
     let (mut texts, mut seen) = (Vec::new(), HashSet::new());
@@ -54,6 +62,15 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let own = HashSet::from_iter(texts.iter().filter_map(|(_, text, _)| value_of(text, "module")));
     entries.extend(without_hashes(&go_work, &members, &own, &sums.join("\n"))?);
     Ok(entries)
+}
+
+/// Which modules a build needs depends on its imports, so no list of hashes is surely whole.
+fn is_open(project: &Project) -> Finding {
+    let message = "in a workspace, Go downloads and builds a module that has no hash".into();
+    let place = project.path_in_work_tree("go.work").unwrap_or("go.work".into());
+    fault(Code::UnpinnedSource, message, &place, "workspace").hint(
+        "have CI build with GOWORK=off, or run `go list -deps -test all` first and fail if that changes a file; then record this with --write-accept",
+    )
 }
 
 /// The requirements of `members` that `sums` does not bind. The workspace's `own` modules need none.

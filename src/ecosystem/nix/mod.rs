@@ -57,7 +57,12 @@ fn entry(name: &str, raw: &RawValue, project: &Project) -> Result<Entry, String>
     let node = Object::parse(raw)?;
     let locked = Input::read(node.require("locked")?)?;
     let original = Input::read(node.require("original")?)?;
-    let faults = [node.unknown_keys(NODE), locked.unknown_keys(), original.unknown_keys()].concat();
+    let mut faults =
+        [node.unknown_keys(NODE), locked.unknown_keys(), original.unknown_keys()].concat();
+    // Nix itself rewrites a path or the URL of a file.
+    if [&original, &locked].iter().any(|input| matches!(input.origin, Origin::Repository { .. })) {
+        faults.extend(differences(&locked, &original));
+    }
 
     let version = original.version_tag().or(locked.rev.as_deref()).unwrap_or_default();
     let entry = |source| {
@@ -69,9 +74,7 @@ fn entry(name: &str, raw: &RawValue, project: &Project) -> Result<Entry, String>
             let target = Target::id(rev).ok_or("its `rev` is no whole id of a commit")?;
             let mut pin = Pin::new(if_remote(url), target);
             add_claims(&mut pin, &locked, &original, *is_archive)?;
-            let mut entry = entry(Source::Elsewhere(format!("{url}#{rev}"))).pinned(pin);
-            entry.faults.extend(differences(&locked, &original));
-            Ok(entry)
+            Ok(entry(Source::Elsewhere(format!("{url}#{rev}"))).pinned(pin))
         }
         // With a hash, Nix takes whatever its store or a cache has under that, and not the directory.
         (Origin::Path(path), _) if locked.nar_hash.is_none() => {
@@ -122,8 +125,10 @@ fn differences(locked: &Input, original: &Input) -> Vec<Finding> {
         if original.directory != locked.directory {
             different.push(("`dir`", original.directory.clone(), locked.directory.clone()));
         }
-        let [asked, got] = [original, locked].map(|input| input.switches.submodules.to_string());
-        different.extend((asked != got).then_some(("`submodules`", asked, got)));
+        // A flake may ask for its own submodules, which only `locked` then shows.
+        if original.switches.submodules && !locked.switches.submodules {
+            different.push(("`submodules`", "true".into(), "false".into()));
+        }
     }
     let finding = |(what, asked, got): (&str, String, String)| {
         let message = format!(

@@ -4,6 +4,8 @@ use super::by_line;
 use super::lantern::{Edit, Lantern, REPOSITORY_LINES, fixture, line_at, misspellings, verdicts};
 
 pub const LANTERN: &str = "github.com/example/lantern";
+/// The finding that every workspace has.
+const WORKSPACE: &str = "1 unpinned-source";
 
 /// The lines of the fixture that start so.
 pub fn lines(start: &str) -> String {
@@ -161,10 +163,10 @@ fn go_mod_leads_only_to_what_is_locked_or_in_the_work_tree() {
 
     lantern.0.write("w/beside/go.mod", "module example.org/beside\n");
     lantern.0.write("w/go.work", "go 1.24\nuse (\n./app\n./beside\n)\n");
-    assert_eq!(check("require example.org/beside v1.0.0"), [""; 0]);
+    assert_eq!(check("require example.org/beside v1.0.0"), [WORKSPACE]);
     lantern.0.write("w/go.work", "use ./app\n\nreplace example.org/a => ../outside\n");
-    assert_eq!(check(""), ["3 unpinned-source"]);
-    assert_eq!(lantern.run("gate w/app/go.sum").each("input"), ["w/go.work"]);
+    assert_eq!(check(""), ["3 unpinned-source", WORKSPACE]);
+    assert_eq!(lantern.run("gate w/app/go.mod").each("input"), ["w/go.work"; 2]);
     lantern.0.write("w/go.work", "").write("w/app/vendor/example.org/a/a.go", "package a\n");
     assert_eq!(check(""), ["1 unpinned-source"]);
 }
@@ -181,8 +183,9 @@ fn all_that_a_workspace_builds_has_a_hash_in_one_of_its_files() {
         lantern.0.write("w/go.work", format!("use ./a\nuse ./b\n{}\n", named(go_work)));
         lantern.0.write("w/b/go.mod", format!("module b\n{}\n", named(go_mod)));
         lantern.0.write("w/go.work.sum", lines_of(sums));
-        let from_root = by_line(&lantern.run("cd w; git add .; gate"));
+        let mut from_root = by_line(&lantern.run("cd w; git add .; gate"));
         assert_eq!(by_line(&lantern.run("gate w/a/go.sum")), from_root);
+        from_root.remove(from_root.iter().position(|finding| finding == WORKSPACE).unwrap());
         from_root.join(", ")
     };
     for (go_work, go_mod, sums, findings) in [
@@ -197,6 +200,24 @@ fn all_that_a_workspace_builds_has_a_hash_in_one_of_its_files() {
         ("replace @ => @ v1.0.0", "replace @ => example.org/other v1.0.0", "none", ""),
     ] {
         assert_eq!(check(go_work, go_mod, sums), findings, "{go_work}; {go_mod}; {sums}");
+    }
+}
+
+#[test]
+fn each_vendor_needs_its_own_line_whatever_becomes_of_go_sum() {
+    let lantern = Lantern::new();
+    for module in ["a", "b"] {
+        lantern
+            .0
+            .write(&format!("w/{module}/go.mod"), format!("module m\nrequire {LANTERN} v1.0.0\n"));
+        lantern.0.write(&format!("w/{module}/go.sum"), lines_of("v1.0.0"));
+    }
+    let script = "cd w; git init -q; mkdir a/vendor; git add .; gate --write-accept ../known";
+    lantern.run(script).exits(3);
+    lantern.run("cd w/b; gate --accept ../../known").exits(0);
+    for edit in ["mkdir b/vendor", ": >b/go.sum", "git rm -qf b/go.sum"] {
+        let run = lantern.run(&format!("cd w; {edit}; gate --accept ../known")).exits(3);
+        assert_eq!(run.codes(), ["unpinned-source"], "{edit}");
     }
 }
 

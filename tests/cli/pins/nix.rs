@@ -75,6 +75,12 @@ fn what_is_locked_must_be_what_was_asked_for() {
         swapped["original"] = json!({"type": "indirect", "id": "lantern", "ref": "v1.0.0"});
         gate(&lantern, &swapped).exits(0);
     }
+    let mut local = node("new-archives", "github");
+    local["locked"] = json!({"type": "path", "path": "./x"});
+    assert_eq!(gate(&lantern, &local).exits(1).codes()[0], "wrong-entry");
+    let mut by_itself = node("new-clones", "submodules");
+    by_itself["original"]["submodules"] = false.into();
+    gate(&lantern, &by_itself).exits(0);
     let mut respelled = node("new-archives", "github");
     respelled["original"]["owner"] = "Example".into();
     gate(&lantern, &respelled).exits(0);

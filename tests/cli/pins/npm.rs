@@ -142,6 +142,16 @@ fn the_archive_of_a_commit_on_github_is_a_pin_for_pnpm_and_yarn() {
     ));
     assert_eq!(app.0.sh("grep -l codeload *lock*"), "pnpm-lock.yaml\nyarn.lock");
     app.assert_codes(&LOCKS[1..3], &[]);
+    app.0.sh("sed -i s,/tar.gz/,/legacy.tar.gz/refs/heads/x/tar.gz/, yarn.lock");
+    app.0.run("gate yarn.lock").exits(1).says("not from a registry");
+}
+
+#[test]
+fn a_url_that_names_a_revision_of_its_own_is_no_pin() {
+    let app = App::new();
+    let commit = app.release("wax", "v1", wax("1.0.0"));
+    app.lock(WAX, &format!("{WAX}/tree/other"), &commit);
+    assert!(app.0.run("gate package-lock.json").codes().contains(&"unpinned-source".into()));
 }
 
 #[test]

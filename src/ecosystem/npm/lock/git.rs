@@ -8,6 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::declared::{Object, members_of, parse_manifest, text};
 use super::origin::{archived_commit, is_commit, requested};
 use super::spec::satisfies;
+use crate::clones::RepoUrl;
 use crate::ecosystem::git_source::{Directory, Release, Stated};
 use crate::ecosystem::npm::REGISTRY;
 use crate::finding::{Code, Finding};
@@ -73,8 +74,9 @@ impl Installer {
         let is_cloned = starts(&["git+https://", "git+ssh://", "git://", "git+git://"])
             || (self == Self::Npm && starts(&["github:", "gitlab:", "bitbucket:"]))
             || (self == Self::Pnpm && starts(&["https://", "ssh://", "git@"]));
-        let target =
-            Target::id(commit).filter(|_| is_cloned && is_plain(url) && is_commit(commit))?;
+        // npm would take the revision in `/tree/REV`, and ignore the fragment.
+        let is_sure = is_cloned && is_plain(url) && RepoUrl::is_bare(url);
+        let target = Target::id(commit).filter(|_| is_sure && is_commit(commit))?;
         Some(Pin::new(Some(url), target))
     }
 

@@ -119,7 +119,7 @@ pub fn archived_commit(url: &str) -> Option<(String, &str)> {
         _ => return None,
     };
     let repository = format!("https://{host}/{}.git", repository.replace("%2F", "/"));
-    is_commit(commit).then(|| (address(&repository), commit))
+    (is_commit(commit) && RepoUrl::is_bare(&repository)).then(|| (address(&repository), commit))
 }
 
 #[cfg(test)]
