@@ -87,7 +87,12 @@ impl Checker<'_> {
         };
         let Ok(Some(clone)) = self.finder.open_to_vouch(url) else { return };
         let Some(tag) = nearest_tag(&clone, subject.package.contents.label) else { return };
-        missing.message += &format!("; the nearest release is {}", quoted(&tag));
+        missing.message += &match exact_tag(&clone, subject.package.contents.label) {
+            Some(_) => {
+                format!("; {} has that version, so its manifest may be generated", quoted(&tag))
+            }
+            None => format!("; the nearest release is {}", quoted(&tag)),
+        };
         // An earlier package has the built files too, and so shows less.
         if matches!(checked.reviewing.baseline(), Some(Baseline::Locked | Baseline::Trusted)) {
             return;

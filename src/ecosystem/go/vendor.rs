@@ -3,6 +3,7 @@
 use super::REGISTRY;
 use crate::finding::{Code, Finding};
 use crate::lock::{Entry, Format, LockText, Placed, Project, Refusal, fault, joined};
+use crate::text::quoted;
 
 /// A `go.mod` by itself. Beside a `go.sum` with any line, it is read with that.
 pub const FORMAT: Format = Format {
@@ -26,7 +27,7 @@ pub fn unbound(project: &Project, directory: &str) -> Option<Finding> {
     project.find(&vendor).filter(|path| path.is_dir())?;
     // An accept line is for one such directory.
     let place = project.path_in_work_tree(&vendor).unwrap_or(vendor);
-    let message = "Go builds the copies in `vendor`, which go.sum does not bind".into();
+    let message = format!("Go builds the copies in {}, which go.sum does not bind", quoted(&place));
     Some(fault(Code::UnpinnedSource, message, &place, "vendor").hint(
         "have CI run `go mod vendor` and fail if that changes a file, then record this with --write-accept",
     ))

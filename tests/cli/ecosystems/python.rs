@@ -399,6 +399,7 @@ fn the_record_may_use_a_stronger_hash() {
     for (name, hash) in [
         ("sha384", URL_SAFE_NO_PAD.encode(Sha384::digest(file))),
         ("sha512", URL_SAFE_NO_PAD.encode(Sha512::digest(file))),
+        ("sha256", Sha256::digest(file).iter().map(|byte| format!("{byte:02x}")).collect()),
     ] {
         assert_eq!(with(format!("{name}={hash}")), [""; 0]);
         assert_eq!(with(format!("{name}=A{hash}")), [format!("changed-metadata {record}")]);

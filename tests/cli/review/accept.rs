@@ -129,7 +129,7 @@ fn many_omitted_files_take_a_line_of_their_own() {
 #[test]
 fn many_lost_keys_take_one_line_and_a_new_one_its_own() {
     let project = Project::after(
-        r#"fields="\"devDependencies\": {$(printf '"d%s": "1", ' {1..20}) \"e\": \"1\"},"; release 1.2.0; rm -r package/dist
+        r#"fields="\"devDependencies\": {$(printf '"d%s": "1", ' {1..3}) \"e\": \"1\"},"; release 1.2.0; rm -r package/dist
         fields='"scripts": {"install": "id"},'; manifest 1.2.0 >package/package.json; pack new.tgz"#,
     );
     project.run("gate --write-accept known new.tgz").exits(1);

@@ -140,7 +140,8 @@ impl Declared {
     /// `extra` may end in `:MARKER`, and `text` has one requirement on each line, and comments.
     fn require_lines(&mut self, extra: Option<&str>, text: &str) {
         let lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
-        for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let lines = Vec::from_iter(lines.filter(|line| !line.is_empty() && !line.starts_with('#')));
+        for line in lines.join("\n").replace(" \\\n", " ").lines() {
             self.requirements.extend(Requirement::parse_in_section(line, extra.unwrap_or("")));
         }
     }

@@ -320,5 +320,10 @@ fn record_entry(
         _ if digest.is_known || commit.reader.has_at_hand(blob) => hash(&commit.blob(blob)?),
         _ => return Ok(None),
     };
-    Ok(Some(format!("{name}={},{}", URL_SAFE_NO_PAD.encode(hash), digest.size)))
+    // Some backends write the hash in hexadecimal.
+    let hash = match claimed.len() > 2 * hash.len() {
+        true => hash.iter().map(|byte| format!("{byte:02x}")).collect(),
+        false => URL_SAFE_NO_PAD.encode(hash),
+    };
+    Ok(Some(format!("{name}={hash},{}", digest.size)))
 }

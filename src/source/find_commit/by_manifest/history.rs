@@ -1,9 +1,11 @@
 //! Searches trees and history for a package's manifest.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::parallel::lock;
 use crate::repo::{IdMap, IdSet, Node, ObjectError, ObjectId, Reader};
 use crate::source::package::{CommitFiles, Identity, Package, parents};
 
@@ -13,25 +15,35 @@ pub struct Snapshot {
     pub tree: ObjectId,
 }
 
+/// A commit's tree, and a directory in it that has a manifest.
+type Place = (ObjectId, Vec<u8>);
+
+/// Each version of each manifest in a clone's history, by the names that manifests have. A project
+/// may publish dozens of packages that no commit has, and each is sought there.
+#[derive(Default)]
+struct AllManifests(Mutex<FxHashMap<&'static [&'static str], Arc<[Place]>>>);
+
 /// The directories under `tree` that have a manifest of the package's kind, the shallowest first.
 pub fn directories_with_manifest(
     files: &mut CommitFiles,
     package: &dyn Package,
     tree: ObjectId,
 ) -> Vec<Vec<u8>> {
-    let mut directories = new_manifests(files, package, tree, ObjectId::empty_tree(tree.kind()));
+    let (mut directories, _) =
+        new_manifests(files, package, tree, ObjectId::empty_tree(tree.kind()));
     directories.sort_by_cached_key(|directory| (parents(directory).count(), directory.clone()));
     directories.dedup();
     directories
 }
 
-/// The directory of each manifest that `tree` has, and `other` does not.
+/// The directory of each manifest that `tree` has, and `other` does not, and whether all of
+/// both could be read.
 fn new_manifests(
     files: &mut CommitFiles,
     package: &dyn Package,
     tree: ObjectId,
     other: ObjectId,
-) -> Vec<Vec<u8>> {
+) -> (Vec<Vec<u8>>, bool) {
     let mut directories = Vec::new();
     let walk = files.reader.walk_differences(other, tree, |found| {
         let directory = parents(found.path).next_back().unwrap_or_default();
@@ -42,10 +54,11 @@ fn new_manifests(
         }
         found.new.is_some() && name != b"node_modules"
     });
+    let is_whole = walk.is_ok();
     for error in walk.err().into_iter().flatten() {
         files.fail(error);
     }
-    directories
+    (directories, is_whole)
 }
 
 /// What the branches and tags of a clone lead to, as far as it has that. `HEAD`'s line comes first,
@@ -96,35 +109,73 @@ pub fn places_in_history(
         return places_at(files, package, commits, &directories);
     }
     // Most packages never move, which spares reading every tree.
-    let today = directories_of_name(files, package, &commits[..commits.len().min(1)]);
+    let (newest, _) = manifests_of(files, package, &commits[..commits.len().min(1)]);
+    let today = directories_of_name(files, package, &newest);
     let places = places_at(files, package, commits, &today);
     if !places.is_empty() {
         return places;
     }
-    let ever = directories_of_name(files, package, commits);
+    let all = all_manifests(files, package, commits);
+    let ever = directories_of_name(files, package, &all);
     places_at(files, package, commits, &(&ever - &today))
 }
 
-/// Where any of `commits` has a manifest with the package's name.
-fn directories_of_name(
+/// `commits` are all that the clone has.
+fn all_manifests(
     files: &mut CommitFiles,
     package: &dyn Package,
     commits: &[Snapshot],
-) -> BTreeSet<Vec<u8>> {
-    let (mut found, mut seen) = (BTreeSet::new(), FxHashSet::default());
+) -> Arc<[Place]> {
+    let memo = files.reader.repo().memo::<AllManifests>();
+    let mut known = lock(&memo.0);
+    if let Some(places) = known.get(package.manifests()) {
+        return places.clone();
+    }
+    let (places, is_whole) = manifests_of(files, package, commits);
+    // Each package must learn of the trees that are lacking.
+    if is_whole {
+        known.insert(package.manifests(), places.clone());
+    }
+    places
+}
+
+/// Each version of each manifest in `commits`, and whether all their trees could be read.
+fn manifests_of(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    commits: &[Snapshot],
+) -> (Arc<[Place]>, bool) {
+    let (mut places, mut seen, mut is_whole) = (Vec::new(), FxHashSet::default(), true);
     let mut previous = None;
     for commit in commits {
         files.move_to(commit.tree);
         let other =
             previous.replace(commit.tree).unwrap_or(ObjectId::empty_tree(commit.tree.kind()));
-        for directory in new_manifests(files, package, commit.tree, other) {
-            if !found.contains(&directory)
-                && seen.insert((manifests_in(files, package, &directory), directory.clone()))
-                && let Ok(Identity::Same | Identity::OtherVersion(_)) =
-                    package.identify(files, &directory)
-            {
-                found.insert(directory);
+        let (directories, was_read) = new_manifests(files, package, commit.tree, other);
+        is_whole &= was_read;
+        for directory in directories {
+            if seen.insert((manifests_in(files, package, &directory), directory.clone())) {
+                places.push((commit.tree, directory));
             }
+        }
+    }
+    (places.into(), is_whole)
+}
+
+/// The directories of those `places` whose manifest has the package's name.
+fn directories_of_name(
+    files: &mut CommitFiles,
+    package: &dyn Package,
+    places: &[Place],
+) -> BTreeSet<Vec<u8>> {
+    let mut found = BTreeSet::new();
+    for (tree, directory) in places {
+        files.move_to(*tree);
+        if !found.contains(directory)
+            && let Ok(Identity::Same | Identity::OtherVersion(_)) =
+                package.identify(files, directory)
+        {
+            found.insert(directory.clone());
         }
     }
     found

@@ -52,6 +52,11 @@ impl<'a> Tags<'a> {
         self.all().iter().find(|tag| tag.commit == commit).map(|tag| &*tag.name)
     }
 
+    /// Whether the tag that led to `commit` has another name than the package.
+    pub fn are_only_of_others(&self, commit: ObjectId) -> bool {
+        self.all().iter().any(|tag| tag.commit == commit && tag.naming == Naming::Other)
+    }
+
     pub fn fit(&self, commit: ObjectId, identity: &Identity) -> Fit {
         let proves =
             |tag: &&VersionTag| tag.commit == commit && tag.closeness != Closeness::OtherVersion;

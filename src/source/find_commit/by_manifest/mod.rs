@@ -154,6 +154,10 @@ impl<'a> Search<'a> {
         if fit == Fit::OtherVersion || fit == Fit::OtherPackage && is_named {
             places.insert(0, (fit, first, identity));
         }
+        // That a sibling was once released with this number refutes nothing.
+        if !is_named && self.tags.are_only_of_others(commit.id) {
+            places.retain(|(fit, ..)| *fit == Fit::Right);
+        }
         places.sort_by_key(|(fit, ..)| *fit);
         for (fit, directory, identity) in places {
             if self.best.as_ref().is_none_or(|best| fit <= best.fit) {
