@@ -181,7 +181,8 @@ const CASES: &[(&str, &str)] = &[
     ("unproven-expansion", "new; echo 'v export-subst' >.gitattributes; echo '$Format:%ar$' >v
         commit a; archive <(git archive a)"),
     ("unproven-lock", "lamp 'rm .cargo_vcs_info.json; cd ../r; git rm -q Cargo.lock; commit a' --rev a"),
-    ("unproven-metadata", "new; cp -R $EDGE/../packages/python/projects/legacy/* .; commit v1.2.3
+    ("unproven-metadata", "new; cp -R $EDGE/../packages/python/projects/legacy/* .
+        sed -i 's/install_requires=/&read() + /' setup.py*; commit v1.2.3
         archive $EDGE/../packages/python/dist/demo_legacy-*.whl"),
     ("submodule-not-checked", "new; touch f; git add f; git update-index --add --cacheinfo 160000,$other,lib
         git commit -qm a; mkdir lib; touch lib/x; archive --rev main <(tar c f lib)"),

@@ -422,9 +422,7 @@ fn code_that_the_rules_leave_out_is_found_at_any_depth_and_in_any_mode() {
 #[test]
 fn the_tag_of_another_package_proves_no_version() {
     let package = Contents::of_npm_manifest(r#"{"name":"lamp","version":"2.0.0"}"#);
-    for (tag, expected) in
-        [("lamp@2.0.0", ""), ("v2.0.0", ""), ("wick@2.0.0", "missing-commit")]
-    {
+    for (tag, expected) in [("lamp@2.0.0", ""), ("v2.0.0", ""), ("wick@2.0.0", "missing-commit")] {
         let scratch = project(r#"{"name":"lamp"}"#, "", tag);
         assert_eq!(failures(&check(&scratch.path("r"), package.pack(), |_| {})).concat(), expected);
     }

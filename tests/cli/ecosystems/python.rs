@@ -239,13 +239,36 @@ fn sdists_of_maturin_pass_and_every_harm_is_found() {
 }
 
 #[test]
-fn what_only_setup_py_knows_is_fingerprinted_by_value() {
+fn what_setup_py_spells_out_proves_only_a_package_that_agrees() {
     let project = Project::new("legacy");
-    let [sdist, wheel] = [".gz", ".whl"].map(|it| project.package(it));
+    for ending in [".gz", ".whl"] {
+        assert_eq!(project.edited(ending, |_| {}), [""; 0]);
+    }
+    for (file, old, new) in [
+        ("METADATA", "idna>=2.5", "idna>=2.4"),
+        ("METADATA", "Requires-Dist: idna>=2.5", "Keywords: none"),
+        ("METADATA", "idna>=2.5", "idna>=2.5\nRequires-Dist: payload"),
+        ("entry_points.txt", "cli:main", "cli:other"),
+        ("entry_points.txt", "demo = demo_legacy.cli:main", ""),
+    ] {
+        let path = format!("demo_legacy-1.2.3.dist-info/{file}");
+        let failures = project.edited(".whl", |it| it.replace(&path, old, new).unwrap());
+        assert_eq!(failures, [format!("unproven-metadata {path}")], "{new}");
+    }
+}
+
+#[test]
+fn what_only_setup_py_knows_is_fingerprinted_by_value() {
+    let computed = r#"sed -i 's/install_requires=/&[] + /; s/entry_points=/&{} | /' setup.py"#;
+    let project = Project::after("legacy", computed);
+    let (sdist, wheel) = (project.scratch.path("sdist.tar"), project.package(".whl"));
+    let mut more = Contents::read(&project.package(".gz"));
+    more.files
+        .insert("setup.py".into(), std::fs::read(project.scratch.path("r/setup.py")).unwrap());
+    project.scratch.write("sdist.tar", more.tar());
     let report = check(&project.scratch.path("r"), Input::Path(sdist.clone()), |_| {});
     assert_eq!((report.verdict, report.findings.len()), (Verdict::Unverifiable, 2));
 
-    let mut more = Contents::read(&sdist);
     append(&mut more, "demo_legacy.egg-info/requires.txt", "payload\n");
     project.scratch.write("more.tar", more.tar());
     let source = "git-crosscheck source --repo r";

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::config::{Backend, Config, entries, items, pairs, strings};
 use super::headers::is_line_break;
 use super::requirement::Requirement;
+use super::setup_py::SetupPy;
 use super::{ini, poetry};
 use crate::ecosystem::python::names::normal_name;
 use crate::source::{CommitFiles, Unread};
@@ -75,7 +76,16 @@ pub struct Declared {
     /// Empty if there must be none, and `None` if only the build knows.
     pub requires_python: Option<String>,
     pub entry_points: EntryPoints,
+    /// What `setup.py` spells out for the computed parts. It is a program, so that proves a package
+    /// which agrees, and refutes none.
+    pub spelled_out: SpelledOut,
     computed: Computed,
+}
+
+#[derive(Default)]
+pub struct SpelledOut {
+    pub requirements: BTreeSet<Requirement>,
+    pub entry_points: EntryPoints,
 }
 
 impl Declared {
@@ -137,13 +147,26 @@ impl Declared {
         entries(extras).for_each(|(extra, list)| self.require(Some(extra), strings(list)));
     }
 
-    /// `extra` may end in `:MARKER`, and `text` has one requirement on each line, and comments.
     fn require_lines(&mut self, extra: Option<&str>, text: &str) {
-        let lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
-        let lines = Vec::from_iter(lines.filter(|line| !line.is_empty() && !line.starts_with('#')));
-        for line in lines.join("\n").replace(" \\\n", " ").lines() {
-            self.requirements.extend(Requirement::parse_in_section(line, extra.unwrap_or("")));
+        self.requirements.extend(requirements_in(text, extra.unwrap_or("")));
+    }
+
+    fn add_setup_py(&mut self, script: &SetupPy) {
+        let text = |value: &Value| Vec::from_iter(strings(value)).join("\n");
+        let mut requirements =
+            requirements_in(&text(script.argument("install_requires").value()), "");
+        for (extra, list) in entries(script.argument("extras_require").value()) {
+            requirements.extend(requirements_in(&text(list), extra));
         }
+        requirements.retain(|requirement| self.computes(requirement));
+
+        let groups = script.argument("entry_points");
+        let mut entry_points = EntryPoints::parse(groups.value().as_str().unwrap_or_default());
+        for (group, list) in entries(groups.value()) {
+            text(list).lines().for_each(|line| entry_points.add_line(group, line.trim()));
+        }
+        entry_points.0.retain(|(group, _), _| self.computes_group(group));
+        self.spelled_out = SpelledOut { requirements, entry_points };
     }
 
     fn settle_entry_points(&mut self) {
@@ -200,6 +223,9 @@ impl Declared {
         }
         if config.project().is_null() {
             self.requires_python = config.option("options", "python_requires").map(String::from);
+        }
+        if let Some(script) = &config.setup_py {
+            self.add_setup_py(&SetupPy::new(script));
         }
         unread.map_or(Ok(()), Err)
     }
@@ -265,4 +291,12 @@ impl Declared {
         self.entry_points.add_groups(&flit["entrypoints"]);
         Ok(())
     }
+}
+
+/// `extra` may end in `:MARKER`, and `text` has one requirement on each line, and comments.
+fn requirements_in(text: &str, extra: &str) -> BTreeSet<Requirement> {
+    let lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
+    let lines = Vec::from_iter(lines.filter(|line| !line.is_empty() && !line.starts_with('#')));
+    let joined = lines.join("\n").replace(" \\\n", " ");
+    joined.lines().flat_map(|line| Requirement::parse_in_section(line, extra)).collect()
 }

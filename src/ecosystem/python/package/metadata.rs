@@ -22,6 +22,19 @@ fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
     (!values.is_empty()).then(|| (Code::UnprovenMetadata, flaw(values)))
 }
 
+/// For the values that only the build would give, unless they are just what `setup.py` spells out.
+fn unless_spelled_out(
+    key: &str,
+    values: BTreeSet<String>,
+    spelled: BTreeSet<String>,
+) -> Option<Flaw> {
+    match values.is_empty() {
+        _ if values == spelled => None,
+        true => Some((Code::UnprovenMetadata, changed(key, (), listed(spelled)).1)),
+        false => unproven(key, values),
+    }
+}
+
 /// Null for none, and one value without a list around it.
 fn listed(values: impl IntoIterator<Item = impl ToString>) -> Value {
     let values = BTreeSet::from_iter(values.into_iter().map(|value| value.to_string()));
@@ -82,7 +95,12 @@ pub fn check_core(check: &Check, text: &str) -> Vec<Flaw> {
     }
     // pip skips the requirements of an extra that is not provided.
     let provided = BTreeSet::from_iter(headers.all("Provides-Extra").map(normal_name));
-    let needed = declared.requirements.iter().filter_map(|requirement| requirement.extra.as_ref());
+    let spelled_out = declared.spelled_out.requirements.intersection(&claimed);
+    let needed = declared
+        .requirements
+        .iter()
+        .chain(spelled_out)
+        .filter_map(|requirement| requirement.extra.as_ref());
     let lacking = listed(needed.filter(|extra| !provided.contains(*extra)));
     if !lacking.is_null() {
         flaws.push(changed("Provides-Extra", (), lacking));
@@ -105,7 +123,8 @@ pub fn check_requires_txt(check: &Check, text: &str) -> Vec<Flaw> {
 
 fn check_requirements(check: &Check, claimed: &BTreeSet<Requirement>) -> Vec<Flaw> {
     let (name, declared) = (normal_name(&check.label.name), check.declared);
-    let [claimed, actual] = [claimed, &declared.requirements].map(|all| {
+    let all = [claimed, &declared.requirements, &declared.spelled_out.requirements];
+    let [claimed, actual, spelled_out] = all.map(|all| {
         let all = expand_own_extras(all, &name);
         match check.config.backend {
             Backend::Uv => all.iter().map(Requirement::spelled_by_uv).collect(),
@@ -122,8 +141,9 @@ fn check_requirements(check: &Check, claimed: &BTreeSet<Requirement>) -> Vec<Fla
     let flaws = by_name.into_iter().map(|(name, [claimed, actual])| {
         changed(&format!("{REQUIRES_DIST}.{name}"), listed(claimed), listed(actual))
     });
-    let computed = computed.iter().map(Requirement::to_string).collect();
-    flaws.chain(unproven(REQUIRES_DIST, computed)).collect()
+    let [computed, spelled_out] =
+        [&computed, &spelled_out].map(|all| all.iter().map(Requirement::to_string).collect());
+    flaws.chain(unless_spelled_out(REQUIRES_DIST, computed, spelled_out)).collect()
 }
 
 /// For a list that is empty unless `setup.py` fills it.
@@ -136,11 +156,14 @@ pub fn check_blank(_: &Check, text: &str) -> Vec<Flaw> {
 pub fn check_entry_points(Check { declared, .. }: &Check, text: &str) -> Vec<Flaw> {
     let (claimed, actual) = (EntryPoints::parse(text).0, &declared.entry_points.0);
     let (mut flaws, mut computed) = (Vec::new(), BTreeSet::new());
+    let lines = |(group, name): &(String, String), targets: &BTreeSet<String>| {
+        Vec::from_iter(targets.iter().map(|one| format!("[{group}] {name} = {one}")))
+    };
     for key @ (group, name) in BTreeSet::from_iter(claimed.keys().chain(actual.keys())) {
         match (claimed.get(key), actual.get(key)) {
             (claimed, actual) if claimed == actual => {}
             (Some(targets), None) if declared.computes_group(group) => {
-                computed.extend(targets.iter().map(|one| format!("[{group}] {name} = {one}")));
+                computed.extend(lines(key, targets));
             }
             (claimed, actual) => {
                 let [claimed, actual] =
@@ -149,6 +172,8 @@ pub fn check_entry_points(Check { declared, .. }: &Check, text: &str) -> Vec<Fla
             }
         }
     }
-    flaws.extend(unproven("entry-points", computed));
+    let spelled_out = declared.spelled_out.entry_points.0.iter();
+    let spelled_out = spelled_out.flat_map(|(key, targets)| lines(key, targets)).collect();
+    flaws.extend(unless_spelled_out("entry-points", computed, spelled_out));
     flaws
 }
