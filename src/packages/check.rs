@@ -45,9 +45,21 @@ pub struct Checked {
     /// Unless it is given as a file, and not by a lock file.
     pub release: Option<Release>,
     pub reviewing: Reviewing,
+    /// Whether some of its files were left out, so that only `wanted` is of use.
+    pub is_sample: bool,
+}
+
+/// Which files of a release are checked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Files {
+    All,
+    /// The first and the last. They tell what to fetch for dozens of wheels, which are too large to
+    /// keep from round to round.
+    Sample,
 }
 
 pub struct Checker<'a> {
+    pub which: Files,
     pub files: &'a FileIndex,
     pub references: &'a References,
     pub scans: &'a Scans,
@@ -131,12 +143,16 @@ impl Checker<'_> {
             }
             Source::Member => return,
         }
-        let located = self.files.locate(entry, lock);
+        let mut located = self.files.locate(entry, lock);
         if !located.found.is_empty() {
             self.reviewer().begin(entry, &mut checked.reviewing);
             checked.release = Some(Release::of_entry(entry, &located.absent, self.accept));
         }
         checked.findings.extend(located.findings);
+        if self.which == Files::Sample && located.found.len() > 2 {
+            located.found.drain(1..located.found.len() - 1);
+            checked.is_sample = true;
+        }
         for (path, file) in &located.found {
             let start = checked.findings.len();
             self.check_file(&Input::Path(path.clone()), Some((entry, file)), checked);

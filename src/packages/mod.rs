@@ -28,7 +28,7 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use self::check::{Checked, Checker};
+use self::check::{Checked, Checker, Files};
 use self::files::FileIndex;
 use self::jobs::{Job, Jobs};
 use self::scans::Scans;
@@ -82,7 +82,7 @@ deref_to_run_options!(PackagesOptions);
 /// of `repos` that has its repository as a remote, or else with its clone under `options.clones`.
 pub fn check_packages(repos: &[Repository], inputs: &[Input], options: &PackagesOptions) -> Report {
     let mut run = Run::new(repos, inputs, options);
-    run.check(None);
+    run.check(None, Files::All);
     run.finish(None)
 }
 
@@ -104,7 +104,9 @@ pub fn fetch_and_check_packages(
     let mut run = Run { scans: Scans::for_several_rounds(), ..Run::new(repos, inputs, options) };
     downloads::download(&entries(&run.jobs), &mut run.files, options, fetch, observer);
     go_imports::ask_for_repositories(&mut run.jobs, options, fetch);
-    in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher))));
+    in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher), Files::Sample)));
+    run.pending = Vec::from_iter((0..run.checked.len()).filter(|&at| run.checked[at].is_sample));
+    in_rounds(&mut fetcher, |fetcher| ((), run.check(Some(fetcher), Files::All)));
     Ok(run.finish(Some(&fetcher)))
 }
 
@@ -140,7 +142,7 @@ impl<'a> Run<'a> {
 
     /// Checks the packages that are pending, and returns what they could use. With a `fetcher`, a
     /// clone counts only once that has updated it, so an old one cannot pass what a new one fails.
-    fn check(&mut self, fetcher: Option<&Fetcher>) -> Wanted {
+    fn check(&mut self, fetcher: Option<&Fetcher>, which: Files) -> Wanted {
         let RunOptions { policy, progress, limits, jobs } = &self.options.run;
         let threads = thread_count(*jobs);
         let jobs = NonZeroUsize::new((threads / self.pending.len().max(1)).max(1));
@@ -154,6 +156,7 @@ impl<'a> Run<'a> {
         let finder = self.finder(fetcher.map(|fetcher| &fetcher.current));
         let accept = policy.accept.as_ref();
         let checker = Checker {
+            which,
             files: &self.files,
             references: &self.jobs.references,
             scans: &self.scans,

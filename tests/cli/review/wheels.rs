@@ -29,6 +29,21 @@ pub const PRELUDE: &str = r#"
 const OLD: &str = "python 1.2; wheel $linux; wheel $mac; wheel $windows; requirements old.txt";
 
 #[test]
+fn a_fetch_checks_every_wheel_of_a_release() {
+    let project = Project::after(
+        "python 1.2; for tag in $linux $mac $windows; do wheel $tag 'rm -r lamp/_fast.so *.data'; done",
+    );
+    for tag in ["$linux", "$mac", "$windows"] {
+        let run = project.run(&format!(
+            "version=1.2; rm -rf thin edited; cp -r files kept; wheel {tag} 'rm -r lamp/_fast.so *.data; put lamp/__init__.py 2'
+            requirements new.txt; mv files edited; mv kept files
+            git-crosscheck packages --fetch --clones thin --from edited --format json new.txt"
+        ));
+        assert_eq!(failures(&run), ["changed-content lamp/__init__.py"], "{tag}");
+    }
+}
+
+#[test]
 fn each_wheel_is_held_to_its_predecessor_for_the_same_platform() {
     let project = Project::after(&format!(
         "{OLD}; python 1.3; wheel $linux; wheel ${{mac/10_9/10_13}}; wheel $windows; requirements new.txt"
