@@ -11,6 +11,7 @@ use anstyle::AnsiColor;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::changes::Diff;
 pub use self::review::{Baseline, Change, ChangeKind, Review};
 use super::{Report, Reported, SourceInfo, Verdict, closing, human};
 use crate::finding::Code;
@@ -199,13 +200,15 @@ fn describe(report: &Report, package: &PackageInfo, rows: usize) -> (String, Vec
 
 /// Those of its changes, the worst first, then those of its other findings. If `verbose`, the
 /// findings have shown their own.
-fn diffs<'a>(report: &'a Report, package: &'a PackageInfo, verbose: bool) -> Vec<&'a str> {
+fn diffs<'a>(report: &'a Report, package: &'a PackageInfo, verbose: bool) -> Vec<Diff<'a>> {
     let failing = package.findings_in(report).iter().filter(|finding| verbose || finding.fails());
     let of_findings = failing.filter_map(|finding| finding.diff.as_deref());
     let changes = package.review.iter().flat_map(|review| &review.changes);
     let mut seen = HashSet::<&str>::from_iter(of_findings.clone().filter(|_| verbose));
-    let all = changes.filter_map(|change| change.diff.as_deref()).chain(of_findings);
-    all.filter(|diff| !diff.is_empty() && seen.insert(diff)).collect()
+    let of_changes = changes
+        .filter_map(|change| Some(Diff { text: change.diff.as_deref()?, gains: &change.gains }));
+    let all = of_changes.chain(of_findings.map(|text| Diff { text, gains: &[] }));
+    all.filter(|diff| !diff.text.is_empty() && seen.insert(diff.text)).collect()
 }
 
 /// For a job summary: a block of lines on each package that has a review, with its diffs.

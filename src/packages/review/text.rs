@@ -4,7 +4,7 @@ use gix::bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With these, JavaScript, Python and Rust reach other programs, the network or secrets, or run text.
-const REACHING: [&str; 24] = [
+const REACHING: [&str; 25] = [
     "child_process",
     "subprocess",
     "os.system",
@@ -15,6 +15,7 @@ const REACHING: [&str; 24] = [
     "eval(",
     "Function(",
     "__import__",
+    "import(",
     "fetch(",
     "XMLHttpRequest",
     "WebSocket",

@@ -12,6 +12,8 @@ const WIDTH: usize = 140;
 const LONGEST_VALUE: usize = 200;
 /// So many lines of one diff are shown.
 const DIFF_LINES: usize = 30;
+/// And so many of its other lines, if they add what its row warns of.
+const FLAGGED_LINES: usize = 4;
 
 /// `since 1.2.0: 1 install script, 3 unproven code files (+10 -2)`
 pub fn headline(review: &Review) -> String {
@@ -169,17 +171,28 @@ fn shortened(text: &str) -> String {
     format!("{start}{}", if rest.is_empty() { "" } else { "…" })
 }
 
+pub struct Diff<'a> {
+    pub text: &'a str,
+    /// The [`Change::gains`] of its file.
+    pub gains: &'a [String],
+}
+
 /// About `most` lines of `diffs`, and one that says what is left out.
-pub fn diff_lines(diffs: &[&str], most: usize) -> Vec<String> {
+pub fn diff_lines(diffs: &[Diff], most: usize) -> Vec<String> {
     let is_whole = most == usize::MAX;
     let (mut lines, mut shown) = (Vec::new(), 0);
     while let Some(diff) = diffs.get(shown).filter(|_| lines.len() < most) {
-        let mut own = diff::lines(diff, is_whole);
+        let mut own = diff::lines(diff.text, is_whole);
         // One file alone may have all the room.
         let room = (most / diffs.len()).max(DIFF_LINES);
         if !is_whole && own.len() > room + 1 {
-            let hidden = counted(own.len() - room, "more line");
-            own.truncate(room);
+            let rest = own.split_off(room);
+            let shows_gain = |line: &&String| {
+                line.starts_with('+') && diff.gains.iter().any(|word| line.contains(word))
+            };
+            let flagged = Vec::from_iter(rest.iter().filter(shows_gain).take(FLAGGED_LINES));
+            let hidden = counted(rest.len() - flagged.len(), "more line");
+            own.extend(flagged.into_iter().flat_map(|line| ["...".into(), line.clone()]));
             own.push(format!("... and {hidden} of this diff; --verbose shows all"));
         }
         lines.extend(own);

@@ -36,6 +36,23 @@ fn a_changed_built_file_fails_with_its_diff_from_the_old_one() {
 }
 
 #[test]
+fn a_diff_that_is_cut_keeps_the_line_that_its_row_warns_of() {
+    let project = Project::after(&format!(
+        "{OLD}; release 1.2.1; {{ seq 900; echo 'import(remote)'; seq 9; }} >>package/dist/m7.js; lock new"
+    ));
+    let shown = project.run("show --since old --diff new").exits(1).stdout;
+    assert_has(&shown, "adds import");
+    assert_has(&shown, "| +import(remote)");
+    assert!(!shown.contains("+900"), "{shown}");
+}
+
+#[test]
+fn a_package_that_only_became_a_peer_is_not_checked_again() {
+    let project = Project::after(&format!(r#"{OLD}; entry='"peer": true,'; lock new"#));
+    assert_eq!(project.run("gate --since old new").exits(0).count("waived"), 0);
+}
+
+#[test]
 fn an_old_package_waives_only_a_built_file_with_its_bytes_in_its_place() {
     let old = r#"release 1.2.0; put package/index.js edited; put package/dist/chunk-AAAA1111.js a
         put package/dist/chunk-BBBB2222.js b; lock old"#;

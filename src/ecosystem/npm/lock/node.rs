@@ -203,7 +203,10 @@ impl Node {
 
     fn with_keys(location: &str, offset: usize, object: &Object, table: &Table) -> Self {
         let faults = unknown_fields(&[table], object);
-        Self { faults, terms: canonical(object), ..Self::new(location, offset, Kind::Directory) }
+        // npm rewrites these on packages that did not change.
+        let mut terms = object.clone();
+        terms.retain(|key, _| !["dev", "devOptional", "peer"].contains(&key.as_str()));
+        Self { faults, terms: canonical(&terms), ..Self::new(location, offset, Kind::Directory) }
     }
 
     fn download(&self, resolved: &str, object: &Object) -> Kind {
