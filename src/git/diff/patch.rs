@@ -35,7 +35,8 @@ struct Hunk {
     line: usize,
     old: HunkSide,
     new: HunkSide,
-    ends_in_context: bool,
+    /// The bytes of context after its last change.
+    final_context: usize,
 }
 
 #[derive(Debug)]
@@ -63,7 +64,11 @@ impl Hunk {
         let (ranges, _) = header.strip_prefix(b"@@ -")?.split_once_str(" @@")?;
         let (old, new) = ranges.split_once_str(" +")?;
         let (old, new) = (HunkSide::parse(old)?, HunkSide::parse(new)?);
-        Some(Self { line, old, new, ends_in_context: false })
+        Some(Self { line, old, new, final_context: 0 })
+    }
+
+    fn final_context(&self) -> &[u8] {
+        &self.old.text[self.old.text.len() - self.final_context..]
     }
 }
 
@@ -101,10 +106,13 @@ impl Patch {
                     b'+' => [false, true],
                     _ => return Err(PatchError::WrongLength(number)),
                 };
-                hunk.ends_in_context = mark == b' ';
                 patch.counts.deletions += u64::from(mark == b'-');
                 patch.counts.additions += u64::from(mark == b'+');
                 let has_line_feed = lines.next_if(|(next, _)| next.starts_with(b"\\ ")).is_none();
+                hunk.final_context = match mark {
+                    b' ' => hunk.final_context + text.len() + usize::from(has_line_feed),
+                    _ => 0,
+                };
                 for (at, side) in [&mut hunk.old, &mut hunk.new].into_iter().enumerate() {
                     if is_on[at] {
                         left[at] =
@@ -130,22 +138,35 @@ impl Patch {
         let added: usize = self.hunks.iter().map(|hunk| hunk.new.text.len()).sum();
         let removed: usize = self.hunks.iter().map(|hunk| hunk.old.text.len()).sum();
         let mut new = Vec::with_capacity((old.len() + added).saturating_sub(removed));
-        let (mut rest, mut old_lines, mut new_lines) = (old, 0, 0);
+        let (mut rest, mut old_lines, mut new_lines, mut last_context) = (old, 0, 0, &b""[..]);
         let is_mid_line = |text: &[u8]| text.last().is_some_and(|&last| last != b'\n');
         for hunk in &self.hunks {
             let misfit = || PatchError::DoesNotApply(hunk.line);
-            let skipped = hunk.old.lines_before.checked_sub(old_lines).ok_or_else(misfit)?;
+            // With `--function-context`, Git may repeat the last hunk's final lines of context.
+            let repeated = usize::saturating_sub(old_lines, hunk.old.lines_before);
+            let shared = super::len_of_lines(&hunk.old.text, repeated).ok_or_else(misfit)?;
+            let (context, old_text) = hunk.old.text.split_at(shared);
+            let new_text = hunk.new.text.strip_prefix(context).ok_or_else(misfit)?;
+            if !last_context
+                .lines_with_terminator()
+                .rev()
+                .take(repeated)
+                .eq(context.lines_with_terminator().rev())
+            {
+                return Err(misfit());
+            }
+            let skipped = hunk.old.lines_before + repeated - old_lines;
             let len = super::len_of_lines(rest, skipped).ok_or_else(misfit)?;
-            let after = rest[len..].strip_prefix(&hunk.old.text[..]).ok_or_else(misfit)?;
+            let after = rest[len..].strip_prefix(old_text).ok_or_else(misfit)?;
             let ends_file = is_mid_line(&hunk.old.text) || is_mid_line(&hunk.new.text);
             if is_mid_line(&new) || (ends_file && !after.is_empty()) {
                 return Err(misfit());
-            } else if hunk.new.lines_before != new_lines + skipped {
+            } else if hunk.new.lines_before.checked_add(repeated) != Some(new_lines + skipped) {
                 return Err(PatchError::WrongPlace(hunk.line));
             }
             new.extend_from_slice(&rest[..len]);
-            new.extend_from_slice(&hunk.new.text);
-            rest = after;
+            new.extend_from_slice(new_text);
+            (rest, last_context) = (after, hunk.final_context());
             old_lines = hunk.old.lines_before + hunk.old.lines;
             new_lines = hunk.new.lines_before + hunk.new.lines;
         }
@@ -169,7 +190,7 @@ impl Patch {
             let last = image.len().checked_sub(wanted.len()).ok_or_else(misfit)?;
             let starts_file = hunk.old.lines_before == 0;
             let may_start = |&at: &usize| {
-                at <= last && (at == 0 || !starts_file) && (at == last || hunk.ends_in_context)
+                at <= last && (at == 0 || !starts_file) && (at == last || hunk.final_context > 0)
             };
             let stated = hunk.new.lines_before.min(last);
             let places =
@@ -191,5 +212,28 @@ impl Patch {
             image.splice(at..at + wanted.len(), written);
         }
         Ok(image.into_iter().flat_map(|(line, _)| line).copied().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hunks_may_share_only_their_context() {
+        let apply = |second: &str| {
+            let text = format!("@@ -1,2 +1,2 @@\n-a\n+A\n b\n{second}");
+            Patch::parse(text.as_bytes()).unwrap().apply(b"a\nb\nc\n").ok()
+        };
+        assert_eq!(apply("@@ -2,2 +2,2 @@\n b\n-c\n+C\n").unwrap(), b"A\nb\nC\n");
+        for wrong in [
+            "@@ -2,2 +2,2 @@\n x\n-c\n+C\n",
+            "@@ -2,2 +3,2 @@\n b\n-c\n+C\n",
+            "@@ -2,2 +2,2 @@\n-b\n+B\n c\n",
+            "@@ -1,3 +1,3 @@\n A\n b\n-c\n+C\n",
+            "@@ -1,3 +1,3 @@\n a\n b\n-c\n+C\n",
+        ] {
+            assert_eq!(apply(wrong), None, "{wrong}");
+        }
     }
 }

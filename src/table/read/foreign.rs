@@ -145,6 +145,8 @@ pub(super) fn textual(text: &[u8]) -> Option<Finding> {
     let is_markup = |start: &&str| first.to_ascii_lowercase().starts_with(start);
     if is_mail || first.starts_with(cells::diff::START) {
         Some(refusal("a patch", Column::WriteTable))
+    } else if has_files_under_an_id(&head) {
+        Some(refusal("a log with its own --format", "save it without --format, and with the files"))
     } else if first.starts_with("version https://git-lfs.") {
         Some(refusal("a Git LFS pointer", "get the table itself with `git lfs pull`"))
     } else if ["<?xml", "<!doctype", "<html", "<table"].iter().any(is_markup) {
@@ -152,6 +154,13 @@ pub(super) fn textual(text: &[u8]) -> Option<Finding> {
     } else {
         None
     }
+}
+
+/// As `git log --format=%H` writes with `--numstat` or `--name-only`.
+fn has_files_under_an_id(head: &str) -> bool {
+    let is_file = |line: &str| line.contains(['\t', '/', '.']) && !line.starts_with('#');
+    let lines = Vec::from_iter(head.lines().take(3));
+    matches!(lines[..], [id, "", file] if id.len() >= 40 && cells::id(id).is_ok() && is_file(file))
 }
 
 /// The finding for a file whose `header` shows that it is no text.

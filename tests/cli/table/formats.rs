@@ -213,6 +213,7 @@ fn a_file_of_another_kind_is_named() {
         ("echo sha,subject | iconv -t utf-16le", "UTF-16"),
         ("echo version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("echo '<!DOCTYPE html>'", "HTML"),
+        (r"printf '%040d\n\n1\t2\ta.c\n' 1", "without --format"),
         ("mkdir xl; echo '<a/>' | tee xl/{a,b}.xml >xl/workbook.xml; tar c xl", "Excel"),
     ] {
         let run = scratch.table(&format!("{{ {save}; }} >t; check")).exits(2);
