@@ -96,6 +96,11 @@ pub fn may_lock_nothing(path: &str) -> bool {
         || pin_formats().any(|format| (format.has_name)(&name))
 }
 
+/// Whether the file must list what stands elsewhere, in the index or in `go.mod`.
+pub fn speaks_when_empty(file_name: &str) -> bool {
+    [".gitmodules", "go.sum"].contains(&file_name)
+}
+
 /// `None` if nothing at `path` is taken for a lock file unless the user names it.
 pub fn lock_kind(path: &Path) -> Option<LockKind> {
     let spelled = path.file_name()?.to_string_lossy();

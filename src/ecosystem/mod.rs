@@ -30,7 +30,7 @@ pub use self::download::{Registries, download_command};
 pub use self::go::{ask_for_repositories, obeyed_with};
 pub use self::lock_files::{
     LockKind, has_hashes, is_named_as_lock, lock_kind, may_lock_nothing, pins_versions, read_lock,
-    unread_dialect, write_fields,
+    speaks_when_empty, unread_dialect, write_fields,
 };
 use self::outline::Outlining;
 pub use self::outline::{Contents, Feature, Outline, Platform};

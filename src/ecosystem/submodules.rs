@@ -53,7 +53,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         }
     }
     limit_entries(by_name.len())?;
-    let (commits, remotes) = project.submodules()?;
+    let (commits, remote) = project.submodules()?;
     let lines = header_lines(lock.text);
     let mut unlisted = commits.clone();
     let mut entries = Vec::new();
@@ -65,23 +65,23 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         {
             unlisted.remove(path);
             let line = lines.get(name.as_str()).copied().unwrap_or(1);
-            entries.push((line, entry(path, commit, settings, &remotes)));
+            entries.push((line, entry(path, commit, settings, remote.as_ref())));
         }
     }
-    let no_section = |(path, commit): (String, _)| (1, entry(&path, commit, &Settings::new(), &[]));
+    let no_section =
+        |(path, commit): (String, _)| (1, entry(&path, commit, &Settings::new(), None));
     entries.extend(unlisted.into_iter().map(no_section));
     Ok(lock.place_by_line(entries))
 }
 
-fn entry(path: &str, commit: ObjectId, settings: &Settings, remotes: &[Remote]) -> Entry {
+fn entry(path: &str, commit: ObjectId, settings: &Settings, remote: Option<&Remote>) -> Entry {
     let urls = settings.get("url").map_or(&[][..], Vec::as_slice);
     let url = urls.first().map_or("", String::as_str);
     if urls.iter().any(|other| other != url) {
         return Entry::unreadable(REGISTRY, path, "it has several URLs");
     }
     let repository = if url.starts_with("./") || url.starts_with("../") {
-        let origin = remotes.iter().min_by_key(|remote| remote.name != "origin").and_then(url_of);
-        origin.and_then(|origin| origin.of_submodule(url)).map(|url| url.to_string())
+        remote.and_then(url_of).and_then(|own| own.of_submodule(url)).map(|url| url.to_string())
     } else {
         // To Git, `OWNER/NAME` is a directory.
         url.contains(':').then(|| url.into())

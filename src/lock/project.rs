@@ -39,8 +39,8 @@ impl Project {
         Self { root: None, earlier: self.root.clone().zip(revision.map(String::from)) }
     }
 
-    /// The commit of each submodule by its path, and the remotes that their URLs may be relative to.
-    pub fn submodules(&self) -> Result<(BTreeMap<String, ObjectId>, Vec<Remote>), Refusal> {
+    /// The commit of each submodule by its path, and the remote that their URLs may be relative to.
+    pub fn submodules(&self) -> Result<(BTreeMap<String, ObjectId>, Option<Remote>), Refusal> {
         let (earlier, revision) =
             self.earlier.as_ref().map(|(root, name)| (&**root, &**name)).unzip();
         let root = self.root().or(earlier);
@@ -48,7 +48,7 @@ impl Project {
             root.and_then(|root| WorkTree::around(root).ok().filter(|tree| tree.root == root));
         let tree = tree.ok_or("it is not at the root of a work tree, which has the commits")?;
         let commits = tree.submodules(revision).map_err(|finding| finding.message)?;
-        Ok((commits, tree.repo.remotes().to_vec()))
+        Ok((commits, tree.default_remote().cloned()))
     }
 
     pub fn root(&self) -> Option<&Path> {

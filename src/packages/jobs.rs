@@ -336,7 +336,7 @@ fn read(input: &Input, project: &Project) -> Result<Content, Box<Finding>> {
             content: bytes.into(),
         }));
     }
-    if bytes.trim_ascii().is_empty() {
+    if bytes.trim_ascii().is_empty() && !ecosystem::speaks_when_empty(file_name) {
         return Ok(Content::Empty);
     }
     Ok(Content::Lock(ecosystem::read_lock(&name, &bytes, project).map_err(Finding::from)?))

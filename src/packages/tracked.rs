@@ -78,6 +78,9 @@ pub fn find(
         }
     }
     search.list_submodules(&tree, Path::new(""), filter)?;
+    if !files.contains_key(Path::new(".gitmodules")) {
+        search.fail_submodules(filter)?;
+    }
     Ok(search.found)
 }
 
@@ -149,6 +152,17 @@ impl Search<'_> {
             && self
                 .content(&list)
                 .is_ok_and(|text| has_hashes(&list, &text, kind, &Project::UNKNOWN))
+    }
+
+    fn fail_submodules(&mut self, filter: &Filter) -> Result<(), Box<Finding>> {
+        let paths = self.tree.submodules(None)?.into_keys().map(PathBuf::from);
+        for path in paths.filter(|path| !filter.excludes(path)) {
+            let message = "it is a submodule, and no .gitmodules gives its URL";
+            let remedy = Remedy::OrExclude("add it with `git submodule add`".into());
+            let finding = Finding::new(Code::NoRepository, message).hint(remedy);
+            self.found.faults.push((self.shown(&path), finding));
+        }
+        Ok(())
     }
 
     /// Most lock files of a submodule are for those who develop it, and CI may not check it out.

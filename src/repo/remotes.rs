@@ -11,6 +11,8 @@ pub(crate) struct Remote {
     /// The one that Git fetches from. It is as written, so it may hold a password.
     pub url: Option<String>,
     pub(super) refspecs: Vec<Refspec>,
+    /// The whole names of the local branches that pull from it.
+    pub(super) branches: Vec<String>,
 }
 
 /// Takes the server's refs that match `source` to those that match `destination`.
@@ -50,7 +52,17 @@ impl Remote {
                     remote.url = remote.url.take().or(url);
                     remote.refspecs.extend(refspecs);
                 }
-                None => remotes.push(Self { name: name.into(), url, refspecs: refspecs.collect() }),
+                None => {
+                    let (name, refspecs) = (name.into(), refspecs.collect());
+                    remotes.push(Self { name, url, refspecs, branches: Vec::new() })
+                }
+            }
+        }
+        for section in file.sections_by_name("branch").into_iter().flatten() {
+            let branch = section.header().subsection_name().unwrap_or_default();
+            let name = section.value("remote").unwrap_or_default();
+            if let Some(remote) = remotes.iter_mut().find(|remote| name == remote.name.as_str()) {
+                remote.branches.push(format!("refs/heads/{branch}"));
             }
         }
         remotes

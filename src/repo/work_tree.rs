@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
+use super::refs::RefTarget;
+use super::remotes::Remote;
 use super::{Mode, Node, ObjectId, OpenError, Reader, RefStorage, Repository, environment};
 use crate::finding::{Code, Finding};
 
@@ -48,6 +50,16 @@ impl WorkTree {
         Ok(gitlinks
             .map(|(path, node)| (path.to_string_lossy().replace('\\', "/"), node.id))
             .collect())
+    }
+
+    /// The remote that a submodule's relative URL starts from: the branch's, or else `origin`.
+    pub fn default_remote(&self) -> Option<&Remote> {
+        let head = self.repo.refs().ok().and_then(|refs| refs.target("HEAD"));
+        let is_pulled = |remote: &Remote| matches!(head, Some(RefTarget::Symbolic(name)) if remote.branches.contains(name));
+        self.repo
+            .remotes()
+            .iter()
+            .min_by_key(|remote| (!is_pulled(remote), remote.name != "origin"))
     }
 
     fn index(&self) -> Result<Files, Box<Finding>> {

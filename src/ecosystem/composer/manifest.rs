@@ -19,6 +19,8 @@ pub struct Repeated {
     time: Option<(String, SpelledTime)>,
     /// Those of [`REPEATED`].
     values: Vec<Value>,
+    /// Whether Composer took these from the tip of a branch, and not from the locked commit.
+    pub is_of_tip: bool,
 }
 
 impl Repeated {
@@ -30,7 +32,7 @@ impl Repeated {
             });
         let values = REPEATED.iter().map(|key| Ok(normalized(key, package.value(key)?)));
         let values = values.collect::<Result<_, String>>()?;
-        Ok(Self { name: name.into(), time: time.transpose()?, values })
+        Ok(Self { name: name.into(), time: time.transpose()?, values, is_of_tip: false })
     }
 
     fn wrong_values(&self, manifest: &Map<String, Value>) -> Vec<Finding> {
@@ -103,6 +105,16 @@ impl CommitClaim for Repeated {
         };
         let stated = manifest.as_ref().and_then(|manifest| manifest.get("time")?.as_str());
         findings.extend(self.wrong_time(pinned, stated));
+        for finding in findings.iter_mut().filter(|_| self.is_of_tip) {
+            let hint = "for BRANCH#COMMIT, Composer copies that from the branch's tip; \
+                        read it, and record it with --write-accept";
+            let Finding { message, claimed, actual, .. } = finding.clone();
+            *finding = Finding {
+                claimed,
+                actual,
+                ..Finding::new(Code::UnprovenValue, message).hint(hint)
+            };
+        }
         findings
     }
 }

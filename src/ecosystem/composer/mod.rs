@@ -4,6 +4,7 @@ mod dist;
 mod fields;
 mod manifest;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::dist::archive_at;
@@ -43,30 +44,46 @@ struct Location {
     shasum: String,
 }
 
+/// What lies beside the lock file.
+struct Around<'a> {
+    project: &'a Project,
+    manifest: Value,
+}
+
+impl Around<'_> {
+    /// As in `dev-main#COMMIT`.
+    fn asks_for_commit_of(&self, name: &str) -> bool {
+        let range = |list: &str| self.manifest[list][name].as_str();
+        ["require", "require-dev"].into_iter().filter_map(range).any(|range| range.contains('#'))
+    }
+}
+
 fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     let top = Object::of_file(lock)?;
     if !top.has("packages") {
         return Err("it has no `packages`".into());
     }
     let packages = [top.list("packages")?, top.list("packages-dev")?].concat();
-    let place = |raw| lock.place(offset_in(lock, raw), entry(raw, project));
+    let manifest = project.read("composer.json")?.and_then(|text| text.parse().ok());
+    let around = Around { project, manifest: manifest.unwrap_or_default() };
+    let place = |raw| lock.place(offset_in(lock, raw), entry(raw, &around));
     let mut entries = Vec::from_iter(packages.into_iter().map(place));
     let faults = top.unknown_keys(TOP);
     entries.extend(Entry::of_project(REGISTRY, faults).map(|entry| lock.place(0, entry)));
     Ok(entries)
 }
 
-fn entry(raw: &RawValue, project: &Project) -> Entry {
+fn entry(raw: &RawValue, around: &Around) -> Entry {
     let named =
         Object::parse(raw).and_then(|package| Ok((package.require::<String>("name")?, package)));
     match named {
-        Ok((name, package)) => try_entry(&name, &package, project)
+        Ok((name, package)) => try_entry(&name, &package, around)
             .unwrap_or_else(|why| Entry::unreadable(REGISTRY, &name, why)),
         Err(why) => Entry::unreadable(REGISTRY, PROJECT, why),
     }
 }
 
-fn try_entry(name: &str, package: &Object, project: &Project) -> Result<Entry, String> {
+fn try_entry(name: &str, package: &Object, around: &Around) -> Result<Entry, String> {
     let version: String = package.require("version")?;
     let mut faults = package.unknown_keys(PACKAGE);
     let source = Location::read(package, "source", SOURCE, &mut faults)?;
@@ -83,7 +100,7 @@ fn try_entry(name: &str, package: &Object, project: &Project) -> Result<Entry, S
     let (url, reference) = match (&source, &dist) {
         (Some(source), _) if source.kind == "git" => (source.url.clone(), &source.reference),
         (None, Some(dist)) if dist.kind == "path" => {
-            return Ok(entry(place_in_work_tree(project, &dist.url), faults));
+            return Ok(entry(place_in_work_tree(around.project, &dist.url), faults));
         }
         (None, Some(dist)) if let Some((repository, _)) = archive_at(&dist.url) => {
             (repository.to_string(), &dist.reference)
@@ -103,8 +120,10 @@ fn try_entry(name: &str, package: &Object, project: &Project) -> Result<Entry, S
     let Some(target) = Target::id(reference) else {
         return Ok(entry(unproven(&address), faults));
     };
-    let mut pin = Pin::new(if_remote(&url), target).claiming(Repeated::read(name, package)?);
     let is_branch = version.starts_with("dev-") || version.ends_with("-dev");
+    let mut repeated = Repeated::read(name, package)?;
+    repeated.is_of_tip = is_branch && around.asks_for_commit_of(name);
+    let mut pin = Pin::new(if_remote(&url), target).claiming(repeated);
     pin.tags.extend((!is_branch).then(|| TagClaim::Version(version.clone())));
     Ok(entry(Source::Elsewhere(address), faults).pinned(pin))
 }

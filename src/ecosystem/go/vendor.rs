@@ -5,7 +5,7 @@ use crate::finding::{Code, Finding};
 use crate::lock::{Entry, Format, LockText, Placed, Project, Refusal, fault, joined};
 use crate::text::quoted;
 
-/// A `go.mod` by itself. Beside a `go.sum` with any line, it is read with that.
+/// A `go.mod` by itself. Beside a `go.sum`, it is read with that.
 pub const FORMAT: Format = Format {
     name: "go.mod",
     has_name: |name| name == "go.mod",
@@ -15,8 +15,8 @@ pub const FORMAT: Format = Format {
 };
 
 fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
-    let has_lines = project.read("go.sum")?.is_some_and(|text| !text.trim().is_empty());
-    let faults = Vec::from_iter(unbound(project, "").filter(|_| !has_lines));
+    let has_sums = project.read("go.sum")?.is_some();
+    let faults = Vec::from_iter(unbound(project, "").filter(|_| !has_sums));
     Ok(lock
         .place_by_line(Vec::from_iter(Entry::of_project(REGISTRY, faults).map(|entry| (1, entry)))))
 }

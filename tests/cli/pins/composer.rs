@@ -33,6 +33,17 @@ fn all_that_composer_locked_is_proven_in_place_and_after_a_fetch() {
 }
 
 #[test]
+fn what_composer_copied_from_the_tip_of_a_branch_is_unproven() {
+    let lantern = Lantern::new();
+    let mut top: Value = lock("dev").parse().unwrap();
+    top["packages"][0]["time"] = "2031-01-01T00:00:00+00:00".into();
+    for (range, code) in [("dev-main", "wrong-time"), ("dev-main#abcdef1", "unproven-value")] {
+        lantern.0.write("composer.json", json!({"require": {"example/ember": range}}).to_string());
+        assert_eq!(lantern.gate("composer.lock", &top.to_string()).codes(), [code]);
+    }
+}
+
+#[test]
 fn each_false_edit_fails_on_its_package() {
     let lantern = Lantern::new();
     let other: Value = lock("dev").parse().unwrap();

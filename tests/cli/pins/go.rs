@@ -215,7 +215,7 @@ fn each_vendor_needs_its_own_line_whatever_becomes_of_go_sum() {
     let script = "cd w; git init -q; mkdir a/vendor; git add .; gate --write-accept ../known";
     lantern.run(script).exits(3);
     lantern.run("cd w/b; gate --accept ../../known").exits(0);
-    for edit in ["mkdir b/vendor", ": >b/go.sum", "git rm -qf b/go.sum"] {
+    for edit in ["mkdir b/vendor", ": >b/go.sum; echo module m >b/go.mod", "git rm -qf b/go.sum"] {
         let run = lantern.run(&format!("cd w; {edit}; gate --accept ../known")).exits(3);
         assert_eq!(run.codes(), ["unpinned-source"], "{edit}");
     }

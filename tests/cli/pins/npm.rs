@@ -167,6 +167,23 @@ fn a_commit_that_the_installer_builds_needs_a_review() {
 }
 
 #[test]
+fn a_loose_version_and_a_stated_name_are_held_to_the_commit() {
+    let app = App::new();
+    let commit = app.release("wax", "v1", wax("v1.0"));
+    app.lock(WAX, WAX, &commit);
+    app.assert_codes(&LOCKS, &[]);
+    for (name, codes) in [("wax", &[][..]), ("soot", &["wrong-package"])] {
+        let entry = json!({"name": name, "version": "v1.0", "resolved": format!("{WAX}#{commit}")});
+        app.write_npm(json!({"alias": WAX}), json!({"node_modules/alias": entry}));
+        app.assert_codes(&LOCKS[..1], codes);
+    }
+    for (tag, manifest) in [("loose", wax("1.4")), ("none", json!({"name": "wax"}))] {
+        app.lock(WAX, WAX, &app.release("wax", tag, manifest));
+        app.assert_codes(&LOCKS[..3], &["wrong-version"]);
+    }
+}
+
+#[test]
 fn the_entry_is_held_to_the_manifest_of_the_commit() {
     let app = App::new();
     let manifest = json!({"name": "wax", "version": "1.0.0", "dependencies": {"soot": "1"}});

@@ -48,6 +48,11 @@ fn since_checks_a_submodule_whose_commit_alone_has_changed() {
 fn each_submodule_is_accounted_for() {
     for (edit, code) in [
         ("sed -i s/path/#path/ .gitmodules", "no-repository"),
+        (": >.gitmodules", "no-repository"),
+        (
+            "git remote add up https://github.com/x/app; git config branch.$(git branch --show-current).remote up",
+            "no-clone",
+        ),
         ("sed -i s,../setup.git,kiln/setup, .gitmodules", "no-repository"),
         ("sed -i s/setup.git/fork.git/ .gitmodules", "no-clone"),
         (r#"printf '[submodule "s"]\nURL=../fork' >>.gitmodules"#, "unreadable-entry"),
@@ -59,6 +64,21 @@ fn each_submodule_is_accounted_for() {
             "{edit}"
         );
     }
+}
+
+#[test]
+fn a_submodule_without_gitmodules_fails_until_it_is_excluded() {
+    let run = in_project("git rm -q .gitmodules; gate").exits(3);
+    assert!(run.codes().contains(&"no-repository".into()));
+    in_project("git rm -q .gitmodules; gate --exclude vendor").exits(0);
+}
+
+#[test]
+fn an_empty_go_sum_locks_nothing_that_go_mod_requires() {
+    let module = "echo 'module m' >go.mod; : >go.sum; git add go.*";
+    in_project(&format!("{module}; gate")).exits(0);
+    let run = in_project(&format!("{module}; echo 'require example.org/a v1.0.0' >>go.mod; gate"));
+    assert!(run.exits(1).codes().contains(&"unlocked-dependency".into()));
 }
 
 #[test]

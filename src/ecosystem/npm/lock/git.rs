@@ -25,10 +25,19 @@ pub enum Installer {
     Bun,
 }
 
+/// Where an entry has its name from.
+#[derive(PartialEq)]
+pub enum Naming {
+    Manifest,
+    /// Which may be any.
+    Dependency,
+}
+
 /// `entry`, with a pin if it is one. `specs` are those with which manifests ask for its source.
 pub fn pinned<'a>(
     entry: Entry,
     installer: Installer,
+    naming: Naming,
     specs: impl IntoIterator<Item = &'a str>,
 ) -> Entry {
     let Source::Elsewhere(source) = &entry.source else { return entry };
@@ -43,12 +52,10 @@ pub fn pinned<'a>(
     } else if !revision.is_empty() {
         pin = pin.tagged(TagClaim::TagOrBranch(revision.into()));
     }
-    let has_version = (REGISTRY.is_version)(&entry.version);
     let release = Release {
         registry: REGISTRY,
-        // The others name it as the dependency does. pnpm looks in its store under this name.
-        name: (installer == Installer::Pnpm).then(|| entry.name.clone()),
-        version: if has_version { entry.version.clone() } else { String::new() },
+        name: (naming == Naming::Manifest).then(|| entry.name.clone()),
+        version: mended(&entry.version).unwrap_or_default(),
         directory: Directory::At(String::new()),
         stated,
     };
@@ -102,9 +109,16 @@ fn stated(commit: &mut CommitFiles, directory: &[u8]) -> Result<Stated, Unread> 
     let manifest = commit.read(&[directory, b"package.json"].concat())?;
     let manifest = manifest.as_deref().and_then(parse_manifest).unwrap_or_default();
     let name = Some(text(&manifest, "name")).filter(|name| !name.is_empty());
-    // Each installer mends any other version in its own way.
-    let version = Some(text(&manifest, "version")).filter(|version| (REGISTRY.is_version)(version));
-    Ok((name.map(String::from), version.map(String::from)))
+    // Yarn and pnpm write this where there is none.
+    let version = mended(text(&manifest, "version")).unwrap_or("0.0.0".into());
+    Ok((name.map(String::from), Some(version)))
+}
+
+/// `v1.4` as `1.4.0`. Some installers mend a version, and others copy it.
+fn mended(version: &str) -> Option<String> {
+    let bare = version.trim().trim_start_matches(['=', 'v']);
+    let mut spellings = ["", ".0", ".0.0"].into_iter().map(|zeros| format!("{bare}{zeros}"));
+    spellings.find(|version| (REGISTRY.is_version)(version))
 }
 
 /// That a tag on the commit has a version in this range. An installer chooses only among tags.

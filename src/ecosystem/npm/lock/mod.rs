@@ -32,7 +32,7 @@ use serde_json::value::RawValue;
 use self::aliases::Aliases;
 use self::declared::{Declared, Edge, Need, Object, Role, read_manifest, text};
 use self::edges::Tree;
-use self::git::Installer;
+use self::git::{Installer, Naming};
 use self::installed::{Detail, Installed};
 use self::node::{Kind, Node, RawNodes, location_in, name_at, split};
 use self::settings::{Settings, name_of_directory, workspace_name};
@@ -286,7 +286,9 @@ impl Reader<'_> {
                 }
                 entry.add_claim(installed);
                 let specs = requests.get(location).into_iter().flat_map(|requests| &requests.specs);
-                entry = git::pinned(entry, Installer::Npm, specs.map(String::as_str));
+                let is_renamed = name_at(location) != Some(&node.installed.name);
+                let naming = if is_renamed { Naming::Manifest } else { Naming::Dependency };
+                entry = git::pinned(entry, Installer::Npm, naming, specs.map(String::as_str));
                 let names = node.installed.declared.edges.keys();
                 let given = names.clone().filter(|name| {
                     edges::resolve(&tree, location, name)

@@ -13,7 +13,7 @@ use serde_json::Value;
 use self::package::{DIRECTORY, PACKAGE, Package, installed, is_readable};
 use super::aliases::Aliases;
 use super::declared::{Declared, Need, Object, Role, members_of, read_manifest, text};
-use super::git::{self, Installer};
+use super::git::{self, Installer, Naming};
 use super::node::{patch, unknown_fields};
 use super::repeated::{Repeated, wrong_bin_directory};
 use super::spec::Spec;
@@ -219,7 +219,7 @@ impl Tree<'_> {
         }
         if matches!(entry.source, Source::Elsewhere(_)) && installed.declared.bundled.is_empty() {
             let requests = self.wishes.requests(names_in(key).pop(), target);
-            entry = git::pinned(entry, Installer::Bun, requests);
+            entry = git::pinned(entry, Installer::Bun, Naming::Dependency, requests);
         }
         // A name that leads to the wrong entry is a fault already.
         let names = installed.declared.edges.keys();

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::super::aliases::Aliases;
 use super::super::declared::{Declared, Object, Role, members_of, read_manifest, text};
-use super::super::git::{self, Installer};
+use super::super::git::{self, Installer, Naming};
 use super::super::installed::Installed;
 use super::super::node::{sole_file, unknown_fields};
 use super::super::spec::split_name;
@@ -167,7 +167,12 @@ impl Reader<'_> {
             && snapshot.get("id").is_none_or(|id| Some(id) == package.get("id"))
         {
             let names = self.names.get(key).into_iter().flatten().copied();
-            entry = git::pinned(entry, Installer::Pnpm, self.rules.wishes.requests(names, &target));
+            entry = git::pinned(
+                entry,
+                Installer::Pnpm,
+                Naming::Manifest,
+                self.rules.wishes.requests(names, &target),
+            );
         }
         let peers = ["peerDependencies", "peerDependenciesMeta"].map(|key| package.get(key));
         let listed = peers.into_iter().flat_map(keys).chain(links.keys().map(String::as_str));

@@ -15,7 +15,7 @@ use self::syntax::Block;
 use self::walk::{Walk, path_in};
 use super::aliases::Aliases;
 use super::declared::{Declared, Role, members_of, text, texts_by_name};
-use super::git::{self, Installer};
+use super::git::{self, Installer, Naming};
 use super::installed::Installed;
 use super::node::{files_of, packed_name, unknown_fields};
 use super::repeated::Repeated;
@@ -101,7 +101,12 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
         // With a checksum, Yarn may take another file from its cache.
         if matches!(entry.source, Source::Elsewhere(_)) && entry.files.is_empty() {
             let names = block.patterns.iter().map(|pattern| split_name(pattern).0);
-            entry = git::pinned(entry, Installer::Yarn, wishes.requests(names, target));
+            entry = git::pinned(
+                entry,
+                Installer::Yarn,
+                Naming::Dependency,
+                wishes.requests(names, target),
+            );
         }
         let given = members_of(block.fields.get("dependencies")).map(|(name, _)| name);
         entry = aliases.watch(entry, [], given);
