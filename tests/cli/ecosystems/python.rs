@@ -258,6 +258,33 @@ fn what_setup_py_spells_out_proves_only_a_package_that_agrees() {
 }
 
 #[test]
+fn no_other_list_stands_for_one_that_setup_py_gives() {
+    let metadata = "demo_legacy-1.2.3.dist-info/METADATA";
+    let unproven = [format!("unproven-metadata {metadata}")];
+    let in_cfg = "printf '[options]\\ninstall_requires = idna>=2.5' >setup.cfg";
+    for edit in [
+        format!("{in_cfg}; sed -i s/2.5/3/ setup.py"),
+        format!(
+            "{in_cfg}; sed -i 's/name=/extras_require={{\":os_name==\\x27nt\\x27\": \"b\"}}, &/' setup.py"
+        ),
+        "sed -i 's/name=/extras_require=read(), &/' setup.py".into(),
+    ] {
+        assert_eq!(Project::after("legacy", &edit).edited(".whl", |_| {}), unproven, "{edit}");
+    }
+    let computed = Project::after("legacy", "sed -i 's/install_requires=/&[] + /' setup.py");
+    let drop = |it: &mut Contents| it.replace(metadata, "Requires-Dist", "Keywords").unwrap();
+    assert_eq!(computed.edited(".whl", drop), unproven);
+}
+
+#[test]
+fn an_sdist_may_have_only_the_file_list_of_its_egg_info() {
+    let prune = |it: &mut Contents| {
+        it.files.retain(|path, _| !path.contains(".egg-info/") || path.ends_with("SOURCES.txt"))
+    };
+    assert_eq!(Project::new("legacy").edited(".gz", prune), [""; 0]);
+}
+
+#[test]
 fn what_only_setup_py_knows_is_fingerprinted_by_value() {
     let computed = r#"sed -i 's/install_requires=/&[] + /; s/entry_points=/&{} | /' setup.py"#;
     let project = Project::after("legacy", computed);

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::config::{Backend, Config, entries, items, pairs, strings};
 use super::headers::is_line_break;
 use super::requirement::Requirement;
-use super::setup_py::SetupPy;
+use super::setup_py::{Setting, SetupPy};
 use super::{ini, poetry};
 use crate::ecosystem::python::names::normal_name;
 use crate::source::{CommitFiles, Unread};
@@ -82,10 +82,16 @@ pub struct Declared {
     computed: Computed,
 }
 
-#[derive(Default)]
+/// Each is `None` if `setup.py` works any part of it out.
 pub struct SpelledOut {
-    pub requirements: BTreeSet<Requirement>,
-    pub entry_points: EntryPoints,
+    pub requirements: Option<BTreeSet<Requirement>>,
+    pub entry_points: Option<EntryPoints>,
+}
+
+impl Default for SpelledOut {
+    fn default() -> Self {
+        Self { requirements: Some(BTreeSet::new()), entry_points: Some(EntryPoints::default()) }
+    }
 }
 
 impl Declared {
@@ -127,6 +133,7 @@ impl Declared {
     pub fn computes(&self, requirement: &Requirement) -> bool {
         let Computed { dependencies, extras, names, .. } = &self.computed;
         names.contains(&requirement.name)
+            || self.spelled_out.requirements.as_ref().is_some_and(|all| all.contains(requirement))
             || if requirement.extra.is_some() { *extras } else { *dependencies }
     }
 
@@ -152,20 +159,30 @@ impl Declared {
     }
 
     fn add_setup_py(&mut self, script: &SetupPy) {
+        let argument = |name, is_left_to_it: bool| match script.argument(name) {
+            _ if !is_left_to_it || !script.mentions(name) => Some(Value::Null),
+            Setting::Computed => None,
+            setting => Some(setting.value().clone()),
+        };
         let text = |value: &Value| Vec::from_iter(strings(value)).join("\n");
-        let mut requirements =
-            requirements_in(&text(script.argument("install_requires").value()), "");
-        for (extra, list) in entries(script.argument("extras_require").value()) {
-            requirements.extend(requirements_in(&text(list), extra));
-        }
-        requirements.retain(|requirement| self.computes(requirement));
+        let Computed { dependencies, extras, console_scripts, other_entry_points, .. } =
+            self.computed;
 
-        let groups = script.argument("entry_points");
-        let mut entry_points = EntryPoints::parse(groups.value().as_str().unwrap_or_default());
-        for (group, list) in entries(groups.value()) {
-            text(list).lines().for_each(|line| entry_points.add_line(group, line.trim()));
-        }
-        entry_points.0.retain(|(group, _), _| self.computes_group(group));
+        let lists =
+            argument("install_requires", dependencies).zip(argument("extras_require", extras));
+        let requirements = lists.map(|(always, extras)| {
+            let lists = entries(&extras).chain([("", &always)]);
+            lists.flat_map(|(extra, list)| requirements_in(&text(list), extra)).collect()
+        });
+        let groups = argument("entry_points", console_scripts || other_entry_points);
+        let entry_points = groups.map(|groups| {
+            let mut all = EntryPoints::parse(groups.as_str().unwrap_or_default());
+            for (group, list) in entries(&groups) {
+                text(list).lines().for_each(|line| all.add_line(group, line.trim()));
+            }
+            all.0.retain(|(group, _), _| self.computes_group(group));
+            all
+        });
         self.spelled_out = SpelledOut { requirements, entry_points };
     }
 
@@ -191,17 +208,29 @@ impl Declared {
                 None => Vec::from_iter(ini::list(value, ';')).join("\n"),
             }),
         };
+        // setuptools ignores an option of `setup.cfg` for which `setup()` has an argument.
+        let script = SetupPy::new(config.setup_py.as_deref().unwrap_or_default());
+        let holds = |name| match script.argument(name) {
+            Setting::Known(value) => items(&value).is_empty() || value == json!({}),
+            Setting::Computed => !script.mentions(name),
+            Setting::Absent => true,
+        };
+        let option = |name| config.option("options", name).filter(|_| holds(name));
+        let section = |name| {
+            let all =
+                holds(name).then(|| Vec::from_iter(config.section(&format!("options.{name}"))));
+            all.into_iter().flatten()
+        };
         let is_all_declared = config.setup_py.is_none() && config.backend == Backend::Setuptools;
         if self.computed.dependencies {
-            let option = config.option("options", "install_requires");
-            let text = value_of(&dynamic["dependencies"], option);
+            let text = value_of(&dynamic["dependencies"], option("install_requires"));
             self.computed.dependencies = text.is_none() && !is_all_declared;
             self.require_lines(None, &text.unwrap_or_default());
         }
         if self.computed.extras {
             let tables =
                 entries(&dynamic["optional-dependencies"]).map(|entry| (entry.0, entry.1, None));
-            let options = config.section("options.extras_require");
+            let options = section("extras_require");
             self.computed.extras = !is_all_declared;
             for (extra, table, option) in
                 tables.chain(options.map(|(extra, value)| (extra, &Value::Null, Some(value))))
@@ -211,22 +240,21 @@ impl Declared {
             }
         }
         if self.computed.other_entry_points || self.computed.console_scripts {
-            let file = value_of(&dynamic["entry-points"], config.option("options", "entry_points"));
-            let has_section = config.setup_cfg.contains_key("options.entry_points");
+            let file = value_of(&dynamic["entry-points"], option("entry_points"));
+            let has_section =
+                config.setup_cfg.contains_key("options.entry_points") && holds("entry_points");
             if file.is_some() || has_section || is_all_declared {
                 self.settle_entry_points();
             }
             self.entry_points.0.extend(EntryPoints::parse(&file.unwrap_or_default()).0);
-            for (group, value) in config.section("options.entry_points") {
+            for (group, value) in section("entry_points") {
                 ini::list(value, ',').for_each(|line| self.entry_points.add_line(group, line));
             }
         }
         if config.project().is_null() {
-            self.requires_python = config.option("options", "python_requires").map(String::from);
+            self.requires_python = option("python_requires").map(String::from);
         }
-        if let Some(script) = &config.setup_py {
-            self.add_setup_py(&SetupPy::new(script));
-        }
+        self.add_setup_py(&script);
         unread.map_or(Ok(()), Err)
     }
 

@@ -26,13 +26,13 @@ fn unproven(key: &str, values: BTreeSet<String>) -> Option<Flaw> {
 fn unless_spelled_out(
     key: &str,
     values: BTreeSet<String>,
-    spelled: BTreeSet<String>,
+    spelled: Option<BTreeSet<String>>,
 ) -> Option<Flaw> {
-    match values.is_empty() {
-        _ if values == spelled => None,
-        true => Some((Code::UnprovenMetadata, changed(key, (), listed(spelled)).1)),
-        false => unproven(key, values),
+    if spelled.as_ref() == Some(&values) {
+        return None;
     }
+    let expected = spelled.map_or("what setup.py works out".into(), listed);
+    unproven(key, values).or(Some((Code::UnprovenMetadata, changed(key, (), expected).1)))
 }
 
 /// Null for none, and one value without a list around it.
@@ -95,7 +95,8 @@ pub fn check_core(check: &Check, text: &str) -> Vec<Flaw> {
     }
     // pip skips the requirements of an extra that is not provided.
     let provided = BTreeSet::from_iter(headers.all("Provides-Extra").map(normal_name));
-    let spelled_out = declared.spelled_out.requirements.intersection(&claimed);
+    let spelled_out =
+        declared.spelled_out.requirements.iter().flat_map(|all| all.intersection(&claimed));
     let needed = declared
         .requirements
         .iter()
@@ -123,14 +124,14 @@ pub fn check_requires_txt(check: &Check, text: &str) -> Vec<Flaw> {
 
 fn check_requirements(check: &Check, claimed: &BTreeSet<Requirement>) -> Vec<Flaw> {
     let (name, declared) = (normal_name(&check.label.name), check.declared);
-    let all = [claimed, &declared.requirements, &declared.spelled_out.requirements];
-    let [claimed, actual, spelled_out] = all.map(|all| {
+    let expanded = |all: &BTreeSet<Requirement>| {
         let all = expand_own_extras(all, &name);
         match check.config.backend {
             Backend::Uv => all.iter().map(Requirement::spelled_by_uv).collect(),
             _ => all,
         }
-    });
+    };
+    let [claimed, actual] = [claimed, &declared.requirements].map(expanded);
     let is_computed =
         |requirement: &Requirement| declared.computes(requirement) && !actual.contains(requirement);
     let (computed, claimed): (BTreeSet<_>, _) = claimed.into_iter().partition(is_computed);
@@ -141,9 +142,9 @@ fn check_requirements(check: &Check, claimed: &BTreeSet<Requirement>) -> Vec<Fla
     let flaws = by_name.into_iter().map(|(name, [claimed, actual])| {
         changed(&format!("{REQUIRES_DIST}.{name}"), listed(claimed), listed(actual))
     });
-    let [computed, spelled_out] =
-        [&computed, &spelled_out].map(|all| all.iter().map(Requirement::to_string).collect());
-    flaws.chain(unless_spelled_out(REQUIRES_DIST, computed, spelled_out)).collect()
+    let texts = |all: BTreeSet<Requirement>| all.iter().map(Requirement::to_string).collect();
+    let spelled_out = declared.spelled_out.requirements.as_ref().map(expanded).map(texts);
+    flaws.chain(unless_spelled_out(REQUIRES_DIST, texts(computed), spelled_out)).collect()
 }
 
 /// For a list that is empty unless `setup.py` fills it.
@@ -172,8 +173,8 @@ pub fn check_entry_points(Check { declared, .. }: &Check, text: &str) -> Vec<Fla
             }
         }
     }
-    let spelled_out = declared.spelled_out.entry_points.0.iter();
-    let spelled_out = spelled_out.flat_map(|(key, targets)| lines(key, targets)).collect();
+    let all_lines = |all: &EntryPoints| all.0.iter().flat_map(|(key, to)| lines(key, to)).collect();
+    let spelled_out = declared.spelled_out.entry_points.as_ref().map(all_lines);
     flaws.extend(unless_spelled_out("entry-points", computed, spelled_out));
     flaws
 }

@@ -158,7 +158,11 @@ fn parse_marker(text: &str) -> Option<(MarkerTree, Vec<ExtraName>)> {
     {
         return None;
     }
-    let marker = parse_strictly(text).filter(|marker| keeps_ordered_strings(text, marker))?;
+    let mut marker = parse_strictly(text).filter(|marker| keeps_ordered_strings(text, marker))?;
+    // The library tells this variable's names apart, but writes only the newest, as backends do.
+    if text.contains("python_implementation") {
+        marker = marker.try_to_string().and_then(|text| parse_strictly(&text)).unwrap_or(marker);
+    }
     let names =
         BTreeSet::from_iter(strings.iter().filter_map(|text| text.parse::<ExtraName>().ok()));
     let matters =
@@ -268,6 +272,10 @@ mod tests {
         assert!(is_same("A_b[y, X] (~=1.4.0)", "a-b[x,y]<1.5,>=1.4"));
         assert!(is_same("a; python_version<'3.9'", "a ; python_full_version < \"3.9\""));
         assert!(is_same("a; platform_release>='20'", "a ; (platform_release >= \"20\")"));
+        assert!(is_same(
+            "a; python_implementation!='PyPy'",
+            "a; platform_python_implementation!='PyPy'"
+        ));
         for (a, b) in [
             ("a>=1", "a>=1rc1"),
             ("a~=1.4", "a~=1.4.0"),

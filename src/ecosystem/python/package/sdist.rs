@@ -138,9 +138,14 @@ fn explain_egg_info(check: &mut Check) {
         return;
     };
     let at = |name: &str| format!("{info}/{name}");
-    check.generated(&at(PKG_INFO), check_core);
-    check.generated(&at("requires.txt"), check_requires_txt);
-    check.generated(&at("entry_points.txt"), check_entry_points);
+    let metadata = [PKG_INFO, "requires.txt", "entry_points.txt"].map(at);
+    // `MANIFEST.in` can prune all but the list of files.
+    if metadata.iter().any(|path| check.files.contains_key(&**path)) {
+        let [core, requirements, entry_points] = &metadata;
+        check.generated(core, check_core);
+        check.generated(requirements, check_requires_txt);
+        check.generated(entry_points, check_entry_points);
+    }
     check.pass_inert(info, &["top_level.txt", "zip-safe", "not-zip-safe"]);
     check.generated(&at("dependency_links.txt"), check_blank);
     check.generated(&at("namespace_packages.txt"), check_blank);

@@ -1,6 +1,6 @@
 //! The arguments of `setup()`, as far as `setup.py` spells them out. Nothing is run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -36,17 +36,26 @@ pub struct SetupPy<'a> {
     tokens: Vec<Token<'a>>,
     /// Where each word stands.
     words: BTreeMap<&'a str, Vec<usize>>,
+    /// Where a word names an argument of a call.
+    keywords: BTreeSet<usize>,
 }
 
 impl<'a> SetupPy<'a> {
     pub fn new(script: &'a str) -> Self {
         let (tokens, mut words) = (tokens(script), BTreeMap::<_, Vec<_>>::new());
+        let (mut keywords, mut depth) = (BTreeSet::new(), 0_usize);
         for (at, token) in tokens.iter().enumerate() {
-            if let Token::Word(word) = token {
-                words.entry(*word).or_default().push(at);
+            match token {
+                Token::Word(word) => words.entry(*word).or_default().push(at),
+                Token::Sign('(') => depth += 1,
+                Token::Sign(')') => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            if let [.., Token::Sign('(' | ','), Token::Word(_), Token::Sign('=')] = tokens[..=at] {
+                keywords.extend((depth > 0).then_some(at - 1));
             }
         }
-        Self { tokens, words }
+        Self { tokens, words, keywords }
     }
 
     /// Whether it has `text` as a name or as a whole string.
@@ -122,15 +131,8 @@ impl<'a> SetupPy<'a> {
 
     /// The value of a name that is assigned once and used once, so that nothing can change it.
     fn only_assignment(&self, name: &str) -> Option<&[Token<'a>]> {
-        let uses = self.words.get(name)?;
-        let is_keyword = |&&at: &&usize| {
-            matches!(self.tokens[..at].last(), Some(Token::Sign('(' | ',')))
-                && self.tokens.get(at + 1) == Some(&Token::Sign('='))
-        };
-        let [&first, _] = Vec::from_iter(uses.iter().filter(|at| !is_keyword(at)).take(3))[..]
-        else {
-            return None;
-        };
+        let uses = self.words.get(name)?.iter().filter(|at| !self.keywords.contains(at));
+        let [&first, _] = Vec::from_iter(uses.take(3))[..] else { return None };
         match (self.tokens[..first].last(), &self.tokens[first + 1..]) {
             (None | Some(Token::Sign('\n')), [Token::Sign('='), rest @ ..]) => {
                 Some(until(rest, '\n'))
@@ -237,6 +239,7 @@ mod tests {
             ),
             ("'''setup(packages=['a'])'''\nsetup(x=f(packages=['a']))", Setting::Absent),
             ("p = ['a']\np.append('b')\nsetup(packages=p)", Setting::Computed),
+            ("p = ['a']\nv, p = 1, ['b']\nsetup(packages=p)", Setting::Computed),
             ("setup(packages=['a'] + ['b'])", Setting::Computed),
             ("setup(packages=[f'{a}'])", Setting::Computed),
             ("setup(**settings)", Setting::Computed),
