@@ -138,6 +138,9 @@ impl<'a> Lines<'a> {
                     (ChangeKind::Copy, Some([self.after("copy from ")?, self.after("copy to ")?]))
                 }
             };
+        } else if self.after("dissimilarity index ").is_some() {
+            detail = Some(Detail::Rewrite);
+            (kind == ChangeKind::Modify).then_some(())?;
         }
         let Some((mut labels, [old_path, path])) = split_names(names, pair) else {
             self.last = first_line;

@@ -8,6 +8,7 @@ use super::sides::{Side, Sides, has_other_content};
 use crate::claim::{ChangeKind, NoPatch};
 use crate::finding::{Code, Finding};
 use crate::git::diff::len_of_lines;
+use crate::table::cells::Detail;
 use crate::table::cells::diff::{self, Body, FileDiff, HunkHeader};
 use crate::table::conventions::Notes;
 use crate::text::quoted;
@@ -54,6 +55,9 @@ impl RowReader<'_, '_, '_> {
             modes: modes.map(|mode| mode.zip(Some(at))),
             ..Entry::of_row(self.at)
         };
+        if matches!(status.detail, Some(Detail::Rewrite)) {
+            entry.check_status(None, &mut self.notes, self.sides);
+        }
         entry.read_body(at, body, &mut self.notes, self.sides);
         entry
     }

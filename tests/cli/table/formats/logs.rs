@@ -65,6 +65,15 @@ fn failures(repos: &[Repository], log: &[u8]) -> (Vec<Finding>, usize) {
 }
 
 #[test]
+fn the_score_of_a_rewrite_is_unproven() {
+    let run = Scratch::new().try_sh(
+        "git init -q; seq 900 >f; git add f; git commit -qm a; seq 2000 2700 >f; git commit -qam b
+        git log -p -B | git-crosscheck table --format json -",
+    );
+    assert_eq!(run.exits(3).codes(), ["unproven-value"]);
+}
+
+#[test]
 fn each_form_is_read_however_it_is_saved() {
     let scratch = longer_history();
     let repos = [Repository::open(scratch.path("r")).unwrap()];
