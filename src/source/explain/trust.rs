@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use crate::finding::{Code, Finding, Remedy};
 use crate::input::{Input, InputError};
+use crate::output::is_same_file;
 use crate::repo::ObjectId;
 use crate::source::compare::{TreeListing, find_top};
 use crate::source::scan::{ArchiveFile, Digest, MAX_KEPT_FILE, SourceArchive, blob_id, display};
@@ -36,7 +37,12 @@ impl Trusted {
         scan: impl Fn(&Input) -> SourceArchive,
     ) -> Result<Self, Vec<Finding>> {
         let mut trusted = Self::default();
-        let checked = if let Input::Path(path) = checked { path.canonicalize().ok() } else { None };
+        let file = match checked {
+            Input::Path(path) => Some(&**path),
+            Input::Stdin => Some(Path::new("/dev/stdin")),
+            Input::Bytes { .. } | Input::Reader { .. } => None,
+        };
+        let checked = file.and_then(|file| file.canonicalize().ok());
         let is_checked = |path: &Path| {
             let real = path.canonicalize().ok();
             real.zip(checked.as_ref()).is_some_and(|(real, checked)| real.starts_with(checked))
@@ -44,7 +50,7 @@ impl Trusted {
         for path in paths {
             let name = path.display().to_string();
             let fail = |cause: Finding| vec![cause.in_file(Some(name.as_str().into()), None)];
-            if is_checked(path) {
+            if is_checked(path) || file.is_some_and(|file| is_same_file(file, path)) {
                 let finding =
                     Finding::new(Code::Unreadable, "what is being checked cannot vouch for itself");
                 return Err(fail(finding.hint(Remedy::TrustAnother)));

@@ -66,6 +66,14 @@ fn a_trusted_directory_waives_by_base_name_and_never_a_file_of_the_commit() {
 }
 
 #[test]
+fn an_archive_does_not_vouch_for_itself_under_another_name() {
+    let scene = Scene::new("repo; unpack; echo x >p/extra; tar czf a.tgz p; ln a.tgz b.tgz");
+    for input in ["b.tgz", "- <a.tgz"] {
+        assert_eq!(scene.check(&format!("--rev v1 --trust a.tgz {input}")).status, 2, "{input}");
+    }
+}
+
+#[test]
 fn a_directory_does_not_vouch_for_itself_and_a_damaged_archive_for_nothing() {
     let scene = Scene::new("repo; unpack; echo x >p/extra; tar cz p | head -c 150 >cut.tgz");
     scene.check("--rev v1 --trust . p").fails(1, &["extra-file extra"]);
