@@ -268,9 +268,13 @@ fn no_other_list_stands_for_one_that_setup_py_gives() {
             "{in_cfg}; sed -i 's/name=/extras_require={{\":os_name==\\x27nt\\x27\": \"b\"}}, &/' setup.py"
         ),
         "sed -i 's/name=/extras_require=read(), &/' setup.py".into(),
+        format!("{in_cfg}; sed -i 's/install_requires=.*/**imported,/' setup.py"),
     ] {
         assert_eq!(Project::after("legacy", &edit).edited(".whl", |_| {}), unproven, "{edit}");
     }
+    let stale =
+        Project::after("legacy", r"printf '[metadata]\nname = old\nversion = 0.9' >setup.cfg");
+    assert_eq!(stale.edited(".whl", |_| {}), [""; 0]);
     let computed = Project::after("legacy", "sed -i 's/install_requires=/&[] + /' setup.py");
     let drop = |it: &mut Contents| it.replace(metadata, "Requires-Dist", "Keywords").unwrap();
     assert_eq!(computed.edited(".whl", drop), unproven);

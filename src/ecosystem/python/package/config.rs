@@ -4,6 +4,7 @@ use gix::glob::wildmatch;
 use serde_json::Value;
 
 use super::ini::{self, Ini};
+use super::setup_py::SetupPy;
 use crate::ecosystem::toml_json::parse_toml;
 use crate::source::{CommitFiles, TreeListing, Unread, display, join};
 
@@ -85,6 +86,9 @@ impl Config {
             let (cfg, script) = (read(SETUP_CFG), read(SETUP_PY));
             setup_cfg = cfg?.and_then(|content| ini::parse(&content)).unwrap_or_default();
             setup_py = script?.map(|content| String::from_utf8_lossy(&content).into_owned());
+            if let Some(script) = setup_py.as_ref().filter(|_| !setup_cfg.is_empty()) {
+                SetupPy::new(script).overrule(&mut setup_cfg);
+            }
         } else if backend == Backend::Hatchling
             && let Value::Object(own) = parse_toml(&read(HATCH_TOML)?.unwrap_or_default())
         {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::config::{Backend, Config, entries, items, pairs, strings};
 use super::headers::is_line_break;
@@ -159,8 +159,8 @@ impl Declared {
     }
 
     fn add_setup_py(&mut self, script: &SetupPy) {
-        let argument = |name, is_left_to_it: bool| match script.argument(name) {
-            _ if !is_left_to_it || !script.mentions(name) => Some(Value::Null),
+        let argument = |name, is_left_to_it: bool| match script.effective(name) {
+            _ if !is_left_to_it => Some(Value::Null),
             Setting::Computed => None,
             setting => Some(setting.value().clone()),
         };
@@ -208,19 +208,7 @@ impl Declared {
                 None => Vec::from_iter(ini::list(value, ';')).join("\n"),
             }),
         };
-        // setuptools ignores an option of `setup.cfg` for which `setup()` has an argument.
-        let script = SetupPy::new(config.setup_py.as_deref().unwrap_or_default());
-        let holds = |name| match script.argument(name) {
-            Setting::Known(value) => items(&value).is_empty() || value == json!({}),
-            Setting::Computed => !script.mentions(name),
-            Setting::Absent => true,
-        };
-        let option = |name| config.option("options", name).filter(|_| holds(name));
-        let section = |name| {
-            let all =
-                holds(name).then(|| Vec::from_iter(config.section(&format!("options.{name}"))));
-            all.into_iter().flatten()
-        };
+        let option = |name| config.option("options", name);
         let is_all_declared = config.setup_py.is_none() && config.backend == Backend::Setuptools;
         if self.computed.dependencies {
             let text = value_of(&dynamic["dependencies"], option("install_requires"));
@@ -230,7 +218,7 @@ impl Declared {
         if self.computed.extras {
             let tables =
                 entries(&dynamic["optional-dependencies"]).map(|entry| (entry.0, entry.1, None));
-            let options = section("extras_require");
+            let options = config.section("options.extras_require");
             self.computed.extras = !is_all_declared;
             for (extra, table, option) in
                 tables.chain(options.map(|(extra, value)| (extra, &Value::Null, Some(value))))
@@ -241,20 +229,19 @@ impl Declared {
         }
         if self.computed.other_entry_points || self.computed.console_scripts {
             let file = value_of(&dynamic["entry-points"], option("entry_points"));
-            let has_section =
-                config.setup_cfg.contains_key("options.entry_points") && holds("entry_points");
+            let has_section = config.setup_cfg.contains_key("options.entry_points");
             if file.is_some() || has_section || is_all_declared {
                 self.settle_entry_points();
             }
             self.entry_points.0.extend(EntryPoints::parse(&file.unwrap_or_default()).0);
-            for (group, value) in section("entry_points") {
+            for (group, value) in config.section("options.entry_points") {
                 ini::list(value, ',').for_each(|line| self.entry_points.add_line(group, line));
             }
         }
         if config.project().is_null() {
             self.requires_python = option("python_requires").map(String::from);
         }
-        self.add_setup_py(&script);
+        self.add_setup_py(&SetupPy::new(config.setup_py.as_deref().unwrap_or_default()));
         unread.map_or(Ok(()), Err)
     }
 

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::ini::Ini;
+
 const MAX_DEPTH: usize = 8;
 
 /// What a project says of one setting.
@@ -89,6 +91,42 @@ impl<'a> SetupPy<'a> {
             }
         }
         setting
+    }
+
+    /// The same, but absent if it is empty, or if nothing in the script could pass it.
+    pub fn effective(&self, name: &str) -> Setting {
+        let is_spread = |tokens: &[Token]| {
+            matches!(tokens, [Token::Sign('(' | ','), Token::Sign('*'), Token::Sign('*')])
+        };
+        match self.argument(name) {
+            Setting::Known(value) if [json!([]), json!({}), json!("")].contains(&value) => {
+                Setting::Absent
+            }
+            Setting::Computed if !self.mentions(name) && !self.tokens.windows(3).any(is_spread) => {
+                Setting::Absent
+            }
+            setting => setting,
+        }
+    }
+
+    /// Takes from `setup.cfg` what setuptools ignores there, since `setup()` has that argument.
+    pub fn overrule(&self, cfg: &mut Ini) {
+        for key in ["name", "version"] {
+            let Some(section) = cfg.get_mut("metadata").filter(|it| it.contains_key(key)) else {
+                continue;
+            };
+            match self.effective(key) {
+                Setting::Absent => None,
+                Setting::Known(Value::String(text)) => section.insert(key.into(), text),
+                _ => section.remove(key),
+            };
+        }
+        for key in ["install_requires", "extras_require", "entry_points", "python_requires"] {
+            if self.effective(key) != Setting::Absent {
+                cfg.remove(&format!("options.{key}"));
+                cfg.get_mut("options").map(|section| section.remove(key));
+            }
+        }
     }
 
     fn value(&self, tokens: &[Token], depth: usize) -> Option<Value> {
