@@ -32,8 +32,8 @@ pub enum Directory {
 
 impl CommitClaim for Release {
     fn prove(&self, pinned: &mut Pinned) -> Vec<Finding> {
-        let directories = match self.directories(pinned) {
-            Ok(directories) => directories,
+        let (directories, has_submodule) = match self.directories(pinned) {
+            Ok(found) => found,
             Err(finding) => return Vec::from_iter(finding),
         };
         let no_archive = SourceArchive::default();
@@ -49,28 +49,36 @@ impl CommitClaim for Release {
                 return Vec::new();
             }
         }
-        vec![commit.finish().unwrap_or_else(|| self.refuted(other_name, other_version))]
+        let message = "no manifest in its commit names the package, but one in a submodule may";
+        vec![commit.finish().unwrap_or_else(|| {
+            match has_submodule && other_version.is_none() {
+                true => Finding::new(Code::UnprovenValue, message)
+                    .hint("look there, and record it with --write-accept"),
+                false => self.refuted(other_name, other_version),
+            }
+        })]
     }
 }
 
 impl Release {
-    /// The likeliest first.
-    fn directories(&self, pinned: &mut Pinned) -> Result<Vec<Vec<u8>>, Option<Finding>> {
+    /// The likeliest first, and whether the installer would search a submodule too.
+    fn directories(&self, pinned: &mut Pinned) -> Result<(Vec<Vec<u8>>, bool), Option<Finding>> {
         let manifest = match &self.directory {
-            Directory::At(path) if path.is_empty() => return Ok(vec![Vec::new()]),
-            Directory::At(path) => return Ok(vec![format!("{path}/").into()]),
+            Directory::At(path) if path.is_empty() => return Ok((vec![Vec::new()], false)),
+            Directory::At(path) => return Ok((vec![format!("{path}/").into()], false)),
             Directory::WithManifest(name) => name.as_bytes(),
         };
-        let mut found = Vec::new();
+        let (mut found, mut has_submodule) = (Vec::new(), false);
         let walked = pinned.reader.walk(pinned.commit.tree, |path, node| {
             let directory = path.strip_suffix(manifest).filter(|_| node.mode.is_blob());
             found.extend(directory.filter(|path| matches!(path, [] | [.., b'/'])).map(Vec::from));
+            has_submodule |= node.is_gitlink();
             node.is_tree()
         });
         walked.map_err(|errors| Finding::of_errors(&errors))?;
         let own = format!("{}/", self.name.as_deref().unwrap_or_default());
         found.sort_by_key(|directory| (!directory.ends_with(own.as_bytes()), directory.len()));
-        Ok(found)
+        Ok((found, has_submodule))
     }
 
     fn is_named(&self, stated: Option<&str>) -> bool {

@@ -85,7 +85,9 @@ impl Checker<'_> {
         {
             let is_false = finding.class == Class::Mismatch
                 || finding.code == Code::RefNotFetched && checked.source.is_some();
-            if is_false && finding.code.can_be_allowed() {
+            let is_for_review =
+                [Code::UnprovenValue, Code::UnprovenMetadata].contains(&finding.code);
+            if (is_false || is_for_review) && finding.code.can_be_allowed() {
                 *finding = finding.clone().fingerprinted(&checked.version, &content);
             } else {
                 finding.fingerprint = Some(manual_fingerprint(WHOLE_PACKAGE, &content));

@@ -51,10 +51,10 @@ struct Around<'a> {
 }
 
 impl Around<'_> {
-    /// As in `dev-main#COMMIT`.
-    fn asks_for_commit_of(&self, name: &str) -> bool {
-        let range = |list: &str| self.manifest[list][name].as_str();
-        ["require", "require-dev"].into_iter().filter_map(range).any(|range| range.contains('#'))
+    /// As in `dev-main#COMMIT as 1.0.0`.
+    fn commit_asked_of(&self, name: &str) -> Option<&str> {
+        let range = |list: &str| self.manifest[list][name].as_str()?.split_once('#');
+        ["require", "require-dev"].into_iter().find_map(range)?.1.split([' ', '@']).next()
     }
 }
 
@@ -122,10 +122,13 @@ fn try_entry(name: &str, package: &Object, around: &Around) -> Result<Entry, Str
     };
     let is_branch = version.starts_with("dev-") || version.ends_with("-dev");
     let mut repeated = Repeated::read(name, package)?;
-    repeated.is_of_tip = is_branch && around.asks_for_commit_of(name);
+    let asked = around.commit_asked_of(name).filter(|_| is_branch);
+    repeated.is_of_tip = asked.is_some();
     let mut pin = Pin::new(if_remote(&url), target).claiming(repeated);
     pin.tags.extend((!is_branch).then(|| TagClaim::Version(version.clone())));
-    Ok(entry(Source::Elsewhere(address), faults).pinned(pin))
+    pin.tags.extend(asked.map(|commit| TagClaim::TagOrBranch(commit.into())));
+    let entry = entry(Source::Elsewhere(address), faults);
+    Ok(asked.into_iter().fold(entry, Entry::on_terms).pinned(pin))
 }
 
 /// The switches for a directory are harmless. Any other can send a download through a proxy.

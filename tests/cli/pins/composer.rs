@@ -37,10 +37,20 @@ fn what_composer_copied_from_the_tip_of_a_branch_is_unproven() {
     let lantern = Lantern::new();
     let mut top: Value = lock("dev").parse().unwrap();
     top["packages"][0]["time"] = "2031-01-01T00:00:00+00:00".into();
-    for (range, code) in [("dev-main", "wrong-time"), ("dev-main#abcdef1", "unproven-value")] {
+    let own = format!(
+        "dev-main#{} as 1.0.0",
+        top["packages"][0]["source"]["reference"].as_str().unwrap()
+    );
+    for (range, codes) in [
+        ("dev-main", "wrong-time"),
+        ("dev-main#abcdef1", "wrong-entry unproven-value"),
+        (&own, "unproven-value"),
+    ] {
         lantern.0.write("composer.json", json!({"require": {"example/ember": range}}).to_string());
-        assert_eq!(lantern.gate("composer.lock", &top.to_string()).codes(), [code]);
+        assert_eq!(lantern.gate("composer.lock", &top.to_string()).codes().join(" "), codes);
     }
+    lantern.run("gate --write-accept known composer.lock").exits(3);
+    lantern.run("gate --accept known composer.lock").exits(0);
 }
 
 #[test]

@@ -83,6 +83,31 @@ fn the_source_in_uv_lock_is_what_the_project_asks_for() {
     }
 }
 
+/// `poetry install` and `uv sync --frozen` take the entry's source whatever the manifest asks for.
+#[test]
+fn a_python_source_is_what_pyproject_toml_asks_for() {
+    let url = "https://example.org/glow/soot";
+    for (asked, codes) in [
+        (format!("dependencies = ['Soot[a] @ git+{url}.git@$id ; os_name != \\\"x\\\"']"), ""),
+        ("dependencies = ['soot @ git+ssh://git@example.org/glow/soot']".into(), ""),
+        (format!("[tool.uv.sources]\nsoot = {{ git = '{url}', tag = 'v1.0.0' }}"), ""),
+        (format!("dependencies = ['soot @ git+{url}@$next']"), "wrong-entry"),
+        (
+            format!("[tool.poetry.dependencies]\nsoot = {{ git = '{url}', tag = 'v2' }}"),
+            "wrong-tag",
+        ),
+        (format!("dependencies = ['soot @ git+{url}-fork']"), "wrong-entry"),
+        (format!("dependencies = ['wick @ git+{url}']"), "unpinned-source"),
+    ] {
+        let edit = format!(
+            "git -C $soot tag v2 $next; echo \"[project]\n{asked}\" >python/pyproject.toml"
+        );
+        for lock in &PYTHON[..2] {
+            assert_eq!(check(&edit, lock).codes().join(" "), codes, "{lock}: {asked}");
+        }
+    }
+}
+
 #[test]
 fn the_name_and_the_version_are_the_manifests() {
     for lock in [CARGO, PYTHON[0], PYTHON[1]] {
@@ -91,6 +116,14 @@ fn the_name_and_the_version_are_the_manifests() {
         let run = check(r#"sed -i 's/"soot"/"wax"/' $lock"#, lock);
         assert_eq!(run.exits(1).codes(), ["wrong-package"], "{lock}");
     }
+}
+
+#[test]
+fn a_crate_may_lie_in_a_submodule() {
+    let edit = r#"tree=$({ git -C $soot ls-tree main; printf '160000 commit %s\tsub\n' $id; } | git -C $soot mktree)
+        new=$(git -C $soot commit-tree -m sub -p main $tree); git -C $soot branch sub $new
+        sed -i "s/$id/$new/; s/\"soot\"/\"wax\"/" $lock"#;
+    assert_eq!(check(edit, CARGO).exits(3).codes(), ["unproven-value"]);
 }
 
 #[test]

@@ -184,6 +184,14 @@ fn a_loose_version_and_a_stated_name_are_held_to_the_commit() {
 }
 
 #[test]
+fn bun_lists_no_platforms_for_a_commit() {
+    let app = App::new();
+    let manifest = json!({"name": "wax", "version": "1.0.0", "os": ["linux"]});
+    app.lock(WAX, WAX, &app.release("wax", "v1", manifest));
+    app.assert_codes(&LOCKS[3..], &[]);
+}
+
+#[test]
 fn the_entry_is_held_to_the_manifest_of_the_commit() {
     let app = App::new();
     let manifest = json!({"name": "wax", "version": "1.0.0", "dependencies": {"soot": "1"}});

@@ -22,7 +22,7 @@ pub enum Repeated {
     /// The dependencies but for peers.
     Yarn(Installed),
     /// All dependencies, the platforms, and the commands or their directory.
-    Bun { installed: Installed, bin_directory: Option<String> },
+    Bun { installed: Installed, bin_directory: Option<String>, lists_platforms: bool },
 }
 
 impl Claim for Repeated {
@@ -30,7 +30,7 @@ impl Claim for Repeated {
         let (Self::Yarn(installed) | Self::Bun { installed, .. }) = self;
         let manifest = manifest_of(package);
         let mut actual = Declared::read(&manifest, &installed.name, Role::Dependency);
-        let Self::Bun { bin_directory, .. } = self else {
+        let Self::Bun { bin_directory, lists_platforms, .. } = self else {
             actual.edges.retain(|_, edge| matches!(edge.need, Need::Always | Need::Optional));
             return installed.wrong_edges(&actual);
         };
@@ -40,7 +40,9 @@ impl Claim for Repeated {
             edge.need != Need::OptionalPeer || installed.declared.edges.contains_key(name)
         });
         let mut findings = installed.wrong_edges(&actual);
-        findings.extend(wrong_platforms(installed, &actual));
+        if *lists_platforms {
+            findings.extend(wrong_platforms(installed, &actual));
+        }
         findings.extend(match bin_directory {
             Some(claimed) => Vec::from_iter(wrong_bin_directory(installed, claimed, &manifest)),
             None => installed.wrong_commands(&manifest, &actual, &paths_of(package)),
@@ -54,7 +56,7 @@ impl Claim for Repeated {
 
     fn unproven(&self, options: &SourceOptions) -> Option<String> {
         match self {
-            Self::Bun { installed, bin_directory: Some(directory) } => {
+            Self::Bun { installed, bin_directory: Some(directory), .. } => {
                 Some(json!([directory, installed.unproven(options)]).to_string())
             }
             Self::Yarn(installed) | Self::Bun { installed, .. } => installed.unproven(options),

@@ -89,10 +89,14 @@ impl<'a> GitUrl<'a> {
     }
 
     pub fn is_of_same_package(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|url| RepoUrl::parse_with_port(url.repository));
-        (self.repository == other.repository || own.is_some() && own == others)
+        is_same_repository(self.repository, other.repository)
             && normalized(&self.subdirectory) == normalized(&other.subdirectory)
     }
+}
+
+pub fn is_same_repository(one: &str, other: &str) -> bool {
+    let parsed = RepoUrl::parse_with_port(one);
+    one == other || parsed.is_some() && parsed == RepoUrl::parse_with_port(other)
 }
 
 /// `commit` and `asked` are the keys of the commit, and of the revision that was asked for.

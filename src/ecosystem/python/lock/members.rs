@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use toml::{Table, Value};
 
+use super::wishes::Wishes;
 use crate::finding::Finding;
 use crate::lock::toml::{items, one_or_many, tables};
-use crate::lock::{Project, Refusal, Source, is_obeyed_instead, joined, may_hold, normalized};
+use crate::lock::{
+    Entry, Project, Refusal, Source, is_obeyed_instead, joined, may_hold, normalized,
+};
 
 const MANIFEST: &str = "pyproject.toml";
 
@@ -14,12 +17,14 @@ pub struct Members<'a> {
     project: &'a Project,
     /// `None` with no manifest, when the lock file's own word stands in.
     shown: Option<HashSet<String>>,
+    wishes: Wishes,
 }
 
 impl<'a> Members<'a> {
     pub fn of(project: &'a Project) -> Result<Self, Refusal> {
+        let mut wishes = Wishes::default();
         if project.find(MANIFEST).is_none() {
-            return Ok(Self { project, shown: None });
+            return Ok(Self { project, shown: None, wishes });
         }
         let (mut shown, mut seen) = (HashSet::new(), HashSet::new());
         let mut pending = vec![String::new()];
@@ -32,6 +37,7 @@ impl<'a> Members<'a> {
             else {
                 continue;
             };
+            wishes.add_all_in(&manifest);
             let mut paths = Vec::new();
             for tool in tables(&manifest, "tool")
                 .flat_map(|tool| tables(tool, "uv").chain(tables(tool, "poetry")))
@@ -58,7 +64,12 @@ impl<'a> Members<'a> {
             let paths = paths.into_iter().chain(direct);
             pending.extend(paths.map(|path| normalized(&joined(&directory, path))));
         }
-        Ok(Self { project, shown: Some(shown) })
+        Ok(Self { project, shown: Some(shown), wishes })
+    }
+
+    /// `entry`, with what the manifests ask of its pin.
+    pub fn hold(&self, entry: Entry) -> Entry {
+        if self.shown.is_some() { self.wishes.hold(entry) } else { entry }
     }
 
     pub fn source_of(&self, path: &str) -> Source {

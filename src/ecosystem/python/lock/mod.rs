@@ -9,6 +9,7 @@ mod pylock;
 mod requirements;
 mod uv;
 mod uv_requests;
+mod wishes;
 
 use percent_encoding::percent_decode_str;
 use toml::{Table, Value};

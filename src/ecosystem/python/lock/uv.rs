@@ -124,7 +124,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     for (offset, table) in packages {
         let mut entry = entry(table, &members);
         requests.apply(table, &mut entry);
-        entries.push(lock.place(offset, entry));
+        entries.push(lock.place(offset, members.hold(entry)));
     }
 
     let mut faults = unknown_keys([&toml.top], TOP);

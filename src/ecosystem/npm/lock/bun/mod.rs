@@ -226,7 +226,10 @@ impl Tree<'_> {
         let given = names.clone().filter(|name| self.find(key, name).is_some());
         entry = self.aliases.watch(entry, names.map(String::as_str), given);
         let bin_directory = fields.get("binDir").and_then(Value::as_str).map(String::from);
-        entry.add_claim(Repeated::Bun { installed, bin_directory });
+        // Bun writes none for a package from Git.
+        let lists_platforms =
+            entry.pin.is_none() || installed.declared.platforms.iter().any(|list| !list.is_empty());
+        entry.add_claim(Repeated::Bun { installed, bin_directory, lists_platforms });
         Ok(entry)
     }
 
