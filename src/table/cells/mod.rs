@@ -22,7 +22,8 @@ pub(super) const LOST_ZEROS: &str =
 /// facts of which such a word could be no value.
 pub(super) fn is_missing(text: &str) -> bool {
     let words = ["", "NA", "<NA>", "N/A", "#N/A", "NaN", "NaT", "NULL", "None", "\\N"];
-    words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
+    let text = text.trim();
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// Whether `text` is an id, and could hardly be a word or a number.

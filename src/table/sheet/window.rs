@@ -19,6 +19,8 @@ const COMMITS_PER_TASK: usize = 8;
 /// While conventions are open, this many commits are checked between two counts of the votes.
 const FIRST_BATCH: usize = 32;
 const LARGEST_BATCH: usize = 256;
+/// Without files, a convention is cheaper to try than threads are to start.
+const LARGEST_BATCH_WITHOUT_FILES: usize = 4096;
 /// The rows of one commit are checked together, up to this many.
 const ROWS_AT_ONCE: usize = 4096;
 
@@ -81,6 +83,10 @@ pub(super) fn check(
     ahead::count_lines(workers, examiner.plan, with_rows, progress);
     let held = AtomicUsize::new(0);
 
+    let largest_batch = match examiner.plan.reads_only_commits() {
+        true => LARGEST_BATCH_WITHOUT_FILES,
+        false => LARGEST_BATCH,
+    };
     let (mut rest, mut batch_len) = (&commits[..], FIRST_BATCH);
     while !rest.is_empty() {
         let len =
@@ -115,7 +121,7 @@ pub(super) fn check(
             (outcome.notes, outcome.seen, outcome.is_compared) = (notes, seen, true);
         }
         votes.iter_mut().for_each(Vote::drop_the_hopeless);
-        (rest, batch_len) = (&rest[len..], (2 * batch_len).min(LARGEST_BATCH));
+        (rest, batch_len) = (&rest[len..], (2 * batch_len).min(largest_batch));
     }
     outcomes
 }
