@@ -30,7 +30,9 @@ def on_all_cores(command: str, parts: str) -> str:
 def run(command: list[str], statuses: tuple[int, ...], work: Path) -> float:
     subprocess.run("rm -rf out; mkdir out", shell=True, cwd=work, check=True)
     start = time.perf_counter()
-    ended = subprocess.run(command, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    ended = subprocess.run(
+        command, check=False, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
     seconds = time.perf_counter() - start
     # A command that fails for another reason would look fast.
     if ended.returncode not in statuses:

@@ -34,7 +34,7 @@ impl CommitClaim for Release {
     fn prove(&self, pinned: &mut Pinned) -> Vec<Finding> {
         let (directories, has_submodule) = match self.directories(pinned) {
             Ok(found) => found,
-            Err(finding) => return Vec::from_iter(finding),
+            Err(findings) => return findings,
         };
         let no_archive = SourceArchive::default();
         let mut commit = CommitFiles::new(&mut pinned.reader, pinned.commit.tree, &no_archive);
@@ -62,7 +62,7 @@ impl CommitClaim for Release {
 
 impl Release {
     /// The likeliest first, and whether the installer would search a submodule too.
-    fn directories(&self, pinned: &mut Pinned) -> Result<(Vec<Vec<u8>>, bool), Option<Finding>> {
+    fn directories(&self, pinned: &mut Pinned) -> Result<(Vec<Vec<u8>>, bool), Vec<Finding>> {
         let manifest = match &self.directory {
             Directory::At(path) if path.is_empty() => return Ok((vec![Vec::new()], false)),
             Directory::At(path) => return Ok((vec![format!("{path}/").into()], false)),
@@ -75,7 +75,7 @@ impl Release {
             has_submodule |= node.is_gitlink();
             node.is_tree()
         });
-        walked.map_err(|errors| Finding::of_errors(&errors))?;
+        walked.map_err(|errors| Vec::from_iter(Finding::of_errors(&errors)))?;
         let own = format!("{}/", self.name.as_deref().unwrap_or_default());
         found.sort_by_key(|directory| (!directory.ends_with(own.as_bytes()), directory.len()));
         Ok((found, has_submodule))

@@ -48,7 +48,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     for section in config.sections_by_name("submodule").into_iter().flatten() {
         let name = section.header().subsection_name().unwrap_or_default().to_string();
         let settings = by_name.entry(name).or_default();
-        for (key, value) in section.body().clone() {
+        for (key, value) in section.body() {
             settings.entry(key.to_ascii_lowercase()).or_default().push(value.to_str_lossy().into());
         }
     }

@@ -26,6 +26,7 @@ const METADATA: [&str; 3] = [".gitignore", ".DS_Store", "CACHEDIR.TAG"];
 /// How the names of packages end.
 const PACKAGES: [&str; 5] = [".crate", ".tgz", ".tar.gz", ".whl", ".zip"];
 
+#[expect(clippy::large_enum_variant, reason = "nearly every job is of the large kind")]
 pub enum Job {
     Locked {
         lock: Arc<str>,

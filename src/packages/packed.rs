@@ -24,7 +24,7 @@ impl CommitClaim for OfPacked {
     fn prove(&self, pinned: &mut Pinned) -> Vec<Finding> {
         let content = match self.pack(pinned) {
             Ok(content) => content.into(),
-            Err(finding) => return Vec::from_iter(finding),
+            Err(findings) => return findings,
         };
         let options = SourceOptions::default();
         let input = Input::Bytes { name: "package.tar".into(), content };
@@ -35,21 +35,19 @@ impl CommitClaim for OfPacked {
 
 impl OfPacked {
     /// A tar of the commit in which only the manifests have content, so that no other is fetched.
-    fn pack(&self, pinned: &mut Pinned) -> Result<Vec<u8>, Option<Finding>> {
+    fn pack(&self, pinned: &mut Pinned) -> Result<Vec<u8>, Vec<Finding>> {
         let (root, mut paths) = (pinned.commit.tree, Vec::new());
         let walked = pinned.reader.walk(root, |path, node| {
             paths.extend(node.mode.is_regular_file().then(|| path.to_owned()));
             node.is_tree()
         });
-        walked.map_err(|errors| Finding::of_errors(&errors))?;
+        walked.map_err(|errors| Vec::from_iter(Finding::of_errors(&errors)))?;
         let no_archive = SourceArchive::default();
         let mut commit = CommitFiles::new(&mut pinned.reader, root, &no_archive);
         let mut tar = tar::Builder::new(Vec::new());
         let unpackable = |error: io::Error| {
-            Some(Finding::new(
-                Code::UnreadableEntry,
-                format!("its commit cannot be packed: {error}"),
-            ))
+            let message = format!("its commit cannot be packed: {error}");
+            vec![Finding::new(Code::UnreadableEntry, message)]
         };
         for path in paths {
             let name = [self.top, b"/", &path].concat();
@@ -62,6 +60,6 @@ impl OfPacked {
         }
         commit
             .finish()
-            .map_or_else(|| tar.into_inner().map_err(unpackable), |unread| Err(Some(unread)))
+            .map_or_else(|| tar.into_inner().map_err(unpackable), |unread| Err(vec![unread]))
     }
 }

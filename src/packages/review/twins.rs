@@ -126,7 +126,7 @@ fn without_hash(path: &[u8]) -> Option<Vec<u8>> {
     let (directory, name) = path.split_at(path.rfind_byte(b'/').map_or(0, |slash| slash + 1));
     let is_separator = |byte: &u8| b"-._".contains(byte);
     let starts = (0..name.len()).filter(|&at| at == 0 || is_separator(&name[at - 1]));
-    let hashes = starts.filter_map(|start| {
+    let mut hashes = starts.filter_map(|start| {
         let word = name[start..].split(is_separator).next().unwrap_or_default();
         let is_hex = word.len() >= 8 && word.iter().all(u8::is_ascii_hexdigit);
         // Rollup, Vite and esbuild put eight digits of base 64 or 32 between a name and its ending.
@@ -140,7 +140,7 @@ fn without_hash(path: &[u8]) -> Option<Vec<u8>> {
         // A name that ends there has no ending, which is what makes a chunk.
         (start + len < name.len()).then_some(start..start + len)
     });
-    let hash = hashes.last()?;
+    let hash = hashes.next_back()?;
     Some([directory, &name[..hash.start], b"\0", &name[hash.end..]].concat())
 }
 

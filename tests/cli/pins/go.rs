@@ -209,8 +209,8 @@ fn each_vendor_needs_its_own_line_whatever_becomes_of_go_sum() {
     for module in ["a", "b"] {
         lantern
             .0
-            .write(&format!("w/{module}/go.mod"), format!("module m\nrequire {LANTERN} v1.0.0\n"));
-        lantern.0.write(&format!("w/{module}/go.sum"), lines_of("v1.0.0"));
+            .write(format!("w/{module}/go.mod"), format!("module m\nrequire {LANTERN} v1.0.0\n"));
+        lantern.0.write(format!("w/{module}/go.sum"), lines_of("v1.0.0"));
     }
     let script = "cd w; git init -q; mkdir a/vendor; git add .; gate --write-accept ../known";
     lantern.run(script).exits(3);

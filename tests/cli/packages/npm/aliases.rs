@@ -52,7 +52,7 @@ fn write_locks(project: &Project, ember: &Value, alias: &str, prefix: &str) {
     }});
     let texts = [npm.to_string(), pnpm.to_string(), yarn, bun.to_string()];
     for (name, text) in LOCKS.iter().zip(texts) {
-        project.0.write(&format!("{prefix}{name}"), text);
+        project.0.write(format!("{prefix}{name}"), text);
     }
 }
 

@@ -237,7 +237,7 @@ fn the_workspaces_of_yarn_are_those_that_it_installs() {
         project.sh(COPY);
         let patterns = [&["member"], patterns].concat();
         project.sh(&format!(r#"sed -i 's#\["member"\]#{}#' yarn/package.json"#, json!(patterns)));
-        project.0.write(&format!("yarn/{file}"), manifest.to_string());
+        project.0.write(format!("yarn/{file}"), manifest.to_string());
         assert_codes(project.gate(YARN), codes, &(patterns, file));
     }
 }

@@ -193,7 +193,7 @@ impl<'a> Walk<'a> {
         let is_shadowed = || {
             let mut places = self.wishes.members.keys().map(|base| joined(base, spec));
             is_tag(spec)
-                && places.any(|path| self.project.find(&joined(&path, "package.json")).is_some())
+                && places.any(|path| self.project.find(joined(&path, "package.json")).is_some())
         };
         let fits = target.is_some_and(|target| {
             let is_current = match (Spec::parse(spec), target) {
