@@ -54,7 +54,9 @@ impl Around<'_> {
     /// As in `dev-main#COMMIT as 1.0.0`.
     fn commit_asked_of(&self, name: &str) -> Option<&str> {
         let range = |list: &str| self.manifest[list][name].as_str()?.split_once('#');
-        ["require", "require-dev"].into_iter().find_map(range)?.1.split([' ', '@']).next()
+        let asked = ["require", "require-dev"].into_iter().find_map(range)?.1.split(' ').next();
+        // Composer ignores any other.
+        asked.filter(|id| id.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f')))
     }
 }
 

@@ -281,6 +281,16 @@ fn no_other_list_stands_for_one_that_setup_py_gives() {
 }
 
 #[test]
+fn the_python_that_setup_py_spells_out_is_compared() {
+    let metadata = "demo_script-1.2.3.dist-info/METADATA";
+    let widen = |it: &mut Contents| it.replace(metadata, ">=3.9", ">=2").unwrap();
+    assert_eq!(
+        Project::new("script").edited(".whl", widen),
+        [format!("changed-metadata {metadata}")]
+    );
+}
+
+#[test]
 fn an_sdist_may_have_only_the_file_list_of_its_egg_info() {
     let prune = |it: &mut Contents| {
         it.files.retain(|path, _| !path.contains(".egg-info/") || path.ends_with("SOURCES.txt"))

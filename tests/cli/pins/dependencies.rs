@@ -97,6 +97,17 @@ fn a_python_source_is_what_pyproject_toml_asks_for() {
             "wrong-tag",
         ),
         (format!("dependencies = ['soot @ git+{url}-fork']"), "wrong-entry"),
+        (format!("dependencies = ['soot @ git+{url}#v2']"), "wrong-tag"),
+        (format!("dependencies = ['soot @ git+{url}#subdirectory=a']"), "wrong-entry"),
+        (
+            format!("[tool.poetry.dependencies]\nsoot = {{ git = '{url}', branch = '$next' }}"),
+            "wrong-entry",
+        ),
+        (format!("dependencies = ['soot @ git+{url}', 'soot @ git+{url}@v2']"), "wrong-tag"),
+        (
+            format!("dependencies = ['soot @ git+{url}@main', 'soot @ git+{url}@v2']"),
+            "unpinned-source",
+        ),
         (format!("dependencies = ['wick @ git+{url}']"), "unpinned-source"),
     ] {
         let edit = format!(
@@ -105,6 +116,17 @@ fn a_python_source_is_what_pyproject_toml_asks_for() {
         for lock in &PYTHON[..2] {
             assert_eq!(check(&edit, lock).codes().join(" "), codes, "{lock}: {asked}");
         }
+    }
+}
+
+#[test]
+fn the_lock_file_of_a_script_is_held_to_that_script() {
+    for (revision, codes) in [("$id", ""), ("$next", "wrong-entry")] {
+        let edit = format!(
+            r#"cp $lock python/s.py.lock; lock=python/s.py.lock; echo '[project]' >python/pyproject.toml
+            printf '# %s\n' '/// script' "dependencies = ['soot @ git+https://example.org/glow/soot@{revision}']" /// >python/s.py"#
+        );
+        assert_eq!(check(&edit, PYTHON[0]).codes().join(" "), codes);
     }
 }
 

@@ -18,15 +18,22 @@ struct GitSource {
 
 /// `entry`, with the pin of its `table` in `uv.lock`, `poetry.lock` or `pylock.toml`.
 pub fn pinned_by_table(entry: Entry, table: &Table) -> Entry {
+    let name = Some(entry.name.clone());
+    with_pin(entry, name, of_table(table))
+}
+
+pub fn subdirectory_of(table: &Table) -> String {
+    of_table(table).map(|source| normalized(&source.subdirectory)).unwrap_or_default()
+}
+
+fn of_table(table: &Table) -> Option<GitSource> {
     let [source, vcs] = ["source", "vcs"].map(|key| table.get(key).and_then(Value::as_table));
-    let found = match (source, vcs) {
+    match (source, vcs) {
         (Some(source), None) if source.len() == 1 => of_uv(text(source, "git")),
         (Some(source), None) => of_fields(source, "resolved_reference", "reference"),
         (None, Some(vcs)) => of_fields(vcs, "commit-id", "requested-revision"),
         _ => None,
-    };
-    let name = Some(entry.name.clone());
-    with_pin(entry, name, found)
+    }
 }
 
 /// `entry`, with the pin of pip's `git+URL@COMMIT`. `name` is the one that its line gives.

@@ -17,17 +17,16 @@ pub struct Members<'a> {
     project: &'a Project,
     /// `None` with no manifest, when the lock file's own word stands in.
     shown: Option<HashSet<String>>,
-    wishes: Wishes,
+    pub wishes: Option<Wishes>,
 }
 
 impl<'a> Members<'a> {
     pub fn of(project: &'a Project) -> Result<Self, Refusal> {
-        let mut wishes = Wishes::default();
         if project.find(MANIFEST).is_none() {
-            return Ok(Self { project, shown: None, wishes });
+            return Ok(Self { project, shown: None, wishes: None });
         }
         let (mut shown, mut seen) = (HashSet::new(), HashSet::new());
-        let mut pending = vec![String::new()];
+        let (mut pending, mut wishes) = (vec![String::new()], Wishes::default());
         while let Some(directory) = pending.pop() {
             shown.insert(directory.clone());
             let is_new = project.place(&directory) == Source::Member
@@ -64,12 +63,12 @@ impl<'a> Members<'a> {
             let paths = paths.into_iter().chain(direct);
             pending.extend(paths.map(|path| normalized(&joined(&directory, path))));
         }
-        Ok(Self { project, shown: Some(shown), wishes })
+        Ok(Self { project, shown: Some(shown), wishes: Some(wishes) })
     }
 
-    /// `entry`, with what the manifests ask of its pin.
-    pub fn hold(&self, entry: Entry) -> Entry {
-        if self.shown.is_some() { self.wishes.hold(entry) } else { entry }
+    /// `entry`, which was read from `table`, with what the project asks of its pin.
+    pub fn hold(&self, entry: Entry, table: &Table) -> Entry {
+        self.wishes.iter().fold(entry, |entry, wishes| wishes.hold(entry, table))
     }
 
     pub fn source_of(&self, path: &str) -> Source {

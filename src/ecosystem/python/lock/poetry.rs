@@ -162,7 +162,7 @@ fn entry(table: &Table, metadata: &Table, members: &Members, by_name: &ByName) -
             .faults
             .extend(direct.filter_map(|wanted| unlocked(name, wanted, is_of_registry, by_name)));
     }
-    members.hold(entry)
+    members.hold(entry, table)
 }
 
 fn entries_of<'a>(name: &str, by_name: &'a ByName) -> impl Iterator<Item = &'a Table> + use<'a> {

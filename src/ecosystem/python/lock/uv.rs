@@ -4,6 +4,7 @@ use toml::{Table, Value};
 
 use super::members::{Members, workspace_above};
 use super::uv_requests::Requests;
+use super::wishes::Wishes;
 use super::{CHOOSES, DESCRIBES, elsewhere, files_in};
 use crate::ecosystem::python::REGISTRY;
 use crate::fields::{self, no_claim, proven};
@@ -116,7 +117,10 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     if toml.top.get("version").and_then(Value::as_integer) != Some(1) {
         return Err("it is no uv.lock of version 1".into());
     }
-    let members = Members::of(project)?;
+    let mut members = Members::of(project)?;
+    if let Some(stem) = lock.file_name().strip_suffix(".py.lock") {
+        members.wishes = project.read(format!("{stem}.py"))?.as_deref().map(Wishes::of_script);
+    }
     // uv still reads the list under its old name.
     let packages = toml.entries(&["package", "distribution"])?;
     let requests = Requests::of(&toml.top, packages.iter().map(|&(_, table)| table));
@@ -124,7 +128,7 @@ fn read(lock: &LockText, project: &Project) -> Result<Vec<Placed>, Refusal> {
     for (offset, table) in packages {
         let mut entry = entry(table, &members);
         requests.apply(table, &mut entry);
-        entries.push(lock.place(offset, members.hold(entry)));
+        entries.push(lock.place(offset, members.hold(entry, table)));
     }
 
     let mut faults = unknown_keys([&toml.top], TOP);

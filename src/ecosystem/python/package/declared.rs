@@ -208,6 +208,7 @@ impl Declared {
                 None => Vec::from_iter(ini::list(value, ';')).join("\n"),
             }),
         };
+        let script = SetupPy::new(config.setup_py.as_deref().unwrap_or_default());
         let option = |name| config.option("options", name);
         let is_all_declared = config.setup_py.is_none() && config.backend == Backend::Setuptools;
         if self.computed.dependencies {
@@ -239,9 +240,11 @@ impl Declared {
             }
         }
         if config.project().is_null() {
-            self.requires_python = option("python_requires").map(String::from);
+            let in_script = script.effective("python_requires");
+            let range = in_script.value().as_str().or(option("python_requires"));
+            self.requires_python = range.map(String::from);
         }
-        self.add_setup_py(&SetupPy::new(config.setup_py.as_deref().unwrap_or_default()));
+        self.add_setup_py(&script);
         unread.map_or(Ok(()), Err)
     }
 

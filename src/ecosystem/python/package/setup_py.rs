@@ -121,7 +121,7 @@ impl<'a> SetupPy<'a> {
                 _ => section.remove(key),
             };
         }
-        for key in ["install_requires", "extras_require", "entry_points", "python_requires"] {
+        for key in ["install_requires", "extras_require", "entry_points"] {
             if self.effective(key) != Setting::Absent {
                 cfg.remove(&format!("options.{key}"));
                 cfg.get_mut("options").map(|section| section.remove(key));
