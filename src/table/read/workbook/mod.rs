@@ -19,7 +19,7 @@ use self::measure::{Metered, measure};
 use self::sheet::{Expansion, Sheet};
 use super::guard::guarded;
 use super::{Failure, Visit};
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
 use crate::input::Input;
 use crate::table::TableOptions;
 use crate::text::grouped;
@@ -80,5 +80,6 @@ fn damaged() -> Failure {
 }
 
 fn corrupt(why: &str) -> Failure {
-    Failure::new(Code::CorruptArchive, format!("the workbook cannot be read: {why}"))
+    let finding = Finding::new(Code::CorruptArchive, format!("the workbook cannot be read: {why}"));
+    finding.hint("if a spreadsheet program opens it, save it anew there, or as CSV").into()
 }
