@@ -68,7 +68,19 @@ impl<'repo> Check<'_, 'repo> {
     }
 
     fn revision(&mut self, revision: &str) -> Verdict {
+        // No branch can have such a name, so it would be a claim.
+        if revision.contains(['^', '~']) || revision.contains("@{") {
+            let message = format!("it asks for {}, which is not worked out", quoted(revision));
+            let hint = "ask for the commit by its id, or record this with --write-accept";
+            return Err(Finding::new(Code::UnprovenValue, message).hint(hint).into());
+        }
         let name = revision.trim_start_matches("refs/").trim_start_matches("tags/");
+        if let Some(id) = described_id(name)
+            && self.pinned.commit_of_tag(name)?.is_none()
+            && !self.is_branch(name)?
+        {
+            return self.revision(id);
+        }
         let is_tag = name.len() < revision.len() && revision.ends_with(&format!("tags/{name}"));
         // Such a name is likelier a tag that the clone lacks than a branch that is gone.
         let is_release = Version::parse(name).is_some_and(|version| version.is_plain());
@@ -208,4 +220,10 @@ pub fn no_such_tag(name: &str) -> Box<Finding> {
     let finding =
         Finding::new(Code::RefNotFetched, format!("the clone has no tag {}", quoted(name)));
     finding.claimed(name).hint("correct the version, if the repository has no such tag").into()
+}
+
+/// The id in `v1.0-3-gID`, as `git describe` writes it.
+fn described_id(name: &str) -> Option<&str> {
+    let (_, id) = name.rsplit_once("-g")?;
+    (id.len() >= SHORTEST_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
 }

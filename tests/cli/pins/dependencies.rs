@@ -47,9 +47,15 @@ fn what_was_asked_for_must_be_the_commit() {
             );
             by_line(&check(&edit, lock))
         };
-        for query in
-            ["tag=v1.0.0", "rev=v1.0.0", "rev=${id:0:8}", "rev=gone", "rev=1.x", "branch=gone"]
-        {
+        for query in [
+            "tag=v1.0.0",
+            "rev=v1.0.0",
+            "rev=${id:0:8}",
+            "rev=v1.0.0-0-g${id:0:7}",
+            "rev=gone",
+            "rev=1.x",
+            "branch=gone",
+        ] {
             assert_eq!(asking(query), [""; 0], "{query}");
         }
         for (query, code) in [
@@ -59,6 +65,8 @@ fn what_was_asked_for_must_be_the_commit() {
             ("rev=v3.0.0", "ref-not-fetched"),
             ("rev=$next", "wrong-entry"),
             ("rev=${next:0:5}", "wrong-entry"),
+            ("rev=old-1-g${next:0:7}", "wrong-entry"),
+            ("rev=$next~1", "unproven-value"),
             ("rev=both", "ambiguous-id"),
             ("new=1", "unpinned-source"),
         ] {
