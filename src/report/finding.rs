@@ -13,6 +13,9 @@ use super::remedy;
 use crate::finding::{Class, Code, Excerpt, Finding, Fingerprint, Lack, Part, Place, Rank, Topic};
 use crate::text::{printable, quoted};
 
+/// No file system has a longer path, but a whole damaged file may be claimed as one.
+const LONGEST_NOTE: usize = 4096;
+
 /// One false claim, unreadable input, claim that cannot be decided, or warning.
 ///
 /// Its strings hold text from the input as it was found. Escape them before you display them.
@@ -187,7 +190,11 @@ impl Reported {
             ("path", self.path.as_deref().filter(|path| !is_quoted(path))),
         ];
         let cell = self.cell().map(|cell| ("cell", cell.into()));
-        let notes = notes.into_iter().filter_map(|(name, value)| Some((name, printable(value?))));
+        let shown = |value| match str::floor_char_boundary(value, LONGEST_NOTE) {
+            end if end < value.len() => format!("{}…", printable(&value[..end])).into(),
+            _ => printable(value),
+        };
+        let notes = notes.into_iter().filter_map(move |(name, value)| Some((name, shown(value?))));
         cell.into_iter().chain(notes)
     }
 

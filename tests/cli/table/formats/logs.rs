@@ -74,6 +74,15 @@ fn the_score_of_a_rewrite_is_unproven() {
 }
 
 #[test]
+fn a_path_as_long_as_a_file_is_cut_in_the_report() {
+    let run = Scratch::new().try_sh(
+        "git init -q; echo a >f; git add f; git commit -qm a
+        git log --name-only | sed \"s/^f$/$(printf %050000d 0)x/\" | git-crosscheck table -",
+    );
+    assert!(run.exits(1).stdout.len() < 20_000);
+}
+
+#[test]
 fn each_form_is_read_however_it_is_saved() {
     let scratch = longer_history();
     let repos = [Repository::open(scratch.path("r")).unwrap()];
