@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs hostile and very large inputs under a 2 GiB cap on data memory. Needs Linux, git and zstd.
+"""Runs hostile and very large inputs under a 2 GiB cap on data memory. Needs Linux, git, GNU time, zstd.
 
 A case fails if its exit status or its output is not the expected one, or if it takes more than a
 minute of CPU time. It is judged by CPU time so that a busy machine does not matter.
@@ -130,15 +130,16 @@ def passes(case: Case, program: Path, work: Path) -> bool:
         MAKERS[case.input](work / case.input)
     script = f'{CAPS}; in={case.input}; crosscheck() {{ "$0" "$@"; }}; {case.command}'
     with open(work / "output", "w+", errors="replace") as output:
-        child = subprocess.Popen(
-            ["bash", "-c", script, program], cwd=work, stdout=output, stderr=output
-        )
+        # A child of this process would start with this process's peak.
+        timed = ["time", "--format=%M", "--output=peak", "bash", "-c", script, str(program)]
+        child = subprocess.Popen(timed, cwd=work, stdout=output, stderr=output)
         _, wait_status, usage = os.wait4(child.pid, 0)
         output.seek(0)
         said = output.read(1 << 20)
     status = os.waitstatus_to_exitcode(wait_status)
     is_good = status == case.status and re.search(case.says, said) is not None
-    cost = f"{usage.ru_utime + usage.ru_stime:5.1f} s {usage.ru_maxrss >> 10:5} MiB"
+    peak = int((work / "peak").read_text().split()[-1])
+    cost = f"{usage.ru_utime + usage.ru_stime:5.1f} s {peak >> 10:5} MiB"
     command = re.sub(r"crosscheck | --repo \S+", "", case.command)
     print("ok  " if is_good else "FAIL", cost, f"{case.input:18}", command, flush=True)
     if not is_good:
