@@ -78,7 +78,8 @@ pub fn find(
         }
     }
     search.list_submodules(&tree, Path::new(""), filter)?;
-    if !files.contains_key(Path::new(".gitmodules")) {
+    let urls = Path::new(".gitmodules");
+    if !files.contains_key(urls) && !filter.excludes(urls) {
         search.fail_submodules(filter)?;
     }
     Ok(search.found)

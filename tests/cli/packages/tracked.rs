@@ -254,7 +254,10 @@ fn a_change_cannot_hide_a_lock_file_that_an_installer_still_finds() {
     for (change, flags) in [
         (linked, ""),
         (linked, "--since HEAD~"),
-        ("git rm -rqf --cached rust; (cd rust; git init -q; save)", "--since HEAD~"),
+        (
+            "git rm -rqf --cached rust; (cd rust; git init -q; save)",
+            "--since HEAD~ --exclude .gitmodules",
+        ),
         ("mv rust/Cargo.lock rust/CARGO.lock", ""),
         ("git checkout rust; echo evil==1 --hash=md5:$(printf %032d 1) >Requirements.TXT", ""),
     ] {
@@ -293,7 +296,7 @@ fn the_lock_files_of_submodules_are_named() {
         let command = format!("git-crosscheck packages --from ../files --clones ../forge {flags}");
         inside(&project, &command).exits(0).stdout
     };
-    let all = said("");
+    let all = said("--exclude .gitmodules");
     assert!(all.contains("only if you name it: lib/Cargo.lock, lib/deep/uv.lock\n"), "{all}");
     assert!(all.contains("not checked out: gone\n"), "{all}");
     let rest = said("--exclude lib --exclude gone");
