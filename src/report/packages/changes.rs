@@ -1,6 +1,6 @@
 //! The words for a review, for a terminal and a job summary alike. None is safe to display yet.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::review::{Baseline, Change, ChangeKind, Review};
 use crate::report::diff;
@@ -187,10 +187,7 @@ pub fn diff_lines(diffs: &[Diff], most: usize) -> Vec<String> {
         let room = (most / diffs.len()).max(DIFF_LINES);
         if !is_whole && own.len() > room + 1 {
             let rest = own.split_off(room);
-            let shows_gain = |line: &&String| {
-                line.starts_with('+') && diff.gains.iter().any(|word| line.contains(word))
-            };
-            let flagged = Vec::from_iter(rest.iter().filter(shows_gain).take(FLAGGED_LINES));
+            let flagged = flagged(&rest, diff.gains);
             let hidden = counted(rest.len() - flagged.len(), "more line");
             own.extend(flagged.into_iter().flat_map(|line| ["...".into(), line.clone()]));
             own.push(format!("... and {hidden} of this diff; --verbose shows all"));
@@ -205,4 +202,17 @@ pub fn diff_lines(diffs: &[Diff], most: usize) -> Vec<String> {
         ));
     }
     lines
+}
+
+/// A few of the added `lines` that have one of `gains`: first those with a URL, then the rarest.
+fn flagged<'a>(lines: &'a [String], gains: &[String]) -> Vec<&'a String> {
+    let mut ranked = Vec::new();
+    for word in gains {
+        let has_it = |&at: &usize| lines[at].starts_with('+') && lines[at].contains(word);
+        let all = Vec::from_iter((0..lines.len()).filter(has_it));
+        ranked.extend(all.iter().map(|&at| (!lines[at].contains("://"), all.len(), at)));
+    }
+    ranked.sort_unstable();
+    let chosen = BTreeSet::from_iter(ranked.into_iter().take(FLAGGED_LINES).map(|(.., at)| at));
+    chosen.into_iter().map(|at| &lines[at]).collect()
 }

@@ -38,10 +38,10 @@ fn a_changed_built_file_fails_with_its_diff_from_the_old_one() {
 #[test]
 fn a_diff_that_is_cut_keeps_the_line_that_its_row_warns_of() {
     let project = Project::after(&format!(
-        "{OLD}; release 1.2.1; {{ seq 900; echo 'import(remote)'; seq 9; }} >>package/dist/m7.js; lock new"
+        "{OLD}; release 1.2.1; {{ seq 900; seq -f 'process.env.A%g' 9; echo 'import(remote)'; seq 9; }} >>package/dist/m7.js; lock new"
     ));
     let shown = project.run("show --since old --diff new").exits(1).stdout;
-    assert_has(&shown, "adds import");
+    assert_has(&shown, "adds import process.env");
     assert_has(&shown, "| +import(remote)");
     assert!(!shown.contains("+900"), "{shown}");
 }
