@@ -69,7 +69,7 @@ impl<'repo> Check<'_, 'repo> {
 
     fn revision(&mut self, revision: &str) -> Verdict {
         // No branch can have such a name, so it would be a claim.
-        if revision.contains(['^', '~']) || revision.contains("@{") {
+        if revision.contains(['^', '~', ':']) || revision.contains("@{") {
             let message = format!("it asks for {}, which is not worked out", quoted(revision));
             let hint = "ask for the commit by its id, or record this with --write-accept";
             return Err(Finding::new(Code::UnprovenValue, message).hint(hint).into());

@@ -67,6 +67,7 @@ fn what_was_asked_for_must_be_the_commit() {
             ("rev=${next:0:5}", "wrong-entry"),
             ("rev=old-1-g${next:0:7}", "wrong-entry"),
             ("rev=$next~1", "unproven-value"),
+            ("rev=:%2Fnext", "unproven-value"),
             ("rev=both", "ambiguous-id"),
             ("new=1", "unpinned-source"),
         ] {
