@@ -86,8 +86,10 @@ impl Checker<'_> {
             return;
         };
         let Ok(Some(clone)) = self.finder.open_to_vouch(url) else { return };
-        let Some(tag) = nearest_tag(&clone, subject.package.contents.label) else { return };
-        missing.message += &match exact_tag(&clone, subject.package.contents.label) {
+        let label = subject.package.contents.label;
+        let exact = exact_tag(&clone, label);
+        let Some(tag) = exact.clone().or_else(|| nearest_tag(&clone, label)) else { return };
+        missing.message += &match exact {
             Some(_) => {
                 format!("; {} has that version, so its manifest may be generated", quoted(&tag))
             }

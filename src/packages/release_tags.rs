@@ -14,9 +14,6 @@ pub fn exact_tag(clone: &Repository, label: &Label) -> Option<String> {
 
 /// The tag of the latest release that is not later than the package, or else of the first.
 pub fn nearest_tag(clone: &Repository, label: &Label) -> Option<String> {
-    if let Some(exact) = exact_tag(clone, label) {
-        return Some(exact);
-    }
     let is_final = |version: &str| version.chars().all(|c| c.is_ascii_digit() || c == '.');
     let releases = releases(clone, label).into_iter();
     let mut releases = Vec::from_iter(

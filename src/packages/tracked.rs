@@ -77,10 +77,10 @@ pub fn find(
             search.add(path, *node, kind);
         }
     }
-    search.list_submodules(&tree, Path::new(""), filter)?;
+    let submodules = search.list_submodules(&tree, Path::new(""), filter)?;
     let urls = Path::new(".gitmodules");
     if !files.contains_key(urls) && !filter.excludes(urls) {
-        search.fail_submodules(filter)?;
+        submodules.iter().for_each(|path| search.fail_submodule(path));
     }
     Ok(search.found)
 }
@@ -155,30 +155,28 @@ impl Search<'_> {
                 .is_ok_and(|text| has_hashes(&list, &text, kind, &Project::UNKNOWN))
     }
 
-    fn fail_submodules(&mut self, filter: &Filter) -> Result<(), Box<Finding>> {
-        let paths = self.tree.submodules(None)?.into_keys().map(PathBuf::from);
-        for path in paths.filter(|path| !filter.excludes(path)) {
-            let message = "it is a submodule, and no .gitmodules gives its URL";
-            let remedy = Remedy::OrExclude("add it with `git submodule add`".into());
-            let finding = Finding::new(Code::NoRepository, message).hint(remedy);
-            self.found.faults.push((self.shown(&path), finding));
-        }
-        Ok(())
+    fn fail_submodule(&mut self, path: &Path) {
+        let message = "it is a submodule, and no .gitmodules gives its URL";
+        let remedy = Remedy::OrExclude("add it with `git submodule add`".into());
+        let finding = Finding::new(Code::NoRepository, message).hint(remedy);
+        self.found.faults.push((self.shown(path), finding));
     }
 
     /// Most lock files of a submodule are for those who develop it, and CI may not check it out.
-    /// So they are named, and do not count. `tree` lies at `directory`.
+    /// So they are named, and do not count. `tree` lies at `directory`. Returns its own submodules.
     fn list_submodules(
         &mut self,
         tree: &WorkTree,
         directory: &Path,
         filter: &Filter,
-    ) -> Result<(), Box<Finding>> {
+    ) -> Result<Vec<PathBuf>, Box<Finding>> {
+        let mut paths = Vec::new();
         for name in tree.submodules(None)?.into_keys() {
             let (root, path) = (tree.root.join(&name), directory.join(&name));
             if filter.excludes(&path) {
                 continue;
             }
+            paths.push(path.clone());
             let inner = WorkTree::around(&root).ok().filter(|inner| inner.root == root);
             let Some((files, inner)) = inner.and_then(|inner| Some((inner.tracked().ok()?, inner)))
             else {
@@ -197,7 +195,7 @@ impl Search<'_> {
             }
             self.list_submodules(&inner, &path, filter)?;
         }
-        Ok(())
+        Ok(paths)
     }
 
     /// What an installer would read at `path`. A link must lead to another tracked file, since any

@@ -204,8 +204,8 @@ impl Node {
     fn with_keys(location: &str, offset: usize, object: &Object, table: &Table) -> Self {
         let faults = unknown_fields(&[table], object);
         // npm rewrites these on packages that did not change.
-        let mut terms = object.clone();
-        terms.retain(|key, _| !["dev", "devOptional", "peer"].contains(&key.as_str()));
+        let is_flag = |key: &str| ["dev", "devOptional", "peer"].contains(&key);
+        let terms = BTreeMap::from_iter(object.iter().filter(|(key, _)| !is_flag(key)));
         Self { faults, terms: canonical(&terms), ..Self::new(location, offset, Kind::Directory) }
     }
 
