@@ -6,9 +6,11 @@ use crate::clones::RepoUrl;
 use crate::ecosystem::git_source::{Directory, Release};
 use crate::ecosystem::python::REGISTRY;
 use crate::ecosystem::python::package::stated_in;
+use crate::finding::{Code, Finding};
 use crate::lock::toml::text;
-use crate::lock::{Entry, Source, normalized};
+use crate::lock::{Entry, Source, fault, normalized};
 use crate::pins::{Pin, TagClaim, Target};
+use crate::text::{quoted, without_password};
 
 /// What an entry says, before its name and its version are added.
 struct GitSource {
@@ -99,6 +101,12 @@ impl<'a> GitUrl<'a> {
         is_same_repository(self.repository, other.repository)
             && normalized(&self.subdirectory) == normalized(&other.subdirectory)
     }
+}
+
+pub fn not_its_source(asked: &str) -> Finding {
+    let asked = without_password(asked);
+    let message = format!("the project asks for {}, which is not its source", quoted(&asked));
+    fault(Code::WrongEntry, message, "source", &asked)
 }
 
 pub fn is_same_repository(one: &str, other: &str) -> bool {

@@ -68,7 +68,10 @@ impl<'a> Members<'a> {
 
     /// `entry`, which was read from `table`, with what the project asks of its pin.
     pub fn hold(&self, entry: Entry, table: &Table) -> Entry {
-        self.wishes.iter().fold(entry, |entry, wishes| wishes.hold(entry, table))
+        match &self.wishes {
+            Some(wishes) => wishes.hold(entry, table),
+            None => entry,
+        }
     }
 
     pub fn source_of(&self, path: &str) -> Source {

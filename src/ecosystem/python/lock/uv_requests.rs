@@ -6,11 +6,9 @@ use std::collections::{HashMap, HashSet};
 
 use toml::Table;
 
-use super::git::GitUrl;
-use crate::finding::Code;
+use super::git::{GitUrl, not_its_source};
+use crate::lock::Entry;
 use crate::lock::toml::{grouped_tables, tables, text};
-use crate::lock::{Entry, fault};
-use crate::text::{quoted, without_password};
 
 /// Both by the package's name.
 #[derive(Default)]
@@ -67,9 +65,7 @@ impl<'a> Requests<'a> {
         } else if self.may_be_elsewhere.contains(name) {
             return;
         }
-        let asked = without_password(urls.first().copied().unwrap_or_default());
-        let message = format!("the project asks for {}, which is not its source", quoted(&asked));
-        let finding = fault(Code::WrongEntry, message, "source", &asked);
+        let finding = not_its_source(urls.first().copied().unwrap_or_default());
         entry.faults.push(finding.hint("remove the entry, and run `uv lock`"));
     }
 }

@@ -4,14 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use toml::{Table, Value};
 
-use super::git::{is_same_repository, subdirectory_of};
+use super::git::{is_same_repository, not_its_source, subdirectory_of};
 use crate::ecosystem::python::REGISTRY;
-use crate::finding::Code;
 use crate::lock::toml::{Toml, one_or_many, text};
-use crate::lock::{Entry, fault, normalized};
+use crate::lock::{Entry, normalized};
 use crate::pins::TagClaim;
 use crate::policy::PackageName;
-use crate::text::{quoted, without_password};
 
 #[derive(Default)]
 pub struct Wishes(HashMap<PackageName, Vec<Wish>>);
@@ -69,10 +67,7 @@ impl Wishes {
                 && normalized(&wish.subdirectory) == directory
         }));
         if let ([], [other, ..]) = (&wishes[..], &all[..]) {
-            let asked = without_password(&other.place());
-            let message =
-                format!("the project asks for {}, which is not its source", quoted(&asked));
-            entry.faults.push(fault(Code::WrongEntry, message, "source", &asked));
+            entry.faults.push(not_its_source(&other.place()));
         }
         let revisions = wishes.iter().map(|wish| &wish.revisions).filter(|all| !all.is_empty());
         let revisions = BTreeSet::from_iter(revisions);
