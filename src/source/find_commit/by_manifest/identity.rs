@@ -52,8 +52,8 @@ impl<'a> Tags<'a> {
         self.all().iter().find(|tag| tag.commit == commit).map(|tag| &*tag.name)
     }
 
-    /// Whether the tag that led to `commit` has another name than the package.
-    pub fn are_only_of_others(&self, commit: ObjectId) -> bool {
+    /// Whether a tag on `commit` has another name than the package.
+    pub fn has_one_of_another(&self, commit: ObjectId) -> bool {
         self.all().iter().any(|tag| tag.commit == commit && tag.naming == Naming::Other)
     }
 

@@ -155,7 +155,7 @@ impl<'a> Search<'a> {
             places.insert(0, (fit, first, identity));
         }
         // That a sibling was once released with this number refutes nothing.
-        if !is_named && self.tags.are_only_of_others(commit.id) {
+        if !is_named && self.tags.has_one_of_another(commit.id) {
             places.retain(|(fit, ..)| *fit == Fit::Right);
         }
         places.sort_by_key(|(fit, ..)| *fit);
