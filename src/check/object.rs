@@ -8,7 +8,7 @@ use crate::claim::{BlobClaim, MessageClaim, PersonClaim, SignatureClaim, Stated,
 use crate::finding::{Code, Examined, Finding};
 use crate::jgit::{Person, UnsupportedEncoding};
 use crate::repo::{Object, ObjectError, ObjectId, ObjectKind};
-use crate::text::{counted, quoted};
+use crate::text::{counted, hex, quoted};
 
 impl Checker<'_, '_> {
     pub(super) fn blob(&mut self, claim: &BlobClaim<'_>) {
@@ -47,8 +47,7 @@ impl Checker<'_, '_> {
         }
         let content = converted.unwrap_or(blob);
         if let Some(Stated { value: claimed, at }) = claim.sha256 {
-            let actual: String =
-                Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect();
+            let actual = hex(&Sha256::digest(content));
             if !actual.eq_ignore_ascii_case(claimed) {
                 let message =
                     format!("the {unit} says SHA-256 {}, the blob has {actual}", quoted(claimed));

@@ -6,6 +6,8 @@ use std::num::NonZeroU16;
 
 use sha2::{Digest, Sha256};
 
+use crate::text::hex;
+
 /// Where `OWNER/NAME` is, as npm reads it.
 const DEFAULT_HOST: &str = "github.com";
 const SHORTHANDS: [(&str, &str); 4] = [
@@ -153,7 +155,7 @@ impl RepoUrl {
 
     /// Tells it from those that are spelled like it, also in a name that ignores letter case.
     pub(super) fn fingerprint(&self) -> String {
-        Sha256::digest(&self.key)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        hex(&Sha256::digest(&self.key)[..16])
     }
 }
 

@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
 use crate::input::Input;
+use crate::text::hex;
 
 /// Of those that Subresource Integrity has, a later one is stronger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,8 +115,4 @@ fn feed(mut content: impl BufRead, mut update: impl FnMut(&[u8])) -> io::Result<
         content.consume(len);
     }
     Ok(())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

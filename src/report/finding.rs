@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::remedy;
 use crate::finding::{Class, Code, Excerpt, Finding, Fingerprint, Lack, Part, Place, Rank, Topic};
-use crate::text::{printable, quoted};
+use crate::text::{printable, quoted, shortened};
 
 /// No file system has a longer path, but a whole damaged file may be claimed as one.
 const LONGEST_NOTE: usize = 4096;
@@ -190,10 +190,7 @@ impl Reported {
             ("path", self.path.as_deref().filter(|path| !is_quoted(path))),
         ];
         let cell = self.cell().map(|cell| ("cell", cell.into()));
-        let shown = |value| match str::floor_char_boundary(value, LONGEST_NOTE) {
-            end if end < value.len() => format!("{}…", printable(&value[..end])).into(),
-            _ => printable(value),
-        };
+        let shown = |value| printable(&shortened(value, LONGEST_NOTE)).into_owned().into();
         let notes = notes.into_iter().filter_map(move |(name, value)| Some((name, shown(value?))));
         cell.into_iter().chain(notes)
     }

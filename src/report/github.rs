@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Report, Reported, closing, human, packages, worst_first};
-use crate::text::{counted, grouped, printable};
+use crate::text::{counted, grouped, printable, shortened};
 
 /// GitHub shows this many annotations of each level for one step, and drops the rest in silence.
 const MAX_ANNOTATIONS: usize = 10;
@@ -85,9 +85,6 @@ fn write_reviews(report: &Report, out: &mut impl Write) -> io::Result<()> {
 /// An indented code block, which no text on its lines can end.
 fn write_block(lines: &[String], out: &mut impl Write) -> io::Result<()> {
     const LONGEST_LINE: usize = 800;
-    lines.iter().try_for_each(|line| {
-        let (shown, rest) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
-        writeln!(out, "    {shown}{}", if rest.is_empty() { "" } else { "…" })
-    })?;
+    lines.iter().try_for_each(|line| writeln!(out, "    {}", shortened(line, LONGEST_LINE)))?;
     writeln!(out)
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Report, Reported, worst_first};
 use crate::finding::{Class, Code};
 use crate::json::style;
-use crate::text::{counted, grouped, is_unprintable};
+use crate::text::{counted, grouped, hex, is_unprintable};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.
@@ -86,7 +86,7 @@ fn identity(finding: &Reported) -> String {
     let subject = fingerprint.as_ref().map(|fingerprint| &fingerprint.subject);
     let parts =
         json!([code, input, package, member, key, pointer, commit, path, subject, finding.field]);
-    Sha256::digest(parts.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(parts.to_string())[..16])
 }
 
 fn result(finding: &Reported, fingerprint: String) -> Value {

@@ -70,9 +70,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Quotes `text` for a message, shortened if it would not fit a few lines.
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 200;
-    let end = text.floor_char_boundary(LONGEST);
-    let ellipsis = if end < text.len() { "…" } else { "" };
-    format!("\"{}{ellipsis}\"", printable(&text[..end]))
+    format!("\"{}\"", printable(&shortened(text, LONGEST)))
+}
+
+/// `text`, or its first `longest` bytes and an ellipsis.
+pub(crate) fn shortened(text: &str, longest: usize) -> Cow<'_, str> {
+    match text.split_at(text.floor_char_boundary(longest)) {
+        (all, "") => all.into(),
+        (start, _) => format!("{start}…").into(),
+    }
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let mut digits = String::with_capacity(2 * bytes.len());
+    bytes.iter().for_each(|byte| _ = write!(digits, "{byte:02x}"));
+    digits
 }
 
 /// What `name` looks like. Names with equal keys are easily taken for each other.

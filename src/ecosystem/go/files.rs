@@ -1,7 +1,5 @@
 //! The files of a module, as Go would put them in its zip file, and the `h1:` hash of such files.
 
-use std::fmt::Write;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use gix::bstr::ByteSlice;
@@ -15,6 +13,7 @@ use crate::finding::{Code, Finding};
 use crate::git::Attributes;
 use crate::pins::Pinned;
 use crate::repo::Mode;
+use crate::text::hex;
 
 const LICENSE: &[u8] = b"LICENSE";
 
@@ -24,9 +23,8 @@ struct Hasher(Sha256);
 
 impl Hasher {
     fn add(&mut self, name: &[&[u8]], content: &[u8]) {
-        let mut hex = String::new();
-        Sha256::digest(content).iter().for_each(|byte| _ = write!(hex, "{byte:02x}"));
-        for part in [&[hex.as_bytes(), b"  "], name, &[b"\n"]].concat() {
+        let digest = hex(&Sha256::digest(content));
+        for part in [&[digest.as_bytes(), b"  "], name, &[b"\n"]].concat() {
             self.0.update(part);
         }
     }

@@ -12,6 +12,7 @@ use crate::finding::{Code, Finding, OldLine};
 use crate::lock::{Checksum, Entry, LockedFile};
 use crate::policy::AcceptList;
 use crate::report::ChangeKind;
+use crate::text::hex;
 
 /// What a line on a whole release goes by.
 #[derive(Clone)]
@@ -48,10 +49,7 @@ impl Release {
 fn joined(checksums: &BTreeSet<String>) -> String {
     match &Vec::from_iter(checksums.iter().map(String::as_str))[..] {
         [only] => only.to_string(),
-        all => {
-            let digest = Sha256::digest(all.join("\n"));
-            digest.iter().fold("sha256:".into(), |text: String, byte| format!("{text}{byte:02x}"))
-        }
+        all => format!("sha256:{}", hex(&Sha256::digest(all.join("\n")))),
     }
 }
 

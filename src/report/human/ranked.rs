@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::finding::{Code, Rank};
 use crate::report::Reported;
-use crate::text::{common_prefix_len, counted, grouped, printable};
+use crate::text::{common_prefix_len, counted, grouped, printable, shortened};
 
 /// The ranks share this many rows.
 const MAX_ROWS: usize = 20;
@@ -54,8 +54,7 @@ pub fn write(findings: &[&Reported], out: &mut impl Write) -> io::Result<()> {
         let (shown, hidden) =
             rows.split_at(if rows.len() > allowed { allowed - 1 } else { rows.len() });
         for Row { code, text, .. } in shown {
-            let (start, rest) = text.split_at(text.floor_char_boundary(3 * WIDTH));
-            writeln!(out, "  {code:width$}  {start}{}", if rest.is_empty() { "" } else { "…" })?;
+            writeln!(out, "  {code:width$}  {}", shortened(text, 3 * WIDTH))?;
         }
         if !hidden.is_empty() {
             let count = grouped(hidden.iter().map(|row| row.findings).sum());

@@ -167,8 +167,7 @@ fn describe(change: &Change, with_file: bool) -> String {
 }
 
 fn shortened(text: &str) -> String {
-    let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_VALUE));
-    format!("{start}{}", if rest.is_empty() { "" } else { "…" })
+    crate::text::shortened(text, LONGEST_VALUE).into()
 }
 
 pub struct Diff<'a> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::finding::remedy::Accept;
 use crate::finding::{Code, Finding};
 use crate::source::scan::sha256;
-use crate::text::{printable, quoted};
+use crate::text::{printable, quoted, shortened};
 
 /// A key whose value in a package is not the one that the commit gives.
 pub struct KeyDifference {
@@ -80,7 +80,5 @@ impl KeyDifference {
 /// As JSON, shortened if it would not fit a few lines.
 fn shown(value: &Value) -> String {
     const LONGEST: usize = 400;
-    let text = value.to_string();
-    let end = text.floor_char_boundary(LONGEST);
-    format!("{}{}", printable(&text[..end]), if end < text.len() { "…" } else { "" })
+    printable(&shortened(&value.to_string(), LONGEST)).into()
 }

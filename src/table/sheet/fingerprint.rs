@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::finding::{Finding, Fingerprint};
 use crate::table::columns::{Binding, Plan, folded};
 use crate::table::row::Row;
+use crate::text::hex;
 
 /// Fingerprints each finding by the row's checked cells. Where the row stands makes no difference, and
 /// neither do the order of its columns or one that numbers the rows.
@@ -28,7 +29,7 @@ pub(super) fn fingerprint_findings(findings: &mut [Finding], plan: &Plan, row: &
             hasher.update(text);
         }
     }
-    let digest: String = hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+    let digest = hex(&hasher.finalize()[..16]);
     for finding in findings {
         let mut subject =
             finding.commit.map_or("row".into(), |id| id.to_hex_with_len(12).to_string());

@@ -19,7 +19,7 @@ use super::{from_above, placeholder};
 use crate::ecosystem::python::names::{is_same_version, normal_name};
 use crate::finding::{Code, Finding};
 use crate::source::{Answer, ArchiveFile, CommitFiles, Difference, DifferenceKind, Unread};
-use crate::text::quoted;
+use crate::text::{hex, quoted};
 
 const SBOMS: &str = "sboms";
 
@@ -322,7 +322,7 @@ fn record_entry(
     };
     // Some backends write the hash in hexadecimal.
     let hash = match claimed.len() > 2 * hash.len() {
-        true => hash.iter().map(|byte| format!("{byte:02x}")).collect(),
+        true => hex(&hash),
         false => URL_SAFE_NO_PAD.encode(hash),
     };
     Ok(Some(format!("{name}={hash},{}", digest.size)))
